@@ -1,0 +1,1 @@
+"""Where things are kept, and the settings that people write."""

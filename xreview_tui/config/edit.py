@@ -1,0 +1,104 @@
+"""Listing settings with their sources, and changing one."""
+
+import fcntl
+import os
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import tomli_w
+
+from xreview_tui.config.files import read_toml, write_atomically
+from xreview_tui.config.load import (
+    Table,
+    checked,
+    lookup,
+    merged,
+    project_table,
+    settings_from,
+    user_config_path,
+    user_table,
+)
+from xreview_tui.config.roots import PROJECT_CONFIG
+from xreview_tui.core.redaction import MASK, is_secret_variable
+from xreview_tui.core.text import decode
+
+
+class Setting(msgspec.Struct, frozen=True):
+    key: str
+    value: Any
+    source: str  # "default", or the file
+
+
+def leaves(table: Table, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in table.items():
+        if isinstance(value, dict) and value:
+            yield from leaves(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
+
+
+def listing(root: Path) -> list[Setting]:
+    user, project = user_table(), project_table(root)
+    files = ((project, root / PROJECT_CONFIG), (user, user_config_path()))
+    settings = []
+    for key, value in leaves(msgspec.to_builtins(settings_from(user, project))):
+        sources = [
+            (found, str(p)) for table, p in files if (found := lookup(table, key)) is not None
+        ]
+        winner = next((path for found, path in sources if _same(found, value)), None)
+        source = winner or " + ".join(path for _, path in sources) or "default"
+        settings.append(Setting(key, masked(key, value), source))
+    return settings
+
+
+def masked(key: str, value: Any) -> Any:
+    is_secret = ".env." in key and is_secret_variable(key.rpartition(".")[2], str(value))
+    return MASK if is_secret else value
+
+
+def _same(written: Any, effective: Any) -> bool:
+    return bool(written == (list(effective) if isinstance(effective, tuple) else effective))
+
+
+def as_table(key: str, text: str, from_project: bool) -> Table:
+    """`KEY VALUE` from a command line. Only a list or a table needs TOML's syntax."""
+    value: Any = text
+    if text.lstrip()[:1] in ("[", "{", '"'):
+        try:
+            value = tomllib.loads(f"value = {text}")["value"]
+        except tomllib.TOMLDecodeError:
+            value = text if text.lstrip()[0] == '"' else _bare_list(text)
+    for name in reversed(key.split(".")):
+        value = {name: value}
+    return checked(value, "config set", from_project)
+
+
+def _bare_list(text: str) -> list[str]:
+    """`[codex, claude]`, after a shell has taken the quotes."""
+    return [word.strip() for word in text.strip("[] ").split(",") if word.strip()]
+
+
+def update(path: Path, change: Table, from_project: bool) -> Path | None:
+    """Merge `change` into a file. Comments cannot be rewritten, so returns the backup of those."""
+    path = Path(os.path.realpath(path))
+    path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        table = merged(checked(read_toml(path), str(path), from_project), change)
+        text = tomli_w.dumps(table)
+        before = path.read_bytes() if path.exists() else b""
+        backup = None
+        if decode(before).count("#") > text.count("#"):
+            backup = user_config_path().with_name(
+                f"{path.name.lstrip('.')}.{os.urandom(3).hex()}.bak"
+            )
+            backup.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            write_atomically(backup, before)
+        write_atomically(path, text.encode(), 0o644 if from_project else 0o600)
+        return backup
+    finally:
+        os.close(folder)

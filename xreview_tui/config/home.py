@@ -1,0 +1,32 @@
+"""The user's own folders, and the files that ship with xreview."""
+
+import os
+from pathlib import Path
+
+
+def _moved_home() -> Path | None:
+    moved = os.environ.get("XREVIEW_HOME")
+    return Path(moved).expanduser().absolute() if moved else None
+
+
+def state_dir() -> Path:
+    if moved := _moved_home():
+        return moved
+    import platformdirs
+
+    return platformdirs.user_state_path("xreview")
+
+
+def config_dir() -> Path:
+    if moved := _moved_home():
+        return moved
+    import platformdirs
+
+    return platformdirs.user_config_path("xreview")
+
+
+def bundled(name: str) -> Path:
+    """The `themes` or `adapters` folder: inside a wheel's package, or beside it in a checkout."""
+    package = Path(__file__).parent.parent
+    inside = package / "_bundled" / name
+    return inside if inside.is_dir() else package.parent / name

@@ -1,0 +1,81 @@
+"""Merging the user's settings with the project's, and checking both."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from xreview_tui.config.files import read_toml
+from xreview_tui.config.home import config_dir
+from xreview_tui.config.roots import PROJECT_CONFIG
+from xreview_tui.core.errors import Refusal
+from xreview_tui.core.settings import USER_ONLY, Settings
+
+Table = dict[str, Any]
+
+
+def user_config_path() -> Path:
+    return config_dir() / "config.toml"
+
+
+def checked(table: Table, source: str, from_project: bool = False) -> Table:
+    """The table in its canonical spelling, or a refusal that names the file and the key."""
+    if not table:
+        return {}
+    from xreview_tui.config.spelling import canonical
+
+    result: Table = canonical(table, source)
+    for key in USER_ONLY if from_project else ():
+        if lookup(result, key) is not None:
+            raise Refusal(
+                "bad_config",
+                f"{source} sets {key}, which a project may not set.",
+                f"Move it to {user_config_path()}.",
+            )
+    try:
+        msgspec.convert(result, Settings)
+    except msgspec.ValidationError as error:
+        cause = re.sub(r"^(.*) - at `\$\.(.*)`$", r"\2: \1", str(error))
+        raise Refusal("bad_config", f"{source}: {cause}.", "Correct that value.") from error
+    return result
+
+
+def lookup(table: Table, key: str) -> Any:
+    value: Any = table
+    for name in key.split("."):
+        value = value.get(name) if isinstance(value, dict) else None
+    return value
+
+
+def user_table() -> Table:
+    path = user_config_path()
+    return checked(read_toml(path), str(path))
+
+
+def project_table(root: Path) -> Table:
+    path = root / PROJECT_CONFIG
+    return checked(read_toml(path), str(path), from_project=True)
+
+
+def merged(under: Table, over: Table) -> Table:
+    result = dict(under)
+    for key, value in over.items():
+        both = isinstance(value, dict) and isinstance(under.get(key), dict)
+        result[key] = merged(under[key], value) if both else value
+    return result
+
+
+def settings_from(user: Table, project: Table) -> Settings:
+    table = merged(user, project)
+    # A project adds to the user's safeguards; it does not replace them.
+    for section, key in (("secrets", "patterns"), ("secrets", "allow")):
+        if both := [*user.get(section, {}).get(key, ()), *project.get(section, {}).get(key, ())]:
+            table[section] = {**table[section], key: both}
+    table["check"] = [*user.get("check", ()), *project.get("check", ())]
+    table["approve"] = user.get("approve", False) or project.get("approve", False)
+    return msgspec.convert(table, Settings)
+
+
+def load_settings(root: Path) -> Settings:
+    return settings_from(user_table(), project_table(root))

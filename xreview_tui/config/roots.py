@@ -1,0 +1,46 @@
+"""Finding the project. Agents run this on every stop, so it imports next to nothing."""
+
+import os
+
+from xreview_tui.core.errors import Refusal
+
+SANDBOXES = ".review-sandboxes"
+PROJECT_CONFIG = ".xreview.toml"
+REPORT = "final-report.md"
+
+
+def has_git(folder: str) -> bool:
+    marker = os.path.join(folder, ".git")
+    return bool(os.listdir(marker)) if os.path.isdir(marker) else os.path.lexists(marker)
+
+
+def find_root(directory: str) -> str:
+    start = os.path.realpath(directory)
+    if not os.path.isdir(start):
+        raise Refusal("no_such_folder", f"{directory} is not a folder.", "Check the -C option.")
+    owner, inside, _ = (start + os.sep).partition(f"{os.sep}{SANDBOXES}{os.sep}")
+    lineage = [(owner or os.sep) if inside else start]
+    while (parent := os.path.dirname(lineage[-1])) != lineage[-1]:
+        lineage.append(parent)
+    for folder in lineage:
+        if has_git(folder):
+            return folder
+    for folder in lineage:
+        if any(os.path.lexists(os.path.join(folder, name)) for name in (PROJECT_CONFIG, SANDBOXES)):
+            return folder
+    return lineage[0]
+
+
+def sandbox_names(root: str) -> list[str]:
+    """What `ls -1 .review-sandboxes` lists. The checkpoint is its length."""
+    folder = os.path.join(root, SANDBOXES)
+    try:
+        return sorted(name for name in os.listdir(folder) if not name.startswith("."))
+    except OSError as error:
+        if isinstance(error, FileNotFoundError) and not os.path.islink(folder):
+            return []
+        raise Refusal(
+            "checkpoint_unreadable",
+            f"Cannot list {folder}: {error.strerror}, so the checkpoint is unknown.",
+            "Make it a readable folder, or remove it.",
+        ) from error

@@ -1,0 +1,79 @@
+"""Accepting settings as people write them: any letter case, `1h`, one word for a list."""
+
+import re
+from typing import Any
+
+from msgspec import inspect
+
+from xreview_tui.core.errors import Refusal
+from xreview_tui.core.settings import Settings
+
+_UNITS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
+_TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_NAME_KEYS = ("author", "reviewers", "cli", "family", "pool", "effort")
+
+
+def canonical(table: dict[str, Any], source: str) -> Any:
+    return _spelled(table, inspect.type_info(Settings), (), source)
+
+
+def _plain(kind: inspect.Type) -> inspect.Type:
+    if isinstance(kind, inspect.UnionType):
+        return next(option for option in kind.types if not isinstance(option, inspect.NoneType))
+    return kind
+
+
+def _name(key: str) -> str:
+    return key.strip().lower().replace("-", "_")
+
+
+def _unknown(path: tuple[str, ...], known: list[str], source: str) -> Refusal:
+    from difflib import get_close_matches
+
+    near = get_close_matches(_name(path[-1]), known, 1)
+    hint = f"Did you mean {'.'.join((*path[:-1], near[0]))}?" if near else "See `xreview config`."
+    return Refusal("bad_config", f"{source}: unknown setting {'.'.join(path)}.", hint)
+
+
+def _spelled(value: Any, kind: inspect.Type, path: tuple[str, ...], source: str) -> Any:
+    kind = _plain(kind)
+    if isinstance(value, dict) and isinstance(kind, inspect.StructType | inspect.DictType):
+        result = {}
+        for key, item in value.items():
+            name, inner = _child(kind, key, path, source)
+            if name in result:
+                where = ".".join((*path, name))
+                raise Refusal("bad_config", f"{source} sets {where} twice.", "Keep one of them.")
+            result[name] = _spelled(item, inner, (*path, name), source)
+        return result
+    if isinstance(kind, inspect.VarTupleType):
+        if isinstance(value, str) and path[-1] in _NAME_KEYS:
+            value = value.split(",")
+        items = value if isinstance(value, list) else [value]
+        return [_spelled(item, kind.item_type, path, source) for item in items]
+    return _scalar(value, kind, path[-1]) if isinstance(value, str) else value
+
+
+def _child(
+    kind: inspect.StructType | inspect.DictType, key: str, path: tuple[str, ...], source: str
+) -> tuple[str, inspect.Type]:
+    if isinstance(kind, inspect.DictType):
+        return (key if path[-1] == "env" else key.strip().lower()), kind.value_type
+    fields = {field.name: field.type for field in kind.fields}
+    if _name(key) not in fields:
+        raise _unknown((*path, key), list(fields), source)
+    return _name(key), fields[_name(key)]
+
+
+def _scalar(text: str, kind: inspect.Type, key: str) -> Any:
+    word = text.strip().lower()
+    if isinstance(kind, inspect.BoolType):
+        return _TRUTH.get(word, text)
+    if isinstance(kind, inspect.IntType) and re.fullmatch(r"\d[\d_]{0,30}", word):
+        return int(word.replace("_", ""))
+    span = re.fullmatch(r"(\d+(?:\.\d+)?) ?(|s|m|min|h|d)", word)
+    if isinstance(kind, inspect.FloatType) and span:
+        seconds = float(span[1]) * _UNITS[span[2]]
+        return int(seconds) if seconds.is_integer() else seconds
+    is_name = isinstance(kind, inspect.StrType) and key in _NAME_KEYS
+    return word if isinstance(kind, inspect.LiteralType) or is_name else text

@@ -1,0 +1,46 @@
+"""Who did something."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from xreview_tui.core.errors import Refusal
+
+ActorKind = Literal["person", "agent", "reviewer"]
+
+
+class Actor(Struct, frozen=True):
+    kind: ActorKind
+    name: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.kind})" if self.name else self.kind
+
+
+class ProcessId(Struct, frozen=True):
+    """A process, told apart from any later one that is given the same number."""
+
+    pid: int
+    started: str
+
+
+class Owner(Struct, frozen=True):
+    """The agent session or terminal that a review belongs to."""
+
+    agent: str | None = None
+    session: str | None = None
+    process: ProcessId | None = None
+
+    def same_as(self, other: "Owner") -> bool:
+        if self.session and other.session:
+            return self.session == other.session
+        return (self.agent, self.process) == (other.agent, other.process)
+
+
+def require_person(actor: Actor, decision: str) -> None:
+    if actor.kind != "person":
+        raise Refusal(
+            "person_required",
+            f"Only a person may {decision}.",
+            "Ask the developer to do it in their own terminal or in the control room.",
+        )

@@ -1,0 +1,32 @@
+"""When a debate about one finding is over."""
+
+from xreview_tui.core.errors import Refusal
+from xreview_tui.core.findings import Finding
+
+MAX_ROUNDS = 5
+MAX_STILL_ROUNDS = 2
+
+
+def stalemate(finding: Finding) -> str | None:
+    """Why the debate has ended without agreement, if it has."""
+    still = 0
+    stance = finding.debate[0].stance if finding.debate else None
+    for exchange in finding.debate:
+        still = 0 if exchange.reviewer_moved or exchange.stance != stance else still + 1
+        stance = exchange.stance
+    if finding.debate and finding.debate[-1].status in ("withdrawn", "fixed"):
+        return None
+    if len(finding.debate) >= MAX_ROUNDS:
+        return f"it has had its {MAX_ROUNDS} rounds"
+    if still >= MAX_STILL_ROUNDS:
+        return f"neither side moved in {MAX_STILL_ROUNDS} rounds"
+    return None
+
+
+def require_debatable(finding: Finding) -> None:
+    if reason := stalemate(finding):
+        raise Refusal(
+            "debate_over",
+            f"The debate on {finding.id} is over: {reason}.",
+            f"Give it a disposition: xreview mark {finding.review_id} {finding.id} MARK --note TEXT",
+        )

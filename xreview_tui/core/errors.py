@@ -1,0 +1,34 @@
+"""The errors that a user is meant to see, and the exit statuses of the command line."""
+
+EXIT_OK = 0
+EXIT_NO = 1
+EXIT_REFUSED = 2
+EXIT_FAILED = 3
+EXIT_INTERRUPTED = 130
+
+
+class Refusal(Exception):
+    """Nothing ran. `message` gives the cause and `hint` the fix."""
+
+    exit_status = EXIT_REFUSED
+
+    def __init__(self, code: str, message: str, hint: str, **details: object) -> None:
+        super().__init__(f"{message} {hint}")
+        self.code = code
+        self.message = message
+        self.hint = hint
+        self.details = details
+
+
+class Denial(Refusal):
+    """The question was understood, and the answer is no."""
+
+    exit_status = EXIT_NO
+
+
+def over_limit(what: str, found: int, setting: str, limit: int) -> Refusal:
+    return Refusal(
+        "over_limit",
+        f"{what} ({found:,}) is over the limit of {limit:,}.",
+        f"Send less, or raise {setting} with `xreview config set`.",
+    )

@@ -1,0 +1,74 @@
+"""Who made a model, and whose work a reviewer may judge."""
+
+import re
+
+from xreview_tui.core.errors import Refusal
+
+HUMAN = "human"
+SCRIPTED = "scripted"
+
+AGENT_FAMILIES = {"claude": "anthropic", "codex": "openai", "kimi": "moonshot", "gemini": "google"}
+
+# The first match wins, so a distilled or fine-tuned model counts as its last maker's.
+_MODEL_NAMES = {
+    SCRIPTED: "scripted",
+    "deepseek": "deepseek",
+    "anthropic": "claude|opus|opusplan|sonnet|haiku",
+    "moonshot": "kimi|moonshot",
+    "google": "gemini|gemma|codegemma",
+    "openai": r"gpt|chatgpt|codex|o[1-9]",
+    "alibaba": "qwen|qwq",
+    "mistral": "mistral|mixtral|codestral|devstral|magistral",
+    "meta": "llama|codellama",
+    "xai": "grok",
+    "zhipu": "glm",
+    "minimax": "minimax",
+}
+FAMILIES = tuple(family for family in _MODEL_NAMES if family != SCRIPTED)
+
+# Names that ask the CLI to choose, so that any reported model satisfies them.
+_OPEN_REQUESTS = frozenset({"auto", "best", "default", "opusplan"})
+
+
+def _bare(model: str) -> str:
+    """Without the gateway in front (`openai/…` may serve anything) or a `[1m]` behind."""
+    return model.lower().rpartition("/")[2].partition("[")[0].removesuffix("-latest")
+
+
+def family_of_model(model: str) -> str | None:
+    name = _bare(model)
+    for family, words in _MODEL_NAMES.items():
+        if re.search(rf"(?<![a-z0-9])(?:{words})(?![a-z])", name):
+            return family
+    return None
+
+
+def is_requested_model(requested: str, reported: str) -> bool:
+    """An alias or a dated release of what was asked for counts; a smaller sibling does not."""
+    wanted, got = _bare(requested), _bare(reported)
+    if wanted in _OPEN_REQUESTS:
+        return True
+    if wanted.isalpha():
+        return wanted in re.split("[^a-z]+", got)
+    return bool(
+        re.search(rf"(?:^|\.){re.escape(wanted)}(?:[-@:](?:[\dv][\w:.-]*|preview.*))?$", got)
+    )
+
+
+def author_family(name: str, also: frozenset[str] = frozenset()) -> str:
+    """The family that an author's name stands for. `also` are the families of user profiles."""
+    word = name.strip().lower()
+    if word in (HUMAN, *FAMILIES, *also):
+        return word
+    if family := AGENT_FAMILIES.get(word) or family_of_model(word):
+        return family
+    raise Refusal(
+        "unknown_author",
+        f"Unknown author {name!r}.",
+        f"Pass --author {'|'.join(AGENT_FAMILIES)}|human, or a family: {', '.join(FAMILIES)}.",
+    )
+
+
+def author_pools(families: list[str]) -> set[str]:
+    """The allowances that the authors themselves draw on."""
+    return {agent for agent, family in AGENT_FAMILIES.items() if family in families}

@@ -1,0 +1,143 @@
+"""A finding and its history."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from xreview_tui.core.actors import Actor
+from xreview_tui.core.errors import Refusal
+
+Severity = Literal["BLOCK", "WARN", "INFO"]
+Status = Literal["new", "stands", "fixed", "withdrawn"]
+Anchor = Literal["exact", "moved", "removed", "quote_missing", "file_missing", "unquoted"]
+
+SEVERITIES: tuple[Severity, ...] = ("BLOCK", "WARN", "INFO")
+_SEVERITY_WORDS: dict[Severity, tuple[str, ...]] = {
+    "BLOCK": ("block", "blocker", "blocking", "critical", "high", "error", "major", "p0", "p1"),
+    "WARN": ("warn", "warning", "medium", "moderate", "p2"),
+    "INFO": ("info", "low", "minor", "note", "nit", "p3"),
+}
+GROUNDED: dict[Anchor, bool | None] = {
+    "exact": True,
+    "moved": True,
+    "removed": True,
+    "quote_missing": False,
+    "file_missing": False,
+    "unquoted": None,
+}
+
+
+class Citation(Struct, frozen=True):
+    """Where a finding points, as checked against the snapshot."""
+
+    file: str | None = None
+    line: int | None = None
+    quote: str | None = None
+    anchor: Anchor = "unquoted"
+    claimed_line: int | None = None  # what the reviewer said, where `line` corrects it
+    excerpt: str = ""
+    excerpt_start: int = 1
+
+
+class MarkEntry(Struct, frozen=True):
+    mark: str | None  # None reopens the finding
+    by: Actor
+    at: str
+    note: str | None = None
+    ref: str | None = None
+    undone: bool = False
+
+
+class Exchange(Struct, frozen=True):
+    """One round of debate about a finding."""
+
+    at: str
+    by: Actor
+    stance: str | None
+    position: str
+    reviewer: str
+    reply: str
+    status: Status
+    reviewer_moved: bool
+
+
+class Source(Struct, frozen=True):
+    """One reviewer's account of a finding. A panel can give a finding several."""
+
+    member: str
+    reviewer: str
+    severity: Severity
+    title: str
+    explanation: str
+    withdrawn: bool = False
+
+
+class Finding(Struct, frozen=True, kw_only=True):
+    review_id: str
+    id: str
+    severity: Severity
+    title: str
+    explanation: str = ""
+    suggestion: str | None = None
+    citation: Citation = Citation()
+    raised_by: Actor
+    raised_at: str
+    gate: bool = False
+    content_digest: str | None = None  # the content in which it was last seen standing
+    sources: tuple[Source, ...] = ()
+    history: tuple[MarkEntry, ...] = ()
+    debate: tuple[Exchange, ...] = ()
+    seen: bool = False  # a person has seen its transfer
+
+    @property
+    def key(self) -> str:
+        """Names the finding across reviews."""
+        return f"{self.review_id}/{self.id}"
+
+    @property
+    def marks(self) -> list[MarkEntry]:
+        return [entry for entry in self.history if not entry.undone]
+
+    @property
+    def mark(self) -> str | None:
+        marks = self.marks
+        return marks[-1].mark if marks else None
+
+    @property
+    def grounded(self) -> bool | None:
+        return GROUNDED[self.citation.anchor]
+
+    @property
+    def place(self) -> str:
+        file, line = self.citation.file, self.citation.line
+        return f"{file}:{line}" if file and line else file or ""
+
+
+def severity_of(word: str) -> Severity | None:
+    wanted = word.strip().strip("[]").lower()
+    return next((level for level, words in _SEVERITY_WORDS.items() if wanted in words), None)
+
+
+def parse_severity(word: str) -> Severity:
+    if severity := severity_of(word):
+        return severity
+    raise Refusal("unknown_severity", f"Unknown severity {word!r}.", "Use BLOCK, WARN or INFO.")
+
+
+def worst(*severities: Severity) -> Severity:
+    return min(severities, key=SEVERITIES.index)
+
+
+def worst_first(findings: list[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))
+
+
+def finding_id(text: str) -> str:
+    """`f1`, `F-1` and `F-01` are one id."""
+    letter, number = text.strip()[:1].upper(), text.strip()[1:].removeprefix("-")
+    is_id = letter in ("F", "C") and number.isdecimal() and len(number) < 10
+    return f"{letter}-{int(number):02}" if is_id else text
+
+
+def next_id(letter: Literal["F", "C"], findings: list[Finding]) -> str:
+    return f"{letter}-{1 + sum(finding.id[0] == letter for finding in findings):02}"

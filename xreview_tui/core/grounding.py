@@ -1,0 +1,73 @@
+"""Checking a cited line against the source."""
+
+from bisect import bisect_right
+from itertools import accumulate
+
+from xreview_tui.core.findings import Anchor, Citation
+from xreview_tui.core.text import clip
+
+CONTEXT_LINES = 5
+_MAX_EXCERPT_LINE = 400
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split())
+
+
+def locate(quote: str, lines: list[str], near: int | None) -> int | None:
+    """The line on which the quote starts, spacing aside; of several, the one nearest `near`."""
+    wanted = _squeezed(quote)
+    squeezed = [_squeezed(line) for line in lines]
+    ends = list(accumulate(map(len, squeezed)))
+    whole = "".join(squeezed)
+    found: list[int] = []
+    position = whole.find(wanted) if wanted else -1
+    while position >= 0:
+        index = bisect_right(ends, position)
+        found.append(index + 1)
+        position = whole.find(wanted, ends[index])
+    return min(found, key=lambda line: abs(line - (near or 1)), default=None)
+
+
+def cite(
+    file: str | None, line: int | None, quote: str | None, source: str | None, removed: str = ""
+) -> Citation:
+    """`source` is the file in the snapshot, and `removed` the lines that the change took from it."""
+    if file is None:
+        return Citation(line=line, quote=quote, anchor="file_missing" if quote else "unquoted")
+    lines = source.removesuffix("\n").split("\n") if source is not None else []
+    found = locate(quote, lines, line) if quote else None
+    anchor: Anchor
+    if quote and found:
+        spanned = line is not None and 0 <= line - found <= quote.strip().count("\n")
+        anchor, found = ("exact", line) if spanned else ("moved", found)
+    elif quote and _squeezed(quote) in _squeezed(removed):
+        anchor = "removed"
+    elif source is None:
+        anchor = "file_missing"
+    else:
+        anchor = "quote_missing" if quote else "unquoted"
+    at = found or line
+    start = max(1, (at or 1) - CONTEXT_LINES)
+    shown = lines[start - 1 : (at or 1) + CONTEXT_LINES]
+    return Citation(
+        file=file,
+        line=at,
+        quote=quote,
+        anchor=anchor,
+        claimed_line=line if anchor == "moved" else None,
+        excerpt="\n".join(clip(text, _MAX_EXCERPT_LINE) for text in shown),
+        excerpt_start=start,
+    )
+
+
+def anchor_text(citation: Citation) -> str:
+    cited = f" (cited as line {citation.claimed_line})" if citation.claimed_line else ""
+    return {
+        "exact": "quote found in the snapshot",
+        "moved": f"quote found in the snapshot{cited}",
+        "removed": "quote is a line that the change removed",
+        "quote_missing": "quote NOT found in the snapshot",
+        "file_missing": "file NOT found in the snapshot",
+        "unquoted": "no quote to check",
+    }[citation.anchor]

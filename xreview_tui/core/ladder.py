@@ -1,0 +1,83 @@
+"""Which reviewers may judge a piece of work, and in what order."""
+
+from msgspec import Struct, field
+
+from xreview_tui.core.errors import Refusal
+from xreview_tui.core.families import (
+    SCRIPTED,
+    author_pools,
+    family_of_model,
+    is_requested_model,
+)
+from xreview_tui.core.outcomes import Fault
+
+
+class Reviewer(Struct, frozen=True, kw_only=True):
+    """A profile with everything resolved."""
+
+    name: str
+    cli: str
+    command: tuple[str, ...]
+    model: str | None = None
+    effort: str | None = None
+    env: dict[str, str] = field(default_factory=dict)
+    family: str | None = None
+    family_stated: bool = False
+    pool: str
+
+
+class Guard(Struct, frozen=True):
+    """Whose work it is, and how strict the review must be."""
+
+    barred: tuple[str, ...]
+    gate: bool
+    allow_same_family: bool = False
+    demo: bool = False
+
+    def is_kin(self, reviewer: Reviewer) -> bool:
+        return reviewer.family in self.barred or reviewer.pool in author_pools(list(self.barred))
+
+
+def objection(reviewer: Reviewer, guard: Guard) -> Refusal | None:
+    """Why this reviewer may not be launched on this work."""
+    if guard.is_kin(reviewer) and (guard.gate or not guard.allow_same_family):
+        shared = f"family ({reviewer.family})"
+        if reviewer.family not in guard.barred:
+            shared = f"pool ({reviewer.pool})"
+        offer = (
+            "A gate needs another family; a person can `xreview override` it."
+            if guard.gate
+            else "Use another family, or --allow-same-family for a labelled advisory review."
+        )
+        return Refusal("same_family", f"{reviewer.name} shares the author's {shared}.", offer)
+    if guard.gate and reviewer.family is None:
+        return Refusal(
+            "unknown_family",
+            f"The family of {reviewer.name}'s model is unknown, so it cannot hold a gate.",
+            f"State it: xreview config set profiles.{reviewer.name}.family FAMILY",
+        )
+    if guard.gate and reviewer.family == SCRIPTED and not guard.demo:
+        return Refusal(
+            "scripted_reviewer",
+            f"{reviewer.name} is scripted, and holds a gate only in the demo.",
+            "Use a real reviewer.",
+        )
+    return None
+
+
+def model_faults(reviewer: Reviewer, reported: list[str], guard: Guard) -> list[Fault]:
+    """The same guard, held against the models that really answered."""
+    faults = []
+    excused = guard.allow_same_family and not guard.gate and guard.is_kin(reviewer)
+    for model in reported:
+        family = family_of_model(model)
+        if family in guard.barred and not excused:
+            faults.append(Fault("same_family", f"{model} is of the author's family ({family})"))
+        elif guard.gate and family == SCRIPTED and not guard.demo:
+            faults.append(Fault("model_mismatch", "a scripted reviewer cannot hold a gate"))
+        elif guard.gate and family is None and not reviewer.family_stated:
+            faults.append(Fault("model_mismatch", f"the family of {model} is unknown"))
+    asked = reviewer.model
+    if asked and reported and not any(is_requested_model(asked, model) for model in reported):
+        faults.append(Fault("model_mismatch", f"asked for {asked}, got {', '.join(reported)}"))
+    return faults

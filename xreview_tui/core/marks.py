@@ -1,0 +1,116 @@
+"""What each mark means, what it needs, and when it settles a finding."""
+
+from itertools import takewhile
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from xreview_tui.core.actors import Actor, require_person
+from xreview_tui.core.errors import Refusal
+from xreview_tui.core.findings import Finding, MarkEntry
+
+MarkKind = Literal["stance", "settled", "transferred"]
+
+
+class MarkRule(Struct, frozen=True):
+    kind: MarkKind
+    needs: Literal["note", "ref"] | None = None
+
+
+MARKS: dict[str, MarkRule] = {
+    "agree": MarkRule("stance"),
+    "partial": MarkRule("stance"),
+    "disagree": MarkRule("stance"),
+    "resolved": MarkRule("settled"),
+    "refuted": MarkRule("settled", "note"),
+    "out_of_scope": MarkRule("settled", "note"),
+    "withdrawn": MarkRule("settled", "note"),
+    "debt": MarkRule("transferred", "ref"),
+    "accepted_risk": MarkRule("transferred", "note"),
+    "mitigated": MarkRule("transferred", "note"),
+    "escalated": MarkRule("transferred", "note"),
+}
+DISPOSITIONS = tuple(mark for mark, rule in MARKS.items() if rule.kind != "stance")
+TRANSFERS = tuple(mark for mark, rule in MARKS.items() if rule.kind == "transferred")
+
+_MISSING = {
+    "note": "Add --note with the evidence or the reason.",
+    "ref": "Add --ref with the identifier under which it is tracked.",
+}
+
+
+def marked(
+    finding: Finding, mark: str, by: Actor, at: str, note: str | None = None, ref: str | None = None
+) -> Finding:
+    name = mark.strip().lower().replace("-", "_").replace(" ", "_")
+    if name not in MARKS:
+        raise Refusal("unknown_mark", f"Unknown mark {mark!r}.", f"Use one of: {', '.join(MARKS)}.")
+    given = {"note": (note or "").strip() or None, "ref": (ref or "").strip() or None}
+    if (needs := MARKS[name].needs) and not given[needs]:
+        raise Refusal(f"{needs}_required", f"The mark {name} needs a {needs}.", _MISSING[needs])
+    entry = MarkEntry(name, by, at, given["note"], given["ref"])
+    return replace(finding, history=(*finding.history, entry), seen=by.kind == "person")
+
+
+def reopened(finding: Finding, by: Actor, at: str, note: str) -> Finding:
+    return replace(finding, history=(*finding.history, MarkEntry(None, by, at, note)))
+
+
+def undone(finding: Finding, by: Actor) -> Finding:
+    """Take back the latest mark. It stays in the history, struck out."""
+    live = [index for index, entry in enumerate(finding.history) if not entry.undone]
+    if not live or finding.history[live[-1]].by.kind == "reviewer":
+        raise Refusal(
+            "nothing_to_undo",
+            f"{finding.id} has no mark of yours to undo.",
+            "Give it another mark instead.",
+        )
+    history = list(finding.history)
+    if history[live[-1]].by.kind == "person":
+        require_person(by, "undo a person's mark")
+    history[live[-1]] = replace(history[live[-1]], undone=True)
+    return replace(finding, history=tuple(history))
+
+
+def _settling(finding: Finding) -> list[MarkEntry]:
+    """The dispositions given since the finding was last open."""
+    return list(takewhile(lambda entry: entry.mark in DISPOSITIONS, reversed(finding.marks)))
+
+
+def is_open(finding: Finding) -> bool:
+    return finding.mark not in DISPOSITIONS
+
+
+def needs_disposition(finding: Finding) -> bool:
+    return finding.severity != "INFO" and is_open(finding)
+
+
+def is_unverified(finding: Finding) -> bool:
+    """Called resolved, and no reviewer has seen the fix."""
+    return finding.mark == "resolved" and not any(
+        entry.by.kind == "reviewer" and entry.mark == "resolved" for entry in _settling(finding)
+    )
+
+
+def stands(finding: Finding) -> bool:
+    """A gate's BLOCK stands until the reviewer or a person settles it; an agent's word cannot."""
+    blocks = finding.gate and finding.severity == "BLOCK"
+    return blocks and all(entry.by.kind == "agent" for entry in _settling(finding))
+
+
+def awaits_person(finding: Finding) -> bool:
+    """An agent handed it to the developer, who has not seen that yet."""
+    return finding.mark in TRANSFERS and not finding.seen
+
+
+def in_inbox(finding: Finding) -> bool:
+    return is_open(finding) or stands(finding) or awaits_person(finding)
+
+
+def mark_text(finding: Finding) -> str:
+    if finding.mark is None:
+        return "open"
+    doubt = ", unverified" if is_unverified(finding) else ""
+    blocking = ", still blocks" if stands(finding) and not is_open(finding) else ""
+    return finding.mark + doubt + blocking

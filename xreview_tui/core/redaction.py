@@ -1,0 +1,59 @@
+"""Removing credentials from text that is stored, reported or exported."""
+
+import re
+from functools import cache
+
+MASK = "[redacted]"
+
+_WHOLE = (
+    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----[\s\S]*?(?:-----END [A-Z ]+-----|\Z)"
+    r"|\b(?:sk|rk|pk)[-_](?:ant|proj|live|test|or|kimi)[-_][\w-]{8,}"
+    r"|\bsk-[A-Za-z0-9_-]{16,}"
+    r"|\b(?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|npm_|hf_|pypi-|ya29\.)[\w-]{16,}"
+    r"|\b(?:AKIA|ASIA)[A-Z0-9]{16}\b"
+    r"|\bAIza[\w-]{30,}"
+    r"|\beyJ[\w-]{8,4000}\.[\w-]{8,8000}\.[\w-]*"
+)
+_SECRET_NAME = r"(?:api[_-]?key|access[_-]?key|token|secret|passw(?:or)?d|signature)"
+# Group 1 stays; what follows it is the secret.
+_AFTER_PREFIX = (
+    r"(://)[^\s/@]{1,500}(?=@)",
+    r"(?i)(\b(?:bearer|authorization: basic) )(?=[\w.~+/=-]{0,200}[\d=])[\w.~+/=-]{8,}",
+    rf"(?i)([?&]\w{{0,30}}(?:{_SECRET_NAME}|key|sig)=)[^\s&\"']+",
+    # A digit is required so that code such as `token = next_token` stays readable.
+    rf"(?i)({_SECRET_NAME}[\"']?\s?[=:]\s?[\"']?)(?=[\w+/-]{{0,200}}\d)[\w+/=-]{{8,}}+(?![(.\[])",
+)
+_CUES = re.compile(
+    r"://|key|token|secret|passw|sig|bearer|basic|[srp]k[-_]|gh[pousr]_|_pat_|glpat|xox"
+    r"|npm_|hf_|pypi-|ya29|akia|asia|aiza|eyj"
+)
+
+
+@cache
+def _patterns() -> list[tuple[re.Pattern[str], str]]:
+    prefixed = [(re.compile(pattern), rf"\1{MASK}") for pattern in _AFTER_PREFIX]
+    return [(re.compile(_WHOLE), MASK), *prefixed]
+
+
+def redact(text: str, known: tuple[str, ...] = ()) -> str:
+    """Mask anything shaped like a credential, and the `known` secret values wherever they occur."""
+    for value in known:
+        text = text.replace(value, MASK)
+    if _CUES.search(text.lower()):
+        for pattern, replacement in _patterns():
+            text = pattern.sub(replacement, text)
+    return text
+
+
+def is_secret_variable(name: str, value: str) -> bool:
+    named = r"KEY(?:$|_)|TOKEN(?:$|_)|SECRET|PASSW|CREDENTIAL|_PASS$|_PAT$|AUTH_SOCK|_DSN$"
+    return bool(re.search(named, name.upper()) or re.search(r"://[^\s/@]+:[^\s/@]+@", value))
+
+
+def secret_values(environment: dict[str, str]) -> tuple[str, ...]:
+    """Values to mask verbatim. Short ones and paths would mask ordinary text."""
+    return tuple(
+        value
+        for name, value in environment.items()
+        if len(value) >= 8 and not value.startswith("/") and is_secret_variable(name, value)
+    )

@@ -1,0 +1,201 @@
+"""A review, what was asked of it, and its turns."""
+
+import re
+from typing import Literal
+
+from msgspec import Struct
+
+from xreview_tui.core.actors import Actor, Owner
+from xreview_tui.core.answers import Verdict
+from xreview_tui.core.errors import Refusal
+
+Mode = Literal["advisory", "gate"]
+CopyMode = Literal["copy", "hardlink"]
+SubjectKind = Literal["uncommitted", "base", "task", "staged", "commit", "paths", "plan"]
+TurnKind = Literal["start", "recheck", "ask", "debate", "sync"]
+Purpose = Literal["task", "turn", "calibration", "adjudication", "probe"]
+
+VERDICT_TURNS: tuple[TurnKind, ...] = ("start", "recheck")
+SOLE_MEMBER = "main"
+
+
+class Brief(Struct, frozen=True, omit_defaults=True):
+    """The author's account of the work."""
+
+    task: str | None = None
+    goal: str | None = None
+    requirements: str | None = None
+    constraints: str | None = None
+    artifact_type: str | None = None
+    primary_target: str | None = None
+    changed_files: tuple[str, ...] = ()
+    open_concerns: str | None = None
+    review_ask: str | None = None
+
+
+class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What `start` is asked for. Paths are absolute, or relative to the working directory."""
+
+    mode: Mode = "advisory"
+    paths: tuple[str, ...] = ()
+    base: str | None = None
+    staged: bool = False
+    commit: str | None = None
+    plan: str | None = None
+    full_context: bool = False
+    authors: tuple[str, ...] = ()
+    reviewers: tuple[str, ...] = ()  # more than one is a panel
+    model: str | None = None
+    effort: str | None = None
+    allow_same_family: bool = False
+    parts: tuple[str, ...] = ()  # ("auto",), or the names of parts
+    review_id: str | None = None
+    timeout_sec: float | None = None
+    copy_mode: CopyMode | None = None
+    question: str | None = None
+    brief: Brief = Brief()
+    cold: bool = False
+    checks: tuple[str, ...] = ()
+    trust_checks: bool = False
+    claims: str | None = None
+    evidence: tuple[str, ...] = ()
+    close: bool = False
+    purpose: Purpose = "task"  # only "task" reviews join a task
+    instructions: str | None = None  # replaces the reviewing brief, for purposes other than review
+    lenient: bool = False  # accept paths outside the project, and a subject with no diff
+
+
+class Subject(Struct, frozen=True):
+    """What is under review, with every name resolved."""
+
+    kind: SubjectKind
+    base: str | None = None  # the commit that the diff starts from; None is the empty tree
+    commit: str | None = None
+    paths: tuple[str, ...] = ()  # relative to the project's root
+    plan: str | None = None
+    external: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        since = f"since {self.base[:10]}" if self.base else "from an empty start"
+        within = f" in {', '.join(self.paths)}" if self.paths else ""
+        return {
+            "uncommitted": f"the uncommitted change{within}",
+            "base": f"everything {since}{within}",
+            "task": f"the whole task, {since}",
+            "staged": f"the staged change{within}",
+            "commit": f"commit {(self.commit or '')[:10]}{within}",
+            "paths": ", ".join(self.paths + self.external) or "the whole project",
+            "plan": f"the plan {(self.plan or '').rpartition('/')[2]}",
+        }[self.kind]
+
+
+class Change(Struct, frozen=True, array_like=True):
+    path: str
+    status: Literal["added", "modified", "deleted"]
+    mode: int = 0
+    oid: str = ""
+
+
+class Withheld(Struct, frozen=True):
+    path: str
+    reason: str
+    changed: bool = False
+
+
+class Snapshot(Struct, frozen=True, kw_only=True):
+    """What a turn's reviewers were given. The hashes name blobs in the ledger."""
+
+    content_digest: str
+    files: int
+    bytes: int
+    changed: int
+    withheld: tuple[Withheld, ...] = ()
+    changes_sha256: str
+    diff_sha256: str
+    manifest_sha256: str
+
+
+class CheckResult(Struct, frozen=True):
+    name: str
+    command: str
+    status: Literal["passed", "failed", "could_not_run", "untrusted", "changed_content"]
+    exit_code: int | None = None
+    output: str = ""
+    detail: str = ""
+
+
+class Member(Struct, frozen=True):
+    """One seat of a turn. A plain review has one; a panel or a split review has several."""
+
+    name: str
+    reviewer: str  # the first rung; the receipts say who really answered
+    part: str | None = None
+    files: tuple[str, ...] = ()
+
+
+class Turn(Struct, frozen=True, kw_only=True):
+    number: int
+    kind: TurnKind
+    by: Actor
+    started_at: str
+    ended_at: str | None = None
+    text: str | None = None  # the question, or the position in a debate
+    finding_id: str | None = None
+    timeout_sec: float = 0
+    snapshot: Snapshot
+    members: tuple[Member, ...] = ()
+    checks: tuple[CheckResult, ...] = ()
+    verdict: Verdict | None = None
+    verdict_reason: str | None = None  # why it differs from the reviewer's own word
+    iteration: int | None = None
+    dispute_summary: str | None = None
+    not_assessed: tuple[str, ...] = ()
+    notices: tuple[str, ...] = ()
+    cancelled: bool = False
+
+
+class Closure(Struct, frozen=True):
+    at: str
+    by: Actor
+    archive: str | None = None
+    reason: str | None = None
+    forced: bool = False
+    processes_stopped: int = 0
+
+
+class Review(Struct, frozen=True, kw_only=True):
+    uid: int = 0  # the ledger's own key
+    project_id: str
+    review_id: str
+    task_id: int | None = None
+    status: Literal["proposed", "open", "closed"] = "open"
+    request: Request
+    subject: Subject
+    authors: tuple[str, ...]
+    reviewer: str
+    same_family: bool = False
+    owner: Owner = Owner()
+    taken_over: bool = False  # the operator has claimed it from the agent that started it
+    created_at: str
+    touched_at: str
+    closure: Closure | None = None
+
+    @property
+    def mode(self) -> Mode:
+        return self.request.mode
+
+    @property
+    def gives_rounds(self) -> bool:
+        """Only a gate over the whole task counts toward completion."""
+        return self.subject.kind == "task"
+
+
+def check_review_id(review_id: str) -> None:
+    well_shaped = re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,79}", review_id)
+    if not well_shaped or ".." in review_id or review_id.lower() == "last":
+        raise Refusal(
+            "bad_review_id",
+            f"{review_id[:100]!r} cannot be a review id.",
+            "Use 1 to 80 of A-Z a-z 0-9 . _ - starting with a letter or digit, "
+            "without '..' and other than 'last'.",
+        )

@@ -1,0 +1,1 @@
+"""The SQLite record of tasks, reviews, receipts and findings."""

@@ -1,0 +1,93 @@
+"""The ledger's file: one connection per thread, and transactions."""
+
+import fcntl
+import os
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from xreview_tui.core.errors import Refusal
+from xreview_tui.ledger.migrate import migrate
+
+_BUSY_TIMEOUT_SEC = 60
+
+
+class LedgerUnavailable(Refusal):
+    def __init__(self, path: Path, cause: object) -> None:
+        super().__init__(
+            "ledger_unavailable",
+            f"Cannot use the ledger at {path}: {cause}.",
+            "Check free space and permissions, run xreview outside any agent sandbox, "
+            "or set XREVIEW_HOME to another folder.",
+        )
+
+
+class Database:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._local = threading.local()
+
+    @property
+    def connection(self) -> sqlite3.Connection:
+        if (connection := getattr(self._local, "connection", None)) is None:
+            try:
+                connection = self._local.connection = self._connect()
+            except (sqlite3.Error, OSError) as error:
+                raise LedgerUnavailable(self.path, error) from error
+        return connection
+
+    def _connect(self) -> sqlite3.Connection:
+        self.path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        # SQLite does not wait for its lock when it switches a new file to WAL.
+        folder = os.open(self.path.parent, os.O_RDONLY)
+        try:
+            fcntl.flock(folder, fcntl.LOCK_SH if self.path.exists() else fcntl.LOCK_EX)
+            # Closing any descriptor of an open database would drop this process's locks on it.
+            if not self.path.exists():
+                self.path.touch(0o600)
+            connection = sqlite3.connect(self.path, _BUSY_TIMEOUT_SEC, isolation_level=None)
+            connection.execute("PRAGMA journal_mode = WAL")
+        finally:
+            os.close(folder)
+        connection.execute("PRAGMA synchronous = FULL")
+        connection.execute("PRAGMA foreign_keys = ON")
+        migrate(connection)
+        return connection
+
+    def rows(self, query: str, values: Sequence[object] = ()) -> list[Any]:
+        try:
+            return self.connection.execute(query, values).fetchall()
+        except sqlite3.Error as error:
+            raise LedgerUnavailable(self.path, error) from error
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[None]:
+        if self.connection.in_transaction:
+            yield
+            return
+        self.rows(begin)
+        try:
+            yield
+            self.rows("COMMIT")
+        finally:
+            if self.connection.in_transaction:
+                self.connection.rollback()
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Takes the write lock first, so that what is read inside stays true until the commit."""
+        with self._transaction("BEGIN IMMEDIATE"):
+            yield
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Several queries that see one moment."""
+        with self._transaction("BEGIN"):
+            yield
+
+    def close(self) -> None:
+        if (connection := vars(self._local).pop("connection", None)) is not None:
+            connection.close()

@@ -1,0 +1,299 @@
+"""Reading and writing the ledger's records."""
+
+import os
+import zlib
+from hashlib import sha256
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+from msgspec.structs import replace
+
+from xreview_tui.core import marks
+from xreview_tui.core.errors import Refusal
+from xreview_tui.core.findings import Finding
+from xreview_tui.core.gate import Task
+from xreview_tui.core.receipts import Attempt, Ended, Started
+from xreview_tui.core.reviews import Review, Turn
+from xreview_tui.ledger.database import Database
+
+T = TypeVar("T")
+
+FILE_NAME = "ledger.sqlite3"
+
+
+def encode(record: object) -> str:
+    return msgspec.json.encode(record).decode()
+
+
+def seal(body: str) -> str:
+    return sha256(body.encode()).hexdigest()
+
+
+class LedgerDamaged(Refusal):
+    def __init__(self, what: str) -> None:
+        super().__init__(
+            "ledger_damaged",
+            f"The ledger is damaged: {what}.",
+            "Restore it from a backup, or move it aside to start a new one.",
+        )
+
+
+def decode(body: str, kind: type[T]) -> T:
+    try:
+        return msgspec.json.decode(body, type=kind)
+    except msgspec.DecodeError as error:
+        raise LedgerDamaged(f"a {kind.__name__} record cannot be read ({error})") from error
+
+
+class Ledger(Database):
+    # Projects
+
+    def projects(self) -> dict[str, Path]:
+        rows = self.rows("SELECT id, root FROM projects ORDER BY last_seen DESC")
+        return {project_id: Path(os.fsdecode(root)) for project_id, root in rows}
+
+    def save_project(self, project_id: str, root: Path, at: str) -> None:
+        self.rows(
+            "INSERT INTO projects VALUES (?, ?, ?) ON CONFLICT DO UPDATE "
+            "SET root = excluded.root, last_seen = excluded.last_seen",
+            (project_id, os.fsencode(root), at),
+        )
+
+    # Tasks
+
+    def _tasks(self, where: str, *values: object) -> list[Task]:
+        rows = self.rows(f"SELECT id, body FROM tasks WHERE {where}", values)
+        return [replace(decode(body, Task), id=task_id) for task_id, body in rows]
+
+    def task(self, task_id: int) -> Task:
+        return self._tasks("id = ?", task_id)[0]
+
+    def tasks(self, project_id: str, status: str | None = None, limit: int = -1) -> list[Task]:
+        """Newest first."""
+        where = "project_id = ? AND status = coalesce(?, status) ORDER BY id DESC LIMIT ?"
+        return self._tasks(where, project_id, status, limit)
+
+    def latest_task(self, project_id: str, branch: str) -> Task | None:
+        found = self._tasks(
+            "project_id = ? AND branch = ? ORDER BY id DESC LIMIT 1", project_id, branch
+        )
+        return found[0] if found else None
+
+    def save_task(self, task: Task) -> Task:
+        rows = self.rows(
+            "INSERT INTO tasks VALUES (?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE "
+            "SET status = excluded.status, branch = excluded.branch, body = excluded.body "
+            "RETURNING id",
+            (task.id or None, task.project_id, task.branch, task.status, encode(task)),
+        )
+        return replace(task, id=rows[0][0])
+
+    def delete_unused_task(self, task_id: int) -> None:
+        self.rows(
+            "DELETE FROM tasks WHERE id = ? AND json_array_length(body, '$.events') = 0 "
+            "AND NOT EXISTS (SELECT 1 FROM reviews WHERE task_id = tasks.id)",
+            (task_id,),
+        )
+
+    # Reviews
+
+    def _reviews(self, where: str, *values: object) -> list[Review]:
+        rows = self.rows(f"SELECT uid, body FROM reviews WHERE {where}", values)
+        return [replace(decode(body, Review), uid=uid) for uid, body in rows]
+
+    def review(self, uid: int) -> Review:
+        if found := self._reviews("uid = ?", uid):
+            return found[0]
+        raise Refusal("unknown_review", "That review never started.", "See `xreview list`.")
+
+    def review_named(self, project_id: str, review_id: str) -> Review | None:
+        found = self._reviews("project_id = ? AND review_id = ?", project_id, review_id)
+        return found[0] if found else None
+
+    def reviews_starting_with(self, project_id: str, prefix: str) -> list[Review]:
+        where = "project_id = ? AND review_id >= ? AND review_id < ? LIMIT 9"
+        return self._reviews(where, project_id, prefix, prefix + "\x7f")
+
+    def reviews(self, project_id: str, limit: int = -1) -> list[Review]:
+        """Newest first."""
+        return self._reviews("project_id = ? ORDER BY uid DESC LIMIT ?", project_id, limit)
+
+    def unclosed_reviews(self, project_id: str) -> list[Review]:
+        where = "project_id = ? AND status IN ('open', 'proposed') ORDER BY uid DESC"
+        return self._reviews(where, project_id)
+
+    def task_reviews(self, task_id: int) -> list[Review]:
+        return self._reviews("task_id = ? ORDER BY uid", task_id)
+
+    def save_review(self, review: Review) -> Review:
+        rows = self.rows(
+            "INSERT INTO reviews VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (uid) DO UPDATE "
+            "SET task_id = excluded.task_id, status = excluded.status, body = excluded.body "
+            "RETURNING uid",
+            (
+                review.uid or None,
+                review.project_id,
+                review.review_id,
+                review.task_id,
+                review.status,
+                encode(review),
+            ),
+        )
+        return replace(review, uid=rows[0][0])
+
+    def delete_unstarted_review(self, uid: int) -> None:
+        """Foreign keys refuse this for a review that has a turn, a receipt or a finding."""
+        self.rows("DELETE FROM reviews WHERE uid = ?", (uid,))
+
+    # Turns
+
+    def turns(self, uid: int) -> list[Turn]:
+        rows = self.rows("SELECT body FROM turns WHERE review_uid = ? ORDER BY number", (uid,))
+        return [decode(body, Turn) for (body,) in rows]
+
+    def save_turn(self, uid: int, turn: Turn) -> None:
+        self.rows("INSERT OR REPLACE INTO turns VALUES (?, ?, ?)", (uid, turn.number, encode(turn)))
+
+    # Receipts
+
+    def add_receipt(self, uid: int, receipt: Started | Ended) -> str:
+        """Returns the receipt's seal."""
+        body = encode(receipt)
+        kind = "started" if isinstance(receipt, Started) else "ended"
+        self.rows(
+            "INSERT INTO receipts VALUES (?, ?, ?, ?, ?)",
+            (uid, receipt.attempt_id, kind, body, seal(body)),
+        )
+        return seal(body)
+
+    def receipt_seal(self, attempt_id: str) -> str:
+        query = "SELECT sha256 FROM receipts WHERE attempt_id = ? AND kind = 'started'"
+        return str(self.rows(query, (attempt_id,))[0][0])
+
+    def attempts(self, uid: int) -> list[Attempt]:
+        """In the order of their launch. A receipt that fails its seal is reported, not hidden."""
+        query = "SELECT attempt_id, kind, body, sha256 FROM receipts WHERE review_uid = ?"
+        rows = self.rows(f"{query} ORDER BY rowid", (uid,))
+        endings = {row[0]: row for row in rows if row[1] == "ended"}
+        return [_attempt(row, endings.get(row[0])) for row in rows if row[1] == "started"]
+
+    # Findings
+
+    def _findings(self, where: str, *values: object) -> list[Finding]:
+        query = "SELECT f.body FROM reviews r JOIN findings f ON f.review_uid = r.uid"
+        rows = self.rows(f"{query} WHERE {where} ORDER BY f.serial", values)
+        return [decode(body, Finding) for (body,) in rows]
+
+    def findings(self, uid: int) -> list[Finding]:
+        return self._findings("r.uid = ?", uid)
+
+    def task_findings(self, task_id: int) -> list[Finding]:
+        return self._findings("r.task_id = ?", task_id)
+
+    def inbox(self, project_id: str) -> list[Finding]:
+        """What waits for a decision in the open tasks, and every transfer not yet seen."""
+        return self._findings(
+            "r.project_id = ? AND f.in_inbox AND r.task_id IS NOT NULL AND (r.status = 'open' OR "
+            f"f.mark IN ({_TRANSFERS}) OR r.task_id IN (SELECT id FROM tasks WHERE status = 'open'))",
+            project_id,
+        )
+
+    def transferred(self, project_id: str) -> list[Finding]:
+        return self._findings(f"r.project_id = ? AND f.mark IN ({_TRANSFERS})", project_id)
+
+    def save_finding(self, project_id: str, finding: Finding) -> None:
+        self.rows(
+            "INSERT INTO findings (review_uid, id, severity, mark, grounded, in_inbox, body) "
+            "VALUES ((SELECT uid FROM reviews WHERE project_id = ? AND review_id = ?), "
+            "?, ?, ?, ?, ?, ?) ON CONFLICT (review_uid, id) DO UPDATE "
+            "SET severity = excluded.severity, mark = excluded.mark, "
+            "grounded = excluded.grounded, in_inbox = excluded.in_inbox, body = excluded.body",
+            (
+                project_id,
+                finding.review_id,
+                finding.id,
+                finding.severity,
+                finding.mark,
+                finding.grounded,
+                marks.in_inbox(finding),
+                encode(finding),
+            ),
+        )
+
+    # Blobs
+
+    def put_blob(self, data: bytes) -> str:
+        name = sha256(data).hexdigest()
+        if not self.rows("SELECT 1 FROM blobs WHERE sha256 = ?", (name,)):
+            self.rows("INSERT OR IGNORE INTO blobs VALUES (?, ?)", (name, zlib.compress(data, 1)))
+        return name
+
+    def blob(self, name: str) -> bytes:
+        rows = self.rows("SELECT data FROM blobs WHERE sha256 = ?", (name,))
+        try:
+            data = zlib.decompress(rows[0][0]) if rows else None
+        except zlib.error as error:
+            raise LedgerDamaged(f"the stored text {name[:12]} cannot be unpacked") from error
+        if data is None or sha256(data).hexdigest() != name:
+            raise LedgerDamaged(f"the stored text {name[:12]} is missing or altered")
+        return data
+
+    # Facts
+
+    def fact(self, scope: str, kind: str, key: str, shape: type[T]) -> T | None:
+        query = "SELECT body FROM facts WHERE scope = ? AND kind = ? AND key = ?"
+        rows = self.rows(query, (scope, kind, key))
+        return decode(rows[0][0], shape) if rows else None
+
+    def facts(self, scope: str, kind: str, shape: type[T]) -> dict[str, T]:
+        query = "SELECT key, body FROM facts WHERE scope = ? AND kind = ? ORDER BY rowid"
+        return {key: decode(body, shape) for key, body in self.rows(query, (scope, kind))}
+
+    def save_fact(self, scope: str, kind: str, key: str, value: object) -> None:
+        self.rows(
+            "INSERT OR REPLACE INTO facts VALUES (?, ?, ?, ?)", (scope, kind, key, encode(value))
+        )
+
+    def delete_fact(self, scope: str, kind: str, key: str) -> None:
+        self.rows("DELETE FROM facts WHERE scope = ? AND kind = ? AND key = ?", (scope, kind, key))
+
+
+_TRANSFERS = ", ".join(f"'{mark}'" for mark in marks.TRANSFERS)
+_Row = tuple[str, str, str, str]
+
+
+def _attempt(first: _Row, last: _Row | None) -> Attempt:
+    damage = [
+        f"the {kind} receipt does not match its seal"
+        for _, kind, body, sealed in filter(None, (first, last))
+        if seal(body) != sealed
+    ]
+    started = _salvaged(first, Started, damage)
+    ended = last and _salvaged(last, Ended, damage)
+    if ended and ended.started_sha256 != first[3]:
+        damage.append("the two receipts do not belong together")
+    return Attempt(started, ended, tuple(damage))
+
+
+_BLANKS: dict[str, object] = {
+    "outcome": "supervisor_lost",
+    "termination": "lost",
+    "turn": 0,
+    "timeout_sec": 0,
+    "prompt_bytes": 0,
+}
+
+
+def _salvaged(row: _Row, kind: type[T], damage: list[str]) -> T:
+    """What can be read of a receipt, so that one bad record does not hide its whole review."""
+    try:
+        return msgspec.json.decode(row[2], type=kind)
+    except msgspec.DecodeError as error:
+        damage.append(f"the {row[1]} receipt cannot be read: {error}")
+    fields = msgspec.structs.fields(kind)  # type: ignore[arg-type]
+    blank = {field.name: _BLANKS.get(field.name, "") for field in fields if field.required}
+    try:
+        return msgspec.convert(blank | msgspec.json.decode(row[2], type=dict), kind)
+    except msgspec.DecodeError:
+        return msgspec.convert(blank | {"attempt_id": row[0]}, kind)
