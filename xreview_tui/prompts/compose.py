@@ -1,0 +1,156 @@
+"""Putting a prompt together. Pure, apart from reading the templates."""
+
+from collections.abc import Iterator
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from string import Template
+
+from msgspec import Struct, structs
+
+from xreview_tui.core import marks
+from xreview_tui.core.findings import Finding
+from xreview_tui.core.reviews import VERDICT_TURNS, Brief, TurnKind, Withheld
+from xreview_tui.core.text import clip, one_line
+
+# Fixed, since some CLIs run a prompt that starts with a slash as a command.
+OPENING = "Cross-provider code review, requested through xreview."
+_MAX_LISTED = 200
+
+
+class Document(Struct, frozen=True):
+    """Material that is always a file in the workspace, and in the prompt too when it is small."""
+
+    title: str
+    file: str
+    text: str
+    inline: bool = True
+
+
+class Packet(Struct, frozen=True, kw_only=True):
+    """Everything that one member is told in one turn."""
+
+    kind: TurnKind
+    subject: str
+    blocking: bool
+    round: int | None = None
+    last_round: bool = False
+    plan_file: str | None = None
+    part: str | None = None
+    brief: Brief = Brief()
+    question: str | None = None  # asked when the review started
+    text: str | None = None  # this turn's question or position
+    debated: Finding | None = None
+    review_id: str = ""
+    files: tuple[str, ...] = ()
+    withheld: tuple[Withheld, ...] = ()
+    documents: tuple[Document, ...] = ()
+    missing: tuple[str, ...] = ()
+    earlier: tuple[Finding, ...] = ()
+    transcript: str = ""
+    instructions: str | None = None
+
+
+@cache
+def _templates() -> dict[str, str]:
+    sections = f"\n{Path(__file__).with_name('templates.md').read_text('utf-8')}".split("\n## ")[1:]
+    return {name: text.strip() for name, _, text in (part.partition("\n") for part in sections)}
+
+
+def _say(name: str, **values: object) -> str:
+    return Template(_templates()[name]).substitute(values)
+
+
+def fenced(title: str, text: str) -> str:
+    """The marker depends on the text, so the text cannot contain it and end its own fence."""
+    marker = sha256(text.encode()).hexdigest()[:10]
+    return f"BEGIN {title} {marker}\n{text.removesuffix(chr(10))}\nEND {marker}"
+
+
+def _listed(lines: list[str]) -> str:
+    more = f"\n... and {len(lines) - _MAX_LISTED:,} more" if len(lines) > _MAX_LISTED else ""
+    return "\n".join(one_line(line, 400) for line in lines[:_MAX_LISTED]) + more
+
+
+def describe(finding: Finding, review_id: str) -> str:
+    name = finding.id if finding.review_id == review_id else finding.key
+    lines = [
+        f"id {name} [{finding.severity}] {one_line(finding.title)} ({marks.mark_text(finding)})"
+    ]
+    if finding.place:
+        lines.append(f"  at {one_line(finding.place)}: {one_line(finding.citation.quote or '')}")
+    lines.append(f"  {one_line(finding.explanation, 1500)}")
+    for entry in finding.marks[-3:]:
+        why = one_line(entry.note or entry.ref or "no reason given", 1500)
+        lines.append(f"  marked {entry.mark or 'open again'} by {entry.by}: {why}")
+    for exchange in finding.debate:
+        lines.append(f"  author: {one_line(exchange.position, 1500)}")
+        lines.append(f"  reviewer ({exchange.status}): {one_line(exchange.reply, 1500)}")
+    return "\n".join(lines)
+
+
+def _instructions(packet: Packet) -> Iterator[str]:
+    yield _say("attack")
+    yield _say("blocking" if packet.blocking else "advisory")
+    if packet.round:
+        yield _say("gate", round=packet.round)
+    if packet.last_round:
+        yield _say("last_round")
+    if packet.plan_file:
+        yield _say("plan", file=packet.plan_file)
+    if packet.part:
+        yield _say(f"part {packet.part}")
+    if packet.kind == "recheck":
+        yield _say("recheck")
+
+
+def _material(packet: Packet) -> Iterator[str]:
+    yield f"Under review: {one_line(packet.subject, 2000)}."
+    for name, value in structs.asdict(packet.brief).items():
+        if value:
+            text = value if isinstance(value, str) else "\n".join(value)
+            yield fenced(f"the author's brief: {name.replace('_', ' ')}", text)
+    if packet.question:
+        yield "The developer asks you to answer this as well:"
+        yield fenced("question", packet.question)
+    if packet.files:
+        yield fenced("files under review", _listed(list(packet.files)))
+    if packet.withheld:
+        lines = [
+            f"{w.path}: {w.reason}{' (CHANGED)' if w.changed else ''}" for w in packet.withheld
+        ]
+        yield fenced("files withheld from the copy", _listed(lines))
+    yield "Agent instruction files such as AGENTS.md have .as-text added to their names in the copy."
+    for document in packet.documents:
+        where = f"{one_line(document.title)}, in the file {one_line(document.file)}"
+        if document.inline:
+            yield fenced(f"{where},", document.text)
+        else:
+            yield f"Too long to show here, so read all of it: {where} ({len(document.text):,} characters)."
+    if packet.missing:
+        yield "No evidence was supplied for: " + "; ".join(packet.missing) + "."
+
+
+def compose(packet: Packet, resumed: bool) -> str:
+    """`resumed`: the reviewer still has the conversation, and needs only what is new."""
+    judging = packet.kind in VERDICT_TURNS
+    sections = [OPENING, packet.instructions or _say("role")]
+    if judging and not packet.instructions:
+        sections += _instructions(packet)
+    if judging or not resumed:
+        sections += _material(packet)
+    if packet.transcript and not resumed:
+        sections += [_say("transcript"), fenced("transcript", clip(packet.transcript, 200_000))]
+    if packet.earlier and not packet.debated:
+        listing = "\n".join(describe(finding, packet.review_id) for finding in packet.earlier)
+        sections += [*([_say("earlier")] if judging else []), fenced("earlier findings", listing)]
+    if packet.debated:
+        sections.append(_say("debate", finding=packet.debated.id))
+        sections.append(fenced("the finding", describe(packet.debated, packet.review_id)))
+    elif packet.kind == "ask":
+        sections.append(_say("ask"))
+    if packet.text:
+        sections.append(
+            fenced("the author's position" if packet.debated else "question", packet.text)
+        )
+    return "\n\n".join([*sections, _say("answer")]) + "\n"

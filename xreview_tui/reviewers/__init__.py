@@ -1,0 +1,1 @@
+"""One module per reviewer CLI: how to run it, and a pure parser for what it prints."""

@@ -1,0 +1,153 @@
+"""What a reviewer module provides."""
+
+import json
+import subprocess
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from xreview_tui.core.ladder import Reviewer
+from xreview_tui.core.text import well_formed
+from xreview_tui.reviewers.events import Event
+
+Record = dict[str, Any]
+Environment = dict[str, str]
+
+NOT_JSON = "not_json"
+_decode = msgspec.json.Decoder().decode
+
+
+class Launch(msgspec.Struct, frozen=True, kw_only=True):
+    """One run, before it is put in a CLI's own terms."""
+
+    reviewer: Reviewer
+    workspace: Path
+    scratch: Path  # a private folder outside the workspace, deleted after the run
+    prompt: str
+    schema: Record  # with optional fields
+    strict_schema: Record  # every field required, as OpenAI's servers demand
+    session: str | None  # the conversation to resume
+    environment: Environment  # the caller's, with the profile's on top; not yet filtered
+
+
+class Invocation(msgspec.Struct, frozen=True, kw_only=True):
+    argv: list[str]
+    environment: Environment
+    stdin: bytes | None  # None: the prompt goes another way, and PromptReceived must prove it
+    stdout_to_file: bool = False  # for a CLI that drops output when a pipe is slow
+    notices: tuple[str, ...] = ()
+
+
+class Parser(ABC):
+    """Pure: lines in, events out. No line, however odd, may raise."""
+
+    @abstractmethod
+    def line(self, line: bytes) -> tuple[str, Iterable[Event]]:
+        """The name under which to count a line of stdout, and its events."""
+
+    def stderr(self, text: str) -> Iterable[Event]:
+        """Called with whole lines of stderr, possibly many at once."""
+        return ()
+
+    def finish(self, exit_code: int, stderr_tail: str) -> Iterable[Event]:
+        return ()
+
+
+class JsonLinesParser(Parser):
+    @abstractmethod
+    def record(self, record: Record) -> Iterable[Event]: ...
+
+    def name(self, record: Record) -> str:
+        return str(record.get("type"))
+
+    def line(self, line: bytes) -> tuple[str, Iterable[Event]]:
+        try:
+            record = _decode(line)
+        except (ValueError, RecursionError):
+            record = _repaired(line)
+        if not isinstance(record, dict):
+            return NOT_JSON, ()
+        return self.name(record), self.record(record)
+
+
+def _repaired(line: bytes) -> object:
+    """A stray byte or half an emoji in one string must not cost the whole event."""
+    try:
+        loose = json.loads(line.decode("utf-8-sig", "replace"), strict=False)
+        return json.loads(well_formed(json.dumps(loose, ensure_ascii=False)))
+    except (ValueError, RecursionError):
+        return None
+
+
+class Cli(ABC):
+    """A reviewer CLI. Its module holds one instance, named CLI."""
+
+    name: str
+    family: str | None  # of the models that it runs unless told otherwise
+    tested_version: str | None
+    install_hint: str
+    login_hint: str
+    enforced: str  # what holds it read-only, and what does not
+    can_resume = True
+    reports_models = True
+    denials_lower_bound = False
+
+    @abstractmethod
+    def invocation(self, launch: Launch) -> Invocation: ...
+
+    @abstractmethod
+    def parser(self, launch: Launch) -> Parser: ...
+
+    def configured_model(self, environment: Environment) -> str | None:
+        """The model that the user's own settings choose, which isolation would drop."""
+        return None
+
+    def logged_in(self, reviewer: Reviewer, environment: Environment) -> bool | None:
+        """None where the CLI cannot tell. True only means that a credential exists."""
+        return None
+
+    def read_only_problem(self, reviewer: Reviewer, environment: Environment) -> str | None:
+        """Why its read-only mode cannot work on this machine, found without calling a model."""
+        return None
+
+    def version(self, reviewer: Reviewer, environment: Environment) -> str | None:
+        result = ask([*reviewer.command, "--version"], environment)
+        lines = result.stdout.strip().splitlines() if result and result.returncode == 0 else []
+        return lines[0][:100] if lines else None
+
+    def aftermath(self, launch: Launch, session: str | None) -> Iterable[Event]:
+        """What the CLI records only outside its stream, read after it has exited."""
+        return ()
+
+
+def ask(
+    argv: list[str], environment: Environment, cwd: str | Path = "/"
+) -> subprocess.CompletedProcess[str] | None:
+    """Run a CLI's quick local command. None if it could not run or did not return."""
+    try:
+        return subprocess.run(
+            argv,
+            env=environment,
+            cwd=cwd,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=30,
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+
+
+def count(value: object) -> int | None:
+    """A number from a stream, or None if it is anything else."""
+    return value if type(value) is int and 0 <= value < 2**62 else None
+
+
+def amount(value: object) -> float | None:
+    if isinstance(value, float):
+        return value if 0 <= value < 2**62 else None
+    return count(value)

@@ -1,0 +1,83 @@
+"""What any reviewer's output comes down to."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from xreview_tui.core.outcomes import Fault
+from xreview_tui.core.receipts import Usage
+
+
+class Session(Struct, frozen=True, gc=False):
+    id: str
+
+
+class Model(Struct, frozen=True, gc=False):
+    id: str
+    evidence: bytes | None = None  # the text that names it, if that is not the present line
+
+
+class ToolCall(Struct, frozen=True, gc=False):
+    id: str
+    name: str
+    target: str = ""
+    reads: bool = False  # it shows the content of files, not only their names
+
+
+class ToolResult(Struct, frozen=True, gc=False):
+    id: str
+    # "nothing" is a search without a match, or a refused write: neither a read nor a failed one.
+    status: Literal["ok", "failed", "nothing"]
+
+
+class Denial(Struct, frozen=True, gc=False):
+    """Several traces of one denial share its id and count once."""
+
+    id: str | None
+    tool: str = ""
+    target: str = ""
+
+
+class Retry(Struct, frozen=True, gc=False):
+    reason: str
+    attempt: int | None = None
+    wait_sec: float | None = None
+
+
+class Said(Struct, frozen=True, gc=False):
+    """Text or thought on the way to an answer. Only its length is kept."""
+
+    characters: int
+
+
+class Spent(Struct, frozen=True):
+    """`run` is this run's own use. `session` is a total over the conversation so far."""
+
+    run: Usage = Usage()
+    session: Usage = Usage()
+    server_tools: dict[str, int] | None = None
+
+
+class Finished(Struct, frozen=True, gc=False):
+    """The CLI's own statement that the turn is over."""
+
+    answer: str
+
+
+class PromptReceived(Struct, frozen=True, gc=False):
+    """Proof of complete input, from a CLI that does not take its prompt on stdin."""
+
+
+Event = (
+    Session
+    | Model
+    | ToolCall
+    | ToolResult
+    | Denial
+    | Retry
+    | Said
+    | Spent
+    | Finished
+    | PromptReceived
+    | Fault
+)

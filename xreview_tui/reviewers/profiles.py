@@ -1,0 +1,101 @@
+"""Turning profiles, built in or the user's own, into reviewers that can be launched."""
+
+import os
+import shutil
+from functools import cache
+from importlib import import_module
+from string import Template
+
+import msgspec
+
+from xreview_tui.config.files import read_toml
+from xreview_tui.config.home import bundled
+from xreview_tui.core.errors import Refusal
+from xreview_tui.core.families import author_family, family_of_model
+from xreview_tui.core.ladder import Reviewer
+from xreview_tui.core.settings import Profile, Settings
+from xreview_tui.reviewers.base import Cli, Environment
+
+
+@cache
+def built_in() -> dict[str, Profile]:
+    files = sorted(bundled("adapters").glob("*.toml"))
+    return {file.stem: msgspec.convert(read_toml(file), Profile) for file in files}
+
+
+def cli_named(name: str) -> Cli:
+    if name != "command" and name not in built_in():
+        known = ", ".join([*built_in(), "command"])
+        raise Refusal(
+            "bad_config", f"A profile names the unknown cli {name!r}.", f"Use one of: {known}."
+        )
+    cli: Cli = import_module(f"xreview_tui.reviewers.{name}").CLI
+    return cli
+
+
+def profile_names(settings: Settings) -> list[str]:
+    return list(dict.fromkeys([*settings.reviewers, *built_in(), *settings.profiles]))
+
+
+def resolve(
+    name: str, settings: Settings, model: str | None = None, effort: str | None = None
+) -> Reviewer:
+    name = name.strip().lower()
+    if name not in settings.profiles and name not in built_in():
+        known = ", ".join(dict.fromkeys([*built_in(), *settings.profiles]))
+        raise Refusal("unknown_reviewer", f"Unknown reviewer {name!r}.", f"Use one of: {known}.")
+    own = settings.profiles.get(name, Profile())
+    cli = cli_named(own.cli or (name if name in built_in() else "command"))
+    base = built_in().get(cli.name, Profile())
+    if not (command := own.command or base.command):
+        raise Refusal(
+            "bad_config", f"The profile {name} names no program.", "Give it a `cli` or a `command`."
+        )
+    # `$NAME` lets a profile pass a key without holding it.
+    env = {
+        key: Template(text).safe_substitute(os.environ)
+        for key, text in (base.env | own.env).items()
+    }
+    model = model or own.model or cli.configured_model(dict(os.environ) | env) or base.model
+    effort = effort or own.effort or base.effort
+    if any(word.startswith("-") for word in (model or "", effort or "")):
+        raise Refusal(
+            "bad_model", "A model or effort cannot start with '-'.", "Check its spelling."
+        )
+    stated = own.family and _family_name(own.family)
+    by_default = cli.family if model in (None, "default", "best", "auto") else None
+    family = (model and family_of_model(model)) or stated or by_default
+    return Reviewer(
+        name=name,
+        cli=cli.name,
+        command=(os.path.expanduser(command[0]), *command[1:]),
+        model=model,
+        effort=None if effort == "default" else effort,
+        env=env,
+        family=family,
+        family_stated=bool(stated),
+        pool=own.pool or _default_pool(name, cli, family),
+    )
+
+
+def _family_name(word: str) -> str:
+    """`claude` means anthropic here as it does for an author; any other word is its own family."""
+    return author_family(word, frozenset() if family_of_model(word) else frozenset({word}))
+
+
+def _default_pool(name: str, cli: Cli, family: str | None) -> str:
+    """One per CLI, except that another maker's model is paid for elsewhere."""
+    if cli.name == "command":
+        return name
+    return cli.name if family in (cli.family, None) else f"{cli.name}:{family}"
+
+
+def environment_for(reviewer: Reviewer) -> Environment:
+    return dict(os.environ) | reviewer.env
+
+
+def program_path(reviewer: Reviewer) -> str | None:
+    """Never found through a relative folder on PATH, which would let a project supply it."""
+    folders = environment_for(reviewer).get("PATH", os.defpath).split(os.pathsep)
+    found = shutil.which(reviewer.command[0], path=os.pathsep.join(filter(os.path.isabs, folders)))
+    return found if found and os.path.isabs(found) else None

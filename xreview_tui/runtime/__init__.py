@@ -1,0 +1,1 @@
+"""Sandboxes, liveness, and the supervision of one reviewer process."""

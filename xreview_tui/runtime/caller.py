@@ -1,0 +1,63 @@
+"""Who is calling: a person, an agent, or an agent inside its own sandbox."""
+
+import os
+
+from msgspec import Struct
+
+from xreview_tui.core.actors import Actor, Owner, ProcessId
+from xreview_tui.core.families import AGENT_FAMILIES, family_of_model
+from xreview_tui.runtime.identity import describe, identify
+
+# What each agent sets for the commands that it runs. Kimi sets nothing.
+_MARKERS = {
+    "claude": ("CLAUDE_CODE_SESSION_ID", "CLAUDECODE"),
+    "codex": ("CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_CI", "CODEX_SANDBOX"),
+    "gemini": ("GEMINI_CLI",),
+    "opencode": ("OPENCODE",),
+}
+
+
+class Caller(Struct, frozen=True):
+    actor: Actor
+    agents: tuple[str, ...] = ()
+    session: str | None = None
+
+    @property
+    def families(self) -> list[str]:
+        found = [AGENT_FAMILIES[agent] for agent in self.agents if agent in AGENT_FAMILIES]
+        model = os.environ.get("ANTHROPIC_MODEL") if "claude" in self.agents else None
+        return [*found, *filter(None, [model and family_of_model(model)])]
+
+    def owner(self) -> Owner:
+        agent = self.agents[0] if self.agents else None
+        process = _agent_process(agent) if agent else _terminal()
+        return Owner(agent, self.session, process)
+
+
+def detect(control_room: bool = False) -> Caller:
+    agents = tuple(agent for agent, names in _MARKERS.items() if any(map(os.environ.get, names)))
+    names = (name for agent in agents for name in _MARKERS[agent] if name.endswith("_ID"))
+    session = next(filter(None, map(os.environ.get, names)), None)
+    at_terminal = os.isatty(0) and not agents and not os.environ.get("AI_AGENT")
+    if control_room or at_terminal:
+        return Caller(Actor("person"), agents, session)
+    return Caller(Actor("agent", agents[0] if agents else ""), agents, session)
+
+
+def is_confined() -> bool:
+    """Inside Codex's sandbox there is no network for a reviewer and no writing to the ledger."""
+    return os.environ.get("CODEX_SANDBOX_NETWORK_DISABLED", "") not in ("", "0")
+
+
+def _agent_process(agent: str) -> ProcessId | None:
+    """The outermost ancestor of that name: the nearer ones may last for one command only."""
+    pid, found = os.getppid(), None
+    while pid > 1 and (ancestor := describe(pid)):
+        process, pid, name = ancestor
+        found = process if name.lower().startswith(agent) else found
+    return found
+
+
+def _terminal() -> ProcessId | None:
+    leader = os.getsid(0)
+    return identify(leader) if os.isatty(0) and leader != os.getpid() else None

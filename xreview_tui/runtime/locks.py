@@ -1,0 +1,128 @@
+"""Liveness. The kernel frees a lock when its holder dies, which no process id can promise."""
+
+import fcntl
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+
+from xreview_tui.core.actors import ProcessId
+
+_POLL_SEC = 0.01
+
+
+@contextmanager
+def exclusively(path: Path) -> Iterator[None]:
+    """Wait for a lock, and hold it."""
+    path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    file = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(file)
+
+
+class Hold:
+    """A review's lock, held. A child that inherits `fd` goes on holding it."""
+
+    def __init__(self, fd: int) -> None:
+        self.fd = fd
+
+    def beat(self) -> None:
+        # The monotonic clock is shared by all processes, and stands still while a laptop sleeps.
+        os.pwrite(self.fd, b"%020.3f" % time.monotonic(), 0)
+
+    def release(self) -> None:
+        os.close(self.fd)
+
+    def __enter__(self) -> "Hold":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.release()
+
+
+class Run:
+    """The files beside the ledger through which one review's processes find each other."""
+
+    def __init__(self, folder: Path, uid: int) -> None:
+        self._lock = folder / f"{uid}.lock"
+        self._cancel = folder / f"{uid}.cancel"
+        self._processes = folder / f"{uid}.pids"
+        self.scratch = folder / f"{uid}.scratch"
+        self.log = folder / f"{uid}.log"
+
+    def acquire(self, patience: float = 0) -> Hold | None:
+        self._lock.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        file = os.open(self._lock, os.O_RDWR | os.O_CREAT, 0o600)
+        give_up = time.monotonic() + patience
+        while True:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                # Onlookers take the lock for an instant, shared. Only a real holder is a no.
+                if self.is_held() and time.monotonic() >= give_up:
+                    os.close(file)
+                    return None
+                time.sleep(_POLL_SEC)
+        os.ftruncate(file, 0)
+        self._cancel.unlink(missing_ok=True)
+        return Hold(file)
+
+    def is_held(self) -> bool:
+        try:
+            with self._lock.open("rb") as file:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+        except FileNotFoundError:
+            return False
+        return False
+
+    def wait_until_free(self, patience: float) -> bool:
+        give_up = time.monotonic() + patience
+        while self.is_held():
+            if time.monotonic() >= give_up:
+                return False
+            time.sleep(_POLL_SEC)
+        return True
+
+    def beat_age(self) -> float | None:
+        """None before the supervisor's first beat."""
+        try:
+            return max(0.0, time.monotonic() - float(self._lock.read_bytes()))
+        except (FileNotFoundError, ValueError):
+            return None
+
+    def last_words(self) -> str:
+        """The last line that a supervisor wrote to its stderr."""
+        try:
+            return self.log.read_text(errors="replace").strip().rpartition("\n")[2][:300]
+        except FileNotFoundError:
+            return ""
+
+    def request_cancel(self) -> None:
+        self._cancel.touch(0o600)
+
+    def cancel_requested(self) -> bool:
+        return self._cancel.exists()
+
+    def register(self, process: ProcessId) -> None:
+        with self._processes.open("ab") as file:
+            file.write(msgspec.json.encode(process) + b"\n")
+
+    def registered(self) -> list[ProcessId]:
+        """The supervisor first. A last line without its end was cut by a crash."""
+        try:
+            whole_lines = self._processes.read_bytes().rpartition(b"\n")[0]
+        except FileNotFoundError:
+            return []
+        return msgspec.json.Decoder(ProcessId).decode_lines(whole_lines)
+
+    def forget_processes(self) -> None:
+        self._processes.unlink(missing_ok=True)

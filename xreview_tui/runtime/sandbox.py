@@ -1,0 +1,56 @@
+"""The layout of `.review-sandboxes/`."""
+
+import os
+from pathlib import Path
+
+from xreview_tui.config.roots import SANDBOXES
+from xreview_tui.core.errors import Refusal
+from xreview_tui.core.reviews import SOLE_MEMBER
+
+WORKSPACE = "workspace"
+RUNTIME = "runtime.json"
+ACTIVITY = "activity.ndjson"
+STDOUT = "stdout.jsonl"
+STDERR = "stderr.log"
+PUBLISHED = "xreview.json"  # the review as `status` prints it, for callers without the ledger
+
+
+def sandboxes_folder(root: Path) -> Path:
+    """The folder, which may be written to and deleted from only if it really is in the project."""
+    folder = root / SANDBOXES
+    if folder.is_symlink() or folder.is_file():
+        raise Refusal(
+            "sandboxes_not_a_folder",
+            f"{folder} is a link or a file, and xreview never works through one.",
+            f"Remove it (rm {SANDBOXES}); what it points to stays as it is.",
+        )
+    return folder
+
+
+def prepare_sandboxes(root: Path) -> Path:
+    folder = sandboxes_folder(root)
+    folder.mkdir(exist_ok=True, mode=0o700)
+    # The folder ignores itself, so the project's own .gitignore needs no line for it.
+    if not os.path.lexists(folder / ".gitignore"):
+        (folder / ".gitignore").write_text("*\n")
+    return folder
+
+
+class Sandbox:
+    def __init__(self, root: Path, name: str) -> None:
+        self.path = root / SANDBOXES / name
+        self.workspace = self.path / WORKSPACE
+        self.manifest = self.path / "manifest.msgpack"
+        self.published = self.path / PUBLISHED
+
+    def exists(self) -> bool:
+        return os.path.lexists(self.path)
+
+    def is_own_folder(self) -> bool:
+        return (
+            self.path.is_dir() and not self.path.is_symlink() and not self.path.parent.is_symlink()
+        )
+
+    def member_folder(self, member: str) -> Path:
+        """Where a member's live files and raw logs are."""
+        return self.path if member == SOLE_MEMBER else self.path / "members" / member

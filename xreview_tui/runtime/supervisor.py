@@ -1,0 +1,218 @@
+"""Running one reviewer process to its end: its input, its output, its deadline and its tree."""
+
+import os
+import selectors
+import subprocess
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+
+from msgspec import Struct
+
+from xreview_tui.core.outcomes import Fault
+from xreview_tui.core.receipts import Termination
+from xreview_tui.core.settings import Limits
+from xreview_tui.reviewers.base import Invocation, Parser
+from xreview_tui.runtime import sandbox
+from xreview_tui.runtime.processes import ATTEMPT_MARKER, GRACE_SEC, Tree
+from xreview_tui.runtime.recorder import Recorder
+from xreview_tui.runtime.streams import CHUNK, Feed, Lines, LineTooLong
+from xreview_tui.runtime.tally import Tally
+
+_TICK_SEC = 0.05
+_STDERR_TAIL = 16_000
+_LEFTOVER_GRACE_SEC = 0.3
+
+
+class Exit(Struct, frozen=True):
+    termination: Termination
+    code: int | None = None
+    unread_input: int | None = None  # None where the prompt did not go through stdin
+    stderr_tail: str = ""
+
+
+class Supervisor:
+    """What goes wrong along the way is added to the tally's faults."""
+
+    def __init__(
+        self,
+        parser: Parser,
+        tally: Tally,
+        recorder: Recorder,
+        limits: Limits,
+        cancelled: Callable[[], bool],
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self._parser, self._tally, self._recorder = parser, tally, recorder
+        self._live, self._limits = tally.live, limits
+        self._cancelled, self._clock = cancelled, clock
+        self._lines = Lines(limits.line_bytes)
+        self._stderr_tail = self._stderr_line = b""
+        self._overflowed = False
+
+    def run(self, invocation: Invocation, workspace: Path, scratch: Path, tree: Tree) -> Exit:
+        with ExitStack() as cleanup:
+            feed = Feed(invocation.stdin or b"")
+            cleanup.callback(feed.close)
+            stdout, stderr = _channel(scratch, invocation.stdout_to_file), _channel(scratch, False)
+            sinks = {stdout[0]: self._stdout, stderr[0]: self._stderr}
+            for file in sinks:
+                cleanup.callback(os.close, file)
+            marks = {ATTEMPT_MARKER: tree.attempt_id, "PWD": str(workspace)}
+            try:
+                process = subprocess.Popen(
+                    invocation.argv,
+                    cwd=workspace,
+                    env=invocation.environment | marks,
+                    stdin=feed.reader,
+                    stdout=stdout[1],
+                    stderr=stderr[1],
+                    process_group=tree.group,
+                )
+            except (OSError, ValueError) as error:
+                tree.end(0)
+                missing = isinstance(error, FileNotFoundError | PermissionError)
+                self._tally.fault(
+                    Fault("not_installed" if missing else "bad_invocation", str(error))
+                )
+                return Exit("not_started")
+            finally:
+                os.close(stdout[1])
+                os.close(stderr[1])
+            stopped_by: Termination | None = None
+            try:
+                tree.note(process.pid)
+                self._live.pid, self._live.phase = process.pid, "running"
+                tailed = stdout[0] if invocation.stdout_to_file else None
+                stopped_by = self._attend(process, feed, dict(sinks), tailed, tree)
+            finally:
+                self._live.phase = "checking"
+                # Before the reaping, so that no leftover child can read the prompt in its stead.
+                unread = None if invocation.stdin is None else feed.unread()
+                tree.end(GRACE_SEC if stopped_by else _LEFTOVER_GRACE_SEC)
+                code = process.wait()
+            for file, sink in sinks.items():
+                while not self._overflowed and (data := _read(file)):
+                    sink(data)
+            return Exit(
+                stopped_by or ("signal" if code < 0 else "exit"), code, unread, self._finish(code)
+            )
+
+    def _attend(
+        self,
+        process: subprocess.Popen[bytes],
+        feed: Feed,
+        sinks: dict[int, Callable[[bytes], None]],
+        tailed: int | None,
+        tree: Tree,
+    ) -> Termination | None:
+        """Returns why the process must be stopped, or None once it has exited by itself."""
+        deadline = self._clock() + self._live.timeout_sec
+        next_look, next_census = 0.0, self._clock() + 0.25
+        with selectors.DefaultSelector() as selector:
+            assert feed.writer is not None
+            selector.register(feed.writer, selectors.EVENT_WRITE)
+            for file in sinks.keys() - {tailed}:
+                selector.register(file, selectors.EVENT_READ)
+            # An exit is looked for first, so one that falls on the deadline still counts.
+            while process.poll() is None:
+                now = self._clock()
+                if self._overflowed or self._recorder.fault:
+                    return "overflow"
+                if now >= deadline:
+                    return "deadline" if process.poll() is None else None
+                if now >= next_look:
+                    next_look = now + _TICK_SEC
+                    if self._cancelled():
+                        return "cancel"
+                if now >= next_census:
+                    next_census = now + 1
+                    tree.members()
+                data = _read(tailed) if tailed is not None else None
+                if data:
+                    self._stdout(data)
+                self._serve(selector, feed, sinks, 0 if data else _TICK_SEC)
+        return None
+
+    def _serve(
+        self,
+        selector: selectors.BaseSelector,
+        feed: Feed,
+        sinks: dict[int, Callable[[bytes], None]],
+        patience: float,
+    ) -> None:
+        # With every pipe closed the exit is imminent, and worth noticing at once.
+        for key, _ in selector.select(patience if selector.get_map() else min(patience, 0.002)):
+            if key.fd == feed.writer:
+                if feed.push():
+                    selector.unregister(key.fd)
+                    feed.end()
+            elif data := _read(key.fd):
+                sinks[key.fd](data)
+            elif data is not None:
+                selector.unregister(key.fd)
+
+    def _grew(self, name: str, data: bytes) -> None:
+        self._live.last_output = time.monotonic()
+        self._recorder.append(name, data)
+        if self._live.stdout_bytes + self._live.stderr_bytes > self._limits.output_bytes:
+            self._overflow(
+                f"the output is over limits.output_bytes ({self._limits.output_bytes:,})"
+            )
+
+    def _overflow(self, message: str) -> None:
+        self._overflowed = True
+        self._tally.fault(Fault("output_overflow", message))
+
+    def _stdout(self, data: bytes) -> None:
+        self._live.stdout_bytes += len(data)
+        self._grew(sandbox.STDOUT, data)
+        try:
+            self._parse(self._lines.feed(data))
+        except LineTooLong:
+            self._overflow(f"a line is over limits.line_bytes ({self._limits.line_bytes:,})")
+
+    def _parse(self, lines: list[bytes]) -> None:
+        count, parse = self._tally.line, self._parser.line
+        for line in lines:
+            if line:
+                count(line, *parse(line))
+        self._recorder.flush(self._tally.activity)
+
+    def _stderr(self, data: bytes) -> None:
+        self._live.stderr_bytes += len(data)
+        self._grew(sandbox.STDERR, data)
+        self._stderr_tail = (self._stderr_tail + data)[-_STDERR_TAIL:]
+        whole, _, rest = (self._stderr_line + data).rpartition(b"\n")
+        self._stderr_line = rest[-_STDERR_TAIL:]
+        self._tally.take(self._parser.stderr(whole.decode(errors="replace")))
+        self._recorder.flush(self._tally.activity)
+
+    def _finish(self, code: int) -> str:
+        if rest := self._lines.rest():
+            self._recorder.append(sandbox.STDOUT, b"\n")  # The next attempt starts on its own line.
+            self._parse([rest])
+        tail = self._stderr_tail.decode(errors="replace")
+        self._tally.take(self._parser.stderr(self._stderr_line.decode(errors="replace")))
+        self._tally.take(self._parser.finish(code, tail))
+        self._recorder.flush(self._tally.activity)
+        return tail
+
+
+def _channel(scratch: Path, as_file: bool) -> tuple[int, int]:
+    """The end to read and the end for the reviewer to write."""
+    if as_file:
+        writer = os.open(scratch / "stdout", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+        return os.open(scratch / "stdout", os.O_RDONLY), writer
+    reader, writer = os.pipe()
+    os.set_blocking(reader, False)
+    return reader, writer
+
+
+def _read(file: int) -> bytes | None:
+    """None when nothing is there yet, empty at the end."""
+    try:
+        return os.read(file, CHUNK)
+    except BlockingIOError:
+        return None

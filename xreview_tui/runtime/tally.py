@@ -1,0 +1,180 @@
+"""Adding up a reviewer's events."""
+
+import re
+import time
+from collections.abc import Callable, Iterable
+from hashlib import sha256
+from typing import Any
+
+from xreview_tui.core.outcomes import Fault
+from xreview_tui.core.receipts import Usage
+from xreview_tui.core.redaction import redact
+from xreview_tui.core.text import one_line
+from xreview_tui.reviewers import events
+from xreview_tui.reviewers.events import Event
+from xreview_tui.runtime.live import Activity, Live
+
+_MAX_NAMES = 64
+_MAX_KEPT = 1000
+_MAX_TARGET = 200
+_NAME = re.compile(r"[\w.:/-]{1,60}", re.ASCII)
+_WORDS = re.compile(r"[^\s'\"|;&<>()]+")
+
+
+def _bump(counts: dict[str, int], name: str, by: int = 1) -> str:
+    """Names come from the reviewer, so their shape and their number are bounded."""
+    if name not in counts and (len(counts) >= _MAX_NAMES or not _NAME.fullmatch(name)):
+        name = "other"
+    counts[name] = counts.get(name, 0) + by
+    return name
+
+
+class Tally:
+    def __init__(
+        self, live: Live, workspace: str, changed: frozenset[str], secrets: tuple[str, ...]
+    ) -> None:
+        self.live, self.progress = live, live.progress
+        self.activity: list[Activity] = []  # not yet written
+        self.session: str | None = None
+        self.models: dict[str, str] = {}  # each id, and the hash of the text that showed it
+        self.faults: list[Fault] = []
+        self.answers: list[str] = []
+        self.spent = events.Spent()
+        self.prompt_received = False
+        self._prefix, self._unread, self._secrets = workspace + "/", set(changed), secrets
+        self._open: dict[str, tuple[int, events.ToolCall, str, str, float]] = {}
+        self._recent: dict[str, None] = {}
+        self._denied: set[str] = set()
+        self._line = b""
+        self._handlers: dict[type, Callable[[Any], None]] = {
+            events.Session: self._session,
+            events.Model: self._model,
+            events.ToolCall: self._call,
+            events.ToolResult: self._result,
+            events.Denial: self._denial,
+            events.Retry: self._retry,
+            events.Said: self._said,
+            events.Spent: self._spent,
+            events.Finished: self._finished,
+            events.PromptReceived: self._received,
+            Fault: self.fault,
+        }
+
+    def line(self, line: bytes, name: str, found: Iterable[Event]) -> None:
+        self.progress.raw_events += 1
+        _bump(self.progress.event_types, name)
+        self._line = line
+        self.live.waiting = None
+        self.take(found)
+
+    def take(self, found: Iterable[Event]) -> None:
+        for event in found:
+            self._handlers[type(event)](event)
+
+    def know_secrets(self, values: tuple[str, ...]) -> None:
+        self._secrets = tuple({*self._secrets, *values})
+
+    def clean(self, text: str, limit: int) -> str:
+        # Redacted before it is cut, since half a token no longer looks like one.
+        return one_line(redact(text[: limit * 20].replace(self._prefix, ""), self._secrets), limit)
+
+    def fault(self, fault: Fault) -> None:
+        if len(self.faults) < _MAX_NAMES or all(f.outcome != fault.outcome for f in self.faults):
+            self.faults.append(
+                Fault(fault.outcome, self.clean(fault.message, 1000), fault.resets_at)
+            )
+
+    def _session(self, event: events.Session) -> None:
+        # It goes on a command line later.
+        if re.fullmatch(r"\w[\w.:-]{0,199}", event.id):
+            self.session = event.id
+
+    def _model(self, event: events.Model) -> None:
+        if event.id not in self.models and len(self.models) < _MAX_NAMES:
+            evidence = sha256(event.evidence or self._line).hexdigest()
+            self.models.setdefault(one_line(event.id, 120), evidence)
+
+    def _call(self, call: events.ToolCall) -> None:
+        if call.id in self._recent:
+            return
+        progress, now = self.progress, time.time()
+        progress.unique_tool_call_ids = progress.tool_calls_total = progress.tool_calls_total + 1
+        name, target = (
+            _bump(progress.tool_calls_by_name, call.name),
+            self.clean(call.target, _MAX_TARGET),
+        )
+        if len(self._recent) >= _MAX_KEPT:  # Memory stays flat however long the reviewer goes on.
+            self._recent.clear()
+            self._open = dict(list(self._open.items())[-_MAX_NAMES:])
+        self._recent[call.id] = None
+        self._open[call.id] = (progress.tool_calls_total, call, name, target, now)
+        self.activity.append(Activity(now, "call", progress.tool_calls_total, name, target))
+
+    def _result(self, result: events.ToolResult) -> None:
+        if (opened := self._open.pop(result.id, None)) is None:
+            return
+        number, call, _, _, began = opened
+        now = time.time()
+        self.progress.tool_result_events += 1
+        if call.reads and result.status == "ok":
+            self.progress.reads_ok += 1
+            if self._unread:
+                self._note_read(call.target.replace(self._prefix, ""))
+        elif call.reads and result.status == "failed":
+            self.progress.reads_failed += 1
+        self.activity.append(
+            Activity(now, "result", number, "", "", result.status, max(0, now - began))
+        )
+
+    def _note_read(self, target: str) -> None:
+        for word in (target, *_WORDS.findall(target[:4000])):
+            path = word.removeprefix("./").removesuffix(".as-text")
+            if path in self._unread and len(self.live.files_read) < _MAX_KEPT:
+                self._unread.remove(path)
+                self.live.files_read.append(path)
+
+    def _denial(self, denial: events.Denial) -> None:
+        if denial.id in self._denied:
+            return
+        if denial.id is not None and len(self._denied) < 100 * _MAX_KEPT:
+            self._denied.add(denial.id)
+        self.progress.permission_denials += 1
+        if opened := self._open.get(denial.id or ""):
+            self.activity.append(Activity(time.time(), "denial", opened[0], opened[2], opened[3]))
+        else:
+            tool, target = self.clean(denial.tool, 60), self.clean(denial.target, _MAX_TARGET)
+            self.activity.append(Activity(time.time(), "denial", None, tool, target))
+
+    def _retry(self, retry: events.Retry) -> None:
+        self.progress.retries += 1
+        text = f"{self.clean(retry.reason, 60)}, retry {retry.attempt or self.progress.retries}"
+        self.live.waiting = text
+        self.activity.append(Activity(time.time(), "retry", status=text, seconds=retry.wait_sec))
+
+    def _said(self, said: events.Said) -> None:
+        self.activity.append(Activity(time.time(), "said", characters=said.characters))
+
+    def _spent(self, spent: events.Spent) -> None:
+        self.spent = spent
+        self.live.usage = spent.run
+        for name, uses in (spent.server_tools or {}).items():
+            _bump(self.progress.server_tool_use, name, uses)
+
+    def _finished(self, finished: events.Finished) -> None:
+        if finished.answer not in self.answers and len(self.answers) < 2:
+            self.answers.append(finished.answer)
+
+    def _received(self, _: events.PromptReceived) -> None:
+        self.prompt_received = True
+
+    def usage(self, before: Usage) -> Usage:
+        """This run's use. `before` is the conversation's total when it began."""
+
+        def own(name: str) -> Any:
+            run, total = getattr(self.spent.run, name), getattr(self.spent.session, name)
+            if run is not None or total is None:
+                return run
+            earlier = getattr(before, name) or 0
+            return round(total - earlier, 6) if total >= earlier else total
+
+        return Usage(*map(own, Usage.__struct_fields__))

@@ -1,0 +1,1 @@
+"""Choosing, digesting, copying and comparing the files of a project."""

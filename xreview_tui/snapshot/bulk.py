@@ -1,0 +1,147 @@
+"""Hashing and copying many files.
+
+Threads gain little on small files, so big batches are shared with plain Python processes that run
+this very file. It therefore imports the standard library alone.
+"""
+
+import errno
+import fcntl
+import hashlib
+import marshal
+import os
+import stat
+import sys
+from collections.abc import Callable
+from typing import Any
+
+# Size, mtime, ctime and inode. No program can put a file's ctime back.
+Signature = tuple[int, int, int, int]
+
+_BATCH = 400
+_SHARE_FROM = 2000
+_CHUNK = 1 << 20
+_READ = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+_FICLONE = 0x40049409
+
+
+def signature(status: os.stat_result) -> Signature:
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+
+
+def blob_id(data: bytes, algorithm: str) -> str:
+    return hashlib.new(algorithm, b"blob %d\0" % len(data) + data).hexdigest()
+
+
+def holds_private_key(head: bytes) -> bool:
+    """A key file under any name. Source code that only mentions a key stays reviewable."""
+    if b"PRIVATE KEY" not in head and not head.startswith(b"PuTTY-User-Key-File"):
+        return False
+    first = head.lstrip(b"\xef\xbb\xbf \t\r\n")
+    is_account = first.startswith(b"{") and b'"private_key"' in head
+    return is_account or first.startswith((b"-----BEGIN ", b"PuTTY-", b"Bag Attributes"))
+
+
+def hash_file(path: bytes, algorithm: str) -> tuple[str, bool, Signature] | None:
+    """Git's id for the bytes on disk, and whether they are a key. None if the file is changing."""
+    try:
+        file = os.open(path, _READ)
+    except OSError as error:
+        if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
+            return None
+        raise
+    try:
+        before = os.fstat(file)
+        if not stat.S_ISREG(before.st_mode):
+            return None
+        digest = hashlib.new(algorithm, b"blob %d\0" % before.st_size)
+        chunk = os.read(file, min(before.st_size + 1, _CHUNK))
+        is_key, total = holds_private_key(chunk[:8192]), 0
+        while chunk:
+            digest.update(chunk)
+            total += len(chunk)
+            chunk = os.read(file, _CHUNK) if total < before.st_size else b""
+        steady = total == before.st_size and signature(os.fstat(file)) == signature(before)
+        return (digest.hexdigest(), is_key, signature(before)) if steady else None
+    finally:
+        os.close(file)
+
+
+_can_clone = sys.platform == "linux"
+
+
+def _transfer(source: int, target: int, size: int) -> None:
+    global _can_clone
+    if _can_clone:
+        try:
+            fcntl.ioctl(target, _FICLONE, source)
+            return
+        except OSError:
+            _can_clone = False  # This file system has no reflinks.
+    while size > 0 and (chunk := memoryview(os.read(source, min(size, _CHUNK)))):
+        size -= len(chunk)
+        while chunk:
+            chunk = chunk[os.write(target, chunk) :]
+
+
+def copy_file(source: bytes, target: bytes, expected: Signature, mode: int) -> Signature | None:
+    """The copy's signature. None if the source is no longer the file that was hashed."""
+    try:
+        reader = os.open(source, _READ)
+    except OSError as error:
+        if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
+            return None
+        raise
+    try:
+        writer = os.open(target, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+        try:
+            _transfer(reader, writer, expected[0])
+            steady = signature(os.fstat(reader)) == expected
+            return signature(os.fstat(writer)) if steady else None
+        finally:
+            os.close(writer)
+    finally:
+        os.close(reader)
+
+
+_WORK: dict[str, Callable[..., Any]] = {"hash": hash_file, "copy": copy_file}
+
+
+def _work(name: str, batch: list[tuple[Any, ...]]) -> list[Any]:
+    function = _WORK[name]
+    return [function(*arguments) for arguments in batch]
+
+
+def run(name: str, jobs: list[tuple[Any, ...]], progress: Callable[[int, int], None]) -> list[Any]:
+    """The results of `hash_file` or `copy_file` for each tuple of arguments, in order."""
+    batches = [jobs[start : start + _BATCH] for start in range(0, len(jobs), _BATCH)]
+    workers = min(os.cpu_count() or 1, 8)
+    if len(jobs) >= _SHARE_FROM and workers > 1:
+        from xreview_tui.snapshot.pool import share
+
+        done = share(__file__, name, batches, workers)
+    else:
+        done = (_work(name, batch) for batch in batches)
+    results: list[Any] = []
+    try:
+        for batch in done:
+            results += batch
+            progress(len(results), len(jobs))
+    finally:
+        done.close()
+    return results
+
+
+def _serve() -> None:
+    while size := int.from_bytes(sys.stdin.buffer.read(8), "big"):
+        reply: list[Any] | tuple[Any, ...]
+        try:
+            reply = _work(*marshal.loads(sys.stdin.buffer.read(size)))
+        except OSError as error:
+            reply = (error.errno, error.strerror, error.filename)
+        data = marshal.dumps(reply)
+        sys.stdout.buffer.write(len(data).to_bytes(8, "big") + data)
+        sys.stdout.buffer.flush()
+
+
+if __name__ == "__main__":
+    _serve()

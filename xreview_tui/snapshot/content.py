@@ -1,0 +1,85 @@
+"""The content of a project at one moment, and its digest."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from msgspec import Struct, field
+
+from xreview_tui.core.text import path_text
+from xreview_tui.snapshot.bulk import Signature
+from xreview_tui.snapshot.git import SUBMODULE, Git, Tree
+from xreview_tui.snapshot.policy import is_output
+
+# Called with a phase, how much of it is done, and its total.
+Progress = Callable[[str, int, int], None]
+
+
+def no_progress(phase: str, done: int, total: int) -> None:
+    """For callers with nobody to tell."""
+
+
+class Entry(Struct, array_like=True, gc=False):
+    mode: int
+    oid: str  # as git would store it
+    size: int = 0
+    raw_oid: str = ""  # of the bytes on disk, which line-ending conversion makes differ
+    signature: Signature | None = None  # None for what is read from git, not from the disk
+    is_key: bool = False
+
+
+class Content(Struct):
+    root: Path
+    entries: dict[bytes, Entry]
+    algorithm: str = "sha1"
+    skipped: dict[bytes, str] = field(default_factory=dict)  # what git could not store, and why
+    nested: dict[bytes, Entry] = field(default_factory=dict)  # the files inside submodules
+
+    def digest(self) -> str:
+        digest = hashlib.sha256()
+        for path in sorted(self.entries):
+            entry = self.entries[path]
+            digest.update(b"%b\0%o %b\n" % (path, entry.mode, entry.oid.encode()))
+        return digest.hexdigest()
+
+    def tree(self) -> Tree:
+        return {path: (entry.mode, entry.oid) for path, entry in self.entries.items()}
+
+
+def within(path: bytes, folders: tuple[str, ...]) -> bool:
+    """No folders means everywhere."""
+    if not folders:
+        return True
+    text = path_text(path)
+    return any(text == folder or text.startswith(folder + "/") for folder in folders)
+
+
+def touches(path: bytes, folders: tuple[str, ...]) -> bool:
+    """Within the folders, or a submodule that holds one of them."""
+    return within(path, folders) or any(f.startswith(path_text(path) + "/") for f in folders)
+
+
+def without_outputs(tree: Tree, outputs: frozenset[bytes]) -> Tree:
+    return {path: item for path, item in tree.items() if not (is_output(path) or path in outputs)}
+
+
+def stored_content(root: Path, tree: Tree, outputs: frozenset[bytes] = frozenset()) -> Content:
+    """The content of a commit or of the index. Its digest is that of the same files on disk."""
+    kept = without_outputs(tree, outputs)
+    entries = {path: Entry(mode, oid, raw_oid=oid) for path, (mode, oid) in kept.items()}
+    is_sha256 = any(len(entry.oid) == 64 for entry in entries.values())
+    return Content(root, entries, "sha256" if is_sha256 else "sha1")
+
+
+def measure_stored(content: Content) -> None:
+    """Fill in the sizes of what will be read from git."""
+    stored = [e for e in content.entries.values() if e.signature is None and e.mode != SUBMODULE]
+    if stored:
+        for entry, size in zip(
+            stored, Git(content.root).sizes([e.oid for e in stored]), strict=True
+        ):
+            entry.size = size
+
+
+def read_stored(root: Path, entries: list[Entry], limit: int) -> Iterator[bytes | None]:
+    return Git(root).blobs([entry.oid for entry in entries], limit)

@@ -1,0 +1,78 @@
+"""A unified diff of given contents.
+
+It is made in a scratch repository, where no setting, attribute or diff driver of the user's or
+the project's can recolour, rewrite or hide a change.
+"""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+from xreview_tui.core.text import decode, path_text, wide_encoding
+from xreview_tui.snapshot.git import SUBMODULE, Git
+from xreview_tui.snapshot.repository import write_empty_repository
+
+# A path, its mode and its bytes.
+Version = tuple[bytes, int, bytes]
+
+_ISOLATED = {
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_CONFIG_COUNT": "0",
+    "GIT_CONFIG_PARAMETERS": "'core.attributesFile=/dev/null'",
+    "GIT_ATTR_NOSYSTEM": "1",
+    "GIT_DIFF_OPTS": "",
+    "GIT_DIR": ".",
+}
+
+
+def _quoted(path: bytes) -> bytes:
+    return b'"%b"' % re.sub(rb'[\x00-\x1f"\\]', lambda found: b"\\%03o" % found[0][0], path)
+
+
+def _commit(name: bytes, versions: Iterable[Version]) -> Iterable[bytes]:
+    yield b"commit refs/heads/%b\ncommitter x <x> 0 +0000\ndata 0\n" % name
+    for path, mode, data in versions:
+        if wide_encoding(data):
+            data = decode(data).encode()
+        mode = 0o100644 if mode == SUBMODULE else mode
+        yield b"M %o inline %b\ndata %d\n%b\n" % (mode, _quoted(path), len(data), data)
+
+
+def _as_text(section: bytes) -> str:
+    try:
+        return section.decode()
+    except UnicodeDecodeError:
+        # Line by line, since a change may be the very conversion from one encoding to another.
+        return "\n".join(decode(line) for line in section.split(b"\n"))
+
+
+def unified(old: Iterable[Version], new: Iterable[Version]) -> dict[str, str]:
+    """Each changed file's part of the diff. A renamed file stands under its new name."""
+    with tempfile.TemporaryDirectory(prefix="xreview-") as folder:
+        write_empty_repository(Path(folder))
+        git = Git(Path(folder), _ISOLATED, switched_off=("quotePath", "ignoreCase"))
+        with open(f"{folder}/stream", "w+b") as stream:
+            stream.writelines(_commit(b"old", old))
+            stream.writelines(_commit(b"new", new))
+            stream.seek(0)
+            git.run("fast-import", "--quiet", "--depth=0", feed=stream)
+        out = git.run("diff-tree", "-r", "-z", "--raw", "-p", "-M", "-U5", "old", "new")
+    paths, position = [], 0
+    while found := re.compile(rb":[^\0]* (R?)[^ \0]*\0([^\0]*)\0").match(out, position):
+        position = out.index(b"\0", found.end()) + 1 if found[1] else found.end()
+        paths.append(out[found.end() : position - 1] if found[1] else found[2])
+    # A file that became a link has two sections under one heading.
+    sections: dict[bytes, bytes] = {}
+    for section in re.split(rb"(?m)^(?=diff --git )", out[position + 1 :])[1:]:
+        heading = section.partition(b"\n")[0]
+        sections[heading] = sections.get(heading, b"") + section
+    pairs = zip(paths, sections.values(), strict=True)
+    return {path_text(path): _as_text(section) for path, section in pairs}
+
+
+def removed_lines(section: str) -> str:
+    body = section.partition("\n@@")[2].split("\n")
+    return "\n".join(line[1:] for line in body if line.startswith("-"))

@@ -1,0 +1,98 @@
+"""Which files the reviewer may not see, and why."""
+
+import os
+import re
+from collections.abc import Callable
+
+from xreview_tui.config.roots import REPORT, SANDBOXES
+from xreview_tui.core.errors import Refusal
+from xreview_tui.core.settings import Settings
+
+MATERIAL = ".xreview"  # the workspace folder for the diff and other prepared material
+AS_TEXT = ".as-text"
+
+# Only where git cannot say what belongs to the project.
+BUILD_FOLDERS = frozenset(
+    b".venv venv node_modules __pycache__ .next dist build target .tox .mypy_cache "
+    b".pytest_cache .ruff_cache .gradle .DS_Store".split()
+)
+
+SECRET, AGENT_CONFIG = "secret file", "agent or editor config"
+
+_AGENT_NAMES = frozenset(
+    b".git .claude .claude.json .codex .cursor .cursorrules .windsurf .windsurfrules .idea .vscode "
+    b".zed .mcp.json .agents .gemini .geminiignore .kimi .kimi-code .opencode opencode.json "
+    b"opencode.jsonc .continue .cline .clinerules .roo .aider.conf.yml .rgignore .xreview".split()
+)
+_SECRET_FOLDERS = frozenset(b".ssh .aws .gnupg .kube .azure .secrets".split())
+_SECRET_FILE = re.compile(
+    rb"\.env([.\-_].*)?|.*\.env|\.envrc|\.dev\.vars|id_(rsa|dsa|ecdsa|ed25519)(?!.*\.pub$).*"
+    rb"|.*\.(pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfstate|tfstate\.backup|tfvars)"
+    rb"|[._]netrc|\.npmrc|\.pypirc|\.pgpass|\.htpasswd|\.git-credentials|\.dockercfg|kubeconfig"
+    rb"|\.?credentials(\.(json|ya?ml|toml|ini|xml|csv))?|\.?secrets?\.(json|ya?ml|toml|ini)"
+    rb"|(client_secret|service[-_]account).*\.json|auth\.json",
+    re.DOTALL,
+)
+_SAMPLE = re.compile(rb"[._-](example|sample|template|dist)(\.|$)")
+# Some CLIs obey these wherever they lie, whatever their flags say.
+_INSTRUCTIONS = frozenset(
+    b"agents.md agents.override.md claude.md claude.local.md gemini.md context.md".split()
+)
+_OUTPUT = re.compile(
+    rb"(?:.*/)?%b(?:/|$)|%b$" % (re.escape(SANDBOXES.encode()), re.escape(REPORT.encode())),
+    re.DOTALL,
+)
+
+
+def is_output(path: bytes) -> bool:
+    """xreview's own files are outside the digest and every diff."""
+    return (b"review-s" in path or b"final-r" in path) and _OUTPUT.match(path) is not None
+
+
+def workspace_name(path: bytes) -> bytes:
+    """Instruction files are renamed, so that a reviewer reads them and does not obey them."""
+    is_instruction = (
+        path[-3:].lower() == b".md" and path.rpartition(b"/")[2].lower() in _INSTRUCTIONS
+    )
+    return path + AS_TEXT.encode() if is_instruction else path
+
+
+def _matcher(patterns: tuple[str, ...], setting: str) -> Callable[[bytes], bool]:
+    if not patterns:
+        return lambda path: False
+    from pathspec import GitIgnoreSpec
+
+    try:
+        spec = GitIgnoreSpec.from_lines(pattern.lower() for pattern in patterns)
+    except (ValueError, re.error) as error:
+        raise Refusal("bad_config", f"{setting}: {error}.", "Write it as in .gitignore.") from error
+    return lambda path: spec.match_file(os.fsdecode(path).lower())
+
+
+class Policy:
+    def __init__(self, settings: Settings) -> None:
+        self.file_limit = settings.limits.file_bytes
+        self._added = _matcher(settings.secrets.patterns, "secrets.patterns")
+        self._allowed = _matcher(settings.secrets.allow, "secrets.allow")
+        self._folders: dict[bytes, str | None] = {}
+
+    def _folder_reason(self, folder: bytes) -> str | None:
+        if folder not in self._folders:
+            names = set(folder.split(b"/"))
+            is_agents, is_secret = names & _AGENT_NAMES, names & _SECRET_FOLDERS
+            self._folders[folder] = AGENT_CONFIG if is_agents else SECRET if is_secret else None
+        return self._folders[folder]
+
+    def withholds(self, path: bytes, size: int = 0, is_key: bool = False) -> str | None:
+        folder, _, name = path.lower().rpartition(b"/")
+        reason = self._folder_reason(folder)
+        if reason == AGENT_CONFIG or name in _AGENT_NAMES:
+            return AGENT_CONFIG
+        named_secret = _SECRET_FILE.fullmatch(name) and not _SAMPLE.search(name)
+        if (reason or named_secret or is_key or self._added(path)) and not self._allowed(path):
+            return SECRET
+        return "over limits.file_bytes" if size > self.file_limit else None
+
+
+def rule_file_matcher(patterns: tuple[str, ...]) -> Callable[[bytes], bool]:
+    return _matcher(patterns, "gate.rule_files")

@@ -1,0 +1,45 @@
+"""Deleting a tree without ever following a link out of it."""
+
+import os
+import shutil
+import stat
+from pathlib import Path
+
+
+def remove(path: Path) -> None:
+    """Remove a folder, a file or a link, read-only or not. Gone already is fine."""
+    for last_try in (False, False, True):
+        try:
+            if path.is_dir() and not path.is_symlink():
+                shutil.rmtree(path)
+            else:
+                path.unlink(missing_ok=True)
+            return
+        except OSError:
+            if last_try:
+                raise
+            _unlock(path)
+
+
+def _unlock(top: Path) -> None:
+    folders = [top]
+    while folders:
+        folder = folders.pop()
+        if folder.is_dir() and not folder.is_symlink():
+            folder.chmod(stat.S_IRWXU)
+            folders += folder.iterdir()
+
+
+def disk_size(top: Path) -> int:
+    """The bytes of every file under `top`, links not followed."""
+    if top.is_symlink() or not top.is_dir():
+        return top.lstat().st_size
+    total, folders = 0, [str(top)]
+    while folders:
+        with os.scandir(folders.pop()) as entries:
+            for entry in entries:
+                if entry.is_dir(follow_symlinks=False):
+                    folders.append(entry.path)
+                else:
+                    total += entry.stat(follow_symlinks=False).st_size
+    return total

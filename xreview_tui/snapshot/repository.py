@@ -1,0 +1,46 @@
+"""The few facts about a repository that are read from its files, without starting git."""
+
+import os
+from pathlib import Path
+
+from xreview_tui.config.roots import has_git
+from xreview_tui.core.errors import Refusal
+from xreview_tui.core.text import path_text
+
+NO_BRANCH = "(no git)"
+DETACHED = "(detached)"
+
+
+def git_dir(root: Path) -> Path | None:
+    """This worktree's own git folder."""
+    if not has_git(str(root)):
+        return None
+    marker = root / ".git"
+    if marker.is_dir():
+        return marker
+    return root / os.fsdecode(marker.read_bytes().removeprefix(b"gitdir:").strip())
+
+
+def branch(root: Path) -> str:
+    if (folder := git_dir(root)) is None:
+        return NO_BRANCH
+    # A rebase detaches HEAD, but the work is still that branch's.
+    places = [folder / name for name in ("rebase-merge/head-name", "rebase-apply/head-name")]
+    try:
+        head = next((p for p in places if p.exists()), folder / "HEAD").read_bytes().strip()
+    except OSError as error:
+        raise Refusal(
+            "git_failed", f"Cannot read git's HEAD: {error}.", "Make `git status` work here."
+        ) from error
+    if head.endswith(b"/.invalid"):  # The reftable format keeps HEAD elsewhere.
+        from xreview_tui.snapshot.git import Git
+
+        head = (Git(root).maybe("symbolic-ref", "-q", "HEAD") or b"").strip()
+    _, is_branch, name = head.partition(b"refs/heads/")
+    return path_text(name) if is_branch else DETACHED
+
+
+def write_empty_repository(folder: Path) -> None:
+    for name in ("objects", "refs/heads"):
+        (folder / name).mkdir(parents=True, exist_ok=True)
+    (folder / "HEAD").write_text("ref: refs/heads/main\n")

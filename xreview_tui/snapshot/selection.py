@@ -1,0 +1,224 @@
+"""What a review's reviewer gets to see of the content, and what changed in it."""
+
+import os
+import posixpath
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from xreview_tui.core.errors import over_limit
+from xreview_tui.core.reviews import Change, Withheld
+from xreview_tui.core.settings import Settings
+from xreview_tui.core.text import path_text
+from xreview_tui.snapshot import bulk
+from xreview_tui.snapshot.content import Content, Entry, measure_stored, read_stored, within
+from xreview_tui.snapshot.diff import Version, unified
+from xreview_tui.snapshot.git import LINK, SUBMODULE, Git, Tree
+from xreview_tui.snapshot.policy import Policy, workspace_name
+from xreview_tui.snapshot.survey import Unsteady
+
+
+class Selection(Struct):
+    content: Content
+    files: dict[bytes, Entry]  # what the workspace will hold
+    links: dict[bytes, bytes]  # the target of each link among them
+    withheld: list[Withheld]
+    changes: list[Change]
+    new_versions: list[Version]  # the changed files that still exist
+    diff: dict[str, str]
+
+    @property
+    def size(self) -> int:
+        return sum(entry.size for entry in self.files.values())
+
+
+def select(
+    content: Content,
+    base: Tree | None,
+    settings: Settings,
+    focus: tuple[str, ...] = (),
+    only_focus: bool = False,
+) -> Selection:
+    """`base` is what the diff starts from, or None for no diff. `focus` narrows the diff."""
+    policy, limits = Policy(settings), settings.limits
+    measure_stored(content)
+    files = content.entries | content.nested
+    if only_focus:
+        files = {path: entry for path, entry in files.items() if within(path, focus)}
+    reasons = {p: why for p, e in files.items() if (why := policy.withholds(p, e.size, e.is_key))}
+    reasons |= {path: why for path, why in content.skipped.items() if within(path, focus)}
+    links = _links(content, files, reasons)
+    _find_stored_keys(content, files, policy, reasons)
+    for path, entry in files.items():
+        if entry.mode == SUBMODULE and (why := _repository_gap(path, entry, content)):
+            reasons[path] = why
+    changed = _changed(content, base, focus)
+    old = list(_old_versions(content, base or {}, changed, policy, reasons))
+    shown = [path for path in changed if path not in reasons]
+    visible = {p: e for p, e in files.items() if p not in reasons and e.mode != SUBMODULE}
+    size = sum(entry.size for entry in visible.values())
+    if size > limits.snapshot_bytes:
+        raise over_limit("The size in bytes", size, "limits.snapshot_bytes", limits.snapshot_bytes)
+    if len(visible) > limits.snapshot_files:
+        raise over_limit(
+            "The number of files", len(visible), "limits.snapshot_files", limits.snapshot_files
+        )
+    new = list(_new_versions(content, [path for path in shown if path in content.entries], policy))
+    is_changed = set(changed)
+    withheld = [Withheld(path_text(p), why, p in is_changed) for p, why in sorted(reasons.items())]
+    return Selection(
+        content,
+        visible,
+        {path: target for path, target in links.items() if path in visible},
+        sorted(withheld, key=lambda item: not item.changed),
+        [_change(path, content, base or {}) for path in shown],
+        new,
+        unified(old, new) if shown else {},
+    )
+
+
+def _repository_gap(path: bytes, entry: Entry, content: Content) -> str | None:
+    if not any(name.startswith(path + b"/") for name in content.nested):
+        return "nested repository, or a submodule that is not checked out"
+    return "submodule with uncommitted changes, which the diff omits" if "-" in entry.oid else None
+
+
+def _changed(content: Content, base: Tree | None, focus: tuple[str, ...]) -> list[bytes]:
+    if base is None:
+        return []
+    entries = content.entries
+    differing = [
+        path for path, entry in entries.items() if base.get(path) != (entry.mode, entry.oid)
+    ]
+    return sorted(
+        path for path in (*differing, *base.keys() - entries.keys()) if within(path, focus)
+    )
+
+
+def _change(path: bytes, content: Content, base: Tree) -> Change:
+    if (entry := content.entries.get(path)) is None:
+        return Change(path_text(path), "deleted")
+    return Change(path_text(path), "modified" if path in base else "added", entry.mode, entry.oid)
+
+
+def _links(
+    content: Content, files: dict[bytes, Entry], reasons: dict[bytes, str]
+) -> dict[bytes, bytes]:
+    """Each link's target in the workspace. A link that cannot have one goes into `reasons`."""
+    top = os.fsencode(content.root) + b"/"
+    named = {p: e for p, e in files.items() if e.mode == LINK and p not in reasons}
+    if not named:
+        return {}
+    targets = {path: os.readlink(top + path) for path, entry in named.items() if entry.signature}
+    stored = [path for path in named if path not in targets]
+    blobs = read_stored(content.root, [named[path] for path in stored], 4096)
+    targets |= {path: blob or b"/" for path, blob in zip(stored, blobs, strict=True)}
+    present = {path for path in files if path not in reasons and path not in named}
+    for folder in {posixpath.dirname(path) for path in present}:
+        while folder not in present:
+            present.add(folder)
+            folder = posixpath.dirname(folder)
+    links = {}
+    for path in named:
+        end = _follow(path, targets, top)
+        if isinstance(end, str) or end not in present:
+            reasons[path] = end if isinstance(end, str) else "link to something not in the snapshot"
+        else:
+            links[path] = posixpath.relpath(
+                b"/" + workspace_name(end), b"/" + posixpath.dirname(path)
+            )
+    return links
+
+
+def _follow(path: bytes, targets: dict[bytes, bytes], top: bytes) -> bytes | str:
+    """Where a link ends within the project, step by step as the kernel would go; or why not."""
+    done: list[bytes] = []
+    ahead, hops = path.split(b"/"), 0
+    while ahead:
+        name = ahead.pop(0)
+        if name == b"..":
+            if not done:
+                return "link that leaves the project"
+            done.pop()
+        elif (target := targets.get(b"/".join([*done, name]))) is not None:
+            if (hops := hops + 1) > 40:
+                return "link loop"
+            if target.startswith(top):
+                done, target = [], target.removeprefix(top)
+            elif target.startswith(b"/"):
+                return "link that leaves the project"
+            ahead[:0] = target.split(b"/")
+        elif name not in (b"", b"."):
+            done.append(name)
+    return b"/".join(done)
+
+
+_LARGEST_KEY = 20_000
+
+
+def _find_stored_keys(
+    content: Content, files: dict[bytes, Entry], policy: Policy, reasons: dict[bytes, str]
+) -> None:
+    """Files on disk were searched for keys while they were hashed; those in git are now."""
+    paths = [
+        path
+        for path, entry in files.items()
+        if entry.signature is None and 0 < entry.size < _LARGEST_KEY and path not in reasons
+    ]
+    blobs = read_stored(content.root, [files[path] for path in paths], _LARGEST_KEY)
+    for path, blob in zip(paths, blobs, strict=True):
+        if bulk.holds_private_key(blob or b"") and (why := policy.withholds(path, is_key=True)):
+            reasons[path] = why
+
+
+def submodule_text(oid: str) -> bytes:
+    return f"Subproject commit {oid}\n".encode()
+
+
+def _old_versions(
+    content: Content, base: Tree, changed: list[bytes], policy: Policy, reasons: dict[bytes, str]
+) -> Iterator[Version]:
+    """The base's side of the diff. A secret that the change deletes is still a secret."""
+    paths = [path for path in changed if path in base and path not in reasons]
+    yield from (
+        (p, SUBMODULE, submodule_text(base[p][1])) for p in paths if base[p][0] == SUBMODULE
+    )
+    paths = [path for path in paths if base[path][0] != SUBMODULE]
+    blobs = Git(content.root).blobs([base[path][1] for path in paths], policy.file_limit)
+    for path, blob in zip(paths, blobs, strict=True):
+        size = policy.file_limit + 1 if blob is None else len(blob)
+        why = policy.withholds(path, size, bulk.holds_private_key((blob or b"")[:8192]))
+        if blob is not None and not why:
+            yield path, base[path][0], blob
+        elif why and path not in content.entries:
+            reasons[path] = why
+
+
+def _new_versions(content: Content, paths: list[bytes], policy: Policy) -> Iterator[Version]:
+    top, stored = os.fsencode(content.root) + b"/", []
+    for path in paths:
+        entry = content.entries[path]
+        if entry.mode == SUBMODULE:
+            yield path, entry.mode, submodule_text(entry.oid)
+        elif entry.signature is None:
+            stored.append(path)
+        else:
+            yield path, entry.mode, _read_unchanged(top, path, entry, content.algorithm)
+    blobs = read_stored(content.root, [content.entries[path] for path in stored], policy.file_limit)
+    for path, blob in zip(stored, blobs, strict=True):
+        yield path, content.entries[path].mode, blob or b""
+
+
+def _read_unchanged(top: bytes, path: bytes, entry: Entry, algorithm: str) -> bytes:
+    try:
+        if os.path.islink(top + path):
+            data = os.readlink(top + path)
+        else:
+            with open(os.open(top + path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+                data = file.read(entry.size + 1) or b""
+    except FileNotFoundError:
+        raise Unsteady([path]) from None
+    if bulk.blob_id(data, algorithm) != entry.raw_oid:
+        raise Unsteady([path])
+    # Where git converts line endings, the base has LF, and every line would seem changed.
+    return data if entry.oid == entry.raw_oid else data.replace(b"\r\n", b"\n")

@@ -1,0 +1,254 @@
+"""Reading the working tree as git would store it, without trusting git's own shortcuts.
+
+Git calls a file clean on `assume-unchanged`, or on timestamps a second wide. Here a file is hashed
+again unless its size, mtime, ctime and inode are all as they were when it was last hashed.
+"""
+
+import os
+import stat
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import msgspec
+
+from xreview_tui.config.files import write_atomically
+from xreview_tui.config.roots import has_git
+from xreview_tui.core.errors import Refusal, over_limit
+from xreview_tui.core.settings import Limits
+from xreview_tui.core.text import path_text, some
+from xreview_tui.snapshot import bulk
+from xreview_tui.snapshot.content import Content, Entry, Progress, no_progress, touches
+from xreview_tui.snapshot.git import EXECUTABLE, FILE, LINK, SUBMODULE, Git, Tree
+from xreview_tui.snapshot.policy import BUILD_FOLDERS, is_output
+
+_Known = dict[bytes, tuple[str, bool, bulk.Signature]]
+_TRIES = 3
+_INDEX_TRICKS = ("safecrlf", "splitIndex", "sparseCheckout", "untrackedCache", "ignoreStat")
+_SECOND = 1_000_000_000
+
+
+class Unsteady(Refusal):
+    def __init__(self, paths: list[bytes]) -> None:
+        super().__init__(
+            "files_changing",
+            f"Files kept changing while they were read: {some([path_text(p) for p in paths])}.",
+            "Stop whatever writes them, or have git ignore them, then try again.",
+        )
+
+
+def survey(
+    root: Path,
+    limits: Limits,
+    cache: Path | None = None,
+    outputs: frozenset[bytes] = frozenset(),
+    progress: Progress = no_progress,
+    only: tuple[str, ...] = (),
+) -> Content:
+    """`cache` remembers hashes between calls. `outputs` are left out, as is all outside `only`."""
+    git = Git(root) if has_git(str(root)) else None
+    with ThreadPoolExecutor(1) as beside:
+        untracked = beside.submit(git.untracked if git else lambda: _walk(root, limits))
+        index, sparse = git.index() if git else ({}, set())
+        content = Content(root, {}, _algorithm(git, index))
+        if only:
+            index = {path: item for path, item in index.items() if touches(path, only)}
+        reader = _Reader(content, _load(cache), outputs)
+        _check_count(len(index), limits)
+        reader.look_at(list(index))
+        others = [path.rstrip(b"/") for path in untracked.result() if touches(path, only)]
+    _check_count(len(index) + len(others), limits)
+    reader.look_at(others)
+    reader.hash_unknown(limits, progress)
+    for path in reader.folders:
+        _add_repository(content, path, index.get(path), limits)
+    for path in (sparse & index.keys()) - content.entries.keys() - outputs:
+        if not is_output(path):
+            content.entries[path] = Entry(*index[path], raw_oid=index[path][1])
+    if git:
+        _convert_as_git_would(git, content, index)
+    if cache and reader.learned:
+        _save(
+            cache, {p: known for p, known in reader.known.items() if only or p in content.entries}
+        )
+    return content
+
+
+def _check_count(count: int, limits: Limits) -> None:
+    if count > limits.snapshot_files:
+        raise over_limit(
+            "The number of files", count, "limits.snapshot_files", limits.snapshot_files
+        )
+
+
+def _algorithm(git: Git | None, index: Tree) -> str:
+    if index:
+        return "sha256" if len(next(iter(index.values()))[1]) == 64 else "sha1"
+    return git.run("rev-parse", "--show-object-format").decode().strip() if git else "sha1"
+
+
+def _load(cache: Path | None) -> _Known:
+    try:
+        return msgspec.msgpack.decode(cache.read_bytes(), type=_Known) if cache else {}
+    except (OSError, msgspec.DecodeError):
+        return {}  # Without the cache every file is hashed, which is only slower.
+
+
+def _save(cache: Path, known: _Known) -> None:
+    try:
+        cache.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        write_atomically(cache, msgspec.msgpack.encode(known))
+    except OSError:
+        return  # `check` must work from a read-only home; the next call hashes again.
+
+
+def _walk(root: Path, limits: Limits) -> list[bytes]:
+    top = os.fsencode(root) + b"/"
+    paths: list[bytes] = []
+    folders = [b""]
+    while folders:
+        folder = folders.pop()
+        with os.scandir(top + folder) as entries:
+            for entry in entries:
+                path = folder + entry.name
+                if entry.name in BUILD_FOLDERS or entry.name == b".git" or is_output(path):
+                    continue
+                if entry.is_dir(follow_symlinks=False):
+                    folders.append(path + b"/")
+                else:
+                    paths.append(path)
+        _check_count(len(paths), limits)
+    return paths
+
+
+class _Reader:
+    """Turns paths into entries, hashing only what the cache does not vouch for."""
+
+    def __init__(self, content: Content, known: _Known, outputs: frozenset[bytes]) -> None:
+        self.content, self.known, self.outputs = content, known, outputs
+        self.top = os.fsencode(content.root) + b"/"
+        self.folders: list[bytes] = []
+        self.unknown: list[bytes] = []
+        self.learned = False
+        self._real_folders = {b"": True}
+
+    def _is_real(self, folder: bytes) -> bool:
+        """False below a link: a tracked folder that became one must not lead out of the project."""
+        if (real := self._real_folders.get(folder)) is None:
+            above = self._is_real(folder.rpartition(b"/")[0])
+            real = self._real_folders[folder] = above and not os.path.islink(self.top + folder)
+        return real
+
+    def look_at(self, paths: list[bytes]) -> None:
+        entries, top, known = self.content.entries, self.top, self.known
+        for path in paths:
+            if (
+                is_output(path)
+                or path in self.outputs
+                or not self._is_real(path.rpartition(b"/")[0])
+            ):
+                continue
+            try:
+                status = os.lstat(top + path)
+            except (FileNotFoundError, NotADirectoryError):
+                continue  # Deleted, and git has not been told yet.
+            signature = bulk.signature(status)
+            if stat.S_ISREG(status.st_mode):
+                mode = EXECUTABLE if status.st_mode & stat.S_IXUSR else FILE
+                oid, is_key, seen = known.get(path) or ("", False, None)
+                entries[path] = Entry(mode, oid, status.st_size, oid, signature, is_key)
+                if seen != signature:
+                    self.unknown.append(path)
+            elif stat.S_ISLNK(status.st_mode):
+                oid = bulk.blob_id(os.readlink(top + path), self.content.algorithm)
+                entries[path] = Entry(LINK, oid, status.st_size, oid, signature)
+            elif stat.S_ISDIR(status.st_mode):
+                self.folders.append(path)
+            else:
+                self.content.skipped[path] = "device, socket or pipe"
+
+    def hash_unknown(self, limits: Limits, progress: Progress) -> None:
+        entries = self.content.entries
+        size = sum(entry.size for entry in entries.values() if entry.size <= limits.file_bytes)
+        if size > limits.snapshot_bytes:
+            raise over_limit(
+                "The size in bytes", size, "limits.snapshot_bytes", limits.snapshot_bytes
+            )
+        for _ in range(_TRIES):
+            paths, self.unknown = self.unknown, []
+            began = time.time_ns()
+            jobs = [(self.top + path, self.content.algorithm) for path in paths]
+            results = bulk.run("hash", jobs, lambda done, total: progress("reading", done, total))
+            moving = []
+            for path, result in zip(paths, results, strict=True):
+                entry = entries[path]
+                if result is None or result[2] != entry.signature:
+                    del entries[path]
+                    moving.append(path)
+                    continue
+                entry.oid = entry.raw_oid = result[0]
+                entry.is_key = result[1]
+                if _has_settled(result[2][2], began):
+                    self.known[path], self.learned = result, True
+            self.look_at(moving)
+            if not self.unknown:
+                return
+        raise Unsteady(self.unknown)
+
+
+def _has_settled(ctime_ns: int, now_ns: int) -> bool:
+    """Timestamps move in ticks, and a second write within the tick would look like none."""
+    tick = 2 * _SECOND if ctime_ns % _SECOND == 0 else _SECOND // 20
+    return ctime_ns + tick < now_ns
+
+
+def _add_repository(
+    content: Content, path: bytes, staged: tuple[int, str] | None, limits: Limits
+) -> None:
+    """A submodule or nested repository is its commit, and anything uncommitted inside it."""
+    folder = content.root / os.fsdecode(path)
+    is_submodule = staged is not None and staged[0] == SUBMODULE
+    if not has_git(str(folder)):
+        if staged and is_submodule:
+            content.entries[path] = Entry(*staged)
+        return
+    git = Git(folder)
+    head, inside = git.commit("HEAD"), survey(folder, limits)
+    is_clean = inside.tree() == {p: item for p, item in git.tree(head).items() if not is_output(p)}
+    oid = head if head and is_clean else f"{head or 'unborn'}-dirty-{inside.digest()}"
+    content.entries[path] = Entry(SUBMODULE, oid)
+    if is_submodule:
+        for name, entry in (inside.entries | inside.nested).items():
+            if entry.signature is not None:
+                content.nested[path + b"/" + name] = entry
+
+
+def _convert_as_git_would(git: Git, content: Content, index: Tree) -> None:
+    """Let git apply line endings, filters and core.fileMode to what differs from the index.
+
+    It works on a scratch index that holds no timestamps and no assume-unchanged bits, and writes
+    no objects.
+    """
+    differing = [
+        path
+        for path, entry in content.entries.items()
+        if index.get(path) != (entry.mode, entry.oid) and entry.mode in (FILE, EXECUTABLE)
+    ]
+    if not differing:
+        return
+    import tempfile
+
+    with tempfile.TemporaryDirectory(prefix="xreview-") as folder:
+        scratch = Git(git.root, {"GIT_INDEX_FILE": f"{folder}/index"}, switched_off=_INDEX_TRICKS)
+        staged = [(path, *index[path]) for path in differing if path in index]
+        if staged:
+            rows = b"".join(
+                b"%o %b\t%b\0" % (mode, oid.encode(), path) for path, mode, oid in staged
+            )
+            scratch.run("update-index", "-z", "--index-info", feed=rows)
+        names = b"\0".join(differing) + b"\0"
+        scratch.run("update-index", "--add", "--remove", "--info-only", "-z", "--stdin", feed=names)
+        converted, _ = scratch.index()
+    for path in differing:
+        if path in converted:
+            content.entries[path].mode, content.entries[path].oid = converted[path]
