@@ -1,0 +1,62 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: demo test lint format test-clients test-install test-model soak bench screenshots
+
+demo: .venv-demo/.installed
+	.venv-demo/bin/xreview demo
+
+test: $(INSTALLED)
+	$(BIN)/pytest -q -n auto
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+format: $(INSTALLED)
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+# The real reviewer CLIs, at the versions in tests/clients/package.json, against a scripted model.
+test-clients: $(INSTALLED) .clients/.installed
+	$(BIN)/pytest -q -n auto -m clients
+
+test-install: $(INSTALLED)
+	$(BIN)/pytest -q -m install
+
+test-model: .venv-model/.installed
+	.venv-model/bin/pytest -q -m model tests/insights
+
+soak: $(INSTALLED)
+	$(BIN)/python -m tests.soak
+
+bench: $(INSTALLED)
+	$(BIN)/python -m benchmarks
+
+screenshots: $(INSTALLED)
+	$(BIN)/python -m tests.screenshots
+
+$(INSTALLED): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -e ".[dev]"
+	touch $@
+
+.venv-demo/.installed: pyproject.toml
+	$(PYTHON) -m venv .venv-demo
+	.venv-demo/bin/pip install -q -e .
+	touch $@
+
+.venv-model/.installed: pyproject.toml
+	$(PYTHON) -m venv .venv-model
+	.venv-model/bin/pip install -q torch==2.13.0
+	.venv-model/bin/pip install -q -e ".[dev,allocator]"
+	touch $@
+
+.clients/.installed: tests/clients/package.json
+	mkdir -p .clients
+	cp $< .clients/
+	npm install --prefix .clients --no-package-lock --no-audit --no-fund
+	touch $@

@@ -1,0 +1,1 @@
+"""What the tests stand on: projects, scripted reviewers and scripted models."""

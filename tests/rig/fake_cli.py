@@ -1,0 +1,165 @@
+"""A stand-in for a reviewer CLI. It speaks that CLI's stream format and plays a script.
+
+Each call takes the next script that a test queued; the last one repeats. A script is a list of
+steps, each a list of a name and its arguments. `STEPS` has them all.
+"""
+
+import fcntl
+import json
+import os
+import signal
+import sys
+
+FOLDER, NAME, ARGV = sys.argv[1], sys.argv[2], sys.argv[3:]
+
+
+def emit(**record):
+    raw(json.dumps(record) + "\n")
+
+
+def raw(text, stream=1, times=1):
+    """Lone surrogates in `text` come out as the undecodable bytes that they stand for."""
+    data = memoryview(text.encode("utf-8", "surrogateescape") * times)
+    while data:
+        data = data[os.write(stream, data) :]
+
+
+class Claude:
+    version = "2.1.358 (Claude Code)"
+    model = "claude-opus-5-6"
+
+    def resumed(self):
+        return ARGV[ARGV.index("--resume") + 1] if "--resume" in ARGV else None
+
+    def begin(self, session, model=None):
+        self.session = session
+        asked = ARGV[ARGV.index("--model") + 1] if "--model" in ARGV else self.model
+        tools = ["Read", "Grep", "Glob"]
+        emit(type="system", subtype="init", session_id=session, model=model or asked, tools=tools)
+
+    def tool(self, call, name, path, ok, output):
+        use = {"type": "tool_use", "id": call, "name": name, "input": {"file_path": path}}
+        emit(type="assistant", message={"content": [use]})
+        result = {"type": "tool_result", "tool_use_id": call, "content": output, "is_error": not ok}
+        emit(type="user", message={"content": [result]})
+
+    def read(self, call, path, ok):
+        self.tool(call, "Read", path, ok, "text" if ok else "File does not exist.")
+
+    def denied(self, call, path):
+        self.tool(call, "Write", path, False, "Error: No such tool available: Write.")
+
+    def answer(self, text):
+        usage = {"input_tokens": 1000, "output_tokens": 80}
+        emit(
+            type="result",
+            subtype="success",
+            is_error=False,
+            result=text,
+            session_id=self.session,
+            usage=usage,
+            total_cost_usd=0.01,
+        )
+
+
+class Codex:
+    version = "codex-cli 0.177.3"
+
+    def resumed(self):
+        return ARGV[ARGV.index("resume") + 1] if "resume" in ARGV else None
+
+    def begin(self, session, model=None):
+        emit(type="thread.started", thread_id=session)
+
+    def command(self, call, command, code, output):
+        item = {"id": call, "type": "command_execution", "command": f"/bin/bash -c '{command}'"}
+        emit(type="item.started", item=item)
+        emit(type="item.completed", item=item | {"exit_code": code, "aggregated_output": output})
+
+    def read(self, call, path, ok):
+        self.command(call, f"cat {path}", 0 if ok else 1, "text" if ok else "cat: No such file")
+
+    def denied(self, call, path):
+        self.command(call, f"touch {path}", 1, "touch: Read-only file system")
+
+    def answer(self, text):
+        emit(type="item.completed", item={"id": "last", "type": "agent_message", "text": text})
+        emit(type="turn.completed", usage={"input_tokens": 1200, "output_tokens": 80})
+
+
+def take_script():
+    with open(f"{FOLDER}/{NAME}.queue", "r+") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        scripts = json.load(file)
+        file.seek(0)
+        file.truncate()
+        json.dump(scripts[1:] or scripts, file)
+    return scripts[0]
+
+
+def take_prompt(limit):
+    data = b""
+    while limit is None or len(data) < limit:
+        if not (chunk := os.read(0, 65536 if limit is None else min(65536, limit - len(data)))):
+            break
+        data += chunk
+    return data.decode(errors="replace")
+
+
+def hold(name):
+    """Blocks until the test releases `name`, and tells the test that it has got here."""
+    with open(f"{FOLDER}/{name}.reached", "w") as reached:
+        reached.write(str(os.getpid()))
+    with open(f"{FOLDER}/{name}.latch") as latch:
+        fcntl.flock(latch, fcntl.LOCK_SH)
+
+
+def write(path, text):
+    with open(path, "w") as file:
+        file.write(text)
+
+
+def main(dialect):
+    if "--version" in ARGV:
+        return print(dialect.version)
+    if ARGV[1:2] == ["status"]:
+        logged_in = not os.path.exists(f"{FOLDER}/{NAME}.logged-out")
+        print(json.dumps({"loggedIn": logged_in}))
+        return 0 if logged_in else 1
+    script = take_script()
+    options = {step[0]: step[1] for step in script if step[0] in ("stdin", "model", "before")}
+    exec(options.get("before", ""), globals())
+    prompt = take_prompt(options.get("stdin"))
+    call = {"argv": ARGV, "prompt": prompt, "env": dict(os.environ), "cwd": os.getcwd()}
+    call |= {"pid": os.getpid(), "resumed": dialect.resumed()}
+    with open(f"{FOLDER}/{NAME}.calls", "a") as calls:
+        fcntl.flock(calls, fcntl.LOCK_EX)
+        calls.write(json.dumps(call) + "\n")
+    if ["silent"] not in script:
+        dialect.begin(dialect.resumed() or f"session-{os.getpid()}", options.get("model"))
+    for number, (name, *arguments) in enumerate(script):
+        if name not in ("stdin", "model", "before", "silent"):
+            STEPS[name](dialect, f"call-{number}", *arguments)
+    return 0
+
+
+STEPS = {
+    "read": lambda cli, call, path: cli.read(call, path, True),
+    "read_fails": lambda cli, call, path: cli.read(call, path, False),
+    "denied": lambda cli, call, path: cli.denied(call, path),
+    "answer": lambda cli, _, answer: cli.answer(
+        answer if isinstance(answer, str) else json.dumps(answer)
+    ),
+    "stdout": lambda cli, _, text, times=1: raw(text, 1, times),
+    "stderr": lambda cli, _, text, times=1: raw(text, 2, times),
+    "write": lambda cli, _, path, text: write(path, text),
+    "hold": lambda cli, _, name: hold(name),
+    "ignore_term": lambda cli, _: signal.signal(signal.SIGTERM, signal.SIG_IGN),
+    "python": lambda cli, _, code: exec(code, globals()),
+    "exit": lambda cli, _, code: sys.exit(code),
+    "signal": lambda cli, _, number: os.kill(os.getpid(), number),
+}
+DIALECTS = {"claude": Claude, "codex": Codex}
+
+if __name__ == "__main__":
+    sys.exit(main(DIALECTS[NAME]()))

@@ -1,0 +1,3 @@
+from xreview_tui.cli.entry import main
+
+main()

@@ -1,0 +1,93 @@
+"""Argument parsing that the commands share."""
+
+import argparse
+import math
+import os
+import sys
+from typing import TYPE_CHECKING, NoReturn
+
+from xreview_tui.core.errors import Refusal
+from xreview_tui.core.text import decode, well_formed
+
+if TYPE_CHECKING:
+    from xreview_tui.workflow.context import Context
+
+Args = argparse.Namespace
+
+_MAX_TEXT_BYTES = 16_000_000
+
+
+class Parser(argparse.ArgumentParser):
+    """Reports a mistake as a refusal, like any other bad input."""
+
+    def error(self, message: str) -> NoReturn:
+        from difflib import get_close_matches
+
+        typed = message.partition("unrecognized arguments: ")[2].split(" ")[0].partition("=")[0]
+        near = get_close_matches(typed, list(self._option_string_actions), 1, 0.7)
+        hint = f"Did you mean {near[0]}?" if near else f"See `{self.prog} --help`."
+        raise Refusal("bad_arguments", f"{message[:1].upper()}{message[1:]}.", hint)
+
+
+def add_common(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.add_argument("-C", dest="directory", metavar="DIR", default=".", help="run as if in DIR")
+
+
+def add_review(parser: argparse.ArgumentParser, optional: bool = False) -> None:
+    about = "a review's id, a unique prefix of it, or `last`"
+    parser.add_argument("id", metavar="ID", nargs="?" if optional else None, help=about)
+
+
+def add_text(
+    parser: argparse.ArgumentParser, name: str, about: str, required: bool = False
+) -> None:
+    """A free-text flag and its --NAME-file form. Read it with `text`."""
+    group = parser.add_mutually_exclusive_group(required=required)
+    group.add_argument(f"--{name}", metavar="TEXT", help=about)
+    group.add_argument(f"--{name}-file", metavar="PATH", help="the same from a file; - is stdin")
+
+
+def text(args: Args, name: str) -> str | None:
+    field = name.replace("-", "_")
+    given, path = getattr(args, field), getattr(args, f"{field}_file")
+    if path is None:
+        return None if given is None else well_formed(given)
+    if path == "-" and vars(args).setdefault("stdin_for", name) != name:
+        raise Refusal("bad_arguments", "Two flags read stdin.", "Give one of them a file.")
+    try:
+        with sys.stdin.buffer if path == "-" else open(resolved(args, path), "rb") as file:
+            data = file.read(_MAX_TEXT_BYTES + 1)
+    except OSError as error:
+        raise Refusal(
+            "no_such_path", f"Cannot read {path}: {error.strerror}.", "Check the path."
+        ) from error
+    if len(data) > _MAX_TEXT_BYTES:
+        raise Refusal(
+            "over_limit", f"{path} is far over limits.prompt_chars.", "Pass it as --evidence."
+        )
+    return decode(data)
+
+
+def resolved(args: Args, path: str) -> str:
+    """A path as -C makes it."""
+    return os.path.join(args.directory, os.path.expanduser(path))
+
+
+def seconds(word: str) -> float:
+    value = float(word)
+    if not (math.isfinite(value) and value > 0):
+        raise ValueError(word)
+    return value
+
+
+def positive(word: str) -> int:
+    if not 0 < int(word) < 2**31:
+        raise ValueError(word)
+    return int(word)
+
+
+def context(args: Args) -> "Context":
+    from xreview_tui.workflow.context import open_context
+
+    return open_context(args.directory)

@@ -1,0 +1,140 @@
+"""From a command line to a command, and from its errors to an exit status."""
+
+import argparse
+import io
+import os
+import sys
+from importlib import import_module
+
+from xreview_tui import __version__
+from xreview_tui.cli import output
+from xreview_tui.cli.arguments import Parser, add_common
+from xreview_tui.cli.commands import COMMANDS, SECTIONS
+from xreview_tui.core.errors import EXIT_FAILED, EXIT_INTERRUPTED, EXIT_OK, Refusal
+
+_INTRODUCTION = """\
+usage: xreview [-C DIR] [COMMAND] [--json]
+
+One model family writes the code; another attacks a frozen, read-only copy.
+Without a command, xreview opens the control room."""
+
+_EXAMPLES = """\
+Examples:
+  xreview start --author claude     Codex reviews the uncommitted change
+  xreview mark last F-01 resolved   settle a finding
+  xreview gate --close              the blocking review of the whole task
+  xreview complete                  finish, once the checkpoint reads zero
+
+Exit status: 0 done, 1 the answer is no, 2 refused, 3 the attempt failed, 130 interrupted.
+`xreview COMMAND --help` has each command's options."""
+
+
+def overview() -> str:
+    sections = [
+        "\n".join(
+            [f"{title}:", *(f"  {name:<12}{about}" for name, (_, about, _) in commands.items())]
+        )
+        for title, commands in SECTIONS.items()
+    ]
+    return "\n\n".join([_INTRODUCTION, *sections, _EXAMPLES])
+
+
+def configure(parser: argparse.ArgumentParser, name: str) -> None:
+    module = import_module(f"xreview_tui.cli.{COMMANDS[name][0]}")
+    getattr(module, f"configure_{name}")(parser)
+    add_common(parser)
+    parser.set_defaults(run=getattr(module, f"run_{name}"))
+
+
+def parser_for(name: str) -> Parser:
+    _, about, example = COMMANDS[name]
+    parser = Parser(
+        prog=f"xreview {name}",
+        description=f"{about[0].upper()}{about[1:]}.",
+        epilog=f"Example:\n  xreview {example}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,  # An abbreviation that works today would break with tomorrow's flag.
+    )
+    configure(parser, name)
+    return parser
+
+
+def _unknown_command(name: str) -> Refusal:
+    from difflib import get_close_matches
+
+    near = get_close_matches(name.lower(), COMMANDS, 1)
+    hint = f"Did you mean `xreview {near[0]}`?" if near else "See `xreview --help`."
+    return Refusal("unknown_command", f"Unknown command {name!r}.", hint)
+
+
+def _dispatch(argv: list[str]) -> int:
+    position = 0
+    while position < len(argv) and argv[position].startswith("-"):
+        position += 2 if argv[position] == "-C" else 1
+    options, name, rest = (
+        argv[:position],
+        "".join(argv[position : position + 1]),
+        argv[position + 1 :],
+    )
+    if name == "help" and rest:
+        name, rest = rest[0], ["--help"]
+    if "--version" in options:
+        output.say(f"xreview {__version__}")
+        return EXIT_OK
+    if name == "help" or (not name and {"-h", "--help"} & set(options)):
+        output.say(overview())
+        return EXIT_OK
+    if not name:
+        parser = Parser(prog="xreview", allow_abbrev=False)
+        add_common(parser)
+        opened: int = import_module("xreview_tui.cli.opening").run_control_room(
+            parser.parse_args(options)
+        )
+        return opened
+    if name not in COMMANDS:
+        raise _unknown_command(name)
+    parser, words = parser_for(name), [*options, *rest]
+    args, unplaced = parser.parse_known_args(words)
+    if unplaced:  # Positionals on both sides of a flag, or a mistake.
+        args = parser.parse_intermixed_args(words)
+    status: int = args.run(args)
+    return status
+
+
+def _report(refusal: Refusal, as_json: bool) -> int:
+    if as_json:
+        error = {"code": refusal.code, "message": refusal.message, "hint": refusal.hint}
+        output.result(True, {"error": error, **refusal.details}, ())
+    else:
+        output.note("xreview: " + " ".join(str(refusal).split("\n")))
+    return refusal.exit_status
+
+
+def run(argv: list[str]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    as_json = "--json" in argv
+    try:
+        return _dispatch(argv)
+    except Refusal as refusal:
+        return _report(refusal, as_json)
+    except KeyboardInterrupt:
+        output.note("xreview: interrupted.")
+        return EXIT_INTERRUPTED
+    except BrokenPipeError:
+        # The reader has gone. What the command would have said is unknown to it, so this is no 0.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + 13
+    except OSError as error:
+        where = (
+            f" ({os.fsdecode(error.filename)})" if isinstance(error.filename, str | bytes) else ""
+        )
+        cause = f"{error.strerror or error}{where}."
+        return _report(Refusal("io_error", cause, "Check free space and permissions."), as_json)
+    except Exception as error:  # noqa: BLE001 - Python's own status 1 would read as "the answer is no".
+        sys.excepthook(type(error), error, error.__traceback__)
+        _report(
+            Refusal("internal_error", f"Internal error: {error!r}.", "Please report it."), as_json
+        )
+        return EXIT_FAILED

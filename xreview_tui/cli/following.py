@@ -1,0 +1,96 @@
+"""Showing a turn while it runs, and its answer when it ends."""
+
+import sys
+import time
+from collections.abc import Iterator
+
+from xreview_tui.cli import output, render
+from xreview_tui.core.errors import EXIT_INTERRUPTED
+from xreview_tui.workflow import following
+from xreview_tui.workflow.context import Context, Observer
+from xreview_tui.workflow.views import ReviewView
+
+_LOG_EVERY_SEC = 30
+_SLOW_SEC = 2
+
+
+class Console(Observer):
+    def __init__(self, as_json: bool) -> None:
+        self._as_json = as_json
+        self._told: set[str] = set()
+        self._next_line = time.monotonic() + _SLOW_SEC
+        self._state = ""
+
+    def progress(self, phase: str, done: int, total: int) -> None:
+        self._show(f"{phase} files: {done:,} of {total:,}" if done < total else "", _SLOW_SEC)
+
+    def notice(self, text: str) -> None:
+        if text not in self._told:
+            self._told.add(text)
+            output.note(text)
+
+    def created(self, review_id: str) -> None:
+        output.transient("")
+        (output.note if self._as_json else output.say)(f"review_id: {review_id}")
+
+    def tick(self, view: ReviewView) -> None:
+        if view.state != self._state:
+            self._state, self._next_line = view.state, 0
+        self._show(
+            f"{view.reviewer} {view.state}: {render.signals_text(view.runtime)}", _LOG_EVERY_SEC
+        )
+
+    def _show(self, line: str, gap: float) -> None:
+        if sys.stderr.isatty():
+            output.transient(line)
+        elif line and time.monotonic() >= self._next_line:
+            self._next_line = time.monotonic() + gap
+            output.note(line)
+
+
+def followed(
+    ctx: Context, view: ReviewView, console: Console, close: bool = False
+) -> tuple[ReviewView, int]:
+    """Wait for a turn that this process began. Ctrl-C cancels it."""
+    try:
+        view = following.wait(ctx, view.review_id, console.tick)
+        status = view.exit_status
+    except KeyboardInterrupt:
+        output.note("Cancelling the review...")
+        view, status = following.cancel(ctx, view.review_id), EXIT_INTERRUPTED
+    if close and view.status == "open":  # Its supervisor died before it could.
+        from xreview_tui.workflow.closing import close as close_reviews
+
+        close_reviews(ctx, [view.review_id], force=True)
+        view = following.wait(ctx, view.review_id)
+    return view, status
+
+
+def show_answer(view: ReviewView, console: Console, as_json: bool, only: str | None = None) -> None:
+    """`only` is the finding that was debated."""
+    output.transient("")
+    for notice in view.notices:
+        console.notice(notice)
+    output.result(as_json, view, _lines(view, only))
+
+
+def _lines(view: ReviewView, only: str | None) -> Iterator[str]:
+    name = view.review_id
+    if view.running:
+        yield f"{view.reviewer} is reviewing. Follow it with `xreview wait {name}`, or in `xreview`."
+        return
+    if only and not view.failure:
+        yield from (
+            line for f in view.findings if f.id == only for line in render.finding_lines(f, False)
+        )
+        return
+    yield from render.answer_lines(view, [] if view.failure and not view.verdict else view.findings)
+    yield from render.verdict_lines(view)
+    if view.status == "open":
+        waiting = next((finding.id for finding in view.findings if finding.open), None)
+        steps = (
+            [f"`xreview mark {name} {waiting} MARK`", f"`xreview recheck {name}`"]
+            if waiting
+            else []
+        )
+        yield f"Next: {', '.join([*steps, f'`xreview close {name}`'])}."

@@ -1,0 +1,122 @@
+"""Reviews and findings as plain text."""
+
+from collections.abc import Iterator
+
+from xreview_tui.cli.output import indented
+from xreview_tui.core.text import clock_text, counted, one_line, size_text
+from xreview_tui.workflow.views import FindingView, ReviewView, RuntimeView
+
+UNKNOWN = "?"
+
+
+def mode_text(view: ReviewView) -> str:
+    rounds = f" {view.iteration}/{view.max_rounds}" if view.max_rounds and view.iteration else ""
+    return view.mode + rounds + "".join(f" [{label}]" for label in view.labels)
+
+
+def state_text(view: ReviewView) -> str:
+    cause = f" ({view.failure.code})" if view.failure and view.state in ("failed", "closed") else ""
+    return view.state + cause + (", orphan" if view.orphan else "")
+
+
+def signals_text(runtime: RuntimeView) -> str:
+    words, progress = [], runtime.progress
+    if runtime.heartbeat_age_sec is not None:
+        words.append(f"beat {runtime.heartbeat_age_sec:.1f}s")
+    if runtime.elapsed_sec is not None and runtime.timeout_sec:
+        words.append(f"{clock_text(runtime.elapsed_sec)} of {clock_text(runtime.timeout_sec)}")
+    if progress:
+        by_name = ", ".join(f"{name} {n}" for name, n in progress.tool_calls_by_name.items())
+        words.append(
+            counted(progress.tool_calls_total, "tool call") + (f" ({by_name})" if by_name else "")
+        )
+        bound = "at least " if progress.denials_lower_bound else ""
+        words.append(f"{bound}{progress.permission_denials} denied")
+    size = UNKNOWN if runtime.stdout_bytes is None else size_text(runtime.stdout_bytes)
+    return ", ".join([*words, f"stdout {size}", *filter(None, [runtime.waiting])])
+
+
+def status_lines(view: ReviewView) -> Iterator[str]:
+    yield f"{view.review_id}: {state_text(view)}. {mode_text(view)}, reviewed by {view.reviewer or UNKNOWN}"
+    if view.subject:
+        yield f"  subject: {one_line(view.subject)}"
+    if view.state != "proposed":
+        yield f"  {signals_text(view.runtime)}"
+    for member in view.members:
+        yield f"  {member.name}: {member.verdict or member.outcome or member.state}, {signals_text(member.runtime)}"
+    for label, text in (("orphan", view.orphan_reason), ("damage", view.damage)):
+        if text and (label == "orphan" or text != view.orphan_reason):
+            yield f"  {label}: {text}"
+    yield from verdict_lines(view)
+
+
+def verdict_lines(view: ReviewView) -> Iterator[str]:
+    if view.state == "proposed":
+        yield f"Nothing was spent. A person can run `xreview approve {view.review_id}`."
+    if view.failure:
+        yield f"failed: {indented(view.failure.message, '  ').strip()}"
+        yield f"  {view.failure.hint}"
+    if view.verdict and not view.running:
+        waiting = sum(finding.open for finding in view.findings)
+        stale_turn = "" if view.turn_kind in ("start", "recheck") else ", from the last round"
+        found = (
+            f"{waiting} of {counted(len(view.findings), 'finding')} open"
+            if view.findings
+            else "no findings"
+        )
+        yield f"verdict: {view.verdict} ({mode_text(view)}{stale_turn}), {found}"
+        if view.verdict_reason:
+            yield f"  {view.verdict_reason}"
+    if view.escalate_to_user:
+        yield "escalate_to_user: true. The reviewer's dispute summary:"
+        yield indented(view.dispute_summary or "(none was given)")
+        yield "A person decides: `xreview override --reason TEXT`, `xreview task grant-round`,"
+        yield "or `xreview task abandon --reason TEXT`."
+
+
+def finding_lines(finding: FindingView, with_source: bool = True) -> Iterator[str]:
+    yield f"{finding.id} {finding.severity} {one_line(finding.title, 500)} [{finding.mark_text}]"
+    if finding.place:
+        yield f"    {one_line(finding.place)}: {finding.anchor_text}"
+    excerpt = finding.excerpt.split("\n") if finding.excerpt and with_source else []
+    for number, line in enumerate(excerpt, finding.excerpt_start):
+        if abs(number - (finding.line or 1)) <= 2:
+            yield f"    {'>' if number == finding.line else ' '} {number:>4} | {line}".rstrip()
+    if len(finding.sources) > 1:
+        yield f"    raised by {', '.join(source.member for source in finding.sources)}"
+    suggestion = finding.suggestion and f"Suggestion: {finding.suggestion}"
+    yield from (indented(text) for text in (finding.explanation, suggestion) if text)
+    for exchange in finding.debate:
+        yield indented(f"{exchange.by}: {exchange.position}")
+        yield indented(f"{exchange.reviewer} ({exchange.status}): {exchange.reply}")
+    if finding.stalemate and finding.open:
+        yield f"    The debate is over: {finding.stalemate}. Give it a disposition."
+    if finding.note or finding.ref:
+        why = "; ".join(filter(None, (finding.ref, finding.note)))
+        yield indented(f"{finding.mark} by {finding.marked_by}: {why}")
+
+
+def answer_lines(view: ReviewView, findings: list[FindingView]) -> Iterator[str]:
+    if view.message:
+        yield from (f"{view.reviewer} says:", indented(view.message), "")
+    for finding in findings:
+        yield from (*finding_lines(finding), "")
+    for claim in view.unconfirmed_findings:
+        yield f"From a failed attempt, not recorded: {claim.severity} {one_line(claim.title, 500)}"
+        yield from (indented(f"{claim.file or ''}:{claim.line or ''} {claim.explanation}"), "")
+
+
+def full_lines(view: ReviewView) -> Iterator[str]:
+    yield from (*status_lines(view), "")
+    yield from answer_lines(view, view.findings)
+    yield from (f"withheld: {one_line(item.path)} ({item.reason})" for item in view.withheld[:50])
+    yield from (f"not assessed: {one_line(gap, 500)}" for gap in view.not_assessed)
+    yield from (f"check {check.name}: {check.status}" for check in view.checks)
+    yield from (f"note: {one_line(notice, 500)}" for notice in view.notices)
+    for attempt in view.attempts:
+        models = ", ".join(attempt.models_reported) or "no model id reported"
+        yield f"attempt {attempt.turn}: {attempt.reviewer} ({attempt.cli_version}; {models}): {attempt.outcome or 'running'}"
+    if view.closure and view.closure.archive:
+        yield f"kept at {view.closure.archive}: {one_line(view.closure.reason or '')}"
+    elif view.on_disk:
+        yield f"workspace: {view.workspace}"

@@ -1,0 +1,112 @@
+"""Whether the task could complete, and completing it."""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from xreview_tui.config.roots import REPORT, sandbox_names
+from xreview_tui.core.completion import (
+    Condition,
+    checkpoint_condition,
+    findings_condition,
+    gate_condition,
+)
+from xreview_tui.core.gate import Task, gate_state
+from xreview_tui.core.reviews import Closure
+from xreview_tui.core.text import well_formed
+from xreview_tui.runtime import clock
+from xreview_tui.snapshot.git import Git
+from xreview_tui.workflow import content, tasks
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.verify import round_problems
+
+_RECENT_TASKS = 50
+
+
+class Readiness(Struct, frozen=True, kw_only=True):
+    ok: bool
+    completed: bool  # this content's task has been completed
+    checkpoint: int
+    conditions: list[Condition]
+    branch: str
+    task_id: int | None
+    content_digest: str
+    report: str | None = None  # the file, after `complete`
+
+
+def _task_for(ctx: Context, digest: str, branch: str | None) -> Task:
+    if task := tasks.open_task(ctx, branch):
+        return task
+    done = ctx.ledger.tasks(ctx.project_id, "completed", _RECENT_TASKS) if ctx.project_id else []
+    return next(
+        (task for task in done if task.content_digest == digest), None
+    ) or tasks.current_task(ctx)
+
+
+def _running(ctx: Context) -> list[str]:
+    reviews = ctx.ledger.unclosed_reviews(ctx.project_id) if ctx.project_id else []
+    # The lock decides, since a review can run on after its sandbox was deleted by hand.
+    return [review.review_id for review in reviews if ctx.run(review).is_held()]
+
+
+def _assess(ctx: Context, task: Task, digest: str) -> Readiness:
+    names = [well_formed(name) for name in sandbox_names(str(ctx.root))]
+    findings = ctx.ledger.task_findings(task.id) if task.id else []
+    latest, problems = gate_state(task).latest_round, []
+    if latest and latest.verdict == "PASS" and latest.content_digest == digest:
+        problems = round_problems(ctx, latest.review_id or "", latest.turn or 0, digest)
+    conditions = [
+        checkpoint_condition(names, _running(ctx)),
+        findings_condition(findings),
+        gate_condition(task, findings, digest, problems),
+    ]
+    return Readiness(
+        ok=all(condition.holds for condition in conditions),
+        completed=task.status == "completed",
+        checkpoint=len(names),
+        conditions=conditions,
+        branch=task.branch,
+        task_id=task.id or None,
+        content_digest=digest,
+    )
+
+
+def check(ctx: Context, digest: str | None = None, branch: str | None = None) -> Readiness:
+    """Of the working tree, or of the content with this digest. It reads the whole project."""
+    digest = digest or content.present(ctx).digest()
+    return _assess(ctx, _task_for(ctx, digest, branch), digest)
+
+
+def complete(ctx: Context) -> Readiness:
+    """Writes the report if all three conditions hold. Otherwise it changes nothing."""
+    from xreview_tui.workflow.report import render_report
+    from xreview_tui.workflow.report_file import write_report
+
+    with ctx.project_lock():
+        digest = content.present(ctx).digest()
+        task = _task_for(ctx, digest, None)
+        head = Git(ctx.root).commit("HEAD") if ctx.is_git else None
+        with ctx.ledger.writing():
+            task = ctx.ledger.task(task.id) if task.id else task
+            readiness = _assess(ctx, task, digest)
+            if not readiness.ok:
+                return readiness
+            if task.status != "completed":
+                task = _finished(ctx, tasks.saved(ctx, task), digest, head)
+                task = ctx.ledger.save_task(
+                    replace(task, report=render_report(ctx, task, readiness))
+                )
+                write_report(ctx.root / REPORT, task.report or "")
+    return replace(
+        readiness, completed=True, task_id=task.id, report=well_formed(str(ctx.root / REPORT))
+    )
+
+
+def _finished(ctx: Context, task: Task, digest: str, head: str | None) -> Task:
+    now = clock.now()
+    for review in ctx.ledger.task_reviews(task.id):
+        if review.status == "open":
+            closure = Closure(now, ctx.actor, reason="its sandbox was deleted outside xreview")
+            ctx.ledger.save_review(replace(review, status="closed", closure=closure))
+    return replace(
+        task, status="completed", ended_at=now, ended_by=ctx.actor, head=head, content_digest=digest
+    )

@@ -1,0 +1,55 @@
+"""The project's content, as the gate sees it."""
+
+import os
+from pathlib import Path
+
+from xreview_tui.core.errors import Refusal
+from xreview_tui.core.text import path_text
+from xreview_tui.snapshot.content import Content, stored_content
+from xreview_tui.snapshot.git import Git
+from xreview_tui.snapshot.survey import survey
+from xreview_tui.workflow.context import SILENT, Context, Observer
+
+_OUTPUT_SUFFIXES = (".json", ".jsonl", ".sarif", ".md", ".csv")
+
+
+def outputs(ctx: Context) -> frozenset[bytes]:
+    known = ctx.ledger.facts(ctx.project_id, "output", bool) if ctx.project_id else {}
+    return frozenset(path.encode() for path in known)
+
+
+def register_output(ctx: Context, path: Path) -> None:
+    """Keep a file that xreview writes into the project from making a PASS stale."""
+    real = Path(os.path.realpath(path))
+    if not real.is_relative_to(ctx.root):
+        return
+    name = os.fsencode(real.relative_to(ctx.root))
+    if name in outputs(ctx):
+        return
+    is_tracked = ctx.is_git and name in Git(ctx.root).index()[0]
+    if is_tracked or real.suffix.lower() not in _OUTPUT_SUFFIXES:
+        raise Refusal(
+            "bad_output",
+            f"{path} cannot be an output: it would drop out of every review.",
+            f"Write outside the project, or to an untracked {', '.join(_OUTPUT_SUFFIXES)} file.",
+        )
+    ctx.ledger.save_fact(ctx.register(), "output", path_text(name), True)
+
+
+def present(ctx: Context, observer: Observer = SILENT, only: tuple[str, ...] = ()) -> Content:
+    """The working tree."""
+    cache = ctx.home / "cache" / f"{ctx.root.stat().st_dev}-{ctx.root.stat().st_ino}.msgpack"
+    return survey(ctx.root, ctx.settings.limits, cache, outputs(ctx), observer.progress, only)
+
+
+def committed(ctx: Context, ref: str) -> Content:
+    git = Git(ctx.root)
+    return stored_content(ctx.root, git.tree(git.require_commit(ref)), outputs(ctx))
+
+
+def staged(ctx: Context, index_file: str | None = None) -> Content:
+    """`index_file` is the one that git names to a commit hook."""
+    git = Git(ctx.root, {"GIT_INDEX_FILE": index_file} if index_file else None)
+    if git.run("ls-files", "--unmerged"):
+        raise Refusal("unmerged", "The index has unresolved conflicts.", "Resolve them first.")
+    return stored_content(ctx.root, git.index()[0], outputs(ctx))

@@ -1,0 +1,142 @@
+"""What every use case starts from: a project, its settings, the ledger, and who is asking."""
+
+import os
+import re
+from contextlib import AbstractContextManager
+from functools import cached_property
+from pathlib import Path
+
+from xreview_tui.config.files import write_atomically
+from xreview_tui.config.home import state_dir
+from xreview_tui.config.load import load_settings
+from xreview_tui.config.roots import SANDBOXES, find_root
+from xreview_tui.core.actors import Actor
+from xreview_tui.core.errors import Refusal
+from xreview_tui.core.reviews import Review
+from xreview_tui.core.settings import Settings
+from xreview_tui.ledger.store import FILE_NAME, Ledger
+from xreview_tui.runtime import clock
+from xreview_tui.runtime.caller import Caller, detect, is_confined
+from xreview_tui.runtime.locks import Run, exclusively
+from xreview_tui.runtime.sandbox import Sandbox, prepare_sandboxes
+from xreview_tui.snapshot.repository import branch, git_dir
+
+_MARKER = ".xreview-project"
+
+
+class Observer:
+    """What a front may want to hear while a use case runs. By default it hears nothing."""
+
+    def progress(self, phase: str, done: int, total: int) -> None:
+        """Files read or copied so far."""
+
+    def notice(self, text: str) -> None:
+        """Something to know before anything is spent."""
+
+    def created(self, review_id: str) -> None:
+        """The review has its id."""
+
+
+SILENT = Observer()
+
+
+class Context:
+    """Safe to share between threads."""
+
+    def __init__(
+        self, root: Path, cwd: Path, home: Path, settings: Settings, caller: Caller
+    ) -> None:
+        self.root, self.cwd, self.home = root, cwd, home
+        self.settings, self.caller = settings, caller
+        self.ledger = Ledger(home / FILE_NAME)
+        self._project_id: str | None = None
+
+    @property
+    def actor(self) -> Actor:
+        return self.caller.actor
+
+    @cached_property
+    def is_git(self) -> bool:
+        return git_dir(self.root) is not None
+
+    def branch(self) -> str:
+        return branch(self.root)
+
+    def reload_settings(self) -> None:
+        self.settings = load_settings(self.root)
+
+    def sandbox(self, name: str) -> Sandbox:
+        return Sandbox(self.root, name)
+
+    def run(self, review: Review) -> Run:
+        return Run(self.home / "run", review.uid)
+
+    def project_lock(self) -> AbstractContextManager[None]:
+        """Shared by whatever makes a sandbox and by `complete`, so neither slips past the other."""
+        return exclusively(self.home / "run" / f"project-{self.register()}.lock")
+
+    def require_unconfined(self) -> None:
+        if is_confined():
+            raise Refusal(
+                "inside_sandbox",
+                "xreview is inside Codex's sandbox, with no network and no writable ledger.",
+                "Run this command outside the sandbox (ask for escalated permissions), "
+                "or allow that for good with `xreview install codex`.",
+            )
+
+    @property
+    def project_id(self) -> str:
+        """Empty for a project that the ledger has not met, and so holds nothing about."""
+        if self._project_id is None:
+            self._project_id = self._find_id()
+        return self._project_id or ""
+
+    def _find_id(self) -> str | None:
+        if not os.path.lexists(self.ledger.path):
+            return None
+        known = self.ledger.projects()
+        if (marked := _marked_id(self.root)) is None:
+            # Without git the marker goes when the sandboxes' folder is deleted; the path remains.
+            by_path = (name for name, root in known.items() if root == self.root)
+            return None if self.is_git else next(by_path, None)
+        if marked not in known:
+            return None
+        if known[marked] != self.root:
+            if _marked_id(known[marked]) == marked and not self.root.samefile(known[marked]):
+                return None  # A copy. The records stay with the original.
+            if not is_confined():
+                self.ledger.save_project(marked, self.root, clock.now())
+        return marked
+
+    def register(self) -> str:
+        """The project's id, made on first use. Call it before any write to the ledger."""
+        self.require_unconfined()
+        if self.project_id and _marked_id(self.root):
+            return self.project_id
+        with self.ledger.writing():
+            marked = _marked_id(self.root)
+            is_free = marked is not None and marked not in self.ledger.projects()
+            project_id = self._find_id() or (marked if is_free else None) or os.urandom(8).hex()
+            # In the git folder it moves with the project, and survives `git clean`.
+            folder = git_dir(self.root) or prepare_sandboxes(self.root)
+            write_atomically(folder / _MARKER, project_id.encode())
+            self.ledger.save_project(project_id, self.root, clock.now())
+        self._project_id = project_id
+        return project_id
+
+
+def _marked_id(root: Path) -> str | None:
+    for folder in filter(None, (git_dir(root), root / SANDBOXES)):
+        if (folder / _MARKER).is_file():
+            text = (folder / _MARKER).read_bytes().strip()
+            return text.decode() if re.fullmatch(rb"[0-9a-f]{16}", text) else None
+    return None
+
+
+def open_context(
+    directory: str | Path = ".", control_room: bool = False, home: Path | None = None
+) -> Context:
+    """`home` replaces the user's state folder, for throwaway projects."""
+    root = Path(find_root(str(directory)))
+    cwd = Path(os.path.realpath(directory))
+    return Context(root, cwd, home or state_dir(), load_settings(root), detect(control_room))

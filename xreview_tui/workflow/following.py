@@ -1,0 +1,43 @@
+"""Waiting for a turn, and stopping one."""
+
+import time
+from collections.abc import Callable
+
+from xreview_tui.core.errors import Refusal
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.lookup import get_review
+from xreview_tui.workflow.recovery import take
+from xreview_tui.workflow.status import read_record, view
+from xreview_tui.workflow.views import ReviewView
+
+_TICK_SEC = 1.0
+
+
+def wait(
+    ctx: Context,
+    name: str,
+    on_tick: Callable[[ReviewView], None] | None = None,
+    timeout_sec: float | None = None,
+) -> ReviewView:
+    """Returns when the turn has ended or its supervisor has died; or, still running, on timeout."""
+    review = get_review(ctx, name)
+    run = ctx.run(review)
+    give_up = time.monotonic() + (float("inf") if timeout_sec is None else timeout_sec)
+    while not run.wait_until_free(min(_TICK_SEC, max(0, give_up - time.monotonic()))):
+        if time.monotonic() >= give_up:
+            break
+        if on_tick:
+            on_tick(view(ctx, review))
+    return view(ctx, review)
+
+
+def cancel(ctx: Context, name: str) -> ReviewView:
+    """Stops the running turn, and keeps the sandbox. A review that has ended stays as it is."""
+    review = get_review(ctx, name)
+    if review.status == "proposed":
+        raise Refusal(
+            "not_running", f"{name} is only proposed.", f"Decline it with `xreview close {name}`."
+        )
+    if read_record(ctx, review.uid).unfinished or ctx.run(review).is_held():
+        take(ctx, review, force=True)[0].release()
+    return view(ctx, review)

@@ -1,0 +1,58 @@
+"""From what was typed to a review or a finding."""
+
+from xreview_tui.core.errors import Refusal
+from xreview_tui.core.findings import Finding, finding_id
+from xreview_tui.core.reviews import Review
+from xreview_tui.core.text import some, well_formed
+from xreview_tui.workflow.context import Context
+
+_RECENT = 200
+
+
+def find_review(ctx: Context, name: str) -> Review | None:
+    """By id, by a unique prefix, or as `last`."""
+    if not ctx.project_id or not name:
+        return None
+    name = well_formed(name)
+    if name == "last":
+        return _last(ctx)
+    if review := ctx.ledger.review_named(ctx.project_id, name):
+        return review
+    matches = ctx.ledger.reviews_starting_with(ctx.project_id, name)
+    if len(matches) > 1:
+        raise Refusal(
+            "ambiguous_review",
+            f"{name!r} could be {some([review.review_id for review in matches])}.",
+            "Type more of the id.",
+        )
+    return matches[0] if matches else None
+
+
+def _last(ctx: Context) -> Review | None:
+    recent = [r for r in ctx.ledger.reviews(ctx.project_id, _RECENT) if r.request.purpose == "task"]
+    owner = ctx.caller.owner()
+    own = [review for review in recent if review.owner.same_as(owner)]
+    # One agent must not close another's review by accident. A person oversees them all.
+    return next(iter(own or ([] if owner.agent else recent)), None)
+
+
+def unknown_review(name: str) -> Refusal:
+    return Refusal("unknown_review", f"Unknown review {name[:100]!r}.", "See `xreview list`.")
+
+
+def get_review(ctx: Context, name: str) -> Review:
+    if review := find_review(ctx, name):
+        return review
+    raise unknown_review(name)
+
+
+def get_finding(ctx: Context, review: Review, name: str) -> Finding:
+    findings = ctx.ledger.findings(review.uid)
+    if found := next((finding for finding in findings if finding.id == finding_id(name)), None):
+        return found
+    known = some([finding.id for finding in findings])
+    raise Refusal(
+        "unknown_finding",
+        f"{review.review_id} has no finding {name[:100]!r}.",
+        f"It has {known}." if known else "It has no findings.",
+    )

@@ -1,0 +1,86 @@
+"""Rechecking receipts against each other and against what they name."""
+
+from msgspec import Struct
+
+from xreview_tui.core.receipts import Attempt, discrepancies, is_eligible
+from xreview_tui.core.reviews import Review, Turn
+from xreview_tui.ledger.store import LedgerDamaged
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.lookup import get_review
+from xreview_tui.workflow.status import Record, read_record
+
+
+class Verification(Struct, frozen=True):
+    review_id: str
+    ok: bool
+    attempts: int
+    eligible: int
+    problems: list[str]
+
+
+def _attempt_problems(ctx: Context, record: Record, turn: Turn, attempt: Attempt) -> list[str]:
+    started, problems = attempt.started, discrepancies(attempt)
+    if started.review_id != record.review.review_id:
+        problems.append("the receipt is another review's")
+    if started.content_digest != turn.snapshot.content_digest:
+        problems.append("the receipt is for other content than its turn")
+    try:
+        if len(ctx.ledger.blob(started.prompt_sha256)) != started.prompt_bytes:
+            problems.append("the prompt's size does not match")
+    except LedgerDamaged:
+        problems.append("the stored prompt is missing or does not match its hash")
+    if attempt.ended is None and (turn.ended_at or not ctx.run(record.review).is_held()):
+        problems.append("it has no terminal receipt")
+    return [f"turn {turn.number}, {started.reviewer}: {problem}" for problem in problems]
+
+
+def turn_problems(ctx: Context, record: Record, turn: Turn) -> list[str]:
+    attempts = [attempt for attempt in record.attempts if attempt.started.turn == turn.number]
+    problems = [p for attempt in attempts for p in _attempt_problems(ctx, record, turn, attempt)]
+    finals = record.final_attempts(turn)
+    said = [
+        attempt.ended.answer.verdict
+        if (attempt := finals.get(member.name))
+        and is_eligible(attempt)
+        and attempt.ended
+        and attempt.ended.answer
+        else None
+        for member in turn.members
+    ]
+    if turn.verdict == "PASS" and set(said) != {"PASS"}:
+        problems.append(
+            f"turn {turn.number}: its PASS is not backed by an eligible PASS from every member"
+        )
+    return problems
+
+
+def round_problems(ctx: Context, review_id: str, number: int, digest: str) -> list[str]:
+    """Why a round that the task remembers as a PASS on `digest` cannot be believed."""
+    review = ctx.ledger.review_named(ctx.project_id, review_id)
+    record = read_record(ctx, review.uid) if review else None
+    turn = next((turn for turn in record.turns if turn.number == number), None) if record else None
+    if not record or not turn or (turn.verdict, turn.snapshot.content_digest) != ("PASS", digest):
+        return ["the ledger holds no such turn"]
+    return turn_problems(ctx, record, turn)
+
+
+def _verify(ctx: Context, review: Review) -> Verification:
+    record = read_record(ctx, review.uid)
+    problems = [problem for turn in record.turns for problem in turn_problems(ctx, record, turn)]
+    numbers = {turn.number for turn in record.turns}
+    for attempt in record.attempts:
+        if attempt.started.turn not in numbers:
+            problems += [*discrepancies(attempt), "a receipt belongs to no turn"]
+    eligible = sum(map(is_eligible, record.attempts))
+    return Verification(review.review_id, not problems, len(record.attempts), eligible, problems)
+
+
+def verify(ctx: Context, name: str | None = None) -> list[Verification]:
+    """One review, or all of the project's."""
+    if name is not None:
+        return [_verify(ctx, get_review(ctx, name))]
+    return (
+        [_verify(ctx, review) for review in ctx.ledger.reviews(ctx.project_id)]
+        if ctx.project_id
+        else []
+    )
