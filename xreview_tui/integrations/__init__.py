@@ -1,0 +1,1 @@
+"""Agent and git hooks, exports, and the review skill's interface."""
