@@ -1,0 +1,174 @@
+"""The frame of a dialog, and the three plain ones. Every `str` given to them is shown literally."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, TypeVar, cast
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import HorizontalGroup, Vertical, VerticalScroll
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widgets import Button, Input, Static
+
+from xreview_tui.core.text import printable
+from xreview_tui.ui.text import BAD, line, prose
+
+if TYPE_CHECKING:
+    from xreview_tui.ui.app import ControlRoom
+
+Result = TypeVar("Result")
+Body = str | Content | Iterable[str | Content]
+
+
+def literal(body: Body) -> Content:
+    parts = [body] if isinstance(body, str | Content) else body
+    return Content("\n").join(prose(part) if isinstance(part, str) else part for part in parts)
+
+
+def button(label: str, name: str, danger: bool = False) -> Button:
+    """Pressing it runs the dialog's action of that name."""
+    return Button(Content(label), id=name, compact=True, classes="danger" if danger else "")
+
+
+class Scroller(VerticalScroll, can_focus=False):
+    """The part of a dialog that gives way on a small terminal."""
+
+
+class Dialog(ModalScreen[Result]):
+    """Subclasses write `body`. Escape dismisses with None."""
+
+    DEFAULT_CSS = """
+    Dialog { align: center middle; background: $background 40%; }
+    Dialog > #frame {
+        width: 76; max-width: 100%; height: auto; max-height: 92%; padding: 1 2;
+        border: round $primary; border-title-style: bold; border-title-color: $text-primary;
+        border-subtitle-color: $foreground; background: $surface;
+    }
+    Dialog > #frame.danger { border: round $error; border-title-color: $text-error; }
+    Dialog Scroller { height: auto; max-height: 55vh; scrollbar-size-vertical: 1; }
+    Dialog .buttons { margin-top: 1; align-horizontal: right; }
+    Dialog .buttons Button {
+        margin-left: 2; min-width: 8; background: $panel; color: $foreground; text-style: none;
+    }
+    Dialog .buttons Button.danger { color: $text-error; }
+    Dialog .buttons Button:focus { text-style: bold reverse; }
+    Dialog Input { background: $panel; }
+    Dialog .gap { margin-top: 1; }
+    """
+    BINDINGS = [
+        Binding("escape,ctrl+c", "leave", show=False),
+        Binding("left", "app.focus_previous", show=False),
+        Binding("right", "app.focus_next", show=False),
+        Binding("down,j", "scroll_text(1)", show=False),
+        Binding("up,k", "scroll_text(-1)", show=False),
+        Binding("pagedown", "scroll_text(10)", show=False),
+        Binding("pageup", "scroll_text(-10)", show=False),
+    ]
+    HINT = "esc cancel"
+
+    def __init__(self, title: str, danger: bool = False) -> None:
+        super().__init__()
+        self.frame = Vertical(id="frame", classes="danger" if danger else "")
+        self.frame.border_title = line(title)
+        self.frame.border_subtitle = line(self.HINT, "dim")
+
+    @property
+    def room(self) -> "ControlRoom":
+        return cast("ControlRoom", self.app)
+
+    def body(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def compose(self) -> ComposeResult:
+        with self.frame:
+            yield from self.body()
+
+    def answer(self, result: Result | None) -> None:
+        """A second key or click that was already on its way finds the dialog gone."""
+        if self.app.screen is self:
+            self.dismiss(result)
+
+    async def on_button_pressed(self, event: Button.Pressed) -> None:
+        event.stop()
+        await self.run_action(event.button.id or "leave")
+
+    def action_leave(self) -> None:
+        self.answer(None)
+
+    def action_scroll_text(self, lines: int) -> None:
+        for scroller in self.query(Scroller):
+            scroller.scroll_relative(y=lines, animate=False)
+
+
+class Confirm(Dialog[bool]):
+    """Dismisses with True for yes. Enter alone means no."""
+
+    AUTO_FOCUS = "#leave"
+    BINDINGS = [Binding("y", "yes", priority=True), Binding("n", "leave", priority=True)]
+    HINT = "y yes · n no"
+
+    def __init__(self, title: str, body: Body = "", yes: str = "Yes", danger: bool = True) -> None:
+        super().__init__(title, danger)
+        self._text, self._yes, self._danger = literal(body), yes, danger
+
+    def body(self) -> ComposeResult:
+        yield Scroller(Static(self._text))
+        with HorizontalGroup(classes="buttons"):
+            yield button("No", "leave")
+            yield button(self._yes, "yes", self._danger)
+
+    def action_yes(self) -> None:
+        self.answer(True)
+
+    def action_leave(self) -> None:
+        self.answer(False)
+
+
+class Prompt(Dialog[str]):
+    """Dismisses with one line of text, or with None."""
+
+    AUTO_FOCUS = "Input"
+    HINT = "enter accept · esc cancel"
+
+    def __init__(
+        self,
+        title: str,
+        body: Body = "",
+        value: str = "",
+        placeholder: str = "",
+        required: bool = True,
+    ) -> None:
+        super().__init__(title)
+        self._text, self._required = literal(body), required
+        self._input = Input(printable(value), placeholder, compact=True, select_on_focus=False)
+
+    def body(self) -> ComposeResult:
+        if self._text:
+            yield Scroller(Static(self._text))
+            self._input.add_class("gap")
+        yield self._input
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        event.stop()
+        if event.value.strip() or not self._required:
+            self.answer(event.value.strip())
+        else:
+            self.frame.border_subtitle = line("this cannot be left empty · esc cancel", BAD)
+
+
+class Reader(Dialog[None]):
+    """Something to read."""
+
+    DEFAULT_CSS = """
+    Reader > #frame { width: 100; }
+    Reader Scroller { max-height: 75vh; }
+    """
+    BINDINGS = [Binding("enter,q", "leave", show=False)]
+    HINT = "↑↓ scroll · esc close"
+
+    def __init__(self, title: str, body: Body, danger: bool = False) -> None:
+        super().__init__(title, danger)
+        self._text = literal(body)
+
+    def body(self) -> ComposeResult:
+        yield Scroller(Static(self._text))

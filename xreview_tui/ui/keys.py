@@ -1,0 +1,174 @@
+"""Every action, named once. The bindings, the footer, `?` and the palette all come from here.
+
+A screen declares its own the same way, and users can then rebind them under `[keys]`:
+
+    BINDINGS = declare("Orphans", Action("close_all", "a", "close all", "Close every orphan"))
+
+That binds `a` to the screen's `action_close_all`.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from textual.binding import Binding, BindingType
+from textual.keys import Keys, format_key, key_to_character
+
+from xreview_tui.core.text import one_line
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    name: str  # its key under [keys], and the screen's `action_NAME` method
+    keys: str  # separated by spaces
+    label: str  # in the footer; empty keeps it out of there
+    about: str  # in `?` and in the palette
+    group: str = ""
+    palette: bool = True
+
+
+ACTIONS: dict[str, Action] = {}
+
+
+def declare(group: str, *actions: Action, priority: bool = False) -> list[BindingType]:
+    """With `priority`, keys act in the order typed and before the focused widget sees them."""
+    ACTIONS.update({action.name: replace(action, group=group) for action in actions})
+    return [
+        Binding(
+            ",".join(action.keys.split()),
+            action.name,
+            action.label,
+            show=bool(action.label),
+            tooltip=action.about,
+            priority=priority,
+            id=action.name,
+        )
+        for action in actions
+    ]
+
+
+GENERAL = declare(
+    "General",
+    Action("back", "escape", "back", "Go back, or clear the selection and the filter"),
+    Action("palette", ": ctrl+p", "", "Find any action by its name", palette=False),
+    Action("help", "?", "help", "Show the keys"),
+    Action("quit", "q ctrl+c", "quit", "Quit; reviews go on running"),
+)
+_FINDING = declare(
+    "Finding",
+    Action("mark", "m", "mark", "Mark the finding, or the selected ones"),
+    Action("acknowledge", "s", "seen", "Acknowledge what an agent transferred to you"),
+    Action("debate", "d", "debate", "Debate the finding with its reviewer"),
+    Action("edit", "e", "edit", "Open the live file at the cited line in $EDITOR"),
+    Action("copy", "y", "copy fix", "Copy a fix prompt for the authoring agent"),
+    Action("undo", "u", "undo", "Undo the last mark"),
+    Action("select", "space", "", "Select or unselect the finding"),
+    Action("select_all", "*", "", "Select every finding in the list"),
+    Action("scope", "i", "", "List the inbox, this review's findings or the register"),
+    Action("filter", "/", "", "Filter by severity, mark, reviewer, file or text"),
+    priority=True,
+)
+_REVIEW = declare(
+    "Review",
+    Action("approve", "A", "approve", "Approve the review that an agent proposed"),
+    Action("cancel", "x", "cancel", "Cancel the running attempt"),
+    Action("recheck", "r", "recheck", "Take a new snapshot and review the fixes"),
+    Action("close", "c", "close", "Close the review, or decline a proposal"),
+    Action("ask", "a", "ask", "Ask the reviewer a question"),
+    Action("add", "+", "", "Add a finding of your own"),
+    Action("raw_log", "l", "log", "Follow and search the raw log"),
+    Action("take_over", "t", "", "Take the review over from the agent that started it"),
+    priority=True,
+)
+_TASK = declare(
+    "Task",
+    Action("escalation", "E", "decide", "Decide on an escalated gate"),
+    Action("complete", "C", "complete", "Check the three conditions, and complete the task"),
+    Action("new", "n", "new", "Start a review"),
+    Action("gate", "N", "", "Start a gate review of the whole task"),
+    priority=True,
+)
+_SCREENS = declare(
+    "Open",
+    Action("orphans", "o", "", "Orphans and the archive"),
+    Action("history", "H", "", "History: closed reviews and completed tasks"),
+    Action("projects", "P", "", "Projects"),
+    Action("insights", "I", "", "Insights"),
+    Action("themes", "T", "", "Themes"),
+    Action("messages", "M", "", "Messages shown since the control room opened"),
+    priority=True,
+)
+_MOVING = declare(
+    "Move",
+    Action("down", "j down", "", "Down", palette=False),
+    Action("up", "k up", "", "Up", palette=False),
+    Action("page_down", "pagedown ctrl+d", "", "Page down", palette=False),
+    Action("page_up", "pageup ctrl+u", "", "Page up", palette=False),
+    Action("top", "g home", "", "To the top", palette=False),
+    Action("bottom", "G end", "", "To the end", palette=False),
+    Action("detail_down", "J", "", "Scroll the detail pane down", palette=False),
+    Action("detail_up", "K", "", "Scroll the detail pane up", palette=False),
+    Action("drill", "enter", "", "Into the next pane", palette=False),
+    Action("next_pane", "tab", "", "Next pane", palette=False),
+    Action("previous_pane", "shift+tab", "", "Previous pane", palette=False),
+    Action("reviews_pane", "1", "", "The reviews pane"),
+    Action("findings_pane", "2", "", "The findings pane"),
+    Action("detail_pane", "3", "", "The detail pane"),
+    Action("next_tab", "] right", "", "Next tab of the detail pane"),
+    Action("previous_tab", "[ left", "", "Previous tab of the detail pane"),
+    Action("zoom", "z", "", "Give the focused pane the whole screen, or give it back"),
+    priority=True,
+)
+MAIN = [*_FINDING, *_REVIEW, *_TASK, *_SCREENS, *_MOVING]
+_MAIN_NAMES = tuple(ACTIONS)
+
+_KEY_NAMES = {key.value for key in Keys}
+_MODIFIERS = {"ctrl", "shift", "alt", "meta", "super"}
+_SHOWN_AS = {"escape": "esc", "enter": "enter", "space": "space"}
+
+Keymap = Mapping[str, tuple[str, ...]]
+
+
+def _spelled(key: str) -> str | None:
+    """As Textual names it. None for what is not a key."""
+    if len(key) == 1:
+        return {",": "comma", " ": "space"}.get(key, key if key.isprintable() else None)
+    name = {"esc": "escape", "return": "enter"}.get(key.lower(), key.lower())
+    *modifiers, last = name.split("+")
+    known = last in _KEY_NAMES or (last and key_to_character(last))
+    return name if known and _MODIFIERS.issuperset(modifiers) else None
+
+
+def chosen_keys(wanted: Keymap) -> tuple[dict[str, tuple[str, ...]], list[str]]:
+    """The rebindings that can be used, and a warning for each that cannot."""
+    chosen, warnings = {}, []
+    for name, keys in wanted.items():
+        spelled = tuple(filter(None, map(_spelled, keys)))
+        if name not in ACTIONS:
+            warnings.append(f"keys.{one_line(name, 40)} is not an action. `?` lists their names.")
+        elif not keys or len(spelled) < len(keys):
+            warnings.append(f'keys.{name} needs key names such as "m" or "ctrl+k". It is ignored.')
+        else:
+            chosen[name] = spelled
+    return chosen, [*warnings, *_clashes(chosen)]
+
+
+def _clashes(chosen: Keymap) -> Iterator[str]:
+    for name in _MAIN_NAMES:
+        if not keys_of(name, chosen):
+            yield f"{name} has lost its key to another action. Give it one as keys.{name}."
+
+
+def keys_of(name: str, chosen: Keymap) -> tuple[str, ...]:
+    """The keys that run an action. One that was given to another action no longer does."""
+    if name in chosen:
+        return chosen[name]
+    group = ACTIONS[name].group
+    rivals = (
+        _MAIN_NAMES if name in _MAIN_NAMES else [n for n in chosen if ACTIONS[n].group == group]
+    )
+    taken = {key for rival in rivals for key in chosen.get(rival, ())}
+    return tuple(key for key in ACTIONS[name].keys.split() if key not in taken)
+
+
+def key_text(key: str) -> str:
+    return _SHOWN_AS.get(key) or (key if len(key) == 1 or "+" in key else format_key(key))

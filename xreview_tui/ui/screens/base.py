@@ -1,0 +1,77 @@
+"""What every full-size screen has: the checkpoint, the footer, `?`, the palette and a way back."""
+
+from typing import TYPE_CHECKING, TypeVar, cast
+
+from textual.app import ComposeResult
+from textual.screen import Screen
+
+from xreview_tui.ui.keys import ACTIONS, GENERAL, key_text
+from xreview_tui.ui.widgets.bars import Heading, Hint, KeyBar, TopBar
+
+if TYPE_CHECKING:
+    from xreview_tui.ui.app import ControlRoom
+
+Result = TypeVar("Result")
+
+
+class RoomScreen(Screen[Result]):
+    """Subclasses write `body` in place of `compose`. Escape dismisses with None.
+
+    `self.room.work(...)` runs a use case off the event loop and shows its refusal, and
+    `self.room.say(...)` shows a literal notice.
+    """
+
+    BINDINGS = GENERAL
+
+    @property
+    def room(self) -> "ControlRoom":
+        return cast("ControlRoom", self.app)
+
+    def body(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def compose(self) -> ComposeResult:
+        self._top_bar, self._key_bar = TopBar(), KeyBar()
+        self._top_bar.heading = self.room.heading
+        yield self._top_bar
+        yield from self.body()
+        yield self._key_bar
+
+    def on_mount(self) -> None:
+        self.watch(self.room, "heading", self._show_heading)
+        self.bindings_updated_signal.subscribe(self, lambda _: self.show_keys())
+        self.show_keys()
+
+    def _show_heading(self, heading: Heading) -> None:
+        self._top_bar.heading = heading
+
+    def offers(self, action: str) -> bool:
+        """Whether the footer and the palette list it now."""
+        return bool(self.check_action(action, ()))
+
+    def show_keys(self) -> None:
+        """The footer has the keys that work now, from the bindings that run."""
+        hints: dict[str, Hint] = {}
+        for node, binding, enabled, _ in self.active_bindings.values():
+            name = binding.action
+            if binding.show and (self.offers(name) if node is self else enabled and binding.id):
+                hints.setdefault(name, Hint(key_text(binding.key), binding.description, name))
+        order = {name: place for place, name in enumerate(ACTIONS)}
+        last = ("back", "help", "quit")
+        self._key_bar.hints = tuple(
+            sorted(hints.values(), key=lambda h: (h.action in last, order.get(h.action, 0)))
+        )
+
+    def action_back(self) -> None:
+        self.dismiss(None)
+
+    def action_palette(self) -> None:
+        self.room.action_command_palette()
+
+    def action_help(self) -> None:
+        from xreview_tui.ui.dialogs.help import Help
+
+        self.room.push_screen(Help(self))
+
+    def action_quit(self) -> None:
+        self.room.exit()

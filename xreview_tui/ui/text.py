@@ -1,0 +1,111 @@
+"""Putting untrusted text on the screen, and the glyphs that the screen is drawn with.
+
+Textual reads a plain `str` as markup and lets escape sequences through. Whatever comes from a
+reviewer, a file or a user goes through `line`, `prose` or `cell` first.
+"""
+
+import unicodedata
+from functools import lru_cache
+
+from rich.cells import cell_len
+from rich.segment import Segment
+from rich.text import Text
+from textual.color import Color
+from textual.content import Content
+from textual.filter import LineFilter
+
+from xreview_tui.core.text import clip, one_line, printable
+
+GOOD, WARN, BAD = "$text-success", "$text-warning", "$text-error"
+ACCENT, MUTED = "$text-primary", "dim"
+SEVERITY_STYLES = {"BLOCK": f"bold {BAD}", "WARN": f"bold {WARN}", "INFO": ACCENT}
+
+# Every state has its own shape, in ASCII too, so that none depends on colour.
+STATE_GLYPHS = {
+    "proposed": "?",
+    "starting": "○",
+    "active": "●",
+    "quiet": "◐",
+    "stuck": "!",
+    "dead": "✗",
+    "answered": "✓",
+    "failed": "✗",
+    "closed": "·",
+}
+STATE_STYLES = {
+    "proposed": WARN,
+    "starting": ACCENT,
+    "active": GOOD,
+    "quiet": WARN,
+    "stuck": f"bold {BAD}",
+    "dead": BAD,
+    "answered": "",
+    "failed": BAD,
+    "closed": MUTED,
+}
+BARS = "▁▂▃▄▅▆▇█"
+PROSE_LIMIT = 20_000
+
+_ASCII = str.maketrans(
+    "○●◐✗✓·•▸▶◂◀▌▐…─━═│┃║←→↑↓▲▼‘’“”–—≥≤×±⏎" + BARS + "▔▏▎▍▋▊▉▕▀",
+    "o*~x+-*>><<> ~--=|||<>^v^v''\"\"--><x~<" + "_.,:-=+#" + "-|||||||-",
+)
+
+
+def line(text: str, style: str = "", limit: int = 300) -> Content:
+    """One literal line, for any widget but a DataTable."""
+    return Content.styled(one_line(text, limit), style) if style else Content(one_line(text, limit))
+
+
+def prose(text: str, style: str = "", limit: int = PROSE_LIMIT) -> Content:
+    """Literal text that keeps its lines and its indentation."""
+    safe = printable(clip(text, limit)).expandtabs(4)
+    return Content.styled(safe, style) if style else Content(safe)
+
+
+def cell(text: str, style: str = "", limit: int = 300) -> Text:
+    """One literal line for a DataTable. `style` is Rich's, which knows no theme variables."""
+    return Text(one_line(text, limit), style, overflow="ellipsis", no_wrap=True)
+
+
+def fit(content: Content, width: int, right: bool = False) -> Content:
+    """Exactly `width` cells: padded, or cut with an ellipsis."""
+    spare = width - content.cell_length
+    if spare < 0:
+        return content.truncate(max(width, 0), ellipsis=width > 0)
+    return content.pad_left(spare) if right else content.pad_right(spare)
+
+
+def dotted(*parts: Content | str | None) -> Content:
+    """The parts that are not empty, with a dot between them. A `str` is taken literally."""
+    shown = (line(part) if isinstance(part, str) else part for part in parts if part)
+    return Content.styled(" · ", MUTED).join(shown)
+
+
+def sparkline(values: tuple[int, ...], width: int) -> str:
+    recent = values[-width:] if width > 0 else ()
+    top = max(recent, default=0)
+    # Any growth at all rises above the floor.
+    return "".join(BARS[-(-value * 7 // top)] if value > 0 else BARS[0] for value in recent)
+
+
+@lru_cache(maxsize=1024)
+def _ascii_character(character: str) -> str:
+    if character.isascii():
+        return character
+    if "\u2500" <= character <= "\u257f":
+        return "+"
+    bare = unicodedata.normalize("NFKD", character)[0]
+    return (bare if bare.isascii() and bare.isprintable() else "?") * cell_len(character)
+
+
+def to_ascii(text: str) -> str:
+    """The same number of cells, in ASCII alone."""
+    return text if text.isascii() else "".join(map(_ascii_character, text.translate(_ASCII)))
+
+
+class AsciiOnly(LineFilter):
+    """Applied to every line of every screen, so no widget needs glyphs of a second kind."""
+
+    def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
+        return [Segment(to_ascii(text), style, control) for text, style, control in segments]
