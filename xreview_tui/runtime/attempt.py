@@ -15,7 +15,7 @@ from xreview_tui.core.errors import Refusal
 from xreview_tui.core.ladder import Guard, Reviewer, model_faults
 from xreview_tui.core.outcomes import Fault, first_fault, unread_fault
 from xreview_tui.core.receipts import Attempt, Ended, Progress, Started, Usage
-from xreview_tui.core.redaction import redact, secret_values
+from xreview_tui.core.redaction import secret_values
 from xreview_tui.core.reviews import VERDICT_TURNS, Review, Turn
 from xreview_tui.core.settings import Limits
 from xreview_tui.core.text import clip, some
@@ -84,14 +84,12 @@ def attempt(stage: Stage, ask: Ask) -> Attempt:
         )
         scratch = stage.run.scratch / started.attempt_id
         try:
-            scratch.mkdir(parents=True, mode=0o700)
             end = _run(stage, ask, started, scratch, tally, recorder)
         finally:
             remove(scratch)
         if recorder.fault:
             tally.fault(recorder.fault)
         ended = _judged(stage, ask, started.attempt_id, seal, end, tally)
-        ended = replace(ended, answer_text=redact(ended.answer_text, secrets))
         stage.ledger.add_receipt(stage.review.uid, ended)
         live.phase, live.usage = "ended", ended.usage
         recorder.flush([Activity(time.time(), "ended", tool=reviewer.name, status=ended.outcome)])
@@ -137,7 +135,7 @@ def _run(
         tally.fault(Fault("not_installed", f"{reviewer.command[0]} is not on PATH"))
         return Exit("not_started")
     if started.cli_version is None:
-        tally.fault(Fault("bad_invocation", f"`{reviewer.command[0]} --version` did not answer"))
+        tally.fault(Fault("not_installed", f"`{reviewer.command[0]} --version` did not answer"))
         return Exit("not_started")
     launch = Launch(
         reviewer=replace(reviewer, command=(program, *reviewer.command[1:])),
@@ -150,9 +148,10 @@ def _run(
         environment=environment_for(reviewer),
     )
     try:
+        scratch.mkdir(parents=True, mode=0o700)
         invocation = cli.invocation(launch)
-    except Refusal as refusal:
-        tally.fault(Fault("bad_invocation", str(refusal)))
+    except (Refusal, OSError) as error:
+        tally.fault(Fault("bad_invocation", str(error)))
         return Exit("not_started")
     stage.notices.extend(invocation.notices)
     tally.know_secrets(secret_values(invocation.environment))
@@ -162,7 +161,10 @@ def _run(
     supervisor = Supervisor(cli.parser(launch), tally, recorder, stage.limits, stage.cancelled)
     end = supervisor.run(invocation, launch.workspace, scratch, tree)
     if end.termination == "exit":
-        tally.take(cli.aftermath(launch, tally.session))
+        try:
+            tally.take(cli.aftermath(launch, tally.session))
+        except OSError as error:
+            tally.fault(Fault("stream_truncated", f"its session log cannot be read: {error}"))
     return end
 
 
@@ -180,19 +182,24 @@ def _answer(tally: Tally, limits: Limits) -> Answer | None:
     return answers.pop()
 
 
-def _exit_faults(end: Exit, timeout_sec: float) -> list[Fault]:
+def _kept_text(tally: Tally) -> str:
+    # Redacted before the last cut, since half a token no longer looks like one.
+    return clip(tally.redacted("\n".join(tally.answers)[: 2 * _MAX_KEPT_TEXT]), _MAX_KEPT_TEXT)
+
+
+def _exit_faults(end: Exit, tally: Tally) -> list[Fault]:
     if end.termination == "deadline":
-        return [Fault("timeout", f"no answer within {timeout_sec:g} s")]
+        return [Fault("timeout", f"no answer within {tally.live.timeout_sec:g} s")]
     if end.code and end.termination in ("exit", "signal"):
         how = f"killed by signal {-end.code}" if end.code < 0 else f"exit status {end.code}"
-        last_words = " ".join(end.stderr_tail.strip().split("\n")[-3:])
-        return [Fault("nonzero_exit", f"{how}. {last_words}")]
+        last_lines = tally.redacted(end.stderr_tail).strip().split("\n")[-3:]
+        return [Fault("nonzero_exit", f"{how}. {' '.join(last_lines)[-900:]}")]
     return []
 
 
 def _judged(stage: Stage, ask: Ask, attempt_id: str, seal: str, end: Exit, tally: Tally) -> Ended:
     live, answer, input_complete = tally.live, None, False
-    for fault in _exit_faults(end, live.timeout_sec):
+    for fault in _exit_faults(end, tally):
         tally.fault(fault)
     if end.termination != "not_started":
         answer = _answer(tally, stage.limits)
@@ -237,5 +244,5 @@ def _judged(stage: Stage, ask: Ask, attempt_id: str, seal: str, end: Exit, tally
         stdout_bytes=live.stdout_bytes,
         stderr_bytes=live.stderr_bytes,
         answer=answer,
-        answer_text="" if answer else clip("\n".join(tally.answers), _MAX_KEPT_TEXT),
+        answer_text="" if answer else _kept_text(tally),
     )

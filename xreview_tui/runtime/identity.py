@@ -15,13 +15,15 @@ def _boot() -> str:
 def describe(pid: int) -> tuple[ProcessId, int, str] | None:
     """A live process, its parent's pid and its name."""
     if sys.platform == "linux":
-        # Ticks since boot survive a step of the wall clock, and `status` is spared importing psutil.
+        # Ticks since boot survive a step of the wall clock, and this needs no psutil.
         try:
-            head, _, tail = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b") ")
+            with open(f"/proc/{pid}/stat", "rb", buffering=0) as file:
+                head, _, tail = file.read().rpartition(b") ")
         except (FileNotFoundError, ProcessLookupError):
             return None
         fields = tail.split()
-        if not fields or fields[0] in (b"Z", b"X"):
+        # A process whose first thread has ended shows as a zombie while its others run on.
+        if not fields or (fields[0] in (b"Z", b"X") and int(fields[17]) <= 1):
             return None
         name = head.partition(b"(")[2].decode(errors="replace")
         return ProcessId(pid, f"{_boot()}:{fields[19].decode()}"), int(fields[1]), name

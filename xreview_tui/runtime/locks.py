@@ -4,12 +4,14 @@ import fcntl
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
 
 from xreview_tui.core.actors import ProcessId
+from xreview_tui.core.redaction import redact, secret_values
+from xreview_tui.core.text import one_line
 
 _POLL_SEC = 0.01
 
@@ -69,7 +71,7 @@ class Run:
                 if self.is_held() and time.monotonic() >= give_up:
                     os.close(file)
                     return None
-                time.sleep(_POLL_SEC)
+                time.sleep(_POLL_SEC / 10)
         os.ftruncate(file, 0)
         self._cancel.unlink(missing_ok=True)
         return Hold(file)
@@ -84,12 +86,12 @@ class Run:
             return False
         return False
 
-    def wait_until_free(self, patience: float) -> bool:
+    def wait_until_free(self, patience: float, poll: float = _POLL_SEC) -> bool:
         give_up = time.monotonic() + patience
         while self.is_held():
             if time.monotonic() >= give_up:
                 return False
-            time.sleep(_POLL_SEC)
+            time.sleep(poll)
         return True
 
     def beat_age(self) -> float | None:
@@ -102,9 +104,10 @@ class Run:
     def last_words(self) -> str:
         """The last line that a supervisor wrote to its stderr."""
         try:
-            return self.log.read_text(errors="replace").strip().rpartition("\n")[2][:300]
+            line = self.log.read_text(errors="replace").strip().rpartition("\n")[2]
         except FileNotFoundError:
             return ""
+        return one_line(redact(line, secret_values(dict(os.environ))), 300)
 
     def request_cancel(self) -> None:
         self._cancel.touch(0o600)
@@ -114,15 +117,26 @@ class Run:
 
     def register(self, process: ProcessId) -> None:
         with self._processes.open("ab") as file:
-            file.write(msgspec.json.encode(process) + b"\n")
+            file.write(b"\n" + msgspec.json.encode(process))
 
     def registered(self) -> list[ProcessId]:
-        """The supervisor first. A last line without its end was cut by a crash."""
+        """The supervisor first."""
         try:
-            whole_lines = self._processes.read_bytes().rpartition(b"\n")[0]
+            lines = self._processes.read_bytes().split()
         except FileNotFoundError:
             return []
-        return msgspec.json.Decoder(ProcessId).decode_lines(whole_lines)
+        known = []
+        for line in lines:
+            with suppress(ValueError):  # Cut by a crash. The attempt's marker still finds it.
+                known.append(msgspec.json.decode(line, type=ProcessId))
+        return known
 
     def forget_processes(self) -> None:
         self._processes.unlink(missing_ok=True)
+
+    def tidy(self) -> None:
+        """All but the lock, which another process may have open."""
+        from xreview_tui.snapshot.removal import remove
+
+        for path in (self.scratch, self.log, self._processes):
+            remove(path)

@@ -1,4 +1,7 @@
-"""Finding and stopping every process of an attempt, and no other."""
+"""Finding and stopping every process of an attempt, and no other.
+
+psutil is imported only once there is somebody to signal, which most attempts never have.
+"""
 
 import os
 import signal
@@ -8,19 +11,26 @@ import time
 from collections.abc import Callable, Container, Iterable
 from contextlib import suppress
 from pathlib import Path
-
-import psutil
+from typing import TYPE_CHECKING
 
 from xreview_tui.core.actors import ProcessId
-from xreview_tui.runtime.identity import identify
+from xreview_tui.runtime.identity import identify, is_alive
+
+if TYPE_CHECKING:
+    import psutil
 
 ATTEMPT_MARKER = "XREVIEW_ATTEMPT"
 GRACE_SEC = 2.0
 
 _PR_SET_CHILD_SUBREAPER = 36
-_GONE = (psutil.NoSuchProcess, psutil.AccessDenied, ProcessLookupError, PermissionError)
-# It leads the reviewer's process group, and kills the group when the supervisor's pipe closes.
-_WATCHDOG = ("/bin/sh", "-c", "trap '' TERM INT HUP; read _; kill -s KILL 0")
+_KERNEL_LISTS_CHILDREN = os.path.exists("/proc/thread-self/children")
+# It leads the reviewer's process group. When the supervisor's pipe closes it kills that group,
+# and the one that the reviewer may have made for itself, as `timeout` and `setsid` do.
+_WATCHDOG = (
+    "/bin/sh",
+    "-c",
+    'trap "" TERM INT HUP; read pid && { read _; kill -s KILL -- "-$pid"; }; kill -s KILL 0',
+)
 
 
 def adopt_orphans() -> bool:
@@ -32,65 +42,117 @@ def adopt_orphans() -> bool:
     return bool(ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0)
 
 
-def _confirmed(known: Iterable[ProcessId]) -> set[psutil.Process]:
+def _listed_children(pid: int) -> list[int]:
+    children: list[int] = []
+    with suppress(FileNotFoundError, ProcessLookupError, PermissionError):
+        for thread in os.listdir(f"/proc/{pid}/task"):
+            with suppress(FileNotFoundError, ProcessLookupError):
+                children += map(
+                    int, Path(f"/proc/{pid}/task/{thread}/children").read_bytes().split()
+                )
+    return children
+
+
+def _scanned_children() -> Callable[[int], list[int]]:
+    import psutil
+
+    children: dict[int, list[int]] = {}
+    for pid in psutil.pids():
+        with suppress(psutil.Error):
+            children.setdefault(psutil.Process(pid).ppid(), []).append(pid)
+    return lambda pid: children.get(pid, [])
+
+
+def _with_descendants(roots: Iterable[int]) -> set[int]:
+    """Zombies included, and this process left out."""
+    found, pending = set(), list(roots)
+    children = _listed_children if _KERNEL_LISTS_CHILDREN or not pending else _scanned_children()
+    while pending:
+        if (pid := pending.pop()) not in found:
+            found.add(pid)
+            pending += children(pid)
+    return found - {os.getpid()}
+
+
+def _alive(look: Callable[[], set[int]]) -> set[ProcessId]:
+    """A process can fork and exit between two glances, so only a repeated look means nobody."""
+    before, pids = None, look()
+    while not (alive := set(filter(None, map(identify, pids)))) and pids and pids != before:
+        before, pids = pids, look()
+    return alive
+
+
+def _handles(processes: set[ProcessId]) -> "list[psutil.Process]":
     """psutil checks the start time again before each signal."""
-    found = set()
-    for process_id in known:
-        with suppress(*_GONE):
+    if not processes:
+        return []
+    import psutil
+
+    found = []
+    for process_id in processes:
+        with suppress(psutil.Error):
             process = psutil.Process(process_id.pid)
-            if identify(process_id.pid) == process_id:
-                found.add(process)
+            if is_alive(process_id):
+                found.append(process)
     return found
 
 
-def _with_descendants(roots: set[psutil.Process]) -> list[psutil.Process]:
-    found = set(roots)
-    for root in roots:
-        with suppress(*_GONE):
-            found.update(root.children(recursive=True))
-    return [process for process in found if process.pid != os.getpid() and identify(process.pid)]
+def _all_pids() -> list[int]:
+    import psutil
+
+    return psutil.pids()
 
 
-def _has_marker(process: psutil.Process, attempt_ids: Container[str | None]) -> bool:
-    with suppress(*_GONE, OSError):
-        return process.environ().get(ATTEMPT_MARKER) in attempt_ids
+def _has_marker(pid: int, attempt_ids: Container[str | None]) -> bool:
+    import psutil
+
+    with suppress(psutil.Error, OSError):
+        return psutil.Process(pid).environ().get(ATTEMPT_MARKER) in attempt_ids
     return False
 
 
-def belonging_to(known: Iterable[ProcessId], attempt_ids: set[str]) -> list[psutil.Process]:
+def belonging_to(known: list[ProcessId], attempt_ids: set[str]) -> "list[psutil.Process]":
     """The live processes that were registered, or carry an attempt's marker, and their children."""
-    marked = (
-        {p for p in psutil.process_iter() if _has_marker(p, attempt_ids)} if attempt_ids else set()
-    )
-    return _with_descendants(_confirmed(known) | marked)
+
+    def look() -> set[int]:
+        marked = (
+            [pid for pid in _all_pids() if _has_marker(pid, attempt_ids)] if attempt_ids else []
+        )
+        return _with_descendants([*marked, *(p.pid for p in known if is_alive(p))])
+
+    return _handles(_alive(look))
 
 
-def working_in(pid: int, folder: Path) -> list[psutil.Process]:
-    """Another tool's reviewer. Its recorded id is believed only if it still works in the sandbox."""
-    with suppress(*_GONE, ValueError, OverflowError):
-        process = psutil.Process(pid)
-        if Path(process.cwd()).is_relative_to(folder):
-            return _with_descendants({process})
+def working_in(pid: int, folder: Path) -> "list[psutil.Process]":
+    """Another tool's reviewer. Its recorded id is believed only while it works in the sandbox."""
+    import psutil
+
+    with suppress(psutil.Error, ProcessLookupError, PermissionError, ValueError, OverflowError):
+        if Path(psutil.Process(pid).cwd()).is_relative_to(folder):
+            return _handles(_alive(lambda: _with_descendants([pid])))
     return []
 
 
-def stop(find: Callable[[], list[psutil.Process]], grace: float = GRACE_SEC) -> int:
+def stop(find: "Callable[[], list[psutil.Process]]", grace: float = GRACE_SEC) -> int:
     """Ask, then insist, until `find` finds nobody. Returns how many there were."""
     asked: set[psutil.Process] = set()
-    began = time.monotonic()
+    began, pause = time.monotonic(), 0.002
     while alive := list({*find(), *(p for p in asked if p.is_running() and identify(p.pid))}):
+        from psutil import AccessDenied, NoSuchProcess
+
         waited = time.monotonic() - began
         if waited > grace + 10:
             raise OSError(f"cannot stop process {alive[0].pid}")
         for process in alive:
-            with suppress(*_GONE):
+            with suppress(NoSuchProcess, AccessDenied):
                 if waited >= grace:
                     process.kill()
                 elif process not in asked:
                     process.terminate()
                     process.resume()  # A stopped process would sit on the signal.
         asked.update(alive)
-        time.sleep(0.01)
+        time.sleep(pause)
+        pause = min(0.05, pause * 2)
     return len(asked)
 
 
@@ -100,51 +162,64 @@ class Tree:
     def __init__(
         self, attempt_id: str, register: Callable[[ProcessId], None], adopting: bool, alone: bool
     ) -> None:
-        """`alone`: the supervisor runs nothing else, so each of its descendants is this attempt's."""
+        """`alone`: the supervisor runs nothing else, so all its descendants are this attempt's."""
         self.attempt_id = attempt_id
         self._register, self._adopting, self._alone = register, adopting, alone
         self._seen: set[ProcessId] = set()
         self._watchdog = subprocess.Popen(
-            _WATCHDOG, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, process_group=0, env={}
+            _WATCHDOG,
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            process_group=0,
+            env={},
         )
         self.group = self._watchdog.pid
 
-    def note(self, pid: int) -> None:
-        if (process := identify(pid)) and process not in self._seen:
-            self._seen.add(process)
+    def watch(self, pid: int) -> None:
+        """Name the reviewer, once it has been launched."""
+        assert self._watchdog.stdin
+        with suppress(BrokenPipeError):  # The reviewer has killed its own group already.
+            self._watchdog.stdin.write(b"%d\n" % pid)
+        self._note(set(filter(None, [identify(pid)])))
+
+    def _note(self, alive: set[ProcessId]) -> None:
+        for process in alive - self._seen:
             self._register(process)
+        self._seen = alive
 
-    def members(self) -> list[psutil.Process]:
-        everyone = (
-            psutil.Process().children(recursive=True) if self._adopting else psutil.process_iter()
-        )
-        roots = {
-            process for process in everyone if process.pid != self.group and self._owns(process)
-        }
-        self._seen = {process for process in self._seen if identify(process.pid) == process}
-        found = _with_descendants(roots | _confirmed(self._seen))
-        for process in found:
-            self.note(process.pid)
-        return found
+    def census(self) -> set[ProcessId]:
+        """Who is there now. Each is registered, for whoever must clean up after a crash."""
+        self._note(_alive(self._look))
+        return self._seen
 
-    def _owns(self, process: psutil.Process) -> bool:
-        with suppress(*_GONE):
-            if (self._alone and self._adopting) or os.getpgid(process.pid) == self.group:
-                return True
-        return _has_marker(process, (self.attempt_id,))
+    def _look(self) -> set[int]:
+        seen = {process.pid for process in self._seen if is_alive(process)}
+        nearby = _with_descendants([os.getpid()]) if self._adopting else set(_all_pids())
+        nearby.discard(self.group)
+        if self._alone and self._adopting:
+            return nearby
+        return _with_descendants([*seen, *filter(self._owns, nearby - seen)])
+
+    def _owns(self, pid: int) -> bool:
+        with suppress(ProcessLookupError, PermissionError):
+            return os.getpgid(pid) == self.group or _has_marker(pid, (self.attempt_id,))
+        return False
 
     def end(self, grace: float) -> None:
         try:
-            stop(self.members, grace)
+            stop(lambda: _handles(self.census()), grace)
         finally:
-            with suppress(*_GONE):  # The group's id is still ours: its leader is not yet reaped.
+            # The group's id is still ours: its leader is not yet reaped.
+            with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self.group, signal.SIGKILL)
             self._watchdog.communicate()
 
 
 def end_descendants() -> None:
     """The supervisor's last sweep, for whatever no attempt could be shown to own."""
-    stop(lambda: _with_descendants({psutil.Process()}), grace=0)
+    stop(lambda: _handles(_alive(lambda: _with_descendants([os.getpid()]))), grace=0)
     with suppress(ChildProcessError):
         while os.waitpid(-1, os.WNOHANG)[0]:
             continue

@@ -5,6 +5,7 @@ import os
 import threading
 import time
 from collections import deque
+from itertools import pairwise
 from pathlib import Path
 
 import msgspec
@@ -48,7 +49,7 @@ class Recorder:
     def append(self, name: str, data: bytes) -> None:
         try:
             if name not in self._logs:
-                flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND | os.O_NOFOLLOW
+                flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND | os.O_NOFOLLOW | os.O_NONBLOCK
                 self._logs[name] = os.open(self._folder / name, flags, 0o600)
             view = memoryview(data)
             while view:
@@ -60,14 +61,16 @@ class Recorder:
         if activity:
             self.append(sandbox.ACTIVITY, _encode_lines(activity))
             activity.clear()
-        self._changed.set()
+        if not self._changed.is_set():
+            self._changed.set()
 
     def _keep_current(self) -> None:
         while not self._closing.is_set():
             self._changed.clear()
             self._write_live()
             self._closing.wait(_MIN_GAP_SEC)
-            self._changed.wait(1 - _MIN_GAP_SEC)
+            if not self._closing.is_set():
+                self._changed.wait(1 - _MIN_GAP_SEC)
 
     def _write_live(self) -> None:
         step = int((time.monotonic() - self.live.began) / GROWTH_STEP_SEC)
@@ -75,7 +78,7 @@ class Recorder:
         self._marks.extend([shown] * min(step - self._step, GROWTH_STEPS))
         self._step = step
         sizes = [*self._marks, self.live.stdout_bytes]
-        self.live.growth = [after - before for before, after in zip(sizes, sizes[1:], strict=False)]
+        self.live.growth = [after - before for before, after in pairwise(sizes)]
         try:
             write_atomically(self._folder / sandbox.RUNTIME, msgspec.json.encode(self.live))
         except OSError as error:

@@ -1,11 +1,12 @@
 """Running one reviewer process to its end: its input, its output, its deadline and its tree."""
 
 import os
+import re
 import selectors
 import subprocess
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -23,6 +24,8 @@ from xreview_tui.runtime.tally import Tally
 _TICK_SEC = 0.05
 _STDERR_TAIL = 16_000
 _LEFTOVER_GRACE_SEC = 0.3
+
+deadline_clock = time.monotonic  # It stands still while a laptop sleeps.
 
 
 class Exit(Struct, frozen=True):
@@ -42,11 +45,10 @@ class Supervisor:
         recorder: Recorder,
         limits: Limits,
         cancelled: Callable[[], bool],
-        clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self._parser, self._tally, self._recorder = parser, tally, recorder
         self._live, self._limits = tally.live, limits
-        self._cancelled, self._clock = cancelled, clock
+        self._cancelled = cancelled
         self._lines = Lines(limits.line_bytes)
         self._stderr_tail = self._stderr_line = b""
         self._overflowed = False
@@ -82,7 +84,7 @@ class Supervisor:
                 os.close(stderr[1])
             stopped_by: Termination | None = None
             try:
-                tree.note(process.pid)
+                tree.watch(process.pid)
                 self._live.pid, self._live.phase = process.pid, "running"
                 tailed = stdout[0] if invocation.stdout_to_file else None
                 stopped_by = self._attend(process, feed, dict(sinks), tailed, tree)
@@ -108,8 +110,8 @@ class Supervisor:
         tree: Tree,
     ) -> Termination | None:
         """Returns why the process must be stopped, or None once it has exited by itself."""
-        deadline = self._clock() + self._live.timeout_sec
-        next_look, next_census = 0.0, self._clock() + 0.25
+        began = deadline_clock()
+        deadline, next_look, next_census = began + self._live.timeout_sec, began, began + 0.25
         with selectors.DefaultSelector() as selector:
             assert feed.writer is not None
             selector.register(feed.writer, selectors.EVENT_WRITE)
@@ -117,7 +119,7 @@ class Supervisor:
                 selector.register(file, selectors.EVENT_READ)
             # An exit is looked for first, so one that falls on the deadline still counts.
             while process.poll() is None:
-                now = self._clock()
+                now = deadline_clock()
                 if self._overflowed or self._recorder.fault:
                     return "overflow"
                 if now >= deadline:
@@ -128,11 +130,16 @@ class Supervisor:
                         return "cancel"
                 if now >= next_census:
                     next_census = now + 1
-                    tree.members()
+                    tree.census()
                 data = _read(tailed) if tailed is not None else None
                 if data:
                     self._stdout(data)
-                self._serve(selector, feed, sinks, 0 if data else _TICK_SEC)
+                patience = 0 if data else _TICK_SEC if tailed is None else _TICK_SEC / 2
+                if selector.get_map():
+                    self._serve(selector, feed, sinks, patience)
+                else:  # With every pipe closed the exit is imminent.
+                    with suppress(subprocess.TimeoutExpired):
+                        process.wait(patience)
         return None
 
     def _serve(
@@ -142,8 +149,7 @@ class Supervisor:
         sinks: dict[int, Callable[[bytes], None]],
         patience: float,
     ) -> None:
-        # With every pipe closed the exit is imminent, and worth noticing at once.
-        for key, _ in selector.select(patience if selector.get_map() else min(patience, 0.002)):
+        for key, _ in selector.select(patience):
             if key.fd == feed.writer:
                 if feed.push():
                     selector.unregister(key.fd)
@@ -174,10 +180,7 @@ class Supervisor:
             self._overflow(f"a line is over limits.line_bytes ({self._limits.line_bytes:,})")
 
     def _parse(self, lines: list[bytes]) -> None:
-        count, parse = self._tally.line, self._parser.line
-        for line in lines:
-            if line:
-                count(line, *parse(line))
+        self._tally.lines(lines, self._parser.line)
         self._recorder.flush(self._tally.activity)
 
     def _stderr(self, data: bytes) -> None:
@@ -194,6 +197,8 @@ class Supervisor:
             self._recorder.append(sandbox.STDOUT, b"\n")  # The next attempt starts on its own line.
             self._parse([rest])
         tail = self._stderr_tail.decode(errors="replace")
+        if self._live.stderr_bytes > _STDERR_TAIL:
+            tail = re.sub(r"^\S{0,4000}", "", tail)  # The end of a token would escape redaction.
         self._tally.take(self._parser.stderr(self._stderr_line.decode(errors="replace")))
         self._tally.take(self._parser.finish(code, tail))
         self._recorder.flush(self._tally.activity)

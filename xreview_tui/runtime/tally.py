@@ -15,6 +15,7 @@ from xreview_tui.reviewers.events import Event
 from xreview_tui.runtime.live import Activity, Live
 
 _MAX_NAMES = 64
+_MAX_ANSWERS = 4
 _MAX_KEPT = 1000
 _MAX_TARGET = 200
 _NAME = re.compile(r"[\w.:/-]{1,60}", re.ASCII)
@@ -23,7 +24,9 @@ _WORDS = re.compile(r"[^\s'\"|;&<>()]+")
 
 def _bump(counts: dict[str, int], name: str, by: int = 1) -> str:
     """Names come from the reviewer, so their shape and their number are bounded."""
-    if name not in counts and (len(counts) >= _MAX_NAMES or not _NAME.fullmatch(name)):
+    if name not in counts and (
+        len(counts) >= _MAX_NAMES or not _NAME.fullmatch(name) or redact(name) != name
+    ):
         name = "other"
     counts[name] = counts.get(name, 0) + by
     return name
@@ -60,12 +63,21 @@ class Tally:
             Fault: self.fault,
         }
 
-    def line(self, line: bytes, name: str, found: Iterable[Event]) -> None:
-        self.progress.raw_events += 1
-        _bump(self.progress.event_types, name)
-        self._line = line
-        self.live.waiting = None
-        self.take(found)
+    def lines(
+        self, lines: list[bytes], parse: Callable[[bytes], tuple[str, Iterable[Event]]]
+    ) -> None:
+        """The hot loop."""
+        counts, handlers = self.progress.event_types, self._handlers
+        for line in filter(None, lines):
+            name, found = parse(line)
+            if name in counts:
+                counts[name] += 1
+            else:
+                _bump(counts, name)
+            self._line, self.live.waiting = line, None
+            for event in found:
+                handlers[type(event)](event)
+        self.progress.raw_events = sum(counts.values())
 
     def take(self, found: Iterable[Event]) -> None:
         for event in found:
@@ -74,15 +86,18 @@ class Tally:
     def know_secrets(self, values: tuple[str, ...]) -> None:
         self._secrets = tuple({*self._secrets, *values})
 
+    def redacted(self, text: str) -> str:
+        return redact(text, self._secrets)
+
     def clean(self, text: str, limit: int) -> str:
         # Redacted before it is cut, since half a token no longer looks like one.
-        return one_line(redact(text[: limit * 20].replace(self._prefix, ""), self._secrets), limit)
+        return one_line(self.redacted(text[: limit * 20].replace(self._prefix, "")), limit)
 
     def fault(self, fault: Fault) -> None:
         if len(self.faults) < _MAX_NAMES or all(f.outcome != fault.outcome for f in self.faults):
-            self.faults.append(
-                Fault(fault.outcome, self.clean(fault.message, 1000), fault.resets_at)
-            )
+            kept = Fault(fault.outcome, self.clean(fault.message, 1000), fault.resets_at)
+            if kept not in self.faults:
+                self.faults.append(kept)
 
     def _session(self, event: events.Session) -> None:
         # It goes on a command line later.
@@ -90,9 +105,12 @@ class Tally:
             self.session = event.id
 
     def _model(self, event: events.Model) -> None:
-        if event.id not in self.models and len(self.models) < _MAX_NAMES:
-            evidence = sha256(event.evidence or self._line).hexdigest()
-            self.models.setdefault(one_line(event.id, 120), evidence)
+        if event.id in self.models or (name := one_line(event.id, 120)) in self.models:
+            return
+        if len(self.models) < _MAX_NAMES:
+            self.models[name] = sha256(event.evidence or self._line).hexdigest()
+        else:  # The one that is not kept could be of the author's family.
+            self.fault(Fault("model_mismatch", f"it reported over {_MAX_NAMES} models"))
 
     def _call(self, call: events.ToolCall) -> None:
         if call.id in self._recent:
@@ -161,8 +179,12 @@ class Tally:
             _bump(self.progress.server_tool_use, name, uses)
 
     def _finished(self, finished: events.Finished) -> None:
-        if finished.answer not in self.answers and len(self.answers) < 2:
+        if finished.answer in self.answers:
+            return
+        if len(self.answers) < _MAX_ANSWERS:
             self.answers.append(finished.answer)
+        else:  # The one that is not kept could contradict the others.
+            self.fault(Fault("invalid_output", f"it gave over {_MAX_ANSWERS} answers"))
 
     def _received(self, _: events.PromptReceived) -> None:
         self.prompt_received = True

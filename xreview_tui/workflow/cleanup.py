@@ -55,7 +55,7 @@ def footprint(ctx: Context, view: ReviewView) -> Footprint:
 
 
 def stray_folders(ctx: Context) -> list[str]:
-    """Sandbox folders that older tools left in subdirectories. The checkpoint does not count them."""
+    """Sandbox folders that older tools left in subdirectories, which no checkpoint counts."""
     top, strays = os.fsencode(ctx.root), []
     wanted = SANDBOXES.encode()
     for folder, names, files in os.walk(top):
@@ -63,10 +63,17 @@ def stray_folders(ctx: Context) -> list[str]:
             names.clear()  # Another project, with a checkpoint of its own.
         if folder != top and wanted in names:
             inside = os.path.join(folder, wanted)
-            if os.path.islink(inside) or any(not n.startswith(b".") for n in os.listdir(inside)):
+            if _holds_something(inside):
                 strays.append(path_text(os.path.relpath(inside, top)))
         names[:] = [n for n in names if n not in BUILD_FOLDERS and n not in (wanted, b".git")]
     return sorted(strays)
+
+
+def _holds_something(folder: bytes) -> bool:
+    try:
+        return os.path.islink(folder) or any(not n.startswith(b".") for n in os.listdir(folder))
+    except OSError:
+        return True  # What cannot be listed is not known to be empty.
 
 
 def stray_notices(ctx: Context) -> list[str]:

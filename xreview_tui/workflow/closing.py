@@ -1,8 +1,10 @@
 """Closing: processes stopped, directory gone, record kept."""
 
+import errno
 import os
 import shutil
 import time
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -84,13 +86,21 @@ def _is_running(ctx: Context, found: Target) -> bool:
 def close(
     ctx: Context, names: list[str], force: bool = False, keep_reason: str | None = None
 ) -> Closing:
-    """With `keep_reason` each sandbox moves to the archive. Any refusal comes before any deletion."""
+    """With `keep_reason` each sandbox moves to the archive. Every name is checked first."""
     _require_closable(ctx, keep_reason)
     targets = list({found.name: found for found in (target(ctx, name) for name in names)}.values())
     for found in targets:
         if not force and _is_running(ctx, found):
             raise busy(well_formed(found.name))
-    closed = [_close(ctx, found, force, keep_reason) for found in targets]
+    closed, refusals = [], []
+    for found in targets:
+        try:
+            closed.append(_close(ctx, found, force, keep_reason))
+        except Refusal as refusal:  # One that will not go must not keep the others on disk.
+            refusals.append(refusal)
+    if refusals:
+        first, causes = refusals[0], " ".join(dict.fromkeys(r.message for r in refusals))
+        raise Refusal(first.code, causes, first.hint, closed=closed)
     return Closing(closed, [], len(sandbox_names(str(ctx.root))))
 
 
@@ -137,13 +147,22 @@ def close_held(
     ):
         return Closed(review.review_id, already=True, processes_stopped=stopped)
     archive = _dispose(ctx, review.review_id, keep_reason)
-    remove(ctx.run(review).scratch)
+    if archive is None and (note := _archived_since(ctx, review)):
+        archive, keep_reason = note.path, note.reason
+    ctx.run(review).tidy()
     closure = Closure(clock.now(), ctx.actor, archive, keep_reason, stopped > 0, stopped)
     with ctx.ledger.writing():
         ctx.ledger.save_review(
             replace(ctx.ledger.review(review.uid), status="closed", closure=closure)
         )
     return Closed(review.review_id, processes_stopped=stopped, archive=archive)
+
+
+def _archived_since(ctx: Context, review: Review) -> Archived | None:
+    """Where a `close` that was killed before its last step had moved the sandbox."""
+    notes = ctx.ledger.facts(review.project_id, "archive", Archived).values()
+    own = (n for n in notes if n.name == review.review_id and n.at >= review.touched_at)
+    return next((note for note in own if os.path.lexists(note.path)), None)
 
 
 def _dispose(ctx: Context, name: str, keep_reason: str | None) -> str | None:
@@ -153,14 +172,13 @@ def _dispose(ctx: Context, name: str, keep_reason: str | None) -> str | None:
         if keep_reason is None or not os.path.lexists(path):
             remove(path)
             return None
-        label = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}-{path_text(os.fsencode(name))[:80]}"
+        shown = path_text(os.fsencode(name))
+        label = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}-{shown[:50]}"
         kept = ctx.home / "archive" / ctx.register() / label
         kept.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        note = Archived(
-            path_text(os.fsencode(name)), well_formed(str(kept)), clock.now(), keep_reason
-        )
+        note = Archived(shown, well_formed(str(kept)), clock.now(), keep_reason)
         ctx.ledger.save_fact(ctx.project_id, "archive", label, note)
-        shutil.move(path, kept)
+        _move(path, kept)
     except OSError as error:
         raise Refusal(
             "close_failed",
@@ -168,3 +186,30 @@ def _dispose(ctx: Context, name: str, keep_reason: str | None) -> str | None:
             "It still counts. Fix that, and close it again.",
         ) from error
     return note.path
+
+
+def _move(source: Path, target: Path) -> None:
+    try:
+        source.rename(target)
+    except OSError as error:
+        if error.errno not in (errno.EXDEV, errno.EACCES):
+            raise
+        _copy(source, target)
+        remove(source)
+
+
+def _copy(source: Path, target: Path) -> None:
+    """Links stay links. A pipe or a socket holds nothing to keep."""
+
+    def copy_file(old: str | Path, new: str | Path) -> None:
+        if os.path.islink(old) or os.path.isfile(old):
+            shutil.copy2(old, new, follow_symlinks=False)
+
+    try:
+        if source.is_dir() and not source.is_symlink():
+            shutil.copytree(source, target, symlinks=True, copy_function=copy_file)
+        else:
+            copy_file(source, target)
+    except BaseException:
+        remove(target)
+        raise

@@ -11,6 +11,7 @@ from xreview_tui.workflow.status import read_record, view
 from xreview_tui.workflow.views import ReviewView
 
 _TICK_SEC = 1.0
+_SLOWEST_POLL_SEC = 0.1
 
 
 def wait(
@@ -22,9 +23,15 @@ def wait(
     """Returns when the turn has ended or its supervisor has died; or, still running, on timeout."""
     review = get_review(ctx, name)
     run = ctx.run(review)
-    give_up = time.monotonic() + (float("inf") if timeout_sec is None else timeout_sec)
-    while not run.wait_until_free(min(_TICK_SEC, max(0, give_up - time.monotonic()))):
-        if time.monotonic() >= give_up:
+    began = time.monotonic()
+    patience = float("inf") if timeout_sec is None else timeout_sec
+    while True:
+        waited = time.monotonic() - began
+        # A quick answer is noticed at once, and a long wait costs next to nothing.
+        poll = min(_SLOWEST_POLL_SEC, 0.002 + waited / 200)
+        if run.wait_until_free(min(_TICK_SEC, patience - waited), poll):
+            break
+        if time.monotonic() - began >= patience:
             break
         if on_tick:
             on_tick(view(ctx, review))

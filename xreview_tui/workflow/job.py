@@ -1,10 +1,5 @@
 """What a detached supervisor is handed, and how it is started."""
 
-import os
-import subprocess
-import sys
-import tempfile
-
 import msgspec
 
 from xreview_tui.core.ladder import Guard, Reviewer
@@ -13,6 +8,7 @@ from xreview_tui.core.reviews import Member
 from xreview_tui.core.settings import Settings
 from xreview_tui.runtime.caller import Caller
 from xreview_tui.runtime.locks import Hold, Run
+from xreview_tui.workflow.detach import hand_over
 
 
 class Conversation(msgspec.Struct, frozen=True):
@@ -36,7 +32,7 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
     settings: Settings
     caller: Caller
     review_uid: int
-    lock_fd: int
+    lock_fd: int = -1
     guard: Guard
     seats: list[Seat]
     changed: list[str]
@@ -44,20 +40,7 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def launch(job: Job, run: Run, hold: Hold) -> None:
-    """The supervisor inherits the lock, so there is no moment in which nobody holds it."""
+    """A supervisor that fails to start shows as dead, with its last words."""
     run.forget_processes()
-    # A file without a name, since a job can hold a profile's keys.
-    with tempfile.TemporaryFile(dir=run.log.parent) as handover, run.log.open("wb") as log:
-        handover.write(msgspec.msgpack.encode(job))
-        handover.seek(0)
-        subprocess.run(
-            # -P and the working directory keep the project's own modules off the import path.
-            [sys.executable, "-P", "-m", "xreview_tui.workflow.detach"],
-            cwd=os.sep,
-            stdin=handover,
-            stdout=log,
-            stderr=log,
-            pass_fds=(hold.fd,),
-            start_new_session=True,
-            check=False,  # A supervisor that failed to start shows as dead, with its last words.
-        )
+    with run.log.open("wb") as log:
+        hand_over(msgspec.msgpack.encode(job), hold.fd, log.fileno())

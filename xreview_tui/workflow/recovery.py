@@ -1,5 +1,6 @@
 """Taking hold of a review, and ending a turn that will not or cannot end by itself."""
 
+import time
 from typing import TYPE_CHECKING
 
 from xreview_tui.core.errors import Refusal
@@ -40,8 +41,6 @@ def processes_of(ctx: Context, review: Review) -> "list[psutil.Process]":
 
 
 def _stop_processes(ctx: Context, review: Review, grace: float) -> int:
-    if not processes_of(ctx, review):
-        return 0
     from xreview_tui.runtime.processes import stop
 
     return stop(lambda: processes_of(ctx, review), grace)
@@ -51,9 +50,7 @@ def take(ctx: Context, review: Review, force: bool = False) -> tuple[Hold, int]:
     """The review's lock, with any dead turn laid to rest; and how many processes that stopped."""
     ctx.require_unconfined()
     run, stopped = ctx.run(review), 0
-    hold, was_running = run.acquire(), False
-    if hold is None and run.beat_age() is not None and not read_record(ctx, review.uid).unfinished:
-        hold = run.acquire(_LETTING_GO_SEC)
+    hold, was_running = _acquire(ctx, review), False
     if hold is None and force:
         was_running, stopped = True, _interrupt(ctx, review)
         hold = run.acquire(1)
@@ -67,15 +64,25 @@ def take(ctx: Context, review: Review, force: bool = False) -> tuple[Hold, int]:
     return hold, stopped
 
 
+def _acquire(ctx: Context, review: Review) -> Hold | None:
+    """Waits only for a supervisor that has settled its turn, not for whoever comes after it."""
+    run, give_up = ctx.run(review), time.monotonic() + _LETTING_GO_SEC
+    while (hold := run.acquire()) is None and time.monotonic() < give_up:
+        age = run.beat_age()
+        if age is None or age > STUCK_AFTER_SEC or read_record(ctx, review.uid).unfinished:
+            return run.acquire()
+        run.wait_until_free(0.05)
+    return hold
+
+
 def _interrupt(ctx: Context, review: Review) -> int:
     """Ask the supervisor to cancel, and kill one that is stuck."""
     run, running = ctx.run(review), len(processes_of(ctx, review))
     run.request_cancel()
-    for _ in range(_CANCEL_PATIENCE_SEC * 4):
+    give_up = time.monotonic() + _CANCEL_PATIENCE_SEC
+    while (run.beat_age() or 0) <= STUCK_AFTER_SEC and time.monotonic() < give_up:
         if run.wait_until_free(0.25):
             return running
-        if (run.beat_age() or 0) > STUCK_AFTER_SEC:
-            break
     return max(running, _stop_processes(ctx, review, grace=0))
 
 

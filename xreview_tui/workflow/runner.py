@@ -2,9 +2,9 @@
 
 import os
 import signal
-import sys
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -23,10 +23,9 @@ from xreview_tui.workflow.job import Job, Seat
 from xreview_tui.workflow.settle import settle
 
 
-def main() -> None:
-    job = msgspec.msgpack.decode(sys.stdin.buffer.read(), type=Job)
-    null = os.open(os.devnull, os.O_RDONLY)
-    os.dup2(null, 0)
+def supervise(handed: bytes, lock: int) -> None:
+    job = msgspec.msgpack.decode(handed, type=Job)
+    threading.Thread(target=_beat, args=(Hold(lock),), daemon=True).start()
     root = Path(os.fsdecode(job.root))
     ctx = Context(root, root, Path(os.fsdecode(job.home)), job.settings, job.caller)
     review = ctx.ledger.review(job.review_uid)
@@ -35,7 +34,6 @@ def main() -> None:
         signal.signal(signal_number, lambda *_: stopping.set())
     if own := identify(os.getpid()):
         run.register(own)
-    threading.Thread(target=_beat, args=(Hold(job.lock_fd),), daemon=True).start()
     stage = Stage(
         ledger=ctx.ledger,
         review=review,
@@ -63,7 +61,8 @@ def main() -> None:
 
 def _beat(hold: Hold) -> None:
     while True:
-        hold.beat()
+        with suppress(OSError):  # A beat that cannot be written shows as a missing one.
+            hold.beat()
         time.sleep(1)
 
 

@@ -29,16 +29,21 @@ def _attempt_problems(ctx: Context, record: Record, turn: Turn, attempt: Attempt
             problems.append("the prompt's size does not match")
     except LedgerDamaged:
         problems.append("the stored prompt is missing or does not match its hash")
-    if attempt.ended is None and (turn.ended_at or not ctx.run(record.review).is_held()):
+    if attempt.ended is None and (turn.ended_at or _is_lost(ctx, record.review, attempt)):
         problems.append("it has no terminal receipt")
     return [f"turn {turn.number}, {started.reviewer}: {problem}" for problem in problems]
+
+
+def _is_lost(ctx: Context, review: Review, attempt: Attempt) -> bool:
+    """A supervisor writes its ending before it lets go, so the ledger is asked second."""
+    return not ctx.run(review).is_held() and attempt in ctx.ledger.attempts(review.uid)
 
 
 def turn_problems(ctx: Context, record: Record, turn: Turn) -> list[str]:
     attempts = [attempt for attempt in record.attempts if attempt.started.turn == turn.number]
     problems = [p for attempt in attempts for p in _attempt_problems(ctx, record, turn, attempt)]
     finals = record.final_attempts(turn)
-    said = [
+    said = {
         attempt.ended.answer.verdict
         if (attempt := finals.get(member.name))
         and is_eligible(attempt)
@@ -46,11 +51,13 @@ def turn_problems(ctx: Context, record: Record, turn: Turn) -> list[str]:
         and attempt.ended.answer
         else None
         for member in turn.members
-    ]
-    if turn.verdict == "PASS" and set(said) != {"PASS"}:
+    }
+    if turn.verdict == "PASS" and said != {"PASS"}:
         problems.append(
             f"turn {turn.number}: its PASS is not backed by an eligible PASS from every member"
         )
+    if turn.verdict == "FAIL" and not said - {None}:
+        problems.append(f"turn {turn.number}: its FAIL is not backed by an eligible answer")
     return problems
 
 
@@ -64,13 +71,28 @@ def round_problems(ctx: Context, review_id: str, number: int, digest: str) -> li
     return turn_problems(ctx, record, turn)
 
 
+def _round_mismatches(record: Record) -> list[str]:
+    """A task keeps its own list of rounds, which must tell the same story as the turns."""
+    turns = {turn.number: (turn.verdict, turn.snapshot.content_digest) for turn in record.turns}
+    return [
+        f"turn {event.turn}: the task remembers another verdict or other content"
+        for event in (record.task.events if record.task else ())
+        if event.kind == "round" and event.review_id == record.review.review_id
+        if turns.get(event.turn or 0) != (event.verdict, event.content_digest)
+    ]
+
+
 def _verify(ctx: Context, review: Review) -> Verification:
-    record = read_record(ctx, review.uid)
+    try:
+        record = read_record(ctx, review.uid)
+    except LedgerDamaged as damage:  # It must not hide what the other reviews have to say.
+        return Verification(review.review_id, False, 0, 0, [damage.message])
     problems = [problem for turn in record.turns for problem in turn_problems(ctx, record, turn)]
     numbers = {turn.number for turn in record.turns}
     for attempt in record.attempts:
         if attempt.started.turn not in numbers:
             problems += [*discrepancies(attempt), "a receipt belongs to no turn"]
+    problems += _round_mismatches(record)
     eligible = sum(map(is_eligible, record.attempts))
     return Verification(review.review_id, not problems, len(record.attempts), eligible, problems)
 
@@ -79,8 +101,5 @@ def verify(ctx: Context, name: str | None = None) -> list[Verification]:
     """One review, or all of the project's."""
     if name is not None:
         return [_verify(ctx, get_review(ctx, name))]
-    return (
-        [_verify(ctx, review) for review in ctx.ledger.reviews(ctx.project_id)]
-        if ctx.project_id
-        else []
-    )
+    reviews = ctx.ledger.reviews(ctx.project_id) if ctx.project_id else []
+    return [_verify(ctx, review) for review in reviews]
