@@ -1,0 +1,82 @@
+"""The demo's scripted author, and the next step to suggest to whoever is trying it."""
+
+from dataclasses import dataclass
+
+from xreview_tui.config.files import write_atomically
+from xreview_tui.demo.defects import Defect, defect_titled, read
+from xreview_tui.demo.layout import GATE
+from xreview_tui.workflow import completion, triage
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.status import overview
+from xreview_tui.workflow.views import FindingView
+
+
+@dataclass(frozen=True, slots=True)
+class Advice:
+    """`text` has {key} where the key of `action` belongs."""
+
+    text: str
+    action: str = ""
+
+
+def _planted(ctx: Context) -> list[tuple[FindingView, Defect]]:
+    pairs = ((finding, defect_titled(finding.title)) for finding in triage.inbox(ctx))
+    return [(finding, defect) for finding, defect in pairs if defect]
+
+
+def fix_what_was_agreed(ctx: Context) -> list[str]:
+    """Does what the authoring agent would do. Returns what it did."""
+    done = []
+    for finding, defect in _planted(ctx):
+        source, (wrong, right) = read(ctx.root, defect.file) or "", defect.fix
+        if finding.mark == "agree" and wrong in source and defect.is_in(ctx.root):
+            try:
+                fixed = source.replace(wrong, right, 1)
+                if defect.shows(fixed):
+                    continue
+            except Exception:  # noqa: BLE001 - an edit by hand broke the file; it is theirs to mend.
+                continue
+            write_atomically(ctx.root / defect.file, fixed.encode())
+            done.append(f"The scripted author fixed {finding.id} in {defect.file}.")
+    return done
+
+
+def _about_findings(ctx: Context) -> Advice | None:
+    unfixed = [pair for pair in _planted(ctx) if pair[0].severity != "INFO"]
+    for finding, defect in unfixed:
+        if not defect.is_in(ctx.root):
+            continue
+        name = finding.id if finding.review_id == GATE else finding.key
+        if defect.excused_at(ctx.root):
+            return Advice(f"{name} is a false alarm. Select it, press {{key}} and argue.", "debate")
+        return Advice(f"{name} is real. Mark it agree with {{key}}; a script fixes it.", "mark")
+    return None
+
+
+def next_step(ctx: Context) -> Advice:
+    if advice := _about_findings(ctx):
+        return advice
+    views, waiting = overview(ctx), [f for f in triage.inbox(ctx) if f.severity != "INFO"]
+    running = [view.review_id for view in views if view.running]
+    for finding in waiting:
+        if not defect_titled(finding.title):
+            return Advice(f"Give {finding.id} a disposition with {{key}}.", "mark")
+    due = [finding.review_id for finding in waiting if finding.review_id not in running]
+    readiness = completion.check(ctx)
+    gate = readiness.conditions[-1]
+    if readiness.completed:
+        return Advice("Complete. {key} has the report. Quitting removes the demo.", "history")
+    if gate.basis == "escalated":
+        return Advice("The gate waits for your decision: press {key}.", "complete")
+    if due:
+        return Advice(f"The code is fixed. Select {due[0]} and recheck with {{key}}.", "recheck")
+    if any(view.orphan for view in views):
+        return Advice("A crashed review left an orphan. Press {key} and close it.", "orphans")
+    if running:
+        return Advice(f"{running[0]} is at work. Select it to watch.")
+    if not gate.holds:
+        name = next(iter(gate.items), GATE)
+        return Advice(f"The gate must see this content: recheck {name} with {{key}}.", "recheck")
+    if views:
+        return Advice("Close each review with {key}, until the checkpoint reads 0.", "close")
+    return Advice("All three conditions hold. Press {key} to complete the task.", "complete")

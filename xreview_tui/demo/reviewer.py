@@ -1,0 +1,126 @@
+"""The scripted reviewer: a program that stands where `claude` or `codex` would."""
+
+import os
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from xreview_tui.config.roots import SANDBOXES
+from xreview_tui.demo.defects import read
+from xreview_tui.demo.dialects import MODEL, Claude, Codex, Dialect
+from xreview_tui.demo.judge import files_under_review, judge
+from xreview_tui.demo.layout import GATE, ORPHAN, PAGING, PLAN, Layout
+
+# The opening scenes. A step is what to do, what with, and how many seconds it takes.
+Step = tuple[str, str, float]
+_SCENES: dict[str, list[Step]] = {
+    GATE: [("Grep", "exp", 0), ("Grep", "refunded", 0)],
+    ORPHAN: [("Grep", "orders", 0), ("hang", "", 0)],
+    PAGING: [
+        ("Grep", "page", 0.4),
+        ("think", "Pages start at 1 in the docstring. A test would settle it.", 0.8),
+        ("Write", "tests/test_paging.py", 0.1),
+        ("Read", "shop/api.py", 1.2),
+        ("Grep", "newest_first", 0.7),
+        ("retry", "", 2),
+        ("Read", "shop/auth.py", 1.5),
+        ("Grep", "size", 0.6),
+        ("Read", "README.md", 1.3),
+        ("Read", "shop/refund.py", 2),
+        ("Grep", "order", 1),
+        ("think", "The default page is 1, and the slice starts at number times size.", 4),
+        ("Read", "shop/orders.py", 3),
+        ("Grep", "query", 4),
+        ("Read", "shop/api.py", 5),
+        ("think", "No caller subtracts one.", 7),
+    ],
+    PLAN: [
+        ("Grep", "refund", 1),
+        ("Read", "shop/refund.py", 2),
+        ("Read", "shop/api.py", 3),
+        ("Grep", "switch", 2),
+        ("Read", "shop/orders.py", 4),
+        ("think", "Step 3 is the last one. What happens if the payouts are wrong?", 26),
+        ("Grep", "refunded", 4),
+        ("Read", "README.md", 6),
+    ],
+}
+
+
+def _pause(layout: Layout, seconds: float) -> None:
+    began = time.monotonic()
+    while time.monotonic() - began < seconds * float(layout.pace.read_text()):
+        time.sleep(0.1)
+
+
+def _output(tool: str, target: str, root: Path) -> str | None:
+    if tool != "Grep":
+        return None if tool == "Write" else read(root, target) or ""
+    files = (str(path.relative_to(root)) for path in sorted(root.glob("[!.]*/*")))
+    return "".join(
+        f"{file}:{number}:{line}\n"
+        for file in files
+        for number, line in enumerate((read(root, file) or "").split("\n"), 1)
+        if target in line
+    )
+
+
+def _hang(layout: Layout) -> None:
+    """Leaves a process outside its group, as a crashed reviewer can, and waits to be killed."""
+    watch = ["/bin/sh", "-c", 'while [ -d "$0" ]; do sleep 5; done', str(layout.folder)]
+    quiet = subprocess.DEVNULL
+    subprocess.Popen(watch, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
+    layout.stray.touch()
+    while layout.folder.exists():
+        time.sleep(1)
+
+
+def _play(cli: Dialect, steps: list[Step], layout: Layout, root: Path) -> None:
+    for action, target, seconds in steps:
+        if action == "hang":
+            _hang(layout)
+        elif action == "think":
+            cli.think(target)
+            _pause(layout, seconds)
+        elif action == "retry":
+            cli.retry(1, seconds)
+            _pause(layout, seconds)
+        else:
+            cli.call(action, target)
+            _pause(layout, seconds)
+            cli.result(_output(action, target, root))
+
+
+def _after(argv: list[str], *flags: str) -> str | None:
+    return next((argv[argv.index(flag) + 1] for flag in flags if flag in argv[:-1]), None)
+
+
+def main(folder: str, *words: str) -> int:
+    layout, argv, root = Layout(Path(folder)), list(words), Path.cwd()
+    if "--version" in argv:
+        print(MODEL)
+        return 0
+    if not {"-p", "exec"} & set(argv):  # A login or sandbox probe.
+        print('{"loggedIn": true}')
+        return 0
+    # Codex's stream names no model, so behind a shim nothing else would give the script away.
+    in_demo = layout.pace.exists() and root.parent.parent == layout.project / SANDBOXES
+    if not in_demo or _after(argv, "--model", "-m") != MODEL:
+        print("The scripted reviewer works only in `xreview demo`.", file=sys.stderr)
+        return 2
+    prompt, resumed = sys.stdin.read(), _after(argv, "--resume", "resume")
+    cli = (Codex if "exec" in argv else Claude)(resumed or f"scripted-{os.getpid()}")
+    is_first = not resumed and not re.search(r"(?m)^BEGIN transcript ", prompt)
+    scene = _SCENES.get(root.parent.name, []) if is_first else []
+    files = files_under_review(prompt, root) or ["README.md"]
+    steps: list[Step] = [("Read", file, 0 if scene else 0.5) for file in files]
+    cli.begin()
+    _play(cli, steps + (scene or [("Grep", "amount", 1)]), layout, root)
+    cli.answer(judge(prompt, root))
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
