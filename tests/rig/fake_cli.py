@@ -1,7 +1,12 @@
 """A stand-in for a reviewer CLI. It speaks that CLI's stream format and plays a script.
 
 Each call takes the next script that a test queued; the last one repeats. A script is a list of
-steps, each a list of a name and its arguments. `STEPS` has them all.
+steps, each a list of a name and its arguments. `STEPS` has them all, apart from:
+
+    ["stdin", N]    take in only the first N bytes of the prompt, however this CLI gets it
+    ["model", ID]   report this model, where the CLI reports one
+    ["before", PY]  run this before the prompt is taken
+    ["silent"]      leave out the opening event
 """
 
 import fcntl
@@ -24,16 +29,27 @@ def raw(text, stream=1, times=1):
         data = data[os.write(stream, data) :]
 
 
-class Claude:
+def flag(name):
+    return ARGV[ARGV.index(name) + 1] if name in ARGV else None
+
+
+class Dialect:
+    resume_flag = "--resume"
+
+    def resumed(self):
+        return flag(self.resume_flag)
+
+    def take_prompt(self, limit):
+        return take_prompt(limit)
+
+
+class Claude(Dialect):
     version = "2.1.358 (Claude Code)"
     model = "claude-opus-5-6"
 
-    def resumed(self):
-        return ARGV[ARGV.index("--resume") + 1] if "--resume" in ARGV else None
-
     def begin(self, session, model=None):
         self.session = session
-        asked = ARGV[ARGV.index("--model") + 1] if "--model" in ARGV else self.model
+        asked = flag("--model") or self.model
         tools = ["Read", "Grep", "Glob"]
         emit(type="system", subtype="init", session_id=session, model=model or asked, tools=tools)
 
@@ -62,11 +78,9 @@ class Claude:
         )
 
 
-class Codex:
+class Codex(Dialect):
     version = "codex-cli 0.177.3"
-
-    def resumed(self):
-        return ARGV[ARGV.index("resume") + 1] if "resume" in ARGV else None
+    resume_flag = "resume"
 
     def begin(self, session, model=None):
         emit(type="thread.started", thread_id=session)
@@ -85,6 +99,110 @@ class Codex:
     def answer(self, text):
         emit(type="item.completed", item={"id": "last", "type": "agent_message", "text": text})
         emit(type="turn.completed", usage={"input_tokens": 1200, "output_tokens": 80})
+
+
+class Kimi(Dialect):
+    """Takes its prompt from the agent file or from -p, and keeps the record that proves it."""
+
+    version = "2.1.0"
+    resume_flag = "--session"
+    session = None
+
+    def take_prompt(self, limit):
+        if self.resumed():
+            text = flag("-p")
+        else:
+            with open(flag("--agent-file"), encoding="utf-8", newline="") as file:
+                text = file.read().split("---\n", 2)[2].replace("${role_additional}", "")
+        self.prompt = text.encode()[:limit].decode(errors="replace")
+        return self.prompt
+
+    def note(self, **record):
+        folder = f"{os.environ['HOME']}/.kimi-code/sessions/wd/{self.session}/agents/main"
+        os.makedirs(folder, exist_ok=True)
+        with open(f"{folder}/wire.jsonl", "a") as file:
+            file.write(json.dumps(record) + "\n")
+
+    def begin(self, session, model=None):
+        self.session = session
+        emit(role="meta", type="system.version", version=self.version)
+        if not self.resumed():
+            tools = ["Read", "Grep", "Glob"]
+            self.note(type="profile.bind", systemPrompt=self.prompt.strip(), activeToolNames=tools)
+        asked = self.prompt if self.resumed() else flag("-p")
+        self.note(type="turn.prompt", input=[{"type": "text", "text": asked}])
+        self.note(type="llm.request", model=model or flag("--model") or "kimi-k2.5")
+
+    def tool(self, call, name, path, output):
+        function = {"name": name, "arguments": json.dumps({"path": path})}
+        emit(role="assistant", tool_calls=[{"type": "function", "id": call, "function": function}])
+        emit(role="tool", tool_call_id=call, content=output)
+
+    def read(self, call, path, ok):
+        self.tool(call, "Read", path, "1\ttext" if ok else f'"{path}" does not exist.')
+
+    def denied(self, call, path):
+        self.tool(call, "Write", path, 'Tool "Write" not found')
+
+    def answer(self, text):
+        usage = {"inputOther": 1200, "output": 80}
+        end = {"type": "step.end", "usage": usage, "providerFinishReason": "completed"}
+        self.note(type="context.append_loop_event", event=end)
+        emit(role="assistant", content=text)
+        emit(role="meta", type="session.resume_hint", session_id=self.session)
+
+
+class Gemini(Dialect):
+    version = "0.72.0"
+    model = "gemini-3.1-pro-preview"
+
+    def begin(self, session, model=None):
+        self.model = model or flag("--model") or self.model
+        emit(type="init", session_id=session, model=self.model)
+
+    def tool(self, call, name, path, error):
+        emit(type="tool_use", tool_name=name, tool_id=call, parameters={"file_path": path})
+        end = {"status": "error", "error": {"type": error}} if error else {"status": "success"}
+        emit(type="tool_result", tool_id=call, **end)
+
+    def read(self, call, path, ok):
+        self.tool(call, "read_file", path, None if ok else "file_not_found")
+
+    def denied(self, call, path):
+        self.tool(call, "write_file", path, "tool_not_registered")
+
+    def answer(self, text):
+        emit(type="message", role="assistant", content=text, delta=True)
+        stats = {"input_tokens": 1200, "output_tokens": 80, "models": {self.model: {}}}
+        emit(type="result", status="success", stats=stats)
+
+
+class OpenCode(Dialect):
+    version = "1.19.5"
+    resume_flag = "--session"
+    session = None
+
+    def emit(self, kind, **part):
+        emit(type=kind, sessionID=self.session, part=part)
+
+    def begin(self, session, model=None):
+        self.session = session
+        self.emit("step_start")
+
+    def tool(self, call, name, path, error):
+        state = {"status": "error", "error": error} if error else {"status": "completed"}
+        self.emit("tool_use", tool=name, callID=call, state=state | {"input": {"filePath": path}})
+
+    def read(self, call, path, ok):
+        self.tool(call, "read", path, None if ok else "File not found")
+
+    def denied(self, call, path):
+        self.tool(call, "write", path, "Model tried to call unavailable tool 'invalid'.")
+
+    def answer(self, text):
+        self.emit("step_start")
+        self.emit("text", text=text)
+        self.emit("step_finish", reason="stop", tokens={"input": 1200, "output": 80}, cost=0)
 
 
 def take_script():
@@ -126,10 +244,12 @@ def main(dialect):
         logged_in = not os.path.exists(f"{FOLDER}/{NAME}.logged-out")
         print(json.dumps({"loggedIn": logged_in}))
         return 0 if logged_in else 1
+    if ARGV[:1] == ["models"]:
+        return "Provider not found" if os.path.exists(f"{FOLDER}/{NAME}.logged-out") else 0
     script = take_script()
     options = {step[0]: step[1] for step in script if step[0] in ("stdin", "model", "before")}
     exec(options.get("before", ""), globals())
-    prompt = take_prompt(options.get("stdin"))
+    prompt = dialect.take_prompt(options.get("stdin"))
     call = {"argv": ARGV, "prompt": prompt, "env": dict(os.environ), "cwd": os.getcwd()}
     call |= {"pid": os.getpid(), "resumed": dialect.resumed()}
     with open(f"{FOLDER}/{NAME}.calls", "a") as calls:
@@ -159,7 +279,7 @@ STEPS = {
     "exit": lambda cli, _, code: sys.exit(code),
     "signal": lambda cli, _, number: os.kill(os.getpid(), number),
 }
-DIALECTS = {"claude": Claude, "codex": Codex}
+DIALECTS = {"claude": Claude, "codex": Codex, "kimi": Kimi, "gemini": Gemini, "opencode": OpenCode}
 
 if __name__ == "__main__":
     sys.exit(main(DIALECTS[NAME]()))

@@ -44,6 +44,8 @@ class Invocation(msgspec.Struct, frozen=True, kw_only=True):
 class Parser(ABC):
     """Pure: lines in, events out. No line, however odd, may raise."""
 
+    gave_up = False  # It has reported a fault, and the CLI would not stop by itself.
+
     @abstractmethod
     def line(self, line: bytes) -> tuple[str, Iterable[Event]]:
         """The name under which to count a line of stdout, and its events."""
@@ -64,13 +66,17 @@ class JsonLinesParser(Parser):
         return str(record.get("type"))
 
     def line(self, line: bytes) -> tuple[str, Iterable[Event]]:
-        try:
-            record = _decode(line)
-        except (ValueError, RecursionError):
-            record = _repaired(line)
-        if not isinstance(record, dict):
+        if (record := decoded(line)) is None:
             return NOT_JSON, ()
         return self.name(record), self.record(record)
+
+
+def decoded(line: bytes) -> Record | None:
+    try:
+        record = _decode(line)
+    except (ValueError, RecursionError):
+        record = _repaired(line)
+    return record if isinstance(record, dict) else None
 
 
 def _repaired(line: bytes) -> object:
@@ -104,6 +110,14 @@ class Cli(ABC):
     def configured_model(self, environment: Environment) -> str | None:
         """The model that the user's own settings choose, which isolation would drop."""
         return None
+
+    def model_id(self, model: str, environment: Environment) -> str:
+        """The model behind a name that the user's own settings define."""
+        return model
+
+    def resumes_with(self, prompt: str) -> bool:
+        """Whether this follow-up can go into an earlier conversation."""
+        return self.can_resume
 
     def logged_in(self, reviewer: Reviewer, environment: Environment) -> bool | None:
         """None where the CLI cannot tell. True only means that a credential exists."""
@@ -140,6 +154,29 @@ def ask(
         )
     except (OSError, subprocess.TimeoutExpired):
         return None
+
+
+def table(record: object, *keys: str) -> Record:
+    """The object under these keys, or an empty one if anything else is there."""
+    for key in keys:
+        record = record.get(key) if isinstance(record, dict) else None
+    return record if isinstance(record, dict) else {}
+
+
+def tables(value: object) -> list[Record]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def target_of(arguments: object) -> str:
+    """What a tool call is aimed at, under any CLI's names for its arguments."""
+    keys = ("file_path", "filePath", "command", "pattern", "path", "dir_path", "url")
+    given = table(arguments)
+    return " ".join([value for key in keys if isinstance(value := given.get(key), str)])
+
+
+def options(**values: str | None) -> list[str]:
+    """`--name value` for each value that is set."""
+    return [word for name, value in values.items() if value for word in (f"--{name}", value)]
 
 
 def count(value: object) -> int | None:

@@ -56,7 +56,9 @@ def resolve(
         key: Template(text).safe_substitute(os.environ)
         for key, text in (base.env | own.env).items()
     }
-    model = model or own.model or cli.configured_model(dict(os.environ) | env) or base.model
+    environment = dict(os.environ) | env
+    model = model or own.model or cli.configured_model(environment) or base.model
+    model = model and cli.model_id(model, environment)
     effort = effort or own.effort or base.effort
     if any(word.startswith("-") for word in (model or "", effort or "")):
         raise Refusal(

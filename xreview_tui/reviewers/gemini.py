@@ -1,0 +1,234 @@
+"""Gemini CLI as reviewer. No flag drops the user's settings, so it runs in a home of its own."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from xreview_tui.core.ladder import Reviewer
+from xreview_tui.core.outcomes import Fault, Outcome
+from xreview_tui.core.receipts import Usage
+from xreview_tui.reviewers import events, user_files
+from xreview_tui.reviewers.base import (
+    Cli,
+    Environment,
+    Invocation,
+    JsonLinesParser,
+    Launch,
+    Record,
+    count,
+    options,
+    table,
+    target_of,
+)
+from xreview_tui.reviewers.environment import filtered
+from xreview_tui.reviewers.events import Event
+from xreview_tui.reviewers.failures import PROVIDER_SIGNS, Signs, classified
+
+# Gemini remembers none of these, so a resume repeats them all.
+_ARGUMENTS = (
+    *("--output-format", "stream-json", "--skip-trust", "--approval-mode", "default"),
+    *("--extensions", "none", "--allowed-mcp-server-names", "none"),
+)
+_READING = ("read_file", "grep_search")
+# Its own plan mode approves its own exit, and then writes.
+_POLICY = f"""\
+[[rule]]
+toolName = "*"
+decision = "deny"
+priority = 900
+
+[[rule]]
+toolName = {json.dumps([*_READING, "glob", "list_directory"])}
+decision = "allow"
+priority = 950
+"""
+_SETTINGS: Record = {
+    "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False, "maxAttempts": 3},
+    "context": {"fileFiltering": {"respectGitIgnore": False, "enableRecursiveFileSearch": False}},
+    "hooksConfig": {"enabled": False},
+    "skills": {"enabled": False},
+    "experimental": {"enableAgents": False},
+}
+_HANDED_BACK = ("privacy", "billing", "modelConfigs")
+_LOGIN_FILES = ("oauth_creds.json", "gemini-credentials.json", "google_accounts.json")
+_LOGIN_VARIABLES = ("GEMINI_API_KEY", "GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_GENAI_USE_GCA")
+_OWN = ("GEMINI_API_", "GEMINI_FORCE_", "GEMINI_CLI_CUSTOM_HEADERS", "GOOGLE_")
+_ESCAPED = "\nIn this message a backslash was put before some @ signs. The files do not have it.\n"
+_EXITS: dict[int, Outcome] = {41: "not_logged_in", 52: "bad_invocation", 55: "bad_invocation"}
+_SIGNS: Signs = (
+    ("quota", r"TerminalQuotaError|exhausted your"),
+    ("rate_limited", r"RetryableQuotaError|Resource has been exhausted"),
+    ("context_overflow", r"input token count|exceeds the maximum number of tokens"),
+    ("stream_truncated", r"without a finish reason"),
+    ("bad_invocation", r"ModelNotFound|entity was not found"),
+)
+
+
+class GeminiParser(JsonLinesParser):
+    def __init__(self) -> None:
+        self._silent = True
+        self._pieces: list[str] = []
+        self._error = ""
+        self._failure: str | None = None
+
+    def record(self, record: Record) -> Iterator[Event]:
+        self._silent = False
+        match record:
+            case {"type": "init", "session_id": str(session)}:
+                yield events.Session(session)
+            case {"type": "message", "role": "assistant", "content": str(text)}:
+                if not self._pieces:  # Text comes in many small deltas: one feed line for all.
+                    yield events.Said(len(text))
+                self._pieces.append(text)
+            case {"type": "tool_use"}:
+                self._pieces.clear()
+                name, target = str(record.get("tool_name")), target_of(record.get("parameters"))
+                yield events.ToolCall(str(record.get("tool_id")), name, target, name in _READING)
+            case {"type": "tool_result"}:
+                yield from _tool_result(record)
+            case {"type": "error", "message": str(message)}:
+                self._error = message
+            case {"type": "result"}:
+                yield from self._result(record)
+
+    def _result(self, record: Record) -> Iterator[Event]:
+        stats = table(record, "stats")
+        yield from map(events.Model, filter("auto".__ne__, table(stats, "models")))
+        tokens = [count(stats.get(key)) for key in ("input_tokens", "output_tokens", "cached")]
+        if tokens[0]:  # Zeros stand for "not reported".
+            yield events.Spent(Usage(tokens[0], tokens[1], cached_input_tokens=tokens[2]))
+        if record.get("status") != "success":
+            error = table(record, "error")
+            self._failure = str(error.get("message") or self._error or "the run failed")
+            if error.get("type") == "FatalCancellationError":
+                yield Fault("cancelled", self._failure)
+        yield events.Finished("".join(self._pieces))
+
+    def stderr(self, text: str) -> Iterable[Event]:
+        found = re.findall(r"(?m)^Attempt (\d{1,4}) failed(.{0,200})", text)
+        return [
+            events.Retry("rate limited" if "429" in why else "provider error", int(number))
+            for number, why in found
+        ]
+
+    def finish(self, exit_code: int, stderr_tail: str) -> Iterator[Event]:
+        if self._failure is not None:
+            # Only stderr names the kind of a 429, and only the exit status the HTTP status.
+            kinds = re.findall(r"\b(?:Terminal|Retryable)QuotaError\b", stderr_tail)[-1:]
+            status = [f"HTTP {exit_code + 256}"] if exit_code in (144, 145, 147, 148, 173) else []
+            yield classified(" ".join([*kinds, *status, self._failure]), _SIGNS, PROVIDER_SIGNS)
+        elif self._silent and "Error resuming session" in stderr_tail:
+            yield Fault("resume_failed", stderr_tail)
+        elif self._silent and exit_code in _EXITS:
+            yield Fault(_EXITS[exit_code], stderr_tail[-1000:])
+        elif self._silent and (usage := re.search(r"Unknown argument.*", stderr_tail)):
+            yield Fault("bad_invocation", usage[0])
+
+
+def _tool_result(record: Record) -> Iterator[Event]:
+    call, error = str(record.get("tool_id")), table(record, "error")
+    outside = "Path not in workspace" in str(error.get("message"))
+    if outside or error.get("type") in ("tool_not_registered", "policy_violation"):
+        yield events.Denial(call)
+    if record.get("status") != "success":
+        yield events.ToolResult(call, "failed")
+    else:
+        missed = str(record.get("output")).startswith("No matches found")
+        yield events.ToolResult(call, "nothing" if missed else "ok")
+
+
+def as_text(prompt: str, top_level: Iterable[str]) -> str:
+    """Gemini replaces `@path` with that file. Its escape reaches the model, so use it sparingly."""
+    names = {name.lower() for name in top_level}
+
+    def guard(found: re.Match[str]) -> str:
+        word = found[1].lower()
+        first = re.split(r"""[/:#,;!?()[\]{}"'`]""", word)[0].rstrip(".")
+        is_plain = re.match(r"[\w@]", word) and not re.search(r"\.\.|\\|%", word)
+        return "@" if is_plain and first not in names else r"\@"
+
+    escaped = re.sub(r"(?<!\\)@(?=(\S{1,300}))", guard, prompt)
+    return prompt if escaped == prompt else escaped + _ESCAPED
+
+
+def _home(environment: Environment) -> Path:
+    return user_files.folder(environment, "GEMINI_CLI_HOME", "") / ".gemini"
+
+
+def _settings(environment: Environment) -> Record:
+    return user_files.json_settings(_home(environment) / "settings.json")
+
+
+def _with_env_file(environment: Environment) -> Environment:
+    """The user's own .env, which is where Gemini's manual says to keep the key."""
+    home = _home(environment)
+    text = user_files.text_of(home / ".env") or user_files.text_of(home.parent / ".env")
+    line = r"""(?m)^\s*(?:export\s+)?((?:GEMINI|GOOGLE)_\w+)\s*=[ \t]*["']?([^\s"'#]*)"""
+    return dict(re.findall(line, text)) | environment
+
+
+def _private_home(launch: Launch) -> Path:
+    """The user's login and stored conversations, and none of their hooks, policies or memory."""
+    real, private = _home(launch.environment), launch.scratch / ".gemini"
+    private.mkdir()
+    own = _settings(launch.environment)
+    settings = {key: own[key] for key in _HANDED_BACK if key in own} | _SETTINGS
+    settings["security"] = {"auth": table(own, "security", "auth")}
+    (private / "settings.json").write_text(json.dumps(settings))
+    (real / "tmp").mkdir(parents=True, exist_ok=True)
+    for name in ("tmp", "installation_id", *_LOGIN_FILES):
+        if (real / name).exists():
+            (private / name).symlink_to(real / name)
+    return launch.scratch
+
+
+class Gemini(Cli):
+    name = "gemini"
+    family = "google"
+    tested_version = "0.72.0"
+    install_hint = "npm install -g @google/gemini-cli"
+    login_hint = "run `gemini` once and sign in"
+    enforced = (
+        "A policy allows only reading and searching, and the CLI confines both to the workspace."
+    )
+
+    def configured_model(self, environment: Environment) -> str | None:
+        chosen = table(_settings(environment), "model").get("name")
+        return _with_env_file(environment).get("GEMINI_MODEL") or str(chosen or "") or None
+
+    def invocation(self, launch: Launch) -> Invocation:
+        reviewer, policy = launch.reviewer, launch.scratch / "read-only.toml"
+        policy.write_text(_POLICY)
+        # Gemini obeys the first .env that it finds on the way up. Let that not be the project's.
+        (launch.workspace.parent / ".env").touch()
+        # --admin-policy is dropped where the machine has policies of its own.
+        argv = [*reviewer.command, *_ARGUMENTS, "--admin-policy", str(policy)]
+        argv += options(policy=str(policy), model=reviewer.model, resume=launch.session)
+        environment = filtered(_with_env_file(launch.environment), _OWN, reviewer.env)
+        environment |= {
+            "GEMINI_CLI_HOME": str(_private_home(launch)),
+            "GEMINI_CLI_NO_RELAUNCH": "1",
+        }
+        ignored = f"{reviewer.name} has no setting for effort, so {reviewer.effort} was not asked."
+        return Invocation(
+            argv=argv,
+            environment=environment,
+            stdin=as_text(launch.prompt, os.listdir(launch.workspace)).encode(),
+            stdout_to_file=True,
+            notices=(ignored,) if reviewer.effort not in (None, "high") else (),
+        )
+
+    def parser(self, launch: Launch) -> GeminiParser:
+        return GeminiParser()
+
+    def logged_in(self, reviewer: Reviewer, environment: Environment) -> bool | None:
+        """A key or a token may also be in the system's keychain, where only Gemini can look."""
+        has_file = any((_home(environment) / name).exists() for name in _LOGIN_FILES[:2])
+        if has_file or any(map(_with_env_file(environment).get, _LOGIN_VARIABLES)):
+            return True
+        return None if table(_settings(environment), "security", "auth") else False
+
+
+CLI = Gemini()

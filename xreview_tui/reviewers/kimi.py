@@ -1,0 +1,236 @@
+"""Kimi Code as reviewer. It reads no stdin, and its stream leaves much to its session record."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from xreview_tui.core.errors import Refusal
+from xreview_tui.core.ladder import Reviewer
+from xreview_tui.core.outcomes import Fault
+from xreview_tui.core.receipts import Usage, total_usage
+from xreview_tui.reviewers import events, user_files
+from xreview_tui.reviewers.base import (
+    Cli,
+    Environment,
+    Invocation,
+    JsonLinesParser,
+    Launch,
+    Record,
+    amount,
+    count,
+    decoded,
+    options,
+    table,
+    tables,
+    target_of,
+)
+from xreview_tui.reviewers.environment import filtered
+from xreview_tui.reviewers.events import Event
+from xreview_tui.reviewers.failures import PROVIDER_SIGNS, Signs, classified
+
+_TOOLS = ("Read", "Grep", "Glob")
+# The one way to take the writing tools away. A resumed session keeps the list.
+_AGENT = f"""\
+---
+name: xreview-reviewer
+description: Read-only reviewer
+tools: [{", ".join(_TOOLS)}]
+---
+"""
+_BEGIN = "Carry out the review that your instructions describe, and answer as they say."
+_MAX_ARGUMENT_BYTES = 120_000  # Linux takes 131,071 in one argument.
+_SIGNS: Signs = (
+    ("resume_failed", r'Session "[^"]*" (not found|was created under)'),
+    ("not_logged_in", r"No model configured|no credential configured|API_KEY is missing"),
+    ("invalid_output", r"returned an empty response"),
+    ("stream_truncated", r"max_steps_exceeded"),
+)
+_REFUSED = re.compile(r'Tool "[^"]*" not found|".*" (matches a sensitive-file|is not an absolute)')
+# A tool's result has no error flag, so only what looks like a file's lines counts as read.
+_CONTENT = {"Read": re.compile(r"\s*\d+\t"), "Grep": re.compile(r"[^\n]*?[:-]\d+[:-]")}
+_SEARCH_FAILED = re.compile(r"ripgrep \(rg\) is not|Failed to|Invalid |Error|rg: |\".*\" does not")
+
+
+class KimiParser(JsonLinesParser):
+    def __init__(self) -> None:
+        self._message = ""
+        self._calls: dict[str, str] = {}
+
+    def name(self, record: Record) -> str:
+        return str(record.get("type") or record.get("role"))
+
+    def record(self, record: Record) -> Iterator[Event]:
+        match record:
+            case {"role": "assistant"}:
+                yield from self._assistant(record)
+            case {"role": "tool"}:
+                yield from self._result(str(record.get("tool_call_id")), str(record.get("content")))
+            case {"type": "turn.step.retrying"}:
+                delay = amount(record.get("delay_ms"))
+                reason = "rate limited" if record.get("status_code") == 429 else "provider error"
+                number = count(record.get("failed_attempt"))
+                yield events.Retry(reason, number, delay and delay / 1000)
+            case {"type": "session.resume_hint", "session_id": str(session)}:
+                yield events.Session(session)
+                yield events.Finished(self._message)
+
+    def _assistant(self, record: Record) -> Iterator[Event]:
+        text, calls = record.get("content"), tables(record.get("tool_calls"))
+        self._message = text if isinstance(text, str) and not calls else ""
+        if isinstance(text, str):
+            yield events.Said(len(text))
+        for call in calls:
+            function = table(call, "function")
+            name = self._calls[str(call.get("id"))] = str(function.get("name"))
+            arguments = decoded(str(function.get("arguments")).encode(errors="replace"))
+            yield events.ToolCall(str(call.get("id")), name, target_of(arguments), name in _CONTENT)
+
+    def _result(self, call: str, output: str) -> Iterator[Event]:
+        name, start = self._calls.pop(call, ""), output[:1000]
+        if _REFUSED.match(start):
+            yield events.Denial(call)
+            yield events.ToolResult(call, "failed")
+        elif name != "Read" and _SEARCH_FAILED.match(start):
+            yield events.ToolResult(call, "failed")
+        elif name not in _CONTENT or _CONTENT[name].match(start):
+            yield events.ToolResult(call, "ok")
+        else:
+            yield events.ToolResult(call, "failed" if name == "Read" and output else "nothing")
+
+    def finish(self, exit_code: int, stderr_tail: str) -> Iterator[Event]:
+        if failure := re.search(r"(?m)^error: failed to run prompt: (.*)", stderr_tail):
+            yield classified(failure[1], _SIGNS, PROVIDER_SIGNS)
+        elif exit_code and (usage := re.search(r"(?m)^error: (unknown|Cannot).*", stderr_tail)):
+            yield Fault("bad_invocation", usage[0])
+
+
+def from_record(lines: Iterable[bytes], prompt: str, resumed: bool) -> Iterator[Event]:
+    """What a session's wire.jsonl proves about its last turn."""
+    bound: Record = {}
+    asked = ""
+    models: dict[str, bytes] = {}
+    steps: list[Record] = []
+    for line in lines:
+        match record := decoded(line):
+            case {"type": "profile.bind"}:
+                bound = table(record)
+            case {"type": "turn.prompt", "input": parts}:
+                asked = "".join(str(part.get("text")) for part in tables(parts))
+                models, steps = {}, []
+            case {"type": "llm.request", "model": str(model)}:
+                models.setdefault(model, line)
+            case {"event": {"type": "step.end"}}:
+                steps.append(table(record, "event"))
+    yield from (events.Model(model, line) for model, line in models.items())
+    if prompt.strip() in (asked if resumed else str(bound.get("systemPrompt"))):
+        yield events.PromptReceived()
+    tools = bound.get("activeToolNames")
+    if not isinstance(tools, list) or any(tool not in _TOOLS for tool in tools):
+        yield Fault("sandbox_unavailable", "Kimi's record does not show it held to reading tools")
+    yield events.Spent(total_usage([_usage(table(step, "usage")) for step in steps]))
+    # Kimi exits 0 on an answer that hit the output limit, or that simply stopped coming.
+    if (reason := steps and steps[-1].get("providerFinishReason")) != "completed":
+        yield Fault("stream_truncated", f"the answer did not finish ({reason or 'no reason'})")
+
+
+def _usage(usage: Record) -> Usage:
+    inputs = [count(usage.get(f"input{kind}")) for kind in ("Other", "CacheRead", "CacheCreation")]
+    if not (total := sum(filter(None, inputs))):  # Zeros stand for "not reported".
+        return Usage()
+    return Usage(total, count(usage.get("output")), cached_input_tokens=inputs[1])
+
+
+def _literal(text: str) -> str:
+    """An agent file is a template and loses its CRs. This variable is always empty."""
+    return re.sub(r"\$(?=\{)|\r", r"\g<0>${role_additional}", text)
+
+
+def _home(environment: Environment) -> Path:
+    return user_files.folder(environment, "KIMI_CODE_HOME", ".kimi-code")
+
+
+def _config(environment: Environment) -> Record:
+    return user_files.toml_settings(_home(environment) / "config.toml")
+
+
+def _alias(config: Record, model: str | None) -> str | None:
+    """`--model` takes the name that the user's config gives to a model, not its id."""
+    default = str(config.get("default_model") or "") or None
+    names = filter(None, (default, *table(config, "models")))
+    found = (name for name in names if table(config, "models", name).get("model") == model)
+    return next(found, model) if model else default
+
+
+class Kimi(Cli):
+    name = "kimi"
+    family = "moonshot"
+    tested_version = "2.1.0"
+    install_hint = "npm install -g @moonshot-ai/kimi-code (it needs Node 22.19 or newer)"
+    login_hint = "kimi login"
+    enforced = (
+        "Only Read, Grep and Glob are granted. Reads are not fenced to the workspace, and your "
+        "own Kimi hooks and MCP servers still start."
+    )
+
+    def configured_model(self, environment: Environment) -> str | None:
+        return environment.get("KIMI_MODEL_NAME") or _alias(_config(environment), None)
+
+    def model_id(self, model: str, environment: Environment) -> str:
+        if environment.get("KIMI_MODEL_NAME"):
+            return model
+        return str(table(_config(environment), "models", model).get("model") or model)
+
+    def resumes_with(self, prompt: str) -> bool:
+        """A follow-up can only be an argument."""
+        return len(prompt.encode()) <= _MAX_ARGUMENT_BYTES and "\0" not in prompt
+
+    def invocation(self, launch: Launch) -> Invocation:
+        reviewer = launch.reviewer
+        defaults = {"KIMI_LOOP_MAX_ATTEMPTS_PER_STEP": "3", "KIMI_CODE_NO_AUTO_UPDATE": "1"}
+        environment = defaults | filtered(launch.environment, ("KIMI_", "MOONSHOT_"), reviewer.env)
+        if reviewer.effort:
+            environment["KIMI_MODEL_THINKING_EFFORT"] = reviewer.effort
+        argv = [*reviewer.command, "--output-format", "stream-json"]
+        if reviewer.model and environment.get("KIMI_MODEL_NAME"):
+            environment["KIMI_MODEL_NAME"] = reviewer.model
+        else:
+            argv += options(model=_alias(_config(environment), reviewer.model))
+        if launch.session:
+            if not self.resumes_with(launch.prompt):
+                raise Refusal("over_limit", "Kimi cannot take this follow-up.", "Shorten it.")
+            argv += ["--session", launch.session, "-p", launch.prompt]
+        else:
+            agent = launch.scratch / "reviewer.md"
+            agent.write_bytes((_AGENT + _literal(launch.prompt)).encode())
+            argv += ["--agent-file", str(agent), "-p", _BEGIN]
+        return Invocation(argv=argv, environment=environment, stdin=None)
+
+    def parser(self, launch: Launch) -> KimiParser:
+        return KimiParser()
+
+    def logged_in(self, reviewer: Reviewer, environment: Environment) -> bool | None:
+        """Kimi has no command for this that does not print the keys."""
+        if environment.get("KIMI_MODEL_NAME"):
+            return bool(environment.get("KIMI_MODEL_API_KEY"))
+        config = _config(environment)
+        if (alias := _alias(config, reviewer.model)) is None:
+            return False
+        provider = table(config, "providers", str(table(config, "models", alias).get("provider")))
+        return True if provider.get("api_key") else None
+
+    def aftermath(self, launch: Launch, session: str | None) -> Iterator[Event]:
+        if not session or not re.fullmatch(r"[\w-]+", session):
+            return
+        record = next(
+            _home(launch.environment).glob(f"sessions/*/{session}/agents/main/wire.jsonl"), None
+        )
+        try:
+            if record is None:
+                raise FileNotFoundError("there is none")
+            with record.open("rb") as lines:
+                yield from from_record(lines, launch.prompt, resumed=launch.session is not None)
+        except OSError as error:
+            yield Fault("input_incomplete", f"Kimi's record of the session is unreadable: {error}")
+
+
+CLI = Kimi()

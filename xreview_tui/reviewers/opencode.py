@@ -1,0 +1,199 @@
+"""OpenCode as reviewer: any provider's model, local ones included."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from xreview_tui.core.errors import Refusal
+from xreview_tui.core.ladder import Reviewer
+from xreview_tui.core.outcomes import Fault
+from xreview_tui.core.receipts import Usage, total_usage
+from xreview_tui.reviewers import events, user_files
+from xreview_tui.reviewers.base import (
+    Cli,
+    Environment,
+    Invocation,
+    JsonLinesParser,
+    Launch,
+    Record,
+    amount,
+    ask,
+    count,
+    options,
+    table,
+    target_of,
+)
+from xreview_tui.reviewers.environment import filtered
+from xreview_tui.reviewers.events import Event
+from xreview_tui.reviewers.failures import PROVIDER_SIGNS, Signs, classified
+
+# The last rule that matches wins, and an agent's rules come after the user's own.
+_PERMISSION = {"*": "deny", "read": "allow", "grep": "allow", "glob": "allow"}
+_AGENT = "xreview-reviewer"
+_CONFIG: Record = {
+    "share": "disabled",
+    "snapshot": False,
+    "lsp": False,
+    "formatter": False,
+    "permission": _PERMISSION,
+    "agent": {_AGENT: {"mode": "primary", "permission": _PERMISSION}},
+}
+_DISABLED = ("AUTOUPDATE", "LSP_DOWNLOAD", "PROJECT_CONFIG", "CLAUDE_CODE", "EXTERNAL_SKILLS")
+_OWN = ("OPENCODE_CONFIG", "OPENCODE_DISABLE_", "OPENCODE_MODELS_", "OPENCODE_DB", "OPENCODE_AUTH")
+# A provider's variables start with its name, except for these.
+_PREFIXES = {"amazon": ("AWS_",), "google": ("GOOGLE_", "GEMINI_"), "moonshotai": ("MOONSHOT_",)}
+_SIGNS: Signs = (("not_logged_in", r"ProviderAuthError"), ("bad_invocation", r"ModelNotFound"))
+_REFUSED = re.compile(r"unavailable tool|specified a rule|rejected permission")
+_MAX_UNFINISHED_STEPS = 3
+
+
+class OpenCodeParser(JsonLinesParser):
+    def __init__(self) -> None:
+        self._session: str | None = None
+        self._texts: list[str] = []
+        self._reason: object = None
+        self._unfinished = 0
+        self._usage = Usage()
+
+    def record(self, record: Record) -> Iterator[Event]:
+        if self._session is None and isinstance(session := record.get("sessionID"), str):
+            self._session = session
+            yield events.Session(session)
+        part = table(record, "part")
+        match record.get("type"):
+            case "step_start":
+                self._texts, self._reason = [], None
+            case "text":
+                self._texts.append(str(part.get("text", "")))
+                yield events.Said(len(self._texts[-1]))
+            case "tool_use":
+                yield from _tool(part)
+            case "step_finish":
+                yield from self._step_finish(part)
+            case "error":
+                data = table(record, "error", "data")
+                said = (data.get(key) for key in ("statusCode", "message", "responseBody"))
+                words = filter(None, (table(record, "error").get("name"), *said))
+                yield classified(" ".join(map(str, words)), _SIGNS, PROVIDER_SIGNS)
+
+    def _step_finish(self, part: Record) -> Iterator[Event]:
+        self._usage = total_usage([self._usage, _usage(part)])
+        yield events.Spent(self._usage)
+        self._reason = part.get("reason")
+        self._unfinished = self._unfinished + 1 if self._reason == "unknown" else 0
+        if self._reason == "stop":
+            yield events.Finished("\n".join(self._texts))
+        elif self._unfinished >= _MAX_UNFINISHED_STEPS and not self.gave_up:
+            self.gave_up = True  # It would ask again at once, for ever.
+            yield Fault("provider_error", "the model's answers keep ending without a finish reason")
+
+    def finish(self, exit_code: int, stderr_tail: str) -> Iterator[Event]:
+        if self._session is None and "Session not found" in stderr_tail:
+            yield Fault("resume_failed", "Session not found")
+        elif self._session is None and exit_code and "opencode run [message" in stderr_tail:
+            yield Fault("bad_invocation", "OpenCode rejected its arguments")
+        elif self._reason != "stop":
+            yield Fault("stream_truncated", f"the last step ended with {self._reason or 'nothing'}")
+
+
+def _tool(part: Record) -> Iterator[Event]:
+    """OpenCode shows a call only once it has ended. Some servers number calls anew each step."""
+    call, name = str(part.get("id") or part.get("callID")), str(part.get("tool"))
+    state = table(part, "state")
+    yield events.ToolCall(call, name, target_of(state.get("input")), name in ("read", "grep"))
+    if state.get("status") == "completed":
+        shown = table(state, "metadata")
+        empty = shown.get("matches") == 0 or table(shown, "display").get("type") == "directory"
+        yield events.ToolResult(call, "nothing" if empty else "ok")
+        return
+    if _REFUSED.search(str(state.get("error"))[:2000]):
+        yield events.Denial(call)
+    yield events.ToolResult(call, "failed")
+
+
+def _usage(part: Record) -> Usage:
+    tokens, cache = table(part, "tokens"), table(part, "tokens", "cache")
+    inputs = [
+        count(value) for value in (tokens.get("input"), cache.get("read"), cache.get("write"))
+    ]
+    outputs = [count(tokens.get(key)) for key in ("output", "reasoning")]
+    if not (total := sum(filter(None, inputs))):  # Zeros stand for "not reported", in cost too.
+        return Usage()
+    return Usage(total, sum(filter(None, outputs)), amount(part.get("cost")) or None, inputs[1])
+
+
+def _inline_config(environment: Environment) -> Record:
+    name = "OPENCODE_CONFIG_CONTENT"
+    return user_files.json_settings(Path(f"${name}"), environment.get(name, ""))
+
+
+def _configs(environment: Environment) -> list[Record]:
+    """The user's own, the one that wins first."""
+    home = user_files.folder(environment, "XDG_CONFIG_HOME", ".config") / "opencode"
+    files = [home / name for name in ("opencode.jsonc", "opencode.json", "config.json")]
+    files[:0] = map(Path, filter(None, [environment.get("OPENCODE_CONFIG")]))
+    return [_inline_config(environment), *map(user_files.json_settings, files)]
+
+
+def _provider(reviewer: Reviewer) -> str:
+    provider, slash, _ = (reviewer.model or "").partition("/")
+    if not slash:  # Left to choose, OpenCode sends the code to a hosted model that needs no login.
+        raise Refusal(
+            "bad_cli_config",
+            f"{reviewer.name} needs a model, as PROVIDER/MODEL.",
+            f"Name one: xreview config set profiles.{reviewer.name}.model PROVIDER/MODEL",
+        )
+    return provider
+
+
+def _environment(reviewer: Reviewer, inherited: Environment) -> Environment:
+    """With the keys of the chosen provider, and of no other."""
+    provider, configs = _provider(reviewer), _configs(inherited)
+    maker = re.split(r"\W", provider)[0]
+    keys = [*_PREFIXES.get(maker, (f"{maker.upper()}_",))]
+    for own in (table(config, "provider", provider) for config in configs):
+        keys += re.findall(r"\{env:(\w+)\}", json.dumps(own))
+    providers = {provider: own} if (own := table(configs[0], "provider", provider)) else {}
+    servers = {name: {"enabled": False} for config in configs[1:] for name in table(config, "mcp")}
+    config = _CONFIG | {"enabled_providers": [provider], "provider": providers, "mcp": servers}
+    environment = filtered(inherited, (*_OWN, *keys), reviewer.env)
+    environment.pop("OPENCODE_PERMISSION", None)
+    switches = {f"OPENCODE_DISABLE_{name}": "1" for name in _DISABLED}
+    return environment | switches | {"OPENCODE_CONFIG_CONTENT": json.dumps(config)}
+
+
+class OpenCode(Cli):
+    name = "opencode"
+    family = None
+    tested_version = "1.19.5"
+    install_hint = "npm install -g opencode-ai"
+    login_hint = "opencode auth login"
+    enforced = "Only read, grep and glob are permitted, and the CLI confines them to the workspace."
+    reports_models = False  # Its stream names none, and its export only repeats the request.
+
+    def configured_model(self, environment: Environment) -> str | None:
+        return next((str(c["model"]) for c in _configs(environment) if c.get("model")), None)
+
+    def invocation(self, launch: Launch) -> Invocation:
+        reviewer = launch.reviewer
+        # A resume without the agent falls back to one that writes. A title saves a model call.
+        argv = [*reviewer.command, "run", "--format", "json", "--pure", "--title", "xreview"]
+        argv += options(agent=_AGENT, dir=str(launch.workspace), model=reviewer.model)
+        argv += options(variant=reviewer.effort, session=launch.session)
+        environment = _environment(reviewer, launch.environment)
+        return Invocation(argv=argv, environment=environment, stdin=launch.prompt.encode())
+
+    def parser(self, launch: Launch) -> OpenCodeParser:
+        return OpenCodeParser()
+
+    def logged_in(self, reviewer: Reviewer, environment: Environment) -> bool | None:
+        """A provider without credentials is one that OpenCode does not list."""
+        argv = [*reviewer.command, "models", _provider(reviewer), "--pure"]
+        result = ask(argv, _environment(reviewer, environment))
+        if result is None or (result.returncode and "Provider not found" not in result.stderr):
+            return None
+        return result.returncode == 0
+
+
+CLI = OpenCode()

@@ -1,0 +1,52 @@
+"""Reading a CLI's own settings, to hand back what isolating it would drop."""
+
+import json
+import re
+from pathlib import Path
+
+from xreview_tui.config.files import read_toml
+from xreview_tui.core.errors import Refusal
+from xreview_tui.core.text import decode
+from xreview_tui.reviewers.base import Environment, Record
+
+_STRING = r'("(?:\\.|[^"\\])*")'
+
+
+def folder(environment: Environment, variable: str, under_home: str) -> Path:
+    return Path(environment.get(variable) or Path(environment.get("HOME", "/")) / under_home)
+
+
+def _unreadable(path: Path, error: Exception) -> Refusal:
+    """Its own code, so that one CLI's broken file only takes that CLI off the ladder."""
+    return Refusal("bad_cli_config", f"Cannot read {path}: {error}.", "Repair that file.")
+
+
+def text_of(path: Path) -> str:
+    """A missing file is empty."""
+    try:
+        return decode(path.read_bytes())
+    except FileNotFoundError:
+        return ""
+    except OSError as error:
+        raise _unreadable(path, error) from error
+
+
+def json_settings(path: Path, text: str | None = None) -> Record:
+    """With the comments and trailing commas that these CLIs allow."""
+    text = text_of(path) if text is None else text
+    for extra in (r"//[^\n]*|/\*[\s\S]*?\*/", r",(?=\s*[]}])"):
+        text = re.sub(f"{_STRING}|{extra}", lambda found: found[1] or "", text)
+    try:
+        settings = json.loads(text.strip() or "{}")
+    except (ValueError, RecursionError) as error:
+        raise _unreadable(path, error) from error
+    if not isinstance(settings, dict):
+        raise _unreadable(path, ValueError("it does not hold settings"))
+    return settings
+
+
+def toml_settings(path: Path) -> Record:
+    try:
+        return read_toml(path)
+    except Refusal as refusal:
+        raise Refusal("bad_cli_config", refusal.message, refusal.hint) from refusal
