@@ -86,3 +86,14 @@ def interleaved(runs: int, *works: Callable[[], object]) -> list[list[float]]:
     """Times the works in turn after one warm-up each, so that drift touches all alike."""
     rounds = [[milliseconds(work) for work in works] for _ in range(runs + 1)][1:]
     return [list(samples) for samples in zip(*rounds, strict=True)]
+
+
+def peak_megabytes(argv: list[str], cwd: Path) -> float:
+    """Measured from a small parent, since a child starts with its parent's peak."""
+    script = (
+        "import resource as r, subprocess as s, sys;"
+        "s.run(sys.argv[1:], check=True, capture_output=True);"
+        "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    peak = int(subprocess.check_output([sys.executable, "-c", script, *argv], cwd=cwd))
+    return peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)

@@ -113,7 +113,8 @@ def clean_environment(base):
 
 
 _REAL_PATH = os.environ["PATH"]
-_TOOLS = "git sh bash cat ls rm mv cp mkdir touch true false echo env sed grep dirname basename uname tr sleep"
+_TOOLS = "git sh bash cat ls rm mv cp mkdir touch true false echo env sed grep dirname basename"
+_TOOLS += " uname tr sleep"
 
 
 def _system_tools(shared):
@@ -168,7 +169,7 @@ class Project:
         return open_context(self.root, control_room=person)
 
     def run(self, *args, person=False, env=None, stdin="", cwd=None):
-        """The command line, in this process for speed. Supervisors are real processes all the same."""
+        """The command line, in this process for speed. Supervisors are still real processes."""
         out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
         with (
             contextlib.chdir(cwd or self.root),

@@ -77,6 +77,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str, str]]] = {
             "write findings as SARIF, Markdown or JSON",
             "export --format sarif",
         ),
+        "skill": ("skill", "what the review skill's two scripts call", "skill codex status ID"),
         "schema": ("exporting", "print the verdict file's JSON Schema", "schema"),
     },
     "Learn": {

@@ -4,6 +4,7 @@ import argparse
 import io
 import os
 import sys
+from collections.abc import Callable
 from importlib import import_module
 
 from xreview_tui import __version__
@@ -11,6 +12,8 @@ from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Parser, add_common
 from xreview_tui.cli.commands import COMMANDS, SECTIONS
 from xreview_tui.core.errors import EXIT_FAILED, EXIT_INTERRUPTED, EXIT_OK, Refusal
+
+Vet = Callable[[str, argparse.Namespace], None]
 
 _INTRODUCTION = """\
 usage: xreview [-C DIR] [COMMAND] [--json]
@@ -59,6 +62,13 @@ def parser_for(name: str) -> Parser:
     return parser
 
 
+def _control_room_parser() -> Parser:
+    parser = Parser(prog="xreview", allow_abbrev=False)
+    add_common(parser)
+    parser.set_defaults(run=import_module("xreview_tui.cli.opening").run_control_room)
+    return parser
+
+
 def _unknown_command(name: str) -> Refusal:
     from difflib import get_close_matches
 
@@ -67,7 +77,7 @@ def _unknown_command(name: str) -> Refusal:
     return Refusal("unknown_command", f"Unknown command {name!r}.", hint)
 
 
-def _dispatch(argv: list[str]) -> int:
+def _dispatch(argv: list[str], vet: Vet | None) -> int:
     position = 0
     while position < len(argv) and argv[position].startswith("-"):
         position += 2 if argv[position] == "-C" else 1
@@ -84,19 +94,14 @@ def _dispatch(argv: list[str]) -> int:
     if name == "help" or (not name and {"-h", "--help"} & set(options)):
         output.say(overview())
         return EXIT_OK
-    if not name:
-        parser = Parser(prog="xreview", allow_abbrev=False)
-        add_common(parser)
-        opened: int = import_module("xreview_tui.cli.opening").run_control_room(
-            parser.parse_args(options)
-        )
-        return opened
-    if name not in COMMANDS:
+    if name and name not in COMMANDS:
         raise _unknown_command(name)
-    parser, words = parser_for(name), [*options, *rest]
+    parser, words = parser_for(name) if name else _control_room_parser(), [*options, *rest]
     args, unplaced = parser.parse_known_args(words)
     if unplaced:  # Positionals on both sides of a flag, or a mistake.
         args = parser.parse_intermixed_args(words)
+    if vet:
+        vet(name, args)
     status: int = args.run(args)
     return status
 
@@ -110,13 +115,14 @@ def _report(refusal: Refusal, as_json: bool) -> int:
     return refusal.exit_status
 
 
-def run(argv: list[str]) -> int:
+def run(argv: list[str], vet: Vet | None = None) -> int:
+    """`vet` may refuse a command, given its name and its parsed arguments, before it runs."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     as_json = "--json" in argv
     try:
-        return _dispatch(argv)
+        return _dispatch(argv, vet)
     except Refusal as refusal:
         return _report(refusal, as_json)
     except KeyboardInterrupt:

@@ -88,6 +88,8 @@ def run_checkpoint(args: Args) -> int:
 def configure_check(parser: ArgumentParser) -> None:
     about = "instead, hold a gate's verdict file against the present content, for CI"
     parser.add_argument("--verdict-file", metavar="PATH", help=about)
+    about = "with --verdict-file: it must cover everything since REF"
+    parser.add_argument("--base", metavar="REF", help=about)
 
 
 def _readiness_lines(readiness: "Readiness") -> Iterator[str]:
@@ -107,9 +109,11 @@ def run_check(args: Args) -> int:
     if args.verdict_file is not None:
         from xreview_tui.integrations.verdicts import judge
 
-        judgement = judge(context(args), resolved(args, args.verdict_file))
+        judgement = judge(context(args), resolved(args, args.verdict_file), args.base)
         output.result(args.json, judgement, judgement.lines())
         return EXIT_OK if judgement.ok else EXIT_NO
+    if args.base is not None:
+        raise Refusal("bad_arguments", "--base goes with --verdict-file.", "Leave it out.")
     readiness = check(context(args))
     output.result(args.json, readiness, _readiness_lines(readiness))
     return EXIT_OK if readiness.ok else EXIT_NO
@@ -144,6 +148,6 @@ def run_archive(args: Args) -> int:
         ]
         for e in entries
     ]
-    total = f"{counted(len(entries), 'kept sandbox folder')}{' deleted' if args.action == 'empty' else ''}."
+    total = counted(len(entries), "kept folder") + (" deleted." if args.action == "empty" else ".")
     output.result(args.json, entries, [*output.table(rows), total])
     return EXIT_OK

@@ -77,7 +77,7 @@ def show_answer(view: ReviewView, console: Console, as_json: bool, only: str | N
 def _lines(view: ReviewView, only: str | None) -> Iterator[str]:
     name = view.review_id
     if view.running:
-        yield f"{view.reviewer} is reviewing. Follow it with `xreview wait {name}`, or in `xreview`."
+        yield f"{view.reviewer} is reviewing. Watch it in `xreview`, or `xreview wait {name}`."
         return
     if only and not view.failure:
         yield from (

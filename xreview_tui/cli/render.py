@@ -37,13 +37,15 @@ def signals_text(runtime: RuntimeView) -> str:
 
 
 def status_lines(view: ReviewView) -> Iterator[str]:
-    yield f"{view.review_id}: {state_text(view)}. {mode_text(view)}, reviewed by {view.reviewer or UNKNOWN}"
+    yield f"{one_line(view.review_id)}: {state_text(view)}"
+    yield f"  {mode_text(view)}, reviewed by {view.reviewer or UNKNOWN}"
     if view.subject:
         yield f"  subject: {one_line(view.subject)}"
     if view.state != "proposed":
         yield f"  {signals_text(view.runtime)}"
     for member in view.members:
-        yield f"  {member.name}: {member.verdict or member.outcome or member.state}, {signals_text(member.runtime)}"
+        standing = member.verdict or member.outcome or member.state
+        yield f"  {member.name}: {standing}, {signals_text(member.runtime)}"
     for label, text in (("orphan", view.orphan_reason), ("damage", view.damage)):
         if text and (label == "orphan" or text != view.orphan_reason):
             yield f"  {label}: {text}"
@@ -115,7 +117,8 @@ def full_lines(view: ReviewView) -> Iterator[str]:
     yield from (f"note: {one_line(notice, 500)}" for notice in view.notices)
     for attempt in view.attempts:
         models = ", ".join(attempt.models_reported) or "no model id reported"
-        yield f"attempt {attempt.turn}: {attempt.reviewer} ({attempt.cli_version}; {models}): {attempt.outcome or 'running'}"
+        who = f"{attempt.reviewer} ({attempt.cli_version}; {models})"
+        yield f"turn {attempt.turn}: {who}: {attempt.outcome or 'running'}"
     if view.closure and view.closure.archive:
         yield f"kept at {view.closure.archive}: {one_line(view.closure.reason or '')}"
     elif view.on_disk:

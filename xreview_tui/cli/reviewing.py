@@ -170,9 +170,10 @@ def _preview_lines(preview: start.Preview) -> Iterator[str]:
         ("Members", preview.members[1:] and preview.members),
     ):
         yield from [f"{label}: {', '.join(names)}."] if names else []
-    yield f"Snapshot: {counted(preview.files, 'file')}, {size_text(preview.bytes)}. Prompt: {preview.prompt_chars:,} characters."
+    yield f"Snapshot: {counted(preview.files, 'file')}, {size_text(preview.bytes)}."
+    yield f"Prompt: {preview.prompt_chars:,} characters."
     yield f"Changed: {some([change['path'] for change in preview.changes], 20) or 'nothing'}."
-    yield f"Withheld: {some([f'{item.path} ({item.reason})' for item in preview.withheld], 20) or 'nothing'}."
+    yield f"Withheld: {some([str(item) for item in preview.withheld], 20) or 'nothing'}."
     yield from preview.notices
 
 
@@ -190,7 +191,17 @@ def _amended(ctx: Context, request: Request, refusal: Refusal) -> Request | None
     return None
 
 
+def _withdraw_verdict(args: Args) -> None:
+    """First of all, so that no refusal can leave an older PASS in place."""
+    if args.verdict_file is not None:
+        from xreview_tui.integrations.verdicts import withdraw
+
+        withdraw(resolved(args, args.verdict_file))
+
+
 def run_start(args: Args) -> int:
+    if not args.dry_run:
+        _withdraw_verdict(args)
     ctx, request, console = context(args), _request(args), Console(args.json)
     if args.dry_run:
         preview = start.preview(ctx, request, console)
@@ -258,6 +269,7 @@ def configure_recheck(parser: ArgumentParser) -> None:
 
 
 def run_recheck(args: Args) -> int:
+    _withdraw_verdict(args)
     ctx, console = context(args), Console(args.json)
     amendments = continuing.Amendments(
         question=text(args, "question"),

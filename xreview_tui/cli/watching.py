@@ -153,7 +153,8 @@ def run_verify(args: Args) -> int:
     attempts, eligible = sum(r.attempts for r in results), sum(r.eligible for r in results)
     ending = "The receipts add up." if ok else "The receipts do not add up."
     lines.append(
-        f"{counted(len(results), 'review')}, {counted(attempts, 'attempt')}, {eligible} eligible. {ending}"
+        f"{counted(len(results), 'review')}, {counted(attempts, 'attempt')}, "
+        f"{eligible} eligible. {ending}"
     )
     output.result(
         args.json,

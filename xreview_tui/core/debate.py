@@ -28,5 +28,5 @@ def require_debatable(finding: Finding) -> None:
         raise Refusal(
             "debate_over",
             f"The debate on {finding.id} is over: {reason}.",
-            f"Give it a disposition: xreview mark {finding.review_id} {finding.id} MARK --note TEXT",
+            f"Give it a disposition: xreview mark {finding.review_id} {finding.id} MARK",
         )

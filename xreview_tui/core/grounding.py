@@ -32,7 +32,7 @@ def locate(quote: str, lines: list[str], near: int | None) -> int | None:
 def cite(
     file: str | None, line: int | None, quote: str | None, source: str | None, removed: str = ""
 ) -> Citation:
-    """`source` is the file in the snapshot, and `removed` the lines that the change took from it."""
+    """`source` is the file in the snapshot, and `removed` the lines that the change deleted."""
     if file is None:
         return Citation(line=line, quote=quote, anchor="file_missing" if quote else "unquoted")
     lines = source.removesuffix("\n").split("\n") if source is not None else []

@@ -17,6 +17,8 @@ class Usage(Struct, frozen=True):
     output_tokens: int | None = None
     cost_usd: float | None = None
     cached_input_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    reasoning_tokens: int | None = None
 
 
 class Progress(Struct):

@@ -101,6 +101,9 @@ class Withheld(Struct, frozen=True):
     reason: str
     changed: bool = False
 
+    def __str__(self) -> str:
+        return f"{self.path} ({self.reason})"
+
 
 class Snapshot(Struct, frozen=True, kw_only=True):
     """What a turn's reviewers were given. The hashes name blobs in the ledger."""
@@ -151,6 +154,7 @@ class Turn(Struct, frozen=True, kw_only=True):
     dispute_summary: str | None = None
     not_assessed: tuple[str, ...] = ()
     notices: tuple[str, ...] = ()
+    passed_over: tuple[str, ...] = ()  # rungs of the ladder that were not tried, and why
     cancelled: bool = False
 
 

@@ -72,6 +72,7 @@ class SuggestRule(Section, frozen=True):
     why: str | None = None
     paths: Words | None = None
     words: Words | None = None
+    lines: Count | None = None
 
 
 class AllocatorSettings(Section, frozen=True):

@@ -195,7 +195,8 @@ class Ledger(Database):
         """What waits for a decision in the open tasks, and every transfer not yet seen."""
         return self._findings(
             "r.project_id = ? AND f.in_inbox AND r.task_id IS NOT NULL AND (r.status = 'open' OR "
-            f"f.mark IN ({_TRANSFERS}) OR r.task_id IN (SELECT id FROM tasks WHERE status = 'open'))",
+            f"f.mark IN ({_TRANSFERS}) OR "
+            "r.task_id IN (SELECT id FROM tasks WHERE status = 'open'))",
             project_id,
         )
 

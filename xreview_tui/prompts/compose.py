@@ -120,13 +120,13 @@ def _material(packet: Packet) -> Iterator[str]:
             f"{w.path}: {w.reason}{' (CHANGED)' if w.changed else ''}" for w in packet.withheld
         ]
         yield fenced("files withheld from the copy", _listed(lines))
-    yield "Agent instruction files such as AGENTS.md have .as-text added to their names in the copy."
+    yield "Agent instruction files such as AGENTS.md have .as-text added to their names here."
     for document in packet.documents:
         where = f"{one_line(document.title)}, in the file {one_line(document.file)}"
         if document.inline:
             yield fenced(f"{where},", document.text)
         else:
-            yield f"Too long to show here, so read all of it: {where} ({len(document.text):,} characters)."
+            yield f"Read all of this, which is too long to show here: {where}."
     if packet.missing:
         yield "No evidence was supplied for: " + "; ".join(packet.missing) + "."
 

@@ -40,7 +40,10 @@ def branch(root: Path) -> str:
     return path_text(name) if is_branch else DETACHED
 
 
-def write_empty_repository(folder: Path) -> None:
+def write_empty_repository(folder: Path, algorithm: str = "sha1") -> None:
     for name in ("objects", "refs/heads"):
         (folder / name).mkdir(parents=True, exist_ok=True)
     (folder / "HEAD").write_text("ref: refs/heads/main\n")
+    if algorithm != "sha1":
+        config = f"[core]\nrepositoryFormatVersion = 1\n[extensions]\nobjectFormat = {algorithm}\n"
+        (folder / "config").write_text(config)

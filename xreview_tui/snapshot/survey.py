@@ -21,10 +21,13 @@ from xreview_tui.snapshot import bulk
 from xreview_tui.snapshot.content import Content, Entry, Progress, no_progress, touches
 from xreview_tui.snapshot.git import EXECUTABLE, FILE, LINK, SUBMODULE, Git, Tree
 from xreview_tui.snapshot.policy import BUILD_FOLDERS, is_output
+from xreview_tui.snapshot.repository import write_empty_repository
 
 _Known = dict[bytes, tuple[str, bool, bulk.Signature]]
 _TRIES = 3
 _INDEX_TRICKS = ("safecrlf", "splitIndex", "sparseCheckout", "untrackedCache", "ignoreStat")
+# Whoever can write a file can write a nested repository, so nothing that one configures may run.
+_NO_FETCH = {"GIT_ALLOW_PROTOCOL": "none"}
 _SECOND = 1_000_000_000
 
 
@@ -44,9 +47,10 @@ def survey(
     outputs: frozenset[bytes] = frozenset(),
     progress: Progress = no_progress,
     only: tuple[str, ...] = (),
+    nested: bool = False,
 ) -> Content:
     """`cache` remembers hashes between calls. `outputs` are left out, as is all outside `only`."""
-    git = Git(root) if has_git(str(root)) else None
+    git = Git(root, _NO_FETCH if nested else None) if has_git(str(root)) else None
     with ThreadPoolExecutor(1) as beside:
         untracked = beside.submit(git.untracked if git else lambda: _walk(root, limits))
         index, sparse = git.index() if git else ({}, set())
@@ -66,7 +70,7 @@ def survey(
         if not is_output(path):
             content.entries[path] = Entry(*index[path], raw_oid=index[path][1])
     if git:
-        _convert_as_git_would(git, content, index)
+        _convert_as_git_would(git, content, index, nested)
     if cache and reader.learned:
         _save(
             cache, {p: known for p, known in reader.known.items() if only or p in content.entries}
@@ -212,8 +216,8 @@ def _add_repository(
         if staged and is_submodule:
             content.entries[path] = Entry(*staged)
         return
-    git = Git(folder)
-    head, inside = git.commit("HEAD"), survey(folder, limits)
+    git = Git(folder, _NO_FETCH)
+    head, inside = git.commit("HEAD"), survey(folder, limits, nested=True)
     is_clean = inside.tree() == {p: item for p, item in git.tree(head).items() if not is_output(p)}
     oid = head if head and is_clean else f"{head or 'unborn'}-dirty-{inside.digest()}"
     content.entries[path] = Entry(SUBMODULE, oid)
@@ -223,7 +227,7 @@ def _add_repository(
                 content.nested[path + b"/" + name] = entry
 
 
-def _convert_as_git_would(git: Git, content: Content, index: Tree) -> None:
+def _convert_as_git_would(git: Git, content: Content, index: Tree, nested: bool) -> None:
     """Let git apply line endings, filters and core.fileMode to what differs from the index.
 
     It works on a scratch index that holds no timestamps and no assume-unchanged bits, and writes
@@ -239,7 +243,11 @@ def _convert_as_git_would(git: Git, content: Content, index: Tree) -> None:
     import tempfile
 
     with tempfile.TemporaryDirectory(prefix="xreview-") as folder:
-        scratch = Git(git.root, {"GIT_INDEX_FILE": f"{folder}/index"}, switched_off=_INDEX_TRICKS)
+        places = {"GIT_INDEX_FILE": f"{folder}/index"}
+        if nested:
+            write_empty_repository(Path(folder), content.algorithm)
+            places |= {"GIT_DIR": folder, "GIT_WORK_TREE": str(git.root)}
+        scratch = Git(git.root, places, switched_off=_INDEX_TRICKS)
         staged = [(path, *index[path]) for path in differing if path in index]
         if staged:
             rows = b"".join(

@@ -114,7 +114,7 @@ class Workspace:
     def fill(
         self, selection: Selection, material: dict[str, bytes], hardlink: bool, progress: Progress
     ) -> str:
-        """Make the workspace hold exactly this, from whatever state. Returns the manifest's hash."""
+        """Make the workspace exactly this, from whatever state. Returns the manifest's hash."""
         algorithm = selection.content.algorithm
         written = _SCAFFOLD | {os.fsencode(name): data for name, data in material.items()}
         sources = {workspace_name(path): path for path in selection.files}

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import tempfile
+from contextvars import ContextVar
 
 import msgspec
 from msgspec.structs import replace
@@ -20,6 +21,9 @@ from xreview_tui.workflow import content, tasks
 from xreview_tui.workflow.context import Context, Observer
 
 Checks = tuple[Check, ...]
+
+# What runs a check's command. The entry from Codex's sandbox puts it back inside one.
+SHELL: ContextVar[tuple[str, ...]] = ContextVar("SHELL", default=("/bin/sh", "-c"))
 
 _KEPT_HEAD, _KEPT_TAIL = 10_000, 30_000
 _SHELL_CANNOT_RUN = (126, 127)
@@ -123,8 +127,7 @@ def _run(ctx: Context, check: Check, before: Content) -> CheckResult:
         process = None
         try:
             process = subprocess.Popen(
-                check.command,
-                shell=True,
+                [*SHELL.get(), check.command],
                 cwd=ctx.root,
                 env=os.environ | {ATTEMPT_MARKER: tree.attempt_id},
                 stdin=subprocess.DEVNULL,

@@ -14,12 +14,15 @@ from xreview_tui.reviewers.profiles import cli_named, environment_for, program_p
 from xreview_tui.workflow.context import Context
 
 _UNKNOWN_RESET_SEC = 900
+_EXPECTED = ("not_installed", "same_family", "other_model")
 
 
 class Choice(Struct, frozen=True):
+    guard: Guard
     ladders: list[list[Reviewer]]  # one for each seat of a panel
     why: str
-    skipped: list[str]
+    skipped: list[str]  # worth a notice
+    passed_over: tuple[str, ...] = ()  # every rung that will not be tried, with its fix
 
 
 class Exhaustion(Struct, frozen=True):
@@ -62,7 +65,7 @@ def authors_of(ctx: Context, named: tuple[str, ...], task: Task | None) -> tuple
         raise Refusal(
             "author_unknown",
             "Who wrote this work is unknown, so no reviewer can be chosen.",
-            "Pass --author claude|codex|kimi|gemini|human, or run `xreview config set author NAME`.",
+            "Pass --author claude|codex|kimi|gemini|human, or `xreview config set author NAME`.",
         )
     return tuple(dict.fromkeys(families))
 
@@ -104,43 +107,42 @@ def choose(ctx: Context, request: Request, guard: Guard, current: str | None = N
     for reviewer in named:
         if refusal := objection(reviewer, guard) or _missing(reviewer):
             raise refusal
-    return Choice([[reviewer] for reviewer in named], "named with --reviewer", [])
+    return Choice(guard, [[reviewer] for reviewer in named], "named with --reviewer", [])
+
+
+def _rung(ctx: Context, name: str, request: Request, guard: Guard, model: str | None) -> Reviewer:
+    """Raises why this reviewer cannot take the work."""
+    reviewer = resolve(name, ctx.settings, None, request.effort)
+    if model:
+        usual, reviewer = reviewer.family, resolve(name, ctx.settings, model, request.effort)
+        if reviewer.family not in (usual, None):
+            raise Refusal("other_model", f"{name} does not run {model}.", "Pass --reviewer.")
+    if refusal := _missing(reviewer) or objection(reviewer, guard):
+        raise refusal
+    return reviewer
 
 
 def _ladder(ctx: Context, request: Request, guard: Guard, current: str | None) -> Choice:
     rungs: list[Reviewer] = []
     refusals: list[Refusal] = []
     for name in dict.fromkeys(filter(None, (current, *ctx.settings.reviewers))):
+        # A model's name means something to one CLI only, so it goes to the first that is fit.
+        model = None if rungs or (current and name != current) else request.model
         try:
-            reviewer = resolve(name, ctx.settings, None, request.effort)
-            # A model's name means something to one CLI only, so it goes to the first that is fit.
-            if request.model and not rungs:
-                asked = resolve(name, ctx.settings, request.model, request.effort)
-                fits = name == current or asked.family in (reviewer.family, None)
-                if not fits:
-                    raise Refusal(
-                        "bad_model", f"{name} does not run {request.model}.", "Pass --reviewer."
-                    )
-                reviewer = asked
+            rungs.append(_rung(ctx, name, request, guard, model))
         except Refusal as refusal:
-            if refusal.code == "unknown_reviewer" and name in _SHIPPED_LATER:
+            if refusal.code == "unknown_reviewer" and name in ("kimi", "gemini"):
                 continue
-            if refusal.code not in ("bad_model", "bad_cli_config"):
+            if refusal.code == "unknown_reviewer" and name != current:
                 raise
             refusals.append(refusal)
-            continue
-        if found := _missing(reviewer) or objection(reviewer, guard):
-            refusals.append(found)
-        else:
-            rungs.append(reviewer)
     if not rungs:
         raise _nobody(refusals, guard)
-    skipped = [refusal.message for refusal in refusals if refusal.code == "bad_cli_config"]
-    rungs = _ready_first(ctx, rungs, guard, skipped, probe=current is None)
-    return Choice([rungs], _why(rungs[0], guard), skipped)
-
-
-_SHIPPED_LATER = ("kimi", "gemini")
+    skipped = [refusal.message for refusal in refusals if refusal.code not in _EXPECTED]
+    unready: list[str] = []
+    rungs = _ready_first(ctx, rungs, guard, unready, probe=current is None)
+    passed_over = [*map(str, refusals), *unready]
+    return Choice(guard, [rungs], _why(rungs[0], guard), [*skipped, *unready], tuple(passed_over))
 
 
 def _ready_first(
@@ -170,14 +172,15 @@ def _why(reviewer: Reviewer, guard: Guard) -> str:
 
 def _nobody(refusals: list[Refusal], guard: Guard) -> Refusal:
     """One subscription is the common cause, and has its own way forward."""
-    kin = next((refusal for refusal in refusals if refusal.code == "same_family"), None)
-    others = [refusal for refusal in refusals if refusal.code != "same_family"]
-    causes = " ".join(refusal.message for refusal in refusals)
-    fixes = [refusal.hint.rstrip(".") + "." for refusal in (*others[:2], *([kin] if kin else []))]
-    code = next((r.code for r in refusals if r.code not in ("not_installed", "same_family")), None)
+    kin = [refusal for refusal in refusals if refusal.code == "same_family"]
+    absent = [refusal for refusal in refusals if refusal.code == "not_installed"]
+    odd = [refusal for refusal in refusals if refusal.code not in _EXPECTED]
+    wrong_model = [refusal for refusal in refusals if refusal.code == "other_model"]
+    ranked = [*odd, *kin, *absent, *wrong_model]
+    fixes = [refusal.hint.rstrip(".") + "." for refusal in (*odd, *absent[:2], *kin) or ranked]
     return Refusal(
-        code or ("same_family" if kin and not others else "not_installed"),
-        f"No reviewer is available. {causes}".strip(),
+        ranked[0].code if ranked else "not_installed",
+        " ".join(["No reviewer is available.", *(refusal.message for refusal in refusals)]),
         " ".join(dict.fromkeys(fixes)) or "List one in the `reviewers` setting.",
-        same_family_available=kin is not None and not guard.gate,
+        same_family_available=bool(kin) and not guard.gate,
     )

@@ -33,13 +33,13 @@ class Readiness(Struct, frozen=True, kw_only=True):
     report: str | None = None  # the file, after `complete`
 
 
-def _task_for(ctx: Context, digest: str, branch: str | None) -> Task:
-    if task := tasks.open_task(ctx, branch):
-        return task
+def _completed_with(ctx: Context, digest: str) -> Task | None:
     done = ctx.ledger.tasks(ctx.project_id, "completed", _RECENT_TASKS) if ctx.project_id else []
-    return next(
-        (task for task in done if task.content_digest == digest), None
-    ) or tasks.current_task(ctx)
+    return next((task for task in done if task.content_digest == digest), None)
+
+
+def _task_for(ctx: Context, digest: str, branch: str | None) -> Task:
+    return tasks.open_task(ctx, branch) or _completed_with(ctx, digest) or tasks.current_task(ctx)
 
 
 def _running(ctx: Context) -> list[str]:
@@ -72,6 +72,9 @@ def _assess(ctx: Context, task: Task, digest: str) -> Readiness:
 
 def check(ctx: Context, digest: str | None = None, branch: str | None = None) -> Readiness:
     """Of the working tree, or of the content with this digest. It reads the whole project."""
+    # A commit that is pushed may be an earlier task's, while the next task is already open.
+    if digest and (done := _completed_with(ctx, digest)):
+        return _assess(ctx, done, digest)
     digest = digest or content.present(ctx).digest()
     return _assess(ctx, _task_for(ctx, digest, branch), digest)
 

@@ -10,6 +10,7 @@ from xreview_tui.config.load import Table, lookup, merged, project_table, user_c
 from xreview_tui.config.roots import PROJECT_CONFIG
 from xreview_tui.core.actors import require_person
 from xreview_tui.core.settings import PERSON_ONLY, GateSettings
+from xreview_tui.reviewers.profiles import resolve
 from xreview_tui.workflow.choosing import authors_named
 from xreview_tui.workflow.context import Context
 
@@ -33,6 +34,8 @@ def set_value(ctx: Context, key: str, text: str, in_project: bool = False) -> Sa
     if any(lookup(change, guarded) is not None for guarded in PERSON_ONLY):
         require_person(ctx.actor, f"change {key}")
     authors_named(ctx, tuple(change.get("author", ())))
+    for name in change.get("reviewers", ()):
+        resolve(name, ctx.settings)
     path: Path = ctx.root / PROJECT_CONFIG if in_project else user_config_path()
     notices = []
     if backup := edit.update(path, change, in_project):

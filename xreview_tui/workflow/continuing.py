@@ -49,7 +49,7 @@ def _require_its_branch(ctx: Context, task: Task | None, review: Review) -> None
     if task and task.status == "open" and task.branch != ctx.branch():
         raise Refusal(
             "other_branch",
-            f"{review.review_id} belongs to the task on {task.branch}, and {ctx.branch()} is checked out.",
+            f"{review.review_id} belongs to the task on {task.branch}, not on {ctx.branch()}.",
             f"Switch back to {task.branch}, or start a new review here.",
         )
 
@@ -162,7 +162,7 @@ def recheck(
                 replace(drafted.agenda, text=new.question),
                 drafted.places,
                 snapshot,
-                guard,
+                choice,
                 results=drafted.checks,
                 notices=[*choice.skipped, *drafted.notices],
                 timeout_sec=timeout_sec,
@@ -246,7 +246,7 @@ def _converse(
             agenda,
             places,
             snapshot,
-            guard,
+            choice,
             notices=notices,
             timeout_sec=timeout_sec,
             close=close,

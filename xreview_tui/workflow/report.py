@@ -100,15 +100,12 @@ def _caveats(
         "Rounds granted": [f"{e.at}, {e.by}" for e in task.events if e.kind == "grant"],
         "Unverified fixes": [f"{f.key}: {f.title}" for f in findings if marks.is_unverified(f)],
         "Transferred to the developer": [
-            f"{f.key} ({f.mark}{', not yet seen by a person' if marks.awaits_person(f) else ''}): {f.title}"
+            f"{f.key} ({f.mark}{', unseen' if marks.awaits_person(f) else ''}): {f.title}"
             for f in findings
             if f.mark in marks.TRANSFERS
         ],
         "Changed files withheld from the reviewer": [
-            f"{item.path} ({item.reason})"
-            for view in views
-            for item in view.withheld
-            if item.changed
+            str(item) for view in views for item in view.withheld if item.changed
         ],
         "Not assessed": [gap for view in last_gate or views for gap in view.not_assessed],
         "Sandboxes kept": [
@@ -164,7 +161,6 @@ def _finding(finding: Finding) -> Iterator[str]:
         lines.append(inline(f"{exchange.reviewer} answered ({exchange.status}): {exchange.reply}"))
     for entry in finding.marks:
         why = "; ".join(filter(None, (entry.ref, entry.note)))
-        lines.append(
-            f"{inline(str(entry.by))} marked it {entry.mark or 'open again'}{': ' if why else ''}{inline(why)}"
-        )
+        given = f"{inline(str(entry.by))} marked it {entry.mark or 'open again'}"
+        lines.append(f"{given}: {inline(why)}" if why else given)
     yield "\n".join(f"- {line}" for line in lines)

@@ -160,7 +160,7 @@ def _packet(agenda: Agenda, member: Member, in_task: list[Finding], budget: int)
 
 
 def _earlier(record: Record | None, member: Member, in_task: list[Finding]) -> tuple[Finding, ...]:
-    """Members are blind to each other: each sees its own findings, and those with no other owner."""
+    """Members are blind to each other: each sees its own findings and the unowned ones."""
     own: list[Finding] = []
     if record:
         others = {m.name for m in (record.judged.members if record.judged else ())} - {member.name}

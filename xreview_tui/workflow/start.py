@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from xreview_tui.config.roots import sandbox_names
 from xreview_tui.core.actors import require_person
 from xreview_tui.core.errors import Refusal
-from xreview_tui.core.ladder import Guard
 from xreview_tui.core.reviews import Mode, Request, Review, Withheld, check_review_id
 from xreview_tui.core.text import well_formed
 from xreview_tui.runtime import clock
@@ -53,7 +52,6 @@ class Preview(Struct, frozen=True, kw_only=True):
 class _Plan(Struct, frozen=True):
     request: Request
     authors: tuple[str, ...]
-    guard: Guard
     choice: Choice
     drafted: turns.Draft
     prompts: list[str]
@@ -64,7 +62,7 @@ class _Plan(Struct, frozen=True):
 
     @property
     def same_family(self) -> bool:
-        return any(self.guard.is_kin(rungs[0]) for rungs in self.choice.ladders)
+        return any(self.choice.guard.is_kin(rungs[0]) for rungs in self.choice.ladders)
 
     @property
     def notices(self) -> list[str]:
@@ -108,7 +106,7 @@ def _plan(
     drafted = turns.draft(ctx, "start", request, subject, task, None, choice, observer)
     subjects.require_something(subject, drafted.seen, request)
     prompts = [seat.prompt for seat in seats_for(ctx, drafted.agenda, drafted.places)]
-    return _Plan(request, authors, guard, choice, drafted, prompts)
+    return _Plan(request, authors, choice, drafted, prompts)
 
 
 def _checked_id(ctx: Context, request: Request) -> None:
@@ -210,7 +208,7 @@ def _launch(ctx: Context, proposal: Review, plan: _Plan, observer: Observer) -> 
                 drafted.agenda,
                 drafted.places,
                 snapshot,
-                plan.guard,
+                plan.choice,
                 results=drafted.checks,
                 notices=replace(plan, drafted=drafted).notices,
                 timeout_sec=None,

@@ -9,7 +9,7 @@ from xreview_tui.config.roots import sandbox_names
 from xreview_tui.core.families import SCRIPTED
 from xreview_tui.core.findings import Finding
 from xreview_tui.core.gate import Task, gate_state
-from xreview_tui.core.outcomes import FIXES
+from xreview_tui.core.outcomes import FALLS_THROUGH, FIXES
 from xreview_tui.core.receipts import Attempt, discrepancies, is_eligible, total_usage
 from xreview_tui.core.reviews import VERDICT_TURNS, Review, Turn
 from xreview_tui.core.states import RUNNING, State, orphan_reason, running_state
@@ -51,6 +51,19 @@ class Record(Struct, frozen=True):
         return {
             a.started.member: a for a in self.attempts if turn and a.started.turn == turn.number
         }
+
+    def backs(self, turn: Turn) -> bool:
+        """Whether the receipts bear out the turn's verdict."""
+        own = (self.review.review_id, turn.snapshot.content_digest)
+        said = {
+            member: attempt.ended.answer.verdict
+            for member, attempt in self.final_attempts(turn).items()
+            if is_eligible(attempt) and attempt.ended and attempt.ended.answer
+            if (attempt.started.review_id, attempt.started.content_digest) == own
+        }
+        if turn.verdict == "PASS":
+            return {said.get(member.name) for member in turn.members} == {"PASS"}
+        return bool(said)
 
 
 def read_record(ctx: Context, uid: int) -> Record:
@@ -97,7 +110,6 @@ def view_of(ctx: Context, record: Record, running: bool) -> ReviewView:
         damage = "a sandbox is left of a review that is not open"
     why_orphan = _orphan_reason(ctx, review, state, damage) if on_disk else None
     finals = record.final_attempts(turn)
-    sound = not any(discrepancies(attempt) for attempt in record.final_attempts(judged).values())
     gate = gate_state(record.task) if record.task and review.gives_rounds else None
     escalation = (
         gate.latest_round
@@ -115,7 +127,7 @@ def view_of(ctx: Context, record: Record, running: bool) -> ReviewView:
         author=",".join(review.authors),
         authors=review.authors,
         reviewer="+".join(dict.fromkeys(member.reviewer for member in members)) or review.reviewer,
-        verdict=judged.verdict if judged and sound else None,
+        verdict=judged.verdict if judged and record.backs(judged) else None,
         verdict_reason=judged.verdict_reason if judged else None,
         iteration=next((t.iteration for t in reversed(record.turns) if t.iteration), 0),
         max_rounds=gate.allowed if gate else None,
@@ -235,6 +247,9 @@ def _failure(ctx: Context, record: Record) -> Failure | None:
         for member in turn.members
         if member.name not in finals or not is_eligible(finals[member.name])
     ]
+    if not failed and turn.verdict and not record.backs(turn):
+        cause = "The receipts do not bear out the verdict."
+        return Failure("receipt_invalid", cause, "See `xreview verify`, then recheck.")
     if not failed:
         return None
     rungs = [
@@ -244,10 +259,11 @@ def _failure(ctx: Context, record: Record) -> Failure | None:
     if not reasons:
         code = "cancelled" if turn.cancelled else "supervisor_lost"
         return Failure(code, "It ended before a reviewer was launched.", FIXES["supervisor_lost"])
-    if len(reasons) == 1:
+    untried = turn.passed_over if reasons[-1].code in FALLS_THROUGH else ()
+    if len(reasons) == 1 and not untried:
         return reasons[0]
-    lines = "\n".join(f"{reason.message} {reason.hint}" for reason in reasons)
-    return Failure(reasons[-1].code, lines, "See `xreview doctor`.")
+    lines = [*(f"{reason.message} {reason.hint}" for reason in reasons), *untried]
+    return Failure(reasons[-1].code, "\n".join(lines), "See `xreview doctor`.")
 
 
 def _attempt_failure(attempt: Attempt) -> Failure:
@@ -288,7 +304,7 @@ def status(ctx: Context, name: str) -> ReviewView:
 
 
 def overview(ctx: Context, closed: int = 0) -> list[ReviewView]:
-    """Every unclosed review and every sandbox, newest first, then `closed` closed ones (-1: all)."""
+    """Unclosed reviews and all sandboxes, newest first; then `closed` closed ones (-1: all)."""
     names = sandbox_names(str(ctx.root))
     reviews = ctx.ledger.unclosed_reviews(ctx.project_id) if ctx.project_id else []
     listed = {review.review_id for review in reviews}

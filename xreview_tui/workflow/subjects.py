@@ -48,6 +48,8 @@ def resolve(ctx: Context, request: Request, task: Task | None) -> Subject:
         "--plan": request.plan,
     }
     flags = [flag for flag, value in given.items() if value not in (None, False)]
+    if request.plan is not None and request.paths:
+        flags.append("PATH")
     if len(flags) > 1:
         raise Refusal("bad_arguments", f"{' and '.join(flags)} exclude each other.", "Pass one.")
     if flags and flags != ["--plan"] and not ctx.is_git:
@@ -94,8 +96,8 @@ def _covering(git: Git, base: str | None, task: Task) -> str | None:
         return base
     raise Refusal(
         "base_pinned",
-        f"This task's base is pinned at {(task.base or 'the empty start')[:15]}, and a gate covers all of it.",
-        "Leave out --base, or use it for an advisory review.",
+        f"This task's base is pinned at {task.base or 'the empty start'}.",
+        "A gate covers the whole task: leave out --base, or use it for an advisory review.",
     )
 
 
@@ -188,7 +190,7 @@ def require_something(subject: Subject, seen: Look, request: Request) -> None:
         return  # Files inside a submodule are in the copy, though in no diff.
     if request.lenient and selection.files:
         return
-    if hidden := [f"{item.path} ({item.reason})" for item in selection.withheld if item.changed]:
+    if hidden := [str(item) for item in selection.withheld if item.changed]:
         raise Refusal(
             "nothing_to_review",
             f"Nothing to review: all that changed is withheld from reviewers: {some(hidden)}.",

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from xreview_tui.core.errors import Refusal
 from xreview_tui.core.gate import Task, require_round_allowed
-from xreview_tui.core.ladder import Guard
 from xreview_tui.core.reviews import CheckResult, Request, Review, Snapshot, Subject, Turn, TurnKind
 from xreview_tui.core.text import some
 from xreview_tui.prompts.compose import Document
@@ -44,7 +43,7 @@ class Draft(Struct, frozen=True, kw_only=True):
     @property
     def notices(self) -> list[str]:
         notices = []
-        if hidden := [f"{w.path} ({w.reason})" for w in self.agenda.withheld if w.changed]:
+        if hidden := [str(w) for w in self.agenda.withheld if w.changed]:
             notices.append(f"Changed, but withheld from the reviewer: {some(hidden)}.")
         if self.agenda.missing:
             notices.append(f"The gate has no evidence for: {'; '.join(self.agenda.missing)}.")
@@ -111,7 +110,7 @@ def checked(ctx: Context, drafted: Draft, observer: Observer) -> Draft:
 def frozen(
     ctx: Context, review: Review, drafted: Draft, choice: Choice | None, observer: Observer
 ) -> tuple[Draft, Snapshot]:
-    """Take the snapshot. If files move meanwhile, look again, unless checks vouch for the old look."""
+    """Take the snapshot. If files move, look again, unless checks vouch for the old look."""
     watching = _Cancellable(ctx, review, observer)
     for _ in range(_TRIES - 1):
         try:
@@ -187,7 +186,7 @@ def begin(
     agenda: Agenda,
     places: Places,
     snapshot: Snapshot,
-    guard: Guard,
+    choice: Choice,
     *,
     results: tuple[CheckResult, ...] = (),
     notices: list[str],
@@ -219,6 +218,7 @@ def begin(
             checks=results,
             not_assessed=tuple(f"no evidence was supplied for {gap}" for gap in agenda.missing),
             notices=tuple(notices),
+            passed_over=choice.passed_over,
         )
         ctx.ledger.save_turn(review.uid, turn)
         ctx.ledger.save_review(replace(review, touched_at=now))
@@ -229,8 +229,7 @@ def begin(
         settings=ctx.settings,
         caller=ctx.caller,
         review_uid=review.uid,
-        lock_fd=hold.fd,
-        guard=guard,
+        guard=choice.guard,
         seats=seats,
         changed=list(agenda.diff),
         close=close,

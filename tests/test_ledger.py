@@ -1,0 +1,41 @@
+"""The ledger's file and its migrations."""
+
+import sqlite3
+
+import pytest
+
+from xreview_tui.core.errors import Refusal
+from xreview_tui.ledger.migrate import SCHEMA_VERSION, migrate
+from xreview_tui.ledger.store import Ledger
+
+
+def test_a_new_ledger_is_private_versioned_and_in_wal_mode(scratch):
+    ledger = Ledger(scratch / "new" / "ledger.sqlite3")
+    assert ledger.rows("PRAGMA user_version") == [(SCHEMA_VERSION,)]
+    assert ledger.rows("PRAGMA journal_mode") == [("wal",)]
+    assert {file.stat().st_mode & 0o777 for file in ledger.path.parent.iterdir()} == {0o600}
+
+
+def test_migrations_keep_data_and_apply_whole_or_not_at_all(scratch):
+    steps = [
+        "CREATE TABLE t (a);\nINSERT INTO t VALUES (1);",
+        "ALTER TABLE t ADD b DEFAULT 2;",
+        "DROP TABLE t;\nNONSENSE;",
+    ]
+    for number, sql in enumerate(steps, 1):
+        (scratch / f"{number:04}").mkdir()
+        (scratch / f"{number:04}/step.sql").write_text(sql)
+    connection = sqlite3.connect(scratch / "ledger", isolation_level=None)
+    migrate(connection, 1, scratch)
+    with pytest.raises(sqlite3.OperationalError):
+        migrate(connection, 3, scratch)
+    assert connection.execute("SELECT * FROM t, pragma_user_version").fetchall() == [(1, 1)]
+    migrate(connection, 2, scratch)
+    assert connection.execute("SELECT * FROM t, pragma_user_version").fetchall() == [(1, 2, 2)]
+    with pytest.raises(Refusal, match="Upgrade xreview"):
+        migrate(connection, 1, scratch)
+
+
+def test_looking_makes_no_ledger(project):
+    assert project.json("list") == project.json("findings") == project.json("task", "list") == []
+    assert not (project.state / "ledger.sqlite3").exists()
