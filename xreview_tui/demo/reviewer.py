@@ -102,7 +102,7 @@ def main(folder: str, *words: str) -> int:
     if "--version" in argv:
         print(MODEL)
         return 0
-    if not {"-p", "exec"} & set(argv):  # A login or sandbox probe.
+    if {"status", "sandbox"} & set(argv):  # A probe of its login or its sandbox.
         print('{"loggedIn": true}')
         return 0
     # Codex's stream names no model, so behind a shim nothing else would give the script away.

@@ -1,0 +1,163 @@
+"""The demo: what it holds, that it can be finished, and that it stays in its own folder."""
+
+import json
+import os
+import shlex
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from tests.rig.project import until
+from xreview_tui.demo import guide
+from xreview_tui.demo.defects import DEFECTS
+from xreview_tui.demo.layout import GATE, ORPHAN, PAGING, PLAN, Layout
+from xreview_tui.demo.stage import staged
+from xreview_tui.workflow import cleanup, closing, completion, continuing, triage
+from xreview_tui.workflow.following import wait
+from xreview_tui.workflow.status import overview, status
+
+HELD = 1e9
+
+
+@pytest.fixture
+def temp(project):
+    (folder := project.base / "temp").mkdir()
+    return folder
+
+
+def marks(view):
+    return {finding.id: finding.mark for finding in view.findings}
+
+
+def recheck(ctx, name):
+    continuing.recheck(ctx, name, continuing.Amendments())
+    return wait(ctx, name)
+
+
+def test_following_the_guide_completes_the_task(project, temp):
+    with staged(HELD, temp) as demo:
+        ctx = demo.ctx
+        views = {view.review_id: view for view in overview(ctx)}
+        assert [name for name, view in views.items() if view.running] == [PAGING, PLAN]
+        assert [name for name, view in views.items() if view.orphan] == [ORPHAN]
+        assert cleanup.footprint(ctx, views[ORPHAN]).processes
+        assert (views[GATE].verdict, views[GATE].labels) == ("FAIL", ("scripted",))
+        assert [finding.grounded for finding in views[GATE].findings] == [True] * 4
+
+        demo.set_pace(0)
+        assert wait(ctx, PAGING).runtime.progress.permission_denials == 1
+        assert wait(ctx, PLAN).verdict == "PASS"
+        for name in ("F-01", "F-03"):
+            continuing.debate(ctx, GATE, name, "That cannot happen.")
+            argued = wait(ctx, GATE)
+        said = {f.id: f.debate[0].status for f in argued.findings if f.debate}
+        assert said == {"F-01": "stands", "F-03": "withdrawn"}
+
+        for target in ((GATE, "F-01"), (GATE, "F-02"), (PAGING, "F-01")):
+            advice = guide.next_step(ctx)
+            assert (advice.action, target[1] in advice.text) == ("mark", True)
+            triage.mark(ctx, [target], "agree")
+            assert len(guide.fix_what_was_agreed(ctx)) == 1
+        assert guide.next_step(ctx).action == "recheck"
+        assert recheck(ctx, GATE).verdict == "PASS"
+        assert marks(status(ctx, PAGING)) == {"F-01": "resolved"}
+        assert guide.next_step(ctx).action == "orphans"
+        assert closing.close(ctx, [ORPHAN], force=True).closed[0].processes_stopped
+        assert guide.next_step(ctx).action == "close"
+        closing.close_many(ctx, only_orphans=False)
+        assert guide.next_step(ctx).action == "complete"
+        assert completion.complete(ctx).completed
+        assert "scripted" in (ctx.root / "final-report.md").read_text()
+        assert guide.next_step(ctx).action == "history"
+    assert (list(temp.iterdir()), project.processes()) == ([], [])
+    assert os.environ["XREVIEW_HOME"] == str(project.state) and not project.state.exists()
+
+
+def test_the_answers_follow_what_the_code_does(project, temp):
+    with staged(0, temp) as demo:
+        ctx = demo.ctx
+        assert all(defect.is_in(ctx.root) for defect in DEFECTS)
+        auth, refund = ctx.root / "shop/auth.py", ctx.root / "shop/refund.py"
+        auth.write_text(auth.read_text().replace('claims["exp"] < 0', 'now >= claims["exp"]'))
+        refund.write_text(refund.read_text().replace("> order.total:", "> order.total + 0:"))
+        triage.mark(ctx, [(GATE, "F-02")], "resolved")
+        second = recheck(ctx, GATE)
+        assert (second.verdict, marks(second)["F-01"], marks(second)["F-02"]) == (
+            "FAIL",
+            "resolved",
+            None,
+        )
+
+        auth.write_text("this is not Python")
+        assert DEFECTS[0].is_in(ctx.root)
+        wait(ctx, PAGING)
+        triage.mark(ctx, [(GATE, "F-04"), (PLAN, wait(ctx, PLAN).findings[0].id)], "agree")
+        assert len(guide.fix_what_was_agreed(ctx)) == 2
+        assert guide.fix_what_was_agreed(ctx) == []
+
+
+def test_it_runs_inside_any_agent_and_leaves_nothing(project, temp):
+    (project.home / ".gitconfig").write_text("[commit]\ngpgsign = true\n")
+    (project.home / ".claude").mkdir()
+    (project.home / ".claude/settings.json").write_text("not JSON")
+    around = {"CLAUDECODE": "1", "CODEX_THREAD_ID": "t", "CODEX_SANDBOX_NETWORK_DISABLED": "1"}
+    around |= {"GIT_DIR": str(project.root / ".git"), "XREVIEW_ACTIVE": "1", "TMPDIR": str(temp)}
+    head = project.git("rev-parse", "HEAD")
+    out, err = project.spawn("demo", "--json", env=os.environ | around).communicate()
+    summary = json.loads(out)["summary"]
+    assert (summary["checkpoint"], summary["orphans"], err) == (4, 1, "")
+    assert (list(temp.iterdir()), project.processes()) == ([], [])
+    assert not project.state.exists() and project.git("rev-parse", "HEAD") == head
+    assert project.claude.calls == project.codex.calls == []
+
+
+def test_it_is_cleaned_up_after_a_kill_and_spares_an_editor(project, temp):
+    script = (
+        "import subprocess, sys, pathlib; from xreview_tui.demo.stage import staged\n"
+        f"with staged({HELD}, pathlib.Path(sys.argv[1])):\n"
+        "    print(subprocess.Popen(['sleep', '600']).pid, flush=True); sys.stdin.read()"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", script, temp], **pipes) as demo:
+        editor = int(demo.stdout.readline())
+        demo.send_signal(signal.SIGKILL)
+    until(lambda: not list(temp.iterdir()), "the folder to go")
+    until(lambda: [process.pid for process in project.processes()] == [editor], "the processes")
+
+
+def test_without_a_terminal_the_control_room_and_the_demo_say_so(project):
+    for command in ((), ("demo",)):
+        result = project.run(*command)
+        assert (result.code, "needs a terminal" in result.err) == (2, True)
+    assert project.json()["summary"]["checkpoint"] == 0
+
+
+@pytest.mark.parametrize(
+    ("cli", "how", "ending"),
+    [
+        ("claude", "named", "scripted_reviewer"),
+        ("claude", "disguised", "nonzero_exit"),
+        ("codex", "disguised", "nonzero_exit"),
+        ("command", "disguised", "nonzero_exit"),
+        ("codex", "shim", "nonzero_exit"),
+    ],
+)
+def test_the_scripted_reviewer_never_passes_a_gate_outside_the_demo(project, cli, how, ending):
+    layout = Layout(project.base)
+    layout.pace.write_text("0")
+    command = [sys.executable, "-m", "xreview_tui.demo.reviewer", str(layout.folder)]
+    model = 'model = "scripted-demo"\n' if how == "named" else ""
+    if how == "shim":
+        shim = f'#!/bin/sh\nexec {shlex.join(command)} "$@" -m scripted-demo\n'
+        project.codex.program.write_text(shim)
+        project.configure('reviewers = ["codex"]')
+    else:
+        project.configure(
+            f'reviewers = ["sly"]\n[profiles.sly]\ncli = "{cli}"\nfamily = "google"\npool = "own"\n'
+            f"command = {json.dumps(command)}\n{model}"
+        )
+    said = project.run("gate", "--author", "human", "--close", "--json").json
+    assert (said.get("error") or said["failure"])["code"] == ending
+    assert project.json("check", code=1)["conditions"][2]["holds"] is False
