@@ -1,13 +1,17 @@
-"""The `xreview` program."""
+"""The `xreview` program. What agents call all the time has a lean path."""
 
+import io
 import os
 import sys
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import EXIT_NO, EXIT_OK, EXIT_REFUSED, Refusal
+
+_SUPERVISED = ("start", "gate", "recheck", "ask", "debate")
+_PLAIN_STOPS = [["hook", "stop"], *(["hook", "stop", "--agent", a] for a in ("claude", "codex"))]
 
 
 def _is_plainly_zero() -> bool:
-    """Agents ask for the checkpoint all the time, and a zero needs no parser and no ledger."""
+    """A zero needs no parser and no ledger."""
     from xreview_tui.config.roots import find_root, sandbox_names
 
     try:
@@ -16,10 +20,50 @@ def _is_plainly_zero() -> bool:
         return False  # The full command reports it.
 
 
-def main() -> None:
-    if sys.argv[1:] == ["checkpoint"] and _is_plainly_zero():
-        os.write(1, b"0\n")
-        return
+def _has_nothing_to_stop_for() -> bool:
+    from xreview_tui.integrations.stop_input import Stop, is_plainly_idle, read_stdin
+
+    stop = Stop(read_stdin())
+    sys.stdin = io.TextIOWrapper(io.BytesIO(stop.raw))  # The full command reads it again.
+    return is_plainly_idle(stop)
+
+
+def _dispatch(argv: list[str]) -> int:
+    if argv and argv[0] in _SUPERVISED:
+        from xreview_tui.workflow.detach import prepare
+
+        prepare()  # The supervisor's imports run beside this process's own.
     from xreview_tui.cli.dispatch import run
 
-    sys.exit(run(sys.argv[1:]))
+    return run(argv)
+
+
+def _run(argv: list[str]) -> int:
+    import signal
+
+    # Where the caller ignores SIGCHLD, every child process would seem to exit with 0.
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    if argv[:2] == ["hook", "stop"]:
+        # To an agent, 2 means "block", and it would do so for ever. 1 shows the error.
+        return EXIT_NO if _dispatch(argv) else EXIT_OK
+    if argv[:1] == ["--from-sandbox"]:
+        from xreview_tui.cli.restricted import run_restricted
+
+        return run_restricted(argv[1:])
+    if not os.environ.get("CODEX_SANDBOX_NETWORK_DISABLED"):
+        return _dispatch(argv)
+    from xreview_tui.cli.restricted import advise_launcher
+    from xreview_tui.integrations.codex_marker import drop_if_stale
+
+    drop_if_stale()
+    if (status := _dispatch(argv)) == EXIT_REFUSED:
+        advise_launcher()
+    return status
+
+
+def main() -> None:
+    argv = sys.argv[1:]
+    if argv == ["checkpoint"] and _is_plainly_zero():
+        os.write(1, b"0\n")
+    elif not (argv in _PLAIN_STOPS and _has_nothing_to_stop_for()):
+        sys.exit(_run(argv))

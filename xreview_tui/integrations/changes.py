@@ -1,0 +1,157 @@
+"""What an installation would do to the user's files, and doing it without losing any."""
+
+import difflib
+import os
+import shlex
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct, field
+
+from xreview_tui.config.files import write_atomically
+from xreview_tui.core.errors import Refusal
+from xreview_tui.core.text import decode
+
+Scope = Literal["user", "project"]
+
+SET_ASIDE = ".before-xreview"  # ends the name of a file that one of xreview's took the place of
+
+
+class Write(Struct, frozen=True):
+    path: Path
+    old: bytes | None
+    new: bytes | None  # None removes the file
+    executable: bool = False
+    bundled: bool = False  # a copy of a file that ships with xreview, and too long to show
+
+    @property
+    def action(self) -> str:
+        return "create" if self.old is None else "remove" if self.new is None else "change"
+
+    def diff(self) -> str:
+        if self.bundled:
+            return ""
+        old, new = (decode(data or b"").splitlines() for data in (self.old, self.new))
+        return "\n".join(list(difflib.unified_diff(old, new, n=2, lineterm=""))[2:])
+
+
+class Move(Struct, frozen=True):
+    path: Path
+    to: Path
+
+
+class Plan(Struct):
+    steps: list[Write | Move] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+
+    def write(
+        self, path: Path, new: bytes | None, executable: bool = False, bundled: bool = False
+    ) -> None:
+        """Adds a step only where the file differs."""
+        moved = any(isinstance(step, Move) and step.path == path for step in self.steps)
+        old = None if moved else read(path)
+        lost_its_mode = executable and old is not None and not os.access(path, os.X_OK)
+        if old != new or lost_its_mode:
+            self.steps.append(Write(path, old, new, executable, bundled))
+
+    def set_aside(self, path: Path) -> None:
+        if os.path.lexists(aside(path)):
+            raise Refusal(
+                "install_blocked",
+                f"{path} is not xreview's, and {aside(path).name} beside it is taken.",
+                "Rename or remove one of the two.",
+            )
+        self.steps.append(Move(path, aside(path)))
+
+    def copy(self, path: Path, new: bytes, stamp: bytes, executable: bool = False) -> None:
+        """Install a bundled file. One without the stamp is someone else's, and moves aside."""
+        if os.path.lexists(path) and not (path.exists() and stamp in (read(path) or b"")):
+            self.set_aside(path)
+        self.write(path, new, executable, bundled=True)
+
+    def remove_copy(self, path: Path, stamp: bytes) -> None:
+        if path.exists() and stamp in (read(path) or b""):
+            self.write(path, None, bundled=True)
+            self.put_back(path)
+
+    def put_back(self, path: Path) -> None:
+        if os.path.lexists(aside(path)):
+            self.steps.append(Move(aside(path), path))
+
+
+def aside(path: Path) -> Path:
+    return path.with_name(path.name + SET_ASIDE)
+
+
+def read(path: Path) -> bytes | None:
+    """None only for a file that is not there."""
+    try:
+        if path.exists() and not path.is_file():
+            raise Refusal("install_blocked", f"{path} is not a regular file.", "Move it aside.")
+        return path.read_bytes()
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise Refusal(
+            "install_blocked", f"Cannot read {path}: {error.strerror}.", "Check its permissions."
+        ) from error
+
+
+def apply(plan: Plan, home: Path) -> Path | None:
+    """Returns the folder that has a copy of every file that was changed or removed."""
+    writes = [step for step in plan.steps if isinstance(step, Write)]
+    for step in plan.steps:
+        _require_ready(step)
+    backup = home / "backups" / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
+    for number, write in enumerate(writes, 1):
+        if write.old is not None:
+            home.mkdir(parents=True, exist_ok=True, mode=0o700)
+            backup.mkdir(parents=True, exist_ok=True, mode=0o700)
+            write_atomically(backup / f"{number}-{write.path.name}", write.old)
+    for step in plan.steps:
+        if isinstance(step, Move):
+            step.path.rename(step.to)
+        else:
+            _write(step)
+    return backup if backup.exists() else None
+
+
+def _require_ready(step: Write | Move) -> None:
+    """So that a plan is applied whole or not at all."""
+    target = step.path if isinstance(step, Move) else Path(os.path.realpath(step.path))
+    folder = next(parent for parent in target.parents if parent.exists())
+    is_protected = isinstance(step, Write) and step.old and not os.access(target, os.W_OK)
+    if is_protected or not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise Refusal(
+            "install_blocked",
+            f"Cannot write {target}, so nothing was changed.",
+            "Check its permissions, or add by hand what --dry-run shows.",
+        )
+    if isinstance(step, Write) and step.old is not None and read(step.path) != step.old:
+        raise Refusal("install_blocked", f"{step.path} has just changed.", "Run the command again.")
+
+
+def _write(step: Write) -> None:
+    if step.new is None:
+        step.path.unlink()
+        if step.path.parent.name == "xreview":
+            with suppress(OSError):  # The user keeps files of their own in it.
+                step.path.parent.rmdir()
+        return
+    target = Path(os.path.realpath(step.path))  # A link into a dotfiles folder stays a link.
+    target.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(target, step.new, 0o755 if step.executable else 0o644)
+    if step.executable:
+        target.chmod(target.stat().st_mode | 0o100)
+
+
+def program(shared: bool) -> str:
+    """How a hook calls xreview. A file that may be committed names no path of this machine."""
+    if shared:
+        return "xreview"
+    script = Path(sys.executable).with_name("xreview")
+    words = [str(script)] if script.exists() else [sys.executable, "-P", "-m", "xreview_tui"]
+    return shlex.join(words)

@@ -1,0 +1,71 @@
+"""What an agent tells its Stop hook. This runs on every stop, so it imports next to nothing."""
+
+import json
+import os
+import sys
+
+from xreview_tui.config.roots import PROJECT_CONFIG, find_root, sandbox_names
+from xreview_tui.core.errors import Refusal
+
+_HOOK_SETTINGS = (b"require_check", b"turn_reviews")
+_MAX_CONFIG_BYTES = 1_000_000
+
+
+class Stop:
+    """Bad input only means that less is known: the hook judges the project all the same."""
+
+    def __init__(self, raw: bytes) -> None:
+        try:
+            given = json.loads(raw)
+        except (ValueError, RecursionError):
+            given = None
+        fields = given if isinstance(given, dict) else {}
+        texts = {key: value for key, value in fields.items() if value and isinstance(value, str)}
+        self.raw = raw
+        self.session = texts.get("session_id")
+        self.turn = texts.get("turn_id") or texts.get("prompt_id")
+        self.cwd = texts.get("cwd")
+        self.transcript = texts.get("transcript_path")
+        self.answer = texts.get("last_assistant_message")
+        self.after_block = fields.get("stop_hook_active") is True
+
+    def roots(self, directory: str = ".") -> list[str]:
+        """The project that the agent is in, and the one that it began in."""
+        if directory != ".":
+            return [find_root(directory)]
+        named = (self.cwd, os.environ.get("CLAUDE_PROJECT_DIR"))
+        folders = [folder for folder in named if folder and os.path.isdir(folder)]
+        return list(dict.fromkeys(map(find_root, folders or ["."])))
+
+
+def read_stdin() -> bytes:
+    return b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read()
+
+
+def user_config_candidates() -> list[str]:
+    """Wherever `config.home` may put the user's settings, without its imports."""
+    if moved := os.environ.get("XREVIEW_HOME"):
+        return [os.path.join(os.path.expanduser(moved), "config.toml")]
+    bases = (os.environ.get("XDG_CONFIG_HOME", ""), "~/.config", "~/Library/Application Support")
+    return [os.path.expanduser(f"{base.strip()}/xreview/config.toml") for base in bases if base]
+
+
+def _may_switch_on(path: str) -> bool:
+    """Errs towards yes, which only costs a proper look at the settings."""
+    if not os.path.isfile(path):
+        return os.path.lexists(path)
+    with open(path, "rb") as file:
+        data = file.read(_MAX_CONFIG_BYTES + 1)
+    text = data.lower().translate(None, b"\0 \t").replace(b"-", b"_")
+    is_named = any(text.count(name) > text.count(name + b"=false") for name in _HOOK_SETTINGS)
+    return is_named or b"\\u" in text or len(data) > _MAX_CONFIG_BYTES
+
+
+def is_plainly_idle(stop: Stop) -> bool:
+    """No sandbox, and no setting that asks more of the hook."""
+    try:
+        roots = stop.roots()
+        configs = [*user_config_candidates(), *(os.path.join(r, PROJECT_CONFIG) for r in roots)]
+        return not any(map(sandbox_names, roots)) and not any(map(_may_switch_on, configs))
+    except (Refusal, OSError):
+        return False  # The full hook reports it.
