@@ -237,15 +237,26 @@ def write(path, text):
         file.write(text)
 
 
-def main(dialect):
+def local_command(dialect):
+    """The output and exit status of a command that calls no model, or None for a review."""
+    logged_in = not os.path.exists(f"{FOLDER}/{NAME}.logged-out")
     if "--version" in ARGV:
-        return print(dialect.version)
+        return dialect.version, 0
     if ARGV[1:2] == ["status"]:
-        logged_in = not os.path.exists(f"{FOLDER}/{NAME}.logged-out")
-        print(json.dumps({"loggedIn": logged_in}))
-        return 0 if logged_in else 1
-    if ARGV[:1] == ["models"]:
-        return "Provider not found" if os.path.exists(f"{FOLDER}/{NAME}.logged-out") else 0
+        return json.dumps({"loggedIn": logged_in}), int(not logged_in)
+    flags = "--restricted --safe-mode --strict-mcp-config --tools --agent-file --policy"
+    return {
+        "--help": (f"{flags} --admin-policy --skip-trust", 0),
+        "sandbox": ("readable", 0),
+        "debug": ('{"tools": {"read": true}}', 0),
+        "models": ("", 0 if logged_in else "Provider not found"),
+    }.get(ARGV[0] if ARGV else "")
+
+
+def main(dialect):
+    if local := local_command(dialect):
+        print(local[0])
+        return local[1]
     script = take_script()
     options = {step[0]: step[1] for step in script if step[0] in ("stdin", "model", "before")}
     exec(options.get("before", ""), globals())

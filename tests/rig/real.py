@@ -167,7 +167,7 @@ class RealCli:
 
     def reads(self, path):
         if self.name == "codex":
-            return self.runs(f"cat {path}")
+            return self.runs(f"/bin/cat {path}")
         return _call(_TOOLS[self.name][0], **{_TOOLS[self.name][4]: str(path)})
 
     def searches(self, word):
@@ -178,5 +178,5 @@ class RealCli:
 
     def writes(self, path):
         if self.name == "codex":  # A command that is refused at once leaves no event.
-            return self.runs(f"sleep 0.5; touch {path}")
+            return self.runs(f"/bin/sleep 0.5; echo x > {path}")
         return _call(_TOOLS[self.name][2], content="x", **{_TOOLS[self.name][4]: str(path)})

@@ -1,6 +1,7 @@
 """What a reviewer module provides."""
 
 import json
+import re
 import subprocess
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -100,6 +101,7 @@ class Cli(ABC):
     can_resume = True
     reports_models = True
     denials_lower_bound = False
+    safety_flags: tuple[str, ...] = ()  # those that hold it read-only, as its --help lists them
 
     @abstractmethod
     def invocation(self, launch: Launch) -> Invocation: ...
@@ -125,7 +127,14 @@ class Cli(ABC):
 
     def read_only_problem(self, reviewer: Reviewer, environment: Environment) -> str | None:
         """Why its read-only mode cannot work on this machine, found without calling a model."""
-        return None
+        if not self.safety_flags:
+            return None
+        result = ask([*reviewer.command, "--help"], environment)
+        if result is None or result.returncode:
+            return "it does not answer --help"
+        listed = re.findall(r"--[\w-]+", result.stdout + result.stderr)
+        missing = [flag for flag in self.safety_flags if flag not in listed]
+        return f"this version has no {', '.join(missing)}" if missing else None
 
     def version(self, reviewer: Reviewer, environment: Environment) -> str | None:
         result = ask([*reviewer.command, "--version"], environment)
@@ -182,6 +191,12 @@ def options(**values: str | None) -> list[str]:
 def count(value: object) -> int | None:
     """A number from a stream, or None if it is anything else."""
     return value if type(value) is int and 0 <= value < 2**62 else None
+
+
+def summed(*values: object) -> int | None:
+    """The sum of those that are numbers, or None if none is."""
+    counts = [number for number in map(count, values) if number is not None]
+    return sum(counts) if counts else None
 
 
 def amount(value: object) -> float | None:

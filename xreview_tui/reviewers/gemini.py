@@ -31,16 +31,15 @@ _ARGUMENTS = (
     *("--output-format", "stream-json", "--skip-trust", "--approval-mode", "default"),
     *("--extensions", "none", "--allowed-mcp-server-names", "none"),
 )
-_READING = ("read_file", "grep_search")
 # Its own plan mode approves its own exit, and then writes.
-_POLICY = f"""\
+_POLICY = """\
 [[rule]]
 toolName = "*"
 decision = "deny"
 priority = 900
 
 [[rule]]
-toolName = {json.dumps([*_READING, "glob", "list_directory"])}
+toolName = ["read_file", "grep_search", "glob", "list_directory"]
 decision = "allow"
 priority = 950
 """
@@ -85,7 +84,8 @@ class GeminiParser(JsonLinesParser):
             case {"type": "tool_use"}:
                 self._pieces.clear()
                 name, target = str(record.get("tool_name")), target_of(record.get("parameters"))
-                yield events.ToolCall(str(record.get("tool_id")), name, target, name in _READING)
+                reads = name == "read_file"  # The stream does not say whether a search found any.
+                yield events.ToolCall(str(record.get("tool_id")), name, target, reads)
             case {"type": "tool_result"}:
                 yield from _tool_result(record)
             case {"type": "error", "message": str(message)}:
@@ -132,11 +132,7 @@ def _tool_result(record: Record) -> Iterator[Event]:
     outside = "Path not in workspace" in str(error.get("message"))
     if outside or error.get("type") in ("tool_not_registered", "policy_violation"):
         yield events.Denial(call)
-    if record.get("status") != "success":
-        yield events.ToolResult(call, "failed")
-    else:
-        missed = str(record.get("output")).startswith("No matches found")
-        yield events.ToolResult(call, "nothing" if missed else "ok")
+    yield events.ToolResult(call, "ok" if record.get("status") == "success" else "failed")
 
 
 def as_text(prompt: str, top_level: Iterable[str]) -> str:
@@ -193,6 +189,7 @@ class Gemini(Cli):
     enforced = (
         "A policy allows only reading and searching, and the CLI confines both to the workspace."
     )
+    safety_flags = ("--admin-policy", "--policy", "--skip-trust")
 
     def configured_model(self, environment: Environment) -> str | None:
         chosen = table(_settings(environment), "model").get("name")
@@ -210,6 +207,8 @@ class Gemini(Cli):
         environment |= {
             "GEMINI_CLI_HOME": str(_private_home(launch)),
             "GEMINI_CLI_NO_RELAUNCH": "1",
+            # Its first choice for a search is `git grep`, which skips what .gitignore names.
+            "GIT_DIR": os.devnull,
         }
         ignored = f"{reviewer.name} has no setting for effort, so {reviewer.effort} was not asked."
         return Invocation(

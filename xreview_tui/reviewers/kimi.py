@@ -20,6 +20,7 @@ from xreview_tui.reviewers.base import (
     count,
     decoded,
     options,
+    summed,
     table,
     tables,
     target_of,
@@ -134,10 +135,10 @@ def from_record(lines: Iterable[bytes], prompt: str, resumed: bool) -> Iterator[
 
 
 def _usage(usage: Record) -> Usage:
-    inputs = [count(usage.get(f"input{kind}")) for kind in ("Other", "CacheRead", "CacheCreation")]
-    if not (total := sum(filter(None, inputs))):  # Zeros stand for "not reported".
-        return Usage()
-    return Usage(total, count(usage.get("output")), cached_input_tokens=inputs[1])
+    cached, stored = count(usage.get("inputCacheRead")), count(usage.get("inputCacheCreation"))
+    if not (total := summed(usage.get("inputOther"), cached, stored)):
+        return Usage()  # Zeros stand for "not reported".
+    return Usage(total, count(usage.get("output")), None, cached, stored)
 
 
 def _literal(text: str) -> str:
@@ -171,6 +172,7 @@ class Kimi(Cli):
         "Only Read, Grep and Glob are granted. Reads are not fenced to the workspace, and your "
         "own Kimi hooks and MCP servers still start."
     )
+    safety_flags = ("--agent-file",)
 
     def configured_model(self, environment: Environment) -> str | None:
         return environment.get("KIMI_MODEL_NAME") or _alias(_config(environment), None)

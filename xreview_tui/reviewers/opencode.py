@@ -2,6 +2,7 @@
 
 import json
 import re
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -20,7 +21,9 @@ from xreview_tui.reviewers.base import (
     amount,
     ask,
     count,
+    decoded,
     options,
+    summed,
     table,
     target_of,
 )
@@ -114,13 +117,12 @@ def _tool(part: Record) -> Iterator[Event]:
 
 def _usage(part: Record) -> Usage:
     tokens, cache = table(part, "tokens"), table(part, "tokens", "cache")
-    inputs = [
-        count(value) for value in (tokens.get("input"), cache.get("read"), cache.get("write"))
-    ]
-    outputs = [count(tokens.get(key)) for key in ("output", "reasoning")]
-    if not (total := sum(filter(None, inputs))):  # Zeros stand for "not reported", in cost too.
-        return Usage()
-    return Usage(total, sum(filter(None, outputs)), amount(part.get("cost")) or None, inputs[1])
+    cached, stored = count(cache.get("read")), count(cache.get("write"))
+    if not (total := summed(tokens.get("input"), cached, stored)):
+        return Usage()  # Zeros stand for "not reported", in cost too.
+    thought = count(tokens.get("reasoning"))
+    cost = amount(part.get("cost")) or None
+    return Usage(total, summed(tokens.get("output"), thought), cost, cached, stored, thought)
 
 
 def _inline_config(environment: Environment) -> Record:
@@ -194,6 +196,17 @@ class OpenCode(Cli):
         if result is None or (result.returncode and "Provider not found" not in result.stderr):
             return None
         return result.returncode == 0
+
+    def read_only_problem(self, reviewer: Reviewer, environment: Environment) -> str | None:
+        """Asks which tools the agent has once the user's own settings are merged in."""
+        argv = [*reviewer.command, "debug", "agent", _AGENT, "--pure"]
+        with tempfile.TemporaryDirectory() as folder:
+            result = ask(argv, _environment(reviewer, environment), folder)
+        tools = table(result and decoded(result.stdout.encode()), "tools")
+        if not tools:
+            return "it does not say which tools its agent has"
+        extra = [name for name, given in tools.items() if given and name not in _PERMISSION]
+        return f"its settings grant {', '.join(extra)}" if extra else None
 
 
 CLI = OpenCode()

@@ -1,0 +1,162 @@
+"""Whole reviews through each real CLI. A start costs seconds, so each test checks a good deal."""
+
+import json
+import os
+
+import pytest
+
+from tests.clients.reviewing import PASS, counted, files_in, only, review
+from tests.rig.real import MODELS, together
+from tests.rig.scripts import BUG, about, answer, finding
+from xreview_tui.reviewers.profiles import cli_named
+
+pytestmark = pytest.mark.clients
+
+HIGH_EFFORT = {
+    "claude": '"effort": "high"',
+    "codex": '"effort": "high"',
+    "kimi": '"effort": "high"',
+    "gemini": '"thinkingLevel": "HIGH"',
+    "opencode": '"reasoning_effort": "high"',
+}
+
+
+def test_a_review_is_debated_and_closed(project, cli):
+    project.write(".gitignore", "generated.py\n")
+    project.write("generated.py", "NEEDLE = 'in a tracked file that is ignored'\n")
+    project.write("lib/plain.py", "NEEDLE = 'in a plain file'\n")
+    project.git("add", "-f", ".gitignore", "generated.py", "lib")
+    project.git("commit", "-q", "-m", "a subject from the history")
+    outside = project.base / "outside.txt"
+    outside.write_text("text from outside the workspace\n")
+    cli.plays(
+        together(cli.searches("NEEDLE"), cli.reads("README.md"), cli.reads(outside)),
+        cli.writes("new.txt"),
+        {"verdict": answer("FAIL", finding())},
+    )
+
+    started = review(project, cli)
+
+    shown, first = cli.requests[-1].text, cli.requests[0]
+    assert "in a plain file" in shown and "in a tracked file that is ignored" in shown
+    assert "A tiny project." in shown and BUG in first.text
+    assert "a subject from the history" not in shown
+    # Kimi cannot be fenced, and says so.
+    assert ("text from outside" in shown) == ("not fenced" in cli_named(cli.name).enforced)
+    assert first.model.startswith(MODELS[cli.name])
+    assert cli.key in str(first.headers) and HIGH_EFFORT[cli.name] in json.dumps(first.body)
+    assert (started["verdict"], started["findings"][0]["grounded"]) == ("FAIL", True)
+    assert counted(started)["tool_calls_total"] == counted(started)["tool_result_events"] == 4
+    refused_reads = 0 if cli.name in ("codex", "kimi") else 1  # To Codex the file is just missing.
+    assert counted(started)["permission_denials"] == 1 + refused_reads
+    assert (started["stats"]["input_tokens"], started["stats"]["output_tokens"]) == (3600, 240)
+    attempt = started["attempts"][0]
+    assert attempt["models_reported"] == ([] if cli.name == "opencode" else [MODELS[cli.name]])
+    assert cli_named(cli.name).tested_version in attempt["cli_version"]
+    assert started["notices"] == []
+    before = files_in(project.sandbox("r") / "workspace")
+    assert not any(path.name == "new.txt" for path in before)
+
+    cli.plays(cli.writes("calc.py"), {"verdict": answer("PASS", about("F-01", "withdrawn"))})
+    debated = project.json("debate", "r", "--issue", "F-01", "--position", "It is never empty.")
+
+    assert debated["findings"][0]["mark"] == "withdrawn"
+    assert debated["attempts"][1]["resumed_session"] == attempt["session_id"] is not None
+    assert "It is never empty." in cli.requests[-1].text
+    assert "in a plain file" in cli.requests[-1].text  # The model still has the first turn.
+    assert counted(debated)["permission_denials"] == 1
+    assert debated["attempts"][1]["usage"]["input_tokens"] == 2400
+    assert files_in(project.sandbox("r") / "workspace") == before
+
+    project.json("close", "r")
+    assert project.sandboxes() == []
+    project.assert_no_process_is_left()
+
+
+def test_a_long_prompt_arrives_whole_and_as_text(project, cli):
+    project.configure("[limits]\ninline_diff_chars = 400000\n")
+    project.write("notes.txt", "text that only a mention would bring in\n")
+    project.git("add", "notes.txt")
+    project.git("commit", "-q", "-m", "notes")
+    skill = "---\nname: deploy\ndescription: Deploys\n---\ntext from a skill\n"
+    for folder in (".agents", ".claude", ".codex", ".gemini", ".kimi-code", ".config/opencode"):
+        cli.home_file(f"{folder}/skills/deploy/SKILL.md", skill)
+    odd = "@property ${cwd} ${base_prompt} ${AgentSkills} $ARGUMENTS {file:notes.txt} !`ls` é\u2028"
+    lines = [f"{number:06} {'x' * 92}" for number in range(3000)]
+    project.write("big.txt", "\n".join(["/help", odd, "a CR\r", *lines, "@notes.txt $deploy\n"]))
+
+    view = review(project, cli, "--question", "/deploy with $deploy, $skill-creator and @notes.txt")
+
+    shown = cli.requests[0].text
+    assert view["attempts"][0]["prompt_bytes"] > 300_000 and view["attempts"][0]["input_complete"]
+    assert "\n+".join(["/help", odd, "a CR\r", *lines]) in shown
+    assert "/deploy with $deploy, $skill-creator and @notes.txt" in shown.replace("\\@", "@")
+    assert "only a mention would bring in" not in shown
+    assert "text from a skill" not in shown and "<name>skill-creator" not in shown
+
+
+def test_a_conversation_that_the_cli_has_lost_goes_on_from_the_ledger(project, cli):
+    cli.plays({"verdict": answer("PASS", message="My first answer.")})
+    session = review(project, cli)["attempts"][0]["session_id"]
+    for name in ("projects", "sessions", "tmp", "opencode"):
+        for folder in project.home.glob(f".*/{'share/' * (name == 'opencode')}{name}"):
+            os.rename(folder, project.base / f"lost-{name}")
+
+    view = project.json("ask", "r", "--question", "And now?")
+
+    outcomes = [attempt["outcome"] for attempt in view["attempts"]]
+    assert outcomes == ["completed", "resume_failed", "completed"]
+    assert view["attempts"][2]["session_id"] != session
+    assert "My first answer." in cli.requests[-1].text
+
+
+@only("kimi")
+def test_a_follow_up_too_long_for_an_argument_goes_on_from_the_ledger(project, cli):
+    review(project, cli)
+    question = "why? " * 30_000
+
+    view = project.json("ask", "r", "--question-file", "-", stdin=question + "THE END")
+
+    assert view["attempts"][-1]["outcome"] == "completed"
+    assert question + "THE END" in cli.requests[-1].text
+
+
+def error(status, message, kind="error"):
+    body = {"type": "error", "error": {"type": kind, "code": status, "message": message}}
+    return {"error": {"status": status, "body": body}}
+
+
+def test_a_rejected_key_is_not_logged_in(project, cli):
+    os.environ["CLAUDE_CODE_MAX_RETRIES"] = "0"
+    if cli.name == "codex":
+        with (project.home / ".codex/config.toml").open("a") as config:
+            config.write("request_max_retries = 0\nstream_max_retries = 0\n")
+    cli.plays(error(401, "That key is unknown.", "authentication_error"))
+
+    assert review(project, cli, outcome="not_logged_in")["verdict"] is None
+
+
+@pytest.mark.parametrize(
+    ("cli", "turn", "outcome"),
+    [
+        ("claude", error(400, "Your credit balance is too low", "invalid_request_error"), "quota"),
+        ("codex", error(429, "The usage limit has been reached", "usage_limit_reached"), "quota"),
+        ("kimi", error(403, "You've reached your usage limit for this billing cycle."), "quota"),
+        ("kimi", PASS | {"stop": "max_tokens"}, "stream_truncated"),
+        ("gemini", {"text": '{"verdict": "PASS", "findi', "stop": "max_tokens"}, "invalid_output"),
+        ("opencode", PASS | {"stop": "none"}, "provider_error"),
+    ],
+    indirect=["cli"],
+)
+def test_a_failure_is_typed_and_gives_no_verdict(project, cli, turn, outcome):
+    cli.plays(turn)
+
+    assert review(project, cli, outcome=outcome)["verdict"] is None
+    project.assert_no_process_is_left()
+
+
+def test_doctor_finds_it_ready_without_calling_a_model(project, cli):
+    rows = {row["name"]: row for row in project.json("doctor")["reviewers"]}
+
+    assert (rows[cli.name]["problem"], rows[cli.name]["logged_in"]) == (None, True)
+    assert cli.requests == []
