@@ -13,7 +13,10 @@ from xreview_tui.workflow import content
 
 
 def digest(project):
-    return content.present(project.context()).digest()
+    ctx = project.context()
+    quick = content.present_digest(ctx)
+    assert quick == content.present(ctx).digest()
+    return quick
 
 
 def workspace(project, name="r"):
@@ -60,7 +63,7 @@ EDITS = {
 @pytest.mark.parametrize("edit", EDITS)
 def test_any_edit_changes_the_digest_and_committing_it_does_not(project, edit, monkeypatch):
     monkeypatch.setattr(
-        survey, "_has_settled", lambda *_: True
+        bulk, "has_settled", lambda *_: True
     )  # Trust the cache as far as it can go.
     project.commit()
     before = digest(project)
@@ -75,9 +78,9 @@ def test_any_edit_changes_the_digest_and_committing_it_does_not(project, edit, m
 
 
 def test_a_file_hashed_in_the_tick_of_its_last_write_is_not_cached():
-    assert not survey._has_settled(5_000_000_001, 5_004_000_000)
-    assert not survey._has_settled(5_000_000_000, 6_500_000_000)
-    assert survey._has_settled(5_000_000_001, 6_000_000_000)
+    assert not bulk.has_settled(5_000_000_001, 5_004_000_000)
+    assert not bulk.has_settled(5_000_000_000, 6_500_000_000)
+    assert bulk.has_settled(5_000_000_001, 6_000_000_000)
 
 
 @pytest.mark.parametrize(

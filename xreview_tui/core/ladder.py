@@ -40,6 +40,12 @@ class Guard(Struct, frozen=True):
 
 def objection(reviewer: Reviewer, guard: Guard) -> Refusal | None:
     """Why this reviewer may not be launched on this work."""
+    if guard.gate and reviewer.family is None:
+        return Refusal(
+            "unknown_family",
+            f"The family of {reviewer.name}'s model is unknown, so it cannot hold a gate.",
+            f"State it: xreview config set profiles.{reviewer.name}.family FAMILY",
+        )
     if guard.is_kin(reviewer) and (guard.gate or not guard.allow_same_family):
         shared = f"family ({reviewer.family})"
         if reviewer.family not in guard.barred:
@@ -50,12 +56,6 @@ def objection(reviewer: Reviewer, guard: Guard) -> Refusal | None:
             else "Use another family, or --allow-same-family for a labelled advisory review."
         )
         return Refusal("same_family", f"{reviewer.name} shares the author's {shared}.", offer)
-    if guard.gate and reviewer.family is None:
-        return Refusal(
-            "unknown_family",
-            f"The family of {reviewer.name}'s model is unknown, so it cannot hold a gate.",
-            f"State it: xreview config set profiles.{reviewer.name}.family FAMILY",
-        )
     if guard.gate and reviewer.family == SCRIPTED and not guard.demo:
         return Refusal(
             "scripted_reviewer",

@@ -19,6 +19,7 @@ Signature = tuple[int, int, int, int]
 
 _BATCH = 400
 _SHARE_FROM = 2000
+_SECOND = 1_000_000_000
 _CHUNK = 1 << 20
 _READ = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
 _FICLONE = 0x40049409
@@ -26,6 +27,12 @@ _FICLONE = 0x40049409
 
 def signature(status: os.stat_result) -> Signature:
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+
+
+def has_settled(ctime_ns: int, now_ns: int) -> bool:
+    """Timestamps move in ticks, and a second write within the tick would look like none."""
+    tick = 2 * _SECOND if ctime_ns % _SECOND == 0 else _SECOND // 20
+    return ctime_ns + tick < now_ns
 
 
 def blob_id(data: bytes, algorithm: str) -> str:

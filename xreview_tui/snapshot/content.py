@@ -9,7 +9,7 @@ from msgspec import Struct, field
 from xreview_tui.core.text import path_text
 from xreview_tui.snapshot.bulk import Signature
 from xreview_tui.snapshot.git import SUBMODULE, Git, Tree
-from xreview_tui.snapshot.policy import is_output
+from xreview_tui.snapshot.policy import outputs_among
 
 # Called with a phase, how much of it is done, and its total.
 Progress = Callable[[str, int, int], None]
@@ -36,11 +36,8 @@ class Content(Struct):
     nested: dict[bytes, Entry] = field(default_factory=dict)  # the files inside submodules
 
     def digest(self) -> str:
-        digest = hashlib.sha256()
-        for path in sorted(self.entries):
-            entry = self.entries[path]
-            digest.update(b"%b\0%o %b\n" % (path, entry.mode, entry.oid.encode()))
-        return digest.hexdigest()
+        rows = [b"%b\0%o %b\n" % (path, e.mode, e.oid.encode()) for path, e in self.entries.items()]
+        return hashlib.sha256(b"".join(sorted(rows))).hexdigest()
 
     def tree(self) -> Tree:
         return {path: (entry.mode, entry.oid) for path, entry in self.entries.items()}
@@ -60,7 +57,8 @@ def touches(path: bytes, folders: tuple[str, ...]) -> bool:
 
 
 def without_outputs(tree: Tree, outputs: frozenset[bytes]) -> Tree:
-    return {path: item for path, item in tree.items() if not (is_output(path) or path in outputs)}
+    unwanted = outputs_among(tree) | outputs
+    return {path: item for path, item in tree.items() if path not in unwanted} if unwanted else tree
 
 
 def stored_content(root: Path, tree: Tree, outputs: frozenset[bytes] = frozenset()) -> Content:

@@ -6,7 +6,6 @@ the project's can recolour, rewrite or hide a change.
 
 import os
 import re
-import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -51,6 +50,8 @@ def _as_text(section: bytes) -> str:
 
 def unified(old: Iterable[Version], new: Iterable[Version]) -> dict[str, str]:
     """Each changed file's part of the diff. A renamed file stands under its new name."""
+    import tempfile
+
     with tempfile.TemporaryDirectory(prefix="xreview-") as folder:
         write_empty_repository(Path(folder))
         git = Git(Path(folder), _ISOLATED, switched_off=("quotePath", "ignoreCase"))

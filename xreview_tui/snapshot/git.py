@@ -11,6 +11,9 @@ from xreview_tui.core.text import one_line
 
 FILE, EXECUTABLE, LINK, SUBMODULE = 0o100644, 0o100755, 0o120000, 0o160000
 
+_MODES = {b"%o" % mode: mode for mode in (FILE, EXECUTABLE, LINK, SUBMODULE)}
+_SKIP_WORKTREE, _COMMIT = b"Sc"
+
 # Path to mode and object id.
 Tree = dict[bytes, tuple[int, str]]
 
@@ -103,21 +106,23 @@ class Git:
     def tree(self, commit: str | None) -> Tree:
         if commit is None:
             return {}
-        tree = {}
-        for row in self.run("ls-tree", "-r", "-z", "--full-tree", commit).split(b"\0")[:-1]:
-            about, _, path = row.partition(b"\t")
-            tree[path] = (int(about[:6], 8), about.rpartition(b" ")[2].decode())
-        return tree
+        rows = self.run("ls-tree", "-r", "-z", "--full-tree", commit).split(b"\0")[:-1]
+        # Past its type, which is wider for a submodule, each row has the id and a tab.
+        width = len(rows[0].partition(b"\t")[0].rpartition(b" ")[2]) if rows else 0
+        return {
+            row[(at := 14 if row[7] == _COMMIT else 12) + width + 1 :]: (
+                _MODES[row[:6]],
+                row[at : at + width].decode(),
+            )
+            for row in rows
+        }
 
     def index(self) -> tuple[Tree, set[bytes]]:
         """What is staged, and which of it a sparse checkout keeps off the disk."""
-        tree, sparse = {}, set()
-        for row in self.run("ls-files", "-z", "--stage", "-t").split(b"\0")[:-1]:
-            about, _, path = row.partition(b"\t")
-            tree[path] = (int(about[2:8], 8), about[9:-2].decode())
-            if about[0] == 83:  # "S"
-                sparse.add(path)
-        return tree, sparse
+        rows = self.run("ls-files", "-z", "--stage", "-t").split(b"\0")[:-1]
+        tab = rows[0].index(b"\t") if rows else 0
+        tree = {row[tab + 1 :]: (_MODES[row[2:8]], row[9 : tab - 2].decode()) for row in rows}
+        return tree, {row[tab + 1 :] for row in rows if row[0] == _SKIP_WORKTREE}
 
     def untracked(self) -> list[bytes]:
         return self.run("ls-files", "-z", "--others", "--exclude-standard").split(b"\0")[:-1]

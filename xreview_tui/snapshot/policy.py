@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from xreview_tui.config.roots import REPORT, SANDBOXES
 from xreview_tui.core.errors import Refusal
@@ -39,14 +39,21 @@ _INSTRUCTIONS = frozenset(
     b"agents.md agents.override.md claude.md claude.local.md gemini.md context.md".split()
 )
 _OUTPUT = re.compile(
-    rb"(?:.*/)?%b(?:/|$)|%b$" % (re.escape(SANDBOXES.encode()), re.escape(REPORT.encode())),
+    rb"(?:.*/)?%b(?:/|\Z)|%b\Z" % (re.escape(SANDBOXES.encode()), re.escape(REPORT.encode())),
     re.DOTALL,
 )
 
 
 def is_output(path: bytes) -> bool:
     """xreview's own files are outside the digest and every diff."""
-    return (b"review-s" in path or b"final-r" in path) and _OUTPUT.match(path) is not None
+    return _OUTPUT.match(path) is not None
+
+
+def outputs_among(paths: Collection[bytes]) -> set[bytes]:
+    """There is seldom any, which one search through all the names can tell."""
+    names = b"\0".join(paths)
+    suspect = SANDBOXES.encode() in names or REPORT.encode() in names
+    return set(filter(is_output, paths)) if suspect else set()
 
 
 def workspace_name(path: bytes) -> bytes:

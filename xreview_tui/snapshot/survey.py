@@ -7,10 +7,10 @@ again unless its size, mtime, ctime and inode are all as they were when it was l
 import os
 import stat
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from xreview_tui.config.files import write_atomically
 from xreview_tui.config.roots import has_git
@@ -18,17 +18,17 @@ from xreview_tui.core.errors import Refusal, over_limit
 from xreview_tui.core.settings import Limits
 from xreview_tui.core.text import path_text, some
 from xreview_tui.snapshot import bulk
+from xreview_tui.snapshot.beside import beside
 from xreview_tui.snapshot.content import Content, Entry, Progress, no_progress, touches
 from xreview_tui.snapshot.git import EXECUTABLE, FILE, LINK, SUBMODULE, Git, Tree
-from xreview_tui.snapshot.policy import BUILD_FOLDERS, is_output
+from xreview_tui.snapshot.policy import BUILD_FOLDERS, is_output, outputs_among
 from xreview_tui.snapshot.repository import write_empty_repository
 
-_Known = dict[bytes, tuple[str, bool, bulk.Signature]]
+_Known = dict[bytes, Entry]  # as on disk, before any conversion
 _TRIES = 3
 _INDEX_TRICKS = ("safecrlf", "splitIndex", "sparseCheckout", "untrackedCache", "ignoreStat")
 # Whoever can write a file can write a nested repository, so nothing that one configures may run.
 _NO_FETCH = {"GIT_ALLOW_PROTOCOL": "none"}
-_SECOND = 1_000_000_000
 
 
 class Unsteady(Refusal):
@@ -51,23 +51,24 @@ def survey(
 ) -> Content:
     """`cache` remembers hashes between calls. `outputs` are left out, as is all outside `only`."""
     git = Git(root, _NO_FETCH if nested else None) if has_git(str(root)) else None
-    with ThreadPoolExecutor(1) as beside:
-        untracked = beside.submit(git.untracked if git else lambda: _walk(root, limits))
-        index, sparse = git.index() if git else ({}, set())
-        content = Content(root, {}, _algorithm(git, index))
-        if only:
-            index = {path: item for path, item in index.items() if touches(path, only)}
-        reader = _Reader(content, _load(cache), outputs)
-        _check_count(len(index), limits)
-        reader.look_at(list(index))
-        others = [path.rstrip(b"/") for path in untracked.result() if touches(path, only)]
+    untracked = beside(git.untracked if git else lambda: _walk(root, limits))
+    staged = beside(git.index if git else lambda: ({}, set()))
+    known = _load(cache)
+    index, sparse = staged()
+    content = Content(root, {}, _algorithm(git, index))
+    if only:
+        index = {path: item for path, item in index.items() if touches(path, only)}
+    reader = _Reader(content, known, outputs)
+    _check_count(len(index), limits)
+    reader.look_at(list(index))
+    others = [path.rstrip(b"/") for path in untracked() if touches(path, only)]
     _check_count(len(index) + len(others), limits)
     reader.look_at(others)
     reader.hash_unknown(limits, progress)
     for path in reader.folders:
         _add_repository(content, path, index.get(path), limits)
-    for path in (sparse & index.keys()) - content.entries.keys() - outputs:
-        if not is_output(path):
+    for path in sparse - outputs:
+        if path in index and path not in content.entries and not is_output(path):
             content.entries[path] = Entry(*index[path], raw_oid=index[path][1])
     if git:
         _convert_as_git_would(git, content, index, nested)
@@ -143,33 +144,42 @@ class _Reader:
             real = self._real_folders[folder] = above and not os.path.islink(self.top + folder)
         return real
 
+    def _wanted(self, paths: list[bytes]) -> list[bytes]:
+        folders = {path.rpartition(b"/")[0] for path in paths}
+        if linked := {folder for folder in folders if not self._is_real(folder)}:
+            paths = [path for path in paths if path.rpartition(b"/")[0] not in linked]
+        unwanted = outputs_among(paths) | self.outputs
+        return [path for path in paths if path not in unwanted] if unwanted else paths
+
     def look_at(self, paths: list[bytes]) -> None:
-        entries, top, known = self.content.entries, self.top, self.known
-        for path in paths:
-            if (
-                is_output(path)
-                or path in self.outputs
-                or not self._is_real(path.rpartition(b"/")[0])
-            ):
-                continue
-            try:
-                status = os.lstat(top + path)
-            except (FileNotFoundError, NotADirectoryError):
-                continue  # Deleted, and git has not been told yet.
-            signature = bulk.signature(status)
-            if stat.S_ISREG(status.st_mode):
-                mode = EXECUTABLE if status.st_mode & stat.S_IXUSR else FILE
-                oid, is_key, seen = known.get(path) or ("", False, None)
-                entries[path] = Entry(mode, oid, status.st_size, oid, signature, is_key)
-                if seen != signature:
-                    self.unknown.append(path)
-            elif stat.S_ISLNK(status.st_mode):
-                oid = bulk.blob_id(os.readlink(top + path), self.content.algorithm)
-                entries[path] = Entry(LINK, oid, status.st_size, oid, signature)
-            elif stat.S_ISDIR(status.st_mode):
-                self.folders.append(path)
-            else:
-                self.content.skipped[path] = "device, socket or pipe"
+        entries, known, lstat = self.content.entries, self.known.get, os.lstat
+        root = os.open(self.top, os.O_RDONLY)
+        try:
+            for path in self._wanted(paths):
+                try:
+                    status = lstat(path, dir_fd=root)
+                except (FileNotFoundError, NotADirectoryError):
+                    continue  # Deleted, and git has not been told yet.
+                signature = bulk.signature(status)
+                if (entry := known(path)) is not None and entry.signature == signature:
+                    entries[path] = entry
+                else:
+                    self._add(path, status.st_mode, signature)
+        finally:
+            os.close(root)
+
+    def _add(self, path: bytes, mode: int, signature: bulk.Signature) -> None:
+        if stat.S_ISREG(mode):
+            mode = EXECUTABLE if mode & stat.S_IXUSR else FILE
+            self.content.entries[path] = Entry(mode, "", signature[0], "", signature)
+            self.unknown.append(path)
+        elif stat.S_ISLNK(mode):
+            oid = bulk.blob_id(os.readlink(self.top + path), self.content.algorithm)
+            self.content.entries[path] = Entry(LINK, oid, signature[0], oid, signature)
+        elif stat.S_ISDIR(mode):
+            self.folders.append(path)
+        else:
+            self.content.skipped[path] = "device, socket or pipe"
 
     def hash_unknown(self, limits: Limits, progress: Progress) -> None:
         entries = self.content.entries
@@ -192,18 +202,12 @@ class _Reader:
                     continue
                 entry.oid = entry.raw_oid = result[0]
                 entry.is_key = result[1]
-                if _has_settled(result[2][2], began):
-                    self.known[path], self.learned = result, True
+                if bulk.has_settled(result[2][2], began):
+                    self.known[path], self.learned = entry, True
             self.look_at(moving)
             if not self.unknown:
                 return
         raise Unsteady(self.unknown)
-
-
-def _has_settled(ctime_ns: int, now_ns: int) -> bool:
-    """Timestamps move in ticks, and a second write within the tick would look like none."""
-    tick = 2 * _SECOND if ctime_ns % _SECOND == 0 else _SECOND // 20
-    return ctime_ns + tick < now_ns
 
 
 def _add_repository(
@@ -259,4 +263,5 @@ def _convert_as_git_would(git: Git, content: Content, index: Tree, nested: bool)
         converted, _ = scratch.index()
     for path in differing:
         if path in converted:
-            content.entries[path].mode, content.entries[path].oid = converted[path]
+            mode, oid = converted[path]
+            content.entries[path] = replace(content.entries[path], mode=mode, oid=oid)

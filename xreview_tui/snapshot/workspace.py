@@ -36,19 +36,24 @@ class Manifest(msgspec.Struct):
     copies: dict[bytes, Copy]
 
 
-def _scan(top: bytes) -> tuple[dict[bytes, os.stat_result], set[bytes]]:
+def _scan(top: bytes) -> tuple[dict[bytes, bulk.Signature], set[bytes]]:
     """Everything under `top` that is not a folder, and the folders."""
-    files: dict[bytes, os.stat_result] = {}
+    files: dict[bytes, bulk.Signature] = {}
     folders, pending = set(), [b""]
     while pending:
         folder = pending.pop()
-        with os.scandir(top + folder) as entries:
-            for entry in entries:
-                if entry.is_dir(follow_symlinks=False):
-                    folders.add(folder + entry.name)
-                    pending.append(folder + entry.name + b"/")
+        # By descriptor, each stat looks up one name and not a whole path.
+        opened = os.open(top + folder, os.O_RDONLY | os.O_DIRECTORY)
+        try:
+            for name in os.listdir(top + folder):
+                status = os.lstat(name, dir_fd=opened)
+                if stat.S_ISDIR(status.st_mode):
+                    folders.add(folder + name)
+                    pending.append(folder + name + b"/")
                 else:
-                    files[folder + entry.name] = entry.stat(follow_symlinks=False)
+                    files[folder + name] = bulk.signature(status)
+        finally:
+            os.close(opened)
     return files, folders
 
 
@@ -61,10 +66,11 @@ def _folders_of(paths: list[bytes]) -> set[bytes]:
     return folders
 
 
-def _is_intact(path: bytes, status: os.stat_result, copy: Copy, algorithm: str) -> bool:
+def _is_intact(path: bytes, signature: bulk.Signature, copy: Copy, algorithm: str) -> bool:
     # A file system with whole-second timestamps could hide a quick write.
-    if bulk.signature(status) == copy.signature and status.st_ctime_ns % 1_000_000_000:
+    if signature == copy.signature and signature[2] % 1_000_000_000:
         return True
+    status = os.lstat(path)
     if stat.S_ISLNK(status.st_mode):
         return copy.mode == LINK and bulk.blob_id(os.readlink(path), algorithm) == copy.oid
     mode = EXECUTABLE if status.st_mode & stat.S_IXUSR else FILE
@@ -98,9 +104,9 @@ class Workspace:
             files, folders = _scan(self._top)
             found = [
                 f"changed {path_text(path)}"
-                for path, status in files.items()
+                for path, signature in files.items()
                 if (copy := manifest.copies.get(path))
-                and not _is_intact(self._top + path, status, copy, manifest.algorithm)
+                and not _is_intact(self._top + path, signature, copy, manifest.algorithm)
             ]
         except OSError as error:
             return [f"the workspace cannot be read ({error.strerror})"]
@@ -151,11 +157,11 @@ class Workspace:
         earlier = manifest.copies if manifest else {}
         files, folders = _scan(self._top)
         kept = {}
-        for name, status in files.items():
+        for name, signature in files.items():
             copy = earlier.get(name)
             still_wanted = copy and wanted.get(name) == (copy.mode, copy.oid)
-            if copy and still_wanted and _is_intact(self._top + name, status, copy, algorithm):
-                copy.signature = bulk.signature(status)
+            if copy and still_wanted and _is_intact(self._top + name, signature, copy, algorithm):
+                copy.signature = signature
                 kept[name] = copy
             else:
                 os.unlink(self._top + name)

@@ -131,8 +131,6 @@ def _ladder(ctx: Context, request: Request, guard: Guard, current: str | None) -
         try:
             rungs.append(_rung(ctx, name, request, guard, model))
         except Refusal as refusal:
-            if refusal.code == "unknown_reviewer" and name in ("kimi", "gemini"):
-                continue
             if refusal.code == "unknown_reviewer" and name != current:
                 raise
             refusals.append(refusal)
@@ -154,12 +152,18 @@ def _ready_first(
         if reviewer.pool in spent and len(rungs) > 1:
             rungs.remove(reviewer)
             skipped.append(f"{reviewer.name} is {spent[reviewer.pool]}.")
-    while probe and len(rungs) > 1:
-        cli = cli_named(rungs[0].cli)
-        if cli.logged_in(rungs[0], environment_for(rungs[0])) is not False:
-            break
-        skipped.append(f"{rungs.pop(0).name} is not logged in ({cli.login_hint}).")
+    while probe and len(rungs) > 1 and (problem := _login_problem(rungs[0])):
+        skipped.append(f"{rungs.pop(0).name} {problem}")
     return rungs
+
+
+def _login_problem(reviewer: Reviewer) -> str | None:
+    cli = cli_named(reviewer.cli)
+    try:
+        logged_out = cli.logged_in(reviewer, environment_for(reviewer)) is False
+    except Refusal as refusal:
+        return f"cannot run: {refusal}"
+    return f"is not logged in ({cli.login_hint})." if logged_out else None
 
 
 def _why(reviewer: Reviewer, guard: Guard) -> str:

@@ -75,7 +75,7 @@ def check(ctx: Context, digest: str | None = None, branch: str | None = None) ->
     # A commit that is pushed may be an earlier task's, while the next task is already open.
     if digest and (done := _completed_with(ctx, digest)):
         return _assess(ctx, done, digest)
-    digest = digest or content.present(ctx).digest()
+    digest = digest or content.present_digest(ctx)
     return _assess(ctx, _task_for(ctx, digest, branch), digest)
 
 

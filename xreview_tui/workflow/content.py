@@ -7,6 +7,7 @@ from xreview_tui.core.errors import Refusal
 from xreview_tui.core.text import path_text
 from xreview_tui.snapshot.content import Content, stored_content
 from xreview_tui.snapshot.git import Git
+from xreview_tui.snapshot.memo import remembered
 from xreview_tui.snapshot.survey import survey
 from xreview_tui.workflow.context import SILENT, Context, Observer
 
@@ -36,10 +37,22 @@ def register_output(ctx: Context, path: Path) -> None:
     ctx.ledger.save_fact(ctx.register(), "output", path_text(name), True)
 
 
+def _cache(ctx: Context, kind: str) -> Path:
+    folder = ctx.root.stat()
+    return ctx.home / "cache" / f"{folder.st_dev}-{folder.st_ino}.{kind}"
+
+
 def present(ctx: Context, observer: Observer = SILENT, only: tuple[str, ...] = ()) -> Content:
     """The working tree."""
-    cache = ctx.home / "cache" / f"{ctx.root.stat().st_dev}-{ctx.root.stat().st_ino}.msgpack"
-    return survey(ctx.root, ctx.settings.limits, cache, outputs(ctx), observer.progress, only)
+    limits = ctx.settings.limits
+    return survey(ctx.root, limits, _cache(ctx, "hashes"), outputs(ctx), observer.progress, only)
+
+
+def present_digest(ctx: Context) -> str:
+    """The same as `present(ctx).digest()`, and quicker when nothing has changed."""
+    if not ctx.is_git:
+        return present(ctx).digest()
+    return remembered(ctx.root, _cache(ctx, "digest"), outputs(ctx), lambda: present(ctx).digest())
 
 
 def committed(ctx: Context, ref: str) -> Content:

@@ -10,6 +10,7 @@ from xreview_tui.core.errors import Refusal, over_limit
 from xreview_tui.core.gate import Task
 from xreview_tui.core.reviews import Request, Subject
 from xreview_tui.core.text import decode, path_text, some
+from xreview_tui.snapshot.beside import beside
 from xreview_tui.snapshot.bulk import holds_private_key
 from xreview_tui.snapshot.content import without_outputs
 from xreview_tui.snapshot.git import Git, Tree
@@ -160,6 +161,7 @@ def attach_all(ctx: Context, names: tuple[str, ...], folder: str) -> dict[str, b
 def look(ctx: Context, subject: Subject, request: Request, observer: Observer) -> Look:
     narrow = subject.kind == "paths" and not request.full_context
     focus = subject.paths or (("\0",) if subject.kind == "paths" and subject.external else ())
+    at_base = beside(lambda: Git(ctx.root).tree(subject.base))
     if subject.commit:
         found = content.committed(ctx, subject.commit)
     elif subject.kind == "staged":
@@ -168,7 +170,7 @@ def look(ctx: Context, subject: Subject, request: Request, observer: Observer) -
         found = content.present(ctx, observer, focus if narrow else ())
     base: Tree | None = None
     if subject.kind != "plan":
-        base = without_outputs(Git(ctx.root).tree(subject.base), content.outputs(ctx))
+        base = without_outputs(at_base(), content.outputs(ctx))
     selection = select(found, base, ctx.settings, focus, narrow)
     plan = None
     if subject.plan:

@@ -1,0 +1,210 @@
+"""Whether a change deserves a review: the rules, as data, and how they are applied."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from xreview_tui.core.errors import Refusal
+from xreview_tui.core.settings import SuggestRule, Words
+
+Advice = Literal["review", "skip"]
+
+_EVIDENCE_KEPT = 5
+
+
+class Rule(Struct, frozen=True):
+    """Applies to a file that one of `paths` names, or whose changed lines hold one of `words`.
+
+    Paths are written as in .gitignore. A word matches a whole part of a name in any style, so
+    `api key` finds API_KEY and apiKey; with a `*` at its end it matches the start of one.
+    """
+
+    advice: Advice
+    why: str
+    paths: Words = ()
+    words: Words = ()
+    lines: int | None = None  # applies to the whole change, from this many changed lines
+
+
+def _list(text: str) -> Words:
+    return tuple(item.strip() for item in text.split(","))
+
+
+RULES: dict[str, Rule] = {
+    "contracts": Rule(
+        "review",
+        "it changes a contract between components",
+        _list(
+            "*.proto, *.graphql, *.gql, *.thrift, *.avsc, *.wsdl, *.xsd, *.d.ts, *.schema.json, "
+            "openapi*, swagger*, api/, apis/, contracts/, schemas/, api.*, schemas.*, routes.*"
+        ),
+        _list("api version, schema version, protocol version, breaking change, deprecated"),
+    ),
+    "migrations": Rule(
+        "review",
+        "it changes stored data or its schema",
+        _list("migrations/, migration/, migrate/, alembic/, *.sql, schema.prisma, schema.rb"),
+        _list("alter table, create table, add column, drop column, rename column, backfill*"),
+    ),
+    "security": Rule(
+        "review",
+        "it touches security or authorization",
+        _list(
+            "auth/, auth.*, auth_*, authn*, authz*, authentic*, authoriz*, oauth*, login*, "
+            "security/, security.*, permission*, crypto*, .env*, *.pem, *.key, .xreview.toml"
+        ),
+        _list(
+            "auth, authenticat*, authoriz*, authoris*, oauth*, password*, credential*, secret*, "
+            "permission*, is admin, login required, access token, api key, jwt, csrf, cors, hmac, "
+            "encrypt*, decrypt*, sanitiz*, inner html, shell true, verify false, pickle, eval"
+        ),
+    ),
+    "concurrency": Rule(
+        "review",
+        "it touches concurrency",
+        words=_list(
+            "thread*, mutex*, semaphore*, lock, rlock, flock, unlock, atomic*, synchronized, "
+            "concurren*, multiprocessing, asyncio, go func, wait group, promise all, deadlock*, "
+            "race condition, for update, transaction*, idempoten*"
+        ),
+    ),
+    "irreversible": Rule(
+        "review",
+        "what it does is hard to revert",
+        _list(
+            "*.tf, terraform/, helm/, k8s/, deploy/, deploy.*, infra/, .github/workflows/, "
+            ".gitlab-ci.yml, billing*, payment*"
+        ),
+        _list(
+            "drop table, drop database, truncate table, delete from, rm rf, rmtree, force push, "
+            "push force, purge*, refund*, payment*, payout*, send email, send mail"
+        ),
+    ),
+    "large": Rule("review", "it is too large to be called local", lines=300),
+    "prose": Rule(
+        "skip",
+        "prose is local and easily reverted",
+        _list("*.md, *.mdx, *.rst, *.adoc, license, license.txt, changelog, docs/**/*.txt"),
+    ),
+    "boilerplate": Rule(
+        "skip",
+        "generated files and assets are boilerplate",
+        _list(
+            "*.lock, package-lock.json, pnpm-lock.yaml, go.sum, *.min.js, *.snap, *.po, *.css, "
+            "*.svg, *.png, *.jpg, *.gif, *.ico, .gitignore, .editorconfig"
+        ),
+    ),
+}
+
+
+class Reason(Struct, frozen=True):
+    rule: str
+    advice: Advice
+    why: str
+    files: int
+    evidence: tuple[str, ...]  # the first few files, each with the word that was found
+
+
+class Assessment(Struct, frozen=True):
+    advice: Advice
+    reasons: list[Reason]  # those that decided it
+    files: int
+    lines: int
+    unmatched: int  # files about which no rule says anything
+
+
+def rules_from(settings: Mapping[str, SuggestRule]) -> dict[str, Rule]:
+    """The built-in rules, each changed field by field or switched off, and the user's own."""
+    rules = dict(RULES)
+    for name, changes in settings.items():
+        if changes.advice == "off":
+            rules.pop(name, None)
+            continue
+        given = {key: value for key, value in asdict(changes).items() if value is not None}
+        rule = rules[name] = replace(rules.get(name, Rule("review", f"the rule {name}")), **given)
+        if not (rule.paths or rule.words or rule.lines):
+            raise Refusal(
+                "bad_config",
+                f"The rule suggest.{name} can match nothing.",
+                f"Give it paths, words or lines, or name one of: {', '.join(RULES)}.",
+            )
+    return rules
+
+
+def changed_lines(diff: str) -> list[str]:
+    """The lines that one file's unified diff adds or removes."""
+    hunks = diff.partition("\n@@")[2]
+    return [line[1:] for line in hunks.split("\n")[1:] if line[:1] in ("+", "-")]
+
+
+def _spaced(text: str) -> str:
+    """Lower-case words with a space around each, whatever style the names were in."""
+    parted = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", text)
+    return " " + re.sub(r"[\W_]+", " ", parted.lower()).strip() + " "
+
+
+def _path_matcher(name: str, patterns: Words) -> Callable[[str], bool]:
+    from pathspec import GitIgnoreSpec
+
+    try:
+        spec = GitIgnoreSpec.from_lines(pattern.lower() for pattern in patterns)
+    except (ValueError, re.error) as error:
+        hint = "Write it as in .gitignore."
+        raise Refusal("bad_config", f"suggest.{name}.paths: {error}.", hint) from error
+    return lambda path: spec.match_file(path.lower())
+
+
+def _matches(name: str, rule: Rule, texts: Mapping[str, str]) -> dict[str, str]:
+    """Each file that the rule applies to, and the evidence."""
+    is_named = _path_matcher(name, rule.paths)
+    needles = {
+        word: _spaced(word).removesuffix(" " if word.endswith("*") else "")
+        for word in rule.words
+        if _spaced(word).strip()
+    }
+    found = {}
+    for path, text in texts.items():
+        if is_named(path):
+            found[path] = path
+        elif word := next((word for word, needle in needles.items() if needle in text), None):
+            found[path] = f"{path} ({word})"
+    return found
+
+
+def assess(diff: Mapping[str, str], rules: Mapping[str, Rule] = RULES) -> Assessment:
+    """`diff` has each changed file's unified diff. An empty one is judged by its path alone.
+
+    Skip rules come first: what they match is hidden from the review rules, except that a review
+    rule of the user's own sees every file.
+    """
+    lines = {path: changed_lines(text) for path, text in diff.items()}
+    texts = {path: _spaced("\n".join(changed)) for path, changed in lines.items()}
+    found = {n: _matches(n, rule, texts) for n, rule in rules.items() if rule.advice == "skip"}
+    skipped = {path for matches in found.values() for path in matches}
+    rest = {path: text for path, text in texts.items() if path not in skipped}
+    size = sum(len(lines[path]) for path in rest)
+    for name, rule in rules.items():
+        if rule.advice == "review":
+            is_own = name not in RULES or RULES[name].advice == "skip"
+            found[name] = _matches(name, rule, texts if is_own else rest)
+    reasons = [
+        Reason(name, rules[name].advice, rules[name].why, len(hits), (*hits.values(),))
+        for name, hits in found.items()
+        if hits
+    ]
+    reasons += [
+        Reason(name, rule.advice, rule.why, len(rest), (f"{size:,} changed lines",))
+        for name, rule in rules.items()
+        if rule.lines and size >= rule.lines
+    ]
+    advice: Advice = "review" if any(reason.advice == "review" for reason in reasons) else "skip"
+    return Assessment(
+        advice,
+        [replace(r, evidence=r.evidence[:_EVIDENCE_KEPT]) for r in reasons if r.advice == advice],
+        len(diff),
+        sum(map(len, lines.values())),
+        len(diff.keys() - {path for matches in found.values() for path in matches}),
+    )
