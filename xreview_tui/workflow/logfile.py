@@ -54,7 +54,9 @@ class LogFile:
         end = data.find(b"\n", at) + 1 or len(data)
         # A line breaks after each whole block that it covers, so no piece needs its line's start.
         for edge in range(-(-start // _BLOCK) * _BLOCK + _BLOCK, end, _BLOCK):
-            cut = next((n for n in range(edge, min(edge + 4, end)) if data[n] & 0xC0 != 0x80), edge)
+            cut = edge
+            while cut < min(edge + 3, end) and data[cut] & 0xC0 == 0x80:  # Inside a character.
+                cut += 1
             if cut > at:
                 end = cut
                 break

@@ -42,8 +42,8 @@ def _gone(ctx: Context, project_id: str, root: Path, cause: str) -> ProjectView:
 def _look(ctx: Context, project_id: str, root: Path) -> ProjectView:
     current = project_id == ctx.project_id
     try:
-        if not root.is_dir():
-            return _gone(ctx, project_id, root, "Its folder is gone.")
+        if not root.is_dir() or not (current or any(root.iterdir())):
+            return _gone(ctx, project_id, root, "Its folder is gone or empty.")
         there = ctx if current else Context(root, root, ctx.home, load_settings(root), ctx.caller)
         there.ledger = ctx.ledger
         if there.project_id != project_id:

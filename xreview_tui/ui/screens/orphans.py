@@ -1,0 +1,242 @@
+"""Cleaning up: orphans, other tools' sandboxes, and the archive."""
+
+import time
+from collections.abc import Iterator
+
+from textual.app import ComposeResult
+from textual.content import Content
+
+from xreview_tui.core.text import age_text, counted, size_text, some
+from xreview_tui.runtime import clock
+from xreview_tui.ui.dialogs.basic import Confirm, Prompt, literal
+from xreview_tui.ui.keys import Action, declare
+from xreview_tui.ui.screens.paned import PanedScreen, TextPane, shared_keys
+from xreview_tui.ui.text import BAD, GOOD, MUTED, WARN, dotted, line
+from xreview_tui.ui.widgets.listing import Column, Listing
+from xreview_tui.workflow import cleanup
+from xreview_tui.workflow.cleanup import ArchiveEntry
+from xreview_tui.workflow.closing import Closed
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.orphans import Leftover, Leftovers, close_shown, leftovers, measured
+
+_REFRESH_SEC = 2
+
+
+def _age(stamp: str | None) -> str:
+    return age_text(max(time.time() - clock.epoch(stamp), 0)) if stamp else "?"
+
+
+def _bytes(size: int | None) -> str:
+    return "?" if size is None else size_text(size)
+
+
+def _size(leftover: Leftover) -> str:
+    return _bytes(leftover.footprint.size_bytes) if leftover.footprint else "…"
+
+
+def _live(leftover: Leftover) -> Content:
+    count = len(leftover.footprint.processes) if leftover.footprint else None
+    return line("…" if count is None else str(count), f"bold {BAD}" if count else "")
+
+
+def _why(leftover: Leftover) -> str:
+    return leftover.view.orphan_reason or f"not an orphan: another tool's, {leftover.view.state}"
+
+
+def _processes(leftover: Leftover) -> str:
+    alive = leftover.footprint.processes if leftover.footprint else []
+    return some([f"{name} ({pid})" for pid, name in alive])
+
+
+def _details(leftover: Leftover) -> Iterator[Content]:
+    view = leftover.view
+    yield dotted(line(view.review_id, "bold"), view.reviewer, *view.labels, view.subject)
+    yield line(f"{_why(leftover)[0].upper()}{_why(leftover)[1:].rstrip('.')}.", WARN)
+    if alive := _processes(leftover):
+        yield line(f"Still running: {alive}", BAD)
+    if view.failure:
+        yield line(view.failure.message, MUTED)
+
+
+def _touched(leftover: Leftover) -> Iterator[Content]:
+    age = f"{_age(leftover.view.touched_at)} old"
+    yield dotted(line(leftover.view.review_id, "bold", 80), _size(leftover), age)
+    if alive := _processes(leftover):
+        yield line(f"stops {alive}", BAD).pad_left(2)
+
+
+_LEFTOVERS: list[Column[Leftover]] = [
+    Column("sandbox", lambda row: line(row.view.review_id, "bold"), 24),
+    Column("age", lambda row: line(_age(row.view.touched_at)), 4, right=True),
+    Column("on disk", lambda row: line(_size(row)), 7, right=True),
+    Column("processes", _live, 9, right=True),
+    Column(
+        "made by", lambda row: line("another tool" if row.view.foreign else "xreview"), 12, needs=96
+    ),
+    Column("why", lambda row: line(_why(row), WARN if row.view.orphan else MUTED)),
+]
+_KEPT: list[Column[ArchiveEntry]] = [
+    Column("kept sandbox", lambda entry: line(entry.name, "bold"), 24),
+    Column("age", lambda entry: line(_age(entry.at)), 4, right=True),
+    Column("on disk", lambda entry: line(_bytes(entry.size_bytes)), 7, right=True),
+    Column("reason", lambda entry: line(entry.reason)),
+]
+
+
+class OrphansScreen(PanedScreen[None]):
+    DEFAULT_CSS = """
+    OrphansScreen Listing { height: 2fr; }
+    OrphansScreen Listing.archive { height: 1fr; min-height: 5; }
+    OrphansScreen TextPane { height: 7; }
+    """
+    BINDINGS = [
+        *declare(
+            "Orphans",
+            Action("orphan_close", "c", "close", "Stop its processes and delete the sandbox"),
+            Action("orphan_close_all", "a", "close all", "Close every orphan"),
+            Action("orphan_keep", "K", "keep", "Move the sandbox to the archive, with a reason"),
+            Action("archive_empty", "X", "empty archive", "Delete every kept sandbox"),
+        ),
+        *shared_keys("next_pane", "previous_pane"),
+    ]
+
+    def __init__(self, ctx: Context) -> None:
+        super().__init__()
+        self._ctx, self._in_use, self._strays = ctx, 0, list[str]()
+        self._list = Listing("Orphans", _LEFTOVERS, lambda row: row.view.review_id)
+        self._archive = Listing("Archive", _KEPT, lambda entry: entry.path).add_class("archive")
+        self._about = TextPane("Details")
+
+    def body(self) -> ComposeResult:
+        yield from (self._list, self._archive, self._about)
+
+    def on_mount(self) -> None:
+        self._look()
+        self._look_at_archive()
+        self.room.work("Looking for strays", lambda: cleanup.stray_notices(self._ctx), self._tell)
+        self.set_interval(_REFRESH_SEC, self._look)
+
+    def _tell(self, strays: list[str]) -> None:
+        self._strays = strays
+        self.on_listing_moved()
+
+    def _look(self) -> None:
+        known = self._list.items
+        self.read(lambda: leftovers(self._ctx, known), self._show)
+
+    def _show(self, now: Leftovers) -> None:
+        self._in_use = now.in_use
+        self._list.show(now.found, line("No orphans.", GOOD))
+        # Sizes come one by one, so that a huge sandbox does not hold up the list.
+        if unmeasured := next((row for row in now.found if not row.footprint), None):
+            self.read(lambda: measured(self._ctx, unmeasured), self._show_size)
+
+    def _show_size(self, done: Leftover) -> None:
+        name = done.view.review_id
+        rows = [done if row.view.review_id == name else row for row in self._list.items]
+        self._show(Leftovers(rows, self._in_use))
+
+    def _look_at_archive(self) -> None:
+        empty = line(
+            "Nothing is kept. A kept sandbox leaves the project and the checkpoint.", MUTED
+        )
+        self.room.work(
+            "Reading the archive",
+            lambda: cleanup.archive(self._ctx),
+            lambda entries: self._archive.show(entries, empty),
+        )
+
+    def show_problem(self, text: str) -> None:
+        self._list.show([], line(text, BAD))
+
+    def on_descendant_focus(self) -> None:
+        self.on_listing_moved()
+
+    def on_listing_moved(self) -> None:
+        lines: list[Content] = []
+        if self.focused is self._archive and (entry := self._archive.current):
+            lines += [line(entry.name, "bold"), line(entry.reason), line(entry.path, MUTED)]
+        elif leftover := self._list.current:
+            lines += _details(leftover)
+        if self._in_use:
+            others = f"{counted(self._in_use, 'review')} in use"
+            lines.append(line(f"The checkpoint also counts {others}, on the main screen.", MUTED))
+        self._about.show(literal([*lines, *(line(stray, WARN) for stray in self._strays)]))
+        self.refresh_bindings()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action in ("orphan_close", "orphan_keep"):
+            return self.focused is not self._archive and bool(self._list.items)
+        if action == "orphan_close_all":
+            return any(row.view.orphan for row in self._list.items)
+        return action != "archive_empty" or bool(self._archive.items)
+
+    def action_next_pane(self) -> None:
+        self.focus_next()
+
+    def action_previous_pane(self) -> None:
+        self.focus_previous()
+
+    def action_orphan_close(self) -> None:
+        self._ask([*filter(None, [self._list.current])], keep=False)
+
+    def action_orphan_keep(self) -> None:
+        self._ask([*filter(None, [self._list.current])], keep=True)
+
+    def action_orphan_close_all(self) -> None:
+        self._ask([row for row in self._list.items if row.view.orphan], keep=False)
+
+    def _ask(self, rows: list[Leftover], keep: bool) -> None:
+        def ask(shown: list[Leftover]) -> None:
+            if self.app.screen is not self:
+                return
+            touched = [text for row in shown for text in _touched(row)]
+            what = shown[0].view.review_id if len(shown) == 1 else counted(len(shown), "orphan")
+            if keep:
+                about = [
+                    *touched,
+                    line(""),
+                    line("It moves to the archive, and the report says why."),
+                ]
+                prompt = Prompt(f"Keep {what}", about, placeholder="Why is it worth keeping?")
+                self.room.push_screen(prompt, lambda why: self._close(shown, why) if why else None)
+            else:
+                about = [*touched, line(""), line("The files are deleted. The record stays.")]
+                confirm = Confirm(f"Close {what}?", about, "Close")
+                self.room.push_screen(confirm, lambda yes: self._close(shown) if yes else None)
+
+        self.room.work("Measuring", lambda: [measured(self._ctx, row) for row in rows], ask)
+
+    def _close(self, shown: list[Leftover], reason: str | None = None) -> None:
+        def report(closed: list[Closed]) -> None:
+            names = some([one.review_id for one in closed])
+            stopped = sum(one.processes_stopped for one in closed)
+            ending = f" Processes stopped: {stopped}." if stopped else ""
+            self.room.say(f"{'Archived' if reason else 'Closed'} {names}.{ending}")
+            if self.is_attached:
+                self._look()
+                self._look_at_archive()
+
+        self.room.work("Closing", lambda: close_shown(self._ctx, shown, reason), report)
+
+    def action_archive_empty(self) -> None:
+        def report(removed: list[ArchiveEntry]) -> None:
+            self.room.say(
+                f"The archive is empty: {some([entry.name for entry in removed])} deleted."
+            )
+            self._look_at_archive()
+
+        def empty(yes: bool | None) -> None:
+            if yes:
+                self.room.work("Emptying", lambda: cleanup.empty_archive(self._ctx), report)
+
+        def ask(entries: list[ArchiveEntry]) -> None:
+            rows = [
+                dotted(line(e.name, "bold", 80), _bytes(e.size_bytes), f"kept {_age(e.at)} ago")
+                for e in entries
+            ]
+            if self.app.screen is self:
+                about = [*rows, line(""), line("They are deleted for good.")]
+                self.room.push_screen(Confirm("Empty the archive?", about, "Delete"), empty)
+
+        self.room.work("Reading the archive", lambda: cleanup.archive(self._ctx), ask)

@@ -1,0 +1,94 @@
+"""Every project in the ledger. Dismisses with the folder to switch to."""
+
+from pathlib import Path
+
+from textual.app import ComposeResult
+from textual.content import Content
+
+from xreview_tui.ui.dialogs.basic import literal
+from xreview_tui.ui.keys import Action, declare
+from xreview_tui.ui.screens.paned import PanedScreen, TextPane, path_line
+from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, WARN, dotted, line
+from xreview_tui.ui.widgets.listing import Column, Listing
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.projects import ProjectView, list_projects
+
+_REFRESH_SEC = 3
+
+
+def _figure(number: int | None, style: str) -> Content:
+    return line("?" if number is None else str(number), style if number else MUTED)
+
+
+def _checkpoint(project: ProjectView) -> Content:
+    if project.gone:
+        return line("moved or deleted", BAD)
+    if project.checkpoint is None:
+        return line("? cannot be read", BAD)
+    return (
+        line(f"{project.checkpoint} blocked", WARN) if project.checkpoint else line("0 clear", GOOD)
+    )
+
+
+def _name(project: ProjectView) -> Content:
+    name = line(project.root.name or "/", MUTED if project.gone else "bold")
+    return name + Content.styled(" (here)", ACCENT) if project.current else name
+
+
+_COLUMNS: list[Column[ProjectView]] = [
+    Column("project", _name),
+    Column("branch", lambda project: line(project.branch or ""), 20, needs=96),
+    Column("running", lambda project: _figure(project.running, GOOD), 7, right=True),
+    Column("orphans", lambda project: _figure(project.orphans, BAD), 7, right=True),
+    Column("findings open", lambda project: _figure(project.open_findings, WARN), 13, right=True),
+    Column("checkpoint", _checkpoint, 16),
+    Column("in", lambda project: path_line(project.root.parent, MUTED), 40, needs=140),
+]
+
+
+class ProjectsScreen(PanedScreen[Path]):
+    DEFAULT_CSS = """
+    ProjectsScreen Listing { height: 1fr; }
+    ProjectsScreen TextPane { height: 6; }
+    """
+    BINDINGS = declare(
+        "Projects", Action("project_open", "enter", "switch", "Switch to the project")
+    )
+
+    def __init__(self, ctx: Context) -> None:
+        super().__init__()
+        self._ctx, self._about = ctx, TextPane("Details")
+        self._list = Listing("Projects", _COLUMNS, lambda project: project.id)
+
+    def body(self) -> ComposeResult:
+        yield from (self._list, self._about)
+
+    def on_mount(self) -> None:
+        self._look()
+        self.set_interval(_REFRESH_SEC, self._look)
+
+    def _look(self) -> None:
+        self.read(lambda: list_projects(self._ctx), lambda found: self._list.show(found, line("")))
+
+    def show_problem(self, text: str) -> None:
+        self._list.show([], line(text, BAD))
+
+    def on_listing_moved(self) -> None:
+        lines = []
+        if project := self._list.current:
+            lines.append(dotted(path_line(project.root, "bold"), project.branch))
+            lines += [line(project.problem, WARN, 600)] if project.problem else []
+        if len(self._list.items) == 1:
+            lines.append(line("Other projects appear here after their first review.", MUTED))
+        self._about.show(literal(lines))
+
+    def on_listing_chosen(self) -> None:
+        self.action_project_open()
+
+    def action_project_open(self) -> None:
+        if (project := self._list.current) is None:
+            return
+        if project.gone:
+            self.room.say(project.problem or "", "warning")
+        else:
+            self.dismiss(None if project.current else project.root)
