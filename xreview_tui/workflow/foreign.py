@@ -1,51 +1,53 @@
 """Sandboxes that the ledger does not know: the review skill's, another ledger's, or debris."""
 
-import json
 import os
-import re
 import time
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec.structs import replace
 
-from xreview_tui.core.actors import Actor
-from xreview_tui.core.findings import Citation, Finding, parse_severity
 from xreview_tui.core.receipts import Progress
-from xreview_tui.core.states import State, orphan_reason
-from xreview_tui.core.text import decode, one_line, path_text, well_formed
+from xreview_tui.core.states import RUNNING, State, orphan_reason, running_state
+from xreview_tui.core.text import one_line, path_text, well_formed
 from xreview_tui.runtime import clock
-from xreview_tui.runtime.live import read_small
-from xreview_tui.runtime.sandbox import RUNTIME, Sandbox
+from xreview_tui.runtime.sandbox import RUNTIME, STDERR, Sandbox
+from xreview_tui.workflow import skill_files
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.published import read_published
-from xreview_tui.workflow.views import Failure, FindingView, ReviewView, RuntimeView, finding_view
+from xreview_tui.workflow.views import Failure, ReviewView, RuntimeView, finding_view
 
 if TYPE_CHECKING:
     import psutil
 
-_FINDING = re.compile(r"(?m)^[\W_]{0,8}(F-\d{1,4})[\W_]{1,8}(BLOCK|WARN|INFO)\b[\W_]{0,8}(.*)")
-_PLACE = re.compile(r"([\w./-]{1,200}\.\w{1,10}):(\d{1,8})")
+# The skill's scripts record no process and no heartbeat until they have copied the project.
+_COPYING_SEC = 120
 
 
-def _json(sandbox: Sandbox, name: str) -> dict[str, Any]:
-    try:
-        found = json.loads(decode(read_small(sandbox.path / name)))
-    except FileNotFoundError:
-        return {}
-    if not isinstance(found, dict):
-        raise ValueError(f"{name} holds no object")
-    return found
+class _Invocation(msgspec.Struct, frozen=True):
+    """What is used of the skill's runtime.json."""
+
+    state: str = "completed"
+    phase: str | None = None
+    pid: int | None = None
+    error: str | None = None
+    updated_at: str | None = None
+    last_heartbeat_at: str | None = None
+    last_activity_at: str | None = None
+    started_at: str | None = None
+    elapsed_sec: float | None = None
+    timeout_sec: float | None = None
+    progress: Progress | None = None
 
 
 def foreign_processes(sandbox: Sandbox) -> "list[psutil.Process]":
+    """Without a recorded id, no process can be shown to be the sandbox's."""
+    pid = skill_files.read_state(sandbox, RUNTIME, []).get("pid") if sandbox.is_own_folder() else 0
+    if type(pid) is not int or pid <= 1:
+        return []
     from xreview_tui.runtime.processes import working_in
 
-    try:
-        pid = _json(sandbox, RUNTIME).get("pid") if sandbox.is_own_folder() else None
-    except (OSError, ValueError, RecursionError):
-        return []  # Without a recorded id, no process can be shown to be the sandbox's.
-    return working_in(pid, sandbox.path) if type(pid) is int and pid > 1 else []
+    return working_in(pid, sandbox.path)
 
 
 def foreign_view(ctx: Context, name: str) -> ReviewView:
@@ -63,17 +65,13 @@ def foreign_view(ctx: Context, name: str) -> ReviewView:
         if not sandbox.is_own_folder():
             raise ValueError("it is a file or a link, not a sandbox folder")
         if published := read_published(ctx, sandbox):
-            # Another ledger's word is no verdict here.
-            state = (
-                "dead" if published.running and not foreign_processes(sandbox) else published.state
-            )
-            shown = replace(
-                published, review_id=shown.review_id, state=state, verdict=None, foreign=True
-            )
+            shown = _other_ledgers_view(sandbox, shown, published)
         else:
-            shown = _skill_view(sandbox, shown)
-        touched = clock.epoch(shown.touched_at) if shown.touched_at else touched
-    except (OSError, ValueError, TypeError, RecursionError) as error:
+            shown = _skill_view(ctx, sandbox, shown)
+        # A time from the future would keep it from ever becoming an orphan.
+        if shown.touched_at and (stated := clock.epoch(shown.touched_at)) <= time.time():
+            touched = max(0, stated)
+    except (OSError, ValueError, OverflowError) as error:
         shown = replace(shown, state="dead", damage=f"it cannot be read: {one_line(str(error))}")
     idle = time.time() - touched
     reason = orphan_reason(shown.state, idle, ctx.settings.orphan_after, False, shown.damage)
@@ -85,57 +83,76 @@ def foreign_view(ctx: Context, name: str) -> ReviewView:
     )
 
 
-def _skill_view(sandbox: Sandbox, shown: ReviewView) -> ReviewView:
-    runtime, meta = _json(sandbox, RUNTIME), _json(sandbox, "review.json")
-    if not runtime and not meta:
-        raise ValueError("it holds no state file")
-    logs = {"codex": sandbox.path / "stdout.jsonl", "claude": sandbox.path / "stdout.log"}
-    reviewer = next((name for name, log in logs.items() if log.is_file()), None)
-    counters = runtime.get("progress")
-    progress = msgspec.convert(counters, Progress) if counters else None
-    if progress:
-        progress.unique_tool_call_ids = progress.tool_calls_total
-    state: State = "failed" if runtime.get("state") == "failed" else "answered"
-    if runtime.get("state") in ("queued", "running"):
-        state = "active" if foreign_processes(sandbox) else "dead"
-    beat = runtime.get("last_heartbeat_at") if state == "active" else None
-    reply = well_formed(str(meta.get("last_response") or "")) or None
-    error = one_line(str(runtime.get("error") or "it failed"))
+def _other_ledgers_view(sandbox: Sandbox, shown: ReviewView, published: ReviewView) -> ReviewView:
+    """Another ledger's word is no verdict here, and its task is none of ours."""
+    # Between two attempts, and while its snapshot is checked, it beats without a reviewer.
+    gone = published.state == "stuck" and not foreign_processes(sandbox)
+    return replace(
+        published,
+        review_id=shown.review_id,
+        status="open",
+        state="dead" if gone or published.status != "open" else published.state,
+        workspace=shown.workspace,
+        verdict=None,
+        counts_for_completion=False,
+        escalate_to_user=False,
+        task_id=None,
+        findings=[replace(finding, review_id=shown.review_id) for finding in published.findings],
+        labels=(*published.labels, "other ledger"),
+        foreign=True,
+    )
+
+
+def _age(stamp: str | None) -> float | None:
+    return None if stamp is None else round(time.time() - clock.epoch(stamp), 1)
+
+
+def _skill_state(ctx: Context, sandbox: Sandbox, run: _Invocation) -> State:
+    if run.state in ("completed", "failed"):
+        return "answered" if run.state == "completed" else "failed"
+    if foreign_processes(sandbox):
+        silence = _age(run.last_activity_at or run.started_at)
+        return running_state(_age(run.last_heartbeat_at), silence, ctx.settings.quiet_after)
+    idle = _age(run.updated_at)
+    is_copying = run.pid is None and idle is not None and 0 <= idle < _COPYING_SEC
+    return "starting" if is_copying else "dead"
+
+
+def _size(sandbox: Sandbox, name: str) -> int | None:
+    file = sandbox.path / name
+    return file.stat().st_size if file.is_file() else None
+
+
+def _skill_view(ctx: Context, sandbox: Sandbox, shown: ReviewView) -> ReviewView:
+    files = skill_files.read_skill_files(sandbox)
+    sizes = {cli: _size(sandbox, name) for cli, name in skill_files.STDOUT_NAMES.items()}
+    reviewer = next((cli for cli, size in sizes.items() if size is not None), None)
+    run = msgspec.convert(files.runtime, _Invocation)
+    state = _skill_state(ctx, sandbox, run) if files.runtime.get("state") else "dead"
+    if run.progress:
+        run.progress.unique_tool_call_ids = run.progress.tool_calls_total
+    cause = "timeout" if run.phase == "timeout" else "nonzero_exit"
+    failure = Failure(cause, one_line(run.error or "it failed").rstrip(".") + ".", "Close it.")
+    findings = skill_files.prose_findings(files, shown.review_id, reviewer or "reviewer")
     return replace(
         shown,
         state=state,
         reviewer=reviewer,
-        subject=one_line(str(meta.get("question") or "")),
-        message=reply,
-        failure=Failure("nonzero_exit", f"{error}.", "Close it.") if state == "failed" else None,
-        findings=_prose_findings(shown.review_id, reply or "", reviewer or "reviewer"),
-        touched_at=msgspec.convert(runtime.get("updated_at") or meta.get("updated_at"), str | None),
+        subject=one_line(str(files.meta.get("question") or "")),
+        message=str(files.meta.get("last_response") or "") or None,
+        failure=failure if state == "failed" else None,
+        damage="; ".join(files.damage) or None,
+        findings=[finding_view(finding) for finding in findings],
+        stats=skill_files.usage_of(files),
+        touched_at=max(run.updated_at or "", str(files.meta.get("updated_at") or "")) or None,
         runtime=RuntimeView(
-            heartbeat_age_sec=round(time.time() - clock.epoch(beat), 1) if beat else None,
-            elapsed_sec=msgspec.convert(runtime.get("elapsed_sec"), float | None),
-            timeout_sec=msgspec.convert(runtime.get("timeout_sec"), float | None),
-            stdout_bytes=logs[reviewer].stat().st_size if reviewer else None,
-            progress=progress,
+            pid=run.pid,
+            heartbeat_age_sec=_age(run.last_heartbeat_at) if state in RUNNING else None,
+            silent_sec=_age(run.last_activity_at) if state in RUNNING else None,
+            elapsed_sec=run.elapsed_sec,
+            timeout_sec=run.timeout_sec,
+            stdout_bytes=sizes[reviewer] if reviewer else None,
+            stderr_bytes=_size(sandbox, STDERR),
+            progress=run.progress,
         ),
     )
-
-
-def _prose_findings(review_id: str, reply: str, reviewer: str) -> list[FindingView]:
-    """The skill's reviewers answer in prose, so these are for reading and cannot be marked."""
-    matches = list(_FINDING.finditer(reply))[:1000]
-    ends = [match.start() for match in matches[1:]] + [len(reply)]
-    findings = {}
-    for match, end in zip(matches, ends, strict=False):
-        text = reply[match.start(3) : end].strip()
-        place = _PLACE.search(text)
-        findings[match[1]] = Finding(
-            review_id=review_id,
-            id=match[1],
-            severity=parse_severity(match[2]),
-            title=one_line(match[3]),
-            explanation=text,
-            citation=Citation(place[1], int(place[2])) if place else Citation(),
-            raised_by=Actor("reviewer", reviewer),
-            raised_at="",
-        )
-    return [finding_view(finding) for finding in findings.values()]

@@ -1,0 +1,24 @@
+"""Writing a file that the user named on the command line."""
+
+import os
+from pathlib import Path
+
+from xreview_tui.config.files import write_atomically
+from xreview_tui.core.errors import Refusal
+
+
+def output_path(path: str) -> Path:
+    """Where `path` leads. Replacing a device, a pipe or a folder would destroy it."""
+    if not os.path.basename(path) or (os.path.exists(path) and not os.path.isfile(path)):
+        raise Refusal("bad_output", f"{path} is not a regular file.", "Give a file's name.")
+    return Path(os.path.realpath(path))
+
+
+def write_output(path: Path, data: bytes) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, data, 0o644)
+    except OSError as error:
+        raise Refusal(
+            "bad_output", f"Cannot write {path}: {error.strerror}.", "Choose another place."
+        ) from error

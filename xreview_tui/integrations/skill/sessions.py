@@ -1,0 +1,156 @@
+"""The skill's commands, put in the terms of xreview's use cases."""
+
+import re
+
+from msgspec.structs import replace
+
+from xreview_tui.config.roots import sandbox_names
+from xreview_tui.core.errors import Refusal
+from xreview_tui.core.findings import finding_id
+from xreview_tui.core.receipts import is_eligible
+from xreview_tui.core.reviews import Request, Turn
+from xreview_tui.core.settings import Profile
+from xreview_tui.core.text import one_line, well_formed
+from xreview_tui.integrations.skill.providers import Provider
+from xreview_tui.workflow import closing, continuing, start, status, tasks
+from xreview_tui.workflow.choosing import authors_named
+from xreview_tui.workflow.context import Context, Observer
+from xreview_tui.workflow.lookup import get_review
+from xreview_tui.workflow.status import Record, read_record
+from xreview_tui.workflow.views import ReviewView
+
+_GATE_WORDS = re.compile(r"(?i)finali[sz]ation[\s_-]+gate[\s_-]+mode")
+_KEEP_REASON = "kept with the review skill's --keep-sandbox"
+_DISPUTE = "Disputed issue: "
+_DISPUTE_TEXT = """{heading}
+
+The finding:
+{finding}
+
+The author's position:
+{position}
+
+Answer this one issue and raise nothing new. Begin with one of agree, partial, disagree, withdrawn \
+or out_of_scope, then give the reason and its evidence."""
+
+
+def find(ctx: Context, name: str) -> ReviewView:
+    """By its exact id. The skill has no prefixes, and `close` must not guess."""
+    review = ctx.project_id and ctx.ledger.review_named(ctx.project_id, well_formed(name))
+    if review or name in sandbox_names(str(ctx.root)):
+        return status.status(ctx, name)
+    raise Refusal("unknown_review", f"Unknown review_id: {one_line(name)}", "")
+
+
+def record_of(ctx: Context, view: ReviewView) -> Record:
+    return read_record(ctx, get_review(ctx, view.review_id).uid)
+
+
+def _require_open(ctx: Context, name: str) -> ReviewView:
+    view = find(ctx, name)
+    if view.foreign or view.status == "closed":
+        why = "was made by another tool, and can only be read or closed"
+        cause = f"Review {view.review_id} {why if view.foreign else 'is closed'}."
+        raise Refusal("not_open", cause, "Start a new review.")
+    return view
+
+
+def _authors(ctx: Context, provider: Provider, observer: Observer) -> tuple[str, ...]:
+    """The caller, the settings and the task come first, so that kinship stays refused."""
+    if authors_named(ctx, ()):
+        return ()
+    if (task := tasks.open_task(ctx)) and task.authors:
+        return task.authors
+    observer.notice(
+        f"The author is taken to be {provider.other}. "
+        "If that is wrong, run `xreview config set author NAME`."
+    )
+    return (provider.other,)
+
+
+def begin(ctx: Context, provider: Provider, asked: Request, observer: Observer) -> ReviewView:
+    """`asked` holds the flags as they were given."""
+    brief, is_gate = asked.brief, bool(_GATE_WORDS.search(asked.brief.constraints or ""))
+    if is_gate and asked.paths and not brief.primary_target:
+        # A gate covers the whole task, so its paths only say where to look hardest.
+        brief = replace(brief, primary_target=well_formed("\n".join(asked.paths)))
+    request = replace(
+        asked,
+        mode="gate" if is_gate else "advisory",
+        authors=_authors(ctx, provider, observer),
+        reviewers=(provider.name,),
+        model=asked.model
+        or ctx.settings.profiles.get(provider.name, Profile()).model
+        or provider.model,
+        brief=brief,
+        lenient=True,
+    )
+    return start.start(ctx, request, observer)
+
+
+def ask(
+    ctx: Context, name: str, question: str, timeout_sec: float, observer: Observer
+) -> ReviewView:
+    """The skill has no `recheck`: in a gate, each `ask` is the next round."""
+    view = _require_open(ctx, name)
+    if view.mode == "gate" or view.iteration == 0:  # Or its start failed, and nothing is reviewed.
+        new = continuing.Amendments(question=question)
+        return continuing.recheck(ctx, name, new, observer, timeout_sec=timeout_sec)
+    return continuing.ask(ctx, name, question, observer, timeout_sec=timeout_sec)
+
+
+def disputed(turn: Turn) -> str | None:
+    """The issue that a turn debated: a finding's id, or whatever the caller called it."""
+    heading = (turn.text or "").partition("\n")[0]
+    is_free_text = turn.kind == "ask" and heading.startswith(_DISPUTE)
+    return heading.removeprefix(_DISPUTE).lower() if is_free_text else turn.finding_id
+
+
+def _finding_named(view: ReviewView, issue: str) -> str | None:
+    named = set(map(finding_id, [issue, *re.findall(r"(?i)\b[FC]-\d+\b", issue)]))
+    known = [finding.id for finding in view.findings if finding.id in named]
+    return known[0] if len(known) == 1 else None
+
+
+def debate(
+    ctx: Context,
+    provider: Provider,
+    name: str,
+    *,
+    issue: str,
+    finding: str,
+    position: str,
+    timeout_sec: float,
+    observer: Observer,
+) -> ReviewView:
+    view = _require_open(ctx, name)
+    if not position.strip():
+        raise Refusal("bad_arguments", "--position is empty.", "Say what you hold, and why.")
+    record, known, issue = record_of(ctx, view), _finding_named(view, issue), one_line(issue)
+    rounds = sum(
+        disputed(turn) == (known or issue.lower())
+        and any(map(is_eligible, record.final_attempts(turn).values()))
+        for turn in record.turns
+    )
+    if rounds >= provider.debate_rounds:
+        raise Refusal(
+            "debate_over",
+            f"The debate on {known or issue} has had its {provider.debate_rounds} rounds.",
+            "Decide it, or take it to the user.",
+        )
+    if known:
+        text = f"{position}\n\nThe finding, as the author puts it:\n{finding}"
+        return continuing.debate(ctx, name, known, text, observer, timeout_sec=timeout_sec)
+    text = _DISPUTE_TEXT.format(heading=_DISPUTE + issue, finding=finding, position=position)
+    return continuing.ask(ctx, name, text, observer, timeout_sec=timeout_sec)
+
+
+def sync(ctx: Context, name: str, observer: Observer) -> ReviewView:
+    _require_open(ctx, name)
+    return continuing.sync(ctx, name, observer)
+
+
+def close(ctx: Context, name: str, keep: bool) -> closing.Closed:
+    """The skill's `close` is unconditional, so a reviewer that still runs is stopped."""
+    find(ctx, name)
+    return closing.close(ctx, [name], True, _KEEP_REASON if keep else None).closed[0]

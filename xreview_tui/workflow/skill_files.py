@@ -1,0 +1,131 @@
+"""Reading the files that the review skill's original scripts keep in a sandbox."""
+
+import json
+import re
+from typing import Any
+
+from msgspec import Struct
+
+from xreview_tui.core.actors import Actor
+from xreview_tui.core.findings import Citation, Finding, parse_severity
+from xreview_tui.core.receipts import Usage, total_usage
+from xreview_tui.core.text import decode, one_line, well_formed
+from xreview_tui.reviewers.base import amount, count
+from xreview_tui.runtime.live import read_small
+from xreview_tui.runtime.sandbox import RUNTIME, Sandbox
+
+Json = dict[str, Any]
+
+META, MESSAGES = "review.json", "messages.ndjson"
+STDOUT_NAMES = {"codex": "stdout.jsonl", "claude": "stdout.log"}
+
+_MAX_MESSAGES_BYTES = 64_000_000
+_MAX_FINDINGS = 1000
+# The skill fixes no syntax, so an id and a severity may come in a heading, a list or a table.
+_FINDING = re.compile(
+    r"(?m)^[^\w\n]{0,8}(?:\d{1,3}[.)][^\w\n]{1,4})?(F-\d{1,4})[\W_]{1,8}(?i:severity\W{1,4})?"
+    r"(BLOCK|WARN|INFO)\b[\])*_ :|—–-]{0,8}(.*)"
+)
+_FINDING_END = re.compile(r"(?mi)^(#{1,2} |\W{0,4}verdict\W{0,4}:)")
+_EVIDENCE = re.compile(r"(?i)[\s—–-]{1,3}evidence:.*")
+_PLACE = re.compile(r"([\w./-]{1,200}\.\w{1,10}):(\d{1,8})")
+
+
+class SkillFiles(Struct, frozen=True):
+    runtime: Json  # the latest invocation
+    meta: Json  # empty until a first turn has succeeded
+    messages: list[Json]  # the turns that succeeded, and the syncs
+    damage: list[str]
+
+
+def _object(data: bytes) -> Json:
+    found = json.loads(decode(data))
+    if not isinstance(found, dict):
+        raise ValueError("no object")
+    cleaned: Json = json.loads(well_formed(json.dumps(found, ensure_ascii=False)))
+    return cleaned
+
+
+def read_state(sandbox: Sandbox, name: str, damage: list[str]) -> Json:
+    """Empty if the file is missing; also if it is damaged, and then `damage` says so."""
+    try:
+        return _object(read_small(sandbox.path / name))
+    except FileNotFoundError:
+        return {}
+    except (OSError, ValueError, RecursionError):
+        damage.append(f"its {name} cannot be read")
+        return {}
+
+
+def read_skill_files(sandbox: Sandbox) -> SkillFiles:
+    """One damaged file does not hide the others."""
+    damage: list[str] = []
+    runtime, meta = read_state(sandbox, RUNTIME, damage), read_state(sandbox, META, damage)
+    messages: list[Json] = []
+    try:
+        for line in read_small(sandbox.path / MESSAGES, limit=_MAX_MESSAGES_BYTES).split(b"\n"):
+            messages += [_object(line)] if line.strip() else []
+    except FileNotFoundError:
+        pass  # No turn has succeeded.
+    except (OSError, ValueError, RecursionError):
+        damage.append(f"its {MESSAGES} cannot be read to the end")
+    if not (runtime or meta or damage):
+        damage.append("it holds no state file")
+    return SkillFiles(runtime, meta, messages, damage)
+
+
+def usage_of(files: SkillFiles) -> Usage:
+    return total_usage([usage for message in files.messages for usage in _usages(message)])
+
+
+def _usages(message: Json) -> list[Usage]:
+    match message:
+        case {"raw": {"usage": dict(used)} as result}:
+            fresh, read, written = (
+                count(used.get(f"{kind}input_tokens"))
+                for kind in ("", "cache_read_", "cache_creation_")
+            )
+            usage = Usage(
+                input_tokens=None if fresh is None else fresh + (read or 0) + (written or 0),
+                output_tokens=count(used.get("output_tokens")),
+                cost_usd=amount(result.get("total_cost_usd")),
+                cached_input_tokens=read,
+                cache_write_tokens=written,
+            )
+            return [usage]
+        case {"raw_events": list(events)}:
+            reports = (event.get("usage") for event in events if isinstance(event, dict))
+            return [
+                Usage(
+                    input_tokens=count(used.get("input_tokens")),
+                    output_tokens=count(used.get("output_tokens")),
+                    cached_input_tokens=count(used.get("cached_input_tokens")),
+                    reasoning_tokens=count(used.get("reasoning_output_tokens")),
+                )
+                for used in reports
+                if isinstance(used, dict)
+            ]
+    return []
+
+
+def prose_findings(files: SkillFiles, review_id: str, reviewer: str) -> list[Finding]:
+    """Each id as it was last stated. Prose cannot tell which were settled, so all are open."""
+    replies = [*(m.get("response") for m in files.messages), files.meta.get("last_response")]
+    findings: dict[str, Finding] = {}
+    for reply in (reply for reply in replies if isinstance(reply, str)):
+        matches = list(_FINDING.finditer(reply))
+        ends = [match.start() for match in matches[1:]] + [len(reply)]
+        for match, end in zip(matches[:_MAX_FINDINGS], ends, strict=False):
+            text = _FINDING_END.split(reply[match.start(3) : end], maxsplit=1)[0].strip()
+            place = _PLACE.search(text[:5000])
+            findings[match[1]] = Finding(
+                review_id=review_id,
+                id=match[1],
+                severity=parse_severity(match[2]),
+                title=_EVIDENCE.sub("", one_line(text.partition("\n")[0])).strip("*| "),
+                explanation=text,
+                citation=Citation(place[1], int(place[2])) if place else Citation(),
+                raised_by=Actor("reviewer", reviewer),
+                raised_at="",
+            )
+    return list(findings.values())[:_MAX_FINDINGS]
