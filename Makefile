@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test lint format test-clients test-install test-model soak bench screenshots
+.PHONY: demo test lint format test-clients test-install test-model soak bench screenshots reference
 
 demo: .venv-demo/.installed
 	.venv-demo/bin/xreview demo
@@ -39,6 +39,9 @@ bench: $(INSTALLED)
 screenshots: $(INSTALLED)
 	$(BIN)/python -m tests.screenshots
 
+reference: $(INSTALLED)
+	$(BIN)/python -m tests.reference
+
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -q -e ".[dev]"
@@ -55,8 +58,6 @@ $(INSTALLED): pyproject.toml
 	.venv-model/bin/pip install -q -e ".[dev,allocator]"
 	touch $@
 
-.clients/.installed: tests/clients/package.json
-	mkdir -p .clients
-	cp $< .clients/
-	npm install --prefix .clients --no-package-lock --no-audit --no-fund
+.clients/.installed: tests/clients/package.json tests/clients/install.sh
+	tests/clients/install.sh .clients
 	touch $@
