@@ -1,0 +1,270 @@
+"""insights, escaped and adjudicate."""
+
+import sys
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from pathlib import Path
+
+from xreview_tui.cli import output
+from xreview_tui.cli.arguments import (
+    Args,
+    add_review,
+    add_text,
+    context,
+    positive,
+    resolved,
+    text,
+)
+from xreview_tui.core.actors import require_person
+from xreview_tui.core.errors import EXIT_FAILED, EXIT_NO, EXIT_OK, Refusal
+from xreview_tui.core.text import counted, one_line, some, well_formed
+from xreview_tui.insights import escapes, log, log_text
+from xreview_tui.insights.figures import Report
+from xreview_tui.insights.labels import MEANINGS
+from xreview_tui.insights.packets import Desk, Packet, Summary
+from xreview_tui.insights.runs import Scope
+from xreview_tui.workflow.context import Context
+
+_LISTED = 20
+
+
+def only_with(args: Args, allowed: bool, what: str, *names: str) -> None:
+    """An option that would be ignored is a mistake."""
+    given = next((name for name in names if getattr(args, name) not in (None, False)), None)
+    if given and not allowed:
+        option = given.replace("_", "-")
+        raise Refusal("bad_arguments", f"`{option}` has no effect here.", f"Use it with {what}.")
+
+
+def _add_scope(parser: ArgumentParser) -> None:
+    parser.add_argument("--here", action="store_true", help="only this project")
+    parser.add_argument("--since", metavar="DAY", help="from this day on (YYYY-MM-DD, UTC)")
+    parser.add_argument("--until", metavar="DAY", help="up to and including this day")
+
+
+def _scope(args: Args) -> Scope:
+    return Scope(here=args.here, since=args.since, until=args.until)
+
+
+def configure_insights(parser: ArgumentParser) -> None:
+    parser.add_argument("action", nargs="?", choices=["export"], help="write metadata-only records")
+    parser.add_argument(
+        "--by",
+        action="append",
+        metavar="WHAT",
+        help=f"group by {', '.join(log.DIMENSIONS)}; may be repeated (default: direction)",
+    )
+    parser.add_argument("--period", metavar="SPAN", help="group by day, week or month")
+    _add_scope(parser)
+    parser.add_argument("--format", choices=["jsonl", "csv"], type=str.lower, help="for export")
+    parser.add_argument("-o", "--output", metavar="FILE", help="for export (default: stdout)")
+
+
+def _report_lines(report: Report) -> Iterator[str]:
+    real = [group for group in report.groups if not group.scripted]
+    if len(real) > 1 or report.totals.escapes != (real[0].totals.escapes if real else {}):
+        yield "All reviews"
+        yield from (f"  {line}" for line in output.table([*log_text.totals_rows(report.totals)]))
+        yield ""
+    for group in report.groups:
+        yield one_line(group.title)
+        yield from (f"  {line}" for line in output.table([*log_text.totals_rows(group.totals)]))
+        for quality in group.quality:
+            rates = [(name, str(found)) for name, found in log_text.quality_rates(quality)]
+            yield f"  {one_line(log_text.quality_heading(quality), 400)}"
+            yield from (f"    {line}" for line in output.table(rates))
+        yield ""
+    yield from report.notes
+
+
+def run_insights(args: Args) -> int:
+    only_with(args, bool(args.action), "`insights export`", "format", "output")
+    only_with(args, not args.action, "plain `insights`", "by", "period")
+    if args.action:
+        return _export(args)
+    by = [name for names in args.by or () for name in names.split(",")]
+    by += ["period"] if args.period else []
+    report = log.report(context(args), by or ["direction"], args.period or "week", _scope(args))
+    output.result(args.json, report, _report_lines(report))
+    return EXIT_OK
+
+
+def _export(args: Args) -> int:
+    from xreview_tui.insights import export
+
+    ctx, to_file = context(args), args.output not in (None, "-")
+    only_with(args, to_file or not args.json, "--output, or without --json", "format")
+    records = export.records(ctx, _scope(args))
+    chosen = args.format or ("csv" if (args.output or "").lower().endswith(".csv") else "jsonl")
+    if to_file:
+        export.write(ctx, records, chosen, Path(resolved(args, args.output)))
+        written = {"output": args.output, "format": chosen, "records": len(records)}
+        line = f"Wrote {counted(len(records), 'record')} to {args.output}."
+        output.result(args.json, written, [line])
+    elif args.json:
+        output.result(True, records, ())
+    else:
+        sys.stdout.buffer.write(export.rendered(records, chosen))
+        sys.stdout.buffer.flush()
+    if not records:
+        output.note("There is no review to export.")
+    return EXIT_OK
+
+
+def configure_escaped(parser: ArgumentParser) -> None:
+    add_review(parser, optional=True)
+    parser.add_argument(
+        "--class",
+        dest="defect_class",
+        metavar="CLASS",
+        help=f"{', '.join(escapes.CLASSES)}. Without it, lists this project's escapes",
+    )
+    add_text(parser, "note", "what the defect was")
+    parser.add_argument("--ref", metavar="ID", help="its fix, or where it is tracked")
+    parser.add_argument("--withdraw", type=positive, metavar="N", help="take back escape N")
+
+
+def _escape_lines(found: list[escapes.Escape]) -> list[str]:
+    rows = [
+        [str(e.id), e.at[:10], e.defect_class, e.review_id or "-", e.ref or "-", e.note or "-"]
+        for e in found
+    ]
+    heading = ["escape", "recorded", "class", "review", "ref", "note"]
+    if not rows:
+        return ["No escape is recorded. Add one with `xreview escaped ID --class CLASS`."]
+    return output.table([heading, *([one_line(cell) for cell in row] for row in rows)])
+
+
+def run_escaped(args: Args) -> int:
+    ctx, recording = context(args), args.defect_class is not None
+    classes = f"--class, one of: {', '.join(escapes.CLASSES)}"
+    only_with(args, recording, classes, "id", "note", "note_file", "ref")
+    only_with(args, not recording, "nothing else", "withdraw")
+    if recording:
+        ref = args.ref and well_formed(args.ref)
+        escape = escapes.record_escape(ctx, args.defect_class, args.id, text(args, "note"), ref)
+        whose = f"past {escape.review_id}" if escape.review_id else "with no review named"
+        output.result(args.json, escape, [f"Escape {escape.id}: {escape.defect_class}, {whose}."])
+    elif args.withdraw:
+        escape = escapes.withdraw_escape(ctx, args.withdraw)
+        output.result(args.json, escape, [f"Escape {escape.id} is withdrawn."])
+    else:
+        found = escapes.escapes(ctx, Scope(here=True))
+        output.result(args.json, found, _escape_lines(found))
+    return EXIT_OK
+
+
+def configure_adjudicate(parser: ArgumentParser) -> None:
+    parser.add_argument("packet", nargs="?", metavar="PACKET", help="show or label one packet")
+    parser.add_argument("label", nargs="?", metavar="LABEL", help=", ".join(MEANINGS))
+    how = parser.add_mutually_exclusive_group()
+    how.add_argument("--list", action="store_true", help="print the waiting packets")
+    how.add_argument("--agreement", action="store_true", help="count labels, compare labellers")
+    how.add_argument("--reviewer", metavar="NAME", help="let a third-family reviewer label")
+    parser.add_argument("--limit", type=positive, metavar="N", help="at most N packets")
+    parser.add_argument("--yes", action="store_true", help="with --reviewer: do not ask")
+    _add_scope(parser)
+
+
+def _packet_lines(packet: Packet) -> Iterator[str]:
+    yield f"Packet {packet.id}"
+    yield output.indented(f"{packet.title}\n{packet.explanation}")
+    yield f"Cites {one_line(packet.place) or 'no file'}: {packet.anchor_text}"
+    source = "\n".join(packet.source_lines())
+    if packet.quote and packet.quote.strip() not in packet.excerpt:
+        yield output.indented(packet.quote)
+    if source:
+        yield output.indented(source)
+
+
+def _summary_lines(summary: Summary) -> Iterator[str]:
+    if not summary.packets:
+        yield "There is nothing to label: packets are the findings of reviews that answered."
+        return
+    yield f"You have labelled {summary.packets - summary.waiting:,} of {summary.packets:,} packets."
+    for who in summary.labellers:
+        tally = ", ".join(f"{who.labels.get(value, 0):,} {value}" for value in MEANINGS)
+        yield f"{log_text.labeller_text(who.labeller, who.source)}: {tally}"
+    yield from map(log_text.agreement_text, summary.agreements)
+    if summary.labellers and not summary.agreements:
+        yield "Agreement needs two labellers on the same packets: you, and --reviewer NAME."
+
+
+def _sit(desk: Desk, waiting: list[str]) -> None:
+    if waiting:
+        output.say(*(f"{value}: {meaning}." for value, meaning in MEANINGS.items()))
+    for number, packet in enumerate(map(desk.packet, waiting), 1):
+        output.say("", *_packet_lines(packet))
+        keys = "[m]aterial, [n]on-material, [u]ncertain, [d]iff, [s]kip, [q]uit:"
+        while True:
+            print(f"{number} of {len(waiting):,}. {keys}", end=" ", file=sys.stderr, flush=True)
+            word = (sys.stdin.readline() or "q").strip().lower()
+            if word in ("q", "quit"):
+                return
+            if word in ("s", "skip"):
+                break
+            if word in ("d", "diff"):
+                output.say(output.indented(packet.diff or "(the change did not touch this file)"))
+                continue
+            try:
+                desk.label(packet.id, word)
+                break
+            except Refusal as refusal:
+                if refusal.code != "unknown_label":
+                    raise
+
+
+def _by_model(ctx: Context, args: Args) -> int:
+    from xreview_tui.insights import model_labels
+
+    sitting = model_labels.plan(ctx, args.reviewer, _scope(args), args.limit)
+    offer = (
+        f"{counted(len(sitting.batches), 'run')} of {sitting.reviewer} would label "
+        f"{counted(sitting.packets, 'packet')}, with source from {some(sitting.projects)}."
+    )
+    if sitting.batches and not args.yes:
+        if ctx.actor.kind != "person":
+            raise Refusal("confirmation_required", offer, "Add --yes to spend that.")
+        output.note(offer)
+        if not output.confirm("Go ahead?"):
+            output.result(args.json, {"declined": True}, ["Nothing was spent."])
+            return EXIT_NO
+    outcome = model_labels.run(
+        ctx, sitting, lambda done, total: output.note(f"Run {done + 1:,} of {total:,}...")
+    )
+    failure, labelled = outcome.failure, counted(sum(outcome.labels.values()), "packet")
+    lines = {
+        f"{labelled}, {log_text.labeller_text(outcome.reviewer, outcome.source)}.": True,
+        f"{outcome.unlabelled:,} got no label. Run it again for those.": outcome.unlabelled,
+        f"It is no third family for {outcome.not_third_family:,} more.": outcome.not_third_family,
+        f"A run failed. {failure.message} {failure.hint}" if failure else "": failure,
+    }
+    told = [one_line(line, 1000) for line, applies in lines.items() if applies]
+    output.result(args.json, outcome, told)
+    return EXIT_FAILED if outcome.unlabelled else EXIT_OK
+
+
+def run_adjudicate(args: Args) -> int:
+    ctx = context(args)
+    only_with(args, args.packet is None, "no packet named", "list", "agreement", "reviewer")
+    only_with(args, args.reviewer is not None, "--reviewer", "yes")
+    if args.reviewer is not None:
+        return _by_model(ctx, args)
+    desk = Desk(ctx, _scope(args))
+    if args.label is not None:
+        label = desk.label(args.packet, args.label)
+        output.result(args.json, {"id": args.packet, "label": label}, [f"{args.packet}: {label}"])
+    elif args.packet is not None:
+        packet = desk.packet(args.packet)
+        output.result(args.json, packet, [*_packet_lines(packet), "", output.indented(packet.diff)])
+    elif args.list or (args.json and not args.agreement):
+        packets = [desk.packet(name) for name in desk.waiting[: args.limit or _LISTED]]
+        lines = [line for packet in packets for line in (*_packet_lines(packet), "")]
+        output.result(args.json, packets, [*lines, f"{len(desk.waiting):,} waiting in all."])
+    else:
+        if not args.agreement and desk.waiting:
+            require_person(ctx.actor, "label packets without --reviewer")
+            _sit(desk, desk.waiting[: args.limit])
+        summary = desk.summary()
+        output.result(args.json, summary, _summary_lines(summary))
+    return EXIT_OK

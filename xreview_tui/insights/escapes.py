@@ -1,0 +1,103 @@
+"""Defects that got past a review."""
+
+import re
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from xreview_tui.core.actors import Actor, require_person
+from xreview_tui.core.errors import Refusal
+from xreview_tui.core.redaction import redact
+from xreview_tui.insights.runs import EVERYTHING, Scope
+from xreview_tui.ledger.store import decode, encode
+from xreview_tui.runtime import clock
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.lookup import get_review
+
+CLASSES = {
+    "external_contract": "an API, format or service behaved otherwise than the code assumed",
+    "execution_environment": "it depends on the platform, shell, locale or version that runs it",
+    "real_system_state": "it shows only with real data, load or history",
+    "product_decision": "the code did what was asked, and the wrong thing was asked",
+    "regression_from_fix": "the fix for another finding brought it in",
+    "logic": "it could be seen in the code that was reviewed",
+}
+
+
+class Escape(Struct, frozen=True, kw_only=True):
+    id: int = 0
+    project_id: str
+    review_id: str | None
+    review_uid: int | None
+    defect_class: str
+    note: str | None
+    ref: str | None
+    by: Actor
+    at: str
+
+
+def parse_class(text: str) -> str:
+    """`Regression from a fix`, `regression-from-fix` and `regression` are one class."""
+    name = "_".join(word for word in re.split(r"[\s_-]+", text.strip().lower()) if word != "a")
+    matches = [known for known in CLASSES if name and f"_{name}_" in f"_{known}_"]
+    if len(matches) != 1:
+        raise Refusal(
+            "unknown_class", f"Unknown class {text[:60]!r}.", f"Use one of: {', '.join(CLASSES)}."
+        )
+    return matches[0]
+
+
+def record_escape(
+    ctx: Context,
+    defect_class: str,
+    review: str | None = None,
+    note: str | None = None,
+    ref: str | None = None,
+) -> Escape:
+    """`review` is the one that missed it. Without one, the escape counts only in the totals."""
+    defect_class = parse_class(defect_class)
+    missed = None if review is None else get_review(ctx, review)
+    if missed and not any(turn.verdict for turn in ctx.ledger.turns(missed.uid)):
+        raise Refusal(
+            "not_answered",
+            f"{missed.review_id} never gave a verdict, so nothing got past it.",
+            "Name another review, or none.",
+        )
+    escape = Escape(
+        project_id=ctx.register(),
+        review_id=missed.review_id if missed else None,
+        review_uid=missed.uid if missed else None,
+        defect_class=defect_class,
+        note=redact((note or "").strip()) or None,
+        ref=redact((ref or "").strip()) or None,
+        by=ctx.actor,
+        at=clock.now(),
+    )
+    rows = ctx.ledger.rows("INSERT INTO escapes (body) VALUES (?) RETURNING id", (encode(escape),))
+    return replace(escape, id=rows[0][0])
+
+
+def escapes(ctx: Context, scope: Scope = EVERYTHING) -> list[Escape]:
+    """Oldest first. One that names a review belongs to that review's day."""
+    if not ctx.ledger.path.exists():
+        return []
+    rows = ctx.ledger.rows(
+        "SELECT e.id, e.body, json_extract(r.body, '$.created_at') FROM escapes e "
+        "LEFT JOIN reviews r ON r.uid = json_extract(e.body, '$.review_uid') ORDER BY e.id"
+    )
+    found = [(replace(decode(body, Escape), id=number), day) for number, body, day in rows]
+    return [e for e, reviewed_at in found if scope.covers(ctx, e.project_id, reviewed_at or e.at)]
+
+
+def withdraw_escape(ctx: Context, number: int) -> Escape:
+    """For one that was recorded by mistake."""
+    ctx.require_unconfined()
+    found = next((escape for escape in escapes(ctx, Scope(here=True)) if escape.id == number), None)
+    if found is None:
+        raise Refusal(
+            "unknown_escape", f"This project has no escape {number}.", "See `xreview escaped`."
+        )
+    if found.by.kind == "person":
+        require_person(ctx.actor, "withdraw a person's record of an escape")
+    ctx.ledger.rows("DELETE FROM escapes WHERE id = ?", (number,))
+    return found

@@ -1,0 +1,59 @@
+"""Which figures may be summed, and which may be compared."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Mapping
+from functools import cache
+from typing import Literal, TypeVar
+
+from msgspec import Struct
+
+from xreview_tui.core.receipts import Attempt
+
+Evidence = Literal["exploratory", "comparison_eligible"]
+Arm = TypeVar("Arm", bound=Hashable)
+Case = TypeVar("Case", bound=Hashable)
+
+MIN_REPETITIONS = 3
+
+
+class Fence(Struct, frozen=True, cache_hash=True):
+    """What answered. Quality is never summed over a change in any of this. The day is no part."""
+
+    reviewer: str
+    cli: str
+    cli_version: str | None
+    model: str | None
+    prompt_version: str
+
+    def __str__(self) -> str:
+        model = self.model or "model unknown"
+        return f"{self.reviewer} [{self.cli_version}, {model}, prompt {self.prompt_version}]"
+
+
+_shared = cache(Fence)
+
+
+def fence_of(attempt: Attempt) -> Fence:
+    started, reported = attempt.started, attempt.ended.models_reported if attempt.ended else ()
+    model = ", ".join(sorted(reported)) or started.model_requested
+    return _shared(
+        started.reviewer, started.cli, started.cli_version, model, started.prompt_version
+    )
+
+
+def fences_text(fences: tuple[Fence, ...]) -> str:
+    return " + ".join(map(str, fences))
+
+
+def evidence(matched: bool, repetitions: int) -> Evidence:
+    """`repetitions` is the fewest that any side has of any case."""
+    return "comparison_eligible" if matched and repetitions >= MIN_REPETITIONS else "exploratory"
+
+
+def evidence_by_arm(runs: Mapping[Arm, Counter[Case]]) -> dict[Arm, Evidence]:
+    """An arm is matched if another, repeated often enough itself, ran exactly the same cases."""
+    fewest = {arm: min(cases.values(), default=0) for arm, cases in runs.items()}
+    alike: dict[frozenset[Case], int] = defaultdict(int)
+    for arm, cases in runs.items():
+        alike[frozenset(cases)] += fewest[arm] >= MIN_REPETITIONS
+    return {arm: evidence(alike[frozenset(cases)] > 1, fewest[arm]) for arm, cases in runs.items()}

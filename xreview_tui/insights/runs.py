@@ -1,0 +1,221 @@
+"""Every review in the ledger, reduced to what the log, the labels and the study need."""
+
+import re
+from collections import defaultdict
+from datetime import date
+from functools import cache
+from hashlib import sha256
+
+import msgspec
+from msgspec import Struct
+
+from xreview_tui.core.errors import Refusal
+from xreview_tui.core.families import SCRIPTED, family_of_model
+from xreview_tui.core.receipts import Attempt, Ended, Started, discrepancies
+from xreview_tui.core.reviews import Purpose
+from xreview_tui.core.text import well_formed
+from xreview_tui.insights.fences import Fence, fence_of
+from xreview_tui.insights.side_projects import origins
+from xreview_tui.ledger.store import Ledger, decode
+from xreview_tui.workflow.context import Context
+
+LIVE: tuple[Purpose, ...] = ("task", "turn")  # reviews of the user's own work
+
+
+class Scope(Struct, frozen=True, kw_only=True):
+    """Which reviews to look at. Days are UTC, as YYYY-MM-DD, and both ends are included."""
+
+    here: bool = False  # only the present project
+    since: str | None = None
+    until: str | None = None
+
+    def __post_init__(self) -> None:
+        for day in (self.since, self.until):
+            if day is not None and not _is_day(day):
+                raise Refusal("bad_arguments", f"{day[:40]!r} is not a date.", "Use YYYY-MM-DD.")
+        if self.since and self.until and self.since > self.until:
+            raise Refusal("bad_arguments", "--since is after --until.", "Swap them.")
+
+    def covers(self, ctx: Context, project_id: str, at: str) -> bool:
+        in_time = (self.since or "") <= at[:10] <= (self.until or "9")
+        return in_time and (not self.here or project_id == ctx.project_id)
+
+
+def _is_day(text: str) -> bool:
+    try:
+        date.fromisoformat(text)
+    except ValueError:
+        return False
+    return bool(re.fullmatch(r"\d{4}-\d\d-\d\d", text))
+
+
+EVERYTHING = Scope()
+
+
+class Run(Struct, gc=False):
+    """One attempt."""
+
+    started: Started
+    ended: Ended | None
+    exclusion: str | None  # its outcome, `unfinished` or `bad_receipt`; None where it is eligible
+    fence: Fence
+    families: frozenset[str]  # of the profile, and of each model that answered
+
+
+class Logged(Struct, kw_only=True, gc=False):
+    """One review."""
+
+    uid: int
+    project_id: str  # for a turn review, the project that the agent worked in
+    purpose: Purpose
+    mode: str
+    subject: str  # plan, change or turn
+    authors: tuple[str, ...]
+    reviewer: str
+    created_at: str
+    rounds: int
+    runs: list[Run]
+    # Several for a panel, or for a review that went on across a change. None for an exclusion:
+    # it has no verdict, or one that its receipts do not support.
+    fences: tuple[Fence, ...]
+    scripted: bool
+    same_family: bool
+
+
+# Partial records: decoding skips the fields that they leave out, which are most of the bytes.
+class _Request(Struct, gc=False):
+    mode: str = "advisory"
+    purpose: Purpose = "task"
+
+
+class _Subject(Struct, gc=False):
+    kind: str
+
+
+class _Review(Struct, gc=False):
+    project_id: str
+    request: _Request
+    subject: _Subject
+    authors: tuple[str, ...]
+    reviewer: str
+    created_at: str
+
+
+class _Verdict(Struct, frozen=True, gc=False):
+    verdict: str | None = None
+
+
+class _Ended(Ended, frozen=True, kw_only=True):
+    answer: _Verdict | None = None  # type: ignore[assignment]
+
+
+_STARTED, _ENDED = msgspec.json.Decoder(Started), msgspec.json.Decoder(_Ended)
+
+
+def logged_reviews(ctx: Context, scope: Scope = EVERYTHING) -> list[Logged]:
+    """Of every purpose, oldest first. A review that is only proposed has not happened."""
+    if not ctx.ledger.path.exists():
+        return []
+    ledger, found = ctx.ledger, []
+    with ledger.reading():
+        origin, attempts = origins(ledger), _attempts(ledger)
+        rounds: dict[int, int] = defaultdict(int)
+        for uid, body in ledger.rows("SELECT review_uid, body FROM turns"):
+            rounds[uid] += decode(body, _Verdict).verdict is not None
+        rows = ledger.rows("SELECT uid, body FROM reviews WHERE status != 'proposed' ORDER BY uid")
+    for uid, body in rows:
+        review = decode(body, _Review)
+        review.project_id = origin.get(review.project_id, review.project_id)
+        if uid in rounds and scope.covers(ctx, review.project_id, review.created_at):
+            found.append(_logged(uid, review, rounds[uid], list(map(run_of, attempts[uid]))))
+    return found
+
+
+def _attempts(ledger: Ledger) -> dict[int, list[Attempt]]:
+    """`Ledger.attempts` for all reviews at once. Whatever looks wrong is left to that method."""
+    starts: list[tuple[int, Started, str]] = []
+    ends: dict[str, Ended] = {}
+    suspect: set[int] = set()
+    query = "SELECT review_uid, attempt_id, kind, CAST(body AS BLOB), sha256 FROM receipts"
+    for uid, attempt_id, kind, body, seal in ledger.rows(f"{query} ORDER BY rowid"):
+        try:
+            if sha256(body).hexdigest() != seal:
+                suspect.add(uid)
+            elif kind == "started":
+                starts.append((uid, _STARTED.decode(body), seal))
+            else:
+                ends[attempt_id] = _ENDED.decode(body)
+        except msgspec.DecodeError:
+            suspect.add(uid)
+    attempts: dict[int, list[Attempt]] = defaultdict(list)
+    for uid, started, seal in starts:
+        ended = ends.get(started.attempt_id)
+        attempts[uid].append(Attempt(started, ended))
+        if ended and ended.started_sha256 != seal:
+            suspect.add(uid)
+    attempts.update({uid: ledger.attempts(uid) for uid in suspect})
+    return attempts
+
+
+def run_of(attempt: Attempt) -> Run:
+    started, ended = attempt.started, attempt.ended
+    exclusion: str | None = ended.outcome if ended else "unfinished"
+    if discrepancies(attempt):
+        exclusion = "bad_receipt"
+    if exclusion == "completed":
+        exclusion = None
+    families = _families(started.family, ended.models_reported if ended else ())
+    return Run(started, ended, exclusion, fence_of(attempt), families)
+
+
+@cache
+def _families(stated: str | None, models: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(filter(None, (stated, *map(family_of_model, models))))
+
+
+def _logged(uid: int, review: _Review, rounds: int, runs: list[Run]) -> Logged:
+    answering: set[Fence] = set()
+    sound, scripted, same_family = rounds > 0, False, False
+    for run in runs:
+        scripted |= SCRIPTED in run.families
+        sound &= run.exclusion != "bad_receipt"
+        if run.exclusion is None:
+            answering.add(run.fence)
+            same_family |= run.started.same_family
+    fences, reviewers = _in_order(frozenset(answering))
+    subject = "plan" if review.subject.kind == "plan" else "change"
+    return Logged(
+        uid=uid,
+        project_id=review.project_id,
+        purpose=review.request.purpose,
+        mode=review.request.mode,
+        subject="turn" if review.request.purpose == "turn" else subject,
+        authors=review.authors,
+        reviewer=reviewers or review.reviewer,
+        created_at=review.created_at,
+        rounds=rounds if sound else 0,
+        runs=runs,
+        fences=fences if sound else (),
+        scripted=scripted,
+        same_family=same_family,
+    )
+
+
+@cache
+def _in_order(answering: frozenset[Fence]) -> tuple[tuple[Fence, ...], str]:
+    return tuple(sorted(answering, key=str)), "+".join(sorted({c.reviewer for c in answering}))
+
+
+def answered_reviews(ctx: Context, scope: Scope = EVERYTHING) -> list[Logged]:
+    """The reviews of the user's own work whose findings count."""
+    return [r for r in logged_reviews(ctx, scope) if r.fences and r.purpose in LIVE]
+
+
+def project_names(ctx: Context) -> dict[str, str]:
+    """Each project's folder name, with a bit of its id where two share one."""
+    roots = ctx.ledger.projects() if ctx.ledger.path.exists() else {}
+    names = [root.name for root in roots.values()]
+    return {
+        key: well_formed(name if names.count(name) == 1 else f"{name} ({key[:6]})")
+        for key, name in zip(roots, names, strict=True)
+    }

@@ -1,0 +1,32 @@
+"""Projects beside the ledger, for reviews whose sandboxes must stay out of the user's own."""
+
+from xreview_tui.config.roots import sandbox_names
+from xreview_tui.ledger.store import Ledger
+from xreview_tui.runtime.caller import Caller
+from xreview_tui.workflow.context import Context
+
+_ORIGIN = "side_project_of"
+
+
+def side_project(ctx: Context, name: str, caller: Caller) -> Context:
+    """With the settings and the ledger of `ctx`."""
+    root = ctx.home.resolve() / name
+    root.mkdir(parents=True, exist_ok=True, mode=0o700)
+    return Context(root, root, ctx.home, ctx.settings, caller)
+
+
+def count_toward(side: Context, ctx: Context) -> None:
+    """The log files the side project's reviews under the project of `ctx`."""
+    ctx.ledger.save_fact("", _ORIGIN, side.register(), ctx.register())
+
+
+def origins(ledger: Ledger) -> dict[str, str]:
+    return ledger.facts("", _ORIGIN, str)
+
+
+def close_leftovers(side: Context) -> None:
+    """No person watches these checkpoints, so what a crash left goes at the next use."""
+    from xreview_tui.workflow.closing import close_many
+
+    if sandbox_names(str(side.root)):
+        close_many(side, only_orphans=False)

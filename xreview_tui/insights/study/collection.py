@@ -1,0 +1,171 @@
+"""Freezing a study, and scoring the reviews that come after it."""
+
+import os
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from xreview_tui.core.errors import Refusal
+from xreview_tui.insights.runs import Logged, answered_reviews
+from xreview_tui.insights.study import scorer as scoring
+from xreview_tui.insights.study.baselines import activity_score, rule_score
+from xreview_tui.insights.study.cohort import Cohort, cohort_of
+from xreview_tui.insights.study.features import described, features_of
+from xreview_tui.insights.study.store import (
+    Labeller,
+    Plan,
+    Score,
+    Study,
+    add_score,
+    latest_id,
+    open_study,
+    save_plan,
+)
+from xreview_tui.runtime import clock
+from xreview_tui.runtime.locks import exclusively
+from xreview_tui.workflow.context import Context
+
+
+class Status(Struct, frozen=True, kw_only=True):
+    """Counts only: a labeller may see it."""
+
+    study: int
+    plan: Plan
+    seal: str
+    labeller: Labeller
+    scored: int
+    scoring_failures: int
+    unscored: int
+    labelled: int
+    would_skip: int  # of the labelled, at the reference threshold
+    unlabelled: int
+    held_back: int  # labelled, and waiting behind an earlier review that is not
+    excluded: int
+    stopped: str | None
+    problem: str | None = None  # why the unscored could not be scored
+
+
+def freeze(
+    ctx: Context,
+    model: str | None = None,
+    revision: str | None = None,
+    labeller: Labeller = "person",
+    baselines_only: bool = False,
+    new: bool = False,
+) -> Status:
+    """Without the extra, and with no model named, it is a study of the baselines."""
+    ctx.require_unconfined()
+    if baselines_only and (model or revision):
+        raise Refusal("bad_arguments", "--baselines-only uses no model.", "Leave out one of them.")
+    _require_room(ctx, new)
+    pin = None
+    if model or revision or (scoring.is_installed() and not baselines_only):
+        settings = ctx.settings.allocator
+        name, revision = model or settings.model, revision or (None if model else settings.revision)
+        folder = ctx.cwd / os.path.expanduser(name)
+        # A folder in the project must not pass for the hub name in the user's settings.
+        is_folder = (model and folder.is_dir()) or name.startswith(("/", "~", "."))
+        scorer = scoring.Scorer(str(folder.resolve()) if is_folder else name, revision)
+        pin = scorer.pin
+    with ctx.ledger.writing():
+        _require_room(ctx, new)
+        (last,) = ctx.ledger.rows("SELECT coalesce(max(uid), 0) FROM reviews")[0]
+        save_plan(
+            ctx, Plan(frozen_at=clock.now(), first_uid=last + 1, scorer=pin, labeller=labeller)
+        )
+    return status(ctx)
+
+
+def _require_room(ctx: Context, new: bool) -> None:
+    if not new and (number := latest_id(ctx)):
+        raise Refusal(
+            "study_frozen",
+            f"Study {number} is frozen already, and its plan cannot change.",
+            "See `xreview study status`, or end it and start another with --new.",
+        )
+
+
+def _eligible(ctx: Context, study: Study) -> list[Logged]:
+    return [
+        review
+        for review in answered_reviews(ctx)
+        if review.uid >= study.plan.first_uid and not (review.scripted or review.same_family)
+    ]
+
+
+def _unscored(ctx: Context, study: Study, eligible: list[Logged], cohort: Cohort) -> list[Logged]:
+    if cohort.stopped or study.id != latest_id(ctx):
+        return []
+    scored = {score.review_uid for score in study.scores}
+    return [review for review in eligible if review.uid not in scored]
+
+
+def collect(ctx: Context, on_progress: Callable[[int, int], None] | None = None) -> str | None:
+    """Score and seal what has finished since the last time. Returns why that could not be done.
+
+    A score rests on what was known before its review ran, so scoring late changes nothing.
+    """
+    if latest_id(ctx) is None:
+        return None
+    with exclusively(ctx.home / "run" / "study.lock"):
+        study = open_study(ctx)
+        eligible = _eligible(ctx, study)
+        cohort = cohort_of(ctx, study, eligible, study.plan.labeller)
+        if not (waiting := _unscored(ctx, study, eligible, cohort)):
+            return None
+        if on_progress:
+            on_progress(0, len(waiting))
+        try:
+            scorer = scoring.pinned(study.plan.scorer) if study.plan.scorer else None
+        except Refusal as refusal:
+            return str(refusal)  # They stay unscored, and get their turn once it loads.
+        for done, review in enumerate(waiting, 1):
+            add_score(ctx, study.id, _score(ctx, review, scorer))
+            if on_progress:
+                on_progress(done, len(waiting))
+    return None
+
+
+def _score(ctx: Context, review: Logged, scorer: scoring.Scorer | None) -> Score:
+    features, value, failure = features_of(ctx, review), None, None
+    try:
+        value = scorer.score(described(features)) if scorer else None
+    except scoring.ScoringFailed as error:
+        failure = str(error)
+    return Score(
+        review_uid=review.uid,
+        at=clock.now(),
+        features=features,
+        model=value,
+        failure=failure,
+        activity=activity_score(features),
+        rule=rule_score(features),
+    )
+
+
+def standing(
+    ctx: Context, number: int | None = None, labeller: Labeller | None = None
+) -> tuple[Status, Cohort]:
+    study = open_study(ctx, number)
+    eligible, labeller = _eligible(ctx, study), labeller or study.plan.labeller
+    cohort = cohort_of(ctx, study, eligible, labeller)
+    return Status(
+        study=study.id,
+        plan=study.plan,
+        seal=study.seal,
+        labeller=labeller,
+        scored=len(study.scores),
+        scoring_failures=sum(score.failure is not None for score in study.scores),
+        unscored=len(_unscored(ctx, study, eligible, cohort)),
+        labelled=len(cohort.cases),
+        would_skip=sum(case.skipped_at(study.plan.reference) for case in cohort.cases),
+        unlabelled=cohort.unlabelled,
+        held_back=cohort.held_back,
+        excluded=cohort.excluded,
+        stopped=cohort.stopped,
+    ), cohort
+
+
+def status(ctx: Context, number: int | None = None) -> Status:
+    """Reads only, and never loads the model. Refuses with `no_study` or `broken_seal`."""
+    return standing(ctx, number)[0]

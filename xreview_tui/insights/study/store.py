@@ -1,0 +1,99 @@
+"""A study's frozen plan and its sealed scores."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from xreview_tui.core.errors import Refusal
+from xreview_tui.insights.study.features import Features
+from xreview_tui.insights.study.scorer import Pin
+from xreview_tui.ledger.store import decode, encode, seal
+from xreview_tui.workflow.context import Context
+
+Labeller = Literal["person", "model"]
+
+
+class Plan(Struct, frozen=True, kw_only=True):
+    """Everything that could be tuned to fit the result, fixed before there is one."""
+
+    frozen_at: str
+    first_uid: int  # no earlier review is part of the study
+    scorer: Pin | None  # None for a study of the baselines alone
+    labeller: Labeller
+    thresholds: tuple[float, ...] = (0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 0.99)
+    reference: float = 0.9
+    coverages: tuple[int, ...] = (10, 20, 25)  # percent
+    stop_at_skips: int = 80
+    stop_at_reviews: int = 400
+    least_skips: int = 50
+    tolerated_misses: float = 0.1  # the most that a suggested threshold's upper bound may be
+
+
+class Score(Struct, frozen=True, kw_only=True):
+    review_uid: int
+    at: str
+    features: Features
+    model: float | None  # None is never a skip
+    failure: str | None = None
+    activity: float
+    rule: float
+
+
+class Study(Struct, frozen=True):
+    id: int
+    plan: Plan
+    scores: list[Score]  # in the order in which they were sealed
+    seal: str
+
+
+def _row(ctx: Context, number: int | None = None) -> tuple[int, str, str] | None:
+    query = "SELECT id, plan, seal FROM studies WHERE id = coalesce(?, id) ORDER BY id DESC LIMIT 1"
+    rows = ctx.ledger.rows(query, (number,)) if ctx.ledger.path.exists() else []
+    return rows[0] if rows else None
+
+
+def latest_id(ctx: Context) -> int | None:
+    row = _row(ctx)
+    return row[0] if row else None
+
+
+def first_uid(ctx: Context) -> int:
+    """Of the latest study's reviews, or 0."""
+    row = _row(ctx)
+    return decode(row[1], Plan).first_uid if row else 0
+
+
+def save_plan(ctx: Context, plan: Plan) -> None:
+    body = encode(plan)
+    ctx.ledger.rows("INSERT INTO studies VALUES (NULL, ?, ?)", (body, seal(body)))
+
+
+def add_score(ctx: Context, study_id: int, score: Score) -> None:
+    body = encode(score)
+    with ctx.ledger.writing():
+        (last,) = ctx.ledger.rows("SELECT seal FROM studies WHERE id = ?", (study_id,))[0]
+        ctx.ledger.rows("INSERT INTO study_scores VALUES (NULL, ?, ?)", (study_id, body))
+        ctx.ledger.rows("UPDATE studies SET seal = ? WHERE id = ?", (seal(last + body), study_id))
+
+
+def open_study(ctx: Context, number: int | None = None) -> Study:
+    """The latest, or the one with this number. Scores are to be had only with their seal whole."""
+    if _row(ctx, number) is None:
+        what = "No study is frozen." if number is None else f"There is no study {number}."
+        raise Refusal("no_study", what, "Start one with `xreview study freeze`.")
+    with ctx.ledger.reading():
+        row = _row(ctx, number)
+        assert row
+        query = "SELECT body FROM study_scores WHERE study_id = ? ORDER BY id"
+        bodies = [body for (body,) in ctx.ledger.rows(query, (row[0],))]
+    study_id, plan, sealed = row
+    chain = seal(plan)
+    for body in bodies:
+        chain = seal(chain + body)
+    if chain != sealed:
+        raise Refusal(
+            "broken_seal",
+            f"The seal of study {study_id} is broken: its plan or a score was changed afterwards.",
+            "Restore the ledger from a backup, or start again with `xreview study freeze --new`.",
+        )
+    return Study(study_id, decode(plan, Plan), [decode(body, Score) for body in bodies], sealed)

@@ -1,0 +1,121 @@
+"""An agent's turn as one commit in a side repository, which borrows the project's git objects.
+
+Its parent is the content after the turn before, so its diff is what this turn changed, committed
+or not. The request and the answer are a file in it, which gives every turn something to review.
+"""
+
+import os
+from collections.abc import Iterator
+from hashlib import sha256
+
+from msgspec import Struct
+
+from xreview_tui.core.redaction import redact, secret_values
+from xreview_tui.core.text import clip, some
+from xreview_tui.insights.turns import TURN_FILE, AgentTurn
+from xreview_tui.snapshot.git import FILE, SUBMODULE, Git
+from xreview_tui.snapshot.repository import write_empty_repository
+from xreview_tui.snapshot.selection import Selection, select
+from xreview_tui.workflow import content
+from xreview_tui.workflow.context import Context
+
+_REF = "refs/heads/turn"
+_MAX_TEXT = 40_000
+
+
+class _Previous(Struct, frozen=True):
+    session: str | None
+    branch: str
+    head: str | None
+    fingerprint: str
+
+
+def commit_turn(ctx: Context, side: Context, turn: AgentTurn) -> str | None:
+    """The commit; or None for a turn that was sent before, since a Stop hook can fire twice."""
+    git, present = Git(ctx.root), content.present(ctx)
+    head = git.commit("HEAD") if ctx.is_git else None
+    at_head = content.committed(ctx, head).tree() if head else {}
+    selection = select(present, at_head, ctx.settings)
+    said = repr((turn.session, turn.request, turn.answer, present.digest()))
+    now = _Previous(turn.session, ctx.branch(), head, sha256(said.encode()).hexdigest())
+    before = ctx.ledger.fact(ctx.register(), "previous_turn", "", _Previous)
+    if before and before.fingerprint == now.fingerprint:
+        return None
+    own = _repository(ctx, side, present.algorithm)
+    head_tree = git.line("rev-parse", f"{head}^{{tree}}") if head else None
+    # Another branch, or history that moved between sessions, is not this turn's doing.
+    goes_on = before and before.branch == now.branch
+    goes_on = goes_on and before and (before.session == now.session or before.head == now.head)
+    earlier = _whole_tree(own) if goes_on else None
+    start = _tree(earlier or head_tree) + (b"D %b\n" % TURN_FILE.encode() if earlier else b"")
+    files = _tree(head_tree) + b"".join(_changes(selection, set(at_head)))
+    since = "the turn before" if earlier else "the last commit"
+    if not earlier and not ctx.is_git:
+        start, since = files, ""
+    account = _file(TURN_FILE.encode(), FILE, _account(turn, selection, since).encode())
+    commit = b"commit %b\ncommitter xreview <> now\ndata 0\n" % _REF.encode()
+    stream = b"reset %b\n" % _REF.encode() + commit + start + b"\n" + commit + files + account
+    own.run("fast-import", "--quiet", "--force", "--date-format=now", feed=stream)
+    own.run("gc", "--quiet", "--prune=now")
+    ctx.ledger.save_fact(ctx.project_id, "previous_turn", "", now)
+    return own.require_commit(_REF)
+
+
+def _repository(ctx: Context, side: Context, algorithm: str) -> Git:
+    folder = side.root / ".git"
+    write_empty_repository(folder, algorithm)
+    if ctx.is_git:
+        objects = Git(ctx.root).run("rev-parse", "--git-path", "objects").removesuffix(b"\n")
+        (folder / "objects" / "info").mkdir(exist_ok=True)
+        shared = _quoted(os.path.join(os.fsencode(ctx.root), objects))
+        (folder / "objects" / "info" / "alternates").write_bytes(shared + b"\n")
+    # The user's own settings could keep a log of each turn's commit, and so its files, for months.
+    return Git(side.root, switched_off=("logAllRefUpdates",))
+
+
+def _whole_tree(own: Git) -> str | None:
+    """The last turn's tree, unless the project's git has since dropped objects that it needs."""
+    with own.spawn("rev-list", "--objects", "--quiet", _REF, "--") as walk:
+        walk.communicate()
+    if walk.returncode == 0:
+        return own.line("rev-parse", f"{_REF}^{{tree}}")
+    own.run("update-ref", "-d", _REF)
+    return None
+
+
+def _quoted(path: bytes) -> bytes:
+    return b'"%b"' % b"".join(b"\\%03o" % byte for byte in path)
+
+
+def _tree(tree: str | None) -> bytes:
+    return b"deleteall\n" + (b'M 040000 %b ""\n' % tree.encode() if tree else b"")
+
+
+def _file(path: bytes, mode: int, data: bytes) -> bytes:
+    return b"M %o inline %b\ndata %d\n%b\n" % (mode, _quoted(path), len(data), data)
+
+
+def _changes(selection: Selection, at_head: set[bytes]) -> Iterator[bytes]:
+    """From HEAD to the working tree. What is withheld from reviewers is never copied."""
+    for path in at_head - selection.content.entries.keys():
+        yield b"D %b\n" % _quoted(path)
+    for path, mode, data in selection.new_versions:
+        if mode != SUBMODULE:
+            yield _file(path, mode, data)
+
+
+def _account(turn: AgentTurn, selection: Selection, since: str) -> str:
+    hidden = [f"{item.path} ({item.reason})" for item in selection.withheld if item.changed]
+    change = [
+        f"The rest of the diff, if there is any, is what changed since {since}."
+        if since
+        else "The project has no history, so what this turn changed is unknown.",
+        *([f"Changed, but withheld from you: {some(hidden)}."] if hidden else []),
+    ]
+    secrets = secret_values(dict(os.environ))
+    request, answer = (
+        clip(redact(text, secrets).strip(), _MAX_TEXT) or "(not available)"
+        for text in (turn.request, turn.answer)
+    )
+    sections = {"The request": request, "The answer": answer, "The change": "\n".join(change)}
+    return "\n".join(f"# {title}\n\n{text}\n" for title, text in sections.items())

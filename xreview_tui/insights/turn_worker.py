@@ -1,0 +1,55 @@
+"""The background process that reviews one agent turn, in a side project beside the ledger."""
+
+import os
+import sys
+from pathlib import Path
+
+import msgspec
+
+from xreview_tui.core.errors import Refusal
+from xreview_tui.core.reviews import Request
+from xreview_tui.insights.side_projects import close_leftovers, count_toward, side_project
+from xreview_tui.insights.study.collection import collect
+from xreview_tui.insights.turn_commit import commit_turn
+from xreview_tui.insights.turns import TURN_FILE, AgentTurn, note_start_failure, turns_folder
+from xreview_tui.runtime.locks import exclusively
+from xreview_tui.workflow import following
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.start import start
+
+_QUESTION = (
+    f"This is one turn of a coding agent. {TURN_FILE} is no part of the project: it holds what the "
+    "agent was asked and what it answered. Does the work do what was asked, and is everything that "
+    "the answer claims true of the copy? Where nothing else changed, judge the answer alone."
+)
+
+
+def review(ctx: Context, turn: AgentTurn) -> None:
+    side = side_project(ctx, turns_folder(ctx.register()), ctx.caller)
+    # The next turn replaces the commit, so it waits until this one's snapshot has been taken.
+    with exclusively(ctx.home / "run" / f"turns-{ctx.project_id}.lock"):
+        if (commit := commit_turn(ctx, side, turn)) is None:
+            return
+        count_toward(side, ctx)
+        request = Request(purpose="turn", commit=commit, question=_QUESTION, close=True)
+        name = start(side, request).review_id
+    following.wait(side, name)
+    close_leftovers(side)
+
+
+def main() -> None:
+    turn = msgspec.msgpack.decode(sys.stdin.buffer.read(), type=AgentTurn)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    root = Path(os.fsdecode(turn.root))
+    ctx = Context(root, root, Path(os.fsdecode(turn.home)), turn.settings, turn.caller)
+    try:
+        review(ctx, turn)
+    except Exception as error:
+        note_start_failure(ctx, str(error) if isinstance(error, Refusal) else repr(error))
+        raise
+    os.nice(10)
+    collect(ctx)  # Whatever stops it here also stops `study status`, which says so.
+
+
+if __name__ == "__main__":
+    main()

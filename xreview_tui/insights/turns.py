@@ -1,0 +1,91 @@
+"""Sending an agent's finished turn for a background review. The Stop hook imports only this."""
+
+import os
+import subprocess
+import sys
+import tempfile
+
+import msgspec
+
+from xreview_tui.core.settings import Settings
+from xreview_tui.core.text import counted, one_line, well_formed
+from xreview_tui.runtime import clock
+from xreview_tui.runtime.caller import Caller
+from xreview_tui.workflow.context import Context
+
+TURN_FILE = "AGENT-TURN.md"
+
+_FAILURES = "turn_review_failures"
+
+
+class AgentTurn(msgspec.Struct, frozen=True, kw_only=True):
+    """What the background process is handed."""
+
+    root: bytes
+    home: bytes
+    settings: Settings
+    caller: Caller
+    request: str
+    answer: str
+    session: str | None
+
+
+class _Failures(msgspec.Struct, frozen=True):
+    count: int
+    latest_at: str
+    latest: str
+
+
+def review_turn(ctx: Context, request: str, answer: str, session: str | None) -> None:
+    """Returns at once. `ctx.caller` or the `author` setting must say whose turn it was."""
+    ctx.require_unconfined()
+    turn = AgentTurn(
+        root=os.fsencode(ctx.root),
+        home=os.fsencode(ctx.home),
+        settings=ctx.settings,
+        caller=ctx.caller,
+        request=well_formed(request),
+        answer=well_formed(answer),
+        session=session and well_formed(session),
+    )
+    ctx.home.mkdir(parents=True, exist_ok=True, mode=0o700)
+    # A file without a name, since settings can hold a profile's keys.
+    with tempfile.TemporaryFile(dir=ctx.home) as handover:
+        handover.write(msgspec.msgpack.encode(turn))
+        handover.seek(0)
+        worker = [sys.executable, "-P", "-m", "xreview_tui.insights.turn_worker"]
+        subprocess.run(
+            # The shell exits at once, so the hook neither waits for the worker nor takes it down.
+            ["/bin/sh", "-c", 'exec 3<&0; "$@" <&3 3<&- &', "sh", *worker],
+            cwd=os.sep,
+            stdin=handover,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+            check=True,
+        )
+
+
+def turns_folder(project_id: str) -> str:
+    """Of the side project that holds a project's turn reviews, within the state folder."""
+    return f"turns/{project_id}"
+
+
+def note_start_failure(ctx: Context, cause: str) -> None:
+    """Nobody watches a turn review, so the log is where its failure shows."""
+    project_id = ctx.register()
+    with ctx.ledger.writing():
+        before = ctx.ledger.fact("", _FAILURES, project_id, _Failures)
+        failures = _Failures(1 + (before.count if before else 0), clock.now(), one_line(cause, 400))
+        ctx.ledger.save_fact("", _FAILURES, project_id, failures)
+
+
+def start_failures(ctx: Context, here: bool) -> list[str]:
+    """A line about the turns that were never reviewed, if there are any."""
+    known = ctx.ledger.facts("", _FAILURES, _Failures) if ctx.ledger.path.exists() else {}
+    found = [failures for key, failures in known.items() if not here or key == ctx.project_id]
+    if not found:
+        return []
+    last = max(found, key=lambda failures: failures.latest_at)
+    total = counted(sum(failures.count for failures in found), "turn review")
+    return [f"{total} could not start. The latest, on {last.latest_at[:10]}: {last.latest}"]
