@@ -2,43 +2,20 @@
 
 import hashlib
 import json
+import mmap
 import os
-import subprocess
-import sys
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path
 
+from xreview_tui.core.actors import Actor
 from xreview_tui.core.errors import Refusal
-from xreview_tui.core.text import well_formed
+from xreview_tui.insights.turns import review_turn
 from xreview_tui.integrations.stop_input import Stop
-from xreview_tui.workflow.context import Context, open_context
+from xreview_tui.runtime.caller import Caller
+from xreview_tui.runtime.locks import exclusively
+from xreview_tui.workflow.context import Context
 
 # What an agent's own machinery writes into a transcript in the user's name.
 _NOT_THE_USER = ("Stop hook feedback:", "<hook_prompt", "<task-notification>", "<local-command-")
-
-
-def log_path(home: Path) -> Path:
-    """Empty unless the latest hand-over failed."""
-    return home / "run" / "turn-review.log"
-
-
-def hand_over(ctx: Context, stop: Stop) -> None:
-    log = log_path(ctx.home)
-    ctx.home.mkdir(parents=True, exist_ok=True, mode=0o700)
-    log.parent.mkdir(exist_ok=True, mode=0o700)
-    with tempfile.TemporaryFile(dir=log.parent) as handover, log.open("wb") as errors:
-        handover.write(stop.raw)
-        handover.seek(0)
-        # None of the hook's pipes go along: the agent would wait for them to close.
-        subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__, ctx.root],
-            cwd=os.sep,
-            stdin=handover,
-            stdout=subprocess.DEVNULL,
-            stderr=errors,
-            start_new_session=True,
-        )
 
 
 def _said_by_user(record: object) -> str:
@@ -56,47 +33,44 @@ def _said_by_user(record: object) -> str:
     return ""
 
 
-def _requests(transcript: str) -> Iterator[str]:
-    with open(transcript, "rb") as file:
-        for line in file:
-            if b'"user' not in line and b'"UserMessage"' not in line:
-                continue
-            try:
-                text = _said_by_user(json.loads(line))
-            except ValueError:
-                continue  # The agent may still be writing its last line.
-            if text and not text.startswith(_NOT_THE_USER):
-                yield text
+def _lines_backwards(path: str) -> Iterator[bytes]:
+    """So that the cost follows the turn, and not the session."""
+    end = os.path.getsize(path) if os.path.isfile(path) else 0
+    if end:
+        with open(path, "rb") as file, mmap.mmap(file.fileno(), end, prot=mmap.PROT_READ) as data:
+            while end > 0:
+                start = data.rfind(b"\n", 0, end)
+                yield data[start + 1 : end]
+                end = start
 
 
-def request_in(transcript: str) -> str:
+def request_in(transcript: str) -> str | None:
     """The user's latest message in a transcript of Claude Code or of Codex."""
-    for request in reversed(list(_requests(transcript))):
-        return well_formed(request)
-    raise Refusal("no_request", f"{transcript} holds no message of the user's.", "")
+    for line in _lines_backwards(transcript):
+        try:
+            text = _said_by_user(json.loads(line))
+        except ValueError:
+            continue  # The agent may still be writing its last line.
+        if text and not text.startswith(_NOT_THE_USER):
+            return text
+    return None
 
 
 def _is_new(ctx: Context, turn: object) -> bool:
     """A hook that is installed for both the user and the project runs twice for one turn."""
-    project_id, key = ctx.register(), hashlib.sha256(ascii(turn).encode()).hexdigest()
-    with ctx.ledger.writing():
-        is_new = ctx.ledger.fact(project_id, "hook", "last_turn", str) != key
-        ctx.ledger.save_fact(project_id, "hook", "last_turn", key)
+    key, latest = hashlib.sha256(ascii(turn).encode()).digest(), ctx.home / "run" / "latest-turn"
+    with exclusively(latest.with_suffix(".lock")):
+        is_new = not latest.exists() or latest.read_bytes() != key
+        latest.write_bytes(key)
     return is_new
 
 
-def review(ctx: Context, stop: Stop) -> None:
-    from xreview_tui.insights.turns import review_turn
-
-    if not (stop.transcript and stop.answer):
-        raise Refusal("no_request", "The agent named no transcript, or gave no answer.", "")
-    request = request_in(stop.transcript)
-    if _is_new(ctx, (stop.session, stop.turn, request, stop.answer)):
-        review_turn(ctx, request, well_formed(stop.answer), stop.session)
-
-
-if __name__ == "__main__":
-    try:
-        review(open_context(sys.argv[1]), Stop(sys.stdin.buffer.read()))
-    except Refusal as refusal:
-        sys.exit(str(refusal))
+def hand_over(ctx: Context, stop: Stop, agent: str | None) -> None:
+    request = stop.transcript and request_in(stop.transcript)
+    if not (request and stop.answer):
+        missing = "its answer" if request else "the request in its transcript"
+        raise Refusal("no_turn", f"The agent did not supply {missing}.", "")
+    if agent:  # Codex sets none of its variables for a hook.
+        ctx.caller = Caller(Actor("agent", agent), (agent,), stop.session)
+    if _is_new(ctx, (ctx.root, stop.session, stop.turn, request, stop.answer)):
+        review_turn(ctx, request, stop.answer, stop.session)

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from xreview_tui.core.errors import Refusal
-from xreview_tui.core.text import decode, one_line, well_formed
-from xreview_tui.integrations import agents, codex_rule, finished_turn, git_install, skill_scripts
+from xreview_tui.core.text import well_formed
+from xreview_tui.integrations import agents, codex_rule, git_install, skill_scripts
 from xreview_tui.integrations.changes import program, read
 from xreview_tui.workflow.context import Context
 
@@ -17,7 +17,7 @@ def installation_notices(ctx: Context) -> list[str]:
     """A file that cannot be read is a notice of its own, and hides no other."""
     notices: list[str] = []
     probes = [_agent(ctx, agent) for agent in agents.AGENTS]
-    for probe in (*probes, _git(ctx), _scripts(ctx), _turn_reviews(ctx)):
+    for probe in (*probes, _git(ctx), _scripts(ctx)):
         try:
             for notice in probe:
                 notices.append(notice)
@@ -86,10 +86,3 @@ def _scripts(ctx: Context) -> Iterator[str]:
     for top, flag in {Path.home(): " --user", ctx.root: ""}.items():
         for path in skill_scripts.behind(top):
             yield f"{path} is behind this version, or edited: run `xreview install skill{flag}`."
-
-
-def _turn_reviews(ctx: Context) -> Iterator[str]:
-    if ctx.settings.hook.turn_reviews:
-        log = finished_turn.log_path(ctx.home)
-        if said := decode(read(log) or b"").strip():
-            yield f"The latest turn was not reviewed: {one_line(said.splitlines()[-1], 400)}"

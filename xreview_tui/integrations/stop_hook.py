@@ -52,15 +52,14 @@ def answer(stop: Stop, agent: str | None, directory: str = ".") -> dict[str, str
             contexts.append(ctx := open_context(root))
             _assess(ctx, stop, agent, _Commands(agent, ctx.root, root != roots[0]), found)
     except Exception as error:  # noqa: BLE001 - to an agent, a hook that crashes has passed.
-        cause = str(error) if isinstance(error, Refusal) else f"{type(error).__name__}: {error}"
-        found.faults.append(f"xreview could not check this task: {one_line(cause, 600)}")
+        found.faults.append(f"xreview could not check this task: {_cause(error)}")
     if found.demands or found.faults:
         state = hashlib.sha256(ascii((found.state, found.faults)).encode()).hexdigest()
         if may_block(roots[0], stop, state):
             return _block(found)
         found.notes += ["The agent was let go, but the task is not complete.", *found.demands]
     if contexts and contexts[0].settings.hook.turn_reviews:
-        found.notes += _hand_over(contexts[0], stop)
+        found.notes += _hand_over(contexts[0], stop, agent)
     return _told([*found.notes, *found.faults])
 
 
@@ -77,13 +76,18 @@ def _told(notes: list[str]) -> dict[str, str]:
     return {"systemMessage": printable(prefix + text)} if notes else {}
 
 
-def _hand_over(ctx: Context, stop: Stop) -> list[str]:
-    from xreview_tui.integrations.finished_turn import hand_over
+def _cause(error: Exception) -> str:
+    text = str(error) if isinstance(error, Refusal) else f"{type(error).__name__}: {error}"
+    return one_line(text, 600)
 
+
+def _hand_over(ctx: Context, stop: Stop, agent: str | None) -> list[str]:
     try:
-        hand_over(ctx, stop)
-    except OSError as error:
-        return [f"This turn was not handed to a reviewer: {error}."]
+        from xreview_tui.integrations.finished_turn import hand_over
+
+        hand_over(ctx, stop, agent)
+    except Exception as error:  # noqa: BLE001 - the user is told, and the agent is never held.
+        return [f"This turn was not sent for review: {_cause(error)}"]
     return []
 
 
