@@ -12,10 +12,11 @@ import msgspec
 
 from xreview_tui.core.ladder import Reviewer
 from xreview_tui.core.text import well_formed
+from xreview_tui.reviewers.environment import Environment as Environment
+from xreview_tui.reviewers.environment import filtered
 from xreview_tui.reviewers.events import Event
 
 Record = dict[str, Any]
-Environment = dict[str, str]
 
 NOT_JSON = "not_json"
 _decode = msgspec.json.Decoder().decode
@@ -98,6 +99,7 @@ class Cli(ABC):
     install_hint: str
     login_hint: str
     enforced: str  # what holds it read-only, and what does not
+    aliases: tuple[str, ...] = ("default", "best", "auto")  # names for its own family's models
     can_resume = True
     reports_models = True
     denials_lower_bound = False
@@ -129,7 +131,7 @@ class Cli(ABC):
         """Why its read-only mode cannot work on this machine, found without calling a model."""
         if not self.safety_flags:
             return None
-        result = ask([*reviewer.command, "--help"], environment)
+        result = ask([*reviewer.command, "--help"], filtered(environment, (), reviewer.env))
         if result is None or result.returncode:
             return "it does not answer --help"
         listed = re.findall(r"--[\w-]+", result.stdout + result.stderr)

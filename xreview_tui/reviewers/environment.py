@@ -1,7 +1,8 @@
 """The environment that a reviewer inherits: its own login, and nobody else's secrets."""
 
 from xreview_tui.core.redaction import is_secret_variable
-from xreview_tui.reviewers.base import Environment
+
+Environment = dict[str, str]
 
 ACTIVE_MARKER = "XREVIEW_ACTIVE"  # tells xreview's own hooks that they run inside a reviewer
 

@@ -189,11 +189,16 @@ class Gemini(Cli):
     enforced = (
         "A policy allows only reading and searching, and the CLI confines both to the workspace."
     )
+    aliases = ("auto", "pro", "flash")
     safety_flags = ("--admin-policy", "--policy", "--skip-trust")
 
     def configured_model(self, environment: Environment) -> str | None:
         chosen = table(_settings(environment), "model").get("name")
         return _with_env_file(environment).get("GEMINI_MODEL") or str(chosen or "") or None
+
+    def model_id(self, model: str, environment: Environment) -> str:
+        """Its menu saves names such as auto-gemini-3, which no answer is ever reported under."""
+        return "auto" if model.startswith("auto-") else model
 
     def invocation(self, launch: Launch) -> Invocation:
         reviewer, policy = launch.reviewer, launch.scratch / "read-only.toml"

@@ -60,7 +60,11 @@ class OpenCodeParser(JsonLinesParser):
         self._usage = Usage()
 
     def record(self, record: Record) -> Iterator[Event]:
-        if self._session is None and isinstance(session := record.get("sessionID"), str):
+        session, began = (
+            record.get("sessionID"),
+            table(record, "error").get("name") != "UnknownError",
+        )
+        if self._session is None and isinstance(session, str) and began:
             self._session = session
             yield events.Session(session)
         part = table(record, "part")
@@ -207,6 +211,11 @@ class OpenCode(Cli):
             return "it does not say which tools its agent has"
         extra = [name for name, given in tools.items() if given and name not in _PERMISSION]
         return f"its settings grant {', '.join(extra)}" if extra else None
+
+    def aftermath(self, launch: Launch, session: str | None) -> Iterator[Event]:
+        """Without a login it ends at once, with an error that names no cause."""
+        if session is None and self.logged_in(launch.reviewer, launch.environment) is False:
+            yield Fault("not_logged_in", f"OpenCode has no login for {_provider(launch.reviewer)}")
 
 
 CLI = OpenCode()

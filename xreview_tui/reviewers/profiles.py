@@ -64,8 +64,8 @@ def resolve(
         raise Refusal(
             "bad_model", "A model or effort cannot start with '-'.", "Check its spelling."
         )
-    stated = own.family and _family_name(own.family)
-    by_default = cli.family if model in (None, "default", "best", "auto") else None
+    stated = own.family and _family_name(own.family.strip().lower())
+    by_default = cli.family if model in (None, *cli.aliases) else None
     family = (model and family_of_model(model)) or stated or by_default
     return Reviewer(
         name=name,
