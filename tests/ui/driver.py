@@ -74,7 +74,13 @@ class User:
 @asynccontextmanager
 async def control_room(ctx, size=(120, 40), screen=None):
     """`ctx` is `project.context(person=True)`. `screen` makes a screen to open at once."""
-    async with ControlRoom(ctx).run_test(size=size, notifications=True) as pilot:
-        if screen:
-            await pilot.app.push_screen(screen())
-        yield User(pilot)
+    room = ControlRoom(ctx)
+    try:
+        async with room.run_test(size=size, notifications=True) as pilot:
+            user = User(pilot)
+            await user.waits_until(lambda: room.board, "the first board")
+            if screen:
+                await room.push_screen(screen())
+            yield user
+    finally:
+        await asyncio.to_thread(room.finish)

@@ -7,12 +7,15 @@ A screen declares its own the same way, and users can then rebind them under `[k
 That binds `a` to the screen's `action_close_all`.
 """
 
+import importlib
+import pkgutil
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from textual.binding import Binding, BindingType
 from textual.keys import Keys, format_key, key_to_character
 
+import xreview_tui.ui
 from xreview_tui.core.text import one_line
 
 
@@ -76,6 +79,7 @@ _REVIEW = declare(
     Action("ask", "a", "ask", "Ask the reviewer a question"),
     Action("add", "+", "", "Add a finding of your own"),
     Action("raw_log", "l", "log", "Follow and search the raw log"),
+    Action("close_finished", "X", "", "Close every review that is not running"),
     Action("take_over", "t", "", "Take the review over from the agent that started it"),
     priority=True,
 )
@@ -138,9 +142,17 @@ def _spelled(key: str) -> str | None:
     return name if known and _MODIFIERS.issuperset(modifiers) else None
 
 
+def _load_every_screen() -> None:
+    """A screen declares its actions when it is imported, which is otherwise left until it opens."""
+    for module in pkgutil.walk_packages(xreview_tui.ui.__path__, "xreview_tui.ui."):
+        importlib.import_module(module.name)
+
+
 def chosen_keys(wanted: Keymap) -> tuple[dict[str, tuple[str, ...]], list[str]]:
     """The rebindings that can be used, and a warning for each that cannot."""
     chosen, warnings = {}, []
+    if not wanted.keys() <= ACTIONS.keys():
+        _load_every_screen()
     for name, keys in wanted.items():
         spelled = tuple(filter(None, map(_spelled, keys)))
         if name not in ACTIONS:

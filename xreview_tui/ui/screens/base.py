@@ -1,5 +1,6 @@
 """What every full-size screen has: the checkpoint, the footer, `?`, the palette and a way back."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from textual.app import ComposeResult
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from xreview_tui.ui.app import ControlRoom
 
 Result = TypeVar("Result")
+Answer = TypeVar("Answer")
 
 
 class RoomScreen(Screen[Result]):
@@ -45,6 +47,15 @@ class RoomScreen(Screen[Result]):
     def _show_heading(self, heading: Heading) -> None:
         self._top_bar.heading = heading
 
+    def ask(self, dialog: Screen[Answer], then: Callable[[Answer], object]) -> None:
+        """Calls `then` with any answer but None and False."""
+
+        def answered(answer: Answer | None) -> None:
+            if answer is not None and answer is not False:
+                then(answer)
+
+        self.app.push_screen(dialog, answered)
+
     def offers(self, action: str) -> bool:
         """Whether the footer and the palette list it now."""
         return bool(self.check_action(action, ()))
@@ -55,7 +66,9 @@ class RoomScreen(Screen[Result]):
         for node, binding, enabled, _ in self.active_bindings.values():
             name = binding.action
             if binding.show and (self.offers(name) if node is self else enabled and binding.id):
-                hints.setdefault(name, Hint(key_text(binding.key), binding.description, name))
+                declared = binding.id if binding.id in ACTIONS else None
+                key = self.room.key_for(declared) if declared else key_text(binding.key)
+                hints.setdefault(name, Hint(key, binding.description, name))
         order = {name: place for place, name in enumerate(ACTIONS)}
         last = ("back", "help", "quit")
         self._key_bar.hints = tuple(

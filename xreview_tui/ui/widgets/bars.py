@@ -9,6 +9,7 @@ from textual.widget import Widget
 
 from xreview_tui.core.text import counted
 from xreview_tui.ui.text import ACCENT, BAD, GOOD, WARN, dotted, fit, line
+from xreview_tui.workflow.board import Board
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +30,19 @@ class Heading:
         if self.checkpoint is None:
             return "CHECKPOINT ? unknown"
         return f"CHECKPOINT {self.checkpoint} {'blocked' if self.checkpoint else 'clear'}"
+
+
+def heading_of(project: str, board: Board) -> Heading:
+    return Heading(
+        project,
+        board.branch,
+        board.checkpoint,
+        running=sum(view.running for view in board.reviews),
+        orphans=sum(view.orphan for view in board.reviews),
+        proposed=sum(view.state == "proposed" for view in board.reviews),
+        waiting=len(board.inbox),
+        stale=board.problem is not None,
+    )
 
 
 class TopBar(Widget):

@@ -1,0 +1,140 @@
+"""The three conditions as a checklist, and the button that they hold shut."""
+
+from collections.abc import Callable
+from functools import partial
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import HorizontalGroup
+from textual.content import Content
+from textual.widgets import Static
+
+from xreview_tui.core.completion import Condition
+from xreview_tui.core.errors import Refusal
+from xreview_tui.ui.dialogs import decisions
+from xreview_tui.ui.dialogs.basic import Dialog, button
+from xreview_tui.ui.text import BAD, GOOD, MUTED, WARN, line
+from xreview_tui.workflow import completion
+from xreview_tui.workflow.context import Context
+
+_TITLES = {
+    "checkpoint": "The checkpoint reads zero",
+    "findings": "Every BLOCK and WARN has a disposition",
+    "gate": "The gate passed this content",
+}
+_GATE_TITLES = {"override": "You overrode the gate", "not_required": "No gate is required"}
+
+
+def _way_forward(condition: Condition) -> str:
+    if condition.name == "checkpoint":
+        return "go to the review"
+    if condition.name == "findings" or condition.basis == "block_stands":
+        return "go to the finding"
+    if condition.basis == "escalated":
+        return "decide"
+    return "recheck" if condition.items else "start the gate"
+
+
+class Line(Static):
+    """A condition. One that fails takes the focus, and Enter."""
+
+    DEFAULT_CSS = """
+    Line { max-height: 4; padding: 0 1; margin-bottom: 1; }
+    Line:focus { background: $primary 20%; }
+    """
+    BINDINGS = [Binding("enter", "follow")]
+    ALLOW_SELECT = False
+    condition: Condition | None = None
+
+    def show(self, condition: Condition | None) -> None:
+        self.condition, self.can_focus = condition, bool(condition and not condition.holds)
+        self.refresh(layout=True)
+
+    def render(self) -> Content:
+        title = _TITLES[self.id or ""]
+        if (condition := self.condition) is None:
+            return Content.assemble(f"? {title}\n  ", line("not checked yet", MUTED))
+        excused = _GATE_TITLES.get(condition.basis or "")
+        sign, style = ("✓", WARN if excused else GOOD) if condition.holds else ("✗", BAD)
+        way = f"   ▸ enter: {_way_forward(condition)}" if self.has_focus and self.can_focus else ""
+        detail = line(condition.detail, MUTED if condition.holds else "", 140).wrap(
+            max(20, self.size.width - 2)
+        )
+        heading = Content.assemble((f"{sign} {excused or title}", f"bold {style}"), way)
+        return Content("\n  ").join([heading, *detail])
+
+    def action_follow(self) -> None:
+        if isinstance(self.screen, Completion) and self.condition and not self.condition.holds:
+            self.screen.answer(self.condition)
+
+    def on_click(self) -> None:
+        self.action_follow()
+
+
+class Completion(Dialog[Condition]):
+    """Dismisses with a failing condition that the operator wants to go and fix."""
+
+    DEFAULT_CSS = (
+        "Completion > #frame { width: 80; padding: 1 1; } Completion #outcome { padding: 0 1; }"
+    )
+    AUTO_FOCUS = ""
+    BINDINGS = [Binding("down,j", "app.focus_next"), Binding("up,k", "app.focus_previous")]
+    HINT = "↑↓ choose · esc close"
+
+    def __init__(self) -> None:
+        super().__init__("Complete the task")
+        self._lines = [Line(id=name) for name in _TITLES]
+        self._outcome = Static(id="outcome")
+        self._leave, self._override = button("Close", "leave"), button("Override gate", "override")
+        self._complete = button("Complete", "complete")
+
+    def body(self) -> ComposeResult:
+        yield from self._lines
+        yield self._outcome
+        yield HorizontalGroup(self._leave, self._override, self._complete, classes="buttons")
+
+    def on_mount(self) -> None:
+        self._override.display = False
+        self._check()
+
+    def _check(self) -> None:
+        self._run("", completion.check, "Checking…")
+
+    def _run(self, doing: str, job: Callable[[Context], completion.Readiness], note: str) -> None:
+        self._complete.disabled = True
+        self._outcome.update(line(note, MUTED))
+        self.room.work(doing, partial(job, self.room.ctx), self._show, self._refused)
+
+    def _refused(self, refusal: Refusal) -> None:
+        self.room.say(str(refusal), "error", toast=not self.is_attached)
+        if self.is_attached:
+            for entry in self._lines:
+                entry.show(None)
+            self._outcome.update(line(str(refusal), BAD, 400))
+            self.set_focus(self._leave)
+
+    def _show(self, readiness: completion.Readiness) -> None:
+        if readiness.report:
+            self.room.say(f"Completed: {readiness.report}", toast=not self.is_attached)
+        if not self.is_attached:
+            return
+        for entry, condition in zip(self._lines, readiness.conditions, strict=True):
+            entry.show(condition)
+        failing = [entry for entry in self._lines if entry.can_focus]
+        self._complete.disabled = not readiness.ok or readiness.completed
+        self._override.display = self._lines[-1] in failing
+        if failing:
+            outcome = line(f"Blocked: {len(failing)} of the 3 conditions not met.", f"bold {BAD}")
+        elif readiness.completed:
+            outcome = line("Completed. The report is in final-report.md.", f"bold {GOOD}")
+        else:
+            outcome = line("All three hold. Completing writes final-report.md.", GOOD)
+        self._outcome.update(outcome)
+        ready = self._leave if self._complete.disabled else self._complete
+        self.set_focus(failing[0] if failing else ready)
+
+    def action_complete(self) -> None:
+        self._run("completing the task", completion.complete, "Checking again…")
+
+    def action_override(self) -> None:
+        decisions.override(self.room, self._check)

@@ -1,0 +1,41 @@
+"""A dialog of labelled fields."""
+
+from textual.binding import Binding
+from textual.containers import HorizontalGroup
+from textual.content import Content
+from textual.widget import Widget
+from textual.widgets import Input, Static
+
+from xreview_tui.ui.dialogs.basic import Dialog, Result
+
+
+def field(label: str, widget: Widget, id: str | None = None) -> HorizontalGroup:
+    return HorizontalGroup(Static(Content(label), classes="label"), widget, id=id, classes="field")
+
+
+def text_box(placeholder: str, value: str | None = None) -> Input:
+    return Input(value or "", placeholder, compact=True, select_on_focus=False)
+
+
+class Form(Dialog[Result]):
+    """Enter runs `action_submit`, from any field."""
+
+    DEFAULT_CSS = """
+    Form > #frame { width: 88; }
+    Form .label { width: 10; text-style: dim; }
+    Form .field:focus-within .label { color: $text-primary; text-style: bold; }
+    Form Input { width: 1fr; padding: 0 1; background: $surface; }
+    Form .field Input:focus { background: $primary 25%; }
+    """
+    BINDINGS = [
+        Binding("down", "app.focus_next"),
+        Binding("up", "app.focus_previous"),
+        Binding("enter", "submit"),
+    ]
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        event.stop()
+        self.action_submit()
+
+    def action_submit(self) -> None:
+        raise NotImplementedError

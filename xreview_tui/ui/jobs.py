@@ -1,0 +1,48 @@
+"""Running use cases off the event loop."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+from xreview_tui.workflow.context import Observer
+
+
+class Jobs:
+    def __init__(self) -> None:
+        self._any_order = ThreadPoolExecutor(16, "job")
+        self._in_order = ThreadPoolExecutor(1, "ordered-job")
+        self._unfinished: dict[Future[Any], str] = {}
+
+    def submit(self, doing: str, job: Callable[[], Any], in_order: bool) -> "Future[Any]":
+        future = (self._in_order if in_order else self._any_order).submit(job)
+        self._unfinished[future] = doing
+        future.add_done_callback(self._unfinished.pop)
+        return future
+
+    @property
+    def unfinished(self) -> list[str]:
+        return [doing for doing in list(self._unfinished.values()) if doing]
+
+    def finish(self) -> None:
+        """Quitting must not leave half a snapshot, or lose a mark."""
+        self._in_order.shutdown()
+        self._any_order.shutdown()
+
+
+class Progress(Observer):
+    """Turns what a use case reports, on any thread, into one line of text."""
+
+    def __init__(self, show: Callable[[str], object], warn: Callable[[str], object]) -> None:
+        self._show, self._warn = show, warn
+        self._percent = -1
+
+    def progress(self, phase: str, done: int, total: int) -> None:
+        percent = 100 * done // max(total, 1)
+        if percent != self._percent:
+            self._percent = percent
+            bar = "█" * (percent // 10) + "▁" * (10 - percent // 10)
+            self._show(f"{phase} {bar} {done:,} of {total:,} files")
+
+    def notice(self, text: str) -> None:
+        self._show(text)
+        self._warn(text)

@@ -1,0 +1,1 @@
+"""The main screen: its panes, and what each key does there."""

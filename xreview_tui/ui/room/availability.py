@@ -1,0 +1,90 @@
+"""Which actions apply to what is under the cursor, and why the others do not."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from xreview_tui.workflow.board import Board
+from xreview_tui.workflow.views import FindingView, ReviewView
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    board: Board
+    review: ReviewView | None
+    finding: FindingView | None
+    selected: bool  # findings are selected, and the keys that take several act on those
+    can_undo: bool
+
+
+# A test that must hold, and what to say where it does not.
+Need = tuple[Callable[[Subject], object], str]
+
+
+def _review(test: Callable[[ReviewView], object], why: str) -> Need:
+    return lambda now: now.review is None or test(now.review), why
+
+
+def _finding(test: Callable[[FindingView], object], why: str) -> Need:
+    return lambda now: now.finding is None or test(now.finding), why
+
+
+def _or_selected(need: Need) -> Need:
+    return lambda now: now.selected or need[0](now), need[1]
+
+
+_REVIEW: Need = lambda now: now.review, "There is no review under the cursor."
+_FINDING: Need = lambda now: now.finding, "There is no finding under the cursor."
+_OURS = _review(lambda r: not r.foreign, "This ledger has no record of it: read it, or close it.")
+_BEGUN = _review(lambda r: r.state != "proposed", "It is only proposed: approve it first.")
+_RESTING = _review(lambda r: not r.running, "It is still running: wait for it, or cancel it.")
+_OPEN = _review(lambda r: r.status != "closed" or r.on_disk, "It is closed already.")
+
+_NEEDS: dict[str, tuple[Need, ...]] = {
+    "mark": (_or_selected(_FINDING), _or_selected(_OURS)),
+    "acknowledge": (
+        _or_selected(_FINDING),
+        _or_selected(_finding(lambda f: f.awaits_person, "No agent has transferred this to you.")),
+    ),
+    "debate": (
+        _FINDING,
+        _OURS,
+        _finding(lambda f: not f.stalemate, "The debate is over. Give the finding a disposition."),
+    ),
+    "edit": (_FINDING, _finding(lambda f: f.file, "This finding cites no file.")),
+    "copy": (_or_selected(_FINDING),),
+    "select": (_FINDING, _OURS),
+    "undo": (
+        (
+            lambda now: now.can_undo or (now.finding and now.finding.marked_by),
+            "There is no mark to undo.",
+        ),
+    ),
+    "approve": (_REVIEW, _review(lambda r: r.state == "proposed", "It is not a proposal.")),
+    "cancel": (_REVIEW, _OURS, _review(lambda r: r.running, "It is not running.")),
+    "recheck": (_REVIEW, _OURS, _BEGUN, _RESTING),
+    "ask": (_REVIEW, _OURS, _BEGUN, _RESTING),
+    "add": (_REVIEW, _OURS, _BEGUN),
+    "close": (_REVIEW, _OPEN),
+    "raw_log": (_REVIEW, _review(lambda r: r.on_disk, "It has no sandbox, and so no raw log.")),
+    "take_over": (
+        _REVIEW,
+        _OURS,
+        _OPEN,
+        _review(lambda r: r.owner.agent and not r.taken_over, "It is yours already."),
+    ),
+    "close_finished": (
+        (
+            lambda now: finished(now.board),
+            "Nothing is left to close but what is running or proposed.",
+        ),
+    ),
+    "escalation": ((lambda now: now.board.escalated, "The gate has not escalated."),),
+}
+
+
+def finished(board: Board) -> list[ReviewView]:
+    return [v for v in board.reviews if (v.on_disk or v.status == "open") and not v.running]
+
+
+def why_not(action: str, now: Subject) -> str | None:
+    return next((why for holds, why in _NEEDS.get(action, ()) if not holds(now)), None)

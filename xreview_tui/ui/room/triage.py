@@ -1,0 +1,181 @@
+"""What the keys do to findings."""
+
+import subprocess
+from contextlib import nullcontext
+
+from xreview_tui.core.errors import Refusal
+from xreview_tui.core.text import counted, some
+from xreview_tui.ui.room.panes import SCOPES, Panes
+from xreview_tui.workflow import fixing
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.views import FindingView
+
+Targets = list[tuple[str, str]]
+
+
+def _targets(findings: list[FindingView]) -> Targets:
+    return [(finding.review_id, finding.id) for finding in findings]
+
+
+def _named(findings: list[FindingView]) -> str:
+    return findings[0].key if len(findings) == 1 else counted(len(findings), "finding")
+
+
+def _undo(ctx: Context, expected: list[FindingView]) -> list[FindingView]:
+    """Only if nobody has marked them since: it would be their mark that was undone."""
+    from xreview_tui.workflow import lookup, triage
+
+    for name in dict.fromkeys(finding.review_id for finding in expected):
+        now = {f.key: f.marks for f in ctx.ledger.findings(lookup.get_review(ctx, name).uid)}
+        own = (finding for finding in expected if finding.review_id == name)
+        if since := [f.key for f in own if now[f.key] != [e for e in f.history if not e.undone]]:
+            raise Refusal(
+                "marked_since", f"{some(since)} has been marked since.", "Give it another mark."
+            )
+    return triage.undo(ctx, _targets(expected))
+
+
+class TriageActions(Panes):
+    def _chosen(self, action: str) -> list[FindingView]:
+        """The selected findings, or else the one under the cursor."""
+        if not self.allows(action):
+            return []
+        items = self.findings.items.values()
+        selected = [finding for finding in items if finding.key in self.selected]
+        return selected or [finding for finding in [self.finding] if finding]
+
+    def _move_past(self, done: list[FindingView]) -> None:
+        rows, keys = self.findings, {finding.key for finding in done}
+        self.selected.clear()
+        rows.redraw()
+        following = (*rows.row_keys[rows.index :], *reversed(rows.row_keys[: rows.index]))
+        for key in following:
+            finding = rows.items[key]
+            waits = finding.open or finding.stands or finding.awaits_person
+            if key not in keys and key not in self._being_settled and waits:
+                return self.go_to_finding(key)
+        return self.sync()
+
+    @property
+    def _being_settled(self) -> set[str]:
+        return {f.key for done in self.marked[-20:] for f in done if not f.open} | self.unwritten
+
+    def action_mark(self) -> None:
+        from xreview_tui.ui.dialogs.mark import MarkMenu
+
+        if findings := self._chosen("mark"):
+            self.room.push_screen(MarkMenu(findings, self._mark))
+
+    def _mark(
+        self, findings: list[FindingView], mark: str, note: str | None, ref: str | None
+    ) -> None:
+        from xreview_tui.workflow import triage
+
+        ctx, keys, marked = self.room.ctx, {finding.key for finding in findings}, self.marked
+
+        def write() -> None:
+            try:
+                marked.append(triage.mark(ctx, _targets(findings), mark, note, ref))
+            finally:
+                self.unwritten -= keys
+
+        def refused(refusal: Refusal) -> None:
+            kept = f" Your note was: {note or ref}" if note or ref else ""
+            self.room.say(f"{_named(findings)} is not marked. {refusal}{kept}", "error")
+
+        self.unwritten |= keys
+        self.room.work("marking", write, None, refused, in_order=True)
+        self._move_past(findings)
+
+    def action_undo(self) -> None:
+        ctx, finding, marked = self.room.ctx, self.finding, self.marked
+
+        def undo() -> list[FindingView]:
+            # Taken here, after any mark that is still being written.
+            return _undo(ctx, marked.pop() if marked else [finding] if finding else [])
+
+        def undone(findings: list[FindingView]) -> None:
+            if findings:
+                now = f": it is {findings[0].mark_text}" if len(findings) == 1 else ""
+                self.room.say(f"Undid the mark on {_named(findings)}{now}.")
+                self.return_to(findings[0].key)
+
+        if self.unwritten or self.allows("undo"):
+            self.room.work("undoing a mark", undo, undone, in_order=True)
+
+    def action_acknowledge(self) -> None:
+        from xreview_tui.workflow import triage
+
+        ctx = self.room.ctx
+        if findings := [
+            finding for finding in self._chosen("acknowledge") if finding.awaits_person
+        ]:
+            targets = _targets(findings)
+            self.room.work("acknowledging", lambda: triage.acknowledge(ctx, targets), in_order=True)
+            self._move_past(findings)
+
+    def action_select(self) -> None:
+        if self.allows("select") and (finding := self.finding):
+            self.selected ^= {finding.key}
+            self.findings.redraw()
+            self.set_focus(self.findings)
+            self.findings.move(1)
+
+    def action_select_all(self) -> None:
+        everything = set(self.findings.row_keys)
+        self.selected = set() if self.selected == everything else everything
+        self.findings.redraw()
+        self.relist()
+
+    def action_scope(self) -> None:
+        scopes = list(SCOPES)
+        self.action_show_scope(scopes[(scopes.index(self.scope) + 1) % len(scopes)])
+
+    def action_show_scope(self, scope: str) -> None:
+        self.scope = scope
+        self.relist()
+
+    def action_filter(self) -> None:
+        from xreview_tui.ui.dialogs import Prompt
+        from xreview_tui.ui.filtering import HELP
+
+        def apply(query: str) -> None:
+            self.query_text = query
+            self.relist()
+
+        self.ask(Prompt("Filter the findings", HELP, self.query_text, required=False), apply)
+
+    def action_copy(self) -> None:
+        from xreview_tui.ui import desktop
+
+        def report(is_sure: bool) -> None:
+            unsure = "" if is_sure else " Your terminal must allow programs to set the clipboard."
+            self.room.say(f"Copied a fix prompt for {_named(findings)}.{unsure}")
+
+        if findings := self._chosen("copy"):
+            prompt = fixing.fix_prompt(findings)
+            self.room.copy_to_clipboard(prompt)
+            self.room.work("", lambda: desktop.copy(prompt), report)
+
+    def action_edit(self) -> None:
+        ctx = self.room.ctx
+        if self.allows("edit") and (finding := self.finding):
+            self.room.work("", lambda: fixing.editor_command(ctx, finding), self._run_editor)
+
+    def _run_editor(self, argv: list[str]) -> None:
+        room, problem = self.room, None
+        with nullcontext() if room.is_headless else room.suspend():
+            try:
+                status = subprocess.run(argv, cwd=room.ctx.root, check=False).returncode
+                problem = f"it ended with status {status}" if status else None
+            except OSError as error:
+                problem = f"{error.strerror}. Set $EDITOR to your editor"
+        if problem:
+            room.say(f"{argv[0]}: {problem}.", "error")
+        room.monitor.refresh()
+
+    def action_add(self) -> None:
+        from xreview_tui.ui.dialogs.add_finding import AddFinding
+
+        if review := self.review_for("add"):
+            self.ask(AddFinding(review), lambda finding: self.return_to(finding.key))

@@ -1,0 +1,1 @@
+"""From views to styled lines. Nothing here knows a widget."""
