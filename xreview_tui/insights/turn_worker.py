@@ -24,17 +24,15 @@ _QUESTION = (
 )
 
 
-def review(ctx: Context, turn: AgentTurn) -> None:
-    side = side_project(ctx, turns_folder(ctx.register()), ctx.caller)
+def begin(ctx: Context, side: Context, turn: AgentTurn) -> str | None:
+    """The review's id, unless this turn was sent before."""
     # The next turn replaces the commit, so it waits until this one's snapshot has been taken.
     with exclusively(ctx.home / "run" / f"turns-{ctx.project_id}.lock"):
         if (commit := commit_turn(ctx, side, turn)) is None:
-            return
+            return None
         count_toward(side, ctx)
         request = Request(purpose="turn", commit=commit, question=_QUESTION, close=True)
-        name = start(side, request).review_id
-    following.wait(side, name)
-    close_leftovers(side)
+        return start(side, request).review_id
 
 
 def main() -> None:
@@ -42,11 +40,16 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     root = Path(os.fsdecode(turn.root))
     ctx = Context(root, root, Path(os.fsdecode(turn.home)), turn.settings, turn.caller)
+    side = side_project(ctx, turns_folder(ctx.register()), ctx.caller)
     try:
-        review(ctx, turn)
+        name = begin(ctx, side, turn)
     except Exception as error:
         note_start_failure(ctx, str(error) if isinstance(error, Refusal) else repr(error))
         raise
+    if name is None:
+        return
+    following.wait(side, name)
+    close_leftovers(side)
     os.nice(10)
     collect(ctx)  # Whatever stops it here also stops `study status`, which says so.
 
