@@ -1,0 +1,201 @@
+"""calibrate."""
+
+import signal
+import sys
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from xreview_tui.cli import output
+from xreview_tui.cli.arguments import Args, context, positive, seconds
+from xreview_tui.core.errors import (
+    EXIT_FAILED,
+    EXIT_INTERRUPTED,
+    EXIT_NO,
+    EXIT_OK,
+    Denial,
+    Refusal,
+)
+from xreview_tui.core.text import counted, one_line, some
+from xreview_tui.insights.calibration import oracle, planning, records, results, running, wording
+from xreview_tui.insights.calibration.records import Calibration, Setup
+from xreview_tui.workflow.context import Context
+
+_CHOICES = ("reviewer", "from_history", "cases", "language", "repeat", "model", "effort")
+
+
+def configure_calibrate(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--reviewer", action="append", default=[], metavar="NAME", help="repeat it to compare")
+    add("--from-history", action="store_true", help="turn this project's own small fixes around")
+    add("--cases", type=positive, metavar="N", help="use only N cases (all; from history, 20)")
+    add("--language", type=str.lower, metavar="NAME", help="use only the cases in this language")
+    add("--repeat", type=positive, metavar="N", help="review each change N times (1)")
+    add("--model", metavar="NAME", help="the model of a single reviewer")
+    add("--effort", metavar="LEVEL", help="the reviewers' reasoning effort")
+    add("--timeout-sec", type=seconds, metavar="N", help="each review's deadline (1800)")
+    add("--parallel", type=positive, metavar="N", help="reviews at a time (max_parallel)")
+    add("--yes", action="store_true", help="spend without asking")
+    add("--dry-run", action="store_true", help="show the cases and the runs, and spend nothing")
+    add("--by-case", action="store_true", help="add each case's result")
+    instead = parser.add_mutually_exclusive_group().add_argument
+    for name, about in (
+        ("resume", "go on with an interrupted calibration"),
+        ("abandon", "give an interrupted one up; its results stay"),
+        ("show", "show a past result"),
+    ):
+        instead(f"--{name}", nargs="?", const="last", metavar="ID", help=f"{about} (last)")
+    instead("--list", action="store_true", help="list the calibrations")
+    instead("--self-test", action="store_true", help="only test the oracle")
+
+
+def _setup(args: Args) -> Setup:
+    return Setup(
+        reviewers=tuple(name for names in args.reviewer for name in names.split(",")),
+        corpus="history" if args.from_history else "shipped",
+        cases=args.cases,
+        language=args.language,
+        repeat=args.repeat or 1,
+        model=args.model,
+        effort=args.effort,
+        timeout_sec=args.timeout_sec,
+    )
+
+
+class _Console(running.Watcher):
+    def __init__(self) -> None:
+        self.calibration: Calibration | None = None
+        self._shown = (-1, -1)
+
+    def began(self, calibration: Calibration) -> None:
+        self.calibration = calibration
+
+    def progress(self, done: int, total: int, running: int) -> None:
+        text = f"{done:,} of {total:,} reviews done"
+        if sys.stderr.isatty() and (done, running) != self._shown:
+            output.transient(f"[{'#' * (done * 30 // total):.<30}] {text}, {running} running")
+        elif done != self._shown[0]:
+            output.note(text)
+        self._shown = (done, running)
+
+    def notice(self, text: str) -> None:
+        self._shown = (self._shown[0], -1)
+        output.note(one_line(text, 400))
+
+
+@contextmanager
+def _stoppable() -> Iterator[None]:
+    """A closed terminal or a `kill` stops it as Ctrl-C does, and nothing cuts the clean-up."""
+    numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    before = {n: old for n in numbers if (old := signal.getsignal(n)) != signal.SIG_IGN}
+
+    def stop(*_: object) -> None:
+        for number in before:
+            signal.signal(number, lambda *_: None)
+        raise KeyboardInterrupt
+
+    for number in before:
+        signal.signal(number, stop)
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _report_lines(report: results.Report, by_case: bool) -> Iterator[str]:
+    yield from (wording.title(report), "")
+    yield from output.table(wording.comparison(report))
+    if by_case:
+        yield from ("", *output.table(wording.by_case(report)), wording.CASE_KEY)
+    yield from ("", *wording.conclusions(report), *wording.caveats(report))
+
+
+def _show(ctx: Context, calibration: Calibration, args: Args) -> results.Report:
+    report = results.report(ctx, calibration)
+    output.result(args.json, report, _report_lines(report, args.by_case))
+    return report
+
+
+def _list(ctx: Context, args: Args) -> None:
+    reports = results.reports(ctx)
+    lines = output.table([wording.LIST_HEADINGS, *map(wording.list_row, reports)])
+    output.result(args.json, reports, lines if reports else wording.EMPTY)
+
+
+def _self_test(ctx: Context, args: Args) -> int:
+    checks = oracle.self_test(planning.cases_for(ctx, _setup(args)).cases)
+    rows = [
+        (
+            check.reviewer,
+            *check.expected,
+            f"FAILED on {some(check.failed)}"
+            if check.failed
+            else f"passed on {counted(check.cases, 'case')}",
+        )
+        for check in checks
+    ]
+    heading = ("made-up reviewer", "on a defect", "on a control", "self-test")
+    output.result(args.json, checks, output.table([heading, *rows]))
+    return EXIT_NO if any(check.failed for check in checks) else EXIT_OK
+
+
+def _confirm(ctx: Context, preview: planning.Preview) -> None:
+    runs = counted(preview.runs, "review")
+    if ctx.actor.kind != "person":
+        raise Refusal(
+            "confirmation_required",
+            f"This would spend {runs}, and nobody is here to ask.",
+            "Pass --yes to spend them.",
+            runs=preview.runs,
+        )
+    if not output.confirm(f"Spend {runs}?"):
+        raise Denial("declined", "Nothing was spent.", "--cases N makes it smaller.")
+
+
+def _spend(ctx: Context, plan: planning.Plan, args: Args) -> int:
+    preview = planning.preview(plan)
+    if args.dry_run:
+        rows = [(wording.case_name(c.name), c.language, c.about) for c in preview.cases]
+        output.result(args.json, preview, [*output.table(rows), "", *wording.spending(preview)])
+        return EXIT_OK
+    planning.require_may_spend(ctx)
+    output.note("\n".join(wording.spending(preview)))
+    if not args.yes:
+        _confirm(ctx, preview)
+    console, interrupted = _Console(), False
+    with _stoppable():
+        try:
+            running.run(ctx, plan, console, args.parallel)
+        except KeyboardInterrupt:
+            interrupted = True
+    output.transient("")
+    if console.calibration is None:
+        return EXIT_INTERRUPTED
+    report = _show(ctx, console.calibration, args)
+    if interrupted:
+        return EXIT_INTERRUPTED
+    measured = all(column.reviews for column in report.columns)
+    return EXIT_OK if report.state == "finished" and measured else EXIT_FAILED
+
+
+def run_calibrate(args: Args) -> int:
+    ctx = context(args)
+    if args.self_test:
+        return _self_test(ctx, args)
+    if args.resume is args.abandon is args.show is None and not args.list:
+        return _spend(ctx, planning.plan(ctx, _setup(args)), args)
+    if given := [name for name in (*_CHOICES, "timeout_sec") if getattr(args, name)]:
+        flag = "--" + given[0].replace("_", "-")
+        raise Refusal("bad_arguments", f"{flag} is only for a new calibration.", "Leave it out.")
+    if args.resume is not None:
+        return _spend(ctx, planning.resumption(ctx, planning.unfinished(ctx, args.resume)), args)
+    if args.list:
+        _list(ctx, args)
+    elif args.show is not None:
+        _show(ctx, records.named(ctx, args.show), args)
+    elif args.dry_run:
+        raise Refusal("bad_arguments", "--abandon has no dry run.", "See --show.")
+    else:
+        _show(ctx, running.abandon(ctx, planning.unfinished(ctx, args.abandon)), args)
+    return EXIT_OK

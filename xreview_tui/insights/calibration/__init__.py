@@ -1,0 +1,1 @@
+"""Measuring reviewers on changes whose defect is known."""

@@ -1,0 +1,94 @@
+"""A case is one change in two variants. The shipped ones are the TOML files in cases/.
+
+Each line of a file in a case starts with a marker that says which versions hold it: a space for
+all, `-` for the base alone, `+` for both variants, `=` for the control and `!` for the defect.
+"""
+
+import tomllib
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+Variant = Literal["defect", "control"]
+VARIANTS: tuple[Variant, ...] = ("defect", "control")
+Files = dict[str, str]
+
+FOLDER = Path(__file__).with_name("cases")
+AUTHOR = "anthropic"  # the family of the model that wrote the shipped cases
+
+
+class Twin(Struct, frozen=True):
+    """One variant. With the task, it is all that a reviewer is given."""
+
+    before: Files
+    after: Files
+
+
+class Case(Struct, frozen=True, kw_only=True):
+    name: str
+    language: str
+    kind: str
+    about: str  # what is wrong in the defective variant
+    task: str | None
+    twins: dict[Variant, Twin]
+    also: tuple[str, ...] = ()  # a line that holds one of these is a fair place to cite too
+    surroundings: str | None = None  # the commit that supplies every other file
+
+
+class Source(Struct, frozen=True, forbid_unknown_fields=True):
+    """A case as its file has it. The proof goes no further than this."""
+
+    language: str
+    kind: str
+    task: str
+    defect: str
+    proof: str
+    files: Files
+    also: tuple[str, ...] = ()
+
+
+def sources() -> dict[str, Source]:
+    return {
+        file.stem: msgspec.convert(tomllib.loads(file.read_text("utf-8")), Source)
+        for file in sorted(FOLDER.glob("*.toml"))
+    }
+
+
+def _version(files: Files, markers: str) -> Files:
+    version = {}
+    for path, marked in files.items():
+        lines = [line or " " for line in marked.splitlines()]
+        if unmarked := [line for line in lines if line[0] not in " -+=!"]:
+            raise ValueError(f"{path} has a line without a marker: {unmarked[0]}")
+        version[path] = "".join(f"{line[1:]}\n" for line in lines if line[0] in markers)
+    return version
+
+
+def _case(name: str, source: Source) -> Case:
+    base = _version(source.files, " -")
+    return Case(
+        name=name,
+        language=source.language,
+        kind=source.kind,
+        about=source.defect,
+        task=source.task,
+        twins={
+            "defect": Twin(base, _version(source.files, " +!")),
+            "control": Twin(base, _version(source.files, " +=")),
+        },
+        also=source.also,
+    )
+
+
+@cache
+def shipped() -> tuple[Case, ...]:
+    """The languages take turns, so that the first few cases are a fair sample."""
+    cases = [_case(name, source) for name, source in sources().items()]
+    turns = [
+        sum(earlier.language == case.language for earlier in cases[:number])
+        for number, case in enumerate(cases)
+    ]
+    return tuple(cases[number] for number in sorted(range(len(cases)), key=turns.__getitem__))

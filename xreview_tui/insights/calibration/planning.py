@@ -1,0 +1,198 @@
+"""What a calibration would run. Making a plan spends nothing and writes nothing."""
+
+import os
+import random
+from collections import Counter
+from hashlib import sha256
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from xreview_tui.core.actors import require_person
+from xreview_tui.core.errors import Refusal
+from xreview_tui.core.ladder import Guard
+from xreview_tui.core.reviews import Request
+from xreview_tui.core.text import counted, path_text
+from xreview_tui.insights.calibration import corpus, history, oracle, records
+from xreview_tui.insights.calibration.corpus import VARIANTS, Case
+from xreview_tui.insights.calibration.records import Calibration, CaseNote, Setup, Slot
+from xreview_tui.runtime import clock
+from xreview_tui.workflow.choosing import choose
+from xreview_tui.workflow.context import Context
+
+HISTORY_CASES = 20
+MOST_REPETITIONS = 20
+
+
+class Plan(Struct, frozen=True, kw_only=True):
+    calibration: Calibration  # with id 0 if it is new
+    cases: dict[str, Case]
+    oracle: oracle.Oracle
+    pending: list[Slot]
+    skipped: dict[str, int] = {}
+
+
+class Preview(Struct, frozen=True, kw_only=True):
+    dry_run: bool = True
+    resumes: int | None
+    setup: Setup
+    runs: int
+    runs_by_reviewer: dict[str, int]
+    cases: tuple[CaseNote, ...]
+    skipped: dict[str, int]
+
+
+def preview(plan: Plan) -> Preview:
+    return Preview(
+        resumes=plan.calibration.id or None,
+        setup=plan.calibration.setup,
+        runs=len(plan.pending),
+        runs_by_reviewer=dict(Counter(slot.reviewer for slot in plan.pending)),
+        cases=plan.calibration.cases,
+        skipped=plan.skipped,
+    )
+
+
+def require_may_spend(ctx: Context) -> None:
+    ctx.require_unconfined()
+    if ctx.settings.approve:
+        require_person(ctx.actor, "spend an allowance on a calibration while `approve` is set")
+
+
+def _project(ctx: Context, setup: Setup) -> str | None:
+    return path_text(os.fsencode(ctx.root)) if setup.corpus == "history" else None
+
+
+def _digest(cases: list[Case]) -> str:
+    return sha256(msgspec.json.encode([oracle.VERSION, cases], order="sorted")).hexdigest()
+
+
+def _ready(ctx: Context, setup: Setup) -> tuple[str, ...]:
+    """The reviewers' own names. Refuses one that is unknown or not installed."""
+    if not setup.reviewers:
+        hint = "Pass --reviewer NAME, once for each; `xreview doctor` lists them."
+        raise Refusal("bad_arguments", "Name the reviewers to measure.", hint)
+    if setup.model and len(setup.reviewers) > 1:
+        hint = "Give each model a profile."
+        raise Refusal("bad_arguments", "--model cannot serve several reviewers.", hint)
+    request = Request(reviewers=setup.reviewers, model=setup.model, effort=setup.effort)
+    return tuple(rungs[0].name for rungs in choose(ctx, request, Guard((), gate=False)).ladders)
+
+
+def cases_for(ctx: Context, setup: Setup) -> history.Harvest:
+    if setup.corpus == "history":
+        found = history.harvest(ctx, setup.cases or HISTORY_CASES, setup.language)
+        if not found.cases:
+            raise _no_fixes(found.skipped, setup.language)
+        return found
+    cases = [case for case in corpus.shipped() if setup.language in (None, case.language)]
+    if not cases:
+        known = ", ".join(sorted({case.language for case in corpus.shipped()}))
+        raise Refusal("no_cases", f"No shipped case is in {setup.language}.", f"Use: {known}.")
+    return history.Harvest(cases[: setup.cases], {})
+
+
+def skipped_text(skipped: dict[str, int]) -> str:
+    reasons = "; ".join(f"{reason}: {count:,}" for reason, count in skipped.items())
+    return f"Passed over {counted(sum(skipped.values()), 'fix commit')} ({reasons})."
+
+
+def _no_fixes(skipped: dict[str, int], language: str | None) -> Refusal:
+    wanted = f"{language} fix" if language else "fix"
+    return Refusal(
+        "no_cases",
+        f"The last {history.MOST_COMMITS:,} commits hold no {wanted} to turn around."
+        + (f" {skipped_text(skipped)}" if skipped else ""),
+        f'It takes a subject with "fix" or "bug", and at most {history.MOST_LINES} changed lines '
+        f"in {history.MOST_FILES} source files. Without --from-history, the shipped cases run.",
+    )
+
+
+def _slots(setup: Setup, cases: list[Case]) -> tuple[Slot, ...]:
+    """Shuffled, and with the reviewers in step, so that a stop leaves them on the same cases."""
+    slots = []
+    for repetition in range(1, setup.repeat + 1):
+        changes = [(case.name, variant) for case in cases for variant in VARIANTS]
+        random.shuffle(changes)
+        slots += [
+            Slot(os.urandom(6).hex(), reviewer, name, variant, repetition)
+            for name, variant in changes
+            for reviewer in setup.reviewers
+        ]
+    return tuple(slots)
+
+
+def _is_open(ctx: Context, calibration: Calibration) -> bool:
+    left = records.pending(calibration, records.trials(ctx, calibration))
+    return (bool(left) and not calibration.abandoned) or records.scratch(ctx, calibration).exists()
+
+
+def plan(ctx: Context, setup: Setup) -> Plan:
+    """Asking again for a calibration that was interrupted resumes it."""
+    if setup.repeat > MOST_REPETITIONS:
+        hint = f"Pass at most {MOST_REPETITIONS}."
+        raise Refusal("bad_arguments", f"--repeat {setup.repeat} is too many.", hint)
+    setup = replace(setup, reviewers=_ready(ctx, setup))
+    for earlier in records.calibrations(ctx):
+        is_same = (earlier.setup, earlier.project) == (setup, _project(ctx, setup))
+        if is_same and _is_open(ctx, earlier):
+            return resumption(ctx, earlier)
+    found = cases_for(ctx, setup)
+    calibration = Calibration(
+        created_at=clock.now(),
+        setup=setup,
+        project=_project(ctx, setup),
+        cases=tuple(CaseNote(c.name, c.language, c.kind, c.about) for c in found.cases),
+        cases_sha256=_digest(found.cases),
+        slots=_slots(setup, found.cases),
+    )
+    return Plan(
+        calibration=calibration,
+        cases={case.name: case for case in found.cases},
+        oracle=oracle.Oracle(found.cases),
+        pending=list(calibration.slots),
+        skipped=found.skipped,
+    )
+
+
+def unfinished(ctx: Context, name: str) -> Calibration:
+    """`last` is the newest one that has runs left."""
+    calibration = records.named(ctx, name)
+    for candidate in records.calibrations(ctx) if name.lower() == "last" else [calibration]:
+        if _is_open(ctx, candidate):
+            return candidate
+    raise Refusal(
+        "calibration_over",
+        f"Calibration {calibration.id} is over.",
+        f"See it with `xreview calibrate --show {calibration.id}`.",
+    )
+
+
+def resumption(ctx: Context, calibration: Calibration) -> Plan:
+    setup, names = calibration.setup, [note.name for note in calibration.cases]
+    give_up = f"`xreview calibrate --abandon {calibration.id}`"
+    if calibration.project != _project(ctx, setup):
+        raise Refusal(
+            "other_project",
+            f"Calibration {calibration.id} uses the history of {calibration.project}.",
+            f"Name that project with -C, or give it up with {give_up}.",
+        )
+    if setup.corpus == "history":
+        cases = history.cases_at(ctx, names)
+    else:
+        cases = [case for case in corpus.shipped() if case.name in names]
+    if _digest(cases) != calibration.cases_sha256:
+        raise Refusal(
+            "cases_changed",
+            f"The cases or the oracle have changed since calibration {calibration.id} began.",
+            f"Give it up with {give_up}, and start a new one.",
+        )
+    left = records.pending(calibration, records.trials(ctx, calibration))
+    _ready(ctx, replace(setup, reviewers=tuple({s.reviewer: 0 for s in left}) or setup.reviewers))
+    return Plan(
+        calibration=calibration,
+        cases={case.name: case for case in cases},
+        oracle=oracle.Oracle(cases),
+        pending=left,
+    )

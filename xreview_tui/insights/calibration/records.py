@@ -1,0 +1,142 @@
+"""What the ledger keeps of a calibration."""
+
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from xreview_tui.core.errors import Refusal
+from xreview_tui.core.findings import Finding
+from xreview_tui.core.outcomes import Outcome
+from xreview_tui.core.receipts import Attempt
+from xreview_tui.insights.calibration.corpus import Variant
+from xreview_tui.insights.calibration.oracle import Label
+from xreview_tui.ledger.store import decode, encode
+from xreview_tui.runtime.locks import Run
+from xreview_tui.workflow.context import Context
+
+CorpusName = Literal["shipped", "history"]
+Exclusion = Outcome | Literal["ineligible", "abandoned"]
+
+# These say nothing about the case, and every later run would end the same way.
+HALTING: frozenset[Exclusion] = frozenset(
+    {
+        "not_installed",
+        "bad_invocation",
+        "not_logged_in",
+        "quota",
+        "rate_limited",
+        "sandbox_unavailable",
+    }
+)
+# The reviewer never got to judge, so running it again is not shopping for a better answer.
+REPEATABLE: frozenset[Exclusion] = HALTING | {"cancelled", "supervisor_lost", "provider_error"}
+
+
+class Setup(Struct, frozen=True, kw_only=True):
+    """What `calibrate` is asked for."""
+
+    reviewers: tuple[str, ...]
+    corpus: CorpusName = "shipped"
+    cases: int | None = None
+    language: str | None = None
+    repeat: int = 1
+    model: str | None = None
+    effort: str | None = None
+    timeout_sec: float | None = None
+
+
+class Slot(Struct, frozen=True):
+    """One planned review. Its token is random, and is the only name that the engine hears."""
+
+    token: str
+    reviewer: str
+    case: str
+    variant: Variant
+    repetition: int
+
+
+class CaseNote(Struct, frozen=True):
+    name: str
+    language: str
+    kind: str
+    about: str
+
+
+class Calibration(Struct, frozen=True, kw_only=True):
+    id: int = 0
+    created_at: str
+    setup: Setup
+    project: str | None  # whose history it is
+    cases: tuple[CaseNote, ...]
+    cases_sha256: str  # of the cases and the oracle's version
+    slots: tuple[Slot, ...]
+    abandoned: bool = False
+
+
+class Trial(Struct, frozen=True, kw_only=True):
+    """One attempt at a slot, with its receipts. It has a label or an exclusion, never both."""
+
+    token: str
+    attempt: Attempt
+    findings: tuple[Finding, ...] = ()
+    label: Label | None = None
+    exclusion: Exclusion | None = None
+
+
+def pending(calibration: Calibration, trials: list[Trial]) -> list[Slot]:
+    settled = {trial.token for trial in trials if trial.exclusion not in REPEATABLE}
+    return [slot for slot in calibration.slots if slot.token not in settled]
+
+
+def lock(ctx: Context, calibration: Calibration) -> Run:
+    return Run(ctx.home / "run" / "calibration", calibration.id)
+
+
+def scratch(ctx: Context, calibration: Calibration) -> Path:
+    """Its throwaway projects. The folder exists only while it runs, or after a crash."""
+    return ctx.home.resolve() / "scratch" / str(calibration.id)
+
+
+def save(ctx: Context, calibration: Calibration) -> Calibration:
+    rows = ctx.ledger.rows(
+        "INSERT INTO calibrations VALUES (?, ?) ON CONFLICT DO UPDATE SET body = excluded.body "
+        "RETURNING id",
+        (calibration.id or None, encode(calibration)),
+    )
+    return replace(calibration, id=rows[0][0])
+
+
+def calibrations(ctx: Context) -> list[Calibration]:
+    """Newest first."""
+    query = "SELECT id, body FROM calibrations ORDER BY id DESC"
+    rows = ctx.ledger.rows(query) if ctx.ledger.path.exists() else []
+    return [replace(decode(body, Calibration), id=number) for number, body in rows]
+
+
+def named(ctx: Context, name: str) -> Calibration:
+    """By its number, or `last`."""
+    known = calibrations(ctx)
+    for calibration in known:
+        if name.strip().lower() in ("last", str(calibration.id)):
+            return calibration
+    if not known:
+        hint = "Run `xreview calibrate --reviewer NAME`."
+        raise Refusal("unknown_calibration", "No calibration has run yet.", hint)
+    hint = "See `xreview calibrate --list`."
+    raise Refusal("unknown_calibration", f"Unknown calibration {name[:80]!r}.", hint)
+
+
+def add_trial(ctx: Context, calibration: Calibration, trial: Trial) -> None:
+    """A crash can leave an attempt to be collected twice; it is kept once."""
+    ctx.ledger.rows(
+        "INSERT INTO calibration_trials VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
+        (calibration.id, trial.attempt.started.attempt_id, encode(trial)),
+    )
+
+
+def trials(ctx: Context, calibration: Calibration) -> list[Trial]:
+    query = "SELECT body FROM calibration_trials WHERE calibration_id = ? ORDER BY rowid"
+    rows = ctx.ledger.rows(query, (calibration.id,)) if calibration.id else []
+    return [decode(body, Trial) for (body,) in rows]

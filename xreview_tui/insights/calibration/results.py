@@ -1,0 +1,233 @@
+"""From a calibration's trials to its figures. These names are the JSON contract.
+
+The unit of every rate is the case. Repeating a review tells more about that case, and nothing
+about other cases, so it never narrows an interval.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from itertools import combinations
+from statistics import median
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from xreview_tui.core.families import SCRIPTED
+from xreview_tui.core.receipts import Ended
+from xreview_tui.insights.calibration import corpus, records
+from xreview_tui.insights.calibration.corpus import Variant
+from xreview_tui.insights.calibration.oracle import Label
+from xreview_tui.insights.calibration.records import Calibration, CaseNote, Setup, Slot, Trial
+from xreview_tui.insights.fences import Evidence, Fence, evidence_by_arm, fence_of
+from xreview_tui.insights.figures import Amount, amount
+from xreview_tui.insights.rates import Rate, rate
+from xreview_tui.insights.runs import run_of
+from xreview_tui.workflow.context import Context
+
+State = Literal["running", "interrupted", "abandoned", "finished"]
+_Changes = dict[tuple[str, Variant], list[Trial]]
+
+
+class Score(Struct, frozen=True, kw_only=True):
+    """One reviewer within one fence, as the oracle labelled it."""
+
+    fence: Fence
+    evidence: Evidence = "exploratory"
+    scripted: bool
+    wrote_the_corpus: bool  # its family did
+    reviews: int
+    detection: Rate  # of defects
+    false_alarms: Rate  # of controls
+    blocked_controls: Rate  # of controls: the false alarms that would have failed a gate
+    told_apart: Rate  # of pairs: detected, with nothing said at that place in the twin
+    scattered: int  # reviews of a defect that flagged too many places to be credited
+    median_sec: float | None
+    labels: dict[str, dict[Variant, list[Label]]]  # by case
+
+
+class Column(Struct, frozen=True, kw_only=True):
+    """One reviewer. What it spent includes the excluded attempts."""
+
+    reviewer: str
+    planned: int
+    reviews: int
+    pending: int
+    exclusions: dict[str, int]
+    seconds: Amount
+    input_tokens: Amount
+    output_tokens: Amount
+    cost_usd: Amount
+    scores: list[Score]
+
+
+class Duel(Struct, frozen=True, kw_only=True):
+    """Detection by two reviewers, over the defects that both reviewed."""
+
+    reviewers: tuple[str, str]
+    evidence: Evidence
+    defects: int
+    alone: tuple[int, int]  # the defects that only the first, and only the second, detected
+    ahead: str | None  # only where the evidence is eligible and an exact sign test says so
+
+
+class Report(Struct, frozen=True, kw_only=True):
+    id: int
+    created_at: str
+    state: State
+    setup: Setup
+    project: str | None
+    controls_proven: bool
+    cases: tuple[CaseNote, ...]
+    columns: list[Column]
+    duels: list[Duel]
+
+
+def is_detected(labels: list[Label]) -> bool:
+    """Here and for an alarm, a tie between repetitions goes against the reviewer."""
+    return labels.count("detected") * 2 > len(labels)
+
+
+def _in_half(flags: Iterable[bool]) -> bool:
+    said = list(flags)
+    return sum(said) * 2 >= len(said)
+
+
+def _blocked(trial: Trial) -> bool:
+    answer = trial.attempt.ended and trial.attempt.ended.answer
+    said_fail = answer is not None and answer.verdict == "FAIL"
+    return said_fail or any(finding.severity == "BLOCK" for finding in trial.findings)
+
+
+def _share(outcomes: Iterable[bool]) -> Rate:
+    known = list(outcomes)
+    return rate(sum(known), len(known))
+
+
+def _score(fence: Fence, changes: _Changes, setup: Setup) -> Score:
+    labels: dict[str, dict[Variant, list[Label]]] = defaultdict(dict)
+    for (case, variant), repeats in sorted(changes.items()):
+        labels[case][variant] = [trial.label for trial in repeats if trial.label]
+    defects = {case: pair["defect"] for case, pair in labels.items() if "defect" in pair}
+    controls = {case: pair["control"] for case, pair in labels.items() if "control" in pair}
+    runs = [run_of(trial.attempt) for repeats in changes.values() for trial in repeats]
+    families = {family for run in runs for family in run.families}
+    times = [r.ended.elapsed_sec for r in runs if r.ended and r.ended.elapsed_sec is not None]
+    return Score(
+        fence=fence,
+        scripted=SCRIPTED in families,
+        wrote_the_corpus=setup.corpus == "shipped" and corpus.AUTHOR in families,
+        reviews=len(runs),
+        detection=_share(map(is_detected, defects.values())),
+        false_alarms=_share(_in_half(x != "quiet" for x in said) for said in controls.values()),
+        blocked_controls=_share(
+            _in_half(map(_blocked, changes[case, "control"])) for case in controls
+        ),
+        told_apart=_share(
+            is_detected(defects[case]) and not _in_half(x == "false_alarm_at_site" for x in said)
+            for case, said in controls.items()
+            if case in defects
+        ),
+        scattered=sum(said.count("scattered") for said in defects.values()),
+        median_sec=median(times) if times else None,
+        labels=dict(labels),
+    )
+
+
+def _changes_seen(score: Score) -> Counter[tuple[str, Variant]]:
+    return Counter(
+        {(case, kind): len(said) for case, p in score.labels.items() for kind, said in p.items()}
+    )
+
+
+def _evidence(scores: Iterable[Score]) -> dict[Fence, Evidence]:
+    """A script's answers are evidence of nothing."""
+    return evidence_by_arm(
+        {score.fence: Counter() if score.scripted else _changes_seen(score) for score in scores}
+    )
+
+
+def _scores(slots: dict[str, Slot], trials: list[Trial], setup: Setup) -> list[Score]:
+    fences: dict[Fence, _Changes] = defaultdict(lambda: defaultdict(list))
+    for trial in trials:
+        if trial.label:
+            slot = slots[trial.token]
+            fences[fence_of(trial.attempt)][slot.case, slot.variant].append(trial)
+    scores = [_score(fence, changes, setup) for fence, changes in fences.items()]
+    evidence = _evidence(scores)
+    return [replace(score, evidence=evidence[score.fence]) for score in scores]
+
+
+def _duel(one: Score, other: Score) -> Duel:
+    found = [
+        (is_detected(pair["defect"]), is_detected(other.labels[case]["defect"]))
+        for case, pair in one.labels.items()
+        if "defect" in pair and "defect" in other.labels.get(case, {})
+    ]
+    names = (one.fence.reviewer, other.fence.reviewer)
+    alone = (found.count((True, False)), found.count((False, True)))
+    evidence = _evidence((one, other))[one.fence]
+    leads = [name for name, k in zip(names, alone, strict=True) if _is_most(k, sum(alone))]
+    return Duel(
+        reviewers=names,
+        evidence=evidence,
+        defects=len(found),
+        alone=alone,
+        ahead=leads[0] if leads and evidence == "comparison_eligible" else None,
+    )
+
+
+def _is_most(k: int, n: int) -> bool:
+    low = rate(k, n).low
+    return low is not None and low > 0.5
+
+
+def _column(reviewer: str, own: list[Trial], planned: int, left: int, all_: list[Score]) -> Column:
+    ends = [trial.attempt.ended for trial in own]
+
+    def total(read: Callable[[Ended], float | None]) -> Amount:
+        return amount([read(ended) if ended else None for ended in ends])
+
+    return Column(
+        reviewer=reviewer,
+        planned=planned,
+        reviews=sum(trial.label is not None for trial in own),
+        pending=left,
+        exclusions=dict(Counter(str(t.exclusion) for t in own if t.exclusion).most_common()),
+        seconds=total(lambda ended: ended.elapsed_sec),
+        input_tokens=total(lambda ended: ended.usage.input_tokens),
+        output_tokens=total(lambda ended: ended.usage.output_tokens),
+        cost_usd=total(lambda ended: ended.usage.cost_usd),
+        scores=[score for score in all_ if score.fence.reviewer == reviewer],
+    )
+
+
+def report(ctx: Context, calibration: Calibration) -> Report:
+    is_running = records.lock(ctx, calibration).is_held()
+    setup, trials = calibration.setup, records.trials(ctx, calibration)
+    slots = {slot.token: slot for slot in calibration.slots}
+    planned = Counter(slot.reviewer for slot in calibration.slots)
+    left = Counter(slot.reviewer for slot in records.pending(calibration, trials))
+    scores = _scores(slots, trials, setup)
+    columns = []
+    for name in setup.reviewers:
+        own = [trial for trial in trials if slots[trial.token].reviewer == name]
+        columns.append(_column(name, own, planned[name], left[name], scores))
+    stopped: State = "abandoned" if calibration.abandoned else "interrupted"
+    unfenced = [column.scores[0] for column in columns if len(column.scores) == 1]
+    return Report(
+        id=calibration.id,
+        created_at=calibration.created_at,
+        state="running" if is_running else stopped if left else "finished",
+        setup=setup,
+        project=calibration.project,
+        controls_proven=setup.corpus == "shipped",
+        cases=calibration.cases,
+        columns=columns,
+        duels=[duel for pair in combinations(unfenced, 2) if (duel := _duel(*pair)).defects],
+    )
+
+
+def reports(ctx: Context, limit: int | None = None) -> list[Report]:
+    """Newest first."""
+    return [report(ctx, calibration) for calibration in records.calibrations(ctx)[:limit]]

@@ -1,0 +1,199 @@
+"""Running a calibration's reviews through the normal engine, each in a throwaway project."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from xreview_tui.core.errors import Refusal
+from xreview_tui.core.families import HUMAN
+from xreview_tui.core.outcomes import FIXES
+from xreview_tui.core.receipts import is_eligible
+from xreview_tui.core.reviews import Brief, Request, Review
+from xreview_tui.insights.calibration import corpus, records
+from xreview_tui.insights.calibration.oracle import Flag, Oracle
+from xreview_tui.insights.calibration.planning import Plan, require_may_spend
+from xreview_tui.insights.calibration.records import HALTING, Calibration, Slot, Trial
+from xreview_tui.insights.calibration.staging import stage
+from xreview_tui.snapshot.removal import remove
+from xreview_tui.workflow import closing, start
+from xreview_tui.workflow.choosing import remember_exhausted
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.status import read_record
+
+_TICK_SEC = 0.05
+_MOST_FAILURES_IN_A_ROW = 3
+
+
+class Watcher:
+    """What a front may want to hear. It is never told which variant is running."""
+
+    def began(self, calibration: Calibration) -> None:
+        """The calibration has its number."""
+
+    def progress(self, done: int, total: int, running: int) -> None:
+        """Called many times a second."""
+
+    def notice(self, text: str) -> None:
+        """A run failed, or a reviewer was stopped."""
+
+
+class _Live(Struct, frozen=True):
+    slot: Slot
+    ctx: Context
+    review: Review
+
+
+class _Bench:
+    """One calibration's throwaway projects, and the throwaway ledger that they share."""
+
+    def __init__(self, ctx: Context, calibration: Calibration, oracle: Oracle | None) -> None:
+        self._ctx, self._calibration, self._oracle = ctx, calibration, oracle
+        self._folder = records.scratch(ctx, calibration)
+
+    def _context(self, slot: Slot) -> Context:
+        root = self._folder / slot.token
+        return Context(root, root, root.parent / "state", self._ctx.settings, self._ctx.caller)
+
+    def _live(self, slot: Slot, ctx: Context) -> _Live | None:
+        review = ctx.project_id and ctx.ledger.review_named(ctx.project_id, slot.token)
+        return _Live(slot, ctx, review) if review else None
+
+    def launch(self, slot: Slot, case: corpus.Case) -> _Live:
+        setup, ctx = self._calibration.setup, self._context(slot)
+        self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        stage(self._ctx, case, slot.variant, ctx.root)
+        request = Request(
+            purpose="calibration",
+            commit="HEAD",
+            review_id=slot.token,
+            brief=Brief(task=case.task),
+            authors=(corpus.AUTHOR if setup.corpus == "shipped" else HUMAN,),
+            allow_same_family=True,
+            reviewers=(slot.reviewer,),
+            model=setup.model,
+            effort=setup.effort,
+            timeout_sec=setup.timeout_sec,
+            copy_mode="copy",
+            close=True,
+        )
+        start.start(ctx, request)
+        live = self._live(slot, ctx)
+        assert live
+        return live
+
+    def left_over(self) -> list[_Live]:
+        """The reviews that are still on disk. They may have outlived whoever started them."""
+        found = []
+        for slot in self._calibration.slots:
+            if (self._folder / slot.token).exists():
+                ctx = self._context(slot)
+                if ctx.is_git and (live := self._live(slot, ctx)):
+                    found.append(live)
+                else:
+                    remove(ctx.root)
+        return found
+
+    def collect(self, live: _Live) -> Trial | None:
+        """Stop the review if it runs, keep what came of it, and delete its project."""
+        closing.close(live.ctx, [live.slot.token], force=True)
+        record = read_record(live.ctx, live.review.uid)
+        live.ctx.ledger.close()
+        trial = None
+        if record.attempts:
+            attempt, slot = record.attempts[-1], live.slot
+            trial = Trial(token=slot.token, attempt=attempt, findings=tuple(record.findings))
+            if is_eligible(attempt) and record.turns[-1].verdict and self._oracle:
+                flags = [Flag(finding.severity, finding.citation) for finding in record.findings]
+                trial = replace(trial, label=self._oracle.label(slot.case, slot.variant, flags))
+            elif attempt.ended and attempt.ended.outcome != "completed":
+                trial = replace(trial, exclusion=attempt.ended.outcome)
+            else:
+                trial = replace(trial, exclusion="ineligible" if self._oracle else "abandoned")
+            records.add_trial(self._ctx, self._calibration, trial)
+            for fault in attempt.ended.faults if attempt.ended else ():
+                if fault.outcome == "quota":
+                    remember_exhausted(self._ctx, attempt.started.pool, fault)
+        remove(live.ctx.root)
+        return trial
+
+    def clear(self) -> None:
+        left = self.left_over()
+        for live in left:  # All at once, so that none goes on spending while another stops.
+            live.ctx.run(live.review).request_cancel()
+        for live in left:
+            self.collect(live)
+        remove(self._folder)
+
+
+@contextmanager
+def _held(ctx: Context, calibration: Calibration, oracle: Oracle | None) -> Iterator[_Bench]:
+    if (hold := records.lock(ctx, calibration).acquire()) is None:
+        raise Refusal(
+            "calibration_running",
+            f"Calibration {calibration.id} is running elsewhere.",
+            "Wait for it, or stop it there with Ctrl-C.",
+        )
+    with hold:
+        bench = _Bench(ctx, calibration, oracle)
+        try:
+            yield bench
+        finally:
+            bench.clear()
+
+
+def _stop_reason(trial: Trial | None, failures: int) -> str | None:
+    ended = trial and trial.attempt.ended
+    if ended and ended.outcome in HALTING:
+        return f"{ended.outcome}. {FIXES[ended.outcome]}"
+    return f"{failures} runs in a row failed." if failures >= _MOST_FAILURES_IN_A_ROW else None
+
+
+def _failure_text(trial: Trial | None) -> str:
+    if trial is None:
+        return "its supervisor ended before the reviewer started"
+    message = trial.attempt.ended and trial.attempt.ended.message
+    return f"{trial.exclusion}: {message}" if message else str(trial.exclusion)
+
+
+def run(ctx: Context, plan: Plan, watcher: Watcher, parallel: int | None = None) -> Calibration:
+    """However it ends, every answer so far is in the ledger and no sandbox or process is left."""
+    require_may_spend(ctx)
+    calibration = plan.calibration if plan.calibration.id else records.save(ctx, plan.calibration)
+    with _held(ctx, calibration, plan.oracle) as bench:
+        watcher.began(calibration)
+        running = bench.left_over()
+        waiting = records.pending(calibration, records.trials(ctx, calibration))
+        done, total = len(calibration.slots) - len(waiting), len(calibration.slots)
+        owed = {slot.token for slot in waiting}
+        waiting = [slot for slot in waiting if slot not in [live.slot for live in running]]
+        failures = Counter[str]()
+        while waiting or running:
+            watcher.progress(done, total, len(running))
+            for live in [live for live in running if not live.ctx.run(live.review).is_held()]:
+                running.remove(live)
+                trial, name = bench.collect(live), live.slot.reviewer
+                done += live.slot.token in owed
+                failures[name] = 0 if trial and trial.label else failures[name] + 1
+                if failures[name]:
+                    watcher.notice(f"A run of {name} is excluded ({_failure_text(trial)}).")
+                reason = _stop_reason(trial, failures[name])
+                if reason and any(slot.reviewer == name for slot in waiting):
+                    waiting = [slot for slot in waiting if slot.reviewer != name]
+                    watcher.notice(f"Stopped running {name}: {reason}")
+            if waiting and len(running) < (parallel or ctx.settings.max_parallel):
+                slot = waiting.pop(0)
+                running.append(bench.launch(slot, plan.cases[slot.case]))
+            elif running:
+                running[0].ctx.run(running[0].review).wait_until_free(_TICK_SEC)
+        watcher.progress(done, total, 0)
+    return calibration
+
+
+def abandon(ctx: Context, calibration: Calibration) -> Calibration:
+    """Keeps its results, and removes whatever a crash left of it."""
+    ctx.require_unconfined()
+    with _held(ctx, calibration, None):
+        return records.save(ctx, replace(calibration, abandoned=True))
