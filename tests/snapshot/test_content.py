@@ -330,7 +330,9 @@ def test_a_large_diff_goes_into_the_workspace_and_a_huge_file_is_withheld(projec
     assert withheld(review) == {"huge.bin": "over limits.file_bytes"}
 
 
-@pytest.mark.parametrize("setting", ["snapshot_files", "snapshot_bytes", "prompt_chars"])
+@pytest.mark.parametrize(
+    "setting", ["snapshot_files", "snapshot_bytes", "changed_bytes", "prompt_chars"]
+)
 def test_a_limit_refuses_by_name(project, setting):
     project.configure(f"limits.{setting} = 1")
     assert f"limits.{setting}" in project.start("r", code=2)["error"]["hint"]

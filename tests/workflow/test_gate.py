@@ -281,3 +281,20 @@ def test_a_reviewer_cannot_forge_the_report(project):
         report.count(mark) for mark in ("cross_provider_review", "```yaml", "<!-- xreview:end")
     ] == [1, 1, 1]
     assert project.json("task", "report")["report"] in report
+
+
+@pytest.mark.parametrize(
+    "setting",
+    ['secrets.patterns = ["calc.py"]', 'secrets.allow = [".env"]', "limits.file_bytes = 40"],
+)
+def test_an_agents_change_cannot_alter_what_its_own_gate_sees(project, setting):
+    project.write(".env", "A=1")
+    project.write(".xreview.toml", setting)
+    assert gate(project, code=2)["error"]["code"] == "settings_changed"
+    assert gate(project, "g", "--dry-run", person=True)["dry_run"]
+
+
+def test_a_task_left_on_another_branch_is_mentioned(project):
+    project.start("r", "--close")
+    project.git("switch", "-qc", "elsewhere")
+    assert "still open on main" in project.run("check").out

@@ -183,7 +183,7 @@ def test_with_approve_an_agents_start_is_a_proposal_that_spends_nothing(project)
     project.configure("approve = true")
     project.write(".xreview.toml", "approve = false")
     proposal = project.start("p", "--mode", "gate", "--check", "touch ../ran", code=1)
-    assert proposal["state"] == "proposed"
+    assert proposal["state"] == "proposed" and "touch ../ran" in proposal["notices"][0]
     assert (project.codex.calls, project.sandboxes(), (project.base / "ran").exists()) == (
         [],
         [],
@@ -218,3 +218,20 @@ def test_inside_codexs_sandbox_looking_works_and_writing_is_refused(project):
     assert (review["state"], review["verdict"], len(review["findings"])) == ("answered", "FAIL", 1)
     assert project.json("checkpoint", code=1, env=confined)["checkpoint"] == 1
     assert project.refused("check") == "ledger_unavailable"
+
+
+def test_a_named_path_is_never_left_out_in_silence(project):
+    project.write(".gitignore", "ignored.py")
+    project.write("ignored.py", "x")
+    assert "ignored.py" in project.start("r", "calc.py", "ignored.py", code=2)["error"]["message"]
+
+
+def test_a_ledger_inside_the_project_stays_out_of_the_review(project):
+    inside = {"XREVIEW_HOME": str(project.root / "state")}
+    assert project.start("g", "--mode", "gate", "--close", env=inside)["changed_files"] == 1
+    project.json("complete", env=inside)
+
+
+def test_an_argument_that_is_not_utf8_is_bad_input(project):
+    assert project.start("r", "--check", "true \udcff", code=2)["error"]["code"] == "bad_arguments"
+    assert project.sandboxes() == []

@@ -132,6 +132,9 @@ def run(argv: list[str], vet: Vet | None = None) -> int:
         # The reader has gone. What the command would have said is unknown to it, so this is no 0.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + 13
+    except UnicodeEncodeError as error:
+        cause = f"{error.object[:200]!r} holds bytes that are not UTF-8."
+        return _report(Refusal("bad_arguments", cause, "Rename it, or retype it."), as_json)
     except OSError as error:
         where = (
             f" ({os.fsdecode(error.filename)})" if isinstance(error.filename, str | bytes) else ""

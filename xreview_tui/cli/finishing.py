@@ -97,6 +97,8 @@ def _readiness_lines(readiness: "Readiness") -> Iterator[str]:
         yield f"{'ok     ' if condition.holds else 'BLOCKED'} {one_line(condition.detail, 2000)}"
         if condition.fix:
             yield f"        fix: {one_line(condition.fix)}"
+    if readiness.other_branches:
+        yield f"note    Not covered: the tasks still open on {some(readiness.other_branches)}."
     if readiness.report:
         yield f"The task is complete. Report: {readiness.report}"
     elif readiness.ok:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from xreview_tui.cli import output, render
 from xreview_tui.core.errors import EXIT_INTERRUPTED
+from xreview_tui.core.reviews import VERDICT_TURNS
 from xreview_tui.workflow import following
 from xreview_tui.workflow.context import Context, Observer
 from xreview_tui.workflow.views import ReviewView
@@ -84,7 +85,10 @@ def _lines(view: ReviewView, only: str | None) -> Iterator[str]:
             line for f in view.findings if f.id == only for line in render.finding_lines(f, False)
         )
         return
-    yield from render.answer_lines(view, [] if view.failure and not view.verdict else view.findings)
+    judged = view.verdict and view.turn_kind in VERDICT_TURNS
+    yield from render.answer_lines(view, view.findings if judged else [])
+    if not judged:
+        yield from (next(render.finding_lines(f)) for f in view.findings if f.open)
     yield from render.verdict_lines(view)
     if view.status == "open":
         waiting = next((finding.id for finding in view.findings if finding.open), None)

@@ -151,6 +151,7 @@ class Turn(Struct, frozen=True, kw_only=True):
     verdict: Verdict | None = None
     verdict_reason: str | None = None  # why it differs from the reviewer's own word
     iteration: int | None = None
+    events_before: int = 0  # how many gate events its task had when it began
     dispute_summary: str | None = None
     not_assessed: tuple[str, ...] = ()
     notices: tuple[str, ...] = ()

@@ -47,6 +47,7 @@ class SecretSettings(Section, frozen=True):
 class Limits(Section, frozen=True):
     snapshot_files: Count = 300_000
     snapshot_bytes: Count = 5_000_000_000
+    changed_bytes: Count = 200_000_000
     file_bytes: Count = 10_000_000
     prompt_chars: Count = 1_000_000
     inline_diff_chars: Count = 100_000

@@ -63,6 +63,10 @@ class Database:
         except sqlite3.Error as error:
             raise LedgerUnavailable(self.path, error) from error
 
+    def last_row_id(self) -> int:
+        """RETURNING would need a newer SQLite than some long-term systems have."""
+        return int(self.rows("SELECT last_insert_rowid()")[0][0])
+
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[None]:
         if self.connection.in_transaction:

@@ -55,7 +55,7 @@ class Ledger(Database):
 
     def save_project(self, project_id: str, root: Path, at: str) -> None:
         self.rows(
-            "INSERT INTO projects VALUES (?, ?, ?) ON CONFLICT DO UPDATE "
+            "INSERT INTO projects VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE "
             "SET root = excluded.root, last_seen = excluded.last_seen",
             (project_id, os.fsencode(root), at),
         )
@@ -81,13 +81,12 @@ class Ledger(Database):
         return found[0] if found else None
 
     def save_task(self, task: Task) -> Task:
-        rows = self.rows(
+        self.rows(
             "INSERT INTO tasks VALUES (?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE "
-            "SET status = excluded.status, branch = excluded.branch, body = excluded.body "
-            "RETURNING id",
+            "SET status = excluded.status, branch = excluded.branch, body = excluded.body",
             (task.id or None, task.project_id, task.branch, task.status, encode(task)),
         )
-        return replace(task, id=rows[0][0])
+        return replace(task, id=task.id or self.last_row_id())
 
     def delete_unused_task(self, task_id: int) -> None:
         self.rows(
@@ -127,10 +126,9 @@ class Ledger(Database):
         return self._reviews("task_id = ? ORDER BY uid", task_id)
 
     def save_review(self, review: Review) -> Review:
-        rows = self.rows(
+        self.rows(
             "INSERT INTO reviews VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (uid) DO UPDATE "
-            "SET task_id = excluded.task_id, status = excluded.status, body = excluded.body "
-            "RETURNING uid",
+            "SET task_id = excluded.task_id, status = excluded.status, body = excluded.body",
             (
                 review.uid or None,
                 review.project_id,
@@ -140,7 +138,7 @@ class Ledger(Database):
                 encode(review),
             ),
         )
-        return replace(review, uid=rows[0][0])
+        return replace(review, uid=review.uid or self.last_row_id())
 
     def delete_unstarted_review(self, uid: int) -> None:
         """Foreign keys refuse this for a review that has a turn, a receipt or a finding."""

@@ -30,7 +30,7 @@ _SECRET_FILE = re.compile(
     rb"|.*\.(pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfstate|tfstate\.backup|tfvars)"
     rb"|[._]netrc|\.npmrc|\.pypirc|\.pgpass|\.htpasswd|\.git-credentials|\.dockercfg|kubeconfig"
     rb"|\.?credentials(\.(json|ya?ml|toml|ini|xml|csv))?|\.?secrets?\.(json|ya?ml|toml|ini)"
-    rb"|(client_secret|service[-_]account).*\.json|auth\.json",
+    rb"|(client_secret|service[-_]account).*\.json",
     re.DOTALL,
 )
 _SAMPLE = re.compile(rb"[._-](example|sample|template|dist)(\.|$)")
@@ -96,7 +96,9 @@ class Policy:
         if reason == AGENT_CONFIG or name in _AGENT_NAMES:
             return AGENT_CONFIG
         named_secret = _SECRET_FILE.fullmatch(name) and not _SAMPLE.search(name)
-        if (reason or named_secret or is_key or self._added(path)) and not self._allowed(path):
+        # Composer's login is at the top; deeper down, auth.json is usually a translation.
+        is_secret = reason or named_secret or is_key or path == b"auth.json" or self._added(path)
+        if is_secret and not self._allowed(path):
             return SECRET
         return "over limits.file_bytes" if size > self.file_limit else None
 

@@ -53,18 +53,21 @@ def select(
         if entry.mode == SUBMODULE and (why := _repository_gap(path, entry, content)):
             reasons[path] = why
     changed = _changed(content, base, focus)
+    visible = {p: e for p, e in files.items() if p not in reasons and e.mode != SUBMODULE}
+    sizes = {
+        "snapshot_files": len(visible),
+        "snapshot_bytes": sum(entry.size for entry in visible.values()),
+        "changed_bytes": sum(visible[path].size for path in changed if path in visible),
+    }
+    for name, size in sizes.items():
+        if size > (limit := getattr(limits, name)):
+            raise over_limit(
+                f"The number of {name.replace('_', ' ')}", size, f"limits.{name}", limit
+            )
     old = list(_old_versions(content, base or {}, changed, policy, reasons))
     shown = [path for path in changed if path not in reasons]
-    visible = {p: e for p, e in files.items() if p not in reasons and e.mode != SUBMODULE}
-    size = sum(entry.size for entry in visible.values())
-    if size > limits.snapshot_bytes:
-        raise over_limit("The size in bytes", size, "limits.snapshot_bytes", limits.snapshot_bytes)
-    if len(visible) > limits.snapshot_files:
-        raise over_limit(
-            "The number of files", len(visible), "limits.snapshot_files", limits.snapshot_files
-        )
     new = list(_new_versions(content, [path for path in shown if path in content.entries], policy))
-    is_changed = set(changed)
+    is_changed = {*changed, *(path for path in content.skipped if path_text(path) in focus)}
     withheld = [Withheld(path_text(p), why, p in is_changed) for p, why in sorted(reasons.items())]
     return Selection(
         content,

@@ -30,6 +30,7 @@ class Readiness(Struct, frozen=True, kw_only=True):
     branch: str
     task_id: int | None
     content_digest: str
+    other_branches: list[str]  # with an open task of their own
     report: str | None = None  # the file, after `complete`
 
 
@@ -59,7 +60,9 @@ def _assess(ctx: Context, task: Task, digest: str) -> Readiness:
         findings_condition(findings),
         gate_condition(task, findings, digest, problems),
     ]
+    open_tasks = ctx.ledger.tasks(ctx.project_id, "open") if ctx.project_id else []
     return Readiness(
+        other_branches=[other.branch for other in open_tasks if other.id != task.id],
         ok=all(condition.holds for condition in conditions),
         completed=task.status == "completed",
         checkpoint=len(names),

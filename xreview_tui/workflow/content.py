@@ -42,8 +42,25 @@ def _cache(ctx: Context, kind: str) -> Path:
     return ctx.home / "cache" / f"{folder.st_dev}-{folder.st_ino}.{kind}"
 
 
+def _keep_home_out(ctx: Context) -> None:
+    """The ledger can lie inside a project: in a home folder that is kept in git, for one."""
+    home = ctx.home.resolve()
+    if not home.is_relative_to(ctx.root):
+        return
+    if home == ctx.root or not ctx.is_git:
+        raise Refusal(
+            "home_in_project",
+            f"xreview's own folder, {home}, is inside the project.",
+            "Run it in the project's own folder, or move XREVIEW_HOME.",
+        )
+    if not (home / ".gitignore").exists():
+        home.mkdir(parents=True, exist_ok=True, mode=0o700)
+        (home / ".gitignore").write_text("*\n")
+
+
 def present(ctx: Context, observer: Observer = SILENT, only: tuple[str, ...] = ()) -> Content:
     """The working tree."""
+    _keep_home_out(ctx)
     limits = ctx.settings.limits
     return survey(ctx.root, limits, _cache(ctx, "hashes"), outputs(ctx), observer.progress, only)
 

@@ -4,17 +4,21 @@ import os
 
 import msgspec
 
+from xreview_tui.config.load import settings_from, user_table
+from xreview_tui.config.roots import PROJECT_CONFIG
 from xreview_tui.core.errors import Refusal
 from xreview_tui.core.gate import Task
 from xreview_tui.core.redaction import redact, secret_values
 from xreview_tui.core.reviews import CheckResult, Request, Snapshot, Subject
 from xreview_tui.core.settings import EvidenceKind
-from xreview_tui.core.text import decode, path_text
+from xreview_tui.core.text import decode, path_text, some
 from xreview_tui.prompts.compose import Document
+from xreview_tui.snapshot.content import Entry
 from xreview_tui.snapshot.git import EXECUTABLE, FILE, Git
 from xreview_tui.snapshot.policy import MATERIAL, SECRET, Policy, rule_file_matcher
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.subjects import PLAN_FILE, Look, attach_all
+from xreview_tui.workflow.tasks import project_table_at
 
 RULES_FILE = f"{MATERIAL}/rules.txt"
 
@@ -65,6 +69,33 @@ def rule_files(ctx: Context, task: Task | None, seen: Look) -> list[Document]:
         if text
         else []
     )
+
+
+def require_base_view(ctx: Context, task: Task, seen: Look) -> None:
+    """An agent's change may not alter what its own gate sees, by hiding a file or exposing one."""
+    pinned = settings_from(user_table(), project_table_at(ctx, task.base))
+    present = ctx.settings
+    same = (
+        pinned.secrets == present.secrets and pinned.limits.file_bytes == present.limits.file_bytes
+    )
+    if same or ctx.actor.kind == "person":
+        return
+    then, now, selection = Policy(pinned), Policy(present), seen.selection
+    changed = {item.path for item in selection.withheld if item.changed}
+    gone = {name.encode(): Entry(FILE, "") for name in changed}
+    affected = [
+        path_text(path)
+        for path, e in (gone | selection.content.entries).items()
+        if (before := then.withholds(path, e.size, e.is_key))
+        != now.withholds(path, e.size, e.is_key)
+        if before == SECRET or (before is None and path_text(path) in changed)
+    ]
+    if affected:
+        raise Refusal(
+            "settings_changed",
+            f"This task's own edit to {PROJECT_CONFIG} hides or exposes {some(affected)}.",
+            "A person can run the gate, or put that setting in their own config.toml.",
+        )
 
 
 def earlier_plan(ctx: Context, task: Task | None) -> list[Document]:

@@ -137,7 +137,10 @@ def _judged(
             turn=turn.number,
             text=summary or reason or "\n\n".join(answer.message for answer in answers),
         )
-        ctx.ledger.save_task(replace(task, events=(*task.events, event)))
+        # A dead supervisor's PASS may be settled late, and must not overtake a newer round.
+        overtaken = any(later.kind == "round" for later in task.events[turn.events_before :])
+        if verdict == "FAIL" or not overtaken:
+            ctx.ledger.save_task(replace(task, events=(*task.events, event)))
     return replace(
         turn,
         verdict=verdict,

@@ -148,7 +148,7 @@ def view_of(ctx: Context, record: Record, running: bool) -> ReviewView:
         message=reply_text(finals),
         failure=failure,
         damage=damage,
-        notices=record.turns[-1].notices if record.turns else (),
+        notices=record.turns[-1].notices if record.turns else _proposal_notices(review),
         findings=[finding_view(finding) for finding in record.findings],
         unconfirmed_findings=tuple(
             claim
@@ -205,6 +205,13 @@ def _orphan_reason(ctx: Context, review: Review, state: State, damage: str | Non
     idle = time.time() - clock.epoch(review.touched_at)
     owner_gone = owner is not None and not is_alive(owner)
     return orphan_reason(state, idle, ctx.settings.orphan_after, owner_gone, damage)
+
+
+def _proposal_notices(review: Review) -> tuple[str, ...]:
+    """What a person lets run by approving, beside the reviewer."""
+    request = review.request
+    commands = [*request.checks, *(["the project's checks, trusted or not"] * request.trust_checks)]
+    return tuple(f"On approval it runs: {command}" for command in commands)
 
 
 def _labels(record: Record) -> tuple[str, ...]:

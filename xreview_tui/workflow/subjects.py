@@ -12,7 +12,7 @@ from xreview_tui.core.reviews import Request, Subject
 from xreview_tui.core.text import decode, path_text, some
 from xreview_tui.snapshot.beside import beside
 from xreview_tui.snapshot.bulk import holds_private_key
-from xreview_tui.snapshot.content import without_outputs
+from xreview_tui.snapshot.content import touches, without_outputs
 from xreview_tui.snapshot.git import Git, Tree
 from xreview_tui.snapshot.policy import BUILD_FOLDERS, MATERIAL, SECRET, Policy
 from xreview_tui.snapshot.selection import Selection, select
@@ -22,6 +22,7 @@ from xreview_tui.workflow.context import Context, Observer
 
 PLAN_FILE = f"{MATERIAL}/plan.md"
 _MAX_ATTACHED = 2000
+_NOT_OF_THE_PROJECT = "ignored, empty or gone"
 
 
 class Look(Struct, frozen=True):
@@ -160,6 +161,7 @@ def attach_all(ctx: Context, names: tuple[str, ...], folder: str) -> dict[str, b
 
 def look(ctx: Context, subject: Subject, request: Request, observer: Observer) -> Look:
     narrow = subject.kind == "paths" and not request.full_context
+    # With outside paths alone, the focus is a name that no file of the project can have.
     focus = subject.paths or (("\0",) if subject.kind == "paths" and subject.external else ())
     at_base = beside(lambda: Git(ctx.root).tree(subject.base))
     if subject.commit:
@@ -168,6 +170,9 @@ def look(ctx: Context, subject: Subject, request: Request, observer: Observer) -
         found = content.staged(ctx)
     else:
         found = content.present(ctx, observer, focus if narrow else ())
+    for name in subject.paths if subject.kind == "paths" else ():
+        if not any(touches(path, (name,)) for path in (*found.entries, *found.skipped)):
+            found.skipped[name.encode()] = _NOT_OF_THE_PROJECT
     base: Tree | None = None
     if subject.kind != "plan":
         base = without_outputs(at_base(), content.outputs(ctx))
@@ -186,6 +191,13 @@ def look(ctx: Context, subject: Subject, request: Request, observer: Observer) -
 
 def require_something(subject: Subject, seen: Look, request: Request) -> None:
     selection = seen.selection
+    absent = [item.path for item in selection.withheld if item.reason == _NOT_OF_THE_PROJECT]
+    if absent and not request.lenient:
+        raise Refusal(
+            "nothing_to_review",
+            f"Nothing to review in {some(absent)}: ignored by git, or empty.",
+            "Name files that belong to the project.",
+        )
     if selection.changes or (seen.plan or "").strip() or seen.external:
         return
     if subject.kind == "paths" and selection.files and not request.full_context:
@@ -199,7 +211,6 @@ def require_something(subject: Subject, seen: Look, request: Request) -> None:
             "A person can `xreview override` the gate, or allow a file with secrets.allow.",
         )
     hint = {
-        "paths": "Name files that git does not ignore.",
         "plan": "Write the plan first.",
         "staged": "Stage something first.",
     }.get(subject.kind, "For committed work pass --base REF or --commit REF, or name paths.")

@@ -49,7 +49,7 @@ def current_task(ctx: Context, base: str | None = None) -> Task:
     if task := open_task(ctx):
         return task
     pinned = task_base(ctx, base) if ctx.is_git else None
-    at_base = _project_table_at(ctx, pinned)
+    at_base = project_table_at(ctx, pinned)
     chosen = ctx.ledger.fact(ctx.project_id, "setting", "gate", Table) if ctx.project_id else None
     # A value that a person chose counts before it is committed, while the file still holds it.
     working = project_table(ctx.root).get("gate", {})
@@ -81,7 +81,7 @@ def saved(ctx: Context, task: Task) -> Task:
     return fresh
 
 
-def _project_table_at(ctx: Context, base: str | None) -> Table:
+def project_table_at(ctx: Context, base: str | None) -> Table:
     """So that a change cannot write the settings for its own review."""
     if base is None:
         return project_table(ctx.root)

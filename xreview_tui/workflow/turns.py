@@ -65,6 +65,8 @@ def draft(
     observer: Observer,
 ) -> Draft:
     seen = _steadily(lambda: look(ctx, subject, request, observer))
+    if task and subject.kind == "task":
+        evidence.require_base_view(ctx, task, seen)
     documents = evidence.gather(ctx, request, subject, task, seen)
     last_round = next((t for t in reversed(record.turns) if t.verdict), None) if record else None
     if last_round:
@@ -199,10 +201,12 @@ def begin(
     for member, _ in places:
         sandbox.member_folder(member.name).mkdir(parents=True, exist_ok=True)
     with ctx.ledger.writing():
+        events = 0
         if agenda.task and agenda.kind in ("start", "recheck"):
             task = tasks.saved(ctx, agenda.task)
             if review.gives_rounds:
                 require_gate_free(ctx, task, review.uid)
+            events = len(task.events)
             authors = tuple(dict.fromkeys((*task.authors, *review.authors)))
             ctx.ledger.save_task(replace(task, authors=authors))
         turn = Turn(
@@ -218,6 +222,7 @@ def begin(
             checks=results,
             not_assessed=tuple(f"no evidence was supplied for {gap}" for gap in agenda.missing),
             notices=tuple(notices),
+            events_before=events,
             passed_over=choice.passed_over,
         )
         ctx.ledger.save_turn(review.uid, turn)
