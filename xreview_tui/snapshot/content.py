@@ -45,7 +45,7 @@ class Content(Struct):
 
 def within(path: bytes, folders: tuple[str, ...]) -> bool:
     """No folders means everywhere."""
-    if not folders:
+    if not folders or "." in folders:
         return True
     text = path_text(path)
     return any(text == folder or text.startswith(folder + "/") for folder in folders)

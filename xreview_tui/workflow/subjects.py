@@ -117,7 +117,9 @@ def _paths(ctx: Context, request: Request) -> tuple[tuple[str, ...], tuple[str, 
                 f"{name} is outside the project ({ctx.root}).",
                 "Use -C to name its project.",
             )
-    return () if "." in inside else tuple(dict.fromkeys(inside)), tuple(dict.fromkeys(outside))
+    if "." in inside:
+        inside = ["."] if outside else []
+    return tuple(dict.fromkeys(inside)), tuple(dict.fromkeys(outside))
 
 
 def read_attached(ctx: Context, name: str) -> dict[str, bytes]:
