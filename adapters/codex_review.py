@@ -13,9 +13,9 @@ ADAPTER_VERSION = "0.1.0"  # xreview says so when this copy is behind its own
 
 
 def main() -> int:
-    # A relative folder on PATH would let the project under review supply the program.
-    folders = [folder for folder in os.get_exec_path() if os.path.isabs(folder)]
-    folders += [os.path.dirname(sys.executable), os.path.expanduser("~/.local/bin")]
+    usual = [os.path.dirname(sys.executable), os.path.expanduser("~/.local/bin")]
+    # A relative folder would let the project under review supply the program.
+    folders = filter(os.path.isabs, [*os.get_exec_path(), *usual])
     program = shutil.which("xreview", path=os.pathsep.join(folders))
     problem = "xreview is not installed, or not on PATH"
     if program:

@@ -126,7 +126,8 @@ def _round_objections(judged: Round, digest: str, passed: bool) -> Iterator[Prob
         yield Problem("advisory", "The review was advisory, not a gate.")
     elif judged.scope != "task":
         yield Problem("partial", f"The gate covered only part of the work ({judged.scope}).")
-    if judged.content_digest != digest:
+    # The digest of a review of some paths, or of a plan, is not the project's.
+    if judged.content_digest != digest and judged.scope not in ("paths", "plan"):
         then, now = judged.content_digest[:12], digest[:12]
         yield Problem("other_content", f"The verdict is for other content: {then}, not {now}.")
     if blocks := [f"{f.id} {f.title}" for f in judged.findings if f.blocks]:
