@@ -199,6 +199,8 @@ def _exit_faults(end: Exit, tally: Tally) -> list[Fault]:
 
 def _judged(stage: Stage, ask: Ask, attempt_id: str, seal: str, end: Exit, tally: Tally) -> Ended:
     live, answer, input_complete = tally.live, None, False
+    if end.termination in ("deadline", "overflow"):  # To the CLI, our signal looks like a cancel.
+        tally.faults[:] = [fault for fault in tally.faults if fault.outcome != "cancelled"]
     for fault in _exit_faults(end, tally):
         tally.fault(fault)
     if end.termination != "not_started":

@@ -120,7 +120,7 @@ class Supervisor:
             # An exit is looked for first, so one that falls on the deadline still counts.
             while process.poll() is None:
                 now = deadline_clock()
-                if self._overflowed or self._recorder.fault:
+                if self._overflowed or self._recorder.fault or self._parser.gave_up:
                     return "overflow"
                 if now >= deadline:
                     return "deadline" if process.poll() is None else None

@@ -79,7 +79,9 @@ def main() -> None:
     sys.modules.setdefault("typing_extensions", None)  # type: ignore[arg-type]
     gc.disable()
     try:
-        from xreview_tui.workflow.runner import supervise
+        from xreview_tui.workflow.runner import supervise, warm_up
+
+        warm_up()
     finally:
         job, lock = _receive()  # Also after a failed import, whose traceback then has a log.
     gc.freeze()

@@ -32,7 +32,6 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
     settings: Settings
     caller: Caller
     review_uid: int
-    lock_fd: int = -1
     guard: Guard
     seats: list[Seat]
     changed: list[str]

@@ -12,15 +12,23 @@ import msgspec
 from xreview_tui.core.ladder import Reviewer
 from xreview_tui.core.outcomes import FALLS_THROUGH
 from xreview_tui.core.receipts import Attempt, Usage
-from xreview_tui.reviewers.profiles import cli_named
+from xreview_tui.reviewers.profiles import built_in, cli_named
 from xreview_tui.runtime.attempt import Ask, Stage, attempt
 from xreview_tui.runtime.identity import identify
 from xreview_tui.runtime.locks import Hold
 from xreview_tui.runtime.processes import adopt_orphans, end_descendants
+from xreview_tui.runtime.provenance import runtime_sha256
 from xreview_tui.workflow.choosing import exhausted_pools, remember_exhausted
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.job import Job, Seat
 from xreview_tui.workflow.settle import settle
+
+
+def warm_up() -> None:
+    """What needs no job, and so can be done while the caller still takes the snapshot."""
+    adopt_orphans()
+    runtime_sha256()
+    built_in()
 
 
 def supervise(handed: bytes, lock: int) -> None:
@@ -119,9 +127,9 @@ def _converse(stage: Stage, seat: Seat, reviewer: Reviewer) -> Attempt:
         )
 
     if earlier:
-        resumable = earlier.reviewer == name and cli_named(reviewer.cli).can_resume
-        if resumable and earlier.session and seat.resumed_prompt:
-            result = ask(seat.resumed_prompt, earlier.session, earlier.usage)
+        follow_up = seat.resumed_prompt if earlier.reviewer == name and earlier.session else None
+        if follow_up and cli_named(reviewer.cli).resumes_with(follow_up):
+            result = ask(follow_up, earlier.session, earlier.usage)
             if not result.ended or result.ended.outcome != "resume_failed":
                 return result
         stage.notices.append(

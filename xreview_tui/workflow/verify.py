@@ -42,22 +42,8 @@ def _is_lost(ctx: Context, review: Review, attempt: Attempt) -> bool:
 def turn_problems(ctx: Context, record: Record, turn: Turn) -> list[str]:
     attempts = [attempt for attempt in record.attempts if attempt.started.turn == turn.number]
     problems = [p for attempt in attempts for p in _attempt_problems(ctx, record, turn, attempt)]
-    finals = record.final_attempts(turn)
-    said = {
-        attempt.ended.answer.verdict
-        if (attempt := finals.get(member.name))
-        and is_eligible(attempt)
-        and attempt.ended
-        and attempt.ended.answer
-        else None
-        for member in turn.members
-    }
-    if turn.verdict == "PASS" and said != {"PASS"}:
-        problems.append(
-            f"turn {turn.number}: its PASS is not backed by an eligible PASS from every member"
-        )
-    if turn.verdict == "FAIL" and not said - {None}:
-        problems.append(f"turn {turn.number}: its FAIL is not backed by an eligible answer")
+    if turn.verdict and not record.backs(turn):
+        problems.append(f"turn {turn.number}: no eligible receipts back its {turn.verdict}")
     return problems
 
 

@@ -1,0 +1,26 @@
+import pytest
+
+from tests.contract.bench import REVIEWERS, Bench
+from tests.contract.nursery import Nursery
+from xreview_tui.workflow import detach
+
+
+@pytest.fixture(scope="session")
+def nursery():
+    made = Nursery()
+    yield made
+    made.close()
+
+
+@pytest.fixture
+def bench(project, nursery, monkeypatch):
+    """A project whose reviewer is Codex."""
+    monkeypatch.setattr(detach, "_spawn", nursery.spawn)
+    yield Bench(project, nursery, "codex")
+    nursery.clear()
+
+
+@pytest.fixture(params=REVIEWERS)
+def each(request, bench):
+    """The same, once for every reviewer."""
+    return Bench(bench.project, bench.nursery, request.param)

@@ -1,0 +1,86 @@
+"""Forks real supervisors from a process that has their imports done.
+
+That makes hundreds of reviews affordable, and lets a test inject a fault into the supervisor. It
+also adopts whatever they leave behind, so no leak escapes notice by changing its environment.
+"""
+
+import contextlib
+import gc
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from importlib import import_module
+
+import psutil
+
+from xreview_tui.runtime.identity import identify
+from xreview_tui.workflow import detach
+
+
+class Nursery:
+    def __init__(self):
+        self._control, theirs = socket.socketpair()
+        with theirs:
+            self._process = subprocess.Popen([sys.executable, "-P", __file__], stdin=theirs, env={})
+        self._turn = threading.Lock()
+        self.injected = ""
+
+    def inject(self, code):
+        """Python that each coming supervisor runs first."""
+        self.injected += code + "\n"
+
+    def spawn(self):
+        ours, theirs = socket.socketpair()
+        with theirs, self._turn:
+            order = json.dumps([dict(os.environ), self.injected]).encode() + b"\n"
+            socket.send_fds(self._control, [order], [theirs.fileno()])
+            return int(self._control.recv(20)), ours
+
+    def descendants(self):
+        found = psutil.Process(self._process.pid).children(recursive=True)
+        return [process for process in found if identify(process.pid)]
+
+    def clear(self):
+        self.injected = ""
+        for process in self.descendants():
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.kill()
+
+    def close(self):
+        self._control.close()
+        self._process.wait()
+
+
+def serve():
+    from xreview_tui.reviewers.profiles import built_in, cli_named
+    from xreview_tui.workflow.runner import warm_up
+
+    warm_up()
+    import_module("xreview_tui.workflow.closing")
+    for name in (*built_in(), "command"):
+        cli_named(name)
+    gc.freeze()
+    control = socket.socket(fileno=0)
+    while (received := socket.recv_fds(control, 1 << 16, 1))[1]:
+        order, (channel,) = received[:2]
+        while not order.endswith(b"\n"):
+            order += control.recv(1 << 16)
+        if (pid := os.fork()) == 0:
+            os.dup2(channel, 0)
+            environment, code = json.loads(order)
+            os.environ.update(environment)
+            exec(code, {"os": os, "signal": signal})
+            detach.main()
+        os.close(channel)
+        control.send(b"%d" % pid)
+        with contextlib.suppress(ChildProcessError):
+            while os.waitpid(-1, os.WNOHANG)[0]:
+                continue
+
+
+if __name__ == "__main__":
+    serve()

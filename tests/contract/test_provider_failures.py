@@ -1,0 +1,62 @@
+"""The fault matrix's provider failures, replayed from each CLI's recordings."""
+
+import json
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from tests.contract.bench import CLIS, FOREVER
+
+STREAMS = Path(__file__).parent.parent / "data" / "streams"
+# The recording for each outcome, in the order of CLIS.
+RECORDED = {
+    "quota": "quota_subscription quota_subscription quota_403 quota_429 quota_429",
+    "rate_limited": "rate_limit rate_limit rate_limit rate_limit rate_limit",
+    "not_logged_in": "no_login no_login auth_401 auth_bad_key auth_401",
+    "provider_error": "server_error server_error server_error cut_drop cut_drop",
+    "context_overflow": "context_too_long context_too_long context_too_long - -",
+}
+# Not recorded: the provider's wording is put into another of that CLI's failures.
+REWORDED = {
+    "gemini": ("terminated", "The input token count exceeds the maximum number of tokens allowed"),
+    "opencode": ("Connection reset by server", "This model's maximum context length is 8192"),
+}
+
+
+@cache
+def recording(cli, name):
+    if name == "-":
+        case = recording(cli, "cut_drop")
+        return case | {"stdout": case["stdout"].replace(*REWORDED[cli])}
+    first, more = (json.loads((STREAMS / f"cases{n}.json").read_text()) for n in ("", "-more"))
+    (case,) = (c for c in (*first, *more["cases"]) if (c["cli"], c["case"]) == (cli, name))
+    return case | {"stdout": (STREAMS / case["stream"]).read_text()}
+
+
+def replay(case):
+    return [["silent"], ["stdout", case["stdout"]], ["stderr", case["stderr"] or ""]]
+
+
+@pytest.mark.parametrize("each", CLIS, indirect=True)
+@pytest.mark.parametrize("outcome", RECORDED)
+@pytest.mark.parametrize("exits_0", [False, True], ids=["its_own_status", "exit_0"])
+def test_a_failure_in_the_clis_own_words(each, outcome, exits_0):
+    case = recording(each.name, RECORDED[outcome].split()[CLIS.index(each.name)])
+    code = 0 if exits_0 else case["exit_code"]
+    attempt = each.ends(each.gate([*replay(case), ["exit", code]]), outcome)
+    assert attempt["exit_code"] == code
+    assert attempt["message"]
+
+
+@pytest.mark.parametrize("each", ["claude"], indirect=True)
+def test_a_cli_that_calls_the_deadlines_signal_a_cancel_has_still_timed_out(each):
+    each.ends(
+        each.gate([*replay(recording("claude", "sigint")), each.expire(), FOREVER]), "timeout"
+    )
+
+
+@pytest.mark.parametrize("each", ["opencode"], indirect=True)
+def test_a_cli_that_would_ask_again_for_ever_is_stopped(each):
+    script = [*replay(recording("opencode", "cut_eof_loops")), FOREVER]
+    each.ends(each.gate(script), "provider_error")

@@ -1,0 +1,187 @@
+"""Random SIGKILLs across start, sync, mark and close: python -m tests.soak [KILLS [SEED]]
+
+Each command is a real process, killed at a random moment of its usual running time. Only a kill
+that found its victim alive counts. After each, the ledger is held against what the reviewer
+really said and against every write that a command acknowledged.
+"""
+
+import json
+import random
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from collections import Counter
+from contextlib import closing, suppress
+
+import psutil
+
+from benchmarks.harness import scratch_project
+from tests.rig.project import until
+from tests.rig.scripts import FAILS, PASSES
+from xreview_tui.core.errors import Refusal
+from xreview_tui.runtime.identity import identify
+from xreview_tui.workflow.status import status
+
+FILES = 200
+# Every review is told to say one of these. All but the first would be a false PASS.
+SCRIPTS = {
+    "PASS": PASSES,
+    "FAIL": FAILS,
+    "crash": [*PASSES, ["exit", 1]],
+    "mutation": [["write", "calc.py", ""], *PASSES],
+}
+# A child that only a sweep can find, so that a leak has something to show.
+STRAY = ["python", "os.posix_spawnp('sleep', ['sleep', '9999'], os.environ, setsid=True)"]
+
+
+class Soak:
+    def __init__(self, project, seed):
+        self.project, self.random = project, random.Random(seed)
+        self.kills, self.states = Counter(), Counter()
+        self.usual_sec = {}
+        self.reviews = self.edits = self.notes = 0
+        self.marks, self.verdicts = [], {}  # what commands acknowledged
+        for number in range(FILES):
+            project.write(f"src/{number % 10}/file{number}.py", f"VALUE = {number}\n")
+        project.commit()
+        self.edit()
+        project.codex.plays(FAILS)
+        project.start("marked")
+
+    def edit(self):
+        self.edits += 1
+        for number in self.random.sample(range(FILES), 20):
+            self.project.write(f"src/{number % 10}/file{number}.py", f"VALUE = -{self.edits}\n")
+        self.project.write("edits.txt", str(self.edits))
+
+    def run(self, *args, victim="caller"):
+        """The command's JSON if it ended by itself. The first of each kind is only timed."""
+        kind, began = args[0], time.monotonic()
+        with self.project.spawn(*args, "--json") as caller:
+            if kind in self.usual_sec:
+                with suppress(subprocess.TimeoutExpired):
+                    # The first half of a command is Python's start, where a kill shows little.
+                    caller.wait(self.usual_sec[kind] * self.random.uniform(0.4, 1.05))
+            hit = kind in self.usual_sec and self.strike(caller, victim)
+            out, err = caller.communicate()
+        assert "Traceback" not in err, err
+        if hit := hit or caller.returncode == -signal.SIGKILL:
+            self.kills[kind if victim == "caller" else f"{kind} ({victim})"] += 1
+        if caller.returncode == -signal.SIGKILL:
+            self.usual_sec[kind] *= 1.02
+            return None
+        assert caller.returncode in ((0, 3) if kind == "start" else (0,)), out + err
+        if not hit:
+            took = time.monotonic() - began
+            self.usual_sec[kind] = (self.usual_sec.get(kind, took) + took) / 2
+        return json.loads(out)
+
+    def strike(self, caller, victim):
+        """Whether a process other than the caller was killed."""
+        hit = False
+        word = "workflow.detach" if victim != "reviewer" else "fake_cli.py"
+        for process in self.project.processes() if victim != "caller" else ():
+            with suppress(psutil.NoSuchProcess):
+                if word in " ".join(process.cmdline()) and identify(process.pid):
+                    process.kill()
+                    hit = True
+        if victim in ("caller", "both"):
+            caller.kill()
+        return hit
+
+    def view(self, name):
+        try:
+            return status(self.project.context(), name)
+        except Refusal as refusal:
+            assert refusal.code == "unknown_review", refusal
+            return None
+
+    def check_verdict(self, name, play):
+        view = self.view(name)
+        assert view.verdict in (None, play), f"false success: {name} was to {play}: {view}"
+        assert view.verdict == self.verdicts.get(name, view.verdict), f"{name} lost its verdict"
+        assert not view.running, f"{name} shows as running"
+        if view.verdict:
+            assert view.attempts[-1].eligible
+            assert len(view.findings) == (play == "FAIL"), f"{name} lost its finding"
+        return view
+
+    def start(self, name, play):
+        self.project.codex.plays([STRAY, *SCRIPTS[play]])
+        victim = self.random.choice(["caller", "caller", "supervisor", "both", "reviewer"])
+        names = ("--review-id", name, "--author", "claude", "--reviewer", "codex")
+        answered = self.run("start", *names, victim=victim)
+        if answered and answered["verdict"]:
+            self.verdicts[name] = answered["verdict"]
+        if self.view(name) is None:
+            assert not answered and name not in self.project.sandboxes()
+            self.states["never recorded"] += 1
+            return False
+        waited = self.project.run("wait", name)
+        view = self.check_verdict(name, play)
+        assert waited.code == (0 if view.verdict else 3)
+        self.states[view.state] += 1
+        return True
+
+    def sync(self, name):
+        self.edit()
+        self.run("sync", name) or self.project.json("sync", name)
+        workspace = self.project.sandbox(name) / "workspace"
+        for file in (self.project.root / "edits.txt", *self.project.root.glob("src/*/*")):
+            copy = workspace / file.relative_to(self.project.root)
+            assert copy.read_bytes() == file.read_bytes(), f"{copy} is out of date"
+
+    def mark(self):
+        self.notes += 1
+        if self.run("mark", "marked", "F-01", "refuted", "--note", f"note {self.notes}"):
+            self.marks.append(f"note {self.notes}")
+        kept = {entry.note for entry in self.view("marked").findings[0].history}
+        assert kept >= set(self.marks), f"lost marks: {set(self.marks) - kept}"
+
+    def close(self, name):
+        self.run("close", name) or self.project.json("close", name)
+        assert self.project.sandboxes() == ["marked"]
+        assert self.view(name).status == "closed"
+
+    def cycle(self):
+        self.reviews += 1
+        name, play = f"r{self.reviews}", self.random.choice(list(SCRIPTS))
+        if self.start(name, play):
+            self.sync(name)
+            self.mark()
+            self.close(name)
+            self.check_verdict(name, play)
+        until(lambda: not self.project.processes(), f"the processes of {name} to end")
+
+    def finish(self):
+        assert self.project.json("close", "--all")["checkpoint"] == 0
+        assert self.project.json("verify")["ok"]
+        for name, verdict in self.verdicts.items():
+            assert self.view(name).verdict == verdict
+        with closing(sqlite3.connect(self.project.state / "ledger.sqlite3")) as ledger:
+            assert ledger.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+        self.project.assert_no_process_is_left()
+
+
+def listed(counts):
+    return ", ".join(f"{name} {count}" for name, count in sorted(counts.items()))
+
+
+def main(kills=500, seed=1):
+    with scratch_project() as project:
+        soak = Soak(project, seed)
+        while soak.kills.total() < kills:
+            soak.cycle()
+            if soak.reviews % 25 == 0:
+                print(f"{soak.kills.total()} of {kills} kills", file=sys.stderr, flush=True)
+        soak.finish()
+    print(f"{soak.kills.total()} kills, seed {seed}: {listed(soak.kills)}.")
+    print(f"{soak.reviews} starts: {listed(soak.states)}.")
+    print(f"Acknowledged and kept: {len(soak.verdicts)} verdicts, {len(soak.marks)} marks.")
+    print("No false success, no lost acknowledged write, no leftover process.")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
