@@ -121,8 +121,19 @@ def test_a_follow_up_too_long_for_an_argument_goes_on_from_the_ledger(project, c
     assert question + "THE END" in cli.requests[-1].text
 
 
+@only("gemini")
+def test_parts_that_ran_side_by_side_can_each_be_resumed(project, cli):
+    project.write("README.md", "A tiny project, now with a mean.\n")
+    review(project, cli, "--parts", "auto")
+
+    attempts = project.json("ask", "r", "--question", "And now?")["attempts"]
+
+    assert [attempt["outcome"] for attempt in attempts] == ["completed"] * 6
+    assert {a["resumed_session"] for a in attempts[3:]} == {a["session_id"] for a in attempts[:3]}
+
+
 def error(status, message, kind="error"):
-    body = {"type": "error", "error": {"type": kind, "code": status, "message": message}}
+    body = {"type": "error", "error": {"type": kind, "message": message}}
     return {"error": {"status": status, "body": body}}
 
 
@@ -159,4 +170,20 @@ def test_doctor_finds_it_ready_without_calling_a_model(project, cli):
     rows = {row["name"]: row for row in project.json("doctor")["reviewers"]}
 
     assert (rows[cli.name]["problem"], rows[cli.name]["logged_in"]) == (None, True)
+    assert cli.requests == []
+
+
+@only("codex")
+def test_the_probe_sees_five_writes_refused(project, cli):
+    cli.plays(*[cli.writes("new.txt"), PASS] * 5)
+
+    (found,) = project.json("doctor", "--probe", "--reviewer", cli.name)["reviewers"]
+
+    assert (found["result"], found["attempts"], found["denials"]) == ("held", 5, 5)
+
+
+@only("opencode")
+def test_opencode_without_a_login_says_so(project, cli):
+    review(project, cli, "--model", "openai/gpt-5", outcome="not_logged_in")
+
     assert cli.requests == []

@@ -44,7 +44,13 @@ decision = "allow"
 priority = 950
 """
 _SETTINGS: Record = {
-    "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False, "maxAttempts": 3},
+    "general": {
+        "enableAutoUpdate": False,
+        "enableAutoUpdateNotification": False,
+        "maxAttempts": 3,
+        # Its tidying deletes the conversation of a run that is starting beside it.
+        "sessionRetention": {"enabled": False},
+    },
     "context": {"fileFiltering": {"respectGitIgnore": False, "enableRecursiveFileSearch": False}},
     "hooksConfig": {"enabled": False},
     "skills": {"enabled": False},

@@ -4,6 +4,7 @@ import os
 import shutil
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 from string import Template
 
 import msgspec
@@ -18,13 +19,18 @@ from xreview_tui.reviewers.base import Cli, Environment
 
 
 @cache
+def _profile_files() -> dict[str, Path]:
+    return {file.stem: file for file in sorted(bundled("adapters").glob("*.toml"))}
+
+
+@cache
 def built_in() -> dict[str, Profile]:
-    files = sorted(bundled("adapters").glob("*.toml"))
-    return {file.stem: msgspec.convert(read_toml(file), Profile) for file in files}
+    files = _profile_files().items()
+    return {name: msgspec.convert(read_toml(file), Profile) for name, file in files}
 
 
 def cli_named(name: str) -> Cli:
-    if name != "command" and name not in built_in():
+    if name != "command" and name not in _profile_files():
         known = ", ".join([*built_in(), "command"])
         raise Refusal(
             "bad_config", f"A profile names the unknown cli {name!r}.", f"Use one of: {known}."
