@@ -1,5 +1,6 @@
 """From what was typed to a review or a finding."""
 
+from xreview_tui.config.roots import sandbox_names
 from xreview_tui.core.errors import Refusal
 from xreview_tui.core.findings import Finding, finding_id
 from xreview_tui.core.reviews import Review
@@ -43,6 +44,12 @@ def unknown_review(name: str) -> Refusal:
 def get_review(ctx: Context, name: str) -> Review:
     if review := find_review(ctx, name):
         return review
+    if name in sandbox_names(str(ctx.root)):
+        raise Refusal(
+            "foreign_review",
+            f"{name} was made by another tool, or under another ledger.",
+            "`xreview show` reads it, and `xreview close` removes it.",
+        )
     raise unknown_review(name)
 
 

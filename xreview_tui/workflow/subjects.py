@@ -14,7 +14,7 @@ from xreview_tui.snapshot.beside import beside
 from xreview_tui.snapshot.bulk import holds_private_key
 from xreview_tui.snapshot.content import touches, without_outputs
 from xreview_tui.snapshot.git import Git, Tree
-from xreview_tui.snapshot.policy import BUILD_FOLDERS, MATERIAL, SECRET, Policy
+from xreview_tui.snapshot.policy import BUILD_FOLDERS, MATERIAL, SECRET, Policy, is_output
 from xreview_tui.snapshot.selection import Selection, select
 from xreview_tui.workflow import content
 from xreview_tui.workflow.bases import fork_point
@@ -103,11 +103,20 @@ def _covering(git: Git, base: str | None, task: Task) -> str | None:
     )
 
 
+def _is_ignored(ctx: Context, path: Path) -> bool:
+    """By git alone. What xreview itself keeps from reviewers stays subject to those rules."""
+    name = os.fsencode(path.relative_to(ctx.root))
+    kept_back = path.is_symlink() or is_output(name) or Policy(ctx.settings).withholds(name)
+    if not ctx.is_git or path == ctx.root or kept_back:
+        return False
+    return Git(ctx.root).maybe("check-ignore", "-z", "--stdin", feed=b"./%b\0" % name) is not None
+
+
 def _paths(ctx: Context, request: Request) -> tuple[tuple[str, ...], tuple[str, ...]]:
     inside, outside = [], []
     for name in request.paths:
         path = absolute(ctx, name)
-        if path.is_relative_to(ctx.root):
+        if path.is_relative_to(ctx.root) and not (request.lenient and _is_ignored(ctx, path)):
             inside.append(path_text(os.fsencode(path.relative_to(ctx.root))))
         elif request.lenient:
             outside.append(str(path))
