@@ -93,3 +93,16 @@ def test_set_keeps_the_other_settings_and_backs_up_comments(project):
 )
 def test_an_agent_cannot_loosen_its_own_gate(project, key, value):
     assert project.refused("config", "set", key, value) == "person_required"
+
+
+def test_a_project_cannot_switch_off_the_users_safeguards(project):
+    project.configure("approve = true\nhook.require_check = true\nsecrets.patterns = ['a']")
+    project.write(
+        ".xreview.toml", "approve = false\nhook.require_check = false\nsecrets.patterns = []"
+    )
+    shown = values(project)
+    assert [shown[key] for key in ("approve", "hook.require_check", "secrets.patterns")] == [
+        True,
+        True,
+        ["a"],
+    ]

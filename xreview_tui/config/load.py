@@ -74,6 +74,8 @@ def settings_from(user: Table, project: Table) -> Settings:
             table[section] = {**table[section], key: both}
     table["check"] = [*user.get("check", ()), *project.get("check", ())]
     table["approve"] = user.get("approve", False) or project.get("approve", False)
+    if lookup(user, "hook.require_check"):
+        table["hook"] = {**table["hook"], "require_check": True}
     return msgspec.convert(table, Settings)
 
 
