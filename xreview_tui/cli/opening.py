@@ -55,8 +55,9 @@ def run_demo(args: Args) -> int:
     _require_terminal("Run it in one, or see what it holds with `xreview demo --json`.")
     output.note("Setting up a throwaway project with a scripted reviewer...")
     with staged() as demo:
-        from xreview_tui.ui.demo_room import run
+        from xreview_tui.ui.app import run
+        from xreview_tui.ui.demo_room import DemoRoom
 
-        status = run(demo)
+        status = run(demo.ctx, DemoRoom)
     output.note("The demo is cleaned up. In a project of your own: xreview doctor, then xreview")
     return status

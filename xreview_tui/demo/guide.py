@@ -1,9 +1,10 @@
 """The demo's scripted author, and the next step to suggest to whoever is trying it."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from xreview_tui.config.files import write_atomically
-from xreview_tui.demo.defects import Defect, defect_titled, read
+from xreview_tui.demo.defects import DEFECTS, Defect, defect_titled, read
 from xreview_tui.demo.layout import GATE
 from xreview_tui.workflow import completion, triage
 from xreview_tui.workflow.context import Context
@@ -17,6 +18,15 @@ class Advice:
 
     text: str
     action: str = ""
+
+
+def fingerprint(ctx: Context) -> list[object]:
+    """Changes with the ledger and the project's files, and costs next to nothing."""
+    stamps: list[object] = []
+    for path in (*ctx.home.glob("*.sqlite3*"), *(ctx.root / defect.file for defect in DEFECTS)):
+        with suppress(OSError):  # A missing file shortens the list.
+            stamps.append(path.stat().st_mtime_ns)
+    return stamps
 
 
 def _planted(ctx: Context) -> list[tuple[FindingView, Defect]]:

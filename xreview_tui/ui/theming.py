@@ -24,7 +24,8 @@ VARIABLE_DEFAULTS = {"ansi-background": "ansi_default", "ansi-foreground": "ansi
 
 # Left out, a status colour would silently become `primary`, and a FAIL would look like a PASS.
 _REQUIRED = ("primary", "success", "warning", "error")
-_COLOURS = (*_REQUIRED, "secondary", "accent", "foreground", "background", "surface", "panel")
+_TEXT_COLOURS = (*_REQUIRED, "secondary", "accent")
+_COLOURS = (*_TEXT_COLOURS, "foreground", "background", "surface", "panel")
 _KINDS = dict.fromkeys(("description", "extends"), str) | dict.fromkeys(("dark", "ansi"), bool)
 _TEXT_STYLE = re.compile(r"none|((bold|dim|italic|reverse|strike|underline)( |$))+")
 
@@ -126,6 +127,9 @@ def read_theme(path: Path) -> ThemeFile:
         raise _bad(path, missing[0], "is missing", 'Add it, or add extends = "dark".')
     if "dark" not in table and "background" in table:
         table["dark"] = Color.parse(table["background"]).brightness < 0.5
+    # Textual would wash these toward white or black, and so toward each other.
+    exact = {f"text-{key}": table[key] for key in _TEXT_COLOURS if key in table}
+    table["variables"] = exact | table.get("variables", {})
     description = one_line(table.pop("description", ""))
     return ThemeFile(Theme(theme_name(path.stem), **table), description, path)
 

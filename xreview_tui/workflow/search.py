@@ -1,5 +1,6 @@
 """Searching a project's closed reviews and ended tasks. All of it comes from the ledger."""
 
+import html
 import re
 from collections.abc import Callable, Iterator
 from typing import Literal
@@ -24,6 +25,10 @@ class Hit(Struct, frozen=True, kw_only=True):
     about: str
     excerpt: str  # around the first word of the query
 
+    @property
+    def title(self) -> str:
+        return f"task {self.name}" if self.kind == "task" else self.name
+
 
 class Results(Struct, frozen=True):
     hits: list[Hit]
@@ -42,6 +47,12 @@ def _texts_of_review(ctx: Context, review: Review) -> Iterator[str | None]:
     for ended in filter(None, (attempt.ended for attempt in record.attempts)):
         yield ended.answer.message if ended.answer else ended.message
     yield review.closure.reason if review.closure else None
+
+
+def readable(report: str) -> str:
+    """Without the escapes that keep its text from acting as Markdown. Fenced code has none."""
+    escapes = r"(?ms)(^```.*?^```$)|\\([!-/:-@\[-`{-~])|&(?:amp|lt|gt);"
+    return re.sub(escapes, lambda found: found[1] or found[2] or html.unescape(found[0]), report)
 
 
 def _ended_at(entry: Review | Task) -> str:
@@ -67,8 +78,8 @@ class History:
 
     def _text(self, entry: Review | Task) -> str:
         if isinstance(entry, Task):
-            words = (f"task {entry.id}", entry.branch, entry.status, entry.reason, entry.report)
-            return "\n".join(filter(None, words))
+            words = (f"task {entry.id}", entry.branch, entry.status, entry.reason)
+            return "\n".join(filter(None, (*words, readable(entry.report or ""))))
         if (key := (entry.uid, entry.touched_at)) not in self._texts:
             self._texts[key] = "\n".join(filter(None, _texts_of_review(self._ctx, entry)))
         return self._texts[key]

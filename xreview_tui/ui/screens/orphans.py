@@ -11,7 +11,7 @@ from xreview_tui.runtime import clock
 from xreview_tui.ui.dialogs.basic import Confirm, Prompt, literal
 from xreview_tui.ui.keys import Action, declare
 from xreview_tui.ui.screens.paned import PanedScreen, TextPane, shared_keys
-from xreview_tui.ui.text import BAD, GOOD, MUTED, WARN, dotted, line
+from xreview_tui.ui.text import BAD, MUTED, WARN, dotted, line
 from xreview_tui.ui.widgets.listing import Column, Listing
 from xreview_tui.workflow import cleanup
 from xreview_tui.workflow.cleanup import ArchiveEntry
@@ -20,6 +20,10 @@ from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.orphans import Leftover, Leftovers, close_shown, leftovers, measured
 
 _REFRESH_SEC = 2
+_CONSEQUENCE = {
+    False: "This deletes the sandbox. Its record and its findings stay.",
+    True: "This deletes the sandbox. Of another tool's, no record stays.",
+}
 
 
 def _age(stamp: str | None) -> str:
@@ -54,8 +58,6 @@ def _details(leftover: Leftover) -> Iterator[Content]:
     yield line(f"{_why(leftover)[0].upper()}{_why(leftover)[1:].rstrip('.')}.", WARN)
     if alive := _processes(leftover):
         yield line(f"Still running: {alive}", BAD)
-    if view.failure:
-        yield line(view.failure.message, MUTED)
 
 
 def _touched(leftover: Leftover) -> Iterator[Content]:
@@ -71,7 +73,7 @@ _LEFTOVERS: list[Column[Leftover]] = [
     Column("on disk", lambda row: line(_size(row)), 7, right=True),
     Column("processes", _live, 9, right=True),
     Column(
-        "made by", lambda row: line("another tool" if row.view.foreign else "xreview"), 12, needs=96
+        "made by", lambda row: line("another tool" if row.view.foreign else "xreview"), 12, needs=92
     ),
     Column("why", lambda row: line(_why(row), WARN if row.view.orphan else MUTED)),
 ]
@@ -87,7 +89,7 @@ class OrphansScreen(PanedScreen[None]):
     DEFAULT_CSS = """
     OrphansScreen Listing { height: 2fr; }
     OrphansScreen Listing.archive { height: 1fr; min-height: 5; }
-    OrphansScreen TextPane { height: 7; }
+    OrphansScreen TextPane { height: 6; }
     """
     BINDINGS = [
         *declare(
@@ -102,58 +104,57 @@ class OrphansScreen(PanedScreen[None]):
 
     def __init__(self, ctx: Context) -> None:
         super().__init__()
-        self._ctx, self._in_use, self._strays = ctx, 0, list[str]()
+        self._ctx, self._in_use, self._strays, self._problem = ctx, 0, list[str](), ""
         self._list = Listing("Orphans", _LEFTOVERS, lambda row: row.view.review_id)
         self._archive = Listing("Archive", _KEPT, lambda entry: entry.path).add_class("archive")
         self._about = TextPane("Details")
 
     def body(self) -> ComposeResult:
-        yield from (self._list, self._archive, self._about)
+        yield from (self._list, self._about, self._archive)
 
     def on_mount(self) -> None:
         self._look()
         self._look_at_archive()
-        self.room.work("Looking for strays", lambda: cleanup.stray_notices(self._ctx), self._tell)
+        self.room.work("", lambda: cleanup.stray_notices(self._ctx), self._tell)
         self.set_interval(_REFRESH_SEC, self._look)
 
     def _tell(self, strays: list[str]) -> None:
         self._strays = strays
-        self.on_listing_moved()
+        if self.is_attached:
+            self.on_listing_moved()
 
     def _look(self) -> None:
-        known = self._list.items
+        known = self._list.all
         self.read(lambda: leftovers(self._ctx, known), self._show)
 
     def _show(self, now: Leftovers) -> None:
         self._in_use = now.in_use
-        self._list.show(now.found, line("No orphans.", GOOD))
+        self._problem = ""
+        self._list.fill(now.found, "No orphans.")
         # Sizes come one by one, so that a huge sandbox does not hold up the list.
         if unmeasured := next((row for row in now.found if not row.footprint), None):
             self.read(lambda: measured(self._ctx, unmeasured), self._show_size)
 
     def _show_size(self, done: Leftover) -> None:
         name = done.view.review_id
-        rows = [done if row.view.review_id == name else row for row in self._list.items]
+        rows = [done if row.view.review_id == name else row for row in self._list.all]
         self._show(Leftovers(rows, self._in_use))
 
     def _look_at_archive(self) -> None:
-        empty = line(
-            "Nothing is kept. A kept sandbox leaves the project and the checkpoint.", MUTED
-        )
+        empty = "Nothing is kept. A kept sandbox leaves the project, and so the checkpoint."
         self.room.work(
-            "Reading the archive",
-            lambda: cleanup.archive(self._ctx),
-            lambda entries: self._archive.show(entries, empty),
+            "", lambda: cleanup.archive(self._ctx), lambda kept: self._archive.fill(kept, empty)
         )
 
     def show_problem(self, text: str) -> None:
-        self._list.show([], line(text, BAD))
+        self._problem, self._in_use = text, 0
+        self._list.fill([], "The sandboxes cannot be listed.")
 
     def on_descendant_focus(self) -> None:
         self.on_listing_moved()
 
     def on_listing_moved(self) -> None:
-        lines: list[Content] = []
+        lines = [line(self._problem, BAD, 600)] if self._problem else []
         if self.focused is self._archive and (entry := self._archive.current):
             lines += [line(entry.name, "bold"), line(entry.reason), line(entry.path, MUTED)]
         elif leftover := self._list.current:
@@ -166,16 +167,10 @@ class OrphansScreen(PanedScreen[None]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in ("orphan_close", "orphan_keep"):
-            return self.focused is not self._archive and bool(self._list.items)
+            return self.focused is not self._archive and bool(self._list.all)
         if action == "orphan_close_all":
-            return any(row.view.orphan for row in self._list.items)
-        return action != "archive_empty" or bool(self._archive.items)
-
-    def action_next_pane(self) -> None:
-        self.focus_next()
-
-    def action_previous_pane(self) -> None:
-        self.focus_previous()
+            return any(row.view.orphan for row in self._list.all)
+        return action != "archive_empty" or bool(self._archive.all)
 
     def action_orphan_close(self) -> None:
         self._ask([*filter(None, [self._list.current])], keep=False)
@@ -184,7 +179,7 @@ class OrphansScreen(PanedScreen[None]):
         self._ask([*filter(None, [self._list.current])], keep=True)
 
     def action_orphan_close_all(self) -> None:
-        self._ask([row for row in self._list.items if row.view.orphan], keep=False)
+        self._ask([row for row in self._list.all if row.view.orphan], keep=False)
 
     def _ask(self, rows: list[Leftover], keep: bool) -> None:
         def ask(shown: list[Leftover]) -> None:
@@ -199,13 +194,17 @@ class OrphansScreen(PanedScreen[None]):
                     line("It moves to the archive, and the report says why."),
                 ]
                 prompt = Prompt(f"Keep {what}", about, placeholder="Why is it worth keeping?")
-                self.room.push_screen(prompt, lambda why: self._close(shown, why) if why else None)
+                self.ask(prompt, lambda why: self._close(shown, why))
             else:
-                about = [*touched, line(""), line("The files are deleted. The record stays.")]
+                about = [
+                    *touched,
+                    line(""),
+                    line(_CONSEQUENCE[any(row.view.foreign for row in shown)]),
+                ]
                 confirm = Confirm(f"Close {what}?", about, "Close")
-                self.room.push_screen(confirm, lambda yes: self._close(shown) if yes else None)
+                self.ask(confirm, lambda _: self._close(shown))
 
-        self.room.work("Measuring", lambda: [measured(self._ctx, row) for row in rows], ask)
+        self.room.work("", lambda: [measured(self._ctx, row) for row in rows], ask)
 
     def _close(self, shown: list[Leftover], reason: str | None = None) -> None:
         def report(closed: list[Closed]) -> None:
@@ -217,7 +216,7 @@ class OrphansScreen(PanedScreen[None]):
                 self._look()
                 self._look_at_archive()
 
-        self.room.work("Closing", lambda: close_shown(self._ctx, shown, reason), report)
+        self.room.work("closing orphans", lambda: close_shown(self._ctx, shown, reason), report)
 
     def action_archive_empty(self) -> None:
         def report(removed: list[ArchiveEntry]) -> None:
@@ -226,9 +225,8 @@ class OrphansScreen(PanedScreen[None]):
             )
             self._look_at_archive()
 
-        def empty(yes: bool | None) -> None:
-            if yes:
-                self.room.work("Emptying", lambda: cleanup.empty_archive(self._ctx), report)
+        def empty(_: bool) -> None:
+            self.room.work("emptying the archive", lambda: cleanup.empty_archive(self._ctx), report)
 
         def ask(entries: list[ArchiveEntry]) -> None:
             rows = [
@@ -237,6 +235,6 @@ class OrphansScreen(PanedScreen[None]):
             ]
             if self.app.screen is self:
                 about = [*rows, line(""), line("They are deleted for good.")]
-                self.room.push_screen(Confirm("Empty the archive?", about, "Delete"), empty)
+                self.ask(Confirm("Empty the archive?", about, "Delete"), empty)
 
-        self.room.work("Reading the archive", lambda: cleanup.archive(self._ctx), ask)
+        self.room.work("", lambda: cleanup.archive(self._ctx), ask)

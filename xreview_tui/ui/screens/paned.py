@@ -1,20 +1,20 @@
 """What the secondary screens share: framed panes, and the main screen's keys for moving."""
 
-import asyncio
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from textual.binding import Binding
 from textual.containers import VerticalScroll
 from textual.content import Content
-from textual.widgets import Input, Static
+from textual.widgets import Static
 
 from xreview_tui.core.errors import Refusal
-from xreview_tui.ui.keys import MAIN, key_text, keys_of
+from xreview_tui.ui.keys import MAIN
 from xreview_tui.ui.screens.base import RoomScreen
 from xreview_tui.ui.text import line
+from xreview_tui.ui.widgets.document import Document
 from xreview_tui.ui.widgets.listing import Listing
 
 Result = TypeVar("Result")
@@ -35,9 +35,11 @@ def path_line(path: Path, style: str = "") -> Content:
 
 
 class TextPane(VerticalScroll, can_focus=False):
-    def __init__(self, title: str = "", id: str | None = None, can_focus: bool = False) -> None:
+    DEFAULT_CSS = "TextPane { padding: 0 2; scrollbar-size-vertical: 1; }"
+
+    def __init__(self, title: str) -> None:
         self._text = Static()
-        super().__init__(self._text, id=id, classes="pane", can_focus=can_focus)
+        super().__init__(self._text, classes="pane")
         self.border_title = line(title)
 
     def show(self, text: Content) -> None:
@@ -48,60 +50,41 @@ class TextPane(VerticalScroll, can_focus=False):
 class PanedScreen(RoomScreen[Result]):
     DEFAULT_CSS = """
     PanedScreen .pane {
-        border: round $border-blurred; border-title-color: $foreground; padding: 0 1;
-        border-subtitle-color: $foreground; scrollbar-size-vertical: 1; background: $background;
+        border: round $foreground 30%; border-title-color: $foreground;
+        border-subtitle-color: $foreground; background: $background;
+        scrollbar-background: $background;
     }
+    PanedScreen .pane:ansi { border: round ansi_bright_black; }
     PanedScreen .pane:focus {
-        border: round $border; border-title-color: $text-primary; border-title-style: bold;
-        background-tint: transparent;
+        border: round $primary; border-title-style: bold; background-tint: transparent;
     }
+    PanedScreen .pane:focus:nocolor { border: heavy $primary; }
     """
     BINDINGS = [*shared_keys("down", "up", "page_down", "page_up", "top", "bottom")]
 
     _is_reading = False
 
-    def key_of(self, action: str) -> str:
-        return next(map(key_text, keys_of(action, self.room.chosen_keys)), f"“{action}”")
-
     def read(self, job: Callable[[], T], then: Callable[[T], object]) -> None:
         """One at a time, off the event loop. A failure goes to `show_problem`."""
 
-        def attempt() -> T | Refusal | OSError:
-            try:
-                return job()
-            except (Refusal, OSError) as error:
-                return error
-
-        def done(result: T | Refusal | OSError) -> None:
+        def arrived(result: T | Refusal) -> None:
             self._is_reading = False
-            if not self.is_attached:
-                return
-            if isinstance(result, Refusal | OSError):
-                self.show_problem(str(result))
-            else:
-                then(result)
+            if self.is_attached:
+                self.show_problem(str(result)) if isinstance(result, Refusal) else then(result)
 
         if not self._is_reading:
             self._is_reading = True
-            self.run_worker(self._off_loop(attempt, done))
-
-    async def _off_loop(self, job: Callable[[], T], then: Callable[[T], object]) -> None:
-        then(await asyncio.to_thread(job))
+            self.room.work("", job, arrived, arrived)
 
     def show_problem(self, text: str) -> None:
         self.room.say(text, "error")
 
     def move(self, rows: int) -> None:
-        focused: Any = self.focused
-        if isinstance(focused, Listing):
-            focused.move(rows)
-        elif isinstance(focused, TextPane):
-            focused.scroll_relative(y=rows, animate=False)
-        elif isinstance(focused, Input) and rows > 0:
-            self.focus_next()
+        if isinstance(self.focused, Listing | Document):
+            self.focused.move(rows)
 
     def page(self) -> int:
-        return max(self.focused.size.height - 1, 1) if self.focused else 1
+        return max(self.focused.size.height - 2, 1) if self.focused else 1
 
     def action_down(self) -> None:
         self.move(1)
@@ -120,3 +103,9 @@ class PanedScreen(RoomScreen[Result]):
 
     def action_bottom(self) -> None:
         self.move(_FAR)
+
+    def action_next_pane(self) -> None:
+        self.focus_next()
+
+    def action_previous_pane(self) -> None:
+        self.focus_previous()

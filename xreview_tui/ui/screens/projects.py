@@ -37,7 +37,7 @@ def _name(project: ProjectView) -> Content:
 
 _COLUMNS: list[Column[ProjectView]] = [
     Column("project", _name),
-    Column("branch", lambda project: line(project.branch or ""), 20, needs=96),
+    Column("branch", lambda project: line(project.branch or ""), 20, needs=92),
     Column("running", lambda project: _figure(project.running, GOOD), 7, right=True),
     Column("orphans", lambda project: _figure(project.orphans, BAD), 7, right=True),
     Column("findings open", lambda project: _figure(project.open_findings, WARN), 13, right=True),
@@ -68,16 +68,17 @@ class ProjectsScreen(PanedScreen[Path]):
         self.set_interval(_REFRESH_SEC, self._look)
 
     def _look(self) -> None:
-        self.read(lambda: list_projects(self._ctx), lambda found: self._list.show(found, line("")))
+        self.read(lambda: list_projects(self._ctx), self._list.fill)
 
     def show_problem(self, text: str) -> None:
-        self._list.show([], line(text, BAD))
+        self._list.fill([], "The projects cannot be listed.")
+        self._about.show(line(text, BAD, 600))
 
     def on_listing_moved(self) -> None:
-        lines = []
-        if project := self._list.current:
-            lines.append(dotted(path_line(project.root, "bold"), project.branch))
-            lines += [line(project.problem, WARN, 600)] if project.problem else []
+        if (project := self._list.current) is None:
+            return
+        lines = [dotted(path_line(project.root, "bold"), project.branch)]
+        lines += [line(project.problem, WARN, 600)] if project.problem else []
         if len(self._list.items) == 1:
             lines.append(line("Other projects appear here after their first review.", MUTED))
         self._about.show(literal(lines))

@@ -15,7 +15,9 @@ from xreview_tui.workflow.logfile import LogFile
 
 
 class RawLogScreen(PanedScreen[None]):
-    DEFAULT_CSS = "RawLogScreen LogView { height: 1fr; text-wrap: nowrap; text-overflow: clip; }"
+    DEFAULT_CSS = """
+    RawLogScreen LogView { height: 1fr; padding: 0 1; text-wrap: nowrap; text-overflow: clip; }
+    """
     BINDINGS = declare(
         "Raw log",
         Action("log_search", "/", "search", "Search the whole log"),
@@ -116,7 +118,7 @@ class RawLogScreen(PanedScreen[None]):
             self._tell(f"at byte {found:,}" + (", after going round" if wrapped else ""))
 
         self.room.work(
-            "Searching",
+            "",
             lambda: file.find(needle, start, backward, lambda: self._search is this),
             show,
         )

@@ -16,7 +16,7 @@ from xreview_tui.workflow.configure import Saved, set_value
 from xreview_tui.workflow.context import Context
 
 _COLUMNS: list[Column[ThemeFile]] = [
-    Column("theme", lambda file: line(file.theme.name, "bold"), 14),
+    Column("", lambda file: line(file.theme.name, "bold"), 14),
     Column("", lambda file: line(file.description)),
 ]
 
@@ -25,8 +25,10 @@ class ThemePicker(Dialog[None]):
     DEFAULT_CSS = """
     ThemePicker { background: transparent; align: center bottom; }
     ThemePicker > #frame { width: 94; margin-bottom: 1; padding: 0 1; }
+    ThemePicker Listing { background: $surface; }
     ThemePicker Scroller { max-height: 7; }
     """
+    AUTO_FOCUS = "Listing"
     BINDINGS = [
         Binding("down,j", "move(1)", show=False),
         Binding("up,k", "move(-1)", show=False),
@@ -37,13 +39,14 @@ class ThemePicker(Dialog[None]):
     def __init__(self, ctx: Context) -> None:
         super().__init__("Themes")
         self._ctx, self._catalogue = ctx, load_themes()
-        self._list = Listing("", _COLUMNS, lambda file: file.theme.name)
+        self._list = Listing("Themes", _COLUMNS, lambda file: file.theme.name)
 
     def body(self) -> ComposeResult:
         self._before, files = self.room.theme, list(self._catalogue.themes.values())
         register_themes(self.room, self._catalogue)
-        self._list.styles.height = min(len(files), 10) + 1
-        self._list.show(files, line(""), at=self._before)
+        self._list.styles.height = min(len(files), 10)
+        self._list.fill(files)
+        self._list.go_to(self._before)
         own = Content.assemble(("Your own go in ", MUTED), path_line(user_themes_folder(), MUTED))
         warnings = (line(warning, WARN, 600) for warning in self._catalogue.warnings)
         yield self._list
@@ -73,5 +76,5 @@ class ThemePicker(Dialog[None]):
 
         room.theme = chosen.theme.name
         quoted = json.dumps(chosen.theme.name, ensure_ascii=False)
-        room.work("Saving the theme", lambda: set_value(self._ctx, "ui.theme", quoted), report)
+        room.work("saving the theme", lambda: set_value(self._ctx, "ui.theme", quoted), report)
         self.answer(None)

@@ -1,0 +1,34 @@
+"""A picture of the control room's screen, as a PNG. It needs Chromium and the Fira Code font."""
+
+import math
+import re
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+STYLE = "body{margin:0} svg{display:block;width:%dpx} text{font-variant-ligatures:none}"
+
+
+def find_browser():
+    if found := next(filter(None, map(shutil.which, BROWSERS)), None):
+        return found
+    raise SystemExit(f"Screenshots need one of these on PATH: {', '.join(BROWSERS)}.")
+
+
+def develop(svg, target, browser):
+    svg = re.sub(r"@font-face\s*{[^}]*}", "", svg)  # They point at the network.
+    size = re.search(r'viewBox="0 0 ([\d.]+) ([\d.]+)"', svg)
+    width, height = (math.ceil(float(side)) for side in size.groups())
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        page = Path(folder) / "page.html"
+        page.write_text(f'<meta charset="utf-8"><style>{STYLE % width}</style>{svg}', "utf-8")
+        options = (
+            *("--headless", "--no-sandbox", "--hide-scrollbars", "--disable-lcd-text"),
+            *("--disable-gpu", "--run-all-compositor-stages-before-draw"),
+            *("--disable-background-networking", "--disable-component-update"),
+            *("--default-background-color=00000000", f"--user-data-dir={folder}/profile"),
+            *(f"--window-size={width},{height}", f"--screenshot={target}"),
+        )
+        subprocess.run([browser, *options, page.as_uri()], check=True, capture_output=True)

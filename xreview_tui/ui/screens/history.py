@@ -1,0 +1,154 @@
+"""Closed reviews and ended tasks: searching them, and reading them without their sandboxes."""
+
+from functools import partial
+
+from textual.app import ComposeResult
+from textual.content import Content
+from textual.widgets import Input
+
+from xreview_tui.core.errors import Refusal
+from xreview_tui.core.text import counted
+from xreview_tui.ui.keys import Action, declare
+from xreview_tui.ui.room.detail import tab_title
+from xreview_tui.ui.screens.paned import PanedScreen, shared_keys
+from xreview_tui.ui.text import BAD, GOOD, MUTED, WARN, dotted, line
+from xreview_tui.ui.widgets.document import Document
+from xreview_tui.ui.widgets.listing import Column, Listing
+from xreview_tui.ui.wording.blocks import Page, said
+from xreview_tui.ui.wording.findings import when
+from xreview_tui.ui.wording.past import TABS, past_page
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.search import History, Hit, Results
+
+_OUTCOME_STYLES = {"PASS": GOOD, "completed": GOOD, "FAIL": BAD, "failed": BAD}
+_COLUMNS: list[Column[Hit]] = [
+    Column("ended", lambda hit: line(when(hit.at), MUTED), 12),
+    Column("what", lambda hit: line(hit.title, "bold"), 24),
+    Column("outcome", lambda hit: line(hit.outcome, _OUTCOME_STYLES.get(hit.outcome, WARN)), 10),
+    Column("", lambda hit: dotted(line(hit.about, MUTED), hit.excerpt)),
+]
+# While the search box has the focus these keys are its own, or nobody's.
+_NOT_WHILE_TYPING = ("top", "bottom", "next_tab", "previous_tab", "history_search")
+
+
+class HistoryScreen(PanedScreen[None]):
+    DEFAULT_CSS = """
+    HistoryScreen Input.pane { height: 3; padding: 0 2; }
+    HistoryScreen Listing { height: 30%; min-height: 6; }
+    HistoryScreen Document { height: 1fr; }
+    """
+    BINDINGS = [
+        *declare("History", Action("history_search", "/", "search", "Search all that was said")),
+        *shared_keys("drill", "next_pane", "previous_pane", "next_tab", "previous_tab"),
+        *shared_keys("detail_down", "detail_up"),
+    ]
+    AUTO_FOCUS = "Listing"
+
+    def __init__(self, ctx: Context) -> None:
+        super().__init__()
+        self._ctx, self._history = ctx, History(ctx)
+        self._box = Input(placeholder="ids, findings, files, notes, replies, reports")
+        self._list = Listing("History", _COLUMNS, lambda hit: hit.title)
+        self._page = Document("page").add_class("pane")
+        self._tab, self._query = 0, ""
+        self._searching: object = None
+        self._wanted: tuple[str, str] | None = None
+
+    def body(self) -> ComposeResult:
+        self._box.border_title, self._page.auto_links = line("Search"), False
+        yield from (self._box.add_class("pane"), self._list, self._page)
+
+    def on_mount(self) -> None:
+        self._search()
+
+    def on_unmount(self) -> None:
+        self._searching = None
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        if event.value != self._query:
+            self._query = event.value
+            self._search()
+
+    def _search(self) -> None:
+        self._searching = this = object()
+        query = self._query
+
+        def show(results: Results | Refusal | None) -> None:
+            if results is None or self._searching is not this:
+                return
+            if isinstance(results, Refusal):
+                self._list.border_subtitle = line("unknown", BAD)
+                self._list.fill([], "The history cannot be read.")
+                self.show_problem(str(results))
+                return
+            count = f"the newest {len(results.hits)}; search to narrow" if results.more else None
+            self._list.border_subtitle = line(count or counted(len(results.hits), "result"))
+            nothing = "Nothing matches." if query.strip() else "No review has been closed yet."
+            self._list.fill(results.hits, nothing)
+
+        self._list.border_subtitle = line("searching…", MUTED)
+        self.room.work(
+            "", lambda: self._history.search(query, lambda: self._searching is this), show, show
+        )
+
+    def on_listing_moved(self) -> None:
+        if (hit := self._list.current) is None:
+            self._wanted, self._page.border_title = None, Content()
+            self._page.show(None, Page([]))
+            return
+        tabs = TABS[hit.kind]
+        tab = tabs[self._tab % len(tabs)]
+        if self._wanted == (about := (hit.title, tab)):
+            return
+        self._wanted = about
+        self._page.border_title = tab_title(0, tabs, tab, "show_tab")[2:]
+        self._page.show(None, Page([said("Reading…", MUTED)]))
+
+        def show(page: Page | Refusal) -> None:
+            if self._wanted == about and self.is_attached:
+                self._page.show(
+                    about, page if isinstance(page, Page) else Page([said(str(page), BAD)])
+                )
+
+        self.room.work("", partial(past_page, self._ctx, hit, tab), show, show)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self.focused is not self._box or action not in _NOT_WHILE_TYPING
+
+    def move(self, rows: int) -> None:
+        (self._page if self.focused is self._page else self._list).move(rows)
+
+    def action_history_search(self) -> None:
+        self.set_focus(self._box)
+
+    def action_drill(self) -> None:
+        self.set_focus(self._list if self.focused is self._box else self._page)
+
+    def on_listing_chosen(self) -> None:
+        self.set_focus(self._page)
+
+    def action_back(self) -> None:
+        if self.focused is not self._list:
+            self.set_focus(self._list)
+        elif self._query:
+            self._box.value = ""
+        else:
+            self.dismiss(None)
+
+    def action_show_tab(self, tab: str) -> None:
+        self._tab = TABS["review"].index(tab) if tab in TABS["review"] else self._tab
+        self.on_listing_moved()
+
+    def action_next_tab(self) -> None:
+        self._tab += 1
+        self.on_listing_moved()
+
+    def action_previous_tab(self) -> None:
+        self._tab -= 1
+        self.on_listing_moved()
+
+    def action_detail_down(self) -> None:
+        self._page.move(3)
+
+    def action_detail_up(self) -> None:
+        self._page.move(-3)
