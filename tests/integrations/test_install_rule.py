@@ -85,6 +85,7 @@ def test_no_rule_for_an_xreview_that_the_agent_could_rewrite(project):
         "export --format json",
         "hook stop",
         "approve last",
+        "skill codex status last",
         "archive empty",
     ],
 )

@@ -113,6 +113,10 @@ def test_it_leaves_alone_what_is_a_live_agents_or_the_operators(project):
         project.start("theirs", env=MINE | {"CLAUDE_CODE_SESSION_ID": "other"})
     assert stop(project) == {"systemMessage": "xreview: Left open for another agent: theirs."}
     assert blocks(stop(project, session_id="other"))
+    project.configure("orphan_after = 0.001\n")
+    assert not blocks(stop(project))
+    with mock.patch("xreview_tui.runtime.caller._agent_process", lambda _: identify(os.getpid())):
+        assert blocks(stop(project))  # an earlier session of this very process
 
     gone = ProcessId(os.getpid(), "at another time")
     with mock.patch("xreview_tui.runtime.caller._agent_process", lambda _: gone):
@@ -137,6 +141,11 @@ def test_the_agent_may_stop_to_deliver_an_escalation(project):
     assert not blocks(reply) and reply["systemMessage"].endswith("We differ:\n  on [empty] input.")
     project.json("task", "grant-round", person=True)
     assert blocks(stop(project))
+    project.json("close", "gate")
+    project.json("task", "abandon", "--reason", "Not worth it.", person=True)
+    assert stop(project) == {}
+    project.write("calc.py", "A = 1\n")
+    assert blocks(stop(project))
 
 
 def test_the_agent_may_stop_while_its_proposal_waits(project):
@@ -149,6 +158,7 @@ def test_the_agent_may_stop_while_its_proposal_waits(project):
 def test_require_check_asks_for_the_gate_once_content_has_changed(project):
     assert stop(project) == {}
     project.configure("hook.require_check = true\n")
+    assert stop(project, cwd=str(project.home)) == {}  # no project
     assert "Run `xreview gate`" in stop(project)["reason"] and project.codex.calls == []
     project.commit()
     assert stop(project) == {}  # on the default branch, with no task open

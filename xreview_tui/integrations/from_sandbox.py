@@ -7,7 +7,6 @@ name what is allowed: a command or an option that is added later stays inside un
 import json
 import os
 import re
-import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from tempfile import gettempdir
@@ -114,6 +113,5 @@ def _prepare(root: Path) -> None:
             del os.environ[name]
     os.environ.pop(MARKER, None)
     # Even a trusted check runs code that the agent wrote, so it goes back into a sandbox.
-    codex = shutil.which("codex") or str(codex_rule.codex_home() / "bin" / "codex")
-    sandbox = (codex, "sandbox", "-c", 'sandbox_mode="workspace-write"', "--")
+    sandbox = ("codex", "sandbox", "-c", 'sandbox_mode="workspace-write"', "--")
     SHELL.set((*sandbox, "env", *map("=".join, original.items()), "/bin/sh", "-c"))

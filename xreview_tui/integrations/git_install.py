@@ -47,8 +47,8 @@ class HooksFolder(Struct, frozen=True):
 def hooks_folder(root: Path) -> HooksFolder:
     git = Git(root)
     common = root / os.fsdecode(git.run("rev-parse", "--git-common-dir").removesuffix(b"\n"))
-    words = git.run("config", "-z", "--show-scope", "--type=path", "--get-all", "core.hooksPath")
-    fields = words.split(b"\0")[:-1]
+    words = git.maybe("config", "-z", "--show-scope", "--type=path", "--get-all", "core.hooksPath")
+    fields = (words or b"").split(b"\0")[:-1]
     # The command line's own value is the one with which Git keeps hooks from running.
     chosen = [pair for pair in zip(fields[::2], fields[1::2], strict=True) if pair[0] != b"command"]
     if not chosen:

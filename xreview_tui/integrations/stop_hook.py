@@ -7,11 +7,14 @@ from pathlib import Path
 
 from msgspec import Struct, field
 
+from xreview_tui.config.roots import PROJECT_CONFIG
+from xreview_tui.core.actors import Actor
 from xreview_tui.core.errors import Refusal
 from xreview_tui.core.text import counted, one_line, printable, some
 from xreview_tui.integrations import codex_rule
 from xreview_tui.integrations.stop_input import Stop
 from xreview_tui.integrations.stop_tally import may_block
+from xreview_tui.runtime.caller import Caller
 from xreview_tui.runtime.identity import is_alive
 from xreview_tui.workflow import completion, content, tasks
 from xreview_tui.workflow.context import Context, open_context
@@ -58,9 +61,14 @@ def answer(stop: Stop, agent: str | None, directory: str = ".") -> dict[str, str
         if may_block(roots[0], stop, state):
             return _block(found)
         found.notes += ["The agent was let go, but the task is not complete.", *found.demands]
-    if contexts and contexts[0].settings.hook.turn_reviews:
+    if contexts and contexts[0].settings.hook.turn_reviews and _is_project(contexts[0]):
         found.notes += _hand_over(contexts[0], stop, agent)
     return _told([*found.notes, *found.faults])
+
+
+def _is_project(ctx: Context) -> bool:
+    """The user's settings also hold for an agent that was started in their home folder."""
+    return ctx.is_git or (ctx.root / PROJECT_CONFIG).exists() or bool(ctx.project_id)
 
 
 def _block(found: Assessment) -> dict[str, str]:
@@ -111,7 +119,7 @@ def _assess(
         found.state += [_progress(view) for view in own]
     if sessions := [view.review_id for view in others if not view.taken_over]:
         found.notes.append(f"Left open for another agent: {some(sessions)}.")
-    if ctx.settings.hook.require_check and not proposed:
+    if ctx.settings.hook.require_check and not proposed and _is_project(ctx):
         _require_check(ctx, others, commands, found)
 
 
@@ -136,8 +144,11 @@ def _is_anothers(view: ReviewView, stop: Stop, agent: str | None) -> bool:
         differs = owner.session != session
     else:
         differs = bool(owner.agent and agent and owner.agent != agent)
-    # Where its process could not be identified, an agent is there until its review is an orphan.
-    return differs and (is_alive(owner.process) if owner.process else not view.orphan)
+    if not differs:
+        return False
+    # One process can serve session after session, and then its being alive proves nothing.
+    here = Caller(Actor("agent"), (owner.agent or "",)).owner().process
+    return is_alive(owner.process) if owner.process and owner.process != here else not view.orphan
 
 
 def _steps(view: ReviewView, commands: _Commands) -> str:
@@ -160,11 +171,18 @@ def _progress(view: ReviewView) -> object:
     return view.review_id, created, view.turn, view.running, marks
 
 
+def _is_given_up(ctx: Context, digest: str) -> bool:
+    """A person abandoned the task with this content, so nobody wants another round on it."""
+    task = ctx.ledger.latest_task(ctx.project_id, ctx.branch()) if ctx.project_id else None
+    judged = task.events if task and task.status == "abandoned" else ()
+    return any(event.content_digest == digest for event in judged)
+
+
 def _require_check(
     ctx: Context, others: list[ReviewView], commands: _Commands, found: Assessment
 ) -> None:
     digest, base = content.present(ctx).digest(), tasks.current_task(ctx).base
-    if base and content.committed(ctx, base).digest() == digest:
+    if (base and content.committed(ctx, base).digest() == digest) or _is_given_up(ctx, digest):
         return
     theirs = {view.review_id for view in others}
     readiness = completion.check(ctx, digest)
