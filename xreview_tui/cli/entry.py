@@ -1,5 +1,6 @@
 """The `xreview` program. What agents call all the time has a lean path."""
 
+import gc
 import io
 import os
 import sys
@@ -28,11 +29,22 @@ def _has_nothing_to_stop_for() -> bool:
     return is_plainly_idle(stop)
 
 
+def _import_msgspec() -> None:
+    """It takes typing_extensions where it can, which would be a fifth of the time of `status`."""
+    if "typing_extensions" not in sys.modules:
+        sys.modules["typing_extensions"] = None  # type: ignore[assignment]
+        try:
+            __import__("msgspec")
+        finally:
+            del sys.modules["typing_extensions"]
+
+
 def _dispatch(argv: list[str]) -> int:
     if argv and argv[0] in _SUPERVISED:
         from xreview_tui.workflow.detach import prepare
 
         prepare()  # The supervisor's imports run beside this process's own.
+    _import_msgspec()
     from xreview_tui.cli.dispatch import run
 
     return run(argv)
@@ -66,4 +78,7 @@ def main() -> None:
     if argv == ["checkpoint"] and _is_plainly_zero():
         os.write(1, b"0\n")
     elif not (argv in _PLAIN_STOPS and _has_nothing_to_stop_for()):
-        sys.exit(_run(argv))
+        gc.set_threshold(50_000)  # Imports and snapshots make many objects, and few cycles.
+        status = _run(argv)
+        gc.freeze()  # Spares the interpreter a last collection.
+        sys.exit(status)
