@@ -201,8 +201,9 @@ def parting_words(ctx: Context) -> str | None:
     )
 
 
-def run(ctx: Context) -> None:
-    room = ControlRoom(ctx)
+def run(ctx: Context, make: Callable[[Context], ControlRoom] = ControlRoom) -> int:
+    """Returns the exit status."""
+    room = make(ctx)
     try:
         room.run()
     finally:
@@ -213,5 +214,4 @@ def run(ctx: Context) -> None:
         room.finish()
     if words := parting_words(room.ctx):
         print(words, file=sys.stderr)
-    if room.return_code:
-        raise SystemExit(room.return_code)
+    return room.return_code or 0

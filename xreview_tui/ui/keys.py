@@ -27,6 +27,7 @@ class Action:
     about: str  # in `?` and in the palette
     group: str = ""
     palette: bool = True
+    minor: bool = False  # the first to leave a footer that is short of room
 
 
 ACTIONS: dict[str, Action] = {}
@@ -61,13 +62,13 @@ _FINDING = declare(
     Action("mark", "m", "mark", "Mark the finding, or the selected ones"),
     Action("acknowledge", "s", "seen", "Acknowledge what an agent transferred to you"),
     Action("debate", "d", "debate", "Debate the finding with its reviewer"),
-    Action("edit", "e", "edit", "Open the live file at the cited line in $EDITOR"),
-    Action("copy", "y", "copy fix", "Copy a fix prompt for the authoring agent"),
+    Action("edit", "e", "edit", "Open the live file at the cited line in $EDITOR", minor=True),
+    Action("copy", "y", "copy fix", "Copy a fix prompt for the authoring agent", minor=True),
     Action("undo", "u", "undo", "Undo the last mark"),
-    Action("select", "space", "", "Select or unselect the finding"),
+    Action("select", "space", "select", "Select or unselect the finding", minor=True),
     Action("select_all", "*", "", "Select every finding in the list"),
-    Action("scope", "i", "", "List the inbox, this review's findings or the register"),
-    Action("filter", "/", "", "Filter by severity, mark, reviewer, file or text"),
+    Action("scope", "i", "list", "List the inbox, this review, or the register", minor=True),
+    Action("filter", "/", "filter", "Filter by severity, mark, reviewer, file or text", minor=True),
     priority=True,
 )
 _REVIEW = declare(
@@ -76,9 +77,9 @@ _REVIEW = declare(
     Action("cancel", "x", "cancel", "Cancel the running attempt"),
     Action("recheck", "r", "recheck", "Take a new snapshot and review the fixes"),
     Action("close", "c", "close", "Close the review, or decline a proposal"),
-    Action("ask", "a", "ask", "Ask the reviewer a question"),
+    Action("ask", "a", "ask", "Ask the reviewer a question", minor=True),
     Action("add", "+", "", "Add a finding of your own"),
-    Action("raw_log", "l", "log", "Follow and search the raw log"),
+    Action("raw_log", "l", "log", "Follow and search the raw log", minor=True),
     Action("close_finished", "X", "", "Close every review that is not running"),
     Action("take_over", "t", "", "Take the review over from the agent that started it"),
     priority=True,
@@ -93,7 +94,7 @@ _TASK = declare(
 )
 _SCREENS = declare(
     "Open",
-    Action("orphans", "o", "", "Orphans and the archive"),
+    Action("orphans", "o", "orphans", "Orphans and the archive", minor=True),
     Action("history", "H", "", "History: closed reviews and completed tasks"),
     Action("projects", "P", "", "Projects"),
     Action("insights", "I", "", "Insights"),
@@ -117,7 +118,7 @@ _MOVING = declare(
     Action("reviews_pane", "1", "", "The reviews pane"),
     Action("findings_pane", "2", "", "The findings pane"),
     Action("detail_pane", "3", "", "The detail pane"),
-    Action("next_tab", "] right", "", "Next tab of the detail pane"),
+    Action("next_tab", "] right", "tab", "Next tab of the detail pane", minor=True),
     Action("previous_tab", "[ left", "", "Previous tab of the detail pane"),
     Action("zoom", "z", "", "Give the focused pane the whole screen, or give it back"),
     priority=True,

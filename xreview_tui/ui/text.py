@@ -85,8 +85,8 @@ def dotted(*parts: Content | str | None) -> Content:
 def sparkline(values: tuple[int, ...], width: int) -> str:
     recent = values[-width:] if width > 0 else ()
     top = max(recent, default=0)
-    # Any growth at all rises above the floor.
-    return "".join(BARS[-(-value * 7 // top)] if value > 0 else BARS[0] for value in recent)
+    # Any growth at all rises above the floor, and none touches the row above.
+    return "".join(BARS[-(-value * 6 // top)] if value > 0 else BARS[0] for value in recent)
 
 
 @lru_cache(maxsize=1024)

@@ -143,7 +143,7 @@ class Monitor:
             if not self._timeline or self._timeline.about != (view.review_id, wanted.member):
                 self._timeline = TimelineReader(self._ctx, view.review_id, wanted.member)
             timeline = self._timeline.read(view)
-        return Update(board, timeline, wanted.finding and drift(self._ctx, wanted.finding))
+        return Update(board, timeline, drift(self._ctx, wanted.finding) if wanted.finding else None)
 
     def _read_unlisted(self, name: str) -> ReviewView | None:
         if self._unlisted[0] != (about := (name, self._reader.version)):

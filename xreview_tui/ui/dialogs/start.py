@@ -15,8 +15,9 @@ from xreview_tui.core.text import counted, size_text, some
 from xreview_tui.ui.dialogs.basic import Scroller
 from xreview_tui.ui.dialogs.form import Form, field, text_box
 from xreview_tui.ui.jobs import Progress
-from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, WARN, dotted, fit, line, prose
+from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, WARN, dotted, line, prose
 from xreview_tui.ui.widgets.choice import Choice
+from xreview_tui.ui.wording.blocks import labelled
 from xreview_tui.workflow import start
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.lookup import get_review
@@ -32,13 +33,14 @@ _SUBJECTS = {
     "plan": "the plan's file",
 }
 _STYLES = ("plain", "split", "cold", "same family")
+_WIDTH = 69  # what the narrowest dialog has room for
 _SETTLE_SEC = 0.25
 _ADVICE = {"author_unknown": "Choose the author above: no reviewer of that family is used."}
 
 
 def preview_lines(preview: start.Preview) -> list[Content]:
     def fact(label: str, *parts: Content | str | None) -> Content:
-        return fit(line(label, MUTED), 10) + dotted(*parts)
+        return Content("\n").join(labelled(label, dotted(*parts), width=10).lines(_WIDTH))
 
     withheld = some([f"{item.path} ({item.reason})" for item in preview.withheld], 20)
     changed = [change["path"] for change in preview.changes]
@@ -80,7 +82,7 @@ def _subject_of(request: Request) -> tuple[str, str]:
 
 class StartForm(Form[Request]):
     DEFAULT_CSS = """
-    StartForm Scroller { height: 8; margin-top: 1; }
+    StartForm Scroller { height: 9; margin-top: 1; }
     """
     AUTO_FOCUS = "Choice"
     HINT = "↑↓ field · ←→ choose · enter start · esc cancel"

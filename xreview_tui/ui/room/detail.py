@@ -77,7 +77,7 @@ class Detail(Vertical):
         self._made: tuple[object, Page] = None, Page([])
         self._loaded: dict[str, tuple[object, object, Any]] = {}
         self._loading: set[str] = set()
-        self._anchored: object = None
+        self._scrolled_to: object = None
 
     @property
     def _room(self) -> "ControlRoom":
@@ -90,24 +90,24 @@ class Detail(Vertical):
         if self._titled != self.tab:
             self._titled, self.border_title = self.tab, tab_title(3, TABS, self.tab, "show_tab")
         about = now.finding.key if self.tab == "Finding" and now.finding else None
-        about = about or (now.row and now.row.key)
+        about = about or (now.row.key if now.row else None)
         try:
             page = self._page(now)
         except Refusal as refusal:
             page = Page([said(str(refusal), BAD)])
         self.document.show((self.tab, about), page)
         anchor = now.finding.key if now.finding and self.tab == "Diff" and page.body else None
-        if anchor and anchor != self._anchored:
+        if anchor and anchor != self._scrolled_to:
             self.document.go_to(anchor)
-        self._anchored = anchor
+        self._scrolled_to = anchor
 
     def _page(self, now: Shown) -> Page:
-        room, height = self._room, self.document.size.height
+        room, height = self._room, self.size.height
         if self.tab == "Finding" and (finding := now.finding):
             drift = now.update.drift
             moved = drift.text if drift and drift.key == finding.key else None
             context = 1 if height < 12 else 2 if height < 18 else 3 if height < 28 else 5
-            draft = now.position and now.position.block(room.key_for("debate"))
+            draft = now.position.block(room.key_for("debate")) if now.position else None
             inputs = finding, moved, now.position, context, self._can_highlight(finding)
             return self._made_from(inputs, lambda: finding_page(finding, moved, draft, context))
         if (row := now.row) is None:
@@ -133,7 +133,7 @@ class Detail(Vertical):
             read = partial(history.conversation, ctx, name)
             entries = [] if view.foreign else self._read("conversation", name, version, read)
             unsent = question if question and not question.sending else None
-            draft = unsent and unsent.block(self._room.key_for("ask"))
+            draft = unsent.block(self._room.key_for("ask")) if unsent else None
             return self._made_from(
                 (inputs, entries, unsent), lambda: conversation_page(view, entries or [], draft)
             )

@@ -18,7 +18,7 @@ from xreview_tui.ui.screens.base import RoomScreen
 from xreview_tui.ui.text import ACCENT, BAD, WARN, dotted, line
 from xreview_tui.ui.widgets.rows import RowList
 from xreview_tui.ui.wording.findings import draw_finding
-from xreview_tui.ui.wording.reviews import ReviewRow, draw_review, heading, rows_of
+from xreview_tui.ui.wording.reviews import ReviewRow, ReviewTable, rows_of
 from xreview_tui.workflow.board import Board
 from xreview_tui.workflow.monitor import Attention, Update
 from xreview_tui.workflow.views import FindingView, ReviewView
@@ -42,9 +42,8 @@ def _lingering(items: dict[str, Item], rows: RowList[Item], item: Item) -> dict[
 class Panes(RoomScreen[None]):
     def __init__(self) -> None:
         super().__init__()
-        self.reviews: RowList[ReviewRow] = RowList(
-            "reviews", draw_review, self.review_moved, heading
-        )
+        self._table = table = ReviewTable()
+        self.reviews = RowList("reviews", table.draw, self.review_moved, table.heading)
         self.findings: RowList[FindingView] = RowList(
             "findings", self._draw_finding, self.finding_moved
         )
@@ -146,7 +145,10 @@ class Panes(RoomScreen[None]):
                 rows[row.key] = old if old and old.view is view and not view.orphan else row
         if (current := self.reviews.current) and current.key not in rows:
             rows = self._without_review(rows, current)
+        is_resized = self._table.measure(rows.values())
         self.reviews.show(rows)
+        if is_resized:
+            self.reviews.redraw()
 
     def _without_review(
         self, rows: dict[str, ReviewRow], current: ReviewRow
@@ -202,7 +204,9 @@ class Panes(RoomScreen[None]):
 
     def _draw_finding(self, finding: FindingView, width: int) -> list[Content]:
         is_selected, height = finding.key in self.selected, self.findings.row_height
-        return draw_finding(finding, width, height, is_selected, self.scope != "Review")
+        return draw_finding(
+            finding, width, height, is_selected, self.scope != "Review" and height > 1
+        )
 
     def go_to_review(self, name: str) -> None:
         if self.reviews.go_to(name):
@@ -264,7 +268,7 @@ class Panes(RoomScreen[None]):
         self.findings.shows_cursor = finding is not None
         self.reviews.repaint()
         self.findings.repaint()
-        name = finding.review_id if finding else row and row.view.review_id
+        name = finding.review_id if finding else row.view.review_id if row else None
         position = self.drafts.get((finding.review_id, finding.id)) if finding else None
         question = self.drafts.get((name or "", None))
         self.detail.show(Shown(row, finding, position, question, self.update_shown))

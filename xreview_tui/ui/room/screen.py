@@ -12,11 +12,17 @@ from xreview_tui.ui.room.detail import TABS
 from xreview_tui.ui.room.endings import EndingActions
 from xreview_tui.ui.room.triage import TriageActions
 from xreview_tui.ui.text import BAD, MUTED, WARN, prose
+from xreview_tui.ui.widgets.bars import Hint
 from xreview_tui.ui.widgets.document import Document
 from xreview_tui.ui.widgets.rows import RowList
 from xreview_tui.workflow.context import Context, open_context
 from xreview_tui.workflow.timeline import raw_log
 
+_WRITING = [
+    Hint("enter", "send", "focused.finish(True)"),
+    Hint("ctrl+j", "new line", "focused.new_line"),
+    Hint("esc", "keep as a draft", "focused.finish(False)"),
+]
 _FAR = 10**9
 _SIDE_BY_SIDE_FROM = 100
 
@@ -69,6 +75,14 @@ class MainScreen(TriageActions, EndingActions):
         if action == "back":
             return self.composer is None and bool(self.selected or self.query_text or self._zoomed)
         return super().offers(action) and why_not(action, self.subject) is None
+
+    def key_hints(self) -> list[Hint]:
+        if self.composer:
+            return _WRITING
+        unneeded = set() if self.findings_lead else {"select", "scope", "filter"}
+        unneeded |= set() if self.room.heading.orphans else {"orphans"}
+        unneeded |= set() if self.reviews.row_keys else {"next_tab"}
+        return [hint for hint in super().key_hints() if hint.action not in unneeded]
 
     @property
     def _panes(self) -> list[Widget]:

@@ -149,7 +149,9 @@ class TurnActions(Panes):
 
     async def action_debate(self) -> None:
         if self.allows("debate") and (finding := self.finding):
-            await self._write((finding.review_id, finding.id), "Finding", f"Debate {finding.id}")
+            await self._write(
+                (finding.review_id, finding.id), "Finding", f"Your case on {finding.id}"
+            )
 
     async def action_ask(self) -> None:
         if review := self.review_for("ask"):
@@ -163,8 +165,7 @@ class TurnActions(Panes):
             self.room.say("The reviewer has not answered your last message yet.", "warning")
             return
         self.drafts.pop(about, None)
-        keys = "enter send · ctrl+j new line · esc keep"
-        self.composer = about, (box := Composer(f"{title} · {keys}", draft.text, self.put_away))
+        self.composer = about, (box := Composer(title, draft.text, self.put_away))
         self.detail.tab = tab
         self.add_class("-writing")
         self.sync()

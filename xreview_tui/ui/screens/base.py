@@ -60,20 +60,21 @@ class RoomScreen(Screen[Result]):
         """Whether the footer and the palette list it now."""
         return bool(self.check_action(action, ()))
 
-    def show_keys(self) -> None:
-        """The footer has the keys that work now, from the bindings that run."""
+    def key_hints(self) -> list[Hint]:
+        """The keys that work now, from the bindings that run."""
         hints: dict[str, Hint] = {}
         for node, binding, enabled, _ in self.active_bindings.values():
-            name = binding.action
-            if binding.show and (self.offers(name) if node is self else enabled and binding.id):
-                declared = binding.id if binding.id in ACTIONS else None
-                key = self.room.key_for(declared) if declared else key_text(binding.key)
-                hints.setdefault(name, Hint(key, binding.description, name))
+            name, declared = binding.action, ACTIONS.get(binding.id or "")
+            if binding.show and (self.offers(name) if node is self else enabled and declared):
+                key = self.room.key_for(declared.name) if declared else key_text(binding.key)
+                minor = bool(declared and declared.minor)
+                hints.setdefault(name, Hint(key, binding.description, name, minor))
         order = {name: place for place, name in enumerate(ACTIONS)}
         last = ("back", "help", "quit")
-        self._key_bar.hints = tuple(
-            sorted(hints.values(), key=lambda h: (h.action in last, order.get(h.action, 0)))
-        )
+        return sorted(hints.values(), key=lambda h: (h.action in last, order.get(h.action, 0)))
+
+    def show_keys(self) -> None:
+        self._key_bar.hints = tuple(self.key_hints())
 
     def action_back(self) -> None:
         self.dismiss(None)

@@ -53,11 +53,12 @@ class TopBar(Widget):
         now, width = self.heading, self.size.width
         colour = GOOD if now.checkpoint == 0 else BAD if now.checkpoint is None else WARN
         checkpoint = Content.styled(f" {now.checkpoint_text} ", f"bold reverse {colour}")
+        waiting = counted(now.waiting, "finding") if width >= 100 else f"{now.waiting:,}"
         counts = dotted(
             line(f"{now.running} running", GOOD) if now.running else None,
             line(counted(now.orphans, "orphan"), BAD) if now.orphans else None,
             line(f"{now.proposed} proposed", WARN) if now.proposed else None,
-            f"{counted(now.waiting, 'finding')} open" if now.waiting else None,
+            f"{waiting} open" if now.waiting else None,
         )
         counts = line("not up to date", BAD) if now.stale else counts
         right = Content.assemble(" ", counts, "  ", checkpoint)
@@ -74,10 +75,11 @@ class Hint:
     key: str
     label: str
     action: str
+    minor: bool = False
 
 
 class KeyBar(Widget):
-    """As many keys as fit. The last two, help and quit, always do."""
+    """As many keys as fit."""
 
     DEFAULT_CSS = "KeyBar { dock: bottom; height: 1; background: $panel; }"
     ALLOW_SELECT = False
@@ -91,7 +93,8 @@ class KeyBar(Widget):
         always = ("complete", "new", "back", "help", "quit")
         while sum(content.cell_length for _, content in drawn) > self.size.width:
             optional = [entry for entry in drawn if entry[0].action not in always]
-            drawn.remove((optional or drawn)[-1])
+            minor = [entry for entry in optional if entry[0].minor]
+            drawn.remove((minor or optional or drawn)[-1])
         return drawn
 
     def render(self) -> Content:

@@ -24,7 +24,7 @@ class Composer(TextArea):
     def __init__(self, title: str, draft: str, done: Callable[[bool], None]) -> None:
         """`done` is told whether to send the text."""
         super().__init__(draft, highlight_cursor_line=False)
-        self.border_title, self._done = line(title), done
+        self.border_title, self._done = line(title).pad(1, 1), done
         self.move_cursor(self.document.end)
 
     def action_finish(self, send: bool) -> None:

@@ -66,7 +66,7 @@ class RowList(LineView, Generic[Item]):
         key, first = self.key, self.top // self.row_height
         in_view = 0 <= self.index * self.row_height - self.top < self.size.height
         anchor = self.index if in_view else first
-        anchor_key = self.row_keys[anchor] if anchor < len(self.row_keys) else None
+        anchor_key = self.row_keys[anchor] if anchor < len(self.row_keys) else ""
         self.items, self.row_keys = items, list(items)
         found = self.row_keys.index(key) if key and key in items else self.index
         self.index = max(0, min(found, len(items) - 1))

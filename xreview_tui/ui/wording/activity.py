@@ -12,7 +12,7 @@ from xreview_tui.core.text import clock_text, counted, size_text, some
 from xreview_tui.runtime.live import Activity
 from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, WARN, dotted, fit, line
 from xreview_tui.ui.wording.blocks import BLANK, Block, Page, labelled, said
-from xreview_tui.ui.wording.reviews import ReviewRow, glyph, mode_text, state_words
+from xreview_tui.ui.wording.reviews import ReviewRow, glyph, labels_of, mode_text, state_words
 from xreview_tui.workflow.timeline import KEPT_STEPS, Load, Timeline
 from xreview_tui.workflow.views import ReviewView
 
@@ -30,7 +30,7 @@ def title_block(row: ReviewRow, ticking: bool = False) -> Block:
         line(*state_words(row)),
         clock,
         f"{mode_text(view)} by {(row.member or view).reviewer or 'an unknown reviewer'}",
-        *(line(label, WARN if label == "same family" else MUTED) for label in view.labels),
+        *(line(label, WARN if label == "same family" else MUTED) for label in labels_of(view)),
         line(view.subject, MUTED),
     )
     return Block(title, glyph(row).pad_right(1), suffix=_UNCUT)

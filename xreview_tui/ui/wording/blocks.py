@@ -1,12 +1,14 @@
 """A page of the detail pane, as paragraphs that wrap under a prefix."""
 
+import re
 from dataclasses import dataclass, field
 
 from textual.content import Content
 
-from xreview_tui.ui.text import MUTED, fit, line, prose
+from xreview_tui.ui.text import ACCENT, MUTED, fit, line, prose
 
 _NOTHING = Content()
+_CODE = re.compile(r"`[^`\n]{1,200}`")
 LABEL_WIDTH = 11
 
 
@@ -44,12 +46,17 @@ class Page:
 BLANK = Block()
 
 
+def worded(text: str, style: str = "") -> Content:
+    """As written, with what stands between backticks picked out."""
+    return prose(text.strip("\n"), style).highlight_regex(_CODE, style=ACCENT)
+
+
 def said(text: str, style: str = "") -> Block:
-    return Block(prose(text.strip("\n"), style))
+    return Block(worded(text, style))
 
 
 def labelled(
     label: str, text: str | Content, style: str = MUTED, width: int = LABEL_WIDTH
 ) -> Block:
-    body = prose(text.strip("\n")) if isinstance(text, str) else text
+    body = worded(text) if isinstance(text, str) else text
     return Block(body, fit(line(label, style), width - 1).pad_right(1))

@@ -19,7 +19,7 @@ from xreview_tui.ui.text import (
     line,
     prose,
 )
-from xreview_tui.ui.wording.blocks import BLANK, Block, Page, labelled, said
+from xreview_tui.ui.wording.blocks import BLANK, Block, Page, labelled, said, worded
 from xreview_tui.ui.wording.source import excerpt_blocks
 from xreview_tui.workflow.views import FindingView
 
@@ -97,12 +97,13 @@ def _entry(entry: MarkEntry) -> Block:
 
 def _thread(finding: FindingView) -> Iterator[Block]:
     """Marks and rounds of debate, in the order in which they happened."""
-    events: list[tuple[str, list[Block]]] = [(e.at, [_entry(e)]) for e in finding.history]
+    events: list[tuple[str, list[Block]]] = []
     for turn in finding.debate:
         status = line(f"{turn.status}:", f"bold {_REPLY_STYLES.get(turn.status, WARN)}")
-        reply = labelled(turn.reviewer, status + prose(f" {turn.reply.strip()}"), f"bold {WARN}")
+        reply = labelled(turn.reviewer, status + worded(f" {turn.reply.strip()}"), f"bold {WARN}")
         events.append((turn.at, [labelled(who(turn.by), turn.position, f"bold {ACCENT}"), reply]))
-    for _, blocks in sorted(reversed(events), key=lambda event: event[0]):
+    events += [(entry.at, [_entry(entry)]) for entry in finding.history]
+    for _, blocks in sorted(events, key=lambda event: event[0]):
         yield from blocks
     if finding.stalemate and finding.open:
         yield said(f"Stalemate: {finding.stalemate}. Give it a disposition.", f"bold {WARN}")

@@ -66,13 +66,14 @@ def conversation_page(view: ReviewView, entries: list[Entry], draft: Block | Non
         body += [BLANK, said(f"{agent} proposed this review. Nothing is spent until you approve.")]
     if view.verdict_reason:
         body.append(labelled("verdict", view.verdict_reason, f"bold {BAD}"))
-    if view.dispute_summary:
+    if view.dispute_summary and view.escalate_to_user:
         body.append(labelled("dispute", view.dispute_summary, f"bold {BAD}"))
-    body += [labelled("unassessed", gap, WARN) for gap in view.not_assessed[:_MAX_CLAIMS]]
     if view.foreign:
         body += [BLANK, said("This ledger has no record of it, so it can only be read and closed.")]
         body += [BLANK, labelled(view.reviewer or "", view.message)] if view.message else []
     body += [block for entry in entries for block in _entry(entry, view)]
+    if view.not_assessed:
+        body += [BLANK, labelled("unassessed", "\n".join(view.not_assessed), WARN)]
     is_talking = view.turn_kind == "ask" and not view.failure
     return Page([*body, BLANK, draft] if draft else body, follows=is_talking or draft is not None)
 

@@ -1,10 +1,11 @@
 """The table of reviews."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
+from rich.cells import cell_len
 from textual.content import Content
 
 from xreview_tui.core.states import RUNNING
@@ -25,7 +26,6 @@ from xreview_tui.ui.text import (
 from xreview_tui.workflow.views import MemberView, ReviewView, RuntimeView
 
 _UNKNOWN = Content.styled("?", MUTED)
-_LABEL_SIGNS = {"same family": "kin", "scripted": "scripted", "other tool": "foreign"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,7 +105,10 @@ def state_words(row: ReviewRow) -> tuple[str, str]:
     if view.state == "failed" and view.failure:
         return view.failure.code.replace("_", " "), style
     if view.state == "closed":
-        return " ".join(filter(None, ("closed", view.mode == "gate" and view.verdict))), style
+        return (
+            f"closed, {view.verdict}" if view.mode == "gate" and view.verdict else "closed",
+            style,
+        )
     return view.state, style
 
 
@@ -121,19 +124,21 @@ def glyph(row: ReviewRow) -> Content:
     return Content.styled("✓", GOOD) if is_good else Content.styled("◆", style or ACCENT)
 
 
+def labels_of(view: ReviewView) -> list[str]:
+    is_plain = (view.reviewer or "").startswith("scripted")  # Its name says so.
+    labels = (label for label in view.labels if not (label == "scripted" and is_plain))
+    return [*labels, *(["yours"] if view.taken_over else [])]
+
+
 def _name(row: ReviewRow, width: int) -> Content:
     view = row.view
     if row.member:
         branch = "└ " if row.member is view.members[-1] else "├ "
         return Content.styled(branch, MUTED) + line(row.member.name)
     name = line(view.review_id, MUTED if view.status == "closed" else "bold")
-    labels = [*view.labels, *(["yours"] if view.taken_over else [])]
-    if not labels:
+    if not (labels := labels_of(view)):
         return name
-    tags = ", ".join(labels)
-    if name.cell_length + len(tags) >= width:
-        tags = ",".join(_LABEL_SIGNS.get(label, label) for label in labels)
-    shown = line(tags, WARN if "same family" in labels else MUTED).pad_left(1)
+    shown = line(", ".join(labels), WARN if "same family" in labels else MUTED).pad_left(1)
     room = max(width // 2, width - shown.cell_length)
     return (name if name.cell_length <= room else fit(name, room)) + shown
 
@@ -186,57 +191,78 @@ _CELLS: dict[str, Callable[[ReviewRow, int], Content]] = {
     "subject": lambda row, _: line("" if row.member else row.view.subject, MUTED),
 }
 _RIGHT = ("beat", "tools", "denied", "stdout")
-_ALWAYS = {"review": 16, "state": 16, "beat": 4, "tools": 5, "denied": 6, "stdout": 6}
+_ALWAYS = {"review": 12, "state": 16, "beat": 4, "tools": 5, "denied": 6, "stdout": 6}
 # As the terminal widens, each of these is granted in turn while it fits.
 _WISHES = (
+    ("review", 16),
     ("reviewer", 8),
-    ("review", 20),
+    ("review", 24),
     ("mode", 8),
     ("elapsed", 7),
     ("growth", 8),
-    ("elapsed", 13),
-    ("state", 18),
-    ("review", 26),
     ("reviewer", 12),
-    ("state", 22),
     ("review", 36),
+    ("elapsed", 13),
+    ("state", 22),
+    ("reviewer", 24),
     ("growth", 16),
+    ("review", 60),
     ("subject", 24),
-    ("reviewer", 18),
     ("growth", 32),
 )
 
 
 @lru_cache(maxsize=8)
-def _columns(width: int) -> list[tuple[str, int, int]]:
+def _columns(width: int, longest_name: int, longest_reviewer: int) -> list[tuple[str, int, int]]:
     """Each column's name, its width and the gap before it."""
-    widths, gap = dict(_ALWAYS), 1 if width < 90 else 2
+    widths, gap = dict(_ALWAYS), 1 if width < 110 else 2
+    needs = {"review": max(longest_name, 12), "reviewer": max(longest_reviewer, 8)}
 
     def spare() -> int:
-        return width - 1 - sum(widths.values()) - gap * len(widths) + gap - 1
+        return width - 2 - sum(widths.values()) - gap * (len(widths) - 1)
 
-    for name, wanted in _WISHES:
+    for name, wish in _WISHES:
+        wanted = min(wish, needs.get(name, wish))
         if wanted - widths.get(name, -gap) <= spare():
             widths[name] = wanted
-    widths["subject" if "subject" in widths else "review"] += max(-8, spare())
-    return [
-        (name, widths[name], 1 if name == "review" else gap) for name in _CELLS if name in widths
-    ]
-
-
-@lru_cache(maxsize=8)
-def heading(width: int) -> Content:
-    cells = (
-        fit(Content(name), cells, name in _RIGHT).pad_left(gap)
-        for name, cells, gap in _columns(width)
+    is_cut = widths["review"] < needs["review"] or spare() < 0
+    widths["review" if is_cut else "subject" if "subject" in widths else "state"] += max(
+        -6, spare()
     )
-    return Content("").join([Content(" "), *cells]).stylize(MUTED)
+    shown = (name for name in _CELLS if name in widths)
+    return [(name, widths[name], 1 if name == "review" else gap) for name in shown]
 
 
-def draw_review(row: ReviewRow, width: int) -> list[Content]:
-    cells = (
-        fit(_CELLS[name](row, cells), cells, name in _RIGHT).pad_left(gap)
-        for name, cells, gap in _columns(width)
-    )
-    drawn = Content("").join([glyph(row), *cells])
-    return [drawn.stylize(MUTED) if row.view.state == "closed" else drawn]
+class ReviewTable:
+    """Shares the width out among the columns. It drops some, and never a live signal."""
+
+    def __init__(self) -> None:
+        self._longest = 0, 0
+
+    def measure(self, rows: Collection[ReviewRow]) -> bool:
+        """Whether the columns have changed."""
+        names = (
+            len(row.member.name) + 2
+            if row.member
+            else cell_len(row.view.review_id[:80])
+            + sum(len(tag) + 2 for tag in labels_of(row.view))
+            for row in rows
+        )
+        reviewers = (len((row.member or row.view).reviewer or "") for row in rows)
+        before, self._longest = self._longest, (max(names, default=0), max(reviewers, default=0))
+        return before != self._longest
+
+    def heading(self, width: int) -> Content:
+        names = (
+            (name.rjust(room) if name in _RIGHT else name.ljust(room)).rjust(room + gap)
+            for name, room, gap in _columns(width, *self._longest)
+        )
+        return Content.styled(f" {''.join(names)}", MUTED)
+
+    def draw(self, row: ReviewRow, width: int) -> list[Content]:
+        cells = (
+            fit(_CELLS[name](row, room), room, name in _RIGHT).pad_left(gap)
+            for name, room, gap in _columns(width, *self._longest)
+        )
+        drawn = Content("").join([glyph(row), *cells])
+        return [drawn.stylize(MUTED) if row.view.state == "closed" else drawn]

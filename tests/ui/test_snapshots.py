@@ -1,0 +1,97 @@
+"""The main screens as text. After a deliberate change: pytest --snapshot-update, and read the diff."""
+
+import time
+
+import msgspec
+import pytest
+from msgspec.structs import replace
+from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
+
+from tests.rig.scripts import CALC
+from tests.ui.stories import room_of
+from xreview_tui.core.actors import Actor
+from xreview_tui.core.findings import Exchange, Finding
+from xreview_tui.core.grounding import cite
+from xreview_tui.core.receipts import Progress
+from xreview_tui.runtime.live import Activity
+from xreview_tui.workflow.board import Board, BoardReader
+from xreview_tui.workflow.views import ReviewView, RuntimeView, finding_view
+
+NOON = time.mktime((2026, 5, 12, 12, 0, 0, 0, 0, -1))
+STEPS = [
+    Activity(NOON, "attempt", tool="codex", status="recheck"),
+    Activity(NOON + 1, "call", 1, "shell", "rg -n mean"),
+    Activity(NOON + 2, "result", 1, status="ok", seconds=0.4),
+    Activity(NOON + 3, "call", 2, "shell", "touch notes.txt"),
+    Activity(NOON + 3, "denial", 2, "shell", "touch notes.txt"),
+    Activity(NOON + 4, "retry", status="rate limited, retry 3", seconds=8),
+]
+
+
+class Screens(SingleFileSnapshotExtension):
+    file_extension = "txt"
+    _write_mode = WriteMode.TEXT
+
+
+def _finding(number, severity, title, **fields):
+    return finding_view(
+        Finding(
+            review_id="mean-change",
+            id=f"F-0{number}",
+            severity=severity,
+            title=title,
+            explanation="An empty list has no length to divide by.",
+            citation=cite("calc.py", 4 - number, CALC.split("\n")[3 - number], CALC),
+            raised_by=Actor("reviewer", "codex"),
+            raised_at="",
+            **fields,
+        )
+    )
+
+
+def _board():
+    you = Actor("person")
+    debate = Exchange(
+        "", you, None, "Callers check.", "codex", "report() does not.", "stands", False
+    )
+    findings = [
+        _finding(1, "BLOCK", "mean([]) divides by zero", debate=(debate,)),
+        _finding(2, "WARN", "The total can overflow"),
+    ]
+    counters = Progress(tool_calls_total=14, tool_calls_by_name={"shell": 14}, permission_denials=1)
+    ended = RuntimeView(elapsed_sec=125, stdout_bytes=301_000, progress=counters)
+    live = replace(ended, heartbeat_age_sec=0.4, timeout_sec=1800, growth=(0, 1, 4, 6, 2, 5))
+    view = ReviewView(review_id="", state="active", reviewer="codex", workspace="", runtime=live)
+    rest = replace(view, state="answered", runtime=ended)
+    reviews = [
+        replace(view, review_id="refund-gate", mode="gate", iteration=2, max_rounds=3),
+        replace(
+            view, review_id="orders-plan", state="quiet", runtime=replace(live, silent_sec=250)
+        ),
+        replace(rest, review_id="mean-change", verdict="FAIL", findings=findings),
+        replace(rest, review_id="20260512-1011", state="dead", orphan=True, runtime=RuntimeView()),
+    ]
+    return Board(checkpoint=4, branch="main", reviews=reviews, inbox=findings)
+
+
+@pytest.mark.parametrize("size", [(80, 24), (120, 40)], ids=["80x24", "120x40"])
+async def test_main_screens(project, monkeypatch, snapshot, size):
+    board, pictures = _board(), []
+    monkeypatch.setattr(BoardReader, "read", lambda *_: board)
+    project.configure('author = ["claude"]')
+    project.sandbox("refund-gate").mkdir(parents=True)
+    log = project.sandbox("refund-gate") / "activity.ndjson"
+    log.write_bytes(msgspec.json.Encoder().encode_lines(STEPS))
+    async with room_of(project, size=size) as user:
+        for keys, *texts in (
+            ((), "retry 3", "F-02"),
+            (("2",), "▌F-01", "An empty list"),
+            (("m",), "accepted_risk"),
+            (("escape", "C"), "enter: go to the review"),
+            (("escape", "n", "right", "right"), "Say which"),
+        ):
+            await user.presses(*keys)
+            await user.sees(*texts)
+            await user.pilot.pause()
+            pictures.append("\n".join(line.rstrip() for line in user.screen.split("\n")))
+    assert "\n\n".join(pictures) + "\n" == snapshot(extension_class=Screens)
