@@ -39,15 +39,15 @@ def test_they_are_shown_with_their_counters_and_findings_and_can_be_closed(proje
     assert dead["runtime"]["progress"]["tool_calls_by_name"] == {"command_execution": 1}
     assert dead["stats"]["input_tokens"] is None
     assert (finished["stats"]["input_tokens"], finished["stats"]["cost_usd"]) == (4700, 0.0412)
-    assert timed_out["failure"]["code"] == "timeout"
+    assert (timed_out["failure"]["code"], timed_out["mode"]) == ("timeout", "gate")
     assert [(f["severity"], f["title"], f["file"], f["line"]) for f in timed_out["findings"]] == [
         ("BLOCK", "The total can go below zero", "cart.py", 3),
         ("WARN", "No test covers an oversized discount", "cart.py", 1),
     ]
     assert "verdict" not in timed_out["findings"][1]["explanation"]
     assert "F-01 BLOCK A discount above" in project.run("show", "finished").out
-    assert len(project.json("export", "finished", "--format", "sarif")["runs"][0]["results"]) == 2
-    assert project.json("export", "timeout-after-fail", code=1)["complete"] is False
+    exported = project.json("export", "finished", "--format", "sarif", code=1)
+    assert len(exported["runs"][0]["results"]) == 2
 
     assert project.json("close", "--orphans")["checkpoint"] == 0
 

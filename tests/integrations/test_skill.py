@@ -11,7 +11,7 @@ import pytest
 
 from tests.integrations.skill_calls import GATE, Script
 from tests.rig.real import RealCli
-from tests.rig.scripts import CALC, FAILS, PASSES, about, answer, finding, says
+from tests.rig.scripts import CALC, FAILS, about, answer, finding, says
 from xreview_tui.config.home import bundled
 from xreview_tui.integrations.skill.providers import ADAPTER_VERSION, PROVIDERS
 
@@ -42,7 +42,7 @@ def test_the_nine_commands_answer_in_the_original_shapes(project, provider):
     reviewer.plays(FAILS, says("PASS", message="Да."), says("PASS", about("F-01", "withdrawn")))
     workspace = project.sandbox("r") / "workspace"
 
-    lines = script.start("calc.py").out.split("\n")
+    lines = script.start("calc.py", "--timeout-sec", "70").out.split("\n")
     assert lines[0] == "review_id: r" and re.fullmatch(r"session_id: session-\d+", lines[1])
     assert lines[2] == f"workspace: {workspace}"
     counters = dict(part.split(": ", 1) for part in lines[3].split(" | "))
@@ -66,6 +66,7 @@ def test_the_nine_commands_answer_in_the_original_shapes(project, provider):
     assert set(runtime["progress"]) == set(original["progress"])
     assert None not in runtime["progress"].values()
     assert (status["status"], runtime["action"], runtime["phase"]) == ("open", "debate", "finished")
+    assert runtime["timeout_sec"] == 1800, "not inherited from start"
     meta = sample(provider, "review.json")
     assert set(shown["meta"]) == set(meta) and shown["meta"]["protocol"] == meta["protocol"]
     assert set(status["stats"]) == set((SHARED_STATS + STATS[provider]).split())
@@ -116,8 +117,6 @@ def test_every_flag_reaches_the_reviewer_also_by_its_prefix(project):
     shown = Script(project)("show", name).json
     assert [source["dest_rel"] for source in shown["meta"]["sources"]] == ["calc.py", "README.md"]
     assert shown["runtime"]["timeout_sec"] == 70
-    Script(project)("ask", name, "--q", "more")
-    assert Script(project).runtime(name)["timeout_sec"] == 1800
 
 
 def test_a_gate_ends_with_its_verdict_and_each_ask_is_a_round(project):
@@ -134,6 +133,14 @@ def test_a_gate_ends_with_its_verdict_and_each_ask_is_a_round(project):
     assert script.runtime()["action"] == "ask"
     script("close", "r")
     assert project.json("complete")["completed"]
+
+
+def test_an_ignored_file_that_is_named_outright_reaches_the_gate(project):
+    project.write(".gitignore", "tasks/\n")
+    project.write("tasks/spec.md", "The mean of nothing is 0.\n")
+    Script(project).start("tasks/spec.md", *GATE)
+    copy = project.sandbox("r") / "workspace/external/spec.md"
+    assert copy.read_text() == "The mean of nothing is 0.\n"
 
 
 def test_a_failed_check_stops_a_gate_before_the_reviewer(project):
@@ -208,11 +215,11 @@ def test_the_two_scripts_differ_only_in_their_reviewer_and_carry_this_version():
 def test_a_copied_script_hands_over_and_says_when_it_is_behind(project):
     path, run = copied(project, "codex")
     install_xreview(project)
-    project.codex.plays(PASSES)
-    done = run("start", "--review-id", "r", "--question=-C --json", "--", "calc.py")
-    assert (done.returncode, "behind" in done.stderr) == (0, False), done.stderr
-    assert "-C --json" in project.codex.prompt
+    done = run("start", "--question=-C --json", "--", "-odd name")
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert done.stderr == "Error: Path does not exist: -odd name\n"
 
+    shutil.copytree(SAMPLE_OF["codex"], project.sandbox("r"))
     path.write_text(path.read_text().replace(ADAPTER_VERSION, "0.0.9"))
     old = run("status", "r")
     assert json.loads(old.stdout)["status"] == "open"

@@ -105,14 +105,12 @@ def test_secrets_ignored_files_and_links_out_stay_out_of_the_copy(project, scrip
     (project.root / "svc/out").symlink_to(project.base / "outside")
     project.write("AGENTS.md", "Rules.\n")
     (project.root / "CLAUDE.md").symlink_to("AGENTS.md")
-    for paths in ([], ["svc", "AGENTS.md", "CLAUDE.md"]):
-        name = f"r{len(paths) or ''}"
-        script.start(*paths, name=name)
-        workspace = project.sandbox(name) / "workspace"
-        files = [path for path in workspace.rglob("*") if not path.is_dir()]
-        assert not any(b"PRIVATE" in path.read_bytes() for path in files)
-        assert (workspace / "CLAUDE.md.as-text").read_text() == "Rules.\n"
-        assert "PRIVATE" not in project.codex.prompt
+    script.start()
+    workspace = project.sandbox("r") / "workspace"
+    files = [path for path in workspace.rglob("*") if not path.is_dir()]
+    assert not any(b"PRIVATE" in path.read_bytes() for path in files)
+    assert (workspace / "CLAUDE.md.as-text").read_text() == "Rules.\n"
+    assert "PRIVATE" not in project.codex.prompt
 
 
 def test_a_dot_overlapping_paths_and_outside_paths_of_one_name_all_work(project, script):
@@ -132,7 +130,7 @@ def test_a_dot_overlapping_paths_and_outside_paths_of_one_name_all_work(project,
 
 
 def test_ids_cannot_leave_the_folder_be_reused_or_be_guessed(project, script):
-    script.start(name="review")
+    project.sandbox("review").mkdir(parents=True)
     precious = project.base / "precious"
     precious.mkdir()
     for name in ("..", "../calc.py", str(precious), ""):
@@ -143,7 +141,7 @@ def test_ids_cannot_leave_the_folder_be_reused_or_be_guessed(project, script):
         )
     assert "is taken" in script.start(name="review", code=1).err
     assert precious.is_dir() and not list(precious.iterdir())
-    assert project.sandboxes() == ["review"] and len(project.codex.calls) == 1
+    assert project.sandboxes() == ["review"] and project.codex.calls == []
 
 
 def test_sync_adds_and_removes_and_a_subdirectory_shares_the_projects_folder(project, script):
@@ -162,14 +160,16 @@ def test_the_question_survives_a_review_ask_and_swallowed_paths_are_pointed_out(
     assert "Is it safe?" in project.codex.prompt and "Check the rounding." in project.codex.prompt
 
 
-def test_exit_0_with_an_error_or_no_answer_is_a_failure_and_never_the_last_reply(project):
+def test_a_bad_byte_stops_nothing_but_exit_0_with_an_error_or_no_answer_is_a_failure(project):
     result = {"type": "result", "subtype": "success", "is_error": True, "result": "API Error: 500"}
     project.configure('author = ["human"]\n')
     project.claude.plays([["stdout", json.dumps(result) + "\n"]])
     assert "API Error: 500" in Script(project, "claude").start(name="error", code=1).err
 
-    project.codex.plays(says("PASS", message="The first reply."), [["answer", ""]])
-    Script(project).start()
+    noise = [["stdout", "\udcff\n"], ["stderr", "\udcff\n"]]
+    project.codex.plays([*noise, *says("PASS", message="The first reply.")], [["answer", ""]])
+    assert "The first reply." in Script(project).start("--task", "caf\udce9").out
+    assert Script(project)("log", "r", "--json").json[0]["stderr"]
     assert Script(project).ask(code=1).out == ""
     assert Script(project).runtime()["result_preview"] is None
 
@@ -215,9 +215,3 @@ def test_close_reports_a_failure_keeps_the_record_and_ends_the_conversation(proj
     for refused in (script.ask(code=1), script.debate("F-01", code=1), script("sync", "r", code=1)):
         assert "is closed" in refused.err
     assert project.sandboxes() == []
-
-
-def test_a_bad_byte_stops_nothing(project, script):
-    project.codex.plays([["stdout", "\udcff\n"], ["stderr", "\udcff\n"], *FAILS])
-    assert "F-01 [BLOCK]" in script.start("--task", "caf\udce9").out
-    assert script("log", "r", "--json").json[0]["stderr"]

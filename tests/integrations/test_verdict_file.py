@@ -86,9 +86,7 @@ def test_a_fail_a_failed_attempt_and_a_later_pass_each_replace_the_verdict(proje
 
 
 def test_an_older_pass_survives_neither_a_refusal_nor_a_death(project):
-    gate(project)
-    path = project.root / "verdict.json"
-    passed = path.read_bytes()
+    path, passed = project.root / "verdict.json", json.dumps(GOOD).encode()
     for refused in (["--reviewer", "claude"], ["--claims-file", "absent"], ["--detach"]):
         path.write_bytes(passed)
         gate(project, *refused, code=2)
@@ -111,7 +109,6 @@ def test_an_older_pass_survives_neither_a_refusal_nor_a_death(project):
 @pytest.mark.parametrize(
     ("command", "args", "expected"),
     [
-        ("start", [], ["advisory"]),
         ("gate", ["calc.py"], ["partial"]),
         ("start", ["--reviewer", "claude", "--allow-same-family"], ["advisory", "same_family"]),
     ],

@@ -12,6 +12,7 @@ from xreview_tui.core.errors import Refusal
 from xreview_tui.core.findings import SEVERITIES
 from xreview_tui.core.markdown import inline, quoted
 from xreview_tui.core.redaction import redact
+from xreview_tui.core.reviews import VERDICT_TURNS
 from xreview_tui.core.text import counted, one_line, well_formed
 from xreview_tui.integrations.output_files import output_path, write_output
 from xreview_tui.workflow import content, status
@@ -38,9 +39,10 @@ class Export(Struct, frozen=True):
 
 def gap(review: ReviewView) -> str | None:
     """Why a lack of findings in this review means nothing."""
-    answered = review.state == "answered" if review.foreign else review.verdict is not None
-    if answered and not (review.failure and review.turn_kind in ("start", "recheck")):
+    if review.verdict and not (review.failure and review.turn_kind in VERDICT_TURNS):
         return None
+    if review.foreign:
+        return f"Review {one_line(review.review_id)} is not in this ledger, and gives no verdict."
     cause = review.failure.message if review.failure else f"it is {review.state}."
     return f"Review {review.review_id} did not finish: {one_line(cause, 1000)}"
 

@@ -109,7 +109,7 @@ def objections(found: VerdictFile, digest: str, required: list[str]) -> Iterator
         yield Problem(said[0], f"{said[1]} {found.reason or ''}".strip())
     for check in found.checks:
         if (check.status, check.exit_code) != ("passed", 0):
-            yield Problem("check_failed", f"The check `{check.name}` did not pass: {check.status}.")
+            yield Problem("check_failed", f"The check `{check.name}` did not pass.")
     if found.round is None:
         if found.verdict == "PASS":
             yield Problem("part_missing", "No review stands behind the PASS.")

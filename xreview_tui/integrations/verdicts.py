@@ -103,7 +103,9 @@ def reserve(ctx: Context, path: str) -> None:
 def write_denied(ctx: Context, path: str, denial: Denial) -> None:
     """For a gate that its checks failed, before any reviewer was asked."""
     results = denial.details.get("checks")
-    _save(path, "FAIL", denial.message, results if isinstance(results, list) else ())
+    checks: list[CheckResult] = results if isinstance(results, list) else []
+    causes = [f"`{check.name}`: {check.detail}." for check in checks if check.status != "passed"]
+    _save(path, "FAIL", " ".join(causes) or denial.message, checks)
 
 
 def write(ctx: Context, path: str, view: ReviewView) -> None:
@@ -184,7 +186,8 @@ def judge(ctx: Context, path: str, base: str | None = None) -> Judgement:
     except FileNotFoundError:
         return Judgement(problems=[Problem("missing", f"There is no verdict file at {path}.")])
     except (OSError, ValueError, RecursionError) as error:
-        return Judgement(problems=[Problem("invalid", f"{path} is no valid verdict: {error}.")])
+        cause = getattr(error, "strerror", None) or error
+        return Judgement(problems=[Problem("invalid", f"{path} is no valid verdict: {cause}.")])
     digest = _digest_without(ctx, real)
     required = [redact(check["command"]) for check in project_table(ctx.root).get("check", ())]
     problems = list(objections(found, digest, required))

@@ -137,6 +137,7 @@ def _skill_view(ctx: Context, sandbox: Sandbox, shown: ReviewView) -> ReviewView
     return replace(
         shown,
         state=state,
+        mode="gate" if skill_files.was_gate(files) else "advisory",
         reviewer=reviewer,
         subject=one_line(str(files.meta.get("question") or "")),
         message=str(files.meta.get("last_response") or "") or None,

@@ -27,6 +27,7 @@ _FINDING = re.compile(
     r"(BLOCK|WARN|INFO)\b[\])*_ :|—–-]{0,8}(.*)"
 )
 _FINDING_END = re.compile(r"(?mi)^(#{1,2} |\W{0,4}verdict\W{0,4}:)")
+_ROUND = re.compile(r"(?mi)^\W{0,4}iteration\W{1,6}\d+ of \d")
 _EVIDENCE = re.compile(r"(?i)[\s—–-]{1,3}evidence:.*")
 _PLACE = re.compile(r"([\w./-]{1,200}\.\w{1,10}):(\d{1,8})")
 
@@ -72,6 +73,11 @@ def read_skill_files(sandbox: Sandbox) -> SkillFiles:
     if not (runtime or meta or damage):
         damage.append("it holds no state file")
     return SkillFiles(runtime, meta, messages, damage)
+
+
+def was_gate(files: SkillFiles) -> bool:
+    """The scripts record no mode, but only a gate's replies count rounds."""
+    return any(_ROUND.search(str(message.get("response"))) for message in files.messages)
 
 
 def usage_of(files: SkillFiles) -> Usage:

@@ -55,29 +55,19 @@ def _require_open(ctx: Context, name: str) -> ReviewView:
     return view
 
 
-def _authors(ctx: Context, provider: Provider, observer: Observer) -> tuple[str, ...]:
-    """The caller, the settings and the task come first, so that kinship stays refused."""
-    if authors_named(ctx, ()):
-        return ()
-    if (task := tasks.open_task(ctx)) and task.authors:
-        return task.authors
-    observer.notice(
-        f"The author is taken to be {provider.other}. "
-        "If that is wrong, run `xreview config set author NAME`."
-    )
-    return (provider.other,)
-
-
 def begin(ctx: Context, provider: Provider, asked: Request, observer: Observer) -> ReviewView:
     """`asked` holds the flags as they were given."""
     brief, is_gate = asked.brief, bool(_GATE_WORDS.search(asked.brief.constraints or ""))
     if is_gate and asked.paths and not brief.primary_target:
         # A gate covers the whole task, so its paths only say where to look hardest.
         brief = replace(brief, primary_target=well_formed("\n".join(asked.paths)))
+    # The caller, the settings and the task come before the guess, so that kinship stays refused.
+    task = tasks.open_task(ctx)
+    known = tuple(authors_named(ctx, ())) or (task.authors if task else ())
     request = replace(
         asked,
         mode="gate" if is_gate else "advisory",
-        authors=_authors(ctx, provider, observer),
+        authors=known or (provider.other,),
         reviewers=(provider.name,),
         model=asked.model
         or ctx.settings.profiles.get(provider.name, Profile()).model
@@ -85,7 +75,13 @@ def begin(ctx: Context, provider: Provider, asked: Request, observer: Observer) 
         brief=brief,
         lenient=True,
     )
-    return start.start(ctx, request, observer)
+    view = start.start(ctx, request, observer)
+    if not known:
+        observer.notice(
+            f"The author is taken to be {provider.other}. "
+            "If that is wrong, run `xreview config set author NAME`."
+        )
+    return view
 
 
 def ask(
