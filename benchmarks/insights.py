@@ -5,6 +5,7 @@ from datetime import date, timedelta
 
 from benchmarks.harness import XREVIEW, Row, command, interleaved, milliseconds, scratch_project
 from tests.insights.seeding import seed
+from tests.rig.project import until
 from xreview_tui.insights.turns import review_turn
 
 REVIEWS = 10_000
@@ -30,6 +31,7 @@ def measure() -> Iterator[Row]:
         ctx, samples = project.context(), []
         for n in range(5):
             samples.append(milliseconds(lambda n=n: review_turn(ctx, f"Task {n}.", "Done.", "s")))
+            until(lambda n=n: len(project.codex.calls) > n, "the review")
             project.assert_no_process_is_left()
         assert project.json("insights")["totals"]["answered"] == 5
         yield Row("handing an agent's turn to a background review", samples)

@@ -19,6 +19,7 @@ def test_an_empty_ledger_says_how_to_fill_it_and_stays_absent(project):
     assert "xreview start" in project.run("insights").out
     assert project.json("insights")["empty"]
     assert project.json("insights", "export") == project.json("escaped") == []
+    assert project.json("insights", "turns") == []
     assert "nothing to label" in project.run("adjudicate").out
     assert project.refused("study", "status") == "no_study"
     assert not (project.state / "ledger.sqlite3").exists()

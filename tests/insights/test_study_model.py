@@ -42,9 +42,29 @@ def test_a_study_pins_the_hubs_commit_and_scores_from_metadata(project):
     assert small == pytest.approx(same_metadata) != large
 
 
-def test_the_score_is_the_models_own_answer():
-    scorer = Scorer(MODEL, None, "{metadata} Answer Yes or No.")
-    assert scorer.score("Is Paris the capital of France?") > scorer.score("Is fire cold?")
+def test_the_score_is_the_chance_of_yes_with_which_the_model_would_start_its_reply():
+    from transformers import AutoModelForCausalLM, AutoTokenizer
+
+    question = "Is Paris the capital of France? Answer Yes or No."
+    tokenizer = AutoTokenizer.from_pretrained(MODEL)
+    chat = tokenizer.apply_chat_template(
+        [{"role": "user", "content": question}],
+        add_generation_prompt=True,
+        return_tensors="pt",
+        return_dict=True,
+    )
+    model = AutoModelForCausalLM.from_pretrained(MODEL).float()
+    reply = model.generate(
+        **chat, max_new_tokens=1, output_logits=True, return_dict_in_generate=True
+    )
+    chances, tokens = reply.logits[0][0].softmax(-1).topk(500)
+    words = [tokenizer.decode(token).strip().lower() for token in tokens]
+    yes, no = (
+        sum(chance for chance, word in zip(chances.tolist(), words, strict=True) if word == wanted)
+        for wanted in ("yes", "no")
+    )
+    score = Scorer(MODEL, None, "{metadata}").score(question)
+    assert score == pytest.approx(yes / (yes + no), abs=0.005)
 
 
 def test_a_folder_is_pinned_by_its_files(project, scratch):

@@ -55,6 +55,7 @@ def test_a_turn_review_runs_behind_the_agents_back_and_closes_itself(project):
     assert not list(project.base.glob("**/.review-sandboxes/[!.]*"))
     (group,) = project.json("insights", "--here", "--by", "subject,project")["groups"]
     assert (group["title"], group["totals"]["findings"]) == ("turn, project", 1)
+    assert "mean([]) divides by zero" in project.run("insights", "turns").out
     assert len(project.context().ledger.rows("SELECT 1 FROM study_scores")) == 1
 
 
@@ -62,6 +63,7 @@ def test_a_turn_with_no_change_is_reviewed_on_its_answer(project):
     project.commit()
     project.codex.plays(PASSES[1:])
     send(project, "What does mean do?", "It returns the median.")
+    until(lambda: project.codex.calls, "the review")
     project.assert_no_process_is_left()
 
     assert "It returns the median." in project.codex.prompt

@@ -5,7 +5,7 @@ from argparse import ArgumentParser
 from collections.abc import Iterator
 from pathlib import Path
 
-from xreview_tui.cli import output
+from xreview_tui.cli import output, render
 from xreview_tui.cli.arguments import (
     Args,
     add_review,
@@ -23,7 +23,9 @@ from xreview_tui.insights.figures import Report
 from xreview_tui.insights.labels import MEANINGS
 from xreview_tui.insights.packets import Desk, Packet, Summary
 from xreview_tui.insights.runs import Scope
+from xreview_tui.insights.turns import recent_turn_reviews
 from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.views import ReviewView
 
 _LISTED = 20
 
@@ -47,7 +49,12 @@ def _scope(args: Args) -> Scope:
 
 
 def configure_insights(parser: ArgumentParser) -> None:
-    parser.add_argument("action", nargs="?", choices=["export"], help="write metadata-only records")
+    parser.add_argument(
+        "action",
+        nargs="?",
+        choices=["export", "turns"],
+        help="write metadata-only records; or show this project's latest turn reviews",
+    )
     parser.add_argument(
         "--by",
         action="append",
@@ -77,11 +84,25 @@ def _report_lines(report: Report) -> Iterator[str]:
     yield from report.notes
 
 
+def _turn_lines(views: list[ReviewView]) -> Iterator[str]:
+    if not views:
+        yield "No turn is reviewed yet. Turn that on: xreview config set hook.turn_reviews true"
+    for view in views:
+        yield f"{view.review_id}: {render.state_text(view)}, reviewed by {view.reviewer}"
+        yield from (line for finding in view.findings for line in render.finding_lines(finding))
+        yield from (*render.verdict_lines(view), "")
+
+
 def run_insights(args: Args) -> int:
-    only_with(args, bool(args.action), "`insights export`", "format", "output")
+    only_with(args, args.action == "export", "`insights export`", "format", "output")
     only_with(args, not args.action, "plain `insights`", "by", "period")
-    if args.action:
+    only_with(args, args.action != "turns", "`insights` or `insights export`", "since", "until")
+    if args.action == "export":
         return _export(args)
+    if args.action == "turns":
+        views = recent_turn_reviews(context(args), _LISTED)
+        output.result(args.json, views, _turn_lines(views))
+        return EXIT_OK
     by = [name for names in args.by or () for name in names.split(",")]
     by += ["period"] if args.period else []
     report = log.report(context(args), by or ["direction"], args.period or "week", _scope(args))

@@ -37,9 +37,13 @@ def _report_lines(report: analysis.StudyReport) -> Iterator[str]:
     if report.strata:
         yield f"\nMATERIAL reviews missed by skipping K, with 95% intervals ({report.evidence}):"
     for stratum in report.strata:
-        rows = map(text.cells, (*stratum.thresholds, *stratum.coverages))
+        whole = stratum is report.strata[0]
+        rows = [
+            text.cells(r) for r in (*stratum.thresholds, *stratum.coverages) if whole or r.skips
+        ]
         yield f"\n{text.stratum_heading(stratum)}"
-        yield from (f"  {line}" for line in output.table([text.HEADING, *rows]))
+        table = output.table([text.HEADING, *rows]) if rows else ["Nothing would be skipped."]
+        yield from (f"  {line}" for line in table)
         yield f"  MATERIAL among what the rule skips by itself: {stratum.rule_alone}"
     yield from ("", report.conclusion, *report.notes)
 

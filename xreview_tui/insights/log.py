@@ -22,6 +22,7 @@ from xreview_tui.insights.runs import (
     Scope,
     logged_reviews,
     project_names,
+    without_cycle_search,
 )
 from xreview_tui.insights.turns import start_failures
 from xreview_tui.workflow.context import Context
@@ -90,6 +91,7 @@ class _Bucket:
         self.escapes: list[Escape] = []
 
 
+@without_cycle_search()
 def report(
     ctx: Context,
     by: Sequence[str] = ("direction",),

@@ -1,7 +1,10 @@
 """Every review in the ledger, reduced to what the log, the labels and the study need."""
 
+import gc
 import re
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import date
 from functools import cache
 from hashlib import sha256
@@ -112,6 +115,19 @@ class _Ended(Ended, frozen=True, kw_only=True):
 _STARTED, _ENDED = msgspec.json.Decoder(Started), msgspec.json.Decoder(_Ended)
 
 
+@contextmanager
+def without_cycle_search() -> Iterator[None]:
+    """Records hold no cycles, and searching a whole ledger's for some is a fifth of the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@without_cycle_search()
 def logged_reviews(ctx: Context, scope: Scope = EVERYTHING) -> list[Logged]:
     """Of every purpose, oldest first. A review that is only proposed has not happened."""
     if not ctx.ledger.path.exists():
@@ -131,13 +147,24 @@ def logged_reviews(ctx: Context, scope: Scope = EVERYTHING) -> list[Logged]:
     return found
 
 
+def _receipts(ledger: Ledger) -> Iterator[tuple[int, int, str, str, bytes, str]]:
+    """A few at a time, since each holds a whole answer."""
+    query = (
+        "SELECT rowid, review_uid, attempt_id, kind, CAST(body AS BLOB), sha256 FROM receipts "
+        "WHERE rowid > ? ORDER BY rowid LIMIT 100"
+    )
+    last = 0
+    while rows := ledger.rows(query, (last,)):
+        yield from rows
+        last = rows[-1][0]
+
+
 def _attempts(ledger: Ledger) -> dict[int, list[Attempt]]:
     """`Ledger.attempts` for all reviews at once. Whatever looks wrong is left to that method."""
     starts: list[tuple[int, Started, str]] = []
     ends: dict[str, Ended] = {}
     suspect: set[int] = set()
-    query = "SELECT review_uid, attempt_id, kind, CAST(body AS BLOB), sha256 FROM receipts"
-    for uid, attempt_id, kind, body, seal in ledger.rows(f"{query} ORDER BY rowid"):
+    for _, uid, attempt_id, kind, body, seal in _receipts(ledger):
         try:
             if sha256(body).hexdigest() != seal:
                 suspect.add(uid)

@@ -8,10 +8,10 @@ import msgspec
 
 from xreview_tui.core.errors import Refusal
 from xreview_tui.core.reviews import Request
-from xreview_tui.insights.side_projects import close_leftovers, count_toward, side_project
+from xreview_tui.insights.side_projects import close_leftovers, count_toward
 from xreview_tui.insights.study.collection import collect
 from xreview_tui.insights.turn_commit import commit_turn
-from xreview_tui.insights.turns import TURN_FILE, AgentTurn, note_start_failure, turns_folder
+from xreview_tui.insights.turns import TURN_FILE, AgentTurn, note_start_failure, turns_project
 from xreview_tui.runtime.locks import exclusively
 from xreview_tui.workflow import following
 from xreview_tui.workflow.context import Context
@@ -40,7 +40,7 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     root = Path(os.fsdecode(turn.root))
     ctx = Context(root, root, Path(os.fsdecode(turn.home)), turn.settings, turn.caller)
-    side = side_project(ctx, turns_folder(ctx.register()), ctx.caller)
+    side = turns_project(ctx)
     try:
         name = begin(ctx, side, turn)
     except Exception as error:

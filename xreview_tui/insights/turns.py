@@ -1,4 +1,4 @@
-"""Sending an agent's finished turn for a background review. The Stop hook imports only this."""
+"""Sending an agent's finished turn for a background review."""
 
 import os
 import subprocess
@@ -9,9 +9,11 @@ import msgspec
 
 from xreview_tui.core.settings import Settings
 from xreview_tui.core.text import counted, one_line, well_formed
+from xreview_tui.insights.side_projects import origins, side_project
 from xreview_tui.runtime import clock
 from xreview_tui.runtime.caller import Caller
 from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.views import ReviewView
 
 TURN_FILE = "AGENT-TURN.md"
 
@@ -66,9 +68,21 @@ def review_turn(ctx: Context, request: str, answer: str, session: str | None) ->
         )
 
 
-def turns_folder(project_id: str) -> str:
-    """Of the side project that holds a project's turn reviews, within the state folder."""
-    return f"turns/{project_id}"
+def turns_project(ctx: Context) -> Context:
+    """The side project that holds this project's turn reviews."""
+    return side_project(ctx, f"turn-reviews/{ctx.register()}", ctx.caller)
+
+
+def recent_turn_reviews(ctx: Context, limit: int) -> list[ReviewView]:
+    """Newest first."""
+    from xreview_tui.workflow.status import view
+
+    known = origins(ctx.ledger) if ctx.project_id else {}
+    if not (own := [name for name, origin in known.items() if origin == ctx.project_id]):
+        return []
+    side = turns_project(ctx)
+    reviews = [review for name in own for review in ctx.ledger.reviews(name, limit)]
+    return [view(side, r) for r in sorted(reviews, key=lambda review: -review.uid)[:limit]]
 
 
 def note_start_failure(ctx: Context, cause: str) -> None:

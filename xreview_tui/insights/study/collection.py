@@ -97,7 +97,9 @@ def _unscored(ctx: Context, study: Study, eligible: list[Logged], cohort: Cohort
     if cohort.stopped or study.id != latest_id(ctx):
         return []
     scored = {score.review_uid for score in study.scores}
-    return [review for review in eligible if review.uid not in scored]
+    # However the labels fall, collection stops within this many more.
+    room = max(0, study.plan.stop_at_reviews - len(scored) + cohort.excluded)
+    return [review for review in eligible if review.uid not in scored][:room]
 
 
 def collect(ctx: Context, on_progress: Callable[[int, int], None] | None = None) -> str | None:

@@ -54,7 +54,10 @@ def _locate(model: str, revision: str | None) -> tuple[Path, str]:
                     digest.update(os.fsencode(file.name) + file_digest(data, "sha256").digest())
         return Path(model), f"sha256:{digest.hexdigest()}"
     from huggingface_hub import snapshot_download
+    from huggingface_hub.utils import disable_progress_bars
 
+    if revision or not os.isatty(2):  # A pinned revision is nearly always in the cache already.
+        disable_progress_bars()
     wanted = [f"*{suffix}" for suffix in _MODEL_FILES]
     folder = Path(
         snapshot_download(model, revision=revision, allow_patterns=wanted, ignore_patterns="*/*")
@@ -74,10 +77,12 @@ class Scorer:
         self.pin = Pin(model, found, prompt)
 
     def _load(self, folder: Path) -> None:
+        import torch
         from transformers import AutoModelForCausalLM, AutoTokenizer
         from transformers.utils import logging
 
         logging.disable_progress_bar()
+        torch.set_num_threads(1)  # It runs beside the developer's own work.
         # Neither a model's own code nor pickled weights are ever run.
         safely = {"trust_remote_code": False, "local_files_only": True}
         self._tokenizer = AutoTokenizer.from_pretrained(folder, **safely)
