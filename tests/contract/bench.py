@@ -8,6 +8,7 @@ from pathlib import Path
 from tests.rig.project import Reviewer, until
 from tests.rig.scripts import answer
 from tests.rig.stand_ins import stand_in
+from xreview_tui.reviewers.profiles import cli_named
 from xreview_tui.runtime.identity import identify
 
 CLIS = ("claude", "codex", "kimi", "gemini", "opencode")
@@ -48,7 +49,12 @@ class Bench:
         is_plain = name == "command"
         self.reviewer = Reviewer(project.rig, name, _PLAIN) if is_plain else stand_in(project, name)
         self.sandbox = project.sandbox("r")
-        self.configure("")
+        if is_plain:
+            self.configure("")
+        else:  # Spares each test one start of Python.
+            first, rest = self.reviewer.program.read_text().split("\n", 1)
+            quick = f'[ "$1" != --version ] || exec echo {cli_named(name).tested_version}'
+            self.reviewer.program.write_text(f"{first}\n{quick}\n{rest}")
 
     def configure(self, toml):
         self.project.configure(f"{toml}\n{_COMMAND_PROFILE}")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.contract.bench import PASS, READ
+from tests.contract.bench import FOREVER, PASS, READ
 from xreview_tui.workflow import closing
 
 KEEP = ("--keep-sandbox", "--reason", "evidence")
@@ -73,6 +73,22 @@ def test_a_sandbox_that_became_a_link_is_unlinked(bench, outside):
     assert os.listdir(outside / "r") == ["precious"]
 
 
+def test_a_sandbox_that_becomes_a_link_in_mid_run_is_not_written_through(bench, outside):
+    moved, target = str(bench.project.base / "moved"), str(outside / "r")
+    bench.nursery.inject(f"""
+from xreview_tui.runtime.recorder import Recorder
+real, path = Recorder._write_live, {str(bench.sandbox)!r}
+def write_live(recorder):
+    if recorder.live.pid and not os.path.islink(path):
+        os.rename(path, {moved!r})
+        os.symlink({target!r}, path)
+    real(recorder)
+Recorder._write_live = write_live
+""")
+    bench.ends(bench.gate([FOREVER]), "mutation")
+    assert os.listdir(target) == ["precious"]
+
+
 def test_nothing_works_through_a_linked_folder_of_sandboxes(project, outside):
     (project.root / ".review-sandboxes").symlink_to(outside)
     assert project.run("checkpoint").out == "1\n"
@@ -85,6 +101,14 @@ def test_a_name_is_never_a_path(project, outside):
     for name in ("..", ".", "", "../calc.py", "link/r", str(outside), ".hidden"):
         assert project.refused("close", "stray.txt", name) == "unknown_review"
     assert (folder / "stray.txt").exists()
+
+
+@pytest.mark.skipif(os.geteuid() == 0, reason="root can read any folder")
+def test_a_folder_without_permission_is_an_error_and_not_0(project):
+    project.sandbox("r").mkdir(parents=True)
+    project.sandbox("r").parent.chmod(0)
+    assert project.refused("checkpoint") == "checkpoint_unreadable"
+    project.sandbox("r").parent.chmod(0o700)
 
 
 @pytest.mark.parametrize("what", ["a file", "a dangling link", "a loop"])

@@ -75,10 +75,12 @@ def test_ctrl_c_cancels_the_review(project):
     latch = project.latch()
     project.codex.plays([latch.step, *PASSES])
     heeds = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
-    with project.spawn(*START, **heeds) as caller:
-        latch.reached()
-        next(line for line in caller.stderr if line.startswith("codex "))  # It is following.
-        caller.send_signal(signal.SIGINT)
+    progress = project.base / "progress"
+    with progress.open("w") as stderr, project.spawn(*START, stderr=stderr, **heeds) as caller:
+        try:
+            until(lambda: "active" in progress.read_text(), "the caller to follow the review")
+        finally:
+            caller.send_signal(signal.SIGINT)
         review = json.loads(caller.communicate()[0])
     assert (caller.returncode, review["failure"]["code"]) == (130, "cancelled")
     project.assert_no_process_is_left()
@@ -176,6 +178,16 @@ def test_a_child_that_was_never_registered_is_found_by_its_marker(bench):
     kill(psutil.Process(reviewer).ppid())
     assert bench.project.json("close", "r")["closed"][0]["processes_stopped"] >= 1
     bench.assert_no_process_is_left()
+
+
+def test_where_the_kernel_neither_lists_nor_adopts_children_the_marker_finds_them(bench):
+    bench.nursery.inject("""
+from xreview_tui.runtime import processes
+from xreview_tui.workflow import runner
+processes._KERNEL_LISTS_CHILDREN, runner.adopt_orphans = False, lambda: False
+""")
+    leaves = "os.posix_spawnp('sleep', ['sleep', '9999'], os.environ, setsid=True)"
+    bench.ends(bench.gate([["python", leaves], child(), READ, PASS]), "completed")
 
 
 def test_a_stopped_supervisor_is_stuck_and_a_cancel_ends_it(bench):

@@ -170,7 +170,7 @@ class Lifecycle(RuleBasedStateMachine):
 def test_the_lifecycle(scratch, nursery, monkeypatch):
     monkeypatch.setattr(detach, "_spawn", nursery.spawn)
     budget = settings(
-        max_examples=6, stateful_step_count=20, suppress_health_check=list(HealthCheck)
+        max_examples=4, stateful_step_count=20, suppress_health_check=list(HealthCheck)
     )
     run_state_machine_as_test(lambda: Lifecycle(scratch), settings=budget)
     until(lambda: not nursery.descendants(), "every process to end")

@@ -9,26 +9,18 @@ import pytest
 from tests.contract.bench import CLIS, FOREVER
 
 STREAMS = Path(__file__).parent.parent / "data" / "streams"
-# The recording for each outcome, in the order of CLIS.
+# The recording for each outcome: one name for all, or one for each of CLIS.
 RECORDED = {
     "quota": "quota_subscription quota_subscription quota_403 quota_429 quota_429",
-    "rate_limited": "rate_limit rate_limit rate_limit rate_limit rate_limit",
+    "rate_limited": "rate_limit",
     "not_logged_in": "no_login no_login auth_401 auth_bad_key auth_401",
-    "provider_error": "server_error server_error server_error cut_drop cut_drop",
-    "context_overflow": "context_too_long context_too_long context_too_long - -",
-}
-# Not recorded: the provider's wording is put into another of that CLI's failures.
-REWORDED = {
-    "gemini": ("terminated", "The input token count exceeds the maximum number of tokens allowed"),
-    "opencode": ("Connection reset by server", "This model's maximum context length is 8192"),
+    "provider_error": "server_error",
+    "context_overflow": "context_too_long",
 }
 
 
 @cache
 def recording(cli, name):
-    if name == "-":
-        case = recording(cli, "cut_drop")
-        return case | {"stdout": case["stdout"].replace(*REWORDED[cli])}
     first, more = (json.loads((STREAMS / f"cases{n}.json").read_text()) for n in ("", "-more"))
     (case,) = (c for c in (*first, *more["cases"]) if (c["cli"], c["case"]) == (cli, name))
     return case | {"stdout": (STREAMS / case["stream"]).read_text()}
@@ -42,7 +34,8 @@ def replay(case):
 @pytest.mark.parametrize("outcome", RECORDED)
 @pytest.mark.parametrize("exits_0", [False, True], ids=["its_own_status", "exit_0"])
 def test_a_failure_in_the_clis_own_words(each, outcome, exits_0):
-    case = recording(each.name, RECORDED[outcome].split()[CLIS.index(each.name)])
+    names = RECORDED[outcome].split()
+    case = recording(each.name, names[CLIS.index(each.name) % len(names)])
     code = 0 if exits_0 else case["exit_code"]
     attempt = each.ends(each.gate([*replay(case), ["exit", code]]), outcome)
     assert attempt["exit_code"] == code

@@ -10,6 +10,7 @@ import pytest
 from tests.contract.bench import PASS, READ
 from tests.rig.scripts import answer, finding, says
 from xreview_tui import __version__
+from xreview_tui.reviewers.profiles import cli_named
 
 TOKEN = "sk-ant-api03-" + "Ab1" * 10
 OWN_KEY = "no shape gives this one away"
@@ -57,7 +58,7 @@ def test_the_first_receipt_precedes_the_launch_and_the_second_completes_it(each)
     assert attempt == attempt | {
         "prompt_bytes": len(prompt),
         "prompt_sha256": sha256(prompt).hexdigest(),
-        "cli_version": "2.1.358 (Claude Code)",
+        "cli_version": cli_named("claude").tested_version,
         "models_reported": [json.loads(naming)["model"]],
         "model_evidence": [sha256(naming).hexdigest()],
         "xreview_version": __version__,

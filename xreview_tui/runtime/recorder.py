@@ -80,6 +80,8 @@ class Recorder:
         sizes = [*self._marks, self.live.stdout_bytes]
         self.live.growth = [after - before for before, after in pairwise(sizes)]
         try:
+            if self._folder.is_symlink():
+                raise NotADirectoryError(errno.ENOTDIR, "it is a link")
             write_atomically(self._folder / sandbox.RUNTIME, msgspec.json.encode(self.live))
         except OSError as error:
             self._failed(error)

@@ -12,7 +12,7 @@ import msgspec
 from xreview_tui.core.ladder import Reviewer
 from xreview_tui.core.outcomes import FALLS_THROUGH
 from xreview_tui.core.receipts import Attempt, Usage
-from xreview_tui.reviewers.profiles import built_in, cli_named
+from xreview_tui.reviewers.profiles import cli_named
 from xreview_tui.runtime.attempt import Ask, Stage, attempt
 from xreview_tui.runtime.identity import identify
 from xreview_tui.runtime.locks import Hold
@@ -28,7 +28,6 @@ def warm_up() -> None:
     """What needs no job, and so can be done while the caller still takes the snapshot."""
     adopt_orphans()
     runtime_sha256()
-    built_in()
 
 
 def supervise(handed: bytes, lock: int) -> None:
