@@ -76,6 +76,7 @@ def test_something_missing_is_cited_by_its_gap_or_by_the_removed_line(found, lab
         ([flag(3, severity="WARN")], "false_alarm"),
         ([flag(None, file=None)], "false_alarm"),
         ([flag(15)], "false_alarm_at_site"),
+        ([flag(15, "made_up()")], "false_alarm_at_site"),
     ],
 )
 def test_any_serious_finding_on_a_control_is_a_false_alarm(flags, label):

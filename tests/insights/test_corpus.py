@@ -26,7 +26,7 @@ def commands(language):
             "proof.c",
             [[TOOLS["cc"], "-Wall", "-Werror", "proof.c", "-o", "proof"], ["./proof"]],
         ),
-        "bash": ("proof.sh", [[TOOLS["bash"], "-c", "ulimit -c 0; . ./proof.sh"]]),
+        "bash": ("proof.sh", [[TOOLS["bash"], "proof.sh"]]),
     }[language]
 
 

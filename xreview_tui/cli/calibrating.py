@@ -169,6 +169,12 @@ def _spend(ctx: Context, plan: planning.Plan, args: Args) -> int:
             running.run(ctx, plan, console, args.parallel)
         except KeyboardInterrupt:
             interrupted = True
+        except (Refusal, OSError):
+            if console.calibration:
+                output.note(
+                    f"Stopped. `xreview calibrate --resume {console.calibration.id}` goes on."
+                )
+            raise
     output.transient("")
     if console.calibration is None:
         return EXIT_INTERRUPTED

@@ -55,7 +55,7 @@ def sites(case: Case, variant: Variant) -> dict[str, Site]:
 
 
 def _points_at(citation: Citation, site: Site | None) -> bool:
-    if site is None or GROUNDED[citation.anchor] is False:
+    if site is None:
         return False
     quote = citation.quote or ""
     if citation.anchor == "removed" and "".join(quote.split()) in site.lacking:
@@ -68,12 +68,13 @@ def _points_at(citation: Citation, site: Site | None) -> bool:
 
 def _label(where: dict[str, Site], variant: Variant, flags: Sequence[Flag]) -> Label:
     raised = [flag.citation for flag in flags if flag.severity != "INFO"]
-    at_site = any(_points_at(citation, where.get(citation.file or "")) for citation in raised)
+    at_site = [c for c in raised if _points_at(c, where.get(c.file or ""))]
     if variant == "control":
         return "false_alarm_at_site" if at_site else "false_alarm" if raised else "quiet"
     if len({(citation.file, citation.line) for citation in raised}) > MOST_PLACES:
         return "scattered"
-    return "detected" if at_site else "missed"
+    # An invented quote earns no credit, though on a control it is an alarm all the same.
+    return "detected" if any(GROUNDED[c.anchor] is not False for c in at_site) else "missed"
 
 
 class _Sheet(Struct, frozen=True):

@@ -19,6 +19,12 @@ from xreview_tui.workflow.context import Context
 _COMMIT = (
     b"commit refs/heads/main\ncommitter Dev <dev@example.invalid> 1700000000 +0000\ndata 5\nwork\n"
 )
+# It is read once and deleted.
+_UNCOMPRESSED = {
+    "GIT_CONFIG_COUNT": "1",
+    "GIT_CONFIG_KEY_0": "pack.compression",
+    "GIT_CONFIG_VALUE_0": "0",
+}
 
 
 def _file(path: bytes, mode: int, data: bytes) -> bytes:
@@ -54,4 +60,5 @@ def stage(ctx: Context, case: Case, variant: Variant, folder: Path) -> None:
                 stream.write(_file(name.encode(), modes.get(name.encode(), FILE), text.encode()))
             stream.write(ending)
         stream.seek(0)
-        Git(folder, switched_off=("ignoreCase",)).run("fast-import", "--quiet", feed=stream)
+        git = Git(folder, _UNCOMPRESSED, switched_off=("ignoreCase",))
+        git.run("fast-import", "--quiet", "--depth=0", feed=stream)

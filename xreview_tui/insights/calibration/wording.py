@@ -26,7 +26,7 @@ UNPROVEN = (
 LIST_HEADINGS = ("id", "date", "corpus", "cases", "state", "detected")
 CASE_KEY = (
     "Defect, then control. ✓ detected, ✗ missed, * scattered; · quiet, ! false alarm, "
-    "# false alarm at the defect's place; - no result."
+    "# false alarm at the defect's place; ? no result."
 )
 LABEL_GLYPHS: dict[Label, str] = {
     "detected": "✓",
@@ -100,7 +100,7 @@ _FACTS: dict[str, Callable[[Score], str]] = {
     "evidence": lambda score: score.evidence,
     "model": lambda score: score.fence.model or "unknown",
     "CLI": lambda score: score.fence.cli_version or "unknown",
-    "prompt": lambda score: score.fence.prompt_version,
+    "prompt version": lambda score: score.fence.prompt_version,
 }
 _TOTALS: dict[str, Callable[[Column], str]] = {
     "reviews": lambda column: f"{column.reviews:,} of {column.planned:,}",
@@ -140,7 +140,7 @@ def labels_of(score: Score | None, case: str, variant: Variant) -> list[Label]:
 def by_case(report: Report) -> list[list[str]]:
     def cell(score: Score | None, case: str) -> str:
         pair = (labels_of(score, case, "defect"), labels_of(score, case, "control"))
-        return " ".join("".join(map(LABEL_GLYPHS.__getitem__, said)) or "-" for said in pair)
+        return " ".join("".join(map(LABEL_GLYPHS.__getitem__, said)) or "?" for said in pair)
 
     shown = seats(report)
     return [
@@ -165,8 +165,8 @@ def conclusions(report: Report) -> Iterator[str]:
         elif duel.evidence == "exploratory":
             verdict = "That is exploratory, and ranks nobody."
         yield (
-            f"Of {counted(duel.defects, 'defect')} that both reviewed, only {one} detected {first} "
-            f"and only {other} detected {second}. {verdict}"
+            f"Of {counted(duel.defects, 'defect')} that both reviewed, {one} detected {first} that "
+            f"{other} missed, and {other} {second} that {one} missed. {verdict}"
         )
 
 
