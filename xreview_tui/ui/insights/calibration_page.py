@@ -1,0 +1,58 @@
+"""One calibration, side by side, and the list of the others."""
+
+from collections.abc import Iterator
+
+from textual.content import Content
+
+from xreview_tui.insights.calibration import wording
+from xreview_tui.insights.calibration.corpus import VARIANTS
+from xreview_tui.insights.calibration.oracle import Label
+from xreview_tui.insights.calibration.results import Report, Score
+from xreview_tui.insights.rates import rate
+from xreview_tui.ui.insights.log_pages import notes
+from xreview_tui.ui.insights.plots import Cell, RateRow, heading, rate_plot, table
+from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, WARN, line
+from xreview_tui.ui.wording.blocks import BLANK, Block, said
+
+_RATE_STYLES = {"detected": GOOD, "false alarms": WARN, "blocked controls": BAD}
+_LABEL_STYLES = {"detected": GOOD, "missed": BAD, "scattered": BAD, "quiet": MUTED}
+
+
+def _outcome(score: Score | None, case: str) -> Content:
+    def glyphs(labels: list[Label]) -> Content:
+        parts = [(wording.LABEL_GLYPHS[x], _LABEL_STYLES.get(x, WARN)) for x in labels]
+        return Content.assemble(*parts) if parts else line("?", MUTED)
+
+    return Content(" ").join(glyphs(wording.labels_of(score, case, kind)) for kind in VARIANTS)
+
+
+def calibration_page(reports: list[Report], shown: Report | None) -> Iterator[Block]:
+    if shown is None:
+        for paragraph in wording.EMPTY:
+            yield from (said(paragraph), BLANK)
+        return
+    seats, rows = wording.seats(shown), list[RateRow]()
+    yield heading(wording.title(shown))
+    for name, read in wording.RATES.items():
+        style = _RATE_STYLES.get(name, ACCENT)
+        rows.append((name, None, f"bold {style}"))
+        rows += [(who, read(score) if score else rate(0, 0), style) for who, _, score in seats]
+    yield from (rate_plot(rows), BLANK)
+    if conclusions := list(wording.conclusions(shown)):
+        yield from (*map(said, conclusions), BLANK)
+    names, *facts = wording.facts(shown)
+    headed: list[list[Cell]] = [[line(name, MUTED), *cells] for name, *cells in facts]
+    yield from (table([names, *headed]), BLANK)
+    yield from (*notes(wording.caveats(shown)), BLANK)
+    cases: list[list[Cell]] = [
+        [wording.case_name(c.name), *(_outcome(score, c.name) for _, _, score in seats), c.about]
+        for c in shown.cases
+    ]
+    yield from (heading("Case by case"), said(wording.CASE_KEY, MUTED))
+    yield table([["case", *names[1:], "defect"], *cases])
+    if len(reports) > 1:
+        listed = [
+            [line(cell, f"bold {ACCENT}" * (one is shown)) for cell in wording.list_row(one)]
+            for one in reports
+        ]
+        yield from (BLANK, heading("Calibrations"), table([wording.LIST_HEADINGS, *listed]))
