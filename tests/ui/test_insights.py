@@ -87,6 +87,7 @@ async def test_calibrations_stand_side_by_side_in_ascii_too(project):
         await user.presses("4")
         await user.sees("Calibration 2", "8 of 20  19.1 to 63.9%", "0 of 20  0.0 to 16.8%")
         assert user.screen.isascii()
+        assert "===*===" in user.line_with("8 of 20")
         await user.presses("o")
         await user.sees("Calibration 1", "no data", "xreview calibrate --resume 1")
 
