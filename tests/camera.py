@@ -1,4 +1,7 @@
-"""A picture of the control room's screen, as a PNG. It needs Chromium and the Fira Code font."""
+"""A picture of the control room's screen, as a PNG.
+
+It needs Chromium and the Fira Code font. With pngquant, the file is a third of the size.
+"""
 
 import math
 import re
@@ -32,3 +35,5 @@ def develop(svg, target, browser):
             *(f"--window-size={width},{height}", f"--screenshot={target}"),
         )
         subprocess.run([browser, *options, page.as_uri()], check=True, capture_output=True)
+    if shutil.which("pngquant"):
+        subprocess.run(["pngquant", "--nofs", "--force", "--output", target, target], check=True)

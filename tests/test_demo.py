@@ -1,5 +1,6 @@
 """The demo: what it holds, that it can be finished, and that it stays in its own folder."""
 
+import asyncio
 import json
 import os
 import shlex
@@ -10,11 +11,14 @@ import sys
 import pytest
 
 from tests.rig.project import until
+from tests.ui.driver import control_room
+from tests.ui.tour import tour
 from xreview_tui.demo import guide
 from xreview_tui.demo.defects import DEFECTS
 from xreview_tui.demo.layout import GATE, ORPHAN, PAGING, PLAN, Layout
 from xreview_tui.demo.stage import staged
-from xreview_tui.workflow import cleanup, closing, completion, continuing, triage
+from xreview_tui.ui.demo_room import DemoRoom
+from xreview_tui.workflow import cleanup, continuing, triage
 from xreview_tui.workflow.following import wait
 from xreview_tui.workflow.status import overview, status
 
@@ -36,7 +40,7 @@ def recheck(ctx, name):
     return wait(ctx, name)
 
 
-def test_following_the_guide_completes_the_task(project, temp):
+async def test_following_the_guide_completes_the_task(project, temp):
     with staged(HELD, temp) as demo:
         ctx = demo.ctx
         views = {view.review_id: view for view in overview(ctx)}
@@ -46,31 +50,13 @@ def test_following_the_guide_completes_the_task(project, temp):
         assert (views[GATE].verdict, views[GATE].labels) == ("FAIL", ("scripted",))
         assert [finding.grounded for finding in views[GATE].findings] == [True] * 4
 
-        demo.set_pace(0)
-        assert wait(ctx, PAGING).runtime.progress.permission_denials == 1
-        assert wait(ctx, PLAN).verdict == "PASS"
-        for name in ("F-01", "F-03"):
-            continuing.debate(ctx, GATE, name, "That cannot happen.")
-            argued = wait(ctx, GATE)
-        said = {f.id: f.debate[0].status for f in argued.findings if f.debate}
-        assert said == {"F-01": "stands", "F-03": "withdrawn"}
-
-        for target in ((GATE, "F-01"), (GATE, "F-02"), (PAGING, "F-01")):
-            advice = guide.next_step(ctx)
-            assert (advice.action, target[1] in advice.text) == ("mark", True)
-            triage.mark(ctx, [target], "agree")
-            assert len(guide.fix_what_was_agreed(ctx)) == 1
-        assert guide.next_step(ctx).action == "recheck"
-        assert recheck(ctx, GATE).verdict == "PASS"
-        assert marks(status(ctx, PAGING)) == {"F-01": "resolved"}
-        assert guide.next_step(ctx).action == "orphans"
-        assert closing.close(ctx, [ORPHAN], force=True).closed[0].processes_stopped
-        assert guide.next_step(ctx).action == "close"
-        closing.close_many(ctx, only_orphans=False)
-        assert guide.next_step(ctx).action == "complete"
-        assert completion.complete(ctx).completed
+        async with control_room(ctx, (120, 34), make=DemoRoom) as user:
+            await tour(user, demo, lambda _: asyncio.sleep(0))
+        assert status(ctx, PAGING).runtime.progress.permission_denials == 1
+        settled = {f.id: (f.mark, f.marked_by) for f in status(ctx, GATE).findings[:3]}
+        fixed = ("resolved", "reviewer")
+        assert settled == {"F-01": fixed, "F-02": fixed, "F-03": ("withdrawn", "reviewer")}
         assert "scripted" in (ctx.root / "final-report.md").read_text()
-        assert guide.next_step(ctx).action == "history"
     assert (list(temp.iterdir()), project.processes()) == ([], [])
     assert os.environ["XREVIEW_HOME"] == str(project.state) and not project.state.exists()
 
@@ -113,7 +99,9 @@ def test_it_runs_inside_any_agent_and_leaves_nothing(project, temp):
     assert project.claude.calls == project.codex.calls == []
 
 
-def test_it_is_cleaned_up_after_a_kill_and_spares_an_editor(project, temp):
+def test_it_is_cleaned_up_after_a_kill_and_spares_what_is_the_users(project, temp):
+    (own_theme := project.state / "themes" / "mine.toml").parent.mkdir(parents=True)
+    own_theme.touch()
     script = (
         "import subprocess, sys, pathlib; from xreview_tui.demo.stage import staged\n"
         f"with staged({HELD}, pathlib.Path(sys.argv[1])):\n"
@@ -125,6 +113,7 @@ def test_it_is_cleaned_up_after_a_kill_and_spares_an_editor(project, temp):
         demo.send_signal(signal.SIGKILL)
     until(lambda: not list(temp.iterdir()), "the folder to go")
     until(lambda: [process.pid for process in project.processes()] == [editor], "the processes")
+    assert own_theme.exists()
 
 
 def test_without_a_terminal_the_control_room_and_the_demo_say_so(project):

@@ -40,6 +40,7 @@ def test_a_moved_replaced_or_broken_project_never_reads_as_clear(project):
     (project.base / "before").mkdir()
     assert states(project) == {"project": (False, 0, 0), "before": (True, None, 1)}
 
+    project.context().ledger.save_project("side", project.state / "adjudication", "")
     assert open_context(moved).project_id
     assert states(project) == {"project": (False, 0, 0), "after": (False, 1, 1)}
 

@@ -58,8 +58,10 @@ def _about_findings(ctx: Context) -> Advice | None:
             continue
         name = finding.id if finding.review_id == GATE else finding.key
         if defect.excused_at(ctx.root):
-            return Advice(f"{name} is a false alarm. Select it, press {{key}} and argue.", "debate")
-        return Advice(f"{name} is real. Mark it agree with {{key}}; a script fixes it.", "mark")
+            return Advice(f"{name} is a false alarm. Go to it, press {{key}} and argue.", "debate")
+        return Advice(
+            f"Go to {name} in pane 2, press {{key}} and agree. A script fixes it.", "mark"
+        )
     return None
 
 
@@ -85,8 +87,7 @@ def next_step(ctx: Context) -> Advice:
     if running:
         return Advice(f"{running[0]} is at work. Select it to watch.")
     if not gate.holds:
-        name = next(iter(gate.items), GATE)
-        return Advice(f"The gate must see this content: recheck {name} with {{key}}.", "recheck")
+        return Advice("The gate has not passed this content. {key} shows the way.", "complete")
     if views:
         return Advice("Close each review with {key}, until the checkpoint reads 0.", "close")
     return Advice("All three conditions hold. Press {key} to complete the task.", "complete")

@@ -1,6 +1,7 @@
 """The scripted reviewer's answer, from its prompt and the files in front of it."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -96,10 +97,9 @@ def _review(prompt: str, root: Path) -> Json:
         in_view = defect.file in files and (defect.seen_by_gate or not is_gate)
         if present and in_view and all(entry.mark == "resolved" for entry in known):
             claims.append(_claim(defect, root, "new", None, defect.explanation))
-    verbs = {"new": "New", "stands": "Stands", "fixed": "Fixed"}
-    lines = [f"- {verbs[claim['status']]}: {claim['title']}" for claim in claims]
-    summary = "\n".join(lines) or "I found nothing to add."
-    return _answer(f"I read {', '.join(files) or 'the change'}.\n\n{summary}", claims)
+    tally = Counter(claim["status"] for claim in claims)
+    summary = ", ".join(f"{count} {status}" for status, count in tally.items()) or "none"
+    return _answer(f"I read {', '.join(files) or 'the change'}. Findings: {summary}.", claims)
 
 
 def judge(prompt: str, root: Path) -> Json:

@@ -95,7 +95,7 @@ def _write_settings(layout: Layout) -> None:
         "scripted": profile | {"cli": "claude", "pool": "scripted"},
         "scripted-2": profile | {"cli": "codex", "pool": "scripted-2"},
     }
-    table = {"author": ["claude"], "reviewers": [*profiles], "quiet_after": 12}
+    table = {"author": ["claude"], "reviewers": [*profiles], "quiet_after": 9}
     (layout.home / "config.toml").write_text(
         tomli_w.dumps(own | table | {"profiles": profiles}), "utf-8"
     )
@@ -159,7 +159,11 @@ def _crash_a_review(demo: Demo) -> None:
 def _start_reviews(demo: Demo) -> None:
     ctx = demo.ctx
     ctx.ledger.save_fact(ctx.register(), "demo", "", True)
-    brief = Brief(task="Let customers page through their orders and refund them; expire tokens.")
+    brief = Brief(
+        task="Add refunds and paging, and let tokens expire.",
+        goal="Customers get their money back without writing to support.",
+        requirements="No order pays out more than it took in. A token lasts one hour.",
+    )
     second = Request(reviewers=("scripted-2",))
     start(ctx, msgspec.structs.replace(second, review_id=ORPHAN, paths=("shop/api.py",)))
     start(ctx, Request(review_id=GATE, mode="gate", brief=brief))

@@ -129,7 +129,7 @@ def read_theme(path: Path) -> ThemeFile:
         table["dark"] = Color.parse(table["background"]).brightness < 0.5
     # Textual would wash these toward white or black, and so toward each other.
     exact = {f"text-{key}": table[key] for key in _TEXT_COLOURS if key in table}
-    table["variables"] = exact | table.get("variables", {})
+    table["variables"] = exact | {"border-blurred": "#808080"} | table.get("variables", {})
     description = one_line(table.pop("description", ""))
     return ThemeFile(Theme(theme_name(path.stem), **table), description, path)
 

@@ -63,8 +63,16 @@ def _look(ctx: Context, project_id: str, root: Path) -> ProjectView:
         return ProjectView(id=project_id, root=root, current=current, problem=str(error))
 
 
+def _is_xreviews_own(ctx: Context, root: Path) -> bool:
+    """Turn reviews and blind adjudication run in side projects beside the ledger."""
+    home = ctx.home.resolve()
+    return root.is_relative_to(home / "turn-reviews") or root == home / "adjudication"
+
+
 def list_projects(ctx: Context) -> list[ProjectView]:
     """This one first, known to the ledger or not, and those that are gone last."""
-    known = {ctx.project_id: ctx.root} | (ctx.ledger.projects() if ctx.ledger.path.exists() else {})
+    recorded = ctx.ledger.projects() if ctx.ledger.path.exists() else {}
+    users = {name: root for name, root in recorded.items() if not _is_xreviews_own(ctx, root)}
+    known = {ctx.project_id: ctx.root} | users
     views = [_look(ctx, project_id, root) for project_id, root in known.items()]
     return sorted(views, key=lambda view: view.gone)

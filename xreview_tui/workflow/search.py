@@ -97,7 +97,7 @@ class History:
             name=entry.review_id,
             at=at,
             outcome=seen.verdict or ("failed" if seen.failure else "no verdict"),
-            about=", ".join((entry.mode, seen.reviewer or entry.reviewer, *seen.labels)),
+            about=", ".join(dict.fromkeys((entry.mode, seen.reviewer or "", *seen.labels))),
             excerpt=excerpt,
         )
 
@@ -119,4 +119,4 @@ class History:
 
 def _excerpt(text: str, at: int) -> str:
     start = max(text.rfind("\n", 0, at) + 1, at - _AROUND)
-    return one_line(text[start : at + 4 * _AROUND].partition("\n")[0])
+    return one_line(text[start : at + 4 * _AROUND].partition("\n")[0].lstrip(">#- "))

@@ -50,15 +50,14 @@ class TextPane(VerticalScroll, can_focus=False):
 class PanedScreen(RoomScreen[Result]):
     DEFAULT_CSS = """
     PanedScreen .pane {
-        border: round $foreground 30%; border-title-color: $foreground;
+        border: round $border-blurred; border-title-color: $foreground;
         border-subtitle-color: $foreground; background: $background;
         scrollbar-background: $background;
     }
-    PanedScreen .pane:ansi { border: round ansi_bright_black; }
     PanedScreen .pane:focus {
-        border: round $primary; border-title-style: bold; background-tint: transparent;
+        border: round $border; border-title-style: bold; background-tint: transparent;
     }
-    PanedScreen .pane:focus:nocolor { border: heavy $primary; }
+    PanedScreen .pane:focus:nocolor { border: heavy $border; }
     """
     BINDINGS = [*shared_keys("down", "up", "page_down", "page_up", "top", "bottom")]
 

@@ -1,0 +1,88 @@
+"""The demo from its first screen to completion, by doing only what its guide line says."""
+
+
+async def _select(user, pane, rows, key):
+    await user.waits_until(lambda: key in rows.row_keys, key)
+    await user.presses(pane, "g")
+    while rows.key != key:
+        assert rows.key != rows.row_keys[-1], user.screen
+        await user.presses("j")
+
+
+async def select_review(user, name):
+    await _select(user, "1", user.app.main.reviews, name)
+
+
+async def select_finding(user, key):
+    await _select(user, "2", user.app.main.findings, key)
+
+
+async def argue(user, key, position, reply):
+    await select_finding(user, key)
+    await user.presses("d")
+    await user.types(position)
+    await user.presses("enter")
+    await user.sees(reply)
+
+
+async def agree(user, key, advice):
+    await user.sees(advice)
+    await select_finding(user, key)
+    await user.presses("m", "a")
+    await user.no_longer_sees(advice)
+
+
+async def tour(user, demo, look):
+    """`look` is awaited at each screen worth seeing."""
+    await user.sees("DEMO, scripted", "CHECKPOINT 4", "2 running", "1 orphan")
+    await user.presses("C")
+    await user.sees("Blocked: 3 of the 3")
+    await look("completion-blocked")
+    await user.presses("escape")
+
+    demo.set_pace(0)
+    await argue(user, "refund-gate/F-01", "The signature covers exp already.", "stands:")
+    await look("debate")
+    await agree(user, "refund-gate/F-01", "Go to F-01")
+    await agree(user, "refund-gate/F-02", "Go to F-02")
+    await user.sees("F-03 is a false alarm")
+    await argue(user, "refund-gate/F-03", "The API checks the sign.", "withdrawn:")
+    await agree(user, "order-paging/F-01", "Go to order-paging/F-01")
+
+    await user.sees("Select refund-gate and recheck with r")
+    await select_review(user, "refund-gate")
+    await user.presses("r")
+    await user.sees("Recheck refund-gate?")
+    await user.presses("enter")
+    await user.sees("left an orphan. Press o")
+    await user.presses("o")
+    await user.sees("Still running")
+    await look("orphans")
+    await user.presses("c")
+    await user.sees("Close cache-spike?")
+    await user.presses("y")
+    await user.sees("No orphans.")
+    await user.presses("escape")
+
+    await user.sees("Close each review with c")
+    for left, name in enumerate(["rollout-plan", "order-paging", "refund-gate"]):
+        await select_review(user, name)
+        await user.presses("c")
+        await user.sees(f"Close {name}?")
+        await user.presses("y")
+        await user.sees(f"CHECKPOINT {2 - left}")
+    await user.sees("Press C to complete")
+    await user.presses("C")
+    await user.sees("All three hold")
+    await look("completion-allowed")
+    await user.presses("enter")
+    await user.sees("Completed.")
+    await user.presses("escape")
+    await user.sees("H has the report")
+    await user.presses("H", "/")
+    await user.types("expired")
+    await user.presses("enter")
+    await user.sees("2 results")
+    await user.presses("j")
+    await user.sees("1. start")
+    await look("history")
