@@ -78,12 +78,13 @@ def test_a_long_prompt_arrives_whole_and_as_text(project, cli):
     project.write("notes.txt", "text that only a mention would bring in\n")
     project.git("add", "notes.txt")
     project.git("commit", "-q", "-m", "notes")
-    skill = "---\nname: deploy\ndescription: Deploys\n---\ntext from a skill\n"
-    for folder in (".agents", ".claude", ".codex", ".gemini", ".kimi-code", ".config/opencode"):
-        cli.home_file(f"{folder}/skills/deploy/SKILL.md", skill)
+    # Codex passes over a name that two skills share.
+    for folder, name in ((".agents", "deploy"), (".codex", "ship"), (".claude", "deploy")):
+        skill = f"---\nname: {name}\ndescription: A skill\n---\ntext from a skill\n"
+        cli.home_file(f"{folder}/skills/{name}/SKILL.md", skill)
     odd = "@property ${cwd} ${base_prompt} ${AgentSkills} $ARGUMENTS {file:notes.txt} !`ls` é\u2028"
     lines = [f"{number:06} {'x' * 92}" for number in range(3000)]
-    project.write("big.txt", "\n".join(["/help", odd, "a CR\r", *lines, "@notes.txt $deploy\n"]))
+    project.write("big.txt", "\n".join(["/help", odd, "a CR\r", *lines, "@notes.txt $ship\n"]))
 
     view = review(project, cli, "--question", "/deploy with $deploy, $skill-creator and @notes.txt")
 

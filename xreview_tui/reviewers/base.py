@@ -161,7 +161,7 @@ def ask(
             capture_output=True,
             text=True,
             errors="replace",
-            timeout=30,
+            timeout=60,  # Gemini needs half of that just to start on a busy machine.
         )
     except (OSError, subprocess.TimeoutExpired):
         return None

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -232,6 +233,10 @@ class Gemini(Cli):
 
     def parser(self, launch: Launch) -> GeminiParser:
         return GeminiParser()
+
+    def version(self, reviewer: Reviewer, environment: Environment) -> str | None:
+        with tempfile.TemporaryDirectory() as home:  # Even this leaves stray files in its home.
+            return super().version(reviewer, environment | {"GEMINI_CLI_HOME": home})
 
     def logged_in(self, reviewer: Reviewer, environment: Environment) -> bool | None:
         """A key or a token may also be in the system's keychain, where only Gemini can look."""
