@@ -189,17 +189,22 @@ class Ledger(Database):
     def task_findings(self, task_id: int) -> list[Finding]:
         return self._findings("r.task_id = ?", task_id)
 
-    def inbox(self, project_id: str) -> list[Finding]:
-        """What waits for a decision in the open tasks, and every transfer not yet seen."""
-        return self._findings(
-            "r.project_id = ? AND f.in_inbox AND r.task_id IS NOT NULL AND (r.status = 'open' OR "
-            f"f.mark IN ({_TRANSFERS}) OR "
-            "r.task_id IN (SELECT id FROM tasks WHERE status = 'open'))",
-            project_id,
+    def _findings_among(self, serials: str, where: str, project_id: str) -> list[Finding]:
+        """Starts from `serials`, so that the cost does not grow with the project's history."""
+        rows = self.rows(
+            "SELECT f.body FROM findings f CROSS JOIN reviews r ON f.review_uid = r.uid "
+            f"WHERE f.serial IN ({serials}) AND r.project_id = ?1 AND {where} ORDER BY f.serial",
+            (project_id,),
         )
+        return [decode(body, Finding) for (body,) in rows]
+
+    def inbox(self, project_id: str) -> list[Finding]:
+        """What waits for a decision in open tasks and reviews, and every transfer not yet seen."""
+        serials = f"{_TRANSFERRED} UNION ALL {_OF_OPEN_WORK}"
+        return self._findings_among(serials, "f.in_inbox AND r.task_id IS NOT NULL", project_id)
 
     def transferred(self, project_id: str) -> list[Finding]:
-        return self._findings(f"r.project_id = ? AND f.mark IN ({_TRANSFERS})", project_id)
+        return self._findings_among(_TRANSFERRED, "TRUE", project_id)
 
     def save_finding(self, project_id: str, finding: Finding) -> None:
         self.rows(
@@ -258,7 +263,12 @@ class Ledger(Database):
         self.rows("DELETE FROM facts WHERE scope = ? AND kind = ? AND key = ?", (scope, kind, key))
 
 
-_TRANSFERS = ", ".join(f"'{mark}'" for mark in marks.TRANSFERS)
+_TRANSFERRED = f"SELECT serial FROM findings WHERE mark IN {marks.TRANSFERS}"
+_OF_OPEN_WORK = """
+    SELECT serial FROM findings WHERE review_uid IN (
+        SELECT uid FROM reviews WHERE project_id = ?1 AND status = 'open'
+        UNION ALL SELECT uid FROM reviews WHERE task_id IN (
+            SELECT id FROM tasks WHERE project_id = ?1 AND status = 'open'))"""
 _Row = tuple[str, str, str, str]
 
 

@@ -95,6 +95,7 @@ def _with_exchange(
     old: Finding, new: Finding, turn: Turn, statements: list[Statement], reviewer: str, message: str
 ) -> Finding:
     claims = [s.claim for s in statements if referenced_key(s.claim, old.review_id) == old.key]
+    texts = list(dict.fromkeys([*(claim.explanation for claim in claims), message]))
     settled = new.mark != old.mark and not marks.is_open(new)
     exchange = Exchange(
         at=turn.ended_at or "",
@@ -102,7 +103,9 @@ def _with_exchange(
         stance=old.mark,
         position=turn.text or "",
         reviewer=reviewer,
-        reply="\n\n".join(filter(None, dict.fromkeys([*(c.explanation for c in claims), message]))),
+        reply="\n\n".join(
+            t for t in texts if not any(t != other and t in other for other in texts)
+        ),
         status="stands" if not settled else "fixed" if new.mark == "resolved" else "withdrawn",
         reviewer_moved=settled or new.severity != old.severity or new.sources != old.sources,
     )

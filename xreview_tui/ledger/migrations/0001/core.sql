@@ -60,7 +60,7 @@ CREATE TABLE findings (
     body TEXT NOT NULL,
     UNIQUE (review_uid, id)
 );
-CREATE INDEX findings_in_inbox ON findings (review_uid) WHERE in_inbox;
+CREATE INDEX findings_by_mark ON findings (mark) WHERE mark IS NOT NULL;
 
 -- Prompts, diffs and changed files, compressed and named by their SHA-256.
 CREATE TABLE blobs (
