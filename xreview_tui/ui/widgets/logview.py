@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 
 from rich.cells import cell_len
@@ -36,7 +37,8 @@ def _shown(data: bytes) -> str:
     return printable(re.sub(r"[\t\r\n]", " ", data.decode("utf-8", "surrogateescape")))
 
 
-def _wrapped(data: bytes, width: int) -> Iterator[bytes]:
+@lru_cache(maxsize=64)
+def _wrapped(data: bytes, width: int) -> list[bytes]:
     body = data.rstrip(b"\n").removesuffix(b"\r")
     if body.isascii():
         starts = list(range(0, len(body), width)) or [0]
@@ -50,7 +52,7 @@ def _wrapped(data: bytes, width: int) -> Iterator[bytes]:
                 used = 0
             used += cell_len(seen)
             offset += len(character.encode("utf-8", "surrogateescape"))
-    return (data[start:end] for start, end in zip(starts, [*starts[1:], len(data)], strict=True))
+    return [data[start:end] for start, end in zip(starts, [*starts[1:], len(data)], strict=True)]
 
 
 class LogView(Widget, can_focus=True):
