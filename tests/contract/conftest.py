@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from tests.contract.bench import REVIEWERS, Bench
@@ -23,4 +25,6 @@ def bench(project, nursery, monkeypatch):
 @pytest.fixture(params=REVIEWERS)
 def each(request, bench):
     """The same, once for every reviewer."""
+    if sys.platform == "linux":  # All its processes are the nursery's: teardown needs no scan.
+        bench.project.processes = bench.nursery.descendants
     return Bench(bench.project, bench.nursery, request.param)

@@ -14,6 +14,7 @@ import subprocess
 import sys
 import threading
 from importlib import import_module
+from pathlib import Path
 
 import psutil
 
@@ -41,7 +42,11 @@ class Nursery:
             return int(self._control.recv(20)), ours
 
     def descendants(self):
-        found = psutil.Process(self._process.pid).children(recursive=True)
+        pid = self._process.pid
+        listed = Path(f"/proc/{pid}/task/{pid}/children")
+        if listed.exists() and not any(identify(int(n)) for n in listed.read_text().split()):
+            return []  # It adopts every orphan, so this spares a scan of all processes.
+        found = psutil.Process(pid).children(recursive=True)
         return [process for process in found if identify(process.pid)]
 
     def clear(self):
@@ -56,10 +61,12 @@ class Nursery:
 
 
 def serve():
+    from xreview_tui.core.redaction import redact
     from xreview_tui.reviewers.profiles import built_in, cli_named
     from xreview_tui.workflow.runner import warm_up
 
     warm_up()
+    redact("token")  # Compiles the patterns.
     import_module("xreview_tui.workflow.closing")
     for name in (*built_in(), "command"):
         cli_named(name)

@@ -22,12 +22,15 @@ from xreview_tui.workflow.choosing import exhausted_pools, remember_exhausted
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.job import Job, Seat
 from xreview_tui.workflow.settle import settle
+from xreview_tui.workflow.status import Record
 
 
 def warm_up() -> None:
     """What needs no job, and so can be done while the caller still takes the snapshot."""
     adopt_orphans()
     runtime_sha256()
+    for kind in (Job, Record):  # msgspec keeps what it works out about a type.
+        msgspec.msgpack.Decoder(kind)
 
 
 def supervise(handed: bytes, lock: int) -> None:
