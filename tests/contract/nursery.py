@@ -5,6 +5,7 @@ also adopts whatever they leave behind, so no leak escapes notice by changing it
 """
 
 import contextlib
+import ctypes
 import gc
 import json
 import os
@@ -65,6 +66,8 @@ def serve():
     from xreview_tui.reviewers.profiles import built_in, cli_named
     from xreview_tui.workflow.runner import warm_up
 
+    if sys.platform == "linux":  # PR_SET_CHILD_SUBREAPER, without relying on the code under test.
+        assert ctypes.CDLL(None).prctl(36, 1, 0, 0, 0) == 0
     warm_up()
     redact("token")  # Compiles the patterns.
     import_module("xreview_tui.workflow.closing")

@@ -29,7 +29,7 @@ SCRIPTS = {
     "crash": [*PASSES, ["exit", 1]],
 }
 plays = st.sampled_from(list(SCRIPTS))
-contents = st.sampled_from(["one", "two"])
+endings = st.sampled_from(["answer", "kill", "answer", "cancel", "answer"])
 
 
 @dataclass
@@ -54,7 +54,8 @@ class Lifecycle(RuleBasedStateMachine):
         self.reviews = {}
         self.running = None  # its name, what it will say, of which content, and its latch
         self.latest_round = None
-        self.edit("one")
+        self.content = None
+        self.edit()
 
     def teardown(self):
         try:
@@ -74,12 +75,19 @@ class Lifecycle(RuleBasedStateMachine):
 
     @initialize(play=plays)
     def first(self, play):
-        self.round("a", play)
+        self.whole_round("a", play, "answer")
 
-    @rule(content=contents)
-    def edit(self, content):
-        self.content = content
-        self.project.write("notes.txt", content)
+    @rule()
+    def edit(self):
+        """Every second edit brings the earlier content back."""
+        self.content = "two" if self.content == "one" else "one"
+        self.project.write("notes.txt", self.content)
+
+    @precondition(lambda self: not self.running)
+    @rule(name=st.sampled_from("ab"), play=plays, how=endings)
+    def whole_round(self, name, play, how):
+        self.round(name, play)
+        self.end(how)
 
     @rule(name=st.sampled_from("ab"), play=plays)
     def round(self, name, play):
@@ -100,7 +108,7 @@ class Lifecycle(RuleBasedStateMachine):
         self.running = (name, play, self.content, latch)
 
     @precondition(lambda self: self.running)
-    @rule(how=st.sampled_from(["answer", "answer", "answer", "cancel", "kill"]))
+    @rule(how=endings)
     def end(self, how):
         (name, play, content, latch), self.running = self.running, None
         review = self.reviews[name]
@@ -170,7 +178,7 @@ class Lifecycle(RuleBasedStateMachine):
 def test_the_lifecycle(scratch, nursery, monkeypatch):
     monkeypatch.setattr(detach, "_spawn", nursery.spawn)
     budget = settings(
-        max_examples=4, stateful_step_count=20, suppress_health_check=list(HealthCheck)
+        max_examples=6, stateful_step_count=12, suppress_health_check=list(HealthCheck)
     )
     run_state_machine_as_test(lambda: Lifecycle(scratch), settings=budget)
     until(lambda: not nursery.descendants(), "every process to end")
