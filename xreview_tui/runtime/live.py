@@ -49,7 +49,8 @@ class Activity(Struct, frozen=True, omit_defaults=True, gc=False):
 
 def read_small(path: Path, offset: int = 0, limit: int = MAX_LIVE_BYTES) -> bytes:
     """Anyone may have put anything in a sandbox, so this follows no link and waits on no pipe."""
-    with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+    careful = os.O_NOFOLLOW | os.O_NONBLOCK
+    with open(path, "rb", opener=lambda name, flags: os.open(name, flags | careful)) as file:
         status = os.fstat(file.fileno())
         if not stat.S_ISREG(status.st_mode):
             raise OSError(f"{path.name} is not a regular file")
