@@ -22,6 +22,8 @@ async def photograph(demo, private):
 
         async def shoot(name):
             user.app.clear_notifications()
+            screens = user.app.screen_stack
+            await user.waits_until(lambda: not any(screen.query("Toast") for screen in screens))
             await asyncio.sleep(0.6)
             assert not any(path in user.screen for path in private), user.screen
             pictures[name] = user.app.export_screenshot(title="xreview demo")

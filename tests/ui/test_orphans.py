@@ -5,6 +5,7 @@ from tests.rig.project import until
 from tests.rig.scripts import PASSES
 from tests.ui.driver import control_room
 from xreview_tui.ui.screens.orphans import OrphansScreen
+from xreview_tui.workflow.orphans import leftovers, measured
 
 
 def cleaning(project):
@@ -43,6 +44,17 @@ async def test_closing_shows_what_it_touches_and_defaults_to_no(project):
     assert project.sandboxes() == ["in-use"]
     project.assert_no_process_is_left()
     assert project.json("status", "crashed")["status"] == "closed"
+
+
+def test_a_known_size_is_kept_while_the_processes_are_looked_at_again(project):
+    crashed(project, "crashed")
+    ctx = project.context()
+    known = [measured(ctx, row) for row in leftovers(ctx, []).found]
+    assert leftovers(ctx, known).found[0].footprint == known[0].footprint
+    project.processes()[0].kill()
+    project.assert_no_process_is_left()
+    after = leftovers(ctx, known).found[0].footprint
+    assert (after.processes, after.size_bytes) == ([], known[0].footprint.size_bytes)
 
 
 async def test_an_orphan_that_runs_again_before_the_yes_is_spared(project):

@@ -164,14 +164,14 @@ def _start_reviews(demo: Demo) -> None:
         goal="Customers get their money back without writing to support.",
         requirements="No order pays out more than it took in. A token lasts one hour.",
     )
-    second = Request(reviewers=("scripted-2",))
+    second = Request(reviewers=("scripted-2",), full_context=True)
     start(ctx, msgspec.structs.replace(second, review_id=ORPHAN, paths=("shop/api.py",)))
     start(ctx, Request(review_id=GATE, mode="gate", brief=brief))
     _crash_a_review(demo)
     if failure := wait(ctx, GATE).failure:
         raise _failed(failure.message)
     start(ctx, msgspec.structs.replace(second, review_id=PLAN, plan="docs/rollout.md"))
-    start(ctx, Request(review_id=PAGING, paths=("shop/orders.py",)))
+    start(ctx, Request(review_id=PAGING, paths=("shop/orders.py",), full_context=True))
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
+from xreview_tui.runtime.identity import describe
 from xreview_tui.workflow.cleanup import Footprint, footprint
 from xreview_tui.workflow.closing import Closed, close, live_processes, target
 from xreview_tui.workflow.context import Context
@@ -22,6 +23,11 @@ class Leftovers(Struct, frozen=True):
     in_use: int  # the other sandboxes, which count toward the checkpoint too
 
 
+def _still_running(ctx: Context, view: ReviewView) -> list[tuple[int, str]]:
+    alive = live_processes(ctx, target(ctx, view.review_id))
+    return sorted((process.pid, about[2]) for process in alive if (about := describe(process.pid)))
+
+
 def leftovers(ctx: Context, known: list[Leftover]) -> Leftovers:
     """Quick: it keeps the sizes in `known`, and measures none."""
     measured = {(old.view.review_id, old.view.touched_at): old.footprint for old in known}
@@ -30,8 +36,7 @@ def leftovers(ctx: Context, known: list[Leftover]) -> Leftovers:
         if view.orphan or view.foreign:
             cost = measured.get((view.review_id, view.touched_at))
             if cost and cost.processes:
-                alive = {p.pid for p in live_processes(ctx, target(ctx, view.review_id))}
-                cost = replace(cost, processes=[p for p in cost.processes if p[0] in alive])
+                cost = replace(cost, processes=_still_running(ctx, view))
             found.append(Leftover(view, cost))
     return Leftovers(found, len(on_disk) - len(found))
 
