@@ -16,6 +16,7 @@ def values(project):
     [
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
+        CLEAN.replace("\n", "\r").encode(),
         ("# café\n" + CLEAN).encode("cp1252"),
         b'Author = ["Claude"]\norphan-after = "2h"\nCOPY_MODE = "Hardlink"\n[UI]\nbell = "No"\n',
     ],

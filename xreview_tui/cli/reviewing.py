@@ -6,160 +6,24 @@ from collections.abc import Callable, Iterator
 from msgspec.structs import replace
 
 from xreview_tui.cli import output
-from xreview_tui.cli.arguments import Args, add_review, add_text, context, resolved, seconds, text
+from xreview_tui.cli.arguments import Args, add_review, add_text, context, resolved, text
 from xreview_tui.cli.following import Console, followed, show_answer
+from xreview_tui.cli.review_options import (
+    add_gate_options,
+    add_round_options,
+    add_start_options,
+    add_turn_options,
+    request_from,
+)
 from xreview_tui.core.errors import EXIT_OK, Denial, Refusal
 from xreview_tui.core.findings import finding_id
-from xreview_tui.core.reviews import Brief, CheckResult, Request
-from xreview_tui.core.text import counted, size_text, some, well_formed
+from xreview_tui.core.reviews import CheckResult, Request
+from xreview_tui.core.text import counted, size_text, some
 from xreview_tui.workflow import continuing, start
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.views import ReviewView
 
-_BRIEF = {
-    "task": "what was asked for",
-    "goal": "why it was asked for",
-    "requirements": "what must hold",
-    "constraints": "what the work had to respect",
-    "artifact-type": "what kind of thing this is",
-    "primary-target": "where to look hardest",
-    "open-concerns": "what the author is unsure of",
-    "review-ask": "what the author wants checked",
-}
-
-
-def _add_turn_options(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--timeout-sec", type=seconds, metavar="N", help="each attempt's deadline (1800)"
-    )
-    parser.add_argument(
-        "--detach", action="store_true", help="return at once; `wait` gets the answer"
-    )
-    parser.add_argument("--close", action="store_true", help="close the sandbox on every ending")
-
-
-def _add_round_options(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add(
-        "--author",
-        action="append",
-        default=[],
-        metavar="WHO",
-        help="claude, codex, kimi, gemini, human or a family; repeatable",
-    )
-    add_text(parser, "question", "something that the reviewer should also answer")
-    add(
-        "--check",
-        action="append",
-        default=[],
-        metavar="CMD",
-        help="must pass in the real project first; repeatable",
-    )
-    add(
-        "--trust-checks",
-        action="store_true",
-        help="run the project's checks without a person's trust, for CI",
-    )
-    add_text(parser, "claims", "the author's draft report")
-    add(
-        "--evidence",
-        action="append",
-        default=[],
-        metavar="PATH",
-        help="an action log or other evidence; repeatable",
-    )
-    add(
-        "--verdict-file",
-        metavar="PATH",
-        help="write a gate's verdict there, for `check --verdict-file`",
-    )
-    _add_turn_options(parser)
-
-
-def configure_gate(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("paths", nargs="*", metavar="PATH", help="review these alone")
-    add("--base", metavar="REF", help="review everything since the merge base with REF")
-    add("--staged", action="store_true", help="review the index")
-    add("--commit", metavar="REF", help="review one commit")
-    add("--plan", metavar="FILE", help="attack a plan before any code exists")
-    add(
-        "--full-context",
-        action="store_true",
-        help="with PATHs, copy the whole project all the same",
-    )
-    add(
-        "--reviewer",
-        action="append",
-        default=[],
-        metavar="NAME",
-        help="never replaced by another; repeat it for a panel",
-    )
-    add("--model", metavar="NAME", help="the reviewer's model")
-    add("--effort", metavar="LEVEL", help="the reviewer's reasoning effort (high)")
-    add(
-        "--allow-same-family",
-        action="store_true",
-        help="accept an advisory review by the author's own family",
-    )
-    add("--parts", metavar="auto", help="split into separate reviews, as the change calls for")
-    add("--cold", action="store_true", help="withhold the brief and the earlier findings")
-    add("--review-id", metavar="ID", help="name the review")
-    add(
-        "--copy-mode",
-        choices=["copy", "hardlink"],
-        type=str.lower,
-        help="a hard link is not frozen",
-    )
-    add("--dry-run", action="store_true", help="show what would be sent, and spend nothing")
-    _add_round_options(parser)
-    for name, about in _BRIEF.items():
-        add_text(parser, name, about)
-    add(
-        "--changed-files",
-        nargs="*",
-        default=[],
-        metavar="FILE",
-        help="the files that the author says changed",
-    )
-    parser.set_defaults(mode="gate")
-
-
-def configure_start(parser: ArgumentParser) -> None:
-    configure_gate(parser)
-    about = "who has the last word: you (advisory) or the verdict (gate)"
-    parser.add_argument("--mode", choices=["advisory", "gate"], type=str.lower, help=about)
-    parser.set_defaults(mode="advisory")
-
-
-def _request(args: Args) -> Request:
-    brief = {name.replace("-", "_"): text(args, name) for name in _BRIEF}
-    return Request(
-        mode=args.mode,
-        paths=tuple(args.paths),
-        base=args.base,
-        staged=args.staged,
-        commit=args.commit,
-        plan=args.plan,
-        full_context=args.full_context,
-        authors=tuple(args.author),
-        reviewers=tuple(name for names in args.reviewer for name in names.split(",")),
-        model=args.model,
-        effort=args.effort,
-        allow_same_family=args.allow_same_family,
-        parts=tuple(name.strip() for name in args.parts.lower().split(",")) if args.parts else (),
-        review_id=args.review_id,
-        timeout_sec=args.timeout_sec,
-        copy_mode=args.copy_mode,
-        question=text(args, "question"),
-        brief=Brief(changed_files=tuple(map(well_formed, args.changed_files)), **brief),
-        cold=args.cold,
-        checks=tuple(args.check),
-        trust_checks=args.trust_checks,
-        claims=text(args, "claims"),
-        evidence=tuple(args.evidence),
-        close=args.close,
-    )
+configure_start, configure_gate = add_start_options, add_gate_options
 
 
 def _preview_lines(preview: start.Preview) -> Iterator[str]:
@@ -202,7 +66,7 @@ def _withdraw_verdict(args: Args) -> None:
 def run_start(args: Args) -> int:
     if not args.dry_run:
         _withdraw_verdict(args)
-    ctx, request, console = context(args), _request(args), Console(args.json)
+    ctx, request, console = context(args), request_from(args), Console(args.json)
     if args.dry_run:
         preview = start.preview(ctx, request, console)
         output.result(args.json, preview, _preview_lines(preview))
@@ -265,7 +129,7 @@ def _show_failed_checks(denial: Denial, as_json: bool) -> None:
 
 def configure_recheck(parser: ArgumentParser) -> None:
     add_review(parser)
-    _add_round_options(parser)
+    add_round_options(parser)
 
 
 def run_recheck(args: Args) -> int:
@@ -288,7 +152,7 @@ def run_recheck(args: Args) -> int:
 def configure_ask(parser: ArgumentParser) -> None:
     add_review(parser)
     add_text(parser, "question", "what to ask", required=True)
-    _add_turn_options(parser)
+    add_turn_options(parser)
 
 
 def run_ask(args: Args) -> int:
@@ -303,7 +167,7 @@ def configure_debate(parser: ArgumentParser) -> None:
     add_review(parser)
     parser.add_argument("--issue", required=True, metavar="F-01", help="the finding")
     add_text(parser, "position", "why it is wrong, with your evidence", required=True)
-    _add_turn_options(parser)
+    add_turn_options(parser)
 
 
 def run_debate(args: Args) -> int:

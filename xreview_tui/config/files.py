@@ -15,7 +15,7 @@ def parse_toml(data: bytes, source: str) -> dict[str, Any]:
 
     if len(data) > MAX_CONFIG_BYTES:
         raise Refusal("bad_config", f"{source} is over the limit of 1 MB.", "Shorten the file.")
-    text = decode(data)
+    text = decode(data).replace("\r", "\n")
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:

@@ -48,7 +48,7 @@ def _spelled(value: Any, kind: inspect.Type, path: tuple[str, ...], source: str)
         return result
     if isinstance(kind, inspect.VarTupleType):
         if isinstance(value, str) and path[-1] in _NAME_KEYS:
-            value = value.split(",")
+            value = [word for word in value.split(",") if word.strip()]
         items = value if isinstance(value, list) else [value]
         return [_spelled(item, kind.item_type, path, source) for item in items]
     return _scalar(value, kind, path[-1]) if isinstance(value, str) else value

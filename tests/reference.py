@@ -1,0 +1,49 @@
+"""Writes docs/commands.md from the parsers themselves: `make reference`."""
+
+import argparse
+from pathlib import Path
+
+from xreview_tui.cli.commands import SECTIONS
+from xreview_tui.cli.dispatch import parser_for
+
+DOCS = Path(__file__).parent.parent / "docs"
+COMMON = {"--help", "--json", "-C"}
+HEAD = """\
+# Commands
+
+`xreview` alone opens the [control room](control-room.md). `make reference` writes this page from
+the parsers.
+
+- Every command takes `--json` ([shapes and exit statuses](json.md)) and `-C DIR`.
+- `ID` is a review's id, a unique prefix of it, or `last`: the caller's own latest review.
+- A flag shown with `TEXT` also has a `--NAME-file PATH` form, where `-` is stdin.
+- Results go to stdout, and progress to stderr."""
+
+
+def _rows(name):
+    for action in parser_for(name)._actions:
+        from_file = (action.help or "").startswith("the same from a file")
+        if COMMON & set(action.option_strings) or from_file or action.help == argparse.SUPPRESS:
+            continue
+        value = "|".join(map(str, action.choices or ())) or action.metavar or action.dest.upper()
+        words = [*action.option_strings[-1:], *([value] if action.nargs != 0 else [])]
+        usage = " ".join(words) + ("..." if action.nargs in ("*", "+") else "")
+        cells = (f"`{usage}`", (action.help or "").replace("%%", "%"))
+        yield "| {} | {} |".format(*(cell.replace("|", "\\|") for cell in cells))
+
+
+def commands_page():
+    blocks = [HEAD]
+    for title, commands in SECTIONS.items():
+        blocks.append(f"## {title}")
+        for name, (_, about, example) in commands.items():
+            blocks += [f"### {name}", f"{about[0].upper()}{about[1:]}: `xreview {example}`"]
+            if name == "gate":
+                blocks.append("Short for `start --mode gate`, with the same options.")
+            elif rows := list(_rows(name)):
+                blocks.append("\n".join(["| argument | meaning |", "|---|---|", *rows]))
+    return "\n\n".join(blocks) + "\n"
+
+
+if __name__ == "__main__":
+    (DOCS / "commands.md").write_text(commands_page())

@@ -1,0 +1,152 @@
+"""The options of the commands that run a reviewer, and the request that they make."""
+
+from argparse import ArgumentParser
+
+from xreview_tui.cli.arguments import Args, add_text, seconds, text
+from xreview_tui.core.reviews import Brief, Request
+from xreview_tui.core.text import well_formed
+
+_BRIEF = {
+    "task": "what was asked for",
+    "goal": "why it was asked for",
+    "requirements": "what must hold",
+    "constraints": "what the work had to respect",
+    "artifact-type": "what kind of thing this is",
+    "primary-target": "where to look hardest",
+    "open-concerns": "what the author is unsure of",
+    "review-ask": "what the author wants checked",
+}
+
+
+def add_turn_options(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--timeout-sec", type=seconds, metavar="N", help="each attempt's deadline (1800)"
+    )
+    parser.add_argument(
+        "--detach", action="store_true", help="return at once; `wait` gets the answer"
+    )
+    parser.add_argument("--close", action="store_true", help="close the sandbox on every ending")
+
+
+def add_round_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--author",
+        action="append",
+        default=[],
+        metavar="WHO",
+        help="claude, codex, kimi, gemini, human or a family; repeatable",
+    )
+    add_text(parser, "question", "something that the reviewer should also answer")
+    add(
+        "--check",
+        action="append",
+        default=[],
+        metavar="CMD",
+        help="must pass in the real project first; repeatable",
+    )
+    add(
+        "--trust-checks",
+        action="store_true",
+        help="run the project's checks without a person's trust, for CI",
+    )
+    add_text(parser, "claims", "the author's draft report")
+    add(
+        "--evidence",
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="an action log or other evidence; repeatable",
+    )
+    add(
+        "--verdict-file",
+        metavar="PATH",
+        help="write a gate's verdict there, for `check --verdict-file`",
+    )
+    add_turn_options(parser)
+
+
+def add_gate_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("paths", nargs="*", metavar="PATH", help="review these alone")
+    add("--base", metavar="REF", help="review everything since the merge base with REF")
+    add("--staged", action="store_true", help="review the index")
+    add("--commit", metavar="REF", help="review one commit")
+    add("--plan", metavar="FILE", help="attack a plan before any code exists")
+    add(
+        "--full-context",
+        action="store_true",
+        help="with PATHs, copy the whole project all the same",
+    )
+    add(
+        "--reviewer",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="never replaced by another; repeat it for a panel",
+    )
+    add("--model", metavar="NAME", help="the reviewer's model")
+    add("--effort", metavar="LEVEL", help="the reviewer's reasoning effort (high)")
+    add(
+        "--allow-same-family",
+        action="store_true",
+        help="accept an advisory review by the author's own family",
+    )
+    add("--parts", metavar="auto", help="split into separate reviews, as the change calls for")
+    add("--cold", action="store_true", help="withhold the brief and the earlier findings")
+    add("--review-id", metavar="ID", help="name the review")
+    add(
+        "--copy-mode",
+        choices=["copy", "hardlink"],
+        type=str.lower,
+        help="a hard link is not frozen",
+    )
+    add("--dry-run", action="store_true", help="show what would be sent, and spend nothing")
+    add_round_options(parser)
+    for name, about in _BRIEF.items():
+        add_text(parser, name, about)
+    add(
+        "--changed-files",
+        nargs="*",
+        default=[],
+        metavar="FILE",
+        help="the files that the author says changed",
+    )
+    parser.set_defaults(mode="gate")
+
+
+def add_start_options(parser: ArgumentParser) -> None:
+    add_gate_options(parser)
+    about = "who has the last word: you (advisory) or the verdict (gate)"
+    parser.add_argument("--mode", choices=["advisory", "gate"], type=str.lower, help=about)
+    parser.set_defaults(mode="advisory")
+
+
+def request_from(args: Args) -> Request:
+    brief = {name.replace("-", "_"): text(args, name) for name in _BRIEF}
+    return Request(
+        mode=args.mode,
+        paths=tuple(args.paths),
+        base=args.base,
+        staged=args.staged,
+        commit=args.commit,
+        plan=args.plan,
+        full_context=args.full_context,
+        authors=tuple(args.author),
+        reviewers=tuple(name for names in args.reviewer for name in names.split(",")),
+        model=args.model,
+        effort=args.effort,
+        allow_same_family=args.allow_same_family,
+        parts=tuple(name.strip() for name in args.parts.lower().split(",")) if args.parts else (),
+        review_id=args.review_id,
+        timeout_sec=args.timeout_sec,
+        copy_mode=args.copy_mode,
+        question=text(args, "question"),
+        brief=Brief(changed_files=tuple(map(well_formed, args.changed_files)), **brief),
+        cold=args.cold,
+        checks=tuple(args.check),
+        trust_checks=args.trust_checks,
+        claims=text(args, "claims"),
+        evidence=tuple(args.evidence),
+        close=args.close,
+    )
