@@ -72,9 +72,9 @@ class User:
 
 
 @asynccontextmanager
-async def control_room(ctx, size=(120, 40), screen=None):
+async def control_room(ctx, size=(120, 40), screen=None, make=ControlRoom):
     """`ctx` is `project.context(person=True)`. `screen` makes a screen to open at once."""
-    room = ControlRoom(ctx)
+    room = make(ctx)
     try:
         async with room.run_test(size=size, notifications=True) as pilot:
             user = User(pilot)

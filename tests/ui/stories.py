@@ -20,7 +20,7 @@ def answered(project, name="first", findings=THREE):
 
 
 def running(project, name, *steps, then=None):
-    """Starts a review that does `steps`, and answers once the latch that is returned is released."""
+    """Starts a review that does `steps`, and answers once the returned latch is released."""
     latch = project.latch()
     ending = then or [["answer", answer("FAIL", finding())]]
     project.codex.plays([["read", "calc.py"], *steps, latch.step, *ending])

@@ -1,4 +1,4 @@
-"""The main screens as text. After a deliberate change: pytest --snapshot-update, and read the diff."""
+"""The main screens as text. After a deliberate change, run pytest with --snapshot-update."""
 
 import time
 
@@ -86,7 +86,7 @@ async def test_main_screens(project, monkeypatch, snapshot, size):
         for keys, *texts in (
             ((), "retry 3", "F-02"),
             (("2",), "▌F-01", "An empty list"),
-            (("m",), "accepted_risk"),
+            (("m",), "accepted_risk", "esc cancel"),
             (("escape", "C"), "enter: go to the review"),
             (("escape", "n", "right", "right"), "Say which"),
         ):

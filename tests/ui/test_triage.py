@@ -169,3 +169,15 @@ async def test_what_an_agent_transfers_waits_and_then_stays_in_the_register(proj
         await user.presses("m", "r")
         await user.no_longer_sees("Register 1")
         assert marks(project) == {"F-01": "resolved"}
+
+
+async def test_a_scrollbar_comes_and_goes_with_the_need_for_it(project):
+    answered(project, findings=[finding(explanation="Line.\n" * 18)])
+    async with room_of(project) as user:
+        page = user.app.main.detail.document
+        await user.sees("raised by")
+        await user.presses("d")
+        await user.waits_until(lambda: page.show_vertical_scrollbar)
+        await user.presses("escape")
+        await user.waits_until(lambda: not page.show_vertical_scrollbar)
+        await user.sees("F-01 BLOCK  mean")

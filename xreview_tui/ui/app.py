@@ -75,7 +75,8 @@ class ControlRoom(App[None]):
         return [*super().get_line_filters(), *self._ascii]
 
     def on_mount(self) -> None:
-        self.set_keymap({name: ",".join(chosen) for name, chosen in self.chosen_keys.items()})
+        if self.chosen_keys:
+            self.set_keymap({name: ",".join(chosen) for name, chosen in self.chosen_keys.items()})
         self._write(_SAVE_TITLE)
         self._show_title()
         self.monitor.start()
@@ -177,6 +178,18 @@ class ControlRoom(App[None]):
         else:
             self.say(str(error), "error")
 
+    def parting_words(self) -> str | None:
+        try:
+            names = [one_line(name, 80) for name in sandbox_names(str(self.ctx.root))]
+        except Refusal as refusal:
+            return str(refusal)
+        if not names:
+            return None
+        return (
+            f"Checkpoint {len(names)}: the task cannot complete while these are on disk: "
+            f"{some(names)}.\nRunning reviews go on. `xreview close --all` closes the others."
+        )
+
     def finish(self) -> None:
         """After the screen has been given back."""
         self.monitor.stop()
@@ -188,22 +201,10 @@ def _is_unicode() -> bool:
     return (getattr(sys.__stdout__, "encoding", None) or "utf").lower().startswith("utf")
 
 
-def parting_words(ctx: Context) -> str | None:
-    try:
-        names = [one_line(name, 80) for name in sandbox_names(str(ctx.root))]
-    except Refusal as refusal:
-        return str(refusal)
-    if not names:
-        return None
-    return (
-        f"Checkpoint {len(names)}: the task cannot complete while these are on disk: "
-        f"{some(names)}.\nRunning reviews go on. `xreview close --all` closes the others."
-    )
-
-
 def run(ctx: Context, make: Callable[[Context], ControlRoom] = ControlRoom) -> int:
     """Returns the exit status."""
     room = make(ctx)
+    sys.setswitchinterval(0.001)  # A key waits this long, again and again, for a busy thread.
     try:
         room.run()
     finally:
@@ -212,6 +213,6 @@ def run(ctx: Context, make: Callable[[Context], ControlRoom] = ControlRoom) -> i
         if unfinished := room.jobs.unfinished:
             print(f"Finishing first: {printable(some(unfinished))}.", file=sys.stderr)
         room.finish()
-    if words := parting_words(room.ctx):
+    if words := room.parting_words():
         print(words, file=sys.stderr)
     return room.return_code or 0

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 _POLL_SEC = 0.05
 _IDLE_POLL_SEC = 0.25
-_BUSY_STEP_MS, _IDLE_STEP_MS = 15, 150
+_BUSY_STEP_MS, _IDLE_STEP_MS = 20, 150
 
 Hear = Callable[[set[str]], None]
 

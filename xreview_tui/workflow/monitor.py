@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from xreview_tui.config.roots import SANDBOXES, sandbox_names
 from xreview_tui.core.errors import Refusal
+from xreview_tui.runtime.sandbox import ACTIVITY, RUNTIME, STDOUT
 from xreview_tui.workflow import status
 from xreview_tui.workflow.board import Board, BoardReader
 from xreview_tui.workflow.context import Context
@@ -22,6 +23,7 @@ from xreview_tui.workflow.views import FindingView, ReviewView
 _TICK_SEC = 1.0
 _RESTING_TICKS = 5  # Only time and its owner's exit can change a review that is not running.
 _MIN_GAP_SEC = 0.015
+_COUNTED_WITHIN_SEC = 0.15
 
 
 class Attention(Struct, frozen=True):
@@ -60,6 +62,9 @@ class Monitor:
         self._unlisted: tuple[object, ReviewView | None] = None, None
         self._watched: object = None
         self._touched: set[str] = set()
+        self._settled_in: set[str] = set()  # the reviews that are running, and past starting
+        self._printed: dict[str, float] = {}
+        self._drift: tuple[FindingView | None, Drift | None] = None, None
         self._everything = False
         self._lock, self._wake = threading.Lock(), threading.Event()
         self._stopping = threading.Event()
@@ -88,10 +93,25 @@ class Monitor:
         self._wake.set()
 
     def _hear(self, paths: set[str]) -> None:
-        inside = (path for path in paths if path.startswith(self._sandboxes))
-        with self._lock:
-            self._touched.update(p.removeprefix(self._sandboxes).partition("/")[0] for p in inside)
-        self._wake.set()
+        """Most writes are a running review's clock, which can wait for the next tick."""
+        touched, wakes, now = set(), False, time.monotonic()
+        # Sorted so that a log comes before the runtime.json that counts its lines.
+        for path in sorted(paths, key=lambda path: path.endswith(RUNTIME)):
+            if not path.startswith(self._sandboxes):
+                wakes = True
+                continue
+            name, file = path[len(self._sandboxes) :].partition("/")[0], path.rpartition("/")[2]
+            if name not in self._settled_in or file not in (RUNTIME, STDOUT, ACTIVITY):
+                touched.update(() if file.startswith(".") else [name])
+            elif file != RUNTIME:
+                self._printed[name] = now
+                wakes = wakes or name == self._attention.review_id
+            elif now - self._printed.get(name, 0) < _COUNTED_WITHIN_SEC:
+                touched.add(name)
+        if touched or wakes:
+            with self._lock:
+                self._touched |= touched
+            self._wake.set()
 
     def _run(self) -> None:
         due, ticks = time.monotonic(), 0
@@ -130,7 +150,9 @@ class Monitor:
         apart_from_reviews = replace(
             update, board=replace(update.board, reviews=shown.board.reviews)
         )
-        return apart_from_reviews != shown or _news(update.board) != _news(shown.board)
+        if apart_from_reviews != shown:
+            return True
+        return update.board is not shown.board and _news(update.board) != _news(shown.board)
 
     def _read(self, touched: set[str], tick: bool, resting: bool) -> Update:
         board, wanted = self._reader.read(touched, tick, resting), self._attention
@@ -143,7 +165,12 @@ class Monitor:
             if not self._timeline or self._timeline.about != (view.review_id, wanted.member):
                 self._timeline = TimelineReader(self._ctx, view.review_id, wanted.member)
             timeline = self._timeline.read(view)
-        return Update(board, timeline, drift(self._ctx, wanted.finding) if wanted.finding else None)
+        if tick or wanted.finding is not self._drift[0]:
+            self._drift = (
+                wanted.finding,
+                drift(self._ctx, wanted.finding) if wanted.finding else None,
+            )
+        return Update(board, timeline, self._drift[1])
 
     def _read_unlisted(self, name: str) -> ReviewView | None:
         if self._unlisted[0] != (about := (name, self._reader.version)):
@@ -170,6 +197,7 @@ class Monitor:
         shape = board.task_id, [(v.review_id, v.state, v.turn, len(v.attempts)) for v in present]
         if shape == self._watched and not any(view.state == "starting" for view in present):
             return
+        self._settled_in = {v.review_id for v in present if v.running and v.state != "starting"}
         folders = [self._ctx.home, self._ctx.root / SANDBOXES]
         for view in present:
             if (sandbox := self._ctx.sandbox(view.review_id)).is_own_folder():

@@ -26,7 +26,7 @@ def _lines(screen: RoomScreen[Any]) -> list[Content]:
         lines.append(line(group, "bold"))
         for action in actions:
             keys = " ".join(map(key_text, keys_of(action.name, screen.room.chosen_keys)))
-            shown = fit(line(keys or "no key", f"bold {ACCENT}"), 13)
+            shown = fit(line(keys or "no key", f"bold {ACCENT}"), 15)
             lines.append(Content.assemble(" ", shown, action.about, (f"  {action.name}", MUTED)))
         lines.append(Content())
     return [*lines, line('To rebind one, put its name under [keys] in config.toml: mark = ["m"]')]

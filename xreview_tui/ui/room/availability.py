@@ -88,3 +88,7 @@ def finished(board: Board) -> list[ReviewView]:
 
 def why_not(action: str, now: Subject) -> str | None:
     return next((why for holds, why in _NEEDS.get(action, ()) if not holds(now)), None)
+
+
+def unavailable(now: Subject) -> set[str]:
+    return {action for action in _NEEDS if why_not(action, now)}

@@ -139,7 +139,7 @@ class Detail(Vertical):
             )
         if view.foreign:
             return Page([said("This ledger holds no diff for it.", MUTED)])
-        width = self.document.line_width - 1
+        width = self.document.text_size.width
 
         def laid_out() -> Page:
             page = diff_page(history.reviewed_diff(ctx, name), view.findings)

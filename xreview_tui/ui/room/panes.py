@@ -16,6 +16,7 @@ from xreview_tui.ui.room.detail import Detail, Shown, tab_title
 from xreview_tui.ui.room.drafts import About, Draft, settled
 from xreview_tui.ui.screens.base import RoomScreen
 from xreview_tui.ui.text import ACCENT, BAD, WARN, dotted, line
+from xreview_tui.ui.widgets.mark_menu import MarkMenu
 from xreview_tui.ui.widgets.rows import RowList
 from xreview_tui.ui.wording.findings import draw_finding
 from xreview_tui.ui.wording.reviews import ReviewRow, ReviewTable, rows_of
@@ -48,7 +49,7 @@ class Panes(RoomScreen[None]):
             "findings", self._draw_finding, self.finding_moved
         )
         self.detail = Detail(self.sync)
-        self.alerts = Static(id="alerts")
+        self.alerts, self.mark_menu = Static(id="alerts"), MarkMenu()
         self._titles: dict[str, object] = {}
         self._reset()
 
@@ -82,6 +83,7 @@ class Panes(RoomScreen[None]):
         yield self.alerts
         yield self.reviews.add_class("pane")
         yield Container(self.findings.add_class("pane"), self.detail, id="lower")
+        yield self.mark_menu
 
     @property
     def board(self) -> Board:
@@ -134,7 +136,7 @@ class Panes(RoomScreen[None]):
     def _go_to_awaited(self) -> None:
         if (key := self._awaited) and (key in self.reviews.items or key in self.findings.items):
             self._awaited = None
-            if not self.has_class("-writing"):
+            if self.focused in (self.reviews, self.findings, self.detail.document):
                 (self.go_to_review if key in self.reviews.items else self.go_to_finding)(key)
 
     def _list_reviews(self) -> None:

@@ -7,7 +7,7 @@ from textual.events import DescendantFocus
 from textual.widget import Widget
 
 from xreview_tui.ui import keys
-from xreview_tui.ui.room.availability import why_not
+from xreview_tui.ui.room.availability import unavailable, why_not
 from xreview_tui.ui.room.detail import TABS
 from xreview_tui.ui.room.endings import EndingActions
 from xreview_tui.ui.room.triage import TriageActions
@@ -23,20 +23,20 @@ _WRITING = [
     Hint("ctrl+j", "new line", "focused.new_line"),
     Hint("esc", "keep as a draft", "focused.finish(False)"),
 ]
+_MARKING = [Hint("esc", "cancel", "focused.choose")]
 _FAR = 10**9
 _SIDE_BY_SIDE_FROM = 100
 
 
 class MainScreen(TriageActions, EndingActions):
     DEFAULT_CSS = """
-    MainScreen { overflow: hidden; }
+    MainScreen { overflow: hidden; layers: default menu; }
     MainScreen .pane {
-        border: round $foreground 30%; border-title-color: $foreground;
+        border: round $border-blurred; border-title-color: $foreground;
         border-subtitle-color: $foreground; background: $background;
     }
-    MainScreen .pane:ansi { border: round ansi_bright_black; }
-    MainScreen .pane.-focused { border: round $primary; border-title-style: bold; }
-    MainScreen .pane.-focused:nocolor { border: heavy $primary; }
+    MainScreen .pane.-focused { border: round $border; border-title-style: bold; }
+    MainScreen .pane.-focused:nocolor { border: heavy $border; }
     MainScreen LineView { background: $background; scrollbar-background: $background; }
     MainScreen #alerts {
         display: none; max-height: 4; padding: 0 1; text-wrap: nowrap; text-overflow: ellipsis;
@@ -58,7 +58,10 @@ class MainScreen(TriageActions, EndingActions):
     BINDINGS = keys.MAIN
     AUTO_FOCUS = "#reviews"
 
-    _zoomed = False
+    def __init__(self) -> None:
+        super().__init__()
+        self._zoomed = False
+        self._hints: dict[frozenset[str], list[Hint]] = {}
 
     def on_mount(self) -> None:
         self.on_resize()
@@ -68,21 +71,26 @@ class MainScreen(TriageActions, EndingActions):
         self.call_after_refresh(self.sync)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        """While a message is being written, every key is the text box's."""
-        return self.composer is None or action not in keys.ACTIONS
+        """While the text box or the menu of marks is open, every key is theirs."""
+        return not (self.composer or self.mark_menu.is_open) or action not in keys.ACTIONS
 
     def offers(self, action: str) -> bool:
         if action == "back":
-            return self.composer is None and bool(self.selected or self.query_text or self._zoomed)
-        return super().offers(action) and why_not(action, self.subject) is None
+            return bool(self.selected or self.query_text or self._zoomed)
+        return why_not(action, self.subject) is None
 
     def key_hints(self) -> list[Hint]:
-        if self.composer:
-            return _WRITING
-        unneeded = set() if self.findings_lead else {"select", "scope", "filter"}
-        unneeded |= set() if self.room.heading.orphans else {"orphans"}
-        unneeded |= set() if self.reviews.row_keys else {"next_tab"}
-        return [hint for hint in super().key_hints() if hint.action not in unneeded]
+        if self.composer or self.mark_menu.is_open:
+            return _WRITING if self.composer else _MARKING
+        left_out = unavailable(self.subject)
+        left_out |= set() if self.offers("back") else {"back"}
+        left_out |= set() if self.findings_lead else {"select", "scope", "filter"}
+        left_out |= set() if self.room.heading.orphans else {"orphans"}
+        left_out |= set() if self.reviews.row_keys else {"next_tab"}
+        # Going through the bindings at every move of the cursor would be felt.
+        if (kind := frozenset(left_out)) not in self._hints:
+            self._hints[kind] = [hint for hint in super().key_hints() if hint.action not in kind]
+        return self._hints[kind]
 
     @property
     def _panes(self) -> list[Widget]:
@@ -93,14 +101,17 @@ class MainScreen(TriageActions, EndingActions):
     ) -> None:
         focused = self.reviews if widget is self.reviews else self.findings
         focused_pane: Widget = focused if widget is focused else self.detail
-        for pane in (self.reviews, self.findings, self.detail) if widget else ():
+        is_pane = widget not in (None, self.mark_menu)
+        for pane in (self.reviews, self.findings, self.detail) if is_pane else ():
             pane.set_class(pane is focused_pane, "-focused")
             self.set_class(self._zoomed and pane is focused_pane, f"-zoom-{pane.id}")
         super().set_focus(widget, False, from_app_focus)
 
     def on_descendant_focus(self, _: DescendantFocus) -> None:
         """A click can take the focus too."""
-        if self.composer and self.focused in (self.reviews, self.findings):
+        if self.mark_menu.is_open and self.focused is not self.mark_menu:
+            self.mark_menu.action_choose()
+        elif self.composer and self.focused in (self.reviews, self.findings):
             self.put_away()
         elif self.composer and self.focused is self.detail.document:
             self.set_focus(self.composer[1])

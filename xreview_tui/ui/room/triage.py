@@ -3,14 +3,20 @@
 import subprocess
 from contextlib import nullcontext
 
+from textual.content import Content
+
 from xreview_tui.core.errors import Refusal
+from xreview_tui.core.marks import MARKS
 from xreview_tui.core.text import counted, some
 from xreview_tui.ui.room.panes import SCOPES, Panes
+from xreview_tui.ui.text import ACCENT, dotted, line
 from xreview_tui.workflow import fixing
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.views import FindingView
 
 Targets = list[tuple[str, str]]
+
+_ASKS = {"note": "the evidence, or the reason", "ref": "the identifier under which it is tracked"}
 
 
 def _targets(findings: list[FindingView]) -> Targets:
@@ -61,10 +67,31 @@ class TriageActions(Panes):
         return {f.key for done in self.marked[-20:] for f in done if not f.open} | self.unwritten
 
     def action_mark(self) -> None:
-        from xreview_tui.ui.dialogs.mark import MarkMenu
+        if not (findings := self._chosen("mark")):
+            return
+        focused, more = self.focused, len(findings) - 1
+        about = dotted(line(findings[0].title, limit=100), f"{more} more" if more else None)
 
-        if findings := self._chosen("mark"):
-            self.room.push_screen(MarkMenu(findings, self._mark))
+        def chosen(mark: str | None) -> None:
+            self.set_focus(focused)
+            self.show_keys()
+            if mark and (needs := MARKS[mark].needs):
+                self._ask_for(needs, mark, findings, about)
+            elif mark:
+                self._mark(findings, mark, None, None)
+
+        title = dotted(line(f"Mark {_named(findings)}", f"bold {ACCENT}"), about)
+        self.mark_menu.open(title, chosen)
+        self.show_keys()
+
+    def _ask_for(self, needs: str, mark: str, findings: list[FindingView], about: Content) -> None:
+        from xreview_tui.ui.dialogs import Prompt
+
+        def given(text: str) -> None:
+            note, ref = (text, None) if needs == "note" else (None, text)
+            self._mark(findings, mark, note, ref)
+
+        self.ask(Prompt(f"{_named(findings)}: {mark}", about, placeholder=_ASKS[needs]), given)
 
     def _mark(
         self, findings: list[FindingView], mark: str, note: str | None, ref: str | None

@@ -4,7 +4,7 @@ from textual.content import Content
 from textual.geometry import Size
 
 from xreview_tui.ui.text import WARN
-from xreview_tui.ui.widgets.lines import LineView
+from xreview_tui.ui.widgets.lines import BLANK_LINE, Line, LineView
 from xreview_tui.ui.wording.blocks import BLANK, Block, Page
 
 _MIN_BODY_LINES = 3
@@ -55,11 +55,12 @@ class Document(LineView):
     def _lay_out(self, keep_place: bool) -> None:
         if not self.size:
             return
-        width, top, following = self.line_width - 1, self.top if keep_place else 0, self._following
+        width, top, following = self.text_size.width, self.top if keep_place else 0, self._following
         at_top = self._owners[top] if 0 < top < len(self._owners) else BLANK
         into = top - self._owners.index(at_top) if at_top is not BLANK else 0
+        room = max(1, self.size.height - _MIN_BODY_LINES)
         pinned = [text for block in self._page.pinned for text in block.lines(width)]
-        self._pinned = pinned[: max(1, self.size.height - _MIN_BODY_LINES)]
+        self._pinned = pinned[:room]
         self._lines, self._owners = [], []
         for block in self._page.body:
             lines = block.lines(width)
@@ -67,16 +68,16 @@ class Document(LineView):
             self._owners += [block] * len(lines)
         if at_top is not BLANK and at_top in self._owners:
             top = self._owners.index(at_top) + into
-        self.virtual_size = Size(0, len(self._pinned) + len(self._lines))
+        self.set_length(len(self._pinned) + len(self._lines))
         self.scroll_to_line(self._last_top if following else top)
         self._following = following
         self.repaint()
 
-    def line_at(self, y: int) -> tuple[Content, str]:
+    def line_at(self, y: int, size: Size, top: int) -> Line:
         if y < len(self._pinned):
-            return self._pinned[y].pad_left(1), ""
-        is_behind = self._page.follows and not self._following and self.top < self._last_top
-        if is_behind and y == self.size.height - 1:
-            return _PAUSED.pad_left(1), ""
-        index = self.top + y - len(self._pinned)
-        return self._lines[index].pad_left(1) if index < len(self._lines) else Content(), ""
+            return Line(self._pinned[y])
+        index = top + y - len(self._pinned)
+        is_behind = self._page.follows and not self._following and index + 1 < len(self._lines)
+        if is_behind and y == size.height - 1:
+            return Line(_PAUSED)
+        return Line(self._lines[index]) if index < len(self._lines) else BLANK_LINE

@@ -1,12 +1,30 @@
 """A scrolling widget whose cost follows the viewport, and which repaints only lines that differ."""
 
+from typing import NamedTuple
+
 from rich.segment import Segment
 from textual.cache import LRUCache
 from textual.content import Content
-from textual.geometry import Region
+from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.style import Style
+
+_NOTHING, _SPACE = Content(), Content(" ")
+
+
+class Line(NamedTuple):
+    text: Content = _NOTHING
+    gutter: Content = _SPACE
+    component: str = ""  # the component class that it is drawn in
+
+    def looks_like(self, other: "Line | None") -> bool:
+        if other is None or self.gutter is not other.gutter or self.component != other.component:
+            return False
+        return self.text is other.text or self.text.is_same(other.text)
+
+
+BLANK_LINE = Line()
 
 
 class LineView(ScrollView, can_focus=True, inherit_bindings=False):
@@ -17,18 +35,20 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
 
     def __init__(self, id: str) -> None:
         super().__init__(id=id)
-        self._strips: LRUCache[object, Strip] = LRUCache(500)
+        self._strips: LRUCache[object, Strip] = LRUCache(200)
         self._parsed: dict[str | Style, Style] = {}
-        self._on_screen: dict[int, Strip] = {}
+        self._on_screen: dict[int, Line] = {}
+        self._frame = Size(0, 0), 0
 
-    def line_at(self, y: int) -> tuple[Content, str]:
-        """The content of a line of the viewport, and the component class that it is drawn in."""
+    def line_at(self, y: int, size: Size, top: int) -> Line:
+        """A line of the viewport. `size` is without the gutter and the scrollbar."""
         raise NotImplementedError
 
     @property
-    def line_width(self) -> int:
+    def text_size(self) -> Size:
         """The scrollbar's column is always left free, so that text never reflows when it shows."""
-        return max(1, self.size.width - 1)
+        width, height = self.size
+        return Size(max(1, width - 2), height)
 
     @property
     def top(self) -> int:
@@ -44,25 +64,36 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
             self._parsed[style] = self._get_style(style)
         return self._parsed[style]
 
-    def _strip_at(self, y: int) -> Strip:
-        (content, component), width = self.line_at(y), self.size.width
-        key = content.plain, tuple(content.spans), component, width
-        if (strip := self._strips.get(key)) is None:
-            base = self.get_visual_style(component) if component else self.visual_style
-            parts = content.render(base, "", self._parse)
-            segments = [Segment(text, style.rich_style) for text, style in parts]
-            strip = self._strips[key] = Strip(segments).adjust_cell_length(width, base.rich_style)
-        return strip
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._frame = self.text_size, self.top  # Too slow to ask for at every line.
+        return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
-        strip = self._on_screen[y] = self._strip_at(y)
+        size, top = self._frame
+        text, gutter, component = self._on_screen[y] = self.line_at(y, size, top)
+        key = text.plain, tuple(text.spans), gutter.plain, component, size.width
+        if (strip := self._strips.get(key)) is None:
+            base = self.get_visual_style(component) if component else self.visual_style
+            parts = (gutter + text).render(base, "", self._parse)
+            strip = Strip([Segment(part, style.rich_style) for part, style in parts])
+            strip = self._strips[key] = strip.adjust_cell_length(size.width + 2, base.rich_style)
         return strip
 
     def repaint(self) -> None:
-        width, height = self.size
-        for y in range(height):
-            if self._strip_at(y) is not self._on_screen.get(y):
-                self.refresh(Region(0, y, width, 1))
+        size, top = self.text_size, self.top
+        lines = ((y, self.line_at(y, size, top)) for y in range(size.height))
+        changed = [y for y, line in lines if not line.looks_like(self._on_screen.get(y))]
+        if changed:
+            self.refresh(*(Region(0, y, size.width + 2, 1) for y in changed))
+
+    def on_resize(self) -> None:
+        self._scroll_update(self.virtual_size)  # Textual leaves a scrollbar that is not needed.
+
+    def set_length(self, lines: int) -> None:
+        if lines != self.virtual_size.height:
+            # Assigning it would lay the whole screen out again, for every line that is added.
+            self.set_reactive(ScrollView.virtual_size, Size(0, lines))
+            self._scroll_update(self.virtual_size)
 
     def scroll_to_line(self, top: int) -> None:
         top = max(0, min(top, self.virtual_size.height - self.size.height))

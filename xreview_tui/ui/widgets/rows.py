@@ -8,11 +8,11 @@ from textual.events import Click
 from textual.geometry import Size
 
 from xreview_tui.ui.text import ACCENT, MUTED
-from xreview_tui.ui.widgets.lines import LineView
+from xreview_tui.ui.widgets.lines import BLANK_LINE, Line, LineView
 
 Item = TypeVar("Item")
 
-_CURSOR = Content.styled("▌", ACCENT)
+_CURSOR, _RESTING = Content.styled("▌", ACCENT), Content.styled("▸", MUTED)
 
 
 class RowList(LineView, Generic[Item]):
@@ -70,7 +70,7 @@ class RowList(LineView, Generic[Item]):
         self.items, self.row_keys = items, list(items)
         found = self.row_keys.index(key) if key and key in items else self.index
         self.index = max(0, min(found, len(items) - 1))
-        self.virtual_size = Size(0, self.lines_wanted)
+        self.set_length(self.lines_wanted)
         shift = self.row_keys.index(anchor_key) - anchor if anchor_key in items else 0
         self.scroll_to_line(self.top + shift * self.row_height)
         self.repaint()
@@ -78,7 +78,7 @@ class RowList(LineView, Generic[Item]):
     def redraw(self) -> None:
         """For when `draw` would give other lines for the same items."""
         self._drawn.clear()
-        self.virtual_size = Size(0, self.lines_wanted)
+        self.set_length(self.lines_wanted)
         self.repaint()
 
     def go_to(self, key: str) -> bool:
@@ -108,25 +108,25 @@ class RowList(LineView, Generic[Item]):
             self.redraw()
             self.reveal()
 
-    def line_at(self, y: int) -> tuple[Content, str]:
-        width = self.line_width - 1
+    def line_at(self, y: int, size: Size, top: int) -> Line:
         if not self.row_keys:
-            return Content.styled(f" {self.placeholder}" if y == 0 else "", MUTED), ""
-        if y < self._header and self._heading:
-            return self._heading(width).pad_left(1), ""
-        index, part = divmod(self.top + y - self._header, self.row_height)
+            return Line(Content.styled(self.placeholder, MUTED)) if y == 0 else BLANK_LINE
+        if y == 0 and self._heading:
+            return Line(self._heading(size.width))
+        index, part = divmod(top + y - self._header, self.row_height)
         if index >= len(self.row_keys):
-            return Content(), ""
+            return BLANK_LINE
         item, drawn = self.items[key := self.row_keys[index]], self._drawn.get(key)
         if drawn is None or drawn[0] is not item:
             if len(self._drawn) > 200:
                 self._drawn.clear()
-            drawn = self._drawn[key] = item, self._draw(item, width)
+            drawn = self._drawn[key] = item, self._draw(item, size.width)
+        text = drawn[1][part]
         if index != self.index or not self.shows_cursor:
-            return drawn[1][part].pad_left(1), ""
+            return Line(text)
         if self.leads:
-            return _CURSOR + drawn[1][part], "rows--cursor"
-        return Content.styled("▸" if part == 0 else " ", MUTED) + drawn[1][part], "rows--resting"
+            return Line(text, _CURSOR, "rows--cursor")
+        return Line(text, BLANK_LINE.gutter if part else _RESTING, "rows--resting")
 
     def on_click(self, event: Click) -> None:
         offset = event.get_content_offset(self)

@@ -36,9 +36,14 @@ def learn(file: str) -> None:
 def _highlighted(excerpt: str, language: str | None) -> list[Content]:
     code = prose(excerpt)
     if language not in (None, "text"):
-        from textual.highlight import highlight
+        from pygments.token import Token
+        from textual.highlight import HighlightTheme, highlight
 
-        code = highlight(code.plain, language=language)
+        class Calm(HighlightTheme):
+            # By default `not` and `in` are in the colour of errors, and look like the bug.
+            STYLES = {**HighlightTheme.STYLES, Token.Operator.Word: "$text-accent"}
+
+        code = highlight(code.plain, language=language, theme=Calm)
     return code.split("\n", allow_blank=True)
 
 
