@@ -172,7 +172,7 @@ async def test_what_an_agent_transfers_waits_and_then_stays_in_the_register(proj
 
 
 async def test_a_scrollbar_comes_and_goes_with_the_need_for_it(project):
-    answered(project, findings=[finding(explanation="Line.\n" * 18)])
+    answered(project, findings=[finding(explanation="Line.\n" * 20)])
     async with room_of(project) as user:
         page = user.app.main.detail.document
         await user.sees("raised by")

@@ -158,3 +158,31 @@ async def test_sandboxes_may_appear_break_and_vanish(project):
         await user.sees("CHECKPOINT ? unknown", "Cannot list", "not up to date")
         (project.root / ".review-sandboxes").unlink()
         await user.sees("CHECKPOINT 0 clear")
+
+
+async def test_a_desktop_notification_carries_the_news_as_text(project):
+    sent, program = project.rig / "sent", project.rig / "bin" / "notify-send"
+    program.write_text(f'#!/bin/sh\necho "$@" > {sent}.part; mv {sent}.part {sent}\n')
+    program.chmod(0o755)
+    project.configure("[ui]\ndesktop_notifications = true")
+    async with room_of(project) as user:
+        running(project, "live").release()
+        await user.waits_until(sent.exists)
+    assert sent.read_text() == "-- xreview live answered: FAIL, 1 finding open.\n"
+
+
+async def test_scrolling_up_pauses_the_activity_and_keeps_the_place(project):
+    reads, second = [["read", f"file-{number}.py"] for number in range(60)], project.latch()
+    first = running(project, "live", *reads, then=[["read", "late.py"], second.step])
+    async with room_of(project) as user:
+        await user.sees("file-59.py")
+        await user.presses("K", "K")
+        await user.sees("paused")
+        place = user.screen.index("file-40.py")
+
+        first.release()
+        await user.sees("command_execution 62")
+        assert user.screen.index("file-40.py") == place
+        await user.presses("3", "G")
+        await user.sees("late.py")
+        assert "paused" not in user.screen

@@ -7,11 +7,10 @@ from textual.content import Content
 
 from xreview_tui.core.errors import Refusal
 from xreview_tui.core.marks import MARKS
-from xreview_tui.core.text import counted, some
+from xreview_tui.core.text import counted
 from xreview_tui.ui.room.panes import SCOPES, Panes
 from xreview_tui.ui.text import ACCENT, dotted, line
 from xreview_tui.workflow import fixing
-from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.views import FindingView
 
 Targets = list[tuple[str, str]]
@@ -23,22 +22,12 @@ def _targets(findings: list[FindingView]) -> Targets:
     return [(finding.review_id, finding.id) for finding in findings]
 
 
+def _marks_given(finding: FindingView) -> int:
+    return len(finding.history)
+
+
 def _named(findings: list[FindingView]) -> str:
     return findings[0].key if len(findings) == 1 else counted(len(findings), "finding")
-
-
-def _undo(ctx: Context, expected: list[FindingView]) -> list[FindingView]:
-    """Only if nobody has marked them since: it would be their mark that was undone."""
-    from xreview_tui.workflow import lookup, triage
-
-    for name in dict.fromkeys(finding.review_id for finding in expected):
-        now = {f.key: f.marks for f in ctx.ledger.findings(lookup.get_review(ctx, name).uid)}
-        own = (finding for finding in expected if finding.review_id == name)
-        if since := [f.key for f in own if now[f.key] != [e for e in f.history if not e.undone]]:
-            raise Refusal(
-                "marked_since", f"{some(since)} has been marked since.", "Give it another mark."
-            )
-    return triage.undo(ctx, _targets(expected))
 
 
 class TriageActions(Panes):
@@ -55,16 +44,14 @@ class TriageActions(Panes):
         self.selected.clear()
         rows.redraw()
         following = (*rows.row_keys[rows.index :], *reversed(rows.row_keys[: rows.index]))
+        # The list may not have caught up with the latest marks.
+        written = {finding.key: finding for batch in self.marked[-20:] for finding in batch}
         for key in following:
-            finding = rows.items[key]
+            finding = max(rows.items[key], written.get(key, rows.items[key]), key=_marks_given)
             waits = finding.open or finding.stands or finding.awaits_person
-            if key not in keys and key not in self._being_settled and waits:
+            if key not in keys and key not in self.unwritten and waits:
                 return self.go_to_finding(key)
         return self.sync()
-
-    @property
-    def _being_settled(self) -> set[str]:
-        return {f.key for done in self.marked[-20:] for f in done if not f.open} | self.unwritten
 
     def action_mark(self) -> None:
         if not (findings := self._chosen("mark")):
@@ -115,11 +102,13 @@ class TriageActions(Panes):
         self._move_past(findings)
 
     def action_undo(self) -> None:
+        from xreview_tui.workflow.undoing import undo_own
+
         ctx, finding, marked = self.room.ctx, self.finding, self.marked
 
         def undo() -> list[FindingView]:
             # Taken here, after any mark that is still being written.
-            return _undo(ctx, marked.pop() if marked else [finding] if finding else [])
+            return undo_own(ctx, marked.pop() if marked else [finding] if finding else [])
 
         def undone(findings: list[FindingView]) -> None:
             if findings:

@@ -63,16 +63,16 @@ class RowList(LineView, Generic[Item]):
 
     def show(self, items: Mapping[str, Item]) -> None:
         """The cursor keeps its row, and the rows in view keep their place."""
-        key, first = self.key, self.top // self.row_height
-        in_view = 0 <= self.index * self.row_height - self.top < self.size.height
-        anchor = self.index if in_view else first
+        key, top = self.key, self.top
+        in_view = 0 <= self.index * self.row_height - top < self.size.height
+        anchor = self.index if in_view else top // self.row_height
         anchor_key = self.row_keys[anchor] if anchor < len(self.row_keys) else ""
         self.items, self.row_keys = items, list(items)
         found = self.row_keys.index(key) if key and key in items else self.index
         self.index = max(0, min(found, len(items) - 1))
         self.set_length(self.lines_wanted)
         shift = self.row_keys.index(anchor_key) - anchor if anchor_key in items else 0
-        self.scroll_to_line(self.top + shift * self.row_height)
+        self.scroll_to_line(top + shift * self.row_height)
         self.repaint()
 
     def redraw(self) -> None:
