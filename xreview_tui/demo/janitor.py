@@ -36,7 +36,8 @@ def main(folder: str) -> None:
 
     layout = Layout(Path(folder))
     try:
-        stop(lambda: _reviewing(layout), grace=0)
+        for _ in range(2):  # A supervisor that forks during one look is missed by it.
+            stop(lambda: _reviewing(layout), grace=0)
     finally:
         remove(layout.folder)
 
