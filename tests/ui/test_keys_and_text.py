@@ -114,5 +114,5 @@ def test_without_colour_and_in_ascii(project):
         terminal.presses("m")
         terminal.sees("accepted_risk")
     assert terminal.output.isascii()
-    colours = re.findall(rb"[34]8;2;(\d+);(\d+);(\d+)", terminal.output)
-    assert all(red == green == blue for red, green, blue in colours)
+    codes = b";".join(re.findall(rb"\x1b\[([\d;]*)m", terminal.output)).split(b";")
+    assert {int(code or 0) for code in codes} <= {*range(10), 39, 49}

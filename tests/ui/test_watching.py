@@ -156,8 +156,10 @@ async def test_sandboxes_may_appear_break_and_vanish(project):
         shutil.rmtree(project.root / ".review-sandboxes")
         (project.root / ".review-sandboxes").write_text("")
         await user.sees("CHECKPOINT ? unknown", "Cannot list", "not up to date")
+        await user.no_longer_sees("Nothing waits for a decision")
         (project.root / ".review-sandboxes").unlink()
         await user.sees("CHECKPOINT 0 clear")
+        await user.no_longer_sees("cannot be read", "Cannot list")
 
 
 async def test_a_desktop_notification_carries_the_news_as_text(project):

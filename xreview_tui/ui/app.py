@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import TypeVar
 
 from textual.app import App
-from textual.filter import LineFilter
+from textual.filter import LineFilter, NoColor
 from textual.notifications import SeverityLevel
 from textual.reactive import var
 
@@ -32,6 +32,7 @@ T = TypeVar("T")
 
 _SAVE_TITLE, _RESTORE_TITLE = "\x1b[22;0t", "\x1b[23;0t"
 _MAX_TOASTS_AT_ONCE = 3
+_NO_COLOUR = [NoColor()]
 
 
 class ControlRoom(App[None]):
@@ -52,6 +53,8 @@ class ControlRoom(App[None]):
         self._ascii = [AsciiOnly()] if ctx.settings.ui.ascii or not _is_unicode() else []
         self.chosen_keys, warnings = keys.chosen_keys(ctx.settings.keys)
         self._warnings = [*warnings, *install_themes(self, ctx)]
+        if self.no_color and "terminal" in self.available_themes:
+            self.theme = "terminal"  # Its cursors are drawn in reverse, and need no colour.
         self._open(ctx)
 
     def _open(self, ctx: Context) -> None:
@@ -72,7 +75,8 @@ class ControlRoom(App[None]):
         return VARIABLE_DEFAULTS
 
     def get_line_filters(self) -> Sequence[LineFilter]:
-        return [*super().get_line_filters(), *self._ascii]
+        # Textual's own answer to NO_COLOR is shades of grey, in which errors look faint.
+        return [*(_NO_COLOUR if self.no_color else super().get_line_filters()), *self._ascii]
 
     def on_mount(self) -> None:
         if self.chosen_keys:

@@ -94,7 +94,8 @@ class Monitor:
 
     def _hear(self, paths: set[str]) -> None:
         """Most writes are a running review's clock, which can wait for the next tick."""
-        touched, wakes, now = set(), False, time.monotonic()
+        touched: set[str] = set()
+        wakes, now = False, time.monotonic()
         # Sorted so that a log comes before the runtime.json that counts its lines.
         for path in sorted(paths, key=lambda path: path.endswith(RUNTIME)):
             if not path.startswith(self._sandboxes):

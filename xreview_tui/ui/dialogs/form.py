@@ -23,7 +23,7 @@ class Form(Dialog[Result]):
     DEFAULT_CSS = """
     Form > #frame { width: 88; }
     Form .label { width: 10; text-style: dim; }
-    Form .field:focus-within .label { color: $text-primary; text-style: bold; }
+    Form .label.-current { color: $text-primary; text-style: bold; }
     Form Input { width: 1fr; padding: 0 1; background: $surface; }
     Form .field Input:focus { background: $primary 25%; }
     """
@@ -32,6 +32,10 @@ class Form(Dialog[Result]):
         Binding("up", "app.focus_previous"),
         Binding("enter", "submit"),
     ]
+
+    def on_descendant_focus(self) -> None:
+        for label in self.query(".label"):
+            label.set_class(self.focused in label.siblings, "-current")
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         event.stop()

@@ -55,7 +55,9 @@ _NEEDS: dict[str, tuple[Need, ...]] = {
     "select": (_FINDING, _OURS),
     "undo": (
         (
-            lambda now: now.can_undo or (now.finding and now.finding.marked_by),
+            lambda now: (
+                now.can_undo or (now.finding and now.finding.marked_by in ("person", "agent"))
+            ),
             "There is no mark to undo.",
         ),
     ),

@@ -147,6 +147,7 @@ class Panes(RoomScreen[None]):
                 rows[row.key] = old if old and old.view is view and not view.orphan else row
         if (current := self.reviews.current) and current.key not in rows:
             rows = self._without_review(rows, current)
+        self.reviews.placeholder = "They cannot be read." if self.board.problem else "None yet."
         is_resized = self._table.measure(rows.values())
         self.reviews.show(rows)
         if is_resized:
@@ -184,13 +185,14 @@ class Panes(RoomScreen[None]):
         listing = self.scope, self.query_text, owner and owner.view.review_id
         is_same_list = listing == self._listed[:3]
         is_lingering = bool(self._listed[3:])
-        if is_same_list and source is self._listed_from and not is_lingering:
+        is_current = source is self._listed_from and not self.board.problem
+        if is_same_list and is_current and not is_lingering:
             return
         found = filtered(source or [], self.query_text)
         if owner:
             found = sorted(found, key=lambda finding: SEVERITIES.index(finding.severity))
         items = {finding.key: finding for finding in found}
-        self._listed, self._listed_from = listing, source
+        self._listed, self._listed_from = listing, [] if self.board.problem else source
         if is_same_list and current and current.key not in items and current is self.finding:
             review = self.board.review(current.review_id)
             fresh = (f for f in (review.findings if review else ()) if f.id == current.id)
@@ -198,6 +200,8 @@ class Panes(RoomScreen[None]):
             self._listed += (current.key,)
         self.selected &= items.keys()
         self.findings.placeholder = "Nothing matches." if self.query_text else SCOPES[self.scope]
+        if self.board.problem:  # An empty list is then no proof of anything.
+            self.findings.placeholder = "They cannot be read."
         self.findings.show(items)
         if not is_same_list:
             self.findings.redraw()

@@ -68,6 +68,7 @@ class TriageActions(Panes):
                 self._mark(findings, mark, None, None)
 
         title = dotted(line(f"Mark {_named(findings)}", f"bold {ACCENT}"), about)
+        self.room.clear_notifications()  # They lie where the menu does.
         self.mark_menu.open(title, chosen)
         self.show_keys()
 

@@ -168,6 +168,7 @@ class TurnActions(Panes):
         self.composer = about, (box := Composer(title, draft.text, self.put_away))
         self.detail.tab = tab
         self.add_class("-writing")
+        self.room.clear_notifications()  # They lie where the text box does.
         self.sync()
         await self.detail.mount(box)
         self.set_focus(box)

@@ -88,9 +88,10 @@ def _grounding(finding: FindingView) -> Content:
     return line(f"{sign} {finding.anchor_text}", style)
 
 
-def _entry(entry: MarkEntry) -> Block:
+def _entry(entry: MarkEntry, replies: str) -> Block:
     what = line(entry.mark or "reopened", f"strike {MUTED}" if entry.undone else "bold")
-    why = [prose(text) for text in (entry.ref, entry.note) if text]
+    is_repeat = entry.by.kind == "reviewer" and (entry.note or "") in replies
+    why = [prose(text) for text in (entry.ref, None if is_repeat else entry.note) if text]
     undone = line("undone", MUTED) if entry.undone else None
     return labelled(who(entry.by), dotted(what, undone, *why, line(when(entry.at), MUTED)))
 
@@ -102,7 +103,8 @@ def _thread(finding: FindingView) -> Iterator[Block]:
         status = line(f"{turn.status}:", f"bold {_REPLY_STYLES.get(turn.status, WARN)}")
         reply = labelled(turn.reviewer, status + worded(f" {turn.reply.strip()}"), f"bold {WARN}")
         events.append((turn.at, [labelled(who(turn.by), turn.position, f"bold {ACCENT}"), reply]))
-    events += [(entry.at, [_entry(entry)]) for entry in finding.history]
+    replies = "\n".join(turn.reply for turn in finding.debate)
+    events += [(entry.at, [_entry(entry, replies)]) for entry in finding.history]
     for _, blocks in sorted(events, key=lambda event: event[0]):
         yield from blocks
     if finding.stalemate and finding.open:
