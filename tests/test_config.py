@@ -90,7 +90,12 @@ def test_set_keeps_the_other_settings_and_backs_up_comments(project):
 
 @pytest.mark.parametrize(
     ("key", "value"),
-    [("gate", "{required = false}"), ("approve", "false"), ("profiles.x.command", "sh")],
+    [
+        ("gate", "{required = false}"),
+        ("approve", "false"),
+        ("secrets.patterns", "[]"),
+        ("profiles.x.command", "sh"),
+    ],
 )
 def test_an_agent_cannot_loosen_its_own_gate(project, key, value):
     assert project.refused("config", "set", key, value) == "person_required"

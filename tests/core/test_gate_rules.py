@@ -179,9 +179,10 @@ def test_the_gates_condition(made, findings, problems, basis, holds):
 
 
 def test_the_other_two_conditions():
-    assert checkpoint_condition([], []).holds
-    assert not checkpoint_condition(["left"], []).holds
-    assert not checkpoint_condition([], ["running without a sandbox"]).holds
+    assert checkpoint_condition([], [], []).holds
+    assert not checkpoint_condition([], [], ["dead without a sandbox"]).holds
+    assert not checkpoint_condition(["left"], [], []).holds
+    assert not checkpoint_condition([], ["running without a sandbox"], []).holds
     assert findings_condition([finding(severity="INFO"), finding("A:debt")]).holds
     assert not findings_condition([finding("P:agree", "WARN")]).holds
 

@@ -215,7 +215,10 @@ def test_without_git_build_folders_and_pipes_stay_out(project):
     os.mkfifo(project.root / "pipe")
     review = project.start("r", "--mode", "gate")
     assert sorted(workspace(project)) == ["README.md", "calc.py"]
-    assert withheld(review) == {"pipe": "device, socket or pipe"}
+    assert withheld(review) == {
+        "pipe": "device, socket or pipe",
+        "web/node_modules": "build or dependency folder",
+    }
     project.json("close", "r")
     project.json("complete")
 

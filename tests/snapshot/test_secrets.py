@@ -102,3 +102,21 @@ def test_the_report_lists_what_the_gate_did_not_see(project):
     project.start("g", "--mode", "gate", "--close")
     project.json("complete")
     assert "- .env (secret file)" in (project.root / "final-report.md").read_text()
+
+
+@pytest.mark.parametrize("name", ["config/prod.yml", ".kube/config", ".codex/auth.json"])
+def test_evidence_is_judged_by_its_whole_path(project, name):
+    project.configure('secrets.patterns = ["config/prod.yml"]')
+    project.write(name, "TOPSECRET")
+    assert project.start("r", "--evidence", name, code=2)["error"]["code"] == "secret_file"
+
+
+def test_secret_rule_files_long_keys_and_claims_are_kept_back_too(project):
+    project.configure('secrets.patterns = [".claude/rules/private.md"]')
+    project.write(".claude/rules/private.md", "TOPSECRET")
+    project.commit()
+    project.write("bundle.txt", KEY + "certificate\n" * 3000)
+    project.write("visible.py", "x\n")
+    project.git("add", "-A")
+    project.start("r", "--mode", "gate", "--staged", "--claims", "I used ghp_TOPSECRET0123456789")
+    assert leaks(project) == []

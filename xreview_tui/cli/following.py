@@ -8,6 +8,7 @@ from xreview_tui.cli import output, render
 from xreview_tui.core.errors import EXIT_INTERRUPTED
 from xreview_tui.core.reviews import VERDICT_TURNS
 from xreview_tui.workflow import following
+from xreview_tui.workflow.content import with_staleness
 from xreview_tui.workflow.context import Context, Observer
 from xreview_tui.workflow.views import ReviewView
 
@@ -67,11 +68,14 @@ def followed(
     return view, status
 
 
-def show_answer(view: ReviewView, console: Console, as_json: bool, only: str | None = None) -> None:
+def show_answer(
+    ctx: Context, view: ReviewView, console: Console, as_json: bool, only: str | None = None
+) -> None:
     """`only` is the finding that was debated."""
     output.transient("")
     for notice in view.notices:
         console.notice(notice)
+    view = with_staleness(ctx, view)
     output.result(as_json, view, _lines(view, only))
 
 

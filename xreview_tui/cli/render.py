@@ -67,6 +67,8 @@ def verdict_lines(view: ReviewView) -> Iterator[str]:
             else "no findings"
         )
         yield f"verdict: {view.verdict} ({mode_text(view)}{stale_turn}), {found}"
+        if view.stale:
+            yield "  STALE: the content has changed since. Run `xreview recheck` on it."
         if view.verdict_reason:
             yield f"  {view.verdict_reason}"
     if view.escalate_to_user:

@@ -116,7 +116,7 @@ def _run_turn(
         view, status = followed(ctx, view, console, args.close)
     if verdict_file:
         verdicts.write(ctx, verdict_file, view)
-    show_answer(view, console, args.json, only)
+    show_answer(ctx, view, console, args.json, only)
     return status
 
 

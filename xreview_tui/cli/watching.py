@@ -68,7 +68,10 @@ configure_show = configure_stats = configure_cancel = add_review
 
 
 def run_show(args: Args) -> int:
-    view = status.status(context(args), args.id)
+    from xreview_tui.workflow.content import with_staleness
+
+    ctx = context(args)
+    view = with_staleness(ctx, status.status(ctx, args.id))
     output.result(args.json, view, render.full_lines(view))
     return EXIT_OK
 
@@ -126,9 +129,9 @@ def run_wait(args: Args) -> int:
     from xreview_tui.cli.following import Console, show_answer
     from xreview_tui.workflow.following import wait
 
-    console = Console(args.json)
-    view = wait(context(args), args.id, console.tick, args.timeout_sec)
-    show_answer(view, console, args.json)
+    ctx, console = context(args), Console(args.json)
+    view = wait(ctx, args.id, console.tick, args.timeout_sec)
+    show_answer(ctx, view, console, args.json)
     return EXIT_NO if view.running else view.exit_status
 
 

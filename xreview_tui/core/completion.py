@@ -32,7 +32,7 @@ class Condition(Struct, frozen=True):
     basis: GateBasis | None = None
 
 
-def checkpoint_condition(sandboxes: list[str], running: list[str]) -> Condition:
+def checkpoint_condition(sandboxes: list[str], running: list[str], dead: list[str]) -> Condition:
     if running:
         detail = f"Checkpoint {len(sandboxes)}; still running: {some(running)}."
         fix = f"xreview wait {running[0]}, then xreview close --all"
@@ -40,6 +40,9 @@ def checkpoint_condition(sandboxes: list[str], running: list[str]) -> Condition:
     if sandboxes:
         detail = f"Checkpoint {len(sandboxes)}; still on disk: {some(sandboxes)}."
         return Condition("checkpoint", False, detail, "xreview close --all", tuple(sandboxes))
+    if dead:  # Its receipts may hold a FAIL that only closing it will record.
+        detail = f"Died, and was never closed: {some(dead)}."
+        return Condition("checkpoint", False, detail, "xreview close --all", tuple(dead))
     return Condition("checkpoint", True, "The checkpoint reads zero and nothing is running.")
 
 

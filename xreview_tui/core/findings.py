@@ -84,6 +84,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     raised_at: str
     gate: bool = False
     content_digest: str | None = None  # the content in which it was last seen standing
+    whole: bool = True  # that content was the whole working tree
     sources: tuple[Source, ...] = ()
     history: tuple[MarkEntry, ...] = ()
     debate: tuple[Exchange, ...] = ()

@@ -53,6 +53,7 @@ class Task(Struct, frozen=True, kw_only=True):
     branch: str
     status: Literal["open", "completed", "abandoned"] = "open"
     base: str | None
+    left_out: str | None = None  # commits before the base that one would expect it to cover
     opened_at: str
     settings: GateSettings
     checks: tuple[Check, ...] = ()  # the project's checks as they stood at the base
@@ -63,6 +64,8 @@ class Task(Struct, frozen=True, kw_only=True):
     ended_by: Actor | None = None
     reason: str | None = None
     head: str | None = None  # HEAD when it completed
+    head_reviewed: bool = True  # False if HEAD held work that uncommitted edits had replaced
+    review_ids: tuple[str, ...] = ()  # at its completion; a recheck takes a review to a later task
     content_digest: str | None = None
     report: str | None = None
 

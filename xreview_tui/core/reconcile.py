@@ -32,6 +32,7 @@ class Occasion(Struct, frozen=True):
     at: str
     debated: str | None = None  # the key of the finding on which the author has just argued
     members: frozenset[str] = frozenset()  # every member that the review has now
+    whole: bool = True
 
 
 def referenced_key(claim: Claim, review_id: str) -> str | None:
@@ -46,7 +47,7 @@ def reconcile(
     known: list[Finding], statements: list[Statement], occasion: Occasion
 ) -> list[Finding]:
     """The findings that are new or changed. One that no statement mentions keeps its state."""
-    by_key = {finding.key: finding for finding in known}
+    by_key = {finding.key: _unless_reverted(finding, occasion) for finding in known}
     own = [finding for finding in known if finding.review_id == occasion.review_id]
     about: dict[str, list[Statement]] = defaultdict(list)
     fresh: list[Statement] = []
@@ -62,15 +63,20 @@ def reconcile(
             statement = replace(statement, claim=replace(claim, status="stands"))
         if key in by_key:
             about[key].append(statement)
-    changed = []
     for key, said in about.items():
-        finding = by_key[key]
         # Where members differ, the doubter wins.
         for statement in [s for s in said if s.claim.status == "stands"] or said:
-            finding = _updated(finding, statement, occasion)
-        if finding != by_key[key]:
-            changed.append(finding)
+            by_key[key] = _updated(by_key[key], statement, occasion)
+    changed = [by_key[finding.key] for finding in known if by_key[finding.key] != finding]
     return changed + _raised(fresh, sum(finding.id[0] == "F" for finding in own), occasion)
+
+
+def _unless_reverted(finding: Finding, occasion: Occasion) -> Finding:
+    """A confirmed fix lapses when the content is again the one in which the finding stood."""
+    fixed = finding.mark == "resolved" and _settled_by_reviewer(finding)
+    if not fixed or finding.content_digest != occasion.content_digest:
+        return finding
+    return marks.reopened(finding, finding.marks[-1].by, occasion.at, "The fix has been reverted.")
 
 
 def _identity(title: str, citation: Citation) -> tuple[str, str | None, str | int | None]:
@@ -84,23 +90,26 @@ def _settled_by_reviewer(finding: Finding) -> bool:
 def _updated(finding: Finding, statement: Statement, occasion: Occasion) -> Finding:
     claim, by = statement.claim, Actor("reviewer", statement.reviewer)
     note = claim.explanation or claim.title
-    edited = finding.content_digest != occasion.content_digest
+    comparable = finding.review_id == occasion.review_id or (finding.whole and occasion.whole)
+    edited = comparable and finding.content_digest != occasion.content_digest
+    if _settled_by_reviewer(finding):
+        return finding
     if claim.status == "stands":
         if marks.is_unverified(finding):
             finding = marks.reopened(finding, by, occasion.at, note)
-        may_soften = (edited or occasion.debated == finding.key) and _may_settle(finding, occasion)
+        is_news = (edited or occasion.debated == finding.key) and _may_settle(finding, occasion)
         softens = (
-            may_soften and _speaks_for(finding, statement, occasion) and len(finding.sources) == 1
+            is_news and _speaks_for(finding, statement, occasion) and len(finding.sources) == 1
         )
+        found_again = edited and statement.citation.anchor in ("exact", "moved")
         return replace(
             finding,
             severity=claim.severity if softens else worst(claim.severity, finding.severity),
-            content_digest=occasion.content_digest,
-            citation=statement.citation
-            if edited and statement.citation.anchor in ("exact", "moved")
-            else finding.citation,
+            gate=finding.gate or (occasion.gate and claim.severity == "BLOCK"),
+            content_digest=occasion.content_digest if comparable else finding.content_digest,
+            citation=statement.citation if found_again else finding.citation,
         )
-    if not _may_settle(finding, occasion) or _settled_by_reviewer(finding):
+    if not _may_settle(finding, occasion):
         return finding
     if claim.status == "fixed":
         return marks.marked(finding, "resolved", by, occasion.at, note) if edited else finding
@@ -108,8 +117,9 @@ def _updated(finding: Finding, statement: Statement, occasion: Occasion) -> Find
 
 
 def _may_settle(finding: Finding, occasion: Occasion) -> bool:
-    """An advisory review cannot talk a gate's finding away."""
-    return occasion.gate or not finding.gate
+    """Advice cannot talk a gate's finding away, nor a look at a part another review's."""
+    in_sight = finding.review_id == occasion.review_id or occasion.whole
+    return in_sight and (occasion.gate or not finding.gate)
 
 
 def _speaks_for(finding: Finding, statement: Statement, occasion: Occasion) -> bool:
@@ -155,9 +165,28 @@ def _same_problem(finding: Finding, statement: Statement) -> bool:
     if any(source.member == statement.member for source in finding.sources):
         return False
     alike = max(
-        _overlap(finding.title, claim.title), _overlap(finding.explanation, claim.explanation)
+        _overlap(finding.title, claim.title),
+        _overlap(finding.sources[0].explanation, claim.explanation),
     )
     return abs((here.line or 0) - (there.line or 0)) <= _NEAR_LINES and alike >= _SHARED_WORDS
+
+
+def _grouped(finding: Finding, source: Source) -> Finding:
+    """Grouping is a guess, and one mark settles the group, so each member's words are shown."""
+    explanation = finding.explanation
+    if (source.title, source.explanation) != (finding.title, explanation):
+        said = f"{source.member} ({source.severity}): {source.title}\n{source.explanation}"
+        explanation = f"{explanation}\n\nAlso {said}".strip()
+    is_worse = worst(finding.severity, source.severity) != finding.severity
+    return replace(
+        finding,
+        severity=worst(finding.severity, source.severity),
+        title=f"{source.title} / {finding.title}"
+        if is_worse and source.title != finding.title
+        else finding.title,
+        explanation=explanation,
+        sources=(*finding.sources, source),
+    )
 
 
 def _raised(statements: list[Statement], earlier: int, occasion: Occasion) -> list[Finding]:
@@ -169,11 +198,7 @@ def _raised(statements: list[Statement], earlier: int, occasion: Occasion) -> li
         )
         twin = next((n for n, other in enumerate(raised) if _same_problem(other, statement)), None)
         if twin is not None:
-            raised[twin] = replace(
-                raised[twin],
-                severity=worst(raised[twin].severity, claim.severity),
-                sources=(*raised[twin].sources, source),
-            )
+            raised[twin] = _grouped(raised[twin], source)
             continue
         raised.append(
             Finding(
@@ -188,6 +213,7 @@ def _raised(statements: list[Statement], earlier: int, occasion: Occasion) -> li
                 raised_at=occasion.at,
                 gate=occasion.gate,
                 content_digest=occasion.content_digest,
+                whole=occasion.whole,
                 sources=(source,),
             )
         )

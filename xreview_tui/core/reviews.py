@@ -75,6 +75,11 @@ class Subject(Struct, frozen=True):
     plan: str | None = None
     external: tuple[str, ...] = ()
 
+    @property
+    def whole(self) -> bool:
+        """Its snapshots are of the whole working tree, so their digests compare across reviews."""
+        return self.kind in ("uncommitted", "base", "task")
+
     def __str__(self) -> str:
         since = f"since {self.base[:10]}" if self.base else "from an empty start"
         within = f" in {', '.join(self.paths)}" if self.paths else ""

@@ -105,4 +105,4 @@ class Settings(Section, frozen=True):
 # A cloned repository must not choose what runs, what is loaded, or what spends an allowance.
 USER_ONLY = ("profiles", "allocator", "hook.turn_reviews", "keys")
 # An agent must not loosen its own gate.
-PERSON_ONLY = ("gate", "check", "approve", "hook", "profiles", "secrets.allow")
+PERSON_ONLY = ("gate", "check", "approve", "hook", "profiles", "secrets", "limits.file_bytes")

@@ -202,5 +202,6 @@ def rendered(found: list[Record], format_name: str) -> bytes:
 def write(ctx: Context, found: list[Record], format_name: str, path: Path) -> None:
     if not path.parent.is_dir() or (path.exists() and not path.is_file()):
         raise Refusal("bad_output", f"{path} cannot be written as a file.", "Check the path.")
-    register_output(ctx, path)
-    write_atomically(path.resolve(), rendered(found, format_name))
+    data = rendered(found, format_name)
+    register_output(ctx, path, data)
+    write_atomically(path.resolve(), data)

@@ -68,8 +68,9 @@ def save(ctx: Context, path: str, text: str) -> None:
         raise Refusal(
             "bad_output", f"{REPORT} is written by `xreview complete`.", "Choose another name."
         )
-    content.register_output(ctx, real)
-    write_output(real, well_formed(text).encode())
+    data = well_formed(text).encode()
+    content.register_output(ctx, real, data)
+    write_output(real, data)
 
 
 def redacted(value: Any) -> Any:

@@ -189,19 +189,24 @@ class Ledger(Database):
     def task_findings(self, task_id: int) -> list[Finding]:
         return self._findings("r.task_id = ?", task_id)
 
-    def _findings_among(self, serials: str, where: str, project_id: str) -> list[Finding]:
+    def _findings_among(self, serials: str, where: str, *values: str) -> list[Finding]:
         """Starts from `serials`, so that the cost does not grow with the project's history."""
         rows = self.rows(
             "SELECT f.body FROM findings f CROSS JOIN reviews r ON f.review_uid = r.uid "
             f"WHERE f.serial IN ({serials}) AND r.project_id = ?1 AND {where} ORDER BY f.serial",
-            (project_id,),
+            values,
         )
         return [decode(body, Finding) for (body,) in rows]
 
     def inbox(self, project_id: str) -> list[Finding]:
         """What waits for a decision in open tasks and reviews, and every transfer not yet seen."""
-        serials = f"{_TRANSFERRED} UNION ALL {_OF_OPEN_WORK}"
+        serials = f"{_TRANSFERRED} UNION ALL {_OF_OPEN_WORK} UNION ALL {_AFTER_COMPLETION}"
         return self._findings_among(serials, "f.in_inbox AND r.task_id IS NOT NULL", project_id)
+
+    def opened_after_completion(self, project_id: str, branch: str) -> list[Finding]:
+        """A completed task had no open BLOCK or WARN, so these were raised or reopened since."""
+        on_branch = "r.task_id IN (SELECT id FROM tasks WHERE branch = ?2)"
+        return self._findings_among(_AFTER_COMPLETION, on_branch, project_id, branch)
 
     def transferred(self, project_id: str) -> list[Finding]:
         return self._findings_among(_TRANSFERRED, "TRUE", project_id)
@@ -264,6 +269,11 @@ class Ledger(Database):
 
 
 _TRANSFERRED = f"SELECT serial FROM findings WHERE mark IN {marks.TRANSFERS}"
+_AFTER_COMPLETION = f"""
+    SELECT f.serial FROM findings f INDEXED BY findings_waiting
+    CROSS JOIN reviews r ON r.uid = f.review_uid CROSS JOIN tasks t ON t.id = r.task_id
+    WHERE f.in_inbox AND f.severity != 'INFO' AND coalesce(f.mark, '') NOT IN {marks.DISPOSITIONS}
+        AND t.status = 'completed' """
 _OF_OPEN_WORK = """
     SELECT serial FROM findings WHERE review_uid IN (
         SELECT uid FROM reviews WHERE project_id = ?1 AND status = 'open'

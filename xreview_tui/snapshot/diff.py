@@ -31,11 +31,19 @@ def _quoted(path: bytes) -> bytes:
     return b'"%b"' % re.sub(rb'[\x00-\x1f"\\]', lambda found: b"\\%03o" % found[0][0], path)
 
 
+def _is_mostly_text(head: bytes) -> bool:
+    """To git one NUL makes a file binary, and so would hide all of a change to source code."""
+    controls = len(head) - len(head.translate(None, bytes([*range(9), *range(14, 27)])))
+    return controls <= max(1, len(head) // 20)
+
+
 def _commit(name: bytes, versions: Iterable[Version]) -> Iterable[bytes]:
     yield b"commit refs/heads/%b\ncommitter x <x> 0 +0000\ndata 0\n" % name
     for path, mode, data in versions:
         if wide_encoding(data):
             data = decode(data).encode()
+        if b"\0" in data[:8000] and _is_mostly_text(data[:8000]):
+            data = data.replace(b"\0", "\u2400".encode())
         mode = 0o100644 if mode == SUBMODULE else mode
         yield b"M %o inline %b\ndata %d\n%b\n" % (mode, _quoted(path), len(data), data)
 

@@ -81,24 +81,30 @@ class Policy:
         self.file_limit = settings.limits.file_bytes
         self._added = _matcher(settings.secrets.patterns, "secrets.patterns")
         self._allowed = _matcher(settings.secrets.allow, "secrets.allow")
-        self._folders: dict[bytes, str | None] = {}
+        self._folders: dict[bytes, tuple[bool, bool]] = {}
 
-    def _folder_reason(self, folder: bytes) -> str | None:
+    def _kinds(self, path: bytes) -> tuple[bool, bool]:
+        """Whether its name makes it an agent's config, and whether a secret."""
+        folder, _, name = path.lower().rpartition(b"/")
         if folder not in self._folders:
             names = set(folder.split(b"/"))
-            is_agents, is_secret = names & _AGENT_NAMES, names & _SECRET_FOLDERS
-            self._folders[folder] = AGENT_CONFIG if is_agents else SECRET if is_secret else None
-        return self._folders[folder]
+            self._folders[folder] = bool(names & _AGENT_NAMES), bool(names & _SECRET_FOLDERS)
+        in_agents, in_secrets = self._folders[folder]
+        named = _SECRET_FILE.fullmatch(name) is not None and not _SAMPLE.search(name)
+        # Composer's and Codex's login. Elsewhere, auth.json is usually a translation.
+        is_login = name == b"auth.json" and (in_agents or not folder)
+        return in_agents or name in _AGENT_NAMES, in_secrets or named or is_login or self._added(
+            path
+        )
+
+    def is_secret(self, path: bytes, is_key: bool = False) -> bool:
+        return (is_key or self._kinds(path)[1]) and not self._allowed(path)
 
     def withholds(self, path: bytes, size: int = 0, is_key: bool = False) -> str | None:
-        folder, _, name = path.lower().rpartition(b"/")
-        reason = self._folder_reason(folder)
-        if reason == AGENT_CONFIG or name in _AGENT_NAMES:
+        is_agents, is_secret = self._kinds(path)
+        if is_agents:
             return AGENT_CONFIG
-        named_secret = _SECRET_FILE.fullmatch(name) and not _SAMPLE.search(name)
-        # Composer's login is at the top; deeper down, auth.json is usually a translation.
-        is_secret = reason or named_secret or is_key or path == b"auth.json" or self._added(path)
-        if is_secret and not self._allowed(path):
+        if (is_secret or is_key) and not self._allowed(path):
             return SECRET
         return "over limits.file_bytes" if size > self.file_limit else None
 

@@ -76,8 +76,16 @@ def select(
         sorted(withheld, key=lambda item: not item.changed),
         [_change(path, content, base or {}) for path in shown],
         new,
-        unified(old, new) if shown else {},
+        _diff(old, new) if shown else {},
     )
+
+
+def _diff(old: list[Version], new: list[Version]) -> dict[str, str]:
+    """A file that reads the same as before is still named, since its bytes differ."""
+    sections = unified(old, new)
+    for name in (path_text(path) for path, _, _ in new):
+        sections.setdefault(name, f"diff --git a/{name} b/{name}\nOnly the encoding changed.\n")
+    return sections
 
 
 def _repository_gap(path: bytes, entry: Entry, content: Content) -> str | None:
@@ -156,9 +164,6 @@ def _follow(path: bytes, targets: dict[bytes, bytes], top: bytes) -> bytes | str
     return b"/".join(done)
 
 
-_LARGEST_KEY = 20_000
-
-
 def _find_stored_keys(
     content: Content, files: dict[bytes, Entry], policy: Policy, reasons: dict[bytes, str]
 ) -> None:
@@ -166,11 +171,13 @@ def _find_stored_keys(
     paths = [
         path
         for path, entry in files.items()
-        if entry.signature is None and 0 < entry.size < _LARGEST_KEY and path not in reasons
+        if entry.signature is None and entry.size and path not in reasons
     ]
-    blobs = read_stored(content.root, [files[path] for path in paths], _LARGEST_KEY)
+    blobs = read_stored(content.root, [files[path] for path in paths], policy.file_limit)
     for path, blob in zip(paths, blobs, strict=True):
-        if bulk.holds_private_key(blob or b"") and (why := policy.withholds(path, is_key=True)):
+        if bulk.holds_private_key((blob or b"")[:8192]) and (
+            why := policy.withholds(path, is_key=True)
+        ):
             reasons[path] = why
 
 

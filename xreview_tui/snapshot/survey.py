@@ -51,11 +51,12 @@ def survey(
 ) -> Content:
     """`cache` remembers hashes between calls. `outputs` are left out, as is all outside `only`."""
     git = Git(root, _NO_FETCH if nested else None) if has_git(str(root)) else None
-    untracked = beside(git.untracked if git else lambda: _walk(root, limits))
+    skipped: dict[bytes, str] = {}
+    untracked = beside(git.untracked if git else lambda: _walk(root, limits, skipped))
     staged = beside(git.index if git else lambda: ({}, set()))
     known = _load(cache)
     index, sparse = staged()
-    content = Content(root, {}, _algorithm(git, index))
+    content = Content(root, {}, _algorithm(git, index), skipped)
     if only:
         index = {path: item for path, item in index.items() if touches(path, only)}
     reader = _Reader(content, known, outputs)
@@ -107,7 +108,7 @@ def _save(cache: Path, known: _Known) -> None:
         return  # `check` must work from a read-only home; the next call hashes again.
 
 
-def _walk(root: Path, limits: Limits) -> list[bytes]:
+def _walk(root: Path, limits: Limits, skipped: dict[bytes, str]) -> list[bytes]:
     top = os.fsencode(root) + b"/"
     paths: list[bytes] = []
     folders = [b""]
@@ -116,12 +117,14 @@ def _walk(root: Path, limits: Limits) -> list[bytes]:
         with os.scandir(top + folder) as entries:
             for entry in entries:
                 path = folder + entry.name
-                if entry.name in BUILD_FOLDERS or entry.name == b".git" or is_output(path):
+                if entry.name in (b".git", b".DS_Store") or is_output(path):
                     continue
-                if entry.is_dir(follow_symlinks=False):
-                    folders.append(path + b"/")
-                else:
+                if not entry.is_dir(follow_symlinks=False):
                     paths.append(path)
+                elif entry.name in BUILD_FOLDERS:
+                    skipped[path] = "build or dependency folder"
+                else:
+                    folders.append(path + b"/")
         _check_count(len(paths), limits)
     return paths
 

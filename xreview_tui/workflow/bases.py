@@ -1,7 +1,10 @@
 """Where a task's work begins in the history."""
 
+import re
+
 from xreview_tui.core.errors import Refusal
 from xreview_tui.core.gate import Task
+from xreview_tui.core.text import counted
 from xreview_tui.snapshot.git import Git
 from xreview_tui.workflow import content
 from xreview_tui.workflow.context import Context
@@ -38,6 +41,38 @@ def task_base(ctx: Context, ref: str | None) -> str | None:
     return base
 
 
+def left_out(ctx: Context, usual: str | None, base: str | None) -> str | None:
+    """The commits that a late --base skips, or that were made since this branch's last task."""
+    if base is None or usual is None:
+        return None
+    git, last = (
+        Git(ctx.root),
+        ctx.project_id and ctx.ledger.latest_task(ctx.project_id, ctx.branch()),
+    )
+    start = usual
+    if last and last.status == "completed" and (end := _end_of(ctx, git, last, usual)):
+        start = end
+    number = 0 if start == base else int(git.line("rev-list", "--count", f"{start}..{base}") or 0)
+    return (
+        f"{counted(number, 'commit')} before the base, {start[:10]}..{base[:10]}"
+        if number
+        else None
+    )
+
+
+def former_names(ctx: Context, branch: str) -> list[str]:
+    """What a branch was called before, as far as no other branch has the name now."""
+    git = Git(ctx.root)
+    names = (git.line("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads") or "").split()
+    log = (
+        git.line("log", "-g", "--format=%gs", f"refs/heads/{branch}", "--")
+        if branch in names
+        else ""
+    )
+    renames = re.findall(r"(?m)^Branch: renamed refs/heads/(\S+) to ", log or "")
+    return [name for name in renames if name not in names]
+
+
 def _default_base(git: Git, branch: str, head: str) -> str:
     """The merge base with the default branch, else with the upstream, else HEAD."""
     columns = "--format=%(refname) %(symref) %(upstream) ."
@@ -71,4 +106,4 @@ def _end_of(ctx: Context, git: Git, task: Task, head: str) -> str | None:
     for commit in later[:_COMMITS_SEARCHED]:
         if content.committed(ctx, commit).digest() == task.content_digest:
             return commit
-    return task.head
+    return task.head if task.head_reviewed else task.base

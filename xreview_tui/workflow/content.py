@@ -1,7 +1,10 @@
 """The project's content, as the gate sees it."""
 
 import os
+from hashlib import sha256
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from xreview_tui.core.errors import Refusal
 from xreview_tui.core.text import path_text
@@ -10,31 +13,43 @@ from xreview_tui.snapshot.git import Git
 from xreview_tui.snapshot.memo import remembered
 from xreview_tui.snapshot.survey import survey
 from xreview_tui.workflow.context import SILENT, Context, Observer
+from xreview_tui.workflow.lookup import get_review
+from xreview_tui.workflow.status import read_record
+from xreview_tui.workflow.views import ReviewView
 
 _OUTPUT_SUFFIXES = (".json", ".jsonl", ".sarif", ".md", ".csv")
 
 
 def outputs(ctx: Context) -> frozenset[bytes]:
-    known = ctx.ledger.facts(ctx.project_id, "output", bool) if ctx.project_id else {}
-    return frozenset(path.encode() for path in known)
+    """An export that someone has since rewritten is theirs, and part of the content again."""
+
+    def is_ours(name: str, written: str) -> bool:
+        path = ctx.root / name
+        return not (written and path.is_file()) or sha256(path.read_bytes()).hexdigest() == written
+
+    known = ctx.ledger.facts(ctx.project_id, "output", str) if ctx.project_id else {}
+    return frozenset(name.encode() for name, written in known.items() if is_ours(name, written))
 
 
-def register_output(ctx: Context, path: Path) -> None:
-    """Keep a file that xreview writes into the project from making a PASS stale."""
+def register_output(ctx: Context, path: Path, data: bytes | None = None) -> None:
+    """Keep a file that xreview writes into the project from making a PASS stale.
+
+    `data` is what will be written. A verdict file gives none, since each gate rewrites it.
+    """
     real = Path(os.path.realpath(path))
     if not real.is_relative_to(ctx.root):
         return
     name = os.fsencode(real.relative_to(ctx.root))
-    if name in outputs(ctx):
-        return
-    is_tracked = ctx.is_git and name in Git(ctx.root).index()[0]
+    is_tracked = name not in outputs(ctx) and ctx.is_git and name in Git(ctx.root).index()[0]
     if is_tracked or real.suffix.lower() not in _OUTPUT_SUFFIXES:
         raise Refusal(
             "bad_output",
             f"{path} cannot be an output: it would drop out of every review.",
             f"Write outside the project, or to an untracked {', '.join(_OUTPUT_SUFFIXES)} file.",
         )
-    ctx.ledger.save_fact(ctx.register(), "output", path_text(name), True)
+    ctx.ledger.save_fact(
+        ctx.register(), "output", path_text(name), "" if data is None else sha256(data).hexdigest()
+    )
 
 
 def _cache(ctx: Context, kind: str) -> Path:
@@ -70,6 +85,15 @@ def present_digest(ctx: Context) -> str:
     if not ctx.is_git:
         return present(ctx).digest()
     return remembered(ctx.root, _cache(ctx, "digest"), outputs(ctx), lambda: present(ctx).digest())
+
+
+def with_staleness(ctx: Context, view: ReviewView) -> ReviewView:
+    """Says whether a gate's PASS is still for the present content. It reads the whole project."""
+    if not view.counts_for_completion or view.verdict != "PASS" or view.foreign:
+        return view
+    record = read_record(ctx, get_review(ctx, view.review_id).uid)
+    judged = record.judged and record.judged.snapshot.content_digest
+    return replace(view, stale=judged != present_digest(ctx))
 
 
 def committed(ctx: Context, ref: str) -> Content:

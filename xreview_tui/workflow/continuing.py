@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import cast
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from xreview_tui.core.debate import require_debatable
-from xreview_tui.core.errors import Refusal, over_limit
+from xreview_tui.core.errors import Denial, Refusal, over_limit
 from xreview_tui.core.findings import Finding
 from xreview_tui.core.gate import Task
 from xreview_tui.core.ladder import Guard
 from xreview_tui.core.receipts import is_eligible
-from xreview_tui.core.reviews import Request, Review, Snapshot, Subject, TurnKind
+from xreview_tui.core.reviews import CheckResult, Request, Review, Snapshot, Subject, TurnKind
 from xreview_tui.prompts.compose import Document
 from xreview_tui.runtime.locks import Hold
 from xreview_tui.runtime.sandbox import prepare_sandboxes
@@ -20,7 +21,7 @@ from xreview_tui.snapshot.removal import remove
 from xreview_tui.workflow import subjects, tasks, turns
 from xreview_tui.workflow.choosing import Choice, authors_named, choose, guard_for
 from xreview_tui.workflow.context import SILENT, Context, Observer
-from xreview_tui.workflow.evidence import stored_diff
+from xreview_tui.workflow.evidence import redacted, stored_diff
 from xreview_tui.workflow.freezing import workspace_of
 from xreview_tui.workflow.lookup import get_finding, get_review
 from xreview_tui.workflow.recovery import take
@@ -46,7 +47,8 @@ def _held(ctx: Context, name: str) -> Iterator[tuple[Record, Hold]]:
 
 
 def _require_its_branch(ctx: Context, task: Task | None, review: Review) -> None:
-    if task and task.status == "open" and task.branch != ctx.branch():
+    present = tasks.open_task(ctx)
+    if task and task.status == "open" and not (present and present.id == task.id):
         raise Refusal(
             "other_branch",
             f"{review.review_id} belongs to the task on {task.branch}, not on {ctx.branch()}.",
@@ -133,12 +135,13 @@ def recheck(
             old,
             checks=tuple(dict.fromkeys((*old.checks, *new.checks))),
             trust_checks=new.trust_checks,
-            claims=new.claims or old.claims,
+            claims=redacted(new.claims) or old.claims,
             evidence=tuple(str(subjects.absolute(ctx, path)) for path in new.evidence)
             or old.evidence,
         )
         subject = _present_subject(review)
-        if task and task.status != "open":  # Its task has ended, so it joins the present one.
+        joins = task is not None and task.status != "open"
+        if joins:  # Its task has ended, so it becomes part of the present one.
             task = tasks.current_task(ctx)
             subject = replace(subject, base=task.base) if review.gives_rounds else subject
         # Whoever made the fixes is an author too.
@@ -148,10 +151,13 @@ def recheck(
         if task and review.gives_rounds:
             turns.require_gate_free(ctx, task, review.uid)
         drafted = turns.draft(ctx, "recheck", request, subject, task, record, choice, observer)
+        # Within its task a change may shrink to nothing. That is no way to pass unseen work.
+        if joins or any(item.changed for item in drafted.agenda.withheld):
+            subjects.require_something(subject, drafted.seen, request)
         seats_for(ctx, replace(drafted.agenda, text=new.question), drafted.places)
         for notice in (*choice.skipped, *drafted.notices):
             observer.notice(notice)
-        drafted = turns.checked(ctx, drafted, observer)
+        drafted = _checked(ctx, review, drafted, observer)
         review = replace(review, request=request, subject=subject, authors=everyone)
         with _reopened(ctx, review, task) as review:
             drafted, snapshot = turns.frozen(ctx, review, drafted, choice, observer)
@@ -169,6 +175,20 @@ def recheck(
                 close=close,
             )
     return view(ctx, review)
+
+
+def _checked(ctx: Context, review: Review, drafted: turns.Draft, observer: Observer) -> turns.Draft:
+    """A check that has failed stays with the review, so that leaving it out does not pass."""
+    try:
+        return turns.checked(ctx, drafted, observer)
+    except Denial as denial:
+        results = cast("list[CheckResult]", denial.details["checks"])
+        if results[-1].status == "failed":
+            with ctx.ledger.writing():
+                review = ctx.ledger.review(review.uid)
+                request = replace(review.request, checks=drafted.agenda.request.checks)
+                ctx.ledger.save_review(replace(review, request=request))
+        raise
 
 
 def ask(

@@ -42,11 +42,8 @@ def rule_files(ctx: Context, task: Task | None, seen: Look) -> list[Document]:
     """From the task's base, so that a change cannot write the instructions for its own review."""
     if task is None or task.base is None:
         return []
-    git, policy, is_rule = (
-        Git(ctx.root),
-        Policy(ctx.settings),
-        rule_file_matcher(task.settings.rule_files),
-    )
+    git, policy = Git(ctx.root), Policy(ctx.settings)
+    is_rule = rule_file_matcher(task.settings.rule_files)
     changed = [change.path for change in seen.selection.changes]
 
     def applies(path: bytes) -> bool:
@@ -58,17 +55,14 @@ def rule_files(ctx: Context, task: Task | None, seen: Look) -> list[Document]:
         path: oid
         for path, (mode, oid) in git.tree(task.base).items()
         if mode in (FILE, EXECUTABLE) and is_rule(path) and applies(path)
-        if policy.withholds(path.rpartition(b"/")[2]) != SECRET and policy.withholds(path) != SECRET
+        if not policy.is_secret(path)
     }
     texts = zip(rules, git.blobs(list(rules.values()), policy.file_limit), strict=True)
     text = "\n\n".join(
         f"=== {path_text(path)}\n{decode(data or b'(too large)')}" for path, data in texts
     )
-    return (
-        [Document("the project's rules, as they stood before this task", RULES_FILE, text)]
-        if text
-        else []
-    )
+    title = "the project's rules, as they stood before this task"
+    return [Document(title, RULES_FILE, text)] if text else []
 
 
 def require_base_view(ctx: Context, task: Task, seen: Look) -> None:
@@ -116,18 +110,15 @@ def check_output(checks: tuple[CheckResult, ...]) -> list[Document]:
     )
 
 
+def redacted(text: str | None) -> str | None:
+    return text and redact(text, secret_values(dict(os.environ)))
+
+
 def authors_account(ctx: Context, request: Request) -> list[Document]:
-    secrets = secret_values(dict(os.environ))
-    texts = {
-        f"{MATERIAL}/claims.md": ("the author's draft report, unverified", request.claims or "")
-    }
+    texts = {f"{MATERIAL}/claims.md": ("the author's draft report, unverified", request.claims)}
     for file, data in attach_all(ctx, request.evidence, f"{MATERIAL}/evidence").items():
-        texts[f"{file}.txt"] = ("evidence from the author, unverified", decode(data))
-    return [
-        Document(title, file, redact(text, secrets))
-        for file, (title, text) in texts.items()
-        if text
-    ]
+        texts[f"{file}.txt"] = ("evidence from the author, unverified", redacted(decode(data)))
+    return [Document(title, file, text) for file, (title, text) in texts.items() if text]
 
 
 def gather(

@@ -64,6 +64,7 @@ def _machine_block(
         "base": task.base,
         "content_digest": task.content_digest,
         "checkpoint": readiness.checkpoint,
+        "other_open_tasks": len(readiness.other_branches),
     }
     lines = [
         "cross_provider_review:",
@@ -78,7 +79,7 @@ def _machine_block(
             "labels": view.labels,
             "rounds": _rounds(record),
             "verdict": view.verdict,
-            "findings": {finding.id: finding.mark for finding in view.findings},
+            "findings": {finding.id: finding.mark_text for finding in view.findings},
             "cleanup": _cleanup(record.review),
         }
         lines.append(
@@ -108,6 +109,12 @@ def _caveats(
             str(item) for view in views for item in view.withheld if item.changed
         ],
         "Not assessed": [gap for view in last_gate or views for gap in view.not_assessed],
+        "Tasks still open on other branches": [
+            f"{other.branch}: gate {gate_state(other).phase}, "
+            f"{sum(map(marks.in_inbox, ctx.ledger.task_findings(other.id)))} findings waiting"
+            for other in ctx.ledger.tasks(task.project_id, "open")
+            if other.id != task.id
+        ],
         "Sandboxes kept": [
             f"{n.name}, at {n.path}: {n.reason}" for n in kept if n.at >= task.opened_at
         ],

@@ -46,6 +46,13 @@ class Agenda(Struct, frozen=True, kw_only=True):
     text: str | None = None
     debated: Finding | None = None
 
+    @property
+    def left_out(self) -> list[str]:
+        """Commits that a gate starting at its task's base does not see."""
+        task = self.task
+        from_base = task and self.subject.kind == "task" and self.subject.base == task.base
+        return [task.left_out] if task and task.left_out and from_base else []
+
 
 Places = list[tuple[Member, list[Reviewer]]]
 

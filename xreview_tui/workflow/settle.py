@@ -40,6 +40,7 @@ def settle(ctx: Context, review: Review, notices: list[str], cancelled: bool) ->
         now,
         f"{review.review_id}/{turn.finding_id}" if turn.finding_id else None,
         frozenset(member.name for member in (record.judged or turn).members),
+        record.review.subject.whole,
     )
     turn = replace(turn, ended_at=now, cancelled=cancelled)
     ledger = ctx.ledger

@@ -18,6 +18,7 @@ from xreview_tui.snapshot.removal import remove
 from xreview_tui.workflow import subjects, tasks, turns
 from xreview_tui.workflow.choosing import Choice, authors_of, choose, guard_for
 from xreview_tui.workflow.context import SILENT, Context, Observer
+from xreview_tui.workflow.evidence import redacted
 from xreview_tui.workflow.lookup import get_review
 from xreview_tui.workflow.recovery import busy
 from xreview_tui.workflow.seating import seats_for
@@ -93,6 +94,7 @@ def _plan(
         paths=tuple(str(subjects.absolute(ctx, path)) for path in request.paths),
         plan=request.plan and str(subjects.absolute(ctx, request.plan)),
         evidence=tuple(str(subjects.absolute(ctx, path)) for path in request.evidence),
+        claims=redacted(request.claims),
         copy_mode=request.copy_mode or ctx.settings.copy_mode,
     )
     base = request.base if ctx.is_git else None

@@ -14,7 +14,7 @@ from xreview_tui.snapshot.beside import beside
 from xreview_tui.snapshot.bulk import holds_private_key
 from xreview_tui.snapshot.content import touches, without_outputs
 from xreview_tui.snapshot.git import Git, Tree
-from xreview_tui.snapshot.policy import BUILD_FOLDERS, MATERIAL, SECRET, Policy, is_output
+from xreview_tui.snapshot.policy import BUILD_FOLDERS, MATERIAL, Policy, is_output
 from xreview_tui.snapshot.selection import Selection, select
 from xreview_tui.workflow import content
 from xreview_tui.workflow.bases import fork_point
@@ -147,8 +147,9 @@ def read_attached(ctx: Context, name: str) -> dict[str, bytes]:
             raise Refusal("no_such_path", f"{file} is not a readable file.", "Check the path.")
         if (size := file.stat().st_size) > policy.file_limit:
             raise over_limit(f"The size of {file}", size, "limits.file_bytes", policy.file_limit)
-        data, real_name = file.read_bytes(), os.fsencode(file.resolve().name)
-        if policy.withholds(real_name, is_key=holds_private_key(data[:8192])) == SECRET:
+        data, real = file.read_bytes(), file.resolve()
+        known_as = real.relative_to(ctx.root if real.is_relative_to(ctx.root) else real.anchor)
+        if policy.is_secret(os.fsencode(known_as), holds_private_key(data[:8192])):
             raise Refusal(
                 "secret_file", f"{file} is a secret file.", "Leave it out, or see secrets.allow."
             )

@@ -1,5 +1,7 @@
 """Opening a task, and a person's decisions about it."""
 
+from typing import Literal
+
 import msgspec
 from msgspec.structs import replace
 
@@ -12,9 +14,10 @@ from xreview_tui.core.errors import Refusal
 from xreview_tui.core.gate import GateEvent, Phase, Task, gate_state, require_grant_allowed
 from xreview_tui.core.settings import Settings
 from xreview_tui.runtime import clock
+from xreview_tui.runtime.caller import is_confined
 from xreview_tui.snapshot.git import Git
 from xreview_tui.workflow import content
-from xreview_tui.workflow.bases import task_base
+from xreview_tui.workflow.bases import former_names, left_out, task_base
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.published import publish
 
@@ -29,7 +32,7 @@ class TaskView(msgspec.Struct, frozen=True, kw_only=True):
     ended_at: str | None
     reviews: list[str]
     open_findings: int
-    gate: Phase
+    gate: Phase | Literal["stale"]
     gate_required: bool
     fails_in_a_row: int
     max_rounds: int
@@ -40,8 +43,20 @@ class TaskView(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def open_task(ctx: Context, branch: str | None = None) -> Task | None:
-    latest = ctx.project_id and ctx.ledger.latest_task(ctx.project_id, branch or ctx.branch())
-    return latest if latest and latest.status == "open" else None
+    """A task follows its branch through a rename."""
+    name = branch or ctx.branch()
+    tasks = (
+        {task.branch: task for task in ctx.ledger.tasks(ctx.project_id, "open")}
+        if ctx.project_id
+        else {}
+    )
+    if name in tasks or not tasks or not ctx.is_git:
+        return tasks.get(name)
+    renamed = next((tasks[old] for old in former_names(ctx, name) if old in tasks), None)
+    if renamed is None or is_confined():
+        return renamed and replace(renamed, branch=name)
+    with ctx.ledger.writing():
+        return ctx.ledger.save_task(replace(ctx.ledger.task(renamed.id), branch=name))
 
 
 def current_task(ctx: Context, base: str | None = None) -> Task:
@@ -49,7 +64,10 @@ def current_task(ctx: Context, base: str | None = None) -> Task:
     if task := open_task(ctx):
         return task
     pinned = task_base(ctx, base) if ctx.is_git else None
-    at_base = project_table_at(ctx, pinned)
+    usual = task_base(ctx, None) if pinned and base else pinned
+    skipped = left_out(ctx, usual, pinned)
+    # A late --base must not bring the branch's own settings into force.
+    at_base = project_table_at(ctx, usual if skipped else pinned)
     chosen = ctx.ledger.fact(ctx.project_id, "setting", "gate", Table) if ctx.project_id else None
     # A value that a person chose counts before it is committed, while the file still holds it.
     working = project_table(ctx.root).get("gate", {})
@@ -62,6 +80,7 @@ def current_task(ctx: Context, base: str | None = None) -> Task:
         project_id=ctx.project_id,
         branch=ctx.branch(),
         base=pinned,
+        left_out=skipped,
         opened_at=clock.now(),
         settings=settings.gate,
         checks=settings.check,
@@ -91,10 +110,10 @@ def project_table_at(ctx: Context, base: str | None) -> Table:
         return {}
     source = f"{PROJECT_CONFIG} at {base[:10]}"
     (data,) = git.blobs([row[2].decode()], MAX_CONFIG_BYTES + 1)
-    oversized = b" " * (MAX_CONFIG_BYTES + 1)
-    return checked(
-        parse_toml(oversized if data is None else data, source), source, from_project=True
-    )
+    try:
+        return checked(parse_toml(data or b"", source), source, from_project=True)
+    except Refusal:
+        return {}  # History cannot be corrected, and a file that never loaded never had any force.
 
 
 def task_view(ctx: Context, task: Task) -> TaskView:
@@ -108,7 +127,7 @@ def task_view(ctx: Context, task: Task) -> TaskView:
         base=task.base,
         opened_at=task.opened_at,
         ended_at=task.ended_at,
-        reviews=[review.review_id for review in ctx.ledger.task_reviews(task.id)],
+        reviews=list(task.review_ids) or [r.review_id for r in ctx.ledger.task_reviews(task.id)],
         open_findings=sum(map(marks.needs_disposition, ctx.ledger.task_findings(task.id))),
         gate=state.phase,
         gate_required=task.settings.required,
@@ -124,8 +143,16 @@ def task_view(ctx: Context, task: Task) -> TaskView:
 def list_tasks(ctx: Context, ended_too: bool = False, limit: int = -1) -> list[TaskView]:
     if not ctx.project_id:
         return []
+    open_task(ctx)  # Follows a rename first.
     tasks = ctx.ledger.tasks(ctx.project_id, None if ended_too else "open", limit)
-    return [task_view(ctx, task) for task in tasks]
+    return [_with_staleness(ctx, task, task_view(ctx, task)) for task in tasks]
+
+
+def _with_staleness(ctx: Context, task: Task, view: TaskView) -> TaskView:
+    vouched = view.current and view.gate in ("passed", "overridden")
+    if vouched and task.events[-1].content_digest != content.present_digest(ctx):
+        return replace(view, gate="stale")
+    return view
 
 
 def stored_report(ctx: Context, task_id: int | None = None) -> str:

@@ -27,8 +27,9 @@ def inbox(ctx: Context) -> list[FindingView]:
 
 def task_findings(ctx: Context) -> list[FindingView]:
     """Every finding of this branch's open task, settled or not, and the rest of the inbox."""
-    task = ctx.ledger.latest_task(ctx.project_id, ctx.branch()) if ctx.project_id else None
-    own = ctx.ledger.task_findings(task.id) if task and task.status == "open" else []
+    from xreview_tui.workflow.tasks import open_task
+
+    own = ctx.ledger.task_findings(task.id) if (task := open_task(ctx)) else []
     waiting = ctx.ledger.inbox(ctx.project_id) if ctx.project_id else []
     return _views(list({finding.key: finding for finding in (*own, *waiting)}.values()))
 
@@ -128,6 +129,7 @@ def add(
             raised_at=clock.now(),
             gate=review.mode == "gate",
             content_digest=turns[-1].snapshot.content_digest,
+            whole=review.subject.whole,
         )
         ctx.ledger.save_finding(ctx.project_id, finding)
         _touch(ctx, review)

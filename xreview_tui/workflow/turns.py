@@ -47,6 +47,9 @@ class Draft(Struct, frozen=True, kw_only=True):
             notices.append(f"Changed, but withheld from the reviewer: {some(hidden)}.")
         if self.agenda.missing:
             notices.append(f"The gate has no evidence for: {'; '.join(self.agenda.missing)}.")
+        notices += [
+            f"Not covered: {gap}. To include that, pass --base." for gap in self.agenda.left_out
+        ]
         if self.agenda.request.mode == "gate" and self.agenda.subject.kind != "task":
             notices.append(
                 "This gate does not cover the whole task, so it does not count for completion."
@@ -220,7 +223,10 @@ def begin(
             snapshot=snapshot,
             members=tuple(member for member, _ in places),
             checks=results,
-            not_assessed=tuple(f"no evidence was supplied for {gap}" for gap in agenda.missing),
+            not_assessed=(
+                *agenda.left_out,
+                *(f"no evidence was supplied for {gap}" for gap in agenda.missing),
+            ),
             notices=tuple(notices),
             events_before=events,
             passed_over=choice.passed_over,

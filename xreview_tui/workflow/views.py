@@ -137,6 +137,7 @@ class ReviewView(Struct, frozen=True, kw_only=True):
     reviewer: str | None = None
     verdict: Verdict | None = None
     verdict_reason: str | None = None
+    stale: bool | None = None  # of a gate's PASS; None where nobody looked
     iteration: int = 0
     max_rounds: int | None = None
     counts_for_completion: bool = False

@@ -60,6 +60,7 @@ CREATE TABLE findings (
     body TEXT NOT NULL,
     UNIQUE (review_uid, id)
 );
+CREATE INDEX findings_waiting ON findings (review_uid, mark) WHERE in_inbox AND severity != 'INFO';
 CREATE INDEX findings_by_mark ON findings (mark) WHERE mark IS NOT NULL;
 
 -- Prompts, diffs and changed files, compressed and named by their SHA-256.
