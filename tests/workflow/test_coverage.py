@@ -190,3 +190,13 @@ def test_settings_that_are_broken_at_the_base_are_no_dead_end(project):
     report(project)
     (project.root / "final-report.md").unlink()
     assert "cross_provider_review" in report(project)
+
+
+def test_a_gate_confirms_a_fix_for_a_review_of_paths_once_the_line_is_gone(project):
+    project.codex.plays(FAILS, says("PASS", about("paths/F-01", "fixed")))
+    project.start("paths", "calc.py")
+    gate(project)
+    assert project.json("findings", "paths")[0]["mark"] is None
+    project.write("calc.py", "fixed\n")
+    project.json("recheck", "g")
+    assert project.json("findings", "paths")[0]["mark"] == "resolved"

@@ -33,6 +33,7 @@ class Occasion(Struct, frozen=True):
     debated: str | None = None  # the key of the finding on which the author has just argued
     members: frozenset[str] = frozenset()  # every member that the review has now
     whole: bool = True
+    rewritten: frozenset[str] = frozenset()  # keys of findings whose quoted line is gone
 
 
 def referenced_key(claim: Claim, review_id: str) -> str | None:
@@ -91,7 +92,8 @@ def _updated(finding: Finding, statement: Statement, occasion: Occasion) -> Find
     claim, by = statement.claim, Actor("reviewer", statement.reviewer)
     note = claim.explanation or claim.title
     comparable = finding.review_id == occasion.review_id or (finding.whole and occasion.whole)
-    edited = comparable and finding.content_digest != occasion.content_digest
+    differs = finding.content_digest != occasion.content_digest
+    edited = differs if comparable else finding.key in occasion.rewritten
     if _settled_by_reviewer(finding):
         return finding
     if claim.status == "stands":

@@ -41,6 +41,7 @@ def settle(ctx: Context, review: Review, notices: list[str], cancelled: bool) ->
         f"{review.review_id}/{turn.finding_id}" if turn.finding_id else None,
         frozenset(member.name for member in (record.judged or turn).members),
         record.review.subject.whole,
+        _rewritten(ctx, record.review, citer),
     )
     turn = replace(turn, ended_at=now, cancelled=cancelled)
     ledger = ctx.ledger
@@ -74,6 +75,17 @@ def settle(ctx: Context, review: Review, notices: list[str], cancelled: bool) ->
         )
         ledger.save_review(replace(review, touched_at=now))
     publish(ctx, review)
+
+
+def _rewritten(ctx: Context, review: Review, citer: Citer) -> frozenset[str]:
+    """Findings from a look at a part have no digest to compare, but their quotes can be checked."""
+    earlier = ctx.ledger.task_findings(review.task_id) if review.task_id else []
+    return frozenset(
+        finding.key
+        for finding in earlier
+        if not finding.whole and (at := finding.citation).anchor in ("exact", "moved")
+        if citer.cite(at.file, at.line, at.quote).anchor in ("quote_missing", "removed")
+    )
 
 
 def _blocks(

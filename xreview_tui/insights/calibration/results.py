@@ -94,7 +94,7 @@ def _in_half(flags: Iterable[bool]) -> bool:
 
 
 def _blocked(trial: Trial) -> bool:
-    answer = trial.attempt.ended and trial.attempt.ended.answer
+    answer = trial.attempt.ended.answer if trial.attempt.ended else None
     said_fail = answer is not None and answer.verdict == "FAIL"
     return said_fail or any(finding.severity == "BLOCK" for finding in trial.findings)
 
