@@ -1,5 +1,6 @@
 """The control room: wiring, and nothing else."""
 
+import gc
 import sys
 import time
 from collections import deque
@@ -32,6 +33,7 @@ T = TypeVar("T")
 
 _SAVE_TITLE, _RESTORE_TITLE = "\x1b[22;0t", "\x1b[23;0t"
 _MAX_TOASTS_AT_ONCE = 3
+_COLLECT_EVERY = 300
 _NO_COLOUR = [NoColor()]
 
 
@@ -49,6 +51,7 @@ class ControlRoom(App[None]):
         super().__init__()
         self.animation_level = "none"
         self.jobs = Jobs()
+        self._updates = 0
         self.messages: deque[tuple[float, SeverityLevel, str]] = deque(maxlen=200)
         self._ascii = [AsciiOnly()] if ctx.settings.ui.ascii or not _is_unicode() else []
         self.chosen_keys, warnings = keys.chosen_keys(ctx.settings.keys)
@@ -113,6 +116,9 @@ class ControlRoom(App[None]):
         if before is None or title != self.heading.checkpoint_text:
             self._show_title()
         self.main.show(update)
+        self._updates += 1
+        if self._updates % _COLLECT_EVERY == 0:
+            gc.collect()  # Drawn lines form cycles, which the program's lazy collector leaves.
         if before and not before.problem:
             self._announce(list(news(before, update.board)))
 
@@ -208,6 +214,7 @@ def _is_unicode() -> bool:
 def run(ctx: Context, make: Callable[[Context], ControlRoom] = ControlRoom) -> int:
     """Returns the exit status."""
     room = make(ctx)
+    gc.freeze()  # Keeps the imports out of every later collection.
     sys.setswitchinterval(0.001)  # A key waits this long, again and again, for a busy thread.
     try:
         room.run()
