@@ -69,8 +69,12 @@ def test_a_look_at_other_content_confirms_no_fix(project, flags):
 def test_a_confirmed_fix_lapses_when_it_is_reverted(project):
     project.codex.plays(FAILS, says("PASS", about("F-01", "fixed")), PASSES)
     gate(project, code=1)
+    project.start("older")
     project.write("calc.py", "fixed\n")
+    project.codex.plays(says("PASS", about("F-01", "fixed")), PASSES)
     project.json("recheck", "g")
+    project.json("ask", "older", "--question", "Of the old snapshot.")
+    assert project.json("findings", "g")[0]["mark"] == "resolved"
     project.write("calc.py", CALC)
     assert project.json("recheck", "g", code=1)["findings"][0]["stands"]
 

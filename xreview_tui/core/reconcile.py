@@ -33,6 +33,7 @@ class Occasion(Struct, frozen=True):
     debated: str | None = None  # the key of the finding on which the author has just argued
     members: frozenset[str] = frozenset()  # every member that the review has now
     whole: bool = True
+    looked_at: str = ""  # when its snapshot was taken, if it is a fresh verdict on one
     rewritten: frozenset[str] = frozenset()  # keys of findings whose quoted line is gone
 
 
@@ -75,7 +76,9 @@ def reconcile(
 def _unless_reverted(finding: Finding, occasion: Occasion) -> Finding:
     """A confirmed fix lapses when the content is again the one in which the finding stood."""
     fixed = finding.mark == "resolved" and _settled_by_reviewer(finding)
-    if not fixed or finding.content_digest != occasion.content_digest:
+    in_sight = occasion.whole or finding.review_id == occasion.review_id
+    since_the_fix = fixed and in_sight and finding.marks[-1].at < occasion.looked_at
+    if not since_the_fix or finding.content_digest != occasion.content_digest:
         return finding
     return marks.reopened(finding, finding.marks[-1].by, occasion.at, "The fix has been reverted.")
 

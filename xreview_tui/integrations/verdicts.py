@@ -35,7 +35,7 @@ from xreview_tui.workflow import content
 from xreview_tui.workflow.bases import fork_point
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.lookup import get_review
-from xreview_tui.workflow.status import read_record
+from xreview_tui.workflow.records import read_record
 from xreview_tui.workflow.verify import turn_problems
 from xreview_tui.workflow.views import ReviewView
 

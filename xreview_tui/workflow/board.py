@@ -14,6 +14,7 @@ from xreview_tui.core.text import well_formed
 from xreview_tui.ledger import stamps
 from xreview_tui.workflow import status
 from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.records import Record, read_record
 from xreview_tui.workflow.views import FindingView, ReviewView, finding_view
 
 _CLOSED_SHOWN = 20
@@ -45,7 +46,7 @@ class Board(Struct, frozen=True, kw_only=True):
 @dataclass(slots=True)
 class _Entry:
     stamp: stamps.Stamp | None
-    record: status.Record  # without its findings
+    record: Record  # without its findings
     view: ReviewView
 
 
@@ -128,7 +129,7 @@ class BoardReader:
         self._entries = entries
 
     def _read(self, review: Review, stamp: stamps.Stamp | None) -> _Entry:
-        record = status.read_record(self._ctx, review.uid)
+        record = read_record(self._ctx, review.uid)
         if record.unfinished and not self._ctx.run(review).is_held():
             view = status.view(self._ctx, review)
         else:

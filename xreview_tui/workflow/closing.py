@@ -20,8 +20,9 @@ from xreview_tui.snapshot.removal import remove
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.foreign import foreign_processes
 from xreview_tui.workflow.lookup import find_review, unknown_review
+from xreview_tui.workflow.records import read_record
 from xreview_tui.workflow.recovery import busy, processes_of, take
-from xreview_tui.workflow.status import overview, read_record
+from xreview_tui.workflow.status import overview
 
 if TYPE_CHECKING:
     import psutil

@@ -14,7 +14,7 @@ from xreview_tui.snapshot.memo import remembered
 from xreview_tui.snapshot.survey import survey
 from xreview_tui.workflow.context import SILENT, Context, Observer
 from xreview_tui.workflow.lookup import get_review
-from xreview_tui.workflow.status import read_record
+from xreview_tui.workflow.records import read_record
 from xreview_tui.workflow.views import ReviewView
 
 _OUTPUT_SUFFIXES = (".json", ".jsonl", ".sarif", ".md", ".csv")

@@ -24,9 +24,10 @@ from xreview_tui.workflow.context import SILENT, Context, Observer
 from xreview_tui.workflow.evidence import redacted, stored_diff
 from xreview_tui.workflow.freezing import workspace_of
 from xreview_tui.workflow.lookup import get_finding, get_review
+from xreview_tui.workflow.records import Record, read_record
 from xreview_tui.workflow.recovery import take
 from xreview_tui.workflow.seating import Agenda, Places, places_for, seats_for
-from xreview_tui.workflow.status import Record, read_record, view
+from xreview_tui.workflow.status import view
 from xreview_tui.workflow.views import ReviewView
 
 

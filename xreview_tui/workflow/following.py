@@ -6,8 +6,9 @@ from collections.abc import Callable
 from xreview_tui.core.errors import Refusal
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.lookup import get_review
+from xreview_tui.workflow.records import read_record
 from xreview_tui.workflow.recovery import take
-from xreview_tui.workflow.status import read_record, view
+from xreview_tui.workflow.status import view
 from xreview_tui.workflow.views import ReviewView
 
 _TICK_SEC = 1.0

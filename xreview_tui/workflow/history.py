@@ -7,8 +7,8 @@ from xreview_tui.core.receipts import Attempt, Progress, Usage, is_eligible, tot
 from xreview_tui.core.reviews import TurnKind
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.lookup import get_review
+from xreview_tui.workflow.records import read_record
 from xreview_tui.workflow.signals import sum_progress
-from xreview_tui.workflow.status import read_record
 
 
 class Reply(Struct, frozen=True, kw_only=True):

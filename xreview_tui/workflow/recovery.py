@@ -12,7 +12,7 @@ from xreview_tui.runtime import clock
 from xreview_tui.runtime.locks import Hold
 from xreview_tui.snapshot.removal import remove
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.status import read_record
+from xreview_tui.workflow.records import read_record
 
 if TYPE_CHECKING:
     import psutil

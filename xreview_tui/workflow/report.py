@@ -12,7 +12,8 @@ from xreview_tui.core.reviews import Review
 from xreview_tui.workflow.closing import Archived
 from xreview_tui.workflow.completion import Readiness
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.status import Record, read_record, reply_text, view_of
+from xreview_tui.workflow.records import Record, read_record, reply_text
+from xreview_tui.workflow.status import view_of
 from xreview_tui.workflow.views import ReviewView
 
 _GATE_WORDS = {"pass": "PASS", "override": "OVERRIDDEN", "not_required": "NOT_REQUIRED"}

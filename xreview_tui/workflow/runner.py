@@ -21,8 +21,8 @@ from xreview_tui.runtime.provenance import runtime_sha256
 from xreview_tui.workflow.choosing import exhausted_pools, remember_exhausted
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.job import Job, Seat
+from xreview_tui.workflow.records import Record
 from xreview_tui.workflow.settle import settle
-from xreview_tui.workflow.status import Record
 
 
 def warm_up() -> None:

@@ -11,7 +11,8 @@ from xreview_tui.core.gate import Task
 from xreview_tui.core.reviews import Review
 from xreview_tui.core.text import one_line
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.status import read_record, view
+from xreview_tui.workflow.records import read_record
+from xreview_tui.workflow.status import view
 
 MAX_HITS = 200
 _AROUND = 40

@@ -25,7 +25,7 @@ from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.evidence import RULES_FILE
 from xreview_tui.workflow.freezing import DIFF_FILE
 from xreview_tui.workflow.job import Conversation, Seat
-from xreview_tui.workflow.status import Record
+from xreview_tui.workflow.records import Record
 from xreview_tui.workflow.subjects import PLAN_FILE
 
 _MAX_EARLIER = 100

@@ -13,7 +13,7 @@ from xreview_tui.runtime import clock
 from xreview_tui.workflow.citing import Citer
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.published import publish
-from xreview_tui.workflow.status import read_record, reply_text
+from xreview_tui.workflow.records import read_record, reply_text
 
 
 def settle(ctx: Context, review: Review, notices: list[str], cancelled: bool) -> None:
@@ -41,6 +41,7 @@ def settle(ctx: Context, review: Review, notices: list[str], cancelled: bool) ->
         f"{review.review_id}/{turn.finding_id}" if turn.finding_id else None,
         frozenset(member.name for member in (record.judged or turn).members),
         record.review.subject.whole,
+        turn.started_at if answers and turn.kind in VERDICT_TURNS else "",
         _rewritten(ctx, record.review, citer),
     )
     turn = replace(turn, ended_at=now, cancelled=cancelled)

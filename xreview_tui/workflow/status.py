@@ -2,16 +2,13 @@
 
 import time
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from xreview_tui.config.roots import sandbox_names
 from xreview_tui.core.families import SCRIPTED
-from xreview_tui.core.findings import Finding
-from xreview_tui.core.gate import Task, gate_state
-from xreview_tui.core.outcomes import FALLS_THROUGH, FIXES
-from xreview_tui.core.receipts import Attempt, discrepancies, is_eligible, total_usage
-from xreview_tui.core.reviews import VERDICT_TURNS, Review, Turn
+from xreview_tui.core.gate import gate_state
+from xreview_tui.core.receipts import is_eligible, total_usage
+from xreview_tui.core.reviews import Review
 from xreview_tui.core.states import RUNNING, State, orphan_reason, running_state
 from xreview_tui.core.text import well_formed
 from xreview_tui.ledger.database import LedgerUnavailable
@@ -19,59 +16,10 @@ from xreview_tui.runtime import clock
 from xreview_tui.runtime.identity import is_alive
 from xreview_tui.workflow import signals
 from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.failures import failure_of
 from xreview_tui.workflow.lookup import find_review, unknown_review
+from xreview_tui.workflow.records import Record, read_record, reply_text
 from xreview_tui.workflow.views import Failure, MemberView, ReviewView, attempt_view, finding_view
-
-
-class Record(Struct, frozen=True):
-    """All that the ledger holds about one review, at one moment."""
-
-    review: Review
-    turns: list[Turn]
-    attempts: list[Attempt]
-    findings: list[Finding]
-    task: Task | None
-
-    @property
-    def latest(self) -> Turn | None:
-        """The latest turn that ran a reviewer."""
-        return next((turn for turn in reversed(self.turns) if turn.kind != "sync"), None)
-
-    @property
-    def judged(self) -> Turn | None:
-        return next((turn for turn in reversed(self.turns) if turn.kind in VERDICT_TURNS), None)
-
-    @property
-    def unfinished(self) -> bool:
-        latest = self.latest
-        return self.review.status == "open" and (latest is None or latest.ended_at is None)
-
-    def final_attempts(self, turn: Turn | None) -> dict[str, Attempt]:
-        """Each member's last attempt: earlier ones were rungs that failed."""
-        return {
-            a.started.member: a for a in self.attempts if turn and a.started.turn == turn.number
-        }
-
-    def backs(self, turn: Turn) -> bool:
-        """Whether the receipts bear out the turn's verdict."""
-        own = (self.review.review_id, turn.snapshot.content_digest)
-        said = {
-            member: attempt.ended.answer.verdict
-            for member, attempt in self.final_attempts(turn).items()
-            if is_eligible(attempt) and attempt.ended and attempt.ended.answer
-            if (attempt.started.review_id, attempt.started.content_digest) == own
-        }
-        if turn.verdict == "PASS":
-            return {said.get(member.name) for member in turn.members} == {"PASS"}
-        return bool(said)
-
-
-def read_record(ctx: Context, uid: int) -> Record:
-    ledger = ctx.ledger
-    with ledger.reading():
-        review = ledger.review(uid)
-        task = ledger.task(review.task_id) if review.task_id else None
-        return Record(review, ledger.turns(uid), ledger.attempts(uid), ledger.findings(uid), task)
 
 
 def view(ctx: Context, review: Review) -> ReviewView:
@@ -97,7 +45,7 @@ def view_of(ctx: Context, record: Record, running: bool) -> ReviewView:
         runtime = replace(
             runtime, heartbeat_age_sec=beat, supervisor_pid=supervisor and supervisor.pid
         )
-    failure = None if running else _failure(ctx, record)
+    failure = None if running else failure_of(ctx, record)
     silence = runtime.silent_sec if runtime.pid else None
     state = _state(
         record,
@@ -111,11 +59,9 @@ def view_of(ctx: Context, record: Record, running: bool) -> ReviewView:
     why_orphan = _orphan_reason(ctx, review, state, damage) if on_disk else None
     finals = record.final_attempts(turn)
     gate = gate_state(record.task) if record.task and review.gives_rounds else None
-    escalation = (
-        gate.latest_round
-        if gate and gate.escalated and record.task and record.task.status == "open"
-        else None
-    )
+    task_is_open = record.task is not None and record.task.status == "open"
+    escalation = gate.latest_round if gate and gate.escalated and task_is_open else None
+    dispute = judged.dispute_summary if judged else None
     snapshot = record.turns[-1].snapshot if record.turns else None
     return ReviewView(
         review_id=review.review_id,
@@ -133,11 +79,7 @@ def view_of(ctx: Context, record: Record, running: bool) -> ReviewView:
         max_rounds=gate.allowed if gate else None,
         counts_for_completion=review.gives_rounds,
         escalate_to_user=escalation is not None,
-        dispute_summary=escalation.text
-        if escalation
-        else judged.dispute_summary
-        if judged
-        else None,
+        dispute_summary=escalation.text if escalation else dispute,
         workspace=well_formed(str(sandbox.workspace)),
         on_disk=on_disk,
         subject=str(review.subject),
@@ -222,71 +164,6 @@ def _labels(record: Record) -> tuple[str, ...]:
         "cold": record.review.request.cold,
     }
     return tuple(label for label, applies in shown.items() if applies)
-
-
-def reply_text(finals: dict[str, Attempt]) -> str | None:
-    """What the members that count said, each under its name if there are several."""
-    replies = {
-        member: attempt.ended.answer.message
-        for member, attempt in finals.items()
-        if attempt.ended and attempt.ended.answer and is_eligible(attempt)
-    }
-    if len(finals) == 1:
-        return next(iter(replies.values()), None)
-    return "\n\n".join(f"{member}: {reply}" for member, reply in replies.items()) or None
-
-
-def _failure(ctx: Context, record: Record) -> Failure | None:
-    turn = record.latest
-    if record.review.status == "proposed":
-        return None
-    if turn is None:
-        return Failure(
-            "supervisor_lost", "It ended before a reviewer was launched.", FIXES["supervisor_lost"]
-        )
-    if turn.ended_at is None:
-        last_words = ctx.run(record.review).last_words()
-        message = f"The supervisor died without leaving a receipt. {last_words}".strip()
-        return Failure("supervisor_lost", message, FIXES["supervisor_lost"])
-    finals = record.final_attempts(turn)
-    failed = [
-        member.name
-        for member in turn.members
-        if member.name not in finals or not is_eligible(finals[member.name])
-    ]
-    if not failed and turn.verdict and not record.backs(turn):
-        cause = "The receipts do not bear out the verdict."
-        return Failure("receipt_invalid", cause, "See `xreview verify`, then recheck.")
-    if not failed:
-        return None
-    rungs = [
-        a for a in record.attempts if a.started.turn == turn.number and a.started.member in failed
-    ]
-    reasons = [_attempt_failure(attempt) for attempt in rungs]
-    if not reasons:
-        code = "cancelled" if turn.cancelled else "supervisor_lost"
-        return Failure(code, "It ended before a reviewer was launched.", FIXES["supervisor_lost"])
-    untried = turn.passed_over if reasons[-1].code in FALLS_THROUGH else ()
-    if len(reasons) == 1 and not untried:
-        return reasons[0]
-    lines = [*(f"{reason.message} {reason.hint}" for reason in reasons), *untried]
-    return Failure(reasons[-1].code, "\n".join(lines), "See `xreview doctor`.")
-
-
-def _attempt_failure(attempt: Attempt) -> Failure:
-    name, ended = attempt.started.reviewer, attempt.ended
-    if ended is None or ended.outcome == "completed":
-        problems = "; ".join(discrepancies(attempt)) or "it has no terminal receipt"
-        return Failure(
-            "receipt_invalid", f"{name}: {problems}.", "See `xreview verify`, then recheck."
-        )
-    also = [
-        f.message
-        for f in ended.faults
-        if f.outcome == "invalid_output" and ended.outcome == "nonzero_exit"
-    ]
-    message = " ".join([(ended.message or "").strip(), *also[:1]]).rstrip(".")
-    return Failure(ended.outcome, f"{name}: {ended.outcome}: {message}.", FIXES[ended.outcome])
 
 
 def status(ctx: Context, name: str) -> ReviewView:

@@ -21,8 +21,8 @@ from xreview_tui.workflow.context import Context, Observer
 from xreview_tui.workflow.freezing import freeze, since
 from xreview_tui.workflow.job import Job, launch
 from xreview_tui.workflow.published import publish
+from xreview_tui.workflow.records import Record, read_record
 from xreview_tui.workflow.seating import Agenda, Places, part_diffs, places_for, seats_for
-from xreview_tui.workflow.status import Record, read_record
 from xreview_tui.workflow.subjects import Look, look
 
 _TRIES = 3

@@ -7,7 +7,7 @@ from xreview_tui.core.reviews import Review, Turn
 from xreview_tui.ledger.store import LedgerDamaged
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.lookup import get_review
-from xreview_tui.workflow.status import Record, read_record
+from xreview_tui.workflow.records import Record, read_record
 
 
 class Verification(Struct, frozen=True):

@@ -21,7 +21,7 @@ from xreview_tui.snapshot.removal import remove
 from xreview_tui.workflow import closing, start
 from xreview_tui.workflow.choosing import remember_exhausted
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.status import read_record
+from xreview_tui.workflow.records import read_record
 
 _TICK_SEC = 0.05
 _MOST_FAILURES_IN_A_ROW = 3

@@ -16,7 +16,7 @@ from xreview_tui.workflow import closing, continuing, start, status, tasks
 from xreview_tui.workflow.choosing import authors_named
 from xreview_tui.workflow.context import Context, Observer
 from xreview_tui.workflow.lookup import get_review
-from xreview_tui.workflow.status import Record, read_record
+from xreview_tui.workflow.records import Record, read_record
 from xreview_tui.workflow.views import ReviewView
 
 _GATE_WORDS = re.compile(r"(?i)finali[sz]ation[\s_-]+gate[\s_-]+mode")

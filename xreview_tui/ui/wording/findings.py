@@ -139,7 +139,7 @@ def finding_page(
     if len(finding.sources) > 1:
         for other in finding.sources:
             state = line("withdrawn", GOOD) if other.withdrawn else None
-            account = dotted(other.severity, other.title, state, prose(other.explanation, MUTED))
+            account = dotted(other.severity, other.title, state)
             body.append(labelled(other.member, account))
     names = ", ".join(source.member for source in finding.sources[1:] and finding.sources)
     by = names or {"person": "you"}.get(finding.raised_by, finding.raised_by)
