@@ -8,7 +8,7 @@ demo: .venv-demo/.installed
 	.venv-demo/bin/xreview demo
 
 test: $(INSTALLED)
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n logical --dist worksteal
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -22,7 +22,7 @@ format: $(INSTALLED)
 
 # The real reviewer CLIs, at the versions in tests/clients/package.json, against a scripted model.
 test-clients: $(INSTALLED) .clients/.installed
-	$(BIN)/pytest -q -n auto -m clients
+	$(BIN)/pytest -q -n logical -m clients
 
 test-install: $(INSTALLED)
 	$(BIN)/pytest -q -m install
