@@ -1,4 +1,7 @@
+import gc
 import os
+import tempfile
+from pathlib import Path
 from unittest import mock
 
 import pytest
@@ -9,14 +12,33 @@ from tests.rig.project import Project, clean_environment
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
+MEMORY = "/dev/shm"
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or every collection would walk all that the tests have imported.
+
+
+@pytest.fixture(scope="session")
+def in_memory():
+    """Where Linux offers it, a folder in which the ledger's many syncs cost nothing."""
+    usable = os.access(MEMORY, os.W_OK) and (disk := os.statvfs(MEMORY))
+    roomy = usable and not disk.f_flag & os.ST_NOEXEC and disk.f_bavail * disk.f_frsize > 2e9
+    with tempfile.TemporaryDirectory(
+        prefix="xreview-tests-", dir=MEMORY if roomy else None, ignore_cleanup_errors=True
+    ) as folder:
+        yield folder
+
 
 @pytest.fixture(autouse=True)
-def scratch(tmp_path_factory):
+def scratch(request, in_memory, tmp_path_factory):
     """Every test gets its own home and ledger, and none of the real environment."""
-    base = tmp_path_factory.mktemp("t").resolve()
-    with mock.patch.dict(os.environ, clean_environment(base), clear=True):
+    # Real CLIs have sandboxes with a /dev of their own, and installs are large.
+    on_disk = any(map(request.node.get_closest_marker, ("clients", "install", "model")))
+    base = Path(tmp_path_factory.mktemp("t") if on_disk else tempfile.mkdtemp(dir=in_memory))
+    with mock.patch.dict(os.environ, clean_environment(base.resolve()), clear=True):
         os.environ["PYTEST_CURRENT_TEST"] = ""
-        yield base
+        yield base.resolve()
 
 
 @pytest.fixture

@@ -1,0 +1,62 @@
+"""The manual, held against the code."""
+
+import json
+import re
+import shlex
+
+import msgspec
+import pytest
+
+from tests.reference import DOCS, commands_page
+from xreview_tui.cli.commands import COMMANDS
+from xreview_tui.cli.dispatch import parser_for
+from xreview_tui.config.edit import leaves
+from xreview_tui.core.settings import Check, Profile, Settings, SuggestRule
+
+ROOT = DOCS.parent
+PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md")), ROOT / "adapters/SKILL.md"]
+
+
+def test_the_command_reference_is_current():
+    assert (DOCS / "commands.md").read_text() == commands_page(), "run `make reference`"
+
+
+def test_the_config_reference_has_each_setting_with_its_default_and_no_other():
+    page = (DOCS / "config.md").read_text()
+    documented = dict(re.findall(r"(?m)^\| `([\w.]+)` \| (?:`(.*?)`|none) \|", page))
+    defaults = leaves(msgspec.to_builtins(Settings()))
+    expected = {
+        key: "" if value in (None, (), {}) else json.dumps(value) for key, value in defaults
+    }
+    assert documented == expected
+    for table in (Check, Profile, SuggestRule):
+        assert [name for name in table.__struct_fields__ if f"`{name}`" not in page] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere_and_commands_exist(page):
+    text = page.read_text()
+    targets = [link.partition("#")[0] for link in re.findall(r"\]\((?!https?:)([^)]+)\)", text)]
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for name, rest in re.findall(r"(?m)(?:^ *|`)xreview ([a-z]+)([^`\n#|;&]*)", _code(text)):
+        assert name in COMMANDS
+        flags = set(re.findall(r"(?<= )--[a-z-]+", re.sub(r'".*?"', "", rest)))
+        assert flags <= parser_for(name)._option_string_actions.keys(), (name, rest)
+
+
+def _code(text):
+    return "\n".join(re.findall(r"(?s)```.*?```|`[^`\n]+`", text))
+
+
+def test_the_readme_lists_every_page():
+    readme = (ROOT / "README.md").read_text()
+    assert [page.name for page in DOCS.glob("*.md") if f"docs/{page.name}" not in readme] == []
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_each_commands_example_parses_and_takes_the_common_flags(name):
+    command, *words = shlex.split(COMMANDS[name][2])
+    parser = parser_for(name)
+    assert command == name and callable(parser.parse_args(words).run)
+    assert {"--json", "-C"} <= parser._option_string_actions.keys()
+    assert "Example:" in parser.format_help()
