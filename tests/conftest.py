@@ -25,7 +25,7 @@ def in_memory():
     usable = os.access(MEMORY, os.W_OK) and (disk := os.statvfs(MEMORY))
     roomy = usable and not disk.f_flag & os.ST_NOEXEC and disk.f_bavail * disk.f_frsize > 2e9
     with tempfile.TemporaryDirectory(
-        prefix="xreview-tests-", dir=MEMORY if roomy else None, ignore_cleanup_errors=True
+        prefix="pytest-", dir=MEMORY if roomy else None, ignore_cleanup_errors=True
     ) as folder:
         yield folder
 

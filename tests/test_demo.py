@@ -57,8 +57,7 @@ async def test_following_the_guide_completes_the_task(project, temp):
         fixed = ("resolved", "reviewer")
         assert settled == {"F-01": fixed, "F-02": fixed, "F-03": ("withdrawn", "reviewer")}
         assert "scripted" in (ctx.root / "final-report.md").read_text()
-    project.assert_no_process_is_left()
-    assert list(temp.iterdir()) == []
+    assert (list(temp.iterdir()), project.processes()) == ([], [])
     assert os.environ["XREVIEW_HOME"] == str(project.state) and not project.state.exists()
 
 
@@ -95,8 +94,7 @@ def test_it_runs_inside_any_agent_and_leaves_nothing(project, temp):
     out, err = project.spawn("demo", "--json", env=os.environ | around).communicate()
     summary = json.loads(out)["summary"]
     assert (summary["checkpoint"], summary["orphans"], err) == (4, 1, "")
-    project.assert_no_process_is_left()
-    assert list(temp.iterdir()) == []
+    assert (list(temp.iterdir()), project.processes()) == ([], [])
     assert not project.state.exists() and project.git("rev-parse", "HEAD") == head
     assert project.claude.calls == project.codex.calls == []
 

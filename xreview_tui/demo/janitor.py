@@ -17,13 +17,14 @@ def _reviewing(layout: Layout) -> "list[psutil.Process]":
     import psutil
 
     from xreview_tui.runtime.processes import ATTEMPT_MARKER
+    from xreview_tui.workflow.detach import PROGRAM
 
     found = []
     for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):
             environment = process.environ()
             if environment.get("XREVIEW_HOME") == str(layout.home) and (
-                ATTEMPT_MARKER in environment or "xreview_tui.workflow.detach" in process.cmdline()
+                ATTEMPT_MARKER in environment or PROGRAM in process.cmdline()
             ):
                 found.append(process)
     return found
