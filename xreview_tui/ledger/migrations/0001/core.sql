@@ -25,6 +25,7 @@ CREATE TABLE reviews (
     body TEXT NOT NULL,
     UNIQUE (project_id, review_id)
 );
+CREATE INDEX reviews_by_project ON reviews (project_id);
 CREATE INDEX reviews_by_status ON reviews (project_id, status);
 CREATE INDEX reviews_by_task ON reviews (task_id);
 
