@@ -96,9 +96,5 @@ def _lines(view: ReviewView, only: str | None) -> Iterator[str]:
     yield from render.verdict_lines(view)
     if view.status == "open":
         waiting = next((finding.id for finding in view.findings if finding.open), None)
-        steps = (
-            [f"`xreview mark {name} {waiting} MARK`", f"`xreview recheck {name}`"]
-            if waiting
-            else []
-        )
-        yield f"Next: {', '.join([*steps, f'`xreview close {name}`'])}."
+        steps = [f"mark {name} {waiting} MARK", f"recheck {name}"] if waiting else []
+        yield from ("Next:", *(f"  xreview {step}" for step in (*steps, f"close {name}")))
