@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     import psutil
 
 _LETTING_GO_SEC = 10  # A supervisor holds on for a moment after it has written its ending.
+_AFTER_A_KILL_SEC = 0.2  # A child that a killed command had just forked holds on until its exec.
 _CANCEL_PATIENCE_SEC = 30
 
 
@@ -70,7 +71,7 @@ def _acquire(ctx: Context, review: Review) -> Hold | None:
     while (hold := run.acquire()) is None and time.monotonic() < give_up:
         age = run.beat_age()
         if age is None or age > STUCK_AFTER_SEC or read_record(ctx, review.uid).unfinished:
-            return run.acquire()
+            return run.acquire(_AFTER_A_KILL_SEC if age is None else 0)
         run.wait_until_free(0.05)
     return hold
 
