@@ -22,7 +22,7 @@ from tests.rig.project import until
 from tests.rig.scripts import FAILS, PASSES
 from xreview_tui.core.errors import Refusal
 from xreview_tui.runtime.identity import identify
-from xreview_tui.workflow.status import status
+from xreview_tui.workflow.queries.status import status
 
 FILES = 200
 # Every review is told to say one of these. All but the first would be a false PASS.

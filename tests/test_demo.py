@@ -18,9 +18,10 @@ from xreview_tui.demo.defects import DEFECTS
 from xreview_tui.demo.layout import GATE, ORPHAN, PAGING, PLAN, Layout
 from xreview_tui.demo.stage import staged
 from xreview_tui.ui.demo_room import DemoRoom
-from xreview_tui.workflow import cleanup, continuing, triage
-from xreview_tui.workflow.following import wait
-from xreview_tui.workflow.status import overview, status
+from xreview_tui.workflow.findings import triage
+from xreview_tui.workflow.queries.status import overview, status
+from xreview_tui.workflow.reviews import cleanup, follow_ups
+from xreview_tui.workflow.turns.waiting import wait
 
 HELD = 1e9
 
@@ -36,7 +37,7 @@ def marks(view):
 
 
 def recheck(ctx, name):
-    continuing.recheck(ctx, name, continuing.Amendments())
+    follow_ups.recheck(ctx, name, follow_ups.Amendments())
     return wait(ctx, name)
 
 

@@ -11,7 +11,7 @@ import pytest
 from tests.rig.project import DEADLINE_SEC, until
 from tests.rig.real import RealCli
 from tests.rig.scripts import CALC, FAILS, about, says
-from xreview_tui.integrations.finished_turn import request_in
+from xreview_tui.integrations.hooks.finished_turn import request_in
 
 pytestmark = pytest.mark.clients
 

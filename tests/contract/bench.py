@@ -20,8 +20,8 @@ READ = ["read", "calc.py"]
 PASS = ["answer", answer("PASS")]
 FOREVER = ["python", "signal.pause()"]
 NO_GRACE = """
-from xreview_tui.runtime import supervisor
-supervisor.GRACE_SEC = supervisor._LEFTOVER_GRACE_SEC = 0.02
+from xreview_tui.runtime import agent_process
+agent_process.GRACE_SEC = agent_process._LEFTOVER_GRACE_SEC = 0.02
 """
 
 
@@ -89,10 +89,10 @@ class Bench:
         flag = str(self.project.rig / "expired")
         self.nursery.inject(f"""
 import itertools, time
-from xreview_tui.runtime import supervisor
+from xreview_tui.runtime import agent_process
 looks = itertools.count()
 late = lambda: next(looks) and os.path.exists({flag!r})
-supervisor.deadline_clock = lambda: time.monotonic() + (1e6 if late() else 0)
+agent_process.deadline_clock = lambda: time.monotonic() + (1e6 if late() else 0)
 """)
         return ["write", flag, ""]
 

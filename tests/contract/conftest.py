@@ -4,7 +4,7 @@ import pytest
 
 from tests.contract.bench import REVIEWERS, Bench
 from tests.contract.nursery import Nursery
-from xreview_tui.workflow import detach
+from xreview_tui.workflow.turns import detach
 
 
 @pytest.fixture(scope="session")

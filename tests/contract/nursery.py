@@ -20,7 +20,7 @@ from pathlib import Path
 import psutil
 
 from xreview_tui.runtime.identity import identify
-from xreview_tui.workflow import detach
+from xreview_tui.workflow.turns import detach
 
 
 class Nursery:
@@ -64,13 +64,13 @@ class Nursery:
 def serve():
     from xreview_tui.core.redaction import redact
     from xreview_tui.reviewers.profiles import built_in, cli_named
-    from xreview_tui.workflow.runner import warm_up
+    from xreview_tui.workflow.supervisor.runner import warm_up
 
     if sys.platform == "linux":  # PR_SET_CHILD_SUBREAPER, without relying on the code under test.
         assert ctypes.CDLL(None).prctl(36, 1, 0, 0, 0) == 0
     warm_up()
     redact("token")  # Compiles the patterns.
-    import_module("xreview_tui.workflow.closing")
+    import_module("xreview_tui.workflow.reviews.closing")
     for name in (*built_in(), "command"):
         cli_named(name)
     gc.freeze()

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.contract.bench import FOREVER, PASS, READ
-from xreview_tui.workflow import closing
+from xreview_tui.workflow.reviews import closing
 
 KEEP = ("--keep-sandbox", "--reason", "evidence")
 

@@ -15,11 +15,11 @@ from tests.rig.project import until
 from tests.rig.scripts import PASSES, finding, says
 from xreview_tui.core.actors import ProcessId
 from xreview_tui.runtime.identity import identify
-from xreview_tui.workflow import detach
+from xreview_tui.workflow.turns import detach
 
 START = ("start", "--review-id", "r", "--author", "claude", "--reviewer", "codex", "--json")
 DIES_BEFORE_SETTLING = """
-from xreview_tui.workflow import runner
+from xreview_tui.workflow.supervisor import runner
 runner.settle = lambda *_: signal.raise_signal(signal.SIGKILL)
 """
 
@@ -121,7 +121,7 @@ def test_a_refused_start_leaves_no_spare_supervisor(project):
 
 
 def test_a_start_killed_during_its_snapshot_is_dead_and_can_be_rechecked(bench):
-    killed_at(bench.project, "xreview_tui.workflow.turns.freeze", 1, *START)
+    killed_at(bench.project, "xreview_tui.workflow.turns.launch.freeze", 1, *START)
     assert (bench.wait().code, bench.status()["state"], bench.status()["orphan"]) == (
         3,
         "dead",
@@ -182,7 +182,7 @@ def test_a_child_that_was_never_registered_is_found_by_its_marker(bench):
 def test_where_the_kernel_neither_lists_nor_adopts_children_the_marker_finds_them(bench):
     bench.nursery.inject("""
 from xreview_tui.runtime import processes
-from xreview_tui.workflow import runner
+from xreview_tui.workflow.supervisor import runner
 processes._KERNEL_LISTS_CHILDREN, runner.adopt_orphans = False, lambda: False
 """)
     leaves = "os.posix_spawnp('sleep', ['sleep', '9999'], os.environ, setsid=True)"
@@ -228,7 +228,7 @@ def test_a_reused_process_id_and_a_cut_list_of_ids_signal_nobody(bench, bystande
 
 def test_a_supervisor_that_cannot_start_is_dead_with_its_last_words(bench):
     bench.nursery.inject("""
-from xreview_tui.workflow import runner
+from xreview_tui.workflow.supervisor import runner
 def broken():
     raise ImportError("no msgspec at https://me:hunter2@example.invalid")
 runner.warm_up = broken
@@ -276,7 +276,7 @@ def test_one_member_of_a_panel_ends_without_touching_the_others_processes(bench)
 @pytest.mark.parametrize("keep", [(), ("--keep-sandbox", "--reason", "evidence")])
 def test_a_close_that_was_killed_half_way_is_finished_by_the_next(bench, keep):
     bench.gate([READ, PASS])
-    victim = ("xreview_tui.workflow.closing.Closure", 1) if keep else ("os.rmdir", 2)
+    victim = ("xreview_tui.workflow.reviews.closing.Closure", 1) if keep else ("os.rmdir", 2)
     killed_at(bench.project, *victim, "close", "r", *keep)
     assert (bench.status()["status"], bench.sandbox.exists()) == ("open", not keep)
     assert bench.project.json("close", "r", *keep)["checkpoint"] == 0
@@ -287,7 +287,8 @@ def test_a_close_that_was_killed_half_way_is_finished_by_the_next(bench, keep):
 
 
 @pytest.mark.parametrize(
-    "victim", ["xreview_tui.snapshot.workspace.write_atomically", "xreview_tui.workflow.turns.Turn"]
+    "victim",
+    ["xreview_tui.snapshot.workspace.write_atomically", "xreview_tui.workflow.turns.launch.Turn"],
 )
 def test_a_sync_that_was_killed_half_way_is_finished_by_the_next(bench, victim):
     bench.gate([READ, PASS])

@@ -20,8 +20,8 @@ from hypothesis.stateful import (
 from tests.contract.bench import kill
 from tests.rig.project import Project, clean_environment, until
 from tests.rig.scripts import PASSES, finding, says
-from xreview_tui.workflow import detach
-from xreview_tui.workflow.status import overview
+from xreview_tui.workflow.queries.status import overview
+from xreview_tui.workflow.turns import detach
 
 SCRIPTS = {
     "PASS": PASSES,

@@ -13,8 +13,9 @@ from tests.contract.bench import PASS, READ
 from tests.rig.scripts import FAILS, PASSES, finding, says
 from xreview_tui.core.errors import Refusal
 from xreview_tui.core.reviews import Request
-from xreview_tui.workflow import continuing, following
-from xreview_tui.workflow.start import start
+from xreview_tui.workflow.reviews import follow_ups
+from xreview_tui.workflow.reviews.start import start
+from xreview_tui.workflow.turns import waiting
 
 MARKS = 8
 MARKER = f"""
@@ -69,7 +70,7 @@ def test_32_reviews_at_once_with_8_processes_marking(bench):
     latch.release()  # All 32 now settle while the marks go on.
     for marker in markers:
         marker.stdin.close()
-    ended = [following.wait(project.context(), name) for name in names]
+    ended = [waiting.wait(project.context(), name) for name in names]
     for marker in markers:
         with marker:
             assert (marker.stderr.read(), marker.wait()) == (b"", 0)
@@ -94,7 +95,7 @@ def test_of_two_attempts_on_one_review_exactly_one_wins(bench):
     bench.gate([READ, PASS])
     latch = bench.project.latch()
     bench.reviewer.plays([latch.step, *PASSES])
-    outcomes = race(bench.project, lambda ctx: continuing.ask(ctx, "r", "Why?"))
+    outcomes = race(bench.project, lambda ctx: follow_ups.ask(ctx, "r", "Why?"))
     assert outcomes == ["review_running", "won"]
     latch.release()
     assert len(bench.wait().json["attempts"]) == len(bench.reviewer.calls) == 2

@@ -88,7 +88,7 @@ def test_a_good_review_that_talks_about_failures_stays_good(each):
 
 def test_a_cancel_before_the_launch(each):
     each.nursery.inject("""
-from xreview_tui.workflow import runner
+from xreview_tui.workflow.supervisor import runner
 real = runner.attempt
 runner.attempt = lambda stage, ask: stage.run.request_cancel() or real(stage, ask)
 """)
@@ -116,7 +116,7 @@ def test_an_exit_that_falls_on_the_deadline_counts(each):
     flag = str(each.project.rig / "leaving")
     each.nursery.inject(f"""
 import itertools, time
-from xreview_tui.runtime import identity, supervisor
+from xreview_tui.runtime import agent_process, identity
 looks = itertools.count()
 def clock():
     if not next(looks) or not os.path.islink({flag!r}):
@@ -126,7 +126,7 @@ def clock():
     while identity.identify(pid):
         time.sleep(0.001)
     return time.monotonic() + 1e6
-supervisor.deadline_clock = clock
+agent_process.deadline_clock = clock
 """)
     leave = f"""
 signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])

@@ -10,7 +10,7 @@ from xreview_tui.core.markdown import inline, quoted
 from xreview_tui.core.parts import plan_parts
 from xreview_tui.core.redaction import redact
 from xreview_tui.core.text import decode, printable
-from xreview_tui.workflow.report_file import BEGIN, END, spliced
+from xreview_tui.workflow.tasks.report_file import BEGIN, END, spliced
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import pytest
 
 from tests.rig.scripts import FAILS
 from xreview_tui.runtime import clock
-from xreview_tui.workflow.skill_files import SkillFiles, prose_findings
+from xreview_tui.workflow.queries.skill_files import SkillFiles, prose_findings
 
 SAMPLES = Path(__file__).parents[1] / "data" / "skill-sandboxes"
 NAMES = ["dead-pid", "finished", "timeout-after-fail"]

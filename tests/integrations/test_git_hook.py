@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from xreview_tui.integrations.health import installation_notices
+from xreview_tui.integrations.install.health import installation_notices
 
 ZERO = "0" * 40
 

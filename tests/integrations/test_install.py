@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from xreview_tui.config.home import bundled
-from xreview_tui.integrations.health import installation_notices
-from xreview_tui.integrations.hook_settings import HookFile
-from xreview_tui.integrations.skill_scripts import SCRIPTS
+from xreview_tui.integrations.install.health import installation_notices
+from xreview_tui.integrations.install.hook_settings import HookFile
+from xreview_tui.integrations.install.skill_scripts import SCRIPTS
 
 FILES = {"claude": ".claude/settings.json", "codex": ".codex/hooks.json"}
 THEIRS = {"hooks": [{"type": "command", "command": "notify-send done"}]}

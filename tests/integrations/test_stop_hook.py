@@ -15,9 +15,11 @@ from tests.rig.scripts import FAILS, PASSES, finding, says
 from xreview_tui.config.load import user_config_path
 from xreview_tui.core.actors import ProcessId
 from xreview_tui.core.reviews import Request
-from xreview_tui.integrations.stop_input import Stop, is_plainly_idle, user_config_candidates
+from xreview_tui.integrations.hooks.stop_input import Stop, is_plainly_idle, user_config_candidates
 from xreview_tui.runtime.identity import identify
-from xreview_tui.workflow import following, start, triage
+from xreview_tui.workflow.findings import triage
+from xreview_tui.workflow.reviews import start
+from xreview_tui.workflow.turns import waiting
 
 MINE = {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": "mine"}
 
@@ -129,7 +131,7 @@ def test_it_leaves_alone_what_is_a_live_agents_or_the_operators(project):
 
 def test_a_review_that_is_no_tasks_does_not_trip_it(project):
     ctx, request = project.context(), Request(purpose="turn", authors=("claude",))
-    following.wait(ctx, start.start(ctx, request).review_id)
+    waiting.wait(ctx, start.start(ctx, request).review_id)
     assert project.sandboxes() and stop(project) == {}
 
 
@@ -258,7 +260,7 @@ def test_a_finished_turn_is_handed_over_once_and_only_when_asked(project):
     transcript = project.base / "transcript.jsonl"
     transcript.write_text("\n".join(map(json.dumps, records)) + '\n{"type": "us')
     turn = {"transcript_path": str(transcript), "last_assistant_message": "Added."}
-    with mock.patch("xreview_tui.integrations.finished_turn.review_turn") as review_turn:
+    with mock.patch("xreview_tui.integrations.hooks.finished_turn.review_turn") as review_turn:
         assert stop(project, **turn) == {} and not review_turn.called
         project.configure("hook.turn_reviews = true\n")
         assert [stop(project, "--agent", "codex", **turn) for _ in range(2)] == [{}, {}]

@@ -8,7 +8,7 @@ import pytest
 
 from tests.rig.scripts import CALC, FAILS, PASSES, finding, says
 from xreview_tui.config.home import bundled
-from xreview_tui.integrations.verdict_format import VerdictFile, objections, schema
+from xreview_tui.integrations.export.verdict_format import VerdictFile, objections, schema
 
 CHECKED = '[[check]]\ncommand = "true"\n'
 

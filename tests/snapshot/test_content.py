@@ -9,7 +9,7 @@ import pytest
 from tests.rig.scripts import CALC, finding, says
 from xreview_tui.core.errors import Refusal
 from xreview_tui.snapshot import bulk, survey
-from xreview_tui.workflow import content
+from xreview_tui.workflow.queries import content
 
 
 def digest(project):

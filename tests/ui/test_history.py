@@ -2,8 +2,8 @@ from unittest import mock
 
 from tests.rig.scripts import PASSES, finding, says
 from tests.ui.driver import control_room
-from xreview_tui.workflow import search
-from xreview_tui.workflow.search import History
+from xreview_tui.workflow.watch import search
+from xreview_tui.workflow.watch.search import History
 
 
 def a_finished_task(project):

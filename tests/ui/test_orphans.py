@@ -5,7 +5,7 @@ from tests.rig.project import until
 from tests.rig.scripts import PASSES
 from tests.ui.driver import control_room
 from xreview_tui.ui.screens.orphans import OrphansScreen
-from xreview_tui.workflow.orphans import leftovers, measured
+from xreview_tui.workflow.reviews.orphans import leftovers, measured
 
 
 def cleaning(project):

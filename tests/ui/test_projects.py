@@ -3,7 +3,7 @@ import shutil
 from tests.rig.scripts import FAILS
 from tests.ui.driver import control_room
 from xreview_tui.workflow.context import open_context
-from xreview_tui.workflow.projects import list_projects
+from xreview_tui.workflow.setup.projects import list_projects
 
 
 def another(project, name):

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from tests.ui.driver import control_room
 from xreview_tui.ui.screens.rawlog import RawLogScreen
-from xreview_tui.workflow import logfile
-from xreview_tui.workflow.logfile import LogFile
+from xreview_tui.workflow.watch import logfile
+from xreview_tui.workflow.watch.logfile import LogFile
 
 
 def opened(path):

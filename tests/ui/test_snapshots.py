@@ -14,8 +14,8 @@ from xreview_tui.core.findings import Exchange, Finding
 from xreview_tui.core.grounding import cite
 from xreview_tui.core.receipts import Progress
 from xreview_tui.runtime.live import Activity
-from xreview_tui.workflow.board import Board, BoardReader
 from xreview_tui.workflow.views import ReviewView, RuntimeView, finding_view
+from xreview_tui.workflow.watch.board import Board, BoardReader
 
 NOON = time.mktime((2026, 5, 12, 12, 0, 0, 0, 0, -1))
 STEPS = [

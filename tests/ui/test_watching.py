@@ -8,7 +8,7 @@ import watchfiles
 from tests.rig.scripts import PASSES, answer, finding
 from tests.ui.stories import answered, room_of, running
 from xreview_tui.core.outcomes import Fault
-from xreview_tui.workflow.choosing import remember_exhausted
+from xreview_tui.workflow.prepare.reviewer_choice import remember_exhausted
 
 SKILL_SANDBOXES = Path(__file__).parents[1] / "data" / "skill-sandboxes"
 
@@ -121,7 +121,7 @@ async def test_without_file_watching_it_polls(project, monkeypatch):
         raise OSError("inotify watch limit reached")
 
     monkeypatch.setattr(watchfiles, "watch", broken)
-    monkeypatch.setattr("xreview_tui.workflow.monitor._TICK_SEC", 3600)
+    monkeypatch.setattr("xreview_tui.workflow.watch.monitor._TICK_SEC", 3600)
     second = project.latch()
     first = running(project, "live", then=[["read", "README.md"], second.step])
     async with room_of(project) as user:

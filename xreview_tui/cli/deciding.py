@@ -8,7 +8,7 @@ from xreview_tui.cli.arguments import Args, add_text, context, text
 from xreview_tui.core.actors import require_person
 from xreview_tui.core.errors import EXIT_NO, EXIT_OK, Refusal
 from xreview_tui.core.text import counted
-from xreview_tui.workflow import checks, tasks
+from xreview_tui.workflow.tasks import checks, lifecycle
 
 
 def configure_task(parser: ArgumentParser) -> None:
@@ -22,7 +22,7 @@ def configure_task(parser: ArgumentParser) -> None:
     add_text(parser, "reason", "why the task is abandoned")
 
 
-def _task_lines(found: list[tasks.TaskView]) -> Iterator[str]:
+def _task_lines(found: list[lifecycle.TaskView]) -> Iterator[str]:
     rows = [
         [
             f"{'*' if task.current else ''}{task.id}",
@@ -48,15 +48,15 @@ def _task_lines(found: list[tasks.TaskView]) -> Iterator[str]:
 def run_task(args: Args) -> int:
     ctx = context(args)
     if args.action == "list":
-        found = tasks.list_tasks(ctx, args.all)
+        found = lifecycle.list_tasks(ctx, args.all)
         output.result(args.json, found, _task_lines(found))
     elif args.action == "report":
-        report = tasks.stored_report(ctx, args.number)
+        report = lifecycle.stored_report(ctx, args.number)
         output.result(args.json, {"report": report}, [report])
     elif args.action == "grant-round":
-        output.result(args.json, tasks.grant_round(ctx), ["The gate has one more round."])
+        output.result(args.json, lifecycle.grant_round(ctx), ["The gate has one more round."])
     else:
-        task = tasks.abandon(ctx, text(args, "reason"), args.branch)
+        task = lifecycle.abandon(ctx, text(args, "reason"), args.branch)
         output.result(args.json, task, [f"The task on {task.branch} is abandoned."])
     return EXIT_OK
 
@@ -66,7 +66,7 @@ def configure_override(parser: ArgumentParser) -> None:
 
 
 def run_override(args: Args) -> int:
-    task = tasks.override(context(args), text(args, "reason"))
+    task = lifecycle.override(context(args), text(args, "reason"))
     output.result(
         args.json, task, ["The gate is overridden for the present content. An edit ends that."]
     )
@@ -81,7 +81,7 @@ def run_trust(args: Args) -> int:
     ctx = context(args)
     require_person(ctx.actor, "trust a project's checks")
     listed = checks.pending_trust(ctx)
-    task = tasks.open_task(ctx)
+    task = lifecycle.open_task(ctx)
     if not listed and not (task and task.checks):
         raise Refusal(
             "no_checks", "The project has no checks.", "Add [[check]] entries to .xreview.toml."

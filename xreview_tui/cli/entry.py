@@ -22,7 +22,7 @@ def _is_plainly_zero() -> bool:
 
 
 def _has_nothing_to_stop_for() -> bool:
-    from xreview_tui.integrations.stop_input import Stop, is_plainly_idle, read_stdin
+    from xreview_tui.integrations.hooks.stop_input import Stop, is_plainly_idle, read_stdin
 
     stop = Stop(read_stdin())
     sys.stdin = io.TextIOWrapper(io.BytesIO(stop.raw))  # The full command reads it again.
@@ -41,7 +41,7 @@ def _import_msgspec() -> None:
 
 def _dispatch(argv: list[str]) -> int:
     if argv and argv[0] in _SUPERVISED:
-        from xreview_tui.workflow.detach import prepare
+        from xreview_tui.workflow.turns.detach import prepare
 
         prepare()  # The supervisor's imports run beside this process's own.
     _import_msgspec()

@@ -22,7 +22,7 @@ def configure_export(parser: ArgumentParser) -> None:
 
 
 def run_export(args: Args) -> int:
-    from xreview_tui.integrations import exports, sarif
+    from xreview_tui.integrations.export import exports, sarif
 
     named = (form for suffix, form in _BY_SUFFIX.items() if args.output.lower().endswith(suffix))
     form = args.format or next(named, "json" if args.json else "markdown")
@@ -53,7 +53,7 @@ def configure_schema(parser: ArgumentParser) -> None:
 
 
 def run_schema(args: Args) -> int:
-    from xreview_tui.integrations.verdict_format import schema
+    from xreview_tui.integrations.export.verdict_format import schema
 
     output.result(True, schema(), ())
     return EXIT_OK

@@ -11,8 +11,8 @@ from xreview_tui.core.errors import EXIT_NO, EXIT_OK, Refusal
 from xreview_tui.core.text import counted, one_line, size_text, some
 
 if TYPE_CHECKING:
-    from xreview_tui.workflow.closing import Closing
-    from xreview_tui.workflow.completion import Readiness
+    from xreview_tui.workflow.reviews.closing import Closing
+    from xreview_tui.workflow.tasks.completion import Readiness
 
 
 def configure_close(parser: ArgumentParser) -> None:
@@ -41,7 +41,7 @@ def _closing_lines(closing: "Closing") -> Iterator[str]:
 
 
 def run_close(args: Args) -> int:
-    from xreview_tui.workflow.closing import close, close_many
+    from xreview_tui.workflow.reviews.closing import close, close_many
 
     if sum(map(bool, (args.ids, args.orphans, args.all))) != 1:
         raise Refusal("bad_arguments", "Say what to close.", "Pass ids, or --orphans, or --all.")
@@ -63,7 +63,7 @@ def run_close(args: Args) -> int:
 
 
 def _mention_strays(args: Args) -> None:
-    from xreview_tui.workflow.cleanup import stray_notices
+    from xreview_tui.workflow.reviews.cleanup import stray_notices
 
     for notice in stray_notices(context(args)):
         output.note(notice)
@@ -106,10 +106,10 @@ def _readiness_lines(readiness: "Readiness") -> Iterator[str]:
 
 
 def run_check(args: Args) -> int:
-    from xreview_tui.workflow.completion import check
+    from xreview_tui.workflow.tasks.completion import check
 
     if args.verdict_file is not None:
-        from xreview_tui.integrations.verdicts import judge
+        from xreview_tui.integrations.export.verdicts import judge
 
         judgement = judge(context(args), resolved(args, args.verdict_file), args.base)
         output.result(args.json, judgement, judgement.lines())
@@ -122,7 +122,7 @@ def run_check(args: Args) -> int:
 
 
 def run_complete(args: Args) -> int:
-    from xreview_tui.workflow.completion import complete
+    from xreview_tui.workflow.tasks.completion import complete
 
     readiness = complete(context(args))
     output.result(args.json, readiness, _readiness_lines(readiness))
@@ -137,7 +137,7 @@ def configure_archive(parser: ArgumentParser) -> None:
 
 
 def run_archive(args: Args) -> int:
-    from xreview_tui.workflow.cleanup import archive, empty_archive
+    from xreview_tui.workflow.reviews.cleanup import archive, empty_archive
 
     entries = (empty_archive if args.action == "empty" else archive)(context(args))
     rows = [

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from xreview_tui.cli import output, render
 from xreview_tui.core.errors import EXIT_INTERRUPTED
 from xreview_tui.core.reviews import VERDICT_TURNS
-from xreview_tui.workflow import following
-from xreview_tui.workflow.content import with_staleness
 from xreview_tui.workflow.context import Context, Observer
+from xreview_tui.workflow.queries.content import with_staleness
+from xreview_tui.workflow.turns import waiting
 from xreview_tui.workflow.views import ReviewView
 
 _LOG_EVERY_SEC = 30
@@ -55,16 +55,16 @@ def followed(
 ) -> tuple[ReviewView, int]:
     """Wait for a turn that this process began. Ctrl-C cancels it."""
     try:
-        view = following.wait(ctx, view.review_id, console.tick)
+        view = waiting.wait(ctx, view.review_id, console.tick)
         status = view.exit_status
     except KeyboardInterrupt:
         output.note("Cancelling the review...")
-        view, status = following.cancel(ctx, view.review_id), EXIT_INTERRUPTED
+        view, status = waiting.cancel(ctx, view.review_id), EXIT_INTERRUPTED
     if close and view.status == "open":  # Its supervisor died before it could.
-        from xreview_tui.workflow.closing import close as close_reviews
+        from xreview_tui.workflow.reviews.closing import close as close_reviews
 
         close_reviews(ctx, [view.review_id], force=True)
-        view = following.wait(ctx, view.review_id)
+        view = waiting.wait(ctx, view.review_id)
     return view, status
 
 

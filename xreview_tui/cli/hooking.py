@@ -6,7 +6,7 @@ from argparse import ArgumentParser
 from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args, context
 from xreview_tui.core.errors import EXIT_NO, EXIT_OK, Refusal
-from xreview_tui.integrations.stop_input import Stop, read_stdin
+from xreview_tui.integrations.hooks.stop_input import Stop, read_stdin
 from xreview_tui.reviewers.environment import ACTIVE_MARKER
 
 
@@ -22,7 +22,7 @@ def run_hook(args: Args) -> int:
 
 
 def _stop(args: Args) -> int:
-    from xreview_tui.integrations.stop_hook import answer
+    from xreview_tui.integrations.hooks.stop_hook import answer
 
     stop = Stop(read_stdin())
     reply = {} if os.environ.get(ACTIVE_MARKER) else answer(stop, args.agent, args.directory)
@@ -32,7 +32,7 @@ def _stop(args: Args) -> int:
 
 
 def _git(args: Args) -> int:
-    from xreview_tui.integrations import git_hook
+    from xreview_tui.integrations.hooks import git_hook
 
     ctx = context(args)
     if not ctx.is_git:

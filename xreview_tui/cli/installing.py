@@ -11,8 +11,8 @@ from xreview_tui.cli.arguments import Args, context
 from xreview_tui.core.actors import require_person
 from xreview_tui.core.errors import EXIT_OK, Refusal
 from xreview_tui.core.text import well_formed
-from xreview_tui.integrations import agents, changes, codex_rule, git_install, skill_scripts
-from xreview_tui.integrations.changes import Move, Plan, Scope, Write
+from xreview_tui.integrations.install import agents, changes, codex_rule, git_install, skill_scripts
+from xreview_tui.integrations.install.changes import Move, Plan, Scope, Write
 from xreview_tui.workflow.context import Context
 
 _DONE = {"create": "Created", "change": "Changed", "remove": "Removed", "move": "Moved"}

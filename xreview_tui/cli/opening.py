@@ -20,8 +20,8 @@ def _require_terminal(instead: str) -> None:
 
 
 def _print_first_screen(ctx: Context) -> int:
-    from xreview_tui.workflow.status import overview
-    from xreview_tui.workflow.summary import summarise
+    from xreview_tui.workflow.queries.status import overview
+    from xreview_tui.workflow.queries.summary import summarise
 
     output.result(True, {"summary": summarise(ctx), "reviews": overview(ctx)}, ())
     return EXIT_OK

@@ -7,7 +7,7 @@ from xreview_tui.cli.arguments import Args
 from xreview_tui.cli.following import Console
 from xreview_tui.core.errors import EXIT_NO, EXIT_OK
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.probe import Probes, probe
+from xreview_tui.workflow.setup.probe import Probes, probe
 
 _RESULTS = {"held": "read-only held", "changed": "NOT READ-ONLY", "not_shown": "not shown"}
 _CHANGES = {True: "files changed", False: "nothing changed", None: "changes unknown"}

@@ -22,7 +22,7 @@ def run_restricted(argv: list[str]) -> int:
 
 
 def advise_launcher() -> None:
-    from xreview_tui.integrations import codex_rule
+    from xreview_tui.integrations.install import codex_rule
 
     if is_confined() and codex_rule.is_installed():
         launcher = shlex.quote(str(codex_rule.launcher_path()))

@@ -19,8 +19,8 @@ from xreview_tui.core.errors import EXIT_OK, Denial, Refusal
 from xreview_tui.core.findings import finding_id
 from xreview_tui.core.reviews import CheckResult, Request
 from xreview_tui.core.text import counted, size_text, some
-from xreview_tui.workflow import continuing, start
 from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.reviews import follow_ups, start
 from xreview_tui.workflow.views import ReviewView
 
 configure_start, configure_gate = add_start_options, add_gate_options
@@ -58,7 +58,7 @@ def _amended(ctx: Context, request: Request, refusal: Refusal) -> Request | None
 def _withdraw_verdict(args: Args) -> None:
     """First of all, so that no refusal can leave an older PASS in place."""
     if args.verdict_file is not None:
-        from xreview_tui.integrations.verdicts import withdraw
+        from xreview_tui.integrations.export.verdicts import withdraw
 
         withdraw(resolved(args, args.verdict_file))
 
@@ -97,7 +97,7 @@ def _run_turn(
 ) -> int:
     verdict_file = getattr(args, "verdict_file", None) and resolved(args, args.verdict_file)
     if verdict_file:
-        from xreview_tui.integrations import verdicts
+        from xreview_tui.integrations.export import verdicts
 
         if args.detach:
             raise Refusal(
@@ -135,7 +135,7 @@ def configure_recheck(parser: ArgumentParser) -> None:
 def run_recheck(args: Args) -> int:
     _withdraw_verdict(args)
     ctx, console = context(args), Console(args.json)
-    amendments = continuing.Amendments(
+    amendments = follow_ups.Amendments(
         question=text(args, "question"),
         checks=tuple(args.check),
         trust_checks=args.trust_checks,
@@ -145,7 +145,7 @@ def run_recheck(args: Args) -> int:
     )
     options = {"timeout_sec": args.timeout_sec, "close": args.close}
     return _run_turn(
-        ctx, args, console, lambda: continuing.recheck(ctx, args.id, amendments, console, **options)
+        ctx, args, console, lambda: follow_ups.recheck(ctx, args.id, amendments, console, **options)
     )
 
 
@@ -159,7 +159,7 @@ def run_ask(args: Args) -> int:
     ctx, console, question = context(args), Console(args.json), text(args, "question") or ""
     options = {"timeout_sec": args.timeout_sec, "close": args.close}
     return _run_turn(
-        ctx, args, console, lambda: continuing.ask(ctx, args.id, question, console, **options)
+        ctx, args, console, lambda: follow_ups.ask(ctx, args.id, question, console, **options)
     )
 
 
@@ -175,7 +175,7 @@ def run_debate(args: Args) -> int:
     options = {"timeout_sec": args.timeout_sec, "close": args.close}
 
     def begin() -> ReviewView:
-        return continuing.debate(ctx, args.id, args.issue, position, console, **options)
+        return follow_ups.debate(ctx, args.id, args.issue, position, console, **options)
 
     return _run_turn(ctx, args, console, begin, finding_id(args.issue))
 
@@ -185,7 +185,7 @@ configure_sync = add_review
 
 def run_sync(args: Args) -> int:
     console = Console(args.json)
-    view = continuing.sync(context(args), args.id, console)
+    view = follow_ups.sync(context(args), args.id, console)
     for notice in view.notices:
         console.notice(notice)
     output.result(args.json, view, [f"Synced {view.workspace}"])

@@ -8,7 +8,7 @@ from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args, add_common, context
 from xreview_tui.cli.commands import COMMANDS
 from xreview_tui.core.errors import EXIT_NO, EXIT_OK, Refusal
-from xreview_tui.workflow import configure, doctor
+from xreview_tui.workflow.setup import configure, doctor
 
 
 def configure_doctor(parser: ArgumentParser) -> None:
@@ -42,7 +42,7 @@ def _doctor_lines(diagnosis: doctor.Diagnosis) -> Iterator[str]:
 def run_doctor(args: Args) -> int:
     from msgspec.structs import replace
 
-    from xreview_tui.integrations.health import installation_notices
+    from xreview_tui.integrations.install.health import installation_notices
 
     ctx = context(args)
     if args.probe:

@@ -13,9 +13,9 @@ from xreview_tui.integrations.skill import sessions, shapes
 from xreview_tui.integrations.skill.providers import PROVIDERS, Provider, version_notice
 from xreview_tui.integrations.skill.replies import reply
 from xreview_tui.runtime.sandbox import prepare_sandboxes
-from xreview_tui.workflow import following
 from xreview_tui.workflow.context import Context, Observer
-from xreview_tui.workflow.skill_files import Json
+from xreview_tui.workflow.queries.skill_files import Json
+from xreview_tui.workflow.turns import waiting
 from xreview_tui.workflow.views import ReviewView
 
 _EXIT_ERROR = 1
@@ -211,9 +211,9 @@ class _Script:
             hint = f"A person can run `xreview approve {name}`."
             raise Refusal("not_approved", f"{name} is only proposed, and nothing was spent.", hint)
         try:
-            view = following.wait(self.ctx, name)
+            view = waiting.wait(self.ctx, name)
         except KeyboardInterrupt:
-            following.cancel(self.ctx, name)
+            waiting.cancel(self.ctx, name)
             raise
         self._pass_on(view)
         if error := shapes.error_text(self.provider, view):

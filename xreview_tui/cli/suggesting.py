@@ -8,7 +8,7 @@ from xreview_tui.cli.arguments import Args, context
 from xreview_tui.core.errors import EXIT_OK
 from xreview_tui.core.reviews import Request
 from xreview_tui.core.text import clock_text, counted, one_line, some
-from xreview_tui.workflow.suggest import Precedent, Suggestion, suggest
+from xreview_tui.workflow.reviews.suggest import Precedent, Suggestion, suggest
 
 
 def configure_suggest(parser: ArgumentParser) -> None:

@@ -9,8 +9,8 @@ from xreview_tui.core.errors import EXIT_OK, Refusal
 from xreview_tui.core.findings import SEVERITIES
 from xreview_tui.core.marks import MARKS
 from xreview_tui.core.text import well_formed
-from xreview_tui.workflow import triage
-from xreview_tui.workflow.status import status
+from xreview_tui.workflow.findings import triage
+from xreview_tui.workflow.queries.status import status
 from xreview_tui.workflow.views import FindingView
 
 

@@ -8,11 +8,11 @@ from xreview_tui.cli import output, render
 from xreview_tui.cli.arguments import Args, add_review, context, positive, seconds
 from xreview_tui.core.errors import EXIT_NO, EXIT_OK
 from xreview_tui.core.text import counted, one_line
-from xreview_tui.workflow import status
+from xreview_tui.workflow.queries import status
 from xreview_tui.workflow.views import ReviewView
 
 if TYPE_CHECKING:
-    from xreview_tui.workflow.history import Entry
+    from xreview_tui.workflow.queries.history import Entry
 
 _CLOSED_SHOWN = 10
 
@@ -54,7 +54,7 @@ def configure_status(parser: ArgumentParser) -> None:
 def run_status(args: Args) -> int:
     ctx = context(args)
     if args.id is None or args.line:
-        from xreview_tui.workflow.summary import summarise
+        from xreview_tui.workflow.queries.summary import summarise
 
         summary = summarise(ctx)
         output.result(args.json, summary, [str(summary)])
@@ -68,7 +68,7 @@ configure_show = configure_stats = configure_cancel = add_review
 
 
 def run_show(args: Args) -> int:
-    from xreview_tui.workflow.content import with_staleness
+    from xreview_tui.workflow.queries.content import with_staleness
 
     ctx = context(args)
     view = with_staleness(ctx, status.status(ctx, args.id))
@@ -99,7 +99,7 @@ def _log_lines(entries: "list[Entry]") -> Iterator[str]:
 
 
 def run_log(args: Args) -> int:
-    from xreview_tui.workflow.history import conversation
+    from xreview_tui.workflow.queries.history import conversation
 
     entries = conversation(context(args), args.id, args.prompts)
     output.result(args.json, entries, _log_lines(entries))
@@ -109,7 +109,7 @@ def run_log(args: Args) -> int:
 def run_stats(args: Args) -> int:
     from msgspec.structs import asdict
 
-    from xreview_tui.workflow.history import totals
+    from xreview_tui.workflow.queries.history import totals
 
     found = totals(context(args), args.id)
     figures = {"turns": found.turns, "attempts": found.attempts, "elapsed_sec": found.elapsed_sec}
@@ -127,7 +127,7 @@ def configure_wait(parser: ArgumentParser) -> None:
 
 def run_wait(args: Args) -> int:
     from xreview_tui.cli.following import Console, show_answer
-    from xreview_tui.workflow.following import wait
+    from xreview_tui.workflow.turns.waiting import wait
 
     ctx, console = context(args), Console(args.json)
     view = wait(ctx, args.id, console.tick, args.timeout_sec)
@@ -136,7 +136,7 @@ def run_wait(args: Args) -> int:
 
 
 def run_cancel(args: Args) -> int:
-    from xreview_tui.workflow.following import cancel
+    from xreview_tui.workflow.turns.waiting import cancel
 
     view = cancel(context(args), args.id)
     output.result(args.json, view, [f"{view.review_id}: {render.state_text(view)}"])
@@ -148,7 +148,7 @@ def configure_verify(parser: ArgumentParser) -> None:
 
 
 def run_verify(args: Args) -> int:
-    from xreview_tui.workflow.verify import verify
+    from xreview_tui.workflow.queries.verify import verify
 
     results = verify(context(args), args.id)
     ok = all(result.ok for result in results)

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from xreview_tui.config.files import write_atomically
 from xreview_tui.demo.defects import DEFECTS, Defect, defect_titled, read
 from xreview_tui.demo.layout import GATE
-from xreview_tui.workflow import completion, triage
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.status import overview
+from xreview_tui.workflow.findings import triage
+from xreview_tui.workflow.queries.status import overview
+from xreview_tui.workflow.tasks import completion
 from xreview_tui.workflow.views import FindingView
 
 

@@ -17,7 +17,7 @@ def _reviewing(layout: Layout) -> "list[psutil.Process]":
     import psutil
 
     from xreview_tui.runtime.processes import ATTEMPT_MARKER
-    from xreview_tui.workflow.detach import PROGRAM
+    from xreview_tui.workflow.turns.detach import PROGRAM
 
     found = []
     for process in psutil.process_iter():

@@ -23,9 +23,9 @@ from xreview_tui.core.reviews import Brief, Request
 from xreview_tui.demo.dialects import MODEL
 from xreview_tui.demo.layout import GATE, ORPHAN, PAGING, PLAN, Layout
 from xreview_tui.workflow.context import Context, open_context
-from xreview_tui.workflow.following import wait
-from xreview_tui.workflow.start import start
-from xreview_tui.workflow.status import status
+from xreview_tui.workflow.queries.status import status
+from xreview_tui.workflow.reviews.start import start
+from xreview_tui.workflow.turns.waiting import wait
 
 # What would tie the demo to the calling agent, its sandbox, a real project or a real ledger.
 _FOREIGN = (

@@ -12,7 +12,7 @@ from xreview_tui.insights.runs import EVERYTHING, Scope
 from xreview_tui.ledger.store import decode, encode
 from xreview_tui.runtime import clock
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.lookup import get_review
+from xreview_tui.workflow.queries.lookup import get_review
 
 CLASSES = {
     "external_contract": "an API, format or service behaved otherwise than the code assumed",

@@ -19,8 +19,8 @@ from xreview_tui.insights.escapes import escapes
 from xreview_tui.insights.labels import label_history
 from xreview_tui.insights.runs import EVERYTHING, Logged, Run, Scope, logged_reviews
 from xreview_tui.ledger.store import decode
-from xreview_tui.workflow.content import register_output
 from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.queries.content import register_output
 
 FORMATS = ("jsonl", "csv")
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from xreview_tui.core.errors import Refusal
 from xreview_tui.core.families import SCRIPTED, author_pools
-from xreview_tui.core.ladder import Reviewer
+from xreview_tui.core.family_rule import Reviewer
 from xreview_tui.core.reviews import Request
 from xreview_tui.insights.labels import MEANINGS, VALUES, Source, Value, current_labels, save_label
 from xreview_tui.insights.packets import Candidate, Packet, candidates, packet_of
@@ -19,11 +19,11 @@ from xreview_tui.reviewers.profiles import resolve
 from xreview_tui.runtime.caller import Caller
 from xreview_tui.runtime.locks import exclusively
 from xreview_tui.snapshot.removal import remove
-from xreview_tui.workflow import following
-from xreview_tui.workflow.closing import close
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.lookup import get_review
-from xreview_tui.workflow.start import start
+from xreview_tui.workflow.queries.lookup import get_review
+from xreview_tui.workflow.reviews.closing import close
+from xreview_tui.workflow.reviews.start import start
+from xreview_tui.workflow.turns import waiting
 from xreview_tui.workflow.views import Failure, ReviewView
 
 _PER_RUN = 10
@@ -174,7 +174,7 @@ def _judged(side: Context, reviewer: str, batch: list[Candidate]) -> ReviewView:
     finally:
         remove(folder)
     try:
-        return following.wait(side, name)
+        return waiting.wait(side, name)
     finally:
         close(side, [name], force=True)
 

@@ -27,7 +27,7 @@ from xreview_tui.insights.runs import EVERYTHING, Logged, Scope, answered_review
 from xreview_tui.insights.study.store import first_uid
 from xreview_tui.ledger.store import decode
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.evidence import stored_diff
+from xreview_tui.workflow.prepare.evidence import stored_diff
 
 _DIFF_LINES = 30  # on each side of the cited one
 _MAX_TEXT = 6000

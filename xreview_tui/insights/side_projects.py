@@ -26,7 +26,7 @@ def origins(ledger: Ledger) -> dict[str, str]:
 
 def close_leftovers(side: Context) -> None:
     """No person watches these checkpoints, so what a crash left goes at the next use."""
-    from xreview_tui.workflow.closing import close_many
+    from xreview_tui.workflow.reviews.closing import close_many
 
     if sandbox_names(str(side.root)):
         close_many(side, only_orphans=False)

@@ -16,8 +16,8 @@ from xreview_tui.insights.turns import TURN_FILE, AgentTurn
 from xreview_tui.snapshot.git import FILE, SUBMODULE, Git
 from xreview_tui.snapshot.repository import write_empty_repository
 from xreview_tui.snapshot.selection import Selection, select
-from xreview_tui.workflow import content
 from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.queries import content
 
 _REF = "refs/heads/turn"
 _MAX_TEXT = 40_000

@@ -13,9 +13,9 @@ from xreview_tui.insights.study.collection import collect
 from xreview_tui.insights.turn_commit import commit_turn
 from xreview_tui.insights.turns import TURN_FILE, AgentTurn, note_start_failure, turns_project
 from xreview_tui.runtime.locks import exclusively
-from xreview_tui.workflow import following
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.start import start
+from xreview_tui.workflow.reviews.start import start
+from xreview_tui.workflow.turns import waiting
 
 _QUESTION = (
     f"This is one turn of a coding agent. {TURN_FILE} is no part of the project: it holds what the "
@@ -48,7 +48,7 @@ def main() -> None:
         raise
     if name is None:
         return
-    following.wait(side, name)
+    waiting.wait(side, name)
     close_leftovers(side)
     os.nice(10)
     collect(ctx)  # Whatever stops it here also stops `study status`, which says so.

@@ -75,7 +75,7 @@ def turns_project(ctx: Context) -> Context:
 
 def recent_turn_reviews(ctx: Context, limit: int) -> list[ReviewView]:
     """Newest first."""
-    from xreview_tui.workflow.status import view
+    from xreview_tui.workflow.queries.status import view
 
     known = origins(ctx.ledger) if ctx.project_id else {}
     if not (own := [name for name, origin in known.items() if origin == ctx.project_id]):

@@ -13,9 +13,9 @@ from tempfile import gettempdir
 
 from xreview_tui.config.roots import find_root
 from xreview_tui.core.errors import Refusal
-from xreview_tui.integrations import codex_rule
 from xreview_tui.integrations.codex_marker import MARKER, is_really_offline
-from xreview_tui.workflow.checks import SHELL
+from xreview_tui.integrations.install import codex_rule
+from xreview_tui.workflow.tasks.checks import SHELL
 
 
 def _words(text: str) -> frozenset[str]:

@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from xreview_tui.core.ladder import Reviewer
+from xreview_tui.core.family_rule import Reviewer
 from xreview_tui.core.text import well_formed
 from xreview_tui.reviewers.environment import Environment as Environment
 from xreview_tui.reviewers.environment import filtered

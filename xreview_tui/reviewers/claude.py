@@ -3,7 +3,7 @@
 import json
 import re
 
-from xreview_tui.core.ladder import Reviewer
+from xreview_tui.core.family_rule import Reviewer
 from xreview_tui.reviewers import user_files
 from xreview_tui.reviewers.base import (
     Cli,

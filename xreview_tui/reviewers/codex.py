@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
-from xreview_tui.core.ladder import Reviewer
+from xreview_tui.core.family_rule import Reviewer
 from xreview_tui.reviewers import events, user_files
 from xreview_tui.reviewers.base import Cli, Environment, Invocation, Launch, Record, ask, table
 from xreview_tui.reviewers.codex_stream import CodexParser

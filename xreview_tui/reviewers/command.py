@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Iterable
 from hashlib import file_digest
 
-from xreview_tui.core.ladder import Reviewer
+from xreview_tui.core.family_rule import Reviewer
 from xreview_tui.core.outcomes import Fault
 from xreview_tui.reviewers import events
 from xreview_tui.reviewers.base import Cli, Environment, Invocation, Launch, Parser

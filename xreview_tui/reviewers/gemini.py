@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from xreview_tui.core.ladder import Reviewer
+from xreview_tui.core.family_rule import Reviewer
 from xreview_tui.core.outcomes import Fault, Outcome
 from xreview_tui.core.receipts import Usage
 from xreview_tui.reviewers import events, user_files

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from xreview_tui.core.errors import Refusal
-from xreview_tui.core.ladder import Reviewer
+from xreview_tui.core.family_rule import Reviewer
 from xreview_tui.core.outcomes import Fault
 from xreview_tui.core.receipts import Usage, total_usage
 from xreview_tui.reviewers import events, user_files

@@ -13,7 +13,7 @@ from xreview_tui.config.files import read_toml
 from xreview_tui.config.home import bundled
 from xreview_tui.core.errors import Refusal
 from xreview_tui.core.families import author_family, family_of_model
-from xreview_tui.core.ladder import Reviewer
+from xreview_tui.core.family_rule import Reviewer
 from xreview_tui.core.settings import Profile, Settings
 from xreview_tui.reviewers.base import Cli, Environment
 

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from xreview_tui import __version__
 from xreview_tui.core.answers import Answer, InvalidAnswer, parse_answer
 from xreview_tui.core.errors import Refusal
-from xreview_tui.core.ladder import Guard, Reviewer, model_faults
+from xreview_tui.core.family_rule import Guard, Reviewer, model_faults
 from xreview_tui.core.outcomes import Fault, first_fault, unread_fault
 from xreview_tui.core.receipts import Attempt, Ended, Progress, Started, Usage
 from xreview_tui.core.redaction import secret_values
@@ -24,13 +24,13 @@ from xreview_tui.prompts.schema import PROMPT_VERSION, answer_schema
 from xreview_tui.reviewers.base import Launch
 from xreview_tui.reviewers.profiles import cli_named, environment_for, program_path
 from xreview_tui.runtime import clock
+from xreview_tui.runtime.agent_process import Exit, Supervisor
 from xreview_tui.runtime.live import Activity, Live
 from xreview_tui.runtime.locks import Run
 from xreview_tui.runtime.processes import Tree
 from xreview_tui.runtime.provenance import cli_version, runtime_sha256, version_notice
 from xreview_tui.runtime.recorder import Recorder
 from xreview_tui.runtime.sandbox import Sandbox
-from xreview_tui.runtime.supervisor import Exit, Supervisor
 from xreview_tui.runtime.tally import Tally
 from xreview_tui.snapshot.removal import remove
 from xreview_tui.snapshot.workspace import Workspace

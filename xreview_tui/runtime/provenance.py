@@ -7,7 +7,7 @@ from functools import cache
 from hashlib import sha256
 from pathlib import Path
 
-from xreview_tui.core.ladder import Reviewer
+from xreview_tui.core.family_rule import Reviewer
 from xreview_tui.ledger.store import Ledger
 from xreview_tui.reviewers.environment import filtered
 from xreview_tui.reviewers.profiles import cli_named, environment_for, program_path
@@ -20,9 +20,9 @@ _VERSION_TTL_SEC = 600  # A version manager's shim stays the same file through a
 def runtime_sha256() -> str:
     package, digest = Path(__file__).parent.parent, sha256()
     for name in _RUNTIME_PACKAGES:
-        for file in sorted(os.listdir(package / name)):
-            if file.endswith((".py", ".md")):
-                digest.update(f"{name}/{file}\0".encode() + (package / name / file).read_bytes())
+        for file in sorted((package / name).rglob("*")):
+            if file.suffix in (".py", ".md", ".sql"):
+                digest.update(f"{file.relative_to(package)}\0".encode() + file.read_bytes())
     return digest.hexdigest()
 
 

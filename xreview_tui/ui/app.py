@@ -20,14 +20,14 @@ from xreview_tui.core.text import clip, one_line, printable, some
 from xreview_tui.ui import keys
 from xreview_tui.ui.jobs import Jobs
 from xreview_tui.ui.palette import Palette
+from xreview_tui.ui.render.news import news
 from xreview_tui.ui.room.screen import MainScreen
 from xreview_tui.ui.text import AsciiOnly, to_ascii
 from xreview_tui.ui.theming import VARIABLE_DEFAULTS, install_themes
 from xreview_tui.ui.widgets.bars import Heading, heading_of
-from xreview_tui.ui.wording.news import news
-from xreview_tui.workflow.board import Board
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.monitor import Monitor, Update
+from xreview_tui.workflow.watch.board import Board
+from xreview_tui.workflow.watch.monitor import Monitor, Update
 
 T = TypeVar("T")
 

@@ -11,15 +11,15 @@ from msgspec.structs import replace
 
 from xreview_tui.core.actors import require_person
 from xreview_tui.core.errors import Refusal
-from xreview_tui.core.ladder import Guard
+from xreview_tui.core.family_rule import Guard
 from xreview_tui.core.reviews import Request
 from xreview_tui.core.text import counted, path_text
 from xreview_tui.insights.calibration import corpus, history, oracle, records
 from xreview_tui.insights.calibration.corpus import VARIANTS, Case
 from xreview_tui.insights.calibration.records import Calibration, CaseNote, Setup, Slot
 from xreview_tui.runtime import clock
-from xreview_tui.workflow.choosing import choose
 from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.prepare.reviewer_choice import choose
 
 HISTORY_CASES = 20
 MOST_REPETITIONS = 20

@@ -18,10 +18,10 @@ from xreview_tui.insights.calibration.planning import Plan, require_may_spend
 from xreview_tui.insights.calibration.records import HALTING, Calibration, Slot, Trial
 from xreview_tui.insights.calibration.staging import stage
 from xreview_tui.snapshot.removal import remove
-from xreview_tui.workflow import closing, start
-from xreview_tui.workflow.choosing import remember_exhausted
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.records import read_record
+from xreview_tui.workflow.prepare.reviewer_choice import remember_exhausted
+from xreview_tui.workflow.queries.records import read_record
+from xreview_tui.workflow.reviews import closing, start
 
 _TICK_SEC = 0.05
 _MOST_FAILURES_IN_A_ROW = 3

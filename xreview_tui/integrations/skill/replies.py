@@ -11,7 +11,7 @@ from xreview_tui.core.gate import gate_state
 from xreview_tui.core.grounding import anchor_text
 from xreview_tui.core.reviews import VERDICT_TURNS, Request, Turn
 from xreview_tui.core.text import one_line, printable
-from xreview_tui.workflow.records import Record, reply_text
+from xreview_tui.workflow.queries.records import Record, reply_text
 
 # Callers search for these, and the reviewer's own PASS may have been overruled.
 _RESERVED = re.compile(

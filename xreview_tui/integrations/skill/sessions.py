@@ -12,11 +12,13 @@ from xreview_tui.core.reviews import Request, Turn
 from xreview_tui.core.settings import Profile
 from xreview_tui.core.text import one_line, well_formed
 from xreview_tui.integrations.skill.providers import Provider
-from xreview_tui.workflow import closing, continuing, start, status, tasks
-from xreview_tui.workflow.choosing import authors_named
 from xreview_tui.workflow.context import Context, Observer
-from xreview_tui.workflow.lookup import get_review
-from xreview_tui.workflow.records import Record, read_record
+from xreview_tui.workflow.prepare.reviewer_choice import authors_named
+from xreview_tui.workflow.queries import status
+from xreview_tui.workflow.queries.lookup import get_review
+from xreview_tui.workflow.queries.records import Record, read_record
+from xreview_tui.workflow.reviews import closing, follow_ups, start
+from xreview_tui.workflow.tasks import lifecycle
 from xreview_tui.workflow.views import ReviewView
 
 _GATE_WORDS = re.compile(r"(?i)finali[sz]ation[\s_-]+gate[\s_-]+mode")
@@ -62,7 +64,7 @@ def begin(ctx: Context, provider: Provider, asked: Request, observer: Observer) 
         # A gate covers the whole task, so its paths only say where to look hardest.
         brief = replace(brief, primary_target=well_formed("\n".join(asked.paths)))
     # The caller, the settings and the task come before the guess, so that kinship stays refused.
-    task = tasks.open_task(ctx)
+    task = lifecycle.open_task(ctx)
     known = tuple(authors_named(ctx, ())) or (task.authors if task else ())
     request = replace(
         asked,
@@ -90,9 +92,9 @@ def ask(
     """The skill has no `recheck`: in a gate, each `ask` is the next round."""
     view = _require_open(ctx, name)
     if view.mode == "gate" or view.iteration == 0:  # Or its start failed, and nothing is reviewed.
-        new = continuing.Amendments(question=question)
-        return continuing.recheck(ctx, name, new, observer, timeout_sec=timeout_sec)
-    return continuing.ask(ctx, name, question, observer, timeout_sec=timeout_sec)
+        new = follow_ups.Amendments(question=question)
+        return follow_ups.recheck(ctx, name, new, observer, timeout_sec=timeout_sec)
+    return follow_ups.ask(ctx, name, question, observer, timeout_sec=timeout_sec)
 
 
 def disputed(turn: Turn) -> str | None:
@@ -136,14 +138,14 @@ def debate(
         )
     if known:
         text = f"{position}\n\nThe finding, as the author puts it:\n{finding}"
-        return continuing.debate(ctx, name, known, text, observer, timeout_sec=timeout_sec)
+        return follow_ups.debate(ctx, name, known, text, observer, timeout_sec=timeout_sec)
     text = _DISPUTE_TEXT.format(heading=_DISPUTE + issue, finding=finding, position=position)
-    return continuing.ask(ctx, name, text, observer, timeout_sec=timeout_sec)
+    return follow_ups.ask(ctx, name, text, observer, timeout_sec=timeout_sec)
 
 
 def sync(ctx: Context, name: str, observer: Observer) -> ReviewView:
     _require_open(ctx, name)
-    return continuing.sync(ctx, name, observer)
+    return follow_ups.sync(ctx, name, observer)
 
 
 def close(ctx: Context, name: str, keep: bool) -> closing.Closed:

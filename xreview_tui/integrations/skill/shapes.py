@@ -15,10 +15,10 @@ from xreview_tui.integrations.skill.sessions import disputed, record_of
 from xreview_tui.runtime import clock
 from xreview_tui.runtime.live import read_activity, read_small
 from xreview_tui.runtime.sandbox import ACTIVITY, STDERR, STDOUT, Sandbox
-from xreview_tui.workflow import history
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.records import Record
-from xreview_tui.workflow.skill_files import Json, read_skill_files
+from xreview_tui.workflow.queries import history
+from xreview_tui.workflow.queries.records import Record
+from xreview_tui.workflow.queries.skill_files import Json, read_skill_files
 from xreview_tui.workflow.views import ReviewView
 
 _COUNTERS = (

@@ -8,7 +8,7 @@ from xreview_tui.core.findings import SEVERITIES
 from xreview_tui.ui.dialogs.form import Form, field, text_box
 from xreview_tui.ui.text import BAD, line
 from xreview_tui.ui.widgets.choice import Choice
-from xreview_tui.workflow import triage
+from xreview_tui.workflow.findings import triage
 from xreview_tui.workflow.views import FindingView, ReviewView
 
 

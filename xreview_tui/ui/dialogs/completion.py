@@ -14,8 +14,8 @@ from xreview_tui.core.errors import Refusal
 from xreview_tui.ui.dialogs import decisions
 from xreview_tui.ui.dialogs.basic import Dialog, button
 from xreview_tui.ui.text import BAD, GOOD, MUTED, WARN, line
-from xreview_tui.workflow import completion
 from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.tasks import completion
 
 _TITLES = {
     "checkpoint": "The checkpoint reads zero",

@@ -9,7 +9,7 @@ from textual.widgets import Static
 from xreview_tui.ui.dialogs import decisions
 from xreview_tui.ui.dialogs.basic import Dialog, Scroller, button
 from xreview_tui.ui.text import MUTED, line, prose
-from xreview_tui.workflow import tasks
+from xreview_tui.workflow.tasks import lifecycle
 
 
 class Escalation(Dialog[None]):
@@ -20,7 +20,7 @@ class Escalation(Dialog[None]):
     AUTO_FOCUS = "#leave"
     HINT = "←→ choose · ↑↓ scroll · esc later"
 
-    def __init__(self, task: tasks.TaskView) -> None:
+    def __init__(self, task: lifecycle.TaskView) -> None:
         super().__init__("The gate has escalated", danger=True)
         self._escalated = task
 
@@ -39,7 +39,7 @@ class Escalation(Dialog[None]):
         room = self.room
         done = f"One more round is granted. {room.key_for('recheck')} rechecks."
         room.work(
-            "granting a round", partial(tasks.grant_round, room.ctx), lambda _: room.say(done)
+            "granting a round", partial(lifecycle.grant_round, room.ctx), lambda _: room.say(done)
         )
         self.answer(None)
 

@@ -15,12 +15,12 @@ from xreview_tui.core.text import counted, size_text, some
 from xreview_tui.ui.dialogs.basic import Scroller
 from xreview_tui.ui.dialogs.form import Form, field, text_box
 from xreview_tui.ui.jobs import Progress
+from xreview_tui.ui.render.blocks import labelled
 from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, WARN, dotted, line, prose
 from xreview_tui.ui.widgets.choice import Choice
-from xreview_tui.ui.wording.blocks import labelled
-from xreview_tui.workflow import start
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.lookup import get_review
+from xreview_tui.workflow.queries.lookup import get_review
+from xreview_tui.workflow.reviews import start
 
 # Each subject, and what it needs to be told.
 _SUBJECTS = {

@@ -11,8 +11,8 @@ from xreview_tui.insights.calibration.results import Report, Score
 from xreview_tui.insights.rates import rate
 from xreview_tui.ui.insights.log_pages import notes
 from xreview_tui.ui.insights.plots import Cell, RateRow, heading, rate_plot, table
+from xreview_tui.ui.render.blocks import BLANK, Block, said
 from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, WARN, line
-from xreview_tui.ui.wording.blocks import BLANK, Block, said
 
 _RATE_STYLES = {"detected": GOOD, "false alarms": WARN, "blocked controls": BAD}
 _LABEL_STYLES = {"detected": GOOD, "missed": BAD, "scattered": BAD, "quiet": MUTED}

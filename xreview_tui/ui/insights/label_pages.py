@@ -10,8 +10,8 @@ from xreview_tui.insights.study import text as study_text
 from xreview_tui.insights.study.analysis import Stratum, StudyReport
 from xreview_tui.ui.insights.log_pages import notes
 from xreview_tui.ui.insights.plots import RateRow, bar_chart, heading, rate_plot, table
+from xreview_tui.ui.render.blocks import BLANK, Block, labelled, said
 from xreview_tui.ui.text import ACCENT, GOOD, MUTED, WARN
-from xreview_tui.ui.wording.blocks import BLANK, Block, labelled, said
 
 _BLIND = (
     "A packet is one finding with its cited source, shuffled, and without its reviewer, severity "

@@ -8,9 +8,9 @@ from xreview_tui.insights.labels import MEANINGS, Value
 from xreview_tui.insights.packets import Desk, Packet
 from xreview_tui.ui.insights.paged import PagedScreen
 from xreview_tui.ui.keys import Action, declare
+from xreview_tui.ui.render.blocks import BLANK, Block, Page, said
+from xreview_tui.ui.render.source import numbered
 from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, dotted, fit, line, prose
-from xreview_tui.ui.wording.blocks import BLANK, Block, Page, said
-from xreview_tui.ui.wording.source import numbered
 
 _ACTIONS: dict[Value, str] = {
     "MATERIAL": "label_material",

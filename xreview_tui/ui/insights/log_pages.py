@@ -17,8 +17,8 @@ from xreview_tui.ui.insights.plots import (
     heading,
     rate_plot,
 )
+from xreview_tui.ui.render.blocks import BLANK, Block, labelled, said
 from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, WARN, dotted, fit, line
-from xreview_tui.ui.wording.blocks import BLANK, Block, labelled, said
 
 MOST_GROUPS = 60
 MOST_PERIODS = 26

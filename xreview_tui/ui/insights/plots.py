@@ -6,8 +6,8 @@ from itertools import groupby
 from textual.content import Content
 
 from xreview_tui.insights.rates import Rate
+from xreview_tui.ui.render.blocks import Block
 from xreview_tui.ui.text import ACCENT, MUTED, fit, line
-from xreview_tui.ui.wording.blocks import Block
 
 _WIDEST_PLOT = 61
 _NARROWEST_PLOT = 11

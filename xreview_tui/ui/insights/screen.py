@@ -24,8 +24,8 @@ from xreview_tui.ui.insights.labelling import LabellingScreen
 from xreview_tui.ui.insights.log_pages import escapes_page, log_page, trend_page
 from xreview_tui.ui.insights.paged import PagedScreen
 from xreview_tui.ui.keys import Action, declare
+from xreview_tui.ui.render.blocks import Block, Page, said
 from xreview_tui.ui.text import ACCENT, BAD, MUTED, dotted, line
-from xreview_tui.ui.wording.blocks import Block, Page, said
 from xreview_tui.workflow.context import Context
 
 T = TypeVar("T")

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from xreview_tui.workflow.board import Board
 from xreview_tui.workflow.views import FindingView, ReviewView
+from xreview_tui.workflow.watch.board import Board
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,21 +10,21 @@ from textual.content import Content
 from textual.style import Style
 
 from xreview_tui.core.errors import Refusal
+from xreview_tui.ui.render import source
+from xreview_tui.ui.render.activity import activity_page
+from xreview_tui.ui.render.blocks import Page, said
+from xreview_tui.ui.render.diff import diff_page
+from xreview_tui.ui.render.findings import finding_page
+from xreview_tui.ui.render.record import conversation_page, receipt_page
+from xreview_tui.ui.render.reviews import ReviewRow, state_words
+from xreview_tui.ui.render.welcome import welcome_page
 from xreview_tui.ui.room.drafts import Draft
 from xreview_tui.ui.text import ACCENT, BAD, MUTED, dotted
 from xreview_tui.ui.widgets.document import Document
-from xreview_tui.ui.wording import source
-from xreview_tui.ui.wording.activity import activity_page
-from xreview_tui.ui.wording.blocks import Page, said
-from xreview_tui.ui.wording.diff import diff_page
-from xreview_tui.ui.wording.findings import finding_page
-from xreview_tui.ui.wording.record import conversation_page, receipt_page
-from xreview_tui.ui.wording.reviews import ReviewRow, state_words
-from xreview_tui.ui.wording.welcome import welcome_page
-from xreview_tui.workflow import history
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.monitor import Update
+from xreview_tui.workflow.queries import history
 from xreview_tui.workflow.views import FindingView, ReviewView
+from xreview_tui.workflow.watch.monitor import Update
 
 if TYPE_CHECKING:
     from xreview_tui.ui.app import ControlRoom
@@ -60,7 +60,7 @@ def _version(view: ReviewView) -> tuple[object, ...]:
 
 
 def _reviewer_health(ctx: Context) -> object:
-    from xreview_tui.workflow.doctor import reviewer_health
+    from xreview_tui.workflow.setup.doctor import reviewer_health
 
     return reviewer_health(ctx)
 

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from xreview_tui.ui.render.blocks import Block, labelled
 from xreview_tui.ui.text import ACCENT, MUTED, WARN, dotted, line, prose
-from xreview_tui.ui.wording.blocks import Block, labelled
-from xreview_tui.workflow.board import Board
+from xreview_tui.workflow.watch.board import Board
 
 About = tuple[str, str | None]  # a review, and the finding debated or None for a question
 

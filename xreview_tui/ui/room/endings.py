@@ -15,12 +15,12 @@ from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.views import ReviewView
 
 if TYPE_CHECKING:
-    from xreview_tui.workflow.closing import Closing
+    from xreview_tui.workflow.reviews.closing import Closing
 
 
 def _touched(ctx: Context, views: list[ReviewView], deletes: bool) -> list[Content]:
     """What would be deleted or stopped. It walks each sandbox."""
-    from xreview_tui.workflow.cleanup import footprint
+    from xreview_tui.workflow.reviews.cleanup import footprint
 
     lines = []
     for view in views:
@@ -42,7 +42,7 @@ def _touched(ctx: Context, views: list[ReviewView], deletes: bool) -> list[Conte
 class EndingActions(TurnActions):
     def action_cancel(self) -> None:
         from xreview_tui.ui.dialogs import Confirm
-        from xreview_tui.workflow.following import cancel
+        from xreview_tui.workflow.turns.waiting import cancel
 
         if (review := self.review_for("cancel")) is None:
             return
@@ -85,7 +85,7 @@ class EndingActions(TurnActions):
             self.room.work("", partial(_touched, self.room.ctx, views, True), confirm)
 
     def _close(self, views: list[ReviewView], what: str) -> None:
-        from xreview_tui.workflow.closing import close
+        from xreview_tui.workflow.reviews.closing import close
 
         names = [view.review_id for view in views]
         # One that has started to run since the operator looked is refused, not killed.
@@ -98,7 +98,7 @@ class EndingActions(TurnActions):
         self.room.work(f"closing {what}", partial(close, self.room.ctx, names, force), closed)
 
     def action_take_over(self) -> None:
-        from xreview_tui.workflow.triage import take_over
+        from xreview_tui.workflow.findings.triage import take_over
 
         if review := self.review_for("take_over"):
             name = review.review_id
@@ -132,10 +132,10 @@ class EndingActions(TurnActions):
 
     def action_escalation(self) -> None:
         from xreview_tui.ui.dialogs.escalation import Escalation
-        from xreview_tui.workflow import tasks
+        from xreview_tui.workflow.tasks import lifecycle
 
-        def read(ctx: Context) -> tasks.TaskView:
-            view = (task := tasks.open_task(ctx)) and tasks.task_view(ctx, task)
+        def read(ctx: Context) -> lifecycle.TaskView:
+            view = (task := lifecycle.open_task(ctx)) and lifecycle.task_view(ctx, task)
             if view and view.escalate_to_user:
                 return view
             raise Refusal("not_escalated", "The gate has not escalated.", "Nothing waits for you.")

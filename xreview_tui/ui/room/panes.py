@@ -11,6 +11,8 @@ from textual.widgets import Static
 
 from xreview_tui.core.findings import SEVERITIES
 from xreview_tui.ui.filtering import filtered
+from xreview_tui.ui.render.findings import draw_finding
+from xreview_tui.ui.render.reviews import ReviewRow, ReviewTable, rows_of
 from xreview_tui.ui.room.availability import Subject, why_not
 from xreview_tui.ui.room.detail import Detail, Shown, tab_title
 from xreview_tui.ui.room.drafts import About, Draft, settled
@@ -18,11 +20,9 @@ from xreview_tui.ui.screens.base import RoomScreen
 from xreview_tui.ui.text import ACCENT, BAD, WARN, dotted, line
 from xreview_tui.ui.widgets.mark_menu import MarkMenu
 from xreview_tui.ui.widgets.rows import RowList
-from xreview_tui.ui.wording.findings import draw_finding
-from xreview_tui.ui.wording.reviews import ReviewRow, ReviewTable, rows_of
-from xreview_tui.workflow.board import Board
-from xreview_tui.workflow.monitor import Attention, Update
 from xreview_tui.workflow.views import FindingView, ReviewView
+from xreview_tui.workflow.watch.board import Board
+from xreview_tui.workflow.watch.monitor import Attention, Update
 
 Item = TypeVar("Item")
 

@@ -16,7 +16,7 @@ from xreview_tui.ui.widgets.bars import Hint
 from xreview_tui.ui.widgets.document import Document
 from xreview_tui.ui.widgets.rows import RowList
 from xreview_tui.workflow.context import Context, open_context
-from xreview_tui.workflow.timeline import raw_log
+from xreview_tui.workflow.watch.timeline import raw_log
 
 _WRITING = [
     Hint("enter", "send", "focused.finish(True)"),

@@ -10,7 +10,7 @@ from xreview_tui.core.marks import MARKS
 from xreview_tui.core.text import counted
 from xreview_tui.ui.room.panes import SCOPES, Panes
 from xreview_tui.ui.text import ACCENT, dotted, line
-from xreview_tui.workflow import fixing
+from xreview_tui.workflow.findings import fixes
 from xreview_tui.workflow.views import FindingView
 
 Targets = list[tuple[str, str]]
@@ -84,7 +84,7 @@ class TriageActions(Panes):
     def _mark(
         self, findings: list[FindingView], mark: str, note: str | None, ref: str | None
     ) -> None:
-        from xreview_tui.workflow import triage
+        from xreview_tui.workflow.findings import triage
 
         ctx, keys, marked = self.room.ctx, {finding.key for finding in findings}, self.marked
 
@@ -103,7 +103,7 @@ class TriageActions(Panes):
         self._move_past(findings)
 
     def action_undo(self) -> None:
-        from xreview_tui.workflow.undoing import undo_own
+        from xreview_tui.workflow.findings.undoing import undo_own
 
         ctx, finding, marked = self.room.ctx, self.finding, self.marked
 
@@ -121,7 +121,7 @@ class TriageActions(Panes):
             self.room.work("undoing a mark", undo, undone, in_order=True)
 
     def action_acknowledge(self) -> None:
-        from xreview_tui.workflow import triage
+        from xreview_tui.workflow.findings import triage
 
         ctx = self.room.ctx
         if findings := [
@@ -170,14 +170,14 @@ class TriageActions(Panes):
             self.room.say(f"Copied a fix prompt for {_named(findings)}.{unsure}")
 
         if findings := self._chosen("copy"):
-            prompt = fixing.fix_prompt(findings)
+            prompt = fixes.fix_prompt(findings)
             self.room.copy_to_clipboard(prompt)
             self.room.work("", lambda: desktop.copy(prompt), report)
 
     def action_edit(self) -> None:
         ctx = self.room.ctx
         if self.allows("edit") and (finding := self.finding):
-            self.room.work("", lambda: fixing.editor_command(ctx, finding), self._run_editor)
+            self.room.work("", lambda: fixes.editor_command(ctx, finding), self._run_editor)
 
     def _run_editor(self, argv: list[str]) -> None:
         room, problem = self.room, None

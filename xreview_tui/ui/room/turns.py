@@ -61,7 +61,7 @@ class TurnActions(Panes):
 
     def _refused(self, refusal: Refusal, again: Callable[[], None]) -> None:
         from xreview_tui.ui.dialogs import Reader
-        from xreview_tui.workflow.checks import pending_trust
+        from xreview_tui.workflow.tasks.checks import pending_trust
 
         room, results = self.room, refusal.details.get("checks")
         if refusal.code == "checks_untrusted":
@@ -80,7 +80,7 @@ class TurnActions(Panes):
 
     def _offer_trust(self, again: Callable[[], None], checks: tuple[Check, ...]) -> None:
         from xreview_tui.ui.dialogs import Confirm
-        from xreview_tui.workflow.checks import trust
+        from xreview_tui.workflow.tasks.checks import trust
 
         room = self.room
         commands = [prose(f"  $ {check.command}", ACCENT, limit=10**6) for check in checks]
@@ -98,7 +98,7 @@ class TurnActions(Panes):
 
     def action_new(self, gate: bool = False) -> None:
         from xreview_tui.ui.dialogs.start import StartForm
-        from xreview_tui.workflow.start import start
+        from xreview_tui.workflow.reviews.start import start
 
         def submitted(request: Request) -> None:
             def started(view: ReviewView) -> None:
@@ -117,7 +117,7 @@ class TurnActions(Panes):
     def action_approve(self) -> None:
         from xreview_tui.ui.dialogs import Confirm
         from xreview_tui.ui.dialogs.start import proposal_lines
-        from xreview_tui.workflow.start import approve
+        from xreview_tui.workflow.reviews.start import approve
 
         if (review := self.review_for("approve")) is None:
             return
@@ -137,11 +137,11 @@ class TurnActions(Panes):
 
     def recheck(self, name: str) -> None:
         from xreview_tui.ui.dialogs import Prompt
-        from xreview_tui.workflow import continuing
+        from xreview_tui.workflow.reviews import follow_ups
 
         def submitted(question: str) -> None:
-            new = continuing.Amendments(question=question or None)
-            self.begin(f"Rechecking {name}", partial(continuing.recheck, self.room.ctx, name, new))
+            new = follow_ups.Amendments(question=question or None)
+            self.begin(f"Rechecking {name}", partial(follow_ups.recheck, self.room.ctx, name, new))
 
         about = "The reviewer gets a new snapshot, and is asked about the fixes and regressions."
         hint = "anything to tell it (optional)"
@@ -191,14 +191,14 @@ class TurnActions(Panes):
         self.call_after_refresh(self.detail.document.move, 10**9 if text else 0)
 
     def _send(self, about: About, text: str) -> None:
-        from xreview_tui.workflow import continuing
+        from xreview_tui.workflow.reviews import follow_ups
 
         ctx, (name, finding_id) = self.room.ctx, about
 
         def turn(observer: Observer) -> ReviewView:
             if finding_id:
-                return continuing.debate(ctx, name, finding_id, text, observer)
-            return continuing.ask(ctx, name, text, observer)
+                return follow_ups.debate(ctx, name, finding_id, text, observer)
+            return follow_ups.ask(ctx, name, text, observer)
 
         def keep(draft: Draft) -> None:
             self.drafts = settled(self.drafts | {about: draft}, self.board)

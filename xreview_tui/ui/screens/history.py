@@ -9,16 +9,16 @@ from textual.widgets import Input
 from xreview_tui.core.errors import Refusal
 from xreview_tui.core.text import counted
 from xreview_tui.ui.keys import Action, declare
+from xreview_tui.ui.render.blocks import Page, said
+from xreview_tui.ui.render.findings import when
+from xreview_tui.ui.render.past import TABS, past_page
 from xreview_tui.ui.room.detail import tab_title
 from xreview_tui.ui.screens.paned import PanedScreen, shared_keys
 from xreview_tui.ui.text import BAD, GOOD, MUTED, WARN, dotted, line
 from xreview_tui.ui.widgets.document import Document
 from xreview_tui.ui.widgets.listing import Column, Listing
-from xreview_tui.ui.wording.blocks import Page, said
-from xreview_tui.ui.wording.findings import when
-from xreview_tui.ui.wording.past import TABS, past_page
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.search import History, Hit, Results
+from xreview_tui.workflow.watch.search import History, Hit, Results
 
 _OUTCOME_STYLES = {"PASS": GOOD, "completed": GOOD, "FAIL": BAD, "failed": BAD}
 _COLUMNS: list[Column[Hit]] = [

@@ -13,11 +13,17 @@ from xreview_tui.ui.keys import Action, declare
 from xreview_tui.ui.screens.paned import PanedScreen, TextPane, shared_keys
 from xreview_tui.ui.text import BAD, MUTED, WARN, dotted, line
 from xreview_tui.ui.widgets.listing import Column, Listing
-from xreview_tui.workflow import cleanup
-from xreview_tui.workflow.cleanup import ArchiveEntry
-from xreview_tui.workflow.closing import Closed
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.orphans import Leftover, Leftovers, close_shown, leftovers, measured
+from xreview_tui.workflow.reviews import cleanup
+from xreview_tui.workflow.reviews.cleanup import ArchiveEntry
+from xreview_tui.workflow.reviews.closing import Closed
+from xreview_tui.workflow.reviews.orphans import (
+    Leftover,
+    Leftovers,
+    close_shown,
+    leftovers,
+    measured,
+)
 
 _REFRESH_SEC = 2
 _CONSEQUENCE = {

@@ -11,7 +11,7 @@ from xreview_tui.ui.screens.paned import PanedScreen, TextPane, path_line
 from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, WARN, dotted, line
 from xreview_tui.ui.widgets.listing import Column, Listing
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.projects import ProjectView, list_projects
+from xreview_tui.workflow.setup.projects import ProjectView, list_projects
 
 _REFRESH_SEC = 3
 

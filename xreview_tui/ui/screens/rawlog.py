@@ -11,7 +11,7 @@ from xreview_tui.ui.keys import Action, declare
 from xreview_tui.ui.screens.paned import PanedScreen
 from xreview_tui.ui.text import GOOD, WARN, dotted, line
 from xreview_tui.ui.widgets.logview import LogView
-from xreview_tui.workflow.logfile import LogFile
+from xreview_tui.workflow.watch.logfile import LogFile
 
 
 class RawLogScreen(PanedScreen[None]):

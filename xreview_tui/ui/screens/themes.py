@@ -12,8 +12,8 @@ from xreview_tui.ui.screens.paned import path_line
 from xreview_tui.ui.text import MUTED, WARN, line
 from xreview_tui.ui.theming import ThemeFile, load_themes, register_themes, user_themes_folder
 from xreview_tui.ui.widgets.listing import Column, Listing
-from xreview_tui.workflow.configure import Saved, set_value
 from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.setup.configure import Saved, set_value
 
 _COLUMNS: list[Column[ThemeFile]] = [
     Column("", lambda file: line(file.theme.name, "bold"), 14),

@@ -9,7 +9,7 @@ from textual.widget import Widget
 
 from xreview_tui.core.text import counted
 from xreview_tui.ui.text import ACCENT, BAD, GOOD, WARN, dotted, fit, line
-from xreview_tui.workflow.board import Board
+from xreview_tui.workflow.watch.board import Board
 
 
 @dataclass(frozen=True, slots=True)

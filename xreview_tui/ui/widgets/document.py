@@ -3,9 +3,9 @@
 from textual.content import Content
 from textual.geometry import Size
 
+from xreview_tui.ui.render.blocks import BLANK, Block, Page
 from xreview_tui.ui.text import WARN
 from xreview_tui.ui.widgets.lines import BLANK_LINE, Line, LineView
-from xreview_tui.ui.wording.blocks import BLANK, Block, Page
 
 _MIN_BODY_LINES = 3
 _PAUSED = Content.styled(" ↓ paused: scroll to the end to follow ", f"reverse {WARN}")

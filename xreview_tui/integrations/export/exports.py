@@ -1,0 +1,144 @@
+"""Reviews and their findings, gathered for other tools and written as Markdown or JSON."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from xreview_tui import __version__
+from xreview_tui.config.roots import REPORT
+from xreview_tui.core.errors import Refusal
+from xreview_tui.core.findings import SEVERITIES
+from xreview_tui.core.markdown import inline, quoted
+from xreview_tui.core.redaction import redact
+from xreview_tui.core.reviews import VERDICT_TURNS
+from xreview_tui.core.text import counted, one_line, well_formed
+from xreview_tui.integrations.export.output_files import output_path, write_output
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.queries import content, status
+from xreview_tui.workflow.views import FindingView, ReviewView
+
+# Left out: what describes this machine, or the moment.
+_LOCAL = ("workspace", "on_disk", "owner", "runtime", "members", "closure", "findings")
+
+
+class Export(Struct, frozen=True):
+    reviews: list[ReviewView]  # oldest first, and never none
+
+    @property
+    def findings(self) -> list[FindingView]:
+        found = (finding for review in self.reviews for finding in review.findings)
+        return sorted(found, key=lambda finding: SEVERITIES.index(finding.severity))
+
+    @property
+    def complete(self) -> bool:
+        """An earlier review that failed is reported, but a later answer makes up for it."""
+        return gap(self.reviews[-1]) is None
+
+
+def gap(review: ReviewView) -> str | None:
+    """Why a lack of findings in this review means nothing."""
+    if review.verdict and not (review.failure and review.turn_kind in VERDICT_TURNS):
+        return None
+    if review.foreign:
+        return f"Review {one_line(review.review_id)} is not in this ledger, and gives no verdict."
+    cause = review.failure.message if review.failure else f"it is {review.state}."
+    return f"Review {review.review_id} did not finish: {one_line(cause, 1000)}"
+
+
+def gather(ctx: Context, name: str | None) -> Export:
+    """One review, or all those of this branch's latest task."""
+    if name is not None:
+        return Export([status.status(ctx, name)])
+    task = ctx.ledger.latest_task(ctx.project_id, ctx.branch()) if ctx.project_id else None
+    reviews = ctx.ledger.task_reviews(task.id) if task else []
+    if not reviews:
+        raise Refusal(
+            "nothing_to_export",
+            "This branch has no review to export.",
+            "Run `xreview start`, or name one from `xreview list`.",
+        )
+    return Export([status.view(ctx, review) for review in reviews])
+
+
+def save(ctx: Context, path: str, text: str) -> None:
+    real = output_path(path)
+    if real == ctx.root / REPORT:
+        raise Refusal(
+            "bad_output", f"{REPORT} is written by `xreview complete`.", "Choose another name."
+        )
+    data = well_formed(text).encode()
+    content.register_output(ctx, real, data)
+    write_output(real, data)
+
+
+def redacted(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: redacted(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [redacted(item) for item in value]
+    return redact(value) if isinstance(value, str) else value
+
+
+def as_json(export: Export) -> Any:
+    reviews = [
+        {key: value for key, value in review.items() if key not in _LOCAL}
+        for review in msgspec.to_builtins(export.reviews)
+    ]
+    findings = msgspec.to_builtins(export.findings)
+    head = {"xreview_version": __version__, "complete": export.complete}
+    return redacted(head | {"reviews": reviews, "findings": findings})
+
+
+def as_markdown(export: Export) -> str:
+    blocks = [block for review in export.reviews for block in _review_blocks(review)]
+    return "\n\n".join(["# Cross-provider review", *blocks]) + "\n"
+
+
+def _bullets(lines: list[str]) -> str:
+    return "\n".join(f"- {inline(line)}" for line in lines)
+
+
+def _review_blocks(review: ReviewView) -> Iterator[str]:
+    unfinished, waiting = gap(review), sum(finding.open for finding in review.findings)
+    labels = f" ({', '.join(review.labels)})" if review.labels else ""
+    yield f"## {inline(review.review_id)}: {review.verdict or 'no verdict'} ({review.mode})"
+    if unfinished:
+        yield f"**Incomplete.** {inline(unfinished)}"
+    found = f"{waiting} of {counted(len(review.findings), 'finding')} open"
+    hidden = (item for item in review.withheld if item.changed)
+    yield _bullets(
+        [
+            f"Subject: {review.subject or 'unknown'}",
+            f"Reviewer: {review.reviewer or 'unknown'}{labels}",
+            f"Author: {review.author or 'unknown'}",
+            *([found] if review.findings else [] if unfinished else ["No findings"]),
+            *filter(None, [review.verdict_reason]),
+            *(f"Check {check.name}: {check.status}" for check in review.checks),
+            *(f"Changed, but withheld: {item.path} ({item.reason})" for item in hidden),
+            *(f"Not assessed: {missing}" for missing in review.not_assessed),
+        ]
+    )
+    if review.message:
+        yield quoted(review.message)
+    if review.dispute_summary:
+        yield from ("The reviewer's dispute summary:", quoted(review.dispute_summary))
+    for finding in Export([review]).findings:
+        yield f"### {finding.id} {finding.severity}: {inline(finding.title)}"
+        yield _bullets(finding_facts(finding))
+        yield from (quoted(text) for text in finding_paragraphs(finding))
+
+
+def finding_facts(finding: FindingView) -> list[str]:
+    why = "; ".join(filter(None, (finding.ref, finding.note)))
+    marked = f", by {finding.marked_by}" if finding.marked_by else ""
+    return [
+        *([f"At {finding.place}: {finding.anchor_text}"] if finding.place else []),
+        f"Mark: {finding.mark_text}{marked}{f': {why}' if why else ''}",
+    ]
+
+
+def finding_paragraphs(finding: FindingView) -> list[str]:
+    suggestion = finding.suggestion and f"Suggestion: {finding.suggestion}"
+    return [text for text in (finding.explanation, suggestion) if text and text.strip()]

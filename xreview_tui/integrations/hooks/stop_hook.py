@@ -1,0 +1,201 @@
+"""Whether an agent may finish its turn, and what it and the user are told."""
+
+import hashlib
+import os
+import shlex
+from pathlib import Path
+
+from msgspec import Struct, field
+
+from xreview_tui.config.roots import PROJECT_CONFIG
+from xreview_tui.core.actors import Actor
+from xreview_tui.core.errors import Refusal
+from xreview_tui.core.text import counted, one_line, printable, some
+from xreview_tui.integrations.hooks.stop_input import Stop
+from xreview_tui.integrations.hooks.stop_tally import may_block
+from xreview_tui.integrations.install import codex_rule
+from xreview_tui.runtime.caller import Caller
+from xreview_tui.runtime.identity import is_alive
+from xreview_tui.workflow.context import Context, open_context
+from xreview_tui.workflow.queries import content
+from xreview_tui.workflow.queries.status import overview
+from xreview_tui.workflow.tasks import completion, lifecycle
+from xreview_tui.workflow.views import ReviewView
+
+_LISTED = 10
+
+
+class Assessment(Struct):
+    demands: list[str] = field(default_factory=list)  # for the agent; any one of them blocks
+    faults: list[str] = field(default_factory=list)  # the hook's own
+    notes: list[str] = field(default_factory=list)  # for the user
+    state: list[object] = field(default_factory=list)  # differs once the agent has done something
+
+
+class _Commands:
+    """Commands as this agent has to type them."""
+
+    def __init__(self, agent: str | None, root: Path, is_elsewhere: bool) -> None:
+        through_rule = agent == "codex" and codex_rule.is_installed()
+        words = [str(codex_rule.launcher_path()) if through_rule else "xreview"]
+        self.program = shlex.join([*words, "-C", str(root)] if is_elsewhere else words)
+
+    def __call__(self, command: str, name: str) -> str:
+        if not name.isprintable() or "\\" in name:  # A folder whose name cannot be typed.
+            return f"`{self.program} close --orphans`"
+        words = [command, "--", name] if name.startswith("-") else [command, name]
+        return f"`{self.program} {shlex.join(words)}`"
+
+
+def answer(stop: Stop, agent: str | None, directory: str = ".") -> dict[str, str]:
+    """What the hook prints. Empty lets the agent stop without a word."""
+    found, contexts, roots = Assessment(), [], [directory]
+    try:
+        roots = stop.roots(directory)
+        for root in roots:
+            contexts.append(ctx := open_context(root))
+            _assess(ctx, stop, agent, _Commands(agent, ctx.root, root != roots[0]), found)
+    except Exception as error:  # noqa: BLE001 - to an agent, a hook that crashes has passed.
+        found.faults.append(f"xreview could not check this task: {_cause(error)}")
+    if found.demands or found.faults:
+        state = hashlib.sha256(ascii((found.state, found.faults)).encode()).hexdigest()
+        if may_block(roots[0], stop, state):
+            return _block(found)
+        found.notes += ["The agent was let go, but the task is not complete.", *found.demands]
+    if contexts and contexts[0].settings.hook.turn_reviews and _is_project(contexts[0]):
+        found.notes += _hand_over(contexts[0], stop, agent)
+    return _told([*found.notes, *found.faults])
+
+
+def _is_project(ctx: Context) -> bool:
+    """The user's settings also hold for an agent that was started in their home folder."""
+    return ctx.is_git or (ctx.root / PROJECT_CONFIG).exists() or bool(ctx.project_id)
+
+
+def _block(found: Assessment) -> dict[str, str]:
+    lines = ["xreview: the task is not complete, so do not finish yet.", *found.demands]
+    if found.faults:
+        lines += [*found.faults, "Fix that if it is yours to fix. Otherwise tell the user."]
+    return {"decision": "block", "reason": printable("\n".join(lines))} | _told(found.faults)
+
+
+def _told(notes: list[str]) -> dict[str, str]:
+    text = "\n".join(notes)
+    prefix = "" if text.startswith("xreview") else "xreview: "
+    return {"systemMessage": printable(prefix + text)} if notes else {}
+
+
+def _cause(error: Exception) -> str:
+    text = str(error) if isinstance(error, Refusal) else f"{type(error).__name__}: {error}"
+    return one_line(text, 600)
+
+
+def _hand_over(ctx: Context, stop: Stop, agent: str | None) -> list[str]:
+    try:
+        from xreview_tui.integrations.hooks.finished_turn import hand_over
+
+        hand_over(ctx, stop, agent)
+    except Exception as error:  # noqa: BLE001 - the user is told, and the agent is never held.
+        return [f"This turn was not sent for review: {_cause(error)}"]
+    return []
+
+
+def _assess(
+    ctx: Context, stop: Stop, agent: str | None, commands: _Commands, found: Assessment
+) -> None:
+    views = [view for view in overview(ctx) if view.purpose == "task"]
+    if escalation := _escalation(ctx, views):
+        found.notes += escalation
+        return
+    proposed = [view.review_id for view in views if view.state == "proposed"]
+    found.notes += [f"A review waits for you: `xreview approve {name}`." for name in proposed]
+    live = [view for view in views if view.state != "proposed" and (view.on_disk or view.running)]
+    others = [view for view in live if view.taken_over or _is_anothers(view, stop, agent)]
+    own = [view for view in live if view not in others]
+    if own:
+        found.demands.append(f"{counted(len(own), 'review')} must be closed first:")
+        found.demands += [f"- {_steps(view, commands)}" for view in own[:_LISTED]]
+        if len(own) > _LISTED:
+            found.demands.append(f"- and more: see `{commands.program} list --open`.")
+        found.state += [_progress(view) for view in own]
+    if sessions := [view.review_id for view in others if not view.taken_over]:
+        found.notes.append(f"Left open for another agent: {some(sessions)}.")
+    if ctx.settings.hook.require_check and not proposed and _is_project(ctx):
+        _require_check(ctx, others, commands, found)
+
+
+def _escalation(ctx: Context, views: list[ReviewView]) -> list[str]:
+    """The agent has to stop, since only a person can move the task on."""
+    task = lifecycle.open_task(ctx)
+    if task is None or not (view := lifecycle.task_view(ctx, task)).escalate_to_user:
+        return []
+    left = [one_line(review.review_id) for review in views if review.on_disk]
+    return [
+        f"The task is not complete: its gate failed {view.fails_in_a_row} times in a row and "
+        "waits for you. Run `xreview task grant-round`, `xreview override --reason TEXT` or "
+        "`xreview task abandon --reason TEXT`.",
+        *([f"Still open: {some(left)}."] if left else []),
+        f"The reviewer's dispute summary:\n{view.dispute_summary or '(none was given)'}",
+    ]
+
+
+def _is_anothers(view: ReviewView, stop: Stop, agent: str | None) -> bool:
+    owner, session = view.owner, stop.session or os.environ.get("CLAUDE_CODE_SESSION_ID")
+    if owner.session and session:
+        differs = owner.session != session
+    else:
+        differs = bool(owner.agent and agent and owner.agent != agent)
+    if not differs:
+        return False
+    # One process can serve session after session, and then its being alive proves nothing.
+    here = Caller(Actor("agent"), (owner.agent or "",)).owner().process
+    return is_alive(owner.process) if owner.process and owner.process != here else not view.orphan
+
+
+def _steps(view: ReviewView, commands: _Commands) -> str:
+    name, shown = view.review_id, one_line(view.review_id)
+    close = commands("close", name)
+    if view.running:
+        return f"{shown} is still running. Run {commands('wait', name)}, then {close}."
+    if waiting := sum(finding.open and finding.severity != "INFO" for finding in view.findings):
+        return (
+            f"{shown} has {counted(waiting, 'finding')} to settle. Read "
+            f"{commands('findings', name)}, fix or mark each, then run {close}."
+        )
+    return f"{shown} ({view.state}): run {close}."
+
+
+def _progress(view: ReviewView) -> object:
+    """Nothing that moves by itself, such as a heartbeat or an age."""
+    created = None if view.foreign else view.created_at
+    marks = [finding.mark for finding in view.findings]
+    return view.review_id, created, view.turn, view.running, marks
+
+
+def _is_given_up(ctx: Context, digest: str) -> bool:
+    """A person abandoned the task with this content, so nobody wants another round on it."""
+    task = ctx.ledger.latest_task(ctx.project_id, ctx.branch()) if ctx.project_id else None
+    judged = task.events if task and task.status == "abandoned" else ()
+    return any(event.content_digest == digest for event in judged)
+
+
+def _require_check(
+    ctx: Context, others: list[ReviewView], commands: _Commands, found: Assessment
+) -> None:
+    digest, base = content.present(ctx).digest(), lifecycle.current_task(ctx).base
+    if (base and content.committed(ctx, base).digest() == digest) or _is_given_up(ctx, digest):
+        return
+    theirs = {view.review_id for view in others}
+    readiness = completion.check(ctx, digest)
+    for condition in readiness.conditions:
+        about = {item.partition("/")[0] for item in condition.items}
+        if condition.name == "gate":
+            is_theirs = any(view.counts_for_completion for view in others)
+        else:
+            is_theirs = about <= theirs
+        # The checkpoint has been judged review by review.
+        if condition.holds or condition.name == "checkpoint" or is_theirs:
+            continue
+        fix = (condition.fix or "").replace("xreview", commands.program, 1)
+        found.demands.append(f"{one_line(condition.detail, 1000)} Run `{fix}`.")
+        found.state += [digest, condition.detail]

@@ -1,0 +1,73 @@
+"""The rule that lets one launcher, and so only `xreview --from-sandbox`, leave Codex's sandbox."""
+
+import json
+import os
+import shlex
+import sys
+from pathlib import Path
+
+from xreview_tui.core.errors import Refusal
+from xreview_tui.integrations.install.changes import Plan, read
+
+STAMP = b"Written by `xreview install codex`"
+
+CONSENT = """\
+Codex's sandbox cuts xreview off from the network and from its ledger. A rule can let one launcher
+run outside it without asking you. Through it, Codex can start reviews of the project that it works
+in, which spends your reviewers' allowance, and can triage, close and complete them. It cannot name
+a command to run, choose a file to write, or change a setting."""
+
+
+def codex_home() -> Path:
+    return Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser().absolute()
+
+
+def launcher_path() -> Path:
+    return codex_home() / "bin" / "xreview"
+
+
+def rule_path() -> Path:
+    return codex_home() / "rules" / "xreview.rules"
+
+
+def is_installed() -> bool:
+    return launcher_path().is_file() and rule_path().is_file()
+
+
+def launcher() -> bytes:
+    # -E and -P: neither PYTHONPATH nor the working directory may supply a module.
+    command = shlex.join([sys.executable, "-E", "-P", "-m", "xreview_tui", "--from-sandbox"])
+    return b'#!/bin/sh\n# %b.\nexec %b "$@"\n' % (STAMP, os.fsencode(command))
+
+
+def _rule() -> bytes:
+    # A whole path, since a bare name would also match a program that the agent put on PATH.
+    pattern = json.dumps([str(launcher_path())], ensure_ascii=False)
+    return os.fsencode(
+        f"# {STAMP.decode()}; `xreview uninstall codex` removes it.\n"
+        f'prefix_rule(pattern={pattern}, decision="allow")\n'
+    )
+
+
+def editable_part(folder: Path) -> Path | None:
+    """Something that would run outside the sandbox, and that an agent in `folder` could rewrite."""
+    parts = (Path(__file__).parents[1], Path(sys.prefix), launcher_path())
+    return next((part for part in parts if part.resolve().is_relative_to(folder)), None)
+
+
+def add(plan: Plan, project: Path | None) -> None:
+    if project and (part := editable_part(project)):
+        raise Refusal(
+            "rule_unsafe",
+            f"{part} is inside this project, so Codex could rewrite what the rule lets out.",
+            "Install xreview outside the project (pipx, or uv tool), and run this from there.",
+        )
+    for path, content in ((launcher_path(), launcher()), (rule_path(), _rule())):
+        if os.path.lexists(path) and STAMP not in (read(path) or b""):
+            plan.set_aside(path)
+        plan.write(path, content, executable=path == launcher_path())
+
+
+def remove(plan: Plan) -> None:
+    for path in (rule_path(), launcher_path()):
+        plan.remove_copy(path, STAMP)

@@ -1,0 +1,88 @@
+"""What `xreview doctor` says about the installed hooks and skills."""
+
+import os
+import shlex
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from xreview_tui.core.errors import Refusal
+from xreview_tui.core.text import well_formed
+from xreview_tui.integrations.install import agents, codex_rule, git_install, skill_scripts
+from xreview_tui.integrations.install.changes import program, read
+from xreview_tui.workflow.context import Context
+
+
+def installation_notices(ctx: Context) -> list[str]:
+    """A file that cannot be read is a notice of its own, and hides no other."""
+    notices: list[str] = []
+    probes = [_agent(ctx, agent) for agent in agents.AGENTS]
+    for probe in (*probes, _git(ctx), _scripts(ctx)):
+        try:
+            for notice in probe:
+                notices.append(notice)
+        except Refusal as refusal:
+            notices.append(f"Cannot tell what is installed: {refusal.message}")
+    return [well_formed(notice) for notice in notices]
+
+
+def _agent(ctx: Context, agent: str) -> Iterator[str]:
+    title, hooked = agents.AGENTS[agent], 0
+    places = [agents.place_of(agent, scope, ctx.root) for scope in agents.SCOPES]
+    for place in places[: 1 if places[0].folder == places[1].folder else 2]:
+        file, again = place.hook_file(), f"run `{place.install_command}`"
+        if commands := list(file.installed().values()):
+            hooked += 1
+            trouble = agents.why_not_running(place, file)
+            if not shutil.which(called := shlex.split(commands[0])[0]):
+                trouble = f"It calls {called}, which is not there: {again}."
+            elif agent == "codex" and not trouble:
+                trouble = "You have trusted it; Codex skips it again whenever it changes."
+            yield f"{title}: the Stop hook is in {place.hooks}. {trouble or ''}".strip()
+        skill = (read(place.skill) or b"").replace(b"\r\n", b"\n")
+        current = agents.skill_text(place, codex_rule.is_installed())
+        if agents.SKILL_STAMP in skill and skill != current:
+            yield f"{title}: {place.skill} is behind this version, or edited: {again}."
+    if not hooked and shutil.which(agent):
+        yield f"{title}: no Stop hook. `xreview install {agent}` adds it, with the skill."
+    if hooked > 1:
+        yield f"{title}: the hook is installed twice, and one is enough."
+    if agent == "codex":
+        yield from _rule(ctx, bool(hooked))
+
+
+def _rule(ctx: Context, hooked: bool) -> Iterator[str]:
+    launcher = codex_rule.launcher_path()
+    if not codex_rule.is_installed():
+        yield from [agents.NO_RULE] if hooked else []
+    elif read(launcher) != codex_rule.launcher():
+        yield (
+            f"Codex: {launcher} starts another installation of xreview: "
+            "run `xreview install codex --sandbox-rule`."
+        )
+    elif ctx.is_git and (part := codex_rule.editable_part(ctx.root)):
+        yield f"Codex: its rule is unsafe in this project, where it could rewrite {part}."
+    else:
+        yield f"Codex: a rule lets {launcher} run outside its sandbox."
+
+
+def _git(ctx: Context) -> Iterator[str]:
+    if not ctx.is_git:
+        return
+    folder = git_install.hooks_folder(ctx.root)
+    for path in (folder.path / hook for hook in git_install.HOOKS if folder.path.is_dir()):
+        if part := git_install.installed_part(path):
+            flags = {" --pre-commit": path.name == "pre-commit", " --user": folder.scope == "user"}
+            again = f"run `xreview install git{''.join(flag for flag in flags if flags[flag])}`"
+            if not os.access(path, os.X_OK):
+                yield f"git: {path} is not executable, so git skips it: {again}."
+            elif os.fsencode(f" {program(folder.shared)} hook ") not in part:
+                yield f"git: {path} calls another installation of xreview: {again}."
+            else:
+                yield f"git: the {path.name} hook is in {path}."
+
+
+def _scripts(ctx: Context) -> Iterator[str]:
+    for top, flag in {Path.home(): " --user", ctx.root: ""}.items():
+        for path in skill_scripts.behind(top):
+            yield f"{path} is behind this version, or edited: run `xreview install skill{flag}`."

@@ -1,0 +1,44 @@
+"""What is worth interrupting the operator for."""
+
+from collections.abc import Iterator
+
+from textual.notifications import SeverityLevel
+
+from xreview_tui.core.text import counted
+from xreview_tui.workflow.views import ReviewView
+from xreview_tui.workflow.watch.board import Board
+
+News = tuple[str, SeverityLevel]
+
+
+def _ending(view: ReviewView) -> News:
+    name = view.review_id
+    if view.state == "dead":
+        return f"{name} died: its supervisor is gone.", "error"
+    if view.failure:
+        return f"{name} failed: {view.failure.message}", "error"
+    if view.escalate_to_user and view.turn_kind in ("start", "recheck"):
+        return f"{name}: the gate has escalated and waits for you.", "error"
+    if view.turn_kind in ("ask", "debate"):
+        return f"{name}: {view.reviewer} replied.", "information"
+    waiting = counted(sum(finding.open for finding in view.findings), "finding")
+    level: SeverityLevel = "information" if view.verdict == "PASS" else "warning"
+    return f"{name} answered: {view.verdict or 'no verdict'}, {waiting} open.", level
+
+
+def news(before: Board, after: Board) -> Iterator[News]:
+    known = {view.review_id: view for view in before.reviews}
+    for view in after.reviews:
+        old = known.get(view.review_id)
+        if view is old:
+            continue
+        if view.state == "proposed" and old is None:
+            yield f"{view.review_id} is proposed, and waits for your approval.", "warning"
+        elif view.state == "stuck" and (old is None or old.state != "stuck"):
+            yield f"{view.review_id} is stuck: its supervisor has stopped beating.", "error"
+        elif not view.running and view.state != "proposed":
+            # A short turn can begin and end between two boards.
+            is_new = view.status == "open" and not view.foreign
+            has_ended = (old.running or old.turn != view.turn) if old else is_new
+            if has_ended and not (view.failure and view.failure.code == "cancelled"):
+                yield _ending(view)

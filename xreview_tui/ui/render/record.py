@@ -1,0 +1,134 @@
+"""What the ledger holds about a review: its conversation and its receipts."""
+
+from collections.abc import Iterator
+
+from textual.content import Content
+
+from xreview_tui.core.answers import Claim
+from xreview_tui.core.text import clock_text, size_text, some
+from xreview_tui.ui.render.activity import title_block, trouble_blocks, usage_text
+from xreview_tui.ui.render.blocks import BLANK, Block, Page, labelled, said
+from xreview_tui.ui.render.findings import severity_tag, when
+from xreview_tui.ui.render.reviews import ReviewRow
+from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, WARN, dotted, line, prose
+from xreview_tui.workflow.queries.history import Entry, Reply
+from xreview_tui.workflow.views import AttemptView, ReviewView
+
+_MAX_CLAIMS = 100
+
+
+def _claim(claim: Claim) -> Content:
+    place = f"{claim.file}:{claim.line}" if claim.file and claim.line else claim.file or ""
+    status = None if claim.status == "new" else f"{claim.id or ''} {claim.status}"
+    return severity_tag(claim.severity).pad_right(1) + dotted(
+        status, claim.title, line(place, MUTED)
+    )
+
+
+def _reply(reply: Reply, is_running: bool) -> Iterator[Block]:
+    name, style = reply.reviewer, f"bold {WARN}"
+    if reply.outcome is None:
+        yield labelled(name, line("is working…" if is_running else "left no receipt", MUTED), style)
+    elif reply.eligible:
+        yield labelled(name, reply.text or line("(no message)", MUTED), style)
+    else:
+        cause = reply.outcome if reply.outcome != "completed" else "its receipt does not add up"
+        yield labelled(name, dotted(line(f"{cause}: no verdict", BAD), reply.error), style)
+        yield from [labelled("", prose(reply.text, MUTED))] if reply.text else []
+        if reply.findings:
+            yield labelled("", line("Unconfirmed, from an attempt that failed:", WARN))
+    for claim in reply.findings[:_MAX_CLAIMS]:
+        yield labelled("", _claim(claim))
+        if not reply.eligible and claim.explanation:
+            yield labelled("", prose(claim.explanation, MUTED))
+    if len(reply.findings) > _MAX_CLAIMS:
+        yield labelled("", line(f"and {len(reply.findings) - _MAX_CLAIMS} more", MUTED))
+
+
+def _entry(entry: Entry, view: ReviewView) -> Iterator[Block]:
+    verdict = (
+        line(entry.verdict, GOOD if entry.verdict == "PASS" else BAD) if entry.verdict else None
+    )
+    about = line(f"{entry.number}. {entry.kind} {entry.finding_id or ''}", "bold")
+    yield from (BLANK, Block(dotted(about, verdict, line(when(entry.at), MUTED))))
+    if entry.text:
+        by = "you" if "person" in entry.by else entry.by.partition(" ")[0]
+        yield labelled(by, entry.text, f"bold {ACCENT}")
+    yield from (labelled("note", prose(notice, MUTED)) for notice in entry.notices)
+    for reply in entry.replies:
+        yield from _reply(reply, view.running and entry.number == view.turn)
+
+
+def conversation_page(view: ReviewView, entries: list[Entry], draft: Block | None) -> Page:
+    body = [title_block(ReviewRow(view)), *trouble_blocks(view)]
+    if view.state == "proposed":
+        agent = view.owner.agent or "An agent"
+        body += [BLANK, said(f"{agent} proposed this review. Nothing is spent until you approve.")]
+    if view.verdict_reason:
+        body.append(labelled("verdict", view.verdict_reason, f"bold {BAD}"))
+    if view.dispute_summary and view.escalate_to_user:
+        body.append(labelled("dispute", view.dispute_summary, f"bold {BAD}"))
+    if view.foreign:
+        body += [BLANK, said("This ledger has no record of it, so it can only be read and closed.")]
+        body += [BLANK, labelled(view.reviewer or "", view.message)] if view.message else []
+    body += [block for entry in entries for block in _entry(entry, view)]
+    if view.not_assessed:
+        body += [BLANK, labelled("unassessed", "\n".join(view.not_assessed), WARN)]
+    is_talking = view.turn_kind == "ask" and not view.failure
+    return Page([*body, BLANK, draft] if draft else body, follows=is_talking or draft is not None)
+
+
+def _proof(label: str, held: bool | None) -> Content:
+    sign, style = {True: ("✓", GOOD), False: ("✗", BAD), None: ("?", WARN)}[held]
+    return Content.assemble((sign, style), f" {label}")
+
+
+def _attempt(attempt: AttemptView) -> Iterator[Block]:
+    counts = line("counts", GOOD) if attempt.eligible else line("does not count", BAD)
+    outcome = dotted(attempt.outcome, counts) if attempt.outcome else line("running", ACCENT)
+    yield from (BLANK, labelled(f"turn {attempt.turn}", dotted(attempt.reviewer, outcome), "bold"))
+    ended = attempt.outcome is not None
+    took = None if attempt.elapsed_sec is None else f"took {clock_text(attempt.elapsed_sec)}"
+    status = None if attempt.exit_code is None else f"status {attempt.exit_code}"
+    proofs = dotted(
+        _proof("input complete", attempt.input_complete),
+        _proof("answer valid", attempt.output_valid),
+        _proof("workspace unchanged", attempt.workspace_unchanged),
+    )
+    reported = ", ".join(attempt.models_reported) or ("none reported" if ended else None)
+    asked = attempt.model_requested and f"asked for {attempt.model_requested}"
+    kin = line("same family as the author", WARN) if attempt.same_family else None
+    facts = {
+        "cause": prose(attempt.message or "", BAD),
+        "mismatch": prose("; ".join(attempt.discrepancies), BAD),
+        "checked": proofs if ended else Content(),
+        "ran": dotted(when(attempt.started_at), took, attempt.termination, status),
+        "model": dotted(reported, asked, f"family {attempt.family or 'unknown'}", kin),
+        "cli": dotted(attempt.cli_version or "unknown version", f"pool {attempt.pool}"),
+        "used": line(usage_text(attempt.usage) or ("not reported" if ended else "")),
+        "content": line(attempt.content_digest[:16]),
+        "prompt": dotted(size_text(attempt.prompt_bytes), attempt.prompt_sha256[:16]),
+        "session": dotted(attempt.session_id, attempt.resumed_session and "resumed"),
+    }
+    yield from (labelled(label, text) for label, text in facts.items() if text)
+
+
+def receipt_page(view: ReviewView) -> Page:
+    withheld = [f"{item.path} ({item.reason})" for item in view.withheld]
+    counts = (
+        "counts for completion" if view.counts_for_completion else "does not count for completion"
+    )
+    closure = view.closure
+    facts = {
+        "subject": dotted(view.subject, counts),
+        "author": line(view.author or "unknown"),
+        "started by": dotted(view.owner.agent, "taken over by you" if view.taken_over else None),
+        "withheld": prose(some(withheld, 50), WARN),
+        "workspace": line(view.workspace if view.on_disk else "", limit=1000),
+        "closed": dotted(when(closure.at), closure.reason, closure.archive) if closure else None,
+    }
+    body = [title_block(ReviewRow(view)), *(labelled(k, text) for k, text in facts.items() if text)]
+    for check in view.checks:
+        body.append(labelled("check", _proof("", check.status == "passed") + line(check.name)))
+    body += [block for attempt in view.attempts for block in _attempt(attempt)]
+    return Page(body if view.attempts else [*body, BLANK, said("It has no receipts.", MUTED)])

@@ -1,0 +1,165 @@
+"""The documents that go to a reviewer beside the code."""
+
+import os
+
+import msgspec
+
+from xreview_tui.config.load import settings_from, user_table
+from xreview_tui.config.roots import PROJECT_CONFIG
+from xreview_tui.core.errors import Refusal
+from xreview_tui.core.gate import Task
+from xreview_tui.core.redaction import redact, secret_values
+from xreview_tui.core.reviews import CheckResult, Request, Snapshot, Subject
+from xreview_tui.core.settings import EvidenceKind
+from xreview_tui.core.text import decode, path_text, some
+from xreview_tui.prompts.compose import Document
+from xreview_tui.snapshot.content import Entry
+from xreview_tui.snapshot.git import EXECUTABLE, FILE, Git
+from xreview_tui.snapshot.policy import MATERIAL, SECRET, Policy, rule_file_matcher
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.prepare.scopes import PLAN_FILE, Look, attach_all
+from xreview_tui.workflow.tasks.lifecycle import project_table_at
+
+RULES_FILE = f"{MATERIAL}/rules.txt"
+
+_GAPS: dict[EvidenceKind, str] = {
+    "task": "the task (--task)",
+    "goal": "the goal (--goal)",
+    "requirements": "the requirements (--requirements)",
+    "checks": "check output (--check)",
+    "claims": "the author's draft report (--claims-file)",
+    "evidence": "the action log (--evidence)",
+    "rules": "rule files at the task's base (gate.rule_files)",
+}
+
+
+def stored_diff(ctx: Context, snapshot: Snapshot) -> dict[str, str]:
+    """Each changed file's part of the diff; for a plan, its text."""
+    return msgspec.json.decode(ctx.ledger.blob(snapshot.diff_sha256), type=dict[str, str])
+
+
+def rule_files(ctx: Context, task: Task | None, seen: Look) -> list[Document]:
+    """From the task's base, so that a change cannot write the instructions for its own review."""
+    if task is None or task.base is None:
+        return []
+    git, policy = Git(ctx.root), Policy(ctx.settings)
+    is_rule = rule_file_matcher(task.settings.rule_files)
+    changed = [change.path for change in seen.selection.changes]
+
+    def applies(path: bytes) -> bool:
+        folder = path_text(path.rpartition(b"/")[0])
+        is_general = not folder or folder.startswith((".", "docs"))
+        return is_general or any(name.startswith(folder + "/") for name in changed)
+
+    rules = {
+        path: oid
+        for path, (mode, oid) in git.tree(task.base).items()
+        if mode in (FILE, EXECUTABLE) and is_rule(path) and applies(path)
+        if not policy.is_secret(path)
+    }
+    texts = zip(rules, git.blobs(list(rules.values()), policy.file_limit), strict=True)
+    text = "\n\n".join(
+        f"=== {path_text(path)}\n{decode(data or b'(too large)')}" for path, data in texts
+    )
+    title = "the project's rules, as they stood before this task"
+    return [Document(title, RULES_FILE, text)] if text else []
+
+
+def require_base_view(ctx: Context, task: Task, seen: Look) -> None:
+    """An agent's change may not alter what its own gate sees, by hiding a file or exposing one."""
+    pinned = settings_from(user_table(), project_table_at(ctx, task.base))
+    present = ctx.settings
+    same = (
+        pinned.secrets == present.secrets and pinned.limits.file_bytes == present.limits.file_bytes
+    )
+    if same or ctx.actor.kind == "person":
+        return
+    then, now, selection = Policy(pinned), Policy(present), seen.selection
+    changed = {item.path for item in selection.withheld if item.changed}
+    gone = {name.encode(): Entry(FILE, "") for name in changed}
+    affected = [
+        path_text(path)
+        for path, e in (gone | selection.content.entries).items()
+        if (before := then.withholds(path, e.size, e.is_key))
+        != now.withholds(path, e.size, e.is_key)
+        if before == SECRET or (before is None and path_text(path) in changed)
+    ]
+    if affected:
+        raise Refusal(
+            "settings_changed",
+            f"This task's own edit to {PROJECT_CONFIG} hides or exposes {some(affected)}.",
+            "A person can run the gate, or put that setting in their own config.toml.",
+        )
+
+
+def earlier_plan(ctx: Context, task: Task | None) -> list[Document]:
+    reviews = ctx.ledger.task_reviews(task.id) if task and task.id else []
+    for review in reversed(reviews):
+        if review.subject.kind == "plan" and (turns := ctx.ledger.turns(review.uid)):
+            text = stored_diff(ctx, turns[-1].snapshot)[PLAN_FILE]
+            return [Document(f"the plan that review {review.review_id} examined", PLAN_FILE, text)]
+    return []
+
+
+def check_output(checks: tuple[CheckResult, ...]) -> list[Document]:
+    text = "\n".join(f"$ {c.command}\n{c.output}\n[exit status {c.exit_code}]" for c in checks)
+    return (
+        [Document("the checks that xreview ran itself", f"{MATERIAL}/checks.txt", text)]
+        if checks
+        else []
+    )
+
+
+def redacted(text: str | None) -> str | None:
+    return text and redact(text, secret_values(dict(os.environ)))
+
+
+def authors_account(ctx: Context, request: Request) -> list[Document]:
+    texts = {f"{MATERIAL}/claims.md": ("the author's draft report, unverified", request.claims)}
+    for file, data in attach_all(ctx, request.evidence, f"{MATERIAL}/evidence").items():
+        texts[f"{file}.txt"] = ("evidence from the author, unverified", redacted(decode(data)))
+    return [Document(title, file, text) for file, (title, text) in texts.items() if text]
+
+
+def gather(
+    ctx: Context, request: Request, subject: Subject, task: Task | None, seen: Look
+) -> list[Document]:
+    """All but the diff and the check output."""
+    documents = [Document("the plan", PLAN_FILE, seen.plan)] if seen.plan is not None else []
+    if request.mode == "gate" or request.parts:
+        documents += rule_files(ctx, task, seen)
+    if not request.cold:
+        documents += [] if subject.kind == "plan" else earlier_plan(ctx, task)
+        documents += authors_account(ctx, request)
+    return documents
+
+
+def gaps(
+    request: Request, task: Task, documents: list[Document], has_checks: bool
+) -> tuple[str, ...]:
+    """What a gate lacks. Refuses if gate.require lists any of it."""
+    given: dict[EvidenceKind, object] = {
+        "task": request.brief.task,
+        "goal": request.brief.goal,
+        "requirements": request.brief.requirements,
+        "checks": has_checks,
+        "claims": request.claims,
+        "evidence": request.evidence,
+        "rules": any(document.file == RULES_FILE for document in documents),
+    }
+    if request.cold:
+        given |= {
+            "task": None,
+            "goal": None,
+            "requirements": None,
+            "claims": None,
+            "evidence": None,
+        }
+    missing = [kind for kind, value in given.items() if not value]
+    if required := [_GAPS[kind] for kind in missing if kind in task.settings.require]:
+        raise Refusal(
+            "evidence_missing",
+            f"gate.require asks for evidence that is missing: {'; '.join(required)}.",
+            "Supply it and run the gate again, without --cold. No round was used.",
+        )
+    return tuple(_GAPS[kind] for kind in missing)

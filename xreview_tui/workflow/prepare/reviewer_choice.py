@@ -1,0 +1,190 @@
+"""Who wrote the work, and who will review it."""
+
+import time
+
+from msgspec import Struct
+
+from xreview_tui.core.errors import Refusal
+from xreview_tui.core.families import HUMAN, author_family
+from xreview_tui.core.family_rule import Guard, Reviewer, objection
+from xreview_tui.core.gate import Task
+from xreview_tui.core.outcomes import Fault
+from xreview_tui.core.reviews import Request
+from xreview_tui.reviewers.profiles import cli_named, environment_for, program_path, resolve
+from xreview_tui.workflow.context import Context
+
+_UNKNOWN_RESET_SEC = 900
+_EXPECTED = ("not_installed", "same_family", "other_model")
+
+
+class Choice(Struct, frozen=True):
+    guard: Guard
+    ladders: list[list[Reviewer]]  # one for each seat of a panel
+    why: str
+    skipped: list[str]  # worth a notice
+    passed_over: tuple[str, ...] = ()  # every rung that will not be tried, with its fix
+
+
+class Exhaustion(Struct, frozen=True):
+    until: float
+    message: str
+    reset_known: bool
+
+    def __str__(self) -> str:
+        when = time.strftime("%a %d %b %H:%M", time.localtime(self.until))
+        return (
+            f"out of quota until {when}"
+            if self.reset_known
+            else f"out of quota, tried again {when}"
+        )
+
+
+def exhausted_pools(ctx: Context) -> dict[str, Exhaustion]:
+    known = ctx.ledger.facts("", "pool", Exhaustion) if ctx.ledger.path.exists() else {}
+    return {pool: spent for pool, spent in known.items() if spent.until > time.time()}
+
+
+def remember_exhausted(ctx: Context, pool: str, fault: Fault) -> None:
+    latest = time.time() + 10 * 365 * 86400  # The time comes from the CLI, and must stay printable.
+    until = min(fault.resets_at or time.time() + _UNKNOWN_RESET_SEC, latest)
+    ctx.ledger.save_fact("", "pool", pool, Exhaustion(until, fault.message, bool(fault.resets_at)))
+
+
+def authors_named(ctx: Context, named: tuple[str, ...]) -> list[str]:
+    """Every family that the flag, the settings or the calling agent names."""
+    own = frozenset(filter(None, (profile.family for profile in ctx.settings.profiles.values())))
+    words = [word for name in (*named, *ctx.settings.author) for word in name.split(",")]
+    return [author_family(word, own) for word in words] + ctx.caller.families
+
+
+def authors_of(ctx: Context, named: tuple[str, ...], task: Task | None) -> tuple[str, ...]:
+    families = authors_named(ctx, named)
+    if not families and task and ctx.actor.kind == "person":
+        families = list(task.authors)  # A person is asked once per task.
+    if not families:
+        raise Refusal(
+            "author_unknown",
+            "Who wrote this work is unknown, so no reviewer can be chosen.",
+            "Pass --author claude|codex|kimi|gemini|human, or `xreview config set author NAME`.",
+        )
+    return tuple(dict.fromkeys(families))
+
+
+def guard_for(ctx: Context, request: Request, authors: tuple[str, ...], task: Task | None) -> Guard:
+    gate = request.mode == "gate"
+    if gate and request.allow_same_family:
+        raise Refusal(
+            "same_family",
+            "--allow-same-family gives advisory reviews only, never a gate.",
+            "Leave out one of the two; a person can `xreview override` the gate.",
+        )
+    barred = dict.fromkeys(
+        name for name in (*authors, *(task.authors if task else ())) if name != HUMAN
+    )
+    demo = bool(ctx.project_id and ctx.ledger.fact(ctx.project_id, "demo", "", bool))
+    return Guard(tuple(barred), gate, request.allow_same_family, demo)
+
+
+def _missing(reviewer: Reviewer) -> Refusal | None:
+    if program_path(reviewer):
+        return None
+    hint = f"Fix: {cli_named(reviewer.cli).install_hint}"
+    return Refusal("not_installed", f"{reviewer.name} is not installed.", hint)
+
+
+def choose(ctx: Context, request: Request, guard: Guard, current: str | None = None) -> Choice:
+    """`current` is the reviewer that already has the conversation."""
+    if request.model and len(request.reviewers) > 1:
+        raise Refusal(
+            "bad_arguments", "--model cannot serve a panel.", "Give each model a profile."
+        )
+    if not request.reviewers:
+        return _ladder(ctx, request, guard, current)
+    named = [
+        resolve(name, ctx.settings, request.model, request.effort) for name in request.reviewers
+    ]
+    named = list({reviewer.name: reviewer for reviewer in named}.values())
+    for reviewer in named:
+        if refusal := objection(reviewer, guard) or _missing(reviewer):
+            raise refusal
+    return Choice(guard, [[reviewer] for reviewer in named], "named with --reviewer", [])
+
+
+def _rung(ctx: Context, name: str, request: Request, guard: Guard, model: str | None) -> Reviewer:
+    """Raises why this reviewer cannot take the work."""
+    reviewer = resolve(name, ctx.settings, None, request.effort)
+    if model:
+        usual, reviewer = reviewer.family, resolve(name, ctx.settings, model, request.effort)
+        if reviewer.family not in (usual, None):
+            raise Refusal("other_model", f"{name} does not run {model}.", "Pass --reviewer.")
+    if refusal := _missing(reviewer) or objection(reviewer, guard):
+        raise refusal
+    return reviewer
+
+
+def _ladder(ctx: Context, request: Request, guard: Guard, current: str | None) -> Choice:
+    rungs: list[Reviewer] = []
+    refusals: list[Refusal] = []
+    for name in dict.fromkeys(filter(None, (current, *ctx.settings.reviewers))):
+        # A model's name means something to one CLI only, so it goes to the first that is fit.
+        model = None if rungs or (current and name != current) else request.model
+        try:
+            rungs.append(_rung(ctx, name, request, guard, model))
+        except Refusal as refusal:
+            if refusal.code == "unknown_reviewer" and name != current:
+                raise
+            refusals.append(refusal)
+    if not rungs:
+        raise _nobody(refusals, guard)
+    skipped = [refusal.message for refusal in refusals if refusal.code not in _EXPECTED]
+    unready: list[str] = []
+    rungs = _ready_first(ctx, rungs, guard, unready, probe=current is None)
+    passed_over = [*map(str, refusals), *unready]
+    return Choice(guard, [rungs], _why(rungs[0], guard), [*skipped, *unready], tuple(passed_over))
+
+
+def _ready_first(
+    ctx: Context, rungs: list[Reviewer], guard: Guard, skipped: list[str], probe: bool
+) -> list[Reviewer]:
+    """The last rung is always tried: what is remembered about it may be out of date."""
+    rungs, spent = sorted(rungs, key=guard.is_kin), exhausted_pools(ctx)
+    for reviewer in list(rungs):
+        if reviewer.pool in spent and len(rungs) > 1:
+            rungs.remove(reviewer)
+            skipped.append(f"{reviewer.name} is {spent[reviewer.pool]}.")
+    while probe and len(rungs) > 1 and (problem := _login_problem(rungs[0])):
+        skipped.append(f"{rungs.pop(0).name} {problem}")
+    return rungs
+
+
+def _login_problem(reviewer: Reviewer) -> str | None:
+    cli = cli_named(reviewer.cli)
+    try:
+        logged_out = cli.logged_in(reviewer, environment_for(reviewer)) is False
+    except Refusal as refusal:
+        return f"cannot run: {refusal}"
+    return f"is not logged in ({cli.login_hint})." if logged_out else None
+
+
+def _why(reviewer: Reviewer, guard: Guard) -> str:
+    if guard.is_kin(reviewer):
+        return "no other family is ready, and --allow-same-family was given"
+    if guard.barred:
+        return f"the first ready reviewer that is not {' or '.join(guard.barred)}"
+    return "the first reviewer that is ready"
+
+
+def _nobody(refusals: list[Refusal], guard: Guard) -> Refusal:
+    """One subscription is the common cause, and has its own way forward."""
+    kin = [refusal for refusal in refusals if refusal.code == "same_family"]
+    absent = [refusal for refusal in refusals if refusal.code == "not_installed"]
+    odd = [refusal for refusal in refusals if refusal.code not in _EXPECTED]
+    wrong_model = [refusal for refusal in refusals if refusal.code == "other_model"]
+    ranked = [*odd, *kin, *absent, *wrong_model]
+    fixes = [refusal.hint.rstrip(".") + "." for refusal in (*odd, *absent[:2], *kin) or ranked]
+    return Refusal(
+        ranked[0].code if ranked else "not_installed",
+        " ".join(["No reviewer is available.", *(refusal.message for refusal in refusals)]),
+        " ".join(dict.fromkeys(fixes)) or "List one in the `reviewers` setting.",
+        same_family_available=bool(kin) and not guard.gate,
+    )

@@ -1,0 +1,116 @@
+"""Taking a snapshot into a sandbox, and keeping in the ledger what must outlive it."""
+
+import msgspec
+
+from xreview_tui.core.reviews import Change, Review, Snapshot
+from xreview_tui.core.text import path_text, some
+from xreview_tui.prompts.compose import Document
+from xreview_tui.snapshot.diff import Version, unified
+from xreview_tui.snapshot.git import SUBMODULE, Git
+from xreview_tui.snapshot.policy import MATERIAL
+from xreview_tui.snapshot.selection import submodule_text
+from xreview_tui.snapshot.workspace import Workspace
+from xreview_tui.workflow.context import Context, Observer
+from xreview_tui.workflow.prepare.scopes import PLAN_FILE, Look
+
+DIFF_FILE = f"{MATERIAL}/review.diff"
+FIX_FILE = f"{MATERIAL}/fix.diff"
+
+_MAX_LISTED_WITHHELD = 500
+_MAX_KEPT_BYTES = 5_000_000
+
+
+class Kept(msgspec.Struct, frozen=True):
+    """The changed files of a snapshot, from which a later round can be told what changed since."""
+
+    base: str | None
+    changes: list[Change]
+    versions: list[Version] | None  # None where they were too large to keep
+
+
+def workspace_of(ctx: Context, review: Review) -> Workspace:
+    sandbox = ctx.sandbox(review.review_id)
+    return Workspace(sandbox.workspace, sandbox.manifest)
+
+
+def kept(ctx: Context, snapshot: Snapshot) -> Kept:
+    return msgspec.msgpack.decode(ctx.ledger.blob(snapshot.changes_sha256), type=Kept)
+
+
+def freeze(
+    ctx: Context, review: Review, seen: Look, documents: list[Document], observer: Observer
+) -> Snapshot:
+    selection = seen.selection
+    material = {document.file: document.text.encode() for document in documents} | seen.external
+    material[DIFF_FILE] = "".join(selection.diff.values()).encode()
+    listing = "".join(f"{item.path}: {item.reason}\n" for item in selection.withheld)
+    material[f"{MATERIAL}/withheld.txt"] = listing.encode()
+    hardlink = review.request.copy_mode == "hardlink"
+    manifest = workspace_of(ctx, review).fill(selection, material, hardlink, observer.progress)
+    small = sum(len(data) for _, _, data in selection.new_versions) <= _MAX_KEPT_BYTES
+    changes = Kept(
+        review.subject.base, selection.changes, selection.new_versions if small else None
+    )
+    diff = selection.diff if seen.plan is None else {PLAN_FILE: seen.plan}
+    changed_and_withheld = sum(item.changed for item in selection.withheld)
+    with ctx.ledger.writing():
+        return Snapshot(
+            content_digest=seen.digest,
+            files=len(selection.files),
+            bytes=selection.size,
+            changed=len(selection.changes),
+            withheld=tuple(selection.withheld[: max(_MAX_LISTED_WITHHELD, changed_and_withheld)]),
+            changes_sha256=ctx.ledger.put_blob(msgspec.msgpack.encode(changes)),
+            diff_sha256=ctx.ledger.put_blob(msgspec.json.encode(diff)),
+            manifest_sha256=manifest,
+        )
+
+
+def since(ctx: Context, earlier: Snapshot, base: str | None, seen: Look) -> list[Document]:
+    """What changed after the snapshot of the last round."""
+    title, selection = "what changed since the last round", seen.selection
+    if earlier.content_digest == seen.digest:
+        return [Document(title, FIX_FILE, "Nothing has changed.")]
+    if seen.plan is not None:
+        plans = msgspec.json.decode(ctx.ledger.blob(earlier.diff_sha256), type=dict[str, str])
+        old, new = (
+            [(b"plan.md", 0o100644, text.encode())] for text in (plans[PLAN_FILE], seen.plan)
+        )
+        return [Document(title, FIX_FILE, "".join(unified(old, new).values()) or "Not the plan.")]
+    before = kept(ctx, earlier)
+    if before.base != base:
+        return []
+    then, now = (
+        {change.path: change for change in side} for side in (before.changes, selection.changes)
+    )
+    hidden = {item.path for item in (*earlier.withheld, *selection.withheld)}
+    differing = {
+        path for path in then.keys() | now.keys() if then.get(path) != now.get(path)
+    } - hidden
+    if before.versions is None:
+        return [
+            Document(
+                title,
+                FIX_FILE,
+                f"Too large to compare. These differ: {some(sorted(differing), 500)}",
+            )
+        ]
+    git = Git(ctx.root)
+    tree = {p: item for p, item in git.tree(base).items() if path_text(p) in differing}
+
+    def side(changes: dict[str, Change], versions: list[Version]) -> list[Version]:
+        at_base = {path: item for path, item in tree.items() if path_text(path) not in changes}
+        files = {path: item for path, item in at_base.items() if item[0] != SUBMODULE}
+        blobs = git.blobs([oid for _, oid in files.values()], ctx.settings.limits.file_bytes)
+        return [
+            *(version for version in versions if path_text(version[0]) in differing),
+            *((path, files[path][0], blob or b"") for path, blob in zip(files, blobs, strict=True)),
+            *(
+                (p, mode, submodule_text(oid))
+                for p, (mode, oid) in at_base.items()
+                if p not in files
+            ),
+        ]
+
+    diff = unified(side(then, before.versions), side(now, selection.new_versions))
+    return [Document(title, FIX_FILE, "".join(diff.values()) or "Nothing that you can see.")]

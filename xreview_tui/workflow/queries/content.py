@@ -1,0 +1,109 @@
+"""The project's content, as the gate sees it."""
+
+import os
+from hashlib import sha256
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from xreview_tui.core.errors import Refusal
+from xreview_tui.core.text import path_text
+from xreview_tui.snapshot.content import Content, stored_content
+from xreview_tui.snapshot.git import Git
+from xreview_tui.snapshot.memo import remembered
+from xreview_tui.snapshot.survey import survey
+from xreview_tui.workflow.context import SILENT, Context, Observer
+from xreview_tui.workflow.queries.lookup import get_review
+from xreview_tui.workflow.queries.records import read_record
+from xreview_tui.workflow.views import ReviewView
+
+_OUTPUT_SUFFIXES = (".json", ".jsonl", ".sarif", ".md", ".csv")
+
+
+def outputs(ctx: Context) -> frozenset[bytes]:
+    """An export that someone has since rewritten is theirs, and part of the content again."""
+
+    def is_ours(name: str, written: str) -> bool:
+        path = ctx.root / name
+        return not (written and path.is_file()) or sha256(path.read_bytes()).hexdigest() == written
+
+    known = ctx.ledger.facts(ctx.project_id, "output", str) if ctx.project_id else {}
+    return frozenset(name.encode() for name, written in known.items() if is_ours(name, written))
+
+
+def register_output(ctx: Context, path: Path, data: bytes | None = None) -> None:
+    """Keep a file that xreview writes into the project from making a PASS stale.
+
+    `data` is what will be written. A verdict file gives none, since each gate rewrites it.
+    """
+    real = Path(os.path.realpath(path))
+    if not real.is_relative_to(ctx.root):
+        return
+    name = os.fsencode(real.relative_to(ctx.root))
+    is_tracked = name not in outputs(ctx) and ctx.is_git and name in Git(ctx.root).index()[0]
+    if is_tracked or real.suffix.lower() not in _OUTPUT_SUFFIXES:
+        raise Refusal(
+            "bad_output",
+            f"{path} cannot be an output: it would drop out of every review.",
+            f"Write outside the project, or to an untracked {', '.join(_OUTPUT_SUFFIXES)} file.",
+        )
+    ctx.ledger.save_fact(
+        ctx.register(), "output", path_text(name), "" if data is None else sha256(data).hexdigest()
+    )
+
+
+def _cache(ctx: Context, kind: str) -> Path:
+    folder = ctx.root.stat()
+    return ctx.home / "cache" / f"{folder.st_dev}-{folder.st_ino}.{kind}"
+
+
+def _keep_home_out(ctx: Context) -> None:
+    """The ledger can lie inside a project: in a home folder that is kept in git, for one."""
+    home = ctx.home.resolve()
+    if not home.is_relative_to(ctx.root):
+        return
+    if home == ctx.root or not ctx.is_git:
+        raise Refusal(
+            "home_in_project",
+            f"xreview's own folder, {home}, is inside the project.",
+            "Run it in the project's own folder, or move XREVIEW_HOME.",
+        )
+    if not (home / ".gitignore").exists():
+        home.mkdir(parents=True, exist_ok=True, mode=0o700)
+        (home / ".gitignore").write_text("*\n")
+
+
+def present(ctx: Context, observer: Observer = SILENT, only: tuple[str, ...] = ()) -> Content:
+    """The working tree."""
+    _keep_home_out(ctx)
+    limits = ctx.settings.limits
+    return survey(ctx.root, limits, _cache(ctx, "hashes"), outputs(ctx), observer.progress, only)
+
+
+def present_digest(ctx: Context) -> str:
+    """The same as `present(ctx).digest()`, and quicker when nothing has changed."""
+    if not ctx.is_git:
+        return present(ctx).digest()
+    return remembered(ctx.root, _cache(ctx, "digest"), outputs(ctx), lambda: present(ctx).digest())
+
+
+def with_staleness(ctx: Context, view: ReviewView) -> ReviewView:
+    """Says whether a gate's PASS is still for the present content. It reads the whole project."""
+    if not view.counts_for_completion or view.verdict != "PASS" or view.foreign:
+        return view
+    record = read_record(ctx, get_review(ctx, view.review_id).uid)
+    judged = record.judged and record.judged.snapshot.content_digest
+    return replace(view, stale=judged != present_digest(ctx))
+
+
+def committed(ctx: Context, ref: str) -> Content:
+    git = Git(ctx.root)
+    return stored_content(ctx.root, git.tree(git.require_commit(ref)), outputs(ctx))
+
+
+def staged(ctx: Context, index_file: str | None = None) -> Content:
+    """`index_file` is the one that git names to a commit hook."""
+    git = Git(ctx.root, {"GIT_INDEX_FILE": index_file} if index_file else None)
+    if git.run("ls-files", "--unmerged"):
+        raise Refusal("unmerged", "The index has unresolved conflicts.", "Resolve them first.")
+    return stored_content(ctx.root, git.index()[0], outputs(ctx))

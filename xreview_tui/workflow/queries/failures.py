@@ -1,0 +1,60 @@
+"""Why a review's latest turn gave no answer, in the user's words."""
+
+from xreview_tui.core.outcomes import FALLS_THROUGH, FIXES
+from xreview_tui.core.receipts import Attempt, discrepancies, is_eligible
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.queries.records import Record
+from xreview_tui.workflow.views import Failure
+
+
+def failure_of(ctx: Context, record: Record) -> Failure | None:
+    turn = record.latest
+    if record.review.status == "proposed":
+        return None
+    if turn is None:
+        return Failure(
+            "supervisor_lost", "It ended before a reviewer was launched.", FIXES["supervisor_lost"]
+        )
+    if turn.ended_at is None:
+        last_words = ctx.run(record.review).last_words()
+        message = f"The supervisor died without leaving a receipt. {last_words}".strip()
+        return Failure("supervisor_lost", message, FIXES["supervisor_lost"])
+    finals = record.final_attempts(turn)
+    failed = [
+        member.name
+        for member in turn.members
+        if member.name not in finals or not is_eligible(finals[member.name])
+    ]
+    if not failed and turn.verdict and not record.backs(turn):
+        cause = "The receipts do not bear out the verdict."
+        return Failure("receipt_invalid", cause, "See `xreview verify`, then recheck.")
+    if not failed:
+        return None
+    rungs = [
+        a for a in record.attempts if a.started.turn == turn.number and a.started.member in failed
+    ]
+    reasons = [_attempt_failure(attempt) for attempt in rungs]
+    if not reasons:
+        code = "cancelled" if turn.cancelled else "supervisor_lost"
+        return Failure(code, "It ended before a reviewer was launched.", FIXES["supervisor_lost"])
+    untried = turn.passed_over if reasons[-1].code in FALLS_THROUGH else ()
+    if len(reasons) == 1 and not untried:
+        return reasons[0]
+    lines = [*(f"{reason.message} {reason.hint}" for reason in reasons), *untried]
+    return Failure(reasons[-1].code, "\n".join(lines), "See `xreview doctor`.")
+
+
+def _attempt_failure(attempt: Attempt) -> Failure:
+    name, ended = attempt.started.reviewer, attempt.ended
+    if ended is None or ended.outcome == "completed":
+        problems = "; ".join(discrepancies(attempt)) or "it has no terminal receipt"
+        return Failure(
+            "receipt_invalid", f"{name}: {problems}.", "See `xreview verify`, then recheck."
+        )
+    also = [
+        f.message
+        for f in ended.faults
+        if f.outcome == "invalid_output" and ended.outcome == "nonzero_exit"
+    ]
+    message = " ".join([(ended.message or "").strip(), *also[:1]]).rstrip(".")
+    return Failure(ended.outcome, f"{name}: {ended.outcome}: {message}.", FIXES[ended.outcome])

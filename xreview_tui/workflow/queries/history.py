@@ -1,0 +1,102 @@
+"""What was said in a review, and what it was shown. All of it outlives the sandbox."""
+
+from msgspec import Struct
+
+from xreview_tui.core.answers import Claim, Verdict
+from xreview_tui.core.receipts import Attempt, Progress, Usage, is_eligible, total_usage
+from xreview_tui.core.reviews import TurnKind
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.queries.lookup import get_review
+from xreview_tui.workflow.queries.records import read_record
+from xreview_tui.workflow.queries.signals import sum_progress
+
+
+class Reply(Struct, frozen=True, kw_only=True):
+    member: str
+    reviewer: str
+    outcome: str | None  # None while it runs
+    eligible: bool
+    text: str  # the message; from a failed attempt, whatever it did deliver
+    error: str | None
+    findings: tuple[Claim, ...]
+    session_id: str | None
+    prompt: str | None
+
+
+class Entry(Struct, frozen=True, kw_only=True):
+    number: int
+    kind: TurnKind
+    at: str
+    by: str
+    text: str | None
+    finding_id: str | None
+    verdict: Verdict | None
+    notices: tuple[str, ...]
+    replies: list[Reply]
+
+
+class Totals(Struct, frozen=True):
+    turns: int
+    attempts: int
+    elapsed_sec: float | None
+    usage: Usage
+    progress: Progress | None
+
+
+def _reply(ctx: Context, attempt: Attempt, with_prompt: bool) -> Reply:
+    started, ended = attempt.started, attempt.ended
+    answer = ended.answer if ended else None
+    return Reply(
+        member=started.member,
+        reviewer=started.reviewer,
+        outcome=ended.outcome if ended else None,
+        eligible=is_eligible(attempt),
+        text=answer.message if answer else ended.answer_text if ended else "",
+        error=ended.message if ended else None,
+        findings=answer.findings if answer else (),
+        session_id=ended.session_id if ended else None,
+        prompt=ctx.ledger.blob(started.prompt_sha256).decode() if with_prompt else None,
+    )
+
+
+def conversation(ctx: Context, name: str, with_prompts: bool = False) -> list[Entry]:
+    record = read_record(ctx, get_review(ctx, name).uid)
+    return [
+        Entry(
+            number=turn.number,
+            kind=turn.kind,
+            at=turn.started_at,
+            by=str(turn.by),
+            text=turn.text,
+            finding_id=turn.finding_id,
+            verdict=turn.verdict,
+            notices=turn.notices,
+            replies=[
+                _reply(ctx, a, with_prompts)
+                for a in record.attempts
+                if a.started.turn == turn.number
+            ],
+        )
+        for turn in record.turns
+    ]
+
+
+def reviewed_diff(ctx: Context, name: str) -> dict[str, str]:
+    """Each changed file's part of the latest snapshot's diff; for a plan, its text."""
+    from xreview_tui.workflow.prepare.evidence import stored_diff
+
+    turns = ctx.ledger.turns(get_review(ctx, name).uid)
+    return stored_diff(ctx, turns[-1].snapshot) if turns else {}
+
+
+def totals(ctx: Context, name: str) -> Totals:
+    """Over every attempt that has ended, failed ones too: they were paid for."""
+    record = read_record(ctx, get_review(ctx, name).uid)
+    ended = [a.ended for a in record.attempts if a.ended and a.ended.termination != "lost"]
+    return Totals(
+        len(record.turns),
+        len(record.attempts),
+        round(sum(e.elapsed_sec or 0 for e in ended), 3) if ended else None,
+        total_usage([e.usage for e in ended]),
+        sum_progress([e.progress for e in ended]) if ended else None,
+    )

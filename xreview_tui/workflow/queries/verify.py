@@ -1,0 +1,91 @@
+"""Rechecking receipts against each other and against what they name."""
+
+from msgspec import Struct
+
+from xreview_tui.core.receipts import Attempt, discrepancies, is_eligible
+from xreview_tui.core.reviews import Review, Turn
+from xreview_tui.ledger.store import LedgerDamaged
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.queries.lookup import get_review
+from xreview_tui.workflow.queries.records import Record, read_record
+
+
+class Verification(Struct, frozen=True):
+    review_id: str
+    ok: bool
+    attempts: int
+    eligible: int
+    problems: list[str]
+
+
+def _attempt_problems(ctx: Context, record: Record, turn: Turn, attempt: Attempt) -> list[str]:
+    started, problems = attempt.started, discrepancies(attempt)
+    if started.review_id != record.review.review_id:
+        problems.append("the receipt is another review's")
+    if started.content_digest != turn.snapshot.content_digest:
+        problems.append("the receipt is for other content than its turn")
+    try:
+        if len(ctx.ledger.blob(started.prompt_sha256)) != started.prompt_bytes:
+            problems.append("the prompt's size does not match")
+    except LedgerDamaged:
+        problems.append("the stored prompt is missing or does not match its hash")
+    if attempt.ended is None and (turn.ended_at or _is_lost(ctx, record.review, attempt)):
+        problems.append("it has no terminal receipt")
+    return [f"turn {turn.number}, {started.reviewer}: {problem}" for problem in problems]
+
+
+def _is_lost(ctx: Context, review: Review, attempt: Attempt) -> bool:
+    """A supervisor writes its ending before it lets go, so the ledger is asked second."""
+    return not ctx.run(review).is_held() and attempt in ctx.ledger.attempts(review.uid)
+
+
+def turn_problems(ctx: Context, record: Record, turn: Turn) -> list[str]:
+    attempts = [attempt for attempt in record.attempts if attempt.started.turn == turn.number]
+    problems = [p for attempt in attempts for p in _attempt_problems(ctx, record, turn, attempt)]
+    if turn.verdict and not record.backs(turn):
+        problems.append(f"turn {turn.number}: no eligible receipts back its {turn.verdict}")
+    return problems
+
+
+def round_problems(ctx: Context, review_id: str, number: int, digest: str) -> list[str]:
+    """Why a round that the task remembers as a PASS on `digest` cannot be believed."""
+    review = ctx.ledger.review_named(ctx.project_id, review_id)
+    record = read_record(ctx, review.uid) if review else None
+    turn = next((turn for turn in record.turns if turn.number == number), None) if record else None
+    if not record or not turn or (turn.verdict, turn.snapshot.content_digest) != ("PASS", digest):
+        return ["the ledger holds no such turn"]
+    return turn_problems(ctx, record, turn)
+
+
+def _round_mismatches(record: Record) -> list[str]:
+    """A task keeps its own list of rounds, which must tell the same story as the turns."""
+    turns = {turn.number: (turn.verdict, turn.snapshot.content_digest) for turn in record.turns}
+    return [
+        f"turn {event.turn}: the task remembers another verdict or other content"
+        for event in (record.task.events if record.task else ())
+        if event.kind == "round" and event.review_id == record.review.review_id
+        if turns.get(event.turn or 0) != (event.verdict, event.content_digest)
+    ]
+
+
+def _verify(ctx: Context, review: Review) -> Verification:
+    try:
+        record = read_record(ctx, review.uid)
+    except LedgerDamaged as damage:  # It must not hide what the other reviews have to say.
+        return Verification(review.review_id, False, 0, 0, [damage.message])
+    problems = [problem for turn in record.turns for problem in turn_problems(ctx, record, turn)]
+    numbers = {turn.number for turn in record.turns}
+    for attempt in record.attempts:
+        if attempt.started.turn not in numbers:
+            problems += [*discrepancies(attempt), "a receipt belongs to no turn"]
+    problems += _round_mismatches(record)
+    eligible = sum(map(is_eligible, record.attempts))
+    return Verification(review.review_id, not problems, len(record.attempts), eligible, problems)
+
+
+def verify(ctx: Context, name: str | None = None) -> list[Verification]:
+    """One review, or all of the project's."""
+    if name is not None:
+        return [_verify(ctx, get_review(ctx, name))]
+    reviews = ctx.ledger.reviews(ctx.project_id) if ctx.project_id else []
+    return [_verify(ctx, review) for review in reviews]

@@ -1,0 +1,216 @@
+"""Closing: processes stopped, directory gone, record kept."""
+
+import errno
+import os
+import shutil
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from xreview_tui.config.roots import sandbox_names
+from xreview_tui.core.errors import Refusal
+from xreview_tui.core.reviews import Closure, Review
+from xreview_tui.core.text import path_text, well_formed
+from xreview_tui.runtime import clock
+from xreview_tui.runtime.sandbox import sandboxes_folder
+from xreview_tui.snapshot.removal import remove
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.queries.foreign import foreign_processes
+from xreview_tui.workflow.queries.lookup import find_review, unknown_review
+from xreview_tui.workflow.queries.records import read_record
+from xreview_tui.workflow.queries.status import overview
+from xreview_tui.workflow.turns.recovery import busy, processes_of, take
+
+if TYPE_CHECKING:
+    import psutil
+
+
+class Closed(Struct, frozen=True):
+    review_id: str
+    status: str = "closed"
+    already: bool = False
+    processes_stopped: int = 0
+    archive: str | None = None
+
+
+class Closing(Struct, frozen=True):
+    closed: list[Closed]
+    still_running: list[str]  # left alone by `--all` without `--force`
+    checkpoint: int
+
+
+class Archived(Struct, frozen=True):
+    """The ledger's note of a sandbox that was kept."""
+
+    name: str
+    path: str
+    at: str
+    reason: str
+
+
+class Target(Struct, frozen=True):
+    name: str  # as on disk
+    review: Review | None
+
+
+def target(ctx: Context, name: str) -> Target:
+    """A name on disk wins over a prefix. It is only ever matched against the listing."""
+    on_disk = {path_text(os.fsencode(entry)): entry for entry in sandbox_names(str(ctx.root))}
+    entry = on_disk.get(path_text(os.fsencode(name)))
+    if entry is not None:
+        review = ctx.project_id and ctx.ledger.review_named(ctx.project_id, well_formed(entry))
+        return Target(entry, review if review and review.review_id == entry else None)
+    if review := find_review(ctx, name):
+        return Target(review.review_id, review)
+    if ctx.project_id and ctx.ledger.fact(ctx.project_id, "closed_foreign", well_formed(name), str):
+        return Target(name, None)
+    raise unknown_review(name)
+
+
+def live_processes(ctx: Context, found: Target) -> "list[psutil.Process]":
+    return (
+        processes_of(ctx, found.review)
+        if found.review
+        else foreign_processes(ctx.sandbox(found.name))
+    )
+
+
+def _is_running(ctx: Context, found: Target) -> bool:
+    if found.review is None:
+        return bool(foreign_processes(ctx.sandbox(found.name)))
+    return read_record(ctx, found.review.uid).unfinished and ctx.run(found.review).is_held()
+
+
+def close(
+    ctx: Context, names: list[str], force: bool = False, keep_reason: str | None = None
+) -> Closing:
+    """With `keep_reason` each sandbox moves to the archive. Every name is checked first."""
+    _require_closable(ctx, keep_reason)
+    targets = list({found.name: found for found in (target(ctx, name) for name in names)}.values())
+    for found in targets:
+        if not force and _is_running(ctx, found):
+            raise busy(well_formed(found.name))
+    closed, refusals = [], []
+    for found in targets:
+        try:
+            closed.append(_close(ctx, found, force, keep_reason))
+        except Refusal as refusal:  # One that will not go must not keep the others on disk.
+            refusals.append(refusal)
+    if refusals:
+        first, causes = refusals[0], " ".join(dict.fromkeys(r.message for r in refusals))
+        raise Refusal(first.code, causes, first.hint, closed=closed)
+    return Closing(closed, [], len(sandbox_names(str(ctx.root))))
+
+
+def close_many(
+    ctx: Context, only_orphans: bool, force: bool = False, keep_reason: str | None = None
+) -> Closing:
+    _require_closable(ctx, keep_reason)
+    views = [v for v in overview(ctx) if v.orphan or not (only_orphans or v.state == "proposed")]
+    running = [] if force else [view.review_id for view in views if view.running]
+    names = [view.review_id for view in views if view.review_id not in running]
+    return replace(close(ctx, names, force, keep_reason), still_running=running)
+
+
+def _require_closable(ctx: Context, keep_reason: str | None) -> None:
+    ctx.require_unconfined()
+    sandboxes_folder(ctx.root)
+    if keep_reason is not None and not keep_reason.strip():
+        raise Refusal("reason_required", "Keeping a sandbox needs a reason.", "Add --reason TEXT.")
+
+
+def _close(ctx: Context, found: Target, force: bool, keep_reason: str | None) -> Closed:
+    if found.review:
+        hold, stopped = take(ctx, found.review, force)
+        with hold:
+            return close_held(ctx, found.review, keep_reason, stopped)
+    sandbox, name, stopped = ctx.sandbox(found.name), path_text(os.fsencode(found.name)), 0
+    if not sandbox.exists():
+        return Closed(name, already=True)
+    if foreign_processes(sandbox):
+        from xreview_tui.runtime.processes import stop
+
+        stopped = stop(lambda: foreign_processes(sandbox))
+    ctx.ledger.save_fact(ctx.register(), "closed_foreign", name, clock.now())
+    return Closed(name, processes_stopped=stopped, archive=_dispose(ctx, found.name, keep_reason))
+
+
+def close_held(
+    ctx: Context, review: Review, keep_reason: str | None = None, stopped: int = 0
+) -> Closed:
+    """For the holder of the review's lock. The record changes last, so a rerun finishes the job."""
+    if (
+        ctx.ledger.review(review.uid).status == "closed"
+        and not ctx.sandbox(review.review_id).exists()
+    ):
+        return Closed(review.review_id, already=True, processes_stopped=stopped)
+    archive = _dispose(ctx, review.review_id, keep_reason)
+    if archive is None and (note := _archived_since(ctx, review)):
+        archive, keep_reason = note.path, note.reason
+    ctx.run(review).tidy()
+    closure = Closure(clock.now(), ctx.actor, archive, keep_reason, stopped > 0, stopped)
+    with ctx.ledger.writing():
+        ctx.ledger.save_review(
+            replace(ctx.ledger.review(review.uid), status="closed", closure=closure)
+        )
+    return Closed(review.review_id, processes_stopped=stopped, archive=archive)
+
+
+def _archived_since(ctx: Context, review: Review) -> Archived | None:
+    """Where a `close` that was killed before its last step had moved the sandbox."""
+    notes = ctx.ledger.facts(review.project_id, "archive", Archived).values()
+    own = (n for n in notes if n.name == review.review_id and n.at >= review.touched_at)
+    return next((note for note in own if os.path.lexists(note.path)), None)
+
+
+def _dispose(ctx: Context, name: str, keep_reason: str | None) -> str | None:
+    """Delete a sandbox, or move it to the archive and return where."""
+    path = sandboxes_folder(ctx.root) / name
+    try:
+        if keep_reason is None or not os.path.lexists(path):
+            remove(path)
+            return None
+        shown = path_text(os.fsencode(name))
+        label = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}-{shown[:50]}"
+        kept = ctx.home / "archive" / ctx.register() / label
+        kept.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        note = Archived(shown, well_formed(str(kept)), clock.now(), keep_reason)
+        ctx.ledger.save_fact(ctx.project_id, "archive", label, note)
+        _move(path, kept)
+    except OSError as error:
+        raise Refusal(
+            "close_failed",
+            f"Cannot remove {path}: {error}.",
+            "It still counts. Fix that, and close it again.",
+        ) from error
+    return note.path
+
+
+def _move(source: Path, target: Path) -> None:
+    try:
+        source.rename(target)
+    except OSError as error:
+        if error.errno not in (errno.EXDEV, errno.EACCES):
+            raise
+        _copy(source, target)
+        remove(source)
+
+
+def _copy(source: Path, target: Path) -> None:
+    """Links stay links. A pipe or a socket holds nothing to keep."""
+
+    def copy_file(old: str | Path, new: str | Path) -> None:
+        if os.path.islink(old) or os.path.isfile(old):
+            shutil.copy2(old, new, follow_symlinks=False)
+
+    try:
+        if source.is_dir() and not source.is_symlink():
+            shutil.copytree(source, target, symlinks=True, copy_function=copy_file)
+        else:
+            copy_file(source, target)
+    except BaseException:
+        remove(target)
+        raise

@@ -1,0 +1,58 @@
+"""The sandboxes that nobody is looking after, and closing those that the operator was shown."""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from xreview_tui.runtime.identity import describe
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.queries.status import overview
+from xreview_tui.workflow.reviews.cleanup import Footprint, footprint
+from xreview_tui.workflow.reviews.closing import Closed, close, live_processes, target
+from xreview_tui.workflow.views import ReviewView
+
+
+class Leftover(Struct, frozen=True):
+    """An orphan, or another tool's sandbox. `footprint` is None until it has been measured."""
+
+    view: ReviewView
+    footprint: Footprint | None = None
+
+
+class Leftovers(Struct, frozen=True):
+    found: list[Leftover]
+    in_use: int  # the other sandboxes, which count toward the checkpoint too
+
+
+def _still_running(ctx: Context, view: ReviewView) -> list[tuple[int, str]]:
+    alive = live_processes(ctx, target(ctx, view.review_id))
+    return sorted((process.pid, about[2]) for process in alive if (about := describe(process.pid)))
+
+
+def leftovers(ctx: Context, known: list[Leftover]) -> Leftovers:
+    """Quick: it keeps the sizes in `known`, and measures none."""
+    measured = {(old.view.review_id, old.view.touched_at): old.footprint for old in known}
+    on_disk, found = [view for view in overview(ctx) if view.on_disk], []
+    for view in on_disk:
+        if view.orphan or view.foreign:
+            cost = measured.get((view.review_id, view.touched_at))
+            if cost and cost.processes:
+                cost = replace(cost, processes=_still_running(ctx, view))
+            found.append(Leftover(view, cost))
+    return Leftovers(found, len(on_disk) - len(found))
+
+
+def measured(ctx: Context, leftover: Leftover) -> Leftover:
+    return replace(leftover, footprint=footprint(ctx, leftover.view))
+
+
+def close_shown(
+    ctx: Context, shown: list[Leftover], keep_reason: str | None = None
+) -> list[Closed]:
+    """Stops the processes that were shown. One that has begun to run since is refused."""
+    working = [s for s in shown if s.view.foreign and s.footprint and s.footprint.processes]
+    groups = {False: [s for s in shown if s not in working], True: working}
+    return [
+        closed
+        for force, group in groups.items()
+        for closed in close(ctx, [s.view.review_id for s in group], force, keep_reason).closed
+    ]

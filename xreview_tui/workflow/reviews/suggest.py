@@ -1,0 +1,129 @@
+"""Whether the present change deserves a review, and what similar ones took. Nothing is spent."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
+from statistics import median
+
+from msgspec import Struct
+
+from xreview_tui.core.families import SCRIPTED
+from xreview_tui.core.receipts import Ended, is_eligible
+from xreview_tui.core.reviews import Request, Subject
+from xreview_tui.core.suggest import Advice, Reason, assess, changed_lines, rules_from
+from xreview_tui.snapshot.git import Git
+from xreview_tui.workflow.context import SILENT, Context, Observer
+from xreview_tui.workflow.prepare import scopes
+from xreview_tui.workflow.prepare.evidence import stored_diff
+from xreview_tui.workflow.tasks import lifecycle
+
+SIZE_FACTOR = 3  # similar: within this factor, in changed files and in changed lines
+
+_FEW_LINES = 10  # Below this, one size costs about what another does.
+_REVIEWS_SEARCHED = 300
+_REVIEWS_KEPT = 20
+
+
+class Precedent(Struct, frozen=True):
+    """Medians of one reviewer's similar reviews. None is a figure that it never reported."""
+
+    reviewer: str
+    reviews: int
+    elapsed_sec: float | None
+    input_tokens: int | None
+    output_tokens: int | None
+    cost_usd: float | None
+
+
+class Suggestion(Struct, frozen=True, kw_only=True):
+    advice: Advice
+    subject: str
+    base: str | None
+    files: int
+    lines: int
+    reasons: list[Reason]
+    unmatched: int
+    unread: list[str]  # changed, but withheld, and so judged by name alone
+    similar: list[Precedent]
+    command: str | None  # starts a review of the same change
+
+
+def suggest(ctx: Context, request: Request, observer: Observer = SILENT) -> Suggestion:
+    """By default of the whole task, so that a commit does not hide what it holds."""
+    rules = rules_from(ctx.settings.suggest)
+    subject = scopes.resolve(ctx, request, None)
+    if subject.kind == "uncommitted" and (base := lifecycle.current_task(ctx).base) != subject.base:
+        subject = Subject("base", base)
+    selection = scopes.look(ctx, subject, request, observer).selection
+    unread = [item.path for item in selection.withheld if item.changed]
+    names = (*unread, *(change.path for change in selection.changes))
+    found = assess(dict.fromkeys(names, "") | selection.diff, rules)
+    return Suggestion(
+        advice=found.advice,
+        subject=str(subject),
+        base=subject.base,
+        files=found.files,
+        lines=found.lines,
+        reasons=found.reasons,
+        unmatched=found.unmatched,
+        unread=unread,
+        similar=precedents(ctx, len(selection.changes), found.lines) if selection.changes else [],
+        command=_command(ctx, subject) if selection.changes else None,
+    )
+
+
+def _command(ctx: Context, subject: Subject) -> str:
+    if subject.commit:
+        return f"xreview start --commit {subject.commit[:12]}"
+    if subject.kind != "base":
+        return "xreview start --staged" if subject.kind == "staged" else "xreview start"
+    if subject.base is None:
+        return "xreview gate"  # Nothing else reaches back to an empty start.
+    is_head = subject.base == Git(ctx.root).commit("HEAD")
+    return "xreview start" if is_head else f"xreview start --base {subject.base[:12]}"
+
+
+def _is_near(one: int, other: int, floor: int = 1) -> bool:
+    small, large = sorted((max(one, floor), max(other, floor)))
+    return large <= small * SIZE_FACTOR
+
+
+def _similar(ctx: Context, files: int, lines: int) -> Iterator[tuple[str, Ended]]:
+    """First turns that one real reviewer answered, in this project, newest first."""
+    for review in ctx.ledger.reviews(ctx.project_id, _REVIEWS_SEARCHED) if ctx.project_id else ():
+        is_change = review.request.purpose == "task" and review.subject.kind != "plan"
+        first = next(iter(ctx.ledger.turns(review.uid)), None) if is_change else None
+        if not (first and len(first.members) == 1 and _is_near(first.snapshot.changed, files)):
+            continue
+        diff = stored_diff(ctx, first.snapshot)
+        if _is_near(sum(len(changed_lines(text)) for text in diff.values()), lines, _FEW_LINES):
+            for attempt in filter(is_eligible, ctx.ledger.attempts(review.uid)):
+                started, ended = attempt.started, attempt.ended
+                if ended and started.turn == first.number and started.family != SCRIPTED:
+                    yield started.reviewer, ended
+
+
+def _median(figures: list[float | None]) -> float | None:
+    known = [figure for figure in figures if figure is not None]
+    return median(known) if known else None
+
+
+def precedents(ctx: Context, files: int, lines: int) -> list[Precedent]:
+    by_reviewer: dict[str, list[Ended]] = defaultdict(list)
+    for reviewer, ended in islice(_similar(ctx, files, lines), _REVIEWS_KEPT):
+        by_reviewer[reviewer].append(ended)
+    found = []
+    for reviewer, endings in by_reviewer.items():
+        read = _median([ended.usage.input_tokens for ended in endings])
+        written = _median([ended.usage.output_tokens for ended in endings])
+        found.append(
+            Precedent(
+                reviewer,
+                len(endings),
+                _median([ended.elapsed_sec for ended in endings]),
+                None if read is None else round(read),
+                None if written is None else round(written),
+                _median([ended.usage.cost_usd for ended in endings]),
+            )
+        )
+    return found

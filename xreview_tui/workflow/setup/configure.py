@@ -1,0 +1,66 @@
+"""Seeing and changing settings."""
+
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from xreview_tui.config import edit
+from xreview_tui.config.load import Table, lookup, merged, project_table, user_config_path
+from xreview_tui.config.roots import PROJECT_CONFIG
+from xreview_tui.core.actors import require_person
+from xreview_tui.core.settings import PERSON_ONLY, GateSettings
+from xreview_tui.reviewers.profiles import resolve
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.prepare.reviewer_choice import authors_named
+
+
+class Saved(msgspec.Struct, frozen=True):
+    key: str
+    value: object
+    file: str
+    notices: list[str]
+
+
+def settings_with_sources(ctx: Context) -> list[edit.Setting]:
+    return edit.listing(ctx.root)
+
+
+def set_value(ctx: Context, key: str, text: str, in_project: bool = False) -> Saved:
+    """Into the user's file, or the project's."""
+    ctx.require_unconfined()
+    change = edit.as_table(key, text, in_project)
+    key, value = next(edit.leaves(change))
+    if any(lookup(change, guarded) is not None for guarded in PERSON_ONLY):
+        require_person(ctx.actor, f"change {key}")
+    authors_named(ctx, tuple(change.get("author", ())))
+    for name in change.get("reviewers", ()):
+        resolve(name, ctx.settings)
+    path: Path = ctx.root / PROJECT_CONFIG if in_project else user_config_path()
+    notices = []
+    if backup := edit.update(path, change, in_project):
+        notices.append(f"Comments cannot be rewritten; the file as it was is at {backup}.")
+    if "gate" in change:
+        notices += _repin(ctx, change["gate"], in_project)
+    if not in_project and lookup(project_table(ctx.root), key) not in (None, value):
+        notices.append(f"{PROJECT_CONFIG} also sets {key}; pass --project to change it there.")
+    ctx.reload_settings()
+    return Saved(key, edit.masked(key, value), str(path), notices)
+
+
+def _repin(ctx: Context, gate: Table, in_project: bool) -> list[str]:
+    """A task pins its gate settings against its agent, not against the developer."""
+    if not in_project and not ctx.project_id:
+        return []
+    project_id = ctx.register()
+    with ctx.ledger.writing():
+        if in_project:
+            chosen = ctx.ledger.fact(project_id, "setting", "gate", Table) or {}
+            ctx.ledger.save_fact(project_id, "setting", "gate", chosen | gate)
+        tasks = ctx.ledger.tasks(project_id, "open")
+        for task in tasks:
+            settings = msgspec.convert(
+                merged(msgspec.to_builtins(task.settings), gate), GateSettings
+            )
+            ctx.ledger.save_task(replace(task, settings=settings))
+    return ["It applies to this project's open tasks too."] if tasks else []

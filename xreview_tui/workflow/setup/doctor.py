@@ -1,0 +1,116 @@
+"""What is installed, logged in and able to run read-only, and how to fix the rest."""
+
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from xreview_tui.core.errors import Refusal
+from xreview_tui.core.text import well_formed
+from xreview_tui.reviewers import profiles
+from xreview_tui.reviewers.environment import filtered
+from xreview_tui.runtime.provenance import version_notice
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.prepare.reviewer_choice import exhausted_pools
+from xreview_tui.workflow.reviews.cleanup import stray_notices
+
+
+class ReviewerHealth(Struct, frozen=True, kw_only=True):
+    name: str
+    ready: bool = False
+    installed: bool | None = None
+    logged_in: bool | None = None  # None where the CLI cannot tell
+    in_ladder: bool
+    cli: str | None = None
+    program: str | None = None
+    version: str | None = None
+    model: str | None = None
+    family: str | None = None
+    pool: str | None = None
+    read_only: str | None = None  # what is enforced, and what is not
+    problem: str | None = None
+    fix: str | None = None
+    notices: tuple[str, ...] = ()
+
+
+class Diagnosis(Struct, frozen=True):
+    ok: bool
+    project: str
+    ledger: str
+    reviewers: list[ReviewerHealth]
+    problems: list[str]
+    notices: list[str]
+
+
+def _examine(ctx: Context, name: str, spent: dict[str, str]) -> ReviewerHealth:
+    health = ReviewerHealth(name=name, in_ladder=name in ctx.settings.reviewers)
+    try:
+        reviewer = profiles.resolve(name, ctx.settings)
+        cli, program = profiles.cli_named(reviewer.cli), profiles.program_path(reviewer)
+        health = replace(
+            health,
+            installed=program is not None,
+            cli=reviewer.cli,
+            program=program,
+            model=reviewer.model,
+            family=reviewer.family,
+            pool=reviewer.pool,
+            read_only=cli.enforced,
+        )
+        if program is None:
+            return replace(health, problem="not installed", fix=cli.install_hint)
+        environment = profiles.environment_for(reviewer)
+        version = cli.version(reviewer, filtered(environment, (), reviewer.env))
+        logged_in = cli.logged_in(reviewer, environment)
+        unsafe = cli.read_only_problem(reviewer, environment)
+    except Refusal as refusal:
+        return replace(health, problem=refusal.message, fix=refusal.hint)
+    notices = [version_notice(reviewer, version)]
+    if reviewer.family is None:
+        notices.append(
+            f"Its family is unknown, so it cannot hold a gate: set profiles.{name}.family."
+        )
+    health = replace(
+        health, version=version, logged_in=logged_in, notices=tuple(filter(None, notices))
+    )
+    troubles = [
+        (version is None, "it does not report a version", cli.install_hint),
+        (logged_in is False, "not logged in", cli.login_hint),
+        (unsafe is not None, f"cannot run read-only: {unsafe}", "see docs/reviewers.md"),
+        (reviewer.pool in spent, spent.get(reviewer.pool, ""), "wait, or use another reviewer"),
+    ]
+    problem, fix = next(((problem, fix) for found, problem, fix in troubles if found), (None, None))
+    return replace(health, ready=problem is None, problem=problem, fix=fix)
+
+
+def reviewer_health(ctx: Context) -> list[ReviewerHealth]:
+    """Starts each installed CLI a few times, so keep it off an event loop. It calls no model."""
+    spent = {pool: str(exhaustion) for pool, exhaustion in exhausted_pools(ctx).items()}
+    with ThreadPoolExecutor() as pool:
+        return list(
+            pool.map(lambda name: _examine(ctx, name, spent), profiles.profile_names(ctx.settings))
+        )
+
+
+def diagnose(ctx: Context) -> Diagnosis:
+    problems = [] if shutil.which("git") else ["git is not installed."]
+    try:
+        ctx.require_unconfined()
+        (integrity,) = ctx.ledger.rows("PRAGMA quick_check(1)")[0]
+        problems += [] if integrity == "ok" else [f"The ledger is damaged: {integrity}"]
+        reviewers = reviewer_health(ctx)
+    except Refusal as refusal:
+        problems.append(str(refusal))
+        reviewers = []
+    families = {health.family for health in reviewers if health.ready}
+    if reviewers and not families:
+        problems.append("No reviewer is ready.")
+    notices = stray_notices(ctx)
+    if len(families) == 1:
+        notices.append(
+            "Only one family is ready. Its own work can get advisory reviews with "
+            "--allow-same-family, and no gate."
+        )
+    where = well_formed(str(ctx.root)), well_formed(str(ctx.ledger.path))
+    return Diagnosis(not problems, *where, reviewers, problems, notices)

@@ -1,0 +1,78 @@
+"""Every project in the ledger, at a glance."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from xreview_tui.config.load import load_settings
+from xreview_tui.core.errors import Refusal
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.queries.summary import summarise
+
+
+class ProjectView(Struct, frozen=True, kw_only=True):
+    """None is a figure that could not be read."""
+
+    id: str
+    root: Path
+    current: bool
+    gone: bool = False  # moved or deleted; which, only opening it elsewhere can tell
+    problem: str | None = None
+    branch: str | None = None
+    checkpoint: int | None = None
+    running: int | None = None
+    orphans: int | None = None
+    open_findings: int | None = None
+
+
+def _gone(ctx: Context, project_id: str, root: Path, cause: str) -> ProjectView:
+    reviews = ctx.ledger.unclosed_reviews(project_id)
+    return ProjectView(
+        id=project_id,
+        root=root,
+        current=False,
+        gone=True,
+        problem=f"{cause} If the project was moved, run xreview in its new place, and its "
+        "records follow.",
+        running=sum(ctx.run(review).is_held() for review in reviews),
+        open_findings=len(ctx.ledger.inbox(project_id)),
+    )
+
+
+def _look(ctx: Context, project_id: str, root: Path) -> ProjectView:
+    current = project_id == ctx.project_id
+    try:
+        if not root.is_dir() or not (current or any(root.iterdir())):
+            return _gone(ctx, project_id, root, "Its folder is gone or empty.")
+        there = ctx if current else Context(root, root, ctx.home, load_settings(root), ctx.caller)
+        there.ledger = ctx.ledger
+        if there.project_id != project_id:
+            return _gone(ctx, project_id, root, "Its folder now holds something else.")
+        summary = summarise(there)
+        return ProjectView(
+            id=project_id,
+            root=root,
+            current=current,
+            branch=there.branch(),
+            checkpoint=summary.checkpoint,
+            running=summary.running,
+            orphans=summary.orphans,
+            open_findings=summary.open_findings,
+        )
+    except (Refusal, OSError) as error:
+        return ProjectView(id=project_id, root=root, current=current, problem=str(error))
+
+
+def _is_xreviews_own(ctx: Context, root: Path) -> bool:
+    """Turn reviews and blind adjudication run in side projects beside the ledger."""
+    home = ctx.home.resolve()
+    return root.is_relative_to(home / "turn-reviews") or root == home / "adjudication"
+
+
+def list_projects(ctx: Context) -> list[ProjectView]:
+    """This one first, known to the ledger or not, and those that are gone last."""
+    recorded = ctx.ledger.projects() if ctx.ledger.path.exists() else {}
+    users = {name: root for name, root in recorded.items() if not _is_xreviews_own(ctx, root)}
+    known = {ctx.project_id: ctx.root} | users
+    views = [_look(ctx, project_id, root) for project_id, root in known.items()]
+    return sorted(views, key=lambda view: view.gone)

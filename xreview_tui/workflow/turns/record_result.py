@@ -1,0 +1,171 @@
+"""Ending a turn: from its receipts to findings, a verdict and a round, in one transaction."""
+
+from msgspec.structs import replace
+
+from xreview_tui.core import debate, gate, marks
+from xreview_tui.core.actors import Actor
+from xreview_tui.core.answers import Answer
+from xreview_tui.core.findings import Exchange, Finding
+from xreview_tui.core.receipts import is_eligible
+from xreview_tui.core.reconcile import Occasion, Statement, reconcile, referenced_key
+from xreview_tui.core.reviews import VERDICT_TURNS, Review, Turn
+from xreview_tui.runtime import clock
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.prepare.citations import Citer
+from xreview_tui.workflow.queries.published import publish
+from xreview_tui.workflow.queries.records import read_record, reply_text
+
+
+def settle(ctx: Context, review: Review, notices: list[str], cancelled: bool) -> None:
+    """The caller holds the review's lock, and every attempt of the turn has its receipts."""
+    record = read_record(ctx, review.uid)
+    turn, now = record.turns[-1], clock.now()
+    finals = record.final_attempts(turn)
+    answers = {
+        member.name: (attempt.started.reviewer, attempt.ended.answer)
+        for member in turn.members
+        if (attempt := finals.get(member.name)) and is_eligible(attempt)
+        if attempt.ended and attempt.ended.answer
+    }
+    citer = Citer(ctx, record.review, turn.snapshot)
+    statements = [
+        Statement(member, reviewer, claim, citer.cite(claim.file, claim.line, claim.quote))
+        for member, (reviewer, answer) in answers.items()
+        for claim in answer.findings
+    ]
+    occasion = Occasion(
+        review.review_id,
+        review.mode == "gate",
+        turn.snapshot.content_digest,
+        now,
+        f"{review.review_id}/{turn.finding_id}" if turn.finding_id else None,
+        frozenset(member.name for member in (record.judged or turn).members),
+        record.review.subject.whole,
+        turn.started_at if answers and turn.kind in VERDICT_TURNS else "",
+        _rewritten(ctx, record.review, citer),
+    )
+    turn = replace(turn, ended_at=now, cancelled=cancelled)
+    ledger = ctx.ledger
+    with ledger.writing():
+        review = ledger.review(review.uid)
+        known = (
+            ledger.task_findings(review.task_id) if review.task_id else ledger.findings(review.uid)
+        )
+        before = {finding.key: finding for finding in known}
+        changed = {finding.key: finding for finding in reconcile(known, statements, occasion)}
+        if occasion.debated and answers:
+            old = before[occasion.debated]
+            reply = reply_text(finals) or ""
+            names = "+".join(reviewer for reviewer, _ in answers.values())
+            argued = _with_exchange(old, changed.get(old.key, old), turn, statements, names, reply)
+            changed[old.key] = argued
+            if reason := debate.stalemate(argued):
+                notices = [
+                    *notices,
+                    f"The debate on {old.id} is over: {reason}. Give it a disposition.",
+                ]
+        for finding in changed.values():
+            ledger.save_finding(review.project_id, finding)
+        if turn.kind in VERDICT_TURNS:
+            blocks = _blocks(review, before, changed, statements)
+            turn = _judged(
+                ctx, review, turn, [answer for _, answer in answers.values()], blocks, record.turns
+            )
+        ledger.save_turn(
+            review.uid, replace(turn, notices=tuple(dict.fromkeys((*turn.notices, *notices))))
+        )
+        ledger.save_review(replace(review, touched_at=now))
+    publish(ctx, review)
+
+
+def _rewritten(ctx: Context, review: Review, citer: Citer) -> frozenset[str]:
+    """Findings from a look at a part have no digest to compare, but their quotes can be checked."""
+    earlier = ctx.ledger.task_findings(review.task_id) if review.task_id else []
+    return frozenset(
+        finding.key
+        for finding in earlier
+        if not finding.whole and (at := finding.citation).anchor in ("exact", "moved")
+        if citer.cite(at.file, at.line, at.quote).anchor in ("quote_missing", "removed")
+    )
+
+
+def _blocks(
+    review: Review, before: dict[str, Finding], changed: dict[str, Finding], said: list[Statement]
+) -> list[Finding]:
+    """The BLOCKs that rule out a PASS: a gate's standing ones, and any that this answer gives."""
+    upheld = {referenced_key(s.claim, review.review_id) for s in said if s.claim.status == "stands"}
+    titles = {s.claim.title for s in said if s.claim.status == "new"}
+
+    def blocks(finding: Finding) -> bool:
+        if marks.stands(finding) and (review.gives_rounds or finding.review_id == review.review_id):
+            return True
+        given = finding.key in upheld or finding.key not in before or finding.title in titles
+        return given and finding.severity == "BLOCK" and marks.is_open(finding)
+
+    return list(filter(blocks, (before | changed).values()))
+
+
+def _with_exchange(
+    old: Finding, new: Finding, turn: Turn, statements: list[Statement], reviewer: str, message: str
+) -> Finding:
+    claims = [s.claim for s in statements if referenced_key(s.claim, old.review_id) == old.key]
+    texts = list(dict.fromkeys([*(claim.explanation for claim in claims), message]))
+    settled = new.mark != old.mark and not marks.is_open(new)
+    exchange = Exchange(
+        at=turn.ended_at or "",
+        by=turn.by,
+        stance=old.mark,
+        position=turn.text or "",
+        reviewer=reviewer,
+        reply="\n\n".join(
+            t for t in texts if not any(t != other and t in other for other in texts)
+        ),
+        status="stands" if not settled else "fixed" if new.mark == "resolved" else "withdrawn",
+        reviewer_moved=settled or new.severity != old.severity or new.sources != old.sources,
+    )
+    return replace(new, debate=(*new.debate, exchange))
+
+
+def _judged(
+    ctx: Context,
+    review: Review,
+    turn: Turn,
+    answers: list[Answer],
+    blocks: list[Finding],
+    turns: list[Turn],
+) -> Turn:
+    said = [answer.verdict for answer in answers]
+    # A member that failed means no PASS, but it does not void another member's FAIL.
+    if len(answers) < len(turn.members) and "FAIL" not in said:
+        return turn
+    verdict, reason = gate.decide(said, blocks)
+    summary = "\n\n".join(filter(None, (answer.dispute_summary for answer in answers))) or None
+    iteration = 1 + sum(earlier.verdict is not None for earlier in turns)
+    task = ctx.ledger.task(review.task_id) if review.task_id and review.gives_rounds else None
+    if task:
+        iteration = gate.gate_state(task).fails + 1
+        event = gate.GateEvent(
+            kind="round",
+            at=turn.ended_at or "",
+            by=Actor("reviewer", review.reviewer),
+            content_digest=turn.snapshot.content_digest,
+            verdict=verdict,
+            review_id=review.review_id,
+            turn=turn.number,
+            text=summary or reason or "\n\n".join(answer.message for answer in answers),
+        )
+        # A dead supervisor's PASS may be settled late, and must not overtake a newer round.
+        overtaken = any(later.kind == "round" for later in task.events[turn.events_before :])
+        if verdict == "FAIL" or not overtaken:
+            ctx.ledger.save_task(replace(task, events=(*task.events, event)))
+    return replace(
+        turn,
+        verdict=verdict,
+        verdict_reason=reason,
+        iteration=iteration,
+        dispute_summary=summary,
+        not_assessed=(
+            *turn.not_assessed,
+            *(gap for answer in answers for gap in answer.not_assessed),
+        ),
+    )

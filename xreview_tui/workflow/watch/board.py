@@ -1,0 +1,174 @@
+"""A whole project as the control room shows it, kept current by re-reading only what changed."""
+
+import time
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from xreview_tui.config.roots import sandbox_names
+from xreview_tui.core.findings import Finding, worst_first
+from xreview_tui.core.reviews import Review
+from xreview_tui.core.text import well_formed
+from xreview_tui.ledger import stamps
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.queries import status
+from xreview_tui.workflow.queries.records import Record, read_record
+from xreview_tui.workflow.views import FindingView, ReviewView, finding_view
+
+_CLOSED_SHOWN = 20
+
+
+class Board(Struct, frozen=True, kw_only=True):
+    """A list or a view that has not changed is the same object as on the previous board."""
+
+    checkpoint: int | None = None
+    branch: str = ""
+    reviews: list[ReviewView] = field(default_factory=list)  # the open task's closed ones last
+    unlisted: ReviewView | None = None  # one that was asked for by name
+    inbox: list[FindingView] = field(default_factory=list)
+    register: list[FindingView] = field(default_factory=list)
+    task_id: int | None = None  # of this branch's open task
+    spent_pools: dict[str, str] = field(default_factory=dict)
+    problem: str | None = None  # why all but the checkpoint may be out of date
+
+    def review(self, name: str | None) -> ReviewView | None:
+        known = (*self.reviews, self.unlisted)
+        return next((view for view in known if view and view.review_id == name), None)
+
+    @property
+    def escalated(self) -> ReviewView | None:
+        own = (view for view in self.reviews if view.task_id == self.task_id)
+        return next((view for view in own if view.escalate_to_user), None)
+
+
+@dataclass(slots=True)
+class _Entry:
+    stamp: stamps.Stamp | None
+    record: Record  # without its findings
+    view: ReviewView
+
+
+class BoardReader:
+    """For one thread."""
+
+    def __init__(self, ctx: Context) -> None:
+        self._ctx = ctx
+        self._board = Board()
+        self._seen: object = None
+        self._version: int | None = None
+        self._entries: dict[str, _Entry] = {}
+        self._foreign: dict[str, ReviewView] = {}
+        self._listed: list[str] = []
+        self._pools_until = float("inf")
+
+    def read(
+        self, touched: Collection[str] = (), running: bool = False, resting: bool = False
+    ) -> Board:
+        """Also looks again at the sandboxes named, at running reviews, or at all the others."""
+        ctx = self._ctx
+        names, branch = sandbox_names(str(ctx.root)), ctx.branch()
+        version = stamps.version(ctx.ledger) if ctx.project_id else None
+        if (names, branch, version) != self._seen or time.time() >= self._pools_until:
+            before, self._seen = self._seen, None  # A read that fails is repeated in full.
+            self._relist(names, branch, changed=version != self._version or before is None)
+            resting = resting or len(names) != self._board.checkpoint
+            self._seen, self._version = (names, branch, version), version
+        for name, entry in self._entries.items():
+            is_due = running if entry.view.running else resting
+            if (is_due or name in touched) and (entry.view.status == "open" or entry.view.on_disk):
+                self._look_again(entry)
+        for name, view in self._foreign.items():
+            if name in touched or (running if view.running else resting):
+                self._foreign[name] = self._read_foreign(name)
+        views = [
+            self._entries[name].view if name in self._entries else self._foreign[name]
+            for name in self._listed
+        ]
+        reviews = self._board.reviews if views == self._board.reviews else views
+        self._board = replace(self._board, checkpoint=len(names), branch=branch, reviews=reviews)
+        return self._board
+
+    @property
+    def version(self) -> int | None:
+        """Changes whenever the ledger does."""
+        return self._version
+
+    def _relist(self, names: list[str], branch: str, changed: bool) -> None:
+        ctx, reviews, closed, task_id = self._ctx, [], [], None
+        if ctx.project_id:
+            reviews = ctx.ledger.unclosed_reviews(ctx.project_id)
+            task = ctx.ledger.latest_task(ctx.project_id, branch)
+            task_id = task.id if task and task.status == "open" else None
+            closed = ctx.ledger.task_reviews(task_id)[::-1] if task_id else []
+        known = {review.review_id: review for review in reviews}
+        strangers = []
+        for name in (name for name in names if name not in known):
+            review = ctx.project_id and ctx.ledger.review_named(ctx.project_id, well_formed(name))
+            if review and review.review_id == name:
+                known[name] = review
+            else:
+                strangers.append(name)
+        closed = [review for review in closed if review.review_id not in known][:_CLOSED_SHOWN]
+        self._load([*known.values(), *closed])
+        self._foreign = {n: self._foreign.get(n) or self._read_foreign(n) for n in strangers}
+        self._listed = [*known, *strangers, *(review.review_id for review in closed)]
+        self._board = replace(self._board, task_id=task_id, spent_pools=self._spent_pools())
+        if changed and ctx.project_id:
+            self._read_findings()
+
+    def _load(self, reviews: list[Review]) -> None:
+        uids = [review.uid for review in reviews]
+        now = stamps.review_stamps(self._ctx.ledger, uids) if uids else {}
+        entries = {}
+        for review in reviews:
+            entry, stamp = self._entries.get(review.review_id), now.get(review.uid)
+            is_current = entry and entry.stamp == stamp
+            entries[review.review_id] = entry if entry and is_current else self._read(review, stamp)
+        self._entries = entries
+
+    def _read(self, review: Review, stamp: stamps.Stamp | None) -> _Entry:
+        record = read_record(self._ctx, review.uid)
+        if record.unfinished and not self._ctx.run(review).is_held():
+            view = status.view(self._ctx, review)
+        else:
+            view = status.view_of(self._ctx, record, running=record.unfinished)
+        return _Entry(stamp, replace(record, findings=[]), view)
+
+    def _look_again(self, entry: _Entry) -> None:
+        """From the lock and the sandbox alone, unless the review has started or stopped."""
+        record = entry.record
+        running = record.unfinished and self._ctx.run(record.review).is_held()
+        if running != entry.view.running or (record.unfinished and not running):
+            fresh = self._read(record.review, entry.stamp)
+            entry.record, view = fresh.record, fresh.view
+        else:
+            view = replace(status.view_of(self._ctx, record, running), findings=entry.view.findings)
+        entry.view = entry.view if view == entry.view else view
+
+    def _read_foreign(self, name: str) -> ReviewView:
+        from xreview_tui.workflow.queries.foreign import foreign_view
+
+        return foreign_view(self._ctx, name)
+
+    def _spent_pools(self) -> dict[str, str]:
+        from xreview_tui.workflow.prepare.reviewer_choice import exhausted_pools
+
+        pools = exhausted_pools(self._ctx)
+        self._pools_until = min((spent.until for spent in pools.values()), default=float("inf"))
+        return {pool: str(spent) for pool, spent in pools.items()}
+
+    def _read_findings(self) -> None:
+        ledger, project_id, board = self._ctx.ledger, self._ctx.project_id, self._board
+        made = {f.key: f for entry in self._entries.values() for f in entry.view.findings}
+
+        def views(findings: list[Finding], before: list[FindingView]) -> list[FindingView]:
+            found = [made.get(f.key) or finding_view(f) for f in worst_first(findings)]
+            return before if found == before else found
+
+        self._board = replace(
+            board,
+            inbox=views(ledger.inbox(project_id), board.inbox),
+            register=views(ledger.transferred(project_id), board.register),
+        )

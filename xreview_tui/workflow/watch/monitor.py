@@ -1,0 +1,211 @@
+"""A thread that keeps a board current, and says so whenever there is something new to show."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from xreview_tui.config.roots import SANDBOXES, sandbox_names
+from xreview_tui.core.errors import Refusal
+from xreview_tui.runtime.sandbox import ACTIVITY, RUNTIME, STDOUT
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.findings.fixes import Drift, drift
+from xreview_tui.workflow.queries import status
+from xreview_tui.workflow.queries.lookup import find_review
+from xreview_tui.workflow.views import FindingView, ReviewView
+from xreview_tui.workflow.watch.board import Board, BoardReader
+from xreview_tui.workflow.watch.file_watch import FolderWatch
+from xreview_tui.workflow.watch.timeline import Timeline, TimelineReader, member_names
+
+_TICK_SEC = 1.0
+_RESTING_TICKS = 5  # Only time and its owner's exit can change a review that is not running.
+_MIN_GAP_SEC = 0.015
+_COUNTED_WITHIN_SEC = 0.15
+
+
+class Attention(Struct, frozen=True):
+    """What the operator is looking at, which is read in more detail."""
+
+    review_id: str | None = None
+    member: str | None = None
+    timeline: bool = False
+    finding: FindingView | None = None
+
+
+class Update(Struct, frozen=True):
+    board: Board
+    timeline: Timeline | None = None
+    drift: Drift | None = None
+
+
+def _news(board: Board) -> list[object]:
+    """All of the reviews but their clocks, which wait for the next tick."""
+    return [
+        (v.review_id, v.state, v.damage, v.runtime.stdout_bytes, v.runtime.progress)
+        if v.running
+        else v
+        for v in board.reviews
+    ]
+
+
+class Monitor:
+    def __init__(self, ctx: Context, show: Callable[[Update], None]) -> None:
+        self._ctx, self._show = ctx, show
+        self._reader, self._watch = BoardReader(ctx), FolderWatch(self._hear)
+        self._sandboxes = f"{ctx.root / SANDBOXES}/"
+        self._attention = Attention()
+        self._shown: Update | None = None
+        self._timeline: TimelineReader | None = None
+        self._unlisted: tuple[object, ReviewView | None] = None, None
+        self._watched: object = None
+        self._touched: set[str] = set()
+        self._settled_in: set[str] = set()  # the reviews that are running, and past starting
+        self._printed: dict[str, float] = {}
+        self._drift: tuple[FindingView | None, Drift | None] = None, None
+        self._everything = False
+        self._lock, self._wake = threading.Lock(), threading.Event()
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="monitor", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
+        """Returns at once. `join` waits."""
+        self._stopping.set()
+        self._wake.set()
+
+    def join(self) -> None:
+        if self._thread.ident is not None:
+            self._thread.join()
+
+    def attend(self, attention: Attention) -> None:
+        if attention != self._attention:
+            self._attention = attention
+            self._wake.set()
+
+    def refresh(self) -> None:
+        with self._lock:
+            self._everything = True
+        self._wake.set()
+
+    def _hear(self, paths: set[str]) -> None:
+        """Most writes are a running review's clock, which can wait for the next tick."""
+        touched: set[str] = set()
+        wakes, now = False, time.monotonic()
+        # Sorted so that a log comes before the runtime.json that counts its lines.
+        for path in sorted(paths, key=lambda path: path.endswith(RUNTIME)):
+            if not path.startswith(self._sandboxes):
+                wakes = True
+                continue
+            name, file = path[len(self._sandboxes) :].partition("/")[0], path.rpartition("/")[2]
+            if name not in self._settled_in or file not in (RUNTIME, STDOUT, ACTIVITY):
+                touched.update(() if file.startswith(".") else [name])
+            elif file != RUNTIME:
+                self._printed[name] = now
+                wakes = wakes or name == self._attention.review_id
+            elif now - self._printed.get(name, 0) < _COUNTED_WITHIN_SEC:
+                touched.add(name)
+        if touched or wakes:
+            with self._lock:
+                self._touched |= touched
+            self._wake.set()
+
+    def _run(self) -> None:
+        due, ticks = time.monotonic(), 0
+        try:
+            while not self._stopping.is_set():
+                self._wake.clear()
+                with self._lock:
+                    touched, self._touched = self._touched, set()
+                    everything, self._everything = self._everything, False
+                if tick := time.monotonic() >= due:
+                    due, ticks = time.monotonic() + _TICK_SEC, ticks + 1
+                resting = everything or (tick and ticks % _RESTING_TICKS == 0)
+                self._step(touched, tick or everything, resting)
+                self._stopping.wait(_MIN_GAP_SEC)
+                self._wake.wait(due - time.monotonic())
+        finally:
+            self._watch.stop()
+            self._ctx.ledger.close()
+
+    def _step(self, touched: set[str], tick: bool, resting: bool) -> None:
+        try:
+            try:
+                update = self._read(touched, tick, resting)
+            except (Refusal, OSError):
+                update = self._read(touched, True, True)  # Something may have gone mid-read.
+        except Exception as error:  # noqa: BLE001 - It goes on the screen, and the thread lives on.
+            update = self._failed(error)
+        if self._is_new(update, tick):
+            self._shown = update
+            self._show(update)
+        self._keep_watch(update.board)
+
+    def _is_new(self, update: Update, tick: bool) -> bool:
+        if (shown := self._shown) is None or tick:
+            return update != shown
+        apart_from_reviews = replace(
+            update, board=replace(update.board, reviews=shown.board.reviews)
+        )
+        if apart_from_reviews != shown:
+            return True
+        return update.board is not shown.board and _news(update.board) != _news(shown.board)
+
+    def _read(self, touched: set[str], tick: bool, resting: bool) -> Update:
+        board, wanted = self._reader.read(touched, tick, resting), self._attention
+        view = board.review(wanted.review_id)
+        if view is None and wanted.review_id:
+            view = self._read_unlisted(wanted.review_id)
+            board = replace(board, unlisted=view)
+        timeline = None
+        if view and wanted.timeline:
+            if not self._timeline or self._timeline.about != (view.review_id, wanted.member):
+                self._timeline = TimelineReader(self._ctx, view.review_id, wanted.member)
+            timeline = self._timeline.read(view)
+        if tick or wanted.finding is not self._drift[0]:
+            self._drift = (
+                wanted.finding,
+                drift(self._ctx, wanted.finding) if wanted.finding else None,
+            )
+        return Update(board, timeline, self._drift[1])
+
+    def _read_unlisted(self, name: str) -> ReviewView | None:
+        if self._unlisted[0] != (about := (name, self._reader.version)):
+            found = None
+            with suppress(Refusal):  # The name of a sandbox that has gone may be a mere prefix.
+                found = find_review(self._ctx, name)
+            is_it = found and found.review_id == name
+            self._unlisted = about, status.view(self._ctx, found) if found and is_it else None
+        return self._unlisted[1]
+
+    def _failed(self, error: Exception) -> Update:
+        problem = (
+            str(error) if isinstance(error, Refusal) else f"Cannot read the reviews: {error!r}"
+        )
+        try:
+            checkpoint = len(sandbox_names(str(self._ctx.root)))
+        except Refusal:
+            checkpoint = None
+        last = self._shown.board if self._shown else Board()
+        return Update(replace(last, checkpoint=checkpoint, problem=problem))
+
+    def _keep_watch(self, board: Board) -> None:
+        present = [view for view in board.reviews if view.on_disk]
+        shape = board.task_id, [(v.review_id, v.state, v.turn, len(v.attempts)) for v in present]
+        if shape == self._watched and not any(view.state == "starting" for view in present):
+            return
+        self._settled_in = {v.review_id for v in present if v.running and v.state != "starting"}
+        folders = [self._ctx.home, self._ctx.root / SANDBOXES]
+        for view in present:
+            if (sandbox := self._ctx.sandbox(view.review_id)).is_own_folder():
+                members = member_names(view) if view.running and not view.foreign else ()
+                folders += [sandbox.path, *map(sandbox.member_folder, members)]
+        there = [folder for folder in folders if folder.is_dir() and not folder.is_symlink()]
+        # A member's folder is made when it starts, which may be long after its review did.
+        is_whole = len(there) == len(folders) or not present
+        self._watched = shape if is_whole else None
+        self._watch.watch(frozenset(map(str, there)), any(view.running for view in present))
