@@ -20,7 +20,7 @@ import psutil
 from benchmarks.harness import scratch_project
 from tests.rig.project import until
 from tests.rig.scripts import FAILS, PASSES
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.runtime.identity import identify
 from xreview_tui.workflow.queries.status import status
 
@@ -94,7 +94,7 @@ class Soak:
     def view(self, name):
         try:
             return status(self.project.context(), name)
-        except Refusal as refusal:
+        except XreviewError as refusal:
             assert refusal.code == "unknown_review", refusal
             return None
 

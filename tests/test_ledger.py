@@ -4,7 +4,7 @@ import sqlite3
 
 import pytest
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.ledger.migrate import SCHEMA_VERSION, migrate
 from xreview_tui.ledger.store import Ledger
 
@@ -32,7 +32,7 @@ def test_migrations_keep_data_and_apply_whole_or_not_at_all(scratch):
     assert connection.execute("SELECT * FROM t, pragma_user_version").fetchall() == [(1, 1)]
     migrate(connection, 2, scratch)
     assert connection.execute("SELECT * FROM t, pragma_user_version").fetchall() == [(1, 2, 2)]
-    with pytest.raises(Refusal, match="Upgrade xreview"):
+    with pytest.raises(XreviewError, match="Upgrade xreview"):
         migrate(connection, 1, scratch)
 
 

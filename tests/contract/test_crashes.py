@@ -20,7 +20,7 @@ from xreview_tui.workflow.turns import detach
 START = ("start", "--review-id", "r", "--author", "claude", "--reviewer", "codex", "--json")
 DIES_BEFORE_SETTLING = """
 from xreview_tui.workflow.supervisor import runner
-runner.settle = lambda *_: signal.raise_signal(signal.SIGKILL)
+runner.record_result = lambda *_: signal.raise_signal(signal.SIGKILL)
 """
 
 
@@ -33,7 +33,7 @@ def bystander():
 
 def run_of(project):
     ctx = project.context()
-    return ctx.run(ctx.ledger.review_named(ctx.project_id, "r"))
+    return ctx.run_files(ctx.ledger.review_named(ctx.project_id, "r"))
 
 
 def killed_at(project, function, call, *args):
@@ -171,7 +171,9 @@ def test_stubborn_processes_end_and_a_bystander_is_untouched(bench, bystander, e
 
 
 def test_a_child_that_was_never_registered_is_found_by_its_marker(bench):
-    bench.nursery.inject("from xreview_tui.runtime.locks import Run\nRun.register = lambda *_: 0")
+    bench.nursery.inject(
+        "from xreview_tui.runtime.locks import RunFiles\nRunFiles.register = lambda *_: 0"
+    )
     leaves = "os.posix_spawnp('sleep', ['sleep', '9999'], os.environ, setsid=True)"
     reviewer = bench.held([["python", leaves]]).reached()
     kill(psutil.Process(reviewer).ppid())

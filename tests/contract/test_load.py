@@ -11,7 +11,7 @@ import pytest
 
 from tests.contract.bench import PASS, READ
 from tests.rig.scripts import FAILS, PASSES, finding, says
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.reviews import Request
 from xreview_tui.workflow.reviews import follow_ups
 from xreview_tui.workflow.reviews.start import start
@@ -41,7 +41,7 @@ def race(project, work):
         barrier.wait()
         try:
             work(ctx)
-        except Refusal as refusal:
+        except XreviewError as refusal:
             return refusal.code
         return "won"
 

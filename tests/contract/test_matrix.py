@@ -89,8 +89,8 @@ def test_a_good_review_that_talks_about_failures_stays_good(each):
 def test_a_cancel_before_the_launch(each):
     each.nursery.inject("""
 from xreview_tui.workflow.supervisor import runner
-real = runner.attempt
-runner.attempt = lambda stage, ask: stage.run.request_cancel() or real(stage, ask)
+real = runner.run_attempt
+runner.run_attempt = lambda stage, ask: stage.run.request_cancel() or real(stage, ask)
 """)
     assert each.ends(each.gate([READ, PASS]), "cancelled")["termination"] == "not_started"
     assert each.reviewer.calls == []
@@ -104,9 +104,9 @@ def test_a_cancel_in_mid_run(each):
 
 def test_a_cancel_while_the_processes_are_reaped(each):
     each.nursery.inject("""
-from xreview_tui.runtime.processes import Tree
-real = Tree.end
-Tree.end = lambda tree, grace: signal.raise_signal(signal.SIGTERM) or real(tree, grace)
+from xreview_tui.runtime.processes import ProcessTree
+real = ProcessTree.end
+ProcessTree.end = lambda tree, grace: signal.raise_signal(signal.SIGTERM) or real(tree, grace)
 """)
     attempt = each.ends(each.gate([READ, PASS]), "cancelled")
     assert (attempt["exit_code"], attempt["output_valid"]) == (0, True)

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from tests.rig.scripts import CALC, answer, finding
 from xreview_tui.core import marks
 from xreview_tui.core.actors import Actor
-from xreview_tui.core.answers import Claim, InvalidAnswer, parse_answer
+from xreview_tui.core.answers import InvalidAnswer, ReportedFinding, parse_answer
 from xreview_tui.core.findings import Citation
 from xreview_tui.core.grounding import cite
-from xreview_tui.core.reconcile import Occasion, Statement, reconcile
+from xreview_tui.core.reconcile import MemberReport, TurnContext, reconcile
 
 TWO = json.dumps(answer("FAIL", finding(), finding("Slow", "WARN")), indent=1)
 PASS = json.dumps(answer("PASS"))
@@ -109,18 +109,18 @@ def test_a_quote_is_held_against_the_source(line, quote, source, anchor, at):
 def said(
     status="new", name=None, member="main", severity="BLOCK", title="Token never expires", line=3
 ):
-    claim = Claim(id=name, status=status, severity=severity, title=title)
-    return Statement(member, member, claim, Citation("a.py", line))
+    claim = ReportedFinding(id=name, status=status, severity=severity, title=title)
+    return MemberReport(member, member, claim, Citation("a.py", line))
 
 
 def occasion(review="r", digest="one", is_gate=True, members=("main",), **fields):
-    return Occasion(review, is_gate, digest, "", members=frozenset(members), **fields)
+    return TurnContext(review, is_gate, digest, "", members=frozenset(members), **fields)
 
 
 def after(mark, statement, by="agent", **changes):
     (known,) = reconcile([], [said()], occasion())
     if mark:
-        known = marks.marked(known, mark, Actor(by), "", "why", "REF")
+        known = marks.apply_mark(known, mark, Actor(by), "", "why", "REF")
     return next(iter(reconcile([known], [statement], occasion(**changes))), known)
 
 

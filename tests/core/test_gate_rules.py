@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from xreview_tui.core import debate, gate, marks
 from xreview_tui.core.actors import Actor
 from xreview_tui.core.completion import checkpoint_condition, findings_condition, gate_condition
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Exchange, Finding
 from xreview_tui.core.settings import GateSettings
 
@@ -48,7 +48,7 @@ def finding(history="", severity="BLOCK", is_gate=True):
     )
     for word in history.split():
         who, mark = word.split(":")
-        made = marks.marked(made, mark, WHO[who], "", "a note", "REF-1")
+        made = marks.apply_mark(made, mark, WHO[who], "", "a note", "REF-1")
     return made
 
 
@@ -83,7 +83,7 @@ def test_without_a_person_no_history_holds_more_fails_in_a_row_than_the_limit(wi
         guard = {"g": gate.require_grant_allowed, "o": id}.get(wish, gate.require_round_allowed)
         try:
             guard(task(history, max_rounds=limit))
-        except Refusal:
+        except XreviewError:
             assert wish == "g" or history.endswith("F")
             continue
         history += wish
@@ -127,19 +127,19 @@ def test_only_a_gates_block_stands():
 def test_a_mark_without_what_it_needs_is_refused(mark):
     free = ("agree", "partial", "disagree", "resolved")
     if mark in free:
-        assert marks.marked(finding(), mark.upper(), WHO["P"], "").mark == mark
+        assert marks.apply_mark(finding(), mark.upper(), WHO["P"], "").mark == mark
         return
-    with pytest.raises(Refusal) as refusal:
-        marks.marked(finding(), mark, WHO["P"], "", note=" ", ref=" ")
+    with pytest.raises(XreviewError) as refusal:
+        marks.apply_mark(finding(), mark, WHO["P"], "", note=" ", ref=" ")
     assert refusal.value.code == ("ref_required" if mark == "debt" else "note_required")
 
 
 def test_undo_keeps_the_history_and_leaves_the_marks_of_others():
-    made = marks.undone(finding("A:agree P:refuted"), WHO["P"])
+    made = marks.undo_mark(finding("A:agree P:refuted"), WHO["P"])
     assert (made.mark, [entry.undone for entry in made.history]) == ("agree", [False, True])
     for history, who in (("R:withdrawn", "P"), ("P:refuted", "A"), ("", "P")):
-        with pytest.raises(Refusal):
-            marks.undone(finding(history), WHO[who])
+        with pytest.raises(XreviewError):
+            marks.undo_mark(finding(history), WHO[who])
 
 
 @pytest.mark.parametrize(

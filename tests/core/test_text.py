@@ -10,7 +10,7 @@ from xreview_tui.core.markdown import inline, quoted
 from xreview_tui.core.parts import plan_parts
 from xreview_tui.core.redaction import redact
 from xreview_tui.core.text import decode, printable
-from xreview_tui.workflow.tasks.report_file import BEGIN, END, spliced
+from xreview_tui.workflow.tasks.report_file import BEGIN, END, splice
 
 
 @pytest.mark.parametrize(
@@ -136,7 +136,7 @@ def test_untrusted_text_makes_no_markdown_of_its_own(pieces):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("own", ["Mine, café.\r\n", f"{BEGIN} stray, café", f"{END} café\n"])
 def test_the_report_replaces_only_its_own_part(encoding, own):
-    first = spliced(own.encode(encoding), "old\n")
-    second = spliced(first, "new\n")
+    first = splice(own.encode(encoding), "old\n")
+    second = splice(first, "new\n")
     assert second.startswith(own.encode(encoding))
     assert "old" not in decode(second) and decode(second).count("new") == 1

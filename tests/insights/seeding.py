@@ -5,11 +5,11 @@ from itertools import count
 import msgspec
 
 from xreview_tui.core.actors import Actor
-from xreview_tui.core.answers import Answer, Claim
+from xreview_tui.core.answers import Answer, ReportedFinding
 from xreview_tui.core.findings import Citation, Finding, MarkEntry, Source
 from xreview_tui.core.outcomes import Fault
 from xreview_tui.core.receipts import Ended, Started, Usage
-from xreview_tui.core.reviews import Member, Request, Review, Snapshot, Subject, Turn
+from xreview_tui.core.reviews import Member, Request, Review, Scope, SnapshotRecord, Turn
 
 FAMILIES = {"codex": "openai", "claude": "anthropic", "kimi": "moonshot", "script": "scripted"}
 EXPLANATION = "An empty list has no length to divide by, and no caller checks for one. " * 4
@@ -46,7 +46,7 @@ def seed(
     name, project_id, completed = f"r{number}", ctx.register(), outcome == "completed"
     digest = content or f"{number:064x}"
     claims = tuple(
-        Claim(
+        ReportedFinding(
             severity=("BLOCK", "WARN", "INFO")[n % 3],
             title=title,
             file="calc.py",
@@ -63,7 +63,7 @@ def seed(
             review_id=name,
             status="closed",
             request=Request(purpose=purpose),
-            subject=Subject(kind),
+            scope=Scope(kind),
             authors=(author,),
             reviewer=reviewer,
             created_at=at,
@@ -78,7 +78,7 @@ def seed(
             by=Actor("agent"),
             started_at=at,
             ended_at=at,
-            snapshot=Snapshot(content_digest=digest, files=2, bytes=90, changed=1, **hashes),
+            snapshot=SnapshotRecord(content_digest=digest, files=2, bytes=90, changed=1, **hashes),
             members=(Member("main", reviewer),),
             verdict=answer.verdict if completed else None,
         )

@@ -1,7 +1,7 @@
 import pytest
 from msgspec.structs import replace
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.grounding import cite
 from xreview_tui.insights.calibration import corpus, oracle
 from xreview_tui.insights.calibration.corpus import Case, Twin
@@ -99,7 +99,7 @@ def test_the_self_test_passes_on_every_shipped_case():
 )
 def test_a_broken_oracle_may_not_label(monkeypatch, name, broken, caught_by):
     monkeypatch.setattr(oracle, name, broken)
-    with pytest.raises(Refusal, match=caught_by):
+    with pytest.raises(XreviewError, match=caught_by):
         Oracle([WRONG])
 
 

@@ -4,14 +4,14 @@ import pytest
 from msgspec.structs import replace
 
 from tests.insights.seeding import change, seed, tamper
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.insights.study import analysis, scorer
-from xreview_tui.insights.study.cohort import Case, review_label
+from xreview_tui.insights.study.cohort import ScoredReview, review_label
 from xreview_tui.insights.study.features import Features, kind_of
-from xreview_tui.insights.study.store import Plan, Score
+from xreview_tui.insights.study.store import StudyPlan, StudyScore
 
 PIN = scorer.Pin("stand-in", "1", scorer.PROMPT)
-PLAN = Plan(frozen_at="2026-03-01", first_uid=1, scorer=PIN, labeller="person")
+PLAN = StudyPlan(frozen_at="2026-03-01", first_uid=1, scorer=PIN, labeller="person")
 CODE = Features(stratum="change", files={}, withheld_files=0, lines_added=1, lines_removed=0)
 M, N, U = "MATERIAL", "NON_MATERIAL", "UNCERTAIN"
 
@@ -25,7 +25,7 @@ def model(monkeypatch):
 
         def __init__(self, name, revision, prompt=scorer.PROMPT):
             if not self.loads:
-                raise Refusal("scorer_unavailable", "Cannot load it.", "")
+                raise XreviewError("scorer_unavailable", "Cannot load it.", "")
             self.pin = scorer.Pin(name, self.revision, prompt)
 
         def score(self, metadata):
@@ -43,7 +43,9 @@ def cases(*groups):
     """Each group is (how many, label, the model's score, both baselines' score)."""
     rows = [row for count, *row in groups for _ in range(count)]
     return [
-        Case(Score(review_uid=n, at="", features=CODE, model=m, activity=b, rule=b), label, "f")
+        ScoredReview(
+            StudyScore(review_uid=n, at="", features=CODE, model=m, activity=b, rule=b), label, "f"
+        )
         for n, (label, m, b) in enumerate(rows)
     ]
 

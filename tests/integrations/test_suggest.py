@@ -1,7 +1,7 @@
 import pytest
 
 from tests.rig.scripts import PASSES
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.settings import SuggestRule
 from xreview_tui.core.suggest import assess, changed_lines, rules_from
 
@@ -69,7 +69,7 @@ def test_settings_change_add_and_switch_off_rules():
 
 @pytest.mark.parametrize("rule", [{"why": "No paths."}, {"paths": ("!",)}])
 def test_a_rule_that_cannot_work_is_refused_by_name(rule):
-    with pytest.raises(Refusal, match=r"suggest\.securty"):
+    with pytest.raises(XreviewError, match=r"suggest\.securty"):
         advised({"a.py": ""}, securty=rule)
 
 

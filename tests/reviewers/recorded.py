@@ -9,7 +9,7 @@ from xreview_tui.reviewers.codex_stream import CodexParser
 from xreview_tui.reviewers.gemini import GeminiParser
 from xreview_tui.reviewers.kimi import KimiParser
 from xreview_tui.reviewers.opencode import OpenCodeParser
-from xreview_tui.runtime.live import Live
+from xreview_tui.runtime.live import LiveState
 from xreview_tui.runtime.tally import Tally
 
 STREAMS = Path(__file__).parents[1] / "data" / "streams"
@@ -36,7 +36,9 @@ def lines_of(stream):
 
 def tallied(cli, lines, stderr="", exit_code=0):
     parser = PARSERS[cli]()
-    tally = Tally(Live(turn=1, reviewer=cli, began=0, timeout_sec=1), "/project", frozenset(), ())
+    tally = Tally(
+        LiveState(turn=1, reviewer=cli, began=0, timeout_sec=1), "/project", frozenset(), ()
+    )
     tally.lines(lines, parser.line)
     tally.take(parser.stderr(stderr))
     tally.take(parser.finish(exit_code, stderr))

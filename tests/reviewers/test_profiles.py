@@ -9,7 +9,7 @@ import msgspec
 import pytest
 
 from tests.rig.scripts import answer, finding
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.settings import Settings
 from xreview_tui.reviewers.base import Launch
 from xreview_tui.reviewers.gemini import as_text
@@ -87,7 +87,7 @@ def test_the_clis_own_settings_choose_the_model_and_a_broken_file_is_named(name)
     assert resolved(name).family == "zhipu"
 
     home_file(path, "{ = ")
-    with pytest.raises(Refusal, match=path) as refusal:
+    with pytest.raises(XreviewError, match=path) as refusal:
         resolved(name)
     assert refusal.value.code == "bad_cli_config"
 
@@ -101,7 +101,7 @@ def test_the_clis_own_settings_choose_the_model_and_a_broken_file_is_named(name)
     ],
 )
 def test_a_profile_that_cannot_work_is_refused(name, profile, code):
-    with pytest.raises(Refusal) as refusal:
+    with pytest.raises(XreviewError) as refusal:
         resolved(name, **profile)
 
     assert refusal.value.code == code
@@ -150,7 +150,7 @@ def test_codex_that_cannot_be_fenced_is_still_read_only_and_says_so(scratch):
 
 
 def test_opencode_is_never_left_to_choose_a_model(scratch):
-    with pytest.raises(Refusal, match="PROVIDER/MODEL"):
+    with pytest.raises(XreviewError, match="PROVIDER/MODEL"):
         invoked(scratch, resolved("opencode"))
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.rig.scripts import CALC, finding, says
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.snapshot import bulk, survey
 from xreview_tui.workflow.queries import content
 
@@ -344,7 +344,7 @@ def test_a_limit_refuses_by_name(project, setting):
 
 def test_an_output_cannot_hide_a_source_file(project):
     for name in ("calc.py", "README.md"):
-        with pytest.raises(Refusal):
+        with pytest.raises(XreviewError):
             content.register_output(project.context(), project.root / name)
 
 

@@ -6,7 +6,7 @@ import os
 import sys
 from typing import TYPE_CHECKING, NoReturn
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import decode, well_formed
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ Args = argparse.Namespace
 _MAX_TEXT_BYTES = 16_000_000
 
 
-class Parser(argparse.ArgumentParser):
+class CommandParser(argparse.ArgumentParser):
     """Reports a mistake as a refusal, like any other bad input."""
 
     def error(self, message: str) -> NoReturn:
@@ -26,7 +26,7 @@ class Parser(argparse.ArgumentParser):
         typed = message.partition("unrecognized arguments: ")[2].split(" ")[0].partition("=")[0]
         near = get_close_matches(typed, list(self._option_string_actions), 1, 0.7)
         hint = f"Did you mean {near[0]}?" if near else f"See `{self.prog} --help`."
-        raise Refusal("bad_arguments", f"{message[:1].upper()}{message[1:]}.", hint)
+        raise XreviewError("bad_arguments", f"{message[:1].upper()}{message[1:]}.", hint)
 
 
 def add_common(parser: argparse.ArgumentParser) -> None:
@@ -54,16 +54,16 @@ def text(args: Args, name: str) -> str | None:
     if path is None:
         return None if given is None else well_formed(given)
     if path == "-" and vars(args).setdefault("stdin_for", name) != name:
-        raise Refusal("bad_arguments", "Two flags read stdin.", "Give one of them a file.")
+        raise XreviewError("bad_arguments", "Two flags read stdin.", "Give one of them a file.")
     try:
         with sys.stdin.buffer if path == "-" else open(resolved(args, path), "rb") as file:
             data = file.read(_MAX_TEXT_BYTES + 1)
     except OSError as error:
-        raise Refusal(
+        raise XreviewError(
             "no_such_path", f"Cannot read {path}: {error.strerror}.", "Check the path."
         ) from error
     if len(data) > _MAX_TEXT_BYTES:
-        raise Refusal(
+        raise XreviewError(
             "over_limit", f"{path} is far over limits.prompt_chars.", "Pass it as --evidence."
         )
     return decode(data)

@@ -13,10 +13,10 @@ from xreview_tui.core.errors import (
     EXIT_INTERRUPTED,
     EXIT_NO,
     EXIT_OK,
-    Denial,
-    Refusal,
+    GateDenied,
+    XreviewError,
 )
-from xreview_tui.core.text import counted, one_line, some
+from xreview_tui.core.text import counted, one_line, short_list
 from xreview_tui.insights.calibration import oracle, planning, records, results, running, wording
 from xreview_tui.insights.calibration.records import Calibration, Setup
 from xreview_tui.workflow.context import Context
@@ -103,7 +103,7 @@ def _stoppable() -> Iterator[None]:
             signal.signal(number, handler)
 
 
-def _report_lines(report: results.Report, by_case: bool) -> Iterator[str]:
+def _report_lines(report: results.CalibrationReport, by_case: bool) -> Iterator[str]:
     yield from (wording.title(report), "")
     yield from output.table(wording.comparison(report))
     if by_case:
@@ -111,7 +111,7 @@ def _report_lines(report: results.Report, by_case: bool) -> Iterator[str]:
     yield from ("", *wording.conclusions(report), *wording.caveats(report))
 
 
-def _show(ctx: Context, calibration: Calibration, args: Args) -> results.Report:
+def _show(ctx: Context, calibration: Calibration, args: Args) -> results.CalibrationReport:
     report = results.report(ctx, calibration)
     output.result(args.json, report, _report_lines(report, args.by_case))
     return report
@@ -129,7 +129,7 @@ def _self_test(ctx: Context, args: Args) -> int:
         (
             check.reviewer,
             *check.expected,
-            f"FAILED on {some(check.failed)}"
+            f"FAILED on {short_list(check.failed)}"
             if check.failed
             else f"passed on {counted(check.cases, 'case')}",
         )
@@ -140,20 +140,20 @@ def _self_test(ctx: Context, args: Args) -> int:
     return EXIT_NO if any(check.failed for check in checks) else EXIT_OK
 
 
-def _confirm(ctx: Context, preview: planning.Preview) -> None:
+def _confirm(ctx: Context, preview: planning.CalibrationPreview) -> None:
     runs = counted(preview.runs, "review")
     if ctx.actor.kind != "person":
-        raise Refusal(
+        raise XreviewError(
             "confirmation_required",
             f"This would spend {runs}, and nobody is here to ask.",
             "Pass --yes to spend them.",
             runs=preview.runs,
         )
     if not output.confirm(f"Spend {runs}?"):
-        raise Denial("declined", "Nothing was spent.", "--cases N makes it smaller.")
+        raise GateDenied("declined", "Nothing was spent.", "--cases N makes it smaller.")
 
 
-def _spend(ctx: Context, plan: planning.Plan, args: Args) -> int:
+def _spend(ctx: Context, plan: planning.CalibrationPlan, args: Args) -> int:
     preview = planning.preview(plan)
     if args.dry_run:
         rows = [(wording.case_name(c.name), c.language, c.about) for c in preview.cases]
@@ -169,7 +169,7 @@ def _spend(ctx: Context, plan: planning.Plan, args: Args) -> int:
             running.run(ctx, plan, console, args.parallel)
         except KeyboardInterrupt:
             interrupted = True
-        except (Refusal, OSError):
+        except (XreviewError, OSError):
             if console.calibration:
                 output.note(
                     f"Stopped. `xreview calibrate --resume {console.calibration.id}` goes on."
@@ -193,7 +193,9 @@ def run_calibrate(args: Args) -> int:
         return _spend(ctx, planning.plan(ctx, _setup(args)), args)
     if given := [name for name in (*_CHOICES, "timeout_sec") if getattr(args, name)]:
         flag = "--" + given[0].replace("_", "-")
-        raise Refusal("bad_arguments", f"{flag} is only for a new calibration.", "Leave it out.")
+        raise XreviewError(
+            "bad_arguments", f"{flag} is only for a new calibration.", "Leave it out."
+        )
     if args.resume is not None:
         return _spend(ctx, planning.resumption(ctx, planning.unfinished(ctx, args.resume)), args)
     if args.list:
@@ -201,7 +203,7 @@ def run_calibrate(args: Args) -> int:
     elif args.show is not None:
         _show(ctx, records.named(ctx, args.show), args)
     elif args.dry_run:
-        raise Refusal("bad_arguments", "--abandon has no dry run.", "See --show.")
+        raise XreviewError("bad_arguments", "--abandon has no dry run.", "See --show.")
     else:
         _show(ctx, running.abandon(ctx, planning.unfinished(ctx, args.abandon)), args)
     return EXIT_OK

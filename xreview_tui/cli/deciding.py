@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args, add_text, context, text
 from xreview_tui.core.actors import require_person
-from xreview_tui.core.errors import EXIT_NO, EXIT_OK, Refusal
+from xreview_tui.core.errors import EXIT_NO, EXIT_OK, XreviewError
 from xreview_tui.core.text import counted
 from xreview_tui.workflow.tasks import checks, lifecycle
 
@@ -83,7 +83,7 @@ def run_trust(args: Args) -> int:
     listed = checks.pending_trust(ctx)
     task = lifecycle.open_task(ctx)
     if not listed and not (task and task.checks):
-        raise Refusal(
+        raise XreviewError(
             "no_checks", "The project has no checks.", "Add [[check]] entries to .xreview.toml."
         )
     output.note("Every gate would run, in the project and with your rights:")

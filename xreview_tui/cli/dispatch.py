@@ -9,9 +9,9 @@ from importlib import import_module
 
 from xreview_tui import __version__
 from xreview_tui.cli import output
-from xreview_tui.cli.arguments import Parser, add_common
+from xreview_tui.cli.arguments import CommandParser, add_common
 from xreview_tui.cli.commands import COMMANDS, SECTIONS
-from xreview_tui.core.errors import EXIT_FAILED, EXIT_INTERRUPTED, EXIT_OK, Refusal
+from xreview_tui.core.errors import EXIT_FAILED, EXIT_INTERRUPTED, EXIT_OK, XreviewError
 
 Vet = Callable[[str, argparse.Namespace], None]
 
@@ -49,9 +49,9 @@ def configure(parser: argparse.ArgumentParser, name: str) -> None:
     parser.set_defaults(run=getattr(module, f"run_{name}"))
 
 
-def parser_for(name: str) -> Parser:
+def parser_for(name: str) -> CommandParser:
     _, about, example = COMMANDS[name]
-    parser = Parser(
+    parser = CommandParser(
         prog=f"xreview {name}",
         description=f"{about[0].upper()}{about[1:]}.",
         epilog=f"Example:\n  xreview {example}",
@@ -62,19 +62,19 @@ def parser_for(name: str) -> Parser:
     return parser
 
 
-def _control_room_parser() -> Parser:
-    parser = Parser(prog="xreview", allow_abbrev=False)
+def _control_room_parser() -> CommandParser:
+    parser = CommandParser(prog="xreview", allow_abbrev=False)
     add_common(parser)
     parser.set_defaults(run=import_module("xreview_tui.cli.opening").run_control_room)
     return parser
 
 
-def _unknown_command(name: str) -> Refusal:
+def _unknown_command(name: str) -> XreviewError:
     from difflib import get_close_matches
 
     near = get_close_matches(name.lower(), COMMANDS, 1)
     hint = f"Did you mean `xreview {near[0]}`?" if near else "See `xreview --help`."
-    return Refusal("unknown_command", f"Unknown command {name!r}.", hint)
+    return XreviewError("unknown_command", f"Unknown command {name!r}.", hint)
 
 
 def _dispatch(argv: list[str], vet: Vet | None) -> int:
@@ -106,7 +106,7 @@ def _dispatch(argv: list[str], vet: Vet | None) -> int:
     return status
 
 
-def _report(refusal: Refusal, as_json: bool) -> int:
+def _report(refusal: XreviewError, as_json: bool) -> int:
     if as_json:
         error = {"code": refusal.code, "message": refusal.message, "hint": refusal.hint}
         output.result(True, {"error": error, **refusal.details}, ())
@@ -123,7 +123,7 @@ def run(argv: list[str], vet: Vet | None = None) -> int:
     as_json = "--json" in argv
     try:
         return _dispatch(argv, vet)
-    except Refusal as refusal:
+    except XreviewError as refusal:
         return _report(refusal, as_json)
     except KeyboardInterrupt:
         output.note("xreview: interrupted.")
@@ -134,16 +134,19 @@ def run(argv: list[str], vet: Vet | None = None) -> int:
         return 128 + 13
     except UnicodeEncodeError as error:
         cause = f"{error.object[:200]!r} holds bytes that are not UTF-8."
-        return _report(Refusal("bad_arguments", cause, "Rename it, or retype it."), as_json)
+        return _report(XreviewError("bad_arguments", cause, "Rename it, or retype it."), as_json)
     except OSError as error:
         where = (
             f" ({os.fsdecode(error.filename)})" if isinstance(error.filename, str | bytes) else ""
         )
         cause = f"{error.strerror or error}{where}."
-        return _report(Refusal("io_error", cause, "Check free space and permissions."), as_json)
+        return _report(
+            XreviewError("io_error", cause, "Check free space and permissions."), as_json
+        )
     except Exception as error:  # noqa: BLE001 - Python's own status 1 would read as "the answer is no".
         sys.excepthook(type(error), error, error.__traceback__)
         _report(
-            Refusal("internal_error", f"Internal error: {error!r}.", "Please report it."), as_json
+            XreviewError("internal_error", f"Internal error: {error!r}.", "Please report it."),
+            as_json,
         )
         return EXIT_FAILED

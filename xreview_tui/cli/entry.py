@@ -5,7 +5,7 @@ import io
 import os
 import sys
 
-from xreview_tui.core.errors import EXIT_NO, EXIT_OK, EXIT_REFUSED, Refusal
+from xreview_tui.core.errors import EXIT_NO, EXIT_OK, EXIT_REFUSED, XreviewError
 
 _SUPERVISED = ("start", "gate", "recheck", "ask", "debate")
 _PLAIN_STOPS = [["hook", "stop"], *(["hook", "stop", "--agent", a] for a in ("claude", "codex"))]
@@ -17,7 +17,7 @@ def _is_plainly_zero() -> bool:
 
     try:
         return not sandbox_names(find_root("."))
-    except (Refusal, OSError):
+    except (XreviewError, OSError):
         return False  # The full command reports it.
 
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args, add_text, context, resolved, text
 from xreview_tui.config.roots import find_root, sandbox_names
-from xreview_tui.core.errors import EXIT_NO, EXIT_OK, Refusal
-from xreview_tui.core.text import counted, one_line, size_text, some
+from xreview_tui.core.errors import EXIT_NO, EXIT_OK, XreviewError
+from xreview_tui.core.text import counted, one_line, short_list, size_text
 
 if TYPE_CHECKING:
     from xreview_tui.workflow.reviews.closing import Closing
@@ -36,7 +36,7 @@ def _closing_lines(closing: "Closing") -> Iterator[str]:
         name = one_line(closed.review_id)
         yield f"{name} was closed already." if closed.already else f"Closed {name}.{stopped}{kept}"
     if closing.still_running:
-        yield f"Still running: {some(closing.still_running)}. Wait, or add --force."
+        yield f"Still running: {short_list(closing.still_running)}. Wait, or add --force."
     yield f"Checkpoint: {closing.checkpoint}"
 
 
@@ -44,10 +44,12 @@ def run_close(args: Args) -> int:
     from xreview_tui.workflow.reviews.closing import close, close_many
 
     if sum(map(bool, (args.ids, args.orphans, args.all))) != 1:
-        raise Refusal("bad_arguments", "Say what to close.", "Pass ids, or --orphans, or --all.")
+        raise XreviewError(
+            "bad_arguments", "Say what to close.", "Pass ids, or --orphans, or --all."
+        )
     reason = text(args, "reason")
     if reason is not None and not args.keep_sandbox:
-        raise Refusal(
+        raise XreviewError(
             "bad_arguments", "--reason goes with --keep-sandbox.", "Add that, or leave it out."
         )
     ctx, keep = context(args), (reason or "") if args.keep_sandbox else None
@@ -80,7 +82,9 @@ def run_checkpoint(args: Args) -> int:
     names = sandbox_names(find_root(args.directory))
     output.result(args.json, {"checkpoint": len(names), "sandboxes": names}, [str(len(names))])
     if names:
-        output.note(f"Left in .review-sandboxes: {some([one_line(name) for name in names], 50)}")
+        output.note(
+            f"Left in .review-sandboxes: {short_list([one_line(name) for name in names], 50)}"
+        )
         output.note("Close them with `xreview close ID` or `xreview close --all`.")
     return EXIT_NO if names else EXIT_OK
 
@@ -98,7 +102,8 @@ def _readiness_lines(readiness: "Readiness") -> Iterator[str]:
         if condition.fix:
             yield f"        fix: {one_line(condition.fix)}"
     if readiness.other_branches:
-        yield f"note    Not covered: the tasks still open on {some(readiness.other_branches)}."
+        branches = short_list(readiness.other_branches)
+        yield f"note    Not covered: the tasks still open on {branches}."
     if readiness.report:
         yield f"The task is complete. Report: {readiness.report}"
     elif readiness.ok:
@@ -115,7 +120,7 @@ def run_check(args: Args) -> int:
         output.result(args.json, judgement, judgement.lines())
         return EXIT_OK if judgement.ok else EXIT_NO
     if args.base is not None:
-        raise Refusal("bad_arguments", "--base goes with --verdict-file.", "Leave it out.")
+        raise XreviewError("bad_arguments", "--base goes with --verdict-file.", "Leave it out.")
     readiness = check(context(args))
     output.result(args.json, readiness, _readiness_lines(readiness))
     return EXIT_OK if readiness.ok else EXIT_NO

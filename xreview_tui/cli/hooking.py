@@ -5,7 +5,7 @@ from argparse import ArgumentParser
 
 from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args, context
-from xreview_tui.core.errors import EXIT_NO, EXIT_OK, Refusal
+from xreview_tui.core.errors import EXIT_NO, EXIT_OK, XreviewError
 from xreview_tui.integrations.hooks.stop_input import Stop, read_stdin
 from xreview_tui.reviewers.environment import ACTIVE_MARKER
 
@@ -36,7 +36,9 @@ def _git(args: Args) -> int:
 
     ctx = context(args)
     if not ctx.is_git:
-        raise Refusal("not_git", f"{ctx.root} has no working tree.", "Run git from the project.")
+        raise XreviewError(
+            "not_git", f"{ctx.root} has no working tree.", "Run git from the project."
+        )
     if args.event == "pre-push":
         updates = git_hook.updates_in(read_stdin(), os.environ)
         judged = git_hook.judge_push(ctx, updates, args.remote[0] if args.remote else None)

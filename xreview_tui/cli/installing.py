@@ -9,16 +9,16 @@ from msgspec import Struct
 from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args, context
 from xreview_tui.core.actors import require_person
-from xreview_tui.core.errors import EXIT_OK, Refusal
+from xreview_tui.core.errors import EXIT_OK, XreviewError
 from xreview_tui.core.text import well_formed
 from xreview_tui.integrations.install import agents, changes, codex_rule, git_install, skill_scripts
-from xreview_tui.integrations.install.changes import Move, Plan, Scope, Write
+from xreview_tui.integrations.install.changes import InstallPlan, InstallScope, Move, Write
 from xreview_tui.workflow.context import Context
 
 _DONE = {"create": "Created", "change": "Changed", "remove": "Removed", "move": "Moved"}
 
 
-class Change(Struct, frozen=True):
+class FileChange(Struct, frozen=True):
     action: str
     path: str
     to: str | None = None
@@ -27,9 +27,9 @@ class Change(Struct, frozen=True):
 
 class Installation(Struct, frozen=True):
     target: str
-    scope: Scope
+    scope: InstallScope
     dry_run: bool
-    changes: list[Change]
+    changes: list[FileChange]
     backup: str | None
     notices: list[str]
 
@@ -57,13 +57,15 @@ def configure_install(parser: ArgumentParser) -> None:
     rule("--no-sandbox-rule", action="store_true", help="codex: do not offer it")
 
 
-def _scope(ctx: Context, args: Args) -> Scope:
+def _scope(ctx: Context, args: Args) -> InstallScope:
     for flag, target in (("pre_commit", "git"), ("sandbox_rule", "codex")):
         if getattr(args, flag, False) and args.target != target:
             option = f"--{flag.replace('_', '-')}"
-            raise Refusal("bad_arguments", f"{option} goes with {target}.", "Leave it out.")
+            raise XreviewError("bad_arguments", f"{option} goes with {target}.", "Leave it out.")
     if args.target == "git" and not ctx.is_git:
-        raise Refusal("not_git", f"{ctx.root} is not a git project.", "Run `git init`, or use -C.")
+        raise XreviewError(
+            "not_git", f"{ctx.root} is not a git project.", "Run `git init`, or use -C."
+        )
     return "user" if args.user or (args.target in agents.AGENTS and not args.project) else "project"
 
 
@@ -103,16 +105,16 @@ def run_uninstall(args: Args) -> int:
     elif args.target == "skill":
         plan = skill_scripts.uninstall(Path.home() if scope == "user" else ctx.root)
     else:
-        other: Scope = "project" if scope == "user" else "user"
+        other: InstallScope = "project" if scope == "user" else "user"
         place = agents.place_of(args.target, scope, ctx.root)
         plan = agents.uninstall(place, agents.place_of(args.target, other, ctx.root))
     return _carry_out(ctx, args, scope, plan, "It is not installed; nothing to change.")
 
 
-def _change(step: Write | Move) -> Change:
+def _change(step: Write | Move) -> FileChange:
     if isinstance(step, Move):
-        return Change("move", well_formed(str(step.path)), well_formed(str(step.to)))
-    return Change(step.action, well_formed(str(step.path)), diff=step.diff())
+        return FileChange("move", well_formed(str(step.path)), well_formed(str(step.to)))
+    return FileChange(step.action, well_formed(str(step.path)), diff=step.diff())
 
 
 def _lines(done: Installation, nothing: str) -> Iterator[str]:
@@ -125,7 +127,9 @@ def _lines(done: Installation, nothing: str) -> Iterator[str]:
     yield from (f"note: {notice}" for notice in done.notices)
 
 
-def _carry_out(ctx: Context, args: Args, scope: Scope, plan: Plan, nothing: str) -> int:
+def _carry_out(
+    ctx: Context, args: Args, scope: InstallScope, plan: InstallPlan, nothing: str
+) -> int:
     backup = None if args.dry_run else changes.apply(plan, ctx.home)
     done = Installation(
         args.target,

@@ -16,13 +16,13 @@ from xreview_tui.cli.arguments import (
     text,
 )
 from xreview_tui.core.actors import require_person
-from xreview_tui.core.errors import EXIT_FAILED, EXIT_NO, EXIT_OK, Refusal
-from xreview_tui.core.text import counted, one_line, some, well_formed
+from xreview_tui.core.errors import EXIT_FAILED, EXIT_NO, EXIT_OK, XreviewError
+from xreview_tui.core.text import counted, one_line, short_list, well_formed
 from xreview_tui.insights import escapes, log, log_text
-from xreview_tui.insights.figures import Report
+from xreview_tui.insights.figures import InsightsReport
 from xreview_tui.insights.labels import MEANINGS
-from xreview_tui.insights.packets import Desk, Packet, Summary
-from xreview_tui.insights.runs import Scope
+from xreview_tui.insights.packets import LabelSession, LabelSummary, Packet
+from xreview_tui.insights.runs import ReviewFilter
 from xreview_tui.insights.turns import recent_turn_reviews
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.views import ReviewView
@@ -35,7 +35,9 @@ def only_with(args: Args, allowed: bool, what: str, *names: str) -> None:
     given = next((name for name in names if getattr(args, name) not in (None, False)), None)
     if given and not allowed:
         option = given.replace("_", "-")
-        raise Refusal("bad_arguments", f"`{option}` has no effect here.", f"Use it with {what}.")
+        raise XreviewError(
+            "bad_arguments", f"`{option}` has no effect here.", f"Use it with {what}."
+        )
 
 
 def _add_scope(parser: ArgumentParser) -> None:
@@ -44,8 +46,8 @@ def _add_scope(parser: ArgumentParser) -> None:
     parser.add_argument("--until", metavar="DAY", help="up to and including this day")
 
 
-def _scope(args: Args) -> Scope:
-    return Scope(here=args.here, since=args.since, until=args.until)
+def _scope(args: Args) -> ReviewFilter:
+    return ReviewFilter(here=args.here, since=args.since, until=args.until)
 
 
 def configure_insights(parser: ArgumentParser) -> None:
@@ -67,7 +69,7 @@ def configure_insights(parser: ArgumentParser) -> None:
     parser.add_argument("-o", "--output", metavar="FILE", help="for export (default: stdout)")
 
 
-def _report_lines(report: Report) -> Iterator[str]:
+def _report_lines(report: InsightsReport) -> Iterator[str]:
     real = [group for group in report.groups if not group.scripted]
     if len(real) > 1 or report.totals.escapes != (real[0].totals.escapes if real else {}):
         yield "All reviews"
@@ -125,7 +127,7 @@ def _export(args: Args) -> int:
     elif args.json:
         output.result(True, records, ())
     else:
-        sys.stdout.buffer.write(export.rendered(records, chosen))
+        sys.stdout.buffer.write(export.render(records, chosen))
         sys.stdout.buffer.flush()
     if not records:
         output.note("There is no review to export.")
@@ -170,7 +172,7 @@ def run_escaped(args: Args) -> int:
         escape = escapes.withdraw_escape(ctx, args.withdraw)
         output.result(args.json, escape, [f"Escape {escape.id} is withdrawn."])
     else:
-        found = escapes.escapes(ctx, Scope(here=True))
+        found = escapes.escapes(ctx, ReviewFilter(here=True))
         output.result(args.json, found, _escape_lines(found))
     return EXIT_OK
 
@@ -198,7 +200,7 @@ def _packet_lines(packet: Packet) -> Iterator[str]:
         yield output.indented(source)
 
 
-def _summary_lines(summary: Summary) -> Iterator[str]:
+def _summary_lines(summary: LabelSummary) -> Iterator[str]:
     if not summary.packets:
         yield "There is nothing to label: packets are the findings of reviews that answered."
         return
@@ -211,10 +213,10 @@ def _summary_lines(summary: Summary) -> Iterator[str]:
         yield "Agreement needs two labellers on the same packets: you, and --reviewer NAME."
 
 
-def _sit(desk: Desk, waiting: list[str]) -> None:
+def _sit(session: LabelSession, waiting: list[str]) -> None:
     if waiting:
         output.say(*(f"{value}: {meaning}." for value, meaning in MEANINGS.items()))
-    for number, packet in enumerate(map(desk.packet, waiting), 1):
+    for number, packet in enumerate(map(session.packet, waiting), 1):
         output.say("", *_packet_lines(packet))
         keys = "[m]aterial, [n]on-material, [u]ncertain, [d]iff, [s]kip, [q]uit:"
         while True:
@@ -228,9 +230,9 @@ def _sit(desk: Desk, waiting: list[str]) -> None:
                 output.say(output.indented(packet.diff or "(the change did not touch this file)"))
                 continue
             try:
-                desk.label(packet.id, word)
+                session.label(packet.id, word)
                 break
-            except Refusal as refusal:
+            except XreviewError as refusal:
                 if refusal.code != "unknown_label":
                     raise
 
@@ -238,20 +240,21 @@ def _sit(desk: Desk, waiting: list[str]) -> None:
 def _by_model(ctx: Context, args: Args) -> int:
     from xreview_tui.insights import model_labels
 
-    sitting = model_labels.plan(ctx, args.reviewer, _scope(args), args.limit)
+    label_plan = model_labels.plan(ctx, args.reviewer, _scope(args), args.limit)
     offer = (
-        f"{counted(len(sitting.batches), 'run')} of {sitting.reviewer} would label "
-        f"{counted(sitting.packets, 'packet')}, with source from {some(sitting.projects)}."
+        f"{counted(len(label_plan.batches), 'run')} of {label_plan.reviewer} would label "
+        f"{counted(label_plan.packets, 'packet')}, "
+        f"with source from {short_list(label_plan.projects)}."
     )
-    if sitting.batches and not args.yes:
+    if label_plan.batches and not args.yes:
         if ctx.actor.kind != "person":
-            raise Refusal("confirmation_required", offer, "Add --yes to spend that.")
+            raise XreviewError("confirmation_required", offer, "Add --yes to spend that.")
         output.note(offer)
         if not output.confirm("Go ahead?"):
             output.result(args.json, {"declined": True}, ["Nothing was spent."])
             return EXIT_NO
     outcome = model_labels.run(
-        ctx, sitting, lambda done, total: output.note(f"Run {done + 1:,} of {total:,}...")
+        ctx, label_plan, lambda done, total: output.note(f"Run {done + 1:,} of {total:,}...")
     )
     failure, labelled = outcome.failure, counted(sum(outcome.labels.values()), "packet")
     lines = {
@@ -271,21 +274,21 @@ def run_adjudicate(args: Args) -> int:
     only_with(args, args.reviewer is not None, "--reviewer", "yes")
     if args.reviewer is not None:
         return _by_model(ctx, args)
-    desk = Desk(ctx, _scope(args))
+    session = LabelSession(ctx, _scope(args))
     if args.label is not None:
-        label = desk.label(args.packet, args.label)
+        label = session.label(args.packet, args.label)
         output.result(args.json, {"id": args.packet, "label": label}, [f"{args.packet}: {label}"])
     elif args.packet is not None:
-        packet = desk.packet(args.packet)
+        packet = session.packet(args.packet)
         output.result(args.json, packet, [*_packet_lines(packet), "", output.indented(packet.diff)])
     elif args.list or (args.json and not args.agreement):
-        packets = [desk.packet(name) for name in desk.waiting[: args.limit or _LISTED]]
+        packets = [session.packet(name) for name in session.waiting[: args.limit or _LISTED]]
         lines = [line for packet in packets for line in (*_packet_lines(packet), "")]
-        output.result(args.json, packets, [*lines, f"{len(desk.waiting):,} waiting in all."])
+        output.result(args.json, packets, [*lines, f"{len(session.waiting):,} waiting in all."])
     else:
-        if not args.agreement and desk.waiting:
+        if not args.agreement and session.waiting:
             require_person(ctx.actor, "label packets without --reviewer")
-            _sit(desk, desk.waiting[: args.limit])
-        summary = desk.summary()
+            _sit(session, session.waiting[: args.limit])
+        summary = session.summary()
         output.result(args.json, summary, _summary_lines(summary))
     return EXIT_OK

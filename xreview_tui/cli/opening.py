@@ -5,7 +5,7 @@ import os
 
 from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args
-from xreview_tui.core.errors import EXIT_OK, Refusal
+from xreview_tui.core.errors import EXIT_OK, XreviewError
 from xreview_tui.workflow.context import Context, open_context
 
 
@@ -16,7 +16,7 @@ def _require_terminal(instead: str) -> None:
         cause = "TERM is dumb"
     else:
         return
-    raise Refusal("no_terminal", f"The control room needs a terminal, and {cause}.", instead)
+    raise XreviewError("no_terminal", f"The control room needs a terminal, and {cause}.", instead)
 
 
 def _print_first_screen(ctx: Context) -> int:

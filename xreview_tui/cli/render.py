@@ -105,9 +105,13 @@ def answer_lines(view: ReviewView, findings: list[FindingView]) -> Iterator[str]
         yield from (f"{view.reviewer} says:", indented(view.message), "")
     for finding in findings:
         yield from (*finding_lines(finding), "")
-    for claim in view.unconfirmed_findings:
-        yield f"From a failed attempt, not recorded: {claim.severity} {one_line(claim.title, 500)}"
-        yield from (indented(f"{claim.file or ''}:{claim.line or ''} {claim.explanation}"), "")
+    for reported in view.unconfirmed_findings:
+        title = one_line(reported.title, 500)
+        yield f"From a failed attempt, not recorded: {reported.severity} {title}"
+        yield from (
+            indented(f"{reported.file or ''}:{reported.line or ''} {reported.explanation}"),
+            "",
+        )
 
 
 def full_lines(view: ReviewView) -> Iterator[str]:

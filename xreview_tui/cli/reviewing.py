@@ -15,10 +15,10 @@ from xreview_tui.cli.review_options import (
     add_turn_options,
     request_from,
 )
-from xreview_tui.core.errors import EXIT_OK, Denial, Refusal
+from xreview_tui.core.errors import EXIT_OK, GateDenied, XreviewError
 from xreview_tui.core.findings import finding_id
 from xreview_tui.core.reviews import CheckResult, Request
-from xreview_tui.core.text import counted, size_text, some
+from xreview_tui.core.text import counted, short_list, size_text
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.reviews import follow_ups, start
 from xreview_tui.workflow.views import ReviewView
@@ -36,12 +36,12 @@ def _preview_lines(preview: start.Preview) -> Iterator[str]:
         yield from [f"{label}: {', '.join(names)}."] if names else []
     yield f"Snapshot: {counted(preview.files, 'file')}, {size_text(preview.bytes)}."
     yield f"Prompt: {preview.prompt_chars:,} characters."
-    yield f"Changed: {some([change['path'] for change in preview.changes], 20) or 'nothing'}."
-    yield f"Withheld: {some([str(item) for item in preview.withheld], 20) or 'nothing'}."
+    yield f"Changed: {short_list([change['path'] for change in preview.changes], 20) or 'nothing'}."
+    yield f"Withheld: {short_list([str(item) for item in preview.withheld], 20) or 'nothing'}."
     yield from preview.notices
 
 
-def _amended(ctx: Context, request: Request, refusal: Refusal) -> Request | None:
+def _amended(ctx: Context, request: Request, refusal: XreviewError) -> Request | None:
     """What a person at a terminal can settle on the spot."""
     if ctx.actor.kind != "person":
         return None
@@ -78,7 +78,7 @@ def run_start(args: Args) -> int:
             assert asked
             try:
                 return start.start(ctx, asked, console)
-            except Refusal as refusal:
+            except XreviewError as refusal:
                 if args.json or (asked := _amended(ctx, asked, refusal)) is None:
                     raise
 
@@ -100,13 +100,13 @@ def _run_turn(
         from xreview_tui.integrations.export import verdicts
 
         if args.detach:
-            raise Refusal(
+            raise XreviewError(
                 "bad_arguments", "--verdict-file needs the answer.", "Leave out --detach."
             )
         verdicts.reserve(ctx, verdict_file)
     try:
         view = begin()
-    except Denial as denial:
+    except GateDenied as denial:
         if verdict_file:
             verdicts.write_denied(ctx, verdict_file, denial)
         _show_failed_checks(denial, args.json)
@@ -120,7 +120,7 @@ def _run_turn(
     return status
 
 
-def _show_failed_checks(denial: Denial, as_json: bool) -> None:
+def _show_failed_checks(denial: GateDenied, as_json: bool) -> None:
     results = denial.details.get("checks")
     for check in results if isinstance(results, list) and not as_json else ():
         if isinstance(check, CheckResult) and check.status != "passed" and check.output:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args, add_common, context
 from xreview_tui.cli.commands import COMMANDS
-from xreview_tui.core.errors import EXIT_NO, EXIT_OK, Refusal
+from xreview_tui.core.errors import EXIT_NO, EXIT_OK, XreviewError
 from xreview_tui.workflow.setup import configure, doctor
 
 
@@ -70,7 +70,7 @@ def configure_config(parser: ArgumentParser) -> None:
 
 def run_config(args: Args) -> int:
     if args.action == "set" and args.value is None:
-        raise Refusal(
+        raise XreviewError(
             "bad_arguments", "`config set` needs a key and a value.", "See `xreview config`."
         )
     ctx = context(args)
@@ -84,7 +84,7 @@ def run_config(args: Args) -> int:
         s for s in configure.settings_with_sources(ctx) if f"{s.key.lower()}.".startswith(prefix)
     ]
     if not found:
-        raise Refusal("bad_config", f"Unknown setting {args.key}.", "See `xreview config`.")
+        raise XreviewError("bad_config", f"Unknown setting {args.key}.", "See `xreview config`.")
     lines = (f"{s.key} = {json.dumps(s.value, ensure_ascii=False)}  ({s.source})" for s in found)
     output.result(args.json, {s.key: {"value": s.value, "source": s.source} for s in found}, lines)
     return EXIT_OK

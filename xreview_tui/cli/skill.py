@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args, context, seconds
-from xreview_tui.core.errors import EXIT_INTERRUPTED, Refusal
+from xreview_tui.core.errors import EXIT_INTERRUPTED, XreviewError
 from xreview_tui.core.reviews import Brief, CheckResult, Request
 from xreview_tui.core.text import well_formed
 from xreview_tui.integrations.skill import sessions, shapes
@@ -209,7 +209,9 @@ class _Script:
         name = begun.review_id
         if begun.state == "proposed":
             hint = f"A person can run `xreview approve {name}`."
-            raise Refusal("not_approved", f"{name} is only proposed, and nothing was spent.", hint)
+            raise XreviewError(
+                "not_approved", f"{name} is only proposed, and nothing was spent.", hint
+            )
         try:
             view = waiting.wait(self.ctx, name)
         except KeyboardInterrupt:
@@ -217,7 +219,7 @@ class _Script:
             raise
         self._pass_on(view)
         if error := shapes.error_text(self.provider, view):
-            raise Refusal("attempt_failed", error, "")
+            raise XreviewError("attempt_failed", error, "")
         return view
 
     def _counters(self, view: ReviewView) -> list[tuple[str, str]]:
@@ -242,7 +244,7 @@ def _log_lines(entries: list[Json]) -> Iterator[str]:
         yield ""
 
 
-def _error_lines(refusal: Refusal) -> Iterator[str]:
+def _error_lines(refusal: XreviewError) -> Iterator[str]:
     if refusal.message.startswith("Path does not exist: "):  # A literal that callers match.
         yield f"Error: {refusal.message.removesuffix('.')}"
     else:
@@ -266,7 +268,7 @@ def run_skill(outer: Args) -> int:
         command()
     except SystemExit as usage:
         return int(usage.code or 0)
-    except Refusal as refusal:
+    except XreviewError as refusal:
         output.note("\n".join(_error_lines(refusal)))
         return _EXIT_ERROR
     except KeyboardInterrupt:

@@ -28,7 +28,7 @@ def configure_study(parser: ArgumentParser) -> None:
     )
 
 
-def _status_lines(status: collection.Status) -> list[str]:
+def _status_lines(status: collection.StudyStatus) -> list[str]:
     return output.table(list(text.status_rows(status)))
 
 

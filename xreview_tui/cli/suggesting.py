@@ -7,7 +7,7 @@ from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args, context
 from xreview_tui.core.errors import EXIT_OK
 from xreview_tui.core.reviews import Request
-from xreview_tui.core.text import clock_text, counted, one_line, some
+from xreview_tui.core.text import clock_text, counted, one_line, short_list
 from xreview_tui.workflow.reviews.suggest import Precedent, Suggestion, suggest
 
 
@@ -50,7 +50,7 @@ def _lines(found: Suggestion) -> Iterator[str]:
         yield f"  No rule matched {counted(found.unmatched, 'file')}, so the change looks local."
         yield "  The rules see only paths, words and size: review it anyway if you have doubts."
     if found.unread:
-        yield f"Withheld, and judged by name alone: {some([*map(one_line, found.unread)])}."
+        yield f"Withheld, and judged by name alone: {short_list([*map(one_line, found.unread)])}."
     yield from map(_precedent_line, found.similar)
     if not found.similar:
         yield "No similar review is on record, so its time and tokens are unknown."

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from xreview_tui.cli import output, render
 from xreview_tui.cli.arguments import Args, add_review, add_text, context, positive, text
-from xreview_tui.core.errors import EXIT_OK, Refusal
+from xreview_tui.core.errors import EXIT_OK, XreviewError
 from xreview_tui.core.findings import SEVERITIES
 from xreview_tui.core.marks import MARKS
 from xreview_tui.core.text import well_formed
@@ -82,7 +82,7 @@ def configure_add(parser: ArgumentParser) -> None:
 
 def run_add(args: Args) -> int:
     if args.line and not args.file:
-        raise Refusal("bad_arguments", "--line needs a file.", "Add --file PATH.")
+        raise XreviewError("bad_arguments", "--line needs a file.", "Add --file PATH.")
     finding = triage.add(
         context(args),
         args.id,

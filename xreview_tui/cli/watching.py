@@ -2,17 +2,14 @@
 
 from argparse import ArgumentParser
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from xreview_tui.cli import output, render
 from xreview_tui.cli.arguments import Args, add_review, context, positive, seconds
 from xreview_tui.core.errors import EXIT_NO, EXIT_OK
 from xreview_tui.core.text import counted, one_line
 from xreview_tui.workflow.queries import status
+from xreview_tui.workflow.queries.history import TurnEntry
 from xreview_tui.workflow.views import ReviewView
-
-if TYPE_CHECKING:
-    from xreview_tui.workflow.queries.history import Entry
 
 _CLOSED_SHOWN = 10
 
@@ -81,7 +78,7 @@ def configure_log(parser: ArgumentParser) -> None:
     parser.add_argument("--prompts", action="store_true", help="with each prompt as it was sent")
 
 
-def _log_lines(entries: "list[Entry]") -> Iterator[str]:
+def _log_lines(entries: "list[TurnEntry]") -> Iterator[str]:
     for entry in entries:
         about = " ".join(filter(None, (entry.kind, entry.finding_id, entry.verdict)))
         yield f"[{entry.number}] {entry.at[:19]} {about}, by {entry.by}"
@@ -91,9 +88,9 @@ def _log_lines(entries: "list[Entry]") -> Iterator[str]:
             failed = "" if reply.eligible else f" ({reply.outcome or 'no receipt yet'}; no verdict)"
             yield f"  {reply.reviewer}{failed}:"
             yield from (output.indented(text) for text in (reply.error, reply.text) if text)
-            for claim in reply.findings:
+            for reported in reply.findings:
                 yield output.indented(
-                    one_line(f"{claim.status} {claim.severity} {claim.title}", 500)
+                    one_line(f"{reported.status} {reported.severity} {reported.title}", 500)
                 )
         yield ""
 

@@ -13,13 +13,13 @@ import tomli_w
 from xreview_tui.config.files import read_toml, write_atomically
 from xreview_tui.config.load import (
     Table,
-    checked,
     lookup,
-    merged,
+    merge,
     project_table,
     settings_from,
     user_config_path,
     user_table,
+    validate,
 )
 from xreview_tui.config.roots import PROJECT_CONFIG
 from xreview_tui.core.redaction import MASK, is_secret_variable
@@ -73,7 +73,7 @@ def as_table(key: str, text: str, from_project: bool) -> Table:
             value = text if text.lstrip()[0] == '"' else _bare_list(text)
     for name in reversed(key.split(".")):
         value = {name: value}
-    return checked(value, "config set", from_project)
+    return validate(value, "config set", from_project)
 
 
 def _bare_list(text: str) -> list[str]:
@@ -88,7 +88,7 @@ def update(path: Path, change: Table, from_project: bool) -> Path | None:
     folder = os.open(path.parent, os.O_RDONLY)
     try:
         fcntl.flock(folder, fcntl.LOCK_EX)
-        table = merged(checked(read_toml(path), str(path), from_project), change)
+        table = merge(validate(read_toml(path), str(path), from_project), change)
         text = tomli_w.dumps(table)
         before = path.read_bytes() if path.exists() else b""
         backup = None

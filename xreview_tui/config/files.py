@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import decode
 
 MAX_CONFIG_BYTES = 1_000_000
@@ -14,14 +14,16 @@ def parse_toml(data: bytes, source: str) -> dict[str, Any]:
     import tomllib
 
     if len(data) > MAX_CONFIG_BYTES:
-        raise Refusal("bad_config", f"{source} is over the limit of 1 MB.", "Shorten the file.")
+        raise XreviewError(
+            "bad_config", f"{source} is over the limit of 1 MB.", "Shorten the file."
+        )
     text = decode(data).replace("\r", "\n")
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         last_line = text.rstrip().count("\n") + 1
         cause = str(error).replace("at end of document", f"at line {last_line}")
-        raise Refusal(
+        raise XreviewError(
             "bad_config", f"{source} is not valid TOML: {cause}.", "Correct that line."
         ) from error
 
@@ -31,12 +33,12 @@ def read_toml(path: Path) -> dict[str, Any]:
     if not os.path.lexists(path):
         return {}
     if not path.is_file():
-        raise Refusal("bad_config", f"{path} is not a regular file.", "Replace or remove it.")
+        raise XreviewError("bad_config", f"{path} is not a regular file.", "Replace or remove it.")
     try:
         with path.open("rb") as file:
             return parse_toml(file.read(MAX_CONFIG_BYTES + 1), str(path))
     except OSError as error:
-        raise Refusal(
+        raise XreviewError(
             "bad_config", f"Cannot read {path}: {error.strerror}.", "Check its permissions."
         ) from error
 

@@ -9,7 +9,7 @@ import msgspec
 from xreview_tui.config.files import read_toml
 from xreview_tui.config.home import config_dir
 from xreview_tui.config.roots import PROJECT_CONFIG
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.settings import USER_ONLY, Settings
 
 Table = dict[str, Any]
@@ -19,7 +19,7 @@ def user_config_path() -> Path:
     return config_dir() / "config.toml"
 
 
-def checked(table: Table, source: str, from_project: bool = False) -> Table:
+def validate(table: Table, source: str, from_project: bool = False) -> Table:
     """The table in its canonical spelling, or a refusal that names the file and the key."""
     if not table:
         return {}
@@ -28,7 +28,7 @@ def checked(table: Table, source: str, from_project: bool = False) -> Table:
     result: Table = canonical(table, source)
     for key in USER_ONLY if from_project else ():
         if lookup(result, key) is not None:
-            raise Refusal(
+            raise XreviewError(
                 "bad_config",
                 f"{source} sets {key}, which a project may not set.",
                 f"Move it to {user_config_path()}.",
@@ -37,7 +37,7 @@ def checked(table: Table, source: str, from_project: bool = False) -> Table:
         msgspec.convert(result, Settings)
     except msgspec.ValidationError as error:
         cause = re.sub(r"^(.*) - at `\$\.(.*)`$", r"\2: \1", str(error))
-        raise Refusal("bad_config", f"{source}: {cause}.", "Correct that value.") from error
+        raise XreviewError("bad_config", f"{source}: {cause}.", "Correct that value.") from error
     return result
 
 
@@ -50,24 +50,24 @@ def lookup(table: Table, key: str) -> Any:
 
 def user_table() -> Table:
     path = user_config_path()
-    return checked(read_toml(path), str(path))
+    return validate(read_toml(path), str(path))
 
 
 def project_table(root: Path) -> Table:
     path = root / PROJECT_CONFIG
-    return checked(read_toml(path), str(path), from_project=True)
+    return validate(read_toml(path), str(path), from_project=True)
 
 
-def merged(under: Table, over: Table) -> Table:
+def merge(under: Table, over: Table) -> Table:
     result = dict(under)
     for key, value in over.items():
         both = isinstance(value, dict) and isinstance(under.get(key), dict)
-        result[key] = merged(under[key], value) if both else value
+        result[key] = merge(under[key], value) if both else value
     return result
 
 
 def settings_from(user: Table, project: Table) -> Settings:
-    table = merged(user, project)
+    table = merge(user, project)
     # A project adds to the user's safeguards; it does not replace them.
     for section, key in (("secrets", "patterns"), ("secrets", "allow")):
         if both := [*user.get(section, {}).get(key, ()), *project.get(section, {}).get(key, ())]:

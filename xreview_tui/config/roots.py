@@ -2,7 +2,7 @@
 
 import os
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 
 SANDBOXES = ".review-sandboxes"
 PROJECT_CONFIG = ".xreview.toml"
@@ -17,7 +17,9 @@ def has_git(folder: str) -> bool:
 def find_root(directory: str) -> str:
     start = os.path.realpath(directory)
     if not os.path.isdir(start):
-        raise Refusal("no_such_folder", f"{directory} is not a folder.", "Check the -C option.")
+        raise XreviewError(
+            "no_such_folder", f"{directory} is not a folder.", "Check the -C option."
+        )
     owner, inside, _ = (start + os.sep).partition(f"{os.sep}{SANDBOXES}{os.sep}")
     lineage = [(owner or os.sep) if inside else start]
     while (parent := os.path.dirname(lineage[-1])) != lineage[-1]:
@@ -39,7 +41,7 @@ def sandbox_names(root: str) -> list[str]:
     except OSError as error:
         if isinstance(error, FileNotFoundError) and not os.path.islink(folder):
             return []
-        raise Refusal(
+        raise XreviewError(
             "checkpoint_unreadable",
             f"Cannot list {folder}: {error.strerror}, so the checkpoint is unknown.",
             "Make it a readable folder, or remove it.",

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import inspect
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.settings import Settings
 
 _UNITS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
@@ -27,12 +27,12 @@ def _name(key: str) -> str:
     return key.strip().lower().replace("-", "_")
 
 
-def _unknown(path: tuple[str, ...], known: list[str], source: str) -> Refusal:
+def _unknown(path: tuple[str, ...], known: list[str], source: str) -> XreviewError:
     from difflib import get_close_matches
 
     near = get_close_matches(_name(path[-1]), known, 1)
     hint = f"Did you mean {'.'.join((*path[:-1], near[0]))}?" if near else "See `xreview config`."
-    return Refusal("bad_config", f"{source}: unknown setting {'.'.join(path)}.", hint)
+    return XreviewError("bad_config", f"{source}: unknown setting {'.'.join(path)}.", hint)
 
 
 def _spelled(value: Any, kind: inspect.Type, path: tuple[str, ...], source: str) -> Any:
@@ -43,7 +43,9 @@ def _spelled(value: Any, kind: inspect.Type, path: tuple[str, ...], source: str)
             name, inner = _child(kind, key, path, source)
             if name in result:
                 where = ".".join((*path, name))
-                raise Refusal("bad_config", f"{source} sets {where} twice.", "Keep one of them.")
+                raise XreviewError(
+                    "bad_config", f"{source} sets {where} twice.", "Keep one of them."
+                )
             result[name] = _spelled(item, inner, (*path, name), source)
         return result
     if isinstance(kind, inspect.VarTupleType):

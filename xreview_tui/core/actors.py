@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 
 ActorKind = Literal["person", "agent", "reviewer"]
 
@@ -39,7 +39,7 @@ class Owner(Struct, frozen=True):
 
 def require_person(actor: Actor, decision: str) -> None:
     if actor.kind != "person":
-        raise Refusal(
+        raise XreviewError(
             "person_required",
             f"Only a person may {decision}.",
             "Ask the developer to do it in their own terminal or in the control room.",

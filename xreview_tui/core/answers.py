@@ -22,7 +22,7 @@ _STATUSES: dict[str, Status] = {
 _MAX_FALSE_STARTS = 1000  # Each costs a scan, so a flood of braces must not be quadratic.
 
 
-class Claim(Struct, frozen=True, kw_only=True):
+class ReportedFinding(Struct, frozen=True, kw_only=True):
     """A finding as the reviewer gave it."""
 
     id: str | None = None
@@ -39,7 +39,7 @@ class Claim(Struct, frozen=True, kw_only=True):
 class Answer(Struct, frozen=True):
     verdict: Verdict
     message: str = ""
-    findings: tuple[Claim, ...] = ()
+    findings: tuple[ReportedFinding, ...] = ()
     dispute_summary: str | None = None
     not_assessed: tuple[str, ...] = ()
 
@@ -118,13 +118,13 @@ def _answer(fields: dict[str, Any], max_findings: int) -> Answer:
     return Answer(
         verdict,
         _text(fields, "message") or "",
-        tuple(_claim(finding) for finding in findings),
+        tuple(_finding(finding) for finding in findings),
         _text(fields, "dispute_summary"),
         tuple(well_formed(str(gap)) for gap in (gaps if isinstance(gaps, list) else [gaps])),
     )
 
 
-def _claim(fields: object) -> Claim:
+def _finding(fields: object) -> ReportedFinding:
     if not isinstance(fields, dict):
         raise InvalidAnswer("a finding is not an object")
     severity = severity_of(_text(fields, "severity") or "")
@@ -133,7 +133,7 @@ def _claim(fields: object) -> Claim:
     if severity is None or status is None or title is None:
         raise InvalidAnswer("a finding lacks a title, or a known severity or status")
     line = re.match(r"\s*L?([1-9]\d{0,8})(?!\d)", str(fields.get("line")))
-    return Claim(
+    return ReportedFinding(
         id=_text(fields, "id"),
         status=status,
         severity=severity,

@@ -6,8 +6,8 @@ from msgspec import Struct
 
 from xreview_tui.core import marks
 from xreview_tui.core.findings import Finding, worst_first
-from xreview_tui.core.gate import GateEvent, Task, gate_state, standing
-from xreview_tui.core.text import counted, some
+from xreview_tui.core.gate import GateEvent, Task, gate_state, standing_blocks
+from xreview_tui.core.text import counted, short_list
 
 GateBasis = Literal[
     "pass",
@@ -34,14 +34,14 @@ class Condition(Struct, frozen=True):
 
 def checkpoint_condition(sandboxes: list[str], running: list[str], dead: list[str]) -> Condition:
     if running:
-        detail = f"Checkpoint {len(sandboxes)}; still running: {some(running)}."
+        detail = f"Checkpoint {len(sandboxes)}; still running: {short_list(running)}."
         fix = f"xreview wait {running[0]}, then xreview close --all"
         return Condition("checkpoint", False, detail, fix, (*running, *sandboxes))
     if sandboxes:
-        detail = f"Checkpoint {len(sandboxes)}; still on disk: {some(sandboxes)}."
+        detail = f"Checkpoint {len(sandboxes)}; still on disk: {short_list(sandboxes)}."
         return Condition("checkpoint", False, detail, "xreview close --all", tuple(sandboxes))
     if dead:  # Its receipts may hold a FAIL that only closing it will record.
-        detail = f"Died, and was never closed: {some(dead)}."
+        detail = f"Died, and was never closed: {short_list(dead)}."
         return Condition("checkpoint", False, detail, "xreview close --all", tuple(dead))
     return Condition("checkpoint", True, "The checkpoint reads zero and nothing is running.")
 
@@ -54,7 +54,7 @@ def findings_condition(findings: list[Finding]) -> Condition:
     return Condition(
         "findings",
         False,
-        f"{counted(len(keys), 'finding')} without a disposition: {some(keys)}.",
+        f"{counted(len(keys), 'finding')} without a disposition: {short_list(keys)}.",
         f"xreview mark {waiting[0].review_id} {waiting[0].id} MARK [--note TEXT]",
         tuple(keys),
     )
@@ -70,7 +70,7 @@ def gate_condition(
 ) -> Condition:
     """`receipt_problems` is what does not add up in the latest round's receipts."""
     state = gate_state(task)
-    latest, blocks = state.latest_round, standing(findings)
+    latest, blocks = state.latest_round, standing_blocks(findings)
     again = f"xreview recheck {latest.review_id}" if latest else "xreview gate"
 
     def condition(basis: GateBasis, detail: str, fix: str | None = None) -> Condition:
@@ -97,10 +97,10 @@ def gate_condition(
     elif latest.content_digest != digest:
         unmet = condition("stale", "The PASS is stale: the content has changed since.", again)
     elif receipt_problems:
-        detail = f"The PASS has no valid receipt: {some(receipt_problems, 3)}."
+        detail = f"The PASS has no valid receipt: {short_list(receipt_problems, 3)}."
         unmet = condition("receipt_invalid", detail, again)
     elif blocks:
-        detail = f"A BLOCK stands: {some([finding.key for finding in blocks])}."
+        detail = f"A BLOCK stands: {short_list([finding.key for finding in blocks])}."
         unmet = condition("block_stands", detail, again)
     else:
         return condition("pass", f"The gate ({latest.review_id}) said PASS on this content.")

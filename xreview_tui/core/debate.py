@@ -1,6 +1,6 @@
 """When a debate about one finding is over."""
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Finding
 
 MAX_ROUNDS = 5
@@ -25,7 +25,7 @@ def stalemate(finding: Finding) -> str | None:
 
 def require_debatable(finding: Finding) -> None:
     if reason := stalemate(finding):
-        raise Refusal(
+        raise XreviewError(
             "debate_over",
             f"The debate on {finding.id} is over: {reason}.",
             f"Give it a disposition: xreview mark {finding.review_id} {finding.id} MARK",

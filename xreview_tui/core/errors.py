@@ -7,7 +7,7 @@ EXIT_FAILED = 3
 EXIT_INTERRUPTED = 130
 
 
-class Refusal(Exception):
+class XreviewError(Exception):
     """Nothing ran. `message` gives the cause and `hint` the fix."""
 
     exit_status = EXIT_REFUSED
@@ -20,14 +20,14 @@ class Refusal(Exception):
         self.details = details
 
 
-class Denial(Refusal):
+class GateDenied(XreviewError):
     """The question was understood, and the answer is no."""
 
     exit_status = EXIT_NO
 
 
-def over_limit(what: str, found: int, setting: str, limit: int) -> Refusal:
-    return Refusal(
+def over_limit_error(what: str, found: int, setting: str, limit: int) -> XreviewError:
+    return XreviewError(
         "over_limit",
         f"{what} ({found:,}) is over the limit of {limit:,}.",
         f"Send less, or raise {setting} with `xreview config set`.",

@@ -2,7 +2,7 @@
 
 import re
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 
 HUMAN = "human"
 SCRIPTED = "scripted"
@@ -62,7 +62,7 @@ def author_family(name: str, also: frozenset[str] = frozenset()) -> str:
         return word
     if family := AGENT_FAMILIES.get(word) or family_of_model(word):
         return family
-    raise Refusal(
+    raise XreviewError(
         "unknown_author",
         f"Unknown author {name!r}.",
         f"Pass --author {'|'.join(AGENT_FAMILIES)}|human, or a family: {', '.join(FAMILIES)}.",

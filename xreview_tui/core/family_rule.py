@@ -2,7 +2,7 @@
 
 from msgspec import Struct, field
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.families import (
     SCRIPTED,
     author_pools,
@@ -26,7 +26,7 @@ class Reviewer(Struct, frozen=True, kw_only=True):
     pool: str
 
 
-class Guard(Struct, frozen=True):
+class FamilyRule(Struct, frozen=True):
     """Whose work it is, and how strict the review must be."""
 
     barred: tuple[str, ...]
@@ -34,30 +34,30 @@ class Guard(Struct, frozen=True):
     allow_same_family: bool = False
     demo: bool = False
 
-    def is_kin(self, reviewer: Reviewer) -> bool:
+    def is_same_family(self, reviewer: Reviewer) -> bool:
         return reviewer.family in self.barred or reviewer.pool in author_pools(list(self.barred))
 
 
-def objection(reviewer: Reviewer, guard: Guard) -> Refusal | None:
+def objection(reviewer: Reviewer, rule: FamilyRule) -> XreviewError | None:
     """Why this reviewer may not be launched on this work."""
-    if guard.gate and reviewer.family is None:
-        return Refusal(
+    if rule.gate and reviewer.family is None:
+        return XreviewError(
             "unknown_family",
             f"The family of {reviewer.name}'s model is unknown, so it cannot hold a gate.",
             f"State it: xreview config set profiles.{reviewer.name}.family FAMILY",
         )
-    if guard.is_kin(reviewer) and (guard.gate or not guard.allow_same_family):
+    if rule.is_same_family(reviewer) and (rule.gate or not rule.allow_same_family):
         shared = f"family ({reviewer.family})"
-        if reviewer.family not in guard.barred:
+        if reviewer.family not in rule.barred:
             shared = f"pool ({reviewer.pool})"
         offer = (
             "A gate needs another family; a person can `xreview override` it."
-            if guard.gate
+            if rule.gate
             else "Use another family, or --allow-same-family for a labelled advisory review."
         )
-        return Refusal("same_family", f"{reviewer.name} shares the author's {shared}.", offer)
-    if guard.gate and reviewer.family == SCRIPTED and not guard.demo:
-        return Refusal(
+        return XreviewError("same_family", f"{reviewer.name} shares the author's {shared}.", offer)
+    if rule.gate and reviewer.family == SCRIPTED and not rule.demo:
+        return XreviewError(
             "scripted_reviewer",
             f"{reviewer.name} is scripted, and holds a gate only in the demo.",
             "Use a real reviewer.",
@@ -65,17 +65,17 @@ def objection(reviewer: Reviewer, guard: Guard) -> Refusal | None:
     return None
 
 
-def model_faults(reviewer: Reviewer, reported: list[str], guard: Guard) -> list[Fault]:
-    """The same guard, held against the models that really answered."""
+def model_faults(reviewer: Reviewer, reported: list[str], rule: FamilyRule) -> list[Fault]:
+    """The same rule, held against the models that really answered."""
     faults = []
-    excused = guard.allow_same_family and not guard.gate and guard.is_kin(reviewer)
+    excused = rule.allow_same_family and not rule.gate and rule.is_same_family(reviewer)
     for model in reported:
         family = family_of_model(model)
-        if family in guard.barred and not excused:
+        if family in rule.barred and not excused:
             faults.append(Fault("same_family", f"{model} is of the author's family ({family})"))
-        elif guard.gate and family == SCRIPTED and not guard.demo:
+        elif rule.gate and family == SCRIPTED and not rule.demo:
             faults.append(Fault("model_mismatch", "a scripted reviewer cannot hold a gate"))
-        elif guard.gate and family is None and not reviewer.family_stated:
+        elif rule.gate and family is None and not reviewer.family_stated:
             faults.append(Fault("model_mismatch", f"the family of {model} is unknown"))
     asked = reviewer.model
     if asked and reported and not any(is_requested_model(asked, model) for model in reported):

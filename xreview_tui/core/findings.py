@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from xreview_tui.core.actors import Actor
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 
 Severity = Literal["BLOCK", "WARN", "INFO"]
 Status = Literal["new", "stands", "fixed", "withdrawn"]
@@ -122,7 +122,9 @@ def severity_of(word: str) -> Severity | None:
 def parse_severity(word: str) -> Severity:
     if severity := severity_of(word):
         return severity
-    raise Refusal("unknown_severity", f"Unknown severity {word!r}.", "Use BLOCK, WARN or INFO.")
+    raise XreviewError(
+        "unknown_severity", f"Unknown severity {word!r}.", "Use BLOCK, WARN or INFO."
+    )
 
 
 def worst(*severities: Severity) -> Severity:

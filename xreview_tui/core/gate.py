@@ -7,10 +7,10 @@ from msgspec import Struct
 from xreview_tui.core import marks
 from xreview_tui.core.actors import Actor
 from xreview_tui.core.answers import Verdict
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Finding
 from xreview_tui.core.settings import Check, GateSettings
-from xreview_tui.core.text import some
+from xreview_tui.core.text import short_list
 
 Phase = Literal["unreviewed", "passed", "failed", "escalated", "overridden"]
 Cause = Literal["pass", "fail", "last_fail", "grant", "override"]
@@ -103,7 +103,7 @@ def gate_state(task: Task) -> GateState:
 def require_round_allowed(task: Task) -> None:
     state = gate_state(task)
     if "pass" not in NEXT_PHASE[state.phase]:
-        raise Refusal(
+        raise XreviewError(
             "escalated",
             f"The gate has failed {state.fails} times in a row and waits for a person.",
             "They can run `xreview task grant-round`, `xreview override --reason TEXT` "
@@ -114,14 +114,14 @@ def require_round_allowed(task: Task) -> None:
 
 def require_grant_allowed(task: Task) -> None:
     if "grant" not in NEXT_PHASE[gate_state(task).phase]:
-        raise Refusal(
+        raise XreviewError(
             "not_escalated",
             "The gate has not escalated, so a round needs no grant.",
             "Run `xreview gate`, or `xreview recheck ID`.",
         )
 
 
-def standing(findings: list[Finding]) -> list[Finding]:
+def standing_blocks(findings: list[Finding]) -> list[Finding]:
     return [finding for finding in findings if marks.stands(finding)]
 
 
@@ -132,6 +132,6 @@ def decide(said: list[Verdict], blocks: list[Finding]) -> tuple[Verdict, str | N
     if blocks:
         return (
             "FAIL",
-            f"The reviewer said PASS, but a BLOCK stands: {some([f.key for f in blocks])}.",
+            f"The reviewer said PASS, but a BLOCK stands: {short_list([f.key for f in blocks])}.",
         )
     return "PASS", None

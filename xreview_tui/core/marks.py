@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from xreview_tui.core.actors import Actor, require_person
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Finding, MarkEntry
 
 MarkKind = Literal["stance", "settled", "transferred"]
@@ -40,28 +40,32 @@ _MISSING = {
 }
 
 
-def marked(
+def apply_mark(
     finding: Finding, mark: str, by: Actor, at: str, note: str | None = None, ref: str | None = None
 ) -> Finding:
     name = mark.strip().lower().replace("-", "_").replace(" ", "_")
     if name not in MARKS:
-        raise Refusal("unknown_mark", f"Unknown mark {mark!r}.", f"Use one of: {', '.join(MARKS)}.")
+        raise XreviewError(
+            "unknown_mark", f"Unknown mark {mark!r}.", f"Use one of: {', '.join(MARKS)}."
+        )
     given = {"note": (note or "").strip() or None, "ref": (ref or "").strip() or None}
     if (needs := MARKS[name].needs) and not given[needs]:
-        raise Refusal(f"{needs}_required", f"The mark {name} needs a {needs}.", _MISSING[needs])
+        raise XreviewError(
+            f"{needs}_required", f"The mark {name} needs a {needs}.", _MISSING[needs]
+        )
     entry = MarkEntry(name, by, at, given["note"], given["ref"])
     return replace(finding, history=(*finding.history, entry), seen=by.kind == "person")
 
 
-def reopened(finding: Finding, by: Actor, at: str, note: str) -> Finding:
+def reopen(finding: Finding, by: Actor, at: str, note: str) -> Finding:
     return replace(finding, history=(*finding.history, MarkEntry(None, by, at, note)))
 
 
-def undone(finding: Finding, by: Actor) -> Finding:
+def undo_mark(finding: Finding, by: Actor) -> Finding:
     """Take back the latest mark. It stays in the history, struck out."""
     live = [index for index, entry in enumerate(finding.history) if not entry.undone]
     if not live or finding.history[live[-1]].by.kind == "reviewer":
-        raise Refusal(
+        raise XreviewError(
             "nothing_to_undo",
             f"{finding.id} has no mark of yours to undo.",
             "Give it another mark instead.",

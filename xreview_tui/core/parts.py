@@ -4,7 +4,7 @@ import re
 
 from msgspec import Struct
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 
 PARTS = ("description", "code", "docs", "docs-vs-code", "decisions", "rules")
 
@@ -13,7 +13,7 @@ _PROSE = r"(?i)\.(md|mdx|rst|adoc)$|(^|/)docs?/.*\.txt$|(^|/)(readme|changelog)$
 _CROSS_CUTTING = ("description", "docs-vs-code", "rules")
 
 
-class Part(Struct, frozen=True):
+class ReviewPart(Struct, frozen=True):
     name: str
     kind: str
     files: tuple[str, ...]
@@ -27,10 +27,10 @@ def kind_of(path: str) -> str:
 
 def plan_parts(
     wanted: tuple[str, ...], sizes: dict[str, int], budget: int, described: bool, has_rules: bool
-) -> list[Part]:
+) -> list[ReviewPart]:
     """`sizes` is the length of each changed file's diff. Every file lands in some part."""
     if unknown := [name for name in wanted if name not in ("auto", *PARTS)]:
-        raise Refusal(
+        raise XreviewError(
             "unknown_part", f"Unknown part {unknown[0]!r}.", f"Use auto, or: {', '.join(PARTS)}."
         )
     files: dict[str, list[str]] = {"code": [], "docs": [], "decisions": []}
@@ -45,10 +45,10 @@ def plan_parts(
     for kind, paths in files.items():
         batches = _batches(paths, sizes, budget)
         for number, batch in enumerate(batches, 1):
-            parts.append(Part(f"{kind}-{number}" if len(batches) > 1 else kind, kind, batch))
+            parts.append(ReviewPart(f"{kind}-{number}" if len(batches) > 1 else kind, kind, batch))
     for kind in _CROSS_CUTTING:
         if kind in wanted or ("auto" in wanted and called_for[kind]):
-            parts.append(Part(kind, kind, tuple(sizes)))
+            parts.append(ReviewPart(kind, kind, tuple(sizes)))
     return parts
 
 

@@ -3,15 +3,15 @@
 import re
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from xreview_tui.core.actors import Actor, Owner
 from xreview_tui.core.answers import Verdict
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 
 Mode = Literal["advisory", "gate"]
 CopyMode = Literal["copy", "hardlink"]
-SubjectKind = Literal["uncommitted", "base", "task", "staged", "commit", "paths", "plan"]
+ScopeKind = Literal["uncommitted", "base", "task", "staged", "commit", "paths", "plan"]
 TurnKind = Literal["start", "recheck", "ask", "debate", "sync"]
 Purpose = Literal["task", "turn", "calibration", "adjudication", "probe"]
 
@@ -65,10 +65,10 @@ class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):
     lenient: bool = False  # accept paths outside the project, and a subject with no diff
 
 
-class Subject(Struct, frozen=True):
+class Scope(Struct, frozen=True):
     """What is under review, with every name resolved."""
 
-    kind: SubjectKind
+    kind: ScopeKind
     base: str | None = None  # the commit that the diff starts from; None is the empty tree
     commit: str | None = None
     paths: tuple[str, ...] = ()  # relative to the project's root
@@ -110,7 +110,7 @@ class Withheld(Struct, frozen=True):
         return f"{self.path} ({self.reason})"
 
 
-class Snapshot(Struct, frozen=True, kw_only=True):
+class SnapshotRecord(Struct, frozen=True, kw_only=True):
     """What a turn's reviewers were given. The hashes name blobs in the ledger."""
 
     content_digest: str
@@ -133,10 +133,10 @@ class CheckResult(Struct, frozen=True):
 
 
 class Member(Struct, frozen=True):
-    """One seat of a turn. A plain review has one; a panel or a split review has several."""
+    """One reviewer's share of a turn. A plain review has one; a panel or a split has several."""
 
     name: str
-    reviewer: str  # the first rung; the receipts say who really answered
+    reviewer: str  # the first candidate; the receipts say who really answered
     part: str | None = None
     files: tuple[str, ...] = ()
 
@@ -150,7 +150,7 @@ class Turn(Struct, frozen=True, kw_only=True):
     text: str | None = None  # the question, or the position in a debate
     finding_id: str | None = None
     timeout_sec: float = 0
-    snapshot: Snapshot
+    snapshot: SnapshotRecord
     members: tuple[Member, ...] = ()
     checks: tuple[CheckResult, ...] = ()
     verdict: Verdict | None = None
@@ -160,7 +160,7 @@ class Turn(Struct, frozen=True, kw_only=True):
     dispute_summary: str | None = None
     not_assessed: tuple[str, ...] = ()
     notices: tuple[str, ...] = ()
-    passed_over: tuple[str, ...] = ()  # rungs of the ladder that were not tried, and why
+    passed_over: tuple[str, ...] = ()  # candidates that were not tried, and why
     cancelled: bool = False
 
 
@@ -180,7 +180,7 @@ class Review(Struct, frozen=True, kw_only=True):
     task_id: int | None = None
     status: Literal["proposed", "open", "closed"] = "open"
     request: Request
-    subject: Subject
+    scope: Scope = field(name="subject")
     authors: tuple[str, ...]
     reviewer: str
     same_family: bool = False
@@ -197,13 +197,13 @@ class Review(Struct, frozen=True, kw_only=True):
     @property
     def gives_rounds(self) -> bool:
         """Only a gate over the whole task counts toward completion."""
-        return self.subject.kind == "task"
+        return self.scope.kind == "task"
 
 
 def check_review_id(review_id: str) -> None:
     well_shaped = re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,79}", review_id)
     if not well_shaped or ".." in review_id or review_id.lower() == "last":
-        raise Refusal(
+        raise XreviewError(
             "bad_review_id",
             f"{review_id[:100]!r} cannot be a review id.",
             "Use 1 to 80 of A-Z a-z 0-9 . _ - starting with a letter or digit, "

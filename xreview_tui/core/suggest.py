@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.settings import SuggestRule, Words
 
 Advice = Literal["review", "skip"]
@@ -126,7 +126,7 @@ def rules_from(settings: Mapping[str, SuggestRule]) -> dict[str, Rule]:
         given = {key: value for key, value in asdict(changes).items() if value is not None}
         rule = rules[name] = replace(rules.get(name, Rule("review", f"the rule {name}")), **given)
         if not (rule.paths or rule.words or rule.lines):
-            raise Refusal(
+            raise XreviewError(
                 "bad_config",
                 f"The rule suggest.{name} can match nothing.",
                 f"Give it paths, words or lines, or name one of: {', '.join(RULES)}.",
@@ -153,7 +153,7 @@ def _path_matcher(name: str, patterns: Words) -> Callable[[str], bool]:
         spec = GitIgnoreSpec.from_lines(pattern.lower() for pattern in patterns)
     except (ValueError, re.error) as error:
         hint = "Write it as in .gitignore."
-        raise Refusal("bad_config", f"suggest.{name}.paths: {error}.", hint) from error
+        raise XreviewError("bad_config", f"suggest.{name}.paths: {error}.", hint) from error
     return lambda path: spec.match_file(path.lower())
 
 

@@ -38,7 +38,7 @@ class Dialect(ABC):
     def answer(self, answer: Json) -> None: ...
 
 
-class Claude(Dialect):
+class ClaudeDialect(Dialect):
     def _message(self, role: str, **block: object) -> None:
         _emit(type=role, message={"model": MODEL, "content": [block]})
 
@@ -82,7 +82,7 @@ class Claude(Dialect):
         )
 
 
-class Codex(Dialect):
+class CodexDialect(Dialect):
     _item: Json
 
     def begin(self) -> None:

@@ -56,7 +56,7 @@ def _claim(defect: Defect, root: Path, status: str, name: str | None, says: str)
 
 def _answer(message: str, claims: list[Json]) -> Json:
     blocking = [c for c in claims if c["severity"] == "BLOCK" and c["status"] in ("new", "stands")]
-    titles = "; ".join(claim["title"] for claim in blocking)
+    titles = "; ".join(reported["title"] for reported in blocking)
     return {
         "message": f"{message}\n\n{_LABEL}",
         "verdict": "FAIL" if blocking else "PASS",
@@ -69,9 +69,9 @@ def _answer(message: str, claims: list[Json]) -> Json:
 def _debate(disputed: Earlier, root: Path) -> Json:
     if (defect := defect_titled(disputed.title)) is None:
         says = "A script cannot weigh a finding that it did not raise."
-        claim = {"id": disputed.id, "status": "stands", "severity": disputed.severity}
+        reported = {"id": disputed.id, "status": "stands", "severity": disputed.severity}
         nowhere = dict.fromkeys(("file", "line", "quote", "suggestion"))
-        return _answer(says, [claim | nowhere | {"title": disputed.title, "explanation": says}])
+        return _answer(says, [reported | nowhere | {"title": disputed.title, "explanation": says}])
     if not defect.is_in(root):
         status, says = "fixed", f"{defect.file} no longer does this."
     elif place := defect.excused_at(root):
@@ -97,7 +97,7 @@ def _review(prompt: str, root: Path) -> Json:
         in_view = defect.file in files and (defect.seen_by_gate or not is_gate)
         if present and in_view and all(entry.mark == "resolved" for entry in known):
             claims.append(_claim(defect, root, "new", None, defect.explanation))
-    tally = Counter(claim["status"] for claim in claims)
+    tally = Counter(reported["status"] for reported in claims)
     summary = ", ".join(f"{count} {status}" for status, count in tally.items()) or "none"
     return _answer(f"I read {', '.join(files) or 'the change'}. Findings: {summary}.", claims)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from xreview_tui.config.roots import SANDBOXES
 from xreview_tui.demo.defects import read
-from xreview_tui.demo.dialects import MODEL, Claude, Codex, Dialect
+from xreview_tui.demo.dialects import MODEL, ClaudeDialect, CodexDialect, Dialect
 from xreview_tui.demo.judge import files_under_review, judge
 from xreview_tui.demo.layout import GATE, ORPHAN, PAGING, PLAN, Layout
 
@@ -111,7 +111,7 @@ def main(folder: str, *words: str) -> int:
         print("The scripted reviewer works only in `xreview demo`.", file=sys.stderr)
         return 2
     prompt, resumed = sys.stdin.read(), _after(argv, "--resume", "resume")
-    cli = (Codex if "exec" in argv else Claude)(resumed or f"scripted-{os.getpid()}")
+    cli = (CodexDialect if "exec" in argv else ClaudeDialect)(resumed or f"scripted-{os.getpid()}")
     is_first = not resumed and not re.search(r"(?m)^BEGIN transcript ", prompt)
     scene = _SCENES.get(root.parent.name, []) if is_first else []
     files = files_under_review(prompt, root) or ["README.md"]

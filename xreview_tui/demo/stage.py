@@ -18,7 +18,7 @@ import tomli_w
 from xreview_tui.config.files import write_atomically
 from xreview_tui.config.home import config_dir
 from xreview_tui.config.load import user_table
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.reviews import Brief, Request
 from xreview_tui.demo.dialects import MODEL
 from xreview_tui.demo.layout import GATE, ORPHAN, PAGING, PLAN, Layout
@@ -106,7 +106,7 @@ def _git(root: Path, *words: str) -> None:
     try:
         subprocess.run(["git", *identity, *words], cwd=root, check=True, capture_output=True)
     except FileNotFoundError as error:
-        raise Refusal("no_git", "The demo needs git.", "Install it.") from error
+        raise XreviewError("no_git", "The demo needs git.", "Install it.") from error
     except subprocess.CalledProcessError as error:
         cause = error.stderr.decode(errors="replace").strip()
         raise _failed(f"git {words[0]} said: {cause}") from error
@@ -130,8 +130,10 @@ def _write_project(root: Path) -> None:
     write("change")
 
 
-def _failed(cause: str) -> Refusal:
-    return Refusal("demo_failed", f"The demo could not be set up: {cause}", "Please report it.")
+def _failed(cause: str) -> XreviewError:
+    return XreviewError(
+        "demo_failed", f"The demo could not be set up: {cause}", "Please report it."
+    )
 
 
 def _until(condition: Callable[[], object], what: str) -> None:

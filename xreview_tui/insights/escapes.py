@@ -6,9 +6,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from xreview_tui.core.actors import Actor, require_person
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.redaction import redact
-from xreview_tui.insights.runs import EVERYTHING, Scope
+from xreview_tui.insights.runs import EVERYTHING, ReviewFilter
 from xreview_tui.ledger.store import decode, encode
 from xreview_tui.runtime import clock
 from xreview_tui.workflow.context import Context
@@ -41,7 +41,7 @@ def parse_class(text: str) -> str:
     name = "_".join(word for word in re.split(r"[\s_-]+", text.strip().lower()) if word != "a")
     matches = [known for known in CLASSES if name and f"_{name}_" in f"_{known}_"]
     if len(matches) != 1:
-        raise Refusal(
+        raise XreviewError(
             "unknown_class", f"Unknown class {text[:60]!r}.", f"Use one of: {', '.join(CLASSES)}."
         )
     return matches[0]
@@ -58,7 +58,7 @@ def record_escape(
     defect_class = parse_class(defect_class)
     missed = None if review is None else get_review(ctx, review)
     if missed and not any(turn.verdict for turn in ctx.ledger.turns(missed.uid)):
-        raise Refusal(
+        raise XreviewError(
             "not_answered",
             f"{missed.review_id} never gave a verdict, so nothing got past it.",
             "Name another review, or none.",
@@ -77,7 +77,7 @@ def record_escape(
     return replace(escape, id=rows[0][0])
 
 
-def escapes(ctx: Context, scope: Scope = EVERYTHING) -> list[Escape]:
+def escapes(ctx: Context, scope: ReviewFilter = EVERYTHING) -> list[Escape]:
     """Oldest first. One that names a review belongs to that review's day."""
     if not ctx.ledger.path.exists():
         return []
@@ -92,9 +92,11 @@ def escapes(ctx: Context, scope: Scope = EVERYTHING) -> list[Escape]:
 def withdraw_escape(ctx: Context, number: int) -> Escape:
     """For one that was recorded by mistake."""
     ctx.require_unconfined()
-    found = next((escape for escape in escapes(ctx, Scope(here=True)) if escape.id == number), None)
+    found = next(
+        (escape for escape in escapes(ctx, ReviewFilter(here=True)) if escape.id == number), None
+    )
     if found is None:
-        raise Refusal(
+        raise XreviewError(
             "unknown_escape", f"This project has no escape {number}.", "See `xreview escaped`."
         )
     if found.by.kind == "person":

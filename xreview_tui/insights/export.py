@@ -11,13 +11,19 @@ from pathlib import Path
 import msgspec
 
 from xreview_tui.config.files import write_atomically
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import SEVERITIES, Finding
 from xreview_tui.core.receipts import Attempt, Usage
 from xreview_tui.core.redaction import redact
 from xreview_tui.insights.escapes import escapes
 from xreview_tui.insights.labels import label_history
-from xreview_tui.insights.runs import EVERYTHING, Logged, Run, Scope, logged_reviews
+from xreview_tui.insights.runs import (
+    EVERYTHING,
+    LoggedReview,
+    LoggedRun,
+    ReviewFilter,
+    logged_reviews,
+)
 from xreview_tui.ledger.store import decode
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.content import register_output
@@ -58,7 +64,9 @@ class RunRecord(msgspec.Struct, frozen=True, kw_only=True, tag_field="record", t
     correctness: str = "UNKNOWN"  # nobody knows what a live review should have found
 
 
-class Judgement(msgspec.Struct, frozen=True, kw_only=True, tag_field="record", tag="judgement"):
+class JudgementRecord(
+    msgspec.Struct, frozen=True, kw_only=True, tag_field="record", tag="judgement"
+):
     project: str
     review: int | None
     at: str
@@ -72,9 +80,12 @@ class Judgement(msgspec.Struct, frozen=True, kw_only=True, tag_field="record", t
     undone: bool = False
 
 
-Record = RunRecord | Judgement
+Record = RunRecord | JudgementRecord
 
-_COLUMNS = ["record", *dict.fromkeys((*RunRecord.__struct_fields__, *Judgement.__struct_fields__))]
+_COLUMNS = [
+    "record",
+    *dict.fromkeys((*RunRecord.__struct_fields__, *JudgementRecord.__struct_fields__)),
+]
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9][\w .,:()\[\]+-]{0,99}")
 
 
@@ -85,7 +96,7 @@ def _name(text: str | None) -> str | None:
     return f"sha256:{sha256(text.encode()).hexdigest()[:12]}"
 
 
-def _run_record(review: Logged, run: Run, attempt: Attempt) -> RunRecord:
+def _run_record(review: LoggedReview, run: LoggedRun, attempt: Attempt) -> RunRecord:
     started, ended = attempt.started, attempt.ended
     answer = ended.answer if ended and run.exclusion is None else None
     raised = Counter(c.severity for c in (answer.findings if answer else ()) if c.status == "new")
@@ -122,7 +133,9 @@ def _run_record(review: Logged, run: Run, attempt: Attempt) -> RunRecord:
     )
 
 
-def _judgements(ctx: Context, reviews: dict[int, Logged], scope: Scope) -> Iterator[Judgement]:
+def _judgements(
+    ctx: Context, reviews: dict[int, LoggedReview], scope: ReviewFilter
+) -> Iterator[JudgementRecord]:
     findings: dict[int, dict[str, Finding]] = defaultdict(dict)
     for uid, body in ctx.ledger.rows("SELECT review_uid, body FROM findings ORDER BY serial"):
         if uid in reviews:
@@ -131,9 +144,9 @@ def _judgements(ctx: Context, reviews: dict[int, Logged], scope: Scope) -> Itera
 
     def about(
         uid: int, name: str, kind: str, at: str, value: str, source: str, judge: str
-    ) -> Judgement:
+    ) -> JudgementRecord:
         finding = findings[uid][name]
-        return Judgement(
+        return JudgementRecord(
             project=reviews[uid].project_id,
             review=uid,
             at=at,
@@ -155,7 +168,7 @@ def _judgements(ctx: Context, reviews: dict[int, Logged], scope: Scope) -> Itera
         if x.review_uid in reviews:
             yield about(x.review_uid, x.finding_id, "label", x.at, x.label, x.source, x.labeller)
     for escape in escapes(ctx, scope):
-        yield Judgement(
+        yield JudgementRecord(
             project=escape.project_id,
             review=escape.review_uid,
             at=escape.at,
@@ -166,7 +179,7 @@ def _judgements(ctx: Context, reviews: dict[int, Logged], scope: Scope) -> Itera
         )
 
 
-def records(ctx: Context, scope: Scope = EVERYTHING) -> list[Record]:
+def records(ctx: Context, scope: ReviewFilter = EVERYTHING) -> list[Record]:
     """Runs, then judgements, each oldest first."""
     if not ctx.ledger.path.exists():
         return []
@@ -188,7 +201,7 @@ def _cell(value: object) -> object:
     return str(value).lower() if isinstance(value, bool) else value
 
 
-def rendered(found: list[Record], format_name: str) -> bytes:
+def render(found: list[Record], format_name: str) -> bytes:
     if format_name == "jsonl":
         return msgspec.json.Encoder().encode_lines(found)
     text = io.StringIO()
@@ -201,7 +214,7 @@ def rendered(found: list[Record], format_name: str) -> bytes:
 
 def write(ctx: Context, found: list[Record], format_name: str, path: Path) -> None:
     if not path.parent.is_dir() or (path.exists() and not path.is_file()):
-        raise Refusal("bad_output", f"{path} cannot be written as a file.", "Check the path.")
-    data = rendered(found, format_name)
+        raise XreviewError("bad_output", f"{path} cannot be written as a file.", "Check the path.")
+    data = render(found, format_name)
     register_output(ctx, path, data)
     write_atomically(path.resolve(), data)

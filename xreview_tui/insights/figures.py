@@ -5,7 +5,7 @@ from msgspec import Struct
 from xreview_tui.insights.fences import Evidence, Fence
 from xreview_tui.insights.labels import Source
 from xreview_tui.insights.rates import Rate
-from xreview_tui.insights.runs import Scope
+from xreview_tui.insights.runs import ReviewFilter
 
 
 class Amount(Struct, frozen=True):
@@ -79,10 +79,10 @@ class Group(Struct, frozen=True, kw_only=True):
     quality: list[Quality]
 
 
-class Report(Struct, frozen=True, kw_only=True):
+class InsightsReport(Struct, frozen=True, kw_only=True):
     by: tuple[str, ...]
     period: str
-    scope: Scope
+    scope: ReviewFilter
     empty: bool  # then the first note says how to fill it
     totals: Totals  # without scripted reviewers
     groups: list[Group]

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 from msgspec import Struct
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.insights.rates import Rate, rate
 from xreview_tui.runtime import clock
 from xreview_tui.workflow.context import Context
@@ -53,7 +53,9 @@ def parse_label(word: str) -> Value:
     for value in VALUES:
         if name in (value, value[0], value.replace("_", "")):
             return value
-    raise Refusal("unknown_label", f"Unknown label {word[:40]!r}.", f"Use {', '.join(VALUES)}.")
+    raise XreviewError(
+        "unknown_label", f"Unknown label {word[:40]!r}.", f"Use {', '.join(VALUES)}."
+    )
 
 
 def save_label(

@@ -5,21 +5,21 @@ from collections.abc import Sequence
 from datetime import date
 from functools import cache
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import SEVERITIES
 from xreview_tui.core.marks import TRANSFERS
 from xreview_tui.core.text import counted
 from xreview_tui.insights.escapes import Escape, escapes
 from xreview_tui.insights.fences import Evidence, Fence, evidence_by_arm, fences_text
-from xreview_tui.insights.figures import Group, Labelled, Quality, Report, Totals, amount
+from xreview_tui.insights.figures import Group, InsightsReport, Labelled, Quality, Totals, amount
 from xreview_tui.insights.labels import Label, current_labels, tallies
 from xreview_tui.insights.rates import rate
 from xreview_tui.insights.runs import (
     EVERYTHING,
     LIVE,
-    Logged,
-    Run,
-    Scope,
+    LoggedReview,
+    LoggedRun,
+    ReviewFilter,
     logged_reviews,
     project_names,
     without_cycle_search,
@@ -77,7 +77,7 @@ class _Findings:
         for label in current_labels(ctx):
             self.labels[label.review_uid].append(label)
 
-    def of(self, reviews: list[Logged]) -> Counter[str]:
+    def of(self, reviews: list[LoggedReview]) -> Counter[str]:
         rows = [self._raised[r.uid] for r in reviews if r.fences and r.uid in self._raised]
         sums = Counter(dict(zip(_COUNTS, map(sum, zip(*rows, strict=True)), strict=False)))
         sums.update(reviews=len(rows), all=sum(sums[level] for level in SEVERITIES))
@@ -86,8 +86,8 @@ class _Findings:
 
 class _Bucket:
     def __init__(self) -> None:
-        self.reviews: list[Logged] = []
-        self.runs: list[Run] = []
+        self.reviews: list[LoggedReview] = []
+        self.runs: list[LoggedRun] = []
         self.escapes: list[Escape] = []
 
 
@@ -96,8 +96,8 @@ def report(
     ctx: Context,
     by: Sequence[str] = ("direction",),
     period: str = "week",
-    scope: Scope = EVERYTHING,
-) -> Report:
+    scope: ReviewFilter = EVERYTHING,
+) -> InsightsReport:
     by = tuple(dict.fromkeys(_one_of(name, DIMENSIONS) for name in by))
     period = _one_of(period, PERIODS)
     logged = logged_reviews(ctx, scope)
@@ -111,7 +111,7 @@ def report(
     real.escapes = [escape for escape in escaped if escape.review_uid not in scripted]
     groups = _groups(buckets, by, findings)
     left_out = Counter(str(review.purpose) for review in logged if review.purpose not in LIVE)
-    return Report(
+    return InsightsReport(
         by=by,
         period=period,
         scope=scope,
@@ -126,7 +126,9 @@ def report(
 def _one_of(word: str, known: tuple[str, ...]) -> str:
     if (name := word.strip().lower()) in known:
         return name
-    raise Refusal("bad_arguments", f"Cannot group by {word[:40]!r}.", f"Use {', '.join(known)}.")
+    raise XreviewError(
+        "bad_arguments", f"Cannot group by {word[:40]!r}.", f"Use {', '.join(known)}."
+    )
 
 
 @cache
@@ -138,13 +140,13 @@ def _period(day: str, period: str) -> str:
 
 
 def _buckets(
-    reviews: list[Logged],
+    reviews: list[LoggedReview],
     escaped: list[Escape],
     by: tuple[str, ...],
     period: str,
     projects: dict[str, str],
 ) -> dict[_Key, _Bucket]:
-    def key(review: Logged, reviewer: str) -> _Key:
+    def key(review: LoggedReview, reviewer: str) -> _Key:
         values = {
             "direction": f"{'+'.join(sorted(review.authors))} → {reviewer}",
             "subject": review.subject,
@@ -160,7 +162,7 @@ def _buckets(
         bucket = bucket_of[review.uid] = buckets[key(review, review.reviewer)]
         bucket.reviews.append(review)
         for run in review.runs:
-            # A rung that failed is not held against the reviewer that took over.
+            # A candidate that failed is not held against the reviewer that took over.
             own = run.started.reviewer in review.reviewer.split("+")
             (bucket if own else buckets[key(review, run.started.reviewer)]).runs.append(run)
     for escape in escaped:
@@ -170,7 +172,7 @@ def _buckets(
 
 
 def _groups(buckets: dict[_Key, _Bucket], by: tuple[str, ...], findings: _Findings) -> list[Group]:
-    arms: dict[_Key, dict[_Arm, list[Logged]]] = {key: defaultdict(list) for key in buckets}
+    arms: dict[_Key, dict[_Arm, list[LoggedReview]]] = {key: defaultdict(list) for key in buckets}
     for key, bucket in buckets.items():
         for review in bucket.reviews:
             if review.fences:
@@ -197,7 +199,7 @@ def _groups(buckets: dict[_Key, _Bucket], by: tuple[str, ...], findings: _Findin
     ]
 
 
-def _case(review: Logged) -> tuple[str, str]:
+def _case(review: LoggedReview) -> tuple[str, str]:
     """Two reviews are matched if they began with the same content and the same prompt."""
     first = review.runs[0].started
     return first.content_digest, first.prompt_sha256
@@ -227,7 +229,7 @@ def _totals(bucket: _Bucket, findings: _Findings) -> Totals:
     )
 
 
-def _quality(reviews: list[Logged], findings: _Findings, evidence: Evidence) -> Quality:
+def _quality(reviews: list[LoggedReview], findings: _Findings, evidence: Evidence) -> Quality:
     first, counts = reviews[0], findings.of(reviews)
     total = counts["all"]
     remarks = ["turn reviews"] * (first.purpose == "turn") + ["same family"] * first.same_family
@@ -256,7 +258,9 @@ def _labelled(labels: list[Label]) -> list[Labelled]:
     ]
 
 
-def _notes(groups: list[Group], scope: Scope, scripted: int, left_out: Counter[str]) -> list[str]:
+def _notes(
+    groups: list[Group], scope: ReviewFilter, scripted: int, left_out: Counter[str]
+) -> list[str]:
     notes = [] if groups else [HOW_TO_FILL if scope == EVERYTHING else _NONE_IN_SCOPE]
     qualities = [quality for group in groups for quality in group.quality]
     if qualities:

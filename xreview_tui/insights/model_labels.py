@@ -7,13 +7,13 @@ from collections.abc import Callable
 from msgspec import Struct
 from msgspec.structs import replace
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.families import SCRIPTED, author_pools
 from xreview_tui.core.family_rule import Reviewer
 from xreview_tui.core.reviews import Request
 from xreview_tui.insights.labels import MEANINGS, VALUES, Source, Value, current_labels, save_label
 from xreview_tui.insights.packets import Candidate, Packet, candidates, packet_of
-from xreview_tui.insights.runs import EVERYTHING, Logged, Scope, project_names, run_of
+from xreview_tui.insights.runs import EVERYTHING, LoggedReview, ReviewFilter, project_names, run_of
 from xreview_tui.insights.side_projects import close_leftovers, side_project
 from xreview_tui.reviewers.profiles import resolve
 from xreview_tui.runtime.caller import Caller
@@ -41,7 +41,7 @@ _INSTRUCTIONS = "\n".join(
 )
 
 
-class Sitting(Struct, frozen=True, kw_only=True):
+class LabelPlan(Struct, frozen=True, kw_only=True):
     """What labelling would send. Planning it spends nothing."""
 
     reviewer: str
@@ -54,7 +54,7 @@ class Sitting(Struct, frozen=True, kw_only=True):
         return sum(map(len, self.batches))
 
 
-class Outcome(Struct, frozen=True, kw_only=True):
+class LabelOutcome(Struct, frozen=True, kw_only=True):
     reviewer: str
     source: Source
     labels: dict[str, int]
@@ -63,22 +63,24 @@ class Outcome(Struct, frozen=True, kw_only=True):
     failure: Failure | None
 
 
-def _barred(review: Logged) -> frozenset[str] | None:
+def _barred(review: LoggedReview) -> frozenset[str] | None:
     """None where a reviewer's family is unknown, so that nobody can be shown to be a third."""
     answering = [run.families for run in review.runs if run.exclusion is None]
     return frozenset(review.authors).union(*answering) - {SCRIPTED} if all(answering) else None
 
 
-def _is_third(reviewer: Reviewer, review: Logged, barred: frozenset[str]) -> bool:
+def _is_third(reviewer: Reviewer, review: LoggedReview, barred: frozenset[str]) -> bool:
     if reviewer.family == SCRIPTED:
         return review.scripted
     return reviewer.family not in barred and reviewer.pool not in author_pools(list(barred))
 
 
-def plan(ctx: Context, name: str, scope: Scope = EVERYTHING, limit: int | None = None) -> Sitting:
+def plan(
+    ctx: Context, name: str, scope: ReviewFilter = EVERYTHING, limit: int | None = None
+) -> LabelPlan:
     reviewer = resolve(name, ctx.settings)
     if reviewer.family is None:
-        raise Refusal(
+        raise XreviewError(
             "unknown_family",
             f"The family of {reviewer.name}'s model is unknown, so it cannot be a third one.",
             f"State it: xreview config set profiles.{reviewer.name}.family FAMILY",
@@ -96,7 +98,7 @@ def plan(ctx: Context, name: str, scope: Scope = EVERYTHING, limit: int | None =
         if _is_third(reviewer, candidate.review, barred)
     ]
     if waiting and not fit and not done:
-        raise Refusal(
+        raise XreviewError(
             "same_family",
             f"{reviewer.name} is not of a third family for any packet.",
             "Name a reviewer of a family that neither wrote nor reviewed the work.",
@@ -105,7 +107,7 @@ def plan(ctx: Context, name: str, scope: Scope = EVERYTHING, limit: int | None =
     for barred, candidate in fit[:limit]:
         groups[barred].append(candidate)
     names = project_names(ctx)
-    return Sitting(
+    return LabelPlan(
         reviewer=reviewer.name,
         batches=[g[n : n + _PER_RUN] for g in groups.values() for n in range(0, len(g), _PER_RUN)],
         projects=sorted({names[candidate.review.project_id] for _, candidate in fit[:limit]}),
@@ -118,8 +120,8 @@ def _source(scripted: bool) -> Source:
 
 
 def run(
-    ctx: Context, sitting: Sitting, on_progress: Callable[[int, int], None] | None = None
-) -> Outcome:
+    ctx: Context, label_plan: LabelPlan, on_progress: Callable[[int, int], None] | None = None
+) -> LabelOutcome:
     """Stops at the first run that fails. Labels are saved run by run, so a rerun goes on."""
     ctx.require_unconfined()
     # Whoever asks for the labels did not write the packets, so their family is not barred.
@@ -128,10 +130,10 @@ def run(
     given, failure, source = Counter[str](), None, _source(False)
     with exclusively(ctx.home / "run" / "adjudication.lock"):
         close_leftovers(side)
-        for number, batch in enumerate(sitting.batches):
+        for number, batch in enumerate(label_plan.batches):
             if on_progress:
-                on_progress(number, len(sitting.batches))
-            view = _judged(side, sitting.reviewer, batch)
+                on_progress(number, len(label_plan.batches))
+            view = _judged(side, label_plan.reviewer, batch)
             if failure := view.failure:
                 break
             attempts = side.ledger.attempts(get_review(side, view.review_id).uid)
@@ -140,14 +142,14 @@ def run(
             with ctx.ledger.writing():
                 for candidate in batch:
                     if found := labels.get(candidate.packet_id):
-                        save_label(ctx, candidate.serial, sitting.reviewer, source, *found)
+                        save_label(ctx, candidate.serial, label_plan.reviewer, source, *found)
                         given[found[0]] += 1
-    return Outcome(
-        reviewer=sitting.reviewer,
+    return LabelOutcome(
+        reviewer=label_plan.reviewer,
         source=source,
         labels=dict(given),
-        unlabelled=sitting.packets - given.total(),
-        not_third_family=sitting.not_third_family,
+        unlabelled=label_plan.packets - given.total(),
+        not_third_family=label_plan.not_third_family,
         failure=failure,
     )
 
@@ -157,7 +159,7 @@ def _judged(side: Context, reviewer: str, batch: list[Candidate]) -> ReviewView:
         purpose="adjudication",
         instructions=_INSTRUCTIONS,
         paths=("packets",),
-        # The engine's own guard then holds the model that really answers to the same rule.
+        # The engine's own family rule then holds the model that really answers too.
         authors=tuple(sorted(_barred(batch[0].review) or ())),
         reviewers=(reviewer,),
         copy_mode="copy",

@@ -6,7 +6,7 @@ from hashlib import blake2s
 from msgspec import Struct
 
 from xreview_tui.core.actors import require_person
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Finding
 from xreview_tui.core.grounding import anchor_text
 from xreview_tui.core.redaction import redact
@@ -23,7 +23,7 @@ from xreview_tui.insights.labels import (
     save_label,
     tallies,
 )
-from xreview_tui.insights.runs import EVERYTHING, Logged, Scope, answered_reviews
+from xreview_tui.insights.runs import EVERYTHING, LoggedReview, ReviewFilter, answered_reviews
 from xreview_tui.insights.study.store import first_uid
 from xreview_tui.ledger.store import decode
 from xreview_tui.workflow.context import Context
@@ -57,7 +57,7 @@ class Candidate(Struct, frozen=True, gc=False):
 
     packet_id: str
     serial: int
-    review: Logged
+    review: LoggedReview
 
 
 class Labeller(Struct, frozen=True):
@@ -66,7 +66,7 @@ class Labeller(Struct, frozen=True):
     labels: dict[str, int]
 
 
-class Summary(Struct, frozen=True, kw_only=True):
+class LabelSummary(Struct, frozen=True, kw_only=True):
     packets: int
     waiting: int  # for the operator
     labellers: list[Labeller]
@@ -87,7 +87,7 @@ def _salt(ctx: Context) -> bytes:
     return salt
 
 
-def candidates(ctx: Context, scope: Scope = EVERYTHING) -> list[Candidate]:
+def candidates(ctx: Context, scope: ReviewFilter = EVERYTHING) -> list[Candidate]:
     """In one shuffled order for all labellers, so that they overlap. A study's come first."""
     reviews = {review.uid: review for review in answered_reviews(ctx, scope)}
     if not reviews:
@@ -130,7 +130,7 @@ def packet_of(ctx: Context, candidate: Candidate) -> Packet:
     )
 
 
-def _diff_around(ctx: Context, review: Logged, finding: Finding) -> str:
+def _diff_around(ctx: Context, review: LoggedReview, finding: Finding) -> str:
     snapshots = [turn.snapshot for turn in ctx.ledger.turns(review.uid)]
     seen_in = next((s for s in snapshots if s.content_digest == finding.content_digest), None)
     sections = stored_diff(ctx, seen_in or snapshots[0])
@@ -141,10 +141,10 @@ def _diff_around(ctx: Context, review: Logged, finding: Finding) -> str:
     return "\n".join(clip(line, 200) for line in lines[start : start + 2 * _DIFF_LINES + 1])
 
 
-class Desk:
+class LabelSession:
     """The operator's sitting: reads the ledger once, then serves packets and takes labels."""
 
-    def __init__(self, ctx: Context, scope: Scope = EVERYTHING) -> None:
+    def __init__(self, ctx: Context, scope: ReviewFilter = EVERYTHING) -> None:
         self._ctx = ctx
         self._candidates = {c.packet_id: c for c in candidates(ctx, scope)}
         done = {x.finding_serial for x in current_labels(ctx) if x.source == "person"}
@@ -158,7 +158,7 @@ class Desk:
     def _candidate(self, packet_id: str) -> Candidate:
         if found := self._candidates.get(packet_id.strip().lower()):
             return found
-        raise Refusal(
+        raise XreviewError(
             "unknown_packet",
             f"Unknown packet {packet_id[:40]!r}.",
             "See `xreview adjudicate --list`.",
@@ -176,10 +176,10 @@ class Desk:
         self._waiting.pop(candidate.packet_id, None)
         return value
 
-    def summary(self) -> Summary:
+    def summary(self) -> LabelSummary:
         serials = {candidate.serial for candidate in self._candidates.values()}
         labels = [label for label in current_labels(self._ctx) if label.finding_serial in serials]
-        return Summary(
+        return LabelSummary(
             packets=len(serials),
             waiting=len(self._waiting),
             labellers=[Labeller(*who, dict(tally)) for who, tally in tallies(labels).items()],

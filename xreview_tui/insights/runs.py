@@ -12,7 +12,7 @@ from hashlib import sha256
 import msgspec
 from msgspec import Struct
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.families import SCRIPTED, family_of_model
 from xreview_tui.core.receipts import Attempt, Ended, Started, discrepancies
 from xreview_tui.core.reviews import Purpose
@@ -25,7 +25,7 @@ from xreview_tui.workflow.context import Context
 LIVE: tuple[Purpose, ...] = ("task", "turn")  # reviews of the user's own work
 
 
-class Scope(Struct, frozen=True, kw_only=True):
+class ReviewFilter(Struct, frozen=True, kw_only=True):
     """Which reviews to look at. Days are UTC, as YYYY-MM-DD, and both ends are included."""
 
     here: bool = False  # only the present project
@@ -35,9 +35,11 @@ class Scope(Struct, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         for day in (self.since, self.until):
             if day is not None and not _is_day(day):
-                raise Refusal("bad_arguments", f"{day[:40]!r} is not a date.", "Use YYYY-MM-DD.")
+                raise XreviewError(
+                    "bad_arguments", f"{day[:40]!r} is not a date.", "Use YYYY-MM-DD."
+                )
         if self.since and self.until and self.since > self.until:
-            raise Refusal("bad_arguments", "--since is after --until.", "Swap them.")
+            raise XreviewError("bad_arguments", "--since is after --until.", "Swap them.")
 
     def covers(self, ctx: Context, project_id: str, at: str) -> bool:
         in_time = (self.since or "") <= at[:10] <= (self.until or "9")
@@ -52,10 +54,10 @@ def _is_day(text: str) -> bool:
     return bool(re.fullmatch(r"\d{4}-\d\d-\d\d", text))
 
 
-EVERYTHING = Scope()
+EVERYTHING = ReviewFilter()
 
 
-class Run(Struct, gc=False):
+class LoggedRun(Struct, gc=False):
     """One attempt."""
 
     started: Started
@@ -65,7 +67,7 @@ class Run(Struct, gc=False):
     families: frozenset[str]  # of the profile, and of each model that answered
 
 
-class Logged(Struct, kw_only=True, gc=False):
+class LoggedReview(Struct, kw_only=True, gc=False):
     """One review."""
 
     uid: int
@@ -77,7 +79,7 @@ class Logged(Struct, kw_only=True, gc=False):
     reviewer: str
     created_at: str
     rounds: int
-    runs: list[Run]
+    runs: list[LoggedRun]
     # Several for a panel, or for a review that went on across a change. None for an exclusion:
     # it has no verdict, or one that its receipts do not support.
     fences: tuple[Fence, ...]
@@ -128,7 +130,7 @@ def without_cycle_search() -> Iterator[None]:
 
 
 @without_cycle_search()
-def logged_reviews(ctx: Context, scope: Scope = EVERYTHING) -> list[Logged]:
+def logged_reviews(ctx: Context, scope: ReviewFilter = EVERYTHING) -> list[LoggedReview]:
     """Of every purpose, oldest first. A review that is only proposed has not happened."""
     if not ctx.ledger.path.exists():
         return []
@@ -184,7 +186,7 @@ def _attempts(ledger: Ledger) -> dict[int, list[Attempt]]:
     return attempts
 
 
-def run_of(attempt: Attempt) -> Run:
+def run_of(attempt: Attempt) -> LoggedRun:
     started, ended = attempt.started, attempt.ended
     exclusion: str | None = ended.outcome if ended else "unfinished"
     if discrepancies(attempt):
@@ -192,7 +194,7 @@ def run_of(attempt: Attempt) -> Run:
     if exclusion == "completed":
         exclusion = None
     families = _families(started.family, ended.models_reported if ended else ())
-    return Run(started, ended, exclusion, fence_of(attempt), families)
+    return LoggedRun(started, ended, exclusion, fence_of(attempt), families)
 
 
 @cache
@@ -200,7 +202,7 @@ def _families(stated: str | None, models: tuple[str, ...]) -> frozenset[str]:
     return frozenset(filter(None, (stated, *map(family_of_model, models))))
 
 
-def _logged(uid: int, review: _Review, rounds: int, runs: list[Run]) -> Logged:
+def _logged(uid: int, review: _Review, rounds: int, runs: list[LoggedRun]) -> LoggedReview:
     answering: set[Fence] = set()
     sound, scripted, same_family = rounds > 0, False, False
     for run in runs:
@@ -211,7 +213,7 @@ def _logged(uid: int, review: _Review, rounds: int, runs: list[Run]) -> Logged:
             same_family |= run.started.same_family
     fences, reviewers = _in_order(frozenset(answering))
     subject = "plan" if review.subject.kind == "plan" else "change"
-    return Logged(
+    return LoggedReview(
         uid=uid,
         project_id=review.project_id,
         purpose=review.request.purpose,
@@ -233,7 +235,7 @@ def _in_order(answering: frozenset[Fence]) -> tuple[tuple[Fence, ...], str]:
     return tuple(sorted(answering, key=str)), "+".join(sorted({c.reviewer for c in answering}))
 
 
-def answered_reviews(ctx: Context, scope: Scope = EVERYTHING) -> list[Logged]:
+def answered_reviews(ctx: Context, scope: ReviewFilter = EVERYTHING) -> list[LoggedReview]:
     """The reviews of the user's own work whose findings count."""
     return [r for r in logged_reviews(ctx, scope) if r.fences and r.purpose in LIVE]
 

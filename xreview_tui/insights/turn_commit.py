@@ -11,7 +11,7 @@ from hashlib import sha256
 from msgspec import Struct
 
 from xreview_tui.core.redaction import redact, secret_values
-from xreview_tui.core.text import clip, some
+from xreview_tui.core.text import clip, short_list
 from xreview_tui.insights.turns import TURN_FILE, AgentTurn
 from xreview_tui.snapshot.git import FILE, SUBMODULE, Git
 from xreview_tui.snapshot.repository import write_empty_repository
@@ -110,7 +110,7 @@ def _account(turn: AgentTurn, selection: Selection, since: str) -> str:
         f"The rest of the diff, if there is any, is what changed since {since}."
         if since
         else "The project has no history, so what this turn changed is unknown.",
-        *([f"Changed, but withheld from you: {some(hidden)}."] if hidden else []),
+        *([f"Changed, but withheld from you: {short_list(hidden)}."] if hidden else []),
     ]
     secrets = secret_values(dict(os.environ))
     request, answer = (

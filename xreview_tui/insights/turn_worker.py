@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.reviews import Request
 from xreview_tui.insights.side_projects import close_leftovers, count_toward
 from xreview_tui.insights.study.collection import collect
@@ -44,7 +44,7 @@ def main() -> None:
     try:
         name = begin(ctx, side, turn)
     except Exception as error:
-        note_start_failure(ctx, str(error) if isinstance(error, Refusal) else repr(error))
+        note_start_failure(ctx, str(error) if isinstance(error, XreviewError) else repr(error))
         raise
     if name is None:
         return

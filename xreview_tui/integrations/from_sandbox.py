@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import gettempdir
 
 from xreview_tui.config.roots import find_root
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.integrations.codex_marker import MARKER, is_really_offline
 from xreview_tui.integrations.install import codex_rule
 from xreview_tui.workflow.tasks.checks import SHELL
@@ -43,8 +43,8 @@ _NAME = re.compile(r"\w[\w.,:/@\[\]-]*")
 _ASK = "Run plain `xreview` with escalated permissions instead, so that the user can approve it."
 
 
-def _refused(cause: str, hint: str = _ASK) -> Refusal:
-    return Refusal("not_from_sandbox", cause, hint)
+def _refused(cause: str, hint: str = _ASK) -> XreviewError:
+    return XreviewError("not_from_sandbox", cause, hint)
 
 
 def _session_root() -> Path:
@@ -71,7 +71,7 @@ def admit(given: Mapping[str, object]) -> None:
     if unlisted := sorted(given.keys() - _PLAIN - _TEXTS - _NAMES - _READ):
         raise _refused(f"--{unlisted[0].replace('_', '-')} may not leave Codex's sandbox.")
     if os.environ.get(MARKER) and is_really_offline():
-        raise Refusal(
+        raise XreviewError(
             "inside_sandbox",
             "Codex kept this command inside its sandbox.",
             "Give the launcher's whole path, with no variable, pipe, redirection, $(...) or other "

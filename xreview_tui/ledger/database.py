@@ -9,13 +9,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.ledger.migrate import migrate
 
 _BUSY_TIMEOUT_SEC = 60
 
 
-class LedgerUnavailable(Refusal):
+class LedgerUnavailable(XreviewError):
     def __init__(self, path: Path, cause: object) -> None:
         super().__init__(
             "ledger_unavailable",

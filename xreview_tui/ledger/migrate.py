@@ -8,7 +8,7 @@ import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 
 SCHEMA_VERSION = 1
 MIGRATIONS = Path(__file__).parent / "migrations"
@@ -27,7 +27,7 @@ def _statements(folder: Path) -> Iterator[str]:
 def _version(connection: sqlite3.Connection, target: int) -> int:
     version: int = connection.execute("PRAGMA user_version").fetchone()[0]
     if version > target:
-        raise Refusal(
+        raise XreviewError(
             "ledger_too_new",
             f"The ledger has schema version {version}, and this xreview reads up to {target}.",
             "Upgrade xreview.",

@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from xreview_tui.core import marks
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Finding
 from xreview_tui.core.gate import Task
 from xreview_tui.core.receipts import Attempt, Ended, Started
@@ -30,7 +30,7 @@ def seal(body: str) -> str:
     return sha256(body.encode()).hexdigest()
 
 
-class LedgerDamaged(Refusal):
+class LedgerDamaged(XreviewError):
     def __init__(self, what: str) -> None:
         super().__init__(
             "ledger_damaged",
@@ -104,7 +104,7 @@ class Ledger(Database):
     def review(self, uid: int) -> Review:
         if found := self._reviews("uid = ?", uid):
             return found[0]
-        raise Refusal("unknown_review", "That review never started.", "See `xreview list`.")
+        raise XreviewError("unknown_review", "That review never started.", "See `xreview list`.")
 
     def review_named(self, project_id: str, review_id: str) -> Review | None:
         found = self._reviews("project_id = ? AND review_id = ?", project_id, review_id)

@@ -27,7 +27,7 @@ class Document(Struct, frozen=True):
     inline: bool = True
 
 
-class Packet(Struct, frozen=True, kw_only=True):
+class PromptInput(Struct, frozen=True, kw_only=True):
     """Everything that one member is told in one turn."""
 
     kind: TurnKind
@@ -89,7 +89,7 @@ def describe(finding: Finding, review_id: str) -> str:
     return "\n".join(lines)
 
 
-def _instructions(packet: Packet) -> Iterator[str]:
+def _instructions(packet: PromptInput) -> Iterator[str]:
     yield _say("attack")
     yield _say("blocking" if packet.blocking else "advisory")
     if packet.round:
@@ -104,7 +104,7 @@ def _instructions(packet: Packet) -> Iterator[str]:
         yield _say("recheck")
 
 
-def _material(packet: Packet) -> Iterator[str]:
+def _material(packet: PromptInput) -> Iterator[str]:
     yield f"Under review: {one_line(packet.subject, 2000)}."
     for name, value in structs.asdict(packet.brief).items():
         if value:
@@ -131,7 +131,7 @@ def _material(packet: Packet) -> Iterator[str]:
         yield "No evidence was supplied for: " + "; ".join(packet.missing) + "."
 
 
-def compose(packet: Packet, resumed: bool) -> str:
+def compose(packet: PromptInput, resumed: bool) -> str:
     """`resumed`: the reviewer still has the conversation, and needs only what is new."""
     judging = packet.kind in VERDICT_TURNS
     sections = [OPENING, packet.instructions or _say("role")]

@@ -90,7 +90,7 @@ def _repaired(line: bytes) -> object:
         return None
 
 
-class Cli(ABC):
+class ReviewerAdapter(ABC):
     """A reviewer CLI. Its module holds one instance, named CLI."""
 
     name: str
@@ -131,7 +131,7 @@ class Cli(ABC):
         """Why its read-only mode cannot work on this machine, found without calling a model."""
         if not self.safety_flags:
             return None
-        result = ask([*reviewer.command, "--help"], filtered(environment, (), reviewer.env))
+        result = run_local([*reviewer.command, "--help"], filtered(environment, (), reviewer.env))
         if result is None or result.returncode:
             return "it does not answer --help"
         listed = re.findall(r"--[\w-]+", result.stdout + result.stderr)
@@ -139,7 +139,7 @@ class Cli(ABC):
         return f"this version has no {', '.join(missing)}" if missing else None
 
     def version(self, reviewer: Reviewer, environment: Environment) -> str | None:
-        result = ask([*reviewer.command, "--version"], environment)
+        result = run_local([*reviewer.command, "--version"], environment)
         lines = result.stdout.strip().splitlines() if result and result.returncode == 0 else []
         return lines[0][:100] if lines else None
 
@@ -148,7 +148,7 @@ class Cli(ABC):
         return ()
 
 
-def ask(
+def run_local(
     argv: list[str], environment: Environment, cwd: str | Path = "/"
 ) -> subprocess.CompletedProcess[str] | None:
     """Run a CLI's quick local command. None if it could not run or did not return."""
@@ -205,3 +205,6 @@ def amount(value: object) -> float | None:
     if isinstance(value, float):
         return value if 0 <= value < 2**62 else None
     return count(value)
+
+
+Cli = ReviewerAdapter  # The name under which the manual first showed it.

@@ -6,13 +6,13 @@ import re
 from xreview_tui.core.family_rule import Reviewer
 from xreview_tui.reviewers import user_files
 from xreview_tui.reviewers.base import (
-    Cli,
     Environment,
     Invocation,
     Launch,
     Record,
-    ask,
+    ReviewerAdapter,
     options,
+    run_local,
     table,
 )
 from xreview_tui.reviewers.claude_stream import ClaudeParser
@@ -49,7 +49,7 @@ def _environment(reviewer: Reviewer, inherited: Environment) -> Environment:
     return filtered(environment, ("ANTHROPIC_", "CLAUDE", *clouds), reviewer.env) | fixed
 
 
-class Claude(Cli):
+class Claude(ReviewerAdapter):
     name = "claude"
     family = "anthropic"
     tested_version = "2.1.358"
@@ -82,7 +82,9 @@ class Claude(Cli):
         return ClaudeParser()
 
     def logged_in(self, reviewer: Reviewer, environment: Environment) -> bool | None:
-        result = ask([*reviewer.command, "auth", "status"], _environment(reviewer, environment))
+        result = run_local(
+            [*reviewer.command, "auth", "status"], _environment(reviewer, environment)
+        )
         found = result and re.search(r'"loggedIn":\s*(true|false)', result.stdout)
         return found[1] == "true" if found else None
 

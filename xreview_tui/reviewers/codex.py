@@ -11,7 +11,15 @@ from pathlib import Path
 
 from xreview_tui.core.family_rule import Reviewer
 from xreview_tui.reviewers import events, user_files
-from xreview_tui.reviewers.base import Cli, Environment, Invocation, Launch, Record, ask, table
+from xreview_tui.reviewers.base import (
+    Environment,
+    Invocation,
+    Launch,
+    Record,
+    ReviewerAdapter,
+    run_local,
+    table,
+)
 from xreview_tui.reviewers.codex_stream import CodexParser
 from xreview_tui.reviewers.environment import filtered
 from xreview_tui.reviewers.events import Event
@@ -100,7 +108,7 @@ def _own_files(reviewer: Reviewer, environment: Environment) -> Path | None:
     # Anything else may be a wrapper or a shim. Codex puts a link to its binary on a command's PATH.
     script = 'command -v apply_patch | { read -r link; PATH=/usr/bin:/bin:$PATH readlink "$link"; }'
     argv = [*reviewer.command, "sandbox", "-c", _UNFENCED, "--", "/bin/sh", "-c", script]
-    result = ask(argv, environment)
+    result = run_local(argv, environment)
     program = Path(result.stdout.strip() if result else "")
     if not (program.is_absolute() and program.is_file()):
         return None
@@ -133,7 +141,7 @@ def _skills_off(environment: Environment) -> list[Record]:
     return [{"path": path, "enabled": False} for path in sorted(found)]
 
 
-class Codex(Cli):
+class Codex(ReviewerAdapter):
     name = "codex"
     family = "openai"
     tested_version = "0.177.3"
@@ -180,7 +188,7 @@ class Codex(Cli):
         settings, environment = _connection(reviewer, environment)
         if environment.get("CODEX_API_KEY"):
             return True
-        result = ask([*reviewer.command, "login", "status"], environment)
+        result = run_local([*reviewer.command, "login", "status"], environment)
         if result is None or (result.returncode and "model_providers" in settings):
             return None  # A provider of the user's own may need no login.
         return result.returncode == 0
@@ -193,7 +201,7 @@ class Codex(Cli):
         with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as folder:
             Path(folder, "given").write_text("readable\n")
             argv = [*reviewer.command, "sandbox", *mode, "--", "/bin/sh", "-c", script]
-            result = ask(argv, environment | {"CODEX_HOME": home}, folder)
+            result = run_local(argv, environment | {"CODEX_HOME": home}, folder)
             if Path(folder, "written").exists():
                 return "its sandbox let a command write"
         if result and "readable" in result.stdout:

@@ -7,7 +7,7 @@ from hashlib import file_digest
 from xreview_tui.core.family_rule import Reviewer
 from xreview_tui.core.outcomes import Fault
 from xreview_tui.reviewers import events
-from xreview_tui.reviewers.base import Cli, Environment, Invocation, Launch, Parser
+from xreview_tui.reviewers.base import Environment, Invocation, Launch, Parser, ReviewerAdapter
 from xreview_tui.reviewers.environment import filtered
 from xreview_tui.reviewers.events import Event
 
@@ -29,7 +29,7 @@ class PlainParser(Parser):
         return [events.Finished(self._output.decode("utf-8-sig", "replace"))]
 
 
-class Command(Cli):
+class Command(ReviewerAdapter):
     name = "command"
     family = None
     tested_version = None

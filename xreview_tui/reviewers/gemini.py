@@ -12,12 +12,12 @@ from xreview_tui.core.outcomes import Fault, Outcome
 from xreview_tui.core.receipts import Usage
 from xreview_tui.reviewers import events, user_files
 from xreview_tui.reviewers.base import (
-    Cli,
     Environment,
     Invocation,
     JsonLinesParser,
     Launch,
     Record,
+    ReviewerAdapter,
     count,
     options,
     table,
@@ -187,7 +187,7 @@ def _private_home(launch: Launch) -> Path:
     return launch.scratch
 
 
-class Gemini(Cli):
+class Gemini(ReviewerAdapter):
     name = "gemini"
     family = "google"
     tested_version = "0.72.0"

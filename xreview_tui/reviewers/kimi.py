@@ -4,18 +4,18 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.family_rule import Reviewer
 from xreview_tui.core.outcomes import Fault
 from xreview_tui.core.receipts import Usage, total_usage
 from xreview_tui.reviewers import events, user_files
 from xreview_tui.reviewers.base import (
-    Cli,
     Environment,
     Invocation,
     JsonLinesParser,
     Launch,
     Record,
+    ReviewerAdapter,
     amount,
     count,
     decoded,
@@ -162,7 +162,7 @@ def _alias(config: Record, model: str | None) -> str | None:
     return next(found, model) if model else default
 
 
-class Kimi(Cli):
+class Kimi(ReviewerAdapter):
     name = "kimi"
     family = "moonshot"
     tested_version = "2.1.0"
@@ -199,7 +199,7 @@ class Kimi(Cli):
             argv += options(model=_alias(_config(environment), reviewer.model))
         if launch.session:
             if not self.resumes_with(launch.prompt):
-                raise Refusal("over_limit", "Kimi cannot take this follow-up.", "Shorten it.")
+                raise XreviewError("over_limit", "Kimi cannot take this follow-up.", "Shorten it.")
             argv += ["--session", launch.session, "-p", launch.prompt]
         else:
             agent = launch.scratch / "reviewer.md"

@@ -6,23 +6,23 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.family_rule import Reviewer
 from xreview_tui.core.outcomes import Fault
 from xreview_tui.core.receipts import Usage, total_usage
 from xreview_tui.reviewers import events, user_files
 from xreview_tui.reviewers.base import (
-    Cli,
     Environment,
     Invocation,
     JsonLinesParser,
     Launch,
     Record,
+    ReviewerAdapter,
     amount,
-    ask,
     count,
     decoded,
     options,
+    run_local,
     summed,
     table,
     target_of,
@@ -145,7 +145,7 @@ def _configs(environment: Environment) -> list[Record]:
 def _provider(reviewer: Reviewer) -> str:
     provider, slash, _ = (reviewer.model or "").partition("/")
     if not slash:  # Left to choose, OpenCode sends the code to a hosted model that needs no login.
-        raise Refusal(
+        raise XreviewError(
             "bad_cli_config",
             f"{reviewer.name} needs a model, as PROVIDER/MODEL.",
             f"Name one: xreview config set profiles.{reviewer.name}.model PROVIDER/MODEL",
@@ -169,7 +169,7 @@ def _environment(reviewer: Reviewer, inherited: Environment) -> Environment:
     return environment | switches | {"OPENCODE_CONFIG_CONTENT": json.dumps(config)}
 
 
-class OpenCode(Cli):
+class OpenCode(ReviewerAdapter):
     name = "opencode"
     family = None
     tested_version = "1.19.5"
@@ -196,7 +196,7 @@ class OpenCode(Cli):
     def logged_in(self, reviewer: Reviewer, environment: Environment) -> bool | None:
         """A provider without credentials is one that OpenCode does not list."""
         argv = [*reviewer.command, "models", _provider(reviewer), "--pure"]
-        result = ask(argv, _environment(reviewer, environment))
+        result = run_local(argv, _environment(reviewer, environment))
         if result is None or (result.returncode and "Provider not found" not in result.stderr):
             return None
         return result.returncode == 0
@@ -205,7 +205,7 @@ class OpenCode(Cli):
         """Asks which tools the agent has once the user's own settings are merged in."""
         argv = [*reviewer.command, "debug", "agent", _AGENT, "--pure"]
         with tempfile.TemporaryDirectory() as folder:
-            result = ask(argv, _environment(reviewer, environment), folder)
+            result = run_local(argv, _environment(reviewer, environment), folder)
         tools = table(result and decoded(result.stdout.encode()), "tools")
         if not tools:
             return "it does not say which tools its agent has"

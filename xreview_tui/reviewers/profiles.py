@@ -11,11 +11,11 @@ import msgspec
 
 from xreview_tui.config.files import read_toml
 from xreview_tui.config.home import bundled
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.families import author_family, family_of_model
 from xreview_tui.core.family_rule import Reviewer
 from xreview_tui.core.settings import Profile, Settings
-from xreview_tui.reviewers.base import Cli, Environment
+from xreview_tui.reviewers.base import Environment, ReviewerAdapter
 
 
 @cache
@@ -29,13 +29,13 @@ def built_in() -> dict[str, Profile]:
     return {name: msgspec.convert(read_toml(file), Profile) for name, file in files}
 
 
-def cli_named(name: str) -> Cli:
+def cli_named(name: str) -> ReviewerAdapter:
     if name != "command" and name not in _profile_files():
         known = ", ".join([*built_in(), "command"])
-        raise Refusal(
+        raise XreviewError(
             "bad_config", f"A profile names the unknown cli {name!r}.", f"Use one of: {known}."
         )
-    cli: Cli = import_module(f"xreview_tui.reviewers.{name}").CLI
+    cli: ReviewerAdapter = import_module(f"xreview_tui.reviewers.{name}").CLI
     return cli
 
 
@@ -49,12 +49,14 @@ def resolve(
     name = name.strip().lower()
     if name not in settings.profiles and name not in built_in():
         known = ", ".join(dict.fromkeys([*built_in(), *settings.profiles]))
-        raise Refusal("unknown_reviewer", f"Unknown reviewer {name!r}.", f"Use one of: {known}.")
+        raise XreviewError(
+            "unknown_reviewer", f"Unknown reviewer {name!r}.", f"Use one of: {known}."
+        )
     own = settings.profiles.get(name, Profile())
     cli = cli_named(own.cli or (name if name in built_in() else "command"))
     base = built_in().get(cli.name, Profile())
     if not (command := own.command or base.command):
-        raise Refusal(
+        raise XreviewError(
             "bad_config", f"The profile {name} names no program.", "Give it a `cli` or a `command`."
         )
     # `$NAME` lets a profile pass a key without holding it.
@@ -67,7 +69,7 @@ def resolve(
     model = model and cli.model_id(model, environment)
     effort = effort or own.effort or base.effort
     if any(word.startswith("-") for word in (model or "", effort or "")):
-        raise Refusal(
+        raise XreviewError(
             "bad_model", "A model or effort cannot start with '-'.", "Check its spelling."
         )
     stated = own.family and _family_name(own.family.strip().lower())
@@ -91,7 +93,7 @@ def _family_name(word: str) -> str:
     return author_family(word, frozenset() if family_of_model(word) else frozenset({word}))
 
 
-def _default_pool(name: str, cli: Cli, family: str | None) -> str:
+def _default_pool(name: str, cli: ReviewerAdapter, family: str | None) -> str:
     """One per CLI, except that another maker's model is paid for elsewhere."""
     if cli.name == "command":
         return name

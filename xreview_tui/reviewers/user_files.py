@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from xreview_tui.config.files import read_toml
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import decode
 from xreview_tui.reviewers.base import Environment, Record
 
@@ -16,9 +16,9 @@ def folder(environment: Environment, variable: str, under_home: str) -> Path:
     return Path(environment.get(variable) or Path(environment.get("HOME", "/")) / under_home)
 
 
-def _unreadable(path: Path, error: Exception) -> Refusal:
-    """Its own code, so that one CLI's broken file only takes that CLI off the ladder."""
-    return Refusal("bad_cli_config", f"Cannot read {path}: {error}.", "Repair that file.")
+def _unreadable(path: Path, error: Exception) -> XreviewError:
+    """Its own code, so that one CLI's broken file rules out that CLI alone."""
+    return XreviewError("bad_cli_config", f"Cannot read {path}: {error}.", "Repair that file.")
 
 
 def text_of(path: Path) -> str:
@@ -48,5 +48,5 @@ def json_settings(path: Path, text: str | None = None) -> Record:
 def toml_settings(path: Path) -> Record:
     try:
         return read_toml(path)
-    except Refusal as refusal:
-        raise Refusal("bad_cli_config", refusal.message, refusal.hint) from refusal
+    except XreviewError as refusal:
+        raise XreviewError("bad_cli_config", refusal.message, refusal.hint) from refusal

@@ -16,7 +16,7 @@ from xreview_tui.core.receipts import Termination
 from xreview_tui.core.settings import Limits
 from xreview_tui.reviewers.base import Invocation, Parser
 from xreview_tui.runtime import sandbox
-from xreview_tui.runtime.processes import ATTEMPT_MARKER, GRACE_SEC, Tree
+from xreview_tui.runtime.processes import ATTEMPT_MARKER, GRACE_SEC, ProcessTree
 from xreview_tui.runtime.recorder import Recorder
 from xreview_tui.runtime.streams import CHUNK, Feed, Lines, LineTooLong
 from xreview_tui.runtime.tally import Tally
@@ -35,7 +35,7 @@ class Exit(Struct, frozen=True):
     stderr_tail: str = ""
 
 
-class Supervisor:
+class AgentProcess:
     """What goes wrong along the way is added to the tally's faults."""
 
     def __init__(
@@ -53,7 +53,9 @@ class Supervisor:
         self._stderr_tail = self._stderr_line = b""
         self._overflowed = False
 
-    def run(self, invocation: Invocation, workspace: Path, scratch: Path, tree: Tree) -> Exit:
+    def run(
+        self, invocation: Invocation, workspace: Path, scratch: Path, tree: ProcessTree
+    ) -> Exit:
         with ExitStack() as cleanup:
             feed = Feed(invocation.stdin or b"")
             cleanup.callback(feed.close)
@@ -107,7 +109,7 @@ class Supervisor:
         feed: Feed,
         sinks: dict[int, Callable[[bytes], None]],
         tailed: int | None,
-        tree: Tree,
+        tree: ProcessTree,
     ) -> Termination | None:
         """Returns why the process must be stopped, or None once it has exited by itself."""
         began = deadline_clock()

@@ -11,23 +11,23 @@ from msgspec.structs import replace
 
 from xreview_tui import __version__
 from xreview_tui.core.answers import Answer, InvalidAnswer, parse_answer
-from xreview_tui.core.errors import Refusal
-from xreview_tui.core.family_rule import Guard, Reviewer, model_faults
+from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.family_rule import FamilyRule, Reviewer, model_faults
 from xreview_tui.core.outcomes import Fault, first_fault, unread_fault
 from xreview_tui.core.receipts import Attempt, Ended, Progress, Started, Usage
 from xreview_tui.core.redaction import secret_values
 from xreview_tui.core.reviews import VERDICT_TURNS, Review, Turn
 from xreview_tui.core.settings import Limits
-from xreview_tui.core.text import clip, some
+from xreview_tui.core.text import clip, short_list
 from xreview_tui.ledger.store import Ledger
 from xreview_tui.prompts.schema import PROMPT_VERSION, answer_schema
 from xreview_tui.reviewers.base import Launch
 from xreview_tui.reviewers.profiles import cli_named, environment_for, program_path
 from xreview_tui.runtime import clock
-from xreview_tui.runtime.agent_process import Exit, Supervisor
-from xreview_tui.runtime.live import Activity, Live
-from xreview_tui.runtime.locks import Run
-from xreview_tui.runtime.processes import Tree
+from xreview_tui.runtime.agent_process import AgentProcess, Exit
+from xreview_tui.runtime.live import Activity, LiveState
+from xreview_tui.runtime.locks import RunFiles
+from xreview_tui.runtime.processes import ProcessTree
 from xreview_tui.runtime.provenance import cli_version, runtime_sha256, version_notice
 from xreview_tui.runtime.recorder import Recorder
 from xreview_tui.runtime.sandbox import Sandbox
@@ -38,15 +38,15 @@ from xreview_tui.snapshot.workspace import Workspace
 _MAX_KEPT_TEXT = 200_000
 
 
-class Stage(Struct, frozen=True, kw_only=True):
+class AttemptSpec(Struct, frozen=True, kw_only=True):
     """What all the attempts of one turn share."""
 
     ledger: Ledger
     review: Review
     turn: Turn
     sandbox: Sandbox
-    run: Run
-    guard: Guard
+    run: RunFiles
+    rule: FamilyRule
     limits: Limits
     changed: frozenset[str]
     cancelled: Callable[[], bool]
@@ -54,7 +54,7 @@ class Stage(Struct, frozen=True, kw_only=True):
     notices: list[str]
 
 
-class Ask(Struct, frozen=True, kw_only=True):
+class Message(Struct, frozen=True, kw_only=True):
     member: str
     reviewer: Reviewer
     prompt: str
@@ -63,57 +63,57 @@ class Ask(Struct, frozen=True, kw_only=True):
     session_usage: Usage = Usage()
 
 
-def attempt(stage: Stage, ask: Ask) -> Attempt:
+def run_attempt(spec: AttemptSpec, ask: Message) -> Attempt:
     reviewer = ask.reviewer
-    live = Live(
-        turn=stage.turn.number,
+    live = LiveState(
+        turn=spec.turn.number,
         reviewer=reviewer.name,
         began=time.monotonic(),
-        timeout_sec=stage.turn.timeout_sec,
+        timeout_sec=spec.turn.timeout_sec,
         progress=Progress(denials_lower_bound=cli_named(reviewer.cli).denials_lower_bound),
     )
     secrets = secret_values(environment_for(reviewer))
-    tally = Tally(live, str(stage.sandbox.workspace), stage.changed, secrets)
-    with Recorder(stage.sandbox.member_folder(ask.member), live) as recorder:
-        started = _started(stage, ask)
-        with stage.ledger.writing():
-            stage.ledger.put_blob(ask.prompt.encode())
-            seal = stage.ledger.add_receipt(stage.review.uid, started)
+    tally = Tally(live, str(spec.sandbox.workspace), spec.changed, secrets)
+    with Recorder(spec.sandbox.member_folder(ask.member), live) as recorder:
+        started = _started(spec, ask)
+        with spec.ledger.writing():
+            spec.ledger.put_blob(ask.prompt.encode())
+            seal = spec.ledger.add_receipt(spec.review.uid, started)
         recorder.flush(
-            [Activity(time.time(), "attempt", tool=reviewer.name, status=stage.turn.kind)]
+            [Activity(time.time(), "attempt", tool=reviewer.name, status=spec.turn.kind)]
         )
-        scratch = stage.run.scratch / started.attempt_id
+        scratch = spec.run.scratch / started.attempt_id
         try:
-            end = _run(stage, ask, started, scratch, tally, recorder)
+            end = _run(spec, ask, started, scratch, tally, recorder)
         finally:
             remove(scratch)
         if recorder.fault:
             tally.fault(recorder.fault)
-        ended = _judged(stage, ask, started.attempt_id, seal, end, tally)
-        stage.ledger.add_receipt(stage.review.uid, ended)
+        ended = _judged(spec, ask, started.attempt_id, seal, end, tally)
+        spec.ledger.add_receipt(spec.review.uid, ended)
         live.phase, live.usage = "ended", ended.usage
         recorder.flush([Activity(time.time(), "ended", tool=reviewer.name, status=ended.outcome)])
     return Attempt(started, ended)
 
 
-def _started(stage: Stage, ask: Ask) -> Started:
+def _started(spec: AttemptSpec, ask: Message) -> Started:
     reviewer, prompt = ask.reviewer, ask.prompt.encode()
-    version = cli_version(stage.ledger, reviewer)
+    version = cli_version(spec.ledger, reviewer)
     if notice := version_notice(reviewer, version):
-        stage.notices.append(notice)
+        spec.notices.append(notice)
     return Started(
         attempt_id=os.urandom(12).hex(),
-        review_id=stage.review.review_id,
-        turn=stage.turn.number,
+        review_id=spec.review.review_id,
+        turn=spec.turn.number,
         member=ask.member,
         reviewer=reviewer.name,
         cli=reviewer.cli,
         family=reviewer.family,
         pool=reviewer.pool,
-        same_family=stage.guard.is_kin(reviewer),
+        same_family=spec.rule.is_same_family(reviewer),
         started_at=clock.now(),
-        timeout_sec=stage.turn.timeout_sec,
-        content_digest=stage.turn.snapshot.content_digest,
+        timeout_sec=spec.turn.timeout_sec,
+        content_digest=spec.turn.snapshot.content_digest,
         prompt_bytes=len(prompt),
         prompt_sha256=sha256(prompt).hexdigest(),
         prompt_version=PROMPT_VERSION,
@@ -126,10 +126,15 @@ def _started(stage: Stage, ask: Ask) -> Started:
 
 
 def _run(
-    stage: Stage, ask: Ask, started: Started, scratch: Path, tally: Tally, recorder: Recorder
+    spec: AttemptSpec,
+    ask: Message,
+    started: Started,
+    scratch: Path,
+    tally: Tally,
+    recorder: Recorder,
 ) -> Exit:
     reviewer, cli = ask.reviewer, cli_named(ask.reviewer.cli)
-    if stage.cancelled() or recorder.fault:
+    if spec.cancelled() or recorder.fault:
         return Exit("not_started")
     if (program := program_path(reviewer)) is None:
         tally.fault(Fault("not_installed", f"{reviewer.command[0]} is not on PATH"))
@@ -139,7 +144,7 @@ def _run(
         return Exit("not_started")
     launch = Launch(
         reviewer=replace(reviewer, command=(program, *reviewer.command[1:])),
-        workspace=stage.sandbox.workspace,
+        workspace=spec.sandbox.workspace,
         scratch=scratch,
         prompt=ask.prompt,
         schema=answer_schema(strict=False),
@@ -150,15 +155,15 @@ def _run(
     try:
         scratch.mkdir(parents=True, mode=0o700)
         invocation = cli.invocation(launch)
-    except (Refusal, OSError) as error:
+    except (XreviewError, OSError) as error:
         tally.fault(Fault("bad_invocation", str(error)))
         return Exit("not_started")
-    stage.notices.extend(invocation.notices)
+    spec.notices.extend(invocation.notices)
     tally.know_secrets(secret_values(invocation.environment))
-    tree = Tree(
-        started.attempt_id, stage.run.register, stage.adopting, len(stage.turn.members) == 1
+    tree = ProcessTree(
+        started.attempt_id, spec.run.register, spec.adopting, len(spec.turn.members) == 1
     )
-    supervisor = Supervisor(cli.parser(launch), tally, recorder, stage.limits, stage.cancelled)
+    supervisor = AgentProcess(cli.parser(launch), tally, recorder, spec.limits, spec.cancelled)
     end = supervisor.run(invocation, launch.workspace, scratch, tree)
     if end.termination == "exit":
         try:
@@ -197,30 +202,32 @@ def _exit_faults(end: Exit, tally: Tally) -> list[Fault]:
     return []
 
 
-def _judged(stage: Stage, ask: Ask, attempt_id: str, seal: str, end: Exit, tally: Tally) -> Ended:
+def _judged(
+    spec: AttemptSpec, ask: Message, attempt_id: str, seal: str, end: Exit, tally: Tally
+) -> Ended:
     live, answer, input_complete = tally.live, None, False
     if end.termination in ("deadline", "overflow"):  # To the CLI, our signal looks like a cancel.
         tally.faults[:] = [fault for fault in tally.faults if fault.outcome != "cancelled"]
     for fault in _exit_faults(end, tally):
         tally.fault(fault)
     if end.termination != "not_started":
-        answer = _answer(tally, stage.limits)
+        answer = _answer(tally, spec.limits)
         input_complete = tally.prompt_received if end.unread_input is None else not end.unread_input
         if not input_complete:
             tally.fault(Fault("input_incomplete", "the reviewer did not take in the whole prompt"))
-    for fault in model_faults(ask.reviewer, list(tally.models), stage.guard):
+    for fault in model_faults(ask.reviewer, list(tally.models), spec.rule):
         tally.fault(fault)
-    if answer and answer.verdict == "PASS" and stage.turn.kind in VERDICT_TURNS:
+    if answer and answer.verdict == "PASS" and spec.turn.kind in VERDICT_TURNS:
         reads = (live.progress.reads_ok, live.progress.reads_failed)
         if unread := unread_fault(*reads, ask.material_inline):
             tally.fault(unread)
-    workspace = Workspace(stage.sandbox.workspace, stage.sandbox.manifest)
-    if differences := workspace.differences(stage.turn.snapshot.manifest_sha256):
-        linked = stage.review.request.copy_mode == "hardlink"
+    workspace = Workspace(spec.sandbox.workspace, spec.sandbox.manifest)
+    if differences := workspace.differences(spec.turn.snapshot.manifest_sha256):
+        linked = spec.review.request.copy_mode == "hardlink"
         drift = " (hard links also drift with edits to the project)" if linked else ""
-        tally.fault(Fault("mutation", some(differences) + drift))
+        tally.fault(Fault("mutation", short_list(differences) + drift))
     # Asked last, so that a cancel during the reaping or the comparison still wins.
-    if cancelled := end.termination == "cancel" or stage.cancelled():
+    if cancelled := end.termination == "cancel" or spec.cancelled():
         tally.fault(Fault("cancelled", "cancelled on request"))
     first = first_fault(tally.faults)
     return Ended(

@@ -15,7 +15,7 @@ GROWTH_STEPS = 32
 MAX_LIVE_BYTES = 8_000_000
 
 
-class Live(Struct, kw_only=True):
+class LiveState(Struct, kw_only=True):
     """runtime.json: numbers and short names, never the reviewer's words. Times are monotonic."""
 
     turn: int
@@ -58,10 +58,10 @@ def read_small(path: Path, offset: int = 0, limit: int = MAX_LIVE_BYTES) -> byte
         return file.read(max(0, min(limit, status.st_size - offset)))
 
 
-def read_live(path: Path) -> Live | None:
+def read_live(path: Path) -> LiveState | None:
     """None if there is none yet. Raises OSError or ValueError if it is damaged."""
     try:
-        return msgspec.json.decode(read_small(path), type=Live)
+        return msgspec.json.decode(read_small(path), type=LiveState)
     except FileNotFoundError:
         return None
 

@@ -28,7 +28,7 @@ def exclusively(path: Path) -> Iterator[None]:
         os.close(file)
 
 
-class Hold:
+class HeldLock:
     """A review's lock, held. A child that inherits `fd` goes on holding it."""
 
     def __init__(self, fd: int) -> None:
@@ -41,14 +41,14 @@ class Hold:
     def release(self) -> None:
         os.close(self.fd)
 
-    def __enter__(self) -> "Hold":
+    def __enter__(self) -> "HeldLock":
         return self
 
     def __exit__(self, *_: object) -> None:
         self.release()
 
 
-class Run:
+class RunFiles:
     """The files beside the ledger through which one review's processes find each other."""
 
     def __init__(self, folder: Path, uid: int) -> None:
@@ -58,7 +58,7 @@ class Run:
         self.scratch = folder / f"{uid}.scratch"
         self.log = folder / f"{uid}.log"
 
-    def acquire(self, patience: float = 0) -> Hold | None:
+    def acquire(self, patience: float = 0) -> HeldLock | None:
         self._lock.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         file = os.open(self._lock, os.O_RDWR | os.O_CREAT, 0o600)
         give_up = time.monotonic() + patience
@@ -74,7 +74,7 @@ class Run:
                 time.sleep(_POLL_SEC / 10)
         os.ftruncate(file, 0)
         self._cancel.unlink(missing_ok=True)
-        return Hold(file)
+        return HeldLock(file)
 
     def is_held(self) -> bool:
         try:
@@ -101,7 +101,7 @@ class Run:
         except (FileNotFoundError, ValueError):
             return None
 
-    def last_words(self) -> str:
+    def last_log_line(self) -> str:
         """The last line that a supervisor wrote to its stderr."""
         try:
             line = self.log.read_text(errors="replace").strip().rpartition("\n")[2]

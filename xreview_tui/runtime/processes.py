@@ -156,7 +156,7 @@ def stop(find: "Callable[[], list[psutil.Process]]", grace: float = GRACE_SEC) -
     return len(asked)
 
 
-class Tree:
+class ProcessTree:
     """The processes of one attempt, as its supervisor knows them."""
 
     def __init__(

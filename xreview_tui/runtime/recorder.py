@@ -13,7 +13,7 @@ import msgspec
 from xreview_tui.config.files import write_atomically
 from xreview_tui.core.outcomes import Fault
 from xreview_tui.runtime import sandbox
-from xreview_tui.runtime.live import GROWTH_STEP_SEC, GROWTH_STEPS, Activity, Live
+from xreview_tui.runtime.live import GROWTH_STEP_SEC, GROWTH_STEPS, Activity, LiveState
 
 _MIN_GAP_SEC = 0.03
 _encode_lines = msgspec.json.Encoder().encode_lines
@@ -22,7 +22,7 @@ _encode_lines = msgspec.json.Encoder().encode_lines
 class Recorder:
     """A failure to write ends up in `fault`, and the supervisor then stops the attempt."""
 
-    def __init__(self, folder: Path, live: Live) -> None:
+    def __init__(self, folder: Path, live: LiveState) -> None:
         self.live = live
         self.fault: Fault | None = None
         self._folder = folder

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from xreview_tui.config.roots import SANDBOXES
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.reviews import SOLE_MEMBER
 
 WORKSPACE = "workspace"
@@ -19,7 +19,7 @@ def sandboxes_folder(root: Path) -> Path:
     """The folder, which may be written to and deleted from only if it really is in the project."""
     folder = root / SANDBOXES
     if folder.is_symlink() or folder.is_file():
-        raise Refusal(
+        raise XreviewError(
             "sandboxes_not_a_folder",
             f"{folder} is a link or a file, and xreview never works through one.",
             f"Remove it (rm {SANDBOXES}); what it points to stays as it is.",

@@ -12,7 +12,7 @@ from xreview_tui.core.redaction import redact
 from xreview_tui.core.text import one_line
 from xreview_tui.reviewers import events
 from xreview_tui.reviewers.events import Event
-from xreview_tui.runtime.live import Activity, Live
+from xreview_tui.runtime.live import Activity, LiveState
 
 _MAX_NAMES = 64
 _MAX_ANSWERS = 4
@@ -34,7 +34,7 @@ def _bump(counts: dict[str, int], name: str, by: int = 1) -> str:
 
 class Tally:
     def __init__(
-        self, live: Live, workspace: str, changed: frozenset[str], secrets: tuple[str, ...]
+        self, live: LiveState, workspace: str, changed: frozenset[str], secrets: tuple[str, ...]
     ) -> None:
         self.live, self.progress = live, live.progress
         self.activity: list[Activity] = []  # not yet written

@@ -19,7 +19,7 @@ def no_progress(phase: str, done: int, total: int) -> None:
     """For callers with nobody to tell."""
 
 
-class Entry(Struct, array_like=True, gc=False):
+class FileEntry(Struct, array_like=True, gc=False):
     mode: int
     oid: str  # as git would store it
     size: int = 0
@@ -30,10 +30,10 @@ class Entry(Struct, array_like=True, gc=False):
 
 class Content(Struct):
     root: Path
-    entries: dict[bytes, Entry]
+    entries: dict[bytes, FileEntry]
     algorithm: str = "sha1"
     skipped: dict[bytes, str] = field(default_factory=dict)  # what git could not store, and why
-    nested: dict[bytes, Entry] = field(default_factory=dict)  # the files inside submodules
+    nested: dict[bytes, FileEntry] = field(default_factory=dict)  # the files inside submodules
 
     def digest(self) -> str:
         rows = [b"%b\0%o %b\n" % (path, e.mode, e.oid.encode()) for path, e in self.entries.items()]
@@ -64,7 +64,7 @@ def without_outputs(tree: Tree, outputs: frozenset[bytes]) -> Tree:
 def stored_content(root: Path, tree: Tree, outputs: frozenset[bytes] = frozenset()) -> Content:
     """The content of a commit or of the index. Its digest is that of the same files on disk."""
     kept = without_outputs(tree, outputs)
-    entries = {path: Entry(mode, oid, raw_oid=oid) for path, (mode, oid) in kept.items()}
+    entries = {path: FileEntry(mode, oid, raw_oid=oid) for path, (mode, oid) in kept.items()}
     is_sha256 = any(len(entry.oid) == 64 for entry in entries.values())
     return Content(root, entries, "sha256" if is_sha256 else "sha1")
 
@@ -79,5 +79,5 @@ def measure_stored(content: Content) -> None:
             entry.size = size
 
 
-def read_stored(root: Path, entries: list[Entry], limit: int) -> Iterator[bytes | None]:
+def read_stored(root: Path, entries: list[FileEntry], limit: int) -> Iterator[bytes | None]:
     return Git(root).blobs([entry.oid for entry in entries], limit)

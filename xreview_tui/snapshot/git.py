@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import one_line
 
 FILE, EXECUTABLE, LINK, SUBMODULE = 0o100644, 0o100755, 0o120000, 0o160000
@@ -30,7 +30,7 @@ _LOCATION = (
 _FIXED = ("-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null", "-c", "color.ui=never")
 
 
-class GitError(Refusal):
+class GitError(XreviewError):
     def __init__(self, command: str, cause: str) -> None:
         super().__init__(
             "git_failed",
@@ -64,7 +64,7 @@ class Git:
                 stderr=subprocess.PIPE,
             )
         except OSError as error:
-            raise Refusal("git_failed", f"Cannot run git: {error}.", "Install git.") from error
+            raise XreviewError("git_failed", f"Cannot run git: {error}.", "Install git.") from error
 
     def maybe(self, *args: str, feed: bytes | BinaryIO = b"") -> bytes | None:
         """For commands whose exit status 1 means "there is none"."""
@@ -95,7 +95,9 @@ class Git:
                 return commit
         except GitError:
             self.commit("HEAD")  # Raises if the repository is at fault, rather than the ref.
-        raise Refusal("unknown_ref", f"Unknown ref {ref!r}.", "Name a branch, a tag or a commit.")
+        raise XreviewError(
+            "unknown_ref", f"Unknown ref {ref!r}.", "Name a branch, a tag or a commit."
+        )
 
     def merge_base(self, first: str, second: str) -> str | None:
         return self.line("merge-base", first, second)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection
 
 from xreview_tui.config.roots import REPORT, SANDBOXES
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.settings import Settings
 
 MATERIAL = ".xreview"  # the workspace folder for the diff and other prepared material
@@ -72,7 +72,9 @@ def _matcher(patterns: tuple[str, ...], setting: str) -> Callable[[bytes], bool]
     try:
         spec = GitIgnoreSpec.from_lines(pattern.lower() for pattern in patterns)
     except (ValueError, re.error) as error:
-        raise Refusal("bad_config", f"{setting}: {error}.", "Write it as in .gitignore.") from error
+        raise XreviewError(
+            "bad_config", f"{setting}: {error}.", "Write it as in .gitignore."
+        ) from error
     return lambda path: spec.match_file(os.fsdecode(path).lower())
 
 

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from xreview_tui.config.roots import has_git
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import path_text
 
 NO_BRANCH = "(no git)"
@@ -29,7 +29,7 @@ def branch(root: Path) -> str:
     try:
         head = next((p for p in places if p.exists()), folder / "HEAD").read_bytes().strip()
     except OSError as error:
-        raise Refusal(
+        raise XreviewError(
             "git_failed", f"Cannot read git's HEAD: {error}.", "Make `git status` work here."
         ) from error
     if head.endswith(b"/.invalid"):  # The reftable format keeps HEAD elsewhere.

@@ -6,21 +6,21 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from xreview_tui.core.errors import over_limit
+from xreview_tui.core.errors import over_limit_error
 from xreview_tui.core.reviews import Change, Withheld
 from xreview_tui.core.settings import Settings
 from xreview_tui.core.text import path_text
 from xreview_tui.snapshot import bulk
-from xreview_tui.snapshot.content import Content, Entry, measure_stored, read_stored, within
+from xreview_tui.snapshot.content import Content, FileEntry, measure_stored, read_stored, within
 from xreview_tui.snapshot.diff import Version, unified
 from xreview_tui.snapshot.git import LINK, SUBMODULE, Git, Tree
 from xreview_tui.snapshot.policy import Policy, workspace_name
-from xreview_tui.snapshot.survey import Unsteady
+from xreview_tui.snapshot.survey import FilesChanging
 
 
 class Selection(Struct):
     content: Content
-    files: dict[bytes, Entry]  # what the workspace will hold
+    files: dict[bytes, FileEntry]  # what the workspace will hold
     links: dict[bytes, bytes]  # the target of each link among them
     withheld: list[Withheld]
     changes: list[Change]
@@ -61,7 +61,7 @@ def select(
     }
     for name, size in sizes.items():
         if size > (limit := getattr(limits, name)):
-            raise over_limit(
+            raise over_limit_error(
                 f"The number of {name.replace('_', ' ')}", size, f"limits.{name}", limit
             )
     old = list(_old_versions(content, base or {}, changed, policy, reasons))
@@ -88,7 +88,7 @@ def _diff(old: list[Version], new: list[Version]) -> dict[str, str]:
     return sections
 
 
-def _repository_gap(path: bytes, entry: Entry, content: Content) -> str | None:
+def _repository_gap(path: bytes, entry: FileEntry, content: Content) -> str | None:
     if not any(name.startswith(path + b"/") for name in content.nested):
         return "nested repository, or a submodule that is not checked out"
     return "submodule with uncommitted changes, which the diff omits" if "-" in entry.oid else None
@@ -113,7 +113,7 @@ def _change(path: bytes, content: Content, base: Tree) -> Change:
 
 
 def _links(
-    content: Content, files: dict[bytes, Entry], reasons: dict[bytes, str]
+    content: Content, files: dict[bytes, FileEntry], reasons: dict[bytes, str]
 ) -> dict[bytes, bytes]:
     """Each link's target in the workspace. A link that cannot have one goes into `reasons`."""
     top = os.fsencode(content.root) + b"/"
@@ -165,7 +165,7 @@ def _follow(path: bytes, targets: dict[bytes, bytes], top: bytes) -> bytes | str
 
 
 def _find_stored_keys(
-    content: Content, files: dict[bytes, Entry], policy: Policy, reasons: dict[bytes, str]
+    content: Content, files: dict[bytes, FileEntry], policy: Policy, reasons: dict[bytes, str]
 ) -> None:
     """Files on disk were searched for keys while they were hashed; those in git are now."""
     paths = [
@@ -219,7 +219,7 @@ def _new_versions(content: Content, paths: list[bytes], policy: Policy) -> Itera
         yield path, content.entries[path].mode, blob or b""
 
 
-def _read_unchanged(top: bytes, path: bytes, entry: Entry, algorithm: str) -> bytes:
+def _read_unchanged(top: bytes, path: bytes, entry: FileEntry, algorithm: str) -> bytes:
     try:
         if os.path.islink(top + path):
             data = os.readlink(top + path)
@@ -227,8 +227,8 @@ def _read_unchanged(top: bytes, path: bytes, entry: Entry, algorithm: str) -> by
             with open(os.open(top + path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
                 data = file.read(entry.size + 1) or b""
     except FileNotFoundError:
-        raise Unsteady([path]) from None
+        raise FilesChanging([path]) from None
     if bulk.blob_id(data, algorithm) != entry.raw_oid:
-        raise Unsteady([path])
+        raise FilesChanging([path])
     # Where git converts line endings, the base has LF, and every line would seem changed.
     return data if entry.oid == entry.raw_oid else data.replace(b"\r\n", b"\n")

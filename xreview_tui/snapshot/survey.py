@@ -14,28 +14,28 @@ from msgspec.structs import replace
 
 from xreview_tui.config.files import write_atomically
 from xreview_tui.config.roots import has_git
-from xreview_tui.core.errors import Refusal, over_limit
+from xreview_tui.core.errors import XreviewError, over_limit_error
 from xreview_tui.core.settings import Limits
-from xreview_tui.core.text import path_text, some
+from xreview_tui.core.text import path_text, short_list
 from xreview_tui.snapshot import bulk
 from xreview_tui.snapshot.beside import beside
-from xreview_tui.snapshot.content import Content, Entry, Progress, no_progress, touches
+from xreview_tui.snapshot.content import Content, FileEntry, Progress, no_progress, touches
 from xreview_tui.snapshot.git import EXECUTABLE, FILE, LINK, SUBMODULE, Git, Tree
 from xreview_tui.snapshot.policy import BUILD_FOLDERS, is_output, outputs_among
 from xreview_tui.snapshot.repository import write_empty_repository
 
-_Known = dict[bytes, Entry]  # as on disk, before any conversion
+_Known = dict[bytes, FileEntry]  # as on disk, before any conversion
 _TRIES = 3
 _INDEX_TRICKS = ("safecrlf", "splitIndex", "sparseCheckout", "untrackedCache", "ignoreStat")
 # Whoever can write a file can write a nested repository, so nothing that one configures may run.
 _NO_FETCH = {"GIT_ALLOW_PROTOCOL": "none"}
 
 
-class Unsteady(Refusal):
+class FilesChanging(XreviewError):
     def __init__(self, paths: list[bytes]) -> None:
         super().__init__(
             "files_changing",
-            f"Files kept changing while they were read: {some([path_text(p) for p in paths])}.",
+            f"Files kept changing while they were read: {short_list([*map(path_text, paths)])}.",
             "Stop whatever writes them, or have git ignore them, then try again.",
         )
 
@@ -70,7 +70,7 @@ def survey(
         _add_repository(content, path, index.get(path), limits)
     for path in sparse - outputs:
         if path in index and path not in content.entries and not is_output(path):
-            content.entries[path] = Entry(*index[path], raw_oid=index[path][1])
+            content.entries[path] = FileEntry(*index[path], raw_oid=index[path][1])
     if git:
         _convert_as_git_would(git, content, index, nested)
     if cache and reader.learned:
@@ -82,7 +82,7 @@ def survey(
 
 def _check_count(count: int, limits: Limits) -> None:
     if count > limits.snapshot_files:
-        raise over_limit(
+        raise over_limit_error(
             "The number of files", count, "limits.snapshot_files", limits.snapshot_files
         )
 
@@ -174,11 +174,11 @@ class _Reader:
     def _add(self, path: bytes, mode: int, signature: bulk.Signature) -> None:
         if stat.S_ISREG(mode):
             mode = EXECUTABLE if mode & stat.S_IXUSR else FILE
-            self.content.entries[path] = Entry(mode, "", signature[0], "", signature)
+            self.content.entries[path] = FileEntry(mode, "", signature[0], "", signature)
             self.unknown.append(path)
         elif stat.S_ISLNK(mode):
             oid = bulk.blob_id(os.readlink(self.top + path), self.content.algorithm)
-            self.content.entries[path] = Entry(LINK, oid, signature[0], oid, signature)
+            self.content.entries[path] = FileEntry(LINK, oid, signature[0], oid, signature)
         elif stat.S_ISDIR(mode):
             self.folders.append(path)
         else:
@@ -188,7 +188,7 @@ class _Reader:
         entries = self.content.entries
         size = sum(entry.size for entry in entries.values() if entry.size <= limits.file_bytes)
         if size > limits.snapshot_bytes:
-            raise over_limit(
+            raise over_limit_error(
                 "The size in bytes", size, "limits.snapshot_bytes", limits.snapshot_bytes
             )
         for _ in range(_TRIES):
@@ -210,7 +210,7 @@ class _Reader:
             self.look_at(moving)
             if not self.unknown:
                 return
-        raise Unsteady(self.unknown)
+        raise FilesChanging(self.unknown)
 
 
 def _add_repository(
@@ -221,13 +221,13 @@ def _add_repository(
     is_submodule = staged is not None and staged[0] == SUBMODULE
     if not has_git(str(folder)):
         if staged and is_submodule:
-            content.entries[path] = Entry(*staged)
+            content.entries[path] = FileEntry(*staged)
         return
     git = Git(folder, _NO_FETCH)
     head, inside = git.commit("HEAD"), survey(folder, limits, nested=True)
     is_clean = inside.tree() == {p: item for p, item in git.tree(head).items() if not is_output(p)}
     oid = head if head and is_clean else f"{head or 'unborn'}-dirty-{inside.digest()}"
-    content.entries[path] = Entry(SUBMODULE, oid)
+    content.entries[path] = FileEntry(SUBMODULE, oid)
     if is_submodule:
         for name, entry in (inside.entries | inside.nested).items():
             if entry.signature is not None:

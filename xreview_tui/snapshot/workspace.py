@@ -9,15 +9,15 @@ from pathlib import Path
 import msgspec
 
 from xreview_tui.config.files import write_atomically
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import decode, path_text
 from xreview_tui.snapshot import bulk
-from xreview_tui.snapshot.content import Entry, Progress, read_stored
+from xreview_tui.snapshot.content import FileEntry, Progress, read_stored
 from xreview_tui.snapshot.git import EXECUTABLE, FILE, LINK
 from xreview_tui.snapshot.policy import workspace_name
 from xreview_tui.snapshot.removal import remove
 from xreview_tui.snapshot.selection import Selection
-from xreview_tui.snapshot.survey import Unsteady
+from xreview_tui.snapshot.survey import FilesChanging
 
 # An empty repository of its own stops both the parent's history and its ignore rules at the edge.
 # .rgignore then lets a search find tracked files that the project's own .gitignore names.
@@ -125,7 +125,7 @@ class Workspace:
         written = _SCAFFOLD | {os.fsencode(name): data for name, data in material.items()}
         sources = {workspace_name(path): path for path in selection.files}
         if len(sources) != len(selection.files) or sources.keys() & written.keys():
-            raise Refusal(
+            raise XreviewError(
                 "name_clash",
                 "A file of the project has a name that the workspace needs for its own use.",
                 "Rename the file that ends in .as-text, or the project's external/ folder.",
@@ -183,8 +183,8 @@ class Workspace:
     ) -> dict[bytes, bulk.Signature]:
         root = os.fsencode(selection.content.root) + b"/"
         signatures: dict[bytes, bulk.Signature] = {}
-        stored: dict[bytes, Entry] = {}
-        on_disk: dict[bytes, Entry] = {}
+        stored: dict[bytes, FileEntry] = {}
+        on_disk: dict[bytes, FileEntry] = {}
         for name, path in missing.items():
             entry = selection.files[path]
             if path in selection.links:
@@ -207,10 +207,10 @@ class Workspace:
         results = bulk.run("copy", jobs, lambda done, total: progress("copying", done, total))
         signatures |= dict(zip(on_disk, results, strict=True))
         if moving := [missing[name] for name, signature in signatures.items() if signature is None]:
-            raise Unsteady(moving)
+            raise FilesChanging(moving)
         return signatures
 
-    def _link(self, source: bytes, name: bytes, entry: Entry) -> bulk.Signature | None:
+    def _link(self, source: bytes, name: bytes, entry: FileEntry) -> bulk.Signature | None:
         """None where a link is impossible or the file has moved on: copying decides then."""
         try:
             if bulk.signature(os.lstat(source)) != entry.signature:

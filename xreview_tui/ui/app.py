@@ -15,8 +15,8 @@ from textual.notifications import SeverityLevel
 from textual.reactive import var
 
 from xreview_tui.config.roots import sandbox_names
-from xreview_tui.core.errors import Refusal
-from xreview_tui.core.text import clip, one_line, printable, some
+from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.text import clip, one_line, printable, short_list
 from xreview_tui.ui import keys
 from xreview_tui.ui.jobs import Jobs
 from xreview_tui.ui.palette import Palette
@@ -66,7 +66,7 @@ class ControlRoom(App[None]):
         self._waiting: deque[Update] = deque(maxlen=1)  # Only the newest is worth drawing.
         self.monitor = Monitor(ctx, self._hear_from(self._waiting))
         checkpoint = None
-        with suppress(Refusal):  # The first board says why.
+        with suppress(XreviewError):  # The first board says why.
             checkpoint = len(sandbox_names(str(ctx.root)))
         self.heading = Heading(ctx.root.name, checkpoint=checkpoint)
 
@@ -157,7 +157,7 @@ class ControlRoom(App[None]):
         doing: str,
         job: Callable[[], T],
         then: Callable[[T], object] | None = None,
-        refused: Callable[[Refusal], object] | None = None,
+        refused: Callable[[XreviewError], object] | None = None,
         in_order: bool = False,
     ) -> None:
         """Runs `job` off the event loop, then `then` on it. A refusal is shown, or handed on.
@@ -173,7 +173,7 @@ class ControlRoom(App[None]):
         self,
         future: "Future[T]",
         then: Callable[[T], object] | None,
-        refused: Callable[[Refusal], object] | None,
+        refused: Callable[[XreviewError], object] | None,
     ) -> None:
         if not self.screen_stack:
             return
@@ -181,23 +181,23 @@ class ControlRoom(App[None]):
             if then:
                 then(future.result())
             return
-        if not isinstance(error, Refusal):
-            error = Refusal("unexpected", f"That failed: {error!r}.", "Try it again.")
+        if not isinstance(error, XreviewError):
+            error = XreviewError("unexpected", f"That failed: {error!r}.", "Try it again.")
         if refused:
             refused(error)
         else:
             self.say(str(error), "error")
 
-    def parting_words(self) -> str | None:
+    def exit_message(self) -> str | None:
         try:
             names = [one_line(name, 80) for name in sandbox_names(str(self.ctx.root))]
-        except Refusal as refusal:
+        except XreviewError as refusal:
             return str(refusal)
         if not names:
             return None
         return (
             f"Checkpoint {len(names)}: the task cannot complete while these are on disk: "
-            f"{some(names)}.\nRunning reviews go on. `xreview close --all` closes the others."
+            f"{short_list(names)}.\nRunning reviews go on. `xreview close --all` closes the others."
         )
 
     def finish(self) -> None:
@@ -222,8 +222,8 @@ def run(ctx: Context, make: Callable[[Context], ControlRoom] = ControlRoom) -> i
         if sys.stdout.isatty():
             print(_RESTORE_TITLE, end="", flush=True)
         if unfinished := room.jobs.unfinished:
-            print(f"Finishing first: {printable(some(unfinished))}.", file=sys.stderr)
+            print(f"Finishing first: {printable(short_list(unfinished))}.", file=sys.stderr)
         room.finish()
-    if words := room.parting_words():
+    if words := room.exit_message():
         print(words, file=sys.stderr)
     return room.return_code or 0

@@ -6,7 +6,7 @@ from textual.app import ComposeResult
 from textual.content import Content
 from textual.widgets import Static
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.demo import guide
 from xreview_tui.ui.app import ControlRoom
 from xreview_tui.ui.room.screen import MainScreen
@@ -43,7 +43,7 @@ class GuideLine(Static):
         self._is_asking = False
         self.update(_LABEL + text.pad_left(1))
 
-    def _refused(self, refusal: Refusal) -> None:
+    def _refused(self, refusal: XreviewError) -> None:
         self._say(line(str(refusal), BAD))
 
     def _advise(self, result: tuple[list[str], guide.Advice]) -> None:
@@ -66,6 +66,6 @@ class DemoRoom(ControlRoom):
         self.main = GuidedScreen()
         return self.main
 
-    def parting_words(self) -> str | None:
+    def exit_message(self) -> str | None:
         """Nothing stays on disk, and nothing goes on running."""
         return None

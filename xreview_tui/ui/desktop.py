@@ -5,7 +5,7 @@ import os
 import shutil
 import subprocess
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import one_line
 
 # Each program, after the variable that shows that it has something to talk to.
@@ -40,7 +40,7 @@ def notify(text: str) -> None:
     else:
         argv = ["notify-send", "--", "xreview", html.escape(shown).replace("\\", "\\\\")]
     if not _succeeds(argv):
-        raise Refusal(
+        raise XreviewError(
             "no_notifications",
             f"{argv[0]} could not show a desktop notification.",
             "Install it, or set ui.desktop_notifications to false.",

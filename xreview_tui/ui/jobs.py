@@ -29,7 +29,7 @@ class Jobs:
         self._any_order.shutdown()
 
 
-class Progress(Observer):
+class ProgressObserver(Observer):
     """Turns what a use case reports, on any thread, into one line of text."""
 
     def __init__(self, show: Callable[[str], object], warn: Callable[[str], object]) -> None:

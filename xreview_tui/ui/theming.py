@@ -14,7 +14,7 @@ from textual.theme import Theme
 
 from xreview_tui.config.files import read_toml
 from xreview_tui.config.home import bundled, config_dir
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import one_line
 from xreview_tui.workflow.context import Context
 
@@ -54,8 +54,8 @@ def theme_name(text: str) -> str:
     return re.sub(r"[\s_]+", "-", one_line(text, 60).lower())
 
 
-def _bad(path: Path, key: str, problem: str, hint: str) -> Refusal:
-    return Refusal("bad_theme", f"{path}: {one_line(key, 60)} {problem}.", hint)
+def _bad(path: Path, key: str, problem: str, hint: str) -> XreviewError:
+    return XreviewError("bad_theme", f"{path}: {one_line(key, 60)} {problem}.", hint)
 
 
 def _entries(path: Path, table: Table, known: list[str], prefix: str = "") -> Iterator[Any]:
@@ -152,7 +152,7 @@ def load_themes() -> Catalogue:
         try:
             found = read_theme(path)
             catalogue.themes[found.theme.name] = found
-        except Refusal as refusal:
+        except XreviewError as refusal:
             catalogue.warnings.append(f"Theme skipped. {refusal}")
     return catalogue
 

@@ -11,13 +11,13 @@ from xreview_tui.config.home import state_dir
 from xreview_tui.config.load import load_settings
 from xreview_tui.config.roots import SANDBOXES, find_root
 from xreview_tui.core.actors import Actor
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.reviews import Review
 from xreview_tui.core.settings import Settings
 from xreview_tui.ledger.store import FILE_NAME, Ledger
 from xreview_tui.runtime import clock
 from xreview_tui.runtime.caller import Caller, detect, is_confined
-from xreview_tui.runtime.locks import Run, exclusively
+from xreview_tui.runtime.locks import RunFiles, exclusively
 from xreview_tui.runtime.sandbox import Sandbox, prepare_sandboxes
 from xreview_tui.snapshot.repository import branch, git_dir
 
@@ -68,8 +68,8 @@ class Context:
     def sandbox(self, name: str) -> Sandbox:
         return Sandbox(self.root, name)
 
-    def run(self, review: Review) -> Run:
-        return Run(self.home / "run", review.uid)
+    def run_files(self, review: Review) -> RunFiles:
+        return RunFiles(self.home / "run", review.uid)
 
     def project_lock(self) -> AbstractContextManager[None]:
         """Shared by whatever makes a sandbox and by `complete`, so neither slips past the other."""
@@ -77,7 +77,7 @@ class Context:
 
     def require_unconfined(self) -> None:
         if is_confined():
-            raise Refusal(
+            raise XreviewError(
                 "inside_sandbox",
                 "xreview is inside Codex's sandbox, with no network and no writable ledger.",
                 "Run this command outside the sandbox (ask for escalated permissions), "

@@ -4,7 +4,7 @@ from msgspec import Struct, field
 
 from xreview_tui.core import debate, marks
 from xreview_tui.core.actors import Owner
-from xreview_tui.core.answers import Claim, Verdict
+from xreview_tui.core.answers import ReportedFinding, Verdict
 from xreview_tui.core.errors import EXIT_FAILED, EXIT_NO, EXIT_OK
 from xreview_tui.core.findings import Anchor, Exchange, Finding, MarkEntry, Severity, Source
 from xreview_tui.core.grounding import anchor_text
@@ -155,7 +155,7 @@ class ReviewView(Struct, frozen=True, kw_only=True):
     damage: str | None = None
     notices: tuple[str, ...] = ()
     findings: list[FindingView] = field(default_factory=list)
-    unconfirmed_findings: tuple[Claim, ...] = ()  # delivered by an attempt that failed
+    unconfirmed_findings: tuple[ReportedFinding, ...] = ()  # delivered by an attempt that failed
     not_assessed: tuple[str, ...] = ()
     withheld: tuple[Withheld, ...] = ()
     changed_files: int | None = None

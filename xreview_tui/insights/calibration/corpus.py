@@ -38,7 +38,7 @@ class Case(Struct, frozen=True, kw_only=True):
     surroundings: str | None = None  # the commit that supplies every other file
 
 
-class Source(Struct, frozen=True, forbid_unknown_fields=True):
+class CaseSource(Struct, frozen=True, forbid_unknown_fields=True):
     """A case as its file has it. The proof goes no further than this."""
 
     language: str
@@ -50,9 +50,9 @@ class Source(Struct, frozen=True, forbid_unknown_fields=True):
     also: tuple[str, ...] = ()
 
 
-def sources() -> dict[str, Source]:
+def sources() -> dict[str, CaseSource]:
     return {
-        file.stem: msgspec.convert(tomllib.loads(file.read_text("utf-8")), Source)
+        file.stem: msgspec.convert(tomllib.loads(file.read_text("utf-8")), CaseSource)
         for file in sorted(FOLDER.glob("*.toml"))
     }
 
@@ -67,7 +67,7 @@ def _version(files: Files, markers: str) -> Files:
     return version
 
 
-def _case(name: str, source: Source) -> Case:
+def _case(name: str, source: CaseSource) -> Case:
     base = _version(source.files, " -")
     return Case(
         name=name,

@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 
 from msgspec import Struct
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import one_line
 from xreview_tui.insights.calibration.corpus import Case, Files, Twin
 from xreview_tui.insights.calibration.oracle import self_test
@@ -73,7 +73,7 @@ def harvest(ctx: Context, limit: int, language: str | None = None) -> Harvest:
     """The newest usable fixes."""
     git = reader(ctx)
     if not ctx.is_git or git.commit("HEAD") is None:
-        raise Refusal(
+        raise XreviewError(
             "not_git",
             "--from-history needs a git project with commits.",
             "Leave it out to use the shipped corpus, or name a project with -C.",

@@ -9,10 +9,10 @@ from typing import Literal
 
 from msgspec import Struct
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import GROUNDED, Citation, Severity
 from xreview_tui.core.grounding import cite
-from xreview_tui.core.text import some
+from xreview_tui.core.text import short_list
 from xreview_tui.insights.calibration.corpus import VARIANTS, Case, Variant
 
 VERSION = 1  # Raise it with any change to how a review is labelled.
@@ -125,7 +125,7 @@ _TRIALS: dict[str, tuple[Callable[[_Sheet], list[Flag]], tuple[Label, Label]]] =
 }
 
 
-class Check(Struct, frozen=True):
+class SelfTest(Struct, frozen=True):
     reviewer: str
     expected: tuple[Label, Label]
     cases: int
@@ -137,7 +137,7 @@ def _sheet(case: Case, variant: Variant) -> _Sheet:
     return _Sheet(variant, lines, sites(case, variant))
 
 
-def self_test(cases: Iterable[Case]) -> list[Check]:
+def self_test(cases: Iterable[Case]) -> list[SelfTest]:
     sheets = {case.name: [_sheet(case, variant) for variant in VARIANTS] for case in cases}
     checks = []
     for reviewer, (review, expected) in _TRIALS.items():
@@ -146,7 +146,7 @@ def self_test(cases: Iterable[Case]) -> list[Check]:
             for name, pair in sheets.items()
             if tuple(_label(s.where, s.variant, review(s)) for s in pair) != expected
         ]
-        checks.append(Check(reviewer, expected, len(sheets), failed))
+        checks.append(SelfTest(reviewer, expected, len(sheets), failed))
     return checks
 
 
@@ -156,9 +156,10 @@ class Oracle:
     def __init__(self, cases: Sequence[Case]) -> None:
         for check in self_test(cases):
             if check.failed:
-                raise Refusal(
+                raise XreviewError(
                     "oracle_failed",
-                    f"The oracle failed its self-test ({check.reviewer}) on {some(check.failed)}, "
+                    f"The oracle failed its self-test ({check.reviewer}) "
+                    f"on {short_list(check.failed)}, "
                     "so it may not label anything.",
                     "Reinstall xreview, and report it if that does not help.",
                 )

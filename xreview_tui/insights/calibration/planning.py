@@ -10,8 +10,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from xreview_tui.core.actors import require_person
-from xreview_tui.core.errors import Refusal
-from xreview_tui.core.family_rule import Guard
+from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.family_rule import FamilyRule
 from xreview_tui.core.reviews import Request
 from xreview_tui.core.text import counted, path_text
 from xreview_tui.insights.calibration import corpus, history, oracle, records
@@ -25,7 +25,7 @@ HISTORY_CASES = 20
 MOST_REPETITIONS = 20
 
 
-class Plan(Struct, frozen=True, kw_only=True):
+class CalibrationPlan(Struct, frozen=True, kw_only=True):
     calibration: Calibration  # with id 0 if it is new
     cases: dict[str, Case]
     oracle: oracle.Oracle
@@ -33,7 +33,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     skipped: dict[str, int] = {}
 
 
-class Preview(Struct, frozen=True, kw_only=True):
+class CalibrationPreview(Struct, frozen=True, kw_only=True):
     dry_run: bool = True
     resumes: int | None
     setup: Setup
@@ -43,8 +43,8 @@ class Preview(Struct, frozen=True, kw_only=True):
     skipped: dict[str, int]
 
 
-def preview(plan: Plan) -> Preview:
-    return Preview(
+def preview(plan: CalibrationPlan) -> CalibrationPreview:
+    return CalibrationPreview(
         resumes=plan.calibration.id or None,
         setup=plan.calibration.setup,
         runs=len(plan.pending),
@@ -72,12 +72,15 @@ def _ready(ctx: Context, setup: Setup) -> tuple[str, ...]:
     """The reviewers' own names. Refuses one that is unknown or not installed."""
     if not setup.reviewers:
         hint = "Pass --reviewer NAME, once for each; `xreview doctor` lists them."
-        raise Refusal("bad_arguments", "Name the reviewers to measure.", hint)
+        raise XreviewError("bad_arguments", "Name the reviewers to measure.", hint)
     if setup.model and len(setup.reviewers) > 1:
         hint = "Give each model a profile."
-        raise Refusal("bad_arguments", "--model cannot serve several reviewers.", hint)
+        raise XreviewError("bad_arguments", "--model cannot serve several reviewers.", hint)
     request = Request(reviewers=setup.reviewers, model=setup.model, effort=setup.effort)
-    return tuple(rungs[0].name for rungs in choose(ctx, request, Guard((), gate=False)).ladders)
+    return tuple(
+        candidates[0].name
+        for candidates in choose(ctx, request, FamilyRule((), gate=False)).fallback_orders
+    )
 
 
 def cases_for(ctx: Context, setup: Setup) -> history.Harvest:
@@ -89,7 +92,7 @@ def cases_for(ctx: Context, setup: Setup) -> history.Harvest:
     cases = [case for case in corpus.shipped() if setup.language in (None, case.language)]
     if not cases:
         known = ", ".join(sorted({case.language for case in corpus.shipped()}))
-        raise Refusal("no_cases", f"No shipped case is in {setup.language}.", f"Use: {known}.")
+        raise XreviewError("no_cases", f"No shipped case is in {setup.language}.", f"Use: {known}.")
     return history.Harvest(cases[: setup.cases], {})
 
 
@@ -98,9 +101,9 @@ def skipped_text(skipped: dict[str, int]) -> str:
     return f"Passed over {counted(sum(skipped.values()), 'fix commit')} ({reasons})."
 
 
-def _no_fixes(skipped: dict[str, int], language: str | None) -> Refusal:
+def _no_fixes(skipped: dict[str, int], language: str | None) -> XreviewError:
     wanted = f"{language} fix" if language else "fix"
-    return Refusal(
+    return XreviewError(
         "no_cases",
         f"The last {history.MOST_COMMITS:,} commits hold no {wanted} to turn around."
         + (f" {skipped_text(skipped)}" if skipped else ""),
@@ -128,11 +131,11 @@ def _is_open(ctx: Context, calibration: Calibration) -> bool:
     return (bool(left) and not calibration.abandoned) or records.scratch(ctx, calibration).exists()
 
 
-def plan(ctx: Context, setup: Setup) -> Plan:
+def plan(ctx: Context, setup: Setup) -> CalibrationPlan:
     """Asking again for a calibration that was interrupted resumes it."""
     if setup.repeat > MOST_REPETITIONS:
         hint = f"Pass at most {MOST_REPETITIONS}."
-        raise Refusal("bad_arguments", f"--repeat {setup.repeat} is too many.", hint)
+        raise XreviewError("bad_arguments", f"--repeat {setup.repeat} is too many.", hint)
     setup = replace(setup, reviewers=_ready(ctx, setup))
     for earlier in records.calibrations(ctx):
         is_same = (earlier.setup, earlier.project) == (setup, _project(ctx, setup))
@@ -147,7 +150,7 @@ def plan(ctx: Context, setup: Setup) -> Plan:
         cases_sha256=_digest(found.cases),
         slots=_slots(setup, found.cases),
     )
-    return Plan(
+    return CalibrationPlan(
         calibration=calibration,
         cases={case.name: case for case in found.cases},
         oracle=oracle.Oracle(found.cases),
@@ -162,18 +165,18 @@ def unfinished(ctx: Context, name: str) -> Calibration:
     for candidate in records.calibrations(ctx) if name.lower() == "last" else [calibration]:
         if _is_open(ctx, candidate):
             return candidate
-    raise Refusal(
+    raise XreviewError(
         "calibration_over",
         f"Calibration {calibration.id} is over.",
         f"See it with `xreview calibrate --show {calibration.id}`.",
     )
 
 
-def resumption(ctx: Context, calibration: Calibration) -> Plan:
+def resumption(ctx: Context, calibration: Calibration) -> CalibrationPlan:
     setup, names = calibration.setup, [note.name for note in calibration.cases]
     give_up = f"`xreview calibrate --abandon {calibration.id}`"
     if calibration.project != _project(ctx, setup):
-        raise Refusal(
+        raise XreviewError(
             "other_project",
             f"Calibration {calibration.id} uses the history of {calibration.project}.",
             f"Name that project with -C, or give it up with {give_up}.",
@@ -183,14 +186,14 @@ def resumption(ctx: Context, calibration: Calibration) -> Plan:
     else:
         cases = [case for case in corpus.shipped() if case.name in names]
     if _digest(cases) != calibration.cases_sha256:
-        raise Refusal(
+        raise XreviewError(
             "cases_changed",
             f"The cases or the oracle have changed since calibration {calibration.id} began.",
             f"Give it up with {give_up}, and start a new one.",
         )
     left = records.pending(calibration, records.trials(ctx, calibration))
     _ready(ctx, replace(setup, reviewers=tuple({s.reviewer: 0 for s in left}) or setup.reviewers))
-    return Plan(
+    return CalibrationPlan(
         calibration=calibration,
         cases={case.name: case for case in cases},
         oracle=oracle.Oracle(cases),

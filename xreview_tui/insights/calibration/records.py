@@ -6,14 +6,14 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Finding
 from xreview_tui.core.outcomes import Outcome
 from xreview_tui.core.receipts import Attempt
 from xreview_tui.insights.calibration.corpus import Variant
 from xreview_tui.insights.calibration.oracle import Label
 from xreview_tui.ledger.store import decode, encode
-from xreview_tui.runtime.locks import Run
+from xreview_tui.runtime.locks import RunFiles
 from xreview_tui.workflow.context import Context
 
 CorpusName = Literal["shipped", "history"]
@@ -90,8 +90,8 @@ def pending(calibration: Calibration, trials: list[Trial]) -> list[Slot]:
     return [slot for slot in calibration.slots if slot.token not in settled]
 
 
-def lock(ctx: Context, calibration: Calibration) -> Run:
-    return Run(ctx.home / "run" / "calibration", calibration.id)
+def lock(ctx: Context, calibration: Calibration) -> RunFiles:
+    return RunFiles(ctx.home / "run" / "calibration", calibration.id)
 
 
 def scratch(ctx: Context, calibration: Calibration) -> Path:
@@ -123,9 +123,9 @@ def named(ctx: Context, name: str) -> Calibration:
             return calibration
     if not known:
         hint = "Run `xreview calibrate --reviewer NAME`."
-        raise Refusal("unknown_calibration", "No calibration has run yet.", hint)
+        raise XreviewError("unknown_calibration", "No calibration has run yet.", hint)
     hint = "See `xreview calibrate --list`."
-    raise Refusal("unknown_calibration", f"Unknown calibration {name[:80]!r}.", hint)
+    raise XreviewError("unknown_calibration", f"Unknown calibration {name[:80]!r}.", hint)
 
 
 def add_trial(ctx: Context, calibration: Calibration, trial: Trial) -> None:

@@ -29,7 +29,7 @@ State = Literal["running", "interrupted", "abandoned", "finished"]
 _Changes = dict[tuple[str, Variant], list[Trial]]
 
 
-class Score(Struct, frozen=True, kw_only=True):
+class CalibrationScore(Struct, frozen=True, kw_only=True):
     """One reviewer within one fence, as the oracle labelled it."""
 
     fence: Fence
@@ -46,7 +46,7 @@ class Score(Struct, frozen=True, kw_only=True):
     labels: dict[str, dict[Variant, list[Label]]]  # by case
 
 
-class Column(Struct, frozen=True, kw_only=True):
+class ReviewerResult(Struct, frozen=True, kw_only=True):
     """One reviewer. What it spent includes the excluded attempts."""
 
     reviewer: str
@@ -58,7 +58,7 @@ class Column(Struct, frozen=True, kw_only=True):
     input_tokens: Amount
     output_tokens: Amount
     cost_usd: Amount
-    scores: list[Score]
+    scores: list[CalibrationScore]
 
 
 class Duel(Struct, frozen=True, kw_only=True):
@@ -71,7 +71,7 @@ class Duel(Struct, frozen=True, kw_only=True):
     ahead: str | None  # only where the evidence is eligible and an exact sign test says so
 
 
-class Report(Struct, frozen=True, kw_only=True):
+class CalibrationReport(Struct, frozen=True, kw_only=True):
     id: int
     created_at: str
     state: State
@@ -79,7 +79,7 @@ class Report(Struct, frozen=True, kw_only=True):
     project: str | None
     controls_proven: bool
     cases: tuple[CaseNote, ...]
-    columns: list[Column]
+    columns: list[ReviewerResult]
     duels: list[Duel]
 
 
@@ -104,7 +104,7 @@ def _share(outcomes: Iterable[bool]) -> Rate:
     return rate(sum(known), len(known))
 
 
-def _score(fence: Fence, changes: _Changes, setup: Setup) -> Score:
+def _score(fence: Fence, changes: _Changes, setup: Setup) -> CalibrationScore:
     labels: dict[str, dict[Variant, list[Label]]] = defaultdict(dict)
     for (case, variant), repeats in sorted(changes.items()):
         labels[case][variant] = [trial.label for trial in repeats if trial.label]
@@ -113,7 +113,7 @@ def _score(fence: Fence, changes: _Changes, setup: Setup) -> Score:
     runs = [run_of(trial.attempt) for repeats in changes.values() for trial in repeats]
     families = {family for run in runs for family in run.families}
     times = [r.ended.elapsed_sec for r in runs if r.ended and r.ended.elapsed_sec is not None]
-    return Score(
+    return CalibrationScore(
         fence=fence,
         scripted=SCRIPTED in families,
         wrote_the_corpus=setup.corpus == "shipped" and corpus.AUTHOR in families,
@@ -134,20 +134,20 @@ def _score(fence: Fence, changes: _Changes, setup: Setup) -> Score:
     )
 
 
-def _changes_seen(score: Score) -> Counter[tuple[str, Variant]]:
+def _changes_seen(score: CalibrationScore) -> Counter[tuple[str, Variant]]:
     return Counter(
         {(case, kind): len(said) for case, p in score.labels.items() for kind, said in p.items()}
     )
 
 
-def _evidence(scores: Iterable[Score]) -> dict[Fence, Evidence]:
+def _evidence(scores: Iterable[CalibrationScore]) -> dict[Fence, Evidence]:
     """A script's answers are evidence of nothing."""
     return evidence_by_arm(
         {score.fence: Counter() if score.scripted else _changes_seen(score) for score in scores}
     )
 
 
-def _scores(slots: dict[str, Slot], trials: list[Trial], setup: Setup) -> list[Score]:
+def _scores(slots: dict[str, Slot], trials: list[Trial], setup: Setup) -> list[CalibrationScore]:
     fences: dict[Fence, _Changes] = defaultdict(lambda: defaultdict(list))
     for trial in trials:
         if trial.label:
@@ -158,7 +158,7 @@ def _scores(slots: dict[str, Slot], trials: list[Trial], setup: Setup) -> list[S
     return [replace(score, evidence=evidence[score.fence]) for score in scores]
 
 
-def _duel(one: Score, other: Score) -> Duel:
+def _duel(one: CalibrationScore, other: CalibrationScore) -> Duel:
     found = [
         (is_detected(pair["defect"]), is_detected(other.labels[case]["defect"]))
         for case, pair in one.labels.items()
@@ -182,13 +182,15 @@ def _is_most(k: int, n: int) -> bool:
     return low is not None and low > 0.5
 
 
-def _column(reviewer: str, own: list[Trial], planned: int, left: int, all_: list[Score]) -> Column:
+def _column(
+    reviewer: str, own: list[Trial], planned: int, left: int, all_: list[CalibrationScore]
+) -> ReviewerResult:
     ends = [trial.attempt.ended for trial in own]
 
     def total(read: Callable[[Ended], float | None]) -> Amount:
         return amount([read(ended) if ended else None for ended in ends])
 
-    return Column(
+    return ReviewerResult(
         reviewer=reviewer,
         planned=planned,
         reviews=sum(trial.label is not None for trial in own),
@@ -202,7 +204,7 @@ def _column(reviewer: str, own: list[Trial], planned: int, left: int, all_: list
     )
 
 
-def report(ctx: Context, calibration: Calibration) -> Report:
+def report(ctx: Context, calibration: Calibration) -> CalibrationReport:
     is_running = records.lock(ctx, calibration).is_held()
     setup, trials = calibration.setup, records.trials(ctx, calibration)
     slots = {slot.token: slot for slot in calibration.slots}
@@ -215,7 +217,7 @@ def report(ctx: Context, calibration: Calibration) -> Report:
         columns.append(_column(name, own, planned[name], left[name], scores))
     stopped: State = "abandoned" if calibration.abandoned else "interrupted"
     unfenced = [column.scores[0] for column in columns if len(column.scores) == 1]
-    return Report(
+    return CalibrationReport(
         id=calibration.id,
         created_at=calibration.created_at,
         state="running" if is_running else stopped if left else "finished",
@@ -228,6 +230,6 @@ def report(ctx: Context, calibration: Calibration) -> Report:
     )
 
 
-def reports(ctx: Context, limit: int | None = None) -> list[Report]:
+def reports(ctx: Context, limit: int | None = None) -> list[CalibrationReport]:
     """Newest first."""
     return [report(ctx, calibration) for calibration in records.calibrations(ctx)[:limit]]

@@ -7,14 +7,14 @@ from contextlib import contextmanager
 from msgspec import Struct
 from msgspec.structs import replace
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.families import HUMAN
 from xreview_tui.core.outcomes import FIXES
 from xreview_tui.core.receipts import is_eligible
 from xreview_tui.core.reviews import Brief, Request, Review
 from xreview_tui.insights.calibration import corpus, records
 from xreview_tui.insights.calibration.oracle import Flag, Oracle
-from xreview_tui.insights.calibration.planning import Plan, require_may_spend
+from xreview_tui.insights.calibration.planning import CalibrationPlan, require_may_spend
 from xreview_tui.insights.calibration.records import HALTING, Calibration, Slot, Trial
 from xreview_tui.insights.calibration.staging import stage
 from xreview_tui.snapshot.removal import remove
@@ -122,7 +122,7 @@ class _Bench:
     def clear(self) -> None:
         left = self.left_over()
         for live in left:  # All at once, so that none goes on spending while another stops.
-            live.ctx.run(live.review).request_cancel()
+            live.ctx.run_files(live.review).request_cancel()
         for live in left:
             self.collect(live)
         remove(self._folder)
@@ -131,7 +131,7 @@ class _Bench:
 @contextmanager
 def _held(ctx: Context, calibration: Calibration, oracle: Oracle | None) -> Iterator[_Bench]:
     if (hold := records.lock(ctx, calibration).acquire()) is None:
-        raise Refusal(
+        raise XreviewError(
             "calibration_running",
             f"Calibration {calibration.id} is running elsewhere.",
             "Wait for it, or stop it there with Ctrl-C.",
@@ -158,7 +158,9 @@ def _failure_text(trial: Trial | None) -> str:
     return f"{trial.exclusion}: {message}" if message else str(trial.exclusion)
 
 
-def run(ctx: Context, plan: Plan, watcher: Watcher, parallel: int | None = None) -> Calibration:
+def run(
+    ctx: Context, plan: CalibrationPlan, watcher: Watcher, parallel: int | None = None
+) -> Calibration:
     """However it ends, every answer so far is in the ledger and no sandbox or process is left."""
     require_may_spend(ctx)
     calibration = plan.calibration if plan.calibration.id else records.save(ctx, plan.calibration)
@@ -172,7 +174,7 @@ def run(ctx: Context, plan: Plan, watcher: Watcher, parallel: int | None = None)
         failures = Counter[str]()
         while waiting or running:
             watcher.progress(done, total, len(running))
-            for live in [live for live in running if not live.ctx.run(live.review).is_held()]:
+            for live in [live for live in running if not live.ctx.run_files(live.review).is_held()]:
                 running.remove(live)
                 trial, name = bench.collect(live), live.slot.reviewer
                 done += live.slot.token in owed
@@ -187,7 +189,7 @@ def run(ctx: Context, plan: Plan, watcher: Watcher, parallel: int | None = None)
                 slot = waiting.pop(0)
                 running.append(bench.launch(slot, plan.cases[slot.case]))
             elif running:
-                running[0].ctx.run(running[0].review).wait_until_free(_TICK_SEC)
+                running[0].ctx.run_files(running[0].review).wait_until_free(_TICK_SEC)
         watcher.progress(done, total, 0)
     return calibration
 

@@ -6,8 +6,12 @@ from collections.abc import Callable, Iterator
 from xreview_tui.core.text import clock_text, counted, one_line
 from xreview_tui.insights.calibration.corpus import Variant
 from xreview_tui.insights.calibration.oracle import MOST_PLACES, Label
-from xreview_tui.insights.calibration.planning import Preview, skipped_text
-from xreview_tui.insights.calibration.results import Column, Report, Score
+from xreview_tui.insights.calibration.planning import CalibrationPreview, skipped_text
+from xreview_tui.insights.calibration.results import (
+    CalibrationReport,
+    CalibrationScore,
+    ReviewerResult,
+)
 from xreview_tui.insights.fences import MIN_REPETITIONS
 from xreview_tui.insights.figures import Amount
 from xreview_tui.insights.log_text import amount_text
@@ -36,7 +40,7 @@ LABEL_GLYPHS: dict[Label, str] = {
     "false_alarm": "!",
     "false_alarm_at_site": "#",
 }
-RATES: dict[str, Callable[[Score], Rate]] = {
+RATES: dict[str, Callable[[CalibrationScore], Rate]] = {
     "detected": lambda score: score.detection,
     "false alarms": lambda score: score.false_alarms,
     "blocked controls": lambda score: score.blocked_controls,
@@ -48,7 +52,7 @@ def case_name(name: str) -> str:
     return name[:10] if re.fullmatch(r"[0-9a-f]{40,}", name) else name
 
 
-def spending(preview: Preview) -> Iterator[str]:
+def spending(preview: CalibrationPreview) -> Iterator[str]:
     setup = preview.setup
     each = ", ".join(f"{name} {runs:,}" for name, runs in preview.runs_by_reviewer.items())
     if preview.resumes:
@@ -68,7 +72,7 @@ def spending(preview: Preview) -> Iterator[str]:
         yield UNPROVEN
 
 
-def title(report: Report) -> str:
+def title(report: CalibrationReport) -> str:
     source = "the shipped corpus"
     if report.project:
         source = f"the history of {one_line(report.project.rpartition('/')[2], 60)}"
@@ -79,9 +83,11 @@ def title(report: Report) -> str:
     )
 
 
-def seats(report: Report) -> list[tuple[str, Column, Score | None]]:
+def columns_of(
+    report: CalibrationReport,
+) -> list[tuple[str, ReviewerResult, CalibrationScore | None]]:
     """A name for each reviewer, or for each of its fences where it has several."""
-    found: list[tuple[str, Column, Score | None]] = []
+    found: list[tuple[str, ReviewerResult, CalibrationScore | None]] = []
     for column in report.columns:
         for number, score in enumerate(column.scores or [None], 1):
             name = f"{column.reviewer} #{number}" if len(column.scores) > 1 else column.reviewer
@@ -95,14 +101,14 @@ def _spent(spent: Amount, show: Callable[[float], str]) -> str:
     return amount_text(spent, show(spent.total or 0))
 
 
-_FACTS: dict[str, Callable[[Score], str]] = {
+_FACTS: dict[str, Callable[[CalibrationScore], str]] = {
     "median time": lambda s: "unknown" if s.median_sec is None else clock_text(s.median_sec),
     "evidence": lambda score: score.evidence,
     "model": lambda score: score.fence.model or "unknown",
     "CLI": lambda score: score.fence.cli_version or "unknown",
     "prompt version": lambda score: score.fence.prompt_version,
 }
-_TOTALS: dict[str, Callable[[Column], str]] = {
+_TOTALS: dict[str, Callable[[ReviewerResult], str]] = {
     "reviews": lambda column: f"{column.reviews:,} of {column.planned:,}",
     "excluded": lambda c: ", ".join(f"{n} {why}" for why, n in c.exclusions.items()) or "none",
     "total time": lambda column: _spent(column.seconds, clock_text),
@@ -112,9 +118,9 @@ _TOTALS: dict[str, Callable[[Column], str]] = {
 }
 
 
-def facts(report: Report) -> list[list[str]]:
+def facts(report: CalibrationReport) -> list[list[str]]:
     """All but the rates, side by side under a row of names."""
-    shown = seats(report)
+    shown = columns_of(report)
     rows = [["", *(name for name, _, _ in shown)]]
     for heading, total in _TOTALS.items():
         cells = (total(c) if s in (*c.scores[:1], None) else "with #1" for _, c, s in shown)
@@ -124,25 +130,25 @@ def facts(report: Report) -> list[list[str]]:
     return rows
 
 
-def comparison(report: Report) -> list[list[str]]:
+def comparison(report: CalibrationReport) -> list[list[str]]:
     names, *rest = facts(report)
     rates = [
-        [heading, *(str(read(score)) if score else "no data" for _, _, score in seats(report))]
+        [heading, *(str(read(score)) if score else "no data" for _, _, score in columns_of(report))]
         for heading, read in RATES.items()
     ]
     return [names, *rates, *rest]
 
 
-def labels_of(score: Score | None, case: str, variant: Variant) -> list[Label]:
+def labels_of(score: CalibrationScore | None, case: str, variant: Variant) -> list[Label]:
     return score.labels.get(case, {}).get(variant, []) if score else []
 
 
-def by_case(report: Report) -> list[list[str]]:
-    def cell(score: Score | None, case: str) -> str:
+def by_case(report: CalibrationReport) -> list[list[str]]:
+    def cell(score: CalibrationScore | None, case: str) -> str:
         pair = (labels_of(score, case, "defect"), labels_of(score, case, "control"))
         return " ".join("".join(map(LABEL_GLYPHS.__getitem__, said)) or "?" for said in pair)
 
-    shown = seats(report)
+    shown = columns_of(report)
     return [
         ["case", *(name for name, _, _ in shown), "defect"],
         *(
@@ -152,7 +158,7 @@ def by_case(report: Report) -> list[list[str]]:
     ]
 
 
-def conclusions(report: Report) -> Iterator[str]:
+def conclusions(report: CalibrationReport) -> Iterator[str]:
     if left := sum(column.pending for column in report.columns):
         resume = f" Go on with `xreview calibrate --resume {report.id}`."
         verb = "never ran" if report.state == "abandoned" else "left"
@@ -170,8 +176,8 @@ def conclusions(report: Report) -> Iterator[str]:
         )
 
 
-def caveats(report: Report) -> Iterator[str]:
-    scores = [(name, score) for name, _, score in seats(report) if score]
+def caveats(report: CalibrationReport) -> Iterator[str]:
+    scores = [(name, score) for name, _, score in columns_of(report) if score]
     if scores:
         yield "Rates are of cases, with exact 95% intervals. Excluded runs are in none of them."
     if any(score.evidence == "exploratory" for _, score in scores):
@@ -199,10 +205,10 @@ def caveats(report: Report) -> Iterator[str]:
     )
 
 
-def list_row(report: Report) -> tuple[str, ...]:
+def list_row(report: CalibrationReport) -> tuple[str, ...]:
     detected = (
         f"{name} {score.detection.k} of {score.detection.n}" if score else f"{name} no data"
-        for name, _, score in seats(report)
+        for name, _, score in columns_of(report)
     )
     return (
         str(report.id),

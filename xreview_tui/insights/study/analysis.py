@@ -9,16 +9,16 @@ from msgspec import Struct
 from xreview_tui.insights.fences import Evidence
 from xreview_tui.insights.rates import Rate, rate
 from xreview_tui.insights.study.baselines import RULE_SKIPS_AT
-from xreview_tui.insights.study.cohort import Case
-from xreview_tui.insights.study.collection import Status, standing
+from xreview_tui.insights.study.cohort import ScoredReview
+from xreview_tui.insights.study.collection import StudyStatus, standing
 from xreview_tui.insights.study.features import STRATA
-from xreview_tui.insights.study.store import Labeller, Plan, Score
+from xreview_tui.insights.study.store import Labeller, StudyPlan, StudyScore
 from xreview_tui.workflow.context import Context
 
 Result = Literal["empty", "baselines_only", "insufficient", "negative", "candidate"]
 
 
-class Row(Struct, frozen=True, kw_only=True):
+class SkipRow(Struct, frozen=True, kw_only=True):
     """MATERIAL among `skips` reviews, as each way of choosing that many would have had it."""
 
     threshold: float | None = None
@@ -35,13 +35,13 @@ class Stratum(Struct, frozen=True, kw_only=True):
     name: str
     material: Rate  # M of N
     uncertain: int
-    thresholds: list[Row]
-    coverages: list[Row]
+    thresholds: list[SkipRow]
+    coverages: list[SkipRow]
     rule_alone: Rate  # among all that the rule would skip by itself
 
 
 class StudyReport(Struct, frozen=True, kw_only=True):
-    status: Status
+    status: StudyStatus
     evidence: Evidence = "exploratory"
     result: Result
     suggested_threshold: float | None
@@ -50,33 +50,35 @@ class StudyReport(Struct, frozen=True, kw_only=True):
     notes: list[str]
 
 
-def _material(cases: list[Case]) -> Rate:
+def _material(cases: list[ScoredReview]) -> Rate:
     return rate(sum(case.label == "MATERIAL" for case in cases), len(cases))
 
 
-def _uncertain(cases: list[Case]) -> int:
+def _uncertain(cases: list[ScoredReview]) -> int:
     return sum(case.label == "UNCERTAIN" for case in cases)
 
 
-def _ranked(cases: list[Case], plan: Plan, by: Callable[[Score], float | None]) -> list[Case]:
+def _ranked(
+    cases: list[ScoredReview], plan: StudyPlan, by: Callable[[StudyScore], float | None]
+) -> list[ScoredReview]:
     """Safest first, without those that have no score. Ties fall by a lot drawn at the freeze."""
 
-    def lot(case: Case) -> bytes:
+    def lot(case: ScoredReview) -> bytes:
         return sha256(f"{plan.frozen_at} {case.score.review_uid}".encode()).digest()
 
     scored = [(-value, lot(c), c) for c in cases if (value := by(c.score)) is not None]
     return [case for *_, case in sorted(scored, key=lambda entry: entry[:2])]
 
 
-def stratum(name: str, cases: list[Case], plan: Plan) -> Stratum:
+def stratum(name: str, cases: list[ScoredReview], plan: StudyPlan) -> Stratum:
     material = _material(cases)
     by_model = _ranked(cases, plan, lambda score: score.model)
     by_activity = _ranked(cases, plan, lambda score: score.activity)
     by_rule = _ranked(cases, plan, lambda score: score.rule)
 
-    def row(skips: int, threshold: float | None = None, coverage: int | None = None) -> Row:
+    def row(skips: int, threshold: float | None = None, coverage: int | None = None) -> SkipRow:
         has_scores = plan.scorer is not None and skips <= len(by_model)
-        return Row(
+        return SkipRow(
             threshold=threshold,
             coverage=coverage,
             skips=skips,
@@ -100,7 +102,7 @@ def stratum(name: str, cases: list[Case], plan: Plan) -> Stratum:
     )
 
 
-def _qualifies(row: Row, overall: Rate, plan: Plan) -> bool:
+def _qualifies(row: SkipRow, overall: Rate, plan: StudyPlan) -> bool:
     """UNCERTAIN counts against the allocator, and only against it."""
     if row.allocator is None or row.uncertain is None or row.skips < plan.least_skips:
         return False
@@ -111,7 +113,7 @@ def _qualifies(row: Row, overall: Rate, plan: Plan) -> bool:
     return misses.high <= plan.tolerated_misses and beats_chance and beats_baselines
 
 
-def conclude(strata: list[Stratum], plan: Plan) -> tuple[Result, float | None, str]:
+def conclude(strata: list[Stratum], plan: StudyPlan) -> tuple[Result, float | None, str]:
     if not strata:
         return "empty", None, "The result is empty: no review in the study is labelled yet."
     overall = strata[0]
@@ -142,7 +144,7 @@ def conclude(strata: list[Stratum], plan: Plan) -> tuple[Result, float | None, s
     )
 
 
-def strata_of(cases: list[Case], plan: Plan) -> list[Stratum]:
+def strata_of(cases: list[ScoredReview], plan: StudyPlan) -> list[Stratum]:
     parts = {"all reviews": cases}
     parts |= {name: [c for c in cases if c.score.features.stratum == name] for name in STRATA}
     if len(fences := dict.fromkeys(case.fence for case in cases)) > 1:

@@ -7,15 +7,15 @@ from msgspec import Struct
 from xreview_tui.insights.fences import fences_text
 from xreview_tui.insights.labels import Value, current_labels
 from xreview_tui.insights.packets import raised_findings
-from xreview_tui.insights.runs import Logged
-from xreview_tui.insights.study.store import Labeller, Plan, Score, Study
+from xreview_tui.insights.runs import LoggedReview
+from xreview_tui.insights.study.store import Labeller, Study, StudyPlan, StudyScore
 from xreview_tui.workflow.context import Context
 
 _GRAVEST_FIRST: tuple[Value | None, ...] = ("MATERIAL", "UNCERTAIN", "NON_MATERIAL", None)
 
 
-class Case(Struct, frozen=True):
-    score: Score
+class ScoredReview(Struct, frozen=True):
+    score: StudyScore
     label: Value
     fence: str
 
@@ -24,7 +24,7 @@ class Case(Struct, frozen=True):
 
 
 class Cohort(Struct, frozen=True):
-    cases: list[Case]
+    cases: list[ScoredReview]
     unlabelled: int  # scored reviews that need a label
     held_back: int  # labelled, and waiting behind an earlier review that is not
     excluded: int  # their receipts no longer hold
@@ -37,13 +37,15 @@ def review_label(findings: list[Value | None]) -> Value | None:
     return min(findings, key=order.index, default="NON_MATERIAL")
 
 
-def _stop(plan: Plan, reviews: int, skips: int) -> str | None:
+def _stop(plan: StudyPlan, reviews: int, skips: int) -> str | None:
     if skips >= plan.stop_at_skips:
         return f"{plan.stop_at_skips} labelled would-skips"
     return f"{plan.stop_at_reviews} labelled reviews" if reviews >= plan.stop_at_reviews else None
 
 
-def cohort_of(ctx: Context, study: Study, eligible: list[Logged], labeller: Labeller) -> Cohort:
+def cohort_of(
+    ctx: Context, study: Study, eligible: list[LoggedReview], labeller: Labeller
+) -> Cohort:
     """The reviews up to the first that lacks its label.
 
     A review with no findings needs no labelling. Counting those ahead of the others would make
@@ -58,7 +60,7 @@ def cohort_of(ctx: Context, study: Study, eligible: list[Logged], labeller: Labe
     for serial, uid in raised_findings(ctx):
         findings[uid].append(given[serial])
     reviews = {review.uid: review for review in eligible}
-    cases: list[Case] = []
+    cases: list[ScoredReview] = []
     unlabelled = held_back = excluded = skips = 0
     for score in study.scores:
         if (review := reviews.get(score.review_uid)) is None:
@@ -68,7 +70,7 @@ def cohort_of(ctx: Context, study: Study, eligible: list[Logged], labeller: Labe
         elif unlabelled:
             held_back += 1
         else:
-            cases.append(Case(score, value, fences_text(review.fences)))
+            cases.append(ScoredReview(score, value, fences_text(review.fences)))
             skips += cases[-1].skipped_at(study.plan.reference)
             if stopped := _stop(study.plan, len(cases), skips):
                 return Cohort(cases, 0, 0, excluded, stopped)

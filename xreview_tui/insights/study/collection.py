@@ -5,17 +5,17 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from xreview_tui.core.errors import Refusal
-from xreview_tui.insights.runs import Logged, answered_reviews
+from xreview_tui.core.errors import XreviewError
+from xreview_tui.insights.runs import LoggedReview, answered_reviews
 from xreview_tui.insights.study import scorer as scoring
 from xreview_tui.insights.study.baselines import activity_score, rule_score
 from xreview_tui.insights.study.cohort import Cohort, cohort_of
 from xreview_tui.insights.study.features import described, features_of
 from xreview_tui.insights.study.store import (
     Labeller,
-    Plan,
-    Score,
     Study,
+    StudyPlan,
+    StudyScore,
     add_score,
     latest_id,
     open_study,
@@ -26,11 +26,11 @@ from xreview_tui.runtime.locks import exclusively
 from xreview_tui.workflow.context import Context
 
 
-class Status(Struct, frozen=True, kw_only=True):
+class StudyStatus(Struct, frozen=True, kw_only=True):
     """Counts only: a labeller may see it."""
 
     study: int
-    plan: Plan
+    plan: StudyPlan
     seal: str
     labeller: Labeller
     scored: int
@@ -52,11 +52,13 @@ def freeze(
     labeller: Labeller = "person",
     baselines_only: bool = False,
     new: bool = False,
-) -> Status:
+) -> StudyStatus:
     """Without the extra, and with no model named, it is a study of the baselines."""
     ctx.require_unconfined()
     if baselines_only and (model or revision):
-        raise Refusal("bad_arguments", "--baselines-only uses no model.", "Leave out one of them.")
+        raise XreviewError(
+            "bad_arguments", "--baselines-only uses no model.", "Leave out one of them."
+        )
     _require_room(ctx, new)
     pin = None
     if model or revision or (scoring.is_installed() and not baselines_only):
@@ -71,21 +73,21 @@ def freeze(
         _require_room(ctx, new)
         (last,) = ctx.ledger.rows("SELECT coalesce(max(uid), 0) FROM reviews")[0]
         save_plan(
-            ctx, Plan(frozen_at=clock.now(), first_uid=last + 1, scorer=pin, labeller=labeller)
+            ctx, StudyPlan(frozen_at=clock.now(), first_uid=last + 1, scorer=pin, labeller=labeller)
         )
     return status(ctx)
 
 
 def _require_room(ctx: Context, new: bool) -> None:
     if not new and (number := latest_id(ctx)):
-        raise Refusal(
+        raise XreviewError(
             "study_frozen",
             f"Study {number} is frozen already, and its plan cannot change.",
             "See `xreview study status`, or end it and start another with --new.",
         )
 
 
-def _eligible(ctx: Context, study: Study) -> list[Logged]:
+def _eligible(ctx: Context, study: Study) -> list[LoggedReview]:
     return [
         review
         for review in answered_reviews(ctx)
@@ -93,7 +95,9 @@ def _eligible(ctx: Context, study: Study) -> list[Logged]:
     ]
 
 
-def _unscored(ctx: Context, study: Study, eligible: list[Logged], cohort: Cohort) -> list[Logged]:
+def _unscored(
+    ctx: Context, study: Study, eligible: list[LoggedReview], cohort: Cohort
+) -> list[LoggedReview]:
     if cohort.stopped or study.id != latest_id(ctx):
         return []
     scored = {score.review_uid for score in study.scores}
@@ -119,7 +123,7 @@ def collect(ctx: Context, on_progress: Callable[[int, int], None] | None = None)
             on_progress(0, len(waiting))
         try:
             scorer = scoring.pinned(study.plan.scorer) if study.plan.scorer else None
-        except Refusal as refusal:
+        except XreviewError as refusal:
             return str(refusal)  # They stay unscored, and get their turn once it loads.
         for done, review in enumerate(waiting, 1):
             add_score(ctx, study.id, _score(ctx, review, scorer))
@@ -128,13 +132,13 @@ def collect(ctx: Context, on_progress: Callable[[int, int], None] | None = None)
     return None
 
 
-def _score(ctx: Context, review: Logged, scorer: scoring.Scorer | None) -> Score:
+def _score(ctx: Context, review: LoggedReview, scorer: scoring.Scorer | None) -> StudyScore:
     features, value, failure = features_of(ctx, review), None, None
     try:
         value = scorer.score(described(features)) if scorer else None
     except scoring.ScoringFailed as error:
         failure = str(error)
-    return Score(
+    return StudyScore(
         review_uid=review.uid,
         at=clock.now(),
         features=features,
@@ -147,11 +151,11 @@ def _score(ctx: Context, review: Logged, scorer: scoring.Scorer | None) -> Score
 
 def standing(
     ctx: Context, number: int | None = None, labeller: Labeller | None = None
-) -> tuple[Status, Cohort]:
+) -> tuple[StudyStatus, Cohort]:
     study = open_study(ctx, number)
     eligible, labeller = _eligible(ctx, study), labeller or study.plan.labeller
     cohort = cohort_of(ctx, study, eligible, labeller)
-    return Status(
+    return StudyStatus(
         study=study.id,
         plan=study.plan,
         seal=study.seal,
@@ -168,6 +172,6 @@ def standing(
     ), cohort
 
 
-def status(ctx: Context, number: int | None = None) -> Status:
+def status(ctx: Context, number: int | None = None) -> StudyStatus:
     """Reads only, and never loads the model. Refuses with `no_study` or `broken_seal`."""
     return standing(ctx, number)[0]

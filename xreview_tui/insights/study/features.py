@@ -5,7 +5,7 @@ from collections import Counter
 
 from msgspec import Struct
 
-from xreview_tui.insights.runs import Logged
+from xreview_tui.insights.runs import LoggedReview
 from xreview_tui.insights.turns import TURN_FILE
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.prepare.evidence import stored_diff
@@ -40,7 +40,7 @@ def kind_of(path: str) -> str:
     return next((kind for kind, names in _KINDS.items() if re.search(names, path.lower())), "code")
 
 
-def features_of(ctx: Context, review: Logged) -> Features:
+def features_of(ctx: Context, review: LoggedReview) -> Features:
     snapshot = ctx.ledger.turns(review.uid)[0].snapshot
     diff, withheld = stored_diff(ctx, snapshot), sum(item.changed for item in snapshot.withheld)
     if review.subject == "plan":

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import one_line
 
 INSTALL_HINT = 'Install the extra with `pip install ".[allocator]"` in xreview\'s folder.'
@@ -36,8 +36,8 @@ def is_installed() -> bool:
     return all(find_spec(name) for name in ("torch", "transformers"))
 
 
-def _unavailable(model: str, cause: object) -> Refusal:
-    return Refusal(
+def _unavailable(model: str, cause: object) -> XreviewError:
+    return XreviewError(
         "scorer_unavailable",
         f"Cannot load {model}: {one_line(str(cause), 300).rstrip('.')}.",
         "Check its name, its revision and the network." if is_installed() else INSTALL_HINT,
@@ -128,7 +128,7 @@ def share_of_yes(yes: float, no: float) -> float:
 def pinned(pin: Pin) -> Scorer:
     scorer = Scorer(pin.model, pin.revision, pin.prompt)
     if scorer.pin != pin:
-        raise Refusal(
+        raise XreviewError(
             "scorer_changed",
             f"{pin.model} has changed since the study was frozen.",
             "Put back the files that were there, or freeze a new study with --new.",

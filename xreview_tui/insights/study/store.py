@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.insights.study.features import Features
 from xreview_tui.insights.study.scorer import Pin
 from xreview_tui.ledger.store import decode, encode, seal
@@ -13,7 +13,7 @@ from xreview_tui.workflow.context import Context
 Labeller = Literal["person", "model"]
 
 
-class Plan(Struct, frozen=True, kw_only=True):
+class StudyPlan(Struct, frozen=True, kw_only=True):
     """Everything that could be tuned to fit the result, fixed before there is one."""
 
     frozen_at: str
@@ -29,7 +29,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     tolerated_misses: float = 0.1  # the most that a suggested threshold's upper bound may be
 
 
-class Score(Struct, frozen=True, kw_only=True):
+class StudyScore(Struct, frozen=True, kw_only=True):
     review_uid: int
     at: str
     features: Features
@@ -41,8 +41,8 @@ class Score(Struct, frozen=True, kw_only=True):
 
 class Study(Struct, frozen=True):
     id: int
-    plan: Plan
-    scores: list[Score]  # in the order in which they were sealed
+    plan: StudyPlan
+    scores: list[StudyScore]  # in the order in which they were sealed
     seal: str
 
 
@@ -60,15 +60,15 @@ def latest_id(ctx: Context) -> int | None:
 def first_uid(ctx: Context) -> int:
     """Of the latest study's reviews, or 0."""
     row = _row(ctx)
-    return decode(row[1], Plan).first_uid if row else 0
+    return decode(row[1], StudyPlan).first_uid if row else 0
 
 
-def save_plan(ctx: Context, plan: Plan) -> None:
+def save_plan(ctx: Context, plan: StudyPlan) -> None:
     body = encode(plan)
     ctx.ledger.rows("INSERT INTO studies VALUES (NULL, ?, ?)", (body, seal(body)))
 
 
-def add_score(ctx: Context, study_id: int, score: Score) -> None:
+def add_score(ctx: Context, study_id: int, score: StudyScore) -> None:
     body = encode(score)
     with ctx.ledger.writing():
         (last,) = ctx.ledger.rows("SELECT seal FROM studies WHERE id = ?", (study_id,))[0]
@@ -80,7 +80,7 @@ def open_study(ctx: Context, number: int | None = None) -> Study:
     """The latest, or the one with this number. Scores are to be had only with their seal whole."""
     if _row(ctx, number) is None:
         what = "No study is frozen." if number is None else f"There is no study {number}."
-        raise Refusal("no_study", what, "Start one with `xreview study freeze`.")
+        raise XreviewError("no_study", what, "Start one with `xreview study freeze`.")
     with ctx.ledger.reading():
         row = _row(ctx, number)
         assert row
@@ -91,9 +91,11 @@ def open_study(ctx: Context, number: int | None = None) -> Study:
     for body in bodies:
         chain = seal(chain + body)
     if chain != sealed:
-        raise Refusal(
+        raise XreviewError(
             "broken_seal",
             f"The seal of study {study_id} is broken: its plan or a score was changed afterwards.",
             "Restore the ledger from a backup, or start again with `xreview study freeze --new`.",
         )
-    return Study(study_id, decode(plan, Plan), [decode(body, Score) for body in bodies], sealed)
+    return Study(
+        study_id, decode(plan, StudyPlan), [decode(body, StudyScore) for body in bodies], sealed
+    )

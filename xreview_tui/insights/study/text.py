@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from xreview_tui.core.text import counted
 from xreview_tui.insights.labels import SOURCE_TEXT
 from xreview_tui.insights.rates import Rate
-from xreview_tui.insights.study.analysis import Row, Stratum
-from xreview_tui.insights.study.collection import Status
+from xreview_tui.insights.study.analysis import SkipRow, Stratum
+from xreview_tui.insights.study.collection import StudyStatus
 
 HEADING = ("skip", "K", "allocator", "uncertain", "random", "activity", "rule")
 
 
-def status_rows(status: Status) -> Iterator[tuple[str, str]]:
+def status_rows(status: StudyStatus) -> Iterator[tuple[str, str]]:
     """A name and its text."""
     plan, pin = status.plan, status.plan.scorer
     yield "study", f"{status.study}, frozen on {plan.frozen_at[:10]}"
@@ -41,7 +41,7 @@ def _misses(found: Rate | None) -> str:
     return f"{found.k} ({found.interval_text})" if found and found.n else "-"
 
 
-def cells(row: Row) -> tuple[str, ...]:
+def cells(row: SkipRow) -> tuple[str, ...]:
     """Under HEADING: the MATERIAL reviews that each way of skipping K reviews would miss."""
     return (
         f"at {row.threshold:.2f}" if row.coverage is None else f"top {row.coverage}%",

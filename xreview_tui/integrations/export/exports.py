@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from xreview_tui import __version__
 from xreview_tui.config.roots import REPORT
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import SEVERITIES
 from xreview_tui.core.markdown import inline, quoted
 from xreview_tui.core.redaction import redact
@@ -54,7 +54,7 @@ def gather(ctx: Context, name: str | None) -> Export:
     task = ctx.ledger.latest_task(ctx.project_id, ctx.branch()) if ctx.project_id else None
     reviews = ctx.ledger.task_reviews(task.id) if task else []
     if not reviews:
-        raise Refusal(
+        raise XreviewError(
             "nothing_to_export",
             "This branch has no review to export.",
             "Run `xreview start`, or name one from `xreview list`.",
@@ -65,7 +65,7 @@ def gather(ctx: Context, name: str | None) -> Export:
 def save(ctx: Context, path: str, text: str) -> None:
     real = output_path(path)
     if real == ctx.root / REPORT:
-        raise Refusal(
+        raise XreviewError(
             "bad_output", f"{REPORT} is written by `xreview complete`.", "Choose another name."
         )
     data = well_formed(text).encode()
@@ -73,11 +73,11 @@ def save(ctx: Context, path: str, text: str) -> None:
     write_output(real, data)
 
 
-def redacted(value: Any) -> Any:
+def redact_all(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: redacted(item) for key, item in value.items()}
+        return {key: redact_all(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [redacted(item) for item in value]
+        return [redact_all(item) for item in value]
     return redact(value) if isinstance(value, str) else value
 
 
@@ -88,7 +88,7 @@ def as_json(export: Export) -> Any:
     ]
     findings = msgspec.to_builtins(export.findings)
     head = {"xreview_version": __version__, "complete": export.complete}
-    return redacted(head | {"reviews": reviews, "findings": findings})
+    return redact_all(head | {"reviews": reviews, "findings": findings})
 
 
 def as_markdown(export: Export) -> str:

@@ -4,13 +4,13 @@ import os
 from pathlib import Path
 
 from xreview_tui.config.files import write_atomically
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 
 
 def output_path(path: str) -> Path:
     """Where `path` leads. Replacing a device, a pipe or a folder would destroy it."""
     if not os.path.basename(path) or (os.path.exists(path) and not os.path.isfile(path)):
-        raise Refusal("bad_output", f"{path} is not a regular file.", "Give a file's name.")
+        raise XreviewError("bad_output", f"{path} is not a regular file.", "Give a file's name.")
     return Path(os.path.realpath(path))
 
 
@@ -19,6 +19,6 @@ def write_output(path: Path, data: bytes) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, data, 0o644)
     except OSError as error:
-        raise Refusal(
+        raise XreviewError(
             "bad_output", f"Cannot write {path}: {error.strerror}.", "Choose another place."
         ) from error

@@ -10,8 +10,8 @@ from xreview_tui.core.answers import Verdict
 from xreview_tui.core.families import SCRIPTED, family_of_model
 from xreview_tui.core.findings import Severity
 from xreview_tui.core.outcomes import Outcome
-from xreview_tui.core.reviews import Mode, SubjectKind
-from xreview_tui.core.text import some
+from xreview_tui.core.reviews import Mode, ScopeKind
+from xreview_tui.core.text import short_list
 
 FORMAT: Final = "xreview-verdict"
 
@@ -63,7 +63,7 @@ class Round(Strict, frozen=True, kw_only=True):
 
     review_id: str
     mode: Mode
-    scope: SubjectKind
+    scope: ScopeKind
     base: Commit | None
     content_digest: Digest
     iteration: int | None
@@ -131,16 +131,16 @@ def _round_objections(judged: Round, digest: str, passed: bool) -> Iterator[Prob
         then, now = judged.content_digest[:12], digest[:12]
         yield Problem("other_content", f"The verdict is for other content: {then}, not {now}.")
     if blocks := [f"{f.id} {f.title}" for f in judged.findings if f.blocks]:
-        yield Problem("block_stands", f"A BLOCK stands: {some(blocks, 5)}.")
+        yield Problem("block_stands", f"A BLOCK stands: {short_list(blocks, 5)}.")
     if not passed:
         return
     if judged.receipt_problems:
-        problems = some(list(judged.receipt_problems), 3)
+        problems = short_list(list(judged.receipt_problems), 3)
         yield Problem("receipt_invalid", f"The PASS has no valid receipt: {problems}.")
     if not judged.parts:
         yield Problem("part_missing", "No reviewer stands behind the PASS.")
     if not judged.authors:
-        yield Problem("same_family", "The author is not named, so kinship cannot be ruled out.")
+        yield Problem("same_family", "The author is not named, and could be the reviewer.")
     for part in judged.parts:
         yield from _part_objections(part, judged)
 

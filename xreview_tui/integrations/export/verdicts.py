@@ -12,11 +12,11 @@ from msgspec.structs import replace
 from xreview_tui import __version__
 from xreview_tui.config.load import project_table
 from xreview_tui.core.answers import Verdict
-from xreview_tui.core.errors import Denial, Refusal
+from xreview_tui.core.errors import GateDenied, XreviewError
 from xreview_tui.core.receipts import Attempt, is_eligible
 from xreview_tui.core.redaction import redact
 from xreview_tui.core.reviews import CheckResult, Member
-from xreview_tui.core.text import counted, decode, one_line, some, well_formed
+from xreview_tui.core.text import counted, decode, one_line, short_list, well_formed
 from xreview_tui.integrations.export.output_files import output_path, write_output
 from xreview_tui.integrations.export.verdict_format import (
     FORMAT,
@@ -59,7 +59,7 @@ def _is_ours(text: str) -> bool:
 def _replaceable(path: str) -> Path:
     real = output_path(path)
     if real.exists() and not _is_ours(_text(real)):
-        raise Refusal(
+        raise XreviewError(
             "bad_output",
             f"{path} exists and is not a verdict file, so it is left as it is.",
             "Give --verdict-file another name.",
@@ -100,7 +100,7 @@ def reserve(ctx: Context, path: str) -> None:
     _save(path, None, _UNFINISHED)
 
 
-def write_denied(ctx: Context, path: str, denial: Denial) -> None:
+def write_denied(ctx: Context, path: str, denial: GateDenied) -> None:
     """For a gate that its checks failed, before any reviewer was asked."""
     results = denial.details.get("checks")
     checks: list[CheckResult] = results if isinstance(results, list) else []
@@ -119,8 +119,8 @@ def write(ctx: Context, path: str, view: ReviewView) -> None:
     judged = Round(
         review_id=review.review_id,
         mode=review.mode,
-        scope=review.subject.kind,
-        base=review.subject.base,
+        scope=review.scope.kind,
+        base=review.scope.base,
         content_digest=turn.snapshot.content_digest,
         iteration=turn.iteration,
         authors=review.authors,
@@ -161,7 +161,7 @@ def _part(member: Member, attempt: Attempt | None) -> Part:
     )
 
 
-class Judgement(Struct, frozen=True, kw_only=True):
+class VerdictCheck(Struct, frozen=True, kw_only=True):
     ok: bool = False
     problems: list[Problem]
     verdict: Verdict | None = None  # the file's word; only `ok` says whether it counts
@@ -178,22 +178,22 @@ class Judgement(Struct, frozen=True, kw_only=True):
             yield "        fix: xreview gate --base REF --verdict-file PATH, on this content"
 
 
-def judge(ctx: Context, path: str, base: str | None = None) -> Judgement:
+def judge(ctx: Context, path: str, base: str | None = None) -> VerdictCheck:
     """Needs no ledger. With `base`, the verdict must cover everything since that ref."""
     real = Path(os.path.realpath(path))
     try:
         found = msgspec.json.decode(_text(real), type=VerdictFile)
     except FileNotFoundError:
-        return Judgement(problems=[Problem("missing", f"There is no verdict file at {path}.")])
+        return VerdictCheck(problems=[Problem("missing", f"There is no verdict file at {path}.")])
     except (OSError, ValueError, RecursionError) as error:
         cause = getattr(error, "strerror", None) or error
-        return Judgement(problems=[Problem("invalid", f"{path} is no valid verdict: {cause}.")])
+        return VerdictCheck(problems=[Problem("invalid", f"{path} is no valid verdict: {cause}.")])
     digest = _digest_without(ctx, real)
     required = [redact(check["command"]) for check in project_table(ctx.root).get("check", ())]
     problems = list(objections(found, digest, required))
     if base is not None and found.round:
         problems += _uncovered(ctx, found.round, base)
-    return Judgement(
+    return VerdictCheck(
         ok=not problems,
         problems=problems,
         verdict=found.verdict,
@@ -212,7 +212,7 @@ def _digest_without(ctx: Context, verdict_file: Path) -> str:
 
 def _uncovered(ctx: Context, judged: Round, ref: str) -> list[Problem]:
     if not ctx.is_git:
-        raise Refusal("not_git", "--base needs a git project.", "Leave it out.")
+        raise XreviewError("not_git", "--base needs a git project.", "Leave it out.")
     git = Git(ctx.root)
     needed, base = fork_point(git, ref), judged.base
     if base is None or (git.commit(base) and git.is_ancestor(base, needed)):
@@ -228,6 +228,6 @@ def _notes(found: VerdictFile, judged: Round) -> Iterator[str]:
     counts = f"{counted(len(found.checks), 'check')}, {counted(waiting, 'unmarked finding')}"
     yield f"Review {judged.review_id} by {reviewers}, {since}: {counts}."
     if judged.withheld_changes:
-        yield f"Changed, but withheld from the reviewer: {some(list(judged.withheld_changes))}."
+        yield f"Changed, but withheld from the reviewer: {short_list(judged.withheld_changes)}."
     if judged.not_assessed:
         yield f"Not assessed: {'; '.join(judged.not_assessed)}."

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator
 
 from xreview_tui.core.actors import Actor
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.insights.turns import review_turn
 from xreview_tui.integrations.hooks.stop_input import Stop
 from xreview_tui.runtime.caller import Caller
@@ -69,7 +69,7 @@ def hand_over(ctx: Context, stop: Stop, agent: str | None) -> None:
     request = stop.transcript and request_in(stop.transcript)
     if not (request and stop.answer):
         missing = "its answer" if request else "the request in its transcript"
-        raise Refusal("no_turn", f"The agent did not supply {missing}.", "")
+        raise XreviewError("no_turn", f"The agent did not supply {missing}.", "")
     if agent:  # Codex sets none of its variables for a hook.
         ctx.caller = Caller(Actor("agent", agent), (agent,), stop.session)
     if _is_new(ctx, (ctx.root, stop.session, stop.turn, request, stop.answer)):

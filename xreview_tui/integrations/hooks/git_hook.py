@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from msgspec import Struct
 
 from xreview_tui.core.completion import Condition
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import one_line, path_text
 from xreview_tui.snapshot.git import Git
 from xreview_tui.workflow.context import Context
@@ -16,7 +16,7 @@ from xreview_tui.workflow.tasks import completion
 _HEADS = "refs/heads/"
 
 
-class Update(Struct, frozen=True):
+class RefUpdate(Struct, frozen=True):
     """One line of what git tells a pre-push hook."""
 
     local_ref: str
@@ -25,7 +25,7 @@ class Update(Struct, frozen=True):
     is_new: bool
 
 
-class Judgement(Struct, frozen=True):
+class HookCheck(Struct, frozen=True):
     subject: str
     content_digest: str
     unmet: list[Condition]
@@ -39,29 +39,29 @@ class Judgement(Struct, frozen=True):
         yield from [f"  {self.hint}"] if self.hint else []
 
 
-def updates_in(stdin: bytes, environment: Mapping[str, str]) -> list[Update]:
+def updates_in(stdin: bytes, environment: Mapping[str, str]) -> list[RefUpdate]:
     """The pre-commit framework keeps git's list for itself, and names one ref in variables."""
     if source := environment.get("PRE_COMMIT_LOCAL_BRANCH") or environment.get("PRE_COMMIT_TO_REF"):
         local = environment.get("PRE_COMMIT_TO_REF") or source
-        return [Update(source, local, environment.get("PRE_COMMIT_REMOTE_BRANCH", ""), False)]
+        return [RefUpdate(source, local, environment.get("PRE_COMMIT_REMOTE_BRANCH", ""), False)]
     if environment.get("PRE_COMMIT") and not stdin.strip():  # `pre-commit run`, by hand
-        return [Update("HEAD", "HEAD", "", False)]
+        return [RefUpdate("HEAD", "HEAD", "", False)]
     updates = []
     for line in filter(bytes.strip, stdin.split(b"\n")):
         fields = path_text(line).strip().rsplit(" ", 3)  # `HEAD@{1 day ago}` has spaces.
         if len(fields) != 4:
-            raise Refusal(
+            raise XreviewError(
                 "bad_hook_input",
                 f"This is no line of git's pre-push input: {one_line(path_text(line), 80)}.",
                 "Pass the hook's stdin on unchanged.",
             )
         local_ref, local, remote_ref, remote = fields
         if local.strip("0"):  # A deletion has no content.
-            updates.append(Update(local_ref, local, remote_ref, not remote.strip("0")))
+            updates.append(RefUpdate(local_ref, local, remote_ref, not remote.strip("0")))
     return updates
 
 
-def judge_push(ctx: Context, updates: list[Update], remote: str | None) -> list[Judgement]:
+def judge_push(ctx: Context, updates: list[RefUpdate], remote: str | None) -> list[HookCheck]:
     git, judged = Git(ctx.root), {}
     for update in updates:
         if update.remote_ref.startswith("refs/notes/"):
@@ -82,12 +82,12 @@ def _is_known_to(git: Git, remote: str, commit: str) -> bool:
     return not git.run("rev-list", "-n1", commit, "--not", f"--remotes={remote}")
 
 
-def _branch(ctx: Context, update: Update) -> str:
+def _branch(ctx: Context, update: RefUpdate) -> str:
     is_branch = update.local_ref.startswith(_HEADS)
     return update.local_ref.removeprefix(_HEADS) if is_branch else ctx.branch()
 
 
-def judge_commit(ctx: Context, index_file: str | None) -> list[Judgement]:
+def judge_commit(ctx: Context, index_file: str | None) -> list[HookCheck]:
     """`git commit -a` and `git commit PATH` stage into an index of their own."""
     digest = content.staged(ctx, index_file and os.path.abspath(index_file)).digest()
     if Git(ctx.root).commit("HEAD") and content.committed(ctx, "HEAD").digest() == digest:
@@ -95,7 +95,7 @@ def judge_commit(ctx: Context, index_file: str | None) -> list[Judgement]:
     return [_judge(ctx, "what is staged", digest, ctx.branch(), "stage")]
 
 
-def _judge(ctx: Context, subject: str, digest: str, branch: str, verb: str) -> Judgement:
+def _judge(ctx: Context, subject: str, digest: str, branch: str, verb: str) -> HookCheck:
     conditions = completion.check(ctx, digest, branch).conditions
     unmet, hint = [condition for condition in conditions if not condition.holds], None
     if any(condition.name == "gate" for condition in unmet):
@@ -106,4 +106,4 @@ def _judge(ctx: Context, subject: str, digest: str, branch: str, verb: str) -> J
                 "A gate reviews the working tree, untracked files included, and that differs "
                 f"from this content: {verb} the rest, or stash it."
             )
-    return Judgement(subject, digest, unmet, hint)
+    return HookCheck(subject, digest, unmet, hint)

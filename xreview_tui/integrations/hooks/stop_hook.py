@@ -9,8 +9,8 @@ from msgspec import Struct, field
 
 from xreview_tui.config.roots import PROJECT_CONFIG
 from xreview_tui.core.actors import Actor
-from xreview_tui.core.errors import Refusal
-from xreview_tui.core.text import counted, one_line, printable, some
+from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.text import counted, one_line, printable, short_list
 from xreview_tui.integrations.hooks.stop_input import Stop
 from xreview_tui.integrations.hooks.stop_tally import may_block
 from xreview_tui.integrations.install import codex_rule
@@ -25,7 +25,7 @@ from xreview_tui.workflow.views import ReviewView
 _LISTED = 10
 
 
-class Assessment(Struct):
+class StopDecision(Struct):
     demands: list[str] = field(default_factory=list)  # for the agent; any one of them blocks
     faults: list[str] = field(default_factory=list)  # the hook's own
     notes: list[str] = field(default_factory=list)  # for the user
@@ -49,7 +49,7 @@ class _Commands:
 
 def answer(stop: Stop, agent: str | None, directory: str = ".") -> dict[str, str]:
     """What the hook prints. Empty lets the agent stop without a word."""
-    found, contexts, roots = Assessment(), [], [directory]
+    found, contexts, roots = StopDecision(), [], [directory]
     try:
         roots = stop.roots(directory)
         for root in roots:
@@ -72,7 +72,7 @@ def _is_project(ctx: Context) -> bool:
     return ctx.is_git or (ctx.root / PROJECT_CONFIG).exists() or bool(ctx.project_id)
 
 
-def _block(found: Assessment) -> dict[str, str]:
+def _block(found: StopDecision) -> dict[str, str]:
     lines = ["xreview: the task is not complete, so do not finish yet.", *found.demands]
     if found.faults:
         lines += [*found.faults, "Fix that if it is yours to fix. Otherwise tell the user."]
@@ -86,7 +86,7 @@ def _told(notes: list[str]) -> dict[str, str]:
 
 
 def _cause(error: Exception) -> str:
-    text = str(error) if isinstance(error, Refusal) else f"{type(error).__name__}: {error}"
+    text = str(error) if isinstance(error, XreviewError) else f"{type(error).__name__}: {error}"
     return one_line(text, 600)
 
 
@@ -101,7 +101,7 @@ def _hand_over(ctx: Context, stop: Stop, agent: str | None) -> list[str]:
 
 
 def _assess(
-    ctx: Context, stop: Stop, agent: str | None, commands: _Commands, found: Assessment
+    ctx: Context, stop: Stop, agent: str | None, commands: _Commands, found: StopDecision
 ) -> None:
     views = [view for view in overview(ctx) if view.purpose == "task"]
     if escalation := _escalation(ctx, views):
@@ -119,7 +119,7 @@ def _assess(
             found.demands.append(f"- and more: see `{commands.program} list --open`.")
         found.state += [_progress(view) for view in own]
     if sessions := [view.review_id for view in others if not view.taken_over]:
-        found.notes.append(f"Left open for another agent: {some(sessions)}.")
+        found.notes.append(f"Left open for another agent: {short_list(sessions)}.")
     if ctx.settings.hook.require_check and not proposed and _is_project(ctx):
         _require_check(ctx, others, commands, found)
 
@@ -134,7 +134,7 @@ def _escalation(ctx: Context, views: list[ReviewView]) -> list[str]:
         f"The task is not complete: its gate failed {view.fails_in_a_row} times in a row and "
         "waits for you. Run `xreview task grant-round`, `xreview override --reason TEXT` or "
         "`xreview task abandon --reason TEXT`.",
-        *([f"Still open: {some(left)}."] if left else []),
+        *([f"Still open: {short_list(left)}."] if left else []),
         f"The reviewer's dispute summary:\n{view.dispute_summary or '(none was given)'}",
     ]
 
@@ -180,7 +180,7 @@ def _is_given_up(ctx: Context, digest: str) -> bool:
 
 
 def _require_check(
-    ctx: Context, others: list[ReviewView], commands: _Commands, found: Assessment
+    ctx: Context, others: list[ReviewView], commands: _Commands, found: StopDecision
 ) -> None:
     digest, base = content.present(ctx).digest(), lifecycle.current_task(ctx).base
     if (base and content.committed(ctx, base).digest() == digest) or _is_given_up(ctx, digest):

@@ -5,7 +5,7 @@ import os
 import sys
 
 from xreview_tui.config.roots import PROJECT_CONFIG, find_root, sandbox_names
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 
 _HOOK_SETTINGS = (b"require_check", b"turn_reviews")
 _MAX_CONFIG_BYTES = 1_000_000
@@ -67,5 +67,5 @@ def is_plainly_idle(stop: Stop) -> bool:
         roots = stop.roots()
         configs = [*user_config_candidates(), *(os.path.join(r, PROJECT_CONFIG) for r in roots)]
         return not any(map(sandbox_names, roots)) and not any(map(_may_switch_on, configs))
-    except (Refusal, OSError):
+    except (XreviewError, OSError):
         return False  # The full hook reports it.

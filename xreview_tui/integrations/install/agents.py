@@ -10,11 +10,11 @@ from xreview_tui.config.files import read_toml
 from xreview_tui.config.home import bundled
 from xreview_tui.config.load import lookup
 from xreview_tui.integrations.install import codex_rule
-from xreview_tui.integrations.install.changes import Plan, Scope, program, read
+from xreview_tui.integrations.install.changes import InstallPlan, InstallScope, program, read
 from xreview_tui.integrations.install.hook_settings import HookFile
 
 AGENTS = {"claude": "Claude Code", "codex": "Codex"}
-SCOPES: tuple[Scope, ...] = ("user", "project")
+SCOPES: tuple[InstallScope, ...] = ("user", "project")
 SKILL_STAMP = b"<!-- Installed by xreview"
 
 TRUST_STEP = (
@@ -30,7 +30,7 @@ class Place(Struct, frozen=True):
     """One agent's settings, for a user or for a project."""
 
     agent: str
-    scope: Scope
+    scope: InstallScope
     folder: Path
 
     @property
@@ -49,7 +49,7 @@ class Place(Struct, frozen=True):
         return HookFile(self.hooks, read(self.hooks))
 
 
-def place_of(agent: str, scope: Scope, root: Path) -> Place:
+def place_of(agent: str, scope: InstallScope, root: Path) -> Place:
     if scope == "project":
         return Place(agent, scope, root / f".{agent}")
     if agent == "codex":
@@ -66,9 +66,9 @@ def skill_text(place: Place, with_rule: bool) -> bytes:
     return text
 
 
-def install(place: Place, add_rule: bool, project: Path | None) -> Plan:
+def install(place: Place, add_rule: bool, project: Path | None) -> InstallPlan:
     """`project` is the git project that xreview was run in, if any."""
-    plan, file = Plan(), place.hook_file()
+    plan, file = InstallPlan(), place.hook_file()
     file.add(f"{program(shared=place.scope == 'project')} hook stop --agent {place.agent}")
     plan.write(place.hooks, file.encoded())
     with_rule = place.agent == "codex" and (add_rule or codex_rule.is_installed())
@@ -86,9 +86,9 @@ def install(place: Place, add_rule: bool, project: Path | None) -> Plan:
     return plan
 
 
-def uninstall(place: Place, other: Place) -> Plan:
+def uninstall(place: Place, other: Place) -> InstallPlan:
     """`other` is the same agent in the other scope."""
-    plan, file = Plan(), place.hook_file()
+    plan, file = InstallPlan(), place.hook_file()
     if file.installed():
         file.remove()
         is_spent = not file.settings and not place.hooks.is_symlink()

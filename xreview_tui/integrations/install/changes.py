@@ -12,10 +12,10 @@ from typing import Literal
 from msgspec import Struct, field
 
 from xreview_tui.config.files import write_atomically
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import decode
 
-Scope = Literal["user", "project"]
+InstallScope = Literal["user", "project"]
 
 SET_ASIDE = ".before-xreview"  # ends the name of a file that one of xreview's took the place of
 
@@ -43,7 +43,7 @@ class Move(Struct, frozen=True):
     to: Path
 
 
-class Plan(Struct):
+class InstallPlan(Struct):
     steps: list[Write | Move] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
 
@@ -59,7 +59,7 @@ class Plan(Struct):
 
     def set_aside(self, path: Path) -> None:
         if os.path.lexists(aside(path)):
-            raise Refusal(
+            raise XreviewError(
                 "install_blocked",
                 f"{path} is not xreview's, and {aside(path).name} beside it is taken.",
                 "Rename or remove one of the two.",
@@ -90,17 +90,19 @@ def read(path: Path) -> bytes | None:
     """None only for a file that is not there."""
     try:
         if path.exists() and not path.is_file():
-            raise Refusal("install_blocked", f"{path} is not a regular file.", "Move it aside.")
+            raise XreviewError(
+                "install_blocked", f"{path} is not a regular file.", "Move it aside."
+            )
         return path.read_bytes()
     except FileNotFoundError:
         return None
     except OSError as error:
-        raise Refusal(
+        raise XreviewError(
             "install_blocked", f"Cannot read {path}: {error.strerror}.", "Check its permissions."
         ) from error
 
 
-def apply(plan: Plan, home: Path) -> Path | None:
+def apply(plan: InstallPlan, home: Path) -> Path | None:
     """Returns the folder that has a copy of every file that was changed or removed."""
     writes = [step for step in plan.steps if isinstance(step, Write)]
     for step in plan.steps:
@@ -125,13 +127,15 @@ def _require_ready(step: Write | Move) -> None:
     folder = next(parent for parent in target.parents if parent.exists())
     is_protected = isinstance(step, Write) and step.old and not os.access(target, os.W_OK)
     if is_protected or not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise Refusal(
+        raise XreviewError(
             "install_blocked",
             f"Cannot write {target}, so nothing was changed.",
             "Check its permissions, or add by hand what --dry-run shows.",
         )
     if isinstance(step, Write) and step.old is not None and read(step.path) != step.old:
-        raise Refusal("install_blocked", f"{step.path} has just changed.", "Run the command again.")
+        raise XreviewError(
+            "install_blocked", f"{step.path} has just changed.", "Run the command again."
+        )
 
 
 def _write(step: Write) -> None:

@@ -6,8 +6,8 @@ import shlex
 import sys
 from pathlib import Path
 
-from xreview_tui.core.errors import Refusal
-from xreview_tui.integrations.install.changes import Plan, read
+from xreview_tui.core.errors import XreviewError
+from xreview_tui.integrations.install.changes import InstallPlan, read
 
 STAMP = b"Written by `xreview install codex`"
 
@@ -55,9 +55,9 @@ def editable_part(folder: Path) -> Path | None:
     return next((part for part in parts if part.resolve().is_relative_to(folder)), None)
 
 
-def add(plan: Plan, project: Path | None) -> None:
+def add(plan: InstallPlan, project: Path | None) -> None:
     if project and (part := editable_part(project)):
-        raise Refusal(
+        raise XreviewError(
             "rule_unsafe",
             f"{part} is inside this project, so Codex could rewrite what the rule lets out.",
             "Install xreview outside the project (pipx, or uv tool), and run this from there.",
@@ -68,6 +68,6 @@ def add(plan: Plan, project: Path | None) -> None:
         plan.write(path, content, executable=path == launcher_path())
 
 
-def remove(plan: Plan) -> None:
+def remove(plan: InstallPlan) -> None:
     for path in (rule_path(), launcher_path()):
         plan.remove_copy(path, STAMP)

@@ -6,8 +6,14 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from xreview_tui.core.errors import Refusal
-from xreview_tui.integrations.install.changes import SET_ASIDE, Plan, Scope, program, read
+from xreview_tui.core.errors import XreviewError
+from xreview_tui.integrations.install.changes import (
+    SET_ASIDE,
+    InstallPlan,
+    InstallScope,
+    program,
+    read,
+)
 from xreview_tui.snapshot.git import Git
 
 HOOKS = ("pre-push", "pre-commit")
@@ -40,7 +46,7 @@ fi
 
 class HooksFolder(Struct, frozen=True):
     path: Path
-    scope: Scope  # "user" where every repository of the user runs these hooks
+    scope: InstallScope  # "user" where every repository of the user runs these hooks
     shared: bool  # among the project's files, so it may be committed
 
 
@@ -60,22 +66,22 @@ def hooks_folder(root: Path) -> HooksFolder:
     return HooksFolder(path, "user" if is_users else "project", shared)
 
 
-def _folder_for(root: Path, scope: Scope) -> HooksFolder:
+def _folder_for(root: Path, scope: InstallScope) -> HooksFolder:
     folder = hooks_folder(root)
     if folder.path == root or (folder.path.exists() and not folder.path.is_dir()):
-        raise Refusal(
+        raise XreviewError(
             "hooks_disabled",
             f"Git looks for hooks in {folder.path}, which is no folder of hooks.",
             "Correct or unset core.hooksPath.",
         )
     if (folder.scope, scope) == ("user", "project"):
-        raise Refusal(
+        raise XreviewError(
             "hooks_shared",
             f"core.hooksPath makes all your repositories run the hooks in {folder.path}.",
             "Pass --user to change them for all, or set core.hooksPath for this one.",
         )
     if (folder.scope, scope) == ("project", "user"):
-        raise Refusal(
+        raise XreviewError(
             "bad_arguments",
             "This project does not use a core.hooksPath of your global git config.",
             "Leave out --user.",
@@ -88,8 +94,8 @@ def installed_part(path: Path) -> bytes | None:
     return found[0] if found else None
 
 
-def install(root: Path, scope: Scope, hook: str) -> Plan:
-    plan, folder = Plan(), _folder_for(root, scope)
+def install(root: Path, scope: InstallScope, hook: str) -> InstallPlan:
+    plan, folder = InstallPlan(), _folder_for(root, scope)
     path = folder.path / hook
     body = _PARTS[hook].format(program=program(folder.shared))
     part, old = os.fsencode(_BEGIN + body + _END), read(path)
@@ -102,7 +108,7 @@ def install(root: Path, scope: Scope, hook: str) -> Plan:
         new = shebang[0] + part + old[shebang.end() :]
     else:
         if old and os.access(path, os.X_OK) and _READS_ITS_NAME.search(old):
-            raise Refusal(
+            raise XreviewError(
                 "install_blocked",
                 f"{path} is a link or no shell script, and would not work under another name.",
                 f"Make it call `xreview hook {hook}` with its own arguments and stdin.",
@@ -120,8 +126,8 @@ def install(root: Path, scope: Scope, hook: str) -> Plan:
     return plan
 
 
-def uninstall(root: Path, scope: Scope, hooks: tuple[str, ...]) -> Plan:
-    plan, folder = Plan(), _folder_for(root, scope)
+def uninstall(root: Path, scope: InstallScope, hooks: tuple[str, ...]) -> InstallPlan:
+    plan, folder = InstallPlan(), _folder_for(root, scope)
     for path in (folder.path / hook for hook in hooks):
         if installed_part(path):
             rest = _PART.sub(b"", read(path) or b"")

@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import well_formed
 from xreview_tui.integrations.install import agents, codex_rule, git_install, skill_scripts
 from xreview_tui.integrations.install.changes import program, read
@@ -21,7 +21,7 @@ def installation_notices(ctx: Context) -> list[str]:
         try:
             for notice in probe:
                 notices.append(notice)
-        except Refusal as refusal:
+        except XreviewError as refusal:
             notices.append(f"Cannot tell what is installed: {refusal.message}")
     return [well_formed(notice) for notice in notices]
 

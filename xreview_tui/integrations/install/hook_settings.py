@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import decode
 from xreview_tui.integrations.install import json_edit
 
@@ -34,8 +34,10 @@ class HookFile:
             raise self._unusable("does not hold a JSON object")
         return found
 
-    def _unusable(self, cause: str) -> Refusal:
-        return Refusal("bad_settings", f"{self._path} {cause}.", "Correct it; nothing was changed.")
+    def _unusable(self, cause: str) -> XreviewError:
+        return XreviewError(
+            "bad_settings", f"{self._path} {cause}.", "Correct it; nothing was changed."
+        )
 
     def _groups(self) -> list[Any]:
         hooks = self.settings.get("hooks")

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from xreview_tui.config.home import bundled
-from xreview_tui.integrations.install.changes import Plan, read
+from xreview_tui.integrations.install.changes import InstallPlan, read
 
 SCRIPTS = ("claude_opus_review.py", "codex_review.py")
 
@@ -11,9 +11,9 @@ _FOLDER = ".agents/skills/cross-provider-review/scripts"
 _STAMP = b"xreview"  # The skill's own scripts never say it.
 
 
-def install(top: Path) -> Plan:
+def install(top: Path) -> InstallPlan:
     """`top` is a project's root, or the user's home."""
-    plan = Plan()
+    plan = InstallPlan()
     for name in SCRIPTS:
         script = (bundled("adapters") / name).read_bytes()
         plan.copy(top / _FOLDER / name, script, _STAMP, executable=True)
@@ -25,8 +25,8 @@ def install(top: Path) -> Plan:
     return plan
 
 
-def uninstall(top: Path) -> Plan:
-    plan = Plan()
+def uninstall(top: Path) -> InstallPlan:
+    plan = InstallPlan()
     for name in SCRIPTS:
         plan.remove_copy(top / _FOLDER / name, _STAMP)
     return plan

@@ -5,7 +5,7 @@ import re
 from msgspec.structs import replace
 
 from xreview_tui.config.roots import sandbox_names
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import finding_id
 from xreview_tui.core.receipts import is_eligible
 from xreview_tui.core.reviews import Request, Turn
@@ -41,7 +41,7 @@ def find(ctx: Context, name: str) -> ReviewView:
     review = ctx.project_id and ctx.ledger.review_named(ctx.project_id, well_formed(name))
     if review or name in sandbox_names(str(ctx.root)):
         return status.status(ctx, name)
-    raise Refusal("unknown_review", f"Unknown review_id: {one_line(name)}", "")
+    raise XreviewError("unknown_review", f"Unknown review_id: {one_line(name)}", "")
 
 
 def record_of(ctx: Context, view: ReviewView) -> Record:
@@ -53,7 +53,7 @@ def _require_open(ctx: Context, name: str) -> ReviewView:
     if view.foreign or view.status == "closed":
         why = "was made by another tool, and can only be read or closed"
         cause = f"Review {view.review_id} {why if view.foreign else 'is closed'}."
-        raise Refusal("not_open", cause, "Start a new review.")
+        raise XreviewError("not_open", cause, "Start a new review.")
     return view
 
 
@@ -63,7 +63,7 @@ def begin(ctx: Context, provider: Provider, asked: Request, observer: Observer) 
     if is_gate and asked.paths and not brief.primary_target:
         # A gate covers the whole task, so its paths only say where to look hardest.
         brief = replace(brief, primary_target=well_formed("\n".join(asked.paths)))
-    # The caller, the settings and the task come before the guess, so that kinship stays refused.
+    # The caller, the settings and the task come before the guess, so that one family stays refused.
     task = lifecycle.open_task(ctx)
     known = tuple(authors_named(ctx, ())) or (task.authors if task else ())
     request = replace(
@@ -123,7 +123,7 @@ def debate(
 ) -> ReviewView:
     view = _require_open(ctx, name)
     if not position.strip():
-        raise Refusal("bad_arguments", "--position is empty.", "Say what you hold, and why.")
+        raise XreviewError("bad_arguments", "--position is empty.", "Say what you hold, and why.")
     record, known, issue = record_of(ctx, view), _finding_named(view, issue), one_line(issue)
     rounds = sum(
         disputed(turn) == (known or issue.lower())
@@ -131,7 +131,7 @@ def debate(
         for turn in record.turns
     )
     if rounds >= provider.debate_rounds:
-        raise Refusal(
+        raise XreviewError(
             "debate_over",
             f"The debate on {known or issue} has had its {provider.debate_rounds} rounds.",
             "Decide it, or take it to the user.",

@@ -133,7 +133,7 @@ def _meta(ctx: Context, provider: Provider, view: ReviewView, record: Record) ->
         "copy_mode": request.copy_mode,
         "question": request.question,
         "brief": brief_text(request),
-        "full_context": request.full_context or record.review.subject.kind != "paths",
+        "full_context": request.full_context or record.review.scope.kind != "paths",
         "session_id": session_id(view),
     }
     if provider.name == "claude":

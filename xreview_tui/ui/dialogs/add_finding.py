@@ -3,7 +3,7 @@
 from textual.app import ComposeResult
 from textual.widgets import Static
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import SEVERITIES
 from xreview_tui.ui.dialogs.form import Form, field, text_box
 from xreview_tui.ui.text import BAD, line
@@ -44,7 +44,7 @@ class AddFinding(Form[FindingView]):
         has_line = path and digits.isdecimal() and len(digits) < 10
         file, number = (path, int(digits)) if has_line else (place or None, None)
 
-        def refused(refusal: Refusal) -> None:
+        def refused(refusal: XreviewError) -> None:
             self._is_adding = False
             self._problem.update(line(str(refusal), BAD))
 

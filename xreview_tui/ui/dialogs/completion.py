@@ -10,7 +10,7 @@ from textual.content import Content
 from textual.widgets import Static
 
 from xreview_tui.core.completion import Condition
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.ui.dialogs import decisions
 from xreview_tui.ui.dialogs.basic import Dialog, button
 from xreview_tui.ui.text import BAD, GOOD, MUTED, WARN, line
@@ -35,12 +35,12 @@ def _way_forward(condition: Condition) -> str:
     return "recheck" if condition.items else "start the gate"
 
 
-class Line(Static):
+class ConditionLine(Static):
     """A condition. One that fails takes the focus, and Enter."""
 
     DEFAULT_CSS = """
-    Line { max-height: 4; padding: 0 1; margin-bottom: 1; }
-    Line:focus { background: $primary 20%; }
+    ConditionLine { max-height: 4; padding: 0 1; margin-bottom: 1; }
+    ConditionLine:focus { background: $primary 20%; }
     """
     BINDINGS = [Binding("enter", "follow")]
     ALLOW_SELECT = False
@@ -83,7 +83,7 @@ class Completion(Dialog[Condition]):
 
     def __init__(self) -> None:
         super().__init__("Complete the task")
-        self._lines = [Line(id=name) for name in _TITLES]
+        self._lines = [ConditionLine(id=name) for name in _TITLES]
         self._outcome = Static(id="outcome")
         self._leave, self._override = button("Close", "leave"), button("Override gate", "override")
         self._complete = button("Complete", "complete")
@@ -105,7 +105,7 @@ class Completion(Dialog[Condition]):
         self._outcome.update(line(note, MUTED))
         self.room.work(doing, partial(job, self.room.ctx), self._show, self._refused)
 
-    def _refused(self, refusal: Refusal) -> None:
+    def _refused(self, refusal: XreviewError) -> None:
         self.room.say(str(refusal), "error", toast=not self.is_attached)
         if self.is_attached:
             for entry in self._lines:

@@ -9,12 +9,12 @@ from textual.content import Content
 from textual.timer import Timer
 from textual.widgets import Static
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.reviews import Request
-from xreview_tui.core.text import counted, size_text, some
+from xreview_tui.core.text import counted, short_list, size_text
 from xreview_tui.ui.dialogs.basic import Scroller
 from xreview_tui.ui.dialogs.form import Form, field, text_box
-from xreview_tui.ui.jobs import Progress
+from xreview_tui.ui.jobs import ProgressObserver
 from xreview_tui.ui.render.blocks import labelled
 from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, WARN, dotted, line, prose
 from xreview_tui.ui.widgets.choice import Choice
@@ -42,7 +42,7 @@ def preview_lines(preview: start.Preview) -> list[Content]:
     def fact(label: str, *parts: Content | str | None) -> Content:
         return Content("\n").join(labelled(label, dotted(*parts), width=10).lines(_WIDTH))
 
-    withheld = some([f"{item.path} ({item.reason})" for item in preview.withheld], 20)
+    withheld = short_list([f"{item.path} ({item.reason})" for item in preview.withheld], 20)
     changed = [change["path"] for change in preview.changes]
     fallbacks = f"then {', '.join(preview.fallbacks)}" if preview.fallbacks else None
     weight = line("counts for completion", GOOD) if preview.counts_for_completion else preview.mode
@@ -50,9 +50,9 @@ def preview_lines(preview: start.Preview) -> list[Content]:
     return [
         fact("Sends", line(preview.subject, "bold"), weight),
         fact("To", line(preview.reviewer, "bold"), preview.why, fallbacks),
-        *([fact("Members", some(preview.members))] if len(preview.members) > 1 else []),
+        *([fact("Members", short_list(preview.members))] if len(preview.members) > 1 else []),
         fact("Snapshot", size, f"a prompt of {preview.prompt_chars:,} characters"),
-        fact("Changed", f"{len(changed)}: {some(changed, 6)}" if changed else "nothing"),
+        fact("Changed", f"{len(changed)}: {short_list(changed, 6)}" if changed else "nothing"),
         fact("Withheld", line(withheld, WARN, 2000) if withheld else "nothing"),
         *(line(notice, WARN, 1000) for notice in preview.notices),
     ]
@@ -134,11 +134,13 @@ class StartForm(Form[Request]):
     def _request(self) -> Request:
         subject, target, style = self._subject.value, self._target.value.strip(), self._style.value
         if _SUBJECTS[subject] and not target:
-            raise Refusal("bad_arguments", "Say which:", f"{_SUBJECTS[subject]}.")
+            raise XreviewError("bad_arguments", "Say which:", f"{_SUBJECTS[subject]}.")
         try:
             paths = tuple(shlex.split(target)) if subject == "paths" else ()
         except ValueError as error:
-            raise Refusal("bad_arguments", f"{error}.", "Quote a path that has spaces.") from error
+            raise XreviewError(
+                "bad_arguments", f"{error}.", "Quote a path that has spaces."
+            ) from error
         return Request(
             mode="gate" if subject == "task gate" else "advisory",
             paths=paths,
@@ -159,7 +161,7 @@ class StartForm(Form[Request]):
         """Previews the form as it stands. Gives the request once that is shown and can run."""
         try:
             request = self._request()
-        except Refusal as refusal:
+        except XreviewError as refusal:
             self._shown = None
             self._preview.update(line(str(refusal), WARN))
             return None
@@ -170,7 +172,9 @@ class StartForm(Form[Request]):
         if not self._is_reading:
             self._is_reading, self._shown = True, None
             self._say("Reading the project…")
-            observer = Progress(lambda text: self.call_later(self._say, text), lambda _: None)
+            observer = ProgressObserver(
+                lambda text: self.call_later(self._say, text), lambda _: None
+            )
             arrived = partial(self._arrived, bare)
             self.room.work(
                 "", partial(start.preview, self.room.ctx, bare, observer), arrived, arrived
@@ -181,9 +185,9 @@ class StartForm(Form[Request]):
         if self._is_reading:
             self._preview.update(line(text, MUTED))
 
-    def _arrived(self, request: Request, found: start.Preview | Refusal) -> None:
+    def _arrived(self, request: Request, found: start.Preview | XreviewError) -> None:
         self._is_reading, self._shown = False, (request, isinstance(found, start.Preview))
-        self._needs_author = isinstance(found, Refusal) and found.code == "author_unknown"
+        self._needs_author = isinstance(found, XreviewError) and found.code == "author_unknown"
         if not self.is_attached:
             return
         if isinstance(found, start.Preview):
@@ -192,7 +196,7 @@ class StartForm(Form[Request]):
             self._refused(found)
         self._look()
 
-    def _refused(self, refusal: Refusal) -> None:
+    def _refused(self, refusal: XreviewError) -> None:
         advice = _ADVICE.get(refusal.code, refusal.hint)
         if refusal.details.get("same_family_available"):
             advice += " With one subscription, set Kind to same family for an advisory review."

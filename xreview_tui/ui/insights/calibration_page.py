@@ -7,18 +7,18 @@ from textual.content import Content
 from xreview_tui.insights.calibration import wording
 from xreview_tui.insights.calibration.corpus import VARIANTS
 from xreview_tui.insights.calibration.oracle import Label
-from xreview_tui.insights.calibration.results import Report, Score
+from xreview_tui.insights.calibration.results import CalibrationReport, CalibrationScore
 from xreview_tui.insights.rates import rate
 from xreview_tui.ui.insights.log_pages import notes
 from xreview_tui.ui.insights.plots import Cell, RateRow, heading, rate_plot, table
-from xreview_tui.ui.render.blocks import BLANK, Block, said
+from xreview_tui.ui.render.blocks import BLANK, Block, paragraph
 from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, WARN, line
 
 _RATE_STYLES = {"detected": GOOD, "false alarms": WARN, "blocked controls": BAD}
 _LABEL_STYLES = {"detected": GOOD, "missed": BAD, "scattered": BAD, "quiet": MUTED}
 
 
-def _outcome(score: Score | None, case: str) -> Content:
+def _outcome(score: CalibrationScore | None, case: str) -> Content:
     def glyphs(labels: list[Label]) -> Content:
         parts = [(wording.LABEL_GLYPHS[x], _LABEL_STYLES.get(x, WARN)) for x in labels]
         return Content.assemble(*parts) if parts else line("?", MUTED)
@@ -26,29 +26,31 @@ def _outcome(score: Score | None, case: str) -> Content:
     return Content(" ").join(glyphs(wording.labels_of(score, case, kind)) for kind in VARIANTS)
 
 
-def calibration_page(reports: list[Report], shown: Report | None) -> Iterator[Block]:
+def calibration_page(
+    reports: list[CalibrationReport], shown: CalibrationReport | None
+) -> Iterator[Block]:
     if shown is None:
-        for paragraph in wording.EMPTY:
-            yield from (said(paragraph), BLANK)
+        for text in wording.EMPTY:
+            yield from (paragraph(text), BLANK)
         return
-    seats, rows = wording.seats(shown), list[RateRow]()
+    columns, rows = wording.columns_of(shown), list[RateRow]()
     yield heading(wording.title(shown))
     for name, read in wording.RATES.items():
         style = _RATE_STYLES.get(name, ACCENT)
         rows.append((name, None, f"bold {style}"))
-        rows += [(who, read(score) if score else rate(0, 0), style) for who, _, score in seats]
+        rows += [(who, read(score) if score else rate(0, 0), style) for who, _, score in columns]
     yield from (rate_plot(rows), BLANK)
     if conclusions := list(wording.conclusions(shown)):
-        yield from (*map(said, conclusions), BLANK)
+        yield from (*map(paragraph, conclusions), BLANK)
     names, *facts = wording.facts(shown)
     headed: list[list[Cell]] = [[line(name, MUTED), *cells] for name, *cells in facts]
     yield from (table([names, *headed]), BLANK)
     yield from (*notes(wording.caveats(shown)), BLANK)
     cases: list[list[Cell]] = [
-        [wording.case_name(c.name), *(_outcome(score, c.name) for _, _, score in seats), c.about]
+        [wording.case_name(c.name), *(_outcome(score, c.name) for _, _, score in columns), c.about]
         for c in shown.cases
     ]
-    yield from (heading("Case by case"), said(wording.CASE_KEY, MUTED))
+    yield from (heading("Case by case"), paragraph(wording.CASE_KEY, MUTED))
     yield table([["case", *names[1:], "defect"], *cases])
     if len(reports) > 1:
         listed = [

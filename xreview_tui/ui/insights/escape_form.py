@@ -6,7 +6,7 @@ from textual.app import ComposeResult
 from textual.content import Content
 from textual.widgets import Input, OptionList, Static
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.insights.escapes import CLASSES, record_escape
 from xreview_tui.ui.dialogs.basic import Dialog
 from xreview_tui.ui.text import BAD, MUTED, fit, line
@@ -47,7 +47,7 @@ class EscapeForm(Dialog[None]):
                 await asyncio.to_thread(
                     record_escape, self._ctx, name, review or None, self._note.value
                 )
-            except Refusal as refusal:
+            except XreviewError as refusal:
                 self._problem.update(line(str(refusal), BAD))
             else:
                 self.answer(None)

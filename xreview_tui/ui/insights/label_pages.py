@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from xreview_tui.core.text import counted
 from xreview_tui.insights.labels import VALUES
 from xreview_tui.insights.log_text import agreement_text, labeller_text
-from xreview_tui.insights.packets import Summary
+from xreview_tui.insights.packets import LabelSummary
 from xreview_tui.insights.study import text as study_text
 from xreview_tui.insights.study.analysis import Stratum, StudyReport
 from xreview_tui.ui.insights.log_pages import notes
 from xreview_tui.ui.insights.plots import RateRow, bar_chart, heading, rate_plot, table
-from xreview_tui.ui.render.blocks import BLANK, Block, labelled, said
+from xreview_tui.ui.render.blocks import BLANK, Block, labelled, paragraph
 from xreview_tui.ui.text import ACCENT, GOOD, MUTED, WARN
 
 _BLIND = (
@@ -25,12 +25,12 @@ _NO_STUDY = (
 )
 
 
-def labels_page(summary: Summary, key: str) -> Iterator[Block]:
+def labels_page(summary: LabelSummary, key: str) -> Iterator[Block]:
     if not summary.packets:
-        yield said("There is nothing to label yet. Findings come here from `xreview start`.")
+        yield paragraph("There is nothing to label yet. Findings come here from `xreview start`.")
     elif summary.waiting:
         yield heading(f"{summary.waiting:,} of {counted(summary.packets, 'packet')} to label")
-        yield said(f"Press {key} to label them, at one key each.")
+        yield paragraph(f"Press {key} to label them, at one key each.")
     else:
         yield heading(f"Every packet has your label ({summary.packets:,})")
     yield BLANK
@@ -42,7 +42,7 @@ def labels_page(summary: Summary, key: str) -> Iterator[Block]:
     for agreement in summary.agreements:
         first, second = agreement.labellers
         counts = [[a, *(f"{n:,}" for n in row.values())] for a, row in agreement.table.items()]
-        yield from (heading("Agreement"), said(agreement_text(agreement)))
+        yield from (heading("Agreement"), paragraph(agreement_text(agreement)))
         yield from (table([[f"↓ {first}, → {second}", *VALUES], *counts], indent=2), BLANK)
     yield from notes([_BLIND])
 
@@ -62,19 +62,21 @@ def _misses(stratum: Stratum, reference: float) -> list[RateRow]:
 
 def study_page(report: StudyReport | None) -> Iterator[Block]:
     if report is None:
-        for paragraph in _NO_STUDY:
-            yield from (said(paragraph), BLANK)
+        for text in _NO_STUDY:
+            yield from (paragraph(text), BLANK)
         return
-    yield from (said(report.conclusion, "bold"), *notes(report.notes), BLANK)
+    yield from (paragraph(report.conclusion, "bold"), *notes(report.notes), BLANK)
     for name, text in (*study_text.status_rows(report.status), ("evidence", report.evidence)):
         yield labelled(name, text, width=13)
     yield BLANK
     for overall in report.strata[:1]:
         yield heading("MATERIAL among the reviews that would be skipped; lower is better")
         yield from (rate_plot(_misses(overall, report.status.plan.reference)), BLANK)
-        yield said("Below: how many MATERIAL reviews each way of skipping K would miss.", MUTED)
+        yield paragraph(
+            "Below: how many MATERIAL reviews each way of skipping K would miss.", MUTED
+        )
     for stratum in report.strata:
         rows = [study_text.HEADING, *map(study_text.cells, stratum.thresholds + stratum.coverages)]
         without_intervals = [[cell.partition(" (")[0] for cell in row] for row in rows]
-        yield said(study_text.stratum_heading(stratum), "bold")
+        yield paragraph(study_text.stratum_heading(stratum), "bold")
         yield from (table(rows, without_intervals), BLANK)

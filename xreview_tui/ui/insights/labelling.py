@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from textual.content import Content
 
 from xreview_tui.insights.labels import MEANINGS, Value
-from xreview_tui.insights.packets import Desk, Packet
+from xreview_tui.insights.packets import LabelSession, Packet
 from xreview_tui.ui.insights.paged import PagedScreen
 from xreview_tui.ui.keys import Action, declare
-from xreview_tui.ui.render.blocks import BLANK, Block, Page, said
+from xreview_tui.ui.render.blocks import BLANK, Block, Page, paragraph
 from xreview_tui.ui.render.source import numbered
 from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, dotted, fit, line, prose
 
@@ -24,7 +24,7 @@ def _packet_blocks(packet: Packet) -> Iterator[Block]:
     yield Block(line(packet.title, "bold", 600))
     yield from (Block(dotted(packet.place, line(packet.anchor_text, MUTED))), BLANK)
     if packet.explanation:
-        yield from (said(packet.explanation), BLANK)
+        yield from (paragraph(packet.explanation), BLANK)
     source = packet.excerpt.split("\n") if packet.excerpt else []
     digits = len(str(packet.excerpt_start + len(source)))
     for number, code in enumerate(source, packet.excerpt_start):
@@ -32,7 +32,7 @@ def _packet_blocks(packet: Packet) -> Iterator[Block]:
         text = prose(code, "bold" * cited)
         yield Block(text, numbered(number, digits, cited), numbered(None, digits))
     if packet.diff:
-        yield from (BLANK, said("The change around it", MUTED))
+        yield from (BLANK, paragraph("The change around it", MUTED))
         for row in packet.diff.split("\n"):
             yield Block(prose(row, _DIFF_STYLES.get(row[:1], "")))
 
@@ -49,9 +49,9 @@ class LabellingScreen(PagedScreen):
         Action("label_previous", "b left", "previous", "Go back to correct a label"),
     )
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, session: LabelSession) -> None:
         super().__init__()
-        self._desk, self._queue = desk, desk.waiting
+        self._session, self._queue = session, session.waiting
         self._given: dict[str, Value] = {}
         self._place = 0
         self._packet: Packet | None = None
@@ -67,8 +67,8 @@ class LabellingScreen(PagedScreen):
 
         def advance() -> Packet | None:
             if label and leaving:
-                self._given[leaving.id] = self._desk.label(leaving.id, label)
-            return self._desk.packet(self._queue[place]) if place < len(self._queue) else None
+                self._given[leaving.id] = self._session.label(leaving.id, label)
+            return self._session.packet(self._queue[place]) if place < len(self._queue) else None
 
         def show(packet: Packet | None) -> None:
             self._is_busy, self._place, self._packet = False, place, packet
@@ -88,7 +88,7 @@ class LabellingScreen(PagedScreen):
             self.document.border_title = line("Blind labels")
             skipped = f" {total - done:,} skipped, for next time." * (done < total)
             text = f"That was the last packet. {done:,} labelled.{skipped}"
-            self.document.show(None, Page([said(text)]))
+            self.document.show(None, Page([paragraph(text)]))
             return
         self.document.border_title = line(f"Packet {packet.id}, {self._place + 1:,} of {total:,}")
         legend = [self._choice(value, self._given.get(packet.id)) for value in _ACTIONS]

@@ -8,7 +8,7 @@ from textual.content import Content
 from xreview_tui.core.text import counted
 from xreview_tui.insights import log_text
 from xreview_tui.insights.escapes import CLASSES, Escape
-from xreview_tui.insights.figures import Group, Quality, Report, Totals
+from xreview_tui.insights.figures import Group, InsightsReport, Quality, Totals
 from xreview_tui.ui.insights.plots import (
     Drawing,
     RateRow,
@@ -17,7 +17,7 @@ from xreview_tui.ui.insights.plots import (
     heading,
     rate_plot,
 )
-from xreview_tui.ui.render.blocks import BLANK, Block, labelled, said
+from xreview_tui.ui.render.blocks import BLANK, Block, labelled, paragraph
 from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, WARN, dotted, fit, line
 
 MOST_GROUPS = 60
@@ -56,9 +56,9 @@ def _quality(quality: Quality) -> Iterator[Block]:
     yield rate_plot(rows, indent=0 if quality.labels else 2)
 
 
-def log_page(report: Report) -> Iterator[Block]:
+def log_page(report: InsightsReport) -> Iterator[Block]:
     if report.empty:
-        yield from map(said, report.notes)
+        yield from map(paragraph, report.notes)
         return
     for group in report.groups[-MOST_GROUPS:]:
         yield from (heading(group.title), *_totals(group.totals), BLANK)
@@ -67,7 +67,9 @@ def log_page(report: Report) -> Iterator[Block]:
     if len(report.groups) > 1 and report.totals.reviews:
         yield from (heading("All reviews"), *_totals(report.totals), BLANK)
     if (hidden := len(report.groups) - MOST_GROUPS) > 0:
-        yield said(f"`xreview insights` also shows the first {counted(hidden, 'group')}.", WARN)
+        yield paragraph(
+            f"`xreview insights` also shows the first {counted(hidden, 'group')}.", WARN
+        )
     yield from notes(report.notes)
 
 
@@ -93,10 +95,10 @@ def _volume(groups: list[Group]) -> Drawing:
     return Drawing(draw)
 
 
-def trend_page(report: Report) -> Iterator[Block]:
+def trend_page(report: InsightsReport) -> Iterator[Block]:
     """`report` is grouped by period. A line of rates never runs across a fence."""
     if report.empty:
-        yield from map(said, report.notes)
+        yield from map(paragraph, report.notes)
         return
     groups = report.groups[-MOST_PERIODS:]
     yield from (heading(f"Reviews and findings by {report.period}"), _volume(groups), BLANK)
@@ -126,12 +128,12 @@ def escapes_page(found: list[Escape], projects: dict[str, str], key: str) -> Ite
             if escape.note:
                 yield labelled("", line(escape.note, limit=2000), width=6)
         if len(found) > MOST_ESCAPES:
-            yield said("`xreview escaped` lists the older ones.", MUTED)
+            yield paragraph("`xreview escaped` lists the older ones.", MUTED)
         yield BLANK
     else:
-        yield said("No escape is recorded. That does not show that nothing got past a review.")
+        yield paragraph("No escape is recorded. That does not show that nothing got past a review.")
         yield BLANK
-    yield said(
+    yield paragraph(
         f"When a defect turns up in work that was reviewed, press {key} or run "
         "`xreview escaped --class CLASS --note TEXT`."
     )

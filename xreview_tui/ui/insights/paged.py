@@ -5,20 +5,20 @@ from typing import TypeVar
 
 from textual.app import ComposeResult
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.ui.screens.paned import PanedScreen
-from xreview_tui.ui.widgets.document import Document
+from xreview_tui.ui.widgets.document import PageView
 
 T = TypeVar("T")
 
 
 class PagedScreen(PanedScreen[None]):
-    DEFAULT_CSS = "PagedScreen Document { height: 1fr; }"
-    AUTO_FOCUS = "Document"
+    DEFAULT_CSS = "PagedScreen PageView { height: 1fr; }"
+    AUTO_FOCUS = "PageView"
 
     def __init__(self) -> None:
         super().__init__()
-        self.document = Document("page")
+        self.document = PageView("page")
         self.document.add_class("pane")
         self._latest_job: object = None
 
@@ -29,8 +29,8 @@ class PagedScreen(PanedScreen[None]):
         """Unlike `read`, a later load replaces an earlier one, whose result is never shown."""
         self._latest_job = job
 
-        def arrived(result: T | Refusal) -> None:
+        def arrived(result: T | XreviewError) -> None:
             if self._latest_job is job and self.is_attached:
-                self.show_problem(str(result)) if isinstance(result, Refusal) else then(result)
+                self.show_problem(str(result)) if isinstance(result, XreviewError) else then(result)
 
         self.room.work(doing, job, arrived, arrived)

@@ -13,8 +13,8 @@ from textual.widgets import Static
 from xreview_tui.insights import log
 from xreview_tui.insights.calibration import results
 from xreview_tui.insights.escapes import escapes
-from xreview_tui.insights.packets import Desk
-from xreview_tui.insights.runs import Scope, project_names
+from xreview_tui.insights.packets import LabelSession
+from xreview_tui.insights.runs import ReviewFilter, project_names
 from xreview_tui.insights.study import analysis
 from xreview_tui.insights.study.store import latest_id
 from xreview_tui.ui.insights.calibration_page import calibration_page
@@ -24,7 +24,7 @@ from xreview_tui.ui.insights.labelling import LabellingScreen
 from xreview_tui.ui.insights.log_pages import escapes_page, log_page, trend_page
 from xreview_tui.ui.insights.paged import PagedScreen
 from xreview_tui.ui.keys import Action, declare
-from xreview_tui.ui.render.blocks import Block, Page, said
+from xreview_tui.ui.render.blocks import Block, Page, paragraph
 from xreview_tui.ui.text import ACCENT, BAD, MUTED, dotted, line
 from xreview_tui.workflow.context import Context
 
@@ -57,13 +57,13 @@ class View:
 @dataclass(frozen=True, slots=True)
 class Loaded:
     blocks: Iterable[Block]
-    desk: Desk | None = None  # where packets wait
+    session: LabelSession | None = None  # where packets wait
     calibrations: int = 0
     is_running: bool = False
 
 
 def _read(ctx: Context, view: View, key_for: Callable[[str], str]) -> Loaded:
-    scope = Scope(here=view.here)
+    scope = ReviewFilter(here=view.here)
     match view.tab:
         case "Log":
             return Loaded(log_page(log.report(ctx, (view.by,), view.period, scope)))
@@ -78,9 +78,9 @@ def _read(ctx: Context, view: View, key_for: Callable[[str], str]) -> Loaded:
             running = shown is not None and shown.state == "running"
             return Loaded(calibration_page(reports, shown), None, len(reports), running)
         case "Labels":
-            desk = Desk(ctx, scope)
-            page = labels_page(desk.summary(), key_for("insights_label"))
-            return Loaded(page, desk if desk.waiting else None)
+            session = LabelSession(ctx, scope)
+            page = labels_page(session.summary(), key_for("insights_label"))
+            return Loaded(page, session if session.waiting else None)
     return Loaded(study_page(analysis.report(ctx) if latest_id(ctx) else None))
 
 
@@ -150,7 +150,7 @@ class InsightsScreen(PagedScreen):
     def _change(self, view: View) -> None:
         if view != self._view:
             self._view, self._loaded = view, Loaded(())
-            self.document.show(None, Page([said("Reading the ledger…", MUTED)]))
+            self.document.show(None, Page([paragraph("Reading the ledger…", MUTED)]))
         self.action_insights_refresh()
 
     def _is_by_period(self) -> bool:
@@ -183,13 +183,13 @@ class InsightsScreen(PagedScreen):
 
     def show_problem(self, text: str) -> None:
         self._loaded = Loaded(())
-        self.document.show(None, Page([said(text, BAD)]))
+        self.document.show(None, Page([paragraph(text, BAD)]))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         applies = {
             "insights_period": self._is_by_period(),
             "insights_older": self._loaded.calibrations > 1,
-            "insights_label": self._loaded.desk is not None,
+            "insights_label": self._loaded.session is not None,
         }
         return self._view.tab in _TABS_OF.get(action, TABS) and applies.get(action, True)
 
@@ -239,5 +239,5 @@ class InsightsScreen(PagedScreen):
         self.room.push_screen(EscapeForm(self._ctx))
 
     def action_insights_label(self) -> None:
-        if self._loaded.desk:
-            self.room.push_screen(LabellingScreen(self._loaded.desk))
+        if self._loaded.session:
+            self.room.push_screen(LabellingScreen(self._loaded.session))

@@ -8,9 +8,9 @@ from textual.content import Content
 
 from xreview_tui.core.receipts import Usage
 from xreview_tui.core.states import RUNNING
-from xreview_tui.core.text import clock_text, counted, size_text, some
+from xreview_tui.core.text import clock_text, counted, short_list, size_text
 from xreview_tui.runtime.live import Activity
-from xreview_tui.ui.render.blocks import BLANK, Block, Page, labelled, said
+from xreview_tui.ui.render.blocks import BLANK, Block, Page, labelled, paragraph
 from xreview_tui.ui.render.reviews import ReviewRow, glyph, labels_of, mode_text, state_words
 from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, WARN, dotted, fit, line
 from xreview_tui.workflow.views import ReviewView
@@ -77,7 +77,7 @@ def _counters(row: ReviewRow, timeline: Timeline | None) -> Iterator[Block]:
         yield fact("tools", dotted(by_name or "none yet", denials, retries))
     if row.view.changed_files and row.view.on_disk and progress:
         count = f"{len(runtime.files_read)} of {counted(row.view.changed_files, 'changed file')}"
-        yield fact("read", dotted(count, line(some(list(runtime.files_read), 20), MUTED)))
+        yield fact("read", dotted(count, line(short_list(list(runtime.files_read), 20), MUTED)))
     if timeline and (used := dotted(_load_text(timeline.load), usage_text(timeline.usage))):
         yield fact("uses", used)
 
@@ -126,11 +126,11 @@ def activity_page(row: ReviewRow, timeline: Timeline | None, roomy: bool) -> Pag
     several = bool(view.members) and row.member is None
     body = [_step(member * several, step) for member, step in timeline.steps] if timeline else []
     if timeline and timeline.problem:
-        body.append(said(timeline.problem, BAD))
+        body.append(paragraph(timeline.problem, BAD))
     if timeline and not body:
         why = "Its activity went with its sandbox." if view.closure else "No activity is recorded."
-        body.append(said(why, MUTED))
+        body.append(paragraph(why, MUTED))
     if row.state == "stuck":
-        body.append(said("Its supervisor holds the lock and has stopped beating.", BAD))
+        body.append(paragraph("Its supervisor holds the lock and has stopped beating.", BAD))
     pinned = [title_block(row, row.state in RUNNING), *_counters(row, timeline), *[BLANK] * roomy]
     return Page([*body, *trouble_blocks(view)], pinned, follows=True)

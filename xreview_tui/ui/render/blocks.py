@@ -51,7 +51,7 @@ def worded(text: str, style: str = "") -> Content:
     return prose(text.strip("\n"), style).highlight_regex(_CODE, style=ACCENT)
 
 
-def said(text: str, style: str = "") -> Block:
+def paragraph(text: str, style: str = "") -> Block:
     return Block(worded(text, style))
 
 

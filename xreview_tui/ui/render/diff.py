@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from textual.content import Content
 
-from xreview_tui.core.text import counted, some
-from xreview_tui.ui.render.blocks import BLANK, Block, Page, said
+from xreview_tui.core.text import counted, short_list
+from xreview_tui.ui.render.blocks import BLANK, Block, Page, paragraph
 from xreview_tui.ui.render.findings import mark_tag, severity_tag
 from xreview_tui.ui.render.source import numbered
 from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, WARN, dotted, line, prose
@@ -58,7 +58,7 @@ def _file(path: str, section: str, findings: list[FindingView]) -> Iterator[Bloc
     )
     yield from body
     if len(lines) > _MAX_LINES:
-        yield said(f"{counted(len(lines) - _MAX_LINES, 'more line')} not shown.", WARN)
+        yield paragraph(f"{counted(len(lines) - _MAX_LINES, 'more line')} not shown.", WARN)
     yield BLANK
 
 
@@ -74,9 +74,9 @@ def diff_page(diff: dict[str, str], findings: list[FindingView]) -> Page:
         else:
             body += _file(path, section, by_file.pop(path, []))
     if left_out:
-        body += [said(f"Too long to show here: {some(left_out, 50)}.", WARN), BLANK]
+        body += [paragraph(f"Too long to show here: {short_list(left_out, 50)}.", WARN), BLANK]
     if not diff:
-        body += [said("This review was given no diff.", MUTED), BLANK]
+        body += [paragraph("This review was given no diff.", MUTED), BLANK]
     if by_file:
         body.append(Block(line("Outside the diff", f"bold {ACCENT}")))
         body += [_pin(finding, finding.place) for rest in by_file.values() for finding in rest]

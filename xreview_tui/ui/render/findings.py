@@ -7,7 +7,7 @@ from textual.content import Content
 
 from xreview_tui.core.actors import Actor
 from xreview_tui.core.findings import MarkEntry
-from xreview_tui.ui.render.blocks import BLANK, Block, Page, labelled, said, worded
+from xreview_tui.ui.render.blocks import BLANK, Block, Page, labelled, paragraph, worded
 from xreview_tui.ui.render.source import excerpt_blocks
 from xreview_tui.ui.text import (
     ACCENT,
@@ -108,11 +108,11 @@ def _thread(finding: FindingView) -> Iterator[Block]:
     for _, blocks in sorted(events, key=lambda event: event[0]):
         yield from blocks
     if finding.stalemate and finding.open:
-        yield said(f"Stalemate: {finding.stalemate}. Give it a disposition.", f"bold {WARN}")
+        yield paragraph(f"Stalemate: {finding.stalemate}. Give it a disposition.", f"bold {WARN}")
     if finding.awaits_person:
-        yield said("An agent transferred this to you. It waits until you have seen it.", WARN)
+        yield paragraph("An agent transferred this to you. It waits until you have seen it.", WARN)
     if finding.stands and not finding.open:
-        yield said("It blocks the gate until its reviewer or you settle it.", WARN)
+        yield paragraph("It blocks the gate until its reviewer or you settle it.", WARN)
 
 
 def finding_page(
@@ -131,8 +131,8 @@ def finding_page(
         body += [*gap, *source]
     if finding.quote and finding.anchor not in ("exact", "moved"):
         body.append(labelled("quoted", prose(finding.quote, limit=2000)))
-    body += [said(f"! {drift}", WARN)] if drift else []
-    body += [*gap, said(finding.explanation)] if finding.explanation else []
+    body += [paragraph(f"! {drift}", WARN)] if drift else []
+    body += [*gap, paragraph(finding.explanation)] if finding.explanation else []
     body += gap
     if finding.suggestion:
         body.append(labelled("suggests", finding.suggestion))

@@ -1,6 +1,6 @@
 """A closed review or an ended task, as pages. These read the ledger: keep them off the loop."""
 
-from xreview_tui.ui.render.blocks import BLANK, Block, Page, labelled, said
+from xreview_tui.ui.render.blocks import BLANK, Block, Page, labelled, paragraph
 from xreview_tui.ui.render.diff import diff_page
 from xreview_tui.ui.render.findings import finding_page
 from xreview_tui.ui.render.record import conversation_page, receipt_page
@@ -18,19 +18,21 @@ _MAX_REPORT_LINES = 5000
 
 
 def _report_line(text: str) -> Block:
-    return said(text, f"bold {ACCENT}" if text.startswith("#") else "")
+    return paragraph(text, f"bold {ACCENT}" if text.startswith("#") else "")
 
 
 def _task_page(ctx: Context, task_id: int) -> Page:
     task = lifecycle.task_view(ctx, ctx.ledger.task(task_id))
     if task.status != "completed":
         facts = {"reason": task.reason or "", "reviews": ", ".join(task.reviews) or "none"}
-        body = [said(f"Task {task.id} was {task.status}, so it has no report."), BLANK]
+        body = [paragraph(f"Task {task.id} was {task.status}, so it has no report."), BLANK]
         return Page([*body, *(labelled(label, text) for label, text in facts.items())])
     lines = readable(lifecycle.stored_report(ctx, task_id)).split("\n")
     body = [_report_line(text) for text in lines[:_MAX_REPORT_LINES]]
     if len(lines) > _MAX_REPORT_LINES:
-        body.append(said(f"{len(lines) - _MAX_REPORT_LINES:,} more lines are not shown.", MUTED))
+        body.append(
+            paragraph(f"{len(lines) - _MAX_REPORT_LINES:,} more lines are not shown.", MUTED)
+        )
     return Page(body)
 
 
@@ -46,4 +48,4 @@ def past_page(ctx: Context, hit: Hit, tab: str) -> Page:
         return receipt_page(review)
     pages = (finding_page(finding, None, None, 2) for finding in review.findings)
     body = [block for page in pages for block in (*page.body, BLANK)]
-    return Page(body or [said("It has no findings.", MUTED)])
+    return Page(body or [paragraph("It has no findings.", MUTED)])

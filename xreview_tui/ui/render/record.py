@@ -4,24 +4,28 @@ from collections.abc import Iterator
 
 from textual.content import Content
 
-from xreview_tui.core.answers import Claim
-from xreview_tui.core.text import clock_text, size_text, some
+from xreview_tui.core.answers import ReportedFinding
+from xreview_tui.core.text import clock_text, short_list, size_text
 from xreview_tui.ui.render.activity import title_block, trouble_blocks, usage_text
-from xreview_tui.ui.render.blocks import BLANK, Block, Page, labelled, said
+from xreview_tui.ui.render.blocks import BLANK, Block, Page, labelled, paragraph
 from xreview_tui.ui.render.findings import severity_tag, when
 from xreview_tui.ui.render.reviews import ReviewRow
 from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, WARN, dotted, line, prose
-from xreview_tui.workflow.queries.history import Entry, Reply
+from xreview_tui.workflow.queries.history import Reply, TurnEntry
 from xreview_tui.workflow.views import AttemptView, ReviewView
 
 _MAX_CLAIMS = 100
 
 
-def _claim(claim: Claim) -> Content:
-    place = f"{claim.file}:{claim.line}" if claim.file and claim.line else claim.file or ""
-    status = None if claim.status == "new" else f"{claim.id or ''} {claim.status}"
-    return severity_tag(claim.severity).pad_right(1) + dotted(
-        status, claim.title, line(place, MUTED)
+def _claim(reported: ReportedFinding) -> Content:
+    place = (
+        f"{reported.file}:{reported.line}"
+        if reported.file and reported.line
+        else reported.file or ""
+    )
+    status = None if reported.status == "new" else f"{reported.id or ''} {reported.status}"
+    return severity_tag(reported.severity).pad_right(1) + dotted(
+        status, reported.title, line(place, MUTED)
     )
 
 
@@ -37,15 +41,15 @@ def _reply(reply: Reply, is_running: bool) -> Iterator[Block]:
         yield from [labelled("", prose(reply.text, MUTED))] if reply.text else []
         if reply.findings:
             yield labelled("", line("Unconfirmed, from an attempt that failed:", WARN))
-    for claim in reply.findings[:_MAX_CLAIMS]:
-        yield labelled("", _claim(claim))
-        if not reply.eligible and claim.explanation:
-            yield labelled("", prose(claim.explanation, MUTED))
+    for reported in reply.findings[:_MAX_CLAIMS]:
+        yield labelled("", _claim(reported))
+        if not reply.eligible and reported.explanation:
+            yield labelled("", prose(reported.explanation, MUTED))
     if len(reply.findings) > _MAX_CLAIMS:
         yield labelled("", line(f"and {len(reply.findings) - _MAX_CLAIMS} more", MUTED))
 
 
-def _entry(entry: Entry, view: ReviewView) -> Iterator[Block]:
+def _entry(entry: TurnEntry, view: ReviewView) -> Iterator[Block]:
     verdict = (
         line(entry.verdict, GOOD if entry.verdict == "PASS" else BAD) if entry.verdict else None
     )
@@ -59,17 +63,23 @@ def _entry(entry: Entry, view: ReviewView) -> Iterator[Block]:
         yield from _reply(reply, view.running and entry.number == view.turn)
 
 
-def conversation_page(view: ReviewView, entries: list[Entry], draft: Block | None) -> Page:
+def conversation_page(view: ReviewView, entries: list[TurnEntry], draft: Block | None) -> Page:
     body = [title_block(ReviewRow(view)), *trouble_blocks(view)]
     if view.state == "proposed":
         agent = view.owner.agent or "An agent"
-        body += [BLANK, said(f"{agent} proposed this review. Nothing is spent until you approve.")]
+        body += [
+            BLANK,
+            paragraph(f"{agent} proposed this review. Nothing is spent until you approve."),
+        ]
     if view.verdict_reason:
         body.append(labelled("verdict", view.verdict_reason, f"bold {BAD}"))
     if view.dispute_summary and view.escalate_to_user:
         body.append(labelled("dispute", view.dispute_summary, f"bold {BAD}"))
     if view.foreign:
-        body += [BLANK, said("This ledger has no record of it, so it can only be read and closed.")]
+        body += [
+            BLANK,
+            paragraph("This ledger has no record of it, so it can only be read and closed."),
+        ]
         body += [BLANK, labelled(view.reviewer or "", view.message)] if view.message else []
     body += [block for entry in entries for block in _entry(entry, view)]
     if view.not_assessed:
@@ -97,13 +107,13 @@ def _attempt(attempt: AttemptView) -> Iterator[Block]:
     )
     reported = ", ".join(attempt.models_reported) or ("none reported" if ended else None)
     asked = attempt.model_requested and f"asked for {attempt.model_requested}"
-    kin = line("same family as the author", WARN) if attempt.same_family else None
+    same_family = line("same family as the author", WARN) if attempt.same_family else None
     facts = {
         "cause": prose(attempt.message or "", BAD),
         "mismatch": prose("; ".join(attempt.discrepancies), BAD),
         "checked": proofs if ended else Content(),
         "ran": dotted(when(attempt.started_at), took, attempt.termination, status),
-        "model": dotted(reported, asked, f"family {attempt.family or 'unknown'}", kin),
+        "model": dotted(reported, asked, f"family {attempt.family or 'unknown'}", same_family),
         "cli": dotted(attempt.cli_version or "unknown version", f"pool {attempt.pool}"),
         "used": line(usage_text(attempt.usage) or ("not reported" if ended else "")),
         "content": line(attempt.content_digest[:16]),
@@ -123,7 +133,7 @@ def receipt_page(view: ReviewView) -> Page:
         "subject": dotted(view.subject, counts),
         "author": line(view.author or "unknown"),
         "started by": dotted(view.owner.agent, "taken over by you" if view.taken_over else None),
-        "withheld": prose(some(withheld, 50), WARN),
+        "withheld": prose(short_list(withheld, 50), WARN),
         "workspace": line(view.workspace if view.on_disk else "", limit=1000),
         "closed": dotted(when(closure.at), closure.reason, closure.archive) if closure else None,
     }
@@ -131,4 +141,4 @@ def receipt_page(view: ReviewView) -> Page:
     for check in view.checks:
         body.append(labelled("check", _proof("", check.status == "passed") + line(check.name)))
     body += [block for attempt in view.attempts for block in _attempt(attempt)]
-    return Page(body if view.attempts else [*body, BLANK, said("It has no receipts.", MUTED)])
+    return Page(body if view.attempts else [*body, BLANK, paragraph("It has no receipts.", MUTED)])

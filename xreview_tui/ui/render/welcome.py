@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from textual.content import Content
 
-from xreview_tui.ui.render.blocks import BLANK, Block, Page, labelled, said
+from xreview_tui.ui.render.blocks import BLANK, Block, Page, labelled, paragraph
 from xreview_tui.ui.text import ACCENT, GOOD, MUTED, WARN, dotted, line
 
 if TYPE_CHECKING:
@@ -27,9 +27,9 @@ def _health(reviewer: "ReviewerHealth") -> Block:
 
 
 def welcome_page(key: Callable[[str], str], reviewers: "list[ReviewerHealth] | None") -> Page:
-    body = [said("Nothing is under review.", "bold"), BLANK]
+    body = [paragraph("Nothing is under review.", "bold"), BLANK]
     body += [labelled(key(name), way, f"bold {ACCENT}", 3) for name, way in _WAYS.items()]
-    body += [said("What an agent starts with `xreview start` shows here too.", MUTED), BLANK]
+    body += [paragraph("What an agent starts with `xreview start` shows here too.", MUTED), BLANK]
     if reviewers is None:
         return Page([*body, Block(Content.styled("Looking for reviewers…", MUTED))])
     shown = sorted((r for r in reviewers if r.in_ladder or r.ready), key=lambda r: not r.ready)

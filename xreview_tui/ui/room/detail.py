@@ -9,10 +9,10 @@ from textual.containers import Vertical
 from textual.content import Content
 from textual.style import Style
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.ui.render import source
 from xreview_tui.ui.render.activity import activity_page
-from xreview_tui.ui.render.blocks import Page, said
+from xreview_tui.ui.render.blocks import Page, paragraph
 from xreview_tui.ui.render.diff import diff_page
 from xreview_tui.ui.render.findings import finding_page
 from xreview_tui.ui.render.record import conversation_page, receipt_page
@@ -20,7 +20,7 @@ from xreview_tui.ui.render.reviews import ReviewRow, state_words
 from xreview_tui.ui.render.welcome import welcome_page
 from xreview_tui.ui.room.drafts import Draft
 from xreview_tui.ui.text import ACCENT, BAD, MUTED, dotted
-from xreview_tui.ui.widgets.document import Document
+from xreview_tui.ui.widgets.document import PageView
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries import history
 from xreview_tui.workflow.views import FindingView, ReviewView
@@ -68,7 +68,7 @@ def _reviewer_health(ctx: Context) -> object:
 class Detail(Vertical):
     def __init__(self, changed: Callable[[], None]) -> None:
         """`changed` is called when something that was being read has arrived."""
-        self.document = Document("document")
+        self.document = PageView("document")
         super().__init__(self.document, id="detail", classes="pane")
         self.auto_links = False
         self.tab = "Activity"
@@ -93,8 +93,8 @@ class Detail(Vertical):
         about = about or (now.row.key if now.row else None)
         try:
             page = self._page(now)
-        except Refusal as refusal:
-            page = Page([said(str(refusal), BAD)])
+        except XreviewError as refusal:
+            page = Page([paragraph(str(refusal), BAD)])
         self.document.show((self.tab, about), page)
         anchor = now.finding.key if now.finding and self.tab == "Diff" and page.body else None
         if anchor and anchor != self._scrolled_to:
@@ -121,7 +121,9 @@ class Detail(Vertical):
             own = timeline if timeline and (timeline.review_id, timeline.member) == about else None
             return self._made_from((row, own, height), lambda: activity_page(row, own, height > 11))
         if self.tab == "Finding":
-            return Page([said(f"None of {row.view.review_id}'s findings is in this list.", MUTED)])
+            return Page(
+                [paragraph(f"None of {row.view.review_id}'s findings is in this list.", MUTED)]
+            )
         return self._record_page(row.view, now.question)
 
     def _record_page(self, view: ReviewView, question: Draft | None) -> Page:
@@ -138,7 +140,7 @@ class Detail(Vertical):
                 (inputs, entries, unsent), lambda: conversation_page(view, entries or [], draft)
             )
         if view.foreign:
-            return Page([said("This ledger holds no diff for it.", MUTED)])
+            return Page([paragraph("This ledger holds no diff for it.", MUTED)])
         width = self.document.text_size.width
 
         def laid_out() -> Page:
@@ -172,6 +174,6 @@ class Detail(Vertical):
 
             self._loading.add(kind)
             self._room.work("", job, arrived, arrived)
-        if had_about == about and isinstance(value, Refusal):
+        if had_about == about and isinstance(value, XreviewError):
             raise value
         return value if had_about == about else None

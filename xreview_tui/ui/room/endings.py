@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from textual.content import Content
 
 from xreview_tui.core.completion import Condition
-from xreview_tui.core.errors import Refusal
-from xreview_tui.core.text import age_text, counted, size_text, some
+from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.text import age_text, counted, short_list, size_text
 from xreview_tui.ui.room.availability import finished
 from xreview_tui.ui.room.turns import TurnActions
 from xreview_tui.ui.text import MUTED, WARN, dotted, line
@@ -30,7 +30,7 @@ def _touched(ctx: Context, views: list[ReviewView], deletes: bool) -> list[Conte
         waiting = sum(finding.open for finding in view.findings) if deletes else 0
         left = line(f"{counted(waiting, 'finding')} open", WARN) if waiting else None
         lines.append(dotted(line(view.review_id, "bold"), view.state, size * deletes, age, left))
-        processes = some([f"{name} ({pid})" for pid, name in found.processes])
+        processes = short_list([f"{name} ({pid})" for pid, name in found.processes])
         lines.append(
             (
                 line(f"stops {processes}", WARN) if processes else line("no live process", MUTED)
@@ -138,7 +138,9 @@ class EndingActions(TurnActions):
             view = (task := lifecycle.open_task(ctx)) and lifecycle.task_view(ctx, task)
             if view and view.escalate_to_user:
                 return view
-            raise Refusal("not_escalated", "The gate has not escalated.", "Nothing waits for you.")
+            raise XreviewError(
+                "not_escalated", "The gate has not escalated.", "Nothing waits for you."
+            )
 
         self.room.work(
             "", partial(read, self.room.ctx), lambda task: self.room.push_screen(Escalation(task))

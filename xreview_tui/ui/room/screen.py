@@ -13,7 +13,7 @@ from xreview_tui.ui.room.endings import EndingActions
 from xreview_tui.ui.room.triage import TriageActions
 from xreview_tui.ui.text import BAD, MUTED, WARN, prose
 from xreview_tui.ui.widgets.bars import Hint
-from xreview_tui.ui.widgets.document import Document
+from xreview_tui.ui.widgets.document import PageView
 from xreview_tui.ui.widgets.rows import RowList
 from xreview_tui.workflow.context import Context, open_context
 from xreview_tui.workflow.watch.timeline import raw_log
@@ -132,7 +132,7 @@ class MainScreen(TriageActions, EndingActions):
         return self._panes.index(self.focused) if self.focused in self._panes else 0
 
     @property
-    def _moving(self) -> RowList[object] | Document:
+    def _moving(self) -> RowList[object] | PageView:
         return self._panes[self._place]  # type: ignore[return-value]
 
     def action_reviews_pane(self) -> None:

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 
 from textual.content import Content
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.marks import MARKS
 from xreview_tui.core.text import counted
 from xreview_tui.ui.room.panes import SCOPES, Panes
@@ -94,7 +94,7 @@ class TriageActions(Panes):
             finally:
                 self.unwritten -= keys
 
-        def refused(refusal: Refusal) -> None:
+        def refused(refusal: XreviewError) -> None:
             kept = f" Your note was: {note or ref}" if note or ref else ""
             self.room.say(f"{_named(findings)} is not marked. {refusal}{kept}", "error")
 

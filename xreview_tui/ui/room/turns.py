@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from textual.content import Content
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.reviews import CheckResult, Request
 from xreview_tui.core.settings import Check
-from xreview_tui.ui.jobs import Progress
+from xreview_tui.ui.jobs import ProgressObserver
 from xreview_tui.ui.room.drafts import About, Draft, settled
 from xreview_tui.ui.room.panes import Panes
 from xreview_tui.ui.text import ACCENT, MUTED, prose
@@ -41,17 +41,17 @@ class TurnActions(Panes):
                 self.under_way[token] = f"{doing}: {text}"
                 self.show_alerts()
 
-        def ended(outcome: ReviewView | Refusal) -> None:
+        def ended(outcome: ReviewView | XreviewError) -> None:
             self.under_way.pop(token, None)
             self.show_alerts()
-            if isinstance(outcome, Refusal):
+            if isinstance(outcome, XreviewError):
                 if failed:
                     failed()
                 self._refused(outcome, partial(self.begin, doing, turn, then, failed))
             elif then:
                 then(outcome)
 
-        observer = Progress(
+        observer = ProgressObserver(
             lambda text: room.call_later(show, text),
             lambda text: room.call_later(room.say, text, "information", False),
         )
@@ -59,7 +59,7 @@ class TurnActions(Panes):
         self.show_alerts()
         room.work(doing, lambda: turn(observer), ended, ended)
 
-    def _refused(self, refusal: Refusal, again: Callable[[], None]) -> None:
+    def _refused(self, refusal: XreviewError, again: Callable[[], None]) -> None:
         from xreview_tui.ui.dialogs import Reader
         from xreview_tui.workflow.tasks.checks import pending_trust
 

@@ -6,16 +6,16 @@ from textual.app import ComposeResult
 from textual.content import Content
 from textual.widgets import Input
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import counted
 from xreview_tui.ui.keys import Action, declare
-from xreview_tui.ui.render.blocks import Page, said
+from xreview_tui.ui.render.blocks import Page, paragraph
 from xreview_tui.ui.render.findings import when
 from xreview_tui.ui.render.past import TABS, past_page
 from xreview_tui.ui.room.detail import tab_title
 from xreview_tui.ui.screens.paned import PanedScreen, shared_keys
 from xreview_tui.ui.text import BAD, GOOD, MUTED, WARN, dotted, line
-from xreview_tui.ui.widgets.document import Document
+from xreview_tui.ui.widgets.document import PageView
 from xreview_tui.ui.widgets.listing import Column, Listing
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.watch.search import History, Hit, Results
@@ -35,7 +35,7 @@ class HistoryScreen(PanedScreen[None]):
     DEFAULT_CSS = """
     HistoryScreen Input.pane { height: 3; padding: 0 2; }
     HistoryScreen Listing { height: 30%; min-height: 6; }
-    HistoryScreen Document { height: 1fr; }
+    HistoryScreen PageView { height: 1fr; }
     """
     BINDINGS = [
         *declare("History", Action("history_search", "/", "search", "Search all that was said")),
@@ -49,7 +49,7 @@ class HistoryScreen(PanedScreen[None]):
         self._ctx, self._history = ctx, History(ctx)
         self._box = Input(placeholder="ids, findings, files, notes, replies, reports")
         self._list = Listing("History", _COLUMNS, lambda hit: hit.title)
-        self._page = Document("page").add_class("pane")
+        self._page = PageView("page").add_class("pane")
         self._tab, self._query = 0, ""
         self._searching: object = None
         self._wanted: tuple[str, str] | None = None
@@ -73,10 +73,10 @@ class HistoryScreen(PanedScreen[None]):
         self._searching = this = object()
         query = self._query
 
-        def show(results: Results | Refusal | None) -> None:
+        def show(results: Results | XreviewError | None) -> None:
             if results is None or self._searching is not this:
                 return
-            if isinstance(results, Refusal):
+            if isinstance(results, XreviewError):
                 self._list.border_subtitle = line("unknown", BAD)
                 self._list.fill([], "The history cannot be read.")
                 self.show_problem(str(results))
@@ -102,12 +102,12 @@ class HistoryScreen(PanedScreen[None]):
             return
         self._wanted = about
         self._page.border_title = tab_title(0, tabs, tab, "show_tab")[2:]
-        self._page.show(None, Page([said("Reading…", MUTED)]))
+        self._page.show(None, Page([paragraph("Reading…", MUTED)]))
 
-        def show(page: Page | Refusal) -> None:
+        def show(page: Page | XreviewError) -> None:
             if self._wanted == about and self.is_attached:
                 self._page.show(
-                    about, page if isinstance(page, Page) else Page([said(str(page), BAD)])
+                    about, page if isinstance(page, Page) else Page([paragraph(str(page), BAD)])
                 )
 
         self.room.work("", partial(past_page, self._ctx, hit, tab), show, show)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from textual.app import ComposeResult
 from textual.content import Content
 
-from xreview_tui.core.text import age_text, counted, size_text, some
+from xreview_tui.core.text import age_text, counted, short_list, size_text
 from xreview_tui.runtime import clock
 from xreview_tui.ui.dialogs.basic import Confirm, Prompt, literal
 from xreview_tui.ui.keys import Action, declare
@@ -55,7 +55,7 @@ def _why(leftover: Leftover) -> str:
 
 def _processes(leftover: Leftover) -> str:
     alive = leftover.footprint.processes if leftover.footprint else []
-    return some([f"{name} ({pid})" for pid, name in alive])
+    return short_list([f"{name} ({pid})" for pid, name in alive])
 
 
 def _details(leftover: Leftover) -> Iterator[Content]:
@@ -214,7 +214,7 @@ class OrphansScreen(PanedScreen[None]):
 
     def _close(self, shown: list[Leftover], reason: str | None = None) -> None:
         def report(closed: list[Closed]) -> None:
-            names = some([one.review_id for one in closed])
+            names = short_list([one.review_id for one in closed])
             stopped = sum(one.processes_stopped for one in closed)
             ending = f" Processes stopped: {stopped}." if stopped else ""
             self.room.say(f"{'Archived' if reason else 'Closed'} {names}.{ending}")
@@ -227,7 +227,7 @@ class OrphansScreen(PanedScreen[None]):
     def action_archive_empty(self) -> None:
         def report(removed: list[ArchiveEntry]) -> None:
             self.room.say(
-                f"The archive is empty: {some([entry.name for entry in removed])} deleted."
+                f"The archive is empty: {short_list([entry.name for entry in removed])} deleted."
             )
             self._look_at_archive()
 

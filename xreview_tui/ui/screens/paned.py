@@ -10,11 +10,11 @@ from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.ui.keys import MAIN
 from xreview_tui.ui.screens.base import RoomScreen
 from xreview_tui.ui.text import line
-from xreview_tui.ui.widgets.document import Document
+from xreview_tui.ui.widgets.document import PageView
 from xreview_tui.ui.widgets.listing import Listing
 
 Result = TypeVar("Result")
@@ -66,10 +66,10 @@ class PanedScreen(RoomScreen[Result]):
     def read(self, job: Callable[[], T], then: Callable[[T], object]) -> None:
         """One at a time, off the event loop. A failure goes to `show_problem`."""
 
-        def arrived(result: T | Refusal) -> None:
+        def arrived(result: T | XreviewError) -> None:
             self._is_reading = False
             if self.is_attached:
-                self.show_problem(str(result)) if isinstance(result, Refusal) else then(result)
+                self.show_problem(str(result)) if isinstance(result, XreviewError) else then(result)
 
         if not self._is_reading:
             self._is_reading = True
@@ -79,7 +79,7 @@ class PanedScreen(RoomScreen[Result]):
         self.room.say(text, "error")
 
     def move(self, rows: int) -> None:
-        if isinstance(self.focused, Listing | Document):
+        if isinstance(self.focused, Listing | PageView):
             self.focused.move(rows)
 
     def page(self) -> int:

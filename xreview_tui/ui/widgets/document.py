@@ -11,7 +11,7 @@ _MIN_BODY_LINES = 3
 _PAUSED = Content.styled(" ↓ paused: scroll to the end to follow ", f"reverse {WARN}")
 
 
-class Document(LineView):
+class PageView(LineView):
     def __init__(self, id: str) -> None:
         super().__init__(id)
         self._about: object = None

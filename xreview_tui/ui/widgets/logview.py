@@ -22,7 +22,7 @@ _POLL_SEC = 0.2
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class LogRow:
     start: int
     data: bytes
     begins_line: bool = False
@@ -64,7 +64,7 @@ class LogView(Widget, can_focus=True):
     def __init__(self, file: LogFile) -> None:
         super().__init__()
         self.file, self.top, self.following = file, 0, True
-        self.needle, self.rows = b"", list[Row]()
+        self.needle, self.rows = b"", list[LogRow]()
         self.match: int | None = None
 
     def on_mount(self) -> None:
@@ -85,24 +85,24 @@ class LogView(Widget, can_focus=True):
         self.file, self.top, self.match, self.following = file, 0, None, True
         self.on_resize()
 
-    def _piece(self, offset: int) -> list[Row]:
+    def _piece(self, offset: int) -> list[LogRow]:
         start, data = self.file.piece_at(offset)
         if start + len(data) <= offset:
             raise OSError("the file was cut short")
-        rows, begins = list[Row](), self.file.read(start - 1, start) in (b"", b"\n")
+        rows, begins = list[LogRow](), self.file.read(start - 1, start) in (b"", b"\n")
         for part in _wrapped(data, max(self.size.width - _GUTTER, 2)):
-            rows.append(Row(start, part, begins and not rows))
+            rows.append(LogRow(start, part, begins and not rows))
             start += len(part)
         return rows
 
-    def _from(self, offset: int) -> Iterator[Row]:
+    def _from(self, offset: int) -> Iterator[LogRow]:
         """Downward, from the row that holds `offset`."""
         while offset < self.file.size:
             rows = self._piece(offset)
             yield from rows[bisect_right(rows, offset, key=lambda row: row.start) - 1 :]
             offset = rows[-1].end
 
-    def _before(self, offset: int) -> Iterator[Row]:
+    def _before(self, offset: int) -> Iterator[LogRow]:
         while offset > 0:
             rows = self._piece(offset - 1)
             yield from (row for row in reversed(rows) if row.start < offset)
@@ -149,7 +149,7 @@ class LogView(Widget, can_focus=True):
         found = re.finditer(re.escape(self.needle.lower()), window) if self.needle else ()
         return [self.rows[0].start + match.start() for match in found]
 
-    def _drawn(self, row: Row, matches: list[int]) -> Content:
+    def _drawn(self, row: LogRow, matches: list[int]) -> Content:
         text = Content(_shown(row.data).rstrip(" "))
         for at in (at - row.start for at in matches if row.start - len(self.needle) < at < row.end):
             low, high = (len(_shown(row.data[: max(n, 0)])) for n in (at, at + len(self.needle)))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.grounding import cite
 from xreview_tui.core.text import counted, decode, one_line, printable
 from xreview_tui.runtime.live import read_small
@@ -57,7 +57,7 @@ def drift(ctx: Context, finding: FindingView) -> Drift | None:
 
 def editor_command(ctx: Context, finding: FindingView) -> list[str]:
     if (path := live_file(ctx, finding)) is None:
-        raise Refusal(
+        raise XreviewError(
             "no_such_file",
             f"{one_line(finding.file or '', 100)} is not a file of this project.",
             "The finding shows the source as it was reviewed.",
@@ -67,7 +67,7 @@ def editor_command(ctx: Context, finding: FindingView) -> list[str]:
     try:
         editor = shlex.split(os.environ.get("VISUAL") or os.environ.get("EDITOR") or "") or ["vi"]
     except ValueError as error:
-        raise Refusal("bad_editor", f"$EDITOR cannot be read: {error}.", "Fix it.") from error
+        raise XreviewError("bad_editor", f"$EDITOR cannot be read: {error}.", "Fix it.") from error
     name = Path(editor[0]).name
     if name in _GOTO_EDITORS:
         return [*editor, "--goto", f"{path}:{line}"]

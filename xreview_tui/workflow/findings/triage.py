@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from xreview_tui.core import marks
 from xreview_tui.core.actors import require_person
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Citation, Finding, next_id, parse_severity, worst_first
 from xreview_tui.core.reviews import Review
 from xreview_tui.runtime import clock
@@ -68,11 +68,13 @@ def mark(
     note: str | None = None,
     ref: str | None = None,
 ) -> list[FindingView]:
-    return _change(ctx, targets, lambda f: marks.marked(f, name, ctx.actor, clock.now(), note, ref))
+    return _change(
+        ctx, targets, lambda f: marks.apply_mark(f, name, ctx.actor, clock.now(), note, ref)
+    )
 
 
 def undo(ctx: Context, targets: list[tuple[str, str]]) -> list[FindingView]:
-    return _change(ctx, targets, lambda finding: marks.undone(finding, ctx.actor))
+    return _change(ctx, targets, lambda finding: marks.undo_mark(finding, ctx.actor))
 
 
 def acknowledge(ctx: Context, targets: list[tuple[str, str]]) -> list[FindingView]:
@@ -103,20 +105,20 @@ def add(
     explanation: str | None = None,
 ) -> FindingView:
     """The operator's or the author's own finding."""
-    from xreview_tui.workflow.prepare.citations import Citer
+    from xreview_tui.workflow.prepare.citations import CitationChecker
 
     ctx.require_unconfined()
     review, level = get_review(ctx, name), parse_severity(severity)
     if not title.strip():
-        raise Refusal("bad_arguments", "The finding has no title.", "Add --title TEXT.")
+        raise XreviewError("bad_arguments", "The finding has no title.", "Add --title TEXT.")
     if not (turns := ctx.ledger.turns(review.uid)):
-        raise Refusal(
+        raise XreviewError(
             "not_started", f"{review.review_id} has no snapshot yet.", "Wait for it to start."
         )
-    citer = Citer(ctx, review, turns[-1].snapshot)
+    checker = CitationChecker(ctx, review, turns[-1].snapshot)
     # Without a sandbox there is nothing to hold the place against, for or against.
     on_disk = ctx.sandbox(review.review_id).workspace.is_dir()
-    citation = citer.cite(file, line, quote) if on_disk else Citation(file, line, quote)
+    citation = checker.cite(file, line, quote) if on_disk else Citation(file, line, quote)
     with ctx.ledger.writing():
         finding = Finding(
             review_id=review.review_id,
@@ -129,7 +131,7 @@ def add(
             raised_at=clock.now(),
             gate=review.mode == "gate",
             content_digest=turns[-1].snapshot.content_digest,
-            whole=review.subject.whole,
+            whole=review.scope.whole,
         )
         ctx.ledger.save_finding(ctx.project_id, finding)
         _touch(ctx, review)

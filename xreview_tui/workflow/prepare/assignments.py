@@ -4,39 +4,39 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from xreview_tui.core import marks
-from xreview_tui.core.errors import over_limit
+from xreview_tui.core.errors import over_limit_error
 from xreview_tui.core.family_rule import Reviewer
 from xreview_tui.core.findings import Finding, worst_first
 from xreview_tui.core.gate import Task, gate_state
-from xreview_tui.core.parts import Part, plan_parts
+from xreview_tui.core.parts import ReviewPart, plan_parts
 from xreview_tui.core.receipts import Usage, is_eligible
 from xreview_tui.core.reviews import (
     SOLE_MEMBER,
     Brief,
     Member,
     Request,
-    Subject,
+    Scope,
     TurnKind,
     Withheld,
 )
-from xreview_tui.prompts.compose import Document, Packet, compose
+from xreview_tui.prompts.compose import Document, PromptInput, compose
 from xreview_tui.snapshot.policy import MATERIAL
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.prepare.evidence import RULES_FILE
 from xreview_tui.workflow.prepare.scopes import PLAN_FILE
 from xreview_tui.workflow.prepare.snapshots import DIFF_FILE
 from xreview_tui.workflow.queries.records import Record
-from xreview_tui.workflow.turns.job import Conversation, Seat
+from xreview_tui.workflow.turns.job import Assignment, Conversation
 
 _MAX_EARLIER = 100
 
 
-class Agenda(Struct, frozen=True, kw_only=True):
+class TurnInput(Struct, frozen=True, kw_only=True):
     """What one turn is about, before it is divided among members."""
 
     kind: TurnKind
     request: Request
-    subject: Subject
+    scope: Scope
     task: Task | None
     record: Record | None = None  # None for a review that is only now starting
     diff: dict[str, str]
@@ -50,36 +50,41 @@ class Agenda(Struct, frozen=True, kw_only=True):
     def left_out(self) -> list[str]:
         """Commits that a gate starting at its task's base does not see."""
         task = self.task
-        from_base = task and self.subject.kind == "task" and self.subject.base == task.base
+        from_base = task and self.scope.kind == "task" and self.scope.base == task.base
         return [task.left_out] if task and task.left_out and from_base else []
 
 
-Places = list[tuple[Member, list[Reviewer]]]
+Roster = list[tuple[Member, list[Reviewer]]]
 
 
-def places_for(ctx: Context, agenda: Agenda, ladders: list[list[Reviewer]]) -> Places:
+def make_roster(
+    ctx: Context, turn_input: TurnInput, fallback_orders: list[list[Reviewer]]
+) -> Roster:
     """A member for each reviewer of a panel, times each part of a split."""
-    request = agenda.request
-    parts: list[Part | None] = [None]
-    if request.parts and agenda.diff and agenda.subject.kind != "plan":
-        sizes = {path: len(section) for path, section in agenda.diff.items()}
+    request = turn_input.request
+    parts: list[ReviewPart | None] = [None]
+    if request.parts and turn_input.diff and turn_input.scope.kind != "plan":
+        sizes = {path: len(section) for path, section in turn_input.diff.items()}
         described = not request.cold and (request.brief != Brief() or bool(request.claims))
-        has_rules = any(document.file == RULES_FILE for document in agenda.documents)
+        has_rules = any(document.file == RULES_FILE for document in turn_input.documents)
         parts = [
             *plan_parts(
                 request.parts, sizes, ctx.settings.limits.inline_diff_chars, described, has_rules
             )
         ]
-    places = []
+    roster = []
     for part in parts:
-        for rungs in ladders:
-            words = (part.name if part else "", rungs[0].name if len(ladders) > 1 else "")
+        for candidates in fallback_orders:
+            words = (
+                part.name if part else "",
+                candidates[0].name if len(fallback_orders) > 1 else "",
+            )
             name = _folder_name(".".join(filter(None, words))) or SOLE_MEMBER
             member = Member(
-                name, rungs[0].name, part.kind if part else None, part.files if part else ()
+                name, candidates[0].name, part.kind if part else None, part.files if part else ()
             )
-            places.append((member, rungs))
-    return places
+            roster.append((member, candidates))
+    return roster
 
 
 def _folder_name(name: str) -> str:
@@ -87,65 +92,69 @@ def _folder_name(name: str) -> str:
     return f"_{safe}" if safe.startswith(".") or safe == SOLE_MEMBER else safe
 
 
-def part_diffs(agenda: Agenda, places: Places) -> list[Document]:
+def part_diffs(turn_input: TurnInput, roster: Roster) -> list[Document]:
     """The diffs of a split review's parts, which the workspace must hold."""
-    return [_diff_document(agenda, member) for member, _ in places if member.part]
+    return [_diff_document(turn_input, member) for member, _ in roster if member.part]
 
 
-def _diff_document(agenda: Agenda, member: Member) -> Document:
+def _diff_document(turn_input: TurnInput, member: Member) -> Document:
     if not member.part:
-        return Document("the diff", DIFF_FILE, "".join(agenda.diff.values()))
-    text = "".join(agenda.diff.get(path, "") for path in member.files)
+        return Document("the diff", DIFF_FILE, "".join(turn_input.diff.values()))
+    text = "".join(turn_input.diff.get(path, "") for path in member.files)
     return Document("the diff of your part", f"{MATERIAL}/parts/{member.name}.diff", text)
 
 
-def seats_for(ctx: Context, agenda: Agenda, places: Places) -> list[Seat]:
-    limits, seats = ctx.settings.limits, []
-    task = agenda.task
+def assign(ctx: Context, turn_input: TurnInput, roster: Roster) -> list[Assignment]:
+    limits, assignments = ctx.settings.limits, []
+    task = turn_input.task
     in_task = (
-        ctx.ledger.task_findings(task.id) if task and task.id and not agenda.request.cold else []
+        ctx.ledger.task_findings(task.id)
+        if task and task.id and not turn_input.request.cold
+        else []
     )
-    for member, rungs in places:
-        packet = _packet(agenda, member, in_task, limits.inline_diff_chars)
-        conversation = _conversation(agenda.record, member)
+    for member, candidates in roster:
+        packet = _packet(turn_input, member, in_task, limits.inline_diff_chars)
+        conversation = _conversation(turn_input.record, member)
         prompt = compose(packet, resumed=False)
         if len(prompt) > limits.prompt_chars:
-            raise over_limit(
+            raise over_limit_error(
                 "The prompt's length", len(prompt), "limits.prompt_chars", limits.prompt_chars
             )
-        seats.append(
-            Seat(
+        assignments.append(
+            Assignment(
                 member=member,
-                rungs=rungs,
+                candidates=candidates,
                 prompt=prompt,
                 resumed_prompt=compose(packet, resumed=True) if conversation else None,
-                material_inline=_shows_subject(agenda, packet),
+                material_inline=_shows_scope(turn_input, packet),
                 conversation=conversation,
             )
         )
-    return seats
+    return assignments
 
 
-def _shows_subject(agenda: Agenda, packet: Packet) -> bool:
+def _shows_scope(turn_input: TurnInput, packet: PromptInput) -> bool:
     """Whether the prompt alone holds all that is under review."""
-    has_text = bool(agenda.diff) or agenda.subject.kind == "plan"
-    return has_text and packet.documents[0].inline and not agenda.subject.external
+    has_text = bool(turn_input.diff) or turn_input.scope.kind == "plan"
+    return has_text and packet.documents[0].inline and not turn_input.scope.external
 
 
-def _packet(agenda: Agenda, member: Member, in_task: list[Finding], budget: int) -> Packet:
-    request, subject, record = agenda.request, agenda.subject, agenda.record
-    is_plan = subject.kind == "plan"
-    leading = [] if is_plan or not agenda.diff else [_diff_document(agenda, member)]
+def _packet(
+    turn_input: TurnInput, member: Member, in_task: list[Finding], budget: int
+) -> PromptInput:
+    request, scope, record = turn_input.request, turn_input.scope, turn_input.record
+    is_plan = scope.kind == "plan"
+    leading = [] if is_plan or not turn_input.diff else [_diff_document(turn_input, member)]
     # The subject has the whole allowance to itself; everything else shares a second one.
     documents, left = [], budget
-    for number, document in enumerate([*leading, *agenda.documents]):
+    for number, document in enumerate([*leading, *turn_input.documents]):
         inline = len(document.text) <= (left if number else budget)
         left -= len(document.text) if inline and number else 0
         documents.append(replace(document, inline=inline))
-    state = gate_state(agenda.task) if agenda.task and subject.kind == "task" else None
-    return Packet(
-        kind=agenda.kind,
-        subject=str(subject) + (", with more material under external/" if subject.external else ""),
+    state = gate_state(turn_input.task) if turn_input.task and scope.kind == "task" else None
+    return PromptInput(
+        kind=turn_input.kind,
+        subject=str(scope) + (", with more material under external/" if scope.external else ""),
         blocking=request.mode == "gate",
         round=state.fails + 1 if state else None,
         last_round=state is not None and state.fails + 1 >= state.allowed,
@@ -153,13 +162,13 @@ def _packet(agenda: Agenda, member: Member, in_task: list[Finding], budget: int)
         part=member.part,
         brief=Brief() if request.cold else request.brief,
         question=request.question,
-        text=agenda.text,
-        debated=agenda.debated,
+        text=turn_input.text,
+        debated=turn_input.debated,
         review_id=record.review.review_id if record else "",
-        files=() if is_plan else member.files or tuple(agenda.diff),
-        withheld=agenda.withheld,
+        files=() if is_plan else member.files or tuple(turn_input.diff),
+        withheld=turn_input.withheld,
         documents=tuple(documents),
-        missing=agenda.missing,
+        missing=turn_input.missing,
         earlier=_earlier(record, member, in_task),
         transcript=_transcript(record, member) if record else "",
         instructions=request.instructions,

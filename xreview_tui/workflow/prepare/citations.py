@@ -5,7 +5,7 @@ from functools import cached_property
 
 from xreview_tui.core.findings import Citation
 from xreview_tui.core.grounding import cite
-from xreview_tui.core.reviews import Review, Snapshot
+from xreview_tui.core.reviews import Review, SnapshotRecord
 from xreview_tui.core.text import clip
 from xreview_tui.snapshot.diff import removed_lines
 from xreview_tui.snapshot.policy import AS_TEXT
@@ -15,9 +15,9 @@ from xreview_tui.workflow.prepare.scopes import PLAN_FILE
 from xreview_tui.workflow.prepare.snapshots import workspace_of
 
 
-class Citer:
-    def __init__(self, ctx: Context, review: Review, snapshot: Snapshot) -> None:
-        self._ctx, self._snapshot, self._plan = ctx, snapshot, review.subject.plan
+class CitationChecker:
+    def __init__(self, ctx: Context, review: Review, snapshot: SnapshotRecord) -> None:
+        self._ctx, self._snapshot, self._plan = ctx, snapshot, review.scope.plan
         self._workspace = workspace_of(ctx, review)
 
     @cached_property

@@ -6,18 +6,18 @@ import msgspec
 
 from xreview_tui.config.load import settings_from, user_table
 from xreview_tui.config.roots import PROJECT_CONFIG
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.gate import Task
 from xreview_tui.core.redaction import redact, secret_values
-from xreview_tui.core.reviews import CheckResult, Request, Snapshot, Subject
+from xreview_tui.core.reviews import CheckResult, Request, Scope, SnapshotRecord
 from xreview_tui.core.settings import EvidenceKind
-from xreview_tui.core.text import decode, path_text, some
+from xreview_tui.core.text import decode, path_text, short_list
 from xreview_tui.prompts.compose import Document
-from xreview_tui.snapshot.content import Entry
+from xreview_tui.snapshot.content import FileEntry
 from xreview_tui.snapshot.git import EXECUTABLE, FILE, Git
 from xreview_tui.snapshot.policy import MATERIAL, SECRET, Policy, rule_file_matcher
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.prepare.scopes import PLAN_FILE, Look, attach_all
+from xreview_tui.workflow.prepare.scopes import PLAN_FILE, Snapshot, attach_all
 from xreview_tui.workflow.tasks.lifecycle import project_table_at
 
 RULES_FILE = f"{MATERIAL}/rules.txt"
@@ -33,12 +33,12 @@ _GAPS: dict[EvidenceKind, str] = {
 }
 
 
-def stored_diff(ctx: Context, snapshot: Snapshot) -> dict[str, str]:
+def stored_diff(ctx: Context, snapshot: SnapshotRecord) -> dict[str, str]:
     """Each changed file's part of the diff; for a plan, its text."""
     return msgspec.json.decode(ctx.ledger.blob(snapshot.diff_sha256), type=dict[str, str])
 
 
-def rule_files(ctx: Context, task: Task | None, seen: Look) -> list[Document]:
+def rule_files(ctx: Context, task: Task | None, seen: Snapshot) -> list[Document]:
     """From the task's base, so that a change cannot write the instructions for its own review."""
     if task is None or task.base is None:
         return []
@@ -65,7 +65,7 @@ def rule_files(ctx: Context, task: Task | None, seen: Look) -> list[Document]:
     return [Document(title, RULES_FILE, text)] if text else []
 
 
-def require_base_view(ctx: Context, task: Task, seen: Look) -> None:
+def require_base_view(ctx: Context, task: Task, seen: Snapshot) -> None:
     """An agent's change may not alter what its own gate sees, by hiding a file or exposing one."""
     pinned = settings_from(user_table(), project_table_at(ctx, task.base))
     present = ctx.settings
@@ -76,7 +76,7 @@ def require_base_view(ctx: Context, task: Task, seen: Look) -> None:
         return
     then, now, selection = Policy(pinned), Policy(present), seen.selection
     changed = {item.path for item in selection.withheld if item.changed}
-    gone = {name.encode(): Entry(FILE, "") for name in changed}
+    gone = {name.encode(): FileEntry(FILE, "") for name in changed}
     affected = [
         path_text(path)
         for path, e in (gone | selection.content.entries).items()
@@ -85,9 +85,9 @@ def require_base_view(ctx: Context, task: Task, seen: Look) -> None:
         if before == SECRET or (before is None and path_text(path) in changed)
     ]
     if affected:
-        raise Refusal(
+        raise XreviewError(
             "settings_changed",
-            f"This task's own edit to {PROJECT_CONFIG} hides or exposes {some(affected)}.",
+            f"This task's own edit to {PROJECT_CONFIG} hides or exposes {short_list(affected)}.",
             "A person can run the gate, or put that setting in their own config.toml.",
         )
 
@@ -95,7 +95,7 @@ def require_base_view(ctx: Context, task: Task, seen: Look) -> None:
 def earlier_plan(ctx: Context, task: Task | None) -> list[Document]:
     reviews = ctx.ledger.task_reviews(task.id) if task and task.id else []
     for review in reversed(reviews):
-        if review.subject.kind == "plan" and (turns := ctx.ledger.turns(review.uid)):
+        if review.scope.kind == "plan" and (turns := ctx.ledger.turns(review.uid)):
             text = stored_diff(ctx, turns[-1].snapshot)[PLAN_FILE]
             return [Document(f"the plan that review {review.review_id} examined", PLAN_FILE, text)]
     return []
@@ -110,26 +110,26 @@ def check_output(checks: tuple[CheckResult, ...]) -> list[Document]:
     )
 
 
-def redacted(text: str | None) -> str | None:
+def redact_given(text: str | None) -> str | None:
     return text and redact(text, secret_values(dict(os.environ)))
 
 
 def authors_account(ctx: Context, request: Request) -> list[Document]:
     texts = {f"{MATERIAL}/claims.md": ("the author's draft report, unverified", request.claims)}
     for file, data in attach_all(ctx, request.evidence, f"{MATERIAL}/evidence").items():
-        texts[f"{file}.txt"] = ("evidence from the author, unverified", redacted(decode(data)))
+        texts[f"{file}.txt"] = ("evidence from the author, unverified", redact_given(decode(data)))
     return [Document(title, file, text) for file, (title, text) in texts.items() if text]
 
 
 def gather(
-    ctx: Context, request: Request, subject: Subject, task: Task | None, seen: Look
+    ctx: Context, request: Request, scope: Scope, task: Task | None, seen: Snapshot
 ) -> list[Document]:
     """All but the diff and the check output."""
     documents = [Document("the plan", PLAN_FILE, seen.plan)] if seen.plan is not None else []
     if request.mode == "gate" or request.parts:
         documents += rule_files(ctx, task, seen)
     if not request.cold:
-        documents += [] if subject.kind == "plan" else earlier_plan(ctx, task)
+        documents += [] if scope.kind == "plan" else earlier_plan(ctx, task)
         documents += authors_account(ctx, request)
     return documents
 
@@ -157,7 +157,7 @@ def gaps(
         }
     missing = [kind for kind, value in given.items() if not value]
     if required := [_GAPS[kind] for kind in missing if kind in task.settings.require]:
-        raise Refusal(
+        raise XreviewError(
             "evidence_missing",
             f"gate.require asks for evidence that is missing: {'; '.join(required)}.",
             "Supply it and run the gate again, without --cold. No round was used.",

@@ -4,9 +4,9 @@ import time
 
 from msgspec import Struct
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.families import HUMAN, author_family
-from xreview_tui.core.family_rule import Guard, Reviewer, objection
+from xreview_tui.core.family_rule import FamilyRule, Reviewer, objection
 from xreview_tui.core.gate import Task
 from xreview_tui.core.outcomes import Fault
 from xreview_tui.core.reviews import Request
@@ -17,12 +17,12 @@ _UNKNOWN_RESET_SEC = 900
 _EXPECTED = ("not_installed", "same_family", "other_model")
 
 
-class Choice(Struct, frozen=True):
-    guard: Guard
-    ladders: list[list[Reviewer]]  # one for each seat of a panel
+class ReviewerChoice(Struct, frozen=True):
+    rule: FamilyRule
+    fallback_orders: list[list[Reviewer]]  # one for each member of a panel
     why: str
     skipped: list[str]  # worth a notice
-    passed_over: tuple[str, ...] = ()  # every rung that will not be tried, with its fix
+    passed_over: tuple[str, ...] = ()  # every candidate that will not be tried, with its fix
 
 
 class Exhaustion(Struct, frozen=True):
@@ -62,7 +62,7 @@ def authors_of(ctx: Context, named: tuple[str, ...], task: Task | None) -> tuple
     if not families and task and ctx.actor.kind == "person":
         families = list(task.authors)  # A person is asked once per task.
     if not families:
-        raise Refusal(
+        raise XreviewError(
             "author_unknown",
             "Who wrote this work is unknown, so no reviewer can be chosen.",
             "Pass --author claude|codex|kimi|gemini|human, or `xreview config set author NAME`.",
@@ -70,10 +70,12 @@ def authors_of(ctx: Context, named: tuple[str, ...], task: Task | None) -> tuple
     return tuple(dict.fromkeys(families))
 
 
-def guard_for(ctx: Context, request: Request, authors: tuple[str, ...], task: Task | None) -> Guard:
+def family_rule(
+    ctx: Context, request: Request, authors: tuple[str, ...], task: Task | None
+) -> FamilyRule:
     gate = request.mode == "gate"
     if gate and request.allow_same_family:
-        raise Refusal(
+        raise XreviewError(
             "same_family",
             "--allow-same-family gives advisory reviews only, never a gate.",
             "Leave out one of the two; a person can `xreview override` the gate.",
@@ -82,109 +84,119 @@ def guard_for(ctx: Context, request: Request, authors: tuple[str, ...], task: Ta
         name for name in (*authors, *(task.authors if task else ())) if name != HUMAN
     )
     demo = bool(ctx.project_id and ctx.ledger.fact(ctx.project_id, "demo", "", bool))
-    return Guard(tuple(barred), gate, request.allow_same_family, demo)
+    return FamilyRule(tuple(barred), gate, request.allow_same_family, demo)
 
 
-def _missing(reviewer: Reviewer) -> Refusal | None:
+def _missing(reviewer: Reviewer) -> XreviewError | None:
     if program_path(reviewer):
         return None
     hint = f"Fix: {cli_named(reviewer.cli).install_hint}"
-    return Refusal("not_installed", f"{reviewer.name} is not installed.", hint)
+    return XreviewError("not_installed", f"{reviewer.name} is not installed.", hint)
 
 
-def choose(ctx: Context, request: Request, guard: Guard, current: str | None = None) -> Choice:
+def choose(
+    ctx: Context, request: Request, rule: FamilyRule, current: str | None = None
+) -> ReviewerChoice:
     """`current` is the reviewer that already has the conversation."""
     if request.model and len(request.reviewers) > 1:
-        raise Refusal(
+        raise XreviewError(
             "bad_arguments", "--model cannot serve a panel.", "Give each model a profile."
         )
     if not request.reviewers:
-        return _ladder(ctx, request, guard, current)
+        return _fallback_order(ctx, request, rule, current)
     named = [
         resolve(name, ctx.settings, request.model, request.effort) for name in request.reviewers
     ]
     named = list({reviewer.name: reviewer for reviewer in named}.values())
     for reviewer in named:
-        if refusal := objection(reviewer, guard) or _missing(reviewer):
+        if refusal := objection(reviewer, rule) or _missing(reviewer):
             raise refusal
-    return Choice(guard, [[reviewer] for reviewer in named], "named with --reviewer", [])
+    return ReviewerChoice(rule, [[reviewer] for reviewer in named], "named with --reviewer", [])
 
 
-def _rung(ctx: Context, name: str, request: Request, guard: Guard, model: str | None) -> Reviewer:
+def _candidate(
+    ctx: Context, name: str, request: Request, rule: FamilyRule, model: str | None
+) -> Reviewer:
     """Raises why this reviewer cannot take the work."""
     reviewer = resolve(name, ctx.settings, None, request.effort)
     if model:
         usual, reviewer = reviewer.family, resolve(name, ctx.settings, model, request.effort)
         if reviewer.family not in (usual, None):
-            raise Refusal("other_model", f"{name} does not run {model}.", "Pass --reviewer.")
-    if refusal := _missing(reviewer) or objection(reviewer, guard):
+            raise XreviewError("other_model", f"{name} does not run {model}.", "Pass --reviewer.")
+    if refusal := _missing(reviewer) or objection(reviewer, rule):
         raise refusal
     return reviewer
 
 
-def _ladder(ctx: Context, request: Request, guard: Guard, current: str | None) -> Choice:
-    rungs: list[Reviewer] = []
-    refusals: list[Refusal] = []
+def _fallback_order(
+    ctx: Context, request: Request, rule: FamilyRule, current: str | None
+) -> ReviewerChoice:
+    candidates: list[Reviewer] = []
+    refusals: list[XreviewError] = []
     for name in dict.fromkeys(filter(None, (current, *ctx.settings.reviewers))):
         # A model's name means something to one CLI only, so it goes to the first that is fit.
-        model = None if rungs or (current and name != current) else request.model
+        model = None if candidates or (current and name != current) else request.model
         try:
-            rungs.append(_rung(ctx, name, request, guard, model))
-        except Refusal as refusal:
+            candidates.append(_candidate(ctx, name, request, rule, model))
+        except XreviewError as refusal:
             if refusal.code == "unknown_reviewer" and name != current:
                 raise
             refusals.append(refusal)
-    if not rungs:
-        raise _nobody(refusals, guard)
+    if not candidates:
+        raise _nobody(refusals, rule)
     skipped = [refusal.message for refusal in refusals if refusal.code not in _EXPECTED]
     unready: list[str] = []
-    rungs = _ready_first(ctx, rungs, guard, unready, probe=current is None)
+    candidates = _ready_first(ctx, candidates, rule, unready, probe=current is None)
     passed_over = [*map(str, refusals), *unready]
-    return Choice(guard, [rungs], _why(rungs[0], guard), [*skipped, *unready], tuple(passed_over))
+    return ReviewerChoice(
+        rule, [candidates], _why(candidates[0], rule), [*skipped, *unready], tuple(passed_over)
+    )
 
 
 def _ready_first(
-    ctx: Context, rungs: list[Reviewer], guard: Guard, skipped: list[str], probe: bool
+    ctx: Context, candidates: list[Reviewer], rule: FamilyRule, skipped: list[str], probe: bool
 ) -> list[Reviewer]:
-    """The last rung is always tried: what is remembered about it may be out of date."""
-    rungs, spent = sorted(rungs, key=guard.is_kin), exhausted_pools(ctx)
-    for reviewer in list(rungs):
-        if reviewer.pool in spent and len(rungs) > 1:
-            rungs.remove(reviewer)
+    """The last candidate is always tried: what is remembered about it may be out of date."""
+    candidates, spent = sorted(candidates, key=rule.is_same_family), exhausted_pools(ctx)
+    for reviewer in list(candidates):
+        if reviewer.pool in spent and len(candidates) > 1:
+            candidates.remove(reviewer)
             skipped.append(f"{reviewer.name} is {spent[reviewer.pool]}.")
-    while probe and len(rungs) > 1 and (problem := _login_problem(rungs[0])):
-        skipped.append(f"{rungs.pop(0).name} {problem}")
-    return rungs
+    while probe and len(candidates) > 1 and (problem := _login_problem(candidates[0])):
+        skipped.append(f"{candidates.pop(0).name} {problem}")
+    return candidates
 
 
 def _login_problem(reviewer: Reviewer) -> str | None:
     cli = cli_named(reviewer.cli)
     try:
         logged_out = cli.logged_in(reviewer, environment_for(reviewer)) is False
-    except Refusal as refusal:
+    except XreviewError as refusal:
         return f"cannot run: {refusal}"
     return f"is not logged in ({cli.login_hint})." if logged_out else None
 
 
-def _why(reviewer: Reviewer, guard: Guard) -> str:
-    if guard.is_kin(reviewer):
+def _why(reviewer: Reviewer, rule: FamilyRule) -> str:
+    if rule.is_same_family(reviewer):
         return "no other family is ready, and --allow-same-family was given"
-    if guard.barred:
-        return f"the first ready reviewer that is not {' or '.join(guard.barred)}"
+    if rule.barred:
+        return f"the first ready reviewer that is not {' or '.join(rule.barred)}"
     return "the first reviewer that is ready"
 
 
-def _nobody(refusals: list[Refusal], guard: Guard) -> Refusal:
+def _nobody(refusals: list[XreviewError], rule: FamilyRule) -> XreviewError:
     """One subscription is the common cause, and has its own way forward."""
-    kin = [refusal for refusal in refusals if refusal.code == "same_family"]
+    same_family = [refusal for refusal in refusals if refusal.code == "same_family"]
     absent = [refusal for refusal in refusals if refusal.code == "not_installed"]
     odd = [refusal for refusal in refusals if refusal.code not in _EXPECTED]
     wrong_model = [refusal for refusal in refusals if refusal.code == "other_model"]
-    ranked = [*odd, *kin, *absent, *wrong_model]
-    fixes = [refusal.hint.rstrip(".") + "." for refusal in (*odd, *absent[:2], *kin) or ranked]
-    return Refusal(
+    ranked = [*odd, *same_family, *absent, *wrong_model]
+    fixes = [
+        refusal.hint.rstrip(".") + "." for refusal in (*odd, *absent[:2], *same_family) or ranked
+    ]
+    return XreviewError(
         ranked[0].code if ranked else "not_installed",
         " ".join(["No reviewer is available.", *(refusal.message for refusal in refusals)]),
         " ".join(dict.fromkeys(fixes)) or "List one in the `reviewers` setting.",
-        same_family_available=bool(kin) and not guard.gate,
+        same_family_available=bool(same_family) and not rule.gate,
     )

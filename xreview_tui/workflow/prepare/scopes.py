@@ -6,10 +6,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from xreview_tui.core.errors import Refusal, over_limit
+from xreview_tui.core.errors import XreviewError, over_limit_error
 from xreview_tui.core.gate import Task
-from xreview_tui.core.reviews import Request, Subject
-from xreview_tui.core.text import decode, path_text, some
+from xreview_tui.core.reviews import Request, Scope
+from xreview_tui.core.text import decode, path_text, short_list
 from xreview_tui.snapshot.beside import beside
 from xreview_tui.snapshot.bulk import holds_private_key
 from xreview_tui.snapshot.content import touches, without_outputs
@@ -25,7 +25,7 @@ _MAX_ATTACHED = 2000
 _NOT_OF_THE_PROJECT = "ignored, empty or gone"
 
 
-class Look(Struct, frozen=True):
+class Snapshot(Struct, frozen=True):
     """A subject as it is right now."""
 
     selection: Selection
@@ -38,11 +38,11 @@ def absolute(ctx: Context, name: str) -> Path:
     """With links resolved in its folders, but not in its last part."""
     path = Path(os.path.abspath(ctx.cwd / os.path.expanduser(name)))
     if not os.path.lexists(path):
-        raise Refusal("no_such_path", f"Path does not exist: {name}.", "Check its spelling.")
+        raise XreviewError("no_such_path", f"Path does not exist: {name}.", "Check its spelling.")
     return path.resolve() if path.resolve() == ctx.root else path.parent.resolve() / path.name
 
 
-def resolve(ctx: Context, request: Request, task: Task | None) -> Subject:
+def resolve(ctx: Context, request: Request, task: Task | None) -> Scope:
     given = {
         "--base": request.base,
         "--staged": request.staged,
@@ -53,27 +53,29 @@ def resolve(ctx: Context, request: Request, task: Task | None) -> Subject:
     if request.plan is not None and request.paths:
         flags.append("PATH")
     if len(flags) > 1:
-        raise Refusal("bad_arguments", f"{' and '.join(flags)} exclude each other.", "Pass one.")
+        raise XreviewError(
+            "bad_arguments", f"{' and '.join(flags)} exclude each other.", "Pass one."
+        )
     if flags and flags != ["--plan"] and not ctx.is_git:
-        raise Refusal("not_git", f"{flags[0]} needs a git project.", "Name paths instead.")
+        raise XreviewError("not_git", f"{flags[0]} needs a git project.", "Name paths instead.")
     paths, external = _paths(ctx, request)
     git = Git(ctx.root)
     if request.plan is not None:
-        return Subject("plan", plan=path_text(os.fsencode(absolute(ctx, request.plan))))
+        return Scope("plan", plan=path_text(os.fsencode(absolute(ctx, request.plan))))
     if request.commit is not None:
         commit = git.require_commit(request.commit)
-        return Subject("commit", _parent(git, commit), commit, paths)
+        return Scope("commit", _parent(git, commit), commit, paths)
     if request.staged:
-        return Subject("staged", git.commit("HEAD"), paths=paths)
+        return Scope("staged", git.commit("HEAD"), paths=paths)
     base = None if request.base is None else fork_point(git, request.base)
     # The skill's gate has no other form, so there its paths only say where to look hardest.
     if request.mode == "gate" and task and (not request.paths or request.lenient):
-        return Subject("task", _covering(git, base, task), external=external)
+        return Scope("task", _covering(git, base, task), external=external)
     if base:
-        return Subject("base", base, paths=paths)
+        return Scope("base", base, paths=paths)
     if request.paths:
-        return Subject("paths", paths=paths, external=external)
-    return Subject("uncommitted", git.commit("HEAD") if ctx.is_git else None)
+        return Scope("paths", paths=paths, external=external)
+    return Scope("uncommitted", git.commit("HEAD") if ctx.is_git else None)
 
 
 def _parent(git: Git, commit: str) -> str | None:
@@ -82,7 +84,7 @@ def _parent(git: Git, commit: str) -> str | None:
         parent is None
         and b"\nparent " in git.run("cat-file", "commit", commit).partition(b"\n\n")[0]
     ):
-        raise Refusal(
+        raise XreviewError(
             "no_merge_base",
             "That commit's parent is not in this shallow clone.",
             "Run git fetch --deepen=1.",
@@ -96,7 +98,7 @@ def _covering(git: Git, base: str | None, task: Task) -> str | None:
         return task.base
     if task.base and git.is_ancestor(base, task.base):
         return base
-    raise Refusal(
+    raise XreviewError(
         "base_pinned",
         f"This task's base is pinned at {task.base or 'the empty start'}.",
         "A gate covers the whole task: leave out --base, or use it for an advisory review.",
@@ -121,7 +123,7 @@ def _paths(ctx: Context, request: Request) -> tuple[tuple[str, ...], tuple[str, 
         elif request.lenient:
             outside.append(str(path))
         else:
-            raise Refusal(
+            raise XreviewError(
                 "outside_project",
                 f"{name} is outside the project ({ctx.root}).",
                 "Use -C to name its project.",
@@ -144,18 +146,20 @@ def read_attached(ctx: Context, name: str) -> dict[str, bytes]:
         if file != top and (policy.withholds(inner) or BUILD_FOLDERS & set(inner.split(b"/"))):
             continue
         if not file.is_file():
-            raise Refusal("no_such_path", f"{file} is not a readable file.", "Check the path.")
+            raise XreviewError("no_such_path", f"{file} is not a readable file.", "Check the path.")
         if (size := file.stat().st_size) > policy.file_limit:
-            raise over_limit(f"The size of {file}", size, "limits.file_bytes", policy.file_limit)
+            raise over_limit_error(
+                f"The size of {file}", size, "limits.file_bytes", policy.file_limit
+            )
         data, real = file.read_bytes(), file.resolve()
         known_as = real.relative_to(ctx.root if real.is_relative_to(ctx.root) else real.anchor)
         if policy.is_secret(os.fsencode(known_as), holds_private_key(data[:8192])):
-            raise Refusal(
+            raise XreviewError(
                 "secret_file", f"{file} is a secret file.", "Leave it out, or see secrets.allow."
             )
         attached[path_text(inner)] = data
         if len(attached) > _MAX_ATTACHED:
-            raise Refusal(
+            raise XreviewError(
                 "over_limit", f"{name} holds over {_MAX_ATTACHED:,} files.", "Name fewer."
             )
     return attached
@@ -171,59 +175,62 @@ def attach_all(ctx: Context, names: tuple[str, ...], folder: str) -> dict[str, b
     return attached
 
 
-def look(ctx: Context, subject: Subject, request: Request, observer: Observer) -> Look:
-    narrow = subject.kind == "paths" and not request.full_context
+def read_snapshot(ctx: Context, scope: Scope, request: Request, observer: Observer) -> Snapshot:
+    narrow = scope.kind == "paths" and not request.full_context
     # With outside paths alone, the focus is a name that no file of the project can have.
-    focus = subject.paths or (("\0",) if subject.kind == "paths" and subject.external else ())
-    at_base = beside(lambda: Git(ctx.root).tree(subject.base))
-    if subject.commit:
-        found = content.committed(ctx, subject.commit)
-    elif subject.kind == "staged":
+    focus = scope.paths or (("\0",) if scope.kind == "paths" and scope.external else ())
+    at_base = beside(lambda: Git(ctx.root).tree(scope.base))
+    if scope.commit:
+        found = content.committed(ctx, scope.commit)
+    elif scope.kind == "staged":
         found = content.staged(ctx)
     else:
         found = content.present(ctx, observer, focus if narrow else ())
-    for name in subject.paths if subject.kind == "paths" else ():
+    for name in scope.paths if scope.kind == "paths" else ():
         if not any(touches(path, (name,)) for path in (*found.entries, *found.skipped)):
             found.skipped[name.encode()] = _NOT_OF_THE_PROJECT
     base: Tree | None = None
-    if subject.kind != "plan":
+    if scope.kind != "plan":
         base = without_outputs(at_base(), content.outputs(ctx))
     selection = select(found, base, ctx.settings, focus, narrow)
     plan = None
-    if subject.plan:
-        if os.path.isdir(subject.plan):
-            raise Refusal("bad_arguments", f"{subject.plan} is a folder.", "Give --plan one file.")
-        (plan,) = map(decode, read_attached(ctx, subject.plan).values())
-    external = attach_all(ctx, subject.external, "external")
+    if scope.plan:
+        if os.path.isdir(scope.plan):
+            raise XreviewError(
+                "bad_arguments", f"{scope.plan} is a folder.", "Give --plan one file."
+            )
+        (plan,) = map(decode, read_attached(ctx, scope.plan).values())
+    external = attach_all(ctx, scope.external, "external")
     digest = found.digest()
-    if plan is not None or (external and subject.kind != "task"):
+    if plan is not None or (external and scope.kind != "task"):
         digest = sha256(repr((digest, plan, external)).encode()).hexdigest()
-    return Look(selection, plan, external, digest)
+    return Snapshot(selection, plan, external, digest)
 
 
-def require_something(subject: Subject, seen: Look, request: Request) -> None:
+def require_content(scope: Scope, seen: Snapshot, request: Request) -> None:
     selection = seen.selection
     absent = [item.path for item in selection.withheld if item.reason == _NOT_OF_THE_PROJECT]
     if absent and not request.lenient:
-        raise Refusal(
+        raise XreviewError(
             "nothing_to_review",
-            f"Nothing to review in {some(absent)}: ignored by git, or empty.",
+            f"Nothing to review in {short_list(absent)}: ignored by git, or empty.",
             "Name files that belong to the project.",
         )
     if selection.changes or (seen.plan or "").strip() or seen.external:
         return
-    if subject.kind == "paths" and selection.files and not request.full_context:
+    if scope.kind == "paths" and selection.files and not request.full_context:
         return  # Files inside a submodule are in the copy, though in no diff.
     if request.lenient and selection.files:
         return
     if hidden := [str(item) for item in selection.withheld if item.changed]:
-        raise Refusal(
+        raise XreviewError(
             "nothing_to_review",
-            f"Nothing to review: all that changed is withheld from reviewers: {some(hidden)}.",
+            "Nothing to review: all that changed is withheld from reviewers: "
+            f"{short_list(hidden)}.",
             "A person can `xreview override` the gate, or allow a file with secrets.allow.",
         )
     hint = {
         "plan": "Write the plan first.",
         "staged": "Stage something first.",
-    }.get(subject.kind, "For committed work pass --base REF or --commit REF, or name paths.")
-    raise Refusal("nothing_to_review", f"Nothing to review: {subject} is empty.", hint)
+    }.get(scope.kind, "For committed work pass --base REF or --commit REF, or name paths.")
+    raise XreviewError("nothing_to_review", f"Nothing to review: {scope} is empty.", hint)

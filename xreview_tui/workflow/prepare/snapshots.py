@@ -2,8 +2,8 @@
 
 import msgspec
 
-from xreview_tui.core.reviews import Change, Review, Snapshot
-from xreview_tui.core.text import path_text, some
+from xreview_tui.core.reviews import Change, Review, SnapshotRecord
+from xreview_tui.core.text import path_text, short_list
 from xreview_tui.prompts.compose import Document
 from xreview_tui.snapshot.diff import Version, unified
 from xreview_tui.snapshot.git import SUBMODULE, Git
@@ -11,7 +11,7 @@ from xreview_tui.snapshot.policy import MATERIAL
 from xreview_tui.snapshot.selection import submodule_text
 from xreview_tui.snapshot.workspace import Workspace
 from xreview_tui.workflow.context import Context, Observer
-from xreview_tui.workflow.prepare.scopes import PLAN_FILE, Look
+from xreview_tui.workflow.prepare.scopes import PLAN_FILE, Snapshot
 
 DIFF_FILE = f"{MATERIAL}/review.diff"
 FIX_FILE = f"{MATERIAL}/fix.diff"
@@ -20,7 +20,7 @@ _MAX_LISTED_WITHHELD = 500
 _MAX_KEPT_BYTES = 5_000_000
 
 
-class Kept(msgspec.Struct, frozen=True):
+class StoredChanges(msgspec.Struct, frozen=True):
     """The changed files of a snapshot, from which a later round can be told what changed since."""
 
     base: str | None
@@ -33,13 +33,13 @@ def workspace_of(ctx: Context, review: Review) -> Workspace:
     return Workspace(sandbox.workspace, sandbox.manifest)
 
 
-def kept(ctx: Context, snapshot: Snapshot) -> Kept:
-    return msgspec.msgpack.decode(ctx.ledger.blob(snapshot.changes_sha256), type=Kept)
+def stored_changes(ctx: Context, snapshot: SnapshotRecord) -> StoredChanges:
+    return msgspec.msgpack.decode(ctx.ledger.blob(snapshot.changes_sha256), type=StoredChanges)
 
 
 def freeze(
-    ctx: Context, review: Review, seen: Look, documents: list[Document], observer: Observer
-) -> Snapshot:
+    ctx: Context, review: Review, seen: Snapshot, documents: list[Document], observer: Observer
+) -> SnapshotRecord:
     selection = seen.selection
     material = {document.file: document.text.encode() for document in documents} | seen.external
     material[DIFF_FILE] = "".join(selection.diff.values()).encode()
@@ -48,13 +48,13 @@ def freeze(
     hardlink = review.request.copy_mode == "hardlink"
     manifest = workspace_of(ctx, review).fill(selection, material, hardlink, observer.progress)
     small = sum(len(data) for _, _, data in selection.new_versions) <= _MAX_KEPT_BYTES
-    changes = Kept(
-        review.subject.base, selection.changes, selection.new_versions if small else None
+    changes = StoredChanges(
+        review.scope.base, selection.changes, selection.new_versions if small else None
     )
     diff = selection.diff if seen.plan is None else {PLAN_FILE: seen.plan}
     changed_and_withheld = sum(item.changed for item in selection.withheld)
     with ctx.ledger.writing():
-        return Snapshot(
+        return SnapshotRecord(
             content_digest=seen.digest,
             files=len(selection.files),
             bytes=selection.size,
@@ -66,7 +66,9 @@ def freeze(
         )
 
 
-def since(ctx: Context, earlier: Snapshot, base: str | None, seen: Look) -> list[Document]:
+def changes_since(
+    ctx: Context, earlier: SnapshotRecord, base: str | None, seen: Snapshot
+) -> list[Document]:
     """What changed after the snapshot of the last round."""
     title, selection = "what changed since the last round", seen.selection
     if earlier.content_digest == seen.digest:
@@ -77,7 +79,7 @@ def since(ctx: Context, earlier: Snapshot, base: str | None, seen: Look) -> list
             [(b"plan.md", 0o100644, text.encode())] for text in (plans[PLAN_FILE], seen.plan)
         )
         return [Document(title, FIX_FILE, "".join(unified(old, new).values()) or "Not the plan.")]
-    before = kept(ctx, earlier)
+    before = stored_changes(ctx, earlier)
     if before.base != base:
         return []
     then, now = (
@@ -92,7 +94,7 @@ def since(ctx: Context, earlier: Snapshot, base: str | None, seen: Look) -> list
             Document(
                 title,
                 FIX_FILE,
-                f"Too large to compare. These differ: {some(sorted(differing), 500)}",
+                f"Too large to compare. These differ: {short_list(sorted(differing), 500)}",
             )
         ]
     git = Git(ctx.root)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import path_text
 from xreview_tui.snapshot.content import Content, stored_content
 from xreview_tui.snapshot.git import Git
@@ -42,7 +42,7 @@ def register_output(ctx: Context, path: Path, data: bytes | None = None) -> None
     name = os.fsencode(real.relative_to(ctx.root))
     is_tracked = name not in outputs(ctx) and ctx.is_git and name in Git(ctx.root).index()[0]
     if is_tracked or real.suffix.lower() not in _OUTPUT_SUFFIXES:
-        raise Refusal(
+        raise XreviewError(
             "bad_output",
             f"{path} cannot be an output: it would drop out of every review.",
             f"Write outside the project, or to an untracked {', '.join(_OUTPUT_SUFFIXES)} file.",
@@ -63,7 +63,7 @@ def _keep_home_out(ctx: Context) -> None:
     if not home.is_relative_to(ctx.root):
         return
     if home == ctx.root or not ctx.is_git:
-        raise Refusal(
+        raise XreviewError(
             "home_in_project",
             f"xreview's own folder, {home}, is inside the project.",
             "Run it in the project's own folder, or move XREVIEW_HOME.",
@@ -105,5 +105,5 @@ def staged(ctx: Context, index_file: str | None = None) -> Content:
     """`index_file` is the one that git names to a commit hook."""
     git = Git(ctx.root, {"GIT_INDEX_FILE": index_file} if index_file else None)
     if git.run("ls-files", "--unmerged"):
-        raise Refusal("unmerged", "The index has unresolved conflicts.", "Resolve them first.")
+        raise XreviewError("unmerged", "The index has unresolved conflicts.", "Resolve them first.")
     return stored_content(ctx.root, git.index()[0], outputs(ctx))

@@ -16,8 +16,8 @@ def failure_of(ctx: Context, record: Record) -> Failure | None:
             "supervisor_lost", "It ended before a reviewer was launched.", FIXES["supervisor_lost"]
         )
     if turn.ended_at is None:
-        last_words = ctx.run(record.review).last_words()
-        message = f"The supervisor died without leaving a receipt. {last_words}".strip()
+        last_log_line = ctx.run_files(record.review).last_log_line()
+        message = f"The supervisor died without leaving a receipt. {last_log_line}".strip()
         return Failure("supervisor_lost", message, FIXES["supervisor_lost"])
     finals = record.final_attempts(turn)
     failed = [
@@ -30,10 +30,10 @@ def failure_of(ctx: Context, record: Record) -> Failure | None:
         return Failure("receipt_invalid", cause, "See `xreview verify`, then recheck.")
     if not failed:
         return None
-    rungs = [
+    candidates = [
         a for a in record.attempts if a.started.turn == turn.number and a.started.member in failed
     ]
-    reasons = [_attempt_failure(attempt) for attempt in rungs]
+    reasons = [_attempt_failure(attempt) for attempt in candidates]
     if not reasons:
         code = "cancelled" if turn.cancelled else "supervisor_lost"
         return Failure(code, "It ended before a reviewer was launched.", FIXES["supervisor_lost"])

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from xreview_tui.core.answers import Claim, Verdict
+from xreview_tui.core.answers import ReportedFinding, Verdict
 from xreview_tui.core.receipts import Attempt, Progress, Usage, is_eligible, total_usage
 from xreview_tui.core.reviews import TurnKind
 from xreview_tui.workflow.context import Context
@@ -18,12 +18,12 @@ class Reply(Struct, frozen=True, kw_only=True):
     eligible: bool
     text: str  # the message; from a failed attempt, whatever it did deliver
     error: str | None
-    findings: tuple[Claim, ...]
+    findings: tuple[ReportedFinding, ...]
     session_id: str | None
     prompt: str | None
 
 
-class Entry(Struct, frozen=True, kw_only=True):
+class TurnEntry(Struct, frozen=True, kw_only=True):
     number: int
     kind: TurnKind
     at: str
@@ -35,7 +35,7 @@ class Entry(Struct, frozen=True, kw_only=True):
     replies: list[Reply]
 
 
-class Totals(Struct, frozen=True):
+class ReviewTotals(Struct, frozen=True):
     turns: int
     attempts: int
     elapsed_sec: float | None
@@ -59,10 +59,10 @@ def _reply(ctx: Context, attempt: Attempt, with_prompt: bool) -> Reply:
     )
 
 
-def conversation(ctx: Context, name: str, with_prompts: bool = False) -> list[Entry]:
+def conversation(ctx: Context, name: str, with_prompts: bool = False) -> list[TurnEntry]:
     record = read_record(ctx, get_review(ctx, name).uid)
     return [
-        Entry(
+        TurnEntry(
             number=turn.number,
             kind=turn.kind,
             at=turn.started_at,
@@ -89,11 +89,11 @@ def reviewed_diff(ctx: Context, name: str) -> dict[str, str]:
     return stored_diff(ctx, turns[-1].snapshot) if turns else {}
 
 
-def totals(ctx: Context, name: str) -> Totals:
+def totals(ctx: Context, name: str) -> ReviewTotals:
     """Over every attempt that has ended, failed ones too: they were paid for."""
     record = read_record(ctx, get_review(ctx, name).uid)
     ended = [a.ended for a in record.attempts if a.ended and a.ended.termination != "lost"]
-    return Totals(
+    return ReviewTotals(
         len(record.turns),
         len(record.attempts),
         round(sum(e.elapsed_sec or 0 for e in ended), 3) if ended else None,

@@ -1,10 +1,10 @@
 """From what was typed to a review or a finding."""
 
 from xreview_tui.config.roots import sandbox_names
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Finding, finding_id
 from xreview_tui.core.reviews import Review
-from xreview_tui.core.text import some, well_formed
+from xreview_tui.core.text import short_list, well_formed
 from xreview_tui.workflow.context import Context
 
 _RECENT = 200
@@ -21,9 +21,9 @@ def find_review(ctx: Context, name: str) -> Review | None:
         return review
     matches = ctx.ledger.reviews_starting_with(ctx.project_id, name)
     if len(matches) > 1:
-        raise Refusal(
+        raise XreviewError(
             "ambiguous_review",
-            f"{name!r} could be {some([review.review_id for review in matches])}.",
+            f"{name!r} could be {short_list([review.review_id for review in matches])}.",
             "Type more of the id.",
         )
     return matches[0] if matches else None
@@ -37,28 +37,28 @@ def _last(ctx: Context) -> Review | None:
     return next(iter(own or ([] if owner.agent else recent)), None)
 
 
-def unknown_review(name: str) -> Refusal:
-    return Refusal("unknown_review", f"Unknown review {name[:100]!r}.", "See `xreview list`.")
+def unknown_review_error(name: str) -> XreviewError:
+    return XreviewError("unknown_review", f"Unknown review {name[:100]!r}.", "See `xreview list`.")
 
 
 def get_review(ctx: Context, name: str) -> Review:
     if review := find_review(ctx, name):
         return review
     if name in sandbox_names(str(ctx.root)):
-        raise Refusal(
+        raise XreviewError(
             "foreign_review",
             f"{name} was made by another tool, or under another ledger.",
             "`xreview show` reads it, and `xreview close` removes it.",
         )
-    raise unknown_review(name)
+    raise unknown_review_error(name)
 
 
 def get_finding(ctx: Context, review: Review, name: str) -> Finding:
     findings = ctx.ledger.findings(review.uid)
     if found := next((finding for finding in findings if finding.id == finding_id(name)), None):
         return found
-    known = some([finding.id for finding in findings])
-    raise Refusal(
+    known = short_list([finding.id for finding in findings])
+    raise XreviewError(
         "unknown_finding",
         f"{review.review_id} has no finding {name[:100]!r}.",
         f"It has {known}." if known else "It has no findings.",

@@ -31,7 +31,7 @@ class Record(Struct, frozen=True):
         return self.review.status == "open" and (latest is None or latest.ended_at is None)
 
     def final_attempts(self, turn: Turn | None) -> dict[str, Attempt]:
-        """Each member's last attempt: earlier ones were rungs that failed."""
+        """Each member's last attempt: earlier ones were candidates that failed."""
         return {
             a.started.member: a for a in self.attempts if turn and a.started.turn == turn.number
         }

@@ -5,12 +5,12 @@ import time
 from xreview_tui.core.receipts import Attempt, Progress, is_eligible
 from xreview_tui.core.reviews import Member, Turn
 from xreview_tui.core.states import State, running_state
-from xreview_tui.runtime.live import Live, read_live
+from xreview_tui.runtime.live import LiveState, read_live
 from xreview_tui.runtime.sandbox import RUNTIME, Sandbox
 from xreview_tui.workflow.views import MemberView, RuntimeView
 
 
-def live_of(sandbox: Sandbox, member: str, turn: int) -> tuple[Live | None, str | None]:
+def live_of(sandbox: Sandbox, member: str, turn: int) -> tuple[LiveState | None, str | None]:
     """This turn's live state, and what is wrong with its file if it cannot be read."""
     try:
         live = read_live(sandbox.member_folder(member) / RUNTIME)
@@ -19,7 +19,7 @@ def live_of(sandbox: Sandbox, member: str, turn: int) -> tuple[Live | None, str 
     return (live if live and live.turn == turn else None), None
 
 
-def runtime_of(live: Live | None, attempt: Attempt | None, running: bool) -> RuntimeView:
+def runtime_of(live: LiveState | None, attempt: Attempt | None, running: bool) -> RuntimeView:
     ended = attempt.ended if attempt else None
     if (
         attempt
@@ -59,7 +59,7 @@ def member_view(
     member: Member,
     turn: Turn,
     attempt: Attempt | None,
-    live: Live | None,
+    live: LiveState | None,
     running: bool,
     beat_age: float | None,
     quiet_after: float,

@@ -17,13 +17,13 @@ from xreview_tui.runtime.identity import is_alive
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries import signals
 from xreview_tui.workflow.queries.failures import failure_of
-from xreview_tui.workflow.queries.lookup import find_review, unknown_review
+from xreview_tui.workflow.queries.lookup import find_review, unknown_review_error
 from xreview_tui.workflow.queries.records import Record, read_record, reply_text
 from xreview_tui.workflow.views import Failure, MemberView, ReviewView, attempt_view, finding_view
 
 
 def view(ctx: Context, review: Review) -> ReviewView:
-    record, run = read_record(ctx, review.uid), ctx.run(review)
+    record, run = read_record(ctx, review.uid), ctx.run_files(review)
     while record.unfinished and not run.is_held():
         # A supervisor writes its ending before it lets go, so only a second look can tell death.
         before, record = record, read_record(ctx, review.uid)
@@ -34,7 +34,7 @@ def view(ctx: Context, review: Review) -> ReviewView:
 
 def view_of(ctx: Context, record: Record, running: bool) -> ReviewView:
     review, turn, judged = record.review, record.latest, record.judged
-    sandbox, run = ctx.sandbox(review.review_id), ctx.run(review)
+    sandbox, run = ctx.sandbox(review.review_id), ctx.run_files(review)
     on_disk = sandbox.exists()
     beat_age = run.beat_age() if running else None
     members, damage = _members(ctx, record, running, beat_age, on_disk)
@@ -82,7 +82,7 @@ def view_of(ctx: Context, record: Record, running: bool) -> ReviewView:
         dispute_summary=escalation.text if escalation else dispute,
         workspace=well_formed(str(sandbox.workspace)),
         on_disk=on_disk,
-        subject=str(review.subject),
+        subject=str(review.scope),
         purpose=review.request.purpose,
         labels=_labels(record),
         turn=turn.number if turn else 0,
@@ -93,10 +93,10 @@ def view_of(ctx: Context, record: Record, running: bool) -> ReviewView:
         notices=record.turns[-1].notices if record.turns else _proposal_notices(review),
         findings=[finding_view(finding) for finding in record.findings],
         unconfirmed_findings=tuple(
-            claim
+            reported
             for attempt in finals.values()
             if attempt.ended and attempt.ended.answer and not is_eligible(attempt)
-            for claim in attempt.ended.answer.findings
+            for reported in attempt.ended.answer.findings
         ),
         not_assessed=judged.not_assessed if judged else (),
         withheld=snapshot.withheld if snapshot else (),
@@ -183,7 +183,7 @@ def status(ctx: Context, name: str) -> ReviewView:
 
         return foreign_view(ctx, name)
     if review is None:
-        raise unknown_review(name)
+        raise unknown_review_error(name)
     return view(ctx, review)
 
 

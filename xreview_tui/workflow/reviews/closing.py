@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from xreview_tui.config.roots import sandbox_names
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.reviews import Closure, Review
 from xreview_tui.core.text import path_text, well_formed
 from xreview_tui.runtime import clock
@@ -19,10 +19,10 @@ from xreview_tui.runtime.sandbox import sandboxes_folder
 from xreview_tui.snapshot.removal import remove
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.foreign import foreign_processes
-from xreview_tui.workflow.queries.lookup import find_review, unknown_review
+from xreview_tui.workflow.queries.lookup import find_review, unknown_review_error
 from xreview_tui.workflow.queries.records import read_record
 from xreview_tui.workflow.queries.status import overview
-from xreview_tui.workflow.turns.recovery import busy, processes_of, take
+from xreview_tui.workflow.turns.recovery import processes_of, review_running_error, take_lock
 
 if TYPE_CHECKING:
     import psutil
@@ -67,7 +67,7 @@ def target(ctx: Context, name: str) -> Target:
         return Target(review.review_id, review)
     if ctx.project_id and ctx.ledger.fact(ctx.project_id, "closed_foreign", well_formed(name), str):
         return Target(name, None)
-    raise unknown_review(name)
+    raise unknown_review_error(name)
 
 
 def live_processes(ctx: Context, found: Target) -> "list[psutil.Process]":
@@ -81,7 +81,7 @@ def live_processes(ctx: Context, found: Target) -> "list[psutil.Process]":
 def _is_running(ctx: Context, found: Target) -> bool:
     if found.review is None:
         return bool(foreign_processes(ctx.sandbox(found.name)))
-    return read_record(ctx, found.review.uid).unfinished and ctx.run(found.review).is_held()
+    return read_record(ctx, found.review.uid).unfinished and ctx.run_files(found.review).is_held()
 
 
 def close(
@@ -92,16 +92,16 @@ def close(
     targets = list({found.name: found for found in (target(ctx, name) for name in names)}.values())
     for found in targets:
         if not force and _is_running(ctx, found):
-            raise busy(well_formed(found.name))
+            raise review_running_error(well_formed(found.name))
     closed, refusals = [], []
     for found in targets:
         try:
             closed.append(_close(ctx, found, force, keep_reason))
-        except Refusal as refusal:  # One that will not go must not keep the others on disk.
+        except XreviewError as refusal:  # One that will not go must not keep the others on disk.
             refusals.append(refusal)
     if refusals:
         first, causes = refusals[0], " ".join(dict.fromkeys(r.message for r in refusals))
-        raise Refusal(first.code, causes, first.hint, closed=closed)
+        raise XreviewError(first.code, causes, first.hint, closed=closed)
     return Closing(closed, [], len(sandbox_names(str(ctx.root))))
 
 
@@ -119,13 +119,15 @@ def _require_closable(ctx: Context, keep_reason: str | None) -> None:
     ctx.require_unconfined()
     sandboxes_folder(ctx.root)
     if keep_reason is not None and not keep_reason.strip():
-        raise Refusal("reason_required", "Keeping a sandbox needs a reason.", "Add --reason TEXT.")
+        raise XreviewError(
+            "reason_required", "Keeping a sandbox needs a reason.", "Add --reason TEXT."
+        )
 
 
 def _close(ctx: Context, found: Target, force: bool, keep_reason: str | None) -> Closed:
     if found.review:
-        hold, stopped = take(ctx, found.review, force)
-        with hold:
+        lock, stopped = take_lock(ctx, found.review, force)
+        with lock:
             return close_held(ctx, found.review, keep_reason, stopped)
     sandbox, name, stopped = ctx.sandbox(found.name), path_text(os.fsencode(found.name)), 0
     if not sandbox.exists():
@@ -150,7 +152,7 @@ def close_held(
     archive = _dispose(ctx, review.review_id, keep_reason)
     if archive is None and (note := _archived_since(ctx, review)):
         archive, keep_reason = note.path, note.reason
-    ctx.run(review).tidy()
+    ctx.run_files(review).tidy()
     closure = Closure(clock.now(), ctx.actor, archive, keep_reason, stopped > 0, stopped)
     with ctx.ledger.writing():
         ctx.ledger.save_review(
@@ -181,7 +183,7 @@ def _dispose(ctx: Context, name: str, keep_reason: str | None) -> str | None:
         ctx.ledger.save_fact(ctx.project_id, "archive", label, note)
         _move(path, kept)
     except OSError as error:
-        raise Refusal(
+        raise XreviewError(
             "close_failed",
             f"Cannot remove {path}: {error}.",
             "It still counts. Fix that, and close it again.",

@@ -8,23 +8,28 @@ from msgspec.structs import replace
 
 from xreview_tui.config.roots import sandbox_names
 from xreview_tui.core.actors import require_person
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.reviews import Mode, Request, Review, Withheld, check_review_id
 from xreview_tui.core.text import well_formed
 from xreview_tui.runtime import clock
-from xreview_tui.runtime.locks import Hold
+from xreview_tui.runtime.locks import HeldLock
 from xreview_tui.runtime.sandbox import prepare_sandboxes, sandboxes_folder
 from xreview_tui.snapshot.removal import remove
 from xreview_tui.workflow.context import SILENT, Context, Observer
 from xreview_tui.workflow.prepare import scopes
-from xreview_tui.workflow.prepare.assignments import seats_for
-from xreview_tui.workflow.prepare.evidence import redacted
-from xreview_tui.workflow.prepare.reviewer_choice import Choice, authors_of, choose, guard_for
+from xreview_tui.workflow.prepare.assignments import assign
+from xreview_tui.workflow.prepare.evidence import redact_given
+from xreview_tui.workflow.prepare.reviewer_choice import (
+    ReviewerChoice,
+    authors_of,
+    choose,
+    family_rule,
+)
 from xreview_tui.workflow.queries.lookup import get_review
 from xreview_tui.workflow.queries.status import view
 from xreview_tui.workflow.tasks import lifecycle
 from xreview_tui.workflow.turns import launch
-from xreview_tui.workflow.turns.recovery import busy
+from xreview_tui.workflow.turns.recovery import review_running_error
 from xreview_tui.workflow.views import ReviewView
 
 
@@ -55,32 +60,35 @@ class Preview(Struct, frozen=True, kw_only=True):
 class _Plan(Struct, frozen=True):
     request: Request
     authors: tuple[str, ...]
-    choice: Choice
-    drafted: launch.Draft
+    choice: ReviewerChoice
+    drafted: launch.TurnPlan
     prompts: list[str]
 
     @property
     def reviewer(self) -> str:
-        return "+".join(rungs[0].name for rungs in self.choice.ladders)
+        return "+".join(candidates[0].name for candidates in self.choice.fallback_orders)
 
     @property
     def same_family(self) -> bool:
-        return any(self.choice.guard.is_kin(rungs[0]) for rungs in self.choice.ladders)
+        return any(
+            self.choice.rule.is_same_family(candidates[0])
+            for candidates in self.choice.fallback_orders
+        )
 
     @property
     def notices(self) -> list[str]:
-        kin = (
+        same_family = (
             ["The reviewer is of the author's own family: advisory only."]
             if self.same_family
             else []
         )
-        return [*self.choice.skipped, *kin, *self.drafted.notices]
+        return [*self.choice.skipped, *same_family, *self.drafted.notices]
 
 
 def _require_free_id(ctx: Context, review_id: str) -> None:
     on_disk = review_id.lower() in map(str.lower, sandbox_names(str(ctx.root)))
     if on_disk or (ctx.project_id and ctx.ledger.review_named(ctx.project_id, review_id)):
-        raise Refusal(
+        raise XreviewError(
             "review_id_taken",
             f"The review id {review_id} is taken.",
             f"Choose another, or continue that review with `xreview recheck {review_id}`.",
@@ -96,20 +104,20 @@ def _plan(
         paths=tuple(str(scopes.absolute(ctx, path)) for path in request.paths),
         plan=request.plan and str(scopes.absolute(ctx, request.plan)),
         evidence=tuple(str(scopes.absolute(ctx, path)) for path in request.evidence),
-        claims=redacted(request.claims),
+        claims=redact_given(request.claims),
         copy_mode=request.copy_mode or ctx.settings.copy_mode,
     )
     base = request.base if ctx.is_git else None
     task = lifecycle.current_task(ctx, base) if request.purpose == "task" else None
     authors = authors or authors_of(ctx, request.authors, task)
-    guard = guard_for(ctx, request, authors, task)
-    subject = scopes.resolve(ctx, request, task)
-    choice = choose(ctx, request, guard)
-    if task and subject.kind == "task":
+    rule = family_rule(ctx, request, authors, task)
+    scope = scopes.resolve(ctx, request, task)
+    choice = choose(ctx, request, rule)
+    if task and scope.kind == "task":
         launch.require_gate_free(ctx, task)
-    drafted = launch.draft(ctx, "start", request, subject, task, None, choice, observer)
-    scopes.require_something(subject, drafted.seen, request)
-    prompts = [seat.prompt for seat in seats_for(ctx, drafted.agenda, drafted.places)]
+    drafted = launch.draft(ctx, "start", request, scope, task, None, choice, observer)
+    scopes.require_content(scope, drafted.seen, request)
+    prompts = [assignment.prompt for assignment in assign(ctx, drafted.turn_input, drafted.roster)]
     return _Plan(request, authors, choice, drafted, prompts)
 
 
@@ -122,18 +130,22 @@ def _checked_id(ctx: Context, request: Request) -> None:
 def preview(ctx: Context, request: Request, observer: Observer = SILENT) -> Preview:
     _checked_id(ctx, request)
     plan = _plan(ctx, request, observer)
-    selection, subject = plan.drafted.seen.selection, plan.drafted.agenda.subject
+    selection, scope = plan.drafted.seen.selection, plan.drafted.turn_input.scope
     return Preview(
-        subject=str(subject),
-        base=subject.base,
+        subject=str(scope),
+        base=scope.base,
         mode=request.mode,
-        counts_for_completion=subject.kind == "task",
+        counts_for_completion=scope.kind == "task",
         author=",".join(plan.authors),
         reviewer=plan.reviewer,
         why=plan.choice.why,
         same_family=plan.same_family,
-        fallbacks=[rung.name for rungs in plan.choice.ladders for rung in rungs[1:]],
-        members=[member.name for member, _ in plan.drafted.places],
+        fallbacks=[
+            candidate.name
+            for candidates in plan.choice.fallback_orders
+            for candidate in candidates[1:]
+        ],
+        members=[member.name for member, _ in plan.drafted.roster],
         files=len(selection.files),
         bytes=selection.size,
         changes=[{"path": change.path, "status": change.status} for change in selection.changes],
@@ -157,7 +169,7 @@ def start(ctx: Context, request: Request, observer: Observer = SILENT) -> Review
         or f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{os.urandom(4).hex()}",
         status="proposed",
         request=_storable(plan.request),
-        subject=plan.drafted.agenda.subject,
+        scope=plan.drafted.turn_input.scope,
         authors=plan.authors,
         reviewer=plan.reviewer,
         same_family=plan.same_family,
@@ -184,14 +196,14 @@ def approve(ctx: Context, name: str, observer: Observer = SILENT) -> ReviewView:
     ctx.require_unconfined()
     review = get_review(ctx, name)
     if review.status != "proposed":
-        raise Refusal(
+        raise XreviewError(
             "not_proposed",
             f"{review.review_id} is not waiting for approval.",
             "See `xreview list`.",
         )
     plan = _plan(ctx, review.request, observer, review.authors)
-    subject = plan.drafted.agenda.subject
-    review = replace(review, subject=subject, reviewer=plan.reviewer, same_family=plan.same_family)
+    scope = plan.drafted.turn_input.scope
+    review = replace(review, scope=scope, reviewer=plan.reviewer, same_family=plan.same_family)
     return _launch(ctx, review, plan, observer)
 
 
@@ -199,8 +211,8 @@ def _launch(ctx: Context, proposal: Review, plan: _Plan, observer: Observer) -> 
     for notice in plan.notices:
         observer.notice(notice)
     drafted = launch.checked(ctx, plan.drafted, observer)
-    review, hold = _open(ctx, proposal, drafted)
-    with hold:
+    review, lock = _open(ctx, proposal, drafted)
+    with lock:
         try:
             ctx.sandbox(review.review_id).path.mkdir(mode=0o700)
             observer.created(review.review_id)
@@ -208,9 +220,9 @@ def _launch(ctx: Context, proposal: Review, plan: _Plan, observer: Observer) -> 
             launch.begin(
                 ctx,
                 review,
-                hold,
-                drafted.agenda,
-                drafted.places,
+                lock,
+                drafted.turn_input,
+                drafted.roster,
                 snapshot,
                 plan.choice,
                 results=drafted.checks,
@@ -224,7 +236,7 @@ def _launch(ctx: Context, proposal: Review, plan: _Plan, observer: Observer) -> 
     return view(ctx, review)
 
 
-def _open(ctx: Context, review: Review, drafted: launch.Draft) -> tuple[Review, Hold]:
+def _open(ctx: Context, review: Review, drafted: launch.TurnPlan) -> tuple[Review, HeldLock]:
     """The lock is taken before the record shows, so that the review never looks dead."""
     with ctx.project_lock(), ctx.ledger.writing():
         if not review.uid:
@@ -233,15 +245,15 @@ def _open(ctx: Context, review: Review, drafted: launch.Draft) -> tuple[Review, 
             ctx.ledger.review(review.uid).status != "proposed"
             or ctx.sandbox(review.review_id).exists()
         ):
-            raise busy(review.review_id)
+            raise review_running_error(review.review_id)
         prepare_sandboxes(ctx.root)
-        task = drafted.agenda.task and lifecycle.saved(ctx, drafted.agenda.task)
+        task = drafted.turn_input.task and lifecycle.ensure_saved(ctx, drafted.turn_input.task)
         review = ctx.ledger.save_review(
             replace(review, status="open", task_id=task.id if task else None)
         )
-        if (hold := ctx.run(review).acquire()) is None:
-            raise busy(review.review_id)
-    return review, hold
+        if (lock := ctx.run_files(review).acquire()) is None:
+            raise review_running_error(review.review_id)
+    return review, lock
 
 
 def _take_back(ctx: Context, review: Review, proposal: Review) -> None:

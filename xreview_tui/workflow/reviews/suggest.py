@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from xreview_tui.core.families import SCRIPTED
 from xreview_tui.core.receipts import Ended, is_eligible
-from xreview_tui.core.reviews import Request, Subject
+from xreview_tui.core.reviews import Request, Scope
 from xreview_tui.core.suggest import Advice, Reason, assess, changed_lines, rules_from
 from xreview_tui.snapshot.git import Git
 from xreview_tui.workflow.context import SILENT, Context, Observer
@@ -51,36 +51,36 @@ class Suggestion(Struct, frozen=True, kw_only=True):
 def suggest(ctx: Context, request: Request, observer: Observer = SILENT) -> Suggestion:
     """By default of the whole task, so that a commit does not hide what it holds."""
     rules = rules_from(ctx.settings.suggest)
-    subject = scopes.resolve(ctx, request, None)
-    if subject.kind == "uncommitted" and (base := lifecycle.current_task(ctx).base) != subject.base:
-        subject = Subject("base", base)
-    selection = scopes.look(ctx, subject, request, observer).selection
+    scope = scopes.resolve(ctx, request, None)
+    if scope.kind == "uncommitted" and (base := lifecycle.current_task(ctx).base) != scope.base:
+        scope = Scope("base", base)
+    selection = scopes.read_snapshot(ctx, scope, request, observer).selection
     unread = [item.path for item in selection.withheld if item.changed]
     names = (*unread, *(change.path for change in selection.changes))
     found = assess(dict.fromkeys(names, "") | selection.diff, rules)
     return Suggestion(
         advice=found.advice,
-        subject=str(subject),
-        base=subject.base,
+        subject=str(scope),
+        base=scope.base,
         files=found.files,
         lines=found.lines,
         reasons=found.reasons,
         unmatched=found.unmatched,
         unread=unread,
         similar=precedents(ctx, len(selection.changes), found.lines) if selection.changes else [],
-        command=_command(ctx, subject) if selection.changes else None,
+        command=_command(ctx, scope) if selection.changes else None,
     )
 
 
-def _command(ctx: Context, subject: Subject) -> str:
-    if subject.commit:
-        return f"xreview start --commit {subject.commit[:12]}"
-    if subject.kind != "base":
-        return "xreview start --staged" if subject.kind == "staged" else "xreview start"
-    if subject.base is None:
+def _command(ctx: Context, scope: Scope) -> str:
+    if scope.commit:
+        return f"xreview start --commit {scope.commit[:12]}"
+    if scope.kind != "base":
+        return "xreview start --staged" if scope.kind == "staged" else "xreview start"
+    if scope.base is None:
         return "xreview gate"  # Nothing else reaches back to an empty start.
-    is_head = subject.base == Git(ctx.root).commit("HEAD")
-    return "xreview start" if is_head else f"xreview start --base {subject.base[:12]}"
+    is_head = scope.base == Git(ctx.root).commit("HEAD")
+    return "xreview start" if is_head else f"xreview start --base {scope.base[:12]}"
 
 
 def _is_near(one: int, other: int, floor: int = 1) -> bool:
@@ -91,7 +91,7 @@ def _is_near(one: int, other: int, floor: int = 1) -> bool:
 def _similar(ctx: Context, files: int, lines: int) -> Iterator[tuple[str, Ended]]:
     """First turns that one real reviewer answered, in this project, newest first."""
     for review in ctx.ledger.reviews(ctx.project_id, _REVIEWS_SEARCHED) if ctx.project_id else ():
-        is_change = review.request.purpose == "task" and review.subject.kind != "plan"
+        is_change = review.request.purpose == "task" and review.scope.kind != "plan"
         first = next(iter(ctx.ledger.turns(review.uid)), None) if is_change else None
         if not (first and len(first.members) == 1 and _is_near(first.snapshot.changed, files)):
             continue

@@ -6,7 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from xreview_tui.config import edit
-from xreview_tui.config.load import Table, lookup, merged, project_table, user_config_path
+from xreview_tui.config.load import Table, lookup, merge, project_table, user_config_path
 from xreview_tui.config.roots import PROJECT_CONFIG
 from xreview_tui.core.actors import require_person
 from xreview_tui.core.settings import PERSON_ONLY, GateSettings
@@ -60,7 +60,7 @@ def _repin(ctx: Context, gate: Table, in_project: bool) -> list[str]:
         tasks = ctx.ledger.tasks(project_id, "open")
         for task in tasks:
             settings = msgspec.convert(
-                merged(msgspec.to_builtins(task.settings), gate), GateSettings
+                merge(msgspec.to_builtins(task.settings), gate), GateSettings
             )
             ctx.ledger.save_task(replace(task, settings=settings))
     return ["It applies to this project's open tasks too."] if tasks else []

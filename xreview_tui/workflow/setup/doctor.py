@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from msgspec import Struct
 from msgspec.structs import replace
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import well_formed
 from xreview_tui.reviewers import profiles
 from xreview_tui.reviewers.environment import filtered
@@ -64,7 +64,7 @@ def _examine(ctx: Context, name: str, spent: dict[str, str]) -> ReviewerHealth:
         version = cli.version(reviewer, filtered(environment, (), reviewer.env))
         logged_in = cli.logged_in(reviewer, environment)
         unsafe = cli.read_only_problem(reviewer, environment)
-    except Refusal as refusal:
+    except XreviewError as refusal:
         return replace(health, problem=refusal.message, fix=refusal.hint)
     notices = [version_notice(reviewer, version)]
     if reviewer.family is None:
@@ -100,7 +100,7 @@ def diagnose(ctx: Context) -> Diagnosis:
         (integrity,) = ctx.ledger.rows("PRAGMA quick_check(1)")[0]
         problems += [] if integrity == "ok" else [f"The ledger is damaged: {integrity}"]
         reviewers = reviewer_health(ctx)
-    except Refusal as refusal:
+    except XreviewError as refusal:
         problems.append(str(refusal))
         reviewers = []
     families = {health.family for health in reviewers if health.ready}

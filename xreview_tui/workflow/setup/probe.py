@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.families import HUMAN
 from xreview_tui.core.reviews import SOLE_MEMBER, Request
 from xreview_tui.core.settings import Settings
@@ -74,7 +74,7 @@ def probe(ctx: Context, names: list[str], observer: Observer = SILENT) -> Probes
     health = {row.name: row for row in reviewer_health(ctx)}
     chosen = named or [name for name, row in health.items() if row.ready]
     if not chosen:
-        raise Refusal("not_installed", "No reviewer is ready.", "`xreview doctor` says why.")
+        raise XreviewError("not_installed", "No reviewer is ready.", "`xreview doctor` says why.")
     probes = [
         _probe(ctx, name, observer)
         if health[name].ready

@@ -5,7 +5,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from xreview_tui.config.load import load_settings
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.summary import summarise
 
@@ -34,7 +34,7 @@ def _gone(ctx: Context, project_id: str, root: Path, cause: str) -> ProjectView:
         gone=True,
         problem=f"{cause} If the project was moved, run xreview in its new place, and its "
         "records follow.",
-        running=sum(ctx.run(review).is_held() for review in reviews),
+        running=sum(ctx.run_files(review).is_held() for review in reviews),
         open_findings=len(ctx.ledger.inbox(project_id)),
     )
 
@@ -59,7 +59,7 @@ def _look(ctx: Context, project_id: str, root: Path) -> ProjectView:
             orphans=summary.orphans,
             open_findings=summary.open_findings,
         )
-    except (Refusal, OSError) as error:
+    except (XreviewError, OSError) as error:
         return ProjectView(id=project_id, root=root, current=current, problem=str(error))
 
 

@@ -13,16 +13,16 @@ from xreview_tui.core.family_rule import Reviewer
 from xreview_tui.core.outcomes import FALLS_THROUGH
 from xreview_tui.core.receipts import Attempt, Usage
 from xreview_tui.reviewers.profiles import cli_named
-from xreview_tui.runtime.attempt import Ask, Stage, attempt
+from xreview_tui.runtime.attempt import AttemptSpec, Message, run_attempt
 from xreview_tui.runtime.identity import identify
-from xreview_tui.runtime.locks import Hold
+from xreview_tui.runtime.locks import HeldLock
 from xreview_tui.runtime.processes import adopt_orphans, end_descendants
 from xreview_tui.runtime.provenance import runtime_sha256
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.prepare.reviewer_choice import exhausted_pools, remember_exhausted
 from xreview_tui.workflow.queries.records import Record
-from xreview_tui.workflow.turns.job import Job, Seat
-from xreview_tui.workflow.turns.record_result import settle
+from xreview_tui.workflow.turns.job import Assignment, Job
+from xreview_tui.workflow.turns.record_result import record_result
 
 
 def warm_up() -> None:
@@ -35,22 +35,22 @@ def warm_up() -> None:
 
 def supervise(handed: bytes, lock: int) -> None:
     job = msgspec.msgpack.decode(handed, type=Job)
-    threading.Thread(target=_beat, args=(Hold(lock),), daemon=True).start()
+    threading.Thread(target=_beat, args=(HeldLock(lock),), daemon=True).start()
     root = Path(os.fsdecode(job.root))
     ctx = Context(root, root, Path(os.fsdecode(job.home)), job.settings, job.caller)
     review = ctx.ledger.review(job.review_uid)
-    run, stopping = ctx.run(review), threading.Event()
+    run, stopping = ctx.run_files(review), threading.Event()
     for signal_number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(signal_number, lambda *_: stopping.set())
     if own := identify(os.getpid()):
         run.register(own)
-    stage = Stage(
+    spec = AttemptSpec(
         ledger=ctx.ledger,
         review=review,
         turn=ctx.ledger.turns(review.uid)[-1],
         sandbox=ctx.sandbox(review.review_id),
         run=run,
-        guard=job.guard,
+        rule=job.rule,
         limits=job.settings.limits,
         changed=frozenset(job.changed),
         cancelled=lambda: stopping.is_set() or run.cancel_requested(),
@@ -58,10 +58,10 @@ def supervise(handed: bytes, lock: int) -> None:
         notices=[],
     )
     try:
-        _run_seats(ctx, stage, job.seats)
+        _run_members(ctx, spec, job.assignments)
     finally:
         end_descendants()
-    settle(ctx, review, stage.notices, stage.cancelled())
+    record_result(ctx, review, spec.notices, spec.cancelled())
     run.forget_processes()
     if job.close:
         from xreview_tui.workflow.reviews.closing import close_held
@@ -69,29 +69,31 @@ def supervise(handed: bytes, lock: int) -> None:
         close_held(ctx, review)
 
 
-def _beat(hold: Hold) -> None:
+def _beat(hold: HeldLock) -> None:
     while True:
         with suppress(OSError):  # A beat that cannot be written shows as a missing one.
             hold.beat()
         time.sleep(1)
 
 
-def _run_seats(ctx: Context, stage: Stage, seats: list[Seat]) -> None:
-    if len(seats) == 1:
-        _climb(ctx, stage, seats[0])
+def _run_members(ctx: Context, spec: AttemptSpec, assignments: list[Assignment]) -> None:
+    if len(assignments) == 1:
+        _try_candidates(ctx, spec, assignments[0])
         return
     from concurrent.futures import ThreadPoolExecutor
 
     with ThreadPoolExecutor(ctx.settings.max_parallel) as pool:
-        for future in [pool.submit(_climb, ctx, stage, seat) for seat in seats]:
+        for future in [
+            pool.submit(_try_candidates, ctx, spec, assignment) for assignment in assignments
+        ]:
             future.result()
 
 
-def _climb(ctx: Context, stage: Stage, seat: Seat) -> None:
-    rungs = list(seat.rungs)
-    while rungs:
-        reviewer = rungs.pop(0)
-        ended = _converse(stage, seat, reviewer).ended
+def _try_candidates(ctx: Context, spec: AttemptSpec, assignment: Assignment) -> None:
+    candidates = list(assignment.candidates)
+    while candidates:
+        reviewer = candidates.pop(0)
+        ended = _converse(spec, assignment, reviewer).ended
         assert ended
         if ended.outcome == "quota":
             remember_exhausted(
@@ -103,39 +105,41 @@ def _climb(ctx: Context, stage: Stage, seat: Seat) -> None:
         if ended.outcome not in FALLS_THROUGH or (ended.answer and ended.answer.verdict == "FAIL"):
             return
         spent = exhausted_pools(ctx)
-        stage.notices.extend(f"{r.name} is {spent[r.pool]}." for r in rungs if r.pool in spent)
-        rungs = [rung for rung in rungs if rung.pool not in spent]
-        if rungs:
-            stage.notices.append(
-                f"{reviewer.name} failed ({ended.outcome}); {rungs[0].name} took over."
+        spec.notices.extend(f"{r.name} is {spent[r.pool]}." for r in candidates if r.pool in spent)
+        candidates = [candidate for candidate in candidates if candidate.pool not in spent]
+        if candidates:
+            spec.notices.append(
+                f"{reviewer.name} failed ({ended.outcome}); {candidates[0].name} took over."
             )
 
 
-def _converse(stage: Stage, seat: Seat, reviewer: Reviewer) -> Attempt:
+def _converse(spec: AttemptSpec, assignment: Assignment, reviewer: Reviewer) -> Attempt:
     """Resume the member's conversation where that is possible, else go on from the transcript."""
-    name, earlier = reviewer.name, seat.conversation
+    name, earlier = reviewer.name, assignment.conversation
 
     def ask(prompt: str, session: str | None, usage: Usage) -> Attempt:
-        return attempt(
-            stage,
-            Ask(
-                member=seat.member.name,
+        return run_attempt(
+            spec,
+            Message(
+                member=assignment.member.name,
                 reviewer=reviewer,
                 prompt=prompt,
-                material_inline=seat.material_inline,
+                material_inline=assignment.material_inline,
                 session=session,
                 session_usage=usage,
             ),
         )
 
     if earlier:
-        follow_up = seat.resumed_prompt if earlier.reviewer == name and earlier.session else None
+        follow_up = (
+            assignment.resumed_prompt if earlier.reviewer == name and earlier.session else None
+        )
         if follow_up and cli_named(reviewer.cli).resumes_with(follow_up):
             result = ask(follow_up, earlier.session, earlier.usage)
             if not result.ended or result.ended.outcome != "resume_failed":
                 return result
-        stage.notices.append(
+        spec.notices.append(
             f"The conversation with {earlier.reviewer} could not be resumed; "
             f"{name} continued from the ledger's transcript."
         )
-    return ask(seat.prompt, None, Usage())
+    return ask(assignment.prompt, None, Usage())

@@ -2,7 +2,7 @@
 
 import re
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.gate import Task
 from xreview_tui.core.text import counted
 from xreview_tui.snapshot.git import Git
@@ -17,7 +17,7 @@ def fork_point(git: Git, ref: str) -> str:
     commit, head = git.require_commit(ref), git.commit("HEAD")
     if shared := head and git.merge_base(commit, head):
         return shared
-    raise Refusal(
+    raise XreviewError(
         "no_merge_base",
         f"{ref} and HEAD share no history here.",
         "In a shallow clone, fetch more of it (git fetch --unshallow).",

@@ -10,12 +10,12 @@ from msgspec.structs import replace
 
 from xreview_tui.config.load import project_table, user_table
 from xreview_tui.core.actors import require_person
-from xreview_tui.core.errors import Denial
+from xreview_tui.core.errors import GateDenied
 from xreview_tui.core.gate import FailedChecks, Task
 from xreview_tui.core.redaction import redact, secret_values
 from xreview_tui.core.reviews import CheckResult, Request
 from xreview_tui.core.settings import Check
-from xreview_tui.core.text import one_line, path_text, some
+from xreview_tui.core.text import one_line, path_text, short_list
 from xreview_tui.snapshot.content import Content
 from xreview_tui.workflow.context import Context, Observer
 from xreview_tui.workflow.queries import content
@@ -99,10 +99,10 @@ def run_checks(
         ctx.register()
         with ctx.ledger.writing():
             record = FailedChecks(before.digest(), summary) if failed else None
-            ctx.ledger.save_task(replace(lifecycle.saved(ctx, task), failed_checks=record))
+            ctx.ledger.save_task(replace(lifecycle.ensure_saved(ctx, task), failed_checks=record))
     if failed:
         untrusted = failed[0].status == "untrusted"
-        raise Denial(
+        raise GateDenied(
             "checks_untrusted" if untrusted else "check_failed",
             f"The gate fails, and no round was used. {summary}",
             "A person can run `xreview trust`; CI passes --trust-checks."
@@ -121,10 +121,10 @@ def _result(check: Check, status: str, **fields: object) -> CheckResult:
 
 
 def _run(ctx: Context, check: Check, before: Content) -> CheckResult:
-    from xreview_tui.runtime.processes import ATTEMPT_MARKER, Tree
+    from xreview_tui.runtime.processes import ATTEMPT_MARKER, ProcessTree
 
     with tempfile.TemporaryFile() as log:
-        tree = Tree(os.urandom(12).hex(), lambda process: None, adopting=False, alone=False)
+        tree = ProcessTree(os.urandom(12).hex(), lambda process: None, adopting=False, alone=False)
         process = None
         try:
             process = subprocess.Popen(
@@ -151,7 +151,7 @@ def _run(ctx: Context, check: Check, before: Content) -> CheckResult:
         return _result(check, "could_not_run", exit_code=code, output=output, detail=detail)
     old, new = before.tree(), content.present(ctx).tree()
     if changed := sorted(path_text(p) for p in old.keys() | new.keys() if old.get(p) != new.get(p)):
-        detail = f"it changed {some(changed)}" + (f", and exited with {code}" if code else "")
+        detail = f"it changed {short_list(changed)}" + (f", and exited with {code}" if code else "")
         return _result(check, "changed_content", exit_code=code, output=output, detail=detail)
     status = "failed" if code else "passed"
     return _result(check, status, exit_code=code, output=output, detail=f"it exited with {code}")

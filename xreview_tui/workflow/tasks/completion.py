@@ -51,7 +51,7 @@ def _task_for(ctx: Context, digest: str, branch: str | None) -> Task:
 def _unfinished(ctx: Context) -> tuple[list[str], list[str]]:
     """The running reviews and the dead ones. Either may have lost its sandbox to someone's `rm`."""
     reviews = ctx.ledger.unclosed_reviews(ctx.project_id) if ctx.project_id else []
-    running = [review.review_id for review in reviews if ctx.run(review).is_held()]
+    running = [review.review_id for review in reviews if ctx.run_files(review).is_held()]
     dead = [r.review_id for r in reviews if any(not t.ended_at for t in ctx.ledger.turns(r.uid))]
     return running, dead
 
@@ -107,7 +107,7 @@ def complete(ctx: Context) -> Readiness:
             if not readiness.ok:
                 return readiness
             if task.status != "completed":
-                task = _finished(ctx, lifecycle.saved(ctx, task))
+                task = _finished(ctx, lifecycle.ensure_saved(ctx, task))
                 task = replace(task, head=head, head_reviewed=head_reviewed, content_digest=digest)
                 task = ctx.ledger.save_task(
                     replace(task, report=render_report(ctx, task, readiness))

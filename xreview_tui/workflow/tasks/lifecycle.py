@@ -6,11 +6,11 @@ import msgspec
 from msgspec.structs import replace
 
 from xreview_tui.config.files import MAX_CONFIG_BYTES, parse_toml
-from xreview_tui.config.load import Table, checked, merged, project_table, user_table
+from xreview_tui.config.load import Table, merge, project_table, user_table, validate
 from xreview_tui.config.roots import PROJECT_CONFIG
 from xreview_tui.core import marks
 from xreview_tui.core.actors import require_person
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.gate import GateEvent, Phase, Task, gate_state, require_grant_allowed
 from xreview_tui.core.settings import Settings
 from xreview_tui.runtime import clock
@@ -72,8 +72,8 @@ def current_task(ctx: Context, base: str | None = None) -> Task:
     # A value that a person chose counts before it is committed, while the file still holds it.
     working = project_table(ctx.root).get("gate", {})
     vouched = {key: value for key, value in (chosen or {}).items() if working.get(key) == value}
-    table = merged(
-        merged(user_table(), at_base), {"gate": vouched, "check": at_base.get("check", [])}
+    table = merge(
+        merge(user_table(), at_base), {"gate": vouched, "check": at_base.get("check", [])}
     )
     settings = msgspec.convert(table, Settings)
     return Task(
@@ -87,14 +87,14 @@ def current_task(ctx: Context, base: str | None = None) -> Task:
     )
 
 
-def saved(ctx: Context, task: Task) -> Task:
+def ensure_saved(ctx: Context, task: Task) -> Task:
     """The ledger's present version of a task, opening it if need be. Call inside `writing()`."""
     if not task.id:
         return open_task(ctx, task.branch) or ctx.ledger.save_task(
             replace(task, project_id=ctx.project_id)
         )
     if (fresh := ctx.ledger.task(task.id)).status != "open":
-        raise Refusal(
+        raise XreviewError(
             "task_ended", f"The task has just been {fresh.status}.", "Run the command again."
         )
     return fresh
@@ -111,8 +111,8 @@ def project_table_at(ctx: Context, base: str | None) -> Table:
     source = f"{PROJECT_CONFIG} at {base[:10]}"
     (data,) = git.blobs([row[2].decode()], MAX_CONFIG_BYTES + 1)
     try:
-        return checked(parse_toml(data or b"", source), source, from_project=True)
-    except Refusal:
+        return validate(parse_toml(data or b"", source), source, from_project=True)
+    except XreviewError:
         return {}  # History cannot be corrected, and a file that never loaded never had any force.
 
 
@@ -160,19 +160,21 @@ def stored_report(ctx: Context, task_id: int | None = None) -> str:
     done = ctx.ledger.tasks(ctx.project_id, "completed") if ctx.project_id else []
     if report := next((task.report for task in done if task_id in (None, task.id)), None):
         return report
-    raise Refusal("no_task", "There is no such completed task.", "See `xreview task list --all`.")
+    raise XreviewError(
+        "no_task", "There is no such completed task.", "See `xreview task list --all`."
+    )
 
 
 def _reason(text: str | None) -> str:
     if not text or not text.strip():
-        raise Refusal("reason_required", "This decision needs a reason.", "Add --reason TEXT.")
+        raise XreviewError("reason_required", "This decision needs a reason.", "Add --reason TEXT.")
     return text.strip()
 
 
 def _require_open(ctx: Context, branch: str | None = None) -> Task:
     if task := open_task(ctx, branch):
         return task
-    raise Refusal(
+    raise XreviewError(
         "no_task", f"No task is open on {branch or ctx.branch()}.", "See `xreview task list`."
     )
 
@@ -193,7 +195,7 @@ def override(ctx: Context, reason: str | None) -> TaskView:
         kind="override", at=clock.now(), by=ctx.actor, content_digest=digest, text=text
     )
     with ctx.ledger.writing():
-        task = saved(ctx, task)
+        task = ensure_saved(ctx, task)
         task = ctx.ledger.save_task(replace(task, events=(*task.events, event)))
     return _announced(ctx, task)
 

@@ -4,14 +4,14 @@ import codecs
 from pathlib import Path
 
 from xreview_tui.config.files import write_atomically
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 
 BEGIN, END = "<!-- xreview:begin -->", "<!-- xreview:end -->"
 
 _WIDE = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
-def spliced(existing: bytes, report: str) -> bytes:
+def splice(existing: bytes, report: str) -> bytes:
     encoding = _WIDE.get(existing[:2], "utf-8")
     errors = "surrogateescape" if encoding == "utf-8" else "surrogatepass"
     text = existing.decode(encoding, errors)
@@ -32,9 +32,9 @@ def write_report(path: Path, report: str) -> None:
     try:
         if path.is_symlink() or (path.exists() and not path.is_file()):
             raise OSError("it is not a regular file")
-        write_atomically(path, spliced(path.read_bytes() if path.exists() else b"", report), 0o644)
+        write_atomically(path, splice(path.read_bytes() if path.exists() else b"", report), 0o644)
     except (OSError, UnicodeError) as error:
-        raise Refusal(
+        raise XreviewError(
             "report_unwritable",
             f"Cannot write {path}: {error}.",
             "Move it aside, then complete again.",

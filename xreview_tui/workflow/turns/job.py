@@ -2,12 +2,12 @@
 
 import msgspec
 
-from xreview_tui.core.family_rule import Guard, Reviewer
+from xreview_tui.core.family_rule import FamilyRule, Reviewer
 from xreview_tui.core.receipts import Usage
 from xreview_tui.core.reviews import Member
 from xreview_tui.core.settings import Settings
 from xreview_tui.runtime.caller import Caller
-from xreview_tui.runtime.locks import Hold, Run
+from xreview_tui.runtime.locks import HeldLock, RunFiles
 from xreview_tui.workflow.turns.detach import hand_over
 
 
@@ -17,9 +17,9 @@ class Conversation(msgspec.Struct, frozen=True):
     usage: Usage
 
 
-class Seat(msgspec.Struct, frozen=True, kw_only=True):
+class Assignment(msgspec.Struct, frozen=True, kw_only=True):
     member: Member
-    rungs: list[Reviewer]
+    candidates: list[Reviewer]
     prompt: str  # for a reviewer that knows nothing yet
     resumed_prompt: str | None
     material_inline: bool
@@ -32,14 +32,14 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
     settings: Settings
     caller: Caller
     review_uid: int
-    guard: Guard
-    seats: list[Seat]
+    rule: FamilyRule
+    assignments: list[Assignment]
     changed: list[str]
     close: bool
 
 
-def launch(job: Job, run: Run, hold: Hold) -> None:
+def launch(job: Job, run: RunFiles, lock: HeldLock) -> None:
     """A supervisor that fails to start shows as dead, with its last words."""
     run.forget_processes()
     with run.log.open("wb") as log:
-        hand_over(msgspec.msgpack.encode(job), hold.fd, log.fileno())
+        hand_over(msgspec.msgpack.encode(job), lock.fd, log.fileno())

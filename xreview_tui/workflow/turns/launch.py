@@ -7,26 +7,34 @@ from contextlib import suppress
 from msgspec import Struct
 from msgspec.structs import replace
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.gate import Task, require_round_allowed
-from xreview_tui.core.reviews import CheckResult, Request, Review, Snapshot, Subject, Turn, TurnKind
-from xreview_tui.core.text import some
+from xreview_tui.core.reviews import (
+    CheckResult,
+    Request,
+    Review,
+    Scope,
+    SnapshotRecord,
+    Turn,
+    TurnKind,
+)
+from xreview_tui.core.text import short_list
 from xreview_tui.prompts.compose import Document
 from xreview_tui.runtime import clock
-from xreview_tui.runtime.locks import Hold
-from xreview_tui.snapshot.survey import Unsteady
+from xreview_tui.runtime.locks import HeldLock
+from xreview_tui.snapshot.survey import FilesChanging
 from xreview_tui.workflow.context import Context, Observer
 from xreview_tui.workflow.prepare import evidence
 from xreview_tui.workflow.prepare.assignments import (
-    Agenda,
-    Places,
+    Roster,
+    TurnInput,
+    assign,
+    make_roster,
     part_diffs,
-    places_for,
-    seats_for,
 )
-from xreview_tui.workflow.prepare.reviewer_choice import Choice
-from xreview_tui.workflow.prepare.scopes import Look, look
-from xreview_tui.workflow.prepare.snapshots import freeze, since
+from xreview_tui.workflow.prepare.reviewer_choice import ReviewerChoice
+from xreview_tui.workflow.prepare.scopes import Snapshot, read_snapshot
+from xreview_tui.workflow.prepare.snapshots import changes_since, freeze
 from xreview_tui.workflow.queries.published import publish
 from xreview_tui.workflow.queries.records import Record, read_record
 from xreview_tui.workflow.tasks import checks, lifecycle
@@ -35,29 +43,29 @@ from xreview_tui.workflow.turns.job import Job, launch
 _TRIES = 3
 
 
-class Draft(Struct, frozen=True, kw_only=True):
+class TurnPlan(Struct, frozen=True, kw_only=True):
     """A turn with a fresh look at the project. Making one changes nothing."""
 
-    agenda: Agenda
-    seen: Look
-    places: Places
+    turn_input: TurnInput
+    seen: Snapshot
+    roster: Roster
     checks: tuple[CheckResult, ...] = ()
 
     @property
     def documents(self) -> list[Document]:
-        return [*self.agenda.documents, *part_diffs(self.agenda, self.places)]
+        return [*self.turn_input.documents, *part_diffs(self.turn_input, self.roster)]
 
     @property
     def notices(self) -> list[str]:
         notices = []
-        if hidden := [str(w) for w in self.agenda.withheld if w.changed]:
-            notices.append(f"Changed, but withheld from the reviewer: {some(hidden)}.")
-        if self.agenda.missing:
-            notices.append(f"The gate has no evidence for: {'; '.join(self.agenda.missing)}.")
+        if hidden := [str(w) for w in self.turn_input.withheld if w.changed]:
+            notices.append(f"Changed, but withheld from the reviewer: {short_list(hidden)}.")
+        if self.turn_input.missing:
+            notices.append(f"The gate has no evidence for: {'; '.join(self.turn_input.missing)}.")
         notices += [
-            f"Not covered: {gap}. To include that, pass --base." for gap in self.agenda.left_out
+            f"Not covered: {gap}. To include that, pass --base." for gap in self.turn_input.left_out
         ]
-        if self.agenda.request.mode == "gate" and self.agenda.subject.kind != "task":
+        if self.turn_input.request.mode == "gate" and self.turn_input.scope.kind != "task":
             notices.append(
                 "This gate does not cover the whole task, so it does not count for completion."
             )
@@ -68,27 +76,27 @@ def draft(
     ctx: Context,
     kind: TurnKind,
     request: Request,
-    subject: Subject,
+    scope: Scope,
     task: Task | None,
     record: Record | None,
-    choice: Choice | None,
+    choice: ReviewerChoice | None,
     observer: Observer,
-) -> Draft:
-    seen = _steadily(lambda: look(ctx, subject, request, observer))
-    if task and subject.kind == "task":
+) -> TurnPlan:
+    seen = _steadily(lambda: read_snapshot(ctx, scope, request, observer))
+    if task and scope.kind == "task":
         evidence.require_base_view(ctx, task, seen)
-    documents = evidence.gather(ctx, request, subject, task, seen)
+    documents = evidence.gather(ctx, request, scope, task, seen)
     last_round = next((t for t in reversed(record.turns) if t.verdict), None) if record else None
     if last_round:
-        fixes = since(ctx, last_round.snapshot, subject.base, seen)
+        fixes = changes_since(ctx, last_round.snapshot, scope.base, seen)
         documents[seen.plan is not None : seen.plan is not None] = fixes
     missing: tuple[str, ...] = ()
-    if task and subject.kind == "task" and kind in ("start", "recheck"):
+    if task and scope.kind == "task" and kind in ("start", "recheck"):
         missing = evidence.gaps(request, task, documents, checks.has_checks(ctx, task, request))
-    agenda = Agenda(
+    turn_input = TurnInput(
         kind=kind,
         request=request,
-        subject=subject,
+        scope=scope,
         task=task,
         record=record,
         diff=seen.selection.diff,
@@ -96,46 +104,54 @@ def draft(
         documents=documents,
         missing=missing,
     )
-    return Draft(
-        agenda=agenda, seen=seen, places=places_for(ctx, agenda, choice.ladders) if choice else []
+    return TurnPlan(
+        turn_input=turn_input,
+        seen=seen,
+        roster=make_roster(ctx, turn_input, choice.fallback_orders) if choice else [],
     )
 
 
-def _steadily(read: Callable[[], Look]) -> Look:
+def _steadily(read: Callable[[], Snapshot]) -> Snapshot:
     for _ in range(_TRIES - 1):
-        with suppress(Unsteady):  # The last try reports it.
+        with suppress(FilesChanging):  # The last try reports it.
             return read()
     return read()
 
 
-def checked(ctx: Context, drafted: Draft, observer: Observer) -> Draft:
+def checked(ctx: Context, drafted: TurnPlan, observer: Observer) -> TurnPlan:
     """Run a gate's checks, and add their output to the evidence."""
-    agenda = drafted.agenda
-    if agenda.task is None or not (agenda.subject.kind == "task" or agenda.request.checks):
+    turn_input = drafted.turn_input
+    if turn_input.task is None or not (
+        turn_input.scope.kind == "task" or turn_input.request.checks
+    ):
         return drafted
-    whole = drafted.seen.selection.content if agenda.subject.kind == "task" else None
-    results = checks.run_checks(ctx, agenda.task, agenda.request, whole, observer)
-    documents = [*agenda.documents, *evidence.check_output(results)]
-    return replace(drafted, agenda=replace(agenda, documents=documents), checks=results)
+    whole = drafted.seen.selection.content if turn_input.scope.kind == "task" else None
+    results = checks.run_checks(ctx, turn_input.task, turn_input.request, whole, observer)
+    documents = [*turn_input.documents, *evidence.check_output(results)]
+    return replace(drafted, turn_input=replace(turn_input, documents=documents), checks=results)
 
 
 def frozen(
-    ctx: Context, review: Review, drafted: Draft, choice: Choice | None, observer: Observer
-) -> tuple[Draft, Snapshot]:
+    ctx: Context,
+    review: Review,
+    drafted: TurnPlan,
+    choice: ReviewerChoice | None,
+    observer: Observer,
+) -> tuple[TurnPlan, SnapshotRecord]:
     """Take the snapshot. If files move, look again, unless checks vouch for the old look."""
     watching = _Cancellable(ctx, review, observer)
     for _ in range(_TRIES - 1):
         try:
             return drafted, freeze(ctx, review, drafted.seen, drafted.documents, watching)
-        except Unsteady:
-            old, agenda = drafted, drafted.agenda
+        except FilesChanging:
+            old, turn_input = drafted, drafted.turn_input
             new = draft(
                 ctx,
-                agenda.kind,
-                agenda.request,
-                agenda.subject,
-                agenda.task,
-                agenda.record,
+                turn_input.kind,
+                turn_input.request,
+                turn_input.scope,
+                turn_input.task,
+                turn_input.record,
                 choice,
                 watching,
             )
@@ -150,11 +166,13 @@ def frozen(
 
 class _Cancellable(Observer):
     def __init__(self, ctx: Context, review: Review, inner: Observer) -> None:
-        self._run, self._inner = ctx.run(review), inner
+        self._run, self._inner = ctx.run_files(review), inner
 
     def progress(self, phase: str, done: int, total: int) -> None:
         if done < total and self._run.cancel_requested():
-            raise Refusal("cancelled", "Cancelled while the snapshot was taken.", "Start it again.")
+            raise XreviewError(
+                "cancelled", "Cancelled while the snapshot was taken.", "Start it again."
+            )
         self._inner.progress(phase, done, total)
 
 
@@ -165,15 +183,15 @@ def require_gate_free(ctx: Context, task: Task, own_uid: int = 0) -> None:
         if other.gives_rounds and other.uid != own_uid and other.status == "open":
             latest = read_record(ctx, other.uid).latest
             judging = latest and latest.ended_at is None and latest.kind in ("start", "recheck")
-            if judging and ctx.run(other).is_held():
-                raise Refusal(
+            if judging and ctx.run_files(other).is_held():
+                raise XreviewError(
                     "gate_running",
                     f"The gate review {other.review_id} is still running for this task.",
                     f"Run `xreview wait {other.review_id}`.",
                 )
 
 
-def record_sync(ctx: Context, review: Review, snapshot: Snapshot, notices: list[str]) -> None:
+def record_sync(ctx: Context, review: Review, snapshot: SnapshotRecord, notices: list[str]) -> None:
     now = clock.now()
     with ctx.ledger.writing():
         number = len(ctx.ledger.turns(review.uid)) + 1
@@ -194,11 +212,11 @@ def record_sync(ctx: Context, review: Review, snapshot: Snapshot, notices: list[
 def begin(
     ctx: Context,
     review: Review,
-    hold: Hold,
-    agenda: Agenda,
-    places: Places,
-    snapshot: Snapshot,
-    choice: Choice,
+    lock: HeldLock,
+    turn_input: TurnInput,
+    roster: Roster,
+    snapshot: SnapshotRecord,
+    choice: ReviewerChoice,
     *,
     results: tuple[CheckResult, ...] = (),
     notices: list[str],
@@ -206,14 +224,14 @@ def begin(
     close: bool,
 ) -> None:
     """Record the turn and hand it to a supervisor. `review` is saved as it is given."""
-    seats, now = seats_for(ctx, agenda, places), clock.now()
+    assignments, now = assign(ctx, turn_input, roster), clock.now()
     sandbox = ctx.sandbox(review.review_id)
-    for member, _ in places:
+    for member, _ in roster:
         sandbox.member_folder(member.name).mkdir(parents=True, exist_ok=True)
     with ctx.ledger.writing():
         events = 0
-        if agenda.task and agenda.kind in ("start", "recheck"):
-            task = lifecycle.saved(ctx, agenda.task)
+        if turn_input.task and turn_input.kind in ("start", "recheck"):
+            task = lifecycle.ensure_saved(ctx, turn_input.task)
             if review.gives_rounds:
                 require_gate_free(ctx, task, review.uid)
             events = len(task.events)
@@ -221,18 +239,19 @@ def begin(
             ctx.ledger.save_task(replace(task, authors=authors))
         turn = Turn(
             number=len(ctx.ledger.turns(review.uid)) + 1,
-            kind=agenda.kind,
+            kind=turn_input.kind,
             by=ctx.actor,
             started_at=now,
-            text=agenda.text or (agenda.request.question if agenda.kind == "start" else None),
-            finding_id=agenda.debated.id if agenda.debated else None,
+            text=turn_input.text
+            or (turn_input.request.question if turn_input.kind == "start" else None),
+            finding_id=turn_input.debated.id if turn_input.debated else None,
             timeout_sec=timeout_sec or review.request.timeout_sec or ctx.settings.timeout_sec,
             snapshot=snapshot,
-            members=tuple(member for member, _ in places),
+            members=tuple(member for member, _ in roster),
             checks=results,
             not_assessed=(
-                *agenda.left_out,
-                *(f"no evidence was supplied for {gap}" for gap in agenda.missing),
+                *turn_input.left_out,
+                *(f"no evidence was supplied for {gap}" for gap in turn_input.missing),
             ),
             notices=tuple(notices),
             events_before=events,
@@ -247,9 +266,9 @@ def begin(
         settings=ctx.settings,
         caller=ctx.caller,
         review_uid=review.uid,
-        guard=choice.guard,
-        seats=seats,
-        changed=list(agenda.diff),
+        rule=choice.rule,
+        assignments=assignments,
+        changed=list(turn_input.diff),
         close=close,
     )
-    launch(job, ctx.run(review), hold)
+    launch(job, ctx.run_files(review), lock)

@@ -7,16 +7,16 @@ from xreview_tui.core.actors import Actor
 from xreview_tui.core.answers import Answer
 from xreview_tui.core.findings import Exchange, Finding
 from xreview_tui.core.receipts import is_eligible
-from xreview_tui.core.reconcile import Occasion, Statement, reconcile, referenced_key
+from xreview_tui.core.reconcile import MemberReport, TurnContext, reconcile, referenced_key
 from xreview_tui.core.reviews import VERDICT_TURNS, Review, Turn
 from xreview_tui.runtime import clock
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.prepare.citations import Citer
+from xreview_tui.workflow.prepare.citations import CitationChecker
 from xreview_tui.workflow.queries.published import publish
 from xreview_tui.workflow.queries.records import read_record, reply_text
 
 
-def settle(ctx: Context, review: Review, notices: list[str], cancelled: bool) -> None:
+def record_result(ctx: Context, review: Review, notices: list[str], cancelled: bool) -> None:
     """The caller holds the review's lock, and every attempt of the turn has its receipts."""
     record = read_record(ctx, review.uid)
     turn, now = record.turns[-1], clock.now()
@@ -27,22 +27,24 @@ def settle(ctx: Context, review: Review, notices: list[str], cancelled: bool) ->
         if (attempt := finals.get(member.name)) and is_eligible(attempt)
         if attempt.ended and attempt.ended.answer
     }
-    citer = Citer(ctx, record.review, turn.snapshot)
-    statements = [
-        Statement(member, reviewer, claim, citer.cite(claim.file, claim.line, claim.quote))
+    checker = CitationChecker(ctx, record.review, turn.snapshot)
+    reports = [
+        MemberReport(
+            member, reviewer, reported, checker.cite(reported.file, reported.line, reported.quote)
+        )
         for member, (reviewer, answer) in answers.items()
-        for claim in answer.findings
+        for reported in answer.findings
     ]
-    occasion = Occasion(
+    context = TurnContext(
         review.review_id,
         review.mode == "gate",
         turn.snapshot.content_digest,
         now,
         f"{review.review_id}/{turn.finding_id}" if turn.finding_id else None,
         frozenset(member.name for member in (record.judged or turn).members),
-        record.review.subject.whole,
+        record.review.scope.whole,
         turn.started_at if answers and turn.kind in VERDICT_TURNS else "",
-        _rewritten(ctx, record.review, citer),
+        _rewritten(ctx, record.review, checker),
     )
     turn = replace(turn, ended_at=now, cancelled=cancelled)
     ledger = ctx.ledger
@@ -52,12 +54,12 @@ def settle(ctx: Context, review: Review, notices: list[str], cancelled: bool) ->
             ledger.task_findings(review.task_id) if review.task_id else ledger.findings(review.uid)
         )
         before = {finding.key: finding for finding in known}
-        changed = {finding.key: finding for finding in reconcile(known, statements, occasion)}
-        if occasion.debated and answers:
-            old = before[occasion.debated]
+        changed = {finding.key: finding for finding in reconcile(known, reports, context)}
+        if context.debated and answers:
+            old = before[context.debated]
             reply = reply_text(finals) or ""
             names = "+".join(reviewer for reviewer, _ in answers.values())
-            argued = _with_exchange(old, changed.get(old.key, old), turn, statements, names, reply)
+            argued = _with_exchange(old, changed.get(old.key, old), turn, reports, names, reply)
             changed[old.key] = argued
             if reason := debate.stalemate(argued):
                 notices = [
@@ -67,7 +69,7 @@ def settle(ctx: Context, review: Review, notices: list[str], cancelled: bool) ->
         for finding in changed.values():
             ledger.save_finding(review.project_id, finding)
         if turn.kind in VERDICT_TURNS:
-            blocks = _blocks(review, before, changed, statements)
+            blocks = _blocks(review, before, changed, reports)
             turn = _judged(
                 ctx, review, turn, [answer for _, answer in answers.values()], blocks, record.turns
             )
@@ -78,23 +80,28 @@ def settle(ctx: Context, review: Review, notices: list[str], cancelled: bool) ->
     publish(ctx, review)
 
 
-def _rewritten(ctx: Context, review: Review, citer: Citer) -> frozenset[str]:
+def _rewritten(ctx: Context, review: Review, checker: CitationChecker) -> frozenset[str]:
     """Findings from a look at a part have no digest to compare, but their quotes can be checked."""
     earlier = ctx.ledger.task_findings(review.task_id) if review.task_id else []
     return frozenset(
         finding.key
         for finding in earlier
         if not finding.whole and (at := finding.citation).anchor in ("exact", "moved")
-        if citer.cite(at.file, at.line, at.quote).anchor in ("quote_missing", "removed")
+        if checker.cite(at.file, at.line, at.quote).anchor in ("quote_missing", "removed")
     )
 
 
 def _blocks(
-    review: Review, before: dict[str, Finding], changed: dict[str, Finding], said: list[Statement]
+    review: Review,
+    before: dict[str, Finding],
+    changed: dict[str, Finding],
+    said: list[MemberReport],
 ) -> list[Finding]:
     """The BLOCKs that rule out a PASS: a gate's standing ones, and any that this answer gives."""
-    upheld = {referenced_key(s.claim, review.review_id) for s in said if s.claim.status == "stands"}
-    titles = {s.claim.title for s in said if s.claim.status == "new"}
+    upheld = {
+        referenced_key(s.reported, review.review_id) for s in said if s.reported.status == "stands"
+    }
+    titles = {s.reported.title for s in said if s.reported.status == "new"}
 
     def blocks(finding: Finding) -> bool:
         if marks.stands(finding) and (review.gives_rounds or finding.review_id == review.review_id):
@@ -106,10 +113,10 @@ def _blocks(
 
 
 def _with_exchange(
-    old: Finding, new: Finding, turn: Turn, statements: list[Statement], reviewer: str, message: str
+    old: Finding, new: Finding, turn: Turn, reports: list[MemberReport], reviewer: str, message: str
 ) -> Finding:
-    claims = [s.claim for s in statements if referenced_key(s.claim, old.review_id) == old.key]
-    texts = list(dict.fromkeys([*(claim.explanation for claim in claims), message]))
+    claims = [s.reported for s in reports if referenced_key(s.reported, old.review_id) == old.key]
+    texts = list(dict.fromkeys([*(reported.explanation for reported in claims), message]))
     settled = new.mark != old.mark and not marks.is_open(new)
     exchange = Exchange(
         at=turn.ended_at or "",

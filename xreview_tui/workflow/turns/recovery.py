@@ -3,13 +3,13 @@
 import time
 from typing import TYPE_CHECKING
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.outcomes import Fault
 from xreview_tui.core.receipts import Ended
 from xreview_tui.core.reviews import Review
 from xreview_tui.core.states import STUCK_AFTER_SEC
 from xreview_tui.runtime import clock
-from xreview_tui.runtime.locks import Hold
+from xreview_tui.runtime.locks import HeldLock
 from xreview_tui.snapshot.removal import remove
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.records import read_record
@@ -22,8 +22,8 @@ _AFTER_A_KILL_SEC = 0.2  # A child that a killed command had just forked holds o
 _CANCEL_PATIENCE_SEC = 30
 
 
-def busy(name: str) -> Refusal:
-    return Refusal(
+def review_running_error(name: str) -> XreviewError:
+    return XreviewError(
         "review_running",
         f"{name} is still running.",
         f"Run `xreview wait {name}`, `xreview cancel {name}` or `xreview close {name} --force`.",
@@ -32,7 +32,7 @@ def busy(name: str) -> Refusal:
 
 def processes_of(ctx: Context, review: Review) -> "list[psutil.Process]":
     """The live supervisor, reviewers and their children."""
-    known = ctx.run(review).registered()
+    known = ctx.run_files(review).registered()
     unended = {a.started.attempt_id for a in ctx.ledger.attempts(review.uid) if a.ended is None}
     if not known and not unended:
         return []
@@ -47,38 +47,38 @@ def _stop_processes(ctx: Context, review: Review, grace: float) -> int:
     return stop(lambda: processes_of(ctx, review), grace)
 
 
-def take(ctx: Context, review: Review, force: bool = False) -> tuple[Hold, int]:
+def take_lock(ctx: Context, review: Review, force: bool = False) -> tuple[HeldLock, int]:
     """The review's lock, with any dead turn laid to rest; and how many processes that stopped."""
     ctx.require_unconfined()
-    run, stopped = ctx.run(review), 0
-    hold, was_running = _acquire(ctx, review), False
-    if hold is None and force:
+    run, stopped = ctx.run_files(review), 0
+    lock, was_running = _acquire(ctx, review), False
+    if lock is None and force:
         was_running, stopped = True, _interrupt(ctx, review)
-        hold = run.acquire(1)
-    if hold is None:
-        raise busy(review.review_id)
+        lock = run.acquire(1)
+    if lock is None:
+        raise review_running_error(review.review_id)
     try:
-        stopped = max(stopped, _lay_to_rest(ctx, review, cancelled=was_running))
+        stopped = max(stopped, _end_dead_turn(ctx, review, cancelled=was_running))
     except BaseException:
-        hold.release()
+        lock.release()
         raise
-    return hold, stopped
+    return lock, stopped
 
 
-def _acquire(ctx: Context, review: Review) -> Hold | None:
+def _acquire(ctx: Context, review: Review) -> HeldLock | None:
     """Waits only for a supervisor that has settled its turn, not for whoever comes after it."""
-    run, give_up = ctx.run(review), time.monotonic() + _LETTING_GO_SEC
-    while (hold := run.acquire()) is None and time.monotonic() < give_up:
+    run, give_up = ctx.run_files(review), time.monotonic() + _LETTING_GO_SEC
+    while (lock := run.acquire()) is None and time.monotonic() < give_up:
         age = run.beat_age()
         if age is None or age > STUCK_AFTER_SEC or read_record(ctx, review.uid).unfinished:
             return run.acquire(_AFTER_A_KILL_SEC if age is None else 0)
         run.wait_until_free(0.05)
-    return hold
+    return lock
 
 
 def _interrupt(ctx: Context, review: Review) -> int:
     """Ask the supervisor to cancel, and kill one that is stuck."""
-    run, running = ctx.run(review), len(processes_of(ctx, review))
+    run, running = ctx.run_files(review), len(processes_of(ctx, review))
     run.request_cancel()
     give_up = time.monotonic() + _CANCEL_PATIENCE_SEC
     while (run.beat_age() or 0) <= STUCK_AFTER_SEC and time.monotonic() < give_up:
@@ -87,15 +87,17 @@ def _interrupt(ctx: Context, review: Review) -> int:
     return max(running, _stop_processes(ctx, review, grace=0))
 
 
-def _lay_to_rest(ctx: Context, review: Review, cancelled: bool) -> int:
-    run = ctx.run(review)
+def _end_dead_turn(ctx: Context, review: Review, cancelled: bool) -> int:
+    run = ctx.run_files(review)
     record = read_record(ctx, review.uid)
     if not record.turns or record.turns[-1].ended_at:
         return 0
-    from xreview_tui.workflow.turns.record_result import settle
+    from xreview_tui.workflow.turns.record_result import record_result
 
     stopped = _stop_processes(ctx, review, grace=0.5)
-    lost = Fault("supervisor_lost", f"the supervisor ended without a receipt. {run.last_words()}")
+    lost = Fault(
+        "supervisor_lost", f"the supervisor ended without a receipt. {run.last_log_line()}"
+    )
     faults = (Fault("cancelled", "cancelled on request"), lost) if cancelled else (lost,)
     for attempt in record.attempts:
         if attempt.ended is None:
@@ -109,7 +111,7 @@ def _lay_to_rest(ctx: Context, review: Review, cancelled: bool) -> int:
                 cancelled=cancelled,
             )
             ctx.ledger.add_receipt(review.uid, ended)
-    settle(ctx, review, [], cancelled)
+    record_result(ctx, review, [], cancelled)
     run.forget_processes()
     remove(run.scratch)
     return stopped

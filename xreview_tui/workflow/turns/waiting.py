@@ -3,12 +3,12 @@
 import time
 from collections.abc import Callable
 
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.lookup import get_review
 from xreview_tui.workflow.queries.records import read_record
 from xreview_tui.workflow.queries.status import view
-from xreview_tui.workflow.turns.recovery import take
+from xreview_tui.workflow.turns.recovery import take_lock
 from xreview_tui.workflow.views import ReviewView
 
 _TICK_SEC = 1.0
@@ -23,7 +23,7 @@ def wait(
 ) -> ReviewView:
     """Returns when the turn has ended or its supervisor has died; or, still running, on timeout."""
     review = get_review(ctx, name)
-    run = ctx.run(review)
+    run = ctx.run_files(review)
     began = time.monotonic()
     patience = float("inf") if timeout_sec is None else timeout_sec
     while True:
@@ -43,9 +43,9 @@ def cancel(ctx: Context, name: str) -> ReviewView:
     """Stops the running turn, and keeps the sandbox. A review that has ended stays as it is."""
     review = get_review(ctx, name)
     if review.status == "proposed":
-        raise Refusal(
+        raise XreviewError(
             "not_running", f"{name} is only proposed.", f"Decline it with `xreview close {name}`."
         )
-    if read_record(ctx, review.uid).unfinished or ctx.run(review).is_held():
-        take(ctx, review, force=True)[0].release()
+    if read_record(ctx, review.uid).unfinished or ctx.run_files(review).is_held():
+        take_lock(ctx, review, force=True)[0].release()
     return view(ctx, review)

@@ -130,7 +130,7 @@ class BoardReader:
 
     def _read(self, review: Review, stamp: stamps.Stamp | None) -> _Entry:
         record = read_record(self._ctx, review.uid)
-        if record.unfinished and not self._ctx.run(review).is_held():
+        if record.unfinished and not self._ctx.run_files(review).is_held():
             view = status.view(self._ctx, review)
         else:
             view = status.view_of(self._ctx, record, running=record.unfinished)
@@ -139,7 +139,7 @@ class BoardReader:
     def _look_again(self, entry: _Entry) -> None:
         """From the lock and the sandbox alone, unless the review has started or stopped."""
         record = entry.record
-        running = record.unfinished and self._ctx.run(record.review).is_held()
+        running = record.unfinished and self._ctx.run_files(record.review).is_held()
         if running != entry.view.running or (record.unfinished and not running):
             fresh = self._read(record.review, entry.stamp)
             entry.record, view = fresh.record, fresh.view

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from xreview_tui.config.roots import SANDBOXES, sandbox_names
-from xreview_tui.core.errors import Refusal
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.runtime.sandbox import ACTIVITY, RUNTIME, STDOUT
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.findings.fixes import Drift, drift
@@ -136,7 +136,7 @@ class Monitor:
         try:
             try:
                 update = self._read(touched, tick, resting)
-            except (Refusal, OSError):
+            except (XreviewError, OSError):
                 update = self._read(touched, True, True)  # Something may have gone mid-read.
         except Exception as error:  # noqa: BLE001 - It goes on the screen, and the thread lives on.
             update = self._failed(error)
@@ -176,7 +176,9 @@ class Monitor:
     def _read_unlisted(self, name: str) -> ReviewView | None:
         if self._unlisted[0] != (about := (name, self._reader.version)):
             found = None
-            with suppress(Refusal):  # The name of a sandbox that has gone may be a mere prefix.
+            with suppress(
+                XreviewError
+            ):  # The name of a sandbox that has gone may be a mere prefix.
                 found = find_review(self._ctx, name)
             is_it = found and found.review_id == name
             self._unlisted = about, status.view(self._ctx, found) if found and is_it else None
@@ -184,11 +186,11 @@ class Monitor:
 
     def _failed(self, error: Exception) -> Update:
         problem = (
-            str(error) if isinstance(error, Refusal) else f"Cannot read the reviews: {error!r}"
+            str(error) if isinstance(error, XreviewError) else f"Cannot read the reviews: {error!r}"
         )
         try:
             checkpoint = len(sandbox_names(str(self._ctx.root)))
-        except Refusal:
+        except XreviewError:
             checkpoint = None
         last = self._shown.board if self._shown else Board()
         return Update(replace(last, checkpoint=checkpoint, problem=problem))

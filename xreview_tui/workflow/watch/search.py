@@ -38,7 +38,7 @@ class Results(Struct, frozen=True):
 
 def _texts_of_review(ctx: Context, review: Review) -> Iterator[str | None]:
     record, brief = read_record(ctx, review.uid), review.request.brief
-    yield from (review.review_id, review.reviewer, review.mode, str(review.subject))
+    yield from (review.review_id, review.reviewer, review.mode, str(review.scope))
     for finding in record.findings:
         yield from (finding.title, finding.place, finding.severity, finding.explanation)
         yield from (text for e in finding.history for text in (e.mark, e.note, e.ref))
