@@ -74,6 +74,7 @@ def test_32_reviews_at_once_with_8_processes_marking(bench):
     for marker in markers:
         with marker:
             assert (marker.stderr.read(), marker.wait()) == (b"", 0)
+    assert [view.failure for view in ended if view.failure] == []
     assert {(view.state, view.verdict, len(view.findings)) for view in ended} == {
         ("answered", "FAIL", 1)
     }
