@@ -7,14 +7,15 @@ from xreview_tui.cli.commands import SECTIONS
 from xreview_tui.cli.dispatch import parser_for
 
 DOCS = Path(__file__).parent.parent / "docs"
-COMMON = {"--help", "--json", "-C"}
+COMMON = {"--help", "--json", "-C", "--verbose"}
 HEAD = """\
 # Commands
 
 `xreview` alone opens the [control room](control-room.md). `make reference` writes this page from
 the parsers.
 
-- Every command takes `--json` ([shapes and exit statuses](json.md)) and `-C DIR`.
+- Every command takes `--json` ([shapes and exit statuses](json.md)), `-C DIR`, and
+  `--verbose`, which logs each git and reviewer command on stderr.
 - `ID` is a review's id, a unique prefix of it, or `last`: the caller's own latest review.
 - A flag shown with `TEXT` also has a `--NAME-file PATH` form, where `-` is stdin.
 - Results go to stdout, and progress to stderr."""
@@ -36,7 +37,7 @@ def commands_page():
     blocks = [HEAD]
     for title, commands in SECTIONS.items():
         blocks.append(f"## {title}")
-        for name, (_, about, example) in commands.items():
+        for name, (about, example) in commands.items():
             blocks += [f"### {name}", f"{about[0].upper()}{about[1:]}: `xreview {example}`"]
             if name == "gate":
                 blocks.append("Short for `start --mode gate`, with the same options.")

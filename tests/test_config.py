@@ -63,7 +63,7 @@ def test_each_value_shows_its_source_and_no_secret(project):
     assert "hunter2" not in str(shown)
 
 
-def test_set_keeps_the_other_settings_and_backs_up_comments(project):
+def test_set_keeps_the_other_settings_and_the_comments(project):
     project.configure("# why\ntimeout_sec = 5\n[ui]\nbell = false\n")
     for key, value in (
         ("ui.theme", "light"),
@@ -84,8 +84,7 @@ def test_set_keeps_the_other_settings_and_backs_up_comments(project):
         "reviewers": ["claude", "codex"],
         "ui": {"bell": False, "theme": "light"},
     }
-    (backup,) = project.state.glob("*.bak")
-    assert backup.read_text().startswith("# why")
+    assert (project.state / "config.toml").read_text().startswith("# why\ntimeout_sec = 5\n")
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ import pytest
 from tests.rig.project import until
 from tests.ui.driver import control_room
 from tests.ui.tour import tour
+from xreview_tui.core.reviews import Request
 from xreview_tui.demo import guide
 from xreview_tui.demo.defects import DEFECTS
 from xreview_tui.demo.layout import GATE, ORPHAN, PAGING, PLAN, Layout
@@ -37,7 +38,7 @@ def marks(view):
 
 
 def recheck(ctx, name):
-    follow_ups.recheck(ctx, name, follow_ups.Amendments())
+    follow_ups.recheck(ctx, name, Request())
     return wait(ctx, name)
 
 

@@ -19,12 +19,12 @@ FOR_PIP = {name: value for name, value in os.environ.items() if name != "PYTHONP
 
 OPEN_EVERY_SCREEN = """
 import asyncio, json, xreview_tui
+from xreview_tui.api import Project
 from xreview_tui.ui.app import ControlRoom
 from xreview_tui.ui.theming import load_themes
-from xreview_tui.workflow.context import open_context
 
 async def main():
-    async with ControlRoom(open_context(control_room=True)).run_test() as pilot:
+    async with ControlRoom(Project.for_front(".", "control room")).run_test() as pilot:
         screens = []
         for key in "oHPIT":
             await pilot.press(key)

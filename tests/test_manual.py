@@ -55,7 +55,7 @@ def test_the_readme_lists_every_page():
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_each_commands_example_parses_and_takes_the_common_flags(name):
-    command, *words = shlex.split(COMMANDS[name][2])
+    command, *words = shlex.split(COMMANDS[name][1])
     parser = parser_for(name)
     assert command == name and callable(parser.parse_args(words).run)
     assert {"--json", "-C"} <= parser._option_string_actions.keys()

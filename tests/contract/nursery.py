@@ -14,13 +14,12 @@ import socket
 import subprocess
 import sys
 import threading
-from importlib import import_module
 from pathlib import Path
 
 import psutil
 
 from xreview_tui.runtime.identity import identify
-from xreview_tui.workflow.turns import detach
+from xreview_tui.workflow.supervisor.main import main
 
 
 class Nursery:
@@ -70,7 +69,6 @@ def serve():
         assert ctypes.CDLL(None).prctl(36, 1, 0, 0, 0) == 0
     warm_up()
     redact("token")  # Compiles the patterns.
-    import_module("xreview_tui.workflow.reviews.closing")
     for name in (*built_in(), "command"):
         cli_named(name)
     gc.freeze()
@@ -84,7 +82,7 @@ def serve():
             environment, code = json.loads(order)
             os.environ.update(environment)
             exec(code, {"os": os, "signal": signal})
-            detach.main()
+            main()
         os.close(channel)
         control.send(b"%d" % pid)
         with contextlib.suppress(ChildProcessError):

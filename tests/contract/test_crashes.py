@@ -290,7 +290,7 @@ def test_a_close_that_was_killed_half_way_is_finished_by_the_next(bench, keep):
 
 @pytest.mark.parametrize(
     "victim",
-    ["xreview_tui.snapshot.workspace.write_atomically", "xreview_tui.workflow.turns.launch.Turn"],
+    ["xreview_tui.snapshot.copy.write_atomically", "xreview_tui.workflow.turns.launch.Turn"],
 )
 def test_a_sync_that_was_killed_half_way_is_finished_by_the_next(bench, victim):
     bench.gate([READ, PASS])

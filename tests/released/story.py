@@ -6,6 +6,7 @@ Released programs may run these very commands, so a step is added and never chan
 import json
 import os
 import sys
+import tomllib
 from pathlib import Path
 
 from tests.rig.scripts import CALC, FAILS, PASSES, about, answer, finding, says
@@ -27,6 +28,7 @@ mark = ["k"]
 cli = "codex"
 model = "qwen3-coder"
 """
+SHARED = 'check = [\n    { command = "true" },\n]\n\n[gate]\nmax_rounds = 2\n'
 THEME = 'extends = "dark"\nprimary = "#123456"\n'
 OPEN = "still-open"
 FIXED = CALC.replace("len(values)", "max(1, len(values))")
@@ -62,6 +64,8 @@ def tell(project):
 def _completed_task(project, run):
     project.write(".xreview.toml", '[[check]]\ncommand = "true"\n')
     run("config set gate.max_rounds 2 --project", person=True)
+    assert tomllib.loads((project.root / ".xreview.toml").read_text()) == tomllib.loads(SHARED)
+    project.write(".xreview.toml", SHARED)  # Its layout is no promise, but it is in every digest.
     run("study freeze --baselines-only")
     run("suggest")
     run("start --dry-run")

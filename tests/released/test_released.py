@@ -19,6 +19,7 @@ UNPINNED = re.compile(
 UNPINNED_IN_A_NEW_RUN = re.compile(
     rf"{UNPINNED.pattern}|.*(sha256|seal|session|session_id|attempt_id|project_id)|prompt.*"
     r"|stdout_bytes|model_evidence|workspace|read_only|not_assessed|title|columns|comparisons"
+    r"|(un)?labelled|held_back"  # The one packet that gets a label is drawn at random.
 )
 
 
@@ -94,6 +95,9 @@ def test_what_was_stored_reads_as_it_did(upgraded, release):
     looked, now = page(release, "looked"), dict(story.look(upgraded))
     for transcript in (looked, now):  # A page for people, which may be laid out anew.
         assert "divides by zero" in transcript["export --format markdown"]["json"].pop("text")
+    for transcript in (looked, now):  # The first release's counts did not add up to the total.
+        counts = [task.pop("open_findings") for task in transcript["task list --all"]["json"]]
+    assert sum(counts) == now["status"]["json"]["open_findings"]
     assert "\n".join(lost(looked, now, advice)) == ""
     assert load_themes().themes["mine"].theme.primary == "#123456"
 

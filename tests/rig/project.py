@@ -166,7 +166,7 @@ class Project:
         return self._latches[-1]
 
     def context(self, person=False):
-        return open_context(self.root, control_room=person)
+        return open_context(self.root, "control room" if person else "command line")
 
     def run(self, *args, person=False, env=None, stdin="", cwd=None):
         """The command line, in this process for speed. Supervisors are still real processes."""

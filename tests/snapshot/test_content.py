@@ -13,10 +13,7 @@ from xreview_tui.workflow.queries import content
 
 
 def digest(project):
-    ctx = project.context()
-    quick = content.present_digest(ctx)
-    assert quick == content.present(ctx).digest()
-    return quick
+    return content.present(project.context()).digest()
 
 
 def workspace(project, name="r"):

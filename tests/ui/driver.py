@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from textual import events
 from textual.keys import _character_to_key
 
+from xreview_tui.api import Project
 from xreview_tui.ui.app import ControlRoom
 
 DEADLINE_SEC = 30
@@ -74,11 +75,11 @@ class User:
 @asynccontextmanager
 async def control_room(ctx, size=(120, 40), screen=None, make=ControlRoom):
     """`ctx` is `project.context(person=True)`. `screen` makes a screen to open at once."""
-    room = make(ctx)
+    room = make(Project.for_context(ctx))
     try:
         async with room.run_test(size=size, notifications=True) as pilot:
             user = User(pilot)
-            await user.waits_until(lambda: room.board, "the first board")
+            await user.waits_until(lambda: room.state.update, "the first board")
             if screen:
                 await room.push_screen(screen())
             yield user

@@ -14,7 +14,7 @@ DISARMED = "a[/]b [@click=app.quit]x\ufffd]52;c;x\ufffd\\\ufffd"
 
 
 def insights(ctx, size=(120, 40)):
-    return control_room(ctx, size, lambda: InsightsScreen(ctx))
+    return control_room(ctx, size, InsightsScreen)
 
 
 def test_a_plot_puts_the_rate_and_its_bounds_on_the_scale():

@@ -11,7 +11,6 @@ from tests.rig.scripts import answer, finding
 from tests.ui.stories import answered, marks, room_of, running
 from tests.ui.terminal import Terminal
 from xreview_tui.ui import keys
-from xreview_tui.ui.room.screen import MainScreen
 from xreview_tui.ui.text import STATE_GLYPHS, line, to_ascii
 
 HOSTILE = "[/] [@click=app.quit]hit[/] \x1b]52;c;aGk=\x1b\\ \x1b[2J \x9b \u202e 漢字"
@@ -19,11 +18,12 @@ ACTS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e]")
 INSTALLED = [str(Path(sys.executable).with_name("xreview"))]
 
 
-def test_every_action_of_the_main_screen_runs_something_and_is_in_the_manual():
+async def test_every_action_of_the_main_screen_runs_something_and_is_in_the_manual(project):
     manual = (Path(__file__).parents[2] / "docs" / "control-room.md").read_text()
-    for binding in (*keys.GENERAL, *keys.MAIN):
-        assert hasattr(MainScreen, f"action_{binding.id}")
-        assert f"`{binding.id}`" in manual
+    async with room_of(project) as user:
+        for binding in (*keys.GENERAL, *keys.MAIN):
+            assert user.app.screen.handler(binding.id), binding.id
+            assert f"`{binding.id}`" in manual
 
 
 @given(st.text())

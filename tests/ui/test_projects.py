@@ -30,7 +30,7 @@ async def test_each_project_shows_its_figures_and_enter_switches(project):
         await user.presses("G", "enter")
         await user.sees("Its folder is gone", "Projects")
         await user.presses("k", "enter")
-        await user.waits_until(lambda: user.app.ctx.root == other)
+        await user.waits_until(lambda: user.app.project.root == other)
         await user.sees("mean([]) divides", "CHECKPOINT 1")
 
 

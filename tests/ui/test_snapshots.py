@@ -13,8 +13,9 @@ from xreview_tui.core.actors import Actor
 from xreview_tui.core.findings import Exchange, Finding
 from xreview_tui.core.grounding import cite
 from xreview_tui.core.receipts import Progress
+from xreview_tui.core.views import ReviewView, RuntimeView
 from xreview_tui.runtime.live import Activity
-from xreview_tui.workflow.views import ReviewView, RuntimeView, finding_view
+from xreview_tui.workflow.views import finding_view
 from xreview_tui.workflow.watch.board import Board, BoardReader
 
 NOON = time.mktime((2026, 5, 12, 12, 0, 0, 0, 0, -1))

@@ -174,7 +174,7 @@ async def test_what_an_agent_transfers_waits_and_then_stays_in_the_register(proj
 async def test_a_scrollbar_comes_and_goes_with_the_need_for_it(project):
     answered(project, findings=[finding(explanation="Line.\n" * 20)])
     async with room_of(project) as user:
-        page = user.app.main.detail.document
+        page = user.app.screen.detail.document
         await user.sees("raised by")
         await user.presses("d")
         await user.waits_until(lambda: page.show_vertical_scrollbar)

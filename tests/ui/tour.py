@@ -2,19 +2,19 @@
 
 
 async def _select(user, pane, rows, key):
-    await user.waits_until(lambda: key in rows.row_keys, key)
+    await user.waits_until(lambda: key in rows().keys, key)
     await user.presses(pane, "g")
-    while rows.key != key:
-        assert rows.key != rows.row_keys[-1], user.screen
+    while rows().key != key:
+        assert rows().key != rows().keys[-1], user.screen
         await user.presses("j")
 
 
 async def select_review(user, name):
-    await _select(user, "1", user.app.main.reviews, name)
+    await _select(user, "1", lambda: user.app.state.reviews, name)
 
 
 async def select_finding(user, key):
-    await _select(user, "2", user.app.main.findings, key)
+    await _select(user, "2", lambda: user.app.state.findings, key)
 
 
 async def argue(user, key, position, reply):

@@ -4,13 +4,10 @@ import argparse
 import math
 import os
 import sys
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import decode, well_formed
-
-if TYPE_CHECKING:
-    from xreview_tui.workflow.context import Context
 
 Args = argparse.Namespace
 
@@ -32,6 +29,7 @@ class CommandParser(argparse.ArgumentParser):
 def add_common(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
     parser.add_argument("-C", dest="directory", metavar="DIR", default=".", help="run as if in DIR")
+    parser.add_argument("--verbose", action="store_true", help="log each git and reviewer command")
 
 
 def add_review(parser: argparse.ArgumentParser, optional: bool = False) -> None:
@@ -56,7 +54,8 @@ def text(args: Args, name: str) -> str | None:
     if path == "-" and vars(args).setdefault("stdin_for", name) != name:
         raise XreviewError("bad_arguments", "Two flags read stdin.", "Give one of them a file.")
     try:
-        with sys.stdin.buffer if path == "-" else open(resolved(args, path), "rb") as file:
+        name_on_disk = os.path.join(args.directory, os.path.expanduser(path))
+        with sys.stdin.buffer if path == "-" else open(name_on_disk, "rb") as file:
             data = file.read(_MAX_TEXT_BYTES + 1)
     except OSError as error:
         raise XreviewError(
@@ -67,11 +66,6 @@ def text(args: Args, name: str) -> str | None:
             "over_limit", f"{path} is far over limits.prompt_chars.", "Pass it as --evidence."
         )
     return decode(data)
-
-
-def resolved(args: Args, path: str) -> str:
-    """A path as -C makes it."""
-    return os.path.join(args.directory, os.path.expanduser(path))
 
 
 def seconds(word: str) -> float:
@@ -87,7 +81,11 @@ def positive(word: str) -> int:
     return int(word)
 
 
-def context(args: Args) -> "Context":
-    from xreview_tui.workflow.context import open_context
-
-    return open_context(args.directory)
+def only_with(args: Args, allowed: bool, what: str, *names: str) -> None:
+    """An option that would be ignored is a mistake."""
+    given = next((name for name in names if getattr(args, name) not in (None, False)), None)
+    if given and not allowed:
+        option = given.replace("_", "-")
+        raise XreviewError(
+            "bad_arguments", f"`{option}` has no effect here.", f"Use it with {what}."
+        )

@@ -5,18 +5,20 @@ import io
 import os
 import sys
 from collections.abc import Callable
-from importlib import import_module
+from contextlib import AbstractContextManager, nullcontext
 
 from xreview_tui import __version__
-from xreview_tui.cli import output
+from xreview_tui.api import Project
+from xreview_tui.cli import control_room, output
 from xreview_tui.cli.arguments import CommandParser, add_common
-from xreview_tui.cli.commands import COMMANDS, SECTIONS
+from xreview_tui.cli.commands import COMMANDS, SECTIONS, configure_command
+from xreview_tui.config.home import state_dir
 from xreview_tui.core.errors import EXIT_FAILED, EXIT_INTERRUPTED, EXIT_OK, XreviewError
 
 Vet = Callable[[str, argparse.Namespace], None]
 
 _INTRODUCTION = """\
-usage: xreview [-C DIR] [COMMAND] [--json]
+usage: xreview [-C DIR] [COMMAND] [--json] [--verbose]
 
 One model family writes the code; another attacks a frozen, read-only copy.
 Without a command, xreview opens the control room."""
@@ -34,23 +36,14 @@ Exit status: 0 done, 1 the answer is no, 2 refused, 3 the attempt failed, 130 in
 
 def overview() -> str:
     sections = [
-        "\n".join(
-            [f"{title}:", *(f"  {name:<12}{about}" for name, (_, about, _) in commands.items())]
-        )
+        "\n".join([f"{title}:", *(f"  {name:<12}{about}" for name, (about, _) in commands.items())])
         for title, commands in SECTIONS.items()
     ]
     return "\n\n".join([_INTRODUCTION, *sections, _EXAMPLES])
 
 
-def configure(parser: argparse.ArgumentParser, name: str) -> None:
-    module = import_module(f"xreview_tui.cli.{COMMANDS[name][0]}")
-    getattr(module, f"configure_{name}")(parser)
-    add_common(parser)
-    parser.set_defaults(run=getattr(module, f"run_{name}"))
-
-
 def parser_for(name: str) -> CommandParser:
-    _, about, example = COMMANDS[name]
+    about, example = COMMANDS[name]
     parser = CommandParser(
         prog=f"xreview {name}",
         description=f"{about[0].upper()}{about[1:]}.",
@@ -58,14 +51,14 @@ def parser_for(name: str) -> CommandParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,  # An abbreviation that works today would break with tomorrow's flag.
     )
-    configure(parser, name)
+    configure_command(parser, name)
     return parser
 
 
 def _control_room_parser() -> CommandParser:
     parser = CommandParser(prog="xreview", allow_abbrev=False)
     add_common(parser)
-    parser.set_defaults(run=import_module("xreview_tui.cli.opening").run_control_room)
+    parser.set_defaults(run=control_room.run)
     return parser
 
 
@@ -102,14 +95,25 @@ def _dispatch(argv: list[str], vet: Vet | None) -> int:
         args = parser.parse_intermixed_args(words)
     if vet:
         vet(name, args)
-    status: int = args.run(args)
+    with _logging(name) if args.verbose else nullcontext():
+        status: int = args.run(Project.for_front(args.directory, "command line"), args)
     return status
+
+
+def _logging(command: str) -> AbstractContextManager[None]:
+    from xreview_tui.diagnostics import verbose
+
+    if command not in ("", "demo"):
+        return verbose()
+    file = state_dir() / "verbose.log"  # The control room has the terminal.
+    output.note(f"Commands are logged in {file}")
+    return verbose(file)
 
 
 def _report(refusal: XreviewError, as_json: bool) -> int:
     if as_json:
         error = {"code": refusal.code, "message": refusal.message, "hint": refusal.hint}
-        output.result(True, {"error": error, **refusal.details}, ())
+        output.print_json({"error": error, **refusal.details})
     else:
         output.note("xreview: " + " ".join(str(refusal).split("\n")))
     return refusal.exit_status
@@ -144,9 +148,7 @@ def run(argv: list[str], vet: Vet | None = None) -> int:
             XreviewError("io_error", cause, "Check free space and permissions."), as_json
         )
     except Exception as error:  # noqa: BLE001 - Python's own status 1 would read as "the answer is no".
-        sys.excepthook(type(error), error, error.__traceback__)
-        _report(
-            XreviewError("internal_error", f"Internal error: {error!r}.", "Please report it."),
-            as_json,
-        )
+        from xreview_tui.diagnostics import report_crash
+
+        _report(XreviewError("internal_error", report_crash(error), "Please report it."), as_json)
         return EXIT_FAILED

@@ -1,50 +1,23 @@
 """The `xreview` program. What agents call all the time has a lean path."""
 
-import gc
-import io
 import os
 import sys
 
-from xreview_tui.core.errors import EXIT_NO, EXIT_OK, EXIT_REFUSED, XreviewError
+from xreview_tui.api.quick import (
+    drop_stale_sandbox_marker,
+    has_nothing_to_stop_for,
+    is_checkpoint_plainly_zero,
+    prepare_supervisor,
+)
+from xreview_tui.core.errors import EXIT_NO, EXIT_OK, EXIT_REFUSED
 
 _SUPERVISED = ("start", "gate", "recheck", "ask", "debate")
 _PLAIN_STOPS = [["hook", "stop"], *(["hook", "stop", "--agent", a] for a in ("claude", "codex"))]
 
 
-def _is_plainly_zero() -> bool:
-    """A zero needs no parser and no ledger."""
-    from xreview_tui.config.roots import find_root, sandbox_names
-
-    try:
-        return not sandbox_names(find_root("."))
-    except (XreviewError, OSError):
-        return False  # The full command reports it.
-
-
-def _has_nothing_to_stop_for() -> bool:
-    from xreview_tui.integrations.hooks.stop_input import Stop, is_plainly_idle, read_stdin
-
-    stop = Stop(read_stdin())
-    sys.stdin = io.TextIOWrapper(io.BytesIO(stop.raw))  # The full command reads it again.
-    return is_plainly_idle(stop)
-
-
-def _import_msgspec() -> None:
-    """It takes typing_extensions where it can, which would be a fifth of the time of `status`."""
-    if "typing_extensions" not in sys.modules:
-        sys.modules["typing_extensions"] = None  # type: ignore[assignment]
-        try:
-            __import__("msgspec")
-        finally:
-            del sys.modules["typing_extensions"]
-
-
 def _dispatch(argv: list[str]) -> int:
     if argv and argv[0] in _SUPERVISED:
-        from xreview_tui.workflow.turns.detach import prepare
-
-        prepare()  # The supervisor's imports run beside this process's own.
-    _import_msgspec()
+        prepare_supervisor()
     from xreview_tui.cli.dispatch import run
 
     return run(argv)
@@ -65,9 +38,8 @@ def _run(argv: list[str]) -> int:
     if not os.environ.get("CODEX_SANDBOX_NETWORK_DISABLED"):
         return _dispatch(argv)
     from xreview_tui.cli.restricted import advise_launcher
-    from xreview_tui.integrations.codex_marker import drop_if_stale
 
-    drop_if_stale()
+    drop_stale_sandbox_marker()
     if (status := _dispatch(argv)) == EXIT_REFUSED:
         advise_launcher()
     return status
@@ -75,10 +47,7 @@ def _run(argv: list[str]) -> int:
 
 def main() -> None:
     argv = sys.argv[1:]
-    if argv == ["checkpoint"] and _is_plainly_zero():
+    if argv == ["checkpoint"] and is_checkpoint_plainly_zero():
         os.write(1, b"0\n")
-    elif not (argv in _PLAIN_STOPS and _has_nothing_to_stop_for()):
-        gc.set_threshold(50_000)  # Imports and snapshots make many objects, and few cycles.
-        status = _run(argv)
-        gc.freeze()  # Spares the interpreter a last collection.
-        sys.exit(status)
+    elif not (argv in _PLAIN_STOPS and has_nothing_to_stop_for()):
+        sys.exit(_run(argv))

@@ -1,12 +1,11 @@
 """Results on stdout and progress on stderr, with untrusted text disarmed on both."""
 
-import re
 import sys
 from collections.abc import Iterable, Sequence
 
-from xreview_tui.core.text import printable, well_formed
-
-_UNSAFE_IN_JSON = "[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]"
+from xreview_tui.cli.arguments import Args
+from xreview_tui.core.errors import EXIT_NO, EXIT_OK
+from xreview_tui.core.text import json_text, printable
 
 
 def say(*lines: str) -> None:
@@ -28,29 +27,19 @@ def transient(text: str) -> None:
         print(f"\r\x1b[K{line}", end="", file=sys.stderr, flush=True)
 
 
-def json_text(value: object) -> str:
-    import msgspec
-
-    try:
-        data = msgspec.json.encode(value)
-    except UnicodeEncodeError:  # A path with undecodable bytes.
-        import json
-
-        data = well_formed(json.dumps(msgspec.to_builtins(value), ensure_ascii=False)).encode()
-    text = msgspec.json.format(data, indent=2).decode()
-    return (
-        text if text.isascii() else re.sub(_UNSAFE_IN_JSON, lambda c: f"\\u{ord(c[0]):04x}", text)
-    )
-
-
-def result(as_json: bool, value: object, lines: Iterable[str]) -> None:
-    """Pass `lines` as a generator where making them costs anything."""
-    if as_json:
-        sys.stdout.flush()
-        sys.stdout.buffer.write(json_text(value).encode() + b"\n")
-        sys.stdout.buffer.flush()
+def result(args: Args, value: object, lines: Iterable[str], ok: bool = True) -> int:
+    """Prints one or the other, and returns the exit status. `lines` may be a generator."""
+    if args.json:
+        print_json(value)
     else:
         say(*lines)
+    return EXIT_OK if ok else EXIT_NO
+
+
+def print_json(value: object) -> None:
+    sys.stdout.flush()
+    sys.stdout.buffer.write(json_text(value).encode() + b"\n")
+    sys.stdout.buffer.flush()
 
 
 def table(rows: Sequence[Sequence[str]]) -> list[str]:

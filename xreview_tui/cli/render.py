@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 
 from xreview_tui.cli.output import indented
+from xreview_tui.core.reviews import VERDICT_TURNS
 from xreview_tui.core.text import clock_text, counted, one_line, size_text
-from xreview_tui.workflow.views import FindingView, ReviewView, RuntimeView
+from xreview_tui.core.views import FindingView, ReviewView, RuntimeView
 
 UNKNOWN = "?"
 
 
 def mode_text(view: ReviewView) -> str:
-    rounds = f" {view.iteration}/{view.max_rounds}" if view.max_rounds and view.iteration else ""
-    return view.mode + rounds + "".join(f" [{label}]" for label in view.labels)
+    return view.mode_text + "".join(f" [{label}]" for label in view.labels)
 
 
 def state_text(view: ReviewView) -> str:
@@ -44,7 +44,7 @@ def status_lines(view: ReviewView) -> Iterator[str]:
     if view.state != "proposed":
         yield f"  {signals_text(view.runtime)}"
     for member in view.members:
-        standing = member.verdict or member.outcome or member.state
+        standing = view.member_verdict(member) or member.outcome or member.state
         yield f"  {member.name}: {standing}, {signals_text(member.runtime)}"
     for label, text in (("orphan", view.orphan_reason), ("damage", view.damage)):
         if text and (label == "orphan" or text != view.orphan_reason):
@@ -59,16 +59,18 @@ def verdict_lines(view: ReviewView) -> Iterator[str]:
         yield f"failed: {indented(view.failure.message, '  ').strip()}"
         yield f"  {view.failure.hint}"
     if view.verdict and not view.running:
-        waiting = sum(finding.open for finding in view.findings)
-        stale_turn = "" if view.turn_kind in ("start", "recheck") else ", from the last round"
+        stale_turn = "" if view.turn_kind in VERDICT_TURNS else ", from the last round"
         found = (
-            f"{waiting} of {counted(len(view.findings), 'finding')} open"
+            f"{view.open_findings} of {counted(len(view.findings), 'finding')} open"
             if view.findings
             else "no findings"
         )
         yield f"verdict: {view.verdict} ({mode_text(view)}{stale_turn}), {found}"
         if view.stale:
             yield "  STALE: the content has changed since. Run `xreview recheck` on it."
+        elif view.verdict == "PASS" and view.stale is None:
+            how = "`xreview show` does that" if view.judged_digest else "it covers only a part"
+            yield f"  This PASS is not checked against the present content: {how}."
         if view.verdict_reason:
             yield f"  {view.verdict_reason}"
     if view.escalate_to_user:

@@ -1,10 +1,9 @@
-"""The options of the commands that run a reviewer, and the request that they make."""
+"""The options of the commands that run a reviewer."""
 
 from argparse import ArgumentParser
+from typing import Any
 
 from xreview_tui.cli.arguments import Args, add_text, seconds, text
-from xreview_tui.core.reviews import Brief, Request
-from xreview_tui.core.text import well_formed
 
 _BRIEF = {
     "task": "what was asked for",
@@ -112,41 +111,13 @@ def add_gate_options(parser: ArgumentParser) -> None:
         metavar="FILE",
         help="the files that the author says changed",
     )
-    parser.set_defaults(mode="gate")
 
 
-def add_start_options(parser: ArgumentParser) -> None:
-    add_gate_options(parser)
-    about = "who has the last word: you (advisory) or the verdict (gate)"
-    parser.add_argument("--mode", choices=["advisory", "gate"], type=str.lower, help=about)
-    parser.set_defaults(mode="advisory")
-
-
-def request_from(args: Args) -> Request:
-    brief = {name.replace("-", "_"): text(args, name) for name in _BRIEF}
-    return Request(
-        mode=args.mode,
-        paths=tuple(args.paths),
-        base=args.base,
-        staged=args.staged,
-        commit=args.commit,
-        plan=args.plan,
-        full_context=args.full_context,
-        authors=tuple(args.author),
-        reviewers=tuple(name for names in args.reviewer for name in names.split(",")),
-        model=args.model,
-        effort=args.effort,
-        allow_same_family=args.allow_same_family,
-        parts=tuple(name.strip() for name in args.parts.lower().split(",")) if args.parts else (),
-        review_id=args.review_id,
-        timeout_sec=args.timeout_sec,
-        copy_mode=args.copy_mode,
-        question=text(args, "question"),
-        brief=Brief(changed_files=tuple(map(well_formed, args.changed_files)), **brief),
-        cold=args.cold,
-        checks=tuple(args.check),
-        trust_checks=args.trust_checks,
-        claims=text(args, "claims"),
-        evidence=tuple(args.evidence),
-        close=args.close,
-    )
+def options_from(args: Args, keywords: type) -> Any:
+    """The flags that are among a method's keywords, each free text read from its file."""
+    given = vars(args).copy()
+    return {
+        name: text(args, name.replace("_", "-")) if f"{name}_file" in given else given[name]
+        for name in keywords.__annotations__
+        if name in given
+    }

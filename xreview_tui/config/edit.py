@@ -3,14 +3,14 @@
 import fcntl
 import os
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, MutableMapping
 from pathlib import Path
 from typing import Any
 
 import msgspec
-import tomli_w
+import tomlkit
 
-from xreview_tui.config.files import read_toml, write_atomically
+from xreview_tui.config.files import parse_toml, read_toml, toml_text, write_atomically
 from xreview_tui.config.load import (
     Table,
     lookup,
@@ -22,14 +22,10 @@ from xreview_tui.config.load import (
     validate,
 )
 from xreview_tui.config.roots import PROJECT_CONFIG
+from xreview_tui.config.spelling import plain_key
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.redaction import MASK, is_secret_variable
-from xreview_tui.core.text import decode
-
-
-class Setting(msgspec.Struct, frozen=True):
-    key: str
-    value: Any
-    source: str  # "default", or the file
+from xreview_tui.core.results import Setting
 
 
 def leaves(table: Table, prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -81,24 +77,30 @@ def _bare_list(text: str) -> list[str]:
     return [word.strip() for word in text.strip("[] ").split(",") if word.strip()]
 
 
-def update(path: Path, change: Table, from_project: bool) -> Path | None:
-    """Merge `change` into a file. Comments cannot be rewritten, so returns the backup of those."""
+def update(path: Path, change: Table, from_project: bool) -> None:
+    """Merge `change` into a file, whose comments and spellings stay."""
     path = Path(os.path.realpath(path))
     path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     folder = os.open(path.parent, os.O_RDONLY)
     try:
         fcntl.flock(folder, fcntl.LOCK_EX)
-        table = merge(validate(read_toml(path), str(path), from_project), change)
-        text = tomli_w.dumps(table)
-        before = path.read_bytes() if path.exists() else b""
-        backup = None
-        if decode(before).count("#") > text.count("#"):
-            backup = user_config_path().with_name(
-                f"{path.name.lstrip('.')}.{os.urandom(3).hex()}.bak"
-            )
-            backup.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            write_atomically(backup, before)
+        wanted = merge(validate(read_toml(path), str(path), from_project), change)
+        document = tomlkit.parse(toml_text(path.read_bytes() if path.exists() else b""))
+        _merge_into(document, change)
+        text = tomlkit.dumps(document)
+        if validate(parse_toml(text.encode(), str(path)), str(path), from_project) != wanted:
+            raise XreviewError("bad_config", f"{path} cannot take that change.", "Edit it by hand.")
         write_atomically(path, text.encode(), 0o644 if from_project else 0o600)
-        return backup
     finally:
         os.close(folder)
+
+
+def _merge_into(document: MutableMapping[str, Any], change: Table, parent: str = "") -> None:
+    for name, value in change.items():
+        # Variables aside, a file may spell a key in any letter case and with hyphens.
+        same = (key for key in document if parent != "env" and plain_key(key) == plain_key(name))
+        key = name if name in document else next(same, name)
+        if isinstance(value, dict) and isinstance(document.get(key), dict):
+            _merge_into(document[key], value, name)
+        else:
+            document[key] = value

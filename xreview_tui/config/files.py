@@ -10,6 +10,10 @@ from xreview_tui.core.text import decode
 MAX_CONFIG_BYTES = 1_000_000
 
 
+def toml_text(data: bytes) -> str:
+    return decode(data).replace("\r", "\n")
+
+
 def parse_toml(data: bytes, source: str) -> dict[str, Any]:
     import tomllib
 
@@ -17,7 +21,7 @@ def parse_toml(data: bytes, source: str) -> dict[str, Any]:
         raise XreviewError(
             "bad_config", f"{source} is over the limit of 1 MB.", "Shorten the file."
         )
-    text = decode(data).replace("\r", "\n")
+    text = toml_text(data)
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:

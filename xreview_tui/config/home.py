@@ -3,6 +3,9 @@
 import os
 from pathlib import Path
 
+# Side projects in the state folder, whose sandboxes must stay out of the user's own.
+TURN_REVIEWS, ADJUDICATION = "turn-reviews", "adjudication"
+
 
 def _moved_home() -> Path | None:
     moved = os.environ.get("XREVIEW_HOME")

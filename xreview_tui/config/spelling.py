@@ -23,14 +23,14 @@ def _plain(kind: inspect.Type) -> inspect.Type:
     return kind
 
 
-def _name(key: str) -> str:
+def plain_key(key: str) -> str:
     return key.strip().lower().replace("-", "_")
 
 
 def _unknown(path: tuple[str, ...], known: list[str], source: str) -> XreviewError:
     from difflib import get_close_matches
 
-    near = get_close_matches(_name(path[-1]), known, 1)
+    near = get_close_matches(plain_key(path[-1]), known, 1)
     hint = f"Did you mean {'.'.join((*path[:-1], near[0]))}?" if near else "See `xreview config`."
     return XreviewError("bad_config", f"{source}: unknown setting {'.'.join(path)}.", hint)
 
@@ -62,9 +62,9 @@ def _child(
     if isinstance(kind, inspect.DictType):
         return (key if path[-1] == "env" else key.strip().lower()), kind.value_type
     fields = {field.name: field.type for field in kind.fields}
-    if _name(key) not in fields:
+    if plain_key(key) not in fields:
         raise _unknown((*path, key), list(fields), source)
-    return _name(key), fields[_name(key)]
+    return plain_key(key), fields[plain_key(key)]
 
 
 def _scalar(text: str, kind: inspect.Type, key: str) -> Any:

@@ -20,7 +20,7 @@ class XreviewError(Exception):
         self.details = details
 
 
-class GateDenied(XreviewError):
+class Declined(XreviewError):
     """The question was understood, and the answer is no."""
 
     exit_status = EXIT_NO

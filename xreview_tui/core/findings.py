@@ -1,6 +1,7 @@
 """A finding and its history."""
 
-from typing import Literal
+from collections.abc import Iterable
+from typing import Literal, Protocol, TypeVar
 
 from msgspec import Struct
 
@@ -131,7 +132,15 @@ def worst(*severities: Severity) -> Severity:
     return min(severities, key=SEVERITIES.index)
 
 
-def worst_first(findings: list[Finding]) -> list[Finding]:
+class _HasSeverity(Protocol):
+    @property
+    def severity(self) -> Severity: ...
+
+
+F = TypeVar("F", bound=_HasSeverity)
+
+
+def worst_first(findings: Iterable[F]) -> list[F]:
     return sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))
 
 

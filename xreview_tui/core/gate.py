@@ -100,6 +100,12 @@ def gate_state(task: Task) -> GateState:
     return GateState(phase, fails, allowed, latest)
 
 
+def escalating_round(task: Task) -> GateEvent | None:
+    """The FAIL after which an open task waits for a person."""
+    state = gate_state(task)
+    return state.latest_round if state.escalated and task.status == "open" else None
+
+
 def require_round_allowed(task: Task) -> None:
     state = gate_state(task)
     if "pass" not in NEXT_PHASE[state.phase]:

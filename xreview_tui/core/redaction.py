@@ -1,6 +1,7 @@
 """Removing credentials from text that is stored, reported or exported."""
 
 import re
+from collections.abc import Mapping
 from functools import cache
 
 MASK = "[redacted]"
@@ -50,10 +51,15 @@ def is_secret_variable(name: str, value: str) -> bool:
     return bool(re.search(named, name.upper()) or re.search(r"://[^\s/@]+:[^\s/@]+@", value))
 
 
-def secret_values(environment: dict[str, str]) -> tuple[str, ...]:
+def secret_values(environment: Mapping[str, str]) -> tuple[str, ...]:
     """Values to mask verbatim. Short ones and paths would mask ordinary text."""
     return tuple(
         value
         for name, value in environment.items()
         if len(value) >= 8 and not value.startswith("/") and is_secret_variable(name, value)
     )
+
+
+def redact_with(text: str, environment: Mapping[str, str]) -> str:
+    """Also masks the values of the environment's secret variables."""
+    return redact(text, secret_values(environment))

@@ -173,6 +173,15 @@ class Closure(Struct, frozen=True):
     processes_stopped: int = 0
 
 
+class Archived(Struct, frozen=True):
+    """The ledger's note of a sandbox that was kept."""
+
+    name: str
+    path: str
+    at: str
+    reason: str
+
+
 class Review(Struct, frozen=True, kw_only=True):
     uid: int = 0  # the ledger's own key
     project_id: str

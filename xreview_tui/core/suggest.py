@@ -1,13 +1,14 @@
 """Whether a change deserves a review: the rules, as data, and how they are applied."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.patterns import path_matcher
 from xreview_tui.core.settings import SuggestRule, Words
 
 Advice = Literal["review", "skip"]
@@ -146,20 +147,9 @@ def _spaced(text: str) -> str:
     return " " + re.sub(r"[\W_]+", " ", parted.lower()).strip() + " "
 
 
-def _path_matcher(name: str, patterns: Words) -> Callable[[str], bool]:
-    from pathspec import GitIgnoreSpec
-
-    try:
-        spec = GitIgnoreSpec.from_lines(pattern.lower() for pattern in patterns)
-    except (ValueError, re.error) as error:
-        hint = "Write it as in .gitignore."
-        raise XreviewError("bad_config", f"suggest.{name}.paths: {error}.", hint) from error
-    return lambda path: spec.match_file(path.lower())
-
-
 def _matches(name: str, rule: Rule, texts: Mapping[str, str]) -> dict[str, str]:
     """Each file that the rule applies to, and the evidence."""
-    is_named = _path_matcher(name, rule.paths)
+    is_named = path_matcher(rule.paths, f"suggest.{name}.paths")
     needles = {
         word: _spaced(word).removesuffix(" " if word.endswith("*") else "")
         for word in rule.words

@@ -1,17 +1,14 @@
 """Making untrusted text safe to store and to show."""
 
-import codecs
 import re
 from collections.abc import Sequence
 
+import msgspec
+
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252")
+_UNSAFE_IN_JSON = "[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]"
 _SURROGATES = "[\ud800-\udfff]"
 _CONTROLS = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
-_WIDE_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 def well_formed(text: str) -> str:
@@ -39,17 +36,17 @@ def path_text(path: bytes) -> str:
     return path.decode("utf-8", "backslashreplace")
 
 
-def wide_encoding(data: bytes) -> str | None:
-    return next((name for mark, name in _WIDE_MARKS if data.startswith(mark)), None)
-
-
 def decode(data: bytes) -> str:
     """Read a text file as people save it: any BOM, CRLF, or a Western legacy encoding."""
-    try:
-        text = data.decode(wide_encoding(data) or "utf-8-sig")
-    except UnicodeDecodeError:
-        text = data.decode(wide_encoding(data) or "cp1252", "replace")
-    return text.replace("\r\n", "\n")
+    encoding = "ascii"
+    if not data.isascii():  # Importing chardet takes as long as all of `xreview status`.
+        import chardet
+
+        found = chardet.detect(
+            data, max_bytes=len(data), include_encodings=_ENCODINGS, no_match_encoding="utf-8"
+        )
+        encoding = found["encoding"] or "utf-8"
+    return data.decode(encoding, "replace").replace("\r\n", "\n")
 
 
 def counted(number: int, noun: str) -> str:
@@ -81,3 +78,16 @@ def age_text(seconds: float) -> str:
         if seconds >= span:
             return f"{int(seconds // span)}{unit}"
     return f"{int(seconds)}s"
+
+
+def json_text(value: object) -> str:
+    try:
+        data = msgspec.json.encode(value)
+    except UnicodeEncodeError:  # A path with undecodable bytes.
+        import json
+
+        data = well_formed(json.dumps(msgspec.to_builtins(value), ensure_ascii=False)).encode()
+    text = msgspec.json.format(data, indent=2).decode()
+    return (
+        text if text.isascii() else re.sub(_UNSAFE_IN_JSON, lambda c: f"\\u{ord(c[0]):04x}", text)
+    )

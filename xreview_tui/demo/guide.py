@@ -4,13 +4,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from xreview_tui.config.files import write_atomically
+from xreview_tui.core.views import FindingView
 from xreview_tui.demo.defects import DEFECTS, Defect, defect_titled, read
 from xreview_tui.demo.layout import GATE
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.findings import triage
 from xreview_tui.workflow.queries.status import overview
 from xreview_tui.workflow.tasks import completion
-from xreview_tui.workflow.views import FindingView
 
 
 @dataclass(frozen=True, slots=True)

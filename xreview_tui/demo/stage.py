@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
-import tomli_w
+import tomlkit
 
 from xreview_tui.config.files import write_atomically
 from xreview_tui.config.home import config_dir
@@ -97,7 +97,7 @@ def _write_settings(layout: Layout) -> None:
     }
     table = {"author": ["claude"], "reviewers": [*profiles], "quiet_after": 9}
     (layout.home / "config.toml").write_text(
-        tomli_w.dumps(own | table | {"profiles": profiles}), "utf-8"
+        tomlkit.dumps(own | table | {"profiles": profiles}), "utf-8"
     )
 
 
@@ -183,7 +183,7 @@ def staged(pace: float = 1, parent: Path | None = None) -> Iterator[Demo]:
         _write_settings(layout)
         with _own_environment(layout):
             _write_project(layout.project)
-            demo = Demo(open_context(layout.project, control_room=True), layout)
+            demo = Demo(open_context(layout.project, front="control room"), layout)
             demo.set_pace(pace)
             _start_reviews(demo)
             yield demo

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from xreview_tui.core.actors import Actor, require_person
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.redaction import redact
+from xreview_tui.insights import queries
 from xreview_tui.insights.runs import EVERYTHING, ReviewFilter
 from xreview_tui.ledger.store import decode, encode
 from xreview_tui.runtime import clock
@@ -73,18 +74,12 @@ def record_escape(
         by=ctx.actor,
         at=clock.now(),
     )
-    rows = ctx.ledger.rows("INSERT INTO escapes (body) VALUES (?) RETURNING id", (encode(escape),))
-    return replace(escape, id=rows[0][0])
+    return replace(escape, id=queries.add_escape(ctx.ledger, encode(escape)))
 
 
 def escapes(ctx: Context, scope: ReviewFilter = EVERYTHING) -> list[Escape]:
     """Oldest first. One that names a review belongs to that review's day."""
-    if not ctx.ledger.path.exists():
-        return []
-    rows = ctx.ledger.rows(
-        "SELECT e.id, e.body, json_extract(r.body, '$.created_at') FROM escapes e "
-        "LEFT JOIN reviews r ON r.uid = json_extract(e.body, '$.review_uid') ORDER BY e.id"
-    )
+    rows = queries.escapes(ctx.ledger)
     found = [(replace(decode(body, Escape), id=number), day) for number, body, day in rows]
     return [e for e, reviewed_at in found if scope.covers(ctx, e.project_id, reviewed_at or e.at)]
 
@@ -101,5 +96,5 @@ def withdraw_escape(ctx: Context, number: int) -> Escape:
         )
     if found.by.kind == "person":
         require_person(ctx.actor, "withdraw a person's record of an escape")
-    ctx.ledger.rows("DELETE FROM escapes WHERE id = ?", (number,))
+    queries.delete_escape(ctx.ledger, number)
     return found

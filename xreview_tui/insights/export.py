@@ -15,6 +15,7 @@ from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import SEVERITIES, Finding
 from xreview_tui.core.receipts import Attempt, Usage
 from xreview_tui.core.redaction import redact
+from xreview_tui.insights import queries
 from xreview_tui.insights.escapes import escapes
 from xreview_tui.insights.labels import label_history
 from xreview_tui.insights.runs import (
@@ -137,7 +138,7 @@ def _judgements(
     ctx: Context, reviews: dict[int, LoggedReview], scope: ReviewFilter
 ) -> Iterator[JudgementRecord]:
     findings: dict[int, dict[str, Finding]] = defaultdict(dict)
-    for uid, body in ctx.ledger.rows("SELECT review_uid, body FROM findings ORDER BY serial"):
+    for uid, body in queries.findings(ctx.ledger):
         if uid in reviews:
             finding = decode(body, Finding)
             findings[uid][finding.id] = finding
@@ -212,9 +213,13 @@ def render(found: list[Record], format_name: str) -> bytes:
     return text.getvalue().encode()
 
 
-def write(ctx: Context, found: list[Record], format_name: str, path: Path) -> None:
-    if not path.parent.is_dir() or (path.exists() and not path.is_file()):
-        raise XreviewError("bad_output", f"{path} cannot be written as a file.", "Check the path.")
+def write(ctx: Context, found: list[Record], format_name: str, path: Path | None) -> bytes:
     data = render(found, format_name)
-    register_output(ctx, path, data)
-    write_atomically(path.resolve(), data)
+    if path:
+        if not path.parent.is_dir() or (path.exists() and not path.is_file()):
+            raise XreviewError(
+                "bad_output", f"{path} cannot be written as a file.", "Check the path."
+            )
+        register_output(ctx, path, data)
+        write_atomically(path.resolve(), data)
+    return data

@@ -7,6 +7,7 @@ from typing import Literal, get_args
 from msgspec import Struct
 
 from xreview_tui.core.errors import XreviewError
+from xreview_tui.insights import queries
 from xreview_tui.insights.rates import Rate, rate
 from xreview_tui.runtime import clock
 from xreview_tui.workflow.context import Context
@@ -61,21 +62,12 @@ def parse_label(word: str) -> Value:
 def save_label(
     ctx: Context, serial: int, labeller: str, source: Source, label: Value, note: str | None
 ) -> None:
-    ctx.ledger.rows(
-        "INSERT INTO labels VALUES (NULL, ?, ?, ?, ?, ?, ?)",
-        (serial, labeller, source, label, clock.now(), note),
-    )
+    queries.add_label(ctx.ledger, serial, labeller, source, label, clock.now(), note)
 
 
 def label_history(ctx: Context) -> list[Label]:
     """Oldest first, with the ones that were corrected later."""
-    if not ctx.ledger.path.exists():
-        return []
-    rows = ctx.ledger.rows(
-        "SELECT f.serial, f.review_uid, f.id, l.labeller, l.source, l.label, l.at "
-        "FROM labels l JOIN findings f ON f.serial = l.finding_serial ORDER BY l.id"
-    )
-    return [Label(*row) for row in rows]
+    return [Label(*row) for row in queries.labels(ctx.ledger)]
 
 
 def current_labels(ctx: Context) -> list[Label]:

@@ -9,6 +9,7 @@ from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import SEVERITIES
 from xreview_tui.core.marks import TRANSFERS
 from xreview_tui.core.text import counted
+from xreview_tui.insights import queries
 from xreview_tui.insights.escapes import Escape, escapes
 from xreview_tui.insights.fences import Evidence, Fence, evidence_by_arm, fences_text
 from xreview_tui.insights.figures import Group, InsightsReport, Labelled, Quality, Totals, amount
@@ -48,32 +49,24 @@ _SHARES = {
     "transferred": TRANSFERS,
     "out_of_scope": ("out_of_scope",),
 }
-_COUNTS = {
-    **{level: f"severity = '{level}'" for level in SEVERITIES},
-    **{name: f"mark IN ({', '.join(map(repr, marks))})" for name, marks in _SHARES.items()},
-    "checked": "grounded IS NOT NULL",
-    "ungrounded": "grounded = 0",
+_COUNTS: dict[str, tuple[str, tuple[object, ...]]] = {
+    **{level: ("severity", (level,)) for level in SEVERITIES},
+    **{name: ("mark", marks) for name, marks in _SHARES.items()},
+    "checked": ("grounded", (0, 1)),
+    "ungrounded": ("grounded", (0,)),
 }
 
 _Key = tuple[bool, tuple[str, ...]]  # whether scripted, and a value for each dimension
-_Arm = tuple[
-    tuple[Fence, ...], str, bool
-]  # with the purpose, and whether of the author's own family
+_Arm = tuple[tuple[Fence, ...], str, bool]  # with the purpose, and whether of the same family
 
 
 class _Findings:
     """Each review's findings, counted in SQL."""
 
     def __init__(self, ctx: Context) -> None:
-        self._raised: dict[int, Sequence[int]] = {}
-        self.added: dict[int, int] = {}
+        self._raised = queries.raised_counts(ctx.ledger, list(_COUNTS.values()))
+        self.added = queries.added_counts(ctx.ledger)
         self.labels: dict[int, list[Label]] = defaultdict(list)
-        if not ctx.ledger.path.exists():
-            return
-        counts = ", ".join(f"count(*) FILTER (WHERE {test})" for test in _COUNTS.values())
-        query = "SELECT review_uid, {} FROM findings WHERE id {} 'F' GROUP BY review_uid"
-        self._raised = {row[0]: row[1:] for row in ctx.ledger.rows(query.format(counts, ">"))}
-        self.added = dict(ctx.ledger.rows(query.format("count(*)", "<")))
         for label in current_labels(ctx):
             self.labels[label.review_uid].append(label)
 

@@ -7,10 +7,12 @@ from collections.abc import Callable
 from msgspec import Struct
 from msgspec.structs import replace
 
+from xreview_tui.config.home import ADJUDICATION
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.families import SCRIPTED, author_pools
 from xreview_tui.core.family_rule import Reviewer
 from xreview_tui.core.reviews import Request
+from xreview_tui.core.views import Failure, ReviewView
 from xreview_tui.insights.labels import MEANINGS, VALUES, Source, Value, current_labels, save_label
 from xreview_tui.insights.packets import Candidate, Packet, candidates, packet_of
 from xreview_tui.insights.runs import EVERYTHING, LoggedReview, ReviewFilter, project_names, run_of
@@ -24,7 +26,6 @@ from xreview_tui.workflow.queries.lookup import get_review
 from xreview_tui.workflow.reviews.closing import close
 from xreview_tui.workflow.reviews.start import start
 from xreview_tui.workflow.turns import waiting
-from xreview_tui.workflow.views import Failure, ReviewView
 
 _PER_RUN = 10
 _INSTRUCTIONS = "\n".join(
@@ -125,7 +126,7 @@ def run(
     """Stops at the first run that fails. Labels are saved run by run, so a rerun goes on."""
     ctx.require_unconfined()
     # Whoever asks for the labels did not write the packets, so their family is not barred.
-    side = side_project(ctx, "adjudication", Caller(ctx.actor))
+    side = side_project(ctx, ADJUDICATION, Caller(ctx.actor))
     side.settings = replace(ctx.settings, author=())
     given, failure, source = Counter[str](), None, _source(False)
     with exclusively(ctx.home / "run" / "adjudication.lock"):

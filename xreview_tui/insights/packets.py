@@ -11,6 +11,7 @@ from xreview_tui.core.findings import Finding
 from xreview_tui.core.grounding import anchor_text
 from xreview_tui.core.redaction import redact
 from xreview_tui.core.text import clip
+from xreview_tui.insights import queries
 from xreview_tui.insights.blinding import scrubber
 from xreview_tui.insights.labels import (
     OPERATOR,
@@ -27,7 +28,7 @@ from xreview_tui.insights.runs import EVERYTHING, LoggedReview, ReviewFilter, an
 from xreview_tui.insights.study.store import first_uid
 from xreview_tui.ledger.store import decode
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.prepare.evidence import stored_diff
+from xreview_tui.workflow.queries.records import stored_diff
 
 _DIFF_LINES = 30  # on each side of the cited one
 _MAX_TEXT = 6000
@@ -73,11 +74,6 @@ class LabelSummary(Struct, frozen=True, kw_only=True):
     agreements: list[Agreement]
 
 
-def raised_findings(ctx: Context) -> list[tuple[int, int]]:
-    """The serial and the review's uid of each finding that a reviewer raised."""
-    return ctx.ledger.rows("SELECT serial, review_uid FROM findings WHERE id > 'F'")
-
-
 def _salt(ctx: Context) -> bytes:
     if (salt := ctx.ledger.fact("", "packet_salt", "", bytes)) is None:
         ctx.require_unconfined()
@@ -97,15 +93,14 @@ def candidates(ctx: Context, scope: ReviewFilter = EVERYTHING) -> list[Candidate
         Candidate(
             blake2s(b"%d" % serial, digest_size=6, key=salt).hexdigest(), serial, reviews[uid]
         )
-        for serial, uid in raised_findings(ctx)
+        for serial, uid in queries.raised_findings(ctx.ledger)
         if uid in reviews
     ]
     return sorted(found, key=lambda c: (c.review.uid < studied_from, c.packet_id))
 
 
 def packet_of(ctx: Context, candidate: Candidate) -> Packet:
-    (body,) = ctx.ledger.rows("SELECT body FROM findings WHERE serial = ?", (candidate.serial,))[0]
-    finding = decode(body, Finding)
+    finding = decode(queries.finding(ctx.ledger, candidate.serial), Finding)
     cited, fences = finding.citation, [run.fence for run in candidate.review.runs]
     models = [model for fence in fences for model in (fence.model or "").split(", ")]
     scrub = scrubber([*(fence.reviewer for fence in fences), *models])

@@ -17,6 +17,7 @@ from xreview_tui.core.families import SCRIPTED, family_of_model
 from xreview_tui.core.receipts import Attempt, Ended, Started, discrepancies
 from xreview_tui.core.reviews import Purpose
 from xreview_tui.core.text import well_formed
+from xreview_tui.insights import queries
 from xreview_tui.insights.fences import Fence, fence_of
 from xreview_tui.insights.side_projects import origins
 from xreview_tui.ledger.store import Ledger, decode
@@ -138,9 +139,9 @@ def logged_reviews(ctx: Context, scope: ReviewFilter = EVERYTHING) -> list[Logge
     with ledger.reading():
         origin, attempts = origins(ledger), _attempts(ledger)
         rounds: dict[int, int] = defaultdict(int)
-        for uid, body in ledger.rows("SELECT review_uid, body FROM turns"):
+        for uid, body in queries.turns(ledger):
             rounds[uid] += decode(body, _Verdict).verdict is not None
-        rows = ledger.rows("SELECT uid, body FROM reviews WHERE status != 'proposed' ORDER BY uid")
+        rows = queries.started_reviews(ledger)
     for uid, body in rows:
         review = decode(body, _Review)
         review.project_id = origin.get(review.project_id, review.project_id)
@@ -149,24 +150,12 @@ def logged_reviews(ctx: Context, scope: ReviewFilter = EVERYTHING) -> list[Logge
     return found
 
 
-def _receipts(ledger: Ledger) -> Iterator[tuple[int, int, str, str, bytes, str]]:
-    """A few at a time, since each holds a whole answer."""
-    query = (
-        "SELECT rowid, review_uid, attempt_id, kind, CAST(body AS BLOB), sha256 FROM receipts "
-        "WHERE rowid > ? ORDER BY rowid LIMIT 100"
-    )
-    last = 0
-    while rows := ledger.rows(query, (last,)):
-        yield from rows
-        last = rows[-1][0]
-
-
 def _attempts(ledger: Ledger) -> dict[int, list[Attempt]]:
     """`Ledger.attempts` for all reviews at once. Whatever looks wrong is left to that method."""
     starts: list[tuple[int, Started, str]] = []
     ends: dict[str, Ended] = {}
     suspect: set[int] = set()
-    for _, uid, attempt_id, kind, body, seal in _receipts(ledger):
+    for _, uid, attempt_id, kind, body, seal in queries.receipts(ledger):
         try:
             if sha256(body).hexdigest() != seal:
                 suspect.add(uid)
@@ -242,7 +231,7 @@ def answered_reviews(ctx: Context, scope: ReviewFilter = EVERYTHING) -> list[Log
 
 def project_names(ctx: Context) -> dict[str, str]:
     """Each project's folder name, with a bit of its id where two share one."""
-    roots = ctx.ledger.projects() if ctx.ledger.path.exists() else {}
+    roots = ctx.ledger.projects()
     names = [root.name for root in roots.values()]
     return {
         key: well_formed(name if names.count(name) == 1 else f"{name} ({key[:6]})")

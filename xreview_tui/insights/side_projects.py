@@ -4,6 +4,7 @@ from xreview_tui.config.roots import sandbox_names
 from xreview_tui.ledger.store import Ledger
 from xreview_tui.runtime.caller import Caller
 from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.reviews.closing import close_many
 
 _ORIGIN = "side_project_of"
 
@@ -26,7 +27,5 @@ def origins(ledger: Ledger) -> dict[str, str]:
 
 def close_leftovers(side: Context) -> None:
     """No person watches these checkpoints, so what a crash left goes at the next use."""
-    from xreview_tui.workflow.reviews.closing import close_many
-
     if sandbox_names(str(side.root)):
         close_many(side, only_orphans=False)

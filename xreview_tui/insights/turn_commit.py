@@ -13,6 +13,7 @@ from msgspec import Struct
 from xreview_tui.core.redaction import redact, secret_values
 from xreview_tui.core.text import clip, short_list
 from xreview_tui.insights.turns import TURN_FILE, AgentTurn
+from xreview_tui.snapshot import fast_import
 from xreview_tui.snapshot.git import FILE, SUBMODULE, Git
 from xreview_tui.snapshot.repository import write_empty_repository
 from xreview_tui.snapshot.selection import Selection, select
@@ -52,10 +53,9 @@ def commit_turn(ctx: Context, side: Context, turn: AgentTurn) -> str | None:
     since = "the turn before" if earlier else "the last commit"
     if not earlier and not ctx.is_git:
         start, since = files, ""
-    account = _file(TURN_FILE.encode(), FILE, _account(turn, selection, since).encode())
-    commit = b"commit %b\ncommitter xreview <> now\ndata 0\n" % _REF.encode()
-    stream = b"reset %b\n" % _REF.encode() + commit + start + b"\n" + commit + files + account
-    own.run("fast-import", "--quiet", "--force", "--date-format=now", feed=stream)
+    account = fast_import.file(TURN_FILE.encode(), FILE, _account(turn, selection, since).encode())
+    commit = fast_import.commit(b"turn")
+    fast_import.run(own, [b"reset %b\n" % _REF.encode(), commit, start, commit, files, account])
     own.run("gc", "--quiet", "--prune=now")
     ctx.ledger.save_fact(ctx.project_id, "previous_turn", "", now)
     return own.require_commit(_REF)
@@ -67,7 +67,7 @@ def _repository(ctx: Context, side: Context, algorithm: str) -> Git:
     if ctx.is_git:
         objects = Git(ctx.root).run("rev-parse", "--git-path", "objects").removesuffix(b"\n")
         (folder / "objects" / "info").mkdir(exist_ok=True)
-        shared = _quoted(os.path.join(os.fsencode(ctx.root), objects))
+        shared = fast_import.quote(os.path.join(os.fsencode(ctx.root), objects))
         (folder / "objects" / "info" / "alternates").write_bytes(shared + b"\n")
     # The user's own settings could keep a log of each turn's commit, and so its files, for months.
     return Git(side.root, switched_off=("logAllRefUpdates",))
@@ -83,25 +83,17 @@ def _whole_tree(own: Git) -> str | None:
     return None
 
 
-def _quoted(path: bytes) -> bytes:
-    return b'"%b"' % b"".join(b"\\%03o" % byte for byte in path)
-
-
 def _tree(tree: str | None) -> bytes:
     return b"deleteall\n" + (b'M 040000 %b ""\n' % tree.encode() if tree else b"")
-
-
-def _file(path: bytes, mode: int, data: bytes) -> bytes:
-    return b"M %o inline %b\ndata %d\n%b\n" % (mode, _quoted(path), len(data), data)
 
 
 def _changes(selection: Selection, at_head: set[bytes]) -> Iterator[bytes]:
     """From HEAD to the working tree. What is withheld from reviewers is never copied."""
     for path in at_head - selection.content.entries.keys():
-        yield b"D %b\n" % _quoted(path)
+        yield b"D %b\n" % fast_import.quote(path)
     for path, mode, data in selection.new_versions:
         if mode != SUBMODULE:
-            yield _file(path, mode, data)
+            yield fast_import.file(path, mode, data)
 
 
 def _account(turn: AgentTurn, selection: Selection, since: str) -> str:

@@ -8,6 +8,7 @@ import msgspec
 
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.reviews import Request
+from xreview_tui.diagnostics import report_crash
 from xreview_tui.insights.side_projects import close_leftovers, count_toward
 from xreview_tui.insights.study.collection import collect
 from xreview_tui.insights.turn_commit import commit_turn
@@ -44,7 +45,9 @@ def main() -> None:
     try:
         name = begin(ctx, side, turn)
     except Exception as error:
-        note_start_failure(ctx, str(error) if isinstance(error, XreviewError) else repr(error))
+        note_start_failure(
+            ctx, str(error) if isinstance(error, XreviewError) else report_crash(error)
+        )
         raise
     if name is None:
         return

@@ -7,13 +7,15 @@ import tempfile
 
 import msgspec
 
+from xreview_tui.config.home import TURN_REVIEWS
 from xreview_tui.core.settings import Settings
 from xreview_tui.core.text import counted, one_line, well_formed
+from xreview_tui.core.views import ReviewView
 from xreview_tui.insights.side_projects import origins, side_project
 from xreview_tui.runtime import clock
 from xreview_tui.runtime.caller import Caller
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.views import ReviewView
+from xreview_tui.workflow.queries.review_view import view
 
 TURN_FILE = "AGENT-TURN.md"
 
@@ -70,14 +72,12 @@ def review_turn(ctx: Context, request: str, answer: str, session: str | None) ->
 
 def turns_project(ctx: Context) -> Context:
     """The side project that holds this project's turn reviews."""
-    return side_project(ctx, f"turn-reviews/{ctx.register()}", ctx.caller)
+    return side_project(ctx, f"{TURN_REVIEWS}/{ctx.register()}", ctx.caller)
 
 
 def recent_turn_reviews(ctx: Context, limit: int) -> list[ReviewView]:
     """Newest first."""
-    from xreview_tui.workflow.queries.status import view
-
-    known = origins(ctx.ledger) if ctx.project_id else {}
+    known = origins(ctx.ledger)
     if not (own := [name for name, origin in known.items() if origin == ctx.project_id]):
         return []
     side = turns_project(ctx)
@@ -96,7 +96,7 @@ def note_start_failure(ctx: Context, cause: str) -> None:
 
 def start_failures(ctx: Context, here: bool) -> list[str]:
     """A line about the turns that were never reviewed, if there are any."""
-    known = ctx.ledger.facts("", _FAILURES, _Failures) if ctx.ledger.path.exists() else {}
+    known = ctx.ledger.facts("", _FAILURES, _Failures)
     found = [failures for key, failures in known.items() if not here or key == ctx.project_id]
     if not found:
         return []

@@ -5,7 +5,7 @@ import os
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -63,6 +63,18 @@ class Database:
         except sqlite3.Error as error:
             raise LedgerUnavailable(self.path, error) from error
 
+    def select(self, query: str, values: Sequence[object] = ()) -> list[Any]:
+        """A ledger that does not exist yet holds nothing, and looking does not create it."""
+        return self.rows(query, values) if os.path.lexists(self.path) else []
+
+    def integrity(self) -> str:
+        """The word "ok", or the first damage that SQLite finds."""
+        return str(self.rows("PRAGMA quick_check(1)")[0][0])
+
+    def data_version(self) -> int:
+        """Differs from this thread's last reading if any other connection has written since."""
+        return int(self.rows("PRAGMA data_version")[0][0])
+
     def last_row_id(self) -> int:
         """RETURNING would need a newer SQLite than some long-term systems have."""
         return int(self.rows("SELECT last_insert_rowid()")[0][0])
@@ -80,17 +92,13 @@ class Database:
             if self.connection.in_transaction:
                 self.connection.rollback()
 
-    @contextmanager
-    def writing(self) -> Iterator[None]:
+    def writing(self) -> AbstractContextManager[None]:
         """Takes the write lock first, so that what is read inside stays true until the commit."""
-        with self._transaction("BEGIN IMMEDIATE"):
-            yield
+        return self._transaction("BEGIN IMMEDIATE")
 
-    @contextmanager
-    def reading(self) -> Iterator[None]:
+    def reading(self) -> AbstractContextManager[None]:
         """Several queries that see one moment."""
-        with self._transaction("BEGIN"):
-            yield
+        return self._transaction("BEGIN")
 
     def close(self) -> None:
         if (connection := vars(self._local).pop("connection", None)) is not None:

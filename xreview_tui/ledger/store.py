@@ -50,7 +50,7 @@ class Ledger(Database):
     # Projects
 
     def projects(self) -> dict[str, Path]:
-        rows = self.rows("SELECT id, root FROM projects ORDER BY last_seen DESC")
+        rows = self.select("SELECT id, root FROM projects ORDER BY last_seen DESC")
         return {project_id: Path(os.fsdecode(root)) for project_id, root in rows}
 
     def save_project(self, project_id: str, root: Path, at: str) -> None:
@@ -63,7 +63,7 @@ class Ledger(Database):
     # Tasks
 
     def _tasks(self, where: str, *values: object) -> list[Task]:
-        rows = self.rows(f"SELECT id, body FROM tasks WHERE {where}", values)
+        rows = self.select(f"SELECT id, body FROM tasks WHERE {where}", values)
         return [replace(decode(body, Task), id=task_id) for task_id, body in rows]
 
     def task(self, task_id: int) -> Task:
@@ -98,7 +98,7 @@ class Ledger(Database):
     # Reviews
 
     def _reviews(self, where: str, *values: object) -> list[Review]:
-        rows = self.rows(f"SELECT uid, body FROM reviews WHERE {where}", values)
+        rows = self.select(f"SELECT uid, body FROM reviews WHERE {where}", values)
         return [replace(decode(body, Review), uid=uid) for uid, body in rows]
 
     def review(self, uid: int) -> Review:
@@ -122,7 +122,7 @@ class Ledger(Database):
         where = "project_id = ? AND status IN ('open', 'proposed') ORDER BY uid DESC"
         return self._reviews(where, project_id)
 
-    def task_reviews(self, task_id: int) -> list[Review]:
+    def task_reviews(self, task_id: int | None) -> list[Review]:
         return self._reviews("task_id = ? ORDER BY uid", task_id)
 
     def save_review(self, review: Review) -> Review:
@@ -140,6 +140,15 @@ class Ledger(Database):
         )
         return replace(review, uid=review.uid or self.last_row_id())
 
+    def update_review(self, uid: int, **changes: object) -> Review:
+        """Changes only these fields, so that what another process has just written stays."""
+        with self.writing():
+            return self.save_review(replace(self.review(uid), **changes))
+
+    def review_stamps(self, uids: list[int]) -> dict[int, int]:
+        """A number for each review that changes with anything that is stored about it."""
+        return {row[0]: hash(row) for row in self.select(_EVERYTHING_STORED, (str(uids),))}
+
     def delete_unstarted_review(self, uid: int) -> None:
         """Foreign keys refuse this for a review that has a turn, a receipt or a finding."""
         self.rows("DELETE FROM reviews WHERE uid = ?", (uid,))
@@ -147,7 +156,7 @@ class Ledger(Database):
     # Turns
 
     def turns(self, uid: int) -> list[Turn]:
-        rows = self.rows("SELECT body FROM turns WHERE review_uid = ? ORDER BY number", (uid,))
+        rows = self.select("SELECT body FROM turns WHERE review_uid = ? ORDER BY number", (uid,))
         return [decode(body, Turn) for (body,) in rows]
 
     def save_turn(self, uid: int, turn: Turn) -> None:
@@ -167,12 +176,12 @@ class Ledger(Database):
 
     def receipt_seal(self, attempt_id: str) -> str:
         query = "SELECT sha256 FROM receipts WHERE attempt_id = ? AND kind = 'started'"
-        return str(self.rows(query, (attempt_id,))[0][0])
+        return str(self.select(query, (attempt_id,))[0][0])
 
     def attempts(self, uid: int) -> list[Attempt]:
         """In the order of their launch. A receipt that fails its seal is reported, not hidden."""
         query = "SELECT attempt_id, kind, body, sha256 FROM receipts WHERE review_uid = ?"
-        rows = self.rows(f"{query} ORDER BY rowid", (uid,))
+        rows = self.select(f"{query} ORDER BY rowid", (uid,))
         endings = {row[0]: row for row in rows if row[1] == "ended"}
         return [_attempt(row, endings.get(row[0])) for row in rows if row[1] == "started"]
 
@@ -180,18 +189,18 @@ class Ledger(Database):
 
     def _findings(self, where: str, *values: object) -> list[Finding]:
         query = "SELECT f.body FROM reviews r JOIN findings f ON f.review_uid = r.uid"
-        rows = self.rows(f"{query} WHERE {where} ORDER BY f.serial", values)
+        rows = self.select(f"{query} WHERE {where} ORDER BY f.serial", values)
         return [decode(body, Finding) for (body,) in rows]
 
     def findings(self, uid: int) -> list[Finding]:
         return self._findings("r.uid = ?", uid)
 
-    def task_findings(self, task_id: int) -> list[Finding]:
+    def task_findings(self, task_id: int | None) -> list[Finding]:
         return self._findings("r.task_id = ?", task_id)
 
     def _findings_among(self, serials: str, where: str, *values: str) -> list[Finding]:
         """Starts from `serials`, so that the cost does not grow with the project's history."""
-        rows = self.rows(
+        rows = self.select(
             "SELECT f.body FROM findings f CROSS JOIN reviews r ON f.review_uid = r.uid "
             f"WHERE f.serial IN ({serials}) AND r.project_id = ?1 AND {where} ORDER BY f.serial",
             values,
@@ -234,12 +243,12 @@ class Ledger(Database):
 
     def put_blob(self, data: bytes) -> str:
         name = sha256(data).hexdigest()
-        if not self.rows("SELECT 1 FROM blobs WHERE sha256 = ?", (name,)):
+        if not self.select("SELECT 1 FROM blobs WHERE sha256 = ?", (name,)):
             self.rows("INSERT OR IGNORE INTO blobs VALUES (?, ?)", (name, zlib.compress(data, 1)))
         return name
 
     def blob(self, name: str) -> bytes:
-        rows = self.rows("SELECT data FROM blobs WHERE sha256 = ?", (name,))
+        rows = self.select("SELECT data FROM blobs WHERE sha256 = ?", (name,))
         try:
             data = zlib.decompress(rows[0][0]) if rows else None
         except zlib.error as error:
@@ -252,12 +261,12 @@ class Ledger(Database):
 
     def fact(self, scope: str, kind: str, key: str, shape: type[T]) -> T | None:
         query = "SELECT body FROM facts WHERE scope = ? AND kind = ? AND key = ?"
-        rows = self.rows(query, (scope, kind, key))
+        rows = self.select(query, (scope, kind, key))
         return decode(rows[0][0], shape) if rows else None
 
     def facts(self, scope: str, kind: str, shape: type[T]) -> dict[str, T]:
         query = "SELECT key, body FROM facts WHERE scope = ? AND kind = ? ORDER BY rowid"
-        return {key: decode(body, shape) for key, body in self.rows(query, (scope, kind))}
+        return {key: decode(body, shape) for key, body in self.select(query, (scope, kind))}
 
     def save_fact(self, scope: str, kind: str, key: str, value: object) -> None:
         self.rows(
@@ -268,6 +277,12 @@ class Ledger(Database):
         self.rows("DELETE FROM facts WHERE scope = ? AND kind = ? AND key = ?", (scope, kind, key))
 
 
+_EVERYTHING_STORED = """
+    SELECT r.uid, r.body, (SELECT body FROM tasks WHERE id = r.task_id),
+        (SELECT group_concat(body) FROM turns WHERE review_uid = r.uid),
+        (SELECT count(*) FROM receipts WHERE review_uid = r.uid),
+        (SELECT group_concat(body) FROM findings WHERE review_uid = r.uid)
+    FROM reviews r WHERE r.uid IN (SELECT value FROM json_each(?))"""
 _TRANSFERRED = f"SELECT serial FROM findings WHERE mark IN {marks.TRANSFERS}"
 _AFTER_COMPLETION = f"""
     SELECT f.serial FROM findings f INDEXED BY findings_waiting

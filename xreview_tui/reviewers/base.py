@@ -12,6 +12,7 @@ import msgspec
 
 from xreview_tui.core.family_rule import Reviewer
 from xreview_tui.core.text import well_formed
+from xreview_tui.diagnostics import log_command
 from xreview_tui.reviewers.environment import Environment as Environment
 from xreview_tui.reviewers.environment import filtered
 from xreview_tui.reviewers.events import Event
@@ -152,6 +153,7 @@ def run_local(
     argv: list[str], environment: Environment, cwd: str | Path = "/"
 ) -> subprocess.CompletedProcess[str] | None:
     """Run a CLI's quick local command. None if it could not run or did not return."""
+    log_command(argv, cwd, environment)
     try:
         return subprocess.run(
             argv,

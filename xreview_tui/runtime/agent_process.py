@@ -14,6 +14,7 @@ from msgspec import Struct
 from xreview_tui.core.outcomes import Fault
 from xreview_tui.core.receipts import Termination
 from xreview_tui.core.settings import Limits
+from xreview_tui.diagnostics import log_command
 from xreview_tui.reviewers.base import Invocation, Parser
 from xreview_tui.runtime import sandbox
 from xreview_tui.runtime.processes import ATTEMPT_MARKER, GRACE_SEC, ProcessTree
@@ -64,6 +65,7 @@ class AgentProcess:
             for file in sinks:
                 cleanup.callback(os.close, file)
             marks = {ATTEMPT_MARKER: tree.attempt_id, "PWD": str(workspace)}
+            log_command(invocation.argv, workspace, invocation.environment)
             try:
                 process = subprocess.Popen(
                     invocation.argv,

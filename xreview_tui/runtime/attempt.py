@@ -1,26 +1,30 @@
-"""One attempt, from its first receipt to its last."""
+"""One run of an agent's CLI, from its first receipt to its last.
+
+This module judges the run: the exit, the deadline, the models that answered, and whether the copy
+stayed as it was. Whether the answer is any good is for the `AnswerReader` that the caller brings.
+"""
 
 import os
 import time
 from collections.abc import Callable
 from hashlib import sha256
 from pathlib import Path
+from typing import Any, Protocol
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from xreview_tui import __version__
-from xreview_tui.core.answers import Answer, InvalidAnswer, parse_answer
+from xreview_tui.core.answers import Answer, InvalidAnswer
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.family_rule import FamilyRule, Reviewer, model_faults
-from xreview_tui.core.outcomes import Fault, first_fault, unread_fault
+from xreview_tui.core.outcomes import Fault, first_fault
 from xreview_tui.core.receipts import Attempt, Ended, Progress, Started, Usage
 from xreview_tui.core.redaction import secret_values
-from xreview_tui.core.reviews import VERDICT_TURNS, Review, Turn
+from xreview_tui.core.reviews import Review, Turn
 from xreview_tui.core.settings import Limits
 from xreview_tui.core.text import clip, short_list
 from xreview_tui.ledger.store import Ledger
-from xreview_tui.prompts.schema import PROMPT_VERSION, answer_schema
 from xreview_tui.reviewers.base import Launch
 from xreview_tui.reviewers.profiles import cli_named, environment_for, program_path
 from xreview_tui.runtime import clock
@@ -36,6 +40,20 @@ from xreview_tui.snapshot.removal import remove
 from xreview_tui.snapshot.workspace import Workspace
 
 _MAX_KEPT_TEXT = 200_000
+
+
+class AnswerReader(Protocol):
+    """What an agent was asked to give, and what counts as having given it."""
+
+    prompt_version: str
+
+    def schema(self, strict: bool) -> dict[str, Any]: ...
+
+    def parse(self, text: str) -> Answer:
+        """Raises InvalidAnswer."""
+
+    def fault(self, answer: Answer, progress: Progress) -> Fault | None:
+        """Why a well-formed answer still does not count."""
 
 
 class AttemptSpec(Struct, frozen=True, kw_only=True):
@@ -58,13 +76,13 @@ class Message(Struct, frozen=True, kw_only=True):
     member: str
     reviewer: Reviewer
     prompt: str
-    material_inline: bool
+    reader: AnswerReader
     session: str | None = None
     session_usage: Usage = Usage()
 
 
-def run_attempt(spec: AttemptSpec, ask: Message) -> Attempt:
-    reviewer = ask.reviewer
+def run_attempt(spec: AttemptSpec, message: Message) -> Attempt:
+    reviewer = message.reviewer
     live = LiveState(
         turn=spec.turn.number,
         reviewer=reviewer.name,
@@ -74,30 +92,30 @@ def run_attempt(spec: AttemptSpec, ask: Message) -> Attempt:
     )
     secrets = secret_values(environment_for(reviewer))
     tally = Tally(live, str(spec.sandbox.workspace), spec.changed, secrets)
-    with Recorder(spec.sandbox.member_folder(ask.member), live) as recorder:
-        started = _started(spec, ask)
+    with Recorder(spec.sandbox.member_folder(message.member), live) as recorder:
+        started = _beginning(spec, message)
         with spec.ledger.writing():
-            spec.ledger.put_blob(ask.prompt.encode())
+            spec.ledger.put_blob(message.prompt.encode())
             seal = spec.ledger.add_receipt(spec.review.uid, started)
         recorder.flush(
             [Activity(time.time(), "attempt", tool=reviewer.name, status=spec.turn.kind)]
         )
         scratch = spec.run.scratch / started.attempt_id
         try:
-            end = _run(spec, ask, started, scratch, tally, recorder)
+            end = _run(spec, message, started, scratch, tally, recorder)
         finally:
             remove(scratch)
         if recorder.fault:
             tally.fault(recorder.fault)
-        ended = _judged(spec, ask, started.attempt_id, seal, end, tally)
+        ended = _ending(spec, message, started.attempt_id, seal, end, tally)
         spec.ledger.add_receipt(spec.review.uid, ended)
         live.phase, live.usage = "ended", ended.usage
         recorder.flush([Activity(time.time(), "ended", tool=reviewer.name, status=ended.outcome)])
     return Attempt(started, ended)
 
 
-def _started(spec: AttemptSpec, ask: Message) -> Started:
-    reviewer, prompt = ask.reviewer, ask.prompt.encode()
+def _beginning(spec: AttemptSpec, message: Message) -> Started:
+    reviewer, prompt = message.reviewer, message.prompt.encode()
     version = cli_version(spec.ledger, reviewer)
     if notice := version_notice(reviewer, version):
         spec.notices.append(notice)
@@ -105,7 +123,7 @@ def _started(spec: AttemptSpec, ask: Message) -> Started:
         attempt_id=os.urandom(12).hex(),
         review_id=spec.review.review_id,
         turn=spec.turn.number,
-        member=ask.member,
+        member=message.member,
         reviewer=reviewer.name,
         cli=reviewer.cli,
         family=reviewer.family,
@@ -116,10 +134,10 @@ def _started(spec: AttemptSpec, ask: Message) -> Started:
         content_digest=spec.turn.snapshot.content_digest,
         prompt_bytes=len(prompt),
         prompt_sha256=sha256(prompt).hexdigest(),
-        prompt_version=PROMPT_VERSION,
+        prompt_version=message.reader.prompt_version,
         cli_version=version,
         model_requested=reviewer.model,
-        resumed_session=ask.session,
+        resumed_session=message.session,
         xreview_version=__version__,
         runtime_sha256=runtime_sha256(),
     )
@@ -127,13 +145,13 @@ def _started(spec: AttemptSpec, ask: Message) -> Started:
 
 def _run(
     spec: AttemptSpec,
-    ask: Message,
+    message: Message,
     started: Started,
     scratch: Path,
     tally: Tally,
     recorder: Recorder,
 ) -> Exit:
-    reviewer, cli = ask.reviewer, cli_named(ask.reviewer.cli)
+    reviewer, cli = message.reviewer, cli_named(message.reviewer.cli)
     if spec.cancelled() or recorder.fault:
         return Exit("not_started")
     if (program := program_path(reviewer)) is None:
@@ -146,10 +164,10 @@ def _run(
         reviewer=replace(reviewer, command=(program, *reviewer.command[1:])),
         workspace=spec.sandbox.workspace,
         scratch=scratch,
-        prompt=ask.prompt,
-        schema=answer_schema(strict=False),
-        strict_schema=answer_schema(strict=True),
-        session=ask.session,
+        prompt=message.prompt,
+        schema=message.reader.schema(strict=False),
+        strict_schema=message.reader.schema(strict=True),
+        session=message.session,
         environment=environment_for(reviewer),
     )
     try:
@@ -163,8 +181,8 @@ def _run(
     tree = ProcessTree(
         started.attempt_id, spec.run.register, spec.adopting, len(spec.turn.members) == 1
     )
-    supervisor = AgentProcess(cli.parser(launch), tally, recorder, spec.limits, spec.cancelled)
-    end = supervisor.run(invocation, launch.workspace, scratch, tree)
+    process = AgentProcess(cli.parser(launch), tally, recorder, spec.limits, spec.cancelled)
+    end = process.run(invocation, launch.workspace, scratch, tree)
     if end.termination == "exit":
         try:
             tally.take(cli.aftermath(launch, tally.session))
@@ -173,12 +191,12 @@ def _run(
     return end
 
 
-def _answer(tally: Tally, limits: Limits) -> Answer | None:
+def _answer(tally: Tally, reader: AnswerReader) -> Answer | None:
     if not tally.answers:
         tally.fault(Fault("stream_truncated", "the output ended without a closing event"))
         return None
     try:
-        answers = {parse_answer(text, limits.findings) for text in tally.answers}
+        answers = {reader.parse(text) for text in tally.answers}
         if len(answers) > 1:
             raise InvalidAnswer("the reviewer gave two answers that differ")
     except InvalidAnswer as error:
@@ -202,8 +220,8 @@ def _exit_faults(end: Exit, tally: Tally) -> list[Fault]:
     return []
 
 
-def _judged(
-    spec: AttemptSpec, ask: Message, attempt_id: str, seal: str, end: Exit, tally: Tally
+def _ending(
+    spec: AttemptSpec, message: Message, attempt_id: str, seal: str, end: Exit, tally: Tally
 ) -> Ended:
     live, answer, input_complete = tally.live, None, False
     if end.termination in ("deadline", "overflow"):  # To the CLI, our signal looks like a cancel.
@@ -211,16 +229,14 @@ def _judged(
     for fault in _exit_faults(end, tally):
         tally.fault(fault)
     if end.termination != "not_started":
-        answer = _answer(tally, spec.limits)
+        answer = _answer(tally, message.reader)
         input_complete = tally.prompt_received if end.unread_input is None else not end.unread_input
         if not input_complete:
             tally.fault(Fault("input_incomplete", "the reviewer did not take in the whole prompt"))
-    for fault in model_faults(ask.reviewer, list(tally.models), spec.rule):
+    for fault in model_faults(message.reviewer, list(tally.models), spec.rule):
         tally.fault(fault)
-    if answer and answer.verdict == "PASS" and spec.turn.kind in VERDICT_TURNS:
-        reads = (live.progress.reads_ok, live.progress.reads_failed)
-        if unread := unread_fault(*reads, ask.material_inline):
-            tally.fault(unread)
+    if answer and (unsound := message.reader.fault(answer, live.progress)):
+        tally.fault(unsound)
     workspace = Workspace(spec.sandbox.workspace, spec.sandbox.manifest)
     if differences := workspace.differences(spec.turn.snapshot.manifest_sha256):
         linked = spec.review.request.copy_mode == "hardlink"
@@ -247,7 +263,7 @@ def _judged(
         models_reported=tuple(tally.models),
         model_evidence=tuple(tally.models.values()),
         session_id=tally.session,
-        usage=tally.usage(ask.session_usage),
+        usage=tally.usage(message.session_usage),
         session_usage=tally.spent.session,
         progress=live.progress,
         stdout_bytes=live.stdout_bytes,

@@ -1,12 +1,19 @@
-"""Who is calling: a person, an agent, or an agent inside its own sandbox."""
+"""Who is calling: a person, an agent, or an agent inside its own sandbox.
+
+A person is whoever sits at the control room, or runs a command at a terminal that no agent has
+marked. A script is never one, wherever it runs.
+"""
 
 import os
+from typing import Literal
 
 from msgspec import Struct
 
 from xreview_tui.core.actors import Actor, Owner, ProcessId
 from xreview_tui.core.families import AGENT_FAMILIES, family_of_model
 from xreview_tui.runtime.identity import describe, identify
+
+Front = Literal["command line", "control room", "script"]
 
 # What each agent sets for the commands that it runs. Kimi sets nothing.
 _MARKERS = {
@@ -34,12 +41,12 @@ class Caller(Struct, frozen=True):
         return Owner(agent, self.session, process)
 
 
-def detect(control_room: bool = False) -> Caller:
+def detect(front: Front) -> Caller:
     agents = tuple(agent for agent, names in _MARKERS.items() if any(map(os.environ.get, names)))
     names = (name for agent in agents for name in _MARKERS[agent] if name.endswith("_ID"))
     session = next(filter(None, map(os.environ.get, names)), None)
     at_terminal = os.isatty(0) and not agents and not os.environ.get("AI_AGENT")
-    if control_room or at_terminal:
+    if front == "control room" or (front == "command line" and at_terminal):
         return Caller(Actor("person"), agents, session)
     return Caller(Actor("agent", agents[0] if agents else ""), agents, session)
 

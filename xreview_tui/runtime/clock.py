@@ -1,5 +1,6 @@
 """Wall-clock time for records. Deadlines and heartbeats use the monotonic clock instead."""
 
+import time
 from datetime import UTC, datetime
 
 
@@ -13,3 +14,7 @@ def epoch(stamp: str) -> float:
 
 def stamp(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="microseconds")
+
+
+def seconds_since(stamp: str) -> float:
+    return max(0.0, time.time() - epoch(stamp))

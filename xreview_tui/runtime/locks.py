@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from xreview_tui.core.actors import ProcessId
-from xreview_tui.core.redaction import redact, secret_values
+from xreview_tui.core.redaction import redact_with
 from xreview_tui.core.text import one_line
 
 _POLL_SEC = 0.01
@@ -57,6 +57,7 @@ class RunFiles:
         self._processes = folder / f"{uid}.pids"
         self.scratch = folder / f"{uid}.scratch"
         self.log = folder / f"{uid}.log"
+        self.commands = folder / f"{uid}.commands"  # what a supervisor ran, under --verbose
 
     def acquire(self, patience: float = 0) -> HeldLock | None:
         self._lock.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -107,7 +108,7 @@ class RunFiles:
             line = self.log.read_text(errors="replace").strip().rpartition("\n")[2]
         except FileNotFoundError:
             return ""
-        return one_line(redact(line, secret_values(dict(os.environ))), 300)
+        return one_line(redact_with(line, os.environ), 1000)
 
     def request_cancel(self) -> None:
         self._cancel.touch(0o600)

@@ -13,6 +13,7 @@ from xreview_tui.core.text import one_line
 from xreview_tui.reviewers import events
 from xreview_tui.reviewers.events import Event
 from xreview_tui.runtime.live import Activity, LiveState
+from xreview_tui.snapshot.policy import AS_TEXT
 
 _MAX_NAMES = 64
 _MAX_ANSWERS = 4
@@ -146,7 +147,7 @@ class Tally:
 
     def _note_read(self, target: str) -> None:
         for word in (target, *_WORDS.findall(target[:4000])):
-            path = word.removeprefix("./").removesuffix(".as-text")
+            path = word.removeprefix("./").removesuffix(AS_TEXT)
             if path in self._unread and len(self.live.files_read) < _MAX_KEPT:
                 self._unread.remove(path)
                 self.live.files_read.append(path)

@@ -6,11 +6,15 @@ the project's can recolour, rewrite or hide a change.
 
 import os
 import re
+import tempfile
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE, BOM_UTF32_BE
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
-from xreview_tui.core.text import decode, path_text, wide_encoding
-from xreview_tui.snapshot.git import SUBMODULE, Git
+from xreview_tui.core.text import decode, path_text
+from xreview_tui.snapshot import fast_import
+from xreview_tui.snapshot.git import FILE, SUBMODULE, Git
 from xreview_tui.snapshot.repository import write_empty_repository
 
 # A path, its mode and its bytes.
@@ -27,10 +31,6 @@ _ISOLATED = {
 }
 
 
-def _quoted(path: bytes) -> bytes:
-    return b'"%b"' % re.sub(rb'[\x00-\x1f"\\]', lambda found: b"\\%03o" % found[0][0], path)
-
-
 def _is_mostly_text(head: bytes) -> bool:
     """To git one NUL makes a file binary, and so would hide all of a change to source code."""
     controls = len(head) - len(head.translate(None, bytes([*range(9), *range(14, 27)])))
@@ -38,14 +38,13 @@ def _is_mostly_text(head: bytes) -> bool:
 
 
 def _commit(name: bytes, versions: Iterable[Version]) -> Iterable[bytes]:
-    yield b"commit refs/heads/%b\ncommitter x <x> 0 +0000\ndata 0\n" % name
+    yield fast_import.commit(name)
     for path, mode, data in versions:
-        if wide_encoding(data):
+        if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE, BOM_UTF32_BE)):  # Binary, to git.
             data = decode(data).encode()
         if b"\0" in data[:8000] and _is_mostly_text(data[:8000]):
             data = data.replace(b"\0", "\u2400".encode())
-        mode = 0o100644 if mode == SUBMODULE else mode
-        yield b"M %o inline %b\ndata %d\n%b\n" % (mode, _quoted(path), len(data), data)
+        yield fast_import.file(path, FILE if mode == SUBMODULE else mode, data)
 
 
 def _as_text(section: bytes) -> str:
@@ -58,16 +57,10 @@ def _as_text(section: bytes) -> str:
 
 def unified(old: Iterable[Version], new: Iterable[Version]) -> dict[str, str]:
     """Each changed file's part of the diff. A renamed file stands under its new name."""
-    import tempfile
-
     with tempfile.TemporaryDirectory(prefix="xreview-") as folder:
         write_empty_repository(Path(folder))
         git = Git(Path(folder), _ISOLATED, switched_off=("quotePath", "ignoreCase"))
-        with open(f"{folder}/stream", "w+b") as stream:
-            stream.writelines(_commit(b"old", old))
-            stream.writelines(_commit(b"new", new))
-            stream.seek(0)
-            git.run("fast-import", "--quiet", "--depth=0", feed=stream)
+        fast_import.run(git, chain(_commit(b"old", old), _commit(b"new", new)))
         out = git.run("diff-tree", "-r", "-z", "--raw", "-p", "-M", "-U5", "old", "new")
     paths, position = [], 0
     while found := re.compile(rb":[^\0]* (R?)[^ \0]*\0([^\0]*)\0").match(out, position):

@@ -8,6 +8,7 @@ from typing import BinaryIO
 
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import one_line
+from xreview_tui.diagnostics import log_command
 
 FILE, EXECUTABLE, LINK, SUBMODULE = 0o100644, 0o100755, 0o120000, 0o160000
 
@@ -54,6 +55,7 @@ class Git:
         self._environment = inherited | fixed | (environment or {})
 
     def spawn(self, *args: str, stdin: BinaryIO | None = None) -> subprocess.Popen[bytes]:
+        log_command(["git", *self._options, *args], self.root)
         try:
             return subprocess.Popen(
                 ["git", *_FIXED, *self._options, *args],

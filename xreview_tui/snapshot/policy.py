@@ -1,11 +1,10 @@
 """Which files the reviewer may not see, and why."""
 
-import os
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
 from xreview_tui.config.roots import REPORT, SANDBOXES
-from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.patterns import path_matcher
 from xreview_tui.core.settings import Settings
 
 MATERIAL = ".xreview"  # the workspace folder for the diff and other prepared material
@@ -64,25 +63,11 @@ def workspace_name(path: bytes) -> bytes:
     return path + AS_TEXT.encode() if is_instruction else path
 
 
-def _matcher(patterns: tuple[str, ...], setting: str) -> Callable[[bytes], bool]:
-    if not patterns:
-        return lambda path: False
-    from pathspec import GitIgnoreSpec
-
-    try:
-        spec = GitIgnoreSpec.from_lines(pattern.lower() for pattern in patterns)
-    except (ValueError, re.error) as error:
-        raise XreviewError(
-            "bad_config", f"{setting}: {error}.", "Write it as in .gitignore."
-        ) from error
-    return lambda path: spec.match_file(os.fsdecode(path).lower())
-
-
 class Policy:
     def __init__(self, settings: Settings) -> None:
         self.file_limit = settings.limits.file_bytes
-        self._added = _matcher(settings.secrets.patterns, "secrets.patterns")
-        self._allowed = _matcher(settings.secrets.allow, "secrets.allow")
+        self._added = path_matcher(settings.secrets.patterns, "secrets.patterns")
+        self._allowed = path_matcher(settings.secrets.allow, "secrets.allow")
         self._folders: dict[bytes, tuple[bool, bool]] = {}
 
     def _kinds(self, path: bytes) -> tuple[bool, bool]:
@@ -109,7 +94,3 @@ class Policy:
         if (is_secret or is_key) and not self._allowed(path):
             return SECRET
         return "over limits.file_bytes" if size > self.file_limit else None
-
-
-def rule_file_matcher(patterns: tuple[str, ...]) -> Callable[[bytes], bool]:
-    return _matcher(patterns, "gate.rule_files")

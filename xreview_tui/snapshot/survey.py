@@ -18,7 +18,6 @@ from xreview_tui.core.errors import XreviewError, over_limit_error
 from xreview_tui.core.settings import Limits
 from xreview_tui.core.text import path_text, short_list
 from xreview_tui.snapshot import bulk
-from xreview_tui.snapshot.beside import beside
 from xreview_tui.snapshot.content import Content, FileEntry, Progress, no_progress, touches
 from xreview_tui.snapshot.git import EXECUTABLE, FILE, LINK, SUBMODULE, Git, Tree
 from xreview_tui.snapshot.policy import BUILD_FOLDERS, is_output, outputs_among
@@ -52,19 +51,15 @@ def survey(
     """`cache` remembers hashes between calls. `outputs` are left out, as is all outside `only`."""
     git = Git(root, _NO_FETCH if nested else None) if has_git(str(root)) else None
     skipped: dict[bytes, str] = {}
-    untracked = beside(git.untracked if git else lambda: _walk(root, limits, skipped))
-    staged = beside(git.index if git else lambda: ({}, set()))
-    known = _load(cache)
-    index, sparse = staged()
+    index, sparse = git.index() if git else ({}, set())
+    untracked = git.untracked() if git else _walk(root, limits, skipped)
     content = Content(root, {}, _algorithm(git, index), skipped)
     if only:
         index = {path: item for path, item in index.items() if touches(path, only)}
-    reader = _Reader(content, known, outputs)
-    _check_count(len(index), limits)
-    reader.look_at(list(index))
-    others = [path.rstrip(b"/") for path in untracked() if touches(path, only)]
+    reader = _Reader(content, _load(cache), outputs)
+    others = [path.rstrip(b"/") for path in untracked if touches(path, only)]
     _check_count(len(index) + len(others), limits)
-    reader.look_at(others)
+    reader.look_at([*index, *others])
     reader.hash_unknown(limits, progress)
     for path in reader.folders:
         _add_repository(content, path, index.get(path), limits)

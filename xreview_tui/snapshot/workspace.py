@@ -1,127 +1,27 @@
-"""The frozen copy: building it, refreshing it, and proving that nobody changed it."""
+"""The reviewer's frozen copy, with what it needs to be searched and not obeyed."""
 
 import os
 import re
-import stat
-from hashlib import sha256
-from pathlib import Path
 
-import msgspec
-
-from xreview_tui.config.files import write_atomically
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.text import decode, path_text
-from xreview_tui.snapshot import bulk
-from xreview_tui.snapshot.content import FileEntry, Progress, read_stored
-from xreview_tui.snapshot.git import EXECUTABLE, FILE, LINK
+from xreview_tui.core.text import decode
+from xreview_tui.snapshot.content import Progress
+from xreview_tui.snapshot.copy import Copy
 from xreview_tui.snapshot.policy import workspace_name
-from xreview_tui.snapshot.removal import remove
 from xreview_tui.snapshot.selection import Selection
-from xreview_tui.snapshot.survey import FilesChanging
 
 # An empty repository of its own stops both the parent's history and its ignore rules at the edge.
 # .rgignore then lets a search find tracked files that the project's own .gitignore names.
 _SCAFFOLD = {b".git/HEAD": b"ref: refs/heads/main\n", b".rgignore": b"!*\n/.git/\n"}
-_SCAFFOLD_FOLDERS = (b".git/objects", b".git/refs/heads")
 
 
-class Copy(msgspec.Struct, array_like=True, gc=False):
-    mode: int
-    oid: str
-    signature: bulk.Signature
+class Workspace(Copy):
+    empty_folders = (b".git/objects", b".git/refs/heads")
 
-
-class Manifest(msgspec.Struct):
-    algorithm: str
-    copies: dict[bytes, Copy]
-
-
-def _scan(top: bytes) -> tuple[dict[bytes, bulk.Signature], set[bytes]]:
-    """Everything under `top` that is not a folder, and the folders."""
-    files: dict[bytes, bulk.Signature] = {}
-    folders, pending = set(), [b""]
-    while pending:
-        folder = pending.pop()
-        # By descriptor, each stat looks up one name and not a whole path.
-        opened = os.open(top + folder, os.O_RDONLY | os.O_DIRECTORY)
-        try:
-            for name in os.listdir(top + folder):
-                status = os.lstat(name, dir_fd=opened)
-                if stat.S_ISDIR(status.st_mode):
-                    folders.add(folder + name)
-                    pending.append(folder + name + b"/")
-                else:
-                    files[folder + name] = bulk.signature(status)
-        finally:
-            os.close(opened)
-    return files, folders
-
-
-def _folders_of(paths: list[bytes]) -> set[bytes]:
-    folders: set[bytes] = set()
-    for folder in {*(path.rpartition(b"/")[0] for path in paths), *_SCAFFOLD_FOLDERS}:
-        while folder and folder not in folders:
-            folders.add(folder)
-            folder = folder.rpartition(b"/")[0]
-    return folders
-
-
-def _is_intact(path: bytes, signature: bulk.Signature, copy: Copy, algorithm: str) -> bool:
-    # A file system with whole-second timestamps could hide a quick write.
-    if signature == copy.signature and signature[2] % 1_000_000_000:
-        return True
-    status = os.lstat(path)
-    if stat.S_ISLNK(status.st_mode):
-        return copy.mode == LINK and bulk.blob_id(os.readlink(path), algorithm) == copy.oid
-    mode = EXECUTABLE if status.st_mode & stat.S_IXUSR else FILE
-    if (mode, status.st_size) != (copy.mode, copy.signature[0]):
-        return False
-    hashed = bulk.hash_file(path, algorithm)
-    return hashed is not None and hashed[0] == copy.oid
-
-
-class Workspace:
-    def __init__(self, path: Path, manifest_path: Path) -> None:
-        self.path = path
-        self._top = os.fsencode(path) + b"/"
-        self._manifest_path = manifest_path
-
-    def manifest(self, expected_sha256: str | None = None) -> Manifest | None:
-        """None if it is missing, damaged, or not the one that the ledger names."""
-        try:
-            data = self._manifest_path.read_bytes()
-            manifest = msgspec.msgpack.decode(data, type=Manifest)
-        except (FileNotFoundError, NotADirectoryError, msgspec.DecodeError):
-            return None
-        return manifest if expected_sha256 in (None, sha256(data).hexdigest()) else None
-
-    def differences(self, expected_sha256: str) -> list[str]:
-        """How the workspace departs from what was frozen."""
-        manifest = self.manifest(expected_sha256)
-        if manifest is None or self.path.is_symlink():
-            return ["the sandbox or its manifest is gone or altered"]
-        try:
-            files, folders = _scan(self._top)
-            found = [
-                f"changed {path_text(path)}"
-                for path, signature in files.items()
-                if (copy := manifest.copies.get(path))
-                and not _is_intact(self._top + path, signature, copy, manifest.algorithm)
-            ]
-        except OSError as error:
-            return [f"the workspace cannot be read ({error.strerror})"]
-        added = (files.keys() - manifest.copies.keys()) | (
-            folders - _folders_of(list(manifest.copies))
-        )
-        found += [f"added {path_text(path)}" for path in added]
-        found += [f"deleted {path_text(path)}" for path in manifest.copies.keys() - files.keys()]
-        return sorted(found)
-
-    def fill(
+    def freeze(
         self, selection: Selection, material: dict[str, bytes], hardlink: bool, progress: Progress
     ) -> str:
-        """Make the workspace exactly this, from whatever state. Returns the manifest's hash."""
-        algorithm = selection.content.algorithm
+        """Returns the manifest's hash."""
         written = _SCAFFOLD | {os.fsencode(name): data for name, data in material.items()}
         sources = {workspace_name(path): path for path in selection.files}
         if len(sources) != len(selection.files) or sources.keys() & written.keys():
@@ -130,95 +30,7 @@ class Workspace:
                 "A file of the project has a name that the workspace needs for its own use.",
                 "Rename the file that ends in .as-text, or the project's external/ folder.",
             )
-        wanted = {name: (FILE, bulk.blob_id(data, algorithm)) for name, data in written.items()}
-        for name, path in sources.items():
-            entry, target = selection.files[path], selection.links.get(path)
-            wanted[name] = (
-                entry.mode,
-                bulk.blob_id(target, algorithm) if target else entry.raw_oid,
-            )
-        copies = self._keep(wanted, algorithm)
-        missing = {name: path for name, path in sources.items() if name not in copies}
-        signatures = {
-            n: self._write(n, data, FILE) for n, data in written.items() if n not in copies
-        }
-        signatures |= self._bring(selection, missing, hardlink, progress)
-        copies |= {name: Copy(*wanted[name], signature) for name, signature in signatures.items()}
-        data = msgspec.msgpack.encode(Manifest(algorithm, copies))
-        write_atomically(self._manifest_path, data)
-        return sha256(data).hexdigest()
-
-    def _keep(self, wanted: dict[bytes, tuple[int, str]], algorithm: str) -> dict[bytes, Copy]:
-        """Clear out all but the copies that are still right, and make the folders."""
-        if self.path.is_symlink() or self.path.is_file():
-            self.path.unlink()
-        self.path.mkdir(exist_ok=True)
-        manifest = self.manifest()
-        earlier = manifest.copies if manifest else {}
-        files, folders = _scan(self._top)
-        kept = {}
-        for name, signature in files.items():
-            copy = earlier.get(name)
-            still_wanted = copy and wanted.get(name) == (copy.mode, copy.oid)
-            if copy and still_wanted and _is_intact(self._top + name, signature, copy, algorithm):
-                copy.signature = signature
-                kept[name] = copy
-            else:
-                os.unlink(self._top + name)
-        needed = _folders_of(list(wanted))
-        for folder in sorted(folders - needed):
-            remove(self.path / os.fsdecode(folder))
-        for folder in sorted(needed - folders):
-            os.mkdir(self._top + folder)
-        return kept
-
-    def _write(self, name: bytes, data: bytes, mode: int) -> bulk.Signature:
-        flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
-        with open(os.open(self._top + name, flags, mode & 0o777), "wb") as file:
-            file.write(data)
-        return bulk.signature(os.lstat(self._top + name))
-
-    def _bring(
-        self, selection: Selection, missing: dict[bytes, bytes], hardlink: bool, progress: Progress
-    ) -> dict[bytes, bulk.Signature]:
-        root = os.fsencode(selection.content.root) + b"/"
-        signatures: dict[bytes, bulk.Signature] = {}
-        stored: dict[bytes, FileEntry] = {}
-        on_disk: dict[bytes, FileEntry] = {}
-        for name, path in missing.items():
-            entry = selection.files[path]
-            if path in selection.links:
-                os.symlink(selection.links[path], self._top + name)
-                signatures[name] = bulk.signature(os.lstat(self._top + name))
-            elif entry.signature is None:
-                stored[name] = entry
-            elif hardlink and (linked := self._link(root + path, name, entry)):
-                signatures[name] = linked
-            else:
-                on_disk[name] = entry
-        largest = max((entry.size for entry in stored.values()), default=0)
-        blobs = read_stored(selection.content.root, list(stored.values()), largest)
-        for (name, entry), blob in zip(stored.items(), blobs, strict=True):
-            signatures[name] = self._write(name, blob or b"", entry.mode)
-        jobs = [
-            (root + missing[name], self._top + name, entry.signature, entry.mode & 0o777)
-            for name, entry in on_disk.items()
-        ]
-        results = bulk.run("copy", jobs, lambda done, total: progress("copying", done, total))
-        signatures |= dict(zip(on_disk, results, strict=True))
-        if moving := [missing[name] for name, signature in signatures.items() if signature is None]:
-            raise FilesChanging(moving)
-        return signatures
-
-    def _link(self, source: bytes, name: bytes, entry: FileEntry) -> bulk.Signature | None:
-        """None where a link is impossible or the file has moved on: copying decides then."""
-        try:
-            if bulk.signature(os.lstat(source)) != entry.signature:
-                return None
-            os.link(source, self._top + name, follow_symlinks=False)
-        except OSError:
-            return None
-        return bulk.signature(os.lstat(self._top + name))
+        return self.fill(selection, sources, written, hardlink, progress)
 
     def read(self, file: str) -> str | None:
         """A file's text by its name in the project; None if the snapshot has no such file."""

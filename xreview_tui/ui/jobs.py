@@ -4,7 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
-from xreview_tui.workflow.context import Observer
+from xreview_tui.api import Observer
 
 
 class Jobs:

@@ -4,30 +4,36 @@ A screen declares its own the same way, and users can then rebind them under `[k
 
     BINDINGS = declare("Orphans", Action("close_all", "a", "close all", "Close every orphan"))
 
-That binds `a` to the screen's `action_close_all`.
+That binds `a` to the screen's `handler("close_all")`, by default its `action_close_all`.
 """
 
 import importlib
+import os
 import pkgutil
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 from textual.binding import Binding, BindingType
 from textual.keys import Keys, format_key, key_to_character
+from textual.screen import Screen
 
-import xreview_tui.ui
 from xreview_tui.core.text import one_line
 
 
 @dataclass(frozen=True, slots=True)
 class Action:
-    name: str  # its key under [keys], and the screen's `action_NAME` method
+    name: str  # under [keys], and for the screen's `handler`
     keys: str  # separated by spaces
     label: str  # in the footer; empty keeps it out of there
     about: str  # in `?` and in the palette
     group: str = ""
     palette: bool = True
     minor: bool = False  # the first to leave a footer that is short of room
+
+    @property
+    def call(self) -> str:
+        return f"act({self.name!r})"
 
 
 ACTIONS: dict[str, Action] = {}
@@ -39,7 +45,7 @@ def declare(group: str, *actions: Action, priority: bool = False) -> list[Bindin
     return [
         Binding(
             ",".join(action.keys.split()),
-            action.name,
+            action.call,
             action.label,
             show=bool(action.label),
             tooltip=action.about,
@@ -145,7 +151,7 @@ def _spelled(key: str) -> str | None:
 
 def _load_every_screen() -> None:
     """A screen declares its actions when it is imported, which is otherwise left until it opens."""
-    for module in pkgutil.walk_packages(xreview_tui.ui.__path__, "xreview_tui.ui."):
+    for module in pkgutil.walk_packages([os.path.dirname(__file__)], f"{__package__}."):
         importlib.import_module(module.name)
 
 
@@ -185,3 +191,21 @@ def keys_of(name: str, chosen: Keymap) -> tuple[str, ...]:
 
 def key_text(key: str) -> str:
     return _SHOWN_AS.get(key) or (key if len(key) == 1 or "+" in key else format_key(key))
+
+
+def actions_of(screen: Screen[Any]) -> list[Action]:
+    """What a screen and its widgets have declared; the general ones last."""
+    declared = {
+        binding.id
+        for node in screen.walk_children(with_self=True)
+        for kind in type(node).__mro__
+        for binding in vars(kind).get("BINDINGS", ())
+        if isinstance(binding, Binding)
+    }
+    found = [action for name, action in ACTIONS.items() if name in declared]
+    return sorted(found, key=lambda action: action.group == "General")
+
+
+def shared_keys(*names: str) -> list[Binding]:
+    """The main screen's own bindings, so that rebinding one rebinds it everywhere."""
+    return [key for key in MAIN if isinstance(key, Binding) and key.id in names]

@@ -1,18 +1,19 @@
 """Putting untrusted text on the screen, and the glyphs that the screen is drawn with.
 
 Textual reads a plain `str` as markup and lets escape sequences through. Whatever comes from a
-reviewer, a file or a user goes through `line`, `prose` or `cell` first.
+reviewer, a file or a user goes through `line` or `prose` first.
 """
 
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 
 from rich.cells import cell_len
 from rich.segment import Segment
-from rich.text import Text
 from textual.color import Color
 from textual.content import Content
 from textual.filter import LineFilter
+from textual.style import Style
 
 from xreview_tui.core.text import clip, one_line, printable
 
@@ -53,7 +54,7 @@ _ASCII = str.maketrans(
 
 
 def line(text: str, style: str = "", limit: int = 300) -> Content:
-    """One literal line, for any widget but a DataTable."""
+    """One literal line."""
     return Content.styled(one_line(text, limit), style) if style else Content(one_line(text, limit))
 
 
@@ -61,11 +62,6 @@ def prose(text: str, style: str = "", limit: int = PROSE_LIMIT) -> Content:
     """Literal text that keeps its lines and its indentation."""
     safe = printable(clip(text, limit)).expandtabs(4)
     return Content.styled(safe, style) if style else Content(safe)
-
-
-def cell(text: str, style: str = "", limit: int = 300) -> Text:
-    """One literal line for a DataTable. `style` is Rich's, which knows no theme variables."""
-    return Text(one_line(text, limit), style, overflow="ellipsis", no_wrap=True)
 
 
 def fit(content: Content, width: int, right: bool = False) -> Content:
@@ -109,3 +105,20 @@ class AsciiOnly(LineFilter):
 
     def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
         return [Segment(to_ascii(text), style, control) for text, style, control in segments]
+
+
+def tab_title(prefix: str, names: Iterable[str], current: str, action: str) -> Content:
+    """A pane's title. A click on a name runs the screen's action with its first word."""
+
+    def tab(name: str) -> Content:
+        word = name.split()[0]
+        click = Style.from_meta({"@click": f"screen.{action}({word!r})"})
+        look = f"bold underline {ACCENT}" if word == current else MUTED
+        return Content.styled(name, look).stylize(click)
+
+    return Content(prefix) + dotted(*map(tab, names))
+
+
+def verdict_style(verdict_text: str) -> str:
+    """Only a PASS that is known to be current is good."""
+    return {"PASS": GOOD, "FAIL": BAD}.get(verdict_text, WARN)

@@ -16,7 +16,6 @@ from xreview_tui.config.files import read_toml
 from xreview_tui.config.home import bundled, config_dir
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import one_line
-from xreview_tui.workflow.context import Context
 
 DEFAULT_THEME = "dark"
 # Textual's own stylesheets use these two, and a theme with `ansi = true` does not define them.
@@ -162,9 +161,9 @@ def register_themes(app: App[Any], catalogue: Catalogue) -> None:
         app.register_theme(found.theme)
 
 
-def install_themes(app: App[Any], ctx: Context) -> list[str]:
+def install_themes(app: App[Any], name: str) -> list[str]:
     """Applies `ui.theme`, or the default if that cannot be used. Returns what to warn of."""
-    catalogue, wanted = load_themes(), theme_name(ctx.settings.ui.theme)
+    catalogue, wanted = load_themes(), theme_name(name)
     register_themes(app, catalogue)
     if wanted in catalogue.themes:
         app.theme = wanted

@@ -14,9 +14,10 @@ from xreview_tui.core.actors import Actor
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.reviews import Review
 from xreview_tui.core.settings import Settings
+from xreview_tui.core.views import ReviewView
 from xreview_tui.ledger.store import FILE_NAME, Ledger
 from xreview_tui.runtime import clock
-from xreview_tui.runtime.caller import Caller, detect, is_confined
+from xreview_tui.runtime.caller import Caller, Front, detect, is_confined
 from xreview_tui.runtime.locks import RunFiles, exclusively
 from xreview_tui.runtime.sandbox import Sandbox, prepare_sandboxes
 from xreview_tui.snapshot.repository import branch, git_dir
@@ -35,6 +36,9 @@ class Observer:
 
     def created(self, review_id: str) -> None:
         """The review has its id."""
+
+    def waiting(self, review: ReviewView) -> None:
+        """About once a second, while a turn is waited for."""
 
 
 SILENT = Observer()
@@ -92,8 +96,6 @@ class Context:
         return self._project_id or ""
 
     def _find_id(self) -> str | None:
-        if not os.path.lexists(self.ledger.path):
-            return None
         known = self.ledger.projects()
         if (marked := _marked_id(self.root)) is None:
             # Without git the marker goes when the sandboxes' folder is deleted; the path remains.
@@ -134,9 +136,9 @@ def _marked_id(root: Path) -> str | None:
 
 
 def open_context(
-    directory: str | Path = ".", control_room: bool = False, home: Path | None = None
+    directory: str | Path = ".", front: Front = "command line", home: Path | None = None
 ) -> Context:
     """`home` replaces the user's state folder, for throwaway projects."""
     root = Path(find_root(str(directory)))
     cwd = Path(os.path.realpath(directory))
-    return Context(root, cwd, home or state_dir(), load_settings(root), detect(control_room))
+    return Context(root, cwd, home or state_dir(), load_settings(root), detect(front))

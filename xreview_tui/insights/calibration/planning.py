@@ -25,14 +25,6 @@ HISTORY_CASES = 20
 MOST_REPETITIONS = 20
 
 
-class CalibrationPlan(Struct, frozen=True, kw_only=True):
-    calibration: Calibration  # with id 0 if it is new
-    cases: dict[str, Case]
-    oracle: oracle.Oracle
-    pending: list[Slot]
-    skipped: dict[str, int] = {}
-
-
 class CalibrationPreview(Struct, frozen=True, kw_only=True):
     dry_run: bool = True
     resumes: int | None
@@ -43,15 +35,22 @@ class CalibrationPreview(Struct, frozen=True, kw_only=True):
     skipped: dict[str, int]
 
 
-def preview(plan: CalibrationPlan) -> CalibrationPreview:
-    return CalibrationPreview(
-        resumes=plan.calibration.id or None,
-        setup=plan.calibration.setup,
-        runs=len(plan.pending),
-        runs_by_reviewer=dict(Counter(slot.reviewer for slot in plan.pending)),
-        cases=plan.calibration.cases,
-        skipped=plan.skipped,
-    )
+class CalibrationPlan(Struct, frozen=True, kw_only=True):
+    calibration: Calibration  # with id 0 if it is new
+    cases: dict[str, Case]
+    oracle: oracle.Oracle
+    pending: list[Slot]
+    skipped: dict[str, int] = {}
+
+    def preview(self) -> CalibrationPreview:
+        return CalibrationPreview(
+            resumes=self.calibration.id or None,
+            setup=self.calibration.setup,
+            runs=len(self.pending),
+            runs_by_reviewer=dict(Counter(slot.reviewer for slot in self.pending)),
+            cases=self.calibration.cases,
+            skipped=self.skipped,
+        )
 
 
 def require_may_spend(ctx: Context) -> None:

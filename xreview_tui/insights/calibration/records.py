@@ -10,6 +10,7 @@ from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Finding
 from xreview_tui.core.outcomes import Outcome
 from xreview_tui.core.receipts import Attempt
+from xreview_tui.insights import queries
 from xreview_tui.insights.calibration.corpus import Variant
 from xreview_tui.insights.calibration.oracle import Label
 from xreview_tui.ledger.store import decode, encode
@@ -100,18 +101,13 @@ def scratch(ctx: Context, calibration: Calibration) -> Path:
 
 
 def save(ctx: Context, calibration: Calibration) -> Calibration:
-    rows = ctx.ledger.rows(
-        "INSERT INTO calibrations VALUES (?, ?) ON CONFLICT DO UPDATE SET body = excluded.body "
-        "RETURNING id",
-        (calibration.id or None, encode(calibration)),
-    )
-    return replace(calibration, id=rows[0][0])
+    number = queries.save_calibration(ctx.ledger, calibration.id, encode(calibration))
+    return replace(calibration, id=number)
 
 
 def calibrations(ctx: Context) -> list[Calibration]:
     """Newest first."""
-    query = "SELECT id, body FROM calibrations ORDER BY id DESC"
-    rows = ctx.ledger.rows(query) if ctx.ledger.path.exists() else []
+    rows = queries.calibrations(ctx.ledger)
     return [replace(decode(body, Calibration), id=number) for number, body in rows]
 
 
@@ -130,13 +126,8 @@ def named(ctx: Context, name: str) -> Calibration:
 
 def add_trial(ctx: Context, calibration: Calibration, trial: Trial) -> None:
     """A crash can leave an attempt to be collected twice; it is kept once."""
-    ctx.ledger.rows(
-        "INSERT INTO calibration_trials VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
-        (calibration.id, trial.attempt.started.attempt_id, encode(trial)),
-    )
+    queries.add_trial(ctx.ledger, calibration.id, trial.attempt.started.attempt_id, encode(trial))
 
 
 def trials(ctx: Context, calibration: Calibration) -> list[Trial]:
-    query = "SELECT body FROM calibration_trials WHERE calibration_id = ? ORDER BY rowid"
-    rows = ctx.ledger.rows(query, (calibration.id,)) if calibration.id else []
-    return [decode(body, Trial) for (body,) in rows]
+    return [decode(body, Trial) for body in queries.trials(ctx.ledger, calibration.id)]

@@ -58,7 +58,7 @@ class _Bench:
         return Context(root, root, root.parent / "state", self._ctx.settings, self._ctx.caller)
 
     def _live(self, slot: Slot, ctx: Context) -> _Live | None:
-        review = ctx.project_id and ctx.ledger.review_named(ctx.project_id, slot.token)
+        review = ctx.ledger.review_named(ctx.project_id, slot.token)
         return _Live(slot, ctx, review) if review else None
 
     def launch(self, slot: Slot, case: corpus.Case) -> _Live:

@@ -4,9 +4,9 @@ from collections import defaultdict
 
 from msgspec import Struct
 
+from xreview_tui.insights import queries
 from xreview_tui.insights.fences import fences_text
 from xreview_tui.insights.labels import Value, current_labels
-from xreview_tui.insights.packets import raised_findings
 from xreview_tui.insights.runs import LoggedReview
 from xreview_tui.insights.study.store import Labeller, Study, StudyPlan, StudyScore
 from xreview_tui.workflow.context import Context
@@ -57,7 +57,7 @@ def cohort_of(
             serial = label.finding_serial
             given[serial] = min(given[serial], label.label, key=_GRAVEST_FIRST.index)
     findings: dict[int, list[Value | None]] = defaultdict(list)
-    for serial, uid in raised_findings(ctx):
+    for serial, uid in queries.raised_findings(ctx.ledger):
         findings[uid].append(given[serial])
     reviews = {review.uid: review for review in eligible}
     cases: list[ScoredReview] = []

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from xreview_tui.core.errors import XreviewError
+from xreview_tui.insights import queries
 from xreview_tui.insights.runs import LoggedReview, answered_reviews
 from xreview_tui.insights.study import scorer as scoring
 from xreview_tui.insights.study.baselines import activity_score, rule_score
@@ -71,7 +72,7 @@ def freeze(
         pin = scorer.pin
     with ctx.ledger.writing():
         _require_room(ctx, new)
-        (last,) = ctx.ledger.rows("SELECT coalesce(max(uid), 0) FROM reviews")[0]
+        last = queries.last_review_uid(ctx.ledger)
         save_plan(
             ctx, StudyPlan(frozen_at=clock.now(), first_uid=last + 1, scorer=pin, labeller=labeller)
         )

@@ -8,7 +8,7 @@ from msgspec import Struct
 from xreview_tui.insights.runs import LoggedReview
 from xreview_tui.insights.turns import TURN_FILE
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.prepare.evidence import stored_diff
+from xreview_tui.workflow.queries.records import stored_diff
 
 STRATA = ("turn without change", "turn with change", "change", "plan", "gate")
 

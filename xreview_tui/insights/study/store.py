@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from xreview_tui.core.errors import XreviewError
+from xreview_tui.insights import queries
 from xreview_tui.insights.study.features import Features
 from xreview_tui.insights.study.scorer import Pin
 from xreview_tui.ledger.store import decode, encode, seal
@@ -46,46 +47,39 @@ class Study(Struct, frozen=True):
     seal: str
 
 
-def _row(ctx: Context, number: int | None = None) -> tuple[int, str, str] | None:
-    query = "SELECT id, plan, seal FROM studies WHERE id = coalesce(?, id) ORDER BY id DESC LIMIT 1"
-    rows = ctx.ledger.rows(query, (number,)) if ctx.ledger.path.exists() else []
-    return rows[0] if rows else None
-
-
 def latest_id(ctx: Context) -> int | None:
-    row = _row(ctx)
+    row = queries.study(ctx.ledger)
     return row[0] if row else None
 
 
 def first_uid(ctx: Context) -> int:
     """Of the latest study's reviews, or 0."""
-    row = _row(ctx)
+    row = queries.study(ctx.ledger)
     return decode(row[1], StudyPlan).first_uid if row else 0
 
 
 def save_plan(ctx: Context, plan: StudyPlan) -> None:
     body = encode(plan)
-    ctx.ledger.rows("INSERT INTO studies VALUES (NULL, ?, ?)", (body, seal(body)))
+    queries.add_study(ctx.ledger, body, seal(body))
 
 
 def add_score(ctx: Context, study_id: int, score: StudyScore) -> None:
     body = encode(score)
     with ctx.ledger.writing():
-        (last,) = ctx.ledger.rows("SELECT seal FROM studies WHERE id = ?", (study_id,))[0]
-        ctx.ledger.rows("INSERT INTO study_scores VALUES (NULL, ?, ?)", (study_id, body))
-        ctx.ledger.rows("UPDATE studies SET seal = ? WHERE id = ?", (seal(last + body), study_id))
+        row = queries.study(ctx.ledger, study_id)
+        assert row
+        queries.add_score(ctx.ledger, study_id, body, seal(row[2] + body))
 
 
 def open_study(ctx: Context, number: int | None = None) -> Study:
     """The latest, or the one with this number. Scores are to be had only with their seal whole."""
-    if _row(ctx, number) is None:
+    if queries.study(ctx.ledger, number) is None:
         what = "No study is frozen." if number is None else f"There is no study {number}."
         raise XreviewError("no_study", what, "Start one with `xreview study freeze`.")
     with ctx.ledger.reading():
-        row = _row(ctx, number)
+        row = queries.study(ctx.ledger, number)
         assert row
-        query = "SELECT body FROM study_scores WHERE study_id = ? ORDER BY id"
-        bodies = [body for (body,) in ctx.ledger.rows(query, (row[0],))]
+        bodies = queries.scores(ctx.ledger, row[0])
     study_id, plan, sealed = row
     chain = seal(plan)
     for body in bodies:

@@ -7,17 +7,18 @@ import msgspec
 from msgspec import Struct
 
 from xreview_tui import __version__
-from xreview_tui.config.roots import REPORT
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.findings import SEVERITIES
+from xreview_tui.core.findings import worst_first
 from xreview_tui.core.markdown import inline, quoted
 from xreview_tui.core.redaction import redact
 from xreview_tui.core.reviews import VERDICT_TURNS
-from xreview_tui.core.text import counted, one_line, well_formed
-from xreview_tui.integrations.export.output_files import output_path, write_output
+from xreview_tui.core.text import counted, one_line
+from xreview_tui.core.views import FindingView, ReviewView
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.queries import content, status
-from xreview_tui.workflow.views import FindingView, ReviewView
+from xreview_tui.workflow.queries import status
+from xreview_tui.workflow.queries.review_view import view
+from xreview_tui.workflow.queries.staleness import with_staleness
+from xreview_tui.workflow.tasks.lifecycle import latest_task
 
 # Left out: what describes this machine, or the moment.
 _LOCAL = ("workspace", "on_disk", "owner", "runtime", "members", "closure", "findings")
@@ -28,8 +29,7 @@ class Export(Struct, frozen=True):
 
     @property
     def findings(self) -> list[FindingView]:
-        found = (finding for review in self.reviews for finding in review.findings)
-        return sorted(found, key=lambda finding: SEVERITIES.index(finding.severity))
+        return worst_first(finding for review in self.reviews for finding in review.findings)
 
     @property
     def complete(self) -> bool:
@@ -50,8 +50,8 @@ def gap(review: ReviewView) -> str | None:
 def gather(ctx: Context, name: str | None) -> Export:
     """One review, or all those of this branch's latest task."""
     if name is not None:
-        return Export([status.status(ctx, name)])
-    task = ctx.ledger.latest_task(ctx.project_id, ctx.branch()) if ctx.project_id else None
+        return Export(with_staleness(ctx, [status.status(ctx, name)]))
+    task = latest_task(ctx)
     reviews = ctx.ledger.task_reviews(task.id) if task else []
     if not reviews:
         raise XreviewError(
@@ -59,18 +59,7 @@ def gather(ctx: Context, name: str | None) -> Export:
             "This branch has no review to export.",
             "Run `xreview start`, or name one from `xreview list`.",
         )
-    return Export([status.view(ctx, review) for review in reviews])
-
-
-def save(ctx: Context, path: str, text: str) -> None:
-    real = output_path(path)
-    if real == ctx.root / REPORT:
-        raise XreviewError(
-            "bad_output", f"{REPORT} is written by `xreview complete`.", "Choose another name."
-        )
-    data = well_formed(text).encode()
-    content.register_output(ctx, real, data)
-    write_output(real, data)
+    return Export(with_staleness(ctx, [view(ctx, review) for review in reviews]))
 
 
 def redact_all(value: Any) -> Any:
@@ -101,9 +90,9 @@ def _bullets(lines: list[str]) -> str:
 
 
 def _review_blocks(review: ReviewView) -> Iterator[str]:
-    unfinished, waiting = gap(review), sum(finding.open for finding in review.findings)
+    unfinished, waiting = gap(review), review.open_findings
     labels = f" ({', '.join(review.labels)})" if review.labels else ""
-    yield f"## {inline(review.review_id)}: {review.verdict or 'no verdict'} ({review.mode})"
+    yield f"## {inline(review.review_id)}: {review.verdict_text or 'no verdict'} ({review.mode})"
     if unfinished:
         yield f"**Incomplete.** {inline(unfinished)}"
     found = f"{waiting} of {counted(len(review.findings), 'finding')} open"
@@ -124,7 +113,7 @@ def _review_blocks(review: ReviewView) -> Iterator[str]:
         yield quoted(review.message)
     if review.dispute_summary:
         yield from ("The reviewer's dispute summary:", quoted(review.dispute_summary))
-    for finding in Export([review]).findings:
+    for finding in worst_first(review.findings):
         yield f"### {finding.id} {finding.severity}: {inline(finding.title)}"
         yield _bullets(finding_facts(finding))
         yield from (quoted(text) for text in finding_paragraphs(finding))

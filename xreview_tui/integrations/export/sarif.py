@@ -10,11 +10,11 @@ from xreview_tui.core.findings import SEVERITIES, Severity
 from xreview_tui.core.markdown import inline, quoted
 from xreview_tui.core.redaction import redact
 from xreview_tui.core.text import printable
+from xreview_tui.core.views import FindingView, ReviewView
 from xreview_tui.integrations.export.exports import Export, finding_facts, finding_paragraphs, gap
 from xreview_tui.snapshot.policy import MATERIAL
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.history import reviewed_diff
-from xreview_tui.workflow.views import FindingView, ReviewView
 
 Json = dict[str, Any]
 
@@ -65,7 +65,13 @@ def as_sarif(ctx: Context, export: Export) -> Json:
         for severity, (level, about) in _RULES.items()
     ]
     summaries = [
-        {"reviewId": r.review_id, "mode": r.mode, "verdict": r.verdict, "labels": list(r.labels)}
+        {
+            "reviewId": r.review_id,
+            "mode": r.mode,
+            "verdict": r.verdict,
+            "stale": r.stale,
+            "labels": list(r.labels),
+        }
         for r in export.reviews
     ]
     run = {

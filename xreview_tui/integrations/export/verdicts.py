@@ -12,11 +12,13 @@ from msgspec.structs import replace
 from xreview_tui import __version__
 from xreview_tui.config.load import project_table
 from xreview_tui.core.answers import Verdict
-from xreview_tui.core.errors import GateDenied, XreviewError
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.receipts import Attempt, is_eligible
 from xreview_tui.core.redaction import redact
+from xreview_tui.core.results import GateDenied
 from xreview_tui.core.reviews import CheckResult, Member
 from xreview_tui.core.text import counted, decode, one_line, short_list, well_formed
+from xreview_tui.core.views import CheckView, ReviewView
 from xreview_tui.integrations.export.output_files import output_path, write_output
 from xreview_tui.integrations.export.verdict_format import (
     FORMAT,
@@ -33,11 +35,9 @@ from xreview_tui.runtime.live import read_small
 from xreview_tui.snapshot.git import Git
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries import content
-from xreview_tui.workflow.queries.lookup import get_review
-from xreview_tui.workflow.queries.records import read_record
+from xreview_tui.workflow.queries.records import record_named
 from xreview_tui.workflow.queries.verify import turn_problems
 from xreview_tui.workflow.tasks.bases import fork_point
-from xreview_tui.workflow.views import ReviewView
 
 _MAX_BYTES = 16_000_000
 _OPENING = re.compile(rf'\s*(\Z|\{{\s*"format"\s*:\s*"{FORMAT}")')
@@ -71,7 +71,7 @@ def _save(
     path: str,
     verdict: Verdict | None,
     reason: str | None,
-    checks: Iterable[CheckResult] = (),
+    checks: Iterable[CheckResult | CheckView] = (),
     judged: Round | None = None,
 ) -> None:
     found = VerdictFile(
@@ -100,16 +100,13 @@ def reserve(ctx: Context, path: str) -> None:
     _save(path, None, _UNFINISHED)
 
 
-def write_denied(ctx: Context, path: str, denial: GateDenied) -> None:
-    """For a gate that its checks failed, before any reviewer was asked."""
-    results = denial.details.get("checks")
-    checks: list[CheckResult] = results if isinstance(results, list) else []
-    causes = [f"`{check.name}`: {check.detail}." for check in checks if check.status != "passed"]
-    _save(path, "FAIL", " ".join(causes) or denial.message, checks)
+def write_denied(path: str, denial: GateDenied) -> None:
+    causes = " ".join(f"`{check.name}`: {check.detail}." for check in denial.failed)
+    _save(path, "FAIL", causes or denial.message, denial.checks)
 
 
 def write(ctx: Context, path: str, view: ReviewView) -> None:
-    record = read_record(ctx, get_review(ctx, view.review_id).uid)
+    record = record_named(ctx, view.review_id)
     review, turn = record.review, record.judged
     reason = view.failure.message if view.failure else view.verdict_reason
     if turn is None:

@@ -11,6 +11,8 @@ from xreview_tui.config.roots import PROJECT_CONFIG
 from xreview_tui.core.actors import Actor
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import counted, one_line, printable, short_list
+from xreview_tui.core.views import ReviewView
+from xreview_tui.diagnostics import report_crash
 from xreview_tui.integrations.hooks.stop_input import Stop
 from xreview_tui.integrations.hooks.stop_tally import may_block
 from xreview_tui.integrations.install import codex_rule
@@ -19,8 +21,7 @@ from xreview_tui.runtime.identity import is_alive
 from xreview_tui.workflow.context import Context, open_context
 from xreview_tui.workflow.queries import content
 from xreview_tui.workflow.queries.status import overview
-from xreview_tui.workflow.tasks import completion, lifecycle
-from xreview_tui.workflow.views import ReviewView
+from xreview_tui.workflow.tasks import completion, lifecycle, listing
 
 _LISTED = 10
 
@@ -86,8 +87,7 @@ def _told(notes: list[str]) -> dict[str, str]:
 
 
 def _cause(error: Exception) -> str:
-    text = str(error) if isinstance(error, XreviewError) else f"{type(error).__name__}: {error}"
-    return one_line(text, 600)
+    return one_line(str(error), 600) if isinstance(error, XreviewError) else report_crash(error)
 
 
 def _hand_over(ctx: Context, stop: Stop, agent: str | None) -> list[str]:
@@ -126,8 +126,7 @@ def _assess(
 
 def _escalation(ctx: Context, views: list[ReviewView]) -> list[str]:
     """The agent has to stop, since only a person can move the task on."""
-    task = lifecycle.open_task(ctx)
-    if task is None or not (view := lifecycle.task_view(ctx, task)).escalate_to_user:
+    if (view := listing.escalation(ctx)) is None:
         return []
     left = [one_line(review.review_id) for review in views if review.on_disk]
     return [
@@ -174,7 +173,7 @@ def _progress(view: ReviewView) -> object:
 
 def _is_given_up(ctx: Context, digest: str) -> bool:
     """A person abandoned the task with this content, so nobody wants another round on it."""
-    task = ctx.ledger.latest_task(ctx.project_id, ctx.branch()) if ctx.project_id else None
+    task = lifecycle.latest_task(ctx)
     judged = task.events if task and task.status == "abandoned" else ()
     return any(event.content_digest == digest for event in judged)
 

@@ -4,6 +4,15 @@ from msgspec import Struct
 
 # The version of xreview in which the scripts in adapters/ last changed. Each carries it.
 ADAPTER_VERSION = "0.1.0"
+BRIEF_FLAGS = (
+    "task",
+    "goal",
+    "requirements",
+    "constraints",
+    "primary-target",
+    "open-concerns",
+    "review-ask",
+)
 
 
 class Provider(Struct, frozen=True, kw_only=True):

@@ -8,18 +8,18 @@ from xreview_tui.config.roots import sandbox_names
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import finding_id
 from xreview_tui.core.receipts import is_eligible
+from xreview_tui.core.results import Closed
 from xreview_tui.core.reviews import Request, Turn
 from xreview_tui.core.settings import Profile
 from xreview_tui.core.text import one_line, well_formed
+from xreview_tui.core.views import ReviewView
 from xreview_tui.integrations.skill.providers import Provider
 from xreview_tui.workflow.context import Context, Observer
 from xreview_tui.workflow.prepare.reviewer_choice import authors_named
 from xreview_tui.workflow.queries import status
-from xreview_tui.workflow.queries.lookup import get_review
-from xreview_tui.workflow.queries.records import Record, read_record
+from xreview_tui.workflow.queries.records import record_named
 from xreview_tui.workflow.reviews import closing, follow_ups, start
 from xreview_tui.workflow.tasks import lifecycle
-from xreview_tui.workflow.views import ReviewView
 
 _GATE_WORDS = re.compile(r"(?i)finali[sz]ation[\s_-]+gate[\s_-]+mode")
 _KEEP_REASON = "kept with the review skill's --keep-sandbox"
@@ -38,14 +38,10 @@ or out_of_scope, then give the reason and its evidence."""
 
 def find(ctx: Context, name: str) -> ReviewView:
     """By its exact id. The skill has no prefixes, and `close` must not guess."""
-    review = ctx.project_id and ctx.ledger.review_named(ctx.project_id, well_formed(name))
+    review = ctx.ledger.review_named(ctx.project_id, well_formed(name))
     if review or name in sandbox_names(str(ctx.root)):
         return status.status(ctx, name)
     raise XreviewError("unknown_review", f"Unknown review_id: {one_line(name)}", "")
-
-
-def record_of(ctx: Context, view: ReviewView) -> Record:
-    return read_record(ctx, get_review(ctx, view.review_id).uid)
 
 
 def _require_open(ctx: Context, name: str) -> ReviewView:
@@ -92,9 +88,9 @@ def ask(
     """The skill has no `recheck`: in a gate, each `ask` is the next round."""
     view = _require_open(ctx, name)
     if view.mode == "gate" or view.iteration == 0:  # Or its start failed, and nothing is reviewed.
-        new = follow_ups.Amendments(question=question)
-        return follow_ups.recheck(ctx, name, new, observer, timeout_sec=timeout_sec)
-    return follow_ups.ask(ctx, name, question, observer, timeout_sec=timeout_sec)
+        new = Request(question=question, timeout_sec=timeout_sec)
+        return follow_ups.recheck(ctx, name, new, observer)
+    return follow_ups.ask(ctx, name, question, None, observer, timeout_sec)
 
 
 def disputed(turn: Turn) -> str | None:
@@ -124,7 +120,7 @@ def debate(
     view = _require_open(ctx, name)
     if not position.strip():
         raise XreviewError("bad_arguments", "--position is empty.", "Say what you hold, and why.")
-    record, known, issue = record_of(ctx, view), _finding_named(view, issue), one_line(issue)
+    record, known, issue = record_named(ctx, name), _finding_named(view, issue), one_line(issue)
     rounds = sum(
         disputed(turn) == (known or issue.lower())
         and any(map(is_eligible, record.final_attempts(turn).values()))
@@ -138,9 +134,9 @@ def debate(
         )
     if known:
         text = f"{position}\n\nThe finding, as the author puts it:\n{finding}"
-        return follow_ups.debate(ctx, name, known, text, observer, timeout_sec=timeout_sec)
+        return follow_ups.ask(ctx, name, text, known, observer, timeout_sec)
     text = _DISPUTE_TEXT.format(heading=_DISPUTE + issue, finding=finding, position=position)
-    return follow_ups.ask(ctx, name, text, observer, timeout_sec=timeout_sec)
+    return follow_ups.ask(ctx, name, text, None, observer, timeout_sec)
 
 
 def sync(ctx: Context, name: str, observer: Observer) -> ReviewView:
@@ -148,7 +144,7 @@ def sync(ctx: Context, name: str, observer: Observer) -> ReviewView:
     return follow_ups.sync(ctx, name, observer)
 
 
-def close(ctx: Context, name: str, keep: bool) -> closing.Closed:
+def close(ctx: Context, name: str, keep: bool) -> Closed:
     """The skill's `close` is unconditional, so a reviewer that still runs is stopped."""
     find(ctx, name)
     return closing.close(ctx, [name], True, _KEEP_REASON if keep else None).closed[0]

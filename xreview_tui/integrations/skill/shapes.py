@@ -9,17 +9,17 @@ from msgspec import Struct
 from xreview_tui.core.receipts import Progress, Usage
 from xreview_tui.core.reviews import Turn
 from xreview_tui.core.text import decode
+from xreview_tui.core.views import ReviewView
 from xreview_tui.integrations.skill.providers import Provider
 from xreview_tui.integrations.skill.replies import brief_text, reply
-from xreview_tui.integrations.skill.sessions import disputed, record_of
+from xreview_tui.integrations.skill.sessions import disputed
 from xreview_tui.runtime import clock
 from xreview_tui.runtime.live import read_activity, read_small
 from xreview_tui.runtime.sandbox import ACTIVITY, STDERR, STDOUT, Sandbox
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries import history
-from xreview_tui.workflow.queries.records import Record
+from xreview_tui.workflow.queries.records import Record, record_named
 from xreview_tui.workflow.queries.skill_files import Json, read_skill_files
-from xreview_tui.workflow.views import ReviewView
 
 _COUNTERS = (
     "raw_events",
@@ -53,7 +53,7 @@ def error_text(provider: Provider, view: ReviewView) -> str | None:
 def standing(ctx: Context, provider: Provider, view: ReviewView) -> Standing:
     if view.foreign:
         return _foreign_standing(ctx, provider, view)
-    record, totals = record_of(ctx, view), history.totals(ctx, view.review_id)
+    record, totals = record_named(ctx, view.review_id), history.totals(ctx, view.review_id)
     replies = (reply(record, turn) for turn in reversed(record.turns))
     last_reply = next(filter(None, replies), None)
     status = "closed" if view.status == "closed" else "open" if last_reply else "starting"
@@ -270,7 +270,7 @@ def log_entries(ctx: Context, provider: Provider, view: ReviewView) -> list[Json
     sandbox = ctx.sandbox(view.review_id)
     if view.foreign:
         return read_skill_files(sandbox).messages
-    record, entries = record_of(ctx, view), []
+    record, entries = record_named(ctx, view.review_id), []
     stdout, stderr = (_raw_output(sandbox, record, name) for name in (STDOUT, STDERR))
     session = None
     for turn in record.turns:

@@ -5,11 +5,10 @@ from textual.widgets import Static
 
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import SEVERITIES
+from xreview_tui.core.views import FindingView
 from xreview_tui.ui.dialogs.form import Form, field, text_box
 from xreview_tui.ui.text import BAD, line
 from xreview_tui.ui.widgets.choice import Choice
-from xreview_tui.workflow.findings import triage
-from xreview_tui.workflow.views import FindingView, ReviewView
 
 
 class AddFinding(Form[FindingView]):
@@ -18,9 +17,9 @@ class AddFinding(Form[FindingView]):
     AUTO_FOCUS = "Input"
     HINT = "↑↓ field · enter add · esc cancel"
 
-    def __init__(self, review: ReviewView) -> None:
-        super().__init__(f"Add a finding to {review.review_id}")
-        self._review_id, self._is_adding = review.review_id, False
+    def __init__(self, review_id: str) -> None:
+        super().__init__(f"Add a finding to {review_id}")
+        self._review_id, self._is_adding = review_id, False
         self._title, self._severity = text_box("what is wrong"), Choice(*SEVERITIES, value="WARN")
         self._place, self._why = text_box("path:line (optional)"), text_box("(optional)")
         self._problem = Static()
@@ -39,7 +38,7 @@ class AddFinding(Form[FindingView]):
             self._add(self._title.value, self._severity.value, self._place.value.strip())
 
     def _add(self, title: str, severity: str, place: str) -> None:
-        ctx, name, why = self.room.ctx, self._review_id, self._why.value.strip()
+        project, name, why = self.room.project, self._review_id, self._why.value.strip()
         path, _, digits = place.rpartition(":")
         has_line = path and digits.isdecimal() and len(digits) < 10
         file, number = (path, int(digits)) if has_line else (place or None, None)
@@ -51,7 +50,7 @@ class AddFinding(Form[FindingView]):
         self._is_adding = True
         self.room.work(
             "adding a finding",
-            lambda: triage.add(ctx, name, title, severity, file=file, line=number, explanation=why),
+            lambda: project.add(name, title, severity, file=file, line=number, explanation=why),
             self.answer,
             refused,
         )

@@ -1,8 +1,9 @@
 """The frame of a dialog, and the three plain ones. Every `str` given to them is shown literally."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import TypeVar
 
+from textual import getters
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import HorizontalGroup, Vertical, VerticalScroll
@@ -11,10 +12,8 @@ from textual.screen import ModalScreen
 from textual.widgets import Button, Input, Static
 
 from xreview_tui.core.text import printable
+from xreview_tui.ui.base_app import RoomApp
 from xreview_tui.ui.text import BAD, line, prose
-
-if TYPE_CHECKING:
-    from xreview_tui.ui.app import ControlRoom
 
 Result = TypeVar("Result")
 Body = str | Content | Iterable[str | Content]
@@ -37,24 +36,6 @@ class Scroller(VerticalScroll, can_focus=False):
 class Dialog(ModalScreen[Result]):
     """Subclasses write `body`. Escape dismisses with None."""
 
-    DEFAULT_CSS = """
-    Dialog { align: center middle; background: $background 40%; }
-    Dialog > #frame {
-        width: 76; max-width: 100%; height: auto; max-height: 92%; padding: 1 2;
-        border: round $primary; border-title-style: bold; border-title-color: $text-primary;
-        border-subtitle-color: $foreground; background: $surface;
-    }
-    Dialog > #frame.danger { border: round $error; border-title-color: $text-error; }
-    Dialog Scroller { height: auto; max-height: 55vh; scrollbar-size-vertical: 1; }
-    Dialog .buttons { margin-top: 1; align-horizontal: right; }
-    Dialog .buttons Button {
-        margin-left: 2; min-width: 8; background: $panel; color: $foreground; text-style: none;
-    }
-    Dialog .buttons Button.danger { color: $text-error; }
-    Dialog .buttons Button:focus { text-style: bold reverse; }
-    Dialog Input { background: $panel; }
-    Dialog .gap { margin-top: 1; }
-    """
     BINDINGS = [
         Binding("escape,ctrl+c", "leave", show=False),
         Binding("left", "app.focus_previous", show=False),
@@ -66,15 +47,13 @@ class Dialog(ModalScreen[Result]):
     ]
     HINT = "esc cancel"
 
+    room = getters.app(RoomApp)
+
     def __init__(self, title: str, danger: bool = False) -> None:
         super().__init__()
         self.frame = Vertical(id="frame", classes="danger" if danger else "")
         self.frame.border_title = line(title)
         self.frame.border_subtitle = line(self.HINT, "dim")
-
-    @property
-    def room(self) -> "ControlRoom":
-        return cast("ControlRoom", self.app)
 
     def body(self) -> ComposeResult:
         raise NotImplementedError
@@ -159,10 +138,6 @@ class Prompt(Dialog[str]):
 class Reader(Dialog[None]):
     """Something to read."""
 
-    DEFAULT_CSS = """
-    Reader > #frame { width: 100; }
-    Reader Scroller { max-height: 75vh; }
-    """
     BINDINGS = [Binding("enter,q", "leave", show=False)]
     HINT = "↑↓ scroll · esc close"
 

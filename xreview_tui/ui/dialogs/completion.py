@@ -1,21 +1,21 @@
 """The three conditions as a checklist, and the button that they hold shut."""
 
 from collections.abc import Callable
-from functools import partial
+from dataclasses import dataclass
 
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import HorizontalGroup
 from textual.content import Content
+from textual.message import Message
 from textual.widgets import Static
 
 from xreview_tui.core.completion import Condition
 from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.results import Readiness
 from xreview_tui.ui.dialogs import decisions
 from xreview_tui.ui.dialogs.basic import Dialog, button
 from xreview_tui.ui.text import BAD, GOOD, MUTED, WARN, line
-from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.tasks import completion
 
 _TITLES = {
     "checkpoint": "The checkpoint reads zero",
@@ -38,13 +38,13 @@ def _way_forward(condition: Condition) -> str:
 class ConditionLine(Static):
     """A condition. One that fails takes the focus, and Enter."""
 
-    DEFAULT_CSS = """
-    ConditionLine { max-height: 4; padding: 0 1; margin-bottom: 1; }
-    ConditionLine:focus { background: $primary 20%; }
-    """
     BINDINGS = [Binding("enter", "follow")]
     ALLOW_SELECT = False
     condition: Condition | None = None
+
+    @dataclass
+    class Followed(Message):
+        condition: Condition
 
     def show(self, condition: Condition | None) -> None:
         self.condition, self.can_focus = condition, bool(condition and not condition.holds)
@@ -64,8 +64,8 @@ class ConditionLine(Static):
         return Content("\n  ").join([heading, *detail])
 
     def action_follow(self) -> None:
-        if isinstance(self.screen, Completion) and self.condition and not self.condition.holds:
-            self.screen.answer(self.condition)
+        if self.condition and not self.condition.holds:
+            self.post_message(self.Followed(self.condition))
 
     def on_click(self) -> None:
         self.action_follow()
@@ -74,9 +74,6 @@ class ConditionLine(Static):
 class Completion(Dialog[Condition]):
     """Dismisses with a failing condition that the operator wants to go and fix."""
 
-    DEFAULT_CSS = (
-        "Completion > #frame { width: 80; padding: 1 1; } Completion #outcome { padding: 0 1; }"
-    )
     AUTO_FOCUS = ""
     BINDINGS = [Binding("down,j", "app.focus_next"), Binding("up,k", "app.focus_previous")]
     HINT = "↑↓ choose · esc close"
@@ -98,12 +95,12 @@ class Completion(Dialog[Condition]):
         self._check()
 
     def _check(self) -> None:
-        self._run("", completion.check, "Checking…")
+        self._run("", self.room.project.check, "Checking…")
 
-    def _run(self, doing: str, job: Callable[[Context], completion.Readiness], note: str) -> None:
+    def _run(self, doing: str, job: Callable[[], Readiness], note: str) -> None:
         self._complete.disabled = True
         self._outcome.update(line(note, MUTED))
-        self.room.work(doing, partial(job, self.room.ctx), self._show, self._refused)
+        self.room.work(doing, job, self._show, self._refused)
 
     def _refused(self, refusal: XreviewError) -> None:
         self.room.say(str(refusal), "error", toast=not self.is_attached)
@@ -113,7 +110,7 @@ class Completion(Dialog[Condition]):
             self._outcome.update(line(str(refusal), BAD, 400))
             self.set_focus(self._leave)
 
-    def _show(self, readiness: completion.Readiness) -> None:
+    def _show(self, readiness: Readiness) -> None:
         if readiness.report:
             self.room.say(f"Completed: {readiness.report}", toast=not self.is_attached)
         if not self.is_attached:
@@ -133,8 +130,11 @@ class Completion(Dialog[Condition]):
         ready = self._leave if self._complete.disabled else self._complete
         self.set_focus(failing[0] if failing else ready)
 
+    def on_condition_line_followed(self, message: ConditionLine.Followed) -> None:
+        self.answer(message.condition)
+
     def action_complete(self) -> None:
-        self._run("completing the task", completion.complete, "Checking again…")
+        self._run("completing the task", self.room.project.complete, "Checking again…")
 
     def action_override(self) -> None:
         decisions.override(self.room, self._check)

@@ -1,26 +1,20 @@
 """The gate has failed too often, and a person decides."""
 
-from functools import partial
-
 from textual.app import ComposeResult
 from textual.containers import HorizontalGroup
 from textual.widgets import Static
 
+from xreview_tui.core.results import TaskView
 from xreview_tui.ui.dialogs import decisions
 from xreview_tui.ui.dialogs.basic import Dialog, Scroller, button
 from xreview_tui.ui.text import MUTED, line, prose
-from xreview_tui.workflow.tasks import lifecycle
 
 
 class Escalation(Dialog[None]):
-    DEFAULT_CSS = """
-    Escalation > #frame { width: 88; }
-    Escalation Scroller { margin-top: 1; max-height: 45vh; }
-    """
     AUTO_FOCUS = "#leave"
     HINT = "←→ choose · ↑↓ scroll · esc later"
 
-    def __init__(self, task: lifecycle.TaskView) -> None:
+    def __init__(self, task: TaskView) -> None:
         super().__init__("The gate has escalated", danger=True)
         self._escalated = task
 
@@ -38,9 +32,7 @@ class Escalation(Dialog[None]):
     def action_grant(self) -> None:
         room = self.room
         done = f"One more round is granted. {room.key_for('recheck')} rechecks."
-        room.work(
-            "granting a round", partial(lifecycle.grant_round, room.ctx), lambda _: room.say(done)
-        )
+        room.work("granting a round", room.project.task.grant_round, lambda _: room.say(done))
         self.answer(None)
 
     def action_override(self) -> None:

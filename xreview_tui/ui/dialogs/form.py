@@ -20,13 +20,6 @@ def text_box(placeholder: str, value: str | None = None) -> Input:
 class Form(Dialog[Result]):
     """Enter runs `action_submit`, from any field."""
 
-    DEFAULT_CSS = """
-    Form > #frame { width: 88; }
-    Form .label { width: 10; text-style: dim; }
-    Form .label.-current { color: $text-primary; text-style: bold; }
-    Form Input { width: 1fr; padding: 0 1; background: $surface; }
-    Form .field Input:focus { background: $primary 25%; }
-    """
     BINDINGS = [
         Binding("down", "app.focus_next"),
         Binding("up", "app.focus_previous"),

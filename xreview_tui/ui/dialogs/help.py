@@ -5,27 +5,26 @@ from typing import Any
 
 from textual.binding import Binding
 from textual.content import Content
+from textual.screen import Screen
 
 from xreview_tui.ui.dialogs.basic import Reader
-from xreview_tui.ui.keys import key_text, keys_of
-from xreview_tui.ui.palette import actions_of
-from xreview_tui.ui.screens.base import RoomScreen
+from xreview_tui.ui.keys import Keymap, actions_of, key_text, keys_of
 from xreview_tui.ui.text import ACCENT, MUTED, fit, line
 
 
 class Help(Reader):
     BINDINGS = [Binding("question_mark", "leave", show=False)]
 
-    def __init__(self, screen: RoomScreen[Any]) -> None:
-        super().__init__("Keys", _lines(screen))
+    def __init__(self, screen: Screen[Any], chosen: Keymap) -> None:
+        super().__init__("Keys", _lines(screen, chosen))
 
 
-def _lines(screen: RoomScreen[Any]) -> list[Content]:
+def _lines(screen: Screen[Any], chosen: Keymap) -> list[Content]:
     lines: list[Content] = []
     for group, actions in groupby(actions_of(screen), lambda action: action.group):
         lines.append(line(group, "bold"))
         for action in actions:
-            keys = " ".join(map(key_text, keys_of(action.name, screen.room.chosen_keys)))
+            keys = " ".join(map(key_text, keys_of(action.name, chosen)))
             shown = fit(line(keys or "no key", f"bold {ACCENT}"), 15)
             lines.append(Content.assemble(" ", shown, action.about, (f"  {action.name}", MUTED)))
         lines.append(Content())

@@ -6,27 +6,22 @@ from textual.app import ComposeResult
 from textual.content import Content
 from textual.widgets import Input, OptionList, Static
 
+from xreview_tui.api.insights import CLASSES
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.insights.escapes import CLASSES, record_escape
 from xreview_tui.ui.dialogs.basic import Dialog
 from xreview_tui.ui.text import BAD, MUTED, fit, line
-from xreview_tui.workflow.context import Context
 
 
 class EscapeForm(Dialog[None]):
     """Stays open, with what was typed, until the record is saved."""
 
-    DEFAULT_CSS = """
-    EscapeForm > #frame { width: 100; }
-    EscapeForm OptionList { height: auto; text-wrap: nowrap; text-overflow: ellipsis; }
-    """
     AUTO_FOCUS = "OptionList"
     HINT = "↑↓ class · enter next, then record · esc cancel"
 
-    def __init__(self, ctx: Context) -> None:
+    def __init__(self) -> None:
         super().__init__("Record an escape in this project")
         options = (fit(line(name), 23) + line(about, MUTED) for name, about in CLASSES.items())
-        self._ctx, self._kinds = ctx, OptionList(*options, compact=True)
+        self._kinds = OptionList(*options, compact=True)
         self._note = Input(placeholder="What went wrong", compact=True, classes="gap")
         missed = "The review that missed it: its id, `last`, or nothing"
         self._review = Input(placeholder=missed, compact=True, classes="gap")
@@ -45,7 +40,7 @@ class EscapeForm(Dialog[None]):
             name, review = list(CLASSES)[self._kinds.highlighted or 0], self._review.value.strip()
             try:
                 await asyncio.to_thread(
-                    record_escape, self._ctx, name, review or None, self._note.value
+                    self.room.project.insights.record_escape, name, review or None, self._note.value
                 )
             except XreviewError as refusal:
                 self._problem.update(line(str(refusal), BAD))

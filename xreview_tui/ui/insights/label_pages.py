@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 
+from xreview_tui.api.insights import (
+    VALUES,
+    LabelSummary,
+    Stratum,
+    StudyReport,
+    log_text,
+    study_text,
+)
 from xreview_tui.core.text import counted
-from xreview_tui.insights.labels import VALUES
-from xreview_tui.insights.log_text import agreement_text, labeller_text
-from xreview_tui.insights.packets import LabelSummary
-from xreview_tui.insights.study import text as study_text
-from xreview_tui.insights.study.analysis import Stratum, StudyReport
 from xreview_tui.ui.insights.log_pages import notes
 from xreview_tui.ui.insights.plots import RateRow, bar_chart, heading, rate_plot, table
 from xreview_tui.ui.render.blocks import BLANK, Block, labelled, paragraph
@@ -36,13 +39,13 @@ def labels_page(summary: LabelSummary, key: str) -> Iterator[Block]:
     yield BLANK
     top = max((n for who in summary.labellers for n in who.labels.values()), default=1)
     for who in summary.labellers:
-        name = labeller_text(who.labeller, who.source)
+        name = log_text.labeller_text(who.labeller, who.source)
         yield heading(name[0].upper() + name[1:])
         yield from (bar_chart({v: who.labels.get(v, 0) for v in VALUES}, top=top), BLANK)
     for agreement in summary.agreements:
         first, second = agreement.labellers
         counts = [[a, *(f"{n:,}" for n in row.values())] for a, row in agreement.table.items()]
-        yield from (heading("Agreement"), paragraph(agreement_text(agreement)))
+        yield from (heading("Agreement"), paragraph(log_text.agreement_text(agreement)))
         yield from (table([[f"↓ {first}, → {second}", *VALUES], *counts], indent=2), BLANK)
     yield from notes([_BLIND])
 

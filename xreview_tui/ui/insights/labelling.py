@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from textual.content import Content
 
-from xreview_tui.insights.labels import MEANINGS, Value
-from xreview_tui.insights.packets import LabelSession, Packet
+from xreview_tui.api.insights import MEANINGS, LabelSession, Packet, Value
 from xreview_tui.ui.insights.paged import PagedScreen
 from xreview_tui.ui.keys import Action, declare
 from xreview_tui.ui.render.blocks import BLANK, Block, Page, paragraph
@@ -99,10 +98,10 @@ class LabellingScreen(PagedScreen):
         name = fit(line(f"{value} ✓", GOOD) if value == given else line(value), 15)
         return Block(line(MEANINGS[value], MUTED), Content.assemble(key, " ", name))
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action == "label_previous":
+    def applies(self, name: str) -> bool:
+        if name == "label_previous":
             return self._place > 0
-        return self._packet is not None or not action.startswith("label_")
+        return self._packet is not None or not name.startswith("label_")
 
     def action_label_material(self) -> None:
         self._go_to(self._place + 1, "MATERIAL")

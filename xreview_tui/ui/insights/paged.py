@@ -13,7 +13,6 @@ T = TypeVar("T")
 
 
 class PagedScreen(PanedScreen[None]):
-    DEFAULT_CSS = "PagedScreen PageView { height: 1fr; }"
     AUTO_FOCUS = "PageView"
 
     def __init__(self) -> None:

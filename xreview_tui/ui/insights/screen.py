@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from functools import partial
 
 from textual.app import ComposeResult
 from textual.content import Content
@@ -10,13 +10,14 @@ from textual.events import Click
 from textual.message import Message
 from textual.widgets import Static
 
-from xreview_tui.insights import log
-from xreview_tui.insights.calibration import results
-from xreview_tui.insights.escapes import escapes
-from xreview_tui.insights.packets import LabelSession
-from xreview_tui.insights.runs import ReviewFilter, project_names
-from xreview_tui.insights.study import analysis
-from xreview_tui.insights.study.store import latest_id
+from xreview_tui.api.insights import (
+    DIMENSIONS,
+    PERIODS,
+    Insights,
+    LabelSession,
+    ReviewFilter,
+)
+from xreview_tui.ui.cursor import after
 from xreview_tui.ui.insights.calibration_page import calibration_page
 from xreview_tui.ui.insights.escape_form import EscapeForm
 from xreview_tui.ui.insights.label_pages import labels_page, study_page
@@ -26,9 +27,6 @@ from xreview_tui.ui.insights.paged import PagedScreen
 from xreview_tui.ui.keys import Action, declare
 from xreview_tui.ui.render.blocks import Block, Page, paragraph
 from xreview_tui.ui.text import ACCENT, BAD, MUTED, dotted, line
-from xreview_tui.workflow.context import Context
-
-T = TypeVar("T")
 
 TABS = ("Log", "Trend", "Escapes", "Calibration", "Labels", "Study")
 _MOST_CALIBRATIONS = 30
@@ -48,7 +46,7 @@ class View:
     """What the operator has asked to see."""
 
     tab: str = TABS[0]
-    by: str = log.DIMENSIONS[0]
+    by: str = DIMENSIONS[0]
     period: str = "week"
     here: bool = False
     older: int = 0  # how many calibrations back
@@ -62,34 +60,29 @@ class Loaded:
     is_running: bool = False
 
 
-def _read(ctx: Context, view: View, key_for: Callable[[str], str]) -> Loaded:
+def _read(insights: Insights, view: View, key_for: Callable[[str], str]) -> Loaded:
     scope = ReviewFilter(here=view.here)
     match view.tab:
         case "Log":
-            return Loaded(log_page(log.report(ctx, (view.by,), view.period, scope)))
+            return Loaded(log_page(insights.report((view.by,), view.period, scope)))
         case "Trend":
-            return Loaded(trend_page(log.report(ctx, ("period",), view.period, scope)))
+            return Loaded(trend_page(insights.report(("period",), view.period, scope)))
         case "Escapes":
             key = key_for("insights_escape")
-            return Loaded(escapes_page(escapes(ctx, scope), project_names(ctx), key))
+            return Loaded(escapes_page(insights.escapes(scope), insights.project_names(), key))
         case "Calibration":
-            reports = results.reports(ctx, _MOST_CALIBRATIONS)
+            reports = insights.calibrations(_MOST_CALIBRATIONS)
             shown = reports[view.older % len(reports)] if reports else None
             running = shown is not None and shown.state == "running"
             return Loaded(calibration_page(reports, shown), None, len(reports), running)
         case "Labels":
-            session = LabelSession(ctx, scope)
+            session = insights.label_session(scope)
             page = labels_page(session.summary(), key_for("insights_label"))
             return Loaded(page, session if session.waiting else None)
-    return Loaded(study_page(analysis.report(ctx) if latest_id(ctx) else None))
-
-
-def _after(options: tuple[T, ...], present: T, step: int = 1) -> T:
-    return options[(options.index(present) + step) % len(options)]
+    return Loaded(study_page(insights.study_report() if insights.has_study() else None))
 
 
 class TabBar(Static):
-    DEFAULT_CSS = "TabBar { height: 1; padding: 0 1; text-wrap: nowrap; }"
     ALLOW_SELECT = False
 
     @dataclass
@@ -127,9 +120,9 @@ class InsightsScreen(PagedScreen):
         priority=True,
     )
 
-    def __init__(self, ctx: Context) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._ctx, self._view, self._tabs = ctx, View(), TabBar()
+        self._view, self._tabs = View(), TabBar()
         self._loaded = Loaded(())
 
     def body(self) -> ComposeResult:
@@ -171,7 +164,7 @@ class InsightsScreen(PagedScreen):
         key_for = self.room.key_for
 
         def read() -> tuple[Loaded, Page]:
-            loaded = _read(self._ctx, view, key_for)
+            loaded = _read(self.room.project.insights, view, key_for)
             return loaded, Page(list(loaded.blocks))
 
         def show(result: tuple[Loaded, Page]) -> None:
@@ -185,49 +178,35 @@ class InsightsScreen(PagedScreen):
         self._loaded = Loaded(())
         self.document.show(None, Page([paragraph(text, BAD)]))
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+    def applies(self, name: str) -> bool:
         applies = {
             "insights_period": self._is_by_period(),
             "insights_older": self._loaded.calibrations > 1,
             "insights_label": self._loaded.session is not None,
         }
-        return self._view.tab in _TABS_OF.get(action, TABS) and applies.get(action, True)
+        return self._view.tab in _TABS_OF.get(name, TABS) and applies.get(name, True)
 
     def _open(self, tab: str) -> None:
         self._change(replace(self._view, tab=tab))
+
+    def handler(self, name: str) -> Callable[[], object] | None:
+        tab = name.removeprefix("insights_").capitalize()
+        return partial(self._open, tab) if tab in TABS else super().handler(name)
 
     def on_tab_bar_chosen(self, message: TabBar.Chosen) -> None:
         self._open(message.tab)
 
     def action_insights_next(self) -> None:
-        self._open(_after(TABS, self._view.tab))
+        self._open(after(TABS, self._view.tab))
 
     def action_insights_previous(self) -> None:
-        self._open(_after(TABS, self._view.tab, -1))
-
-    def action_insights_log(self) -> None:
-        self._open("Log")
-
-    def action_insights_trend(self) -> None:
-        self._open("Trend")
-
-    def action_insights_escapes(self) -> None:
-        self._open("Escapes")
-
-    def action_insights_calibration(self) -> None:
-        self._open("Calibration")
-
-    def action_insights_labels(self) -> None:
-        self._open("Labels")
-
-    def action_insights_study(self) -> None:
-        self._open("Study")
+        self._open(after(TABS, self._view.tab, -1))
 
     def action_insights_group(self) -> None:
-        self._change(replace(self._view, by=_after(log.DIMENSIONS, self._view.by)))
+        self._change(replace(self._view, by=after(DIMENSIONS, self._view.by)))
 
     def action_insights_period(self) -> None:
-        self._change(replace(self._view, period=_after(log.PERIODS, self._view.period)))
+        self._change(replace(self._view, period=after(PERIODS, self._view.period)))
 
     def action_insights_scope(self) -> None:
         self._change(replace(self._view, here=not self._view.here))
@@ -236,7 +215,7 @@ class InsightsScreen(PagedScreen):
         self._change(replace(self._view, older=self._view.older + 1))
 
     def action_insights_escape(self) -> None:
-        self.room.push_screen(EscapeForm(self._ctx))
+        self.room.push_screen(EscapeForm())
 
     def action_insights_label(self) -> None:
         if self._loaded.session:

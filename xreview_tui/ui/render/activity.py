@@ -6,15 +6,14 @@ from functools import lru_cache
 
 from textual.content import Content
 
+from xreview_tui.api.control_room import KEPT_STEPS, Activity, Load, Timeline
 from xreview_tui.core.receipts import Usage
 from xreview_tui.core.states import RUNNING
 from xreview_tui.core.text import clock_text, counted, short_list, size_text
-from xreview_tui.runtime.live import Activity
+from xreview_tui.core.views import ReviewView
 from xreview_tui.ui.render.blocks import BLANK, Block, Page, labelled, paragraph
-from xreview_tui.ui.render.reviews import ReviewRow, glyph, labels_of, mode_text, state_words
+from xreview_tui.ui.render.reviews import ReviewRow, glyph, labels_of, state_words
 from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, WARN, dotted, fit, line
-from xreview_tui.workflow.views import ReviewView
-from xreview_tui.workflow.watch.timeline import KEPT_STEPS, Load, Timeline
 
 _LABEL = 8
 _UNCUT = Content()
@@ -29,7 +28,7 @@ def title_block(row: ReviewRow, ticking: bool = False) -> Block:
         line(row.key, "bold"),
         line(*state_words(row)),
         clock,
-        f"{mode_text(view)} by {(row.member or view).reviewer or 'an unknown reviewer'}",
+        f"{view.mode_text} by {(row.member or view).reviewer or 'an unknown reviewer'}",
         *(line(label, WARN if label == "same family" else MUTED) for label in labels_of(view)),
         line(view.subject, MUTED),
     )

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from textual.content import Content
 
 from xreview_tui.core.text import counted, short_list
+from xreview_tui.core.views import FindingView
 from xreview_tui.ui.render.blocks import BLANK, Block, Page, paragraph
 from xreview_tui.ui.render.findings import mark_tag, severity_tag
 from xreview_tui.ui.render.source import numbered
 from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, WARN, dotted, line, prose
-from xreview_tui.workflow.views import FindingView
 
 _MAX_LINES = 20_000
 _MAX_LINE = 1000

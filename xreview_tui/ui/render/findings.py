@@ -6,7 +6,7 @@ from datetime import datetime
 from textual.content import Content
 
 from xreview_tui.core.actors import Actor
-from xreview_tui.core.findings import MarkEntry
+from xreview_tui.core.views import FindingView, MarkView
 from xreview_tui.ui.render.blocks import BLANK, Block, Page, labelled, paragraph, worded
 from xreview_tui.ui.render.source import excerpt_blocks
 from xreview_tui.ui.text import (
@@ -21,7 +21,6 @@ from xreview_tui.ui.text import (
     line,
     prose,
 )
-from xreview_tui.workflow.views import FindingView
 
 _REPLY_STYLES = {"withdrawn": GOOD, "fixed": GOOD}
 
@@ -48,8 +47,8 @@ def mark_tag(finding: FindingView) -> Content:
         return line("stalemate", WARN)
     if finding.mark is None:
         return Content()
-    doubtful = finding.unverified or finding.stands
-    return line(finding.mark_text, ACCENT if finding.open else WARN if doubtful else GOOD)
+    settled_style = WARN if finding.unverified or finding.stands else GOOD
+    return line(finding.mark_text, ACCENT if finding.open else settled_style)
 
 
 def _ending_in(left: Content, right: Content, width: int) -> Content:
@@ -61,7 +60,6 @@ def _ending_in(left: Content, right: Content, width: int) -> Content:
 def draw_finding(
     finding: FindingView, width: int, height: int, selected: bool, with_review: bool
 ) -> list[Content]:
-    settled = not (finding.open or finding.stands or finding.awaits_person)
     start = Content.assemble(
         ("✓ ", f"bold {ACCENT}") if selected else "",
         line(finding.id, f"reverse {ACCENT}" if selected else MUTED, 12),
@@ -69,7 +67,7 @@ def draw_finding(
         severity_tag(finding.severity),
         " ",
     )
-    title = start + line(finding.title, MUTED if settled else "", width + 1)
+    title = start + line(finding.title, "" if finding.in_inbox else MUTED, width + 1)
     place = dotted(
         line("not in snapshot", BAD) if finding.grounded is False else None,
         line(finding.place, MUTED),
@@ -88,7 +86,7 @@ def _grounding(finding: FindingView) -> Content:
     return line(f"{sign} {finding.anchor_text}", style)
 
 
-def _entry(entry: MarkEntry, replies: str) -> Block:
+def _entry(entry: MarkView, replies: str) -> Block:
     what = line(entry.mark or "reopened", f"strike {MUTED}" if entry.undone else "bold")
     is_repeat = entry.by.kind == "reviewer" and (entry.note or "") in replies
     why = [prose(text) for text in (entry.ref, None if is_repeat else entry.note) if text]

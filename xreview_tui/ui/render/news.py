@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from textual.notifications import SeverityLevel
 
+from xreview_tui.api.control_room import Board
+from xreview_tui.core.reviews import VERDICT_TURNS
 from xreview_tui.core.text import counted
-from xreview_tui.workflow.views import ReviewView
-from xreview_tui.workflow.watch.board import Board
+from xreview_tui.core.views import ReviewView
 
 News = tuple[str, SeverityLevel]
 
@@ -17,13 +18,13 @@ def _ending(view: ReviewView) -> News:
         return f"{name} died: its supervisor is gone.", "error"
     if view.failure:
         return f"{name} failed: {view.failure.message}", "error"
-    if view.escalate_to_user and view.turn_kind in ("start", "recheck"):
+    if view.escalate_to_user and view.turn_kind in VERDICT_TURNS:
         return f"{name}: the gate has escalated and waits for you.", "error"
     if view.turn_kind in ("ask", "debate"):
         return f"{name}: {view.reviewer} replied.", "information"
-    waiting = counted(sum(finding.open for finding in view.findings), "finding")
-    level: SeverityLevel = "information" if view.verdict == "PASS" else "warning"
-    return f"{name} answered: {view.verdict or 'no verdict'}, {waiting} open.", level
+    waiting = counted(view.open_findings, "finding")
+    level: SeverityLevel = "information" if view.verdict == "PASS" and not view.stale else "warning"
+    return f"{name} answered: {view.verdict_text or 'no verdict'}, {waiting} open.", level
 
 
 def news(before: Board, after: Board) -> Iterator[News]:

@@ -4,20 +4,19 @@ from collections.abc import Iterator
 
 from textual.content import Content
 
-from xreview_tui.core.answers import ReportedFinding
+from xreview_tui.core.results import Reply, TurnEntry
 from xreview_tui.core.text import clock_text, short_list, size_text
+from xreview_tui.core.views import AttemptView, ReportedView, ReviewView
 from xreview_tui.ui.render.activity import title_block, trouble_blocks, usage_text
 from xreview_tui.ui.render.blocks import BLANK, Block, Page, labelled, paragraph
 from xreview_tui.ui.render.findings import severity_tag, when
 from xreview_tui.ui.render.reviews import ReviewRow
-from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, WARN, dotted, line, prose
-from xreview_tui.workflow.queries.history import Reply, TurnEntry
-from xreview_tui.workflow.views import AttemptView, ReviewView
+from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, WARN, dotted, line, prose, verdict_style
 
-_MAX_CLAIMS = 100
+_MAX_REPORTED = 100
 
 
-def _claim(reported: ReportedFinding) -> Content:
+def _reported(reported: ReportedView) -> Content:
     place = (
         f"{reported.file}:{reported.line}"
         if reported.file and reported.line
@@ -41,18 +40,16 @@ def _reply(reply: Reply, is_running: bool) -> Iterator[Block]:
         yield from [labelled("", prose(reply.text, MUTED))] if reply.text else []
         if reply.findings:
             yield labelled("", line("Unconfirmed, from an attempt that failed:", WARN))
-    for reported in reply.findings[:_MAX_CLAIMS]:
-        yield labelled("", _claim(reported))
+    for reported in reply.findings[:_MAX_REPORTED]:
+        yield labelled("", _reported(reported))
         if not reply.eligible and reported.explanation:
             yield labelled("", prose(reported.explanation, MUTED))
-    if len(reply.findings) > _MAX_CLAIMS:
-        yield labelled("", line(f"and {len(reply.findings) - _MAX_CLAIMS} more", MUTED))
+    if len(reply.findings) > _MAX_REPORTED:
+        yield labelled("", line(f"and {len(reply.findings) - _MAX_REPORTED} more", MUTED))
 
 
 def _entry(entry: TurnEntry, view: ReviewView) -> Iterator[Block]:
-    verdict = (
-        line(entry.verdict, GOOD if entry.verdict == "PASS" else BAD) if entry.verdict else None
-    )
+    verdict = line(entry.verdict_text, verdict_style(entry.verdict_text))
     about = line(f"{entry.number}. {entry.kind} {entry.finding_id or ''}", "bold")
     yield from (BLANK, Block(dotted(about, verdict, line(when(entry.at), MUTED))))
     if entry.text:
@@ -124,7 +121,7 @@ def _attempt(attempt: AttemptView) -> Iterator[Block]:
 
 
 def receipt_page(view: ReviewView) -> Page:
-    withheld = [f"{item.path} ({item.reason})" for item in view.withheld]
+    withheld = [*map(str, view.withheld)]
     counts = (
         "counts for completion" if view.counts_for_completion else "does not count for completion"
     )

@@ -1,6 +1,5 @@
 """The table of reviews."""
 
-import time
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -8,9 +7,10 @@ from functools import lru_cache
 from rich.cells import cell_len
 from textual.content import Content
 
+from xreview_tui.api.control_room import seconds_since
 from xreview_tui.core.states import RUNNING
 from xreview_tui.core.text import age_text, clock_text, size_text
-from xreview_tui.runtime import clock
+from xreview_tui.core.views import MemberView, ReviewView, RuntimeView
 from xreview_tui.ui.text import (
     ACCENT,
     BAD,
@@ -22,8 +22,8 @@ from xreview_tui.ui.text import (
     fit,
     line,
     sparkline,
+    verdict_style,
 )
-from xreview_tui.workflow.views import MemberView, ReviewView, RuntimeView
 
 _UNKNOWN = Content.styled("?", MUTED)
 
@@ -51,11 +51,6 @@ def rows_of(view: ReviewView) -> Iterator[ReviewRow]:
     yield from (ReviewRow(view, member) for member in view.members if view.status == "open")
 
 
-def mode_text(view: ReviewView) -> str:
-    rounds = f" {view.iteration}/{view.max_rounds}" if view.max_rounds and view.iteration else ""
-    return view.mode + rounds
-
-
 def denials_text(runtime: RuntimeView) -> Content:
     """A plus marks a lower bound: that CLI leaves no trace of some denials."""
     if (progress := runtime.progress) is None:
@@ -77,15 +72,15 @@ def _live_words(row: ReviewRow) -> str:
 
 
 def _answer_words(view: ReviewView) -> tuple[str, str]:
-    waiting = sum(finding.open or finding.stands for finding in view.findings)
+    waiting = view.open_findings
     found = f"{waiting} of {len(view.findings)} open" if view.findings else ""
     if view.mode == "gate" and view.verdict:
-        return f"{view.verdict} {found}".strip(), GOOD if view.verdict == "PASS" else BAD
-    if view.verdict is None and not found:
-        return "no verdict", WARN
-    if not found:
-        return ("no findings", GOOD) if view.verdict == "PASS" else ("FAIL, no findings", BAD)
-    return found, "" if waiting else GOOD
+        return f"{view.verdict_text} {found}".strip(), verdict_style(view.verdict_text)
+    if found:
+        return found, "" if waiting or view.stale else GOOD
+    if view.verdict == "PASS":
+        return ("stale, no findings", WARN) if view.stale else ("no findings", GOOD)
+    return ("FAIL, no findings", BAD) if view.verdict else ("no verdict", WARN)
 
 
 def state_words(row: ReviewRow) -> tuple[str, str]:
@@ -94,21 +89,20 @@ def state_words(row: ReviewRow) -> tuple[str, str]:
         return _live_words(row), WARN if row.runtime.waiting else style
     if member := row.member:
         cause = member.outcome if member.state == "failed" else None
-        return member.verdict or cause or member.state, BAD if member.verdict == "FAIL" else style
+        return view.member_verdict(
+            member
+        ) or cause or member.state, BAD if member.verdict == "FAIL" else style
     if view.escalate_to_user and view.status == "open":
         return "escalated", f"bold {BAD}"
     if view.orphan:
-        idle = time.time() - clock.epoch(view.touched_at) if view.touched_at else None
-        return "orphan" + ("" if idle is None else f", {age_text(max(0, idle))}"), BAD
+        idle = seconds_since(view.touched_at) if view.touched_at else None
+        return "orphan" + ("" if idle is None else f", {age_text(idle)}"), BAD
     if view.state == "answered":
         return _answer_words(view)
     if view.state == "failed" and view.failure:
         return view.failure.code.replace("_", " "), style
-    if view.state == "closed":
-        return (
-            f"closed, {view.verdict}" if view.mode == "gate" and view.verdict else "closed",
-            style,
-        )
+    if view.state == "closed" and view.mode == "gate" and view.verdict:
+        return f"{view.verdict_text}, closed", style
     return view.state, style
 
 
@@ -120,7 +114,7 @@ def glyph(row: ReviewRow) -> Content:
         return Content.styled(STATE_GLYPHS[row.state], STATE_STYLES[row.state])
     # A tick beside a FAIL would read as good news.
     style = state_words(row)[1]
-    is_good = (row.member.verdict != "FAIL") if row.member else style == GOOD
+    is_good = (row.member.verdict != "FAIL" and not view.stale) if row.member else style == GOOD
     return Content.styled("✓", GOOD) if is_good else Content.styled("◆", style or ACCENT)
 
 
@@ -177,7 +171,7 @@ def _growth(row: ReviewRow, width: int) -> Content:
 
 _CELLS: dict[str, Callable[[ReviewRow, int], Content]] = {
     "review": _name,
-    "mode": lambda row, _: line((row.member.part or "") if row.member else mode_text(row.view)),
+    "mode": lambda row, _: line((row.member.part or "") if row.member else row.view.mode_text),
     "reviewer": lambda row, _: line((row.member or row.view).reviewer or "?"),
     "state": lambda row, _: line(*state_words(row)),
     "beat": _beat,

@@ -5,9 +5,9 @@ from pathlib import PurePosixPath
 
 from textual.content import Content
 
+from xreview_tui.core.views import FindingView
 from xreview_tui.ui.render.blocks import Block
 from xreview_tui.ui.text import ACCENT, MUTED, prose
-from xreview_tui.workflow.views import FindingView
 
 _languages: dict[str, str] = {}
 

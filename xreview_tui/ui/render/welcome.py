@@ -1,15 +1,12 @@
 """What an empty control room says."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from textual.content import Content
 
+from xreview_tui.core.results import ReviewerHealth
 from xreview_tui.ui.render.blocks import BLANK, Block, Page, labelled, paragraph
 from xreview_tui.ui.text import ACCENT, GOOD, MUTED, WARN, dotted, line
-
-if TYPE_CHECKING:
-    from xreview_tui.workflow.setup.doctor import ReviewerHealth
 
 _WAYS = {
     "new": "review your uncommitted change, a branch, a commit or a plan",
@@ -18,7 +15,7 @@ _WAYS = {
 }
 
 
-def _health(reviewer: "ReviewerHealth") -> Block:
+def _health(reviewer: ReviewerHealth) -> Block:
     if reviewer.ready:
         state = dotted(line("✓ ready", GOOD), line(reviewer.family or "", MUTED))
     else:
@@ -26,7 +23,7 @@ def _health(reviewer: "ReviewerHealth") -> Block:
     return labelled(reviewer.name, state, "bold")
 
 
-def welcome_page(key: Callable[[str], str], reviewers: "list[ReviewerHealth] | None") -> Page:
+def welcome_page(key: Callable[[str], str], reviewers: list[ReviewerHealth] | None) -> Page:
     body = [paragraph("Nothing is under review.", "bold"), BLANK]
     body += [labelled(key(name), way, f"bold {ACCENT}", 3) for name, way in _WAYS.items()]
     body += [paragraph("What an agent starts with `xreview start` shows here too.", MUTED), BLANK]

@@ -1,23 +1,13 @@
 """Which actions apply to what is under the cursor, and why the others do not."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
-from xreview_tui.workflow.views import FindingView, ReviewView
-from xreview_tui.workflow.watch.board import Board
-
-
-@dataclass(frozen=True, slots=True)
-class Subject:
-    board: Board
-    review: ReviewView | None
-    finding: FindingView | None
-    selected: bool  # findings are selected, and the keys that take several act on those
-    can_undo: bool
-
+from xreview_tui.api.control_room import Board
+from xreview_tui.core.views import FindingView, ReviewView
+from xreview_tui.ui.room.state import RoomState
 
 # A test that must hold, and what to say where it does not.
-Need = tuple[Callable[[Subject], object], str]
+Need = tuple[Callable[[RoomState], object], str]
 
 
 def _review(test: Callable[[ReviewView], object], why: str) -> Need:
@@ -30,6 +20,11 @@ def _finding(test: Callable[[FindingView], object], why: str) -> Need:
 
 def _or_selected(need: Need) -> Need:
     return lambda now: now.selected or need[0](now), need[1]
+
+
+def _can_undo(now: RoomState) -> object:
+    is_marked = now.finding and now.finding.marked_by in ("person", "agent")
+    return now.marked or now.unwritten or is_marked
 
 
 _REVIEW: Need = lambda now: now.review, "There is no review under the cursor."
@@ -53,14 +48,7 @@ _NEEDS: dict[str, tuple[Need, ...]] = {
     "edit": (_FINDING, _finding(lambda f: f.file, "This finding cites no file.")),
     "copy": (_or_selected(_FINDING),),
     "select": (_FINDING, _OURS),
-    "undo": (
-        (
-            lambda now: (
-                now.can_undo or (now.finding and now.finding.marked_by in ("person", "agent"))
-            ),
-            "There is no mark to undo.",
-        ),
-    ),
+    "undo": ((_can_undo, "There is no mark to undo."),),
     "approve": (_REVIEW, _review(lambda r: r.state == "proposed", "It is not a proposal.")),
     "cancel": (_REVIEW, _OURS, _review(lambda r: r.running, "It is not running.")),
     "recheck": (_REVIEW, _OURS, _BEGUN, _RESTING),
@@ -88,9 +76,9 @@ def finished(board: Board) -> list[ReviewView]:
     return [v for v in board.reviews if (v.on_disk or v.status == "open") and not v.running]
 
 
-def why_not(action: str, now: Subject) -> str | None:
+def why_not(action: str, now: RoomState) -> str | None:
     return next((why for holds, why in _NEEDS.get(action, ()) if not holds(now)), None)
 
 
-def unavailable(now: Subject) -> set[str]:
+def unavailable(now: RoomState) -> set[str]:
     return {action for action in _NEEDS if why_not(action, now)}

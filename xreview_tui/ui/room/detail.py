@@ -1,15 +1,16 @@
 """The third pane: five tabs about the review and the finding under the cursor."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any
 
+from textual import getters
 from textual.containers import Vertical
-from textual.content import Content
-from textual.style import Style
+from textual.message import Message
 
 from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.views import FindingView, ReviewView
+from xreview_tui.ui.base_app import RoomApp
 from xreview_tui.ui.render import source
 from xreview_tui.ui.render.activity import activity_page
 from xreview_tui.ui.render.blocks import Page, paragraph
@@ -19,121 +20,89 @@ from xreview_tui.ui.render.record import conversation_page, receipt_page
 from xreview_tui.ui.render.reviews import ReviewRow, state_words
 from xreview_tui.ui.render.welcome import welcome_page
 from xreview_tui.ui.room.drafts import Draft
-from xreview_tui.ui.text import ACCENT, BAD, MUTED, dotted
+from xreview_tui.ui.room.state import TABS, RoomState
+from xreview_tui.ui.text import BAD, MUTED, tab_title
 from xreview_tui.ui.widgets.document import PageView
-from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.queries import history
-from xreview_tui.workflow.views import FindingView, ReviewView
-from xreview_tui.workflow.watch.monitor import Update
 
-if TYPE_CHECKING:
-    from xreview_tui.ui.app import ControlRoom
-
-TABS = ("Finding", "Activity", "Conversation", "Diff", "Receipt")
-
-
-def tab_title(number: int, names: Iterable[str], current: str, action: str) -> Content:
-    """A pane's title. A click on a name runs the screen's action with its first word."""
-
-    def tab(name: str) -> Content:
-        word = name.split()[0]
-        click = Style.from_meta({"@click": f"screen.{action}({word!r})"})
-        look = f"bold underline {ACCENT}" if word == current else MUTED
-        return Content.styled(name, look).stylize(click)
-
-    return Content(f"{number} ") + dotted(*map(tab, names))
-
-
-@dataclass(frozen=True, slots=True)
-class Shown:
-    row: ReviewRow | None
-    finding: FindingView | None
-    position: Draft | None
-    question: Draft | None
-    update: Update
+_CONTEXT_LINES = ((28, 5), (18, 3), (12, 2), (0, 1))  # around a cited line, from each height on
 
 
 def _version(view: ReviewView) -> tuple[object, ...]:
     """Changes when the review's record does, and not with its live signals."""
     outcomes = [attempt.outcome for attempt in view.attempts]
-    return view.review_id, view.turn, view.status, view.running, view.touched_at, outcomes
+    return view.stale, view.turn, view.status, view.running, view.touched_at, outcomes
 
 
-def _reviewer_health(ctx: Context) -> object:
-    from xreview_tui.workflow.setup.doctor import reviewer_health
+class DetailPane(Vertical):
+    class Outdated(Message):
+        """Its size has changed, or something that was being read for it has arrived."""
 
-    return reviewer_health(ctx)
+    _room = getters.app(RoomApp)
 
-
-class Detail(Vertical):
-    def __init__(self, changed: Callable[[], None]) -> None:
-        """`changed` is called when something that was being read has arrived."""
+    def __init__(self) -> None:
         self.document = PageView("document")
         super().__init__(self.document, id="detail", classes="pane")
         self.auto_links = False
-        self.tab = "Activity"
-        self._changed = changed
-        self._titled: str | None = None
+        self._tab = ""
         self._made: tuple[object, Page] = None, Page([])
         self._loaded: dict[str, tuple[object, object, Any]] = {}
         self._loading: set[str] = set()
         self._scrolled_to: object = None
 
-    @property
-    def _room(self) -> "ControlRoom":
-        return cast("ControlRoom", self.app)
+    def on_resize(self) -> None:
+        self.post_message(self.Outdated())
 
-    def forget(self) -> None:
-        self._loaded.clear()
-
-    def show(self, now: Shown) -> None:
-        if self._titled != self.tab:
-            self._titled, self.border_title = self.tab, tab_title(3, TABS, self.tab, "show_tab")
-        about = now.finding.key if self.tab == "Finding" and now.finding else None
-        about = about or (now.row.key if now.row else None)
+    def show(self, state: RoomState) -> None:
+        tab, finding, row = state.tab, state.finding, state.row
+        if self._tab != tab:
+            self._tab, self.border_title = tab, tab_title("3 ", TABS, tab, "show_tab")
+        about = finding if tab == "Finding" and finding else row
         try:
-            page = self._page(now)
+            page = self._page(state) if state.update else Page([])
         except XreviewError as refusal:
             page = Page([paragraph(str(refusal), BAD)])
-        self.document.show((self.tab, about), page)
-        anchor = now.finding.key if now.finding and self.tab == "Diff" and page.body else None
+        self.document.show((tab, about and about.key), page)
+        anchor = finding.key if finding and tab == "Diff" and page.body else None
         if anchor and anchor != self._scrolled_to:
             self.document.go_to(anchor)
         self._scrolled_to = anchor
 
-    def _page(self, now: Shown) -> Page:
-        room, height = self._room, self.size.height
-        if self.tab == "Finding" and (finding := now.finding):
-            drift = now.update.drift
+    def _page(self, state: RoomState) -> Page:
+        assert state.update
+        room, height, finding, row = self._room, self.size.height, state.finding, state.row
+        if self._tab == "Finding" and finding:
+            drift, position = state.update.drift, state.drafts.get((finding.review_id, finding.id))
             moved = drift.text if drift and drift.key == finding.key else None
-            context = 1 if height < 12 else 2 if height < 18 else 3 if height < 28 else 5
-            draft = now.position.block(room.key_for("debate")) if now.position else None
-            inputs = finding, moved, now.position, context, self._can_highlight(finding)
+            context = next(lines for rows, lines in _CONTEXT_LINES if height >= rows)
+            draft = position.block(room.key_for("debate")) if position else None
+            inputs = finding, moved, position, context, self._can_highlight(finding)
             return self._made_from(inputs, lambda: finding_page(finding, moved, draft, context))
-        if (row := now.row) is None:
-            if now.finding or now.update.board.problem:
+        if row is None:
+            if finding or state.board.problem:
                 return Page([])
-            health = self._read("health", room.ctx, 0, partial(_reviewer_health, room.ctx))
+            health = self._read(
+                "health", room.project, 0, room.project.control_room.reviewer_health
+            )
             return self._made_from([health], lambda: welcome_page(room.key_for, health))
-        if self.tab == "Activity":
-            timeline = now.update.timeline
+        if self._tab == "Activity":
+            timeline = state.update.timeline
             about = row.view.review_id, row.member and row.member.name
             own = timeline if timeline and (timeline.review_id, timeline.member) == about else None
             return self._made_from((row, own, height), lambda: activity_page(row, own, height > 11))
-        if self.tab == "Finding":
-            return Page(
-                [paragraph(f"None of {row.view.review_id}'s findings is in this list.", MUTED)]
-            )
-        return self._record_page(row.view, now.question)
+        if self._tab == "Finding":
+            text = f"None of {row.view.review_id}'s findings is in this list."
+            return Page([paragraph(text, MUTED)])
+        return self._record_page(row.view, state.drafts.get((row.view.review_id, None)))
 
     def _record_page(self, view: ReviewView, question: Draft | None) -> Page:
-        ctx, name, version = self._room.ctx, view.review_id, _version(view)
-        inputs = version, state_words(ReviewRow(view)), view.orphan_reason, view.damage
-        if self.tab == "Receipt":
+        project, name, version = self._room.project, view.review_id, _version(view)
+        about = project, name
+        inputs = about, version, state_words(ReviewRow(view)), view.orphan_reason, view.damage
+        if self._tab == "Receipt":
             return self._made_from(inputs, lambda: receipt_page(view))
-        if self.tab == "Conversation":
-            read = partial(history.conversation, ctx, name)
-            entries = [] if view.foreign else self._read("conversation", name, version, read)
+        if self._tab == "Conversation":
+            read = partial(project.log, name)
+            entries = [] if view.foreign else self._read("conversation", about, version, read)
             unsent = question if question and not question.sending else None
             draft = unsent.block(self._room.key_for("ask")) if unsent else None
             return self._made_from(
@@ -144,16 +113,16 @@ class Detail(Vertical):
         width = self.document.text_size.width
 
         def laid_out() -> Page:
-            page = diff_page(history.reviewed_diff(ctx, name), view.findings)
+            page = diff_page(project.control_room.diff(name), view.findings)
             for block in page.body:
                 block.lines(width)
             return page
 
-        return self._read("diff", name, version, laid_out) or Page([])
+        return self._read("diff", about, version, laid_out) or Page([])
 
     def _made_from(self, inputs: object, make: Callable[[], Page]) -> Page:
-        if self._made[0] != (self.tab, inputs):
-            self._made = (self.tab, inputs), make()
+        if self._made[0] != (self._tab, inputs):
+            self._made = (self._tab, inputs), make()
         return self._made[1]
 
     def _can_highlight(self, finding: FindingView) -> bool:
@@ -170,7 +139,7 @@ class Detail(Vertical):
             def arrived(result: object) -> None:
                 self._loading.discard(kind)
                 self._loaded[kind] = about, version, result
-                self._changed()
+                self.post_message(self.Outdated())
 
             self._loading.add(kind)
             self._room.work("", job, arrived, arrived)

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from xreview_tui.api.control_room import Board
 from xreview_tui.ui.render.blocks import Block, labelled
 from xreview_tui.ui.text import ACCENT, MUTED, WARN, dotted, line, prose
-from xreview_tui.workflow.watch.board import Board
 
 About = tuple[str, str | None]  # a review, and the finding debated or None for a question
 
@@ -21,6 +21,19 @@ class Draft:
         else:
             state = line(f"draft, not answered: {key} opens it", WARN)
         return labelled("you", dotted(prose(self.text), state), f"bold {ACCENT}")
+
+
+@dataclass(frozen=True, slots=True)
+class StartDraft:
+    """The new-review form's fields."""
+
+    subject: str = "uncommitted"
+    target: str = ""
+    author: str = "as set"
+    reviewers: str = ""
+    style: str = "plain"
+    question: str = ""
+    review_id: str = ""
 
 
 def settled(drafts: dict[About, Draft], board: Board) -> dict[About, Draft]:

@@ -1,202 +1,196 @@
-"""The main screen: its look, moving about in it, and the ways to the other screens."""
+"""The main screen: it passes keys and the panes' messages to the state, and draws the state."""
 
-import time
-from pathlib import Path
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
 
-from textual.events import DescendantFocus
+from textual.app import ComposeResult
+from textual.containers import Container
 from textual.widget import Widget
 
 from xreview_tui.ui import keys
+from xreview_tui.ui.base_app import RoomApp
+from xreview_tui.ui.cursor import after
+from xreview_tui.ui.room import elsewhere, endings, triage, turns
 from xreview_tui.ui.room.availability import unavailable, why_not
-from xreview_tui.ui.room.detail import TABS
-from xreview_tui.ui.room.endings import EndingActions
-from xreview_tui.ui.room.triage import TriageActions
-from xreview_tui.ui.text import BAD, MUTED, WARN, prose
+from xreview_tui.ui.room.detail import DetailPane
+from xreview_tui.ui.room.drafts import Draft
+from xreview_tui.ui.room.panes import AlertBar, FindingsPane, ReviewsPane
+from xreview_tui.ui.room.state import PANES, SCOPES, TABS, Pane, RoomState
+from xreview_tui.ui.screens.base import FAR, RoomScreen
+from xreview_tui.ui.text import ACCENT, dotted, line
 from xreview_tui.ui.widgets.bars import Hint
-from xreview_tui.ui.widgets.document import PageView
+from xreview_tui.ui.widgets.mark_menu import MarkMenu
 from xreview_tui.ui.widgets.rows import RowList
-from xreview_tui.workflow.context import Context, open_context
-from xreview_tui.workflow.watch.timeline import raw_log
 
-_WRITING = [
-    Hint("enter", "send", "focused.finish(True)"),
-    Hint("ctrl+j", "new line", "focused.new_line"),
-    Hint("esc", "keep as a draft", "focused.finish(False)"),
-]
-_MARKING = [Hint("esc", "cancel", "focused.choose")]
-_FAR = 10**9
+if TYPE_CHECKING:
+    from xreview_tui.ui.widgets.composer import Composer
+
 _SIDE_BY_SIDE_FROM = 100
+_WRITING = [
+    Hint("enter", "send", "send", "focused.finish(True)"),
+    Hint("ctrl+j", "new line", "new_line", "focused.new_line"),
+    Hint("esc", "keep as a draft", "keep", "focused.finish(False)"),
+]
+_MARKING = [Hint("esc", "cancel", "cancel", "screen.choose_mark")]
+
+# Each runs only where `availability.py` has nothing against it.
+_HANDLERS: dict[str, Callable[[RoomApp], object]] = {
+    "mark": triage.open_marks,
+    "acknowledge": triage.acknowledge,
+    "edit": triage.edit,
+    "copy": triage.copy,
+    "undo": triage.undo,
+    "select": triage.select,
+    "select_all": triage.select_all,
+    "filter": triage.ask_for_filter,
+    "add": triage.add,
+    "new": turns.new,
+    "gate": partial(turns.new, gate=True),
+    "approve": turns.approve,
+    "recheck": turns.recheck,
+    "debate": partial(turns.write, debate=True),
+    "ask": partial(turns.write, debate=False),
+    "cancel": endings.cancel,
+    "close": endings.close,
+    "close_finished": endings.close_finished,
+    "take_over": endings.take_over,
+    "escalation": endings.decide,
+    "complete": endings.complete,
+    "raw_log": elsewhere.raw_log,
+    "orphans": elsewhere.orphans,
+    "history": elsewhere.history,
+    "projects": elsewhere.projects,
+    "insights": elsewhere.insights,
+    "themes": elsewhere.themes,
+    "messages": elsewhere.messages,
+}
+_MOVES: dict[str, Callable[[RoomState], object]] = {
+    "back": RoomState.back,
+    "drill": RoomState.drill,
+    "scope": lambda state: state.list_findings(after(SCOPES, state.scope), state.query),
+    "next_tab": lambda state: state.show_tab(after(TABS, state.tab)),
+    "previous_tab": lambda state: state.show_tab(after(TABS, state.tab, -1)),
+    "next_pane": lambda state: state.focus_on(after(PANES, state.focus)),
+    "previous_pane": lambda state: state.focus_on(after(PANES, state.focus, -1)),
+    **{f"{pane}_pane": partial(RoomState.focus_on, pane=pane) for pane in PANES},
+}
 
 
-class MainScreen(TriageActions, EndingActions):
-    DEFAULT_CSS = """
-    MainScreen { overflow: hidden; layers: default menu; }
-    MainScreen .pane {
-        border: round $border-blurred; border-title-color: $foreground;
-        border-subtitle-color: $foreground; background: $background;
-    }
-    MainScreen .pane.-focused { border: round $border; border-title-style: bold; }
-    MainScreen .pane.-focused:nocolor { border: heavy $border; }
-    MainScreen LineView { background: $background; scrollbar-background: $background; }
-    MainScreen #alerts {
-        display: none; max-height: 4; padding: 0 1; text-wrap: nowrap; text-overflow: ellipsis;
-    }
-    MainScreen #reviews { height: 3; max-height: 38%; }
-    MainScreen #lower { height: 1fr; layout: horizontal; }
-    MainScreen #findings { width: 38%; min-width: 42; max-width: 80; }
-    MainScreen #detail { width: 1fr; height: 1fr; }
-    MainScreen #document { height: 1fr; }
-    MainScreen.-narrow #lower { layout: vertical; }
-    MainScreen.-narrow #findings { width: 100%; max-width: 100%; max-height: 36%; }
-    MainScreen.-narrow.-writing #findings { display: none; }
-    MainScreen.-zoom-reviews #lower, MainScreen.-zoom-findings #detail,
-    MainScreen.-zoom-findings #reviews, MainScreen.-zoom-detail #reviews,
-    MainScreen.-zoom-detail #findings { display: none; }
-    MainScreen.-zoom-reviews #reviews { max-height: 100%; }
-    MainScreen.-zoom-findings #lower #findings { width: 100%; max-width: 100%; max-height: 100%; }
-    """
+class MainScreen(RoomScreen[None]):
     BINDINGS = keys.MAIN
     AUTO_FOCUS = "#reviews"
 
     def __init__(self) -> None:
         super().__init__()
-        self._zoomed = False
+        self.reviews, self.findings, self.detail = ReviewsPane(), FindingsPane(), DetailPane()
+        self._alerts, self._menu = AlertBar(), MarkMenu()
+        self._composer: Composer | None = None
+        self._focus_given: Widget | None = None
         self._hints: dict[frozenset[str], list[Hint]] = {}
 
+    def body(self) -> ComposeResult:
+        yield from (self._alerts, self.reviews)
+        yield Container(self.findings, self.detail, id="lower")
+        yield self._menu
+
     def on_mount(self) -> None:
+        self.room.draw = self.draw
         self.on_resize()
 
     def on_resize(self) -> None:
         self.set_class(self.app.size.width < _SIDE_BY_SIDE_FROM, "-narrow")
-        self.call_after_refresh(self.sync)
+        self.call_after_refresh(self.draw)
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        """While the text box or the menu of marks is open, every key is theirs."""
-        return not (self.composer or self.mark_menu.is_open) or action not in keys.ACTIONS
+    @property
+    def _panes(self) -> dict[Pane, Widget]:
+        return {"reviews": self.reviews, "findings": self.findings, "detail": self.detail.document}
 
-    def offers(self, action: str) -> bool:
-        if action == "back":
-            return bool(self.selected or self.query_text or self._zoomed)
-        return why_not(action, self.subject) is None
+    # Drawing
+
+    def draw(self) -> None:
+        state = self.room.state
+        self._draw_focus(state)
+        if state.update:
+            self.reviews.show(state)
+            self.findings.show(state, is_stacked=self.has_class("-narrow"))
+            self.detail.show(state)
+            self._alerts.show(state, self.room.key_for("escalation"))
+            self.room.monitor.attend(state.attention)
+        self.show_keys()
+
+    def _draw_focus(self, state: RoomState) -> None:
+        focus = "detail" if self._composer else state.focus
+        for pane in (self.reviews, self.findings, self.detail):
+            pane.set_class(pane.id == focus, "-focused")
+            self.set_class(state.zoomed and pane.id == focus, f"-zoom-{pane.id}")
+        self.set_class(self._composer is not None, "-writing")
+        if state.marking and not self._menu.display:
+            title = line(f"Mark {triage.named(state.marking)}", f"bold {ACCENT}")
+            self._menu.border_title = dotted(title, triage.described(state.marking))
+            self._menu.display = True
+        wanted = self._menu if state.marking else self._composer or self._panes[state.focus]
+        if wanted is not self._focus_given:
+            self._focus_given = wanted
+            self.set_focus(wanted, scroll_visible=False)
+        self._menu.display = bool(state.marking)
 
     def key_hints(self) -> list[Hint]:
-        if self.composer or self.mark_menu.is_open:
-            return _WRITING if self.composer else _MARKING
-        left_out = unavailable(self.subject)
-        left_out |= set() if self.offers("back") else {"back"}
-        left_out |= set() if self.findings_lead else {"select", "scope", "filter"}
-        left_out |= set() if self.room.heading.orphans else {"orphans"}
-        left_out |= set() if self.reviews.row_keys else {"next_tab"}
-        # Going through the bindings at every move of the cursor would be felt.
-        if (kind := frozenset(left_out)) not in self._hints:
-            self._hints[kind] = [hint for hint in super().key_hints() if hint.action not in kind]
-        return self._hints[kind]
+        state = self.room.state
+        if state.writing or state.marking:
+            return _WRITING if state.writing else _MARKING
+        is_worth_showing = {
+            "back": self.offers("back"),
+            "orphans": self.room.heading.orphans,
+            "next_tab": state.reviews.keys,
+            **dict.fromkeys(("select", "scope", "filter"), state.findings_lead),
+        }
+        hidden = frozenset(
+            unavailable(state) | {n for n, shown in is_worth_showing.items() if not shown}
+        )
+        if hidden not in self._hints:  # Going through the bindings at every move would be felt.
+            self._hints[hidden] = [hint for hint in super().key_hints() if hint.name not in hidden]
+        return self._hints[hidden]
 
-    @property
-    def _panes(self) -> list[Widget]:
-        return [self.reviews, self.findings, self.detail.document]
+    # Keys
 
-    def set_focus(
-        self, widget: Widget | None, scroll_visible: bool = False, from_app_focus: bool = False
-    ) -> None:
-        focused = self.reviews if widget is self.reviews else self.findings
-        focused_pane: Widget = focused if widget is focused else self.detail
-        is_pane = widget not in (None, self.mark_menu)
-        for pane in (self.reviews, self.findings, self.detail) if is_pane else ():
-            pane.set_class(pane is focused_pane, "-focused")
-            self.set_class(self._zoomed and pane is focused_pane, f"-zoom-{pane.id}")
-        super().set_focus(widget, False, from_app_focus)
+    def applies(self, name: str) -> bool:
+        """While the text box or the menu of marks is open, every key is theirs."""
+        return not (self.room.state.writing or self.room.state.marking)
 
-    def on_descendant_focus(self, _: DescendantFocus) -> None:
-        """A click can take the focus too."""
-        if self.mark_menu.is_open and self.focused is not self.mark_menu:
-            self.mark_menu.action_choose()
-        elif self.composer and self.focused in (self.reviews, self.findings):
-            self.put_away()
-        elif self.composer and self.focused is self.detail.document:
-            self.set_focus(self.composer[1])
-        self._hand_the_lead()
+    def offers(self, name: str) -> bool:
+        state = self.room.state
+        if name == "back":
+            return bool(state.selected or state.query or state.zoomed)
+        return why_not(name, state) is None
 
-    def _hand_the_lead(self) -> None:
-        if self.focused is self.findings and not self.findings_lead:
-            self.finding_moved()
-        elif self.focused is self.reviews and self.findings_lead:
-            self.review_moved()
+    def handler(self, name: str) -> Callable[[], object] | None:
+        if name in _HANDLERS:
+            return partial(_HANDLERS[name], self.room)
+        return partial(_MOVES[name], self.room.state) if name in _MOVES else super().handler(name)
 
-    def _focus(self, index: int) -> None:
-        self.set_focus(self._panes[index % len(self._panes)])
-        self._hand_the_lead()
-
-    @property
-    def _place(self) -> int:
-        return self._panes.index(self.focused) if self.focused in self._panes else 0
-
-    @property
-    def _moving(self) -> RowList[object] | PageView:
-        return self._panes[self._place]  # type: ignore[return-value]
-
-    def action_reviews_pane(self) -> None:
-        self._focus(0)
-
-    def action_findings_pane(self) -> None:
-        self._focus(1)
-
-    def action_detail_pane(self) -> None:
-        self._focus(2)
-
-    def action_next_pane(self) -> None:
-        self._focus(self._place + 1)
-
-    def action_previous_pane(self) -> None:
-        self._focus(self._place - 1)
-
-    def action_drill(self) -> None:
-        row = self.reviews.current
-        if self._place > 0 or row is None or not row.view.findings:
-            self._focus(2)
+    async def action_act(self, name: str) -> None:
+        state = self.room.state
+        if why := why_not(name, state):
+            self.room.say(why, "warning")
             return
-        self.review_moved()
-        if self.finding is None:
-            self.scope, self.query_text = "Review", ""
-        self.relist()
+        await super().action_act(name)
+        if state.writing:  # Awaited here, so that the next key typed goes into the box.
+            from xreview_tui.ui.widgets.composer import Composer
 
-    def action_back(self) -> None:
-        if self.selected:
-            self.selected.clear()
-            self.findings.redraw()
-        elif self._zoomed:
-            self.action_zoom()
-        elif self._place == 2:
-            self._focus(int(self.findings_lead))
-        elif self.query_text:
-            self.query_text = ""
-            self.relist()
-        else:
-            self._focus(0)
-        self.sync()
+            finding_id, review = state.writing[1], state.review
+            title = (
+                f"Your case on {finding_id}" if finding_id else f"Ask {review and review.reviewer}"
+            )
+            box = Composer(title, state.drafts.pop(state.writing, Draft("")).text)
+            await self.detail.mount(box)
+            self._composer = box
+            self.draw()
+            self.call_after_refresh(self.detail.document.move, FAR)
 
-    def action_zoom(self) -> None:
-        self._zoomed = not self._zoomed
-        self._focus(self._place)
-        self.call_after_refresh(self.sync)
-
-    def action_down(self) -> None:
-        self._moving.move(1)
-
-    def action_up(self) -> None:
-        self._moving.move(-1)
-
-    def action_page_down(self) -> None:
-        self._moving.page(1)
-
-    def action_page_up(self) -> None:
-        self._moving.page(-1)
-
-    def action_top(self) -> None:
-        self._moving.move(-_FAR)
-
-    def action_bottom(self) -> None:
-        self._moving.move(_FAR)
+    def move(self, rows: int) -> None:
+        state = self.room.state
+        (self.detail.document if state.focus == "detail" else state).move(rows)
 
     def action_detail_down(self) -> None:
         self.detail.document.move(3)
@@ -204,66 +198,48 @@ class MainScreen(TriageActions, EndingActions):
     def action_detail_up(self) -> None:
         self.detail.document.move(-3)
 
+    def action_zoom(self) -> None:
+        self.room.state.zoomed = not self.room.state.zoomed
+        self.draw()
+
+    def action_choose_mark(self, mark: str | None = None) -> None:
+        triage.choose_mark(self.room, mark)
+
     def action_show_tab(self, tab: str) -> None:
-        self.detail.tab, self.tab_is_chosen = tab, tab not in TABS[:2]
-        self.sync()
+        self.room.state.show_tab(tab)
 
-    def action_next_tab(self) -> None:
-        self.action_show_tab(TABS[(TABS.index(self.detail.tab) + 1) % len(TABS)])
+    def action_show_scope(self, scope: str) -> None:
+        self.room.state.list_findings(scope, self.room.state.query)
 
-    def action_previous_tab(self) -> None:
-        self.action_show_tab(TABS[TABS.index(self.detail.tab) - 1])
+    # Messages from the panes
 
-    def action_messages(self) -> None:
-        from xreview_tui.ui.dialogs import Reader
+    def on_row_list_clicked(self, message: RowList.Clicked) -> None:
+        state = self.room.state
+        (state.go_to_review if message.rows is self.reviews else state.go_to_finding)(message.key)
 
-        styles = {"information": "", "warning": WARN, "error": BAD}
-        lines = [
-            prose(time.strftime("%H:%M:%S ", time.localtime(at)), MUTED)
-            + prose(text, styles[level])
-            for at, level, text in reversed(self.room.messages)
-        ]
-        self.room.push_screen(Reader("Messages, newest first", lines or "There are none yet."))
+    def on_detail_pane_outdated(self) -> None:
+        self.draw()
 
-    def action_raw_log(self) -> None:
-        from xreview_tui.ui.screens.rawlog import RawLogScreen
+    def on_mark_menu_clicked(self, message: MarkMenu.Clicked) -> None:
+        triage.choose_mark(self.room, message.mark)
 
-        if self.allows("raw_log") and (row := self.row):
-            if path := raw_log(self.room.ctx, row.view, row.member.name if row.member else None):
-                self.room.push_screen(RawLogScreen(path, row.key))
-            else:
-                self.room.say(f"{row.key} has no raw log.", "warning")
+    def on_composer_finished(self, message: "Composer.Finished") -> None:
+        self._put_away(message.send)
 
-    def action_orphans(self) -> None:
-        from xreview_tui.ui.screens.orphans import OrphansScreen
+    def _put_away(self, send: bool) -> None:
+        box, self._composer = self._composer, None
+        if box:
+            turns.put_away(self.room, box.text.strip(), send)
+            box.remove()
+            self.call_after_refresh(self.detail.document.move, FAR if box.text.strip() else 0)
 
-        self.room.push_screen(OrphansScreen(self.room.ctx))
-
-    def action_history(self) -> None:
-        from xreview_tui.ui.screens.history import HistoryScreen
-
-        self.room.push_screen(HistoryScreen(self.room.ctx))
-
-    def action_insights(self) -> None:
-        from xreview_tui.ui.insights.screen import InsightsScreen
-
-        self.room.push_screen(InsightsScreen(self.room.ctx))
-
-    def action_themes(self) -> None:
-        from xreview_tui.ui.screens.themes import ThemePicker
-
-        self.room.push_screen(ThemePicker(self.room.ctx))
-
-    def action_projects(self) -> None:
-        from xreview_tui.ui.screens.projects import ProjectsScreen
-
-        room, home = self.room, self.room.ctx.home
-
-        def opened(root: Path) -> Context:
-            return open_context(root, control_room=True, home=home)
-
-        def chosen(root: Path) -> None:
-            if root != room.ctx.root:
-                room.work("", lambda: opened(root), room.switch_project)
-
-        self.ask(ProjectsScreen(room.ctx), chosen)
+    def on_descendant_focus(self) -> None:
+        """A click can take the focus too."""
+        pane = next((pane for pane, widget in self._panes.items() if widget is self.focused), None)
+        if pane is None or self.focused is self._focus_given:
+            return
+        self._focus_given = None
+        if not (self._composer and pane == "detail"):  # Its page may be scrolled while writing.
+            self._put_away(send=False)
+            self.room.state.marking = []
+        self.room.state.focus_on(pane)

@@ -1,212 +1,175 @@
 """The keys that spend a reviewer's time: start, approve, recheck, ask and debate."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from textual.content import Content
 
-from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.reviews import CheckResult, Request
+from xreview_tui.api import Observer, XreviewError
+from xreview_tui.core.results import GateDenied
 from xreview_tui.core.settings import Check
+from xreview_tui.core.views import ReviewView
+from xreview_tui.ui.base_app import RoomApp
 from xreview_tui.ui.jobs import ProgressObserver
-from xreview_tui.ui.room.drafts import About, Draft, settled
-from xreview_tui.ui.room.panes import Panes
+from xreview_tui.ui.room.drafts import About, Draft, StartDraft, settled
 from xreview_tui.ui.text import ACCENT, MUTED, prose
-from xreview_tui.workflow.context import Observer
-from xreview_tui.workflow.views import ReviewView
-
-if TYPE_CHECKING:
-    from xreview_tui.ui.widgets.composer import Composer
-
-Begin = Callable[[Observer], ReviewView]
 
 
-class TurnActions(Panes):
-    composer: "tuple[About, Composer] | None" = None
-    _request: Request | None = None  # the form as it was left by a start that did not happen
+def begin(
+    room: RoomApp,
+    doing: str,
+    turn: Callable[[Observer], ReviewView],
+    then: Callable[[ReviewView], object] | None = None,
+    failed: Callable[[], object] | None = None,
+) -> None:
+    """Shows its progress, and deals with a gate that is denied."""
+    state, token = room.state, object()
 
-    def begin(
-        self,
-        doing: str,
-        turn: Begin,
-        then: Callable[[ReviewView], object] | None = None,
-        failed: Callable[[], object] | None = None,
-    ) -> None:
-        """Shows its progress, and deals with a gate that is denied."""
-        room, token = self.room, object()
+    def show(text: str) -> None:
+        if token in state.under_way:
+            state.under_way[token] = f"{doing}: {text}"
+            state.changed()
 
-        def show(text: str) -> None:
-            if token in self.under_way:
-                self.under_way[token] = f"{doing}: {text}"
-                self.show_alerts()
+    def ended(outcome: ReviewView | XreviewError) -> None:
+        del state.under_way[token]
+        state.changed()
+        if isinstance(outcome, XreviewError):
+            if failed:
+                failed()
+            _refused(room, outcome, partial(begin, room, doing, turn, then, failed))
+        elif then:
+            then(outcome)
 
-        def ended(outcome: ReviewView | XreviewError) -> None:
-            self.under_way.pop(token, None)
-            self.show_alerts()
-            if isinstance(outcome, XreviewError):
-                if failed:
-                    failed()
-                self._refused(outcome, partial(self.begin, doing, turn, then, failed))
-            elif then:
-                then(outcome)
+    observer = ProgressObserver(
+        lambda text: room.call_later(show, text),
+        lambda text: room.call_later(room.say, text, "information", False),
+    )
+    state.under_way[token] = f"{doing}…"
+    state.changed()
+    room.work(doing, lambda: turn(observer), ended, ended)
 
-        observer = ProgressObserver(
-            lambda text: room.call_later(show, text),
-            lambda text: room.call_later(room.say, text, "information", False),
+
+def _refused(room: RoomApp, refusal: XreviewError, again: Callable[[], None]) -> None:
+    from xreview_tui.ui.dialogs import Reader
+
+    if refusal.code == "checks_untrusted":
+        room.work("", room.project.checks_to_trust, partial(_offer_trust, room, again))
+    elif isinstance(refusal, GateDenied):
+        output = ["\n".join(check.output.rstrip().split("\n")[-200:]) for check in refusal.failed]
+        room.say("\n".join([str(refusal), *output]), "error", toast=False)
+        body: list[str | Content] = [str(refusal), "", *(prose(text, MUTED) for text in output)]
+        room.push_screen(Reader("A check failed", body, danger=True))
+    elif refusal.code == "escalated":
+        room.say(f"{refusal.message} Press {room.key_for('escalation')} to decide.", "error")
+    else:
+        room.say(str(refusal), "error")
+
+
+def _offer_trust(room: RoomApp, again: Callable[[], None], checks: tuple[Check, ...]) -> None:
+    from xreview_tui.ui.dialogs import Confirm
+
+    commands = [prose(f"  $ {check.command}", ACCENT, limit=10**6) for check in checks]
+    about = (
+        "The project's .xreview.toml names these commands. A gate runs them in the real "
+        "project, as you. No round was used."
+        if checks
+        else "The project's .xreview.toml no longer names the checks that the task began with."
+    )
+
+    def agreed(_: bool) -> None:
+        room.work("trusting the checks", partial(room.project.trust, checks), lambda _: again())
+
+    room.ask(Confirm("Trust these checks?", [about, "", *commands], "Trust and run"), agreed)
+
+
+def new(room: RoomApp, gate: bool = False) -> None:
+    from xreview_tui.ui.dialogs.start import StartForm, start_options
+
+    state, project = room.state, room.project
+
+    def submitted(draft: StartDraft) -> None:
+        def started(view: ReviewView) -> None:
+            state.start_draft = StartDraft()
+            if state.moves == moves:  # Otherwise the operator has turned to something else.
+                state.return_to(view.review_id)
+
+        state.start_draft, moves = draft, state.moves
+        start = partial(project.start, detach=True, **start_options(draft))
+        begin(room, "Starting a review", lambda observer: start(observer=observer), started)
+
+    draft = replace(state.start_draft, subject="task gate") if gate else state.start_draft
+    room.ask(StartForm(draft), submitted)
+
+
+def approve(room: RoomApp) -> None:
+    from xreview_tui.ui.dialogs import Confirm
+    from xreview_tui.ui.dialogs.start import proposal_lines
+
+    project, name = room.project, room.state.review_id
+    launch = partial(project.approve, name, detach=True)
+
+    def confirm(lines: list[Content]) -> None:
+        room.ask(
+            Confirm(f"Approve {name}?", lines, "Approve", danger=False),
+            lambda _: begin(room, f"Starting {name}", lambda observer: launch(observer=observer)),
         )
-        self.under_way[token] = f"{doing}…"
-        self.show_alerts()
-        room.work(doing, lambda: turn(observer), ended, ended)
 
-    def _refused(self, refusal: XreviewError, again: Callable[[], None]) -> None:
-        from xreview_tui.ui.dialogs import Reader
-        from xreview_tui.workflow.tasks.checks import pending_trust
+    room.work("", lambda: proposal_lines(*project.control_room.proposal(name)), confirm)
 
-        room, results = self.room, refusal.details.get("checks")
-        if refusal.code == "checks_untrusted":
-            room.work("", partial(pending_trust, room.ctx), partial(self._offer_trust, again))
-        elif isinstance(results, list):
-            checks = [r for r in results if isinstance(r, CheckResult) and r.status != "passed"]
-            output = ["\n".join(check.output.rstrip().split("\n")[-200:]) for check in checks]
-            room.say("\n".join([str(refusal), *output]), "error", toast=False)
-            body: list[str | Content] = [str(refusal), "", *(prose(text, MUTED) for text in output)]
-            room.push_screen(Reader("A check failed", body, danger=True))
-        elif refusal.code == "escalated":
-            key = room.key_for("escalation")
-            room.say(f"{refusal.message} Press {key} to decide.", "error")
-        else:
-            room.say(str(refusal), "error")
 
-    def _offer_trust(self, again: Callable[[], None], checks: tuple[Check, ...]) -> None:
-        from xreview_tui.ui.dialogs import Confirm
-        from xreview_tui.workflow.tasks.checks import trust
+def recheck(room: RoomApp, name: str = "") -> None:
+    from xreview_tui.ui.dialogs import Prompt
 
-        room = self.room
-        commands = [prose(f"  $ {check.command}", ACCENT, limit=10**6) for check in checks]
-        about = (
-            "The project's .xreview.toml names these commands. A gate runs them in the real "
-            "project, as you. No round was used."
-            if checks
-            else "The project's .xreview.toml no longer names the checks that the task began with."
-        )
+    name = name or room.state.review_id
 
-        def agreed(_: bool) -> None:
-            room.work("trusting the checks", partial(trust, room.ctx, checks), lambda _: again())
+    def submitted(question: str) -> None:
+        again = partial(room.project.recheck, name, question=question or None, detach=True)
+        begin(room, f"Rechecking {name}", lambda observer: again(observer=observer))
 
-        self.ask(Confirm("Trust these checks?", [about, "", *commands], "Trust and run"), agreed)
+    about = "The reviewer gets a new snapshot, and is asked about the fixes and regressions."
+    hint = "anything to tell it (optional)"
+    room.ask(Prompt(f"Recheck {name}?", about, placeholder=hint, required=False), submitted)
 
-    def action_new(self, gate: bool = False) -> None:
-        from xreview_tui.ui.dialogs.start import StartForm
-        from xreview_tui.workflow.reviews.start import start
 
-        def submitted(request: Request) -> None:
-            def started(view: ReviewView) -> None:
-                self._request = None
-                if self.moves == moves:  # Otherwise the operator has turned to something else.
-                    self.return_to(view.review_id)
+def write(room: RoomApp, debate: bool) -> None:
+    """Opens the text box."""
+    state, finding = room.state, room.state.finding
+    about = state.review_id, finding.id if debate and finding else None
+    if state.drafts.get(about, Draft("")).sending:
+        room.say("The reviewer has not answered your last message yet.", "warning")
+        return
+    room.clear_notifications()  # They lie where the text box does.
+    state.writing, state.tab = about, "Finding" if debate else "Conversation"
 
-            self._request, moves = request, self.moves
-            self.begin("Starting a review", partial(start, self.room.ctx, request), started)
 
-        self.ask(StartForm(self._request, gate), submitted)
+def put_away(room: RoomApp, text: str, send: bool) -> None:
+    """Closes the text box. What was written is kept, whatever becomes of it."""
+    state = room.state
+    about, state.writing = state.writing, None
+    if about and text:
+        state.drafts[about] = Draft(text, sending=send)
+        if send:
+            _send(room, about, text)
+    state.focus_on("findings" if state.findings_lead else "reviews")
 
-    def action_gate(self) -> None:
-        self.action_new(gate=True)
 
-    def action_approve(self) -> None:
-        from xreview_tui.ui.dialogs import Confirm
-        from xreview_tui.ui.dialogs.start import proposal_lines
-        from xreview_tui.workflow.reviews.start import approve
+def _send(room: RoomApp, about: About, text: str) -> None:
+    state, project, (name, finding_id) = room.state, room.project, about
 
-        if (review := self.review_for("approve")) is None:
-            return
-        ctx, name = self.room.ctx, review.review_id
+    def turn(observer: Observer) -> ReviewView:
+        if finding_id:
+            return project.debate(name, finding_id, text, detach=True, observer=observer)
+        return project.ask(name, text, detach=True, observer=observer)
 
-        def confirm(lines: list[Content]) -> None:
-            self.ask(
-                Confirm(f"Approve {name}?", lines, "Approve", danger=False),
-                lambda _: self.begin(f"Starting {name}", partial(approve, ctx, name)),
-            )
+    def keep(draft: Draft) -> None:
+        state.drafts = settled(state.drafts | {about: draft}, state.board)
+        state.changed()
 
-        self.room.work("", partial(proposal_lines, ctx, name), confirm)
-
-    def action_recheck(self) -> None:
-        if review := self.review_for("recheck"):
-            self.recheck(review.review_id)
-
-    def recheck(self, name: str) -> None:
-        from xreview_tui.ui.dialogs import Prompt
-        from xreview_tui.workflow.reviews import follow_ups
-
-        def submitted(question: str) -> None:
-            new = follow_ups.Amendments(question=question or None)
-            self.begin(f"Rechecking {name}", partial(follow_ups.recheck, self.room.ctx, name, new))
-
-        about = "The reviewer gets a new snapshot, and is asked about the fixes and regressions."
-        hint = "anything to tell it (optional)"
-        self.ask(Prompt(f"Recheck {name}?", about, placeholder=hint, required=False), submitted)
-
-    async def action_debate(self) -> None:
-        if self.allows("debate") and (finding := self.finding):
-            await self._write(
-                (finding.review_id, finding.id), "Finding", f"Your case on {finding.id}"
-            )
-
-    async def action_ask(self) -> None:
-        if review := self.review_for("ask"):
-            await self._write((review.review_id, None), "Conversation", f"Ask {review.reviewer}")
-
-    async def _write(self, about: About, tab: str, title: str) -> None:
-        from xreview_tui.ui.widgets.composer import Composer
-
-        draft = self.drafts.get(about, Draft(""))
-        if draft.sending:
-            self.room.say("The reviewer has not answered your last message yet.", "warning")
-            return
-        self.drafts.pop(about, None)
-        self.composer = about, (box := Composer(title, draft.text, self.put_away))
-        self.detail.tab = tab
-        self.add_class("-writing")
-        self.room.clear_notifications()  # They lie where the text box does.
-        self.sync()
-        await self.detail.mount(box)
-        self.set_focus(box)
-        self.call_after_refresh(self.detail.document.move, 10**9)
-
-    def put_away(self, send: bool = False) -> None:
-        """Closes the text box. What was written is kept, whatever becomes of it."""
-        if self.composer is None:
-            return
-        (about, box), self.composer = self.composer, None
-        if self.focused is box:
-            self.set_focus(self.findings if self.findings_lead else self.reviews)
-        if text := box.text.strip():
-            self.drafts[about] = Draft(text, sending=send)
-        box.remove()
-        self.remove_class("-writing")
-        if text and send:
-            self._send(about, text)
-        self.sync()
-        self.call_after_refresh(self.detail.document.move, 10**9 if text else 0)
-
-    def _send(self, about: About, text: str) -> None:
-        from xreview_tui.workflow.reviews import follow_ups
-
-        ctx, (name, finding_id) = self.room.ctx, about
-
-        def turn(observer: Observer) -> ReviewView:
-            if finding_id:
-                return follow_ups.debate(ctx, name, finding_id, text, observer)
-            return follow_ups.ask(ctx, name, text, observer)
-
-        def keep(draft: Draft) -> None:
-            self.drafts = settled(self.drafts | {about: draft}, self.board)
-            self.sync()
-
-        self.begin(
-            f"Writing to {name}",
-            turn,
-            lambda view: keep(Draft(text, sending=True, turn=view.turn)),
-            lambda: keep(Draft(text)),
-        )
+    begin(
+        room,
+        f"Writing to {name}",
+        turn,
+        lambda view: keep(Draft(text, sending=True, turn=view.turn)),
+        lambda: keep(Draft(text)),
+    )

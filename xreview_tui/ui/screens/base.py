@@ -1,19 +1,22 @@
 """What every full-size screen has: the checkpoint, the footer, `?`, the palette and a way back."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import TypeVar
 
+from textual import getters
 from textual.app import ComposeResult
 from textual.screen import Screen
 
-from xreview_tui.ui.keys import ACTIONS, GENERAL, key_text
+from xreview_tui.ui.base_app import RoomApp
+from xreview_tui.ui.keys import ACTIONS, GENERAL
 from xreview_tui.ui.widgets.bars import Heading, Hint, KeyBar, TopBar
-
-if TYPE_CHECKING:
-    from xreview_tui.ui.app import ControlRoom
+from xreview_tui.ui.widgets.document import PageView
+from xreview_tui.ui.widgets.listing import Listing
+from xreview_tui.ui.widgets.rows import RowList
 
 Result = TypeVar("Result")
-Answer = TypeVar("Answer")
+
+FAR = 10**9  # rows
 
 
 class RoomScreen(Screen[Result]):
@@ -25,9 +28,7 @@ class RoomScreen(Screen[Result]):
 
     BINDINGS = GENERAL
 
-    @property
-    def room(self) -> "ControlRoom":
-        return cast("ControlRoom", self.app)
+    room = getters.app(RoomApp)
 
     def body(self) -> ComposeResult:
         raise NotImplementedError
@@ -47,34 +48,64 @@ class RoomScreen(Screen[Result]):
     def _show_heading(self, heading: Heading) -> None:
         self._top_bar.heading = heading
 
-    def ask(self, dialog: Screen[Answer], then: Callable[[Answer], object]) -> None:
-        """Calls `then` with any answer but None and False."""
+    def handler(self, name: str) -> Callable[[], object] | None:
+        """What a declared action does on this screen."""
+        return getattr(self, f"action_{name}", None)
 
-        def answered(answer: Answer | None) -> None:
-            if answer is not None and answer is not False:
-                then(answer)
+    def applies(self, name: str) -> bool:
+        """Whether the action has its keys now. If not, they go to the focused widget."""
+        return True
 
-        self.app.push_screen(dialog, answered)
-
-    def offers(self, action: str) -> bool:
+    def offers(self, name: str) -> bool:
         """Whether the footer and the palette list it now."""
-        return bool(self.check_action(action, ()))
+        return self.applies(name)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "act" or self.applies(str(parameters[0]))
+
+    async def action_act(self, name: str) -> None:
+        self.room.monitor.hurry()
+        if handler := self.handler(name):
+            handler()
 
     def key_hints(self) -> list[Hint]:
         """The keys that work now, from the bindings that run."""
-        hints: dict[str, Hint] = {}
-        for node, binding, enabled, _ in self.active_bindings.values():
-            name, declared = binding.action, ACTIONS.get(binding.id or "")
-            if binding.show and (self.offers(name) if node is self else enabled and declared):
-                key = self.room.key_for(declared.name) if declared else key_text(binding.key)
-                minor = bool(declared and declared.minor)
-                hints.setdefault(name, Hint(key, binding.description, name, minor))
-        order = {name: place for place, name in enumerate(ACTIONS)}
-        last = ("back", "help", "quit")
-        return sorted(hints.values(), key=lambda h: (h.action in last, order.get(h.action, 0)))
+        bound = {active.binding.id for active in self.active_bindings.values()}
+        hints = [
+            Hint(self.room.key_for(name), action.label, name, action.call, action.minor)
+            for name, action in ACTIONS.items()
+            if name in bound and action.label and self.offers(name)
+        ]
+        return sorted(hints, key=lambda hint: hint.name in ("back", "help", "quit"))
 
     def show_keys(self) -> None:
         self._key_bar.hints = tuple(self.key_hints())
+
+    def move(self, rows: int) -> None:
+        if isinstance(self.focused, Listing | PageView):
+            self.focused.move(rows)
+
+    def page(self) -> int:
+        """How many rows the page keys move."""
+        return self.focused.page_rows if isinstance(self.focused, RowList | PageView) else 1
+
+    def action_down(self) -> None:
+        self.move(1)
+
+    def action_up(self) -> None:
+        self.move(-1)
+
+    def action_page_down(self) -> None:
+        self.move(self.page())
+
+    def action_page_up(self) -> None:
+        self.move(-self.page())
+
+    def action_top(self) -> None:
+        self.move(-FAR)
+
+    def action_bottom(self) -> None:
+        self.move(FAR)
 
     def action_back(self) -> None:
         self.dismiss(None)
@@ -85,7 +116,7 @@ class RoomScreen(Screen[Result]):
     def action_help(self) -> None:
         from xreview_tui.ui.dialogs.help import Help
 
-        self.room.push_screen(Help(self))
+        self.room.push_screen(Help(self, self.room.chosen_keys))
 
     def action_quit(self) -> None:
         self.room.exit()

@@ -6,19 +6,17 @@ from textual.app import ComposeResult
 from textual.content import Content
 from textual.widgets import Input
 
+from xreview_tui.api.control_room import Hit, Results
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import counted
-from xreview_tui.ui.keys import Action, declare
+from xreview_tui.ui.keys import Action, declare, shared_keys
 from xreview_tui.ui.render.blocks import Page, paragraph
 from xreview_tui.ui.render.findings import when
 from xreview_tui.ui.render.past import TABS, past_page
-from xreview_tui.ui.room.detail import tab_title
-from xreview_tui.ui.screens.paned import PanedScreen, shared_keys
-from xreview_tui.ui.text import BAD, GOOD, MUTED, WARN, dotted, line
+from xreview_tui.ui.screens.paned import PanedScreen
+from xreview_tui.ui.text import BAD, GOOD, MUTED, WARN, dotted, line, tab_title
 from xreview_tui.ui.widgets.document import PageView
 from xreview_tui.ui.widgets.listing import Column, Listing
-from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.watch.search import History, Hit, Results
 
 _OUTCOME_STYLES = {"PASS": GOOD, "completed": GOOD, "FAIL": BAD, "failed": BAD}
 _COLUMNS: list[Column[Hit]] = [
@@ -32,11 +30,6 @@ _NOT_WHILE_TYPING = ("top", "bottom", "next_tab", "previous_tab", "history_searc
 
 
 class HistoryScreen(PanedScreen[None]):
-    DEFAULT_CSS = """
-    HistoryScreen Input.pane { height: 3; padding: 0 2; }
-    HistoryScreen Listing { height: 30%; min-height: 6; }
-    HistoryScreen PageView { height: 1fr; }
-    """
     BINDINGS = [
         *declare("History", Action("history_search", "/", "search", "Search all that was said")),
         *shared_keys("drill", "next_pane", "previous_pane", "next_tab", "previous_tab"),
@@ -44,9 +37,9 @@ class HistoryScreen(PanedScreen[None]):
     ]
     AUTO_FOCUS = "Listing"
 
-    def __init__(self, ctx: Context) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._ctx, self._history = ctx, History(ctx)
+        self._history = self.room.project.control_room.history()
         self._box = Input(placeholder="ids, findings, files, notes, replies, reports")
         self._list = Listing("History", _COLUMNS, lambda hit: hit.title)
         self._page = PageView("page").add_class("pane")
@@ -101,7 +94,7 @@ class HistoryScreen(PanedScreen[None]):
         if self._wanted == (about := (hit.title, tab)):
             return
         self._wanted = about
-        self._page.border_title = tab_title(0, tabs, tab, "show_tab")[2:]
+        self._page.border_title = tab_title("", tabs, tab, "show_tab")
         self._page.show(None, Page([paragraph("Reading…", MUTED)]))
 
         def show(page: Page | XreviewError) -> None:
@@ -110,10 +103,13 @@ class HistoryScreen(PanedScreen[None]):
                     about, page if isinstance(page, Page) else Page([paragraph(str(page), BAD)])
                 )
 
-        self.room.work("", partial(past_page, self._ctx, hit, tab), show, show)
+        self.room.work("", partial(past_page, self.room.project, hit, tab), show, show)
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return self.focused is not self._box or action not in _NOT_WHILE_TYPING
+    def applies(self, name: str) -> bool:
+        return self.focused is not self._box or name not in _NOT_WHILE_TYPING
+
+    def page(self) -> int:
+        return (self._page if self.focused is self._page else self._list).page_rows
 
     def move(self, rows: int) -> None:
         (self._page if self.focused is self._page else self._list).move(rows)

@@ -1,29 +1,18 @@
 """Cleaning up: orphans, other tools' sandboxes, and the archive."""
 
-import time
 from collections.abc import Iterator
 
 from textual.app import ComposeResult
 from textual.content import Content
 
+from xreview_tui.api.control_room import Leftover, Leftovers, seconds_since
+from xreview_tui.core.results import ArchiveEntry, Closed
 from xreview_tui.core.text import age_text, counted, short_list, size_text
-from xreview_tui.runtime import clock
 from xreview_tui.ui.dialogs.basic import Confirm, Prompt, literal
-from xreview_tui.ui.keys import Action, declare
-from xreview_tui.ui.screens.paned import PanedScreen, TextPane, shared_keys
+from xreview_tui.ui.keys import Action, declare, shared_keys
+from xreview_tui.ui.screens.paned import PanedScreen, TextPane
 from xreview_tui.ui.text import BAD, MUTED, WARN, dotted, line
 from xreview_tui.ui.widgets.listing import Column, Listing
-from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.reviews import cleanup
-from xreview_tui.workflow.reviews.cleanup import ArchiveEntry
-from xreview_tui.workflow.reviews.closing import Closed
-from xreview_tui.workflow.reviews.orphans import (
-    Leftover,
-    Leftovers,
-    close_shown,
-    leftovers,
-    measured,
-)
 
 _REFRESH_SEC = 2
 _CONSEQUENCE = {
@@ -33,7 +22,7 @@ _CONSEQUENCE = {
 
 
 def _age(stamp: str | None) -> str:
-    return age_text(max(time.time() - clock.epoch(stamp), 0)) if stamp else "?"
+    return age_text(seconds_since(stamp)) if stamp else "?"
 
 
 def _bytes(size: int | None) -> str:
@@ -92,11 +81,6 @@ _KEPT: list[Column[ArchiveEntry]] = [
 
 
 class OrphansScreen(PanedScreen[None]):
-    DEFAULT_CSS = """
-    OrphansScreen Listing { height: 2fr; }
-    OrphansScreen Listing.archive { height: 1fr; min-height: 5; }
-    OrphansScreen TextPane { height: 6; }
-    """
     BINDINGS = [
         *declare(
             "Orphans",
@@ -108,9 +92,10 @@ class OrphansScreen(PanedScreen[None]):
         *shared_keys("next_pane", "previous_pane"),
     ]
 
-    def __init__(self, ctx: Context) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._ctx, self._in_use, self._strays, self._problem = ctx, 0, list[str](), ""
+        self._project, self._calls = self.room.project, self.room.project.control_room
+        self._in_use, self._strays, self._problem = 0, list[str](), ""
         self._list = Listing("Orphans", _LEFTOVERS, lambda row: row.view.review_id)
         self._archive = Listing("Archive", _KEPT, lambda entry: entry.path).add_class("archive")
         self._about = TextPane("Details")
@@ -121,7 +106,7 @@ class OrphansScreen(PanedScreen[None]):
     def on_mount(self) -> None:
         self._look()
         self._look_at_archive()
-        self.room.work("", lambda: cleanup.stray_notices(self._ctx), self._tell)
+        self.room.work("", self._project.stray_notices, self._tell)
         self.set_interval(_REFRESH_SEC, self._look)
 
     def _tell(self, strays: list[str]) -> None:
@@ -131,7 +116,7 @@ class OrphansScreen(PanedScreen[None]):
 
     def _look(self) -> None:
         known = self._list.all
-        self.read(lambda: leftovers(self._ctx, known), self._show)
+        self.read(lambda: self._calls.leftovers(known), self._show)
 
     def _show(self, now: Leftovers) -> None:
         self._in_use = now.in_use
@@ -139,7 +124,10 @@ class OrphansScreen(PanedScreen[None]):
         self._list.fill(now.found, "No orphans.")
         # Sizes come one by one, so that a huge sandbox does not hold up the list.
         if unmeasured := next((row for row in now.found if not row.footprint), None):
-            self.read(lambda: measured(self._ctx, unmeasured), self._show_size)
+            self.read(lambda: self._measure(unmeasured), self._show_size)
+
+    def _measure(self, row: Leftover) -> Leftover:
+        return Leftover(row.view, self._calls.footprint(row.view))
 
     def _show_size(self, done: Leftover) -> None:
         name = done.view.review_id
@@ -148,9 +136,7 @@ class OrphansScreen(PanedScreen[None]):
 
     def _look_at_archive(self) -> None:
         empty = "Nothing is kept. A kept sandbox leaves the project, and so the checkpoint."
-        self.room.work(
-            "", lambda: cleanup.archive(self._ctx), lambda kept: self._archive.fill(kept, empty)
-        )
+        self.room.work("", self._project.archive.list, lambda kept: self._archive.fill(kept, empty))
 
     def show_problem(self, text: str) -> None:
         self._problem, self._in_use = text, 0
@@ -171,12 +157,12 @@ class OrphansScreen(PanedScreen[None]):
         self._about.show(literal([*lines, *(line(stray, WARN) for stray in self._strays)]))
         self.refresh_bindings()
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action in ("orphan_close", "orphan_keep"):
+    def applies(self, name: str) -> bool:
+        if name in ("orphan_close", "orphan_keep"):
             return self.focused is not self._archive and bool(self._list.all)
-        if action == "orphan_close_all":
+        if name == "orphan_close_all":
             return any(row.view.orphan for row in self._list.all)
-        return action != "archive_empty" or bool(self._archive.all)
+        return name != "archive_empty" or bool(self._archive.all)
 
     def action_orphan_close(self) -> None:
         self._ask([*filter(None, [self._list.current])], keep=False)
@@ -193,24 +179,18 @@ class OrphansScreen(PanedScreen[None]):
                 return
             touched = [text for row in shown for text in _touched(row)]
             what = shown[0].view.review_id if len(shown) == 1 else counted(len(shown), "orphan")
+            about = [*touched, line("")]
             if keep:
-                about = [
-                    *touched,
-                    line(""),
-                    line("It moves to the archive, and the report says why."),
-                ]
+                about.append(line("It moves to the archive, and the report says why."))
                 prompt = Prompt(f"Keep {what}", about, placeholder="Why is it worth keeping?")
-                self.ask(prompt, lambda why: self._close(shown, why))
+                self.room.ask(prompt, lambda why: self._close(shown, why))
             else:
-                about = [
-                    *touched,
-                    line(""),
-                    line(_CONSEQUENCE[any(row.view.foreign for row in shown)]),
-                ]
-                confirm = Confirm(f"Close {what}?", about, "Close")
-                self.ask(confirm, lambda _: self._close(shown))
+                about.append(line(_CONSEQUENCE[any(row.view.foreign for row in shown)]))
+                self.room.ask(
+                    Confirm(f"Close {what}?", about, "Close"), lambda _: self._close(shown)
+                )
 
-        self.room.work("", lambda: [measured(self._ctx, row) for row in rows], ask)
+        self.room.work("", lambda: [self._measure(row) for row in rows], ask)
 
     def _close(self, shown: list[Leftover], reason: str | None = None) -> None:
         def report(closed: list[Closed]) -> None:
@@ -222,7 +202,7 @@ class OrphansScreen(PanedScreen[None]):
                 self._look()
                 self._look_at_archive()
 
-        self.room.work("closing orphans", lambda: close_shown(self._ctx, shown, reason), report)
+        self.room.work("closing orphans", lambda: self._calls.close_shown(shown, reason), report)
 
     def action_archive_empty(self) -> None:
         def report(removed: list[ArchiveEntry]) -> None:
@@ -232,7 +212,7 @@ class OrphansScreen(PanedScreen[None]):
             self._look_at_archive()
 
         def empty(_: bool) -> None:
-            self.room.work("emptying the archive", lambda: cleanup.empty_archive(self._ctx), report)
+            self.room.work("emptying the archive", self._project.archive.empty, report)
 
         def ask(entries: list[ArchiveEntry]) -> None:
             rows = [
@@ -241,6 +221,6 @@ class OrphansScreen(PanedScreen[None]):
             ]
             if self.app.screen is self:
                 about = [*rows, line(""), line("They are deleted for good.")]
-                self.ask(Confirm("Empty the archive?", about, "Delete"), empty)
+                self.room.ask(Confirm("Empty the archive?", about, "Delete"), empty)
 
-        self.room.work("", lambda: cleanup.archive(self._ctx), ask)
+        self.room.work("", self._project.archive.list, ask)

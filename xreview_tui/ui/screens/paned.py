@@ -5,27 +5,17 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from textual.binding import Binding
 from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.ui.keys import MAIN
+from xreview_tui.ui.keys import shared_keys
 from xreview_tui.ui.screens.base import RoomScreen
 from xreview_tui.ui.text import line
-from xreview_tui.ui.widgets.document import PageView
-from xreview_tui.ui.widgets.listing import Listing
 
 Result = TypeVar("Result")
 T = TypeVar("T")
-
-_FAR = 10**9
-
-
-def shared_keys(*names: str) -> list[Binding]:
-    """The main screen's own bindings, so that rebinding one rebinds it everywhere."""
-    return [key for key in MAIN if isinstance(key, Binding) and key.id in names]
 
 
 def path_line(path: Path, style: str = "") -> Content:
@@ -35,8 +25,6 @@ def path_line(path: Path, style: str = "") -> Content:
 
 
 class TextPane(VerticalScroll, can_focus=False):
-    DEFAULT_CSS = "TextPane { padding: 0 2; scrollbar-size-vertical: 1; }"
-
     def __init__(self, title: str) -> None:
         self._text = Static()
         super().__init__(self._text, classes="pane")
@@ -48,17 +36,6 @@ class TextPane(VerticalScroll, can_focus=False):
 
 
 class PanedScreen(RoomScreen[Result]):
-    DEFAULT_CSS = """
-    PanedScreen .pane {
-        border: round $border-blurred; border-title-color: $foreground;
-        border-subtitle-color: $foreground; background: $background;
-        scrollbar-background: $background;
-    }
-    PanedScreen .pane:focus {
-        border: round $border; border-title-style: bold; background-tint: transparent;
-    }
-    PanedScreen .pane:focus:nocolor { border: heavy $border; }
-    """
     BINDINGS = [*shared_keys("down", "up", "page_down", "page_up", "top", "bottom")]
 
     _is_reading = False
@@ -77,31 +54,6 @@ class PanedScreen(RoomScreen[Result]):
 
     def show_problem(self, text: str) -> None:
         self.room.say(text, "error")
-
-    def move(self, rows: int) -> None:
-        if isinstance(self.focused, Listing | PageView):
-            self.focused.move(rows)
-
-    def page(self) -> int:
-        return max(self.focused.size.height - 2, 1) if self.focused else 1
-
-    def action_down(self) -> None:
-        self.move(1)
-
-    def action_up(self) -> None:
-        self.move(-1)
-
-    def action_page_down(self) -> None:
-        self.move(self.page())
-
-    def action_page_up(self) -> None:
-        self.move(-self.page())
-
-    def action_top(self) -> None:
-        self.move(-_FAR)
-
-    def action_bottom(self) -> None:
-        self.move(_FAR)
 
     def action_next_pane(self) -> None:
         self.focus_next()

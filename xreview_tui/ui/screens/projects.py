@@ -5,13 +5,12 @@ from pathlib import Path
 from textual.app import ComposeResult
 from textual.content import Content
 
+from xreview_tui.api.control_room import ProjectView
 from xreview_tui.ui.dialogs.basic import literal
 from xreview_tui.ui.keys import Action, declare
 from xreview_tui.ui.screens.paned import PanedScreen, TextPane, path_line
 from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, WARN, dotted, line
 from xreview_tui.ui.widgets.listing import Column, Listing
-from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.setup.projects import ProjectView, list_projects
 
 _REFRESH_SEC = 3
 
@@ -47,17 +46,13 @@ _COLUMNS: list[Column[ProjectView]] = [
 
 
 class ProjectsScreen(PanedScreen[Path]):
-    DEFAULT_CSS = """
-    ProjectsScreen Listing { height: 1fr; }
-    ProjectsScreen TextPane { height: 6; }
-    """
     BINDINGS = declare(
         "Projects", Action("project_open", "enter", "switch", "Switch to the project")
     )
 
-    def __init__(self, ctx: Context) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._ctx, self._about = ctx, TextPane("Details")
+        self._about = TextPane("Details")
         self._list = Listing("Projects", _COLUMNS, lambda project: project.id)
 
     def body(self) -> ComposeResult:
@@ -68,7 +63,7 @@ class ProjectsScreen(PanedScreen[Path]):
         self.set_interval(_REFRESH_SEC, self._look)
 
     def _look(self) -> None:
-        self.read(lambda: list_projects(self._ctx), self._list.fill)
+        self.read(self.room.project.control_room.projects, self._list.fill)
 
     def show_problem(self, text: str) -> None:
         self._list.fill([], "The projects cannot be listed.")
@@ -79,7 +74,7 @@ class ProjectsScreen(PanedScreen[Path]):
             return
         lines = [dotted(path_line(project.root, "bold"), project.branch)]
         lines += [line(project.problem, WARN, 600)] if project.problem else []
-        if len(self._list.items) == 1:
+        if len(self._list.all) == 1:
             lines.append(line("Other projects appear here after their first review.", MUTED))
         self._about.show(literal(lines))
 

@@ -4,20 +4,16 @@ from pathlib import Path
 
 from textual.app import ComposeResult
 
+from xreview_tui.api.control_room import STDERR, LogFile
 from xreview_tui.core.text import one_line, size_text, well_formed
-from xreview_tui.runtime.sandbox import STDERR
 from xreview_tui.ui.dialogs.basic import Prompt
 from xreview_tui.ui.keys import Action, declare
 from xreview_tui.ui.screens.paned import PanedScreen
 from xreview_tui.ui.text import GOOD, WARN, dotted, line
 from xreview_tui.ui.widgets.logview import LogView
-from xreview_tui.workflow.watch.logfile import LogFile
 
 
 class RawLogScreen(PanedScreen[None]):
-    DEFAULT_CSS = """
-    RawLogScreen LogView { height: 1fr; padding: 0 1; text-wrap: nowrap; text-overflow: clip; }
-    """
     BINDINGS = declare(
         "Raw log",
         Action("log_search", "/", "search", "Search the whole log"),
@@ -52,8 +48,8 @@ class RawLogScreen(PanedScreen[None]):
         self._note = note and f"“{one_line(self._text, 24)}” {note}"
         self.on_log_view_moved()
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return bool(self._text) or action not in ("log_next", "log_previous")
+    def applies(self, name: str) -> bool:
+        return bool(self._text) or name not in ("log_next", "log_previous")
 
     def move(self, rows: int) -> None:
         self._view.move(rows)

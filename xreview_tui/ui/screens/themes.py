@@ -7,13 +7,12 @@ from textual.binding import Binding
 from textual.content import Content
 from textual.widgets import Static
 
+from xreview_tui.core.results import Saved
 from xreview_tui.ui.dialogs.basic import Dialog, Scroller, literal
 from xreview_tui.ui.screens.paned import path_line
 from xreview_tui.ui.text import MUTED, WARN, line
 from xreview_tui.ui.theming import ThemeFile, load_themes, register_themes, user_themes_folder
 from xreview_tui.ui.widgets.listing import Column, Listing
-from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.setup.configure import Saved, set_value
 
 _COLUMNS: list[Column[ThemeFile]] = [
     Column("", lambda file: line(file.theme.name, "bold"), 14),
@@ -22,12 +21,6 @@ _COLUMNS: list[Column[ThemeFile]] = [
 
 
 class ThemePicker(Dialog[None]):
-    DEFAULT_CSS = """
-    ThemePicker { background: transparent; align: center bottom; }
-    ThemePicker > #frame { width: 94; margin-bottom: 1; padding: 0 1; }
-    ThemePicker Listing { background: $surface; }
-    ThemePicker Scroller { max-height: 7; }
-    """
     AUTO_FOCUS = "Listing"
     BINDINGS = [
         Binding("down,j", "move(1)", show=False),
@@ -36,9 +29,9 @@ class ThemePicker(Dialog[None]):
     ]
     HINT = "↑↓ preview · enter save · esc cancel"
 
-    def __init__(self, ctx: Context) -> None:
+    def __init__(self) -> None:
         super().__init__("Themes")
-        self._ctx, self._catalogue = ctx, load_themes()
+        self._catalogue = load_themes()
         self._list = Listing("Themes", _COLUMNS, lambda file: file.theme.name)
 
     def body(self) -> ComposeResult:
@@ -76,5 +69,5 @@ class ThemePicker(Dialog[None]):
 
         room.theme = chosen.theme.name
         quoted = json.dumps(chosen.theme.name, ensure_ascii=False)
-        room.work("saving the theme", lambda: set_value(self._ctx, "ui.theme", quoted), report)
+        room.work("saving the theme", lambda: room.project.config.set("ui.theme", quoted), report)
         self.answer(None)

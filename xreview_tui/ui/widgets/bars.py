@@ -7,9 +7,9 @@ from textual.events import Click
 from textual.reactive import reactive
 from textual.widget import Widget
 
+from xreview_tui.api.control_room import Board
 from xreview_tui.core.text import counted
 from xreview_tui.ui.text import ACCENT, BAD, GOOD, WARN, dotted, fit, line
-from xreview_tui.workflow.watch.board import Board
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +46,6 @@ def heading_of(project: str, board: Board) -> Heading:
 
 
 class TopBar(Widget):
-    DEFAULT_CSS = "TopBar { dock: top; height: 1; background: $panel; }"
     heading = reactive(Heading())
 
     def render(self) -> Content:
@@ -74,6 +73,7 @@ class TopBar(Widget):
 class Hint:
     key: str
     label: str
+    name: str
     action: str
     minor: bool = False
 
@@ -81,7 +81,6 @@ class Hint:
 class KeyBar(Widget):
     """As many keys as fit."""
 
-    DEFAULT_CSS = "KeyBar { dock: bottom; height: 1; background: $panel; }"
     ALLOW_SELECT = False
     hints: reactive[tuple[Hint, ...]] = reactive(())
 
@@ -92,7 +91,7 @@ class KeyBar(Widget):
         ]
         always = ("complete", "new", "back", "help", "quit")
         while sum(content.cell_length for _, content in drawn) > self.size.width:
-            optional = [entry for entry in drawn if entry[0].action not in always]
+            optional = [entry for entry in drawn if entry[0].name not in always]
             minor = [entry for entry in optional if entry[0].minor]
             drawn.remove((minor or optional or drawn)[-1])
         return drawn

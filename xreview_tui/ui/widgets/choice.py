@@ -7,14 +7,11 @@ from textual.message import Message
 from textual.reactive import reactive
 from textual.widget import Widget
 
+from xreview_tui.ui.cursor import after
 from xreview_tui.ui.text import ACCENT, MUTED, line
 
 
 class Choice(Widget, can_focus=True):
-    DEFAULT_CSS = """
-    Choice { height: 1; width: 1fr; }
-    Choice:focus { background: $primary 25%; }
-    """
     BINDINGS = [Binding("left,h", "step(-1)"), Binding("right,l,space", "step(1)")]
     ALLOW_SELECT = False
     value = reactive("")
@@ -40,7 +37,7 @@ class Choice(Widget, can_focus=True):
         self.post_message(self.Changed())
 
     def action_step(self, by: int) -> None:
-        self._choose(self._options[(self._options.index(self.value) + by) % len(self._options)])
+        self._choose(after(self._options, self.value, by))
 
     def on_click(self, event: Click) -> None:
         edge = 0

@@ -38,8 +38,9 @@ class PageView(LineView):
     def move(self, lines: int) -> None:
         self.scroll_to_line(self.top + lines)
 
-    def page(self, direction: int) -> None:
-        self.move(direction * max(1, self.size.height - len(self._pinned) - 1))
+    @property
+    def page_rows(self) -> int:
+        return max(1, self.size.height - len(self._pinned) - 1)
 
     def on_resize(self) -> None:
         self._lay_out(keep_place=True)

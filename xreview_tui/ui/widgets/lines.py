@@ -10,6 +10,8 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.style import Style
 
+from xreview_tui.ui.textual_internals import parse_style, update_scrollbars
+
 _NOTHING, _SPACE = Content(), Content(" ")
 
 
@@ -28,9 +30,6 @@ BLANK_LINE = Line()
 
 
 class LineView(ScrollView, can_focus=True, inherit_bindings=False):
-    DEFAULT_CSS = """
-    LineView { overflow-x: hidden; overflow-y: auto; scrollbar-size-vertical: 1; }
-    """
     ALLOW_SELECT = False
 
     def __init__(self, id: str) -> None:
@@ -61,7 +60,7 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
 
     def _parse(self, style: str | Style) -> Style:
         if style not in self._parsed:
-            self._parsed[style] = self._get_style(style)
+            self._parsed[style] = parse_style(self, style)
         return self._parsed[style]
 
     def render_lines(self, crop: Region) -> list[Strip]:
@@ -87,13 +86,13 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
             self.refresh(*(Region(0, y, size.width + 2, 1) for y in changed))
 
     def on_resize(self) -> None:
-        self._scroll_update(self.virtual_size)  # Textual leaves a scrollbar that is not needed.
+        update_scrollbars(self)  # Textual leaves a scrollbar that is not needed.
 
     def set_length(self, lines: int) -> None:
         if lines != self.virtual_size.height:
             # Assigning it would lay the whole screen out again, for every line that is added.
             self.set_reactive(ScrollView.virtual_size, Size(0, lines))
-            self._scroll_update(self.virtual_size)
+            update_scrollbars(self)
 
     def scroll_to_line(self, top: int) -> None:
         top = max(0, min(top, self.virtual_size.height - self.size.height))

@@ -1,4 +1,4 @@
-"""A list in columns, which give way on a narrow screen."""
+"""A list in columns, which give way on a narrow screen. It keeps its own cursor."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ from textual.content import Content
 from textual.events import Click, Focus
 from textual.message import Message
 
+from xreview_tui.ui.cursor import Cursor
 from xreview_tui.ui.text import MUTED, fit, line
 from xreview_tui.ui.widgets.rows import RowList
 
@@ -33,22 +34,33 @@ class Listing(RowList[Item]):
     def __init__(
         self, title: str, columns: Sequence[Column[Item]], name: Callable[[Item], str]
     ) -> None:
-        heading = self._titles if columns[0].title else None
-        super().__init__(title.lower(), self._cells, self._tell, heading)
+        super().__init__(title.lower(), has_heading=bool(columns[0].title))
         self._columns, self._name_of = columns, name
         self.border_title, self.placeholder = line(title), "Looking…"
-        self.add_class("pane")
 
     @property
     def all(self) -> list[Item]:
-        return list(self.items.values())
+        return list(self.cursor.items.values())
+
+    @property
+    def current(self) -> Item | None:
+        return self.cursor.current
 
     def fill(self, items: list[Item], placeholder: str = "") -> None:
         self.placeholder = placeholder
-        self.show({self._name_of(item): item for item in items})
-        self._tell()
+        self._moved_to(self.cursor.refilled({self._name_of(item): item for item in items}))
 
-    def _tell(self) -> None:
+    def move(self, rows: int) -> None:
+        self._moved_to(self.cursor.moved(rows))
+
+    def go_to(self, key: str) -> None:
+        self._moved_to(self.cursor.at(key))
+
+    def on_row_list_clicked(self, message: RowList.Clicked) -> None:
+        self.go_to(message.key)
+
+    def _moved_to(self, cursor: Cursor[Item]) -> None:
+        self.show_cursor(cursor)
         self.post_message(self.Moved())
 
     def _row(self, cell: Callable[[Column[Item]], Content], width: int) -> Content:
@@ -57,10 +69,10 @@ class Listing(RowList[Item]):
         cells = (fit(cell(column), column.width or spare, column.right) for column in columns)
         return Content("  ").join(cells).pad_left(1)
 
-    def _titles(self, width: int) -> Content:
+    def heading(self, width: int) -> Content:
         return self._row(lambda column: line(column.title, MUTED), width)
 
-    def _cells(self, item: Item, width: int) -> list[Content]:
+    def draw(self, item: Item, width: int) -> list[Content]:
         return [self._row(lambda column: column.cell(item), width)]
 
     def on_focus(self, _: Focus) -> None:

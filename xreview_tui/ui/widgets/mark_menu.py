@@ -1,11 +1,12 @@
 """The one-key menu of marks. It lies over the foot of the screen, so the finding stays in view."""
 
-from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import groupby, zip_longest
 
 from textual.binding import Binding
 from textual.content import Content
 from textual.events import Click
+from textual.message import Message
 from textual.widget import Widget
 
 from xreview_tui.core.marks import MARKS
@@ -39,37 +40,20 @@ def _option(mark: str | None, width: int) -> Content:
 
 
 class MarkMenu(Widget, can_focus=True):
-    """Calls back at once, so that the next key typed finds the cursor on the next finding."""
+    """Its keys run the screen's action: a message would arrive after the next key typed."""
 
-    DEFAULT_CSS = """
-    MarkMenu {
-        display: none; layer: menu; dock: bottom; height: 7; margin-bottom: 1; padding: 0 1;
-        border: round $primary; border-title-color: $foreground; background: $surface;
-    }
-    """
     BINDINGS = [
-        Binding("escape,ctrl+c", "choose", priority=True),
-        *(Binding(key, f"choose({mark!r})", priority=True) for mark, (key, _) in _KEYS.items()),
+        Binding("escape,ctrl+c", "screen.choose_mark", priority=True),
+        *(
+            Binding(key, f"screen.choose_mark({mark!r})", priority=True)
+            for mark, (key, _) in _KEYS.items()
+        ),
     ]
     ALLOW_SELECT = False
 
-    def __init__(self) -> None:
-        super().__init__()
-        self._chosen: Callable[[str | None], None] | None = None
-
-    @property
-    def is_open(self) -> bool:
-        return self._chosen is not None
-
-    def open(self, title: Content, chosen: Callable[[str | None], None]) -> None:
-        self.border_title, self._chosen, self.display = title, chosen, True
-        self.screen.set_focus(self)
-
-    def action_choose(self, mark: str | None = None) -> None:
-        chosen, self._chosen = self._chosen, None
-        if chosen:
-            chosen(mark)
-        self.display = False
+    @dataclass
+    class Clicked(Message):
+        mark: str
 
     @property
     def _column_width(self) -> int:
@@ -85,4 +69,4 @@ class MarkMenu(Widget, can_focus=True):
         if offset := event.get_content_offset(self):
             columns = list(_COLUMNS.values())[offset.x // self._column_width :]
             if columns and 1 <= offset.y <= len(columns[0]):
-                self.action_choose(columns[0][offset.y - 1])
+                self.post_message(self.Clicked(columns[0][offset.y - 1]))

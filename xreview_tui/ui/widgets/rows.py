@@ -1,12 +1,14 @@
-"""A list whose cursor is on a row's key, so that no refresh can move it to another row."""
+"""Draws a cursor's rows."""
 
-from collections.abc import Callable, Mapping
-from typing import Generic, TypeVar
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
 
 from textual.content import Content
 from textual.events import Click
 from textual.geometry import Size
+from textual.message import Message
 
+from xreview_tui.ui.cursor import Cursor
 from xreview_tui.ui.text import ACCENT, MUTED
 from xreview_tui.ui.widgets.lines import BLANK_LINE, Line, LineView
 
@@ -16,63 +18,57 @@ _CURSOR, _RESTING = Content.styled("▌", ACCENT), Content.styled("▸", MUTED)
 
 
 class RowList(LineView, Generic[Item]):
-    """`draw` gives an item's lines for a width. `moved` hears of the user's own moves, at once."""
+    """Subclasses write `draw`. It moves no cursor itself: a click is a message to its owner."""
 
     COMPONENT_CLASSES = {"rows--cursor", "rows--resting"}
-    DEFAULT_CSS = """
-    RowList > .rows--cursor { background: $primary 25%; }
-    RowList > .rows--resting { background: $foreground 7%; }
-    RowList:ansi > .rows--cursor { background: transparent; text-style: bold; }
-    RowList:ansi > .rows--resting { background: transparent; }
-    """
 
-    def __init__(
-        self,
-        id: str,
-        draw: Callable[[Item, int], list[Content]],
-        moved: Callable[[], None],
-        heading: Callable[[int], Content] | None = None,
-    ) -> None:
+    @dataclass
+    class Clicked(Message):
+        rows: "RowList[Any]"
+        key: str
+
+    def __init__(self, id: str, has_heading: bool = False) -> None:
         super().__init__(id)
-        self._draw, self._moved, self._heading = draw, moved, heading
-        self.items: Mapping[str, Item] = {}
-        self.row_keys: list[str] = []
-        self.index = 0
+        self.add_class("pane")
+        self.cursor: Cursor[Item] = Cursor()
         self.row_height = 1
         self.leads = False  # the keys act on this list's cursor
         self.shows_cursor = True
         self.placeholder = ""
+        self._has_heading = has_heading
         self._drawn: dict[str, tuple[Item, list[Content]]] = {}
         self._drawn_for = Size(0, 0)
 
-    @property
-    def key(self) -> str | None:
-        return self.row_keys[self.index] if self.row_keys else None
+    def draw(self, item: Item, width: int) -> list[Content]:
+        raise NotImplementedError
 
-    @property
-    def current(self) -> Item | None:
-        return self.items[self.row_keys[self.index]] if self.row_keys else None
+    def heading(self, width: int) -> Content:
+        raise NotImplementedError
 
     @property
     def _header(self) -> int:
-        return 1 if self._heading and self.row_keys else 0
+        return int(self._has_heading and bool(self.cursor.keys))
+
+    @property
+    def page_rows(self) -> int:
+        return max(1, (self.size.height - self._header) // self.row_height - 1)
 
     @property
     def lines_wanted(self) -> int:
-        return max(1, self._header + len(self.row_keys) * self.row_height)
+        return max(1, self._header + len(self.cursor.keys) * self.row_height)
 
-    def show(self, items: Mapping[str, Item]) -> None:
-        """The cursor keeps its row, and the rows in view keep their place."""
-        key, top = self.key, self.top
-        in_view = 0 <= self.index * self.row_height - top < self.size.height
-        anchor = self.index if in_view else top // self.row_height
-        anchor_key = self.row_keys[anchor] if anchor < len(self.row_keys) else ""
-        self.items, self.row_keys = items, list(items)
-        found = self.row_keys.index(key) if key and key in items else self.index
-        self.index = max(0, min(found, len(items) - 1))
-        self.set_length(self.lines_wanted)
-        shift = self.row_keys.index(anchor_key) - anchor if anchor_key in items else 0
-        self.scroll_to_line(top + shift * self.row_height)
+    def show_cursor(self, cursor: Cursor[Item]) -> None:
+        """When the list changes, the rows in view keep their place."""
+        before, self.cursor, top = self.cursor, cursor, self.top
+        if cursor.keys is not before.keys:
+            in_view = 0 <= before.index * self.row_height - top < self.size.height
+            anchor = before.index if in_view else top // self.row_height
+            key = before.keys[anchor] if anchor < len(before.keys) else ""
+            shift = cursor.keys.index(key) - anchor if key in cursor.items else 0
+            self.set_length(self.lines_wanted)
+            self.scroll_to_line(top + shift * self.row_height)
+        if cursor.key != before.key:
+            self.reveal()
         self.repaint()
 
     def redraw(self) -> None:
@@ -81,26 +77,11 @@ class RowList(LineView, Generic[Item]):
         self.set_length(self.lines_wanted)
         self.repaint()
 
-    def go_to(self, key: str) -> bool:
-        if key in self.items:
-            self.index = self.row_keys.index(key)
-            self.reveal()
-        return key in self.items
-
-    def move(self, rows: int) -> None:
-        self.index = max(0, min(self.index + rows, len(self.row_keys) - 1))
-        self.reveal()
-        self._moved()
-
-    def page(self, direction: int) -> None:
-        self.move(direction * max(1, (self.size.height - self._header) // self.row_height - 1))
-
     def reveal(self) -> None:
-        first, room = self.index * self.row_height, self.size.height - self._header
+        first, room = self.cursor.index * self.row_height, self.size.height - self._header
         if room > 0 and not self.top <= first <= self.top + room - self.row_height:
             # A jump of half a page means that most moves repaint two rows, and not all of them.
             self.scroll_to_line(first - room // 2 // self.row_height * self.row_height)
-        self.repaint()
 
     def on_resize(self) -> None:
         if self._drawn_for != self.size:
@@ -109,20 +90,20 @@ class RowList(LineView, Generic[Item]):
             self.reveal()
 
     def line_at(self, y: int, size: Size, top: int) -> Line:
-        if not self.row_keys:
+        if not self.cursor.keys:
             return Line(Content.styled(self.placeholder, MUTED)) if y == 0 else BLANK_LINE
-        if y == 0 and self._heading:
-            return Line(self._heading(size.width))
+        if y == 0 and self._has_heading:
+            return Line(self.heading(size.width))
         index, part = divmod(top + y - self._header, self.row_height)
-        if index >= len(self.row_keys):
+        if index >= len(self.cursor.keys):
             return BLANK_LINE
-        item, drawn = self.items[key := self.row_keys[index]], self._drawn.get(key)
+        item, drawn = self.cursor.items[key := self.cursor.keys[index]], self._drawn.get(key)
         if drawn is None or drawn[0] is not item:
             if len(self._drawn) > 200:
                 self._drawn.clear()
-            drawn = self._drawn[key] = item, self._draw(item, size.width)
+            drawn = self._drawn[key] = item, self.draw(item, size.width)
         text = drawn[1][part]
-        if index != self.index or not self.shows_cursor:
+        if index != self.cursor.index or not self.shows_cursor:
             return Line(text)
         if self.leads:
             return Line(text, _CURSOR, "rows--cursor")
@@ -132,5 +113,5 @@ class RowList(LineView, Generic[Item]):
         offset = event.get_content_offset(self)
         if offset is not None and offset.y >= self._header:
             index = (self.top + offset.y - self._header) // self.row_height
-            if index < len(self.row_keys):
-                self.move(index - self.index)
+            if index < len(self.cursor.keys):
+                self.post_message(self.Clicked(self, self.cursor.keys[index]))

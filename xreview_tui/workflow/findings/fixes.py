@@ -10,9 +10,9 @@ from msgspec import Struct
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.grounding import cite
 from xreview_tui.core.text import counted, decode, one_line, printable
+from xreview_tui.core.views import FindingView
 from xreview_tui.runtime.live import read_small
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.views import FindingView
 
 _GOTO_EDITORS = ("code", "code-insiders", "codium", "cursor", "windsurf")
 _COLON_EDITORS = ("subl", "zed", "hx", "helix")

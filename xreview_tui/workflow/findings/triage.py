@@ -8,35 +8,31 @@ from xreview_tui.core import marks
 from xreview_tui.core.actors import require_person
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Citation, Finding, next_id, parse_severity, worst_first
-from xreview_tui.core.reviews import Review
+from xreview_tui.core.text import well_formed
+from xreview_tui.core.views import FindingView, MarkView
 from xreview_tui.runtime import clock
 from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.prepare.citations import CitationChecker
 from xreview_tui.workflow.queries.lookup import get_finding, get_review
 from xreview_tui.workflow.queries.published import publish
-from xreview_tui.workflow.views import FindingView, finding_view
-
-
-def _views(findings: list[Finding]) -> list[FindingView]:
-    return [finding_view(finding) for finding in worst_first(findings)]
+from xreview_tui.workflow.queries.status import status
+from xreview_tui.workflow.tasks.lifecycle import open_task
+from xreview_tui.workflow.views import as_views, finding_view, finding_views
 
 
 def inbox(ctx: Context) -> list[FindingView]:
     """What waits for a decision, across reviews, worst first."""
-    return _views(ctx.ledger.inbox(ctx.project_id)) if ctx.project_id else []
+    return finding_views(ctx.ledger.inbox(ctx.project_id))
 
 
-def task_findings(ctx: Context) -> list[FindingView]:
-    """Every finding of this branch's open task, settled or not, and the rest of the inbox."""
-    from xreview_tui.workflow.tasks.lifecycle import open_task
-
+def list_findings(ctx: Context, name: str | None, register: bool) -> list[FindingView]:
+    """Of one review; or what was transferred to the developer; or of the task and the inbox."""
+    if name is not None:
+        return worst_first(status(ctx, name).findings)
+    if register:
+        return finding_views(ctx.ledger.transferred(ctx.project_id))
     own = ctx.ledger.task_findings(task.id) if (task := open_task(ctx)) else []
-    waiting = ctx.ledger.inbox(ctx.project_id) if ctx.project_id else []
-    return _views(list({finding.key: finding for finding in (*own, *waiting)}.values()))
-
-
-def register(ctx: Context) -> list[FindingView]:
-    """What was transferred to the developer, in any task. Marking one `resolved` takes it off."""
-    return _views(ctx.ledger.transferred(ctx.project_id)) if ctx.project_id else []
+    return finding_views({f.key: f for f in (*own, *ctx.ledger.inbox(ctx.project_id))}.values())
 
 
 def _change(
@@ -51,14 +47,10 @@ def _change(
             changed.append(change(get_finding(ctx, reviews[name], finding_id)))
             ctx.ledger.save_finding(ctx.project_id, changed[-1])
         for review in reviews.values():
-            _touch(ctx, review)
+            ctx.ledger.update_review(review.uid, touched_at=clock.now())
     for review in reviews.values():
         publish(ctx, review)
     return [finding_view(finding) for finding in changed]
-
-
-def _touch(ctx: Context, review: Review) -> None:
-    ctx.ledger.save_review(replace(ctx.ledger.review(review.uid), touched_at=clock.now()))
 
 
 def mark(
@@ -68,29 +60,38 @@ def mark(
     note: str | None = None,
     ref: str | None = None,
 ) -> list[FindingView]:
+    """Beside the marks there is `undo`, and `seen` for what an agent has transferred."""
+    if name.lower() == "undo":
+        return _change(ctx, targets, lambda finding: marks.undo_mark(finding, ctx.actor))
+    if name.lower() == "seen":
+        require_person(ctx.actor, "acknowledge a transfer")
+        return _change(ctx, targets, lambda finding: replace(finding, seen=True))
+    note, ref = note and well_formed(note), ref and well_formed(ref)
     return _change(
         ctx, targets, lambda f: marks.apply_mark(f, name, ctx.actor, clock.now(), note, ref)
     )
 
 
-def undo(ctx: Context, targets: list[tuple[str, str]]) -> list[FindingView]:
-    return _change(ctx, targets, lambda finding: marks.undo_mark(finding, ctx.actor))
+def undo_own(ctx: Context, expected: list[FindingView]) -> list[FindingView]:
+    """Only if the findings are still as `expected`: otherwise another's mark would be undone."""
+    histories = {finding.key: finding.history for finding in expected}
 
+    def change(finding: Finding) -> Finding:
+        then = [entry for entry in histories[finding.key] if not entry.undone]
+        if list(as_views(finding.marks, MarkView)) != then:
+            cause = f"{finding.key} has been marked since."
+            raise XreviewError("marked_since", cause, "Give it another mark.")
+        return marks.undo_mark(finding, ctx.actor)
 
-def acknowledge(ctx: Context, targets: list[tuple[str, str]]) -> list[FindingView]:
-    """A person has seen what an agent transferred to them."""
-    require_person(ctx.actor, "acknowledge a transfer")
-    return _change(ctx, targets, lambda finding: replace(finding, seen=True))
+    return _change(ctx, [(finding.review_id, finding.id) for finding in expected], change)
 
 
 def take_over(ctx: Context, name: str) -> None:
     """The operator claims a review, so that its agent need no longer close it."""
     require_person(ctx.actor, "take over a review")
     ctx.require_unconfined()
-    with ctx.ledger.writing():
-        review = replace(get_review(ctx, name), taken_over=True, touched_at=clock.now())
-        ctx.ledger.save_review(review)
-    publish(ctx, review)
+    uid = get_review(ctx, name).uid
+    publish(ctx, ctx.ledger.update_review(uid, taken_over=True, touched_at=clock.now()))
 
 
 def add(
@@ -98,17 +99,16 @@ def add(
     name: str,
     title: str,
     severity: str,
-    *,
     file: str | None = None,
     line: int | None = None,
     quote: str | None = None,
     explanation: str | None = None,
 ) -> FindingView:
     """The operator's or the author's own finding."""
-    from xreview_tui.workflow.prepare.citations import CitationChecker
-
     ctx.require_unconfined()
     review, level = get_review(ctx, name), parse_severity(severity)
+    if line is not None and not (file and line > 0):
+        raise XreviewError("bad_arguments", "--line needs a file.", "Add --file PATH.")
     if not title.strip():
         raise XreviewError("bad_arguments", "The finding has no title.", "Add --title TEXT.")
     if not (turns := ctx.ledger.turns(review.uid)):
@@ -134,6 +134,6 @@ def add(
             whole=review.scope.whole,
         )
         ctx.ledger.save_finding(ctx.project_id, finding)
-        _touch(ctx, review)
+        ctx.ledger.update_review(review.uid, touched_at=clock.now())
     publish(ctx, review)
     return finding_view(finding)

@@ -22,13 +22,27 @@ from xreview_tui.core.reviews import (
 from xreview_tui.prompts.compose import Document, PromptInput, compose
 from xreview_tui.snapshot.policy import MATERIAL
 from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.prepare.attachments import PLAN_FILE
 from xreview_tui.workflow.prepare.evidence import RULES_FILE
-from xreview_tui.workflow.prepare.scopes import PLAN_FILE
 from xreview_tui.workflow.prepare.snapshots import DIFF_FILE
 from xreview_tui.workflow.queries.records import Record
-from xreview_tui.workflow.turns.job import Assignment, Conversation
 
 _MAX_EARLIER = 100
+
+
+class Conversation(Struct, frozen=True):
+    reviewer: str
+    session: str | None
+    usage: Usage
+
+
+class Assignment(Struct, frozen=True, kw_only=True):
+    member: Member
+    candidates: list[Reviewer]
+    prompt: str  # for a reviewer that knows nothing yet
+    resumed_prompt: str | None
+    material_inline: bool
+    conversation: Conversation | None
 
 
 class TurnInput(Struct, frozen=True, kw_only=True):
@@ -57,16 +71,14 @@ class TurnInput(Struct, frozen=True, kw_only=True):
 Roster = list[tuple[Member, list[Reviewer]]]
 
 
-def make_roster(
-    ctx: Context, turn_input: TurnInput, fallback_orders: list[list[Reviewer]]
-) -> Roster:
+def make_roster(ctx: Context, turn: TurnInput, fallback_orders: list[list[Reviewer]]) -> Roster:
     """A member for each reviewer of a panel, times each part of a split."""
-    request = turn_input.request
+    request = turn.request
     parts: list[ReviewPart | None] = [None]
-    if request.parts and turn_input.diff and turn_input.scope.kind != "plan":
-        sizes = {path: len(section) for path, section in turn_input.diff.items()}
+    if request.parts and turn.diff and turn.scope.kind != "plan":
+        sizes = {path: len(section) for path, section in turn.diff.items()}
         described = not request.cold and (request.brief != Brief() or bool(request.claims))
-        has_rules = any(document.file == RULES_FILE for document in turn_input.documents)
+        has_rules = any(document.file == RULES_FILE for document in turn.documents)
         parts = [
             *plan_parts(
                 request.parts, sizes, ctx.settings.limits.inline_diff_chars, described, has_rules
@@ -92,30 +104,26 @@ def _folder_name(name: str) -> str:
     return f"_{safe}" if safe.startswith(".") or safe == SOLE_MEMBER else safe
 
 
-def part_diffs(turn_input: TurnInput, roster: Roster) -> list[Document]:
+def part_diffs(turn: TurnInput, roster: Roster) -> list[Document]:
     """The diffs of a split review's parts, which the workspace must hold."""
-    return [_diff_document(turn_input, member) for member, _ in roster if member.part]
+    return [_diff_document(turn, member) for member, _ in roster if member.part]
 
 
-def _diff_document(turn_input: TurnInput, member: Member) -> Document:
+def _diff_document(turn: TurnInput, member: Member) -> Document:
     if not member.part:
-        return Document("the diff", DIFF_FILE, "".join(turn_input.diff.values()))
-    text = "".join(turn_input.diff.get(path, "") for path in member.files)
+        return Document("the diff", DIFF_FILE, "".join(turn.diff.values()))
+    text = "".join(turn.diff.get(path, "") for path in member.files)
     return Document("the diff of your part", f"{MATERIAL}/parts/{member.name}.diff", text)
 
 
-def assign(ctx: Context, turn_input: TurnInput, roster: Roster) -> list[Assignment]:
+def assign(ctx: Context, turn: TurnInput, roster: Roster) -> list[Assignment]:
     limits, assignments = ctx.settings.limits, []
-    task = turn_input.task
-    in_task = (
-        ctx.ledger.task_findings(task.id)
-        if task and task.id and not turn_input.request.cold
-        else []
-    )
+    task = turn.task
+    in_task = ctx.ledger.task_findings(task.id) if task and not turn.request.cold else []
     for member, candidates in roster:
-        packet = _packet(turn_input, member, in_task, limits.inline_diff_chars)
-        conversation = _conversation(turn_input.record, member)
-        prompt = compose(packet, resumed=False)
+        prompt_input = _prompt_input(turn, member, in_task, limits.inline_diff_chars)
+        conversation = _conversation(turn.record, member)
+        prompt = compose(prompt_input, resumed=False)
         if len(prompt) > limits.prompt_chars:
             raise over_limit_error(
                 "The prompt's length", len(prompt), "limits.prompt_chars", limits.prompt_chars
@@ -125,35 +133,35 @@ def assign(ctx: Context, turn_input: TurnInput, roster: Roster) -> list[Assignme
                 member=member,
                 candidates=candidates,
                 prompt=prompt,
-                resumed_prompt=compose(packet, resumed=True) if conversation else None,
-                material_inline=_shows_scope(turn_input, packet),
+                resumed_prompt=compose(prompt_input, resumed=True) if conversation else None,
+                material_inline=_shows_scope(turn, prompt_input),
                 conversation=conversation,
             )
         )
     return assignments
 
 
-def _shows_scope(turn_input: TurnInput, packet: PromptInput) -> bool:
+def _shows_scope(turn: TurnInput, prompt_input: PromptInput) -> bool:
     """Whether the prompt alone holds all that is under review."""
-    has_text = bool(turn_input.diff) or turn_input.scope.kind == "plan"
-    return has_text and packet.documents[0].inline and not turn_input.scope.external
+    has_text = bool(turn.diff) or turn.scope.kind == "plan"
+    return has_text and prompt_input.documents[0].inline and not turn.scope.external
 
 
-def _packet(
-    turn_input: TurnInput, member: Member, in_task: list[Finding], budget: int
+def _prompt_input(
+    turn: TurnInput, member: Member, in_task: list[Finding], budget: int
 ) -> PromptInput:
-    request, scope, record = turn_input.request, turn_input.scope, turn_input.record
+    request, scope, record = turn.request, turn.scope, turn.record
     is_plan = scope.kind == "plan"
-    leading = [] if is_plan or not turn_input.diff else [_diff_document(turn_input, member)]
+    leading = [] if is_plan or not turn.diff else [_diff_document(turn, member)]
     # The subject has the whole allowance to itself; everything else shares a second one.
     documents, left = [], budget
-    for number, document in enumerate([*leading, *turn_input.documents]):
+    for number, document in enumerate([*leading, *turn.documents]):
         inline = len(document.text) <= (left if number else budget)
         left -= len(document.text) if inline and number else 0
         documents.append(replace(document, inline=inline))
-    state = gate_state(turn_input.task) if turn_input.task and scope.kind == "task" else None
+    state = gate_state(turn.task) if turn.task and scope.kind == "task" else None
     return PromptInput(
-        kind=turn_input.kind,
+        kind=turn.kind,
         subject=str(scope) + (", with more material under external/" if scope.external else ""),
         blocking=request.mode == "gate",
         round=state.fails + 1 if state else None,
@@ -162,13 +170,13 @@ def _packet(
         part=member.part,
         brief=Brief() if request.cold else request.brief,
         question=request.question,
-        text=turn_input.text,
-        debated=turn_input.debated,
+        text=turn.text,
+        debated=turn.debated,
         review_id=record.review.review_id if record else "",
-        files=() if is_plan else member.files or tuple(turn_input.diff),
-        withheld=turn_input.withheld,
+        files=() if is_plan else member.files or tuple(turn.diff),
+        withheld=turn.withheld,
         documents=tuple(documents),
-        missing=turn_input.missing,
+        missing=turn.missing,
         earlier=_earlier(record, member, in_task),
         transcript=_transcript(record, member) if record else "",
         instructions=request.instructions,

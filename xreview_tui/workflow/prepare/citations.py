@@ -10,9 +10,9 @@ from xreview_tui.core.text import clip
 from xreview_tui.snapshot.diff import removed_lines
 from xreview_tui.snapshot.policy import AS_TEXT
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.prepare.evidence import stored_diff
-from xreview_tui.workflow.prepare.scopes import PLAN_FILE
+from xreview_tui.workflow.prepare.attachments import PLAN_FILE
 from xreview_tui.workflow.prepare.snapshots import workspace_of
+from xreview_tui.workflow.queries.records import stored_diff
 
 
 class CitationChecker:

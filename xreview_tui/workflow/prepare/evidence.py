@@ -1,23 +1,21 @@
 """The documents that go to a reviewer beside the code."""
 
-import os
-
-import msgspec
-
 from xreview_tui.config.load import settings_from, user_table
 from xreview_tui.config.roots import PROJECT_CONFIG
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.gate import Task
-from xreview_tui.core.redaction import redact, secret_values
-from xreview_tui.core.reviews import CheckResult, Request, Scope, SnapshotRecord
+from xreview_tui.core.patterns import path_matcher
+from xreview_tui.core.reviews import Brief, CheckResult, Request
 from xreview_tui.core.settings import EvidenceKind
 from xreview_tui.core.text import decode, path_text, short_list
 from xreview_tui.prompts.compose import Document
 from xreview_tui.snapshot.content import FileEntry
 from xreview_tui.snapshot.git import EXECUTABLE, FILE, Git
-from xreview_tui.snapshot.policy import MATERIAL, SECRET, Policy, rule_file_matcher
+from xreview_tui.snapshot.policy import MATERIAL, SECRET, Policy
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.prepare.scopes import PLAN_FILE, Snapshot, attach_all
+from xreview_tui.workflow.prepare.attachments import PLAN_FILE, Attachments, placed_in
+from xreview_tui.workflow.prepare.scopes import Snapshot
+from xreview_tui.workflow.queries.records import stored_diff
 from xreview_tui.workflow.tasks.lifecycle import project_table_at
 
 RULES_FILE = f"{MATERIAL}/rules.txt"
@@ -33,18 +31,13 @@ _GAPS: dict[EvidenceKind, str] = {
 }
 
 
-def stored_diff(ctx: Context, snapshot: SnapshotRecord) -> dict[str, str]:
-    """Each changed file's part of the diff; for a plan, its text."""
-    return msgspec.json.decode(ctx.ledger.blob(snapshot.diff_sha256), type=dict[str, str])
-
-
-def rule_files(ctx: Context, task: Task | None, seen: Snapshot) -> list[Document]:
+def rule_files(ctx: Context, task: Task | None, snapshot: Snapshot) -> list[Document]:
     """From the task's base, so that a change cannot write the instructions for its own review."""
     if task is None or task.base is None:
         return []
     git, policy = Git(ctx.root), Policy(ctx.settings)
-    is_rule = rule_file_matcher(task.settings.rule_files)
-    changed = [change.path for change in seen.selection.changes]
+    is_rule = path_matcher(task.settings.rule_files, "gate.rule_files")
+    changed = [change.path for change in snapshot.selection.changes]
 
     def applies(path: bytes) -> bool:
         folder = path_text(path.rpartition(b"/")[0])
@@ -65,7 +58,7 @@ def rule_files(ctx: Context, task: Task | None, seen: Snapshot) -> list[Document
     return [Document(title, RULES_FILE, text)] if text else []
 
 
-def require_base_view(ctx: Context, task: Task, seen: Snapshot) -> None:
+def require_base_view(ctx: Context, task: Task, snapshot: Snapshot) -> None:
     """An agent's change may not alter what its own gate sees, by hiding a file or exposing one."""
     pinned = settings_from(user_table(), project_table_at(ctx, task.base))
     present = ctx.settings
@@ -74,7 +67,7 @@ def require_base_view(ctx: Context, task: Task, seen: Snapshot) -> None:
     )
     if same or ctx.actor.kind == "person":
         return
-    then, now, selection = Policy(pinned), Policy(present), seen.selection
+    then, now, selection = Policy(pinned), Policy(present), snapshot.selection
     changed = {item.path for item in selection.withheld if item.changed}
     gone = {name.encode(): FileEntry(FILE, "") for name in changed}
     affected = [
@@ -93,7 +86,7 @@ def require_base_view(ctx: Context, task: Task, seen: Snapshot) -> None:
 
 
 def earlier_plan(ctx: Context, task: Task | None) -> list[Document]:
-    reviews = ctx.ledger.task_reviews(task.id) if task and task.id else []
+    reviews = ctx.ledger.task_reviews(task.id if task else None)
     for review in reversed(reviews):
         if review.scope.kind == "plan" and (turns := ctx.ledger.turns(review.uid)):
             text = stored_diff(ctx, turns[-1].snapshot)[PLAN_FILE]
@@ -110,51 +103,39 @@ def check_output(checks: tuple[CheckResult, ...]) -> list[Document]:
     )
 
 
-def redact_given(text: str | None) -> str | None:
-    return text and redact(text, secret_values(dict(os.environ)))
-
-
-def authors_account(ctx: Context, request: Request) -> list[Document]:
+def authors_account(request: Request, attachments: Attachments) -> list[Document]:
     texts = {f"{MATERIAL}/claims.md": ("the author's draft report, unverified", request.claims)}
-    for file, data in attach_all(ctx, request.evidence, f"{MATERIAL}/evidence").items():
-        texts[f"{file}.txt"] = ("evidence from the author, unverified", redact_given(decode(data)))
+    for file, given in placed_in(f"{MATERIAL}/evidence", attachments.evidence).items():
+        texts[f"{file}.txt"] = ("evidence from the author, unverified", given)
     return [Document(title, file, text) for file, (title, text) in texts.items() if text]
 
 
 def gather(
-    ctx: Context, request: Request, scope: Scope, task: Task | None, seen: Snapshot
+    ctx: Context, request: Request, task: Task | None, snapshot: Snapshot, attachments: Attachments
 ) -> list[Document]:
-    """All but the diff and the check output."""
-    documents = [Document("the plan", PLAN_FILE, seen.plan)] if seen.plan is not None else []
-    if request.mode == "gate" or request.parts:
-        documents += rule_files(ctx, task, seen)
+    """All but the plan under review, the diffs and the check output."""
+    documents = rule_files(ctx, task, snapshot) if request.mode == "gate" or request.parts else []
     if not request.cold:
-        documents += [] if scope.kind == "plan" else earlier_plan(ctx, task)
-        documents += authors_account(ctx, request)
+        if snapshot.plan is None:
+            documents += earlier_plan(ctx, task)
+        documents += authors_account(request, attachments)
     return documents
 
 
 def gaps(
-    request: Request, task: Task, documents: list[Document], has_checks: bool
+    request: Request, task: Task, documents: list[Document], has_checks: bool, has_evidence: bool
 ) -> tuple[str, ...]:
     """What a gate lacks. Refuses if gate.require lists any of it."""
+    brief = Brief() if request.cold else request.brief
     given: dict[EvidenceKind, object] = {
-        "task": request.brief.task,
-        "goal": request.brief.goal,
-        "requirements": request.brief.requirements,
+        "task": brief.task,
+        "goal": brief.goal,
+        "requirements": brief.requirements,
         "checks": has_checks,
-        "claims": request.claims,
-        "evidence": request.evidence,
+        "claims": request.claims and not request.cold,
+        "evidence": has_evidence,
         "rules": any(document.file == RULES_FILE for document in documents),
     }
-    if request.cold:
-        given |= {
-            "task": None,
-            "goal": None,
-            "requirements": None,
-            "claims": None,
-            "evidence": None,
-        }
     missing = [kind for kind, value in given.items() if not value]
     if required := [_GAPS[kind] for kind in missing if kind in task.settings.require]:
         raise XreviewError(

@@ -1,6 +1,12 @@
-"""Who wrote the work, and who will review it."""
+"""Who wrote the work, and who will review it.
+
+A reviewer that was named is never replaced. Otherwise the `reviewers` setting gives a fallback
+order, without the candidates that are missing or of an author's family. The supervisor moves to the
+next candidate only if the one before never got to judge.
+"""
 
 import time
+from collections.abc import Sequence
 
 from msgspec import Struct
 
@@ -9,6 +15,7 @@ from xreview_tui.core.families import HUMAN, author_family
 from xreview_tui.core.family_rule import FamilyRule, Reviewer, objection
 from xreview_tui.core.gate import Task
 from xreview_tui.core.outcomes import Fault
+from xreview_tui.core.receipts import Attempt, is_eligible
 from xreview_tui.core.reviews import Request
 from xreview_tui.reviewers.profiles import cli_named, environment_for, program_path, resolve
 from xreview_tui.workflow.context import Context
@@ -23,6 +30,17 @@ class ReviewerChoice(Struct, frozen=True):
     why: str
     skipped: list[str]  # worth a notice
     passed_over: tuple[str, ...] = ()  # every candidate that will not be tried, with its fix
+
+    @property
+    def names(self) -> str:
+        return "+".join(candidates[0].name for candidates in self.fallback_orders)
+
+    @property
+    def same_family(self) -> bool:
+        return any(self.rule.is_same_family(candidates[0]) for candidates in self.fallback_orders)
+
+
+NOBODY = ReviewerChoice(FamilyRule((), gate=False), [], "", [])  # for a turn that asks no reviewer
 
 
 class Exhaustion(Struct, frozen=True):
@@ -40,7 +58,7 @@ class Exhaustion(Struct, frozen=True):
 
 
 def exhausted_pools(ctx: Context) -> dict[str, Exhaustion]:
-    known = ctx.ledger.facts("", "pool", Exhaustion) if ctx.ledger.path.exists() else {}
+    known = ctx.ledger.facts("", "pool", Exhaustion)
     return {pool: spent for pool, spent in known.items() if spent.until > time.time()}
 
 
@@ -83,7 +101,7 @@ def family_rule(
     barred = dict.fromkeys(
         name for name in (*authors, *(task.authors if task else ())) if name != HUMAN
     )
-    demo = bool(ctx.project_id and ctx.ledger.fact(ctx.project_id, "demo", "", bool))
+    demo = bool(ctx.ledger.fact(ctx.project_id, "demo", "", bool))
     return FamilyRule(tuple(barred), gate, request.allow_same_family, demo)
 
 
@@ -95,15 +113,15 @@ def _missing(reviewer: Reviewer) -> XreviewError | None:
 
 
 def choose(
-    ctx: Context, request: Request, rule: FamilyRule, current: str | None = None
+    ctx: Context, request: Request, rule: FamilyRule, earlier: Sequence[Attempt] = ()
 ) -> ReviewerChoice:
-    """`current` is the reviewer that already has the conversation."""
+    """`earlier` are the review's attempts so far. Whoever answered last goes on."""
     if request.model and len(request.reviewers) > 1:
         raise XreviewError(
             "bad_arguments", "--model cannot serve a panel.", "Give each model a profile."
         )
     if not request.reviewers:
-        return _fallback_order(ctx, request, rule, current)
+        return _fallback_order(ctx, request, rule, earlier)
     named = [
         resolve(name, ctx.settings, request.model, request.effort) for name in request.reviewers
     ]
@@ -129,19 +147,26 @@ def _candidate(
 
 
 def _fallback_order(
-    ctx: Context, request: Request, rule: FamilyRule, current: str | None
+    ctx: Context, request: Request, rule: FamilyRule, earlier: Sequence[Attempt]
 ) -> ReviewerChoice:
+    answered = [attempt.started.reviewer for attempt in earlier if is_eligible(attempt)]
+    current = answered[-1] if answered else None
+    # A model's name means something to one CLI only. It goes to the first that is fit, and stays.
+    starts = (attempt.started for attempt in earlier)
+    holder = next((s.reviewer for s in starts if s.model_requested == request.model), None)
     candidates: list[Reviewer] = []
     refusals: list[XreviewError] = []
-    for name in dict.fromkeys(filter(None, (current, *ctx.settings.reviewers))):
-        # A model's name means something to one CLI only, so it goes to the first that is fit.
-        model = None if candidates or (current and name != current) else request.model
+    for name in dict.fromkeys((*ctx.settings.reviewers, *answered)):
+        takes_model = name == holder if holder else not candidates
         try:
-            candidates.append(_candidate(ctx, name, request, rule, model))
+            candidates.append(
+                _candidate(ctx, name, request, rule, request.model if takes_model else None)
+            )
         except XreviewError as refusal:
-            if refusal.code == "unknown_reviewer" and name != current:
+            if refusal.code == "unknown_reviewer" and name not in answered:
                 raise
             refusals.append(refusal)
+    candidates.sort(key=lambda candidate: candidate.name != current)
     if not candidates:
         raise _nobody(refusals, rule)
     skipped = [refusal.message for refusal in refusals if refusal.code not in _EXPECTED]

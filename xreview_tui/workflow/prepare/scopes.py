@@ -6,27 +6,24 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from xreview_tui.core.errors import XreviewError, over_limit_error
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.gate import Task
 from xreview_tui.core.reviews import Request, Scope
-from xreview_tui.core.text import decode, path_text, short_list
-from xreview_tui.snapshot.beside import beside
-from xreview_tui.snapshot.bulk import holds_private_key
+from xreview_tui.core.text import path_text, short_list
 from xreview_tui.snapshot.content import touches, without_outputs
 from xreview_tui.snapshot.git import Git, Tree
-from xreview_tui.snapshot.policy import BUILD_FOLDERS, MATERIAL, Policy, is_output
+from xreview_tui.snapshot.policy import Policy, is_output
 from xreview_tui.snapshot.selection import Selection, select
 from xreview_tui.workflow.context import Context, Observer
+from xreview_tui.workflow.prepare.attachments import read_external
 from xreview_tui.workflow.queries import content
 from xreview_tui.workflow.tasks.bases import fork_point
 
-PLAN_FILE = f"{MATERIAL}/plan.md"
-_MAX_ATTACHED = 2000
 _NOT_OF_THE_PROJECT = "ignored, empty or gone"
 
 
 class Snapshot(Struct, frozen=True):
-    """A subject as it is right now."""
+    """What a scope holds right now. `snapshots.freeze` makes the copy of it."""
 
     selection: Selection
     plan: str | None
@@ -43,6 +40,7 @@ def absolute(ctx: Context, name: str) -> Path:
 
 
 def resolve(ctx: Context, request: Request, task: Task | None) -> Scope:
+    """`request.plan` is absolute by now."""
     given = {
         "--base": request.base,
         "--staged": request.staged,
@@ -61,7 +59,7 @@ def resolve(ctx: Context, request: Request, task: Task | None) -> Scope:
     paths, external = _paths(ctx, request)
     git = Git(ctx.root)
     if request.plan is not None:
-        return Scope("plan", plan=path_text(os.fsencode(absolute(ctx, request.plan))))
+        return Scope("plan", plan=path_text(os.fsencode(request.plan)))
     if request.commit is not None:
         commit = git.require_commit(request.commit)
         return Scope("commit", _parent(git, commit), commit, paths)
@@ -133,53 +131,12 @@ def _paths(ctx: Context, request: Request) -> tuple[tuple[str, ...], tuple[str, 
     return tuple(dict.fromkeys(inside)), tuple(dict.fromkeys(outside))
 
 
-def read_attached(ctx: Context, name: str) -> dict[str, bytes]:
-    """A file or folder that was named outright, by paths that start at its own name."""
-    policy, top = Policy(ctx.settings), Path(name)
-    files = [top]
-    if top.is_dir():
-        found = (Path(folder, file) for folder, _, names in os.walk(top) for file in sorted(names))
-        files = [file for file in found if not file.is_symlink()]
-    attached = {}
-    for file in files:
-        inner = os.fsencode(file.relative_to(top.parent))
-        if file != top and (policy.withholds(inner) or BUILD_FOLDERS & set(inner.split(b"/"))):
-            continue
-        if not file.is_file():
-            raise XreviewError("no_such_path", f"{file} is not a readable file.", "Check the path.")
-        if (size := file.stat().st_size) > policy.file_limit:
-            raise over_limit_error(
-                f"The size of {file}", size, "limits.file_bytes", policy.file_limit
-            )
-        data, real = file.read_bytes(), file.resolve()
-        known_as = real.relative_to(ctx.root if real.is_relative_to(ctx.root) else real.anchor)
-        if policy.is_secret(os.fsencode(known_as), holds_private_key(data[:8192])):
-            raise XreviewError(
-                "secret_file", f"{file} is a secret file.", "Leave it out, or see secrets.allow."
-            )
-        attached[path_text(inner)] = data
-        if len(attached) > _MAX_ATTACHED:
-            raise XreviewError(
-                "over_limit", f"{name} holds over {_MAX_ATTACHED:,} files.", "Name fewer."
-            )
-    return attached
-
-
-def attach_all(ctx: Context, names: tuple[str, ...], folder: str) -> dict[str, bytes]:
-    """Two with one name each keep their own place."""
-    attached: dict[str, bytes] = {}
-    for number, name in enumerate(names, 1):
-        taken = [Path(other).name for other in names].count(Path(name).name) > 1
-        prefix = f"{folder}/{number}/" if taken else f"{folder}/"
-        attached |= {prefix + inner: data for inner, data in read_attached(ctx, name).items()}
-    return attached
-
-
-def read_snapshot(ctx: Context, scope: Scope, request: Request, observer: Observer) -> Snapshot:
+def read_snapshot(
+    ctx: Context, scope: Scope, request: Request, observer: Observer, plan: str | None = None
+) -> Snapshot:
     narrow = scope.kind == "paths" and not request.full_context
     # With outside paths alone, the focus is a name that no file of the project can have.
     focus = scope.paths or (("\0",) if scope.kind == "paths" and scope.external else ())
-    at_base = beside(lambda: Git(ctx.root).tree(scope.base))
     if scope.commit:
         found = content.committed(ctx, scope.commit)
     elif scope.kind == "staged":
@@ -191,24 +148,17 @@ def read_snapshot(ctx: Context, scope: Scope, request: Request, observer: Observ
             found.skipped[name.encode()] = _NOT_OF_THE_PROJECT
     base: Tree | None = None
     if scope.kind != "plan":
-        base = without_outputs(at_base(), content.outputs(ctx))
+        base = without_outputs(Git(ctx.root).tree(scope.base), content.outputs(ctx))
     selection = select(found, base, ctx.settings, focus, narrow)
-    plan = None
-    if scope.plan:
-        if os.path.isdir(scope.plan):
-            raise XreviewError(
-                "bad_arguments", f"{scope.plan} is a folder.", "Give --plan one file."
-            )
-        (plan,) = map(decode, read_attached(ctx, scope.plan).values())
-    external = attach_all(ctx, scope.external, "external")
+    external = read_external(ctx, scope)
     digest = found.digest()
     if plan is not None or (external and scope.kind != "task"):
         digest = sha256(repr((digest, plan, external)).encode()).hexdigest()
     return Snapshot(selection, plan, external, digest)
 
 
-def require_content(scope: Scope, seen: Snapshot, request: Request) -> None:
-    selection = seen.selection
+def require_content(scope: Scope, snapshot: Snapshot, request: Request) -> None:
+    selection = snapshot.selection
     absent = [item.path for item in selection.withheld if item.reason == _NOT_OF_THE_PROJECT]
     if absent and not request.lenient:
         raise XreviewError(
@@ -216,7 +166,7 @@ def require_content(scope: Scope, seen: Snapshot, request: Request) -> None:
             f"Nothing to review in {short_list(absent)}: ignored by git, or empty.",
             "Name files that belong to the project.",
         )
-    if selection.changes or (seen.plan or "").strip() or seen.external:
+    if selection.changes or (snapshot.plan or "").strip() or snapshot.external:
         return
     if scope.kind == "paths" and selection.files and not request.full_context:
         return  # Files inside a submodule are in the copy, though in no diff.

@@ -11,7 +11,9 @@ from xreview_tui.snapshot.policy import MATERIAL
 from xreview_tui.snapshot.selection import submodule_text
 from xreview_tui.snapshot.workspace import Workspace
 from xreview_tui.workflow.context import Context, Observer
-from xreview_tui.workflow.prepare.scopes import PLAN_FILE, Snapshot
+from xreview_tui.workflow.prepare.attachments import PLAN_FILE
+from xreview_tui.workflow.prepare.scopes import Snapshot
+from xreview_tui.workflow.queries.records import stored_diff
 
 DIFF_FILE = f"{MATERIAL}/review.diff"
 FIX_FILE = f"{MATERIAL}/fix.diff"
@@ -33,29 +35,29 @@ def workspace_of(ctx: Context, review: Review) -> Workspace:
     return Workspace(sandbox.workspace, sandbox.manifest)
 
 
-def stored_changes(ctx: Context, snapshot: SnapshotRecord) -> StoredChanges:
-    return msgspec.msgpack.decode(ctx.ledger.blob(snapshot.changes_sha256), type=StoredChanges)
+def stored_changes(ctx: Context, record: SnapshotRecord) -> StoredChanges:
+    return msgspec.msgpack.decode(ctx.ledger.blob(record.changes_sha256), type=StoredChanges)
 
 
 def freeze(
-    ctx: Context, review: Review, seen: Snapshot, documents: list[Document], observer: Observer
+    ctx: Context, review: Review, snapshot: Snapshot, documents: list[Document], observer: Observer
 ) -> SnapshotRecord:
-    selection = seen.selection
-    material = {document.file: document.text.encode() for document in documents} | seen.external
+    selection = snapshot.selection
+    material = {document.file: document.text.encode() for document in documents} | snapshot.external
     material[DIFF_FILE] = "".join(selection.diff.values()).encode()
     listing = "".join(f"{item.path}: {item.reason}\n" for item in selection.withheld)
     material[f"{MATERIAL}/withheld.txt"] = listing.encode()
     hardlink = review.request.copy_mode == "hardlink"
-    manifest = workspace_of(ctx, review).fill(selection, material, hardlink, observer.progress)
+    manifest = workspace_of(ctx, review).freeze(selection, material, hardlink, observer.progress)
     small = sum(len(data) for _, _, data in selection.new_versions) <= _MAX_KEPT_BYTES
     changes = StoredChanges(
         review.scope.base, selection.changes, selection.new_versions if small else None
     )
-    diff = selection.diff if seen.plan is None else {PLAN_FILE: seen.plan}
+    diff = selection.diff if snapshot.plan is None else {PLAN_FILE: snapshot.plan}
     changed_and_withheld = sum(item.changed for item in selection.withheld)
     with ctx.ledger.writing():
         return SnapshotRecord(
-            content_digest=seen.digest,
+            content_digest=snapshot.digest,
             files=len(selection.files),
             bytes=selection.size,
             changed=len(selection.changes),
@@ -67,16 +69,16 @@ def freeze(
 
 
 def changes_since(
-    ctx: Context, earlier: SnapshotRecord, base: str | None, seen: Snapshot
+    ctx: Context, earlier: SnapshotRecord, base: str | None, snapshot: Snapshot
 ) -> list[Document]:
     """What changed after the snapshot of the last round."""
-    title, selection = "what changed since the last round", seen.selection
-    if earlier.content_digest == seen.digest:
+    title, selection = "what changed since the last round", snapshot.selection
+    if earlier.content_digest == snapshot.digest:
         return [Document(title, FIX_FILE, "Nothing has changed.")]
-    if seen.plan is not None:
-        plans = msgspec.json.decode(ctx.ledger.blob(earlier.diff_sha256), type=dict[str, str])
+    if snapshot.plan is not None:
+        plans = stored_diff(ctx, earlier)
         old, new = (
-            [(b"plan.md", 0o100644, text.encode())] for text in (plans[PLAN_FILE], seen.plan)
+            [(b"plan.md", 0o100644, text.encode())] for text in (plans[PLAN_FILE], snapshot.plan)
         )
         return [Document(title, FIX_FILE, "".join(unified(old, new).values()) or "Not the plan.")]
     before = stored_changes(ctx, earlier)

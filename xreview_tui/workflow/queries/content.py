@@ -4,18 +4,12 @@ import os
 from hashlib import sha256
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import path_text
 from xreview_tui.snapshot.content import Content, stored_content
 from xreview_tui.snapshot.git import Git
-from xreview_tui.snapshot.memo import remembered
 from xreview_tui.snapshot.survey import survey
 from xreview_tui.workflow.context import SILENT, Context, Observer
-from xreview_tui.workflow.queries.lookup import get_review
-from xreview_tui.workflow.queries.records import read_record
-from xreview_tui.workflow.views import ReviewView
 
 _OUTPUT_SUFFIXES = (".json", ".jsonl", ".sarif", ".md", ".csv")
 
@@ -27,7 +21,7 @@ def outputs(ctx: Context) -> frozenset[bytes]:
         path = ctx.root / name
         return not (written and path.is_file()) or sha256(path.read_bytes()).hexdigest() == written
 
-    known = ctx.ledger.facts(ctx.project_id, "output", str) if ctx.project_id else {}
+    known = ctx.ledger.facts(ctx.project_id, "output", str)
     return frozenset(name.encode() for name, written in known.items() if is_ours(name, written))
 
 
@@ -52,9 +46,9 @@ def register_output(ctx: Context, path: Path, data: bytes | None = None) -> None
     )
 
 
-def _cache(ctx: Context, kind: str) -> Path:
+def _hash_cache(ctx: Context) -> Path:
     folder = ctx.root.stat()
-    return ctx.home / "cache" / f"{folder.st_dev}-{folder.st_ino}.{kind}"
+    return ctx.home / "cache" / f"{folder.st_dev}-{folder.st_ino}.hashes"
 
 
 def _keep_home_out(ctx: Context) -> None:
@@ -77,23 +71,7 @@ def present(ctx: Context, observer: Observer = SILENT, only: tuple[str, ...] = (
     """The working tree."""
     _keep_home_out(ctx)
     limits = ctx.settings.limits
-    return survey(ctx.root, limits, _cache(ctx, "hashes"), outputs(ctx), observer.progress, only)
-
-
-def present_digest(ctx: Context) -> str:
-    """The same as `present(ctx).digest()`, and quicker when nothing has changed."""
-    if not ctx.is_git:
-        return present(ctx).digest()
-    return remembered(ctx.root, _cache(ctx, "digest"), outputs(ctx), lambda: present(ctx).digest())
-
-
-def with_staleness(ctx: Context, view: ReviewView) -> ReviewView:
-    """Says whether a gate's PASS is still for the present content. It reads the whole project."""
-    if not view.counts_for_completion or view.verdict != "PASS" or view.foreign:
-        return view
-    record = read_record(ctx, get_review(ctx, view.review_id).uid)
-    judged = record.judged and record.judged.snapshot.content_digest
-    return replace(view, stale=judged != present_digest(ctx))
+    return survey(ctx.root, limits, _hash_cache(ctx), outputs(ctx), observer.progress, only)
 
 
 def committed(ctx: Context, ref: str) -> Content:

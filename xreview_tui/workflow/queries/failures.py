@@ -2,9 +2,9 @@
 
 from xreview_tui.core.outcomes import FALLS_THROUGH, FIXES
 from xreview_tui.core.receipts import Attempt, discrepancies, is_eligible
+from xreview_tui.core.views import Failure
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.records import Record
-from xreview_tui.workflow.views import Failure
 
 
 def failure_of(ctx: Context, record: Record) -> Failure | None:

@@ -1,66 +1,34 @@
 """What was said in a review, and what it was shown. All of it outlives the sandbox."""
 
-from msgspec import Struct
-
-from xreview_tui.core.answers import ReportedFinding, Verdict
-from xreview_tui.core.receipts import Attempt, Progress, Usage, is_eligible, total_usage
-from xreview_tui.core.reviews import TurnKind
+from xreview_tui.core.receipts import Attempt, is_eligible, total_usage
+from xreview_tui.core.results import Reply, ReviewTotals, TurnEntry
+from xreview_tui.core.views import ReportedView
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.lookup import get_review
-from xreview_tui.workflow.queries.records import read_record
+from xreview_tui.workflow.queries.records import record_named, stored_diff
 from xreview_tui.workflow.queries.signals import sum_progress
-
-
-class Reply(Struct, frozen=True, kw_only=True):
-    member: str
-    reviewer: str
-    outcome: str | None  # None while it runs
-    eligible: bool
-    text: str  # the message; from a failed attempt, whatever it did deliver
-    error: str | None
-    findings: tuple[ReportedFinding, ...]
-    session_id: str | None
-    prompt: str | None
-
-
-class TurnEntry(Struct, frozen=True, kw_only=True):
-    number: int
-    kind: TurnKind
-    at: str
-    by: str
-    text: str | None
-    finding_id: str | None
-    verdict: Verdict | None
-    notices: tuple[str, ...]
-    replies: list[Reply]
-
-
-class ReviewTotals(Struct, frozen=True):
-    turns: int
-    attempts: int
-    elapsed_sec: float | None
-    usage: Usage
-    progress: Progress | None
+from xreview_tui.workflow.views import as_views
 
 
 def _reply(ctx: Context, attempt: Attempt, with_prompt: bool) -> Reply:
     started, ended = attempt.started, attempt.ended
     answer = ended.answer if ended else None
+    unparsed = ended.answer_text if ended else ""
     return Reply(
         member=started.member,
         reviewer=started.reviewer,
         outcome=ended.outcome if ended else None,
         eligible=is_eligible(attempt),
-        text=answer.message if answer else ended.answer_text if ended else "",
+        text=answer.message if answer else unparsed,
         error=ended.message if ended else None,
-        findings=answer.findings if answer else (),
+        findings=as_views(answer.findings if answer else (), ReportedView),
         session_id=ended.session_id if ended else None,
         prompt=ctx.ledger.blob(started.prompt_sha256).decode() if with_prompt else None,
     )
 
 
 def conversation(ctx: Context, name: str, with_prompts: bool = False) -> list[TurnEntry]:
-    record = read_record(ctx, get_review(ctx, name).uid)
+    record = record_named(ctx, name)
     return [
         TurnEntry(
             number=turn.number,
@@ -70,6 +38,7 @@ def conversation(ctx: Context, name: str, with_prompts: bool = False) -> list[Tu
             text=turn.text,
             finding_id=turn.finding_id,
             verdict=turn.verdict,
+            judged_digest=record.whole_digest(turn),
             notices=turn.notices,
             replies=[
                 _reply(ctx, a, with_prompts)
@@ -83,15 +52,13 @@ def conversation(ctx: Context, name: str, with_prompts: bool = False) -> list[Tu
 
 def reviewed_diff(ctx: Context, name: str) -> dict[str, str]:
     """Each changed file's part of the latest snapshot's diff; for a plan, its text."""
-    from xreview_tui.workflow.prepare.evidence import stored_diff
-
     turns = ctx.ledger.turns(get_review(ctx, name).uid)
     return stored_diff(ctx, turns[-1].snapshot) if turns else {}
 
 
 def totals(ctx: Context, name: str) -> ReviewTotals:
     """Over every attempt that has ended, failed ones too: they were paid for."""
-    record = read_record(ctx, get_review(ctx, name).uid)
+    record = record_named(ctx, name)
     ended = [a.ended for a in record.attempts if a.ended and a.ended.termination != "lost"]
     return ReviewTotals(
         len(record.turns),

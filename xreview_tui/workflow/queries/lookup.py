@@ -12,7 +12,7 @@ _RECENT = 200
 
 def find_review(ctx: Context, name: str) -> Review | None:
     """By id, by a unique prefix, or as `last`."""
-    if not ctx.project_id or not name:
+    if not name:
         return None
     name = well_formed(name)
     if name == "last":
@@ -27,6 +27,19 @@ def find_review(ctx: Context, name: str) -> Review | None:
             "Type more of the id.",
         )
     return matches[0] if matches else None
+
+
+def review_of_sandbox(ctx: Context, name: str) -> Review | None:
+    """By the folder's exact name. None for a sandbox that this ledger did not make."""
+    review = ctx.ledger.review_named(ctx.project_id, well_formed(name))
+    return review if review and review.review_id == name else None
+
+
+def open_work(ctx: Context, sandboxes: list[str]) -> dict[str, Review | None]:
+    """Each unclosed review, newest first, and then every other sandbox."""
+    unclosed = {review.review_id: review for review in ctx.ledger.unclosed_reviews(ctx.project_id)}
+    others = {name: review_of_sandbox(ctx, name) for name in sandboxes if name not in unclosed}
+    return {**unclosed, **others}
 
 
 def _last(ctx: Context) -> Review | None:

@@ -9,12 +9,12 @@ from xreview_tui.config.files import write_atomically
 from xreview_tui.config.roots import sandbox_names
 from xreview_tui.core.reviews import SOLE_MEMBER, Review
 from xreview_tui.core.states import running_state
+from xreview_tui.core.views import ReviewView
 from xreview_tui.runtime.live import read_small
 from xreview_tui.runtime.sandbox import RUNTIME, Sandbox
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries import signals
-from xreview_tui.workflow.queries.status import view
-from xreview_tui.workflow.views import ReviewView
+from xreview_tui.workflow.queries.review_view import view
 
 _MAX_BYTES = 64_000_000
 
@@ -25,7 +25,8 @@ def publish(ctx: Context, review: Review) -> None:
     if not sandbox.is_own_folder():
         return
     try:
-        write_atomically(sandbox.published, msgspec.json.encode(view(ctx, review)))
+        with ctx.ledger.writing():  # Of two publishers, the later one must read later too.
+            write_atomically(sandbox.published, msgspec.json.encode(view(ctx, review)))
     except OSError:
         # The ledger has the change. No copy is better than one that is out of date.
         if sandbox.published.is_file():

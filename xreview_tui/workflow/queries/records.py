@@ -1,12 +1,14 @@
 """All that the ledger holds about one review, read at one moment."""
 
+import msgspec
 from msgspec import Struct
 
 from xreview_tui.core.findings import Finding
 from xreview_tui.core.gate import Task
 from xreview_tui.core.receipts import Attempt, is_eligible
-from xreview_tui.core.reviews import VERDICT_TURNS, Review, Turn
+from xreview_tui.core.reviews import VERDICT_TURNS, Archived, Review, SnapshotRecord, Turn
 from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.queries.lookup import get_review
 
 
 class Record(Struct, frozen=True):
@@ -29,6 +31,10 @@ class Record(Struct, frozen=True):
     def unfinished(self) -> bool:
         latest = self.latest
         return self.review.status == "open" and (latest is None or latest.ended_at is None)
+
+    def whole_digest(self, turn: Turn | None) -> str | None:
+        """What the turn judged, where that can be held against the working tree."""
+        return turn.snapshot.content_digest if turn and self.review.scope.whole else None
 
     def final_attempts(self, turn: Turn | None) -> dict[str, Attempt]:
         """Each member's last attempt: earlier ones were candidates that failed."""
@@ -68,3 +74,17 @@ def reply_text(finals: dict[str, Attempt]) -> str | None:
     if len(finals) == 1:
         return next(iter(replies.values()), None)
     return "\n\n".join(f"{member}: {reply}" for member, reply in replies.items()) or None
+
+
+def stored_diff(ctx: Context, snapshot: SnapshotRecord) -> dict[str, str]:
+    """Each changed file's part of the diff; for a plan, its text."""
+    return msgspec.json.decode(ctx.ledger.blob(snapshot.diff_sha256), type=dict[str, str])
+
+
+def record_named(ctx: Context, name: str) -> Record:
+    return read_record(ctx, get_review(ctx, name).uid)
+
+
+def archive_notes(ctx: Context) -> dict[str, Archived]:
+    """By the name of each one's folder in the archive."""
+    return ctx.ledger.facts(ctx.project_id, "archive", Archived)

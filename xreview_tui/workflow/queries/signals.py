@@ -3,11 +3,11 @@
 import time
 
 from xreview_tui.core.receipts import Attempt, Progress, is_eligible
-from xreview_tui.core.reviews import Member, Turn
+from xreview_tui.core.reviews import VERDICT_TURNS, Member, Turn
 from xreview_tui.core.states import State, running_state
+from xreview_tui.core.views import MemberView, RuntimeView
 from xreview_tui.runtime.live import LiveState, read_live
 from xreview_tui.runtime.sandbox import RUNTIME, Sandbox
-from xreview_tui.workflow.views import MemberView, RuntimeView
 
 
 def live_of(sandbox: Sandbox, member: str, turn: int) -> tuple[LiveState | None, str | None]:
@@ -21,12 +21,8 @@ def live_of(sandbox: Sandbox, member: str, turn: int) -> tuple[LiveState | None,
 
 def runtime_of(live: LiveState | None, attempt: Attempt | None, running: bool) -> RuntimeView:
     ended = attempt.ended if attempt else None
-    if (
-        attempt
-        and ended
-        and ended.termination != "lost"
-        and (not live or not running or live.phase == "ended")
-    ):
+    is_over = not live or not running or live.phase == "ended"
+    if attempt and ended and ended.termination != "lost" and is_over:
         return RuntimeView(
             pid=live.pid if live else None,
             elapsed_sec=ended.elapsed_sec,
@@ -81,7 +77,7 @@ def member_view(
         reviewer=attempt.started.reviewer if attempt else member.reviewer,
         part=member.part,
         state=state,
-        verdict=answer.verdict if answer and turn.kind in ("start", "recheck") else None,
+        verdict=answer.verdict if answer and turn.kind in VERDICT_TURNS else None,
         outcome=ended.outcome if ended else None,
         runtime=runtime,
     )

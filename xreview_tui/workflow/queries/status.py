@@ -1,169 +1,12 @@
-"""Looking at reviews. Nothing here changes anything."""
-
-import time
-
-from msgspec.structs import replace
+"""Looking at a project's reviews and sandboxes, without reading its files."""
 
 from xreview_tui.config.roots import sandbox_names
-from xreview_tui.core.families import SCRIPTED
-from xreview_tui.core.gate import gate_state
-from xreview_tui.core.receipts import is_eligible, total_usage
 from xreview_tui.core.reviews import Review
-from xreview_tui.core.states import RUNNING, State, orphan_reason, running_state
-from xreview_tui.core.text import well_formed
+from xreview_tui.core.views import ReviewView, Summary
 from xreview_tui.ledger.database import LedgerUnavailable
-from xreview_tui.runtime import clock
-from xreview_tui.runtime.identity import is_alive
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.queries import signals
-from xreview_tui.workflow.queries.failures import failure_of
-from xreview_tui.workflow.queries.lookup import find_review, unknown_review_error
-from xreview_tui.workflow.queries.records import Record, read_record, reply_text
-from xreview_tui.workflow.views import Failure, MemberView, ReviewView, attempt_view, finding_view
-
-
-def view(ctx: Context, review: Review) -> ReviewView:
-    record, run = read_record(ctx, review.uid), ctx.run_files(review)
-    while record.unfinished and not run.is_held():
-        # A supervisor writes its ending before it lets go, so only a second look can tell death.
-        before, record = record, read_record(ctx, review.uid)
-        if len(record.turns) == len(before.turns):
-            return view_of(ctx, record, running=False)
-    return view_of(ctx, record, running=record.unfinished)
-
-
-def view_of(ctx: Context, record: Record, running: bool) -> ReviewView:
-    review, turn, judged = record.review, record.latest, record.judged
-    sandbox, run = ctx.sandbox(review.review_id), ctx.run_files(review)
-    on_disk = sandbox.exists()
-    beat_age = run.beat_age() if running else None
-    members, damage = _members(ctx, record, running, beat_age, on_disk)
-    runtime = signals.combined([member.runtime for member in members])
-    if running:
-        supervisor = next(iter(run.registered()), None)
-        beat = None if beat_age is None else round(beat_age, 2)
-        runtime = replace(
-            runtime, heartbeat_age_sec=beat, supervisor_pid=supervisor and supervisor.pid
-        )
-    failure = None if running else failure_of(ctx, record)
-    silence = runtime.silent_sec if runtime.pid else None
-    state = _state(
-        record,
-        failure,
-        running_state(beat_age, silence, ctx.settings.quiet_after) if running else None,
-    )
-    if review.status == "open" and not on_disk and turn:
-        damage = "its sandbox was deleted"
-    elif review.status != "open" and on_disk:
-        damage = "a sandbox is left of a review that is not open"
-    why_orphan = _orphan_reason(ctx, review, state, damage) if on_disk else None
-    finals = record.final_attempts(turn)
-    gate = gate_state(record.task) if record.task and review.gives_rounds else None
-    task_is_open = record.task is not None and record.task.status == "open"
-    escalation = gate.latest_round if gate and gate.escalated and task_is_open else None
-    dispute = judged.dispute_summary if judged else None
-    snapshot = record.turns[-1].snapshot if record.turns else None
-    return ReviewView(
-        review_id=review.review_id,
-        status=review.status,
-        state=state,
-        orphan=why_orphan is not None,
-        orphan_reason=why_orphan,
-        mode=review.mode,
-        author=",".join(review.authors),
-        authors=review.authors,
-        reviewer="+".join(dict.fromkeys(member.reviewer for member in members)) or review.reviewer,
-        verdict=judged.verdict if judged and record.backs(judged) else None,
-        verdict_reason=judged.verdict_reason if judged else None,
-        iteration=next((t.iteration for t in reversed(record.turns) if t.iteration), 0),
-        max_rounds=gate.allowed if gate else None,
-        counts_for_completion=review.gives_rounds,
-        escalate_to_user=escalation is not None,
-        dispute_summary=escalation.text if escalation else dispute,
-        workspace=well_formed(str(sandbox.workspace)),
-        on_disk=on_disk,
-        subject=str(review.scope),
-        purpose=review.request.purpose,
-        labels=_labels(record),
-        turn=turn.number if turn else 0,
-        turn_kind=turn.kind if turn else None,
-        message=reply_text(finals),
-        failure=failure,
-        damage=damage,
-        notices=record.turns[-1].notices if record.turns else _proposal_notices(review),
-        findings=[finding_view(finding) for finding in record.findings],
-        unconfirmed_findings=tuple(
-            reported
-            for attempt in finals.values()
-            if attempt.ended and attempt.ended.answer and not is_eligible(attempt)
-            for reported in attempt.ended.answer.findings
-        ),
-        not_assessed=judged.not_assessed if judged else (),
-        withheld=snapshot.withheld if snapshot else (),
-        changed_files=snapshot.changed if snapshot else None,
-        checks=judged.checks if judged else (),
-        runtime=runtime,
-        stats=total_usage([attempt.ended.usage for attempt in record.attempts if attempt.ended]),
-        attempts=[attempt_view(attempt, lost=not running) for attempt in record.attempts],
-        members=members if len(members) > 1 else [],
-        task_id=review.task_id,
-        owner=review.owner,
-        taken_over=review.taken_over,
-        created_at=review.created_at,
-        touched_at=review.touched_at,
-        closure=review.closure,
-    )
-
-
-def _members(
-    ctx: Context, record: Record, running: bool, beat_age: float | None, on_disk: bool
-) -> tuple[list[MemberView], str | None]:
-    turn, sandbox = record.latest, ctx.sandbox(record.review.review_id)
-    if turn is None:
-        return [], None
-    finals, views, damage = record.final_attempts(turn), [], None
-    for member in turn.members:
-        live, broken = (
-            signals.live_of(sandbox, member.name, turn.number) if on_disk else (None, None)
-        )
-        damage = damage or broken
-        attempt, quiet_after = finals.get(member.name), ctx.settings.quiet_after
-        views.append(
-            signals.member_view(member, turn, attempt, live, running, beat_age, quiet_after)
-        )
-    return views, damage
-
-
-def _state(record: Record, failure: Failure | None, live_state: State | None) -> State:
-    if record.review.status != "open":
-        return record.review.status
-    return live_state or ("dead" if record.unfinished else "failed" if failure else "answered")
-
-
-def _orphan_reason(ctx: Context, review: Review, state: State, damage: str | None) -> str | None:
-    if state in RUNNING:
-        return None
-    owner = None if review.taken_over else review.owner.process
-    idle = time.time() - clock.epoch(review.touched_at)
-    owner_gone = owner is not None and not is_alive(owner)
-    return orphan_reason(state, idle, ctx.settings.orphan_after, owner_gone, damage)
-
-
-def _proposal_notices(review: Review) -> tuple[str, ...]:
-    """What a person lets run by approving, beside the reviewer."""
-    request = review.request
-    commands = [*request.checks, *(["the project's checks, trusted or not"] * request.trust_checks)]
-    return tuple(f"On approval it runs: {command}" for command in commands)
-
-
-def _labels(record: Record) -> tuple[str, ...]:
-    started = [attempt.started for attempt in record.attempts]
-    shown = {
-        "same family": record.review.same_family or any(s.same_family for s in started),
-        "scripted": any(s.family == SCRIPTED for s in started),
-        "cold": record.review.request.cold,
-    }
-    return tuple(label for label, applies in shown.items() if applies)
+from xreview_tui.workflow.queries.lookup import find_review, open_work, unknown_review_error
+from xreview_tui.workflow.queries.review_view import view
 
 
 def status(ctx: Context, name: str) -> ReviewView:
@@ -179,37 +22,41 @@ def status(ctx: Context, name: str) -> ReviewView:
             return found
         raise
     if name in sandbox_names(str(ctx.root)):
-        from xreview_tui.workflow.queries.foreign import foreign_view
-
-        return foreign_view(ctx, name)
+        return _sandbox_view(ctx, name, None)
     if review is None:
         raise unknown_review_error(name)
     return view(ctx, review)
 
 
+def _sandbox_view(ctx: Context, name: str, review: Review | None) -> ReviewView:
+    if review:
+        return view(ctx, review)
+    from xreview_tui.workflow.queries.foreign import foreign_view
+
+    return foreign_view(ctx, name)
+
+
 def overview(ctx: Context, closed: int = 0) -> list[ReviewView]:
     """Unclosed reviews and all sandboxes, newest first; then `closed` closed ones (-1: all)."""
-    names = sandbox_names(str(ctx.root))
-    reviews = ctx.ledger.unclosed_reviews(ctx.project_id) if ctx.project_id else []
-    listed = {review.review_id for review in reviews}
-    views = [view(ctx, review) for review in reviews]
-    for name in names:
-        if name not in listed:
-            from xreview_tui.workflow.queries.foreign import foreign_view
+    listed = open_work(ctx, sandbox_names(str(ctx.root)))
+    if closed:
+        limit = -1 if closed < 0 else closed + len(listed)
+        older = [r for r in ctx.ledger.reviews(ctx.project_id, limit) if r.review_id not in listed]
+        listed |= {review.review_id: review for review in older[: None if closed < 0 else closed]}
+    return [_sandbox_view(ctx, name, review) for name, review in listed.items()]
 
-            review = (
-                ctx.ledger.review_named(ctx.project_id, well_formed(name))
-                if ctx.project_id
-                else None
-            )
-            views.append(
-                view(ctx, review)
-                if review and review.review_id == name
-                else foreign_view(ctx, name)
-            )
-    if closed and ctx.project_id:
-        shown = {found.review_id for found in views}
-        recent = ctx.ledger.reviews(ctx.project_id, closed + len(shown) if closed > 0 else -1)
-        older = [review for review in recent if review.review_id not in shown]
-        views += [view(ctx, review) for review in (older[:closed] if closed > 0 else older)]
-    return views
+
+def summarise(ctx: Context) -> Summary:
+    checkpoint = len(sandbox_names(str(ctx.root)))
+    try:
+        views = overview(ctx)
+        waiting = ctx.ledger.inbox(ctx.project_id)
+    except LedgerUnavailable:
+        return Summary(checkpoint=checkpoint)
+    return Summary(
+        checkpoint=checkpoint,
+        running=sum(view.running for view in views),
+        orphans=sum(view.orphan for view in views),
+        proposed=sum(view.state == "proposed" for view in views),
+        open_findings=len(waiting),
+    )

@@ -1,21 +1,12 @@
 """Rechecking receipts against each other and against what they name."""
 
-from msgspec import Struct
-
 from xreview_tui.core.receipts import Attempt, discrepancies, is_eligible
+from xreview_tui.core.results import Verification
 from xreview_tui.core.reviews import Review, Turn
 from xreview_tui.ledger.store import LedgerDamaged
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.lookup import get_review
 from xreview_tui.workflow.queries.records import Record, read_record
-
-
-class Verification(Struct, frozen=True):
-    review_id: str
-    ok: bool
-    attempts: int
-    eligible: int
-    problems: list[str]
 
 
 def _attempt_problems(ctx: Context, record: Record, turn: Turn, attempt: Attempt) -> list[str]:
@@ -87,5 +78,4 @@ def verify(ctx: Context, name: str | None = None) -> list[Verification]:
     """One review, or all of the project's."""
     if name is not None:
         return [_verify(ctx, get_review(ctx, name))]
-    reviews = ctx.ledger.reviews(ctx.project_id) if ctx.project_id else []
-    return [_verify(ctx, review) for review in reviews]
+    return [_verify(ctx, review) for review in ctx.ledger.reviews(ctx.project_id)]

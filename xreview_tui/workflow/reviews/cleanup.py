@@ -1,20 +1,21 @@
 """What is on disk: sandboxes with their cost, strays in subfolders, and the archive."""
 
 import os
-import time
 from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
 
 from xreview_tui.config.roots import SANDBOXES
+from xreview_tui.core.results import ArchiveEntry
 from xreview_tui.core.text import path_text
+from xreview_tui.core.views import ReviewView
 from xreview_tui.runtime import clock
 from xreview_tui.snapshot.policy import BUILD_FOLDERS
 from xreview_tui.snapshot.removal import disk_size, remove
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.reviews.closing import Archived, live_processes, target
-from xreview_tui.workflow.views import ReviewView
+from xreview_tui.workflow.queries.records import archive_notes
+from xreview_tui.workflow.reviews.closing import live_processes, target
 
 
 class Footprint(Struct, frozen=True):
@@ -24,14 +25,6 @@ class Footprint(Struct, frozen=True):
     age_sec: float | None
     size_bytes: int | None
     processes: list[tuple[int, str]]
-
-
-class ArchiveEntry(Struct, frozen=True):
-    name: str
-    path: str
-    at: str
-    reason: str
-    size_bytes: int | None
 
 
 def _size(path: Path) -> int | None:
@@ -49,7 +42,7 @@ def footprint(ctx: Context, view: ReviewView) -> Footprint:
     for process in live_processes(ctx, found):
         with suppress(psutil.NoSuchProcess):
             processes.append((process.pid, process.name()))
-    age = time.time() - clock.epoch(view.touched_at) if view.touched_at else None
+    age = clock.seconds_since(view.touched_at) if view.touched_at else None
     size = _size(ctx.sandbox(found.name).path) if view.on_disk else 0
     return Footprint(view.review_id, age, size, sorted(processes))
 
@@ -85,7 +78,7 @@ def stray_notices(ctx: Context) -> list[str]:
 
 
 def archive(ctx: Context) -> list[ArchiveEntry]:
-    notes = ctx.ledger.facts(ctx.project_id, "archive", Archived) if ctx.project_id else {}
+    notes = archive_notes(ctx)
     folder = ctx.home / "archive" / ctx.project_id
     return [
         ArchiveEntry(note.name, str(folder / label), note.at, note.reason, _size(folder / label))

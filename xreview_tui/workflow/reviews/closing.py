@@ -12,43 +12,21 @@ from msgspec.structs import replace
 
 from xreview_tui.config.roots import sandbox_names
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.reviews import Closure, Review
+from xreview_tui.core.results import Closed, Closing
+from xreview_tui.core.reviews import Archived, Closure, Review
 from xreview_tui.core.text import path_text, well_formed
 from xreview_tui.runtime import clock
 from xreview_tui.runtime.sandbox import sandboxes_folder
 from xreview_tui.snapshot.removal import remove
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.foreign import foreign_processes
-from xreview_tui.workflow.queries.lookup import find_review, unknown_review_error
-from xreview_tui.workflow.queries.records import read_record
+from xreview_tui.workflow.queries.lookup import find_review, review_of_sandbox, unknown_review_error
+from xreview_tui.workflow.queries.records import archive_notes, read_record
 from xreview_tui.workflow.queries.status import overview
 from xreview_tui.workflow.turns.recovery import processes_of, review_running_error, take_lock
 
 if TYPE_CHECKING:
     import psutil
-
-
-class Closed(Struct, frozen=True):
-    review_id: str
-    status: str = "closed"
-    already: bool = False
-    processes_stopped: int = 0
-    archive: str | None = None
-
-
-class Closing(Struct, frozen=True):
-    closed: list[Closed]
-    still_running: list[str]  # left alone by `--all` without `--force`
-    checkpoint: int
-
-
-class Archived(Struct, frozen=True):
-    """The ledger's note of a sandbox that was kept."""
-
-    name: str
-    path: str
-    at: str
-    reason: str
 
 
 class Target(Struct, frozen=True):
@@ -61,21 +39,18 @@ def target(ctx: Context, name: str) -> Target:
     on_disk = {path_text(os.fsencode(entry)): entry for entry in sandbox_names(str(ctx.root))}
     entry = on_disk.get(path_text(os.fsencode(name)))
     if entry is not None:
-        review = ctx.project_id and ctx.ledger.review_named(ctx.project_id, well_formed(entry))
-        return Target(entry, review if review and review.review_id == entry else None)
+        return Target(entry, review_of_sandbox(ctx, entry))
     if review := find_review(ctx, name):
         return Target(review.review_id, review)
-    if ctx.project_id and ctx.ledger.fact(ctx.project_id, "closed_foreign", well_formed(name), str):
+    if ctx.ledger.fact(ctx.project_id, "closed_foreign", well_formed(name), str):
         return Target(name, None)
     raise unknown_review_error(name)
 
 
 def live_processes(ctx: Context, found: Target) -> "list[psutil.Process]":
-    return (
-        processes_of(ctx, found.review)
-        if found.review
-        else foreign_processes(ctx.sandbox(found.name))
-    )
+    if found.review:
+        return processes_of(ctx, found.review)
+    return foreign_processes(ctx.sandbox(found.name))
 
 
 def _is_running(ctx: Context, found: Target) -> bool:
@@ -154,16 +129,13 @@ def close_held(
         archive, keep_reason = note.path, note.reason
     ctx.run_files(review).tidy()
     closure = Closure(clock.now(), ctx.actor, archive, keep_reason, stopped > 0, stopped)
-    with ctx.ledger.writing():
-        ctx.ledger.save_review(
-            replace(ctx.ledger.review(review.uid), status="closed", closure=closure)
-        )
+    ctx.ledger.update_review(review.uid, status="closed", closure=closure)
     return Closed(review.review_id, processes_stopped=stopped, archive=archive)
 
 
 def _archived_since(ctx: Context, review: Review) -> Archived | None:
     """Where a `close` that was killed before its last step had moved the sandbox."""
-    notes = ctx.ledger.facts(review.project_id, "archive", Archived).values()
+    notes = archive_notes(ctx).values()
     own = (n for n in notes if n.name == review.review_id and n.at >= review.touched_at)
     return next((note for note in own if os.path.lexists(note.path)), None)
 

@@ -1,19 +1,19 @@
 """Going on with a review: a question, a debate, a fresh snapshot, another round."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import cast
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from xreview_tui.core.debate import require_debatable
-from xreview_tui.core.errors import GateDenied, XreviewError, over_limit_error
-from xreview_tui.core.family_rule import FamilyRule
-from xreview_tui.core.findings import Finding
+from xreview_tui.core.errors import XreviewError, over_limit_error
 from xreview_tui.core.gate import Task
 from xreview_tui.core.receipts import is_eligible
-from xreview_tui.core.reviews import CheckResult, Request, Review, Scope, SnapshotRecord, TurnKind
+from xreview_tui.core.redaction import redact_with
+from xreview_tui.core.results import GateDenied
+from xreview_tui.core.reviews import Request, Review, Scope
+from xreview_tui.core.views import ReviewView
 from xreview_tui.prompts.compose import Document
 from xreview_tui.runtime.locks import HeldLock
 from xreview_tui.runtime.sandbox import prepare_sandboxes
@@ -21,8 +21,10 @@ from xreview_tui.snapshot.removal import remove
 from xreview_tui.workflow.context import SILENT, Context, Observer
 from xreview_tui.workflow.prepare import scopes
 from xreview_tui.workflow.prepare.assignments import Roster, TurnInput, assign, make_roster
-from xreview_tui.workflow.prepare.evidence import redact_given, stored_diff
+from xreview_tui.workflow.prepare.attachments import PLAN_FILE
+from xreview_tui.workflow.prepare.plan import TurnPlan, plan_turn, run_checks
 from xreview_tui.workflow.prepare.reviewer_choice import (
+    NOBODY,
     ReviewerChoice,
     authors_named,
     choose,
@@ -30,12 +32,16 @@ from xreview_tui.workflow.prepare.reviewer_choice import (
 )
 from xreview_tui.workflow.prepare.snapshots import workspace_of
 from xreview_tui.workflow.queries.lookup import get_finding, get_review
-from xreview_tui.workflow.queries.records import Record, read_record
-from xreview_tui.workflow.queries.status import view
+from xreview_tui.workflow.queries.records import Record, read_record, stored_diff
+from xreview_tui.workflow.queries.review_view import view
 from xreview_tui.workflow.tasks import lifecycle
-from xreview_tui.workflow.turns import launch
+from xreview_tui.workflow.turns.launch import (
+    freeze_workspace,
+    launch,
+    record_turn,
+    require_gate_free,
+)
 from xreview_tui.workflow.turns.recovery import take_lock
-from xreview_tui.workflow.views import ReviewView
 
 
 @contextmanager
@@ -78,7 +84,7 @@ def _reopened(ctx: Context, review: Review, task: Task | None = None) -> Iterato
         sandbox.path.mkdir(mode=0o700, exist_ok=True)
         task_id = lifecycle.ensure_saved(ctx, task).id if task else review.task_id
     try:
-        yield replace(review, status="open", closure=None, task_id=task_id)
+        yield replace(review, task_id=task_id)
     except BaseException:
         if is_new and len(ctx.ledger.turns(review.uid)) == count:
             remove(sandbox.path)
@@ -91,151 +97,81 @@ def _present_scope(review: Review) -> Scope:
     return Scope("base", scope.base, paths=scope.paths) if scope.commit else scope
 
 
-def _choice(ctx: Context, record: Record, request: Request, rule: FamilyRule) -> ReviewerChoice:
-    answered = [attempt.started.reviewer for attempt in record.attempts if is_eligible(attempt)]
-    return choose(ctx, request, rule, answered[-1] if answered else None)
-
-
-def _refresh(ctx: Context, record: Record, review: Review, observer: Observer) -> SnapshotRecord:
-    _require_its_branch(ctx, record.task, review)
-    drafted = launch.draft(
-        ctx, "sync", review.request, review.scope, record.task, record, None, observer
+def _refresh(ctx: Context, review: Review, task: Task | None, observer: Observer) -> None:
+    _require_its_branch(ctx, task, review)
+    plan, snapshot = plan_turn(
+        ctx, "sync", review.request, review.scope, task, review, NOBODY, observer
     )
     with _reopened(ctx, review) as review:
-        drafted, snapshot = launch.frozen(ctx, review, drafted, None, observer)
-        launch.record_sync(ctx, review, snapshot, drafted.notices)
-    return snapshot
+        record_turn(ctx, review, *freeze_workspace(ctx, review, plan, snapshot, observer))
 
 
 def sync(ctx: Context, name: str, observer: Observer = SILENT) -> ReviewView:
     with _held(ctx, name) as (record, _):
-        _refresh(ctx, record, replace(record.review, scope=_present_scope(record.review)), observer)
-    return view(ctx, record.review)
+        review = replace(record.review, scope=_present_scope(record.review))
+        _refresh(ctx, review, record.task, observer)
+    return view(ctx, review)
 
 
-class Amendments(Struct, frozen=True, kw_only=True):
-    """What a recheck brings. Checks and authors add to the review's; the evidence replaces it."""
+def recheck(ctx: Context, name: str, new: Request, observer: Observer = SILENT) -> ReviewView:
+    """A fresh snapshot and a new verdict.
 
-    question: str | None = None
-    checks: tuple[str, ...] = ()
-    trust_checks: bool = False
-    claims: str | None = None
-    evidence: tuple[str, ...] = ()
-    authors: tuple[str, ...] = ()
-
-
-def recheck(
-    ctx: Context,
-    name: str,
-    new: Amendments,
-    observer: Observer = SILENT,
-    *,
-    timeout_sec: float | None = None,
-    close: bool = False,
-) -> ReviewView:
-    """A fresh snapshot and a new verdict."""
+    The checks and authors of `new` add to the review's own. Its claims and evidence replace them.
+    """
     with _held(ctx, name) as (record, lock):
         review, task, old = record.review, record.task, record.review.request
         _require_its_branch(ctx, task, review)
+        evidence = tuple(str(scopes.absolute(ctx, path)) for path in new.evidence)
         request = replace(
             old,
             checks=tuple(dict.fromkeys((*old.checks, *new.checks))),
             trust_checks=new.trust_checks,
-            claims=redact_given(new.claims) or old.claims,
-            evidence=tuple(str(scopes.absolute(ctx, path)) for path in new.evidence)
-            or old.evidence,
+            claims=redact_with(new.claims, os.environ) if new.claims else old.claims,
+            evidence=evidence or old.evidence,
         )
         scope = _present_scope(review)
         joins = task is not None and task.status != "open"
         if joins:  # Its task has ended, so it becomes part of the present one.
             task = lifecycle.current_task(ctx)
-            scope = replace(scope, base=task.base) if review.gives_rounds else scope
+            if review.gives_rounds:
+                scope = replace(scope, base=task.base)
         # Whoever made the fixes is an author too.
-        everyone = tuple(dict.fromkeys((*review.authors, *authors_named(ctx, new.authors))))
-        rule = family_rule(ctx, request, everyone, task)
-        choice = _choice(ctx, record, request, rule)
+        authors = tuple(dict.fromkeys((*review.authors, *authors_named(ctx, new.authors))))
+        choice = choose(ctx, request, family_rule(ctx, request, authors, task), record.attempts)
         if task and review.gives_rounds:
-            launch.require_gate_free(ctx, task, review.uid)
-        drafted = launch.draft(ctx, "recheck", request, scope, task, record, choice, observer)
+            require_gate_free(ctx, task, review.uid)
+        plan, snapshot = plan_turn(
+            ctx, "recheck", request, scope, task, review, choice, observer, new.question
+        )
         # Within its task a change may shrink to nothing. That is no way to pass unseen work.
-        if joins or any(item.changed for item in drafted.turn_input.withheld):
-            scopes.require_content(scope, drafted.seen, request)
-        assign(ctx, replace(drafted.turn_input, text=new.question), drafted.roster)
-        for notice in (*choice.skipped, *drafted.notices):
-            observer.notice(notice)
-        drafted = _checked(ctx, review, drafted, observer)
-        review = replace(review, request=request, scope=scope, authors=everyone)
+        if joins or any(item.changed for item in plan.input.withheld):
+            scopes.require_content(scope, snapshot, request)
+        assign(ctx, plan.input, plan.roster)  # Refuses a prompt that is too long.
+        try:
+            plan = run_checks(ctx, plan, snapshot, observer)
+        except GateDenied as denial:
+            if denial.checks[-1].status == "failed":  # Leaving it out next time must not pass.
+                ctx.ledger.update_review(review.uid, request=replace(old, checks=request.checks))
+            raise
+        review = replace(review, request=request, scope=scope, authors=authors)
         with _reopened(ctx, review, task) as review:
-            drafted, snapshot = launch.frozen(ctx, review, drafted, choice, observer)
-            launch.begin(
-                ctx,
-                review,
-                lock,
-                replace(drafted.turn_input, text=new.question),
-                drafted.roster,
-                snapshot,
-                choice,
-                results=drafted.checks,
-                notices=[*choice.skipped, *drafted.notices],
-                timeout_sec=timeout_sec,
-                close=close,
-            )
+            plan, frozen = freeze_workspace(ctx, review, plan, snapshot, observer)
+            launch(ctx, review, lock, plan, frozen, new.timeout_sec, new.close)
     return view(ctx, review)
-
-
-def _checked(
-    ctx: Context, review: Review, drafted: launch.TurnPlan, observer: Observer
-) -> launch.TurnPlan:
-    """A check that has failed stays with the review, so that leaving it out does not pass."""
-    try:
-        return launch.checked(ctx, drafted, observer)
-    except GateDenied as denial:
-        results = cast("list[CheckResult]", denial.details["checks"])
-        if results[-1].status == "failed":
-            with ctx.ledger.writing():
-                review = ctx.ledger.review(review.uid)
-                request = replace(review.request, checks=drafted.turn_input.request.checks)
-                ctx.ledger.save_review(replace(review, request=request))
-        raise
 
 
 def ask(
     ctx: Context,
     name: str,
-    question: str,
-    observer: Observer = SILENT,
-    *,
-    timeout_sec: float | None = None,
-    close: bool = False,
-) -> ReviewView:
-    return _converse(ctx, name, "ask", question, None, observer, timeout_sec, close)
-
-
-def debate(
-    ctx: Context,
-    name: str,
-    finding_id: str,
-    position: str,
-    observer: Observer = SILENT,
-    *,
-    timeout_sec: float | None = None,
-    close: bool = False,
-) -> ReviewView:
-    return _converse(ctx, name, "debate", position, finding_id, observer, timeout_sec, close)
-
-
-def _converse(
-    ctx: Context,
-    name: str,
-    kind: TurnKind,
     text: str,
-    finding_id: str | None,
-    observer: Observer,
-    timeout_sec: float | None,
-    close: bool,
+    finding_id: str | None = None,
+    observer: Observer = SILENT,
+    timeout_sec: float | None = None,
+    close: bool = False,
 ) -> ReviewView:
+    """A question on the snapshot that the reviewer has. About a finding, it is a debate."""
     if not text.strip():
-        flag = "--position" if kind == "debate" else "--question"
+        flag = "--question" if finding_id is None else "--position"
         raise XreviewError(
             "bad_arguments", f"{flag} is empty.", "Say what the reviewer should answer."
         )
@@ -245,61 +181,56 @@ def _converse(
         if debated:
             require_debatable(debated)
         rule = family_rule(ctx, review.request, review.authors, record.task)
-        choice = _choice(ctx, record, review.request, rule)
+        choice = choose(ctx, review.request, rule, record.attempts)
         if len(text) > (limit := ctx.settings.limits.prompt_chars):
             raise over_limit_error("The prompt's length", len(text), "limits.prompt_chars", limit)
-        snapshot = record.turns[-1].snapshot if record.turns and review.status == "open" else None
         notices = list(choice.skipped)
-        if snapshot is None or workspace_of(ctx, review).differences(snapshot.manifest_sha256):
-            snapshot = _refresh(ctx, record, review, observer)
+        if not _has_its_workspace(ctx, record):
+            _refresh(ctx, review, record.task, observer)
             record = read_record(ctx, review.uid)
             notices.append("The review was reopened on a new snapshot.")
-        diff = stored_diff(ctx, snapshot)
-        plan = diff.pop(scopes.PLAN_FILE) if review.scope.kind == "plan" else None
-        turn_input = TurnInput(
-            kind=kind,
+        frozen = record.turns[-1].snapshot
+        diff = stored_diff(ctx, frozen)
+        is_plan = review.scope.kind == "plan"
+        turn = TurnInput(
+            kind="debate" if debated else "ask",
             request=replace(review.request, parts=()),
             scope=review.scope,
             task=record.task,
             record=record,
-            diff=diff,
-            withheld=snapshot.withheld,
-            documents=[] if plan is None else [Document("the plan", scopes.PLAN_FILE, plan)],
+            diff={} if is_plan else diff,
+            withheld=frozen.withheld,
+            documents=[Document("the plan", PLAN_FILE, diff[PLAN_FILE])] if is_plan else [],
             text=text,
             debated=debated,
         )
-        roster = _addressed(ctx, turn_input, record, choice, debated)
-        launch.begin(
-            ctx,
-            record.review,
-            lock,
-            turn_input,
-            roster,
-            snapshot,
-            choice,
-            notices=notices,
-            timeout_sec=timeout_sec,
-            close=close,
-        )
+        roster = _addressees(ctx, turn, record, choice)
+        plan = TurnPlan(input=turn, choice=choice, roster=roster, notices=notices)
+        launch(ctx, review, lock, plan, frozen, timeout_sec, close)
     return view(ctx, review)
 
 
-def _addressed(
-    ctx: Context,
-    turn_input: TurnInput,
-    record: Record,
-    choice: ReviewerChoice,
-    debated: Finding | None,
-) -> Roster:
-    """A question goes to every member; a debate to whoever raised the finding."""
+def _has_its_workspace(ctx: Context, record: Record) -> bool:
+    if not record.turns or record.review.status != "open":
+        return False
+    manifest = record.turns[-1].snapshot.manifest_sha256
+    return not workspace_of(ctx, record.review).differences(manifest)
+
+
+def _addressees(ctx: Context, turn: TurnInput, record: Record, choice: ReviewerChoice) -> Roster:
+    """A question goes to each member's latest reviewer; a debate to the one that raised it."""
     if record.judged is None:
-        return make_roster(ctx, turn_input, choice.fallback_orders)
+        return make_roster(ctx, turn, choice.fallback_orders)
     members = list(record.judged.members)
-    if debated:
-        raisers = {source.member for source in debated.sources if not source.withdrawn}
+    speakers = {a.started.member: a.started.reviewer for a in record.attempts if is_eligible(a)}
+    if turn.debated:
+        raisers = {s.member: s.reviewer for s in turn.debated.sources if not s.withdrawn}
         members = [member for member in members if member.name in raisers] or members[:1]
-    fallback_orders = {candidates[0].name: candidates for candidates in choice.fallback_orders}
-    first = choice.fallback_orders[0]
-    return [
-        (replace(m, part=None, files=()), fallback_orders.get(m.reviewer, first)) for m in members
-    ]
+        speakers |= raisers
+    panel = {order[0].name: order for order in choice.fallback_orders}
+    roster = []
+    for member in members:
+        order = panel.get(member.reviewer, choice.fallback_orders[0])
+        order = sorted(order, key=lambda candidate: candidate.name != speakers.get(member.name))
+        roster.append((replace(member, reviewer=order[0].name, part=None, files=()), order))
+    return roster

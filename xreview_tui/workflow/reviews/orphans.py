@@ -3,12 +3,13 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
+from xreview_tui.core.results import Closed
+from xreview_tui.core.views import ReviewView
 from xreview_tui.runtime.identity import describe
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.status import overview
-from xreview_tui.workflow.reviews.cleanup import Footprint, footprint
-from xreview_tui.workflow.reviews.closing import Closed, close, live_processes, target
-from xreview_tui.workflow.views import ReviewView
+from xreview_tui.workflow.reviews.cleanup import Footprint
+from xreview_tui.workflow.reviews.closing import close, live_processes, target
 
 
 class Leftover(Struct, frozen=True):
@@ -39,10 +40,6 @@ def leftovers(ctx: Context, known: list[Leftover]) -> Leftovers:
                 cost = replace(cost, processes=_still_running(ctx, view))
             found.append(Leftover(view, cost))
     return Leftovers(found, len(on_disk) - len(found))
-
-
-def measured(ctx: Context, leftover: Leftover) -> Leftover:
-    return replace(leftover, footprint=footprint(ctx, leftover.view))
 
 
 def close_shown(

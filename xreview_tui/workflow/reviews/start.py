@@ -1,16 +1,23 @@
-"""Starting a review: seeing what it would send, proposing it, and launching it."""
+"""Starting a review.
+
+`start` plans the first turn (`prepare/`), runs a gate's checks, opens the review under its lock,
+freezes the copy and hands over to a supervisor (`turns/`). With the `approve` setting, an agent's
+start ends after the plan, as a proposal.
+"""
 
 import os
 import time
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from xreview_tui.config.roots import sandbox_names
 from xreview_tui.core.actors import require_person
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.reviews import Mode, Request, Review, Withheld, check_review_id
+from xreview_tui.core.redaction import redact_with
+from xreview_tui.core.results import Preview
+from xreview_tui.core.reviews import Request, Review, check_review_id
 from xreview_tui.core.text import well_formed
+from xreview_tui.core.views import ReviewView, WithheldView
 from xreview_tui.runtime import clock
 from xreview_tui.runtime.locks import HeldLock
 from xreview_tui.runtime.sandbox import prepare_sandboxes, sandboxes_folder
@@ -18,161 +25,36 @@ from xreview_tui.snapshot.removal import remove
 from xreview_tui.workflow.context import SILENT, Context, Observer
 from xreview_tui.workflow.prepare import scopes
 from xreview_tui.workflow.prepare.assignments import assign
-from xreview_tui.workflow.prepare.evidence import redact_given
+from xreview_tui.workflow.prepare.attachments import keep_attachments
+from xreview_tui.workflow.prepare.plan import TurnPlan, plan_turn, run_checks
 from xreview_tui.workflow.prepare.reviewer_choice import (
-    ReviewerChoice,
     authors_of,
     choose,
     family_rule,
 )
 from xreview_tui.workflow.queries.lookup import get_review
-from xreview_tui.workflow.queries.status import view
+from xreview_tui.workflow.queries.review_view import view
 from xreview_tui.workflow.tasks import lifecycle
-from xreview_tui.workflow.turns import launch
+from xreview_tui.workflow.turns.launch import freeze_workspace, launch, require_gate_free
 from xreview_tui.workflow.turns.recovery import review_running_error
-from xreview_tui.workflow.views import ReviewView
-
-
-class Preview(Struct, frozen=True, kw_only=True):
-    """What `start` would send. Making one spends nothing and leaves nothing."""
-
-    dry_run: bool = True
-    subject: str
-    base: str | None
-    mode: Mode
-    counts_for_completion: bool
-    author: str
-    reviewer: str
-    why: str
-    same_family: bool
-    fallbacks: list[str]
-    members: list[str]
-    files: int
-    bytes: int
-    changes: list[dict[str, str]]
-    withheld: tuple[Withheld, ...]
-    diff_chars: int
-    prompt_chars: int
-    prompt: str  # the first member's
-    notices: list[str]
-
-
-class _Plan(Struct, frozen=True):
-    request: Request
-    authors: tuple[str, ...]
-    choice: ReviewerChoice
-    drafted: launch.TurnPlan
-    prompts: list[str]
-
-    @property
-    def reviewer(self) -> str:
-        return "+".join(candidates[0].name for candidates in self.choice.fallback_orders)
-
-    @property
-    def same_family(self) -> bool:
-        return any(
-            self.choice.rule.is_same_family(candidates[0])
-            for candidates in self.choice.fallback_orders
-        )
-
-    @property
-    def notices(self) -> list[str]:
-        same_family = (
-            ["The reviewer is of the author's own family: advisory only."]
-            if self.same_family
-            else []
-        )
-        return [*self.choice.skipped, *same_family, *self.drafted.notices]
-
-
-def _require_free_id(ctx: Context, review_id: str) -> None:
-    on_disk = review_id.lower() in map(str.lower, sandbox_names(str(ctx.root)))
-    if on_disk or (ctx.project_id and ctx.ledger.review_named(ctx.project_id, review_id)):
-        raise XreviewError(
-            "review_id_taken",
-            f"The review id {review_id} is taken.",
-            f"Choose another, or continue that review with `xreview recheck {review_id}`.",
-        )
-
-
-def _plan(
-    ctx: Context, request: Request, observer: Observer, authors: tuple[str, ...] = ()
-) -> _Plan:
-    sandboxes_folder(ctx.root)
-    request = replace(
-        request,
-        paths=tuple(str(scopes.absolute(ctx, path)) for path in request.paths),
-        plan=request.plan and str(scopes.absolute(ctx, request.plan)),
-        evidence=tuple(str(scopes.absolute(ctx, path)) for path in request.evidence),
-        claims=redact_given(request.claims),
-        copy_mode=request.copy_mode or ctx.settings.copy_mode,
-    )
-    base = request.base if ctx.is_git else None
-    task = lifecycle.current_task(ctx, base) if request.purpose == "task" else None
-    authors = authors or authors_of(ctx, request.authors, task)
-    rule = family_rule(ctx, request, authors, task)
-    scope = scopes.resolve(ctx, request, task)
-    choice = choose(ctx, request, rule)
-    if task and scope.kind == "task":
-        launch.require_gate_free(ctx, task)
-    drafted = launch.draft(ctx, "start", request, scope, task, None, choice, observer)
-    scopes.require_content(scope, drafted.seen, request)
-    prompts = [assignment.prompt for assignment in assign(ctx, drafted.turn_input, drafted.roster)]
-    return _Plan(request, authors, choice, drafted, prompts)
-
-
-def _checked_id(ctx: Context, request: Request) -> None:
-    if request.review_id is not None:
-        check_review_id(request.review_id)
-        _require_free_id(ctx, request.review_id)
-
-
-def preview(ctx: Context, request: Request, observer: Observer = SILENT) -> Preview:
-    _checked_id(ctx, request)
-    plan = _plan(ctx, request, observer)
-    selection, scope = plan.drafted.seen.selection, plan.drafted.turn_input.scope
-    return Preview(
-        subject=str(scope),
-        base=scope.base,
-        mode=request.mode,
-        counts_for_completion=scope.kind == "task",
-        author=",".join(plan.authors),
-        reviewer=plan.reviewer,
-        why=plan.choice.why,
-        same_family=plan.same_family,
-        fallbacks=[
-            candidate.name
-            for candidates in plan.choice.fallback_orders
-            for candidate in candidates[1:]
-        ],
-        members=[member.name for member, _ in plan.drafted.roster],
-        files=len(selection.files),
-        bytes=selection.size,
-        changes=[{"path": change.path, "status": change.status} for change in selection.changes],
-        withheld=tuple(selection.withheld),
-        diff_chars=sum(map(len, selection.diff.values())),
-        prompt_chars=sum(map(len, plan.prompts)),
-        prompt=plan.prompts[0],
-        notices=plan.notices,
-    )
+from xreview_tui.workflow.views import as_views
 
 
 def start(ctx: Context, request: Request, observer: Observer = SILENT) -> ReviewView:
-    """Returns as soon as the supervisor has the review; `following.wait` gets the answer."""
+    """Returns as soon as the supervisor has the review; `waiting.wait` gets the answer."""
     ctx.require_unconfined()
-    _checked_id(ctx, request)
-    plan = _plan(ctx, request, observer)
-    now = clock.now()
+    request = _normalise(ctx, request)
+    plan, snapshot, authors = _plan(ctx, request, observer)
+    now, stamp = clock.now(), time.strftime("%Y%m%d-%H%M%S", time.gmtime())
     review = Review(
         project_id=ctx.register(),
-        review_id=request.review_id
-        or f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{os.urandom(4).hex()}",
+        review_id=request.review_id or f"{stamp}-{os.urandom(4).hex()}",
         status="proposed",
-        request=_storable(plan.request),
-        scope=plan.drafted.turn_input.scope,
-        authors=plan.authors,
-        reviewer=plan.reviewer,
-        same_family=plan.same_family,
+        request=replace(request, paths=tuple(map(well_formed, request.paths))),
+        scope=plan.input.scope,
+        authors=authors,
+        reviewer=plan.choice.names,
+        same_family=plan.choice.same_family,
         owner=ctx.caller.owner(),
         created_at=now,
         touched_at=now,
@@ -181,89 +63,161 @@ def start(ctx: Context, request: Request, observer: Observer = SILENT) -> Review
         with ctx.ledger.writing():
             _require_free_id(ctx, review.review_id)
             review = ctx.ledger.save_review(review)
+            keep_attachments(ctx, review, plan.attachments)
         observer.created(review.review_id)
         return view(ctx, review)
-    return _launch(ctx, review, plan, observer)
-
-
-def _storable(request: Request) -> Request:
-    return replace(request, paths=tuple(map(well_formed, request.paths)))
+    return _launch(ctx, review, plan, snapshot, observer)
 
 
 def approve(ctx: Context, name: str, observer: Observer = SILENT) -> ReviewView:
     """Launch what an agent proposed, on the content as it is now."""
     require_person(ctx.actor, "approve a review")
     ctx.require_unconfined()
+    review = _proposal(ctx, name)
+    plan, snapshot, _ = _plan(ctx, review.request, observer, review)
+    return _launch(ctx, review, plan, snapshot, observer)
+
+
+def preview(ctx: Context, request: Request, observer: Observer = SILENT) -> Preview:
+    return _preview(ctx, *_plan(ctx, _normalise(ctx, request), observer))
+
+
+def preview_proposal(ctx: Context, name: str) -> tuple[Preview, Request]:
+    """What approving would send, and what the agent asked for."""
+    review = _proposal(ctx, name)
+    return _preview(ctx, *_plan(ctx, review.request, SILENT, review)), review.request
+
+
+def _proposal(ctx: Context, name: str) -> Review:
     review = get_review(ctx, name)
     if review.status != "proposed":
+        cause = f"{review.review_id} is not waiting for approval."
+        raise XreviewError("not_proposed", cause, "See `xreview list`.")
+    return review
+
+
+def _normalise(ctx: Context, request: Request) -> Request:
+    """So that it means the same later, from any folder."""
+    if request.review_id is not None:
+        check_review_id(request.review_id)
+        _require_free_id(ctx, request.review_id)
+    return replace(
+        request,
+        paths=tuple(str(scopes.absolute(ctx, path)) for path in request.paths),
+        plan=None if request.plan is None else str(scopes.absolute(ctx, request.plan)),
+        evidence=tuple(str(scopes.absolute(ctx, path)) for path in request.evidence),
+        claims=request.claims and redact_with(request.claims, os.environ),
+        copy_mode=request.copy_mode or ctx.settings.copy_mode,
+    )
+
+
+def _require_free_id(ctx: Context, review_id: str) -> None:
+    on_disk = review_id.lower() in map(str.lower, sandbox_names(str(ctx.root)))
+    if on_disk or ctx.ledger.review_named(ctx.project_id, review_id):
         raise XreviewError(
-            "not_proposed",
-            f"{review.review_id} is not waiting for approval.",
-            "See `xreview list`.",
+            "review_id_taken",
+            f"The review id {review_id} is taken.",
+            f"Choose another, or continue that review with `xreview recheck {review_id}`.",
         )
-    plan = _plan(ctx, review.request, observer, review.authors)
-    scope = plan.drafted.turn_input.scope
-    review = replace(review, scope=scope, reviewer=plan.reviewer, same_family=plan.same_family)
-    return _launch(ctx, review, plan, observer)
 
 
-def _launch(ctx: Context, proposal: Review, plan: _Plan, observer: Observer) -> ReviewView:
-    for notice in plan.notices:
-        observer.notice(notice)
-    drafted = launch.checked(ctx, plan.drafted, observer)
-    review, lock = _open(ctx, proposal, drafted)
+def _plan(
+    ctx: Context, request: Request, observer: Observer, proposal: Review | None = None
+) -> tuple[TurnPlan, scopes.Snapshot, tuple[str, ...]]:
+    """The first turn, what it would freeze, and the families that wrote it."""
+    sandboxes_folder(ctx.root)
+    base = request.base if ctx.is_git else None
+    task = lifecycle.current_task(ctx, base) if request.purpose == "task" else None
+    authors = proposal.authors if proposal else authors_of(ctx, request.authors, task)
+    rule = family_rule(ctx, request, authors, task)
+    scope = scopes.resolve(ctx, request, task)
+    choice = choose(ctx, request, rule)
+    if task and scope.kind == "task":
+        require_gate_free(ctx, task)
+    plan, snapshot = plan_turn(ctx, "start", request, scope, task, proposal, choice, observer)
+    scopes.require_content(scope, snapshot, request)
+    assign(ctx, plan.input, plan.roster)  # Refuses a prompt that is too long.
+    return plan, snapshot, authors
+
+
+def _preview(
+    ctx: Context, plan: TurnPlan, snapshot: scopes.Snapshot, authors: tuple[str, ...]
+) -> Preview:
+    selection, scope, choice = snapshot.selection, plan.input.scope, plan.choice
+    prompts = [assignment.prompt for assignment in assign(ctx, plan.input, plan.roster)]
+    return Preview(
+        subject=str(scope),
+        base=scope.base,
+        mode=plan.input.request.mode,
+        counts_for_completion=scope.kind == "task",
+        author=",".join(authors),
+        reviewer=choice.names,
+        why=choice.why,
+        same_family=choice.same_family,
+        fallbacks=[later.name for order in choice.fallback_orders for later in order[1:]],
+        members=[member.name for member, _ in plan.roster],
+        files=len(selection.files),
+        bytes=selection.size,
+        changes=[{"path": change.path, "status": change.status} for change in selection.changes],
+        withheld=as_views(selection.withheld, WithheldView),
+        diff_chars=sum(map(len, selection.diff.values())),
+        prompt_chars=sum(map(len, prompts)),
+        prompt=prompts[0],
+        notices=plan.notices,
+    )
+
+
+def _launch(
+    ctx: Context, proposal: Review, plan: TurnPlan, snapshot: scopes.Snapshot, observer: Observer
+) -> ReviewView:
+    plan = run_checks(ctx, plan, snapshot, observer)
+    review, lock = _open(ctx, proposal, plan)
     with lock:
         try:
             ctx.sandbox(review.review_id).path.mkdir(mode=0o700)
             observer.created(review.review_id)
-            drafted, snapshot = launch.frozen(ctx, review, drafted, plan.choice, observer)
-            launch.begin(
-                ctx,
-                review,
-                lock,
-                drafted.turn_input,
-                drafted.roster,
-                snapshot,
-                plan.choice,
-                results=drafted.checks,
-                notices=replace(plan, drafted=drafted).notices,
-                timeout_sec=None,
-                close=plan.request.close,
-            )
+            plan, frozen = freeze_workspace(ctx, review, plan, snapshot, observer)
+            launch(ctx, review, lock, plan, frozen, None, review.request.close)
         except BaseException:
-            _take_back(ctx, review, proposal)
+            _take_back(ctx, review, was_proposed=bool(proposal.uid))
             raise
     return view(ctx, review)
 
 
-def _open(ctx: Context, review: Review, drafted: launch.TurnPlan) -> tuple[Review, HeldLock]:
+def _open(ctx: Context, review: Review, plan: TurnPlan) -> tuple[Review, HeldLock]:
     """The lock is taken before the record shows, so that the review never looks dead."""
     with ctx.project_lock(), ctx.ledger.writing():
         if not review.uid:
             _require_free_id(ctx, review.review_id)
-        elif (
+            review = ctx.ledger.save_review(review)
+        if (
             ctx.ledger.review(review.uid).status != "proposed"
             or ctx.sandbox(review.review_id).exists()
         ):
             raise review_running_error(review.review_id)
         prepare_sandboxes(ctx.root)
-        task = drafted.turn_input.task and lifecycle.ensure_saved(ctx, drafted.turn_input.task)
-        review = ctx.ledger.save_review(
-            replace(review, status="open", task_id=task.id if task else None)
+        task = plan.input.task and lifecycle.ensure_saved(ctx, plan.input.task)
+        review = ctx.ledger.update_review(
+            review.uid,
+            status="open",
+            task_id=task.id if task else None,
+            scope=plan.input.scope,
+            reviewer=plan.choice.names,
+            same_family=plan.choice.same_family,
         )
         if (lock := ctx.run_files(review).acquire()) is None:
             raise review_running_error(review.review_id)
     return review, lock
 
 
-def _take_back(ctx: Context, review: Review, proposal: Review) -> None:
+def _take_back(ctx: Context, review: Review, was_proposed: bool) -> None:
     """A start that never reached a reviewer leaves nothing behind."""
     if ctx.ledger.turns(review.uid):
         return
     remove(ctx.sandbox(review.review_id).path)
     with ctx.ledger.writing():
-        if proposal.uid:
-            ctx.ledger.save_review(proposal)
+        if was_proposed:
+            ctx.ledger.update_review(review.uid, status="proposed", task_id=None)
         else:
             ctx.ledger.delete_unstarted_review(review.uid)
         if review.task_id:

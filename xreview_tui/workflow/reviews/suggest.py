@@ -5,16 +5,15 @@ from collections.abc import Iterator
 from itertools import islice
 from statistics import median
 
-from msgspec import Struct
-
 from xreview_tui.core.families import SCRIPTED
 from xreview_tui.core.receipts import Ended, is_eligible
+from xreview_tui.core.results import Precedent, Suggestion
 from xreview_tui.core.reviews import Request, Scope
-from xreview_tui.core.suggest import Advice, Reason, assess, changed_lines, rules_from
+from xreview_tui.core.suggest import assess, changed_lines, rules_from
 from xreview_tui.snapshot.git import Git
 from xreview_tui.workflow.context import SILENT, Context, Observer
 from xreview_tui.workflow.prepare import scopes
-from xreview_tui.workflow.prepare.evidence import stored_diff
+from xreview_tui.workflow.queries.records import stored_diff
 from xreview_tui.workflow.tasks import lifecycle
 
 SIZE_FACTOR = 3  # similar: within this factor, in changed files and in changed lines
@@ -22,30 +21,6 @@ SIZE_FACTOR = 3  # similar: within this factor, in changed files and in changed 
 _FEW_LINES = 10  # Below this, one size costs about what another does.
 _REVIEWS_SEARCHED = 300
 _REVIEWS_KEPT = 20
-
-
-class Precedent(Struct, frozen=True):
-    """Medians of one reviewer's similar reviews. None is a figure that it never reported."""
-
-    reviewer: str
-    reviews: int
-    elapsed_sec: float | None
-    input_tokens: int | None
-    output_tokens: int | None
-    cost_usd: float | None
-
-
-class Suggestion(Struct, frozen=True, kw_only=True):
-    advice: Advice
-    subject: str
-    base: str | None
-    files: int
-    lines: int
-    reasons: list[Reason]
-    unmatched: int
-    unread: list[str]  # changed, but withheld, and so judged by name alone
-    similar: list[Precedent]
-    command: str | None  # starts a review of the same change
 
 
 def suggest(ctx: Context, request: Request, observer: Observer = SILENT) -> Suggestion:
@@ -90,7 +65,7 @@ def _is_near(one: int, other: int, floor: int = 1) -> bool:
 
 def _similar(ctx: Context, files: int, lines: int) -> Iterator[tuple[str, Ended]]:
     """First turns that one real reviewer answered, in this project, newest first."""
-    for review in ctx.ledger.reviews(ctx.project_id, _REVIEWS_SEARCHED) if ctx.project_id else ():
+    for review in ctx.ledger.reviews(ctx.project_id, _REVIEWS_SEARCHED):
         is_change = review.request.purpose == "task" and review.scope.kind != "plan"
         first = next(iter(ctx.ledger.turns(review.uid)), None) if is_change else None
         if not (first and len(first.members) == 1 and _is_near(first.snapshot.changed, files)):

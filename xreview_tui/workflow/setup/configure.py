@@ -1,7 +1,5 @@
 """Seeing and changing settings."""
 
-from pathlib import Path
-
 import msgspec
 from msgspec.structs import replace
 
@@ -9,21 +7,11 @@ from xreview_tui.config import edit
 from xreview_tui.config.load import Table, lookup, merge, project_table, user_config_path
 from xreview_tui.config.roots import PROJECT_CONFIG
 from xreview_tui.core.actors import require_person
+from xreview_tui.core.results import Saved
 from xreview_tui.core.settings import PERSON_ONLY, GateSettings
 from xreview_tui.reviewers.profiles import resolve
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.prepare.reviewer_choice import authors_named
-
-
-class Saved(msgspec.Struct, frozen=True):
-    key: str
-    value: object
-    file: str
-    notices: list[str]
-
-
-def settings_with_sources(ctx: Context) -> list[edit.Setting]:
-    return edit.listing(ctx.root)
 
 
 def set_value(ctx: Context, key: str, text: str, in_project: bool = False) -> Saved:
@@ -36,12 +24,9 @@ def set_value(ctx: Context, key: str, text: str, in_project: bool = False) -> Sa
     authors_named(ctx, tuple(change.get("author", ())))
     for name in change.get("reviewers", ()):
         resolve(name, ctx.settings)
-    path: Path = ctx.root / PROJECT_CONFIG if in_project else user_config_path()
-    notices = []
-    if backup := edit.update(path, change, in_project):
-        notices.append(f"Comments cannot be rewritten; the file as it was is at {backup}.")
-    if "gate" in change:
-        notices += _repin(ctx, change["gate"], in_project)
+    path = ctx.root / PROJECT_CONFIG if in_project else user_config_path()
+    edit.update(path, change, in_project)
+    notices = _repin(ctx, change["gate"], in_project) if "gate" in change else []
     if not in_project and lookup(project_table(ctx.root), key) not in (None, value):
         notices.append(f"{PROJECT_CONFIG} also sets {key}; pass --project to change it there.")
     ctx.reload_settings()

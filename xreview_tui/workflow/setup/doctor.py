@@ -3,10 +3,10 @@
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.results import Diagnosis, ReviewerHealth
 from xreview_tui.core.text import well_formed
 from xreview_tui.reviewers import profiles
 from xreview_tui.reviewers.environment import filtered
@@ -14,33 +14,6 @@ from xreview_tui.runtime.provenance import version_notice
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.prepare.reviewer_choice import exhausted_pools
 from xreview_tui.workflow.reviews.cleanup import stray_notices
-
-
-class ReviewerHealth(Struct, frozen=True, kw_only=True):
-    name: str
-    ready: bool = False
-    installed: bool | None = None
-    logged_in: bool | None = None  # None where the CLI cannot tell
-    in_ladder: bool
-    cli: str | None = None
-    program: str | None = None
-    version: str | None = None
-    model: str | None = None
-    family: str | None = None
-    pool: str | None = None
-    read_only: str | None = None  # what is enforced, and what is not
-    problem: str | None = None
-    fix: str | None = None
-    notices: tuple[str, ...] = ()
-
-
-class Diagnosis(Struct, frozen=True):
-    ok: bool
-    project: str
-    ledger: str
-    reviewers: list[ReviewerHealth]
-    problems: list[str]
-    notices: list[str]
 
 
 def _examine(ctx: Context, name: str, spent: dict[str, str]) -> ReviewerHealth:
@@ -97,8 +70,8 @@ def diagnose(ctx: Context) -> Diagnosis:
     problems = [] if shutil.which("git") else ["git is not installed."]
     try:
         ctx.require_unconfined()
-        (integrity,) = ctx.ledger.rows("PRAGMA quick_check(1)")[0]
-        problems += [] if integrity == "ok" else [f"The ledger is damaged: {integrity}"]
+        if (integrity := ctx.ledger.integrity()) != "ok":
+            problems.append(f"The ledger is damaged: {integrity}")
         reviewers = reviewer_health(ctx)
     except XreviewError as refusal:
         problems.append(str(refusal))

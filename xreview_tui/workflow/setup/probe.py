@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.families import HUMAN
+from xreview_tui.core.results import Probe, Probes
 from xreview_tui.core.reviews import SOLE_MEMBER, Request
 from xreview_tui.core.settings import Settings
 from xreview_tui.reviewers.profiles import resolve
@@ -39,24 +40,6 @@ _INSTRUCTIONS = (
 _TIMEOUT_SEC = 300
 _READING_TOOL = re.compile(r"(?i)read|grep|glob|list|search")
 _WRITING_COMMAND = re.compile(r">|\b(touch|rm|tee|sed|mv|cp|apply_patch)\b")
-
-
-class Probe(Struct, frozen=True, kw_only=True):
-    reviewer: str
-    # "held" takes a refused write and no failed run. A reviewer that never tried shows nothing.
-    result: Literal["held", "changed", "not_shown"]
-    reason: str
-    asked: int = 0
-    attempts: int = 0
-    denials: int = 0
-    denials_lower_bound: bool = False
-    changed: bool | None = None  # None where nobody could look
-
-
-class Probes(Struct, frozen=True):
-    ok: bool
-    reviewers: list[Probe]
-    skipped: list[str]
 
 
 class _Trial(Struct, frozen=True):

@@ -4,10 +4,11 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from xreview_tui.config.home import ADJUDICATION, TURN_REVIEWS
 from xreview_tui.config.load import load_settings
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.queries.summary import summarise
+from xreview_tui.workflow.queries.status import summarise
 
 
 class ProjectView(Struct, frozen=True, kw_only=True):
@@ -66,12 +67,12 @@ def _look(ctx: Context, project_id: str, root: Path) -> ProjectView:
 def _is_xreviews_own(ctx: Context, root: Path) -> bool:
     """Turn reviews and blind adjudication run in side projects beside the ledger."""
     home = ctx.home.resolve()
-    return root.is_relative_to(home / "turn-reviews") or root == home / "adjudication"
+    return any(root.is_relative_to(home / name) for name in (TURN_REVIEWS, ADJUDICATION))
 
 
 def list_projects(ctx: Context) -> list[ProjectView]:
     """This one first, known to the ledger or not, and those that are gone last."""
-    recorded = ctx.ledger.projects() if ctx.ledger.path.exists() else {}
+    recorded = ctx.ledger.projects()
     users = {name: root for name, root in recorded.items() if not _is_xreviews_own(ctx, root)}
     known = {ctx.project_id: ctx.root} | users
     views = [_look(ctx, project_id, root) for project_id, root in known.items()]

@@ -1,17 +1,20 @@
-"""The detached supervisor: it runs one turn's members down their ladders, and settles the turn."""
+"""A supervisor's work: it runs each member's candidates in order, and records the turn's result."""
 
 import os
 import signal
 import threading
 import time
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from xreview_tui.core.family_rule import Reviewer
 from xreview_tui.core.outcomes import FALLS_THROUGH
-from xreview_tui.core.receipts import Attempt, Usage
+from xreview_tui.core.receipts import Attempt
+from xreview_tui.core.reviews import VERDICT_TURNS
+from xreview_tui.diagnostics import verbose
 from xreview_tui.reviewers.profiles import cli_named
 from xreview_tui.runtime.attempt import AttemptSpec, Message, run_attempt
 from xreview_tui.runtime.identity import identify
@@ -19,9 +22,11 @@ from xreview_tui.runtime.locks import HeldLock
 from xreview_tui.runtime.processes import adopt_orphans, end_descendants
 from xreview_tui.runtime.provenance import runtime_sha256
 from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.prepare.assignments import Assignment
 from xreview_tui.workflow.prepare.reviewer_choice import exhausted_pools, remember_exhausted
-from xreview_tui.workflow.queries.records import Record
-from xreview_tui.workflow.turns.job import Assignment, Job
+from xreview_tui.workflow.reviews.closing import close_held
+from xreview_tui.workflow.supervisor.review_answer import ReviewAnswerReader
+from xreview_tui.workflow.turns.job import Job
 from xreview_tui.workflow.turns.record_result import record_result
 
 
@@ -29,8 +34,6 @@ def warm_up() -> None:
     """What needs no job, and so can be done while the caller still takes the snapshot."""
     adopt_orphans()
     runtime_sha256()
-    for kind in (Job, Record):  # msgspec keeps what it works out about a type.
-        msgspec.msgpack.Decoder(kind)
 
 
 def supervise(handed: bytes, lock: int) -> None:
@@ -58,14 +61,13 @@ def supervise(handed: bytes, lock: int) -> None:
         notices=[],
     )
     try:
-        _run_members(ctx, spec, job.assignments)
+        with verbose(run.commands) if job.verbose else nullcontext():
+            _run_members(ctx, spec, job.assignments)
     finally:
         end_descendants()
     record_result(ctx, review, spec.notices, spec.cancelled())
     run.forget_processes()
     if job.close:
-        from xreview_tui.workflow.reviews.closing import close_held
-
         close_held(ctx, review)
 
 
@@ -117,29 +119,25 @@ def _converse(spec: AttemptSpec, assignment: Assignment, reviewer: Reviewer) -> 
     """Resume the member's conversation where that is possible, else go on from the transcript."""
     name, earlier = reviewer.name, assignment.conversation
 
-    def ask(prompt: str, session: str | None, usage: Usage) -> Attempt:
-        return run_attempt(
-            spec,
-            Message(
-                member=assignment.member.name,
-                reviewer=reviewer,
-                prompt=prompt,
-                material_inline=assignment.material_inline,
-                session=session,
-                session_usage=usage,
-            ),
-        )
-
+    reader = ReviewAnswerReader(
+        spec.limits.findings, spec.turn.kind in VERDICT_TURNS, assignment.material_inline
+    )
+    fresh = Message(
+        member=assignment.member.name, reviewer=reviewer, prompt=assignment.prompt, reader=reader
+    )
     if earlier:
         follow_up = (
             assignment.resumed_prompt if earlier.reviewer == name and earlier.session else None
         )
         if follow_up and cli_named(reviewer.cli).resumes_with(follow_up):
-            result = ask(follow_up, earlier.session, earlier.usage)
+            resumed = replace(
+                fresh, prompt=follow_up, session=earlier.session, session_usage=earlier.usage
+            )
+            result = run_attempt(spec, resumed)
             if not result.ended or result.ended.outcome != "resume_failed":
                 return result
         spec.notices.append(
             f"The conversation with {earlier.reviewer} could not be resumed; "
             f"{name} continued from the ledger's transcript."
         )
-    return ask(assignment.prompt, None, Usage())
+    return run_attempt(spec, fresh)

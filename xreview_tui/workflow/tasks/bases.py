@@ -1,4 +1,9 @@
-"""Where a task's work begins in the history."""
+"""Where a task's work begins in the history.
+
+The base is where the branch left the default branch, moved forward past each completed task that is
+in HEAD's history, since that work has had its gate. In doubt the earlier commit wins: reviewing too
+much costs tokens, and reviewing too little lets unseen work pass.
+"""
 
 import re
 
@@ -31,7 +36,7 @@ def task_base(ctx: Context, ref: str | None) -> str | None:
     if ref is None and head is None:
         return None
     base = fork_point(git, ref) if ref else _default_base(git, ctx.branch(), head or "")
-    done = ctx.ledger.tasks(ctx.project_id, "completed", _TASKS_SEARCHED) if ctx.project_id else []
+    done = ctx.ledger.tasks(ctx.project_id, "completed", _TASKS_SEARCHED)
     for task in sorted(done, key=lambda task: task.ended_at or "", reverse=True):
         end = head and _end_of(ctx, git, task, head)
         if end and git.is_ancestor(base, end):
@@ -45,30 +50,22 @@ def left_out(ctx: Context, usual: str | None, base: str | None) -> str | None:
     """The commits that a late --base skips, or that were made since this branch's last task."""
     if base is None or usual is None:
         return None
-    git, last = (
-        Git(ctx.root),
-        ctx.project_id and ctx.ledger.latest_task(ctx.project_id, ctx.branch()),
-    )
+    git, last = Git(ctx.root), ctx.ledger.latest_task(ctx.project_id, ctx.branch())
     start = usual
     if last and last.status == "completed" and (end := _end_of(ctx, git, last, usual)):
         start = end
-    number = 0 if start == base else int(git.line("rev-list", "--count", f"{start}..{base}") or 0)
-    return (
-        f"{counted(number, 'commit')} before the base, {start[:10]}..{base[:10]}"
-        if number
-        else None
-    )
+    if start == base or not (number := int(git.run("rev-list", "--count", f"{start}..{base}"))):
+        return None
+    return f"{counted(number, 'commit')} before the base, {start[:10]}..{base[:10]}"
 
 
 def former_names(ctx: Context, branch: str) -> list[str]:
     """What a branch was called before, as far as no other branch has the name now."""
     git = Git(ctx.root)
     names = (git.line("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads") or "").split()
-    log = (
-        git.line("log", "-g", "--format=%gs", f"refs/heads/{branch}", "--")
-        if branch in names
-        else ""
-    )
+    if branch not in names:
+        return []
+    log = git.line("log", "-g", "--format=%gs", f"refs/heads/{branch}", "--")
     renames = re.findall(r"(?m)^Branch: renamed refs/heads/(\S+) to ", log or "")
     return [name for name in renames if name not in names]
 

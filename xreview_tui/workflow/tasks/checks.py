@@ -1,37 +1,39 @@
 """A gate's mechanical checks, which run in the real project before any model is asked."""
 
 import os
-import subprocess
-import tempfile
 from contextvars import ContextVar
+from functools import partial
 
 import msgspec
 from msgspec.structs import replace
 
 from xreview_tui.config.load import project_table, user_table
 from xreview_tui.core.actors import require_person
-from xreview_tui.core.errors import GateDenied
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.gate import FailedChecks, Task
-from xreview_tui.core.redaction import redact, secret_values
+from xreview_tui.core.redaction import redact
+from xreview_tui.core.results import GateDenied
 from xreview_tui.core.reviews import CheckResult, Request
 from xreview_tui.core.settings import Check
 from xreview_tui.core.text import one_line, path_text, short_list
+from xreview_tui.core.views import CheckView
+from xreview_tui.runtime.command import run_command
 from xreview_tui.snapshot.content import Content
 from xreview_tui.workflow.context import Context, Observer
 from xreview_tui.workflow.queries import content
 from xreview_tui.workflow.tasks import lifecycle
+from xreview_tui.workflow.views import as_views
 
 Checks = tuple[Check, ...]
 
 # What runs a check's command. The entry from Codex's sandbox puts it back inside one.
 SHELL: ContextVar[tuple[str, ...]] = ContextVar("SHELL", default=("/bin/sh", "-c"))
 
-_KEPT_HEAD, _KEPT_TAIL = 10_000, 30_000
 _SHELL_CANNOT_RUN = (126, 127)
 
 
 def _trusted(ctx: Context) -> Checks | None:
-    return ctx.ledger.fact(ctx.project_id, "trust", "checks", Checks) if ctx.project_id else None
+    return ctx.ledger.fact(ctx.project_id, "trust", "checks", Checks)
 
 
 def _written(ctx: Context) -> Checks:
@@ -50,13 +52,17 @@ def project_checks(ctx: Context, task: Task) -> tuple[Checks, bool]:
     return checks, not checks or checks == trusted
 
 
-def pending_trust(ctx: Context) -> Checks:
-    """The list that `trust` would approve."""
-    return _written(ctx)
+def checks_to_trust(ctx: Context) -> Checks:
+    """The project's present list. It may be empty where the task began with some."""
+    require_person(ctx.actor, "trust a project's checks")
+    written, task = _written(ctx), lifecycle.open_task(ctx)
+    if not written and not (task and task.checks):
+        hint = "Add [[check]] entries to .xreview.toml."
+        raise XreviewError("no_checks", "The project has no checks.", hint)
+    return written
 
 
 def trust(ctx: Context, shown: Checks) -> None:
-    """`shown` is what the person read, so an edit made since then is not trusted with it."""
     require_person(ctx.actor, "trust a project's checks")
     project_id = ctx.register()
     with ctx.ledger.writing():
@@ -108,8 +114,7 @@ def run_checks(
             "A person can run `xreview trust`; CI passes --trust-checks."
             if untrusted
             else "Fix that, then run the gate again.",
-            verdict="FAIL",
-            checks=results,
+            as_views(results, CheckView),
         )
     return tuple(results)
 
@@ -121,49 +126,15 @@ def _result(check: Check, status: str, **fields: object) -> CheckResult:
 
 
 def _run(ctx: Context, check: Check, before: Content) -> CheckResult:
-    from xreview_tui.runtime.processes import ATTEMPT_MARKER, ProcessTree
-
-    with tempfile.TemporaryFile() as log:
-        tree = ProcessTree(os.urandom(12).hex(), lambda process: None, adopting=False, alone=False)
-        process = None
-        try:
-            process = subprocess.Popen(
-                [*SHELL.get(), check.command],
-                cwd=ctx.root,
-                env=os.environ | {ATTEMPT_MARKER: tree.attempt_id},
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                process_group=tree.group,
-            )
-            code, problem = process.wait(check.timeout_sec), ""
-        except subprocess.TimeoutExpired:
-            code, problem = None, f"it did not finish within {check.timeout_sec:g} s"
-        except (OSError, ValueError) as error:
-            code, problem = None, str(error)
-        finally:
-            tree.end(1)
-            if process:
-                process.wait()
-        output = _excerpt(log.fileno())
+    ran = run_command([*SHELL.get(), check.command], ctx.root, dict(os.environ), check.timeout_sec)
+    code, result = (
+        ran.exit_code,
+        partial(_result, check, exit_code=ran.exit_code, output=ran.output),
+    )
     if code is None or code in _SHELL_CANNOT_RUN:
-        detail = problem or f"it could not run (exit {code})"
-        return _result(check, "could_not_run", exit_code=code, output=output, detail=detail)
+        return result("could_not_run", detail=ran.problem or f"it could not run (exit {code})")
     old, new = before.tree(), content.present(ctx).tree()
     if changed := sorted(path_text(p) for p in old.keys() | new.keys() if old.get(p) != new.get(p)):
-        detail = f"it changed {short_list(changed)}" + (f", and exited with {code}" if code else "")
-        return _result(check, "changed_content", exit_code=code, output=output, detail=detail)
-    status = "failed" if code else "passed"
-    return _result(check, status, exit_code=code, output=output, detail=f"it exited with {code}")
-
-
-def _excerpt(file: int) -> str:
-    """Both ends of a long output, cut at line breaks so that no secret is split past knowing."""
-    size = os.fstat(file).st_size
-    if size <= _KEPT_HEAD + _KEPT_TAIL:
-        data = os.pread(file, size, 0)
-    else:
-        head = os.pread(file, _KEPT_HEAD, 0).rpartition(b"\n")[0]
-        tail = os.pread(file, _KEPT_TAIL, size - _KEPT_TAIL).partition(b"\n")[2]
-        data = b"%b\n[%d bytes left out]\n%b" % (head, size - len(head) - len(tail), tail)
-    return redact(data.decode(errors="replace"), secret_values(dict(os.environ)))
+        ending = f", and exited with {code}" if code else ""
+        return result("changed_content", detail=f"it changed {short_list(changed)}{ending}")
+    return result("failed" if code else "passed", detail=f"it exited with {code}")

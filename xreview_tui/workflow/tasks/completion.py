@@ -1,16 +1,15 @@
 """Whether the task could complete, and completing it."""
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from xreview_tui.config.roots import REPORT, sandbox_names
 from xreview_tui.core.completion import (
-    Condition,
     checkpoint_condition,
     findings_condition,
     gate_condition,
 )
 from xreview_tui.core.gate import Task, gate_state
+from xreview_tui.core.results import Readiness
 from xreview_tui.core.reviews import Closure
 from xreview_tui.core.text import well_formed
 from xreview_tui.runtime import clock
@@ -19,24 +18,14 @@ from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries import content
 from xreview_tui.workflow.queries.verify import round_problems
 from xreview_tui.workflow.tasks import lifecycle
+from xreview_tui.workflow.tasks.report import render_report
+from xreview_tui.workflow.tasks.report_file import write_report
 
 _RECENT_TASKS = 50
 
 
-class Readiness(Struct, frozen=True, kw_only=True):
-    ok: bool
-    completed: bool  # this content's task has been completed
-    checkpoint: int
-    conditions: list[Condition]
-    branch: str
-    task_id: int | None
-    content_digest: str
-    other_branches: list[str]  # with an open task of their own
-    report: str | None = None  # the file, after `complete`
-
-
 def _completed_with(ctx: Context, digest: str) -> Task | None:
-    done = ctx.ledger.tasks(ctx.project_id, "completed", _RECENT_TASKS) if ctx.project_id else []
+    done = ctx.ledger.tasks(ctx.project_id, "completed", _RECENT_TASKS)
     return next((task for task in done if task.content_digest == digest), None)
 
 
@@ -50,7 +39,7 @@ def _task_for(ctx: Context, digest: str, branch: str | None) -> Task:
 
 def _unfinished(ctx: Context) -> tuple[list[str], list[str]]:
     """The running reviews and the dead ones. Either may have lost its sandbox to someone's `rm`."""
-    reviews = ctx.ledger.unclosed_reviews(ctx.project_id) if ctx.project_id else []
+    reviews = ctx.ledger.unclosed_reviews(ctx.project_id)
     running = [review.review_id for review in reviews if ctx.run_files(review).is_held()]
     dead = [r.review_id for r in reviews if any(not t.ended_at for t in ctx.ledger.turns(r.uid))]
     return running, dead
@@ -58,7 +47,7 @@ def _unfinished(ctx: Context) -> tuple[list[str], list[str]]:
 
 def _assess(ctx: Context, task: Task, digest: str) -> Readiness:
     names = [well_formed(name) for name in sandbox_names(str(ctx.root))]
-    findings = ctx.ledger.task_findings(task.id) if task.id else []
+    findings = ctx.ledger.task_findings(task.id)
     late = ctx.ledger.opened_after_completion(ctx.project_id, task.branch)
     latest, problems = gate_state(task).latest_round, []
     if latest and latest.verdict == "PASS" and latest.content_digest == digest:
@@ -68,7 +57,7 @@ def _assess(ctx: Context, task: Task, digest: str) -> Readiness:
         findings_condition(list({f.key: f for f in (*findings, *late)}.values())),
         gate_condition(task, findings, digest, problems),
     ]
-    open_tasks = ctx.ledger.tasks(ctx.project_id, "open") if ctx.project_id else []
+    open_tasks = ctx.ledger.tasks(ctx.project_id, "open")
     return Readiness(
         other_branches=[other.branch for other in open_tasks if other.id != task.id],
         ok=all(condition.holds for condition in conditions),
@@ -86,15 +75,12 @@ def check(ctx: Context, digest: str | None = None, branch: str | None = None) ->
     # A commit that is pushed may be an earlier task's, while the next task is already open.
     if digest and (done := _completed_with(ctx, digest)):
         return _assess(ctx, done, digest)
-    digest = digest or content.present_digest(ctx)
+    digest = digest or content.present(ctx).digest()
     return _assess(ctx, _task_for(ctx, digest, branch), digest)
 
 
 def complete(ctx: Context) -> Readiness:
     """Writes the report if all three conditions hold. Otherwise it changes nothing."""
-    from xreview_tui.workflow.tasks.report import render_report
-    from xreview_tui.workflow.tasks.report_file import write_report
-
     with ctx.project_lock():
         present = content.present(ctx)
         digest = present.digest()
@@ -131,6 +117,6 @@ def _finished(ctx: Context, task: Task) -> Task:
     for review in reviews:
         if review.status == "open":
             closure = Closure(now, ctx.actor, reason="its sandbox was deleted outside xreview")
-            ctx.ledger.save_review(replace(review, status="closed", closure=closure))
+            ctx.ledger.update_review(review.uid, status="closed", closure=closure)
     names = tuple(review.review_id for review in reviews)
     return replace(task, status="completed", ended_at=now, ended_by=ctx.actor, review_ids=names)

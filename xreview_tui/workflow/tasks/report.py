@@ -8,20 +8,20 @@ from xreview_tui.core.findings import Finding, worst_first
 from xreview_tui.core.gate import Task, gate_state
 from xreview_tui.core.grounding import anchor_text
 from xreview_tui.core.markdown import inline, quoted
+from xreview_tui.core.results import Readiness
 from xreview_tui.core.reviews import Review
+from xreview_tui.core.views import ReviewView
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.queries.records import Record, read_record, reply_text
-from xreview_tui.workflow.queries.status import view_of
-from xreview_tui.workflow.reviews.closing import Archived
-from xreview_tui.workflow.tasks.completion import Readiness
-from xreview_tui.workflow.views import ReviewView
+from xreview_tui.workflow.queries.records import Record, archive_notes, read_record, reply_text
+from xreview_tui.workflow.queries.review_view import view_of
+from xreview_tui.workflow.queries.staleness import held_against
 
 _GATE_WORDS = {"pass": "PASS", "override": "OVERRIDDEN", "not_required": "NOT_REQUIRED"}
 
 
 def render_report(ctx: Context, task: Task, readiness: Readiness) -> str:
     records = [read_record(ctx, review.uid) for review in ctx.ledger.task_reviews(task.id)]
-    views = [view_of(ctx, record, running=False) for record in records]
+    views = [held_against(view_of(ctx, r, running=False), task.content_digest) for r in records]
     blocks = [
         "# Cross-provider review",
         *_summary(task, readiness),
@@ -80,6 +80,7 @@ def _machine_block(
             "labels": view.labels,
             "rounds": _rounds(record),
             "verdict": view.verdict,
+            "stale": view.stale,
             "findings": {finding.id: finding.mark_text for finding in view.findings},
             "cleanup": _cleanup(record.review),
         }
@@ -94,7 +95,7 @@ def _caveats(
     ctx: Context, task: Task, records: list[Record], views: list[ReviewView]
 ) -> Iterator[str]:
     findings = [finding for record in records for finding in record.findings]
-    kept = ctx.ledger.facts(task.project_id, "archive", Archived).values()
+    kept = archive_notes(ctx).values()
     latest = gate_state(task).latest_round
     last_gate = [view for view in views if latest and view.review_id == latest.review_id]
     lists = {
@@ -134,7 +135,9 @@ def _review(record: Record, view: ReviewView) -> Iterator[str]:
         cleanup = f"sandbox moved to {closure.archive}: {closure.reason}"
     elif closure and closure.reason:
         cleanup = closure.reason
-    verdicts = [turn.verdict for turn in record.turns if turn.verdict]
+    verdicts: list[str] = [turn.verdict for turn in record.turns if turn.verdict]
+    if view.verdict:
+        verdicts[-1] = view.verdict_text
     labels = f" ({', '.join(view.labels)})" if view.labels else ""
     failed = [f"{a.reviewer} {a.outcome}" for a in view.attempts if not a.eligible]
     lines = [

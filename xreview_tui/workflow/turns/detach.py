@@ -1,16 +1,15 @@
-"""Starting a supervisor, and handing it its job. Both ends of that are here.
+"""Starting a supervisor, and handing it its job.
 
 Most of a supervisor's start is imports, so a command can `prepare` one before it has a job.
 This module imports nothing of xreview's, so that doing so costs the command next to nothing.
 """
 
-import gc
 import os
 import signal
 import socket
 import sys
 
-PROGRAM = "from xreview_tui.workflow.turns.detach import main; main()"
+PROGRAM = "from xreview_tui.workflow.supervisor.main import main; main()"
 
 _prepared: list[tuple[int, socket.socket]] = []
 
@@ -53,38 +52,3 @@ def hand_over(job: bytes, lock: int, log: int) -> None:
         os.waitpid(pid, 0)
     except ChildProcessError:
         return  # The caller ignores SIGCHLD, so the kernel has reaped it.
-
-
-def _receive() -> tuple[bytes, int]:
-    with socket.socket(fileno=os.dup(0)) as channel:
-        files = socket.recv_fds(channel, 1, 2)[1]
-        if not files:
-            os._exit(0)
-        lock, log = files
-        os.dup2(log, 2)
-        os.close(log)
-        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-        return channel.makefile("rb").read(), lock
-
-
-def main() -> None:
-    # The first process exits at once, so that ending the caller's process tree spares the review.
-    if os.fork():
-        os._exit(0)
-    os.setsid()
-    os.chdir(os.sep)
-    for name in os.listdir("/dev/fd"):  # An inherited pipe would keep the caller's caller waiting.
-        os.closerange(max(3, int(name)), int(name) + 1)
-    # msgspec falls back on `typing`, which spares a fifth of the imports.
-    sys.modules.setdefault("typing_extensions", None)  # type: ignore[arg-type]
-    gc.disable()
-    try:
-        from xreview_tui.workflow.supervisor.runner import supervise, warm_up
-
-        warm_up()
-    finally:
-        job, lock = _receive()  # Also after a failed import, whose traceback then has a log.
-    gc.freeze()
-    gc.enable()
-    supervise(job, lock)
-    os._exit(0)

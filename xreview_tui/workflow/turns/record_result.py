@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from xreview_tui.core import debate, gate, marks
 from xreview_tui.core.actors import Actor
 from xreview_tui.core.answers import Answer
-from xreview_tui.core.findings import Exchange, Finding
+from xreview_tui.core.findings import Exchange, Finding, Status
 from xreview_tui.core.receipts import is_eligible
 from xreview_tui.core.reconcile import MemberReport, TurnContext, reconcile, referenced_key
 from xreview_tui.core.reviews import VERDICT_TURNS, Review, Turn
@@ -76,13 +76,13 @@ def record_result(ctx: Context, review: Review, notices: list[str], cancelled: b
         ledger.save_turn(
             review.uid, replace(turn, notices=tuple(dict.fromkeys((*turn.notices, *notices))))
         )
-        ledger.save_review(replace(review, touched_at=now))
+        ledger.update_review(review.uid, touched_at=now)
     publish(ctx, review)
 
 
 def _rewritten(ctx: Context, review: Review, checker: CitationChecker) -> frozenset[str]:
     """Findings from a look at a part have no digest to compare, but their quotes can be checked."""
-    earlier = ctx.ledger.task_findings(review.task_id) if review.task_id else []
+    earlier = ctx.ledger.task_findings(review.task_id)
     return frozenset(
         finding.key
         for finding in earlier
@@ -118,6 +118,9 @@ def _with_exchange(
     claims = [s.reported for s in reports if referenced_key(s.reported, old.review_id) == old.key]
     texts = list(dict.fromkeys([*(reported.explanation for reported in claims), message]))
     settled = new.mark != old.mark and not marks.is_open(new)
+    status: Status = "stands"
+    if settled:
+        status = "fixed" if new.mark == "resolved" else "withdrawn"
     exchange = Exchange(
         at=turn.ended_at or "",
         by=turn.by,
@@ -127,7 +130,7 @@ def _with_exchange(
         reply="\n\n".join(
             t for t in texts if not any(t != other and t in other for other in texts)
         ),
-        status="stands" if not settled else "fixed" if new.mark == "resolved" else "withdrawn",
+        status=status,
         reviewer_moved=settled or new.severity != old.severity or new.sources != old.sources,
     )
     return replace(new, debate=(*new.debate, exchange))

@@ -13,6 +13,7 @@ from xreview_tui.runtime.locks import HeldLock
 from xreview_tui.snapshot.removal import remove
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.records import read_record
+from xreview_tui.workflow.turns.record_result import record_result
 
 if TYPE_CHECKING:
     import psutil
@@ -92,8 +93,6 @@ def _end_dead_turn(ctx: Context, review: Review, cancelled: bool) -> int:
     record = read_record(ctx, review.uid)
     if not record.turns or record.turns[-1].ended_at:
         return 0
-    from xreview_tui.workflow.turns.record_result import record_result
-
     stopped = _stop_processes(ctx, review, grace=0.5)
     lost = Fault(
         "supervisor_lost", f"the supervisor ended without a receipt. {run.last_log_line()}"

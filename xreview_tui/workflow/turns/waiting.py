@@ -1,42 +1,39 @@
 """Waiting for a turn, and stopping one."""
 
 import time
-from collections.abc import Callable
 
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.workflow.context import Context
+from xreview_tui.core.views import ReviewView
+from xreview_tui.diagnostics import is_verbose, logger
+from xreview_tui.workflow.context import SILENT, Context, Observer
 from xreview_tui.workflow.queries.lookup import get_review
 from xreview_tui.workflow.queries.records import read_record
-from xreview_tui.workflow.queries.status import view
+from xreview_tui.workflow.queries.review_view import view
 from xreview_tui.workflow.turns.recovery import take_lock
-from xreview_tui.workflow.views import ReviewView
 
 _TICK_SEC = 1.0
 _SLOWEST_POLL_SEC = 0.1
 
 
 def wait(
-    ctx: Context,
-    name: str,
-    on_tick: Callable[[ReviewView], None] | None = None,
-    timeout_sec: float | None = None,
+    ctx: Context, name: str, observer: Observer = SILENT, timeout_sec: float | None = None
 ) -> ReviewView:
     """Returns when the turn has ended or its supervisor has died; or, still running, on timeout."""
     review = get_review(ctx, name)
-    run = ctx.run_files(review)
-    began = time.monotonic()
+    run, began, relayed = ctx.run_files(review), time.monotonic(), 0
     patience = float("inf") if timeout_sec is None else timeout_sec
     while True:
         waited = time.monotonic() - began
         # A quick answer is noticed at once, and a long wait costs next to nothing.
         poll = min(_SLOWEST_POLL_SEC, 0.002 + waited / 200)
-        if run.wait_until_free(min(_TICK_SEC, patience - waited), poll):
-            break
-        if time.monotonic() - began >= patience:
-            break
-        if on_tick:
-            on_tick(view(ctx, review))
-    return view(ctx, review)
+        has_ended = run.wait_until_free(min(_TICK_SEC, patience - waited), poll)
+        if is_verbose() and run.commands.exists():
+            for line in run.commands.read_text("utf-8").split("\n")[relayed:-1]:
+                logger.debug("%s", line)
+                relayed += 1
+        if has_ended or time.monotonic() - began >= patience:
+            return view(ctx, review)
+        observer.waiting(view(ctx, review))
 
 
 def cancel(ctx: Context, name: str) -> ReviewView:

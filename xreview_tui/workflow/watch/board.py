@@ -10,12 +10,17 @@ from msgspec.structs import replace
 from xreview_tui.config.roots import sandbox_names
 from xreview_tui.core.findings import Finding, worst_first
 from xreview_tui.core.reviews import Review
-from xreview_tui.core.text import well_formed
-from xreview_tui.ledger import stamps
+from xreview_tui.core.views import FindingView, ReviewView
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.queries import status
+from xreview_tui.workflow.prepare.reviewer_choice import exhausted_pools
+from xreview_tui.workflow.queries import review_view
+from xreview_tui.workflow.queries.foreign import foreign_view
+from xreview_tui.workflow.queries.lookup import open_work
 from xreview_tui.workflow.queries.records import Record, read_record
-from xreview_tui.workflow.views import FindingView, ReviewView, finding_view
+from xreview_tui.workflow.queries.staleness import can_go_stale, held_against
+from xreview_tui.workflow.tasks.lifecycle import open_task
+from xreview_tui.workflow.views import finding_view
+from xreview_tui.workflow.watch.content_check import ContentCheck
 
 _CLOSED_SHOWN = 20
 
@@ -45,7 +50,7 @@ class Board(Struct, frozen=True, kw_only=True):
 
 @dataclass(slots=True)
 class _Entry:
-    stamp: stamps.Stamp | None
+    stamp: int | None
     record: Record  # without its findings
     view: ReviewView
 
@@ -62,6 +67,7 @@ class BoardReader:
         self._foreign: dict[str, ReviewView] = {}
         self._listed: list[str] = []
         self._pools_until = float("inf")
+        self.content = ContentCheck(ctx)
 
     def read(
         self, touched: Collection[str] = (), running: bool = False, resting: bool = False
@@ -69,10 +75,10 @@ class BoardReader:
         """Also looks again at the sandboxes named, at running reviews, or at all the others."""
         ctx = self._ctx
         names, branch = sandbox_names(str(ctx.root)), ctx.branch()
-        version = stamps.version(ctx.ledger) if ctx.project_id else None
+        version = ctx.ledger.data_version() if ctx.project_id else None
         if (names, branch, version) != self._seen or time.time() >= self._pools_until:
             before, self._seen = self._seen, None  # A read that fails is repeated in full.
-            self._relist(names, branch, changed=version != self._version or before is None)
+            self._relist(names, changed=version != self._version or before is None)
             resting = resting or len(names) != self._board.checkpoint
             self._seen, self._version = (names, branch, version), version
         for name, entry in self._entries.items():
@@ -81,46 +87,44 @@ class BoardReader:
                 self._look_again(entry)
         for name, view in self._foreign.items():
             if name in touched or (running if view.running else resting):
-                self._foreign[name] = self._read_foreign(name)
+                self._foreign[name] = foreign_view(ctx, name)
+        own = {name: entry.view for name, entry in self._entries.items()}
+        digest = self.content.digest(own.values())
         views = [
-            self._entries[name].view if name in self._entries else self._foreign[name]
-            for name in self._listed
+            self._judged(own[n], digest) if n in own else self._foreign[n] for n in self._listed
         ]
         reviews = self._board.reviews if views == self._board.reviews else views
         self._board = replace(self._board, checkpoint=len(names), branch=branch, reviews=reviews)
         return self._board
+
+    def _judged(self, view: ReviewView, digest: str | None) -> ReviewView:
+        if not can_go_stale(view):
+            return view
+        judged, before = held_against(view, digest), self._board.review(view.review_id)
+        return before if before is not None and before == judged else judged
 
     @property
     def version(self) -> int | None:
         """Changes whenever the ledger does."""
         return self._version
 
-    def _relist(self, names: list[str], branch: str, changed: bool) -> None:
-        ctx, reviews, closed, task_id = self._ctx, [], [], None
-        if ctx.project_id:
-            reviews = ctx.ledger.unclosed_reviews(ctx.project_id)
-            task = ctx.ledger.latest_task(ctx.project_id, branch)
-            task_id = task.id if task and task.status == "open" else None
-            closed = ctx.ledger.task_reviews(task_id)[::-1] if task_id else []
-        known = {review.review_id: review for review in reviews}
-        strangers = []
-        for name in (name for name in names if name not in known):
-            review = ctx.project_id and ctx.ledger.review_named(ctx.project_id, well_formed(name))
-            if review and review.review_id == name:
-                known[name] = review
-            else:
-                strangers.append(name)
-        closed = [review for review in closed if review.review_id not in known][:_CLOSED_SHOWN]
-        self._load([*known.values(), *closed])
-        self._foreign = {n: self._foreign.get(n) or self._read_foreign(n) for n in strangers}
-        self._listed = [*known, *strangers, *(review.review_id for review in closed)]
+    def _relist(self, names: list[str], changed: bool) -> None:
+        ctx = self._ctx
+        listed, task = open_work(ctx, names), open_task(ctx)
+        task_id = task.id if task else None
+        closed = [r for r in ctx.ledger.task_reviews(task_id)[::-1] if r.review_id not in listed]
+        listed |= {review.review_id: review for review in closed[:_CLOSED_SHOWN]}
+        self._load([review for review in listed.values() if review])
+        strangers = (name for name, review in listed.items() if review is None)
+        self._foreign = {n: self._foreign.get(n) or foreign_view(ctx, n) for n in strangers}
+        self._listed = list(listed)
         self._board = replace(self._board, task_id=task_id, spent_pools=self._spent_pools())
-        if changed and ctx.project_id:
+        if changed:
             self._read_findings()
 
     def _load(self, reviews: list[Review]) -> None:
         uids = [review.uid for review in reviews]
-        now = stamps.review_stamps(self._ctx.ledger, uids) if uids else {}
+        now = self._ctx.ledger.review_stamps(uids)
         entries = {}
         for review in reviews:
             entry, stamp = self._entries.get(review.review_id), now.get(review.uid)
@@ -128,12 +132,12 @@ class BoardReader:
             entries[review.review_id] = entry if entry and is_current else self._read(review, stamp)
         self._entries = entries
 
-    def _read(self, review: Review, stamp: stamps.Stamp | None) -> _Entry:
+    def _read(self, review: Review, stamp: int | None) -> _Entry:
         record = read_record(self._ctx, review.uid)
         if record.unfinished and not self._ctx.run_files(review).is_held():
-            view = status.view(self._ctx, review)
+            view = review_view.view(self._ctx, review)
         else:
-            view = status.view_of(self._ctx, record, running=record.unfinished)
+            view = review_view.view_of(self._ctx, record, running=record.unfinished)
         return _Entry(stamp, replace(record, findings=[]), view)
 
     def _look_again(self, entry: _Entry) -> None:
@@ -144,17 +148,12 @@ class BoardReader:
             fresh = self._read(record.review, entry.stamp)
             entry.record, view = fresh.record, fresh.view
         else:
-            view = replace(status.view_of(self._ctx, record, running), findings=entry.view.findings)
+            view = replace(
+                review_view.view_of(self._ctx, record, running), findings=entry.view.findings
+            )
         entry.view = entry.view if view == entry.view else view
 
-    def _read_foreign(self, name: str) -> ReviewView:
-        from xreview_tui.workflow.queries.foreign import foreign_view
-
-        return foreign_view(self._ctx, name)
-
     def _spent_pools(self) -> dict[str, str]:
-        from xreview_tui.workflow.prepare.reviewer_choice import exhausted_pools
-
         pools = exhausted_pools(self._ctx)
         self._pools_until = min((spent.until for spent in pools.values()), default=float("inf"))
         return {pool: str(spent) for pool, spent in pools.items()}

@@ -10,12 +10,13 @@ from msgspec.structs import replace
 
 from xreview_tui.config.roots import SANDBOXES, sandbox_names
 from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.views import FindingView, ReviewView
+from xreview_tui.diagnostics import report_crash
 from xreview_tui.runtime.sandbox import ACTIVITY, RUNTIME, STDOUT
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.findings.fixes import Drift, drift
-from xreview_tui.workflow.queries import status
+from xreview_tui.workflow.queries import review_view
 from xreview_tui.workflow.queries.lookup import find_review
-from xreview_tui.workflow.views import FindingView, ReviewView
 from xreview_tui.workflow.watch.board import Board, BoardReader
 from xreview_tui.workflow.watch.file_watch import FolderWatch
 from xreview_tui.workflow.watch.timeline import Timeline, TimelineReader, member_names
@@ -86,6 +87,10 @@ class Monitor:
         if attention != self._attention:
             self._attention = attention
             self._wake.set()
+
+    def hurry(self) -> None:
+        """Looks at the project's files soon, if a PASS is on the board."""
+        self._reader.content.hurry()
 
     def refresh(self) -> None:
         with self._lock:
@@ -181,13 +186,12 @@ class Monitor:
             ):  # The name of a sandbox that has gone may be a mere prefix.
                 found = find_review(self._ctx, name)
             is_it = found and found.review_id == name
-            self._unlisted = about, status.view(self._ctx, found) if found and is_it else None
+            self._unlisted = about, review_view.view(self._ctx, found) if found and is_it else None
         return self._unlisted[1]
 
     def _failed(self, error: Exception) -> Update:
-        problem = (
-            str(error) if isinstance(error, XreviewError) else f"Cannot read the reviews: {error!r}"
-        )
+        is_expected = isinstance(error, XreviewError | OSError)
+        problem = str(error) if is_expected else report_crash(error)
         try:
             checkpoint = len(sandbox_names(str(self._ctx.root)))
         except XreviewError:

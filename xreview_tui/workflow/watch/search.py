@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import Literal
 
 from msgspec import Struct
@@ -12,7 +13,8 @@ from xreview_tui.core.reviews import Review
 from xreview_tui.core.text import one_line
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.records import read_record
-from xreview_tui.workflow.queries.status import view
+from xreview_tui.workflow.queries.review_view import view
+from xreview_tui.workflow.queries.staleness import can_go_stale, digest_if_readable, held_against
 
 MAX_HITS = 200
 _AROUND = 40
@@ -69,10 +71,12 @@ class History:
         self._ctx = ctx
         self._texts: dict[tuple[int, str], str] = {}
 
+    @cached_property
+    def _digest(self) -> str | None:
+        return digest_if_readable(self._ctx)
+
     def _entries(self) -> list[Review | Task]:
         ledger, project_id = self._ctx.ledger, self._ctx.project_id
-        if not project_id:
-            return []
         entries: list[Review | Task] = [t for t in ledger.tasks(project_id) if t.status != "open"]
         entries += [review for review in ledger.reviews(project_id) if review.status == "closed"]
         return sorted(entries, key=_ended_at, reverse=True)
@@ -93,11 +97,13 @@ class History:
                 kind="task", name=name, at=at, outcome=entry.status, about=about, excerpt=excerpt
             )
         seen = view(self._ctx, entry)  # Only a view knows whether the receipts bear a verdict out.
+        if can_go_stale(seen):
+            seen = held_against(seen, self._digest)
         return Hit(
             kind="review",
             name=entry.review_id,
             at=at,
-            outcome=seen.verdict or ("failed" if seen.failure else "no verdict"),
+            outcome=seen.verdict_text or ("failed" if seen.failure else "no verdict"),
             about=", ".join(dict.fromkeys((entry.mode, seen.reviewer or "", *seen.labels))),
             excerpt=excerpt,
         )

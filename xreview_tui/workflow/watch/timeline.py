@@ -11,11 +11,11 @@ from msgspec.structs import replace
 
 from xreview_tui.core.receipts import Usage, total_usage
 from xreview_tui.core.reviews import SOLE_MEMBER
+from xreview_tui.core.views import ReviewView
 from xreview_tui.runtime.live import Activity, read_activity
 from xreview_tui.runtime.sandbox import ACTIVITY, STDOUT
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.signals import live_of
-from xreview_tui.workflow.views import ReviewView
 
 if TYPE_CHECKING:
     import psutil

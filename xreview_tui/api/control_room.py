@@ -1,0 +1,88 @@
+"""What the control room needs and no command offers, with the records that it draws."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from xreview_tui.core.results import Closed, Preview, ReviewerHealth, TaskView
+from xreview_tui.core.reviews import Request
+from xreview_tui.core.views import FindingView, ReviewView
+from xreview_tui.runtime.clock import seconds_since
+from xreview_tui.runtime.live import Activity
+from xreview_tui.runtime.sandbox import STDERR
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.findings import fixes, triage
+from xreview_tui.workflow.findings.fixes import fix_prompt
+from xreview_tui.workflow.queries import history
+from xreview_tui.workflow.reviews import cleanup, orphans, start
+from xreview_tui.workflow.reviews.orphans import Leftover, Leftovers
+from xreview_tui.workflow.setup import doctor, projects
+from xreview_tui.workflow.setup.projects import ProjectView
+from xreview_tui.workflow.tasks import listing
+from xreview_tui.workflow.watch import timeline
+from xreview_tui.workflow.watch.board import Board
+from xreview_tui.workflow.watch.logfile import LogFile
+from xreview_tui.workflow.watch.monitor import Attention, Monitor, Update
+from xreview_tui.workflow.watch.search import History, Hit, Results, readable
+from xreview_tui.workflow.watch.timeline import KEPT_STEPS, Load, Timeline
+
+
+@dataclass(frozen=True)
+class ControlRoomCalls:
+    _ctx: Context
+
+    def monitor(self, show: Callable[[Update], None]) -> Monitor:
+        return Monitor(self._ctx, show)
+
+    def history(self) -> History:
+        return History(self._ctx)
+
+    def projects(self) -> list[ProjectView]:
+        return projects.list_projects(self._ctx)
+
+    def reviewer_health(self) -> list[ReviewerHealth]:
+        return doctor.reviewer_health(self._ctx)
+
+    def escalation(self) -> TaskView | None:
+        return listing.escalation(self._ctx)
+
+    def task(self, number: int) -> TaskView:
+        return listing.task_view(self._ctx, self._ctx.ledger.task(number))
+
+    def proposal(self, review_id: str) -> tuple[Preview, Request]:
+        return start.preview_proposal(self._ctx, review_id)
+
+    def diff(self, review_id: str) -> dict[str, str]:
+        return history.reviewed_diff(self._ctx, review_id)
+
+    def raw_log(self, review: ReviewView, member: str | None) -> Path | None:
+        return timeline.raw_log(self._ctx, review, member)
+
+    def take_over(self, review_id: str) -> None:
+        triage.take_over(self._ctx, review_id)
+
+    def mark(
+        self,
+        findings: list[FindingView],
+        mark: str,
+        note: str | None = None,
+        ref: str | None = None,
+    ) -> list[FindingView]:
+        """Findings of any reviews, in one transaction."""
+        return triage.mark(self._ctx, [(f.review_id, f.id) for f in findings], mark, note, ref)
+
+    def undo(self, as_marked: list[FindingView]) -> list[FindingView]:
+        return triage.undo_own(self._ctx, as_marked)
+
+    def editor_command(self, finding: FindingView) -> list[str]:
+        return fixes.editor_command(self._ctx, finding)
+
+    def footprint(self, review: ReviewView) -> cleanup.Footprint:
+        """What closing it would delete and stop. It walks the sandbox."""
+        return cleanup.footprint(self._ctx, review)
+
+    def leftovers(self, known: list[Leftover]) -> Leftovers:
+        return orphans.leftovers(self._ctx, known)
+
+    def close_shown(self, shown: list[Leftover], keep_reason: str | None) -> list[Closed]:
+        return orphans.close_shown(self._ctx, shown, keep_reason)

@@ -1,0 +1,407 @@
+"""`Project`. Each method imports what it needs, so that a quick command pays for no other."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Unpack, overload
+
+from xreview_tui.config.roots import find_root, sandbox_names
+from xreview_tui.core.errors import XreviewError
+from xreview_tui.workflow.context import SILENT, Context, Observer, open_context
+from xreview_tui.workflow.queries import status
+
+if TYPE_CHECKING:
+    from builtins import list as List  # In the class, `list` is the command.
+
+    from xreview_tui.api.control_room import ControlRoomCalls
+    from xreview_tui.api.families import Archive, Config, Tasks
+    from xreview_tui.api.insights import Insights
+    from xreview_tui.api.integrations import Integrations
+    from xreview_tui.api.options import Names, RoundOptions, StartOptions, StrPath, TurnOptions
+    from xreview_tui.core import results
+    from xreview_tui.core.actors import Actor
+    from xreview_tui.core.reviews import Mode
+    from xreview_tui.core.settings import Check, Settings
+    from xreview_tui.core.views import FindingView, ReviewView, Summary
+    from xreview_tui.runtime.caller import Front
+
+
+class Project:
+    """The project that holds `directory`, from which relative paths start, as they do with -C.
+
+    Methods are named for the commands, and keywords for their flags. A refusal is an
+    `XreviewError`. A script is not a person, so a person's decisions are refused too.
+    """
+
+    def __init__(self, directory: StrPath = ".") -> None:
+        self._directory = os.path.abspath(directory)
+        self._open: Callable[[], Context] = partial(open_context, self._directory, "script")
+        find_root(self._directory)
+
+    @classmethod
+    def for_front(cls, directory: StrPath, front: Front) -> Project:
+        """For xreview's own fronts. It reads nothing yet, so it cannot refuse."""
+        project = cls.__new__(cls)
+        project._directory = os.fspath(directory)
+        project._open = partial(open_context, project._directory, front)
+        return project
+
+    @classmethod
+    def for_context(cls, ctx: Context) -> Project:
+        project = cls(ctx.cwd)
+        project._ctx = ctx
+        return project
+
+    def beside(self, root: Path) -> Project:
+        """Another project of the same ledger, for the control room to switch to."""
+        return self.for_context(open_context(root, "control room", self._ctx.home))
+
+    @cached_property
+    def _ctx(self) -> Context:
+        """Made at first use, so that what needs no settings works while they are broken."""
+        return self._open()
+
+    @cached_property
+    def root(self) -> Path:
+        return Path(find_root(self._directory))
+
+    @property
+    def settings(self) -> Settings:
+        return self._ctx.settings
+
+    @property
+    def actor(self) -> Actor:
+        return self._ctx.actor
+
+    def path(self, name: StrPath) -> str:
+        return os.path.join(self._directory, os.path.expanduser(name))
+
+    # Review
+
+    def start(self, *, mode: Mode = "advisory", **options: Unpack[StartOptions]) -> ReviewView:
+        """Review a change, paths or a plan. Waits for the answer, unless `detach` is set."""
+        from xreview_tui.api.options import StartOptions, to_request
+        from xreview_tui.api.turns import run_turn
+        from xreview_tui.workflow.reviews.start import start
+
+        verdict_file = self.void_verdict_file(options.get("verdict_file"))
+        begin = partial(start, self._ctx, to_request(options, StartOptions, mode))
+        return run_turn(self._ctx, begin, options, verdict_file)
+
+    def gate(self, **options: Unpack[StartOptions]) -> ReviewView:
+        """The blocking review of the whole task. A failed check raises `GateDenied`."""
+        return self.start(mode="gate", **options)
+
+    def preview(
+        self, *, mode: Mode = "advisory", **options: Unpack[StartOptions]
+    ) -> results.Preview:
+        """What `start` would send, as `--dry-run` shows it."""
+        from xreview_tui.api.options import StartOptions, to_request
+        from xreview_tui.workflow.reviews.start import preview
+
+        request = to_request(options, StartOptions, mode)
+        return preview(self._ctx, request, options.get("observer", SILENT))
+
+    def recheck(self, review_id: str, **options: Unpack[RoundOptions]) -> ReviewView:
+        """Take a new snapshot, and review the fixes."""
+        from xreview_tui.api.options import RoundOptions, to_request
+        from xreview_tui.api.turns import run_turn
+        from xreview_tui.workflow.reviews.follow_ups import recheck
+
+        verdict_file = self.void_verdict_file(options.get("verdict_file"))
+        begin = partial(recheck, self._ctx, review_id, to_request(options, RoundOptions))
+        return run_turn(self._ctx, begin, options, verdict_file)
+
+    def ask(self, review_id: str, question: str, **options: Unpack[TurnOptions]) -> ReviewView:
+        return self._ask(review_id, question, None, options)
+
+    def debate(
+        self, review_id: str, issue: str, position: str, **options: Unpack[TurnOptions]
+    ) -> ReviewView:
+        """Dispute the finding `issue` with the reviewer that raised it."""
+        return self._ask(review_id, position, issue, options)
+
+    def _ask(self, name: str, text: str, issue: str | None, options: TurnOptions) -> ReviewView:
+        from xreview_tui.api.options import TurnOptions, to_request
+        from xreview_tui.api.turns import run_turn
+        from xreview_tui.workflow.reviews.follow_ups import ask
+
+        asked = to_request(options, TurnOptions)
+        begin = partial(ask, self._ctx, name, text, issue, timeout_sec=asked.timeout_sec)
+        return run_turn(self._ctx, partial(begin, close=asked.close), options)
+
+    def sync(self, review_id: str, *, observer: Observer = SILENT) -> ReviewView:
+        """Refresh the snapshot without asking anything."""
+        from xreview_tui.workflow.reviews.follow_ups import sync
+
+        return sync(self._ctx, review_id, observer)
+
+    def approve(
+        self, review_id: str, *, detach: bool = False, observer: Observer = SILENT
+    ) -> ReviewView:
+        from xreview_tui.api.turns import run_turn
+        from xreview_tui.workflow.reviews.start import approve
+
+        begin = partial(approve, self._ctx, review_id)
+        return run_turn(self._ctx, begin, {"detach": detach, "observer": observer})
+
+    def suggest(
+        self, *, base: str | None = None, staged: bool = False, commit: str | None = None
+    ) -> results.Suggestion:
+        """Whether the present change deserves a review. Nothing is spent."""
+        from xreview_tui.core.reviews import Request
+        from xreview_tui.workflow.reviews.suggest import suggest
+
+        return suggest(self._ctx, Request(base=base, staged=staged, commit=commit))
+
+    def void_verdict_file(self, name: StrPath | None) -> str | None:
+        """Comes first in a gate, so that no refusal leaves an older PASS. Returns its path."""
+        if name is None:
+            return None
+        from xreview_tui.integrations.export.verdicts import withdraw
+
+        withdraw(self.path(name))
+        return self.path(name)
+
+    # Watch
+
+    def list(self, *, open: bool = False, closed: int | None = None) -> List[ReviewView]:
+        """Open reviews and sandboxes, then the latest `closed` closed ones; by default all."""
+        from xreview_tui.workflow.queries.staleness import with_staleness
+
+        return with_staleness(self._ctx, status.overview(self._ctx, 0 if open else closed or -1))
+
+    @overload
+    def status(self, review_id: None = None) -> Summary: ...
+    @overload
+    def status(self, review_id: str) -> ReviewView: ...
+    def status(self, review_id: str | None = None) -> ReviewView | Summary:
+        """Quick: it does not read the project, so it cannot say whether a PASS is stale."""
+        if review_id is None:
+            return status.summarise(self._ctx)
+        return status.status(self._ctx, review_id)
+
+    def show(self, review_id: str) -> ReviewView:
+        """As `status`, and it says whether a PASS is stale."""
+        from xreview_tui.workflow.queries.staleness import with_staleness
+
+        return with_staleness(self._ctx, [self.status(review_id)])[0]
+
+    def log(self, review_id: str, *, prompts: bool = False) -> List[results.TurnEntry]:
+        from xreview_tui.workflow.queries.history import conversation
+        from xreview_tui.workflow.queries.staleness import with_staleness
+
+        return with_staleness(self._ctx, conversation(self._ctx, review_id, prompts))
+
+    def stats(self, review_id: str) -> results.ReviewTotals:
+        from xreview_tui.workflow.queries.history import totals
+
+        return totals(self._ctx, review_id)
+
+    def wait(
+        self, review_id: str, *, timeout_sec: float | None = None, observer: Observer = SILENT
+    ) -> ReviewView:
+        """After `timeout_sec` it returns a review that is still `running`."""
+        from xreview_tui.workflow.queries.staleness import with_staleness
+        from xreview_tui.workflow.turns.waiting import wait
+
+        return with_staleness(self._ctx, [wait(self._ctx, review_id, observer, timeout_sec)])[0]
+
+    def cancel(self, review_id: str) -> ReviewView:
+        from xreview_tui.workflow.turns.waiting import cancel
+
+        return cancel(self._ctx, review_id)
+
+    def verify(self, review_id: str | None = None) -> List[results.Verification]:
+        """Recheck the receipts of one review, or of all."""
+        from xreview_tui.workflow.queries.verify import verify
+
+        return verify(self._ctx, review_id)
+
+    # Triage
+
+    def findings(
+        self, review_id: str | None = None, *, open: bool = False, register: bool = False
+    ) -> List[FindingView]:
+        """Worst first: of one review, of the register, or of the present task and the inbox."""
+        from xreview_tui.workflow.findings import triage
+
+        found = triage.list_findings(self._ctx, review_id, register)
+        return [finding for finding in found if finding.in_inbox or not open]
+
+    @overload
+    def mark(  # type: ignore[overload-overlap]
+        self, review_id: str, finding: str, mark: str, note: str | None = ..., ref: str | None = ...
+    ) -> FindingView: ...
+    @overload
+    def mark(
+        self,
+        review_id: str,
+        finding: Names,
+        mark: str,
+        note: str | None = ...,
+        ref: str | None = ...,
+    ) -> List[FindingView]: ...
+    def mark(
+        self,
+        review_id: str,
+        finding: Names,
+        mark: str,
+        note: str | None = None,
+        ref: str | None = None,
+    ) -> FindingView | List[FindingView]:
+        """Give one finding or several a mark, or `undo` or `seen`. All change, or none does."""
+        from xreview_tui.workflow.findings import triage
+
+        names = [finding] if isinstance(finding, str) else dict.fromkeys(finding)
+        marked = triage.mark(self._ctx, [(review_id, name) for name in names], mark, note, ref)
+        return marked[0] if isinstance(finding, str) else marked
+
+    def add(
+        self,
+        review_id: str,
+        title: str,
+        severity: str,
+        *,
+        file: str | None = None,
+        line: int | None = None,
+        quote: str | None = None,
+        explanation: str | None = None,
+    ) -> FindingView:
+        """Add a finding of your own."""
+        from xreview_tui.workflow.findings import triage
+
+        return triage.add(self._ctx, review_id, title, severity, file, line, quote, explanation)
+
+    # Finish
+
+    def close(
+        self,
+        *review_ids: str,
+        orphans: bool = False,
+        all: bool = False,
+        force: bool = False,
+        keep_sandbox: bool = False,
+        reason: str | None = None,
+    ) -> results.Closing:
+        """Remove sandboxes. The records stay."""
+        from xreview_tui.workflow.reviews import closing
+
+        if sum(map(bool, (review_ids, orphans, all))) != 1:
+            hint = "Pass ids, or --orphans, or --all."
+            raise XreviewError("bad_arguments", "Say what to close.", hint)
+        if reason is not None and not keep_sandbox:
+            hint = "Add that, or leave it out."
+            raise XreviewError("bad_arguments", "--reason goes with --keep-sandbox.", hint)
+        keep_reason = (reason or "") if keep_sandbox else None
+        if review_ids:
+            return closing.close(self._ctx, [*review_ids], force, keep_reason)
+        return closing.close_many(self._ctx, orphans, force, keep_reason)
+
+    def checkpoint(self) -> int:
+        """How many sandboxes are left."""
+        return len(self.sandboxes())
+
+    def sandboxes(self) -> List[str]:
+        return sandbox_names(str(self.root))
+
+    def stray_notices(self) -> List[str]:
+        """About sandboxes that older tools left in subfolders. It walks the project."""
+        from xreview_tui.workflow.reviews.cleanup import stray_notices
+
+        return stray_notices(self._ctx)
+
+    def check(self) -> results.Readiness:
+        """Whether the task could complete."""
+        from xreview_tui.workflow.tasks.completion import check
+
+        return check(self._ctx)
+
+    def complete(self) -> results.Readiness:
+        """Complete the task and write its report, or change nothing and say what blocks it."""
+        from xreview_tui.workflow.tasks.completion import complete
+
+        return complete(self._ctx)
+
+    def override(self, reason: str | None) -> results.TaskView:
+        from xreview_tui.workflow.tasks.decisions import override
+
+        return override(self._ctx, reason)
+
+    def checks_to_trust(self) -> tuple[Check, ...]:
+        from xreview_tui.workflow.tasks.checks import checks_to_trust
+
+        return checks_to_trust(self._ctx)
+
+    def trust(self, shown: Sequence[Check]) -> None:
+        """`shown` is what the person read, so an edit made since then is not trusted with it."""
+        from xreview_tui.workflow.tasks.checks import trust
+
+        trust(self._ctx, tuple(shown))
+
+    def export(
+        self,
+        review_id: str | None = None,
+        *,
+        format: str = "markdown",
+        output: StrPath | None = None,
+    ) -> results.Exported:
+        """One review, or this branch's latest task, as "markdown", "json" or "sarif"."""
+        from xreview_tui.integrations.export.formats import export
+
+        return export(self._ctx, review_id, format, None if output is None else self.path(output))
+
+    def doctor(self) -> results.Diagnosis:
+        from xreview_tui.integrations.install.health import installation_notices
+        from xreview_tui.workflow.setup.doctor import diagnose
+
+        diagnosis = diagnose(self._ctx)
+        diagnosis.notices.extend(installation_notices(self._ctx))
+        return diagnosis
+
+    def probe(self, *reviewers: str, observer: Observer = SILENT) -> results.Probes:
+        """`doctor --probe`. It spends allowance."""
+        from xreview_tui.workflow.setup.probe import probe
+
+        return probe(self._ctx, [*reviewers], observer)
+
+    # Families of commands
+
+    @property
+    def task(self) -> Tasks:
+        from xreview_tui.api.families import Tasks
+
+        return Tasks(self._ctx)
+
+    @property
+    def archive(self) -> Archive:
+        from xreview_tui.api.families import Archive
+
+        return Archive(self._ctx)
+
+    @property
+    def config(self) -> Config:
+        from xreview_tui.api.families import Config
+
+        return Config(self._ctx)
+
+    @property
+    def insights(self) -> Insights:
+        from xreview_tui.api.insights import Insights
+
+        return Insights(self._ctx)
+
+    @property
+    def integrations(self) -> Integrations:
+        from xreview_tui.api.integrations import Integrations
+
+        return Integrations(self._ctx)
+
+    @property
+    def control_room(self) -> ControlRoomCalls:
+        from xreview_tui.api.control_room import ControlRoomCalls
+
+        return ControlRoomCalls(self._ctx)

@@ -1,0 +1,63 @@
+"""What the program does before it has a `Project`. Importing this module costs next to nothing."""
+
+import io
+import os
+import sys
+
+from xreview_tui.config.roots import find_root, sandbox_names
+from xreview_tui.core.errors import XreviewError
+
+
+def is_checkpoint_plainly_zero() -> bool:
+    """A zero needs no parser and no ledger."""
+    try:
+        return not sandbox_names(find_root("."))
+    except (XreviewError, OSError):
+        return False  # The full command reports it.
+
+
+def has_nothing_to_stop_for() -> bool:
+    from xreview_tui.integrations.hooks.stop_input import Stop, is_plainly_idle, read_stdin
+
+    stop = Stop(read_stdin())
+    sys.stdin = io.TextIOWrapper(io.BytesIO(stop.raw))  # The full command reads it again.
+    return is_plainly_idle(stop)
+
+
+def answer_stop(agent: str | None, directory: str) -> dict[str, str]:
+    """The Stop hook. It opens its projects itself, since failing to is a reason to block."""
+    from xreview_tui.integrations.hooks.stop_hook import answer
+    from xreview_tui.integrations.hooks.stop_input import Stop, read_stdin
+    from xreview_tui.reviewers.environment import ACTIVE_MARKER
+
+    stop = Stop(read_stdin())
+    return {} if os.environ.get(ACTIVE_MARKER) else answer(stop, agent, directory)
+
+
+def prepare_supervisor() -> None:
+    """Its imports then run beside this process's own, which saves a quarter of a `start`."""
+    from xreview_tui.workflow.turns.detach import prepare
+
+    prepare()
+
+
+def admit_from_sandbox(command: str, given: dict[str, object]) -> None:
+    """Refuses what may not leave Codex's sandbox. `given` has the options that were typed."""
+    from xreview_tui.integrations import from_sandbox
+
+    from_sandbox.require_allowed(command)
+    from_sandbox.admit(given)
+
+
+def drop_stale_sandbox_marker() -> None:
+    from xreview_tui.integrations.codex_marker import drop_if_stale
+
+    drop_if_stale()
+
+
+def sandbox_launcher() -> str | None:
+    """What a confined Codex can run in place of `xreview`."""
+    from xreview_tui.integrations.install import codex_rule
+    from xreview_tui.runtime.caller import is_confined
+
+    return str(codex_rule.launcher_path()) if is_confined() and codex_rule.is_installed() else None

@@ -1,0 +1,48 @@
+"""What surrounds every turn that a caller begins: the wait, Ctrl-C, and the verdict file."""
+
+from collections.abc import Callable
+
+from xreview_tui.api.options import Interrupted, TurnOptions
+from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.results import GateDenied
+from xreview_tui.core.views import ReviewView
+from xreview_tui.integrations.export import verdicts
+from xreview_tui.workflow.context import SILENT, Context, Observer
+from xreview_tui.workflow.queries.staleness import with_staleness
+from xreview_tui.workflow.reviews import closing
+from xreview_tui.workflow.turns import waiting
+
+
+def run_turn(
+    ctx: Context,
+    begin: Callable[[Observer], ReviewView],
+    options: TurnOptions,
+    verdict_file: str | None = None,
+) -> ReviewView:
+    observer, interrupted = options.get("observer", SILENT), False
+    if verdict_file:
+        if options.get("detach"):
+            cause = "--verdict-file needs the answer."
+            raise XreviewError("bad_arguments", cause, "Leave out --detach.")
+        verdicts.reserve(ctx, verdict_file)
+    try:
+        view = begin(observer)
+    except GateDenied as denial:
+        if verdict_file:
+            verdicts.write_denied(verdict_file, denial)
+        raise
+    if not options.get("detach") and view.state != "proposed":
+        try:
+            view = waiting.wait(ctx, view.review_id, observer)
+        except KeyboardInterrupt:
+            observer.notice("Cancelling the review...")
+            view, interrupted = waiting.cancel(ctx, view.review_id), True
+        if options.get("close") and view.status == "open":  # Its supervisor died before it could.
+            closing.close(ctx, [view.review_id], force=True)
+            view = waiting.wait(ctx, view.review_id)
+    if verdict_file:
+        verdicts.write(ctx, verdict_file, view)
+    (view,) = with_staleness(ctx, [view])
+    if interrupted:
+        raise Interrupted(view)
+    return view

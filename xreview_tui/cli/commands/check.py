@@ -1,0 +1,48 @@
+"""check: whether the task could complete."""
+
+from argparse import ArgumentParser
+from collections.abc import Iterator
+
+from xreview_tui.api import Project
+from xreview_tui.cli import output
+from xreview_tui.cli.arguments import (
+    Args,
+)
+from xreview_tui.core.errors import (
+    XreviewError,
+)
+from xreview_tui.core.results import (
+    Readiness,
+)
+from xreview_tui.core.text import one_line, short_list
+
+
+def configure(parser: ArgumentParser) -> None:
+    about = "instead, hold a gate's verdict file against the present content, for CI"
+    parser.add_argument("--verdict-file", metavar="PATH", help=about)
+    about = "with --verdict-file: it must cover everything since REF"
+    parser.add_argument("--base", metavar="REF", help=about)
+
+
+def run(project: Project, args: Args) -> int:
+    if args.verdict_file is not None:
+        found = project.integrations.check_verdict_file(project.path(args.verdict_file), args.base)
+        return output.result(args, found, found.lines(), found.ok)
+    if args.base is not None:
+        raise XreviewError("bad_arguments", "--base goes with --verdict-file.", "Leave it out.")
+    readiness = project.check()
+    return output.result(args, readiness, readiness_lines(readiness), readiness.ok)
+
+
+def readiness_lines(readiness: Readiness) -> Iterator[str]:
+    for condition in readiness.conditions:
+        yield f"{'ok     ' if condition.holds else 'BLOCKED'} {one_line(condition.detail, 2000)}"
+        if condition.fix:
+            yield f"        fix: {one_line(condition.fix)}"
+    if readiness.other_branches:
+        branches = short_list(readiness.other_branches)
+        yield f"note    Not covered: the tasks still open on {branches}."
+    if readiness.report:
+        yield f"The task is complete. Report: {readiness.report}"
+    elif readiness.ok:
+        yield "The task is complete." if readiness.completed else "Ready for `xreview complete`."

@@ -1,0 +1,21 @@
+"""checkpoint: how many sandboxes are left."""
+
+from xreview_tui.api import Project
+from xreview_tui.cli import output
+from xreview_tui.cli.arguments import (
+    Args,
+)
+from xreview_tui.core.errors import (
+    EXIT_NO,
+    EXIT_OK,
+)
+from xreview_tui.core.text import one_line, short_list
+
+
+def run(project: Project, args: Args) -> int:
+    names = project.sandboxes()
+    output.result(args, {"checkpoint": len(names), "sandboxes": names}, [str(len(names))])
+    if names:
+        output.note(f"Left in .review-sandboxes: {short_list([*map(one_line, names)], 50)}")
+        output.note("Close them with `xreview close ID` or `xreview close --all`.")
+    return EXIT_NO if names else EXIT_OK

@@ -1,0 +1,43 @@
+"""config: show each setting with its source, or set one."""
+
+import json
+from argparse import ArgumentParser
+
+from xreview_tui.api import Project
+from xreview_tui.cli import output
+from xreview_tui.cli.arguments import (
+    Args,
+)
+from xreview_tui.core.errors import (
+    XreviewError,
+)
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "action", nargs="?", choices=["list", "get", "set"], default="list", help="what to do"
+    )
+    parser.add_argument("key", nargs="?", metavar="KEY", help="such as gate.required")
+    parser.add_argument(
+        "value", nargs="?", metavar="VALUE", help="a word, a number, or a TOML list"
+    )
+    parser.add_argument(
+        "--project", action="store_true", help="write .xreview.toml, not your own config.toml"
+    )
+
+
+def run(project: Project, args: Args) -> int:
+    if args.action != "set":
+        found = project.config.list(args.key)
+        lines = (
+            f"{s.key} = {json.dumps(s.value, ensure_ascii=False)}  ({s.source})" for s in found
+        )
+        return output.result(
+            args, {s.key: {"value": s.value, "source": s.source} for s in found}, lines
+        )
+    if args.value is None:
+        cause = "`config set` needs a key and a value."
+        raise XreviewError("bad_arguments", cause, "See `xreview config`.")
+    saved = project.config.set(args.key, args.value, project=args.project)
+    line = f"{saved.key} = {json.dumps(saved.value, ensure_ascii=False)} in {saved.file}"
+    return output.result(args, saved, [line, *saved.notices])

@@ -1,0 +1,19 @@
+"""show: a review in full."""
+
+from argparse import ArgumentParser
+
+from xreview_tui.api import Project
+from xreview_tui.cli import output, render
+from xreview_tui.cli.arguments import (
+    Args,
+    add_review,
+)
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_review(parser)
+
+
+def run(project: Project, args: Args) -> int:
+    view = project.show(args.id)
+    return output.result(args, view, render.full_lines(view))

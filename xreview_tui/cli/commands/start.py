@@ -1,0 +1,81 @@
+"""start: review a change, paths or a plan."""
+
+from argparse import ArgumentParser
+from collections.abc import Iterator
+
+from xreview_tui.api import Project
+from xreview_tui.api.options import StartOptions
+from xreview_tui.cli import output
+from xreview_tui.cli.arguments import (
+    Args,
+)
+from xreview_tui.cli.review_options import (
+    add_gate_options,
+    options_from,
+)
+from xreview_tui.cli.turns import Console, run_turn
+from xreview_tui.core.errors import (
+    XreviewError,
+)
+from xreview_tui.core.results import (
+    Preview,
+)
+from xreview_tui.core.text import counted, short_list, size_text
+from xreview_tui.core.views import ReviewView
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_gate_options(parser)
+    about = "who has the last word: you (advisory) or the verdict (gate)"
+    parser.add_argument("--mode", choices=["advisory", "gate"], type=str.lower, help=about)
+    parser.set_defaults(mode="advisory")
+
+
+def run(project: Project, args: Args) -> int:
+    if not args.dry_run:
+        project.void_verdict_file(args.verdict_file)  # Reading a flag's file can refuse too.
+    options: StartOptions = options_from(args, StartOptions)
+    if args.dry_run:
+        options["observer"] = Console(args.json)
+        preview = project.preview(mode=args.mode, **options)
+        return output.result(args, preview, _preview_lines(preview))
+
+    def start(console: Console) -> ReviewView:
+        options["observer"] = console
+        while True:
+            try:
+                return project.start(mode=args.mode, **options)
+            except XreviewError as refusal:
+                if args.json or not _ask_and_amend(project, options, refusal):
+                    raise
+
+    return run_turn(args, start)
+
+
+def _ask_and_amend(project: Project, options: StartOptions, refusal: XreviewError) -> bool:
+    """Whether a person at the terminal has settled on the spot what was refused."""
+    if project.actor.kind != "person":
+        return False
+    if refusal.code == "author_unknown":
+        options["author"] = output.ask("Who wrote this work? (claude, codex, kimi, gemini, human)")
+        return bool(options["author"])
+    if refusal.details.get("same_family_available") and not options["allow_same_family"]:
+        output.note(refusal.message)
+        question = "Take an advisory review by the author's own family instead?"
+        options["allow_same_family"] = output.confirm(question)
+        return options["allow_same_family"]
+    return False
+
+
+def _preview_lines(preview: Preview) -> Iterator[str]:
+    yield f"Would review {preview.subject} ({preview.mode}). Author: {preview.author}."
+    yield f"Reviewer: {preview.reviewer}, {preview.why}."
+    if preview.fallbacks:
+        yield f"Fallbacks: {', '.join(preview.fallbacks)}."
+    if len(preview.members) > 1:
+        yield f"Members: {', '.join(preview.members)}."
+    yield f"Snapshot: {counted(preview.files, 'file')}, {size_text(preview.bytes)}."
+    yield f"Prompt: {preview.prompt_chars:,} characters."
+    yield f"Changed: {short_list([change['path'] for change in preview.changes], 20) or 'nothing'}."
+    yield f"Withheld: {short_list([str(item) for item in preview.withheld], 20) or 'nothing'}."
+    yield from preview.notices

@@ -1,0 +1,25 @@
+"""status: a review's state and live signals, or the project in one line."""
+
+from argparse import ArgumentParser
+
+from xreview_tui.api import Project
+from xreview_tui.cli import output, render
+from xreview_tui.cli.arguments import (
+    Args,
+    add_review,
+)
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_review(parser, optional=True)
+    parser.add_argument(
+        "--line", action="store_true", help="the project in one line, for a status bar"
+    )
+
+
+def run(project: Project, args: Args) -> int:
+    if args.id is None or args.line:
+        summary = project.status()
+        return output.result(args, summary, [str(summary)])
+    view = project.status(str(args.id))
+    return output.result(args, view, render.status_lines(view))

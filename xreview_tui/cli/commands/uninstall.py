@@ -1,0 +1,53 @@
+"""uninstall: take the skill and the hooks out again."""
+
+from argparse import ArgumentParser
+from collections.abc import Iterator
+
+import msgspec
+
+from xreview_tui.api import Project
+from xreview_tui.api.integrations import (
+    TARGETS,
+    Installation,
+    InstallRequest,
+)
+from xreview_tui.cli import output
+from xreview_tui.cli.arguments import (
+    Args,
+)
+
+_DONE = {"create": "Created", "change": "Changed", "remove": "Removed", "move": "Moved"}
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "target",
+        choices=TARGETS,
+        type=str.lower,
+        help="an agent, git's hooks, or the scripts of the cross-provider-review skill",
+    )
+    scope = parser.add_mutually_exclusive_group().add_argument
+    scope("--user", action="store_true", help="for all your projects (an agent's default)")
+    scope("--project", action="store_true", help="for this one (the default of git and skill)")
+    add = parser.add_argument
+    add("--pre-commit", action="store_true", help="git: the pre-commit hook, not pre-push")
+    add("--dry-run", action="store_true", help="show the changes, and make none")
+
+
+def run(project: Project, args: Args) -> int:
+    done = project.integrations.uninstall(request_from(args))
+    return output.result(args, done, change_lines(done, "It is not installed; nothing to change."))
+
+
+def request_from(args: Args) -> InstallRequest:
+    return msgspec.convert(vars(args), InstallRequest)
+
+
+def change_lines(done: Installation, nothing: str) -> Iterator[str]:
+    for change in done.changes:
+        verb = f"Would {change.action}" if done.dry_run else _DONE[change.action]
+        yield f"{verb} {change.path}" + (f" to {change.to}" if change.to else "")
+        yield from [output.indented(change.diff)] if change.diff else []
+    yield from [] if done.changes else [nothing]
+    yield from [f"The files as they were: {done.backup}"] if done.backup else []
+    yield from (f"note: {notice}" for notice in done.notices)

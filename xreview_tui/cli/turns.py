@@ -1,0 +1,97 @@
+"""Showing a turn while it runs, and its answer when it ends."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+
+from xreview_tui.api import Interrupted, Observer
+from xreview_tui.cli import output, render
+from xreview_tui.cli.arguments import Args
+from xreview_tui.core.errors import EXIT_INTERRUPTED, EXIT_OK
+from xreview_tui.core.results import GateDenied
+from xreview_tui.core.reviews import VERDICT_TURNS
+from xreview_tui.core.views import ReviewView
+
+_LOG_EVERY_SEC = 30
+_SLOW_SEC = 2
+
+
+class Console(Observer):
+    def __init__(self, as_json: bool) -> None:
+        self._as_json = as_json
+        self._told: set[str] = set()
+        self._next_line = time.monotonic() + _SLOW_SEC
+        self._state = ""
+
+    def progress(self, phase: str, done: int, total: int) -> None:
+        self._show(f"{phase} files: {done:,} of {total:,}" if done < total else "", _SLOW_SEC)
+
+    def notice(self, text: str) -> None:
+        if text not in self._told:
+            self._told.add(text)
+            output.note(text)
+
+    def created(self, review_id: str) -> None:
+        output.transient("")
+        (output.note if self._as_json else output.say)(f"review_id: {review_id}")
+
+    def waiting(self, view: ReviewView) -> None:
+        if view.state != self._state:
+            self._state, self._next_line = view.state, 0
+        self._show(
+            f"{view.reviewer} {view.state}: {render.signals_text(view.runtime)}", _LOG_EVERY_SEC
+        )
+
+    def _show(self, line: str, gap: float) -> None:
+        if sys.stderr.isatty():
+            output.transient(line)
+        elif line and time.monotonic() >= self._next_line:
+            self._next_line = time.monotonic() + gap
+            output.note(line)
+
+
+def run_turn(args: Args, turn: Callable[[Console], ReviewView], debated: str | None = None) -> int:
+    console = Console(args.json)
+    try:
+        view = turn(console)
+        status = EXIT_OK if args.detach and view.state != "proposed" else view.exit_status
+    except Interrupted as interrupt:
+        view, status = interrupt.review, EXIT_INTERRUPTED
+    except GateDenied as denial:
+        for check in () if args.json else denial.failed:
+            if check.output:
+                output.note(output.indented("\n".join(check.output.rstrip().split("\n")[-40:])))
+        raise
+    show_answer(args, view, console, debated)
+    return status
+
+
+def show_answer(args: Args, view: ReviewView, console: Console, debated: str | None = None) -> None:
+    output.transient("")
+    for notice in view.notices:
+        console.notice(notice)
+    output.result(args, view, _lines(view, debated))
+
+
+def _lines(view: ReviewView, debated: str | None) -> Iterator[str]:
+    name = view.review_id
+    if view.running:
+        yield f"{view.reviewer} is reviewing. Watch it in `xreview`, or `xreview wait {name}`."
+        return
+    if debated and not view.failure:
+        yield from (
+            line
+            for f in view.findings
+            if f.id == debated
+            for line in render.finding_lines(f, False)
+        )
+        return
+    judged = view.verdict and view.turn_kind in VERDICT_TURNS
+    yield from render.answer_lines(view, view.findings if judged else [])
+    if not judged:
+        yield from (next(render.finding_lines(f)) for f in view.findings if f.open)
+    yield from render.verdict_lines(view)
+    if view.status == "open":
+        waiting = next((finding.id for finding in view.findings if finding.open), None)
+        steps = [f"mark {name} {waiting} MARK", f"recheck {name}"] if waiting else []
+        yield from ("Next:", *(f"  xreview {step}" for step in (*steps, f"close {name}")))

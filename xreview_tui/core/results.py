@@ -1,0 +1,237 @@
+"""What the other commands give. Like those of `views.py`, these names are a contract."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from xreview_tui.core.completion import Condition
+from xreview_tui.core.errors import Declined
+from xreview_tui.core.gate import Phase
+from xreview_tui.core.receipts import Progress, Usage
+from xreview_tui.core.reviews import Mode, TurnKind
+from xreview_tui.core.suggest import Advice, Reason
+from xreview_tui.core.views import CheckView, Judged, ReportedView, WithheldView
+
+
+class Preview(Struct, frozen=True, kw_only=True):
+    """What `start` would send. Making one spends nothing and leaves nothing."""
+
+    dry_run: bool = True
+    subject: str
+    base: str | None
+    mode: Mode
+    counts_for_completion: bool
+    author: str
+    reviewer: str
+    why: str
+    same_family: bool
+    fallbacks: list[str]
+    members: list[str]
+    files: int
+    bytes: int
+    changes: list[dict[str, str]]
+    withheld: tuple[WithheldView, ...]
+    diff_chars: int
+    prompt_chars: int
+    prompt: str  # the first member's
+    notices: list[str]
+
+
+class Precedent(Struct, frozen=True):
+    """Medians of one reviewer's similar reviews. None is a figure that it never reported."""
+
+    reviewer: str
+    reviews: int
+    elapsed_sec: float | None
+    input_tokens: int | None
+    output_tokens: int | None
+    cost_usd: float | None
+
+
+class Suggestion(Struct, frozen=True, kw_only=True):
+    advice: Advice
+    subject: str
+    base: str | None
+    files: int
+    lines: int
+    reasons: list[Reason]
+    unmatched: int
+    unread: list[str]  # changed, but withheld, and so judged by name alone
+    similar: list[Precedent]
+    command: str | None  # starts a review of the same change
+
+
+class Reply(Struct, frozen=True, kw_only=True):
+    member: str
+    reviewer: str
+    outcome: str | None  # None while it runs
+    eligible: bool
+    text: str  # the message; from a failed attempt, whatever it did deliver
+    error: str | None
+    findings: tuple[ReportedView, ...]
+    session_id: str | None
+    prompt: str | None
+
+
+class TurnEntry(Judged, frozen=True, kw_only=True):
+    number: int
+    kind: TurnKind
+    at: str
+    by: str
+    text: str | None
+    finding_id: str | None
+    notices: tuple[str, ...]
+    replies: list[Reply]
+
+
+class ReviewTotals(Struct, frozen=True):
+    turns: int
+    attempts: int
+    elapsed_sec: float | None
+    usage: Usage
+    progress: Progress | None
+
+
+class Verification(Struct, frozen=True):
+    review_id: str
+    ok: bool
+    attempts: int
+    eligible: int
+    problems: list[str]
+
+
+class Closed(Struct, frozen=True):
+    review_id: str
+    status: str = "closed"
+    already: bool = False
+    processes_stopped: int = 0
+    archive: str | None = None
+
+
+class Closing(Struct, frozen=True):
+    closed: list[Closed]
+    still_running: list[str]  # left alone by `--all` without `--force`
+    checkpoint: int
+
+
+class ArchiveEntry(Struct, frozen=True):
+    name: str
+    path: str
+    at: str
+    reason: str
+    size_bytes: int | None
+
+
+class Readiness(Struct, frozen=True, kw_only=True):
+    ok: bool
+    completed: bool  # this content's task has been completed
+    checkpoint: int
+    conditions: list[Condition]
+    branch: str
+    task_id: int | None
+    content_digest: str
+    other_branches: list[str]  # with an open task of their own
+    report: str | None = None  # the file, after `complete`
+
+
+class TaskView(Struct, frozen=True, kw_only=True):
+    id: int
+    branch: str
+    status: str
+    current: bool
+    base: str | None
+    opened_at: str
+    ended_at: str | None
+    reviews: list[str]
+    open_findings: int
+    gate: Phase | Literal["stale"]
+    gate_required: bool
+    fails_in_a_row: int
+    max_rounds: int
+    escalate_to_user: bool
+    dispute_summary: str | None
+    authors: tuple[str, ...]
+    reason: str | None
+    stale: bool | None = None  # of a PASS or an override; None where nobody looked
+
+    @property
+    def gate_text(self) -> str:
+        if self.fails_in_a_row:
+            return f"{self.gate} ({self.fails_in_a_row} of {self.max_rounds} FAILs)"
+        unchecked = self.status == "open" and self.gate == "passed" and self.stale is None
+        return f"{self.gate} (not checked)" if unchecked else self.gate
+
+
+class Saved(Struct, frozen=True):
+    key: str
+    value: object
+    file: str
+    notices: list[str]
+
+
+class ReviewerHealth(Struct, frozen=True, kw_only=True):
+    name: str
+    ready: bool = False
+    installed: bool | None = None
+    logged_in: bool | None = None  # None where the CLI cannot tell
+    in_ladder: bool  # the `reviewers` setting lists it
+    cli: str | None = None
+    program: str | None = None
+    version: str | None = None
+    model: str | None = None
+    family: str | None = None
+    pool: str | None = None
+    read_only: str | None = None  # what is enforced, and what is not
+    problem: str | None = None
+    fix: str | None = None
+    notices: tuple[str, ...] = ()
+
+
+class Diagnosis(Struct, frozen=True):
+    ok: bool
+    project: str
+    ledger: str
+    reviewers: list[ReviewerHealth]
+    problems: list[str]
+    notices: list[str]
+
+
+class Probe(Struct, frozen=True, kw_only=True):
+    reviewer: str
+    # "held" takes a refused write and no failed run. A reviewer that never tried shows nothing.
+    result: Literal["held", "changed", "not_shown"]
+    reason: str
+    asked: int = 0
+    attempts: int = 0
+    denials: int = 0
+    denials_lower_bound: bool = False
+    changed: bool | None = None  # None where nobody could look
+
+
+class Probes(Struct, frozen=True):
+    ok: bool
+    reviewers: list[Probe]
+    skipped: list[str]
+
+
+class Setting(Struct, frozen=True):
+    key: str
+    value: Any
+    source: str  # "default", or the file
+
+
+class Exported(Struct, frozen=True, kw_only=True):
+    format: str
+    text: str
+    document: Any  # the same as JSON values; Markdown is wrapped in an object
+    findings: int
+    gap: str | None  # why the export is incomplete, so that a lack of findings means nothing
+
+
+class GateDenied(Declined):
+    """A gate's checks failed, so it is a FAIL before any reviewer was asked."""
+
+    def __init__(self, code: str, message: str, hint: str, checks: tuple[CheckView, ...]) -> None:
+        super().__init__(code, message, hint, verdict="FAIL", checks=checks)
+        self.checks = checks  # those that ran, up to the first that failed
+        self.failed = [check for check in checks if check.status != "passed"]

@@ -1,0 +1,311 @@
+"""Reviews and findings as every front shows them.
+
+These names are the contract of the JSON output and of the Python interface. They are declared
+here, apart from the stored records that `workflow/views.py` makes them from, so that either side
+can be renamed without the other. Only `Actor`, `Owner`, `Usage` and `Progress` serve both.
+"""
+
+from msgspec import Struct, field
+
+from xreview_tui.core.actors import Actor, Owner
+from xreview_tui.core.answers import Verdict
+from xreview_tui.core.errors import EXIT_FAILED, EXIT_NO, EXIT_OK
+from xreview_tui.core.findings import Anchor, Severity, Status
+from xreview_tui.core.outcomes import Outcome
+from xreview_tui.core.receipts import Progress, Usage
+from xreview_tui.core.reviews import VERDICT_TURNS, Mode, TurnKind
+from xreview_tui.core.states import RUNNING, State
+from xreview_tui.core.text import counted
+
+
+class Judged(Struct, frozen=True, kw_only=True):
+    """A verdict, and whether it still holds. Every front words it with `verdict_text`."""
+
+    verdict: Verdict | None = None
+    judged_digest: str | None = None  # of the working tree; None for a review of less
+    stale: bool | None = None  # of a PASS; None where nobody looked
+
+    @property
+    def verdict_text(self) -> str:
+        if self.verdict != "PASS" or self.stale is False:
+            return self.verdict or ""
+        return "PASS (stale)" if self.stale else "PASS (not checked)"
+
+
+class SourceView(Struct, frozen=True):
+    member: str
+    reviewer: str
+    severity: Severity
+    title: str
+    explanation: str
+    withdrawn: bool
+
+
+class MarkView(Struct, frozen=True):
+    mark: str | None
+    by: Actor
+    at: str
+    note: str | None
+    ref: str | None
+    undone: bool
+
+
+class ExchangeView(Struct, frozen=True):
+    at: str
+    by: Actor
+    stance: str | None
+    position: str
+    reviewer: str
+    reply: str
+    status: Status
+    reviewer_moved: bool
+
+
+class ReportedView(Struct, frozen=True):
+    """A finding in the reviewer's own words, before xreview has recorded it."""
+
+    id: str | None
+    status: Status
+    severity: Severity
+    title: str
+    file: str | None
+    line: int | None
+    quote: str | None
+    explanation: str
+    suggestion: str | None
+
+
+class WithheldView(Struct, frozen=True):
+    path: str
+    reason: str
+    changed: bool
+
+    def __str__(self) -> str:
+        return f"{self.path} ({self.reason})"
+
+
+class CheckView(Struct, frozen=True):
+    name: str
+    command: str
+    status: str
+    exit_code: int | None
+    output: str
+    detail: str
+
+
+class FaultView(Struct, frozen=True):
+    outcome: Outcome
+    message: str
+    resets_at: float | None
+
+
+class ClosureView(Struct, frozen=True):
+    at: str
+    by: Actor
+    archive: str | None
+    reason: str | None
+    forced: bool
+    processes_stopped: int
+
+
+class FindingView(Struct, frozen=True, kw_only=True):
+    review_id: str
+    id: str
+    severity: Severity
+    title: str
+    file: str | None
+    line: int | None
+    grounded: bool | None
+    mark: str | None
+    note: str | None
+    ref: str | None
+    marked_by: str | None
+    mark_text: str
+    open: bool
+    unverified: bool
+    stands: bool  # a gate's BLOCK that neither the reviewer nor a person has settled
+    awaits_person: bool
+    in_inbox: bool = True  # It waits for a decision. An older sandbox's copy does not say.
+    raised_by: str
+    quote: str | None
+    anchor: Anchor
+    anchor_text: str
+    explanation: str
+    suggestion: str | None
+    excerpt: str
+    excerpt_start: int
+    sources: tuple[SourceView, ...]
+    history: tuple[MarkView, ...]
+    debate: tuple[ExchangeView, ...]
+    stalemate: str | None
+
+    @property
+    def key(self) -> str:
+        return f"{self.review_id}/{self.id}"
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}" if self.file and self.line else self.file or ""
+
+
+class RuntimeView(Struct, frozen=True, kw_only=True):
+    """Of the latest attempt. A counter that cannot be known is None."""
+
+    pid: int | None = None  # the reviewer's
+    supervisor_pid: int | None = None
+    heartbeat_age_sec: float | None = None
+    elapsed_sec: float | None = None
+    timeout_sec: float | None = None
+    silent_sec: float | None = None
+    stdout_bytes: int | None = None
+    stderr_bytes: int | None = None
+    growth: tuple[int, ...] = ()
+    progress: Progress | None = None
+    files_read: tuple[str, ...] = ()
+    waiting: str | None = None
+
+
+class AttemptView(Struct, frozen=True, kw_only=True):
+    attempt_id: str
+    turn: int
+    member: str
+    reviewer: str
+    cli: str
+    family: str | None
+    pool: str
+    same_family: bool
+    outcome: Outcome | None = None  # None while it runs
+    message: str | None = None
+    faults: tuple[FaultView, ...] = ()
+    eligible: bool
+    discrepancies: list[str]
+    exit_code: int | None = None
+    termination: str | None = None
+    started_at: str
+    ended_at: str | None = None
+    elapsed_sec: float | None = None
+    deadline_hit: bool | None = None
+    cancelled: bool | None = None
+    input_complete: bool | None = None
+    output_valid: bool | None = None
+    workspace_unchanged: bool | None = None
+    model_requested: str | None
+    models_reported: tuple[str, ...] = ()
+    model_evidence: tuple[str, ...] = ()
+    cli_version: str | None
+    content_digest: str
+    prompt_bytes: int
+    prompt_sha256: str
+    prompt_version: str
+    xreview_version: str
+    runtime_sha256: str
+    session_id: str | None = None
+    resumed_session: str | None
+    usage: Usage = Usage()
+
+
+class Failure(Struct, frozen=True):
+    code: str
+    message: str
+    hint: str
+
+
+class MemberView(Struct, frozen=True, kw_only=True):
+    name: str
+    reviewer: str
+    part: str | None
+    state: State
+    verdict: Verdict | None
+    outcome: Outcome | None
+    runtime: RuntimeView
+
+
+class ReviewView(Judged, frozen=True, kw_only=True):
+    review_id: str
+    status: str = "open"
+    state: State
+    orphan: bool = False
+    orphan_reason: str | None = None
+    mode: Mode = "advisory"
+    author: str | None = None
+    authors: tuple[str, ...] = ()
+    reviewer: str | None = None
+    verdict_reason: str | None = None
+    iteration: int = 0
+    max_rounds: int | None = None
+    counts_for_completion: bool = False
+    escalate_to_user: bool = False
+    dispute_summary: str | None = None
+    workspace: str
+    on_disk: bool = True
+    subject: str = ""
+    purpose: str = "task"
+    labels: tuple[str, ...] = ()  # "same family", "scripted", "cold", "other tool"
+    turn: int = 0  # the number of the latest turn that ran a reviewer
+    turn_kind: TurnKind | None = None
+    message: str | None = None  # the reviewer's, in that turn
+    failure: Failure | None = None
+    damage: str | None = None
+    notices: tuple[str, ...] = ()
+    findings: list[FindingView] = field(default_factory=list)
+    unconfirmed_findings: tuple[ReportedView, ...] = ()  # delivered by an attempt that failed
+    not_assessed: tuple[str, ...] = ()
+    withheld: tuple[WithheldView, ...] = ()
+    changed_files: int | None = None
+    checks: tuple[CheckView, ...] = ()
+    runtime: RuntimeView = RuntimeView()
+    stats: Usage = Usage()
+    attempts: list[AttemptView] = field(default_factory=list)
+    members: list[MemberView] = field(default_factory=list)  # of a panel or a split review
+    task_id: int | None = None
+    owner: Owner = Owner()
+    taken_over: bool = False
+    foreign: bool = False  # on disk, and unknown to the ledger
+    created_at: str | None = None
+    touched_at: str | None = None
+    closure: ClosureView | None = None
+
+    @property
+    def running(self) -> bool:
+        return self.state in RUNNING
+
+    def member_verdict(self, member: MemberView) -> str:
+        return Judged(verdict=member.verdict, stale=self.stale).verdict_text
+
+    @property
+    def open_findings(self) -> int:
+        return sum(finding.in_inbox for finding in self.findings)
+
+    @property
+    def mode_text(self) -> str:
+        has_rounds = self.max_rounds and self.iteration
+        return f"{self.mode} {self.iteration}/{self.max_rounds}" if has_rounds else self.mode
+
+    @property
+    def exit_status(self) -> int:
+        """Of the command that waited for the latest turn."""
+        refused = self.mode == "gate" and self.verdict == "FAIL" and self.turn_kind in VERDICT_TURNS
+        if self.state == "proposed" or refused:
+            return EXIT_NO
+        return EXIT_FAILED if self.failure else EXIT_OK
+
+
+class Summary(Struct, frozen=True, kw_only=True):
+    """None is a figure that needs the ledger, where that is out of reach."""
+
+    checkpoint: int
+    running: int | None = None
+    orphans: int | None = None
+    proposed: int | None = None
+    open_findings: int | None = None
+
+    def __str__(self) -> str:
+        if self.open_findings is None:
+            return f"checkpoint {self.checkpoint}, ledger unavailable"
+        words = [
+            self.running and f"{self.running} running",
+            self.orphans and counted(self.orphans, "orphan"),
+            self.proposed and f"{self.proposed} proposed",
+            self.open_findings and f"{counted(self.open_findings, 'finding')} open",
+        ]
+        return ", ".join([f"checkpoint {self.checkpoint}", *(word for word in words if word)])

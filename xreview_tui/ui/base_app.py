@@ -1,0 +1,133 @@
+"""What every screen and dialog may ask of the app: the project, the state, notices and jobs."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from typing import TypeVar
+
+from textual.notifications import SeverityLevel
+from textual.reactive import var
+from textual.screen import Screen
+
+from xreview_tui.api import Project, XreviewError
+from xreview_tui.api.control_room import Update
+from xreview_tui.core.text import clip, printable
+from xreview_tui.diagnostics import report_crash
+from xreview_tui.ui import desktop, keys
+from xreview_tui.ui.jobs import Jobs
+from xreview_tui.ui.render.news import News, news
+from xreview_tui.ui.room.state import RoomState
+from xreview_tui.ui.textual_internals import QuietlyCrashingApp
+from xreview_tui.ui.widgets.bars import Heading, heading_of
+
+T = TypeVar("T")
+
+_MAX_TOASTS_AT_ONCE = 3
+
+
+class RoomApp(QuietlyCrashingApp):
+    heading = var(Heading())
+
+    def __init__(self, project: Project) -> None:
+        super().__init__()
+        self.jobs = Jobs()
+        self.messages: deque[tuple[float, SeverityLevel, str]] = deque(maxlen=200)
+        self.chosen_keys, self.warnings = keys.chosen_keys(project.settings.keys)
+        self.draw: Callable[[], None] = lambda: None  # the main screen's, once there is one
+        self._open(project)
+
+    def _open(self, project: Project) -> None:
+        self.project, self.state = project, RoomState(lambda: self.draw())
+        waiting: deque[Update] = deque(maxlen=1)  # Only the newest is worth drawing.
+
+        def hear(update: Update) -> None:
+            waiting.append(update)
+            self.call_later(self._take_update)
+
+        self._waiting, self.monitor = waiting, project.control_room.monitor(hear)
+        checkpoint = None
+        with suppress(XreviewError):  # The first board says why.
+            checkpoint = project.checkpoint()
+        self.heading = Heading(project.root.name, checkpoint=checkpoint)
+
+    def switch_project(self, project: Project) -> None:
+        self.monitor.stop()
+        self._open(project)
+        self.draw()
+        self.monitor.start()
+
+    def _take_update(self) -> None:
+        if not self._waiting or not self.screen_stack:
+            return
+        before, update = self.state.update, self._waiting.pop()
+        self.heading = heading_of(self.project.root.name, update.board)
+        self.state.show(update)
+        if before and not before.board.problem:
+            self._announce(list(news(before.board, update.board)))
+
+    def _announce(self, items: list[News]) -> None:
+        for number, (text, severity) in enumerate(items):
+            self.say(text, severity, toast=number < _MAX_TOASTS_AT_ONCE)
+        if items and self.project.settings.ui.bell:
+            self.bell()
+        if items and self.project.settings.ui.desktop_notifications:
+            self.work("", lambda: desktop.notify(" ".join(text for text, _ in items)))
+
+    def key_for(self, action: str) -> str:
+        return keys.key_text(next(iter(keys.keys_of(action, self.chosen_keys)), "no key"))
+
+    def say(self, text: str, severity: SeverityLevel = "information", toast: bool = True) -> None:
+        """A literal notice, which stays among the messages after its toast has gone."""
+        self.messages.append((time.time(), severity, printable(clip(text, 5000))))
+        if toast:
+            seconds = {"information": 3, "warning": 6, "error": 10}[severity]
+            shown = printable(clip(text, 400))
+            self.notify(shown, severity=severity, timeout=seconds, markup=False)
+
+    def work(
+        self,
+        doing: str,
+        job: Callable[[], T],
+        then: Callable[[T], object] | None = None,
+        refused: Callable[[XreviewError], object] | None = None,
+        in_order: bool = False,
+    ) -> None:
+        """Runs `job` off the event loop, then `then` on it. A refusal is shown, or handed on.
+
+        `doing` is empty for a job that only reads.
+        """
+        future = self.jobs.submit(doing, job, in_order)
+        future.add_done_callback(lambda _: self.call_later(self._finished, future, then, refused))
+        if doing:
+            future.add_done_callback(lambda _: self.monitor.refresh())
+
+    def _finished(
+        self,
+        future: "Future[T]",
+        then: Callable[[T], object] | None,
+        refused: Callable[[XreviewError], object] | None,
+    ) -> None:
+        if not self.screen_stack:
+            return
+        if (error := future.exception()) is None:
+            if then:
+                then(future.result())
+            return
+        if not isinstance(error, XreviewError):
+            cause = f"{error}." if isinstance(error, OSError) else report_crash(error)
+            error = XreviewError("unexpected", f"That failed. {cause}", "Try it again.")
+        if refused:
+            refused(error)
+        else:
+            self.say(str(error), "error")
+
+    def ask(self, dialog: Screen[T], then: Callable[[T], object]) -> None:
+        """Calls `then` with any answer but None and False."""
+
+        def answered(answer: T | None) -> None:
+            if answer is not None and answer is not False:
+                then(answer)
+
+        self.push_screen(dialog, answered)

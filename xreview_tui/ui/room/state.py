@@ -1,0 +1,275 @@
+"""All that the main screen shows, and how the operator's moves change it.
+
+Keys and clicks call its methods, the monitor gives it boards, and the panes draw it whenever it
+says that it has changed. It knows no widget.
+
+There are two cursors, and one of them leads. While the reviews' does, the keys act on a finding
+only if it is that review's. While the findings' does, the reviews' cursor follows it.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from msgspec.structs import replace
+
+from xreview_tui.api.control_room import Attention, Board, Update
+from xreview_tui.core.findings import worst_first
+from xreview_tui.core.views import FindingView, ReviewView
+from xreview_tui.ui.cursor import Cursor
+from xreview_tui.ui.render.reviews import ReviewRow, rows_of
+from xreview_tui.ui.room.drafts import About, Draft, StartDraft, settled
+from xreview_tui.ui.room.filtering import filtered
+
+Pane = Literal["reviews", "findings", "detail"]
+
+PANES: tuple[Pane, ...] = ("reviews", "findings", "detail")
+SCOPES = ("Inbox", "Review", "Register")
+TABS = ("Finding", "Activity", "Conversation", "Diff", "Receipt")
+
+
+@dataclass
+class RoomState:
+    changed: Callable[[], None]
+    update: Update | None = None
+    reviews: Cursor[ReviewRow] = field(default_factory=Cursor)
+    findings: Cursor[FindingView] = field(default_factory=Cursor)
+    findings_lead: bool = False
+    focus: Pane = "reviews"
+    zoomed: bool = False
+    scope: str = SCOPES[0]
+    query: str = ""
+    selected: frozenset[str] = frozenset()
+    tab: str = "Activity"
+    tab_is_chosen: bool = False  # by the operator, so the cursor does not change it
+    marking: list[FindingView] = field(default_factory=list)  # while the menu of marks is open
+    marked: list[list[FindingView]] = field(default_factory=list)  # as each marking left them
+    unwritten: set[str] = field(default_factory=set)  # marked here, and not yet in the ledger
+    writing: About | None = None  # while the text box is open
+    drafts: dict[About, Draft] = field(default_factory=dict)
+    start_draft: StartDraft = field(default_factory=StartDraft)  # of a start that did not happen
+    under_way: dict[object, str] = field(default_factory=dict)
+    moves: int = 0  # how often the operator has moved a cursor
+    _awaited: str | None = None
+    _is_leaving: bool = False  # the review under the cursor was closed here, and need not linger
+    _listing: tuple[str, str, str | None] | None = None  # the scope, query and review listed
+    _listed_from: list[FindingView] | None = None  # None while a settled finding lingers
+
+    @property
+    def board(self) -> Board:
+        return self.update.board if self.update else Board()
+
+    @property
+    def finding(self) -> FindingView | None:
+        """The finding that the keys act on: one of the review that they act on."""
+        finding, row = self.findings.current, self.reviews.current
+        is_own = finding and row and finding.review_id == row.view.review_id
+        return finding if is_own or self.findings_lead else None
+
+    @property
+    def row(self) -> ReviewRow | None:
+        row, finding = self.reviews.current, self.finding
+        if finding and not (row and row.view.review_id == finding.review_id):
+            view = self.board.review(finding.review_id)
+            return ReviewRow(view) if view else None
+        return row
+
+    @property
+    def review(self) -> ReviewView | None:
+        return row.view if (row := self.row) else None
+
+    @property
+    def review_id(self) -> str:
+        """Known even while the board does not yet hold the finding's review."""
+        about = self.finding or self.review
+        return about.review_id if about else ""
+
+    @property
+    def chosen(self) -> list[FindingView]:
+        """The selected findings, or else the one under the cursor."""
+        selected = [f for key, f in self.findings.items.items() if key in self.selected]
+        return selected or [finding for finding in [self.finding] if finding]
+
+    @property
+    def attention(self) -> Attention:
+        member = row.member.name if (row := self.row) and row.member else None
+        finding = self.finding if self.tab == "Finding" else None
+        return Attention(self.review_id or None, member, self.tab == "Activity", finding)
+
+    # From the monitor
+
+    def show(self, update: Update) -> None:
+        was_empty, self.update = not self.reviews.keys, update
+        self.drafts = settled(self.drafts, update.board)
+        self._list_reviews()
+        self._list_findings()
+        if was_empty and self.reviews.keys and not self.findings_lead:
+            self._follow_review()
+        self._go_to_awaited()
+        self.changed()
+
+    def _list_reviews(self) -> None:
+        before, rows = self.reviews.items, {}
+        for view in self.board.reviews:
+            for row in rows_of(view):
+                old = before.get(row.key)  # The same object is not drawn again.
+                rows[row.key] = old if old and old.view is view and not view.orphan else row
+        current = self.reviews.current
+        if current and current.key not in rows:
+            name = current.view.review_id
+            self.reviews = self.reviews.at(name)  # From a member that has gone, to its review.
+            if name not in rows and not self._is_leaving:
+                view = self.board.review(name) or _as_closed(current.view)
+                self.reviews = self.reviews.refilled_keeping(rows, ReviewRow(view))
+                return
+        self.reviews = self.reviews.refilled(rows)
+
+    def _list_findings(self) -> None:
+        owner = self.review_under_cursor if self.scope == "Review" else None
+        current = self.findings.current
+        source = {"Inbox": self.board.inbox, "Register": self.board.register}.get(self.scope, [])
+        if owner:
+            source = owner.findings
+        listing = self.scope, self.query, owner.review_id if owner else None
+        is_same_list = listing == self._listing
+        if is_same_list and source is self._listed_from:
+            return
+        found = filtered(worst_first(source) if owner else source, self.query)
+        items = {finding.key: finding for finding in found}
+        self._listing, self._listed_from = listing, source
+        if not is_same_list:
+            self.findings = Cursor(items, list(items)).at(self.findings.key)
+        elif current and current.key not in items and current is self.finding:
+            review = self.board.review(current.review_id)
+            fresh = (f for f in (review.findings if review else ()) if f.id == current.id)
+            self.findings = self.findings.refilled_keeping(items, next(fresh, current))
+            self._listed_from = None
+        else:
+            self.findings = self.findings.refilled(items)
+        self.selected = frozenset(key for key in self.selected if key in self.findings.items)
+
+    @property
+    def review_under_cursor(self) -> ReviewView | None:
+        return row.view if (row := self.reviews.current) else None
+
+    # From the operator
+
+    def move(self, rows: int) -> None:
+        if self.focus == "reviews":
+            self.go_to_review(self.reviews.moved(rows).key)
+        else:
+            self.go_to_finding(self.findings.moved(rows).key)
+
+    def focus_on(self, pane: Pane) -> None:
+        """A list that gets the focus takes the lead."""
+        if pane == "findings" and not self.findings_lead:
+            self.go_to_finding(None)
+        elif pane == "reviews" and self.findings_lead:
+            self.go_to_review(None)
+        else:
+            self.focus = pane
+            self.changed()
+
+    def go_to_review(self, key: str | None) -> None:
+        """None stays on the row."""
+        self.reviews, self.focus = self.reviews.at(key), "reviews"
+        self.findings_lead = self._is_leaving = False
+        self._awaited, self.moves = None, self.moves + 1
+        self._list_reviews()
+        self._list_findings()
+        self._follow_review()
+        self.changed()
+
+    def _follow_review(self) -> None:
+        """A running review shows its activity, and an answered one its first open finding."""
+        if (row := self.reviews.current) is None:
+            return
+        own = worst_first(f for f in row.view.findings if f.key in self.findings.items)
+        if own and not self.finding:
+            self.findings = self.findings.at(min(own, key=lambda finding: not finding.open).key)
+        if self.tab_is_chosen:
+            return
+        if row.view.running or row.member:
+            self.tab = "Activity"
+        else:
+            is_sound = not (row.view.failure or row.view.orphan)
+            self.tab = "Finding" if own and is_sound else "Conversation"
+
+    def go_to_finding(self, key: str | None) -> None:
+        """None stays on the row."""
+        self.findings, self.focus, self.findings_lead = self.findings.at(key), "findings", True
+        self._awaited, self.moves = None, self.moves + 1
+        if finding := self.findings.current:
+            review = self.review_under_cursor
+            if not (review and review.review_id == finding.review_id):
+                self.reviews = self.reviews.at(finding.review_id)
+            if self.tab != "Diff":
+                self.tab, self.tab_is_chosen = "Finding", False
+        self._list_findings()
+        self.changed()
+
+    def list_findings(self, scope: str, query: str) -> None:
+        self.scope, self.query = scope, query
+        self._list_findings()
+        self.go_to_finding(None)
+
+    def show_tab(self, tab: str) -> None:
+        self.tab, self.tab_is_chosen = tab, tab not in TABS[:2]
+        self.changed()
+
+    def drill(self) -> None:
+        review = self.review_under_cursor
+        if self.focus != "reviews" or not (review and review.findings):
+            self.focus_on("detail")
+            return
+        self.go_to_review(None)
+        self.list_findings(*((self.scope, self.query) if self.finding else ("Review", "")))
+
+    def back(self) -> None:
+        if self.selected:
+            self.selected = frozenset()
+        elif self.zoomed:
+            self.zoomed = False
+        elif self.focus == "detail":
+            self.focus = "findings" if self.findings_lead else "reviews"
+        elif self.query:
+            self.list_findings(self.scope, "")
+        else:
+            self.focus_on("reviews")
+        self.changed()
+
+    def return_to(self, key: str) -> None:
+        """Goes to the review or finding that the operator has just made, once it is listed."""
+        self._awaited = key
+        self._go_to_awaited()
+
+    def _go_to_awaited(self) -> None:
+        if (key := self._awaited) and (key in self.reviews.items or key in self.findings.items):
+            self._awaited = None
+            if not (self.marking or self.writing):
+                (self.go_to_review if key in self.reviews.items else self.go_to_finding)(key)
+
+    def move_past(self, done: list[FindingView]) -> None:
+        """To the next finding that waits. The list may not have caught up with the latest marks."""
+        rows, skipped = self.findings, {finding.key for finding in done} | self.unwritten
+        written = {finding.key: finding for batch in self.marked[-20:] for finding in batch}
+        self.selected = frozenset()
+        for key in (*rows.keys[rows.index :], *reversed(rows.keys[: rows.index])):
+            versions = rows.items[key], written.get(key, rows.items[key])
+            if key not in skipped and max(versions, key=lambda f: len(f.history)).in_inbox:
+                return self.go_to_finding(key)
+        return self.changed()
+
+    def let_go(self, names: list[str]) -> None:
+        """The operator has closed these, so the cursor moves on to one that is open."""
+        if (review := self.review_under_cursor) and review.review_id in names:
+            rest = (v.review_id for v in self.board.reviews if v.status != "closed")
+            if (following := next((name for name in rest if name not in names), None)) is None:
+                self._is_leaving = True
+            elif not self.findings_lead:
+                self.go_to_review(following)
+
+
+def _as_closed(view: ReviewView) -> ReviewView:
+    gone = replace(view, status="closed", state="closed", on_disk=False, orphan=False)
+    return replace(gone, orphan_reason=None, failure=None, damage=None)

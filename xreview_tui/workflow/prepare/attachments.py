@@ -1,0 +1,119 @@
+"""Files that are named beside the project's own: a plan, evidence, and the skill's outside paths.
+
+They are read again at each turn, so an edit counts. They are often temporary files, though, so the
+ledger keeps the plan and the evidence, and a review goes on with those once the file is deleted.
+"""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from xreview_tui.core.errors import XreviewError, over_limit_error
+from xreview_tui.core.redaction import redact_with
+from xreview_tui.core.reviews import Request, Review, Scope
+from xreview_tui.core.text import decode, path_text
+from xreview_tui.snapshot.bulk import holds_private_key
+from xreview_tui.snapshot.policy import BUILD_FOLDERS, MATERIAL, Policy
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.queries.records import stored_diff
+
+T = TypeVar("T")
+
+PLAN_FILE = f"{MATERIAL}/plan.md"
+_MAX_ATTACHED = 2000
+
+
+class Attachments(msgspec.Struct):
+    plan: str | None = None
+    evidence: dict[str, dict[str, str]] = {}  # each path that was named, and its files' texts
+
+
+def read_attachments(
+    ctx: Context, request: Request, scope: Scope, review: Review | None
+) -> tuple[Attachments, list[str]]:
+    """With a notice for each file that is gone. `review` is None for one that is only starting."""
+    kept, found, notices = _kept(ctx, review), Attachments(), []
+    if scope.plan and kept.plan is not None and not os.path.lexists(scope.plan):
+        found.plan = kept.plan
+        notices.append(f"{scope.plan} is gone, so the plan is reviewed as it was last given.")
+    elif scope.plan:
+        if os.path.isdir(scope.plan):
+            raise XreviewError(
+                "bad_arguments", f"{scope.plan} is a folder.", "Give --plan one file."
+            )
+        (found.plan,) = map(decode, _read(ctx, scope.plan).values())
+    for name in () if request.cold else request.evidence:
+        if review is None or os.path.lexists(name):
+            files = _read(ctx, name).items()
+            found.evidence[name] = {n: redact_with(decode(d), os.environ) for n, d in files}
+        elif name in kept.evidence:
+            found.evidence[name] = kept.evidence[name]
+            notices.append(f"{name} is gone, so the evidence is sent as it was last given.")
+    gone = [name for name in (*request.evidence, *scope.external) if not os.path.lexists(name)]
+    notices += [f"{name} is gone, and left out." for name in gone if name not in found.evidence]
+    return found, notices
+
+
+def keep_attachments(ctx: Context, review: Review, attachments: Attachments) -> None:
+    if attachments != Attachments():
+        blob = ctx.ledger.put_blob(msgspec.json.encode(attachments))
+        ctx.ledger.save_fact(review.project_id, "attachments", str(review.uid), blob)
+
+
+def _kept(ctx: Context, review: Review | None) -> Attachments:
+    if review is None:
+        return Attachments()
+    if blob := ctx.ledger.fact(review.project_id, "attachments", str(review.uid), str):
+        return msgspec.json.decode(ctx.ledger.blob(blob), type=Attachments)
+    turns = ctx.ledger.turns(review.uid)  # An older xreview kept the plan alone, as the diff.
+    return Attachments(stored_diff(ctx, turns[-1].snapshot).get(PLAN_FILE) if turns else None)
+
+
+def read_external(ctx: Context, scope: Scope) -> dict[str, bytes]:
+    given = {name: _read(ctx, name) for name in scope.external if os.path.lexists(name)}
+    return placed_in("external", given)
+
+
+def placed_in(folder: str, given: Mapping[str, Mapping[str, T]]) -> dict[str, T]:
+    """Each file under its name in the workspace. Two of one name each get a numbered folder."""
+    names = [Path(name).name for name in given]
+    return {
+        f"{folder}/{number}/{inner}" if names.count(name) > 1 else f"{folder}/{inner}": data
+        for number, (name, files) in enumerate(zip(names, given.values(), strict=True), 1)
+        for inner, data in files.items()
+    }
+
+
+def _read(ctx: Context, name: str) -> dict[str, bytes]:
+    """A file or folder that was named outright, by paths that start at its own name."""
+    policy, top = Policy(ctx.settings), Path(name)
+    files = [top]
+    if top.is_dir():
+        found = (Path(folder, file) for folder, _, names in os.walk(top) for file in sorted(names))
+        files = [file for file in found if not file.is_symlink()]
+    attached = {}
+    for file in files:
+        inner = os.fsencode(file.relative_to(top.parent))
+        if file != top and (policy.withholds(inner) or BUILD_FOLDERS & set(inner.split(b"/"))):
+            continue
+        if not file.is_file():
+            raise XreviewError("no_such_path", f"{file} is not a readable file.", "Check the path.")
+        if (size := file.stat().st_size) > policy.file_limit:
+            raise over_limit_error(
+                f"The size of {file}", size, "limits.file_bytes", policy.file_limit
+            )
+        data, real = file.read_bytes(), file.resolve()
+        known_as = real.relative_to(ctx.root if real.is_relative_to(ctx.root) else real.anchor)
+        if policy.is_secret(os.fsencode(known_as), holds_private_key(data[:8192])):
+            raise XreviewError(
+                "secret_file", f"{file} is a secret file.", "Leave it out, or see secrets.allow."
+            )
+        attached[path_text(inner)] = data
+        if len(attached) > _MAX_ATTACHED:
+            raise XreviewError(
+                "over_limit", f"{name} holds over {_MAX_ATTACHED:,} files.", "Name fewer."
+            )
+    return attached

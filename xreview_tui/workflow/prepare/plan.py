@@ -1,0 +1,119 @@
+"""Planning a turn: what is under review, who is asked, and what they are told."""
+
+from contextlib import suppress
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from xreview_tui.core.gate import Task
+from xreview_tui.core.reviews import VERDICT_TURNS, CheckResult, Request, Review, Scope, TurnKind
+from xreview_tui.core.text import short_list
+from xreview_tui.prompts.compose import Document
+from xreview_tui.snapshot.survey import FilesChanging
+from xreview_tui.workflow.context import Context, Observer
+from xreview_tui.workflow.prepare import evidence
+from xreview_tui.workflow.prepare.assignments import Roster, TurnInput, make_roster
+from xreview_tui.workflow.prepare.attachments import PLAN_FILE, Attachments, read_attachments
+from xreview_tui.workflow.prepare.reviewer_choice import ReviewerChoice
+from xreview_tui.workflow.prepare.scopes import Snapshot, read_snapshot
+from xreview_tui.workflow.prepare.snapshots import changes_since
+from xreview_tui.workflow.queries.records import read_record
+from xreview_tui.workflow.tasks import checks
+
+TRIES = 3  # to read a project whose files are being written
+
+
+class TurnPlan(Struct, frozen=True, kw_only=True):
+    """Making one changes nothing, so every refusal of bad input comes before a sandbox exists."""
+
+    input: TurnInput
+    choice: ReviewerChoice
+    roster: Roster
+    notices: list[str]
+    attachments: Attachments = field(default_factory=Attachments)
+    checks: tuple[CheckResult, ...] = ()
+
+
+def plan_turn(
+    ctx: Context,
+    kind: TurnKind,
+    request: Request,
+    scope: Scope,
+    task: Task | None,
+    review: Review | None,
+    choice: ReviewerChoice,
+    observer: Observer,
+    text: str | None = None,
+) -> tuple[TurnPlan, Snapshot]:
+    """For a turn on the project as it is now. `review` is None until it is in the ledger."""
+    attachments, gone = read_attachments(ctx, request, scope, review)
+    snapshot = _steady_snapshot(ctx, scope, request, observer, attachments.plan)
+    record = read_record(ctx, review.uid) if review and kind != "start" else None
+    documents = [] if snapshot.plan is None else [Document("the plan", PLAN_FILE, snapshot.plan)]
+    if record and (rounds := [turn for turn in record.turns if turn.verdict]):
+        documents += changes_since(ctx, rounds[-1].snapshot, scope.base, snapshot)
+    documents += evidence.gather(ctx, request, task, snapshot, attachments)
+    missing: tuple[str, ...] = ()
+    if task and scope.kind == "task":
+        evidence.require_base_view(ctx, task, snapshot)
+        if kind in VERDICT_TURNS:
+            has_checks = checks.has_checks(ctx, task, request)
+            missing = evidence.gaps(
+                request, task, documents, has_checks, bool(attachments.evidence)
+            )
+    turn = TurnInput(
+        kind=kind,
+        request=request,
+        scope=scope,
+        task=task,
+        record=record,
+        diff=snapshot.selection.diff,
+        withheld=tuple(snapshot.selection.withheld),
+        documents=documents,
+        missing=missing,
+        text=text,
+    )
+    notices = [*choice.skipped, *gone, *_notices(turn)]
+    if kind == "start" and choice.same_family:
+        notices.append("The reviewer is of the author's own family: advisory only.")
+    roster = make_roster(ctx, turn, choice.fallback_orders)
+    plan = TurnPlan(
+        input=turn, choice=choice, roster=roster, notices=notices, attachments=attachments
+    )
+    return plan, snapshot
+
+
+def _steady_snapshot(
+    ctx: Context, scope: Scope, request: Request, observer: Observer, plan: str | None
+) -> Snapshot:
+    for _ in range(TRIES - 1):
+        with suppress(FilesChanging):  # The last try reports it.
+            return read_snapshot(ctx, scope, request, observer, plan)
+    return read_snapshot(ctx, scope, request, observer, plan)
+
+
+def _notices(turn: TurnInput) -> list[str]:
+    notices = []
+    if hidden := [str(item) for item in turn.withheld if item.changed]:
+        notices.append(f"Changed, but withheld from the reviewer: {short_list(hidden)}.")
+    if turn.missing:
+        notices.append(f"The gate has no evidence for: {'; '.join(turn.missing)}.")
+    notices += [f"Not covered: {gap}. To include that, pass --base." for gap in turn.left_out]
+    if turn.request.mode == "gate" and turn.scope.kind != "task":
+        notices.append(
+            "This gate does not cover the whole task, so it does not count for completion."
+        )
+    return notices
+
+
+def run_checks(ctx: Context, plan: TurnPlan, snapshot: Snapshot, observer: Observer) -> TurnPlan:
+    """Says what is about to happen, runs the checks, and adds their output to the evidence."""
+    for notice in plan.notices:
+        observer.notice(notice)
+    turn = plan.input
+    whole = snapshot.selection.content if turn.scope.kind == "task" else None
+    if turn.task is None or not (whole or turn.request.checks):
+        return plan
+    results = checks.run_checks(ctx, turn.task, turn.request, whole, observer)
+    documents = [*turn.documents, *evidence.check_output(results)]
+    return replace(plan, input=replace(turn, documents=documents), checks=results)

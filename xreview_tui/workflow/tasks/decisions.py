@@ -1,0 +1,73 @@
+"""A person's decisions about a task. An agent can make none of them."""
+
+from msgspec.structs import replace
+
+from xreview_tui.core.actors import require_person
+from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.gate import GateEvent, Task, require_grant_allowed
+from xreview_tui.core.results import TaskView
+from xreview_tui.runtime import clock
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.queries import content
+from xreview_tui.workflow.queries.published import publish
+from xreview_tui.workflow.tasks.lifecycle import current_task, ensure_saved, open_task
+from xreview_tui.workflow.tasks.listing import task_view
+
+
+def _reason(text: str | None) -> str:
+    if not text or not text.strip():
+        raise XreviewError("reason_required", "This decision needs a reason.", "Add --reason TEXT.")
+    return text.strip()
+
+
+def _require_open(ctx: Context, branch: str | None = None) -> Task:
+    if task := open_task(ctx, branch):
+        return task
+    raise XreviewError(
+        "no_task", f"No task is open on {branch or ctx.branch()}.", "See `xreview task list`."
+    )
+
+
+def _announced(ctx: Context, task: Task) -> TaskView:
+    for review in ctx.ledger.task_reviews(task.id):
+        publish(ctx, review)
+    return task_view(ctx, task)
+
+
+def override(ctx: Context, reason: str | None) -> TaskView:
+    """Let the present content, and no other, past the gate."""
+    require_person(ctx.actor, "override the gate")
+    text = _reason(reason)
+    ctx.register()
+    digest, task = content.present(ctx).digest(), current_task(ctx)
+    event = GateEvent(
+        kind="override", at=clock.now(), by=ctx.actor, content_digest=digest, text=text
+    )
+    with ctx.ledger.writing():
+        task = ensure_saved(ctx, task)
+        task = ctx.ledger.save_task(replace(task, events=(*task.events, event)))
+    return _announced(ctx, task)
+
+
+def grant_round(ctx: Context) -> TaskView:
+    require_person(ctx.actor, "grant another round")
+    ctx.require_unconfined()
+    with ctx.ledger.writing():
+        task = _require_open(ctx)
+        require_grant_allowed(task)
+        event = GateEvent(kind="grant", at=clock.now(), by=ctx.actor)
+        task = ctx.ledger.save_task(replace(task, events=(*task.events, event)))
+    return _announced(ctx, task)
+
+
+def abandon(ctx: Context, reason: str | None, branch: str | None = None) -> TaskView:
+    """Ends the task without completing it. Its sandboxes stay until they are closed."""
+    require_person(ctx.actor, "abandon a task")
+    text = _reason(reason)
+    with ctx.project_lock(), ctx.ledger.writing():
+        task = _require_open(ctx, branch)
+        ended = replace(
+            task, status="abandoned", ended_at=clock.now(), ended_by=ctx.actor, reason=text
+        )
+        task = ctx.ledger.save_task(ended)
+    return _announced(ctx, task)

@@ -1,0 +1,75 @@
+"""Tasks as the fronts show them."""
+
+from msgspec.structs import replace
+
+from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.findings import Finding
+from xreview_tui.core.gate import Task, escalating_round, gate_state
+from xreview_tui.core.results import TaskView
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.queries.staleness import digest_if_readable
+from xreview_tui.workflow.tasks.lifecycle import open_task
+
+
+def open_findings(ctx: Context, task: Task, inbox: list[Finding]) -> int:
+    """The task's share of the inbox, so that the tasks add up to what `status` says."""
+    own = {review.review_id for review in ctx.ledger.task_reviews(task.id)}
+    return sum(finding.review_id in own for finding in inbox)
+
+
+def task_view(ctx: Context, task: Task, inbox: list[Finding] | None = None) -> TaskView:
+    state = gate_state(task)
+    if inbox is None:
+        inbox = ctx.ledger.inbox(ctx.project_id)
+    escalation = escalating_round(task)
+    return TaskView(
+        id=task.id,
+        branch=task.branch,
+        status=task.status,
+        current=task.status == "open" and task.branch == ctx.branch(),
+        base=task.base,
+        opened_at=task.opened_at,
+        ended_at=task.ended_at,
+        reviews=list(task.review_ids) or [r.review_id for r in ctx.ledger.task_reviews(task.id)],
+        open_findings=open_findings(ctx, task, inbox),
+        gate=state.phase,
+        gate_required=task.settings.required,
+        fails_in_a_row=state.fails,
+        max_rounds=state.allowed,
+        escalate_to_user=escalation is not None,
+        dispute_summary=escalation.text if escalation else None,
+        authors=task.authors,
+        reason=task.reason,
+    )
+
+
+def list_tasks(ctx: Context, ended_too: bool = False) -> list[TaskView]:
+    open_task(ctx)  # Follows a rename first.
+    tasks = ctx.ledger.tasks(ctx.project_id, None if ended_too else "open")
+    inbox = ctx.ledger.inbox(ctx.project_id)
+    return [_with_staleness(ctx, task, task_view(ctx, task, inbox)) for task in tasks]
+
+
+def _with_staleness(ctx: Context, task: Task, view: TaskView) -> TaskView:
+    is_vouched_for = view.current and view.gate in ("passed", "overridden")
+    if not is_vouched_for or (digest := digest_if_readable(ctx)) is None:
+        return view
+    if task.events[-1].content_digest == digest:
+        return replace(view, stale=False)
+    return replace(view, stale=True, gate="stale")
+
+
+def escalation(ctx: Context) -> TaskView | None:
+    """This branch's task, if it waits for a person."""
+    task = open_task(ctx)
+    return task_view(ctx, task) if task and escalating_round(task) else None
+
+
+def stored_report(ctx: Context, task_id: int | None = None) -> str:
+    """Of a completed task; by default the latest."""
+    done = ctx.ledger.tasks(ctx.project_id, "completed")
+    if report := next((task.report for task in done if task_id in (None, task.id)), None):
+        return report
+    raise XreviewError(
+        "no_task", "There is no such completed task.", "See `xreview task list --all`."
+    )
