@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test lint format test-clients test-install test-model soak bench screenshots reference
+.PHONY: demo test lint format test-slow test-clients test-install test-model soak bench screenshots reference
 
 demo: .venv-demo/.installed
 	.venv-demo/bin/xreview demo
@@ -19,6 +19,9 @@ lint: $(INSTALLED)
 format: $(INSTALLED)
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
+
+test-slow: $(INSTALLED)
+	$(BIN)/pytest -q -n logical --dist worksteal -m slow
 
 # The real reviewer CLIs, at the versions in tests/clients/package.json, against a scripted model.
 test-clients: $(INSTALLED) .clients/.installed

@@ -7,7 +7,7 @@ from unittest import mock
 import pytest
 from hypothesis import settings
 
-from tests.rig.project import Project, clean_environment
+from tests.rig.project import Project, assert_all_end, clean_environment, processes_under
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -39,6 +39,8 @@ def scratch(request, in_memory, tmp_path_factory):
     with mock.patch.dict(os.environ, clean_environment(base.resolve()), clear=True):
         os.environ["PYTEST_CURRENT_TEST"] = ""
         yield base.resolve()
+    if "project" not in request.fixturenames:  # That one looks for itself.
+        assert_all_end(lambda: processes_under(base.resolve()))
 
 
 @pytest.fixture

@@ -115,6 +115,7 @@ def test_it_is_cleaned_up_after_a_kill_and_spares_what_is_the_users(project, tem
         demo.send_signal(signal.SIGKILL)
     until(lambda: not list(temp.iterdir()), "the folder to go")
     until(lambda: [process.pid for process in project.processes()] == [editor], "the processes")
+    os.kill(editor, signal.SIGKILL)
     assert own_theme.exists()
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.rig.scripts import FAILS
+from tests.test_api import example
 
 pytestmark = pytest.mark.install
 
@@ -82,10 +83,14 @@ def test_an_installed_xreview_works_without_the_checkout(project, package):
     assert "Attack it" in project.codex.prompt
     assert xreview("demo")["summary"]["checkpoint"] == 4
 
+    xreview("close", "--all")
+    assert run(venv / "bin/python", example(project), cwd=project.base) == "False\n"
+
     found = json.loads(run(venv / "bin/python", "-c", OPEN_EVERY_SCREEN, cwd=project.root))
     assert Path(found["package"]).is_relative_to(venv)
     assert (found["theme"], len(set(found["screens"]))) == ("dark", 5)
     assert found["themes"] == sorted(path.stem for path in (CHECKOUT / "themes").glob("*.toml"))
+    assert Path(found["package"]).with_name("py.typed").is_file()
     installed = Path(found["package"]).parent / "_bundled" / "adapters"
     shipped = [path.name for path in (CHECKOUT / "adapters").iterdir() if path.is_file()]
     assert [name for name in shipped if not (installed / name).is_file()] == []

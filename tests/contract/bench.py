@@ -5,6 +5,8 @@ import signal
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.rig.project import Reviewer, until
 from tests.rig.scripts import answer
 from tests.rig.stand_ins import stand_in
@@ -23,6 +25,11 @@ NO_GRACE = """
 from xreview_tui.runtime import agent_process
 agent_process.GRACE_SEC = agent_process._LEFTOVER_GRACE_SEC = 0.02
 """
+
+
+def columns(names):
+    """`make test` runs the matrix for Codex, and `make test-slow` for the others."""
+    return [pytest.param(name, marks=[pytest.mark.slow] * (name != "codex")) for name in names]
 
 
 def child(detached=False):

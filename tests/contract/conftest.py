@@ -2,8 +2,9 @@ import sys
 
 import pytest
 
-from tests.contract.bench import REVIEWERS, Bench
+from tests.contract.bench import REVIEWERS, Bench, columns
 from tests.contract.nursery import Nursery
+from tests.rig.project import assert_all_end
 from xreview_tui.workflow.turns import detach
 
 
@@ -19,10 +20,12 @@ def bench(project, nursery, monkeypatch):
     """A project whose reviewer is Codex."""
     monkeypatch.setattr(detach, "_spawn", nursery.spawn)
     yield Bench(project, nursery, "codex")
-    nursery.clear()
+    nursery.injected = ""
+    project.release_latches()
+    assert_all_end(nursery.descendants)
 
 
-@pytest.fixture(params=REVIEWERS)
+@pytest.fixture(params=columns(REVIEWERS))
 def each(request, bench):
     """The same, once for every reviewer."""
     if sys.platform == "linux":  # All its processes are the nursery's: teardown needs no scan.

@@ -49,12 +49,6 @@ class Nursery:
         found = psutil.Process(pid).children(recursive=True)
         return [process for process in found if identify(process.pid)]
 
-    def clear(self):
-        self.injected = ""
-        for process in self.descendants():
-            with contextlib.suppress(psutil.NoSuchProcess):
-                process.kill()
-
     def close(self):
         self._control.close()
         self._process.wait()

@@ -13,6 +13,7 @@ import pytest
 from tests.contract.bench import FOREVER, NO_GRACE, PASS, READ, child, kill
 from tests.rig.project import until
 from tests.rig.scripts import PASSES, finding, says
+from tests.test_diagnostics import SECRET, crash_log
 from xreview_tui.core.actors import ProcessId
 from xreview_tui.runtime.identity import identify
 from xreview_tui.workflow.turns import detach
@@ -299,3 +300,14 @@ def test_a_sync_that_was_killed_half_way_is_finished_by_the_next(bench, victim):
     assert bench.project.json("sync", "r")["state"] == "answered"
     assert (bench.sandbox / "workspace/calc.py").read_text() == "changed = True\n"
     assert bench.project.json("ask", "r", "--question", "Now?")["attempts"][-1]["eligible"]
+
+
+def test_a_crash_of_the_supervisor_is_shown_with_its_log(bench):
+    bench.nursery.inject("""
+from xreview_tui.workflow.supervisor import runner
+def explode(*_): raise RuntimeError("lost with " + os.environ["SOME_API_KEY"])
+runner.run_attempt = explode
+""")
+    result = bench.gate([READ, PASS], env={"SOME_API_KEY": SECRET})
+    assert (result.code, result.json["verdict"]) == (3, None)
+    assert "in explode" in crash_log(result.json["failure"]["message"])

@@ -5,10 +5,10 @@ import signal
 
 import pytest
 
-from tests.contract.bench import CLIS, FOREVER, NO_GRACE, PASS, READ, child
+from tests.contract.bench import CLIS, FOREVER, NO_GRACE, PASS, READ, child, columns
 from tests.rig.scripts import answer, finding
 
-with_tools = pytest.mark.parametrize("each", CLIS, indirect=True)
+with_tools = pytest.mark.parametrize("each", columns(CLIS), indirect=True)
 WHOLE = json.dumps(answer("PASS"))
 
 

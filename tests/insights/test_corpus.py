@@ -44,6 +44,7 @@ def prove(name, variant, folder):
     return done
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CASES)
 def test_the_proof_passes_on_the_twin_and_fails_on_the_defect(name, tmp_path):
     clean = prove(name, "control", tmp_path / "a")

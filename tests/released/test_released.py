@@ -115,3 +115,9 @@ def test_an_open_review_goes_on_to_completion(upgraded):
     upgraded.json("close", "--all")
     assert upgraded.json("complete")["completed"]
     assert upgraded.json("verify")["ok"]
+
+
+def test_an_open_review_outlives_its_evidence(upgraded):
+    upgraded.codex.plays(says("FAIL", about("F-01", "stands")))
+    review = upgraded.json("recheck", story.OPEN, code=1)
+    assert any("log.txt is gone" in notice for notice in review["notices"])

@@ -34,6 +34,29 @@ def until(condition, what="the condition"):
     return value
 
 
+def processes_under(base):
+    """Those whose home is in this folder."""
+    found = []
+    for process in psutil.process_iter():
+        with contextlib.suppress(psutil.Error, OSError):
+            ours = process.environ().get("HOME", "").startswith(f"{base}{os.sep}")
+            if ours and process.pid != os.getpid() and process.status() != psutil.STATUS_ZOMBIE:
+                found.append(process)
+    return found
+
+
+def assert_all_end(processes):
+    """Fails, and ends them, if any stay."""
+    try:
+        until(lambda: not processes(), "every process to end")
+    except AssertionError as error:
+        for process in processes():
+            with contextlib.suppress(psutil.NoSuchProcess):
+                error.add_note(f"Left behind: {process.cmdline()}")
+                process.kill()
+        raise
+
+
 @dataclass
 class Result:
     code: int
@@ -211,20 +234,16 @@ class Project:
 
     def processes(self):
         """Every live process that this project's commands started."""
-        found = []
-        for process in psutil.process_iter():
-            with contextlib.suppress(psutil.Error, OSError):
-                ours = process.environ().get("HOME") == str(self.home)
-                if ours and process.pid != os.getpid() and process.status() != psutil.STATUS_ZOMBIE:
-                    found.append(process)
-        return found
+        return processes_under(self.base)
 
     def assert_no_process_is_left(self):
         until(lambda: not self.processes(), "every process to end")
 
-    def tear_down(self):
-        for process in self.processes():
-            with contextlib.suppress(psutil.NoSuchProcess):
-                process.kill()
+    def release_latches(self):
         for latch in self._latches:
             latch.release()
+
+    def tear_down(self):
+        """Reviewers that are held go on to their end. Whatever then stays is a leak."""
+        self.release_latches()
+        assert_all_end(self.processes)

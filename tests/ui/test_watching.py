@@ -4,6 +4,7 @@ import signal
 from pathlib import Path
 
 import watchfiles
+from msgspec.structs import replace
 
 from tests.rig.scripts import PASSES, answer, finding
 from tests.ui.stories import answered, room_of, running
@@ -188,3 +189,24 @@ async def test_scrolling_up_pauses_the_activity_and_keeps_the_place(project):
         await user.presses("3", "G")
         await user.sees("late.py")
         assert "paused" not in user.screen
+
+
+async def test_a_pass_goes_stale_on_the_screen(project, monkeypatch):
+    monkeypatch.setattr("xreview_tui.workflow.watch.content_check._SHORTEST_GAP_SEC", 0)
+    monkeypatch.setattr("xreview_tui.workflow.watch.content_check._GAP_PER_SECOND_SPENT", 0)
+    project.json("gate", "--review-id", "r", "--author", "claude")
+    async with room_of(project) as user:
+        await user.sees("PASS")
+        assert "stale" not in user.screen and "not checked" not in user.screen
+        project.write("calc.py", "edited = True\n")
+        await user.waits_until(lambda: "PASS (stale)" in user.line_with(" gate "))
+
+
+async def test_a_change_that_keeps_a_record_s_length_is_shown(project):
+    answered(project, findings=[finding(severity="WARN")])
+    ctx = project.context()
+    async with room_of(project) as user:
+        await user.sees("F-01 WARN")
+        (found,) = ctx.ledger.inbox(ctx.project_id)
+        ctx.ledger.save_finding(ctx.project_id, replace(found, severity="INFO"))
+        await user.sees("F-01 INFO")

@@ -1,4 +1,4 @@
-"""Choosing reviewers: the ladder, panels and split reviews."""
+"""Choosing reviewers: the fallback order, panels and split reviews."""
 
 import json
 from itertools import pairwise
@@ -18,7 +18,7 @@ def codex_fails(message):
 QUOTA = codex_fails("You’ve hit your usage limit. Or try again at Jan 1st, 2031 12:00 AM.")
 
 
-def rungs(review):
+def attempts(review):
     return [(attempt["reviewer"], attempt["outcome"]) for attempt in review["attempts"]]
 
 
@@ -32,14 +32,15 @@ def test_work_by_a_human_goes_to_the_first_reviewer_that_is_ready(project):
 def test_a_spent_allowance_falls_through_and_is_remembered(project):
     project.codex.plays(QUOTA, PASSES)
     review = project.start("first", author="human")
-    assert rungs(review) == [("codex", "quota"), ("claude", "completed")]
+    assert attempts(review) == [("codex", "quota"), ("claude", "completed")]
     assert (review["reviewer"], review["verdict"]) == ("claude", "PASS")
     assert len({attempt["content_digest"] for attempt in review["attempts"]}) == 1
     second = project.start("second", author="human")
     assert (
-        rungs(second) == [("claude", "completed")] and "out of quota until" in second["notices"][0]
+        attempts(second) == [("claude", "completed")]
+        and "out of quota until" in second["notices"][0]
     )
-    assert rungs(project.start("named", "--reviewer", "codex")) == [("codex", "completed")]
+    assert attempts(project.start("named", "--reviewer", "codex")) == [("codex", "completed")]
     assert project.start("r", "--dry-run", author="human")["reviewer"] == "codex"
 
 
@@ -61,7 +62,7 @@ def test_nobody_shops_for_a_pass(project, script, flags, author):
     assert review["verdict"] != "PASS" and project.claude.calls == []
 
 
-def test_when_every_rung_fails_each_is_listed_with_its_fix(project):
+def test_when_every_candidate_fails_each_is_listed_with_its_fix(project):
     project.configure(
         'reviewers = ["codex", "absent", "spare"]\nprofiles.spare = {cli = "codex", pool = "api"}\n'
         'profiles.absent.command = ["absent"]'
@@ -83,7 +84,7 @@ def test_a_conversation_goes_on_from_the_transcript_when_it_cannot_be_resumed(pr
     project.codex.plays(says("FAIL", finding(), message="FIRST REPLY"), lost, PASSES, QUOTA)
     project.start("r", author="human")
     review = project.json("ask", "r", "--question", "WHY")
-    assert rungs(review)[1:] == [("codex", "resume_failed"), ("codex", "completed")]
+    assert attempts(review)[1:] == [("codex", "resume_failed"), ("codex", "completed")]
     assert "transcript" in str(review["notices"]) and project.codex.calls[-1]["resumed"] is None
     assert (
         "claude continued from the ledger's transcript"
@@ -111,7 +112,7 @@ def test_the_guard_is_held_against_the_model_that_answered(project):
     )
     project.claude.plays([["model", "claude-opus-5-6"], *PASSES])
     review = project.start("fallen-back", "--reviewer", "moon", code=3)
-    assert (rungs(review), review["verdict"]) == ([("moon", "same_family")], None)
+    assert (attempts(review), review["verdict"]) == ([("moon", "same_family")], None)
 
 
 def test_a_model_goes_only_to_a_reviewer_that_can_run_it(project):
@@ -177,3 +178,23 @@ def test_a_split_review_covers_every_file_within_the_cap_on_parallel_runs(projec
     assert [sum(mark in prompt for prompt in prompts) for mark in marks] == [1] * 5
     attempts = review["attempts"]
     assert all(a["ended_at"] <= b["started_at"] for a, b in pairwise(attempts))
+
+
+@pytest.mark.parametrize("flags", [[], ["--model", "gpt-chosen"]], ids=["plain", "model"])
+def test_after_a_fallback_a_debate_goes_to_the_reviewer_that_raised_the_finding(project, flags):
+    project.codex.plays(codex_fails("stream disconnected"), PASSES)
+    project.claude.plays(FAILS, says("FAIL", about("F-01", "stands")))
+    assert project.start("r", *flags, author="human")["reviewer"] == "claude"
+    debated = project.json("debate", "r", "--issue", "F-01", "--position", "It is rare.")
+    assert attempts(debated)[-1] == ("claude", "completed") and len(project.codex.calls) == 1
+    assert "gpt-chosen" not in project.claude.calls[-1]["argv"]
+
+
+def test_the_model_stays_with_its_reviewer_through_a_fallback_and_back(project):
+    project.codex.plays(FAILS, codex_fails("stream disconnected"), FAILS)
+    project.start("r", "--model", "gpt-chosen", author="human")
+    assert project.json("recheck", "r")["reviewer"] == "claude"
+    debated = project.json("debate", "r", "--issue", "F-01", "--position", "It is rare.")
+    assert attempts(debated)[-1] == ("codex", "completed")
+    assert ["gpt-chosen" in call["argv"] for call in project.codex.calls] == [True] * 3
+    assert ["gpt-chosen" in call["argv"] for call in project.claude.calls] == [False]

@@ -1,8 +1,12 @@
 """Marks, debates and questions from the command line."""
 
 import json
+import sqlite3
+from contextlib import closing, suppress
 
 from tests.rig.scripts import FAILS, about, finding, says
+from xreview_tui.workflow.findings.triage import take_over
+from xreview_tui.workflow.queries import published
 
 
 def test_findings_are_checked_against_the_snapshot_and_outlive_it(project):
@@ -97,3 +101,39 @@ def test_unknown_figures_are_null(project):
     assert review["stats"]["cost_usd"] is None and review["attempts"][0]["models_reported"] == []
     assert project.json("stats", "r")["input_tokens"] == 1200
     assert "unknown" in project.run("stats", "r").out
+
+
+def test_taking_over_a_review_as_its_turn_ends_loses_neither(project, monkeypatch):
+    latch = project.latch()
+    project.codex.plays([latch.step, *FAILS])
+    project.start("r", "--detach")
+    latch.reached()
+    ctx, write = project.context(person=True), published.write_atomically
+    copy = project.sandbox("r") / "xreview.json"
+
+    def write_late(*args):
+        latch.release()
+        other = sqlite3.connect(ctx.ledger.path, timeout=0)
+        with closing(other), suppress(sqlite3.OperationalError):  # Unless the ending has to wait.
+            other.execute("BEGIN IMMEDIATE")
+            other.rollback()
+            project.assert_no_process_is_left()
+        write(*args)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(published, "write_atomically", write_late)
+        take_over(ctx, "r")
+    project.assert_no_process_is_left()
+    for seen in (json.loads(copy.read_text()), project.json("status", "r")):
+        assert (seen["taken_over"], seen["verdict"]) == (True, "FAIL")
+
+
+def test_every_count_of_open_findings_is_the_inbox(project):
+    found = [finding(), finding("Slow", "WARN", line=2), finding("No docstring", "INFO", line=1)]
+    project.codex.plays(says("FAIL", *found))
+    project.json("gate", "--review-id", "r", "--author", "claude", code=1)
+    for mark, left in (("F-01 resolved", 3), ("F-02 debt --ref T-1", 3), ("F-03 resolved", 2)):
+        project.json("mark", "r", *mark.split())
+        (task,) = project.json("task", "list")
+        counts = task["open_findings"], project.json("status")["open_findings"]
+        assert (*counts, len(project.json("findings", "--open"))) == (left,) * 3

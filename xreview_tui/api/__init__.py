@@ -4,20 +4,30 @@
 on first use, since the quickest commands pass through this package and need none of them.
 """
 
+__all__ = [
+    "FindingView",
+    "GateDenied",
+    "Interrupted",
+    "Observer",
+    "Project",
+    "ReviewView",
+    "XreviewError",
+]
+
 TYPE_CHECKING = False  # Importing `typing` for it would slow them too.
 if TYPE_CHECKING:
-    from xreview_tui.api.options import Interrupted as Interrupted
-    from xreview_tui.api.project import Project as Project
-    from xreview_tui.core.errors import XreviewError as XreviewError
-    from xreview_tui.core.results import *  # noqa: F403
-    from xreview_tui.core.views import *  # noqa: F403
-    from xreview_tui.workflow.context import Observer as Observer
+    from xreview_tui.api.options import Interrupted
+    from xreview_tui.api.project import Project
+    from xreview_tui.core.errors import XreviewError
+    from xreview_tui.core.results import GateDenied
+    from xreview_tui.core.views import FindingView, ReviewView
+    from xreview_tui.workflow.context import Observer
 else:
 
     def __getattr__(name: str) -> object:
         from importlib import import_module
 
-        for source in ("api.project", "api.options", "core.views", "core.results"):
-            if hasattr(module := import_module(f"xreview_tui.{source}"), name) and name[0] != "_":
+        for source in ("api.project", "core.views", "api.options", "core.results"):
+            if name in __all__ and hasattr(module := import_module(f"xreview_tui.{source}"), name):
                 return getattr(module, name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,4 +1,9 @@
-"""A task, and the rules of its gate."""
+"""A task, and the rules of its gate.
+
+The gate's state is a fold over the task's events. Each verdict is a round, and a turn that failed
+to give one is none. FAILs in a row are counted across all the task's reviews, so a new review buys
+no new tries. At `max_rounds` the gate escalates, and only a person can move it on.
+"""
 
 from typing import Literal
 

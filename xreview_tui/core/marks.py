@@ -1,4 +1,10 @@
-"""What each mark means, what it needs, and when it settles a finding."""
+"""What each mark means, what it needs, and when it settles a finding.
+
+A finding keeps every mark that it was given, and the latest one counts. A stance (agree, partial,
+disagree) leaves it open. A disposition ends it, or transfers it to the developer. Who gave the mark
+matters too: the agent that wrote the code has a reason to wave findings away, so its word cannot
+lift a gate's BLOCK, and what it transfers stays in the inbox until a person has seen it.
+"""
 
 from itertools import takewhile
 from typing import Literal

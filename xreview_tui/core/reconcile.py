@@ -1,4 +1,10 @@
-"""Applying what reviewers answered to the findings that already exist."""
+"""Applying what reviewers answered to the findings that already exist.
+
+A model asked twice may answer differently, so asking again must not be a way to lose a finding. An
+objection is always believed. A retreat needs something new: "fixed" needs changed content, and a
+lower severity needs an edit or an argument. Only a reviewer that can see what the finding is about
+may settle it, and a member of a panel withdraws only what it raised. Silence changes nothing.
+"""
 
 import re
 from collections import defaultdict
@@ -48,7 +54,7 @@ def referenced_key(reported: ReportedFinding, review_id: str) -> str | None:
 def reconcile(
     known: list[Finding], reports: list[MemberReport], turn: TurnContext
 ) -> list[Finding]:
-    """The findings that are new or changed. One that no statement mentions keeps its state."""
+    """The findings that are new or changed. One that no report mentions keeps its state."""
     by_key = {finding.key: _unless_reverted(finding, turn) for finding in known}
     own = [finding for finding in known if finding.review_id == turn.review_id]
     about: dict[str, list[MemberReport]] = defaultdict(list)
@@ -94,29 +100,45 @@ def _settled_by_reviewer(finding: Finding) -> bool:
 def _apply_report(finding: Finding, report: MemberReport, turn: TurnContext) -> Finding:
     reported, by = report.reported, Actor("reviewer", report.reviewer)
     note = reported.explanation or reported.title
-    comparable = finding.review_id == turn.review_id or (finding.whole and turn.whole)
-    differs = finding.content_digest != turn.content_digest
-    edited = differs if comparable else finding.key in turn.rewritten
     if _settled_by_reviewer(finding):
         return finding
     if reported.status == "stands":
         if marks.is_unverified(finding):
             finding = marks.reopen(finding, by, turn.at, note)
-        is_news = (edited or turn.debated == finding.key) and _may_settle(finding, turn)
-        softens = is_news and _speaks_for(finding, report, turn) and len(finding.sources) == 1
-        found_again = edited and report.citation.anchor in ("exact", "moved")
-        return replace(
-            finding,
-            severity=reported.severity if softens else worst(reported.severity, finding.severity),
-            gate=finding.gate or (turn.gate and reported.severity == "BLOCK"),
-            content_digest=turn.content_digest if comparable else finding.content_digest,
-            citation=report.citation if found_again else finding.citation,
-        )
+        return _restate(finding, report, turn)
     if not _may_settle(finding, turn):
         return finding
-    if reported.status == "fixed":
-        return marks.apply_mark(finding, "resolved", by, turn.at, note) if edited else finding
-    return _withdraw(finding, report, turn, edited)
+    if reported.status != "fixed":
+        return _withdraw(finding, report, turn)
+    if not _was_edited(finding, turn):
+        return finding  # Nothing has changed, so nothing was fixed.
+    return marks.apply_mark(finding, "resolved", by, turn.at, note)
+
+
+def _has_comparable_digest(finding: Finding, turn: TurnContext) -> bool:
+    """The digests of two reviews cover the same files only if both saw the whole project."""
+    return finding.review_id == turn.review_id or (finding.whole and turn.whole)
+
+
+def _was_edited(finding: Finding, turn: TurnContext) -> bool:
+    if _has_comparable_digest(finding, turn):
+        return finding.content_digest != turn.content_digest
+    return finding.key in turn.rewritten
+
+
+def _restate(finding: Finding, report: MemberReport, turn: TurnContext) -> Finding:
+    """It stands. It may always get worse, and only its sole source may soften it, on news."""
+    severity, edited = report.reported.severity, _was_edited(finding, turn)
+    stands_in_gate = finding.gate or (turn.gate and severity == "BLOCK")
+    has_news = (edited or turn.debated == finding.key) and _may_settle(finding, turn)
+    is_sole_source = len(finding.sources) == 1 and _speaks_for(finding, report, turn)
+    if not (has_news and is_sole_source):
+        severity = worst(severity, finding.severity)
+    if edited and report.citation.anchor in ("exact", "moved"):
+        finding = replace(finding, citation=report.citation)
+    if _has_comparable_digest(finding, turn):
+        finding = replace(finding, content_digest=turn.content_digest)
+    return replace(finding, severity=severity, gate=stands_in_gate)
 
 
 def _may_settle(finding: Finding, turn: TurnContext) -> bool:
@@ -135,9 +157,9 @@ def _is_own(source: Source, finding: Finding, report: MemberReport, turn: TurnCo
     return source.member == report.member or not present
 
 
-def _withdraw(finding: Finding, report: MemberReport, turn: TurnContext, edited: bool) -> Finding:
+def _withdraw(finding: Finding, report: MemberReport, turn: TurnContext) -> Finding:
     argued = bool(finding.debate) or any(entry.note for entry in finding.marks)
-    if finding.review_id != turn.review_id and not (edited or argued):
+    if finding.review_id != turn.review_id and not (_was_edited(finding, turn) or argued):
         return finding  # A fresh reader of the same content is a second opinion, not evidence.
     sources = tuple(
         replace(source, withdrawn=True) if _is_own(source, finding, report, turn) else source
@@ -178,13 +200,13 @@ def _add_source(finding: Finding, source: Source) -> Finding:
     if (source.title, source.explanation) != (finding.title, explanation):
         said = f"{source.member} ({source.severity}): {source.title}\n{source.explanation}"
         explanation = f"{explanation}\n\nAlso {said}".strip()
-    is_worse = worst(finding.severity, source.severity) != finding.severity
+    severity, title = worst(finding.severity, source.severity), finding.title
+    if severity != finding.severity and source.title != title:
+        title = f"{source.title} / {title}"
     return replace(
         finding,
-        severity=worst(finding.severity, source.severity),
-        title=f"{source.title} / {finding.title}"
-        if is_worse and source.title != finding.title
-        else finding.title,
+        severity=severity,
+        title=title,
         explanation=explanation,
         sources=(*finding.sources, source),
     )

@@ -1,1 +1,10 @@
-"""Use cases: all that a front may call."""
+"""The use cases, in layers. Each imports only those below it.
+
+supervisor/ setup/ watch/   the detached process; doctor and settings; the live board
+reviews/ findings/          what a command does to a review or a finding
+turns/                      launching a turn, waiting for it, recording its result
+prepare/                    planning a turn: who reviews what, with which prompt
+tasks/                      the task, its base, its checks and its completion
+queries/                    reading
+context.py views.py         who is asking, and where; from records to views
+"""

@@ -1,0 +1,62 @@
+"""What docs/architecture.md promises about the code, beyond import-linter's layers."""
+
+import ast
+import re
+from graphlib import TopologicalSorter
+from pathlib import Path
+
+import grimp
+from textual.app import App
+from textual.scroll_view import ScrollView
+
+import xreview_tui
+from xreview_tui.cli.commands import COMMANDS
+
+SOURCE = Path(xreview_tui.__file__).parent
+MODULES = {str(path.relative_to(SOURCE)): path.read_text() for path in SOURCE.rglob("*.py")}
+
+
+def modules_with(pattern):
+    return {name for name, text in MODULES.items() if re.search(pattern, text)}
+
+
+def private_names(text):
+    """Those that a module uses, and does not itself define."""
+    nodes = list(ast.walk(ast.parse(text)))
+    attributes = [node for node in nodes if isinstance(node, ast.Attribute)]
+    own = {node.attr for node in attributes if isinstance(node.ctx, ast.Store)}
+    own |= {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
+    own |= {node.id for node in nodes if isinstance(node, ast.Name)}
+    return {node.attr for node in attributes if re.match(r"_[a-z]", node.attr)} - own
+
+
+def test_no_import_goes_in_a_circle():
+    graph = grimp.build_graph("xreview_tui", cache_dir=None)
+    imports = {name: graph.find_modules_directly_imported_by(name) for name in graph.modules}
+    assert len(list(TopologicalSorter(imports).static_order())) == len(imports)
+
+
+def test_each_command_has_a_module_of_its_name():
+    assert {path.stem for path in SOURCE.glob("cli/commands/[a-z]*.py")} == set(COMMANDS)
+
+
+def test_sql_is_in_the_query_modules():
+    found = modules_with(
+        r"\b(SELECT .*FROM|INSERT (OR \w+ )?INTO|UPDATE \w+ SET|DELETE FROM|PRAGMA)"
+    )
+    assert {name for name in found if not name.startswith("ledger/")} == {"insights/queries.py"}
+
+
+def test_there_is_one_stylesheet():
+    assert modules_with(r"\b(DEFAULT_)?CSS =") == set()
+    assert [path.name for path in SOURCE.rglob("*.tcss")] == ["app.tcss"]
+
+
+async def test_textual_s_private_names_are_fenced_in_and_still_there():
+    used = {name: private_names(text) for name, text in MODULES.items() if name.startswith("ui/")}
+    fenced = used.pop("ui/textual_internals.py") | {"_handle_exception"}
+    assert {name: names for name, names in used.items() if names} == {}
+    app = App()
+    async with app.run_test():
+        gone = [name for name in fenced if not hasattr(app, name) | hasattr(ScrollView(), name)]
+    assert gone == [] and len(fenced) > 1
