@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.contract.bench import CLIS, FOREVER
+from tests.contract.bench import CLIS, FOREVER, columns
 
 STREAMS = Path(__file__).parent.parent / "data" / "streams"
 # The recording for each outcome: one name for all, or one for each of CLIS.
@@ -30,7 +30,7 @@ def replay(case):
     return [["silent"], ["stdout", case["stdout"]], ["stderr", case["stderr"] or ""]]
 
 
-@pytest.mark.parametrize("each", CLIS, indirect=True)
+@pytest.mark.parametrize("each", columns(CLIS), indirect=True)
 @pytest.mark.parametrize("outcome", RECORDED)
 @pytest.mark.parametrize("exits_0", [False, True], ids=["its_own_status", "exit_0"])
 def test_a_failure_in_the_clis_own_words(each, outcome, exits_0):

@@ -1,4 +1,4 @@
-"""Reading an answer, checking its citations, and applying it to earlier findings."""
+"""Reading an answer, and checking its citations."""
 
 import json
 
@@ -7,12 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.rig.scripts import CALC, answer, finding
-from xreview_tui.core import marks
-from xreview_tui.core.actors import Actor
-from xreview_tui.core.answers import InvalidAnswer, ReportedFinding, parse_answer
-from xreview_tui.core.findings import Citation
-from xreview_tui.core.grounding import cite
-from xreview_tui.core.reconcile import MemberReport, TurnContext, reconcile
+from xreview_tui.core.answers import InvalidAnswer, parse_answer
+from xreview_tui.core.grounding import anchor_text, cite
 
 TWO = json.dumps(answer("FAIL", finding(), finding("Slow", "WARN")), indent=1)
 PASS = json.dumps(answer("PASS"))
@@ -106,79 +102,14 @@ def test_a_quote_is_held_against_the_source(line, quote, source, anchor, at):
     assert (citation.anchor, citation.line) == (anchor, at)
 
 
-def said(
-    status="new", name=None, member="main", severity="BLOCK", title="Token never expires", line=3
-):
-    claim = ReportedFinding(id=name, status=status, severity=severity, title=title)
-    return MemberReport(member, member, claim, Citation("a.py", line))
-
-
-def occasion(review="r", digest="one", is_gate=True, members=("main",), **fields):
-    return TurnContext(review, is_gate, digest, "", members=frozenset(members), **fields)
-
-
-def after(mark, statement, by="agent", **changes):
-    (known,) = reconcile([], [said()], occasion())
-    if mark:
-        known = marks.apply_mark(known, mark, Actor(by), "", "why", "REF")
-    return next(iter(reconcile([known], [statement], occasion(**changes))), known)
-
-
-@pytest.mark.parametrize(
-    ("mark", "statement", "changes", "expected"),
-    [
-        (None, said("fixed", "F-01"), {"digest": "two"}, "resolved"),
-        (None, said("fixed", "F-01"), {}, None),
-        (None, said("withdrawn", "f1"), {}, "withdrawn"),
-        ("resolved", said("stands", "F-01"), {"digest": "two"}, None),
-        ("resolved", said(), {"digest": "two"}, None),
-        ("refuted", said("stands", "F-01"), {}, "refuted"),
-        ("debt", said("stands", "F-01"), {}, "debt"),
-        (None, said("fixed", "r/F-01"), {"review": "other", "digest": "two"}, "resolved"),
-        (None, said("fixed", "F-01"), {"review": "other", "digest": "two"}, None),
-        (None, said("withdrawn", "r/F-01"), {"review": "other"}, None),
-        ("refuted", said("withdrawn", "r/F-01"), {"review": "other"}, "withdrawn"),
-        (
-            None,
-            said("fixed", "r/F-01"),
-            {"review": "other", "digest": "two", "is_gate": False},
-            None,
-        ),
-    ],
-)
-def test_what_a_later_answer_does_to_a_mark(mark, statement, changes, expected):
-    result = after(mark, statement, **changes)
-    assert (result.key, result.mark) == ("r/F-01", expected)
-
-
-def test_a_finding_is_not_softened_without_new_evidence():
-    softer = said("stands", "F-01", severity="INFO")
-    assert after(None, softer).severity == "BLOCK"
-    assert after(None, softer, debated="r/F-01").severity == "INFO"
-    assert after(None, softer, digest="two").severity == "INFO"
-
-
-def test_an_objection_under_an_unknown_id_is_kept_as_new():
-    (raised,) = reconcile([], [said("stands", "F-09")], occasion())
-    assert (raised.id, raised.mark) == ("F-01", None)
-
-
-def test_a_panels_findings_are_grouped_by_place_and_problem():
-    panel = occasion(members="ab")
-    statements = [
-        said(member="a", severity="WARN"),
-        said(member="b", title="The token never expires at all", line=4),
-        said(member="b", title="Secret written to the log"),
-        said(member="b", line=90),
+def test_a_citation_keeps_what_was_claimed_and_the_lines_around_it():
+    source = "".join(f"line {number};\n" for number in range(1, 21))
+    moved = cite("a.py", 2, "line 12;", source)
+    assert (moved.claimed_line, moved.excerpt_start, moved.excerpt.count("\n")) == (2, 7, 10)
+    assert "cited as line 2" in anchor_text(moved)
+    assert cite("a.py", None, "line 12;", source).line == 12
+    assert cite("a.py", None, None, source).excerpt_start == 1
+    assert [cite(None, 1, quote, source).anchor for quote in ("line 1;", None)] == [
+        "file_missing",
+        "unquoted",
     ]
-    grouped, *others = reconcile([], statements, panel)
-    assert (grouped.severity, [s.member for s in grouped.sources], len(others)) == (
-        "BLOCK",
-        ["a", "b"],
-        2,
-    )
-    (half,) = reconcile([grouped], [said("withdrawn", "F-01", "a")], panel)
-    assert half.mark is None
-    assert reconcile([half], [said("withdrawn", "F-01", "b")], panel)[0].mark == "withdrawn"
-    split = [said("fixed", "F-01", "a"), said("stands", "F-01", "b")]
-    assert reconcile([grouped], split, occasion(digest="two", members="ab"))[0].mark is None

@@ -207,3 +207,53 @@ def test_a_debate_ends_after_two_still_rounds_or_five(rounds, over):
         for kind in rounds
     )
     assert bool(debate.stalemate(replace(finding(), debate=thread))) == over
+
+
+def test_a_debate_that_is_over_is_refused_unless_the_reviewer_gave_way():
+    still = Exchange("", WHO["A"], None, "", "", "", "stands", False)
+    with pytest.raises(XreviewError, match="neither side moved"):
+        debate.require_debatable(replace(finding(), debate=(still, still)))
+    won = replace(finding(), debate=(*[still] * 4, replace(still, status="withdrawn")))
+    assert debate.stalemate(won) is debate.stalemate(finding()) is None
+
+
+@pytest.mark.parametrize(
+    ("history", "is_gate", "text", "in_inbox"),
+    [
+        ("", True, "open", True),
+        ("A:agree", False, "agree", True),
+        ("A:agree", True, "agree", True),
+        ("A:refuted", True, "refuted, still blocks", True),
+        ("A:refuted", False, "refuted", False),
+        ("A:debt", False, "debt", True),
+        ("P:debt", True, "debt", False),
+        ("P:resolved", True, "resolved, unverified", False),
+        ("R:withdrawn A:resolved", True, "resolved, unverified", False),
+        ("R:resolved", True, "resolved", False),
+    ],
+)
+def test_what_is_in_the_inbox(history, is_gate, text, in_inbox):
+    found = finding(history, is_gate=is_gate)
+    assert (marks.mark_text(found), marks.in_inbox(found)) == (text, in_inbox)
+
+
+def test_marks_are_undone_one_by_one_and_an_unknown_one_is_refused():
+    once = marks.undo_mark(finding("A:agree A:refuted"), WHO["A"])
+    assert (once.mark, marks.undo_mark(once, WHO["A"]).mark) == ("agree", None)
+    with pytest.raises(XreviewError, match="Unknown mark"):
+        finding("A:fine")
+
+
+def test_only_an_open_task_that_has_escalated_waits_for_a_person():
+    assert gate.escalating_round(task("FFF")).review_id == "r2"
+    assert gate.escalating_round(task("FF")) is None
+    assert gate.escalating_round(replace(task("FFF"), status="abandoned")) is None
+    with pytest.raises(XreviewError, match="needs no grant"):
+        gate.require_grant_allowed(task("FF"))
+
+
+def test_failed_checks_count_only_against_the_content_that_they_ran_on():
+    failed = replace(task("P"), failed_checks=gate.FailedChecks("earlier", "pytest failed."))
+    met = gate_condition(failed, [], "now", [])
+    assert (met.holds, met.items) == (True, ("r0",))
+    assert gate_condition(task("F"), [], "now", []).fix == "xreview recheck r0"
