@@ -1,5 +1,6 @@
 """The `xreview` program. What agents call all the time has a lean path."""
 
+import gc
 import os
 import sys
 
@@ -15,9 +16,20 @@ _SUPERVISED = ("start", "gate", "recheck", "ask", "debate")
 _PLAIN_STOPS = [["hook", "stop"], *(["hook", "stop", "--agent", a] for a in ("claude", "codex"))]
 
 
+def _import_msgspec() -> None:
+    """It takes typing_extensions where it can, which would be an eighth of the time of `status`."""
+    if "typing_extensions" not in sys.modules:
+        sys.modules["typing_extensions"] = None  # type: ignore[assignment]
+        try:
+            __import__("msgspec")
+        finally:
+            del sys.modules["typing_extensions"]
+
+
 def _dispatch(argv: list[str]) -> int:
     if argv and argv[0] in _SUPERVISED:
         prepare_supervisor()
+    _import_msgspec()
     from xreview_tui.cli.dispatch import run
 
     return run(argv)
@@ -50,4 +62,7 @@ def main() -> None:
     if argv == ["checkpoint"] and is_checkpoint_plainly_zero():
         os.write(1, b"0\n")
     elif not (argv in _PLAIN_STOPS and has_nothing_to_stop_for()):
-        sys.exit(_run(argv))
+        gc.set_threshold(50_000)  # With the freeze, a sixth of the time of `status`.
+        status = _run(argv)
+        gc.freeze()  # Spares the interpreter a last collection.
+        sys.exit(status)
