@@ -42,7 +42,7 @@ def measure() -> Iterator[Row]:
         del os.environ["XREVIEW_HOME"]  # Users have none, and finding the state folder takes time.
         project.codex.plays(FAILS)
         project.start("closed", "--close")
-        yield _beside_python(project, "`checkpoint`, nothing open", ["checkpoint"], 3)
+        yield _beside_python(project, "`checkpoint`, nothing open", ["checkpoint"], 2)
         yield _beside_python(project, "`hook stop`, nothing open", ["hook", "stop"], 3, b"{}")
         project.start("open")
         yield _beside_python(project, "`status`", ["status", "open"], 5)

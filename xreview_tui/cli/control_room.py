@@ -4,13 +4,8 @@ import os
 
 from xreview_tui.api import Project
 from xreview_tui.cli import output
-from xreview_tui.cli.arguments import (
-    Args,
-)
-from xreview_tui.core.errors import (
-    EXIT_OK,
-    XreviewError,
-)
+from xreview_tui.cli.arguments import Args
+from xreview_tui.core.errors import EXIT_OK, XreviewError
 
 
 def require_terminal(instead: str) -> None:

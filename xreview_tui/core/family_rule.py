@@ -3,12 +3,7 @@
 from msgspec import Struct, field
 
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.families import (
-    SCRIPTED,
-    author_pools,
-    family_of_model,
-    is_requested_model,
-)
+from xreview_tui.core.families import SCRIPTED, author_pools, family_of_model, is_requested_model
 from xreview_tui.core.outcomes import Fault
 
 

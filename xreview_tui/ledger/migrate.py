@@ -1,7 +1,7 @@
 """Bringing a ledger up to the present schema.
 
 Version N is the folder migrations/NNNN, whose files run in name order. A released folder is never
-edited. A new field with a default needs no migration, since records are stored as JSON.
+edited. A new stored field or value needs a new version, or an older xreview would drop it.
 """
 
 import sqlite3

@@ -6,10 +6,7 @@ from typing import TypeVar
 import msgspec
 
 from xreview_tui.core import debate, marks
-from xreview_tui.core.findings import (
-    Finding,
-    worst_first,
-)
+from xreview_tui.core.findings import Finding, worst_first
 from xreview_tui.core.grounding import anchor_text
 from xreview_tui.core.receipts import Attempt, discrepancies, is_eligible
 from xreview_tui.core.views import (

@@ -4,13 +4,7 @@ from argparse import ArgumentParser
 
 from xreview_tui.api import Project
 from xreview_tui.cli import output, render
-from xreview_tui.cli.arguments import (
-    Args,
-    add_review,
-    add_text,
-    positive,
-    text,
-)
+from xreview_tui.cli.arguments import Args, add_review, add_text, positive, text
 from xreview_tui.core.text import well_formed
 
 

@@ -5,26 +5,12 @@ from argparse import ArgumentParser
 from collections.abc import Iterator
 
 from xreview_tui.api import Project
-from xreview_tui.api.insights import (
-    MEANINGS,
-    LabelSession,
-    LabelSummary,
-    Packet,
-    log_text,
-)
+from xreview_tui.api.insights import MEANINGS, LabelSession, LabelSummary, Packet, log_text
 from xreview_tui.cli import output
-from xreview_tui.cli.arguments import (
-    Args,
-    only_with,
-    positive,
-)
+from xreview_tui.cli.arguments import Args, only_with, positive
 from xreview_tui.cli.commands.insights import add_filter, filter_from
 from xreview_tui.core.actors import require_person
-from xreview_tui.core.errors import (
-    EXIT_FAILED,
-    EXIT_OK,
-    XreviewError,
-)
+from xreview_tui.core.errors import EXIT_FAILED, EXIT_OK, XreviewError
 from xreview_tui.core.text import counted, one_line, short_list
 
 _LISTED = 20

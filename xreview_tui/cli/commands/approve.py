@@ -3,10 +3,7 @@
 from argparse import ArgumentParser
 
 from xreview_tui.api import Project
-from xreview_tui.cli.arguments import (
-    Args,
-    add_review,
-)
+from xreview_tui.cli.arguments import Args, add_review
 from xreview_tui.cli.turns import run_turn
 
 

@@ -17,18 +17,8 @@ from xreview_tui.api.insights import (
     calibration_text,
 )
 from xreview_tui.cli import output
-from xreview_tui.cli.arguments import (
-    Args,
-    positive,
-    seconds,
-)
-from xreview_tui.core.errors import (
-    EXIT_FAILED,
-    EXIT_INTERRUPTED,
-    EXIT_OK,
-    Declined,
-    XreviewError,
-)
+from xreview_tui.cli.arguments import Args, positive, seconds
+from xreview_tui.core.errors import EXIT_FAILED, EXIT_INTERRUPTED, EXIT_OK, Declined, XreviewError
 from xreview_tui.core.text import counted, one_line, short_list
 
 _CHOICES = ("reviewer", "from_history", "cases", "language", "repeat", "model", "effort")

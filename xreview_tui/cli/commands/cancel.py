@@ -4,10 +4,7 @@ from argparse import ArgumentParser
 
 from xreview_tui.api import Project
 from xreview_tui.cli import output, render
-from xreview_tui.cli.arguments import (
-    Args,
-    add_review,
-)
+from xreview_tui.cli.arguments import Args, add_review
 
 
 def configure(parser: ArgumentParser) -> None:

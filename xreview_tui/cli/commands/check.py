@@ -5,15 +5,9 @@ from collections.abc import Iterator
 
 from xreview_tui.api import Project
 from xreview_tui.cli import output
-from xreview_tui.cli.arguments import (
-    Args,
-)
-from xreview_tui.core.errors import (
-    XreviewError,
-)
-from xreview_tui.core.results import (
-    Readiness,
-)
+from xreview_tui.cli.arguments import Args
+from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.results import Readiness
 from xreview_tui.core.text import one_line, short_list
 
 

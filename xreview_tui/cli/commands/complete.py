@@ -2,9 +2,7 @@
 
 from xreview_tui.api import Project
 from xreview_tui.cli import output
-from xreview_tui.cli.arguments import (
-    Args,
-)
+from xreview_tui.cli.arguments import Args
 from xreview_tui.cli.commands.check import readiness_lines
 
 

@@ -6,10 +6,7 @@ import shtab
 
 from xreview_tui.api import Project
 from xreview_tui.cli import output
-from xreview_tui.cli.arguments import (
-    Args,
-    add_common,
-)
+from xreview_tui.cli.arguments import Args, add_common
 from xreview_tui.cli.commands import COMMANDS, configure_command
 
 

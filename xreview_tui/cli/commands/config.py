@@ -5,12 +5,8 @@ from argparse import ArgumentParser
 
 from xreview_tui.api import Project
 from xreview_tui.cli import output
-from xreview_tui.cli.arguments import (
-    Args,
-)
-from xreview_tui.core.errors import (
-    XreviewError,
-)
+from xreview_tui.cli.arguments import Args
+from xreview_tui.core.errors import XreviewError
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -5,16 +5,8 @@ from functools import partial
 
 from xreview_tui.api import Project
 from xreview_tui.api.options import TurnOptions
-from xreview_tui.cli.arguments import (
-    Args,
-    add_review,
-    add_text,
-    text,
-)
-from xreview_tui.cli.review_options import (
-    add_turn_options,
-    options_from,
-)
+from xreview_tui.cli.arguments import Args, add_review, add_text, text
+from xreview_tui.cli.review_options import add_turn_options, options_from
 from xreview_tui.cli.turns import run_turn
 from xreview_tui.core.findings import finding_id
 

@@ -5,9 +5,7 @@ import argparse
 from xreview_tui.api import Project
 from xreview_tui.api.demo import demo_project
 from xreview_tui.cli import output
-from xreview_tui.cli.arguments import (
-    Args,
-)
+from xreview_tui.cli.arguments import Args
 from xreview_tui.cli.control_room import print_first_screen, require_terminal
 
 

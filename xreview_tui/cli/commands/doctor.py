@@ -5,14 +5,9 @@ from collections.abc import Iterator
 
 from xreview_tui.api import Project
 from xreview_tui.cli import output
-from xreview_tui.cli.arguments import (
-    Args,
-)
+from xreview_tui.cli.arguments import Args
 from xreview_tui.cli.turns import Console
-from xreview_tui.core.results import (
-    Diagnosis,
-    Probes,
-)
+from xreview_tui.core.results import Diagnosis, Probes
 
 _RESULTS = {"held": "read-only held", "changed": "NOT READ-ONLY", "not_shown": "not shown"}
 _CHANGES = {True: "files changed", False: "nothing changed", None: "changes unknown"}

@@ -3,20 +3,9 @@
 from argparse import ArgumentParser
 
 from xreview_tui.api import Project
-from xreview_tui.api.insights import (
-    CLASSES,
-    Escape,
-    ReviewFilter,
-)
+from xreview_tui.api.insights import CLASSES, Escape, ReviewFilter
 from xreview_tui.cli import output
-from xreview_tui.cli.arguments import (
-    Args,
-    add_review,
-    add_text,
-    only_with,
-    positive,
-    text,
-)
+from xreview_tui.cli.arguments import Args, add_review, add_text, only_with, positive, text
 from xreview_tui.core.text import one_line, well_formed
 
 

@@ -4,14 +4,8 @@ from argparse import ArgumentParser
 
 from xreview_tui.api import Project
 from xreview_tui.cli import output
-from xreview_tui.cli.arguments import (
-    Args,
-    add_review,
-)
-from xreview_tui.core.errors import (
-    EXIT_NO,
-    EXIT_OK,
-)
+from xreview_tui.cli.arguments import Args, add_review
+from xreview_tui.core.errors import EXIT_NO, EXIT_OK
 from xreview_tui.core.text import counted
 
 _BY_SUFFIX = {".sarif": "sarif", ".sarif.json": "sarif", ".json": "json", ".md": "markdown"}

@@ -5,10 +5,7 @@ from collections.abc import Iterator
 
 from xreview_tui.api import Project
 from xreview_tui.cli import output, render
-from xreview_tui.cli.arguments import (
-    Args,
-    add_review,
-)
+from xreview_tui.cli.arguments import Args, add_review
 from xreview_tui.core.views import FindingView
 
 

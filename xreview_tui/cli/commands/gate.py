@@ -3,9 +3,7 @@
 from argparse import ArgumentParser
 
 from xreview_tui.cli.commands.start import run as run
-from xreview_tui.cli.review_options import (
-    add_gate_options,
-)
+from xreview_tui.cli.review_options import add_gate_options
 
 
 def configure(parser: ArgumentParser) -> None:

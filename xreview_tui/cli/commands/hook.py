@@ -5,12 +5,8 @@ from argparse import ArgumentParser
 from xreview_tui.api import Project
 from xreview_tui.api.quick import answer_stop
 from xreview_tui.cli import output
-from xreview_tui.cli.arguments import (
-    Args,
-)
-from xreview_tui.core.errors import (
-    EXIT_OK,
-)
+from xreview_tui.cli.arguments import Args
+from xreview_tui.core.errors import EXIT_OK
 
 
 def configure(parser: ArgumentParser) -> None:

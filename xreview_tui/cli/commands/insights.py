@@ -6,20 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from xreview_tui.api import Project
-from xreview_tui.api.insights import (
-    DIMENSIONS,
-    InsightsReport,
-    ReviewFilter,
-    log_text,
-)
+from xreview_tui.api.insights import DIMENSIONS, InsightsReport, ReviewFilter, log_text
 from xreview_tui.cli import output, render
-from xreview_tui.cli.arguments import (
-    Args,
-    only_with,
-)
-from xreview_tui.core.errors import (
-    EXIT_OK,
-)
+from xreview_tui.cli.arguments import Args, only_with
+from xreview_tui.core.errors import EXIT_OK
 from xreview_tui.core.text import counted, one_line
 from xreview_tui.core.views import ReviewView
 

@@ -5,13 +5,9 @@ from argparse import ArgumentParser
 from msgspec.structs import replace
 
 from xreview_tui.api import Project
-from xreview_tui.api.integrations import (
-    CONSENT,
-)
+from xreview_tui.api.integrations import CONSENT
 from xreview_tui.cli import output
-from xreview_tui.cli.arguments import (
-    Args,
-)
+from xreview_tui.cli.arguments import Args
 from xreview_tui.cli.commands import uninstall
 
 

@@ -4,10 +4,7 @@ from argparse import ArgumentParser
 
 from xreview_tui.api import Project
 from xreview_tui.cli import output, render
-from xreview_tui.cli.arguments import (
-    Args,
-    positive,
-)
+from xreview_tui.cli.arguments import Args, positive
 from xreview_tui.core.text import one_line
 from xreview_tui.core.views import ReviewView
 

@@ -5,13 +5,8 @@ from collections.abc import Iterator
 
 from xreview_tui.api import Project
 from xreview_tui.cli import output
-from xreview_tui.cli.arguments import (
-    Args,
-    add_review,
-)
-from xreview_tui.core.results import (
-    TurnEntry,
-)
+from xreview_tui.cli.arguments import Args, add_review
+from xreview_tui.core.results import TurnEntry
 from xreview_tui.core.text import one_line
 
 

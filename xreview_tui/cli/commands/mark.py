@@ -4,12 +4,7 @@ from argparse import ArgumentParser
 
 from xreview_tui.api import Project
 from xreview_tui.cli import output
-from xreview_tui.cli.arguments import (
-    Args,
-    add_review,
-    add_text,
-    text,
-)
+from xreview_tui.cli.arguments import Args, add_review, add_text, text
 from xreview_tui.core.marks import MARKS
 
 

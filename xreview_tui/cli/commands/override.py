@@ -4,11 +4,7 @@ from argparse import ArgumentParser
 
 from xreview_tui.api import Project
 from xreview_tui.cli import output
-from xreview_tui.cli.arguments import (
-    Args,
-    add_text,
-    text,
-)
+from xreview_tui.cli.arguments import Args, add_text, text
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -4,14 +4,8 @@ from argparse import ArgumentParser
 
 from xreview_tui.api import Project
 from xreview_tui.api.options import RoundOptions
-from xreview_tui.cli.arguments import (
-    Args,
-    add_review,
-)
-from xreview_tui.cli.review_options import (
-    add_round_options,
-    options_from,
-)
+from xreview_tui.cli.arguments import Args, add_review
+from xreview_tui.cli.review_options import add_round_options, options_from
 from xreview_tui.cli.turns import run_turn
 
 

@@ -4,24 +4,11 @@ import argparse
 from collections.abc import Iterator
 
 from xreview_tui.api import Observer, Project
-from xreview_tui.api.integrations import (
-    BRIEF_FLAGS,
-    PROVIDERS,
-    Provider,
-    version_notice,
-)
+from xreview_tui.api.integrations import BRIEF_FLAGS, PROVIDERS, Provider, version_notice
 from xreview_tui.cli import output
-from xreview_tui.cli.arguments import (
-    Args,
-    seconds,
-)
-from xreview_tui.core.errors import (
-    EXIT_INTERRUPTED,
-    XreviewError,
-)
-from xreview_tui.core.results import (
-    GateDenied,
-)
+from xreview_tui.cli.arguments import Args, seconds
+from xreview_tui.core.errors import EXIT_INTERRUPTED, XreviewError
+from xreview_tui.core.results import GateDenied
 from xreview_tui.core.text import well_formed
 
 _EXIT_ERROR = 1

@@ -6,20 +6,11 @@ from collections.abc import Iterator
 from xreview_tui.api import Project
 from xreview_tui.api.options import StartOptions
 from xreview_tui.cli import output
-from xreview_tui.cli.arguments import (
-    Args,
-)
-from xreview_tui.cli.review_options import (
-    add_gate_options,
-    options_from,
-)
+from xreview_tui.cli.arguments import Args
+from xreview_tui.cli.review_options import add_gate_options, options_from
 from xreview_tui.cli.turns import Console, run_turn
-from xreview_tui.core.errors import (
-    XreviewError,
-)
-from xreview_tui.core.results import (
-    Preview,
-)
+from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.results import Preview
 from xreview_tui.core.text import counted, short_list, size_text
 from xreview_tui.core.views import ReviewView
 

@@ -6,10 +6,7 @@ from msgspec.structs import asdict
 
 from xreview_tui.api import Project
 from xreview_tui.cli import output
-from xreview_tui.cli.arguments import (
-    Args,
-    add_review,
-)
+from xreview_tui.cli.arguments import Args, add_review
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -6,22 +6,10 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from xreview_tui.api import Project
-from xreview_tui.api.insights import (
-    StudyReport,
-    StudyStatus,
-    scorer,
-    study_text,
-)
+from xreview_tui.api.insights import StudyReport, StudyStatus, scorer, study_text
 from xreview_tui.cli import output
-from xreview_tui.cli.arguments import (
-    Args,
-    only_with,
-    positive,
-)
-from xreview_tui.core.errors import (
-    EXIT_FAILED,
-    EXIT_OK,
-)
+from xreview_tui.cli.arguments import Args, only_with, positive
+from xreview_tui.core.errors import EXIT_FAILED, EXIT_OK
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -5,13 +5,8 @@ from collections.abc import Iterator
 
 from xreview_tui.api import Project
 from xreview_tui.cli import output
-from xreview_tui.cli.arguments import (
-    Args,
-)
-from xreview_tui.core.results import (
-    Precedent,
-    Suggestion,
-)
+from xreview_tui.cli.arguments import Args
+from xreview_tui.core.results import Precedent, Suggestion
 from xreview_tui.core.text import clock_text, counted, one_line, short_list
 
 

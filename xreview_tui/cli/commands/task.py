@@ -5,14 +5,8 @@ from collections.abc import Iterator
 
 from xreview_tui.api import Project
 from xreview_tui.cli import output
-from xreview_tui.cli.arguments import (
-    Args,
-    add_text,
-    text,
-)
-from xreview_tui.core.results import (
-    TaskView,
-)
+from xreview_tui.cli.arguments import Args, add_text, text
+from xreview_tui.core.results import TaskView
 from xreview_tui.core.text import counted
 
 

@@ -4,9 +4,7 @@ from argparse import ArgumentParser
 
 from xreview_tui.api import Project
 from xreview_tui.cli import output
-from xreview_tui.cli.arguments import (
-    Args,
-)
+from xreview_tui.cli.arguments import Args
 
 
 def configure(parser: ArgumentParser) -> None:

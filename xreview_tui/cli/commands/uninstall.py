@@ -6,15 +6,9 @@ from collections.abc import Iterator
 import msgspec
 
 from xreview_tui.api import Project
-from xreview_tui.api.integrations import (
-    TARGETS,
-    Installation,
-    InstallRequest,
-)
+from xreview_tui.api.integrations import TARGETS, Installation, InstallRequest
 from xreview_tui.cli import output
-from xreview_tui.cli.arguments import (
-    Args,
-)
+from xreview_tui.cli.arguments import Args
 
 _DONE = {"create": "Created", "change": "Changed", "remove": "Removed", "move": "Moved"}
 

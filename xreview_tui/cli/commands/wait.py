@@ -3,15 +3,9 @@
 from argparse import ArgumentParser
 
 from xreview_tui.api import Project
-from xreview_tui.cli.arguments import (
-    Args,
-    add_review,
-    seconds,
-)
+from xreview_tui.cli.arguments import Args, add_review, seconds
 from xreview_tui.cli.turns import Console, show_answer
-from xreview_tui.core.errors import (
-    EXIT_NO,
-)
+from xreview_tui.core.errors import EXIT_NO
 
 
 def configure(parser: ArgumentParser) -> None:

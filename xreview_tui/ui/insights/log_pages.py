@@ -15,14 +15,7 @@ from xreview_tui.api.insights import (
     log_text,
 )
 from xreview_tui.core.text import counted
-from xreview_tui.ui.insights.plots import (
-    Drawing,
-    RateRow,
-    bar,
-    bar_chart,
-    heading,
-    rate_plot,
-)
+from xreview_tui.ui.insights.plots import Drawing, RateRow, bar, bar_chart, heading, rate_plot
 from xreview_tui.ui.render.blocks import BLANK, Block, labelled, paragraph
 from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, WARN, dotted, fit, line
 

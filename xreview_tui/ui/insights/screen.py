@@ -10,13 +10,7 @@ from textual.events import Click
 from textual.message import Message
 from textual.widgets import Static
 
-from xreview_tui.api.insights import (
-    DIMENSIONS,
-    PERIODS,
-    Insights,
-    LabelSession,
-    ReviewFilter,
-)
+from xreview_tui.api.insights import DIMENSIONS, PERIODS, Insights, LabelSession, ReviewFilter
 from xreview_tui.ui.cursor import after
 from xreview_tui.ui.insights.calibration_page import calibration_page
 from xreview_tui.ui.insights.escape_form import EscapeForm

@@ -1,10 +1,7 @@
 """A closed review or an ended task, as pages. These read the ledger: keep them off the loop."""
 
 from xreview_tui.api import Project
-from xreview_tui.api.control_room import (
-    Hit,
-    readable,
-)
+from xreview_tui.api.control_room import Hit, readable
 from xreview_tui.ui.render.blocks import BLANK, Block, Page, labelled, paragraph
 from xreview_tui.ui.render.diff import diff_page
 from xreview_tui.ui.render.findings import finding_page

@@ -114,7 +114,5 @@ class RawLogScreen(PanedScreen[None]):
             self._tell(f"at byte {found:,}" + (", after going round" if wrapped else ""))
 
         self.room.work(
-            "",
-            lambda: file.find(needle, start, backward, lambda: self._search is this),
-            show,
+            "", lambda: file.find(needle, start, backward, lambda: self._search is this), show
         )

@@ -10,15 +10,7 @@ from xreview_tui.core.findings import Finding, worst_first
 from xreview_tui.core.gate import Task, gate_state
 from xreview_tui.core.parts import ReviewPart, plan_parts
 from xreview_tui.core.receipts import Usage, is_eligible
-from xreview_tui.core.reviews import (
-    SOLE_MEMBER,
-    Brief,
-    Member,
-    Request,
-    Scope,
-    TurnKind,
-    Withheld,
-)
+from xreview_tui.core.reviews import SOLE_MEMBER, Brief, Member, Request, Scope, TurnKind, Withheld
 from xreview_tui.prompts.compose import Document, PromptInput, compose
 from xreview_tui.snapshot.policy import MATERIAL
 from xreview_tui.workflow.context import Context

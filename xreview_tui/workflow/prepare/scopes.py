@@ -179,8 +179,7 @@ def require_content(scope: Scope, snapshot: Snapshot, request: Request) -> None:
             f"{short_list(hidden)}.",
             "A person can `xreview override` the gate, or allow a file with secrets.allow.",
         )
-    hint = {
-        "plan": "Write the plan first.",
-        "staged": "Stage something first.",
-    }.get(scope.kind, "For committed work pass --base REF or --commit REF, or name paths.")
+    hint = {"plan": "Write the plan first.", "staged": "Stage something first."}.get(
+        scope.kind, "For committed work pass --base REF or --commit REF, or name paths."
+    )
     raise XreviewError("nothing_to_review", f"Nothing to review: {scope} is empty.", hint)

@@ -27,11 +27,7 @@ from xreview_tui.workflow.prepare import scopes
 from xreview_tui.workflow.prepare.assignments import assign
 from xreview_tui.workflow.prepare.attachments import keep_attachments
 from xreview_tui.workflow.prepare.plan import TurnPlan, plan_turn, run_checks
-from xreview_tui.workflow.prepare.reviewer_choice import (
-    authors_of,
-    choose,
-    family_rule,
-)
+from xreview_tui.workflow.prepare.reviewer_choice import authors_of, choose, family_rule
 from xreview_tui.workflow.queries.lookup import get_review
 from xreview_tui.workflow.queries.review_view import view
 from xreview_tui.workflow.tasks import lifecycle

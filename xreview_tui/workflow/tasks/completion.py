@@ -3,11 +3,7 @@
 from msgspec.structs import replace
 
 from xreview_tui.config.roots import REPORT, sandbox_names
-from xreview_tui.core.completion import (
-    checkpoint_condition,
-    findings_condition,
-    gate_condition,
-)
+from xreview_tui.core.completion import checkpoint_condition, findings_condition, gate_condition
 from xreview_tui.core.gate import Task, gate_state
 from xreview_tui.core.results import Readiness
 from xreview_tui.core.reviews import Closure
