@@ -1,4 +1,4 @@
-"""The supervisor: its intake and memory, a panel, and the ladder's handover."""
+"""The supervisor: its intake and memory, a panel, and the handover to a fallback."""
 
 import json
 import re
@@ -107,7 +107,7 @@ def panel() -> Iterator[Row]:
 
 
 def handover() -> Iterator[Row]:
-    """From the last act of the rung that fails to the first of the next one."""
+    """From the last act of the reviewer that fails to the first of the next one."""
     with scratch_project() as project:
         stamps = project.base / "stamps"
         stamp = f"import time; print(time.monotonic(), file=open({str(stamps)!r}, 'a'), flush=True)"
@@ -119,7 +119,7 @@ def handover() -> Iterator[Row]:
             assert [a["outcome"] for a in review["attempts"]] == ["provider_error", "completed"]
         times = list(map(float, stamps.read_text().split()))
         gaps = [(b - a) * 1000 for a, b in zip(times[::2], times[1::2], strict=True)]
-        yield Row("a failed rung hands over", gaps, target=1000)
+        yield Row("a failed reviewer hands over", gaps, target=1000)
 
 
 def measure() -> Iterator[Row]:

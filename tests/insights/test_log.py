@@ -40,7 +40,7 @@ def test_a_real_review_reaches_the_log_with_its_marks(project):
     assert counts(quality["incorporated"]) == counts(quality["ungrounded"]) == (1, 2)
 
 
-def test_a_failed_rung_counts_against_its_own_reviewer(project):
+def test_a_failed_attempt_counts_against_its_own_reviewer(project):
     Reviewer(project.rig, "gemini").plays(FAILS)
     project.configure('reviewers = ["codex", "gemini"]')
     project.codex.plays([["stdout", '{"type":"turn.failed","error":{"message":"HTTP 500"}}\n']])

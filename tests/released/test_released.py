@@ -121,3 +121,9 @@ def test_an_open_review_outlives_its_evidence(upgraded):
     upgraded.codex.plays(says("FAIL", about("F-01", "stands")))
     review = upgraded.json("recheck", story.OPEN, code=1)
     assert any("log.txt is gone" in notice for notice in review["notices"])
+
+
+def test_the_released_name_of_the_adapter_class_still_imports():
+    from xreview_tui.reviewers.base import Cli, ReviewerAdapter
+
+    assert Cli is ReviewerAdapter
