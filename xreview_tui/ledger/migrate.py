@@ -10,7 +10,7 @@ from pathlib import Path
 
 from xreview_tui.core.errors import XreviewError
 
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
 MIGRATIONS = Path(__file__).parent / "migrations"
 
 
