@@ -67,18 +67,18 @@ def _fill(workspace: Path) -> None:
             os.link(folder / "0.py", folder / f"{number}.py")
 
 
-def _watches_inside(terminal: Terminal, workspaces: list[Path]) -> int:
+def _watches_inside(terminal: Terminal, entry: Path, workspaces: list[Path]) -> int:
     """By the kernel's own list of what the process watches."""
     listed = "".join(p.read_text() for p in Path(f"/proc/{terminal.process.pid}/fdinfo").iterdir())
     watched = {int(word[4:], 16) for word in listed.split() if word.startswith("ino:") and word[4:]}
-    if workspaces[0].parent.stat().st_ino not in watched:
+    if entry.stat().st_ino not in watched:
         raise RuntimeError("the sandbox itself is not watched, so this count would mean nothing")
     folders = (folder for top in workspaces for folder, _, _ in os.walk(top))
     return sum(os.stat(folder).st_ino in watched for folder in folders)
 
 
 def _idle(project: Project) -> Iterator[Row]:
-    workspaces = [project.sandbox(name) / "workspace" for name in project.sandboxes()]
+    workspaces = [project.workspace(name) for name in project.sandboxes()]
     for workspace in workspaces:
         _fill(workspace)
     (project.root / "node_modules").mkdir()
@@ -93,7 +93,7 @@ def _idle(project: Project) -> Iterator[Row]:
             yield Row(work, [ours - theirs], "% CPU", target=0.5)
             yield Row("control room's memory", [rig.resident_megabytes(room)], "MB", target=100)
             if sys.platform == "linux":
-                inside = _watches_inside(room, workspaces)
+                inside = _watches_inside(room, project.sandbox(project.sandboxes()[0]), workspaces)
                 yield Row("file watches inside a workspace", [inside], "watches", target=0)
     finally:
         churn.kill()

@@ -102,7 +102,9 @@ def panel() -> Iterator[Row]:
             subprocess.run(
                 [*argv, "--review-id", name], cwd=project.root, check=True, capture_output=True
             )
-            sizes.append([disk_size(project.sandbox(name)) / 1e6])
+            sizes.append(
+                [sum(map(disk_size, (project.sandbox(name), project.workspace(name)))) / 1e6]
+            )
         yield Row("a panel of three on disk", sizes[0], "MB", "one review", sizes[1], 1.15)
 
 

@@ -128,7 +128,7 @@ class Soak:
     def sync(self, name):
         self.edit()
         self.run("sync", name) or self.project.json("sync", name)
-        workspace = self.project.sandbox(name) / "workspace"
+        workspace = self.project.workspace(name)
         for file in (self.project.root / "edits.txt", *self.project.root.glob("src/*/*")):
             copy = workspace / file.relative_to(self.project.root)
             assert copy.read_bytes() == file.read_bytes(), f"{copy} is out of date"

@@ -54,7 +54,7 @@ def test_a_review_is_debated_and_closed(project, cli):
     assert attempt["models_reported"] == ([] if cli.name == "opencode" else [MODELS[cli.name]])
     assert cli_named(cli.name).tested_version in attempt["cli_version"]
     assert started["notices"] == []
-    before = files_in(project.sandbox("r") / "workspace")
+    before = files_in(project.workspace("r"))
     assert not any(path.name == "new.txt" for path in before)
 
     cli.plays(cli.writes("calc.py"), {"verdict": answer("PASS", about("F-01", "withdrawn"))})
@@ -66,7 +66,7 @@ def test_a_review_is_debated_and_closed(project, cli):
     assert "in a plain file" in cli.requests[-1].text  # The model still has the first turn.
     assert counted(debated)["permission_denials"] == 1
     assert debated["attempts"][1]["usage"]["input_tokens"] == 2400
-    assert files_in(project.sandbox("r") / "workspace") == before
+    assert files_in(project.workspace("r")) == before
 
     project.json("close", "r")
     assert project.sandboxes() == []

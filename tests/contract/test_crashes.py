@@ -298,7 +298,7 @@ def test_a_sync_that_was_killed_half_way_is_finished_by_the_next(bench, victim):
     bench.project.write("calc.py", "changed = True\n")
     killed_at(bench.project, victim, 1, "sync", "r")
     assert bench.project.json("sync", "r")["state"] == "answered"
-    assert (bench.sandbox / "workspace/calc.py").read_text() == "changed = True\n"
+    assert (bench.project.workspace("r") / "calc.py").read_text() == "changed = True\n"
     assert bench.project.json("ask", "r", "--question", "Now?")["attempts"][-1]["eligible"]
 
 

@@ -146,7 +146,7 @@ class Lifecycle(RuleBasedStateMachine):
             assert self.project.refused("sync", name) == "review_running"
             return
         self.project.json("sync", name)
-        assert (self.project.sandbox(name) / "workspace/notes.txt").read_text() == self.content
+        assert (self.project.workspace(name) / "notes.txt").read_text() == self.content
         review.state = "answered" if review.verdict else "failed"
 
     @precondition(lambda self: any(review.has_finding for review in self.reviews.values()))

@@ -229,6 +229,9 @@ class Project:
     def sandbox(self, name):
         return self.root / ".review-sandboxes" / name
 
+    def workspace(self, name):
+        return Path(self.json("status", name)["workspace"])
+
     def sandboxes(self):
         return sorted(path.name for path in (self.root / ".review-sandboxes").glob("[!.]*"))
 

@@ -17,7 +17,7 @@ def digest(project):
 
 
 def workspace(project, name="r"):
-    top = project.sandbox(name) / "workspace"
+    top = project.workspace(name)
     files = (Path(folder, file) for folder, _, names in os.walk(top) for file in names)
     found = {str(file.relative_to(top)): file for file in files}
     return {n: f for n, f in found.items() if not n.startswith((".git/", ".xreview/", ".rgignore"))}
@@ -197,7 +197,7 @@ def test_links_stay_inside_the_copy_and_what_is_skipped_is_listed(project):
 
     review = project.start("r")
 
-    copies, top = workspace(project), project.sandbox("r") / "workspace"
+    copies, top = workspace(project), project.workspace("r")
     assert withheld(review).keys() == {*bad, ".env", "nested"}
     assert "new/a/b.py" in copies and "AGENTS.md" not in copies
     assert copies["absolute"].resolve() == top / "calc.py"
@@ -265,7 +265,7 @@ def test_the_copy_is_frozen_and_sync_makes_it_exact_again(project):
     untouched = workspace(project)["README.md"].stat().st_ino
     subprocess.run(["rm", "-r", "doomed", "becomes_folder"], cwd=project.root, check=True)
     project.write("becomes_folder/y.py", "y")
-    (project.sandbox("r") / "workspace/stray").write_text("x")
+    (project.workspace("r") / "stray").write_text("x")
     project.json("sync", "r")
     copies = workspace(project)
     assert sorted(copies) == ["README.md", "becomes_folder/y.py", "calc.py"]
@@ -326,7 +326,7 @@ def test_a_large_diff_goes_into_the_workspace_and_a_huge_file_is_withheld(projec
         huge.truncate(10_000_001)
     review = project.start("r")
     assert len(project.codex.prompt) < 20_000 and ".xreview/review.diff" in project.codex.prompt
-    assert "+MARKER" in (project.sandbox("r") / "workspace/.xreview/review.diff").read_text()
+    assert "+MARKER" in (project.workspace("r") / ".xreview/review.diff").read_text()
     assert withheld(review) == {"huge.bin": "over limits.file_bytes"}
 
 

@@ -2,7 +2,7 @@
 
 
 def in_workspace(project, name):
-    return (project.sandbox("r") / "workspace" / ".xreview" / name).read_text()
+    return (project.workspace("r") / ".xreview" / name).read_text()
 
 
 def test_deleted_evidence_is_sent_as_it_was_last_given(project):

@@ -98,7 +98,7 @@ def test_stands_reopens_an_unverified_fix_and_the_recheck_shows_what_changed(pro
     assert project.json("mark", "g", "F-01", "resolved", person=True)["unverified"]
     (again,) = project.json("recheck", "g", code=1)["findings"]
     assert (again["mark"], again["line"]) == (None, 4)
-    fix = (project.sandbox("g") / "workspace/.xreview/fix.diff").read_text()
+    fix = (project.workspace("g") / ".xreview/fix.diff").read_text()
     assert "+# not a fix\n def mean" in fix and "-A tiny project." in fix and "UNTOUCHED" not in fix
     assert fix in project.codex.prompt and "regressions that it brings" in project.codex.prompt
 
@@ -165,7 +165,7 @@ def test_a_change_cannot_write_the_rules_of_its_own_review(project):
     project.write(".xreview.toml", "[gate]\nrequired = false\nmax_rounds = 99\n")
     project.codex.plays(says("FAIL"))
     assert project.start("g", "--mode", "gate", code=1)["max_rounds"] == 3
-    rules = (project.sandbox("g") / "workspace/.xreview/rules.txt").read_text()
+    rules = (project.workspace("g") / ".xreview/rules.txt").read_text()
     assert "Every function" in rules and "Approve" not in rules
     assert basis(project) == "failed"
 

@@ -34,11 +34,11 @@ def test_each_subject_is_what_it_says(project):
     assert not (project.root / ".review-sandboxes").exists() and project.codex.calls == []
 
     project.start("staged", "--staged")
-    assert (project.sandbox("staged") / "workspace/staged.py").read_text() == "STAGED\n"
+    assert (project.workspace("staged") / "staged.py").read_text() == "STAGED\n"
     project.start("alone", "pkg")
     project.start("context", "pkg", "--full-context")
-    assert not (project.sandbox("alone") / "workspace/calc.py").exists()
-    assert (project.sandbox("context") / "workspace/calc.py").exists()
+    assert not (project.workspace("alone") / "calc.py").exists()
+    assert (project.workspace("context") / "calc.py").exists()
 
 
 def test_the_prompt_attacks_and_says_whether_the_verdict_blocks(project):
@@ -146,7 +146,7 @@ def test_a_linked_worktree_is_a_project_of_its_own(project):
 
 def test_from_inside_a_workspace_the_project_is_its_owner(project):
     project.start("r")
-    result = project.run("checkpoint", cwd=project.sandbox("r") / "workspace")
+    result = project.run("checkpoint", cwd=project.workspace("r"))
     assert (result.code, result.out, "r" in result.err) == (1, "1\n", True)
 
 

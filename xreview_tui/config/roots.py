@@ -5,6 +5,8 @@ import os
 from xreview_tui.core.errors import XreviewError
 
 SANDBOXES = ".review-sandboxes"
+WORKSPACES = "review-workspaces"  # in the state folder, with a folder for each project
+OWNER = ".project"  # in that folder: the project's root
 PROJECT_CONFIG = ".xreview.toml"
 REPORT = "final-report.md"
 
@@ -14,8 +16,19 @@ def has_git(folder: str) -> bool:
     return bool(os.listdir(marker)) if os.path.isdir(marker) else os.path.lexists(marker)
 
 
+def owner_of(folder: str) -> str | None:
+    """The project whose workspaces lie in or around this folder."""
+    state, _, below = folder.partition(f"{os.sep}{WORKSPACES}{os.sep}")
+    note = os.path.join(state, WORKSPACES, below.partition(os.sep)[0], OWNER)
+    if not below or not os.path.isfile(note):
+        return None
+    with open(note, "rb") as file:
+        return os.fsdecode(file.read())
+
+
 def find_root(directory: str) -> str:
     start = os.path.realpath(directory)
+    start = owner_of(start) or start
     if not os.path.isdir(start):
         raise XreviewError(
             "no_such_folder", f"{directory} is not a folder.", "Check the -C option."

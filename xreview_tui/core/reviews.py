@@ -52,6 +52,7 @@ class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):
     review_id: str | None = None
     timeout_sec: float | None = None
     copy_mode: CopyMode | None = None
+    workspace: Literal["outside", "inside"] | None = None  # a stored None is inside
     question: str | None = None
     brief: Brief = Brief()
     cold: bool = False

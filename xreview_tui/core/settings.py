@@ -88,6 +88,7 @@ class Settings(Section, frozen=True):
     quiet_after: Seconds = 120
     orphan_after: Seconds = 3600
     copy_mode: Literal["copy", "hardlink"] = "copy"
+    workspace: Literal["outside", "inside"] = "outside"
     max_parallel: Count = 4
     approve: bool = False
     gate: GateSettings = GateSettings()

@@ -7,7 +7,7 @@ import sys
 import time
 from pathlib import Path
 
-from xreview_tui.config.roots import SANDBOXES
+from xreview_tui.config.roots import find_root
 from xreview_tui.demo.defects import read
 from xreview_tui.demo.dialects import MODEL, ClaudeDialect, CodexDialect, Dialect
 from xreview_tui.demo.judge import files_under_review, judge
@@ -106,7 +106,7 @@ def main(folder: str, *words: str) -> int:
         print('{"loggedIn": true}')
         return 0
     # Codex's stream names no model, so behind a shim nothing else would give the script away.
-    in_demo = layout.pace.exists() and root.parent.parent == layout.project / SANDBOXES
+    in_demo = layout.pace.exists() and find_root(str(root)) == str(layout.project) != str(root)
     if not in_demo or _after(argv, "--model", "-m") != MODEL:
         print("The scripted reviewer works only in `xreview demo`.", file=sys.stderr)
         return 2

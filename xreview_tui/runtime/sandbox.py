@@ -1,9 +1,14 @@
-"""The layout of `.review-sandboxes/`."""
+"""A sandbox: its entry in `.review-sandboxes/`, and its workspace.
+
+The workspace lies outside the project, where the project's test runners and linters cannot find it.
+Its path follows from the project's id and the review's, never from anything in the entry.
+"""
 
 import os
 from pathlib import Path
 
-from xreview_tui.config.roots import SANDBOXES
+from xreview_tui.config.files import write_atomically
+from xreview_tui.config.roots import OWNER, SANDBOXES
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.reviews import SOLE_MEMBER
 
@@ -37,14 +42,29 @@ def prepare_sandboxes(root: Path) -> Path:
 
 
 class Sandbox:
-    def __init__(self, root: Path, name: str) -> None:
+    def __init__(self, root: Path, name: str, workspaces: Path, inside: bool | None = None) -> None:
+        """`inside` is what the review's record says. Without one, the disk decides."""
+        self._root = root
         self.path = root / SANDBOXES / name
-        self.workspace = self.path / WORKSPACE
+        self.annex = workspaces / name  # the sandbox's part outside the project
+        self.inside = not os.path.lexists(self.annex) if inside is None else inside
+        self.workspace = (self.path if self.inside else self.annex) / WORKSPACE
+        self.parts = (self.annex, self.path)  # removed in this order, so what is left still counts
         self.manifest = self.path / "manifest.msgpack"
         self.published = self.path / PUBLISHED
 
     def exists(self) -> bool:
         return os.path.lexists(self.path)
+
+    def has_remains(self) -> bool:
+        """Its entry, or a workspace whose entry was deleted by hand."""
+        return self.exists() or os.path.lexists(self.annex)
+
+    def prepare_workspace(self) -> None:
+        if not self.inside:
+            self.annex.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            write_atomically(self.annex.parent / OWNER, os.fsencode(self._root))
+            self.annex.mkdir(exist_ok=True, mode=0o700)
 
     def is_own_folder(self) -> bool:
         return (

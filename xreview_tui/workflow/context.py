@@ -9,12 +9,13 @@ from pathlib import Path
 from xreview_tui.config.files import write_atomically
 from xreview_tui.config.home import state_dir
 from xreview_tui.config.load import load_settings
-from xreview_tui.config.roots import SANDBOXES, find_root
+from xreview_tui.config.roots import SANDBOXES, WORKSPACES, find_root
 from xreview_tui.core.actors import Actor
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.reviews import Review
 from xreview_tui.core.settings import Settings
 from xreview_tui.core.views import ReviewView
+from xreview_tui.ledger.database import LedgerUnavailable
 from xreview_tui.ledger.store import FILE_NAME, Ledger
 from xreview_tui.runtime import clock
 from xreview_tui.runtime.caller import Caller, Front, detect, is_confined
@@ -69,8 +70,23 @@ class Context:
     def reload_settings(self) -> None:
         self.settings = load_settings(self.root)
 
+    def workspaces(self) -> Path:
+        """Where this project's copies lie. They are found without a ledger too."""
+        try:
+            owner = self.project_id
+            if not owner and (marked := _marked_id(self.root)) not in self.ledger.projects():
+                owner = marked or ""
+        except LedgerUnavailable:
+            owner = _marked_id(self.root) or ""
+        return self.home.resolve() / WORKSPACES / (owner or "unregistered")
+
     def sandbox(self, name: str) -> Sandbox:
-        return Sandbox(self.root, name)
+        return Sandbox(self.root, name, self.workspaces())
+
+    def sandbox_of(self, review: Review) -> Sandbox:
+        """Knows where the workspace belongs, also before it is made."""
+        inside = review.request.workspace != "outside"
+        return Sandbox(self.root, review.review_id, self.workspaces(), inside)
 
     def run_files(self, review: Review) -> RunFiles:
         return RunFiles(self.home / "run", review.uid)

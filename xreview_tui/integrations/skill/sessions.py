@@ -72,6 +72,7 @@ def begin(ctx: Context, provider: Provider, asked: Request, observer: Observer) 
         or provider.model,
         brief=brief,
         lenient=True,
+        workspace="inside",  # The skill's callers know that path.
     )
     view = start.start(ctx, request, observer)
     if not known:

@@ -117,7 +117,7 @@ def add(
         )
     checker = CitationChecker(ctx, review, turns[-1].snapshot)
     # Without a sandbox there is nothing to hold the place against, for or against.
-    on_disk = ctx.sandbox(review.review_id).workspace.is_dir()
+    on_disk = ctx.sandbox_of(review).workspace.is_dir()
     citation = checker.cite(file, line, quote) if on_disk else Citation(file, line, quote)
     with ctx.ledger.writing():
         finding = Finding(

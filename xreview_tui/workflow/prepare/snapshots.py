@@ -31,7 +31,7 @@ class StoredChanges(msgspec.Struct, frozen=True):
 
 
 def workspace_of(ctx: Context, review: Review) -> Workspace:
-    sandbox = ctx.sandbox(review.review_id)
+    sandbox = ctx.sandbox_of(review)
     return Workspace(sandbox.workspace, sandbox.manifest)
 
 
@@ -48,6 +48,7 @@ def freeze(
     listing = "".join(f"{item.path}: {item.reason}\n" for item in selection.withheld)
     material[f"{MATERIAL}/withheld.txt"] = listing.encode()
     hardlink = review.request.copy_mode == "hardlink"
+    ctx.sandbox_of(review).prepare_workspace()
     manifest = workspace_of(ctx, review).freeze(selection, material, hardlink, observer.progress)
     small = sum(len(data) for _, _, data in selection.new_versions) <= _MAX_KEPT_BYTES
     changes = StoredChanges(

@@ -48,7 +48,7 @@ def foreign_processes(sandbox: Sandbox) -> "list[psutil.Process]":
         return []
     from xreview_tui.runtime.processes import working_in
 
-    return working_in(pid, sandbox.path)
+    return working_in(pid, sandbox.workspace.parent)
 
 
 def foreign_view(ctx: Context, name: str) -> ReviewView:

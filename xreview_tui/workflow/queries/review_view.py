@@ -42,7 +42,7 @@ def view(ctx: Context, review: Review) -> ReviewView:
 
 def view_of(ctx: Context, record: Record, running: bool) -> ReviewView:
     review, turn, judged = record.review, record.latest, record.judged
-    sandbox, run = ctx.sandbox(review.review_id), ctx.run_files(review)
+    sandbox, run = ctx.sandbox_of(review), ctx.run_files(review)
     on_disk = sandbox.exists()
     beat_age = run.beat_age() if running else None
     members, damage = _members(ctx, record, running, beat_age, on_disk)
@@ -61,7 +61,7 @@ def view_of(ctx: Context, record: Record, running: bool) -> ReviewView:
         damage = "its sandbox was deleted"
     elif review.status != "open" and on_disk:
         damage = "a sandbox is left of a review that is not open"
-    why_orphan = _orphan_reason(ctx, review, state, damage) if on_disk else None
+    why_orphan = _orphan_reason(ctx, review, state, damage) if sandbox.has_remains() else None
     finals = record.final_attempts(turn)
     gate = gate_state(record.task) if record.task and review.gives_rounds else None
     escalation = escalating_round(record.task) if record.task and gate else None

@@ -16,6 +16,7 @@ from xreview_tui.snapshot.removal import disk_size, remove
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.records import archive_notes
 from xreview_tui.workflow.reviews.closing import live_processes, target
+from xreview_tui.workflow.tasks.workspaces import workspace_notices
 
 
 class Footprint(Struct, frozen=True):
@@ -43,7 +44,9 @@ def footprint(ctx: Context, view: ReviewView) -> Footprint:
         with suppress(psutil.NoSuchProcess):
             processes.append((process.pid, process.name()))
     age = clock.seconds_since(view.touched_at) if view.touched_at else None
-    size = _size(ctx.sandbox(found.name).path) if view.on_disk else 0
+    sandbox = ctx.sandbox(found.name)
+    sizes = [_size(part) for part in sandbox.parts if os.path.lexists(part)]
+    size = None if None in sizes else sum(filter(None, sizes))
     return Footprint(view.review_id, age, size, sorted(processes))
 
 
@@ -74,7 +77,7 @@ def stray_notices(ctx: Context) -> list[str]:
         f"An older tool left sandboxes in {folder}. The checkpoint does not count them; "
         "delete that folder when you no longer need it."
         for folder in stray_folders(ctx)
-    ]
+    ] + workspace_notices(ctx)
 
 
 def archive(ctx: Context) -> list[ArchiveEntry]:

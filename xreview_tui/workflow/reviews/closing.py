@@ -16,13 +16,14 @@ from xreview_tui.core.results import Closed, Closing
 from xreview_tui.core.reviews import Archived, Closure, Review
 from xreview_tui.core.text import path_text, well_formed
 from xreview_tui.runtime import clock
-from xreview_tui.runtime.sandbox import sandboxes_folder
+from xreview_tui.runtime.sandbox import WORKSPACE, Sandbox, sandboxes_folder
 from xreview_tui.snapshot.removal import remove
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.foreign import foreign_processes
 from xreview_tui.workflow.queries.lookup import find_review, review_of_sandbox, unknown_review_error
 from xreview_tui.workflow.queries.records import archive_notes, read_record
 from xreview_tui.workflow.queries.status import overview
+from xreview_tui.workflow.tasks.workspaces import remove_stray_workspaces
 from xreview_tui.workflow.turns.recovery import processes_of, review_running_error, take_lock
 
 if TYPE_CHECKING:
@@ -87,7 +88,10 @@ def close_many(
     views = [v for v in overview(ctx) if v.orphan or not (only_orphans or v.state == "proposed")]
     running = [] if force else [view.review_id for view in views if view.running]
     names = [view.review_id for view in views if view.review_id not in running]
-    return replace(close(ctx, names, force, keep_reason), still_running=running)
+    closing = close(ctx, names, force, keep_reason)
+    if keep_reason is None:
+        remove_stray_workspaces(ctx)
+    return replace(closing, still_running=running)
 
 
 def _require_closable(ctx: Context, keep_reason: str | None) -> None:
@@ -105,7 +109,7 @@ def _close(ctx: Context, found: Target, force: bool, keep_reason: str | None) ->
         with lock:
             return close_held(ctx, found.review, keep_reason, stopped)
     sandbox, name, stopped = ctx.sandbox(found.name), path_text(os.fsencode(found.name)), 0
-    if not sandbox.exists():
+    if not sandbox.has_remains():
         return Closed(name, already=True)
     if foreign_processes(sandbox):
         from xreview_tui.runtime.processes import stop
@@ -121,7 +125,7 @@ def close_held(
     """For the holder of the review's lock. The record changes last, so a rerun finishes the job."""
     if (
         ctx.ledger.review(review.uid).status == "closed"
-        and not ctx.sandbox(review.review_id).exists()
+        and not ctx.sandbox(review.review_id).has_remains()
     ):
         return Closed(review.review_id, already=True, processes_stopped=stopped)
     archive = _dispose(ctx, review.review_id, keep_reason)
@@ -142,10 +146,11 @@ def _archived_since(ctx: Context, review: Review) -> Archived | None:
 
 def _dispose(ctx: Context, name: str, keep_reason: str | None) -> str | None:
     """Delete a sandbox, or move it to the archive and return where."""
-    path = sandboxes_folder(ctx.root) / name
+    path, sandbox = sandboxes_folder(ctx.root) / name, ctx.sandbox(name)
     try:
-        if keep_reason is None or not os.path.lexists(path):
-            remove(path)
+        if keep_reason is None or not sandbox.has_remains():
+            for part in sandbox.parts:
+                remove(part)
             return None
         shown = path_text(os.fsencode(name))
         label = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}-{shown[:50]}"
@@ -153,7 +158,7 @@ def _dispose(ctx: Context, name: str, keep_reason: str | None) -> str | None:
         kept.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         note = Archived(shown, well_formed(str(kept)), clock.now(), keep_reason)
         ctx.ledger.save_fact(ctx.project_id, "archive", label, note)
-        _move(path, kept)
+        _archive(sandbox, kept)
     except OSError as error:
         raise XreviewError(
             "close_failed",
@@ -161,6 +166,19 @@ def _dispose(ctx: Context, name: str, keep_reason: str | None) -> str | None:
             "It still counts. Fix that, and close it again.",
         ) from error
     return note.path
+
+
+def _archive(sandbox: Sandbox, kept: Path) -> None:
+    """The two parts become one folder. Whatever step is cut short, nothing is lost."""
+    if not sandbox.inside and sandbox.workspace.is_dir() and not os.path.lexists(sandbox.path):
+        _move(sandbox.annex, kept)
+        return
+    if not sandbox.inside and sandbox.workspace.is_dir() and sandbox.is_own_folder():
+        remove(sandbox.path / WORKSPACE)
+        _move(sandbox.workspace, sandbox.path / WORKSPACE)
+    remove(sandbox.annex)
+    if sandbox.exists():
+        _move(sandbox.path, kept)
 
 
 def _move(source: Path, target: Path) -> None:

@@ -87,7 +87,8 @@ def _reopened(ctx: Context, review: Review, task: Task | None = None) -> Iterato
         yield replace(review, task_id=task_id)
     except BaseException:
         if is_new and len(ctx.ledger.turns(review.uid)) == count:
-            remove(sandbox.path)
+            for part in sandbox.parts:
+                remove(part)
         raise
 
 

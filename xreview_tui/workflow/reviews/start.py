@@ -97,6 +97,8 @@ def _normalise(ctx: Context, request: Request) -> Request:
     if request.review_id is not None:
         check_review_id(request.review_id)
         _require_free_id(ctx, request.review_id)
+    # Other purposes run in throwaway projects, whose copies should go when they do.
+    usual_place = ctx.settings.workspace if request.purpose == "task" else "inside"
     return replace(
         request,
         paths=tuple(str(scopes.absolute(ctx, path)) for path in request.paths),
@@ -104,6 +106,7 @@ def _normalise(ctx: Context, request: Request) -> Request:
         evidence=tuple(str(scopes.absolute(ctx, path)) for path in request.evidence),
         claims=request.claims and redact_with(request.claims, os.environ),
         copy_mode=request.copy_mode or ctx.settings.copy_mode,
+        workspace=request.workspace or usual_place,
     )
 
 
@@ -210,7 +213,8 @@ def _take_back(ctx: Context, review: Review, was_proposed: bool) -> None:
     """A start that never reached a reviewer leaves nothing behind."""
     if ctx.ledger.turns(review.uid):
         return
-    remove(ctx.sandbox(review.review_id).path)
+    for part in ctx.sandbox_of(review).parts:
+        remove(part)
     with ctx.ledger.writing():
         if was_proposed:
             ctx.ledger.update_review(review.uid, status="proposed", task_id=None)

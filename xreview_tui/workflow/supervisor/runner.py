@@ -51,7 +51,7 @@ def supervise(handed: bytes, lock: int) -> None:
         ledger=ctx.ledger,
         review=review,
         turn=ctx.ledger.turns(review.uid)[-1],
-        sandbox=ctx.sandbox(review.review_id),
+        sandbox=ctx.sandbox_of(review),
         run=run,
         rule=job.rule,
         limits=job.settings.limits,

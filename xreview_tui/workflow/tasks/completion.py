@@ -16,6 +16,7 @@ from xreview_tui.workflow.queries.verify import round_problems
 from xreview_tui.workflow.tasks import lifecycle
 from xreview_tui.workflow.tasks.report import render_report
 from xreview_tui.workflow.tasks.report_file import write_report
+from xreview_tui.workflow.tasks.workspaces import remove_stray_workspaces
 
 _RECENT_TASKS = 50
 
@@ -88,6 +89,7 @@ def complete(ctx: Context) -> Readiness:
             readiness = _assess(ctx, task, digest)
             if not readiness.ok:
                 return readiness
+            remove_stray_workspaces(ctx)
             if task.status != "completed":
                 task = _finished(ctx, lifecycle.ensure_saved(ctx, task))
                 task = replace(task, head=head, head_reviewed=head_reviewed, content_digest=digest)

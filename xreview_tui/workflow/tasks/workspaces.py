@@ -1,0 +1,50 @@
+"""Copies outside the project that have lost their entry, and so their place in the checkpoint."""
+
+import os
+from pathlib import Path
+
+from xreview_tui.config.roots import owner_of
+from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.text import short_list, well_formed
+from xreview_tui.snapshot.removal import remove
+from xreview_tui.workflow.context import Context
+
+
+def _copies_in(folder: Path) -> list[Path]:
+    return sorted(folder.glob("[!.]*"))
+
+
+def stray_workspaces(ctx: Context) -> list[Path]:
+    """An entry is made before its copy and removed after it, so these were deleted by hand."""
+
+    def is_in_use(name: str) -> bool:
+        review = ctx.ledger.review_named(ctx.project_id, well_formed(name))
+        return ctx.sandbox(name).exists() or bool(review and ctx.run_files(review).is_held())
+
+    return [copy for copy in _copies_in(ctx.workspaces()) if not is_in_use(copy.name)]
+
+
+def remove_stray_workspaces(ctx: Context) -> None:
+    for copy in stray_workspaces(ctx):
+        try:
+            remove(copy)
+        except OSError as error:
+            cause = f"Cannot remove {copy}, a copy of this project: {error}."
+            raise XreviewError("close_failed", cause, "Fix that, and try again.") from error
+
+
+def workspace_notices(ctx: Context) -> list[str]:
+    """Those of a project that is gone are only named: it may have moved, or be unmounted."""
+    notices = []
+    if names := [well_formed(copy.name) for copy in stray_workspaces(ctx)]:
+        notices.append(
+            f"The entry of {short_list(names)} was deleted, but not its copy of the project. "
+            "`xreview close --orphans` removes that."
+        )
+    for folder in _copies_in(ctx.workspaces().parent):
+        owner = owner_of(str(folder))
+        if folder != ctx.workspaces() and owner and not os.path.isdir(owner) and _copies_in(folder):
+            notices.append(
+                well_formed(f"{folder} holds copies of {owner}, which is gone. You can delete it.")
+            )
+    return notices
