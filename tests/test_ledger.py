@@ -39,3 +39,18 @@ def test_migrations_keep_data_and_apply_whole_or_not_at_all(scratch):
 def test_looking_makes_no_ledger(project):
     assert project.json("list") == project.json("findings") == project.json("task", "list") == []
     assert not (project.state / "ledger.sqlite3").exists()
+
+
+def test_an_older_ledger_is_backed_up_before_it_is_migrated(scratch):
+    path = scratch / "ledger.sqlite3"
+    older = sqlite3.connect(path, isolation_level=None)
+    migrate(older, 1)
+    older.execute("INSERT INTO facts VALUES ('', 'kind', 'key', '1')")
+    older.close()
+    for _ in range(2):
+        assert Ledger(path).fact("", "kind", "key", int) == 1
+    [backup] = (scratch / "backups").iterdir()
+    kept = sqlite3.connect(backup).execute(
+        "SELECT key, user_version FROM facts, pragma_user_version"
+    )
+    assert kept.fetchall() == [("key", 1)]

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from xreview_tui import __version__
 from xreview_tui.config.files import write_atomically
-from xreview_tui.config.home import state_dir
+from xreview_tui.config.home import make_private_folder, state_dir
 from xreview_tui.core.redaction import redact_with
 from xreview_tui.core.text import one_line, printable
 
@@ -27,7 +27,7 @@ def is_verbose() -> bool:
 def verbose(file: Path | None = None) -> Iterator[None]:
     """Logs each command to the file, or else to stderr."""
     if file:
-        file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        make_private_folder(file.parent)
         file.touch(0o600)
     handler = logging.FileHandler(file, "w", "utf-8") if file else logging.StreamHandler()
     logger.addHandler(handler)
@@ -58,7 +58,7 @@ def report_crash(error: BaseException) -> str:
     path = state_dir() / "crashes" / f"{sha256(log.encode()).hexdigest()[:12]}.log"
     try:
         for folder in (path.parent.parent, path.parent):
-            folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+            make_private_folder(folder)
         write_atomically(path, log.encode())
     except OSError as problem:
         return f"Internal error: {cause}. Its log could not be written: {problem.strerror}."

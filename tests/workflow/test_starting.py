@@ -217,7 +217,7 @@ def test_inside_codexs_sandbox_looking_works_and_writing_is_refused(project):
     review = project.json("status", "r", env=confined)
     assert (review["state"], review["verdict"], len(review["findings"])) == ("answered", "FAIL", 1)
     assert project.json("checkpoint", code=1, env=confined)["checkpoint"] == 1
-    assert project.refused("check") == "ledger_unavailable"
+    assert project.refused("check") == "ledger_damaged"
 
 
 def test_a_named_path_is_never_left_out_in_silence(project):

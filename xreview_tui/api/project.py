@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from xreview_tui.api.families import Archive, Config, Tasks
     from xreview_tui.api.insights import Insights
     from xreview_tui.api.integrations import Integrations
+    from xreview_tui.api.ledger import LedgerCare
     from xreview_tui.api.options import Names, RoundOptions, StartOptions, StrPath, TurnOptions
     from xreview_tui.core import results
     from xreview_tui.core.actors import Actor
@@ -387,6 +388,12 @@ class Project:
         from xreview_tui.api.families import Config
 
         return Config(self._ctx)
+
+    @property
+    def ledger(self) -> LedgerCare:
+        from xreview_tui.api.ledger import LedgerCare
+
+        return LedgerCare(self._ctx, self.path)
 
     @property
     def insights(self) -> Insights:

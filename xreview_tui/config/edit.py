@@ -11,6 +11,7 @@ import msgspec
 import tomlkit
 
 from xreview_tui.config.files import parse_toml, read_toml, toml_text, write_atomically
+from xreview_tui.config.home import make_private_folder
 from xreview_tui.config.load import (
     Table,
     lookup,
@@ -80,7 +81,7 @@ def _bare_list(text: str) -> list[str]:
 def update(path: Path, change: Table, from_project: bool) -> None:
     """Merge `change` into a file, whose comments and spellings stay."""
     path = Path(os.path.realpath(path))
-    path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    make_private_folder(path.parent)
     folder = os.open(path.parent, os.O_RDONLY)
     try:
         fcntl.flock(folder, fcntl.LOCK_EX)

@@ -28,6 +28,14 @@ def config_dir() -> Path:
     return platformdirs.user_config_path("xreview")
 
 
+def make_private_folder(path: Path) -> None:
+    """With any missing parents, each of mode 0700 whatever the umask."""
+    if not path.is_dir():
+        make_private_folder(path.parent)
+        path.mkdir(0o700, exist_ok=True)
+        path.chmod(0o700)
+
+
 def bundled(name: str) -> Path:
     """The `themes` or `adapters` folder: inside a wheel's package, or beside it in a checkout."""
     package = Path(__file__).parent.parent

@@ -112,6 +112,7 @@ class Closing(Struct, frozen=True):
     closed: list[Closed]
     still_running: list[str]  # left alone by `--all` without `--force`
     checkpoint: int
+    notices: list[str] = []
 
 
 class ArchiveEntry(Struct, frozen=True):

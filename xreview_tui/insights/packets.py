@@ -26,6 +26,7 @@ from xreview_tui.insights.labels import (
 )
 from xreview_tui.insights.runs import EVERYTHING, LoggedReview, ReviewFilter, answered_reviews
 from xreview_tui.insights.study.store import first_uid
+from xreview_tui.ledger.errors import Pruned
 from xreview_tui.ledger.store import decode
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.records import stored_diff
@@ -128,7 +129,10 @@ def packet_of(ctx: Context, candidate: Candidate) -> Packet:
 def _diff_around(ctx: Context, review: LoggedReview, finding: Finding) -> str:
     snapshots = [turn.snapshot for turn in ctx.ledger.turns(review.uid)]
     seen_in = next((s for s in snapshots if s.content_digest == finding.content_digest), None)
-    sections = stored_diff(ctx, seen_in or snapshots[0])
+    try:
+        sections = stored_diff(ctx, seen_in or snapshots[0])
+    except Pruned as pruned:
+        return pruned.message
     file, quote = finding.citation.file, (finding.citation.quote or "").strip().partition("\n")[0]
     lines = (sections.get(file, "") if file else "".join(sections.values())).rstrip().split("\n")
     at = next((n for n, line in enumerate(lines) if quote and quote in line), 0)

@@ -1,5 +1,6 @@
 """Projects beside the ledger, for reviews whose sandboxes must stay out of the user's own."""
 
+from xreview_tui.config.home import make_private_folder
 from xreview_tui.config.roots import sandbox_names
 from xreview_tui.ledger.store import Ledger
 from xreview_tui.runtime.caller import Caller
@@ -12,7 +13,7 @@ _ORIGIN = "side_project_of"
 def side_project(ctx: Context, name: str, caller: Caller) -> Context:
     """With the settings and the ledger of `ctx`."""
     root = ctx.home.resolve() / name
-    root.mkdir(parents=True, exist_ok=True, mode=0o700)
+    make_private_folder(root)
     return Context(root, root, ctx.home, ctx.settings, caller)
 
 

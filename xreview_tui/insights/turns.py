@@ -7,7 +7,7 @@ import tempfile
 
 import msgspec
 
-from xreview_tui.config.home import TURN_REVIEWS
+from xreview_tui.config.home import TURN_REVIEWS, make_private_folder
 from xreview_tui.core.settings import Settings
 from xreview_tui.core.text import counted, one_line, well_formed
 from xreview_tui.core.views import ReviewView
@@ -52,7 +52,7 @@ def review_turn(ctx: Context, request: str, answer: str, session: str | None) ->
         answer=well_formed(answer),
         session=session and well_formed(session),
     )
-    ctx.home.mkdir(parents=True, exist_ok=True, mode=0o700)
+    make_private_folder(ctx.home)
     # A file without a name, since settings can hold a profile's keys.
     with tempfile.TemporaryFile(dir=ctx.home) as handover:
         handover.write(msgspec.msgpack.encode(turn))

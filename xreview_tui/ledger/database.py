@@ -4,25 +4,56 @@ import fcntl
 import os
 import sqlite3
 import threading
+import weakref
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from xreview_tui.core.errors import XreviewError
-from xreview_tui.ledger.migrate import migrate
+from xreview_tui.config.home import make_private_folder
+from xreview_tui.ledger.copies import draft_beside, new_backup_path, write_copy
+from xreview_tui.ledger.errors import SQLITE_FAILURES, LedgerDamaged, explained
+from xreview_tui.ledger.migrate import SCHEMA_VERSION, migrate, schema_version
 
 _BUSY_TIMEOUT_SEC = 60
 
 
-class LedgerUnavailable(XreviewError):
-    def __init__(self, path: Path, cause: object) -> None:
-        super().__init__(
-            "ledger_unavailable",
-            f"Cannot use the ledger at {path}: {cause}.",
-            "Check free space and permissions, run xreview outside any agent sandbox, "
-            "or set XREVIEW_HOME to another folder.",
-        )
+@contextmanager
+def opening_lock(path: Path, exclusive: bool) -> Iterator[None]:
+    """Shared to open the ledger, and exclusive to create, upgrade or replace it."""
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX if exclusive else fcntl.LOCK_SH)
+        yield
+    finally:
+        os.close(folder)
+
+
+def _open(path: Path) -> tuple[sqlite3.Connection, int]:
+    """And the schema's version. A ledger is born whole, so an empty one has lost its records."""
+    if path.stat().st_size == 0:  # SQLite would take it for new, and delete its WAL.
+        raise LedgerDamaged(f"{path} is empty")
+    connection = sqlite3.connect(
+        path, _BUSY_TIMEOUT_SEC, isolation_level=None, check_same_thread=False
+    )
+    try:
+        if (version := schema_version(connection)) < 1:
+            raise LedgerDamaged(f"{path} holds no records of xreview's")
+        connection.execute("PRAGMA synchronous = FULL")
+        connection.execute("PRAGMA foreign_keys = ON")
+        # Each commit goes on to the main file, so that a copy of that one file is whole.
+        connection.execute("PRAGMA wal_autocheckpoint = 1")
+    except BaseException:
+        connection.close()
+        raise
+    return connection, version
+
+
+def _create(path: Path) -> None:
+    with draft_beside(path) as draft:
+        with closing(sqlite3.connect(draft, isolation_level=None)) as connection:
+            migrate(connection)
+        draft.replace(path)
 
 
 class Database:
@@ -35,41 +66,48 @@ class Database:
         if (connection := getattr(self._local, "connection", None)) is None:
             try:
                 connection = self._local.connection = self._connect()
-            except (sqlite3.Error, OSError) as error:
-                raise LedgerUnavailable(self.path, error) from error
+            except (*SQLITE_FAILURES, OSError) as error:
+                raise explained(self.path, error) from error
+            # The last to close removes the WAL. Other threads' connections close as they end.
+            if threading.current_thread() is threading.main_thread():
+                weakref.finalize(self, connection.close)
         return connection
 
     def _connect(self) -> sqlite3.Connection:
-        self.path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        # SQLite does not wait for its lock when it switches a new file to WAL.
-        folder = os.open(self.path.parent, os.O_RDONLY)
-        try:
-            fcntl.flock(folder, fcntl.LOCK_SH if self.path.exists() else fcntl.LOCK_EX)
-            # Closing any descriptor of an open database would drop this process's locks on it.
+        make_private_folder(self.path.parent)
+        with opening_lock(self.path, exclusive=False):
+            if self.path.exists():
+                connection, version = _open(self.path)
+                in_wal_mode = connection.execute("PRAGMA journal_mode").fetchone() == ("wal",)
+                if version == SCHEMA_VERSION and in_wal_mode:
+                    return connection
+                connection.close()
+        with opening_lock(self.path, exclusive=True):
+            self.path.parent.chmod(0o700)
             if not self.path.exists():
-                self.path.touch(0o600)
-            connection = sqlite3.connect(self.path, _BUSY_TIMEOUT_SEC, isolation_level=None)
+                _create(self.path)
+            connection, version = _open(self.path)
             connection.execute("PRAGMA journal_mode = WAL")
-        finally:
-            os.close(folder)
-        connection.execute("PRAGMA synchronous = FULL")
-        connection.execute("PRAGMA foreign_keys = ON")
-        migrate(connection)
-        return connection
+            if version < SCHEMA_VERSION:
+                write_copy(connection, new_backup_path(self.path, f"schema-{version}"))
+                migrate(connection)
+            return connection
 
     def rows(self, query: str, values: Sequence[object] = ()) -> list[Any]:
         try:
             return self.connection.execute(query, values).fetchall()
-        except sqlite3.Error as error:
-            raise LedgerUnavailable(self.path, error) from error
+        except SQLITE_FAILURES as error:
+            raise explained(self.path, error) from error
 
     def select(self, query: str, values: Sequence[object] = ()) -> list[Any]:
         """A ledger that does not exist yet holds nothing, and looking does not create it."""
         return self.rows(query, values) if os.path.lexists(self.path) else []
 
-    def integrity(self) -> str:
-        """The word "ok", or the first damage that SQLite finds."""
-        return str(self.rows("PRAGMA quick_check(1)")[0][0])
+    def require_intact(self) -> None:
+        """Reads the whole file: a damaged index can leave a row out and raise no error."""
+        for (found,) in self.select("PRAGMA integrity_check(1)"):
+            if found != "ok":
+                raise LedgerDamaged(" ".join(found.split()))
 
     def data_version(self) -> int:
         """Differs from this thread's last reading if any other connection has written since."""

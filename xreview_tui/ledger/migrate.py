@@ -8,7 +8,7 @@ import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
 
-from xreview_tui.core.errors import XreviewError
+from xreview_tui.ledger.errors import LedgerTooNew
 
 SCHEMA_VERSION = 2
 MIGRATIONS = Path(__file__).parent / "migrations"
@@ -24,14 +24,10 @@ def _statements(folder: Path) -> Iterator[str]:
                 pending = ""
 
 
-def _version(connection: sqlite3.Connection, target: int) -> int:
+def schema_version(connection: sqlite3.Connection, target: int = SCHEMA_VERSION) -> int:
     version: int = connection.execute("PRAGMA user_version").fetchone()[0]
     if version > target:
-        raise XreviewError(
-            "ledger_too_new",
-            f"The ledger has schema version {version}, and this xreview reads up to {target}.",
-            "Upgrade xreview.",
-        )
+        raise LedgerTooNew(version, target)
     return version
 
 
@@ -39,12 +35,12 @@ def migrate(
     connection: sqlite3.Connection, target: int = SCHEMA_VERSION, folder: Path = MIGRATIONS
 ) -> None:
     """All pending steps happen in one transaction, or none does."""
-    if _version(connection, target) == target:
+    if schema_version(connection, target) == target:
         return
     with connection:
         connection.execute("BEGIN IMMEDIATE")
         # Another process may have migrated while this one waited for the lock.
-        for step in range(_version(connection, target) + 1, target + 1):
+        for step in range(schema_version(connection, target) + 1, target + 1):
             for statement in _statements(folder / f"{step:04}"):
                 connection.execute(statement)
         connection.execute(f"PRAGMA user_version = {target:d}")

@@ -16,6 +16,7 @@ from xreview_tui.core.gate import Task
 from xreview_tui.core.receipts import Attempt, Ended, Started
 from xreview_tui.core.reviews import Review, Turn
 from xreview_tui.ledger.database import Database
+from xreview_tui.ledger.errors import LedgerDamaged, Pruned
 
 T = TypeVar("T")
 
@@ -30,20 +31,21 @@ def seal(body: str) -> str:
     return sha256(body.encode()).hexdigest()
 
 
-class LedgerDamaged(XreviewError):
-    def __init__(self, what: str) -> None:
-        super().__init__(
-            "ledger_damaged",
-            f"The ledger is damaged: {what}.",
-            "Restore it from a backup, or move it aside to start a new one.",
-        )
-
-
 def decode(body: str, kind: type[T]) -> T:
     try:
         return msgspec.json.decode(body, type=kind)
-    except msgspec.DecodeError as error:
+    except (msgspec.DecodeError, TypeError) as error:
         raise LedgerDamaged(f"a {kind.__name__} record cannot be read ({error})") from error
+
+
+def unpack(name: str, packed: bytes) -> bytes:
+    try:
+        data = zlib.decompress(packed)
+    except (zlib.error, TypeError) as error:
+        raise LedgerDamaged(f"the stored text {name[:12]} cannot be unpacked") from error
+    if sha256(data).hexdigest() != name:
+        raise LedgerDamaged(f"the stored text {name[:12]} is altered")
+    return data
 
 
 class Ledger(Database):
@@ -67,7 +69,9 @@ class Ledger(Database):
         return [replace(decode(body, Task), id=task_id) for task_id, body in rows]
 
     def task(self, task_id: int) -> Task:
-        return self._tasks("id = ?", task_id)[0]
+        if found := self._tasks("id = ?", task_id):
+            return found[0]
+        raise LedgerDamaged(f"task {task_id} is missing")
 
     def tasks(self, project_id: str, status: str | None = None, limit: int = -1) -> list[Task]:
         """Newest first."""
@@ -117,6 +121,9 @@ class Ledger(Database):
     def reviews(self, project_id: str, limit: int = -1) -> list[Review]:
         """Newest first."""
         return self._reviews("project_id = ? ORDER BY uid DESC LIMIT ?", project_id, limit)
+
+    def review_count(self) -> int:
+        return int(self.rows("SELECT count(*) FROM reviews")[0][0])
 
     def unclosed_reviews(self, project_id: str) -> list[Review]:
         where = "project_id = ? AND status IN ('open', 'proposed') ORDER BY uid DESC"
@@ -239,23 +246,21 @@ class Ledger(Database):
             ),
         )
 
-    # Blobs
+    # Blobs. A pruned one keeps its row, with no data, to tell it from one that was lost.
 
     def put_blob(self, data: bytes) -> str:
         name = sha256(data).hexdigest()
-        if not self.select("SELECT 1 FROM blobs WHERE sha256 = ?", (name,)):
-            self.rows("INSERT OR IGNORE INTO blobs VALUES (?, ?)", (name, zlib.compress(data, 1)))
+        if not self.select("SELECT 1 FROM blobs WHERE sha256 = ? AND length(data)", (name,)):
+            self.rows("INSERT OR REPLACE INTO blobs VALUES (?, ?)", (name, zlib.compress(data, 1)))
         return name
 
     def blob(self, name: str) -> bytes:
         rows = self.select("SELECT data FROM blobs WHERE sha256 = ?", (name,))
-        try:
-            data = zlib.decompress(rows[0][0]) if rows else None
-        except zlib.error as error:
-            raise LedgerDamaged(f"the stored text {name[:12]} cannot be unpacked") from error
-        if data is None or sha256(data).hexdigest() != name:
-            raise LedgerDamaged(f"the stored text {name[:12]} is missing or altered")
-        return data
+        if not rows:
+            raise LedgerDamaged(f"the stored text {name[:12]} is missing")
+        if rows[0][0] == b"":
+            raise Pruned
+        return unpack(name, rows[0][0])
 
     # Facts
 

@@ -15,6 +15,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from xreview_tui import __version__
+from xreview_tui.config.home import make_private_folder
 from xreview_tui.core.answers import Answer, InvalidAnswer
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.family_rule import FamilyRule, Reviewer, model_faults
@@ -171,7 +172,7 @@ def _run(
         environment=environment_for(reviewer),
     )
     try:
-        scratch.mkdir(parents=True, mode=0o700)
+        make_private_folder(scratch)
         invocation = cli.invocation(launch)
     except (XreviewError, OSError) as error:
         tally.fault(Fault("bad_invocation", str(error)))

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import msgspec
 
+from xreview_tui.config.home import make_private_folder
 from xreview_tui.core.actors import ProcessId
 from xreview_tui.core.redaction import redact_with
 from xreview_tui.core.text import one_line
@@ -19,7 +20,7 @@ _POLL_SEC = 0.01
 @contextmanager
 def exclusively(path: Path) -> Iterator[None]:
     """Wait for a lock, and hold it."""
-    path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    make_private_folder(path.parent)
     file = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     try:
         fcntl.flock(file, fcntl.LOCK_EX)
@@ -52,6 +53,7 @@ class RunFiles:
     """The files beside the ledger through which one review's processes find each other."""
 
     def __init__(self, folder: Path, uid: int) -> None:
+        self._whose = folder / f"{uid}.sandbox"
         self._lock = folder / f"{uid}.lock"
         self._cancel = folder / f"{uid}.cancel"
         self._processes = folder / f"{uid}.pids"
@@ -60,7 +62,7 @@ class RunFiles:
         self.commands = folder / f"{uid}.commands"  # what a supervisor ran, under --verbose
 
     def acquire(self, patience: float = 0) -> HeldLock | None:
-        self._lock.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        make_private_folder(self._lock.parent)
         file = os.open(self._lock, os.O_RDWR | os.O_CREAT, 0o600)
         give_up = time.monotonic() + patience
         while True:
@@ -116,6 +118,18 @@ class RunFiles:
     def cancel_requested(self) -> bool:
         return self._cancel.exists()
 
+    def register_supervisor(self, process: ProcessId, sandbox: Path) -> None:
+        """With the sandbox's path, by which it is found if the ledger is lost."""
+        self._whose.write_bytes(os.fsencode(sandbox))
+        self.register(process)
+
+    def serves(self, sandbox: Path, reviewers: set[ProcessId]) -> bool:
+        """An older xreview wrote no path, and is known by the reviewer that it registered."""
+        with suppress(FileNotFoundError):
+            if self._whose.read_bytes() == os.fsencode(sandbox):
+                return True
+        return not reviewers.isdisjoint(self.registered())
+
     def register(self, process: ProcessId) -> None:
         with self._processes.open("ab") as file:
             file.write(b"\n" + msgspec.json.encode(process))
@@ -139,5 +153,11 @@ class RunFiles:
         """All but the lock, which another process may have open."""
         from xreview_tui.snapshot.removal import remove
 
-        for path in (self.scratch, self.log, self._processes):
+        for path in (self.scratch, self.log, self._processes, self._whose):
             remove(path)
+
+
+def runs_of(folder: Path, sandbox: Path, reviewers: set[ProcessId]) -> list[RunFiles]:
+    """Found without the ledger. `reviewers` are known to work in that sandbox."""
+    runs = (RunFiles(folder, int(file.stem)) for file in folder.glob("[0-9]*.pids"))
+    return [run for run in runs if run.serves(sandbox, reviewers)]

@@ -8,6 +8,7 @@ import os
 from pathlib import Path
 
 from xreview_tui.config.files import write_atomically
+from xreview_tui.config.home import make_private_folder
 from xreview_tui.config.roots import OWNER, SANDBOXES
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.reviews import SOLE_MEMBER
@@ -62,9 +63,9 @@ class Sandbox:
 
     def prepare_workspace(self) -> None:
         if not self.inside:
-            self.annex.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            make_private_folder(self.annex.parent)
             write_atomically(self.annex.parent / OWNER, os.fsencode(self._root))
-            self.annex.mkdir(exist_ok=True, mode=0o700)
+            make_private_folder(self.annex)
 
     def is_own_folder(self) -> bool:
         return (

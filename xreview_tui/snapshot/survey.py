@@ -13,6 +13,7 @@ import msgspec
 from msgspec.structs import replace
 
 from xreview_tui.config.files import write_atomically
+from xreview_tui.config.home import make_private_folder
 from xreview_tui.config.roots import has_git
 from xreview_tui.core.errors import XreviewError, over_limit_error
 from xreview_tui.core.settings import Limits
@@ -97,7 +98,7 @@ def _load(cache: Path | None) -> _Known:
 
 def _save(cache: Path, known: _Known) -> None:
     try:
-        cache.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        make_private_folder(cache.parent)
         write_atomically(cache, msgspec.msgpack.encode(known))
     except OSError:
         return  # `check` must work from a read-only home; the next call hashes again.

@@ -15,7 +15,7 @@ from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.reviews import Review
 from xreview_tui.core.settings import Settings
 from xreview_tui.core.views import ReviewView
-from xreview_tui.ledger.database import LedgerUnavailable
+from xreview_tui.ledger.errors import LedgerError
 from xreview_tui.ledger.store import FILE_NAME, Ledger
 from xreview_tui.runtime import clock
 from xreview_tui.runtime.caller import Caller, Front, detect, is_confined
@@ -76,7 +76,7 @@ class Context:
             owner = self.project_id
             if not owner and (marked := _marked_id(self.root)) not in self.ledger.projects():
                 owner = marked or ""
-        except LedgerUnavailable:
+        except LedgerError:
             owner = _marked_id(self.root) or ""
         return self.home.resolve() / WORKSPACES / (owner or "unregistered")
 

@@ -76,6 +76,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "demo": ("open the control room on a throwaway project", "demo"),
         "doctor": ("check the reviewers and say how to fix them", "doctor"),
         "config": ("show each setting with its source, or set one", "config set author claude"),
+        "ledger": ("back up, restore, repair or prune the ledger", "ledger backup"),
         "trust": ("allow the project's [[check]] commands to run", "trust"),
         "completion": ("print a shell completion script", "completion zsh"),
     },

@@ -24,7 +24,7 @@ def run(project: Project, args: Args) -> int:
     flags = {name: getattr(args, name) for name in ("orphans", "all", "force", "keep_sandbox")}
     closing = project.close(*args.ids, reason=text(args, "reason"), **flags)
     status = output.result(args, closing, _lines(closing), ok=not closing.still_running)
-    for notice in () if args.ids else project.stray_notices():
+    for notice in closing.notices or (() if args.ids else project.stray_notices()):
         output.note(notice)
     return status
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from msgspec import Struct
 from msgspec.structs import replace
 
+from xreview_tui.config.home import make_private_folder
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.families import HUMAN
 from xreview_tui.core.outcomes import FIXES
@@ -63,7 +64,7 @@ class _Bench:
 
     def launch(self, slot: Slot, case: corpus.Case) -> _Live:
         setup, ctx = self._calibration.setup, self._context(slot)
-        self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        make_private_folder(self._folder)
         stage(self._ctx, case, slot.variant, ctx.root)
         request = Request(
             purpose="calibration",

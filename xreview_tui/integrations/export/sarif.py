@@ -12,6 +12,7 @@ from xreview_tui.core.redaction import redact
 from xreview_tui.core.text import printable
 from xreview_tui.core.views import FindingView, ReviewView
 from xreview_tui.integrations.export.exports import Export, finding_facts, finding_paragraphs, gap
+from xreview_tui.ledger.errors import Pruned
 from xreview_tui.snapshot.policy import MATERIAL
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.history import reviewed_diff
@@ -92,7 +93,10 @@ def _is_placed(finding: FindingView) -> bool:
 
 def _stand_in(ctx: Context, review: ReviewView) -> str:
     """Code scanning rejects a result without a place, so it borrows the first changed file."""
-    changed = {} if review.foreign else reviewed_diff(ctx, review.review_id)
+    try:
+        changed = {} if review.foreign else reviewed_diff(ctx, review.review_id)
+    except Pruned:
+        return "."
     return next((path for path in changed if not path.startswith(f"{MATERIAL}/")), ".")
 
 

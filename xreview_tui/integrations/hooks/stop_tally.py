@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from xreview_tui.config.files import write_atomically
-from xreview_tui.config.home import state_dir
+from xreview_tui.config.home import make_private_folder, state_dir
 from xreview_tui.integrations.hooks.stop_input import Stop
 
 MAX_UNCHANGED = 3
@@ -44,8 +44,7 @@ def may_block(root: str, stop: Stop, state: str) -> bool:
         if unchanged >= MAX_UNCHANGED or in_this_turn >= MAX_IN_A_TURN:
             return False
         tallies[session] = _Tally(state, unchanged + 1, in_this_turn + 1)
-        state_dir().mkdir(parents=True, exist_ok=True, mode=0o700)
-        path.parent.mkdir(exist_ok=True, mode=0o700)
+        make_private_folder(path.parent)
         write_atomically(path, msgspec.json.encode(dict([*tallies.items()][-_SESSIONS_KEPT:])))
     except OSError:
         return not stop.after_block  # With nowhere to count, the agent's own flag allows one.

@@ -12,6 +12,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 from xreview_tui.config.files import write_atomically
+from xreview_tui.config.home import make_private_folder
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import decode
 
@@ -110,8 +111,8 @@ def apply(plan: InstallPlan, home: Path) -> Path | None:
     backup = home / "backups" / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
     for number, write in enumerate(writes, 1):
         if write.old is not None:
-            home.mkdir(parents=True, exist_ok=True, mode=0o700)
-            backup.mkdir(parents=True, exist_ok=True, mode=0o700)
+            make_private_folder(home)
+            make_private_folder(backup)
             write_atomically(backup / f"{number}-{write.path.name}", write.old)
     for step in plan.steps:
         if isinstance(step, Move):

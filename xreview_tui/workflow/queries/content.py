@@ -4,6 +4,7 @@ import os
 from hashlib import sha256
 from pathlib import Path
 
+from xreview_tui.config.home import make_private_folder
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import path_text
 from xreview_tui.snapshot.content import Content, stored_content
@@ -63,7 +64,7 @@ def _keep_home_out(ctx: Context) -> None:
             "Run it in the project's own folder, or move XREVIEW_HOME.",
         )
     if not (home / ".gitignore").exists():
-        home.mkdir(parents=True, exist_ok=True, mode=0o700)
+        make_private_folder(home)
         (home / ".gitignore").write_text("*\n")
 
 

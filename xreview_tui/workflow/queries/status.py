@@ -3,7 +3,7 @@
 from xreview_tui.config.roots import sandbox_names
 from xreview_tui.core.reviews import Review
 from xreview_tui.core.views import ReviewView, Summary
-from xreview_tui.ledger.database import LedgerUnavailable
+from xreview_tui.ledger.errors import LedgerError
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.lookup import find_review, open_work, unknown_review_error
 from xreview_tui.workflow.queries.review_view import view
@@ -15,7 +15,7 @@ def status(ctx: Context, name: str) -> ReviewView:
         review = find_review(ctx, name)
         if review and review.review_id.lower() == name.lower():
             return view(ctx, review)
-    except LedgerUnavailable:
+    except LedgerError:
         from xreview_tui.workflow.queries.published import published_view
 
         if found := published_view(ctx, name):
@@ -51,7 +51,7 @@ def summarise(ctx: Context) -> Summary:
     try:
         views = overview(ctx)
         waiting = ctx.ledger.inbox(ctx.project_id)
-    except LedgerUnavailable:
+    except LedgerError:
         return Summary(checkpoint=checkpoint)
     return Summary(
         checkpoint=checkpoint,

@@ -1,9 +1,11 @@
 """Rechecking receipts against each other and against what they name."""
 
+from contextlib import suppress
+
 from xreview_tui.core.receipts import Attempt, discrepancies, is_eligible
 from xreview_tui.core.results import Verification
 from xreview_tui.core.reviews import Review, Turn
-from xreview_tui.ledger.store import LedgerDamaged
+from xreview_tui.ledger.errors import LedgerDamaged, Pruned
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.lookup import get_review
 from xreview_tui.workflow.queries.records import Record, read_record
@@ -16,8 +18,9 @@ def _attempt_problems(ctx: Context, record: Record, turn: Turn, attempt: Attempt
     if started.content_digest != turn.snapshot.content_digest:
         problems.append("the receipt is for other content than its turn")
     try:
-        if len(ctx.ledger.blob(started.prompt_sha256)) != started.prompt_bytes:
-            problems.append("the prompt's size does not match")
+        with suppress(Pruned):  # The receipt's seal still vouches for the prompt's hash.
+            if len(ctx.ledger.blob(started.prompt_sha256)) != started.prompt_bytes:
+                problems.append("the prompt's size does not match")
     except LedgerDamaged:
         problems.append("the stored prompt is missing or does not match its hash")
     if attempt.ended is None and (turn.ended_at or _is_lost(ctx, record.review, attempt)):

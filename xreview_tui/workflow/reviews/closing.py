@@ -10,20 +10,22 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
+from xreview_tui.config.home import make_private_folder
 from xreview_tui.config.roots import sandbox_names
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.results import Closed, Closing
 from xreview_tui.core.reviews import Archived, Closure, Review
 from xreview_tui.core.text import path_text, well_formed
+from xreview_tui.ledger.errors import LedgerError
 from xreview_tui.runtime import clock
 from xreview_tui.runtime.sandbox import WORKSPACE, Sandbox, sandboxes_folder
 from xreview_tui.snapshot.removal import remove
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.queries.foreign import foreign_processes
 from xreview_tui.workflow.queries.lookup import find_review, review_of_sandbox, unknown_review_error
 from xreview_tui.workflow.queries.records import archive_notes, read_record
 from xreview_tui.workflow.queries.status import overview
 from xreview_tui.workflow.tasks.workspaces import remove_stray_workspaces
+from xreview_tui.workflow.turns import without_ledger
 from xreview_tui.workflow.turns.recovery import processes_of, review_running_error, take_lock
 
 if TYPE_CHECKING:
@@ -51,12 +53,12 @@ def target(ctx: Context, name: str) -> Target:
 def live_processes(ctx: Context, found: Target) -> "list[psutil.Process]":
     if found.review:
         return processes_of(ctx, found.review)
-    return foreign_processes(ctx.sandbox(found.name))
+    return without_ledger.processes(ctx, found.name)
 
 
 def _is_running(ctx: Context, found: Target) -> bool:
     if found.review is None:
-        return bool(foreign_processes(ctx.sandbox(found.name)))
+        return bool(live_processes(ctx, found))
     return read_record(ctx, found.review.uid).unfinished and ctx.run_files(found.review).is_held()
 
 
@@ -65,6 +67,17 @@ def close(
 ) -> Closing:
     """With `keep_reason` each sandbox moves to the archive. Every name is checked first."""
     _require_closable(ctx, keep_reason)
+    on_disk = sandbox_names(str(ctx.root))
+    try:
+        return _close_named(ctx, names, force, keep_reason)
+    except Exception as failure:
+        if keep_reason is not None or not (trouble := without_ledger.ledger_to_blame(ctx, failure)):
+            raise
+    found = dict.fromkeys(without_ledger.sandbox_named(name, on_disk, trouble) for name in names)
+    return _close_unrecorded(ctx, [*found], force, trouble)
+
+
+def _close_named(ctx: Context, names: list[str], force: bool, keep_reason: str | None) -> Closing:
     targets = list({found.name: found for found in (target(ctx, name) for name in names)}.values())
     for found in targets:
         if not force and _is_running(ctx, found):
@@ -73,8 +86,14 @@ def close(
     for found in targets:
         try:
             closed.append(_close(ctx, found, force, keep_reason))
+        except LedgerError:
+            raise
         except XreviewError as refusal:  # One that will not go must not keep the others on disk.
             refusals.append(refusal)
+    return _outcome(ctx, closed, refusals)
+
+
+def _outcome(ctx: Context, closed: list[Closed], refusals: list[XreviewError]) -> Closing:
     if refusals:
         first, causes = refusals[0], " ".join(dict.fromkeys(r.message for r in refusals))
         raise XreviewError(first.code, causes, first.hint, closed=closed)
@@ -85,10 +104,42 @@ def close_many(
     ctx: Context, only_orphans: bool, force: bool = False, keep_reason: str | None = None
 ) -> Closing:
     _require_closable(ctx, keep_reason)
+    on_disk = sandbox_names(str(ctx.root))
+    try:
+        return _close_listed(ctx, only_orphans, force, keep_reason)
+    except Exception as failure:
+        if keep_reason is not None or not (trouble := without_ledger.ledger_to_blame(ctx, failure)):
+            raise
+    if only_orphans:
+        hint = "Without it nobody is known to be an orphan: use `xreview close --all`."
+        raise XreviewError(trouble.code, trouble.message, hint)
+    return _close_unrecorded(ctx, on_disk, force, trouble)
+
+
+def _close_unrecorded(ctx: Context, names: list[str], force: bool, trouble: LedgerError) -> Closing:
+    closed, running, refusals = [], [], []
+    for name in names:
+        shown = path_text(os.fsencode(name))
+        if not force and without_ledger.processes(ctx, name):
+            running.append(shown)
+            continue
+        stopped = without_ledger.stop_processes(ctx, name)
+        try:
+            _dispose(ctx, name, None)
+            closed.append(Closed(shown, processes_stopped=stopped))
+        except XreviewError as refusal:
+            refusals.append(refusal)
+    notices = [without_ledger.notice(trouble)]
+    return replace(_outcome(ctx, closed, refusals), still_running=running, notices=notices)
+
+
+def _close_listed(
+    ctx: Context, only_orphans: bool, force: bool, keep_reason: str | None
+) -> Closing:
     views = [v for v in overview(ctx) if v.orphan or not (only_orphans or v.state == "proposed")]
     running = [] if force else [view.review_id for view in views if view.running]
     names = [view.review_id for view in views if view.review_id not in running]
-    closing = close(ctx, names, force, keep_reason)
+    closing = _close_named(ctx, names, force, keep_reason)
     if keep_reason is None:
         remove_stray_workspaces(ctx)
     return replace(closing, still_running=running)
@@ -108,13 +159,10 @@ def _close(ctx: Context, found: Target, force: bool, keep_reason: str | None) ->
         lock, stopped = take_lock(ctx, found.review, force)
         with lock:
             return close_held(ctx, found.review, keep_reason, stopped)
-    sandbox, name, stopped = ctx.sandbox(found.name), path_text(os.fsencode(found.name)), 0
+    sandbox, name = ctx.sandbox(found.name), path_text(os.fsencode(found.name))
     if not sandbox.has_remains():
         return Closed(name, already=True)
-    if foreign_processes(sandbox):
-        from xreview_tui.runtime.processes import stop
-
-        stopped = stop(lambda: foreign_processes(sandbox))
+    stopped = without_ledger.stop_processes(ctx, found.name)
     ctx.ledger.save_fact(ctx.register(), "closed_foreign", name, clock.now())
     return Closed(name, processes_stopped=stopped, archive=_dispose(ctx, found.name, keep_reason))
 
@@ -155,7 +203,7 @@ def _dispose(ctx: Context, name: str, keep_reason: str | None) -> str | None:
         shown = path_text(os.fsencode(name))
         label = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}-{shown[:50]}"
         kept = ctx.home / "archive" / ctx.register() / label
-        kept.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        make_private_folder(kept.parent)
         note = Archived(shown, well_formed(str(kept)), clock.now(), keep_reason)
         ctx.ledger.save_fact(ctx.project_id, "archive", label, note)
         _archive(sandbox, kept)

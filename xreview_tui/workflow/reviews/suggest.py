@@ -10,6 +10,7 @@ from xreview_tui.core.receipts import Ended, is_eligible
 from xreview_tui.core.results import Precedent, Suggestion
 from xreview_tui.core.reviews import Request, Scope
 from xreview_tui.core.suggest import assess, changed_lines, rules_from
+from xreview_tui.ledger.errors import Pruned
 from xreview_tui.snapshot.git import Git
 from xreview_tui.workflow.context import SILENT, Context, Observer
 from xreview_tui.workflow.prepare import scopes
@@ -70,7 +71,10 @@ def _similar(ctx: Context, files: int, lines: int) -> Iterator[tuple[str, Ended]
         first = next(iter(ctx.ledger.turns(review.uid)), None) if is_change else None
         if not (first and len(first.members) == 1 and _is_near(first.snapshot.changed, files)):
             continue
-        diff = stored_diff(ctx, first.snapshot)
+        try:
+            diff = stored_diff(ctx, first.snapshot)
+        except Pruned:
+            continue
         if _is_near(sum(len(changed_lines(text)) for text in diff.values()), lines, _FEW_LINES):
             for attempt in filter(is_eligible, ctx.ledger.attempts(review.uid)):
                 started, ended = attempt.started, attempt.ended

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.results import Diagnosis, ReviewerHealth
 from xreview_tui.core.text import well_formed
+from xreview_tui.ledger.soundness import examine
 from xreview_tui.reviewers import profiles
 from xreview_tui.reviewers.environment import filtered
 from xreview_tui.runtime.provenance import version_notice
@@ -70,8 +71,7 @@ def diagnose(ctx: Context) -> Diagnosis:
     problems = [] if shutil.which("git") else ["git is not installed."]
     try:
         ctx.require_unconfined()
-        if (integrity := ctx.ledger.integrity()) != "ok":
-            problems.append(f"The ledger is damaged: {integrity}")
+        examine(ctx.ledger)
         reviewers = reviewer_health(ctx)
     except XreviewError as refusal:
         problems.append(str(refusal))
@@ -79,7 +79,7 @@ def diagnose(ctx: Context) -> Diagnosis:
     families = {health.family for health in reviewers if health.ready}
     if reviewers and not families:
         problems.append("No reviewer is ready.")
-    notices = stray_notices(ctx)
+    notices = stray_notices(ctx) if reviewers else []
     if len(families) == 1:
         notices.append(
             "Only one family is ready. Its own work can get advisory reviews with "

@@ -46,7 +46,7 @@ def supervise(handed: bytes, lock: int) -> None:
     for signal_number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(signal_number, lambda *_: stopping.set())
     if own := identify(os.getpid()):
-        run.register(own)
+        run.register_supervisor(own, ctx.sandbox(review.review_id).path)
     spec = AttemptSpec(
         ledger=ctx.ledger,
         review=review,
@@ -69,6 +69,7 @@ def supervise(handed: bytes, lock: int) -> None:
     run.forget_processes()
     if job.close:
         close_held(ctx, review)
+    ctx.ledger.close()
 
 
 def _beat(hold: HeldLock) -> None:

@@ -78,6 +78,7 @@ def check(ctx: Context, digest: str | None = None, branch: str | None = None) ->
 
 def complete(ctx: Context) -> Readiness:
     """Writes the report if all three conditions hold. Otherwise it changes nothing."""
+    ctx.ledger.require_intact()
     with ctx.project_lock():
         present = content.present(ctx)
         digest = present.digest()

@@ -1,0 +1,42 @@
+"""The bulky part of the ledger: prompts, diffs, changed files and attachments."""
+
+from xreview_tui.ledger.store import Ledger
+
+# Each review's blobs, as (review_uid, name).
+_MATERIAL = """
+    SELECT review_uid, json_extract(body, '$.snapshot.diff_sha256') AS name FROM turns
+    UNION ALL SELECT review_uid, json_extract(body, '$.snapshot.changes_sha256') FROM turns
+    UNION ALL SELECT review_uid, json_extract(body, '$.prompt_sha256') FROM receipts
+        WHERE kind = 'started'
+    UNION ALL SELECT CAST(key AS INTEGER), json_extract(body, '$') FROM facts
+        WHERE kind = 'attachments'"""
+_FINISHED_BEFORE = """
+    SELECT uid FROM reviews r WHERE status = 'closed' AND json_extract(body, '$.touched_at') < ?1
+    AND NOT EXISTS (SELECT 1 FROM tasks WHERE id = r.task_id AND status = 'open')"""
+_PRUNABLE = f"""
+    SELECT name FROM ({_MATERIAL}) GROUP BY name HAVING min(review_uid IN ({_FINISHED_BEFORE}))
+    INTERSECT SELECT sha256 FROM blobs WHERE length(data)"""
+
+
+def prunable(ledger: Ledger, before: str) -> tuple[int, int]:
+    """How many reviews have material that only finished, older ones use; and its size."""
+    [(reviews, size)] = ledger.rows(
+        f"WITH going AS ({_PRUNABLE}) "
+        f"SELECT (SELECT count(DISTINCT review_uid) FROM ({_MATERIAL}) WHERE name IN going), "
+        "(SELECT total(length(data)) FROM blobs WHERE sha256 IN going)",
+        (before,),
+    )
+    return reviews, int(size)
+
+
+def prune(ledger: Ledger, before: str) -> None:
+    ledger.rows(f"UPDATE blobs SET data = x'' WHERE sha256 IN ({_PRUNABLE})", (before,))
+
+
+def shrink(ledger: Ledger) -> None:
+    ledger.rows("VACUUM")
+    ledger.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def mark_lost_as_pruned(ledger: Ledger) -> None:
+    ledger.rows(f"INSERT OR IGNORE INTO blobs SELECT name, x'' FROM ({_MATERIAL})")
