@@ -184,9 +184,8 @@ def test_a_child_that_was_never_registered_is_found_by_its_marker(bench):
 
 def test_where_the_kernel_neither_lists_nor_adopts_children_the_marker_finds_them(bench):
     bench.nursery.inject("""
-from xreview_tui.runtime import processes
-from xreview_tui.workflow.supervisor import runner
-processes._KERNEL_LISTS_CHILDREN, runner.adopt_orphans = False, lambda: False
+from xreview_tui import system
+system._from_psutil, system.IS_MAC = system._from_proc, True  # The test's own ids are Linux's.
 """)
     leaves = "os.posix_spawnp('sleep', ['sleep', '9999'], os.environ, setsid=True)"
     bench.ends(bench.gate([["python", leaves], child(), READ, PASS]), "completed")

@@ -59,8 +59,11 @@ def is_confined() -> bool:
 def _agent_process(agent: str) -> ProcessId | None:
     """The outermost ancestor of that name: the nearer ones may last for one command only."""
     pid, found = os.getppid(), None
+    stated = os.environ.get(f"{agent.upper()}_PID")  # On macOS, Claude's name is its version.
     while pid > 1 and (ancestor := describe(pid)):
         process, pid, name = ancestor
+        if str(process.pid) == stated:
+            return process
         found = process if name.lower().startswith(agent) else found
     return found
 

@@ -6,7 +6,6 @@ psutil is imported only once there is somebody to signal, which most attempts ne
 import os
 import signal
 import subprocess
-import sys
 import time
 from collections.abc import Callable, Container, Iterable
 from contextlib import suppress
@@ -15,6 +14,7 @@ from typing import TYPE_CHECKING
 
 from xreview_tui.core.actors import ProcessId
 from xreview_tui.runtime.identity import identify, is_alive
+from xreview_tui.system import children_finder
 
 if TYPE_CHECKING:
     import psutil
@@ -22,8 +22,6 @@ if TYPE_CHECKING:
 ATTEMPT_MARKER = "XREVIEW_ATTEMPT"
 GRACE_SEC = 2.0
 
-_PR_SET_CHILD_SUBREAPER = 36
-_KERNEL_LISTS_CHILDREN = os.path.exists("/proc/thread-self/children")
 # It leads the reviewer's process group. When the supervisor's pipe closes it kills that group,
 # and the one that the reviewer may have made for itself, as `timeout` and `setsid` do.
 _WATCHDOG = (
@@ -33,40 +31,13 @@ _WATCHDOG = (
 )
 
 
-def adopt_orphans() -> bool:
-    """Have a descendant that detaches itself come to this process, not to init. Linux only."""
-    if sys.platform != "linux":
-        return False
-    import ctypes
-
-    return bool(ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0)
-
-
-def _listed_children(pid: int) -> list[int]:
-    children: list[int] = []
-    with suppress(FileNotFoundError, ProcessLookupError, PermissionError):
-        for thread in os.listdir(f"/proc/{pid}/task"):
-            with suppress(FileNotFoundError, ProcessLookupError):
-                children += map(
-                    int, Path(f"/proc/{pid}/task/{thread}/children").read_bytes().split()
-                )
-    return children
-
-
-def _scanned_children() -> Callable[[int], list[int]]:
-    import psutil
-
-    children: dict[int, list[int]] = {}
-    for pid in psutil.pids():
-        with suppress(psutil.Error):
-            children.setdefault(psutil.Process(pid).ppid(), []).append(pid)
-    return lambda pid: children.get(pid, [])
-
-
 def _with_descendants(roots: Iterable[int]) -> set[int]:
     """Zombies included, and this process left out."""
-    found, pending = set(), list(roots)
-    children = _listed_children if _KERNEL_LISTS_CHILDREN or not pending else _scanned_children()
+    found: set[int] = set()
+    pending = list(roots)
+    if not pending:
+        return found
+    children = children_finder()
     while pending:
         if (pid := pending.pop()) not in found:
             found.add(pid)

@@ -19,8 +19,9 @@ from xreview_tui.reviewers.profiles import cli_named
 from xreview_tui.runtime.attempt import AttemptSpec, Message, run_attempt
 from xreview_tui.runtime.identity import identify
 from xreview_tui.runtime.locks import HeldLock
-from xreview_tui.runtime.processes import adopt_orphans, end_descendants
+from xreview_tui.runtime.processes import end_descendants
 from xreview_tui.runtime.provenance import runtime_sha256
+from xreview_tui.system import adopt_orphans
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.prepare.assignments import Assignment
 from xreview_tui.workflow.prepare.reviewer_choice import exhausted_pools, remember_exhausted
