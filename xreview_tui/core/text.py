@@ -36,8 +36,13 @@ def path_text(path: bytes) -> str:
     return path.decode("utf-8", "backslashreplace")
 
 
+def quoted(name: str) -> str:
+    """In quotes, with escapes, if it could otherwise pass for more than a name on one line."""
+    return name if name.isprintable() else repr(name)
+
+
 def decode(data: bytes) -> str:
-    """Read a text file as people save it: any BOM, CRLF, or a Western legacy encoding."""
+    """Read a text file as people save it: any BOM, any line ends, or a Western legacy encoding."""
     encoding = "ascii"
     if not data.isascii():  # Importing chardet takes as long as all of `xreview status`.
         import chardet
@@ -46,7 +51,9 @@ def decode(data: bytes) -> str:
             data, max_bytes=len(data), include_encodings=_ENCODINGS, no_match_encoding="utf-8"
         )
         encoding = found["encoding"] or "utf-8"
-    return data.decode(encoding, "replace").replace("\r\n", "\n")
+    text = data.decode(encoding, "replace")
+    # Beside line feeds a lone CR is no line end, to git or to the reviewer's tools.
+    return text.replace("\r\n" if "\n" in text else "\r", "\n")
 
 
 def counted(number: int, noun: str) -> str:
@@ -56,7 +63,7 @@ def counted(number: int, noun: str) -> str:
 def short_list(names: Sequence[str], limit: int = 8) -> str:
     """The first few names, and how many more there are."""
     more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
-    return ", ".join(names[:limit]) + more
+    return ", ".join(map(quoted, names[:limit])) + more
 
 
 def size_text(size: float) -> str:

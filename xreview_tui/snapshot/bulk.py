@@ -1,11 +1,10 @@
 """Hashing and copying many files.
 
 Threads gain little on small files, so big batches are shared with plain Python processes that run
-this very file. It therefore imports the standard library alone.
+this very module. It therefore imports no installed package.
 """
 
 import errno
-import fcntl
 import hashlib
 import marshal
 import os
@@ -13,6 +12,8 @@ import stat
 import sys
 from collections.abc import Callable
 from typing import Any
+
+from xreview_tui.system import clone_file
 
 # Size, mtime, ctime and inode. No program can put a file's ctime back.
 Signature = tuple[int, int, int, int]
@@ -22,7 +23,8 @@ _SHARE_FROM = 2000
 _SECOND = 1_000_000_000
 _CHUNK = 1 << 20
 _READ = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
-_FICLONE = 0x40049409
+_KEY_CUES = (b"PRIVATE KEY", b"Private-Lines", b"AGE-SECRET-KEY")
+_WIDE_BOMS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
 
 
 def signature(status: os.stat_result) -> Signature:
@@ -48,10 +50,20 @@ def holds_private_key(head: bytes) -> bool:
     return is_account or first.startswith((b"-----BEGIN ", b"PuTTY-", b"Bag Attributes"))
 
 
-def hash_file(path: bytes, algorithm: str) -> tuple[str, bool, Signature] | None:
-    """Git's id for the bytes on disk, and whether they are a key. None if the file is changing."""
+def may_hold_key(head: bytes) -> bool:
+    """A quick test that spares nearly every file a search. `head` is all of it, or 1 MiB."""
+    return len(head) >= _CHUNK or head.startswith(_WIDE_BOMS) or any(c in head for c in _KEY_CUES)
+
+
+def hash_file(path: bytes, algorithm: str) -> tuple[str, bool, Signature, bool] | None:
+    """Git's id for the bytes on disk, whether they are a key, and whether they may hold one.
+
+    None if the file is changing. The id is empty if the user may not read it.
+    """
     try:
         file = os.open(path, _READ)
+    except PermissionError:
+        return "", False, signature(os.lstat(path)), False
     except OSError as error:
         if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
             return None
@@ -62,28 +74,22 @@ def hash_file(path: bytes, algorithm: str) -> tuple[str, bool, Signature] | None
             return None
         digest = hashlib.new(algorithm, b"blob %d\0" % before.st_size)
         chunk = os.read(file, min(before.st_size + 1, _CHUNK))
-        is_key, total = holds_private_key(chunk[:8192]), 0
+        suspect, total = may_hold_key(chunk), 0
+        is_key = holds_private_key(chunk[:8192])
         while chunk:
             digest.update(chunk)
             total += len(chunk)
             chunk = os.read(file, _CHUNK) if total < before.st_size else b""
         steady = total == before.st_size and signature(os.fstat(file)) == signature(before)
-        return (digest.hexdigest(), is_key, signature(before)) if steady else None
+        return (digest.hexdigest(), is_key, signature(before), suspect) if steady else None
     finally:
         os.close(file)
 
 
-_can_clone = sys.platform == "linux"
+_can_clone = True  # until the disk has refused once
 
 
 def _transfer(source: int, target: int, size: int) -> None:
-    global _can_clone
-    if _can_clone:
-        try:
-            fcntl.ioctl(target, _FICLONE, source)
-            return
-        except OSError:
-            _can_clone = False  # This file system has no reflinks.
     while size > 0 and (chunk := memoryview(os.read(source, min(size, _CHUNK)))):
         size -= len(chunk)
         while chunk:
@@ -92,6 +98,7 @@ def _transfer(source: int, target: int, size: int) -> None:
 
 def copy_file(source: bytes, target: bytes, expected: Signature, mode: int) -> Signature | None:
     """The copy's signature. None if the source is no longer the file that was hashed."""
+    global _can_clone
     try:
         reader = os.open(source, _READ)
     except OSError as error:
@@ -99,6 +106,8 @@ def copy_file(source: bytes, target: bytes, expected: Signature, mode: int) -> S
             return None
         raise
     try:
+        if _can_clone := _can_clone and clone_file(reader, target, mode):
+            return signature(os.lstat(target)) if signature(os.fstat(reader)) == expected else None
         writer = os.open(target, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
         try:
             _transfer(reader, writer, expected[0])
@@ -125,7 +134,7 @@ def run(name: str, jobs: list[tuple[Any, ...]], progress: Callable[[int, int], N
     if len(jobs) >= _SHARE_FROM and workers > 1:
         from xreview_tui.snapshot.pool import share
 
-        done = share(__file__, name, batches, workers)
+        done = share(name, batches, workers)
     else:
         done = (_work(name, batch) for batch in batches)
     results: list[Any] = []
@@ -138,7 +147,7 @@ def run(name: str, jobs: list[tuple[Any, ...]], progress: Callable[[int, int], N
     return results
 
 
-def _serve() -> None:
+def serve() -> None:
     while size := int.from_bytes(sys.stdin.buffer.read(8), "big"):
         reply: list[Any] | tuple[Any, ...]
         try:
@@ -148,7 +157,3 @@ def _serve() -> None:
         data = marshal.dumps(reply)
         sys.stdout.buffer.write(len(data).to_bytes(8, "big") + data)
         sys.stdout.buffer.flush()
-
-
-if __name__ == "__main__":
-    _serve()

@@ -14,6 +14,8 @@ from xreview_tui.snapshot.policy import outputs_among
 # Called with a phase, how much of it is done, and its total.
 Progress = Callable[[str, int, int], None]
 
+UNREADABLE = "you have no permission to read it"
+
 
 def no_progress(phase: str, done: int, total: int) -> None:
     """For callers with nobody to tell."""
@@ -26,6 +28,7 @@ class FileEntry(Struct, array_like=True, gc=False):
     raw_oid: str = ""  # of the bytes on disk, which line-ending conversion makes differ
     signature: Signature | None = None  # None for what is read from git, not from the disk
     is_key: bool = False
+    may_hold_key: bool = False
 
 
 class Content(Struct):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import msgspec
 
+from xreview_tui import system
 from xreview_tui.config.files import write_atomically
 from xreview_tui.core.text import path_text
 from xreview_tui.snapshot import bulk
@@ -15,6 +16,7 @@ from xreview_tui.snapshot.content import FileEntry, Progress, read_stored
 from xreview_tui.snapshot.git import EXECUTABLE, FILE, LINK
 from xreview_tui.snapshot.removal import remove
 from xreview_tui.snapshot.selection import Selection
+from xreview_tui.snapshot.spelling import respelled
 from xreview_tui.snapshot.survey import FilesChanging
 
 
@@ -97,15 +99,17 @@ class Copy:
             return ["the sandbox or its manifest is gone or altered"]
         try:
             files, folders = _scan(self._top)
+            finders = {path for path in files if path.rpartition(b"/")[2] == system.FINDER_FILE}
             found = [
                 f"changed {path_text(path)}"
                 for path, signature in files.items()
                 if (copy := manifest.copies.get(path))
+                and path not in finders
                 and not _is_intact(self._top + path, signature, copy, manifest.algorithm)
             ]
         except OSError as error:
             return [f"the workspace cannot be read ({error.strerror})"]
-        added = (files.keys() - manifest.copies.keys()) | (
+        added = (files.keys() - manifest.copies.keys() - finders) | (
             folders - _folders_of(manifest.copies, self.empty_folders)
         )
         found += [f"added {path_text(path)}" for path in added]
@@ -125,13 +129,16 @@ class Copy:
         Each name in `sources` gets that file of the selection, and each in `written` those bytes.
         """
         algorithm = selection.content.algorithm
+        self._make_folder()
+        if system.ignores_case(self.path):
+            places = respelled([*sources, *written])
+            sources = {places[name]: path for name, path in sources.items()}
+            written = {places[name]: data for name, data in written.items()}
+        masked = selection.masking.files
         wanted = {name: (FILE, bulk.blob_id(data, algorithm)) for name, data in written.items()}
         for name, path in sources.items():
-            entry, target = selection.files[path], selection.links.get(path)
-            wanted[name] = (
-                entry.mode,
-                bulk.blob_id(target, algorithm) if target else entry.raw_oid,
-            )
+            entry, data = selection.files[path], selection.links.get(path) or masked.get(path)
+            wanted[name] = entry.mode, bulk.blob_id(data, algorithm) if data else entry.raw_oid
         copies = self._keep(wanted, algorithm)
         missing = {name: path for name, path in sources.items() if name not in copies}
         signatures = {
@@ -145,13 +152,15 @@ class Copy:
         write_atomically(self._manifest_path, data)
         return sha256(data).hexdigest()
 
+    def _make_folder(self) -> None:
+        if self.path.is_symlink() or self.path.is_file():
+            self.path.unlink()
+        self.path.mkdir(exist_ok=True)
+
     def _keep(
         self, wanted: dict[bytes, tuple[int, str]], algorithm: str
     ) -> dict[bytes, CopiedFile]:
         """Clear out all but the copies that are still right, and make the folders."""
-        if self.path.is_symlink() or self.path.is_file():
-            self.path.unlink()
-        self.path.mkdir(exist_ok=True)
         manifest = self.manifest()
         earlier = manifest.copies if manifest else {}
         files, folders = _scan(self._top)
@@ -189,6 +198,8 @@ class Copy:
             if path in selection.links:
                 os.symlink(selection.links[path], self._top + name)
                 signatures[name] = bulk.signature(os.lstat(self._top + name))
+            elif path in selection.masking.files:
+                signatures[name] = self._write(name, selection.masking.files[path], entry.mode)
             elif entry.signature is None:
                 stored[name] = entry
             elif hardlink and (linked := self._link(root + path, name, entry)):

@@ -44,6 +44,8 @@ def _commit(name: bytes, versions: Iterable[Version]) -> Iterable[bytes]:
             data = decode(data).encode()
         if b"\0" in data[:8000] and _is_mostly_text(data[:8000]):
             data = data.replace(b"\0", "\u2400".encode())
+        if b"\n" not in data and b"\0" not in data[:8000] and b"\r" in data:
+            data = data.replace(b"\r", b"\r\n")  # Else one line, to git.
         yield fast_import.file(path, FILE if mode == SUBMODULE else mode, data)
 
 

@@ -1,6 +1,7 @@
 """Asking git, in ways that the user's own settings cannot bend."""
 
 import os
+import re
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
@@ -128,8 +129,14 @@ class Git:
         tree = {row[tab + 1 :]: (_MODES[row[2:8]], row[9 : tab - 2].decode()) for row in rows}
         return tree, {row[tab + 1 :] for row in rows if row[0] == _SKIP_WORKTREE}
 
-    def untracked(self) -> list[bytes]:
-        return self.run("ls-files", "-z", "--others", "--exclude-standard").split(b"\0")[:-1]
+    def untracked(self) -> tuple[list[bytes], list[bytes]]:
+        """The files, and the folders that git could not list."""
+        process = self.spawn("ls-files", "-z", "--others", "--exclude-standard")
+        out, err = process.communicate()
+        if process.returncode:
+            raise GitError("ls-files", err.decode(errors="replace"))
+        unreadable = re.findall(rb"(?s)could not open directory '(.*?)/?': [^\n']*\n", err)
+        return out.split(b"\0")[:-1], unreadable
 
     def blobs(self, oids: list[str], limit: int) -> Iterator[bytes | None]:
         """Each object's content in turn; None for one that is larger than `limit`."""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 
 from xreview_tui.config.roots import REPORT, SANDBOXES
+from xreview_tui.core.masking import mask
 from xreview_tui.core.patterns import path_matcher
 from xreview_tui.core.settings import Settings
 
@@ -17,6 +18,7 @@ BUILD_FOLDERS = frozenset(
 )
 
 SECRET, AGENT_CONFIG = "secret file", "agent or editor config"
+ENCRYPTED, TOO_LARGE = "kept encrypted in the repository", "over limits.file_bytes"
 
 _AGENT_NAMES = frozenset(
     b".git .claude .claude.json .codex .cursor .cursorrules .windsurf .windsurfrules .idea .vscode "
@@ -84,6 +86,12 @@ class Policy:
             path
         )
 
+    def allows(self, path: bytes) -> bool:
+        return self._allowed(path)
+
+    def masked(self, path: bytes, data: bytes) -> bytes:
+        return data if self._allowed(path) else mask(data).data
+
     def is_secret(self, path: bytes, is_key: bool = False) -> bool:
         return (is_key or self._kinds(path)[1]) and not self._allowed(path)
 
@@ -93,4 +101,4 @@ class Policy:
             return AGENT_CONFIG
         if (is_secret or is_key) and not self._allowed(path):
             return SECRET
-        return "over limits.file_bytes" if size > self.file_limit else None
+        return TOO_LARGE if size > self.file_limit else None

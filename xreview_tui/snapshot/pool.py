@@ -12,12 +12,13 @@ import sys
 from collections.abc import Generator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Any
 
+_WORKER = "import sys; sys.path += sys.argv[1:]; import xreview_tui.snapshot.bulk as b; b.serve()"
 
-def share(
-    script: str, name: str, batches: list[list[Any]], workers: int
-) -> Generator[list[Any], None, None]:
+
+def share(name: str, batches: list[list[Any]], workers: int) -> Generator[list[Any], None, None]:
     idle: queue.SimpleQueue[subprocess.Popen[bytes]] = queue.SimpleQueue()
 
     def ask(batch: list[Any]) -> list[Any]:
@@ -40,7 +41,8 @@ def share(
 
     with ExitStack() as stack:
         for _ in range(workers):
-            argv, pipe = [sys.executable, "-I", "-S", script], subprocess.PIPE
+            argv = [sys.executable, "-I", "-S", "-c", _WORKER, str(Path(__file__).parents[2])]
+            pipe = subprocess.PIPE
             worker = subprocess.Popen(argv, stdin=pipe, stdout=pipe, start_new_session=True)
             idle.put(stack.enter_context(worker))
         threads = ThreadPoolExecutor(workers)

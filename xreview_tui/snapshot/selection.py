@@ -11,10 +11,19 @@ from xreview_tui.core.reviews import Change, Withheld
 from xreview_tui.core.settings import Settings
 from xreview_tui.core.text import path_text
 from xreview_tui.snapshot import bulk
-from xreview_tui.snapshot.content import Content, FileEntry, measure_stored, read_stored, within
+from xreview_tui.snapshot.content import (
+    UNREADABLE,
+    Content,
+    FileEntry,
+    measure_stored,
+    read_stored,
+    within,
+)
 from xreview_tui.snapshot.diff import Version, unified
+from xreview_tui.snapshot.encrypted import GIT_CRYPT, encrypted_paths
 from xreview_tui.snapshot.git import LINK, SUBMODULE, Git, Tree
-from xreview_tui.snapshot.policy import Policy, workspace_name
+from xreview_tui.snapshot.masks import Masking
+from xreview_tui.snapshot.policy import ENCRYPTED, Policy, workspace_name
 from xreview_tui.snapshot.survey import FilesChanging
 
 
@@ -26,6 +35,7 @@ class Selection(Struct):
     changes: list[Change]
     new_versions: list[Version]  # the changed files that still exist
     diff: dict[str, str]
+    masking: Masking
 
     @property
     def size(self) -> int:
@@ -47,8 +57,11 @@ def select(
         files = {path: entry for path, entry in files.items() if within(path, focus)}
     reasons = {p: why for p, e in files.items() if (why := policy.withholds(p, e.size, e.is_key))}
     reasons |= {path: why for path, why in content.skipped.items() if within(path, focus)}
-    links = _links(content, files, reasons)
+    encrypted = encrypted_paths(content) & files.keys()
+    masking = Masking(allowed={path for path in encrypted if policy.allows(path)})
+    reasons |= dict.fromkeys(encrypted - masking.allowed, ENCRYPTED)
     _find_stored_keys(content, files, policy, reasons)
+    links = _links(content, files, reasons)
     for path, entry in files.items():
         if entry.mode == SUBMODULE and (why := _repository_gap(path, entry, content)):
             reasons[path] = why
@@ -66,8 +79,17 @@ def select(
             )
     old = list(_old_versions(content, base or {}, changed, policy, reasons))
     shown = [path for path in changed if path not in reasons]
-    new = list(_new_versions(content, [path for path in shown if path in content.entries], policy))
-    is_changed = {*changed, *(path for path in content.skipped if path_text(path) in focus)}
+    visible = {path: entry for path, entry in visible.items() if path not in reasons}
+    new = list(_versions(content, {p: files[p] for p in shown if p in files}, policy))
+    others = {p: visible[p] for p in visible.keys() - shown if visible[p].may_hold_key}
+    new = [masking.hide(version, policy, "changed") for version in new]
+    old = [masking.hide(version, policy, "old") for version in old]
+    for version in _versions(content, dict(sorted(others.items())), policy):
+        masking.hide(version, policy, "unchanged")
+    is_changed = {
+        *changed,
+        *(p for p, why in content.skipped.items() if why == UNREADABLE or path_text(p) in focus),
+    }
     withheld = [Withheld(path_text(p), why, p in is_changed) for p, why in sorted(reasons.items())]
     return Selection(
         content,
@@ -77,6 +99,7 @@ def select(
         [_change(path, content, base or {}) for path in shown],
         new,
         _diff(old, new) if shown else {},
+        masking,
     )
 
 
@@ -175,6 +198,7 @@ def _find_stored_keys(
     ]
     blobs = read_stored(content.root, [files[path] for path in paths], policy.file_limit)
     for path, blob in zip(paths, blobs, strict=True):
+        files[path].may_hold_key = bulk.may_hold_key(blob or b"")
         if bulk.holds_private_key((blob or b"")[:8192]) and (
             why := policy.withholds(path, is_key=True)
         ):
@@ -198,25 +222,26 @@ def _old_versions(
     for path, blob in zip(paths, blobs, strict=True):
         size = policy.file_limit + 1 if blob is None else len(blob)
         why = policy.withholds(path, size, bulk.holds_private_key((blob or b"")[:8192]))
-        if blob is not None and not why:
+        if blob and blob.startswith(GIT_CRYPT) and not policy.allows(path):
+            reasons[path] = ENCRYPTED  # Even if the change takes its filter away.
+        elif blob is not None and not why:
             yield path, base[path][0], blob
         elif why and path not in content.entries:
             reasons[path] = why
 
 
-def _new_versions(content: Content, paths: list[bytes], policy: Policy) -> Iterator[Version]:
+def _versions(content: Content, files: dict[bytes, FileEntry], policy: Policy) -> Iterator[Version]:
     top, stored = os.fsencode(content.root) + b"/", []
-    for path in paths:
-        entry = content.entries[path]
+    for path, entry in files.items():
         if entry.mode == SUBMODULE:
             yield path, entry.mode, submodule_text(entry.oid)
         elif entry.signature is None:
             stored.append(path)
         else:
             yield path, entry.mode, _read_unchanged(top, path, entry, content.algorithm)
-    blobs = read_stored(content.root, [content.entries[path] for path in stored], policy.file_limit)
+    blobs = read_stored(content.root, [files[path] for path in stored], policy.file_limit)
     for path, blob in zip(stored, blobs, strict=True):
-        yield path, content.entries[path].mode, blob or b""
+        yield path, files[path].mode, blob or b""
 
 
 def _read_unchanged(top: bytes, path: bytes, entry: FileEntry, algorithm: str) -> bytes:

@@ -5,6 +5,7 @@ again unless its size, mtime, ctime and inode are all as they were when it was l
 """
 
 import os
+import shlex
 import stat
 import time
 from pathlib import Path
@@ -17,14 +18,23 @@ from xreview_tui.config.home import make_private_folder
 from xreview_tui.config.roots import has_git
 from xreview_tui.core.errors import XreviewError, over_limit_error
 from xreview_tui.core.settings import Limits
-from xreview_tui.core.text import path_text, short_list
+from xreview_tui.core.text import path_text, quoted, short_list
 from xreview_tui.snapshot import bulk
-from xreview_tui.snapshot.content import Content, FileEntry, Progress, no_progress, touches
+from xreview_tui.snapshot.content import (
+    UNREADABLE,
+    Content,
+    FileEntry,
+    Progress,
+    no_progress,
+    touches,
+)
 from xreview_tui.snapshot.git import EXECUTABLE, FILE, LINK, SUBMODULE, Git, Tree
 from xreview_tui.snapshot.policy import BUILD_FOLDERS, is_output, outputs_among
 from xreview_tui.snapshot.repository import write_empty_repository
+from xreview_tui.system import FINDER_FILE
 
 _Known = dict[bytes, FileEntry]  # as on disk, before any conversion
+_CACHE_FORMAT = b"2"
 _TRIES = 3
 _INDEX_TRICKS = ("safecrlf", "splitIndex", "sparseCheckout", "untrackedCache", "ignoreStat")
 # Whoever can write a file can write a nested repository, so nothing that one configures may run.
@@ -53,7 +63,7 @@ def survey(
     git = Git(root, _NO_FETCH if nested else None) if has_git(str(root)) else None
     skipped: dict[bytes, str] = {}
     index, sparse = git.index() if git else ({}, set())
-    untracked = git.untracked() if git else _walk(root, limits, skipped)
+    untracked = _untracked(git, skipped) if git else _walk(root, limits, skipped)
     content = Content(root, {}, _algorithm(git, index), skipped)
     if only:
         index = {path: item for path, item in index.items() if touches(path, only)}
@@ -62,6 +72,7 @@ def survey(
     _check_count(len(index) + len(others), limits)
     reader.look_at([*index, *others])
     reader.hash_unknown(limits, progress)
+    _require_tracked_readable(skipped, index)
     for path in reader.folders:
         _add_repository(content, path, index.get(path), limits)
     for path in sparse - outputs:
@@ -74,6 +85,24 @@ def survey(
             cache, {p: known for p, known in reader.known.items() if only or p in content.entries}
         )
     return content
+
+
+def _untracked(git: Git, skipped: dict[bytes, str]) -> list[bytes]:
+    paths, unreadable = git.untracked()
+    skipped |= dict.fromkeys(unreadable, UNREADABLE)
+    return [path for path in paths if path.rpartition(b"/")[2] != FINDER_FILE]
+
+
+def _require_tracked_readable(skipped: dict[bytes, str], index: Tree) -> None:
+    """What git does not track can be left out. A tracked file would seem to be deleted."""
+    for path in (path for path, why in skipped.items() if why == UNREADABLE):
+        if path in index or any(name.startswith(path + b"/") for name in index):
+            name = path_text(path)
+            raise XreviewError(
+                "unreadable",
+                f"You have no permission to read {quoted(name)}, which git tracks.",
+                f"Run `chmod -R u+rX {shlex.quote('./' + name)}`, or have its owner do so.",
+            )
 
 
 def _check_count(count: int, limits: Limits) -> None:
@@ -91,7 +120,8 @@ def _algorithm(git: Git | None, index: Tree) -> str:
 
 def _load(cache: Path | None) -> _Known:
     try:
-        return msgspec.msgpack.decode(cache.read_bytes(), type=_Known) if cache else {}
+        data = cache.read_bytes() if cache else b""
+        return msgspec.msgpack.decode(data[1:], type=_Known) if data[:1] == _CACHE_FORMAT else {}
     except (OSError, msgspec.DecodeError):
         return {}  # Without the cache every file is hashed, which is only slower.
 
@@ -99,7 +129,7 @@ def _load(cache: Path | None) -> _Known:
 def _save(cache: Path, known: _Known) -> None:
     try:
         make_private_folder(cache.parent)
-        write_atomically(cache, msgspec.msgpack.encode(known))
+        write_atomically(cache, _CACHE_FORMAT + msgspec.msgpack.encode(known))
     except OSError:
         return  # `check` must work from a read-only home; the next call hashes again.
 
@@ -110,10 +140,13 @@ def _walk(root: Path, limits: Limits, skipped: dict[bytes, str]) -> list[bytes]:
     folders = [b""]
     while folders:
         folder = folders.pop()
+        if folder and not os.access(top + folder, os.R_OK | os.X_OK):
+            skipped[folder[:-1]] = UNREADABLE
+            continue
         with os.scandir(top + folder) as entries:
             for entry in entries:
                 path = folder + entry.name
-                if entry.name in (b".git", b".DS_Store") or is_output(path):
+                if entry.name in (b".git", FINDER_FILE) or is_output(path):
                     continue
                 if not entry.is_dir(follow_symlinks=False):
                     paths.append(path)
@@ -159,6 +192,9 @@ class _Reader:
                     status = lstat(path, dir_fd=root)
                 except (FileNotFoundError, NotADirectoryError):
                     continue  # Deleted, and git has not been told yet.
+                except PermissionError:
+                    self.content.skipped[path] = UNREADABLE
+                    continue
                 signature = bulk.signature(status)
                 if (entry := known(path)) is not None and entry.signature == signature:
                     entries[path] = entry
@@ -199,8 +235,12 @@ class _Reader:
                     del entries[path]
                     moving.append(path)
                     continue
+                if not result[0]:
+                    del entries[path]
+                    self.content.skipped[path] = UNREADABLE
+                    continue
                 entry.oid = entry.raw_oid = result[0]
-                entry.is_key = result[1]
+                entry.is_key, entry.may_hold_key = result[1], result[3]
                 if bulk.has_settled(result[2][2], began):
                     self.known[path], self.learned = entry, True
             self.look_at(moving)

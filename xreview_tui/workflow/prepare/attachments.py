@@ -111,7 +111,7 @@ def _read(ctx: Context, name: str) -> dict[str, bytes]:
             raise XreviewError(
                 "secret_file", f"{file} is a secret file.", "Leave it out, or see secrets.allow."
             )
-        attached[path_text(inner)] = data
+        attached[path_text(inner)] = policy.masked(os.fsencode(known_as), data)
         if len(attached) > _MAX_ATTACHED:
             raise XreviewError(
                 "over_limit", f"{name} holds over {_MAX_ATTACHED:,} files.", "Name fewer."

@@ -4,6 +4,7 @@ from xreview_tui.config.load import settings_from, user_table
 from xreview_tui.config.roots import PROJECT_CONFIG
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.gate import Task
+from xreview_tui.core.masking import MARKER
 from xreview_tui.core.patterns import path_matcher
 from xreview_tui.core.reviews import Brief, CheckResult, Request
 from xreview_tui.core.settings import EvidenceKind
@@ -52,7 +53,8 @@ def rule_files(ctx: Context, task: Task | None, snapshot: Snapshot) -> list[Docu
     }
     texts = zip(rules, git.blobs(list(rules.values()), policy.file_limit), strict=True)
     text = "\n\n".join(
-        f"=== {path_text(path)}\n{decode(data or b'(too large)')}" for path, data in texts
+        f"=== {path_text(path)}\n{decode(policy.masked(path, data or b'(too large)'))}"
+        for path, data in texts
     )
     title = "the project's rules, as they stood before this task"
     return [Document(title, RULES_FILE, text)] if text else []
@@ -77,6 +79,7 @@ def require_base_view(ctx: Context, task: Task, snapshot: Snapshot) -> None:
         != now.withholds(path, e.size, e.is_key)
         if before == SECRET or (before is None and path_text(path) in changed)
     ]
+    affected += [path_text(path) for path in selection.masking.allowed if not then.allows(path)]
     if affected:
         raise XreviewError(
             "settings_changed",
@@ -103,6 +106,12 @@ def check_output(checks: tuple[CheckResult, ...]) -> list[Document]:
     )
 
 
+def masked_secrets(snapshot: Snapshot) -> list[Document]:
+    places = snapshot.selection.masking.places
+    title = f"secrets that xreview replaced by {MARKER}...; the project's files hold real values"
+    return [Document(title, f"{MATERIAL}/masked.txt", "\n".join(places))] if places else []
+
+
 def authors_account(request: Request, attachments: Attachments) -> list[Document]:
     texts = {f"{MATERIAL}/claims.md": ("the author's draft report, unverified", request.claims)}
     for file, given in placed_in(f"{MATERIAL}/evidence", attachments.evidence).items():
@@ -115,6 +124,7 @@ def gather(
 ) -> list[Document]:
     """All but the plan under review, the diffs and the check output."""
     documents = rule_files(ctx, task, snapshot) if request.mode == "gate" or request.parts else []
+    documents += masked_secrets(snapshot)
     if not request.cold:
         if snapshot.plan is None:
             documents += earlier_plan(ctx, task)

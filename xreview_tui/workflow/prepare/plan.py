@@ -74,6 +74,8 @@ def plan_turn(
         text=text,
     )
     notices = [*choice.skipped, *gone, *_notices(turn)]
+    if masked := snapshot.selection.masking.places:
+        notices.append(f"Masked before sending: {short_list(masked)}. See secrets.allow.")
     if kind == "start" and choice.same_family:
         notices.append("The reviewer is of the author's own family: advisory only.")
     roster = make_roster(ctx, turn, choice.fallback_orders)

@@ -10,9 +10,9 @@ from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.gate import Task
 from xreview_tui.core.reviews import Request, Scope
 from xreview_tui.core.text import path_text, short_list
-from xreview_tui.snapshot.content import touches, without_outputs
+from xreview_tui.snapshot.content import UNREADABLE, touches, without_outputs
 from xreview_tui.snapshot.git import Git, Tree
-from xreview_tui.snapshot.policy import Policy, is_output
+from xreview_tui.snapshot.policy import ENCRYPTED, SECRET, TOO_LARGE, Policy, is_output
 from xreview_tui.snapshot.selection import Selection, select
 from xreview_tui.workflow.context import Context, Observer
 from xreview_tui.workflow.prepare.attachments import read_external
@@ -20,6 +20,12 @@ from xreview_tui.workflow.queries import content
 from xreview_tui.workflow.tasks.bases import fork_point
 
 _NOT_OF_THE_PROJECT = "ignored, empty or gone"
+_WAYS_IN = {
+    SECRET: "To send a secret, list its file in secrets.allow.",
+    ENCRYPTED: "To send a secret, list its file in secrets.allow.",
+    TOO_LARGE: "To send a large file, raise limits.file_bytes.",
+    UNREADABLE: "To send an unreadable file, give yourself permission with chmod.",
+}
 
 
 class Snapshot(Struct, frozen=True):
@@ -157,6 +163,11 @@ def read_snapshot(
     return Snapshot(selection, plan, external, digest)
 
 
+def _ways_in(selection: Selection) -> list[str]:
+    reasons = {item.reason for item in selection.withheld if item.changed}
+    return list(dict.fromkeys(way for reason, way in _WAYS_IN.items() if reason in reasons))
+
+
 def require_content(scope: Scope, snapshot: Snapshot, request: Request) -> None:
     selection = snapshot.selection
     absent = [item.path for item in selection.withheld if item.reason == _NOT_OF_THE_PROJECT]
@@ -177,7 +188,7 @@ def require_content(scope: Scope, snapshot: Snapshot, request: Request) -> None:
             "nothing_to_review",
             "Nothing to review: all that changed is withheld from reviewers: "
             f"{short_list(hidden)}.",
-            "A person can `xreview override` the gate, or allow a file with secrets.allow.",
+            " ".join([*_ways_in(selection), "A person can `xreview override` the gate."]),
         )
     hint = {"plan": "Write the plan first.", "staged": "Stage something first."}.get(
         scope.kind, "For committed work pass --base REF or --commit REF, or name paths."

@@ -3,11 +3,11 @@
 import msgspec
 
 from xreview_tui.core.reviews import Change, Review, SnapshotRecord
-from xreview_tui.core.text import path_text, short_list
+from xreview_tui.core.text import path_text, quoted, short_list
 from xreview_tui.prompts.compose import Document
 from xreview_tui.snapshot.diff import Version, unified
 from xreview_tui.snapshot.git import SUBMODULE, Git
-from xreview_tui.snapshot.policy import MATERIAL
+from xreview_tui.snapshot.policy import MATERIAL, Policy
 from xreview_tui.snapshot.selection import submodule_text
 from xreview_tui.snapshot.workspace import Workspace
 from xreview_tui.workflow.context import Context, Observer
@@ -45,7 +45,7 @@ def freeze(
     selection = snapshot.selection
     material = {document.file: document.text.encode() for document in documents} | snapshot.external
     material[DIFF_FILE] = "".join(selection.diff.values()).encode()
-    listing = "".join(f"{item.path}: {item.reason}\n" for item in selection.withheld)
+    listing = "".join(f"{quoted(item.path)}: {item.reason}\n" for item in selection.withheld)
     material[f"{MATERIAL}/withheld.txt"] = listing.encode()
     hardlink = review.request.copy_mode == "hardlink"
     ctx.sandbox_of(review).prepare_workspace()
@@ -117,5 +117,10 @@ def changes_since(
             ),
         ]
 
-    diff = unified(side(then, before.versions), side(now, selection.new_versions))
+    policy = Policy(ctx.settings)
+    old, new = (
+        [(path, mode, policy.masked(path, data)) for path, mode, data in versions]
+        for versions in (side(then, before.versions), side(now, selection.new_versions))
+    )
+    diff = unified(old, new)
     return [Document(title, FIX_FILE, "".join(diff.values()) or "Nothing that you can see.")]
