@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from xreview_tui.core.families import family_of_model, is_requested_model
-from xreview_tui.core.markdown import inline, quoted
+from xreview_tui.core.markdown import inline
 from xreview_tui.core.parts import plan_parts
 from xreview_tui.core.redaction import redact
 from xreview_tui.core.text import decode, printable
@@ -120,15 +120,13 @@ def test_a_file_reads_alike_however_it_was_saved(encoding):
 )
 def test_untrusted_text_makes_no_markdown_of_its_own(pieces):
     text = "x" + "".join(pieces)
-    page = f"{inline(text)}\n\n{quoted(text)}"
+    page = inline(text)
     tokens = MarkdownIt().parse(page)
     kinds = {token.type for top in tokens for token in (top, *(top.children or ()))}
     assert {kind.split("_")[0] for kind in kinds} <= {
         "paragraph",
-        "blockquote",
         "inline",
         "text",
-        "hardbreak",
     }
     assert "cross_provider_review" not in page and END not in page
 

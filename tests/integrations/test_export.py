@@ -75,7 +75,7 @@ def only_text(markdown, allowed):
     blocks = MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(markdown)
     assert {block.type.removesuffix("_open").removesuffix("_close") for block in blocks} <= allowed
     inner = [token for block in blocks for token in block.children or ()]
-    assert {token.type for token in inner} <= {"text", "softbreak", "hardbreak"}
+    assert {token.type for token in inner} <= {"text", "hardbreak", "strong_open", "strong_close"}
     return blocks, " ".join(token.content for token in inner)
 
 
@@ -91,9 +91,10 @@ def test_reviewer_text_stays_text_in_every_format(project):
         assert not re.search(r"(?m)^\W*cross_provider_review:|^<!-- xreview", text)
         assert str(project.base) not in text
 
-    prose = {"paragraph", "inline", "blockquote"}
+    prose = {"paragraph", "inline", "blockquote", "fence", "bullet_list", "list_item"}
+    prose |= {"ordered_list", "table", "thead", "tbody", "tr", "th", "td"}
     report = project.run("export").out
-    blocks, words = only_text(report, prose | {"heading", "bullet_list", "list_item"})
+    blocks, words = only_text(report, prose | {"heading"})
     assert [block.tag for block in blocks if block.type == "heading_open"] == ["h1", "h2", "h3"]
     assert "[link](https://example.invalid) ![i](x)" in words and "<img src=x>" in words
 

@@ -269,13 +269,16 @@ class Project:
         *,
         file: str | None = None,
         line: int | None = None,
+        end_line: int | None = None,
         quote: str | None = None,
         explanation: str | None = None,
     ) -> FindingView:
         """Add a finding of your own."""
         from xreview_tui.workflow.findings import triage
 
-        return triage.add(self._ctx, review_id, title, severity, file, line, quote, explanation)
+        return triage.add(
+            self._ctx, review_id, title, severity, file, line, quote, explanation, end_line
+        )
 
     # Finish
 

@@ -33,7 +33,7 @@ def add_common(parser: argparse.ArgumentParser) -> None:
 
 
 def add_review(parser: argparse.ArgumentParser, optional: bool = False) -> None:
-    about = "a review's id, a unique prefix of it, or `last`"
+    about = "a review's handle or id, a unique prefix of its id, or `last`"
     parser.add_argument("id", metavar="ID", nargs="?" if optional else None, help=about)
 
 

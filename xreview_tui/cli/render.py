@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from xreview_tui.cli.output import indented
+from xreview_tui.core.diffs import parse
 from xreview_tui.core.reviews import VERDICT_TURNS
 from xreview_tui.core.text import clock_text, counted, one_line, size_text
 from xreview_tui.core.views import FindingView, ReviewView, RuntimeView
@@ -37,7 +38,11 @@ def signals_text(runtime: RuntimeView) -> str:
 
 
 def status_lines(view: ReviewView) -> Iterator[str]:
-    yield f"{one_line(view.review_id)}: {state_text(view)}"
+    yield f"{one_line(view.name)}: {state_text(view)}"
+    if view.title and view.title != view.subject:
+        yield f"  title: {one_line(view.title)}"
+    if view.name != view.review_id:
+        yield f"  id: {view.review_id}"
     yield f"  {mode_text(view)}, reviewed by {view.reviewer or UNKNOWN}"
     if view.subject:
         yield f"  subject: {one_line(view.subject)}"
@@ -54,7 +59,7 @@ def status_lines(view: ReviewView) -> Iterator[str]:
 
 def verdict_lines(view: ReviewView) -> Iterator[str]:
     if view.state == "proposed":
-        yield f"Nothing was spent. A person can run `xreview approve {view.review_id}`."
+        yield f"Nothing was spent. A person can run `xreview approve {view.name}`."
     if view.failure:
         yield f"failed: {indented(view.failure.message, '  ').strip()}"
         yield f"  {view.failure.hint}"
@@ -84,7 +89,11 @@ def finding_lines(finding: FindingView, with_source: bool = True) -> Iterator[st
     yield f"{finding.id} {finding.severity} {one_line(finding.title, 500)} [{finding.mark_text}]"
     if finding.place:
         yield f"    {one_line(finding.place)}: {finding.anchor_text}"
-    excerpt = finding.excerpt.split("\n") if finding.excerpt and with_source else []
+    for gone in parse(finding.deleted) if with_source else ():
+        number = gone.new if gone.sign == "+" else gone.old
+        yield f"    {gone.sign} {number:>4} | {gone.text}".rstrip()
+    has_excerpt = finding.excerpt and with_source and not finding.deleted
+    excerpt = finding.excerpt.split("\n") if has_excerpt else []
     for number, line in enumerate(excerpt, finding.excerpt_start):
         if abs(number - (finding.line or 1)) <= 2:
             yield f"    {'>' if number == finding.line else ' '} {number:>4} | {line}".rstrip()
@@ -92,6 +101,10 @@ def finding_lines(finding: FindingView, with_source: bool = True) -> Iterator[st
         yield f"    raised by {', '.join(source.member for source in finding.sources)}"
     suggestion = finding.suggestion and f"Suggestion: {finding.suggestion}"
     yield from (indented(text) for text in (finding.explanation, suggestion) if text)
+    for said in finding.earlier_rounds:
+        yield indented(f"Earlier{f', at {said.place}' if said.place else ''}: {said.explanation}")
+        if said.suggestion:
+            yield indented(f"Earlier suggestion: {said.suggestion}")
     for exchange in finding.debate:
         yield indented(f"{exchange.by}: {exchange.position}")
         yield indented(f"{exchange.reviewer} ({exchange.status}): {exchange.reply}")

@@ -74,7 +74,7 @@ def show_answer(args: Args, view: ReviewView, console: Console, debated: str | N
 
 
 def _lines(view: ReviewView, debated: str | None) -> Iterator[str]:
-    name = view.review_id
+    name = view.name
     if view.running:
         yield f"{view.reviewer} is reviewing. Watch it in `xreview`, or `xreview wait {name}`."
         return
@@ -94,4 +94,13 @@ def _lines(view: ReviewView, debated: str | None) -> Iterator[str]:
     if view.status == "open":
         waiting = next((finding.id for finding in view.findings if finding.open), None)
         steps = [f"mark {name} {waiting} MARK", f"recheck {name}"] if waiting else []
+        if view.failure:
+            steps = [_again(view, debated), f"log {name}", *steps[:1]]
         yield from ("Next:", *(f"  xreview {step}" for step in (*steps, f"close {name}")))
+
+
+def _again(view: ReviewView, debated: str | None) -> str:
+    """The command that repeats the turn which failed."""
+    if view.turn_kind == "debate":
+        return f"debate {view.name} --issue {debated or 'FINDING'} --position TEXT"
+    return f"ask {view.name} --question TEXT" if view.turn_kind == "ask" else f"recheck {view.name}"

@@ -52,6 +52,12 @@ def sandbox_names(root: str) -> list[str]:
     try:
         return sorted(name for name in os.listdir(folder) if not name.startswith("."))
     except OSError as error:
+        if not os.path.isdir(root):
+            raise XreviewError(
+                "project_gone",
+                f"The project is no longer at {root}, so the checkpoint is unknown.",
+                "Run xreview in the folder that it has moved to.",
+            ) from error
         if isinstance(error, FileNotFoundError) and not os.path.islink(folder):
             return []
         raise XreviewError(

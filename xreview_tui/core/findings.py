@@ -1,5 +1,6 @@
 """A finding and its history."""
 
+import re
 from collections.abc import Iterable
 from typing import Literal, Protocol, TypeVar
 
@@ -38,6 +39,9 @@ class Citation(Struct, frozen=True):
     claimed_line: int | None = None  # what the reviewer said, where `line` corrects it
     excerpt: str = ""
     excerpt_start: int = 1
+    end_line: int | None = None  # of a range
+    source_sha256: str | None = None  # names the whole cited file among the ledger's blobs
+    deleted: str = ""  # where the quote is a removed line: a hunk of the diff around it
 
 
 class MarkEntry(Struct, frozen=True):
@@ -73,6 +77,18 @@ class Source(Struct, frozen=True):
     withdrawn: bool = False
 
 
+class Statement(Struct, frozen=True):
+    """What was said of a finding in one round, and where it pointed then."""
+
+    at: str
+    by: str
+    title: str
+    explanation: str
+    suggestion: str | None
+    file: str | None
+    line: int | None
+
+
 class Finding(Struct, frozen=True, kw_only=True):
     review_id: str
     id: str
@@ -90,6 +106,14 @@ class Finding(Struct, frozen=True, kw_only=True):
     history: tuple[MarkEntry, ...] = ()
     debate: tuple[Exchange, ...] = ()
     seen: bool = False  # a person has seen its transfer
+    rounds: tuple[Statement, ...] = ()  # the latest first; empty until it is restated
+
+    @property
+    def statements(self) -> tuple[Statement, ...]:
+        """Every round's words, the latest first."""
+        by, cited = self.raised_by.name or self.raised_by.kind, self.citation
+        words = self.title, self.explanation, self.suggestion
+        return self.rounds or (Statement(self.raised_at, by, *words, cited.file, cited.line),)
 
     @property
     def key(self) -> str:
@@ -111,8 +135,20 @@ class Finding(Struct, frozen=True, kw_only=True):
 
     @property
     def place(self) -> str:
-        file, line = self.citation.file, self.citation.line
-        return f"{file}:{line}" if file and line else file or ""
+        return place_text(self.citation.file, self.citation.line, self.citation.end_line)
+
+
+def place_text(file: str | None, line: int | None, end_line: int | None = None) -> str:
+    if not (file and line):
+        return file or ""
+    return f"{file}:{line}-{end_line}" if end_line and end_line > line else f"{file}:{line}"
+
+
+def parse_place(text: str) -> tuple[str, int | None, int | None]:
+    """`path`, `path:line` or `path:line-line`."""
+    if found := re.fullmatch(r"(.+):(\d{1,9})(?:[-–](\d{1,9}))?", text.strip()):
+        return found[1], int(found[2]), int(found[3]) if found[3] else None
+    return text.strip(), None, None
 
 
 def severity_of(word: str) -> Severity | None:

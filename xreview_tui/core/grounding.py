@@ -1,8 +1,11 @@
 """Checking a cited line against the source."""
 
 from bisect import bisect_right
+from collections.abc import Sequence
 from itertools import accumulate
 
+from xreview_tui.core import diffs
+from xreview_tui.core.diffs import DiffLine
 from xreview_tui.core.findings import Anchor, Citation
 from xreview_tui.core.text import clip
 
@@ -29,19 +32,49 @@ def locate(quote: str, lines: list[str], near: int | None) -> int | None:
     return min(found, key=lambda line: abs(line - (near or 1)), default=None)
 
 
+def locate_removed(lines: Sequence[DiffLine], quote: str, near: int | None) -> int | None:
+    """The index of the removed line on which the quote starts."""
+    removed = {line.old: index for index, line in enumerate(lines) if line.sign == "-"}
+    old_file = [""] * max(removed, default=0)
+    for number, index in removed.items():
+        old_file[number - 1] = lines[index].text
+    return removed.get(locate(quote, old_file, near) or 0)
+
+
+def _deletion(lines: list[DiffLine], quote: str, near: int | None) -> str:
+    """A hunk around the removed lines that are quoted, if they are."""
+    if (index := locate_removed(lines, quote, near)) is None:
+        return ""
+    last = index + quote.strip().count("\n")
+    shown = lines[max(0, index - CONTEXT_LINES) : last + CONTEXT_LINES + 1]
+    body = (line.sign + clip(line.text, _MAX_EXCERPT_LINE) for line in shown)
+    return "\n".join([f"@@ -{shown[0].old} +{shown[0].new} @@", *body])
+
+
 def cite(
-    file: str | None, line: int | None, quote: str | None, source: str | None, removed: str = ""
+    file: str | None,
+    line: int | None,
+    quote: str | None,
+    source: str | None,
+    diff: str = "",
+    end_line: int | None = None,
 ) -> Citation:
-    """`source` is the file in the snapshot, and `removed` the lines that the change deleted."""
+    """`source` is the file in the snapshot, and `diff` its part of the change."""
     if file is None:
         return Citation(line=line, quote=quote, anchor="file_missing" if quote else "unquoted")
     lines = source.removesuffix("\n").split("\n") if source is not None else []
     found = locate(quote, lines, line) if quote else None
     anchor: Anchor
+    deleted = ""
     if quote and found:
-        spanned = line is not None and 0 <= line - found <= quote.strip().count("\n")
+        more = quote.strip().count("\n")
+        spanned = line is not None and 0 <= line - found <= more
+        if end_line is None:
+            end_line = min(found + more, len(lines))
+        elif line and not spanned:
+            end_line += found - line
         anchor, found = ("exact", line) if spanned else ("moved", found)
-    elif quote and _squeezed(quote) in _squeezed(removed):
+    elif quote and (deleted := _deletion(diffs.parse(diff), quote, line)):
         anchor = "removed"
     elif source is None:
         anchor = "file_missing"
@@ -58,6 +91,8 @@ def cite(
         claimed_line=line if anchor == "moved" else None,
         excerpt="\n".join(clip(text, _MAX_EXCERPT_LINE) for text in shown),
         excerpt_start=start,
+        end_line=end_line if at and end_line and end_line > at else None,
+        deleted=deleted,
     )
 
 

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from xreview_tui.core import marks
 from xreview_tui.core.actors import Actor
 from xreview_tui.core.answers import ReportedFinding
-from xreview_tui.core.findings import Citation, Finding, Source, finding_id, worst
+from xreview_tui.core.findings import Citation, Finding, Source, Statement, finding_id, worst
 
 _NEAR_LINES = 3
 _SHARED_WORDS = 0.4
@@ -134,11 +134,39 @@ def _restate(finding: Finding, report: MemberReport, turn: TurnContext) -> Findi
     is_sole_source = len(finding.sources) == 1 and _speaks_for(finding, report, turn)
     if not (has_news and is_sole_source):
         severity = worst(severity, finding.severity)
-    if edited and report.citation.anchor in ("exact", "moved"):
-        finding = replace(finding, citation=report.citation)
+    is_placed_anew = edited and report.citation.anchor in ("exact", "moved")
+    finding = _reworded(finding, report, turn, report.citation if is_placed_anew else None)
     if _has_comparable_digest(finding, turn):
         finding = replace(finding, content_digest=turn.content_digest)
     return replace(finding, severity=severity, gate=stands_in_gate)
+
+
+def _reworded(
+    finding: Finding, report: MemberReport, turn: TurnContext, place: Citation | None
+) -> Finding:
+    """The latest words lead, and the earlier ones stay. A patch lasts as long as its code."""
+    reported, cited, earlier = report.reported, place or finding.citation, finding.statements
+    # The reply in a debate is kept with the debate.
+    said = "" if turn.debated == finding.key else reported.explanation
+    is_joint = bool(finding.rounds) and earlier[0].at == turn.at  # another member has spoken
+    is_same_code = cited.excerpt == finding.citation.excerpt or is_joint
+    suggestion = reported.suggestion or (finding.suggestion if is_same_code else None)
+    has_new_words = said not in ("", finding.explanation) and (
+        finding.rounds or all(said != source.explanation for source in finding.sources)
+    )
+    if not has_new_words and suggestion == finding.suggestion:
+        return replace(finding, citation=cited)
+    explanation = said or finding.explanation
+    words = reported.title, explanation, reported.suggestion, cited.file, cited.line
+    if is_joint and has_new_words:
+        explanation = f"{finding.explanation}\n\nAlso {report.member}: {said}"
+    return replace(
+        finding,
+        citation=cited,
+        explanation=explanation,
+        suggestion=suggestion,
+        rounds=(Statement(turn.at, report.reviewer, *words), *earlier),
+    )
 
 
 def _may_settle(finding: Finding, turn: TurnContext) -> bool:

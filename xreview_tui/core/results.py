@@ -154,6 +154,7 @@ class TaskView(Struct, frozen=True, kw_only=True):
     authors: tuple[str, ...]
     reason: str | None
     stale: bool | None = None  # of a PASS or an override; None where nobody looked
+    title: str = ""
 
     @property
     def gate_text(self) -> str:

@@ -199,6 +199,12 @@ class Review(Struct, frozen=True, kw_only=True):
     created_at: str
     touched_at: str
     closure: Closure | None = None
+    title: str = ""
+    alias: str | None = None  # stands in for an id that was generated
+
+    @property
+    def handle(self) -> str:
+        return self.alias or self.review_id
 
     @property
     def mode(self) -> Mode:

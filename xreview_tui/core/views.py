@@ -10,7 +10,7 @@ from msgspec import Struct, field
 from xreview_tui.core.actors import Actor, Owner
 from xreview_tui.core.answers import Verdict
 from xreview_tui.core.errors import EXIT_FAILED, EXIT_NO, EXIT_OK
-from xreview_tui.core.findings import Anchor, Severity, Status
+from xreview_tui.core.findings import Anchor, Severity, Status, place_text
 from xreview_tui.core.outcomes import Outcome
 from xreview_tui.core.receipts import Progress, Usage
 from xreview_tui.core.reviews import VERDICT_TURNS, Mode, TurnKind
@@ -59,6 +59,22 @@ class ExchangeView(Struct, frozen=True):
     reply: str
     status: Status
     reviewer_moved: bool
+
+
+class RoundView(Struct, frozen=True):
+    """What was said of a finding in one round."""
+
+    at: str
+    by: str
+    title: str
+    explanation: str
+    suggestion: str | None
+    file: str | None
+    line: int | None
+
+    @property
+    def place(self) -> str:
+        return place_text(self.file, self.line)
 
 
 class ReportedView(Struct, frozen=True):
@@ -138,6 +154,15 @@ class FindingView(Struct, frozen=True, kw_only=True):
     history: tuple[MarkView, ...]
     debate: tuple[ExchangeView, ...]
     stalemate: str | None
+    end_line: int | None = None
+    deleted: str = ""  # a hunk of the diff around the removed lines that it quotes
+    source_sha256: str | None = None  # of the cited file's text
+    rounds: tuple[RoundView, ...] = ()  # the latest first
+
+    @property
+    def earlier_rounds(self) -> list[RoundView]:
+        """Those whose words `explanation` and `suggestion` no longer give."""
+        return [said for said in self.rounds[1:] if said.at != self.rounds[0].at]
 
     @property
     def key(self) -> str:
@@ -145,7 +170,7 @@ class FindingView(Struct, frozen=True, kw_only=True):
 
     @property
     def place(self) -> str:
-        return f"{self.file}:{self.line}" if self.file and self.line else self.file or ""
+        return place_text(self.file, self.line, self.end_line)
 
 
 class RuntimeView(Struct, frozen=True, kw_only=True):
@@ -264,6 +289,13 @@ class ReviewView(Judged, frozen=True, kw_only=True):
     created_at: str | None = None
     touched_at: str | None = None
     closure: ClosureView | None = None
+    title: str = ""
+    handle: str = ""  # what a person reads and types; `--review-id`, if one was given
+
+    @property
+    def name(self) -> str:
+        """The handle. Another tool's sandbox has none."""
+        return self.handle or self.review_id
 
     @property
     def running(self) -> bool:
@@ -298,12 +330,14 @@ class Summary(Struct, frozen=True, kw_only=True):
     orphans: int | None = None
     proposed: int | None = None
     open_findings: int | None = None
+    failed: int | None = None  # open reviews whose latest attempt failed
 
     def __str__(self) -> str:
         if self.open_findings is None:
             return f"checkpoint {self.checkpoint}, ledger unavailable"
         words = [
             self.running and f"{self.running} running",
+            self.failed and f"{self.failed} failed",
             self.orphans and counted(self.orphans, "orphan"),
             self.proposed and f"{self.proposed} proposed",
             self.open_findings and f"{counted(self.open_findings, 'finding')} open",

@@ -115,7 +115,7 @@ def packet_of(ctx: Context, candidate: Candidate) -> Packet:
     return Packet(
         id=candidate.packet_id,
         title=blind(finding.title),
-        explanation=blind(finding.explanation),
+        explanation=blind(finding.statements[-1].explanation),
         place=blind(finding.place),
         line=cited.line,
         quote=cited.quote and blind(cited.quote),

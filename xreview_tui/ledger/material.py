@@ -1,4 +1,4 @@
-"""The bulky part of the ledger: prompts, diffs, changed files and attachments."""
+"""The bulky part of the ledger: prompts, diffs, changed and cited files, and attachments."""
 
 from xreview_tui.ledger.store import Ledger
 
@@ -8,6 +8,8 @@ _MATERIAL = """
     UNION ALL SELECT review_uid, json_extract(body, '$.snapshot.changes_sha256') FROM turns
     UNION ALL SELECT review_uid, json_extract(body, '$.prompt_sha256') FROM receipts
         WHERE kind = 'started'
+    UNION ALL SELECT review_uid, json_extract(body, '$.citation.source_sha256') FROM findings
+        WHERE json_extract(body, '$.citation.source_sha256') NOT NULL
     UNION ALL SELECT CAST(key AS INTEGER), json_extract(body, '$') FROM facts
         WHERE kind = 'attachments'"""
 _FINISHED_BEFORE = """

@@ -114,6 +114,11 @@ class Ledger(Database):
         found = self._reviews("project_id = ? AND review_id = ?", project_id, review_id)
         return found[0] if found else None
 
+    def review_with_alias(self, project_id: str, alias: str) -> Review | None:
+        stored = "iif(json_valid(body), json_extract(body, '$.alias'), NULL)"  # as it is indexed
+        found = self._reviews(f"project_id = ? AND {stored} = ?", project_id, alias.lower())
+        return found[0] if found else None
+
     def reviews_starting_with(self, project_id: str, prefix: str) -> list[Review]:
         where = "project_id = ? AND review_id >= ? AND review_id < ? LIMIT 9"
         return self._reviews(where, project_id, prefix, prefix + "\x7f")
@@ -202,6 +207,9 @@ class Ledger(Database):
     def findings(self, uid: int) -> list[Finding]:
         return self._findings("r.uid = ?", uid)
 
+    def finding(self, uid: int, finding_id: str) -> Finding | None:
+        return next(iter(self._findings("r.uid = ? AND f.id = ?", uid, finding_id)), None)
+
     def task_findings(self, task_id: int | None) -> list[Finding]:
         return self._findings("r.task_id = ?", task_id)
 
@@ -250,9 +258,12 @@ class Ledger(Database):
 
     def put_blob(self, data: bytes) -> str:
         name = sha256(data).hexdigest()
-        if not self.select("SELECT 1 FROM blobs WHERE sha256 = ? AND length(data)", (name,)):
+        if not self.has_blob(name):
             self.rows("INSERT OR REPLACE INTO blobs VALUES (?, ?)", (name, zlib.compress(data, 1)))
         return name
+
+    def has_blob(self, name: str) -> bool:
+        return bool(self.select("SELECT 1 FROM blobs WHERE sha256 = ? AND length(data)", (name,)))
 
     def blob(self, name: str) -> bytes:
         rows = self.select("SELECT data FROM blobs WHERE sha256 = ?", (name,))

@@ -79,7 +79,8 @@ def describe(finding: Finding, review_id: str) -> str:
     ]
     if finding.place:
         lines.append(f"  at {one_line(finding.place)}: {one_line(finding.citation.quote or '')}")
-    lines.append(f"  {one_line(finding.explanation, 1500 * max(1, len(finding.sources)))}")
+    for words in dict.fromkeys((finding.statements[-1].explanation, finding.explanation)):
+        lines.append(f"  {one_line(words, 1500 * max(1, len(finding.sources)))}")
     for entry in finding.marks[-3:]:
         why = one_line(entry.note or entry.ref or "no reason given", 1500)
         lines.append(f"  marked {entry.mark or 'open again'} by {entry.by}: {why}")

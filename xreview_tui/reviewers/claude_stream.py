@@ -67,7 +67,7 @@ class ClaudeParser(JsonLinesParser):
                     str(block.get("id")), str(name), target, name in ("Read", "Grep")
                 )
             elif kind in ("text", "thinking"):
-                yield events.Said(len(str(block.get(kind, ""))))
+                yield events.Said(str(block.get(kind, "")))
 
     def _result(self, record: Record) -> Iterator[Event]:
         if isinstance(session := record.get("session_id"), str):

@@ -1,6 +1,7 @@
 """What Codex CLI prints, as events."""
 
 import re
+import shlex
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 
@@ -21,7 +22,8 @@ _FAILURES: Signs = (
 )
 _USAGE_ERROR = r"(?im)^error: (unexpected argument|invalid value|unknown|error loading)|^usage: "
 _REFUSED = re.compile(r"Read-only file system|Operation not permitted|Permission denied")
-_SHELL = re.compile(r"\S*sh -l?c (['\"]?)(.*)\1", re.DOTALL)
+_SHELL = re.compile(r"\S*sh -l?c (.*)", re.DOTALL)
+_PLAINLY_QUOTED = re.compile(r"'[^']*'|\"[^\"\\]*\"")
 _ONLY_LISTS = re.compile(
     r"(ls|pwd|echo|true|tree|sleep|find|rg --files|git status)\b(?!.*(exec|[|;&]))"
 )
@@ -76,14 +78,15 @@ class CodexParser(JsonLinesParser):
         if kind in ("agent_message", "reasoning") and done:
             text = str(item.get("text", ""))
             self._message = text if kind == "agent_message" else self._message
-            yield events.Said(len(text))
+            yield events.Said(text)
+        if kind == "error" and done:
+            yield events.Complaint(str(item.get("message", "")))
         if kind not in ("command_execution", "file_change", "mcp_tool_call", "web_search"):
             return
         if call not in self._started:
             self._started.add(call)
             self._message = ""  # What it said before it went on working was a draft.
-            command = str(item.get("command", ""))
-            command = inner[2] if (inner := _SHELL.fullmatch(command)) else command
+            command = _unwrapped(str(item.get("command", "")))
             reads = kind == "command_execution" and not _ONLY_LISTS.match(command)
             yield events.ToolCall(call, str(kind), command, reads)
         if done:
@@ -124,6 +127,19 @@ class CodexParser(JsonLinesParser):
         outcome = classified(message, _FAILURES).outcome
         resets_at = reset_time(message, self._now) if outcome == "quota" and self._now else None
         return Fault(outcome, message, resets_at)
+
+
+def _unwrapped(command: str) -> str:
+    """What the model wrote, without the shell and the quoting that Codex puts around it."""
+    if not (wrapped := _SHELL.fullmatch(command)):
+        return command
+    script = wrapped[1]
+    if _PLAINLY_QUOTED.fullmatch(script):  # Most are, and shlex is slow.
+        return script[1:-1]
+    try:
+        return " ".join(shlex.split(script)) if len(script) < 10_000 else script
+    except ValueError:
+        return script
 
 
 def _usage(usage: Record) -> Usage:

@@ -45,9 +45,15 @@ class Retry(Struct, frozen=True, gc=False):
 
 
 class Said(Struct, frozen=True, gc=False):
-    """Text or thought on the way to an answer. Only its length is kept."""
+    """Text or thought on the way to an answer."""
 
-    characters: int
+    text: str
+
+
+class Complaint(Struct, frozen=True, gc=False):
+    """An error that the CLI reports, and goes on from."""
+
+    text: str
 
 
 class Spent(Struct, frozen=True):
@@ -76,6 +82,7 @@ Event = (
     | Denial
     | Retry
     | Said
+    | Complaint
     | Spent
     | Finished
     | PromptReceived

@@ -85,10 +85,10 @@ class GeminiParser(JsonLinesParser):
             case {"type": "init", "session_id": str(session)}:
                 yield events.Session(session)
             case {"type": "message", "role": "assistant", "content": str(text)}:
-                if not self._pieces:  # Text comes in many small deltas: one feed line for all.
-                    yield events.Said(len(text))
                 self._pieces.append(text)
             case {"type": "tool_use"}:
+                if self._pieces:  # Text comes in small deltas, and a secret may lie across two.
+                    yield events.Said("".join(self._pieces))
                 self._pieces.clear()
                 name, target = str(record.get("tool_name")), target_of(record.get("parameters"))
                 reads = name == "read_file"  # The stream does not say whether a search found any.

@@ -79,7 +79,7 @@ class KimiParser(JsonLinesParser):
         text, calls = record.get("content"), tables(record.get("tool_calls"))
         self._message = text if isinstance(text, str) and not calls else ""
         if isinstance(text, str):
-            yield events.Said(len(text))
+            yield events.Said(text)
         for call in calls:
             function = table(call, "function")
             name = self._calls[str(call.get("id"))] = str(function.get("name"))

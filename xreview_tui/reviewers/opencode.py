@@ -73,7 +73,7 @@ class OpenCodeParser(JsonLinesParser):
                 self._texts, self._reason = [], None
             case "text":
                 self._texts.append(str(part.get("text", "")))
-                yield events.Said(len(self._texts[-1]))
+                yield events.Said(self._texts[-1])
             case "tool_use":
                 yield from _tool(part)
             case "step_finish":

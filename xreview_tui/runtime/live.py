@@ -38,7 +38,7 @@ class Activity(Struct, frozen=True, omit_defaults=True, gc=False):
     """One line of activity.ndjson. `target` is cut short and redacted."""
 
     at: float
-    kind: Literal["attempt", "call", "result", "denial", "retry", "said", "ended"]
+    kind: Literal["attempt", "call", "result", "denial", "retry", "said", "error", "ended"]
     call: int | None = None  # pairs a result or a denial with its call, within one attempt
     tool: str = ""
     target: str = ""

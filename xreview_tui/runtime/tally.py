@@ -19,6 +19,8 @@ _MAX_NAMES = 64
 _MAX_ANSWERS = 4
 _MAX_KEPT = 1000
 _MAX_TARGET = 200
+_MAX_NARRATION = 300
+_ANSWER = re.compile(r'(?:```\w*\s*)?\{\s*"')
 _NAME = re.compile(r"[\w.:/-]{1,60}", re.ASCII)
 _WORDS = re.compile(r"[^\s'\"|;&<>()]+")
 
@@ -58,6 +60,7 @@ class Tally:
             events.Denial: self._denial,
             events.Retry: self._retry,
             events.Said: self._said,
+            events.Complaint: self._complaint,
             events.Spent: self._spent,
             events.Finished: self._finished,
             events.PromptReceived: self._received,
@@ -171,7 +174,14 @@ class Tally:
         self.activity.append(Activity(time.time(), "retry", status=text, seconds=retry.wait_sec))
 
     def _said(self, said: events.Said) -> None:
-        self.activity.append(Activity(time.time(), "said", characters=said.characters))
+        """The answer itself is not narration: it counts only once it has been checked."""
+        narration = _ANSWER.split(said.text[: _MAX_NARRATION * 20], 1)[0]
+        words = self.clean(narration, _MAX_NARRATION)
+        self.activity.append(Activity(time.time(), "said", target=words, characters=len(said.text)))
+
+    def _complaint(self, complaint: events.Complaint) -> None:
+        words = self.clean(complaint.text, _MAX_NARRATION)
+        self.activity.append(Activity(time.time(), "error", target=words))
 
     def _spent(self, spent: events.Spent) -> None:
         self.spent = spent

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import TypeVar
 
 import msgspec
+from msgspec.structs import astuple
 
 from xreview_tui.core import debate, marks
 from xreview_tui.core.findings import Finding, worst_first
@@ -15,6 +16,7 @@ from xreview_tui.core.views import (
     FaultView,
     FindingView,
     MarkView,
+    RoundView,
     SourceView,
 )
 
@@ -62,6 +64,10 @@ def finding_view(finding: Finding) -> FindingView:
         history=as_views(finding.history, MarkView),
         debate=as_views(finding.debate, ExchangeView),
         stalemate=debate.stalemate(finding),
+        end_line=cited.end_line,
+        deleted=cited.deleted,
+        source_sha256=cited.source_sha256,
+        rounds=tuple([RoundView(*astuple(said)) for said in finding.statements]),
     )
 
 

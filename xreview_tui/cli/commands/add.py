@@ -14,6 +14,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--severity", required=True, metavar="LEVEL", help="BLOCK, WARN or INFO")
     parser.add_argument("--file", metavar="PATH", help="from the project's root")
     parser.add_argument("--line", type=positive, metavar="N", help="the line in that file")
+    parser.add_argument("--end-line", type=positive, metavar="N", help="the last line of a range")
     add_text(parser, "quote", "the cited line, to be checked against the snapshot")
     add_text(parser, "explanation", "what goes wrong, and when")
 
@@ -25,6 +26,7 @@ def run(project: Project, args: Args) -> int:
         args.severity,
         file=args.file and well_formed(args.file),
         line=args.line,
+        end_line=args.end_line,
         quote=text(args, "quote"),
         explanation=text(args, "explanation"),
     )

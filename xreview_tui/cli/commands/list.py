@@ -23,7 +23,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(project: Project, args: Args) -> int:
     closed = args.closed or (None if args.all or args.json else _CLOSED_SHOWN)
     views = project.list(open=args.open, closed=closed)
-    heading = ["review", "mode", "reviewer", "state", "verdict", "findings", "subject"]
+    heading = ["review", "mode", "reviewer", "state", "verdict", "findings", "title"]
     nothing = ["No reviews. Begin one with `xreview start`."]
     return output.result(
         args, views, output.table([heading, *map(_row, views)]) if views else nothing
@@ -33,4 +33,10 @@ def run(project: Project, args: Args) -> int:
 def _row(view: ReviewView) -> list[str]:
     findings = f"{view.open_findings} of {len(view.findings)} open" if view.findings else "-"
     states = [render.mode_text(view), view.reviewer or render.UNKNOWN, render.state_text(view)]
-    return [view.review_id, *states, view.verdict_text or "-", findings, one_line(view.subject, 50)]
+    return [
+        view.name,
+        *states,
+        view.verdict_text or "-",
+        findings,
+        one_line(view.title or view.subject, 50),
+    ]

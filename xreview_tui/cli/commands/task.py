@@ -44,10 +44,11 @@ def _task_lines(found: list[TaskView]) -> Iterator[str]:
             task.gate_text,
             counted(len(task.reviews), "review"),
             f"{task.open_findings} open",
+            task.title,
         ]
         for task in found
     ]
-    heading = ["task", "branch", "status", "base", "gate", "reviews", "findings"]
+    heading = ["task", "branch", "status", "base", "gate", "reviews", "findings", "title"]
     yield from output.table([heading, *rows]) if rows else ["No task is open."]
     for task in found:
         if task.escalate_to_user:

@@ -92,13 +92,14 @@ def _bullets(lines: list[str]) -> str:
 def _review_blocks(review: ReviewView) -> Iterator[str]:
     unfinished, waiting = gap(review), review.open_findings
     labels = f" ({', '.join(review.labels)})" if review.labels else ""
-    yield f"## {inline(review.review_id)}: {review.verdict_text or 'no verdict'} ({review.mode})"
+    yield f"## {inline(review.name)}: {review.verdict_text or 'no verdict'} ({review.mode})"
     if unfinished:
         yield f"**Incomplete.** {inline(unfinished)}"
     found = f"{waiting} of {counted(len(review.findings), 'finding')} open"
     hidden = (item for item in review.withheld if item.changed)
     yield _bullets(
         [
+            *([f"Title: {review.title}"] if review.title not in ("", review.subject) else []),
             f"Subject: {review.subject or 'unknown'}",
             f"Reviewer: {review.reviewer or 'unknown'}{labels}",
             f"Author: {review.author or 'unknown'}",
@@ -129,5 +130,10 @@ def finding_facts(finding: FindingView) -> list[str]:
 
 
 def finding_paragraphs(finding: FindingView) -> list[str]:
-    suggestion = finding.suggestion and f"Suggestion: {finding.suggestion}"
-    return [text for text in (finding.explanation, suggestion) if text and text.strip()]
+    """Every round's words, the latest first. A label stands apart, since code may follow it."""
+    said = [("", finding.explanation), ("Suggestion:\n\n", finding.suggestion)]
+    for earlier in finding.earlier_rounds:
+        where = f", at {earlier.place}" if earlier.place else ""
+        said.append((f"In an earlier round{where}:\n\n", earlier.explanation))
+        said.append(("Suggested then:\n\n", earlier.suggestion))
+    return [label + text for label, text in said if text and text.strip()]

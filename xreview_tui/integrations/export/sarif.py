@@ -111,9 +111,12 @@ def _result(finding: FindingView, review: ReviewView, fallback: str) -> Json:
     ]
     paragraphs, footer = finding_paragraphs(finding), ". ".join(facts) + "."
     markdown = [inline(finding.title), *map(quoted, paragraphs), inline(footer)]
+    region = {"startLine": line if line and 0 < line < 2**31 else 1}
+    if line and finding.end_line and line < finding.end_line < 2**31:
+        region["endLine"] = finding.end_line
     place = {
         "artifactLocation": {"uri": quote(path), "uriBaseId": "%SRCROOT%"},
-        "region": {"startLine": line if line and 0 < line < 2**31 else 1},
+        "region": region,
     }
     # Neither the id nor the line, so that the same finding in a later run is the same alert.
     identity = repr((finding.file, finding.quote, finding.title))

@@ -108,8 +108,11 @@ def _step(member: str, step: Activity) -> Block:
             sign, text = ("◐", WARN), line(step.status, WARN)
             ending = line(f"waits {ending.plain}", WARN) if ending else ending
         case "said":
-            wrote = f"wrote {counted(step.characters or 0, 'character')}"
-            sign, text = ("·", MUTED), line(wrote, MUTED)
+            silent = "writes its answer" if step.characters else "thinks"
+            sign = "·", MUTED
+            text = line(step.target.replace("**", ""), "italic") or line(silent, MUTED)
+        case "error":
+            sign, text = ("!", WARN), line(step.target, WARN)
         case "attempt":
             sign, text = ("▸", ACCENT), line(f"{step.tool} begins: {step.status}", ACCENT)
         case _:
@@ -117,7 +120,8 @@ def _step(member: str, step: Activity) -> Block:
             sign, text = ("▸", style), line(f"{step.tool} ended: {step.status}", style)
     source = fit(line(member, MUTED), 9).pad_right(1) if member else ""
     prefix = Content.assemble((f"{_time_of_day(step.at)} ", MUTED), source, sign, " ")
-    return Block(text, prefix, suffix=ending.pad_left(1))
+    is_prose = step.kind in ("said", "error")
+    return Block(text, prefix, suffix=None if is_prose else ending.pad_left(1))
 
 
 def activity_page(row: ReviewRow, timeline: Timeline | None, roomy: bool) -> Page:

@@ -71,8 +71,11 @@ class DetailPane(Vertical):
         assert state.update
         room, height, finding, row = self._room, self.size.height, state.finding, state.row
         if self._tab == "Finding" and finding:
-            drift, position = state.update.drift, state.drafts.get((finding.review_id, finding.id))
-            moved = drift.text if drift and drift.key == finding.key else None
+            drift, position = (
+                state.update.surroundings,
+                state.drafts.get((finding.review_id, finding.id)),
+            )
+            moved = drift.drift if drift and drift.key == finding.key else None
             context = next(lines for rows, lines in _CONTEXT_LINES if height >= rows)
             draft = position.block(room.key_for("debate")) if position else None
             inputs = finding, moved, position, context, self._can_highlight(finding)

@@ -5,65 +5,35 @@ import re
 import shlex
 from pathlib import Path
 
-from msgspec import Struct
-
+from xreview_tui.core.diffs import follow
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.grounding import cite
-from xreview_tui.core.text import counted, decode, one_line, printable
+from xreview_tui.core.text import counted, one_line, printable
 from xreview_tui.core.views import FindingView
-from xreview_tui.runtime.live import read_small
 from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.findings.places import between, live_file, live_text, surroundings
 
 _GOTO_EDITORS = ("code", "code-insiders", "codium", "cursor", "windsurf")
 _COLON_EDITORS = ("subl", "zed", "hx", "helix")
 
 
-class Drift(Struct, frozen=True):
-    """How the live file differs from what the reviewer read."""
-
-    key: str
-    text: str
-    line: int | None = None  # where the quote is now
-
-
-def live_file(ctx: Context, finding: FindingView) -> Path | None:
-    """The reviewer chose the name, so it counts only if it is a file inside the project."""
-    try:
-        path = Path(os.path.realpath(ctx.root / (finding.file or "")))
-        return path if path.is_relative_to(ctx.root) and path.is_file() else None
-    except (OSError, ValueError):
-        return None
-
-
-def drift(ctx: Context, finding: FindingView) -> Drift | None:
-    """None if the cited lines read as they did, or if none were recorded."""
-    if not finding.excerpt or not finding.file or finding.file.startswith(".xreview"):
-        return None
-    if (path := live_file(ctx, finding)) is None:
-        return Drift(finding.key, "The live file is gone.")
-    try:
-        source = decode(read_small(path, limit=ctx.settings.limits.file_bytes))
-    except OSError as error:
-        return Drift(finding.key, f"The live file cannot be read: {error.strerror or error}.")
-    if cite(finding.file, finding.line, None, source).excerpt == finding.excerpt:
-        return None
-    now = cite(finding.file, finding.line, finding.quote, source)
-    if now.anchor == "moved":
-        return Drift(finding.key, f"The live file has moved on: now line {now.line}.", now.line)
-    if now.anchor == "quote_missing" and finding.anchor in ("exact", "moved"):
-        return Drift(finding.key, "The live file has moved on: the quoted line is gone.")
-    return Drift(finding.key, "The live file has moved on: these lines have changed.")
-
-
 def editor_command(ctx: Context, finding: FindingView) -> list[str]:
-    if (path := live_file(ctx, finding)) is None:
+    return _editor_at(ctx, finding.file or "", surroundings(ctx, finding).line or finding.line or 1)
+
+
+def editor_command_at(ctx: Context, file: str, line: int, text: str | None) -> list[str]:
+    """For a line of `text`, which is some version of the file."""
+    if text is not None and (live := live_text(ctx, file)) is not None:
+        line = follow(between(text, live), line).line
+    return _editor_at(ctx, file, line)
+
+
+def _editor_at(ctx: Context, file: str, line: int) -> list[str]:
+    if (path := live_file(ctx, file)) is None:
         raise XreviewError(
             "no_such_file",
-            f"{one_line(finding.file or '', 100)} is not a file of this project.",
-            "The finding shows the source as it was reviewed.",
+            f"{one_line(file, 100)} is not a file of this project.",
+            "The control room shows the source as it was reviewed.",
         )
-    moved = drift(ctx, finding)
-    line = max(1, (moved and moved.line) or finding.line or 1)
     try:
         editor = shlex.split(os.environ.get("VISUAL") or os.environ.get("EDITOR") or "") or ["vi"]
     except ValueError as error:
@@ -85,8 +55,9 @@ def _account(finding: FindingView) -> list[str]:
     if finding.quote:
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", finding.quote))])
         parts.append(f"{fence}\n{printable(finding.quote)}\n{fence}")
-    said = [finding.explanation, finding.suggestion and f"Suggestion: {finding.suggestion}"]
-    said += [f"In debate: {exchange.reply}" for exchange in finding.debate[-1:]]
+    said = [finding.explanation, finding.suggestion and f"Suggestion:\n\n{finding.suggestion}"]
+    said += [f"Earlier:\n\n{earlier.explanation}" for earlier in finding.earlier_rounds]
+    said += [f"In debate:\n\n{exchange.reply}" for exchange in finding.debate[-1:]]
     parts += [_quoted(text) for text in said if text]
     if finding.mark:
         note = f": {one_line(finding.note, 2000)}" if finding.note else "."

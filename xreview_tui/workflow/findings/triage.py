@@ -7,7 +7,16 @@ from msgspec.structs import replace
 from xreview_tui.core import marks
 from xreview_tui.core.actors import require_person
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.findings import Citation, Finding, next_id, parse_severity, worst_first
+from xreview_tui.core.findings import (
+    Citation,
+    Finding,
+    Statement,
+    next_id,
+    parse_place,
+    parse_severity,
+    worst_first,
+)
+from xreview_tui.core.reviews import Review, SnapshotRecord
 from xreview_tui.core.text import well_formed
 from xreview_tui.core.views import FindingView, MarkView
 from xreview_tui.runtime import clock
@@ -94,6 +103,38 @@ def take_over(ctx: Context, name: str) -> None:
     publish(ctx, ctx.ledger.update_review(uid, taken_over=True, touched_at=clock.now()))
 
 
+def _cite(
+    ctx: Context,
+    review: Review,
+    file: str | None,
+    line: int | None,
+    end_line: int | None,
+    quote: str | None,
+) -> tuple[Citation, SnapshotRecord]:
+    if line is not None and not (file and line > 0):
+        raise XreviewError("bad_arguments", "--line needs a file.", "Add --file PATH.")
+    if end_line is not None and not (line and end_line >= line):
+        cause = "The range ends before it begins." if line else "--end-line needs a first line."
+        raise XreviewError("bad_arguments", cause, "Give the first line with --line.")
+    if not (turns := ctx.ledger.turns(review.uid)):
+        raise XreviewError(
+            "not_started", f"{review.review_id} has no snapshot yet.", "Wait for it to start."
+        )
+    # Without a sandbox there is nothing to hold the place against, for or against.
+    if not ctx.sandbox_of(review).workspace.is_dir():
+        return Citation(file, line, quote, end_line=end_line), turns[-1].snapshot
+    checker = CitationChecker(ctx, review, turns[-1].snapshot)
+    citation = checker.cite(file, line, quote, end_line)
+    checker.keep_sources([citation])
+    return citation, turns[-1].snapshot
+
+
+def _title(text: str) -> str:
+    if not text.strip():
+        raise XreviewError("bad_arguments", "The finding has no title.", "Add --title TEXT.")
+    return text.strip()
+
+
 def add(
     ctx: Context,
     name: str,
@@ -103,37 +144,56 @@ def add(
     line: int | None = None,
     quote: str | None = None,
     explanation: str | None = None,
+    end_line: int | None = None,
 ) -> FindingView:
     """The operator's or the author's own finding."""
     ctx.require_unconfined()
     review, level = get_review(ctx, name), parse_severity(severity)
-    if line is not None and not (file and line > 0):
-        raise XreviewError("bad_arguments", "--line needs a file.", "Add --file PATH.")
-    if not title.strip():
-        raise XreviewError("bad_arguments", "The finding has no title.", "Add --title TEXT.")
-    if not (turns := ctx.ledger.turns(review.uid)):
-        raise XreviewError(
-            "not_started", f"{review.review_id} has no snapshot yet.", "Wait for it to start."
-        )
-    checker = CitationChecker(ctx, review, turns[-1].snapshot)
-    # Without a sandbox there is nothing to hold the place against, for or against.
-    on_disk = ctx.sandbox_of(review).workspace.is_dir()
-    citation = checker.cite(file, line, quote) if on_disk else Citation(file, line, quote)
     with ctx.ledger.writing():
+        citation, snapshot = _cite(ctx, review, file, line, end_line, quote)
         finding = Finding(
             review_id=review.review_id,
             id=next_id("C", ctx.ledger.findings(review.uid)),
             severity=level,
-            title=title.strip(),
+            title=_title(title),
             explanation=explanation or "",
             citation=citation,
             raised_by=ctx.actor,
             raised_at=clock.now(),
             gate=review.mode == "gate",
-            content_digest=turns[-1].snapshot.content_digest,
+            content_digest=snapshot.content_digest,
             whole=review.scope.whole,
         )
         ctx.ledger.save_finding(ctx.project_id, finding)
         ctx.ledger.update_review(review.uid, touched_at=clock.now())
     publish(ctx, review)
     return finding_view(finding)
+
+
+def reword(
+    ctx: Context, target: FindingView, title: str, severity: str, place: str, explanation: str
+) -> FindingView:
+    """A person corrects a finding that a person added. What a reviewer said of it stays."""
+    require_person(ctx.actor, "edit a finding")
+    review = get_review(ctx, target.review_id)
+
+    def change(finding: Finding) -> Finding:
+        if finding.raised_by.kind != "person":
+            cause = f"{finding.id} is not a finding of yours."
+            raise XreviewError("not_yours", cause, "Debate it, or give it a mark.")
+        citation = finding.citation
+        if place != finding.place:
+            file, line, end_line = parse_place(place)
+            citation = _cite(ctx, review, file or None, line, end_line, None)[0]
+        words = _title(title), explanation, finding.suggestion, citation.file, citation.line
+        said = Statement(clock.now(), "person", *words)
+        return replace(
+            finding,
+            title=said.title,
+            severity=parse_severity(severity),
+            explanation=explanation,
+            citation=citation,
+            rounds=(said, *finding.rounds) if finding.rounds else (),
+        )
+
+    return _change(ctx, [(target.review_id, target.id)], change)[0]

@@ -11,13 +11,15 @@ _RECENT = 200
 
 
 def find_review(ctx: Context, name: str) -> Review | None:
-    """By id, by a unique prefix, or as `last`."""
+    """By id, by handle, by a unique prefix of an id, or as `last`."""
     if not name:
         return None
     name = well_formed(name)
     if name == "last":
         return _last(ctx)
     if review := ctx.ledger.review_named(ctx.project_id, name):
+        return review
+    if review := ctx.ledger.review_with_alias(ctx.project_id, name):
         return review
     matches = ctx.ledger.reviews_starting_with(ctx.project_id, name)
     if len(matches) > 1:
@@ -67,10 +69,9 @@ def get_review(ctx: Context, name: str) -> Review:
 
 
 def get_finding(ctx: Context, review: Review, name: str) -> Finding:
-    findings = ctx.ledger.findings(review.uid)
-    if found := next((finding for finding in findings if finding.id == finding_id(name)), None):
+    if found := ctx.ledger.finding(review.uid, finding_id(well_formed(name))):
         return found
-    known = short_list([finding.id for finding in findings])
+    known = short_list([finding.id for finding in ctx.ledger.findings(review.uid)])
     raise XreviewError(
         "unknown_finding",
         f"{review.review_id} has no finding {name[:100]!r}.",

@@ -54,6 +54,10 @@ def read_published(ctx: Context, sandbox: Sandbox) -> ReviewView | None:
 
 def published_view(ctx: Context, name: str) -> ReviewView | None:
     names = sandbox_names(str(ctx.root))
+    if name not in names:
+        for known in filter(None, (read_published(ctx, ctx.sandbox(other)) for other in names)):
+            if known.handle == name.lower():
+                return known
     matches = (
         [name] if name in names else [n for n in names if name == "last" or n.startswith(name)]
     )

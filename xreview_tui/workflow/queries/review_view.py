@@ -69,6 +69,8 @@ def view_of(ctx: Context, record: Record, running: bool) -> ReviewView:
     snapshot = record.turns[-1].snapshot if record.turns else None
     return ReviewView(
         review_id=review.review_id,
+        handle=review.handle,
+        title=review.title or str(review.scope),
         status=review.status,
         state=state,
         orphan=why_orphan is not None,

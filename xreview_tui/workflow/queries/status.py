@@ -59,4 +59,5 @@ def summarise(ctx: Context) -> Summary:
         orphans=sum(view.orphan for view in views),
         proposed=sum(view.state == "proposed" for view in views),
         open_findings=len(waiting),
+        failed=sum(view.state == "failed" for view in views),
     )

@@ -17,6 +17,7 @@ from xreview_tui.core.redaction import redact_with
 from xreview_tui.core.results import Preview
 from xreview_tui.core.reviews import Request, Review, check_review_id
 from xreview_tui.core.text import well_formed
+from xreview_tui.core.titles import new_handle, review_title
 from xreview_tui.core.views import ReviewView, WithheldView
 from xreview_tui.runtime import clock
 from xreview_tui.runtime.locks import HeldLock
@@ -54,11 +55,11 @@ def start(ctx: Context, request: Request, observer: Observer = SILENT) -> Review
         owner=ctx.caller.owner(),
         created_at=now,
         touched_at=now,
+        title=review_title(request.brief, plan.input.scope, ctx.branch(), plan.input.diff),
     )
     if ctx.settings.approve and ctx.actor.kind != "person" and request.purpose == "task":
         with ctx.ledger.writing():
-            _require_free_id(ctx, review.review_id)
-            review = ctx.ledger.save_review(review)
+            review = _save_new(ctx, review)
             keep_attachments(ctx, review, plan.attachments)
         observer.created(review.review_id)
         return view(ctx, review)
@@ -118,6 +119,22 @@ def _require_free_id(ctx: Context, review_id: str) -> None:
             f"The review id {review_id} is taken.",
             f"Choose another, or continue that review with `xreview recheck {review_id}`.",
         )
+
+
+def _save_new(ctx: Context, review: Review) -> Review:
+    """An id that was asked for wins over another review's handle, which then gets a new one."""
+    ledger, project_id = ctx.ledger, review.project_id
+
+    def is_taken(handle: str) -> bool:
+        begins_an_id = ledger.reviews_starting_with(project_id, handle)
+        return bool(ledger.review_with_alias(project_id, handle) or begins_an_id)
+
+    _require_free_id(ctx, review.review_id)
+    alias = None if review.request.review_id else new_handle(review.title, is_taken)
+    review = ledger.save_review(replace(review, alias=alias))
+    if other := ledger.review_with_alias(project_id, review.review_id):
+        ledger.update_review(other.uid, alias=new_handle(other.title, is_taken))
+    return review
 
 
 def _plan(
@@ -187,8 +204,7 @@ def _open(ctx: Context, review: Review, plan: TurnPlan) -> tuple[Review, HeldLoc
     """The lock is taken before the record shows, so that the review never looks dead."""
     with ctx.project_lock(), ctx.ledger.writing():
         if not review.uid:
-            _require_free_id(ctx, review.review_id)
-            review = ctx.ledger.save_review(review)
+            review = _save_new(ctx, review)
         if (
             ctx.ledger.review(review.uid).status != "proposed"
             or ctx.sandbox(review.review_id).exists()

@@ -6,6 +6,7 @@ from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Finding
 from xreview_tui.core.gate import Task, escalating_round, gate_state
 from xreview_tui.core.results import TaskView
+from xreview_tui.core.titles import task_title
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.staleness import digest_if_readable
 from xreview_tui.workflow.tasks.lifecycle import open_task
@@ -40,6 +41,7 @@ def task_view(ctx: Context, task: Task, inbox: list[Finding] | None = None) -> T
         dispute_summary=escalation.text if escalation else None,
         authors=task.authors,
         reason=task.reason,
+        title=task_title(task.branch, ctx.ledger.task_reviews(task.id)),
     )
 
 

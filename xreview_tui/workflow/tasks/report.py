@@ -1,18 +1,28 @@
 """The final report of a task, as Markdown."""
 
 import json
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 
 from xreview_tui.core import marks
-from xreview_tui.core.findings import Finding, worst_first
+from xreview_tui.core.diffs import counts
+from xreview_tui.core.findings import Finding, MarkEntry, place_text, worst_first
 from xreview_tui.core.gate import Task, gate_state
 from xreview_tui.core.grounding import anchor_text
 from xreview_tui.core.markdown import inline, quoted
 from xreview_tui.core.results import Readiness
 from xreview_tui.core.reviews import Review
+from xreview_tui.core.text import counted, short_list
+from xreview_tui.core.titles import task_title
 from xreview_tui.core.views import ReviewView
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.queries.records import Record, archive_notes, read_record, reply_text
+from xreview_tui.workflow.queries.records import (
+    Record,
+    archive_notes,
+    read_record,
+    reply_text,
+    stored_diff,
+)
 from xreview_tui.workflow.queries.review_view import view_of
 from xreview_tui.workflow.queries.staleness import held_against
 
@@ -24,26 +34,59 @@ def render_report(ctx: Context, task: Task, readiness: Readiness) -> str:
     views = [held_against(view_of(ctx, r, running=False), task.content_digest) for r in records]
     blocks = [
         "# Cross-provider review",
-        *_summary(task, readiness),
-        _machine_block(task, readiness, records, views),
+        *_what_was_done(ctx, task, records),
+        *_verdict(task, readiness, records),
         *_caveats(ctx, task, records, views),
     ]
     for record, view in zip(records, views, strict=True):
         blocks += _review(record, view)
+    blocks += [*_record(task), _machine_block(task, readiness, records, views)]
     return "\n\n".join(blocks) + "\n"
 
 
-def _summary(task: Task, readiness: Readiness) -> Iterator[str]:
+def _bullets(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {inline(line)}" for line in dict.fromkeys(lines))
+
+
+def _what_was_done(ctx: Context, task: Task, records: list[Record]) -> Iterator[str]:
+    reviews = [record.review for record in records]
+    yield f"**{inline(task_title(task.branch, reviews))}**, on {inline(task.branch)}."
+    briefs = [review.request.brief for review in reversed(reviews)]
+    if goal := next(filter(None, (brief.goal or brief.task for brief in briefs)), None):
+        yield quoted(goal)
+    seen = [record for record in records if record.turns]
+    # A gate saw all of the task, and any other review perhaps a part.
+    widest = [record for record in seen if record.review.gives_rounds] or seen
+    snapshot = widest[-1].turns[-1].snapshot if widest else None
+    if snapshot and ctx.ledger.has_blob(snapshot.diff_sha256):
+        diff = stored_diff(ctx, snapshot)
+        added, removed = (
+            sum(side) for side in zip((0, 0), *map(counts, diff.values()), strict=True)
+        )
+        size = f"{counted(len(diff), 'file')}, +{added:,} -{removed:,}"
+        yield inline(f"Reviewed: {size}{f' ({short_list([*diff], 12)})' if diff else ''}.")
+
+
+def _verdict(task: Task, readiness: Readiness, records: list[Record]) -> Iterator[str]:
+    word = _GATE_WORDS[readiness.conditions[2].basis or ""]
+    lines = [condition.detail for condition in reversed(readiness.conditions)]
+    if not task.settings.required:
+        lines.append("A gate was not required: gate.required = false.")
+    fates = Counter(finding.mark or "open" for record in records for finding in record.findings)
+    if fates:
+        each = ", ".join(f"{number} {mark}" for mark, number in fates.most_common())
+        lines.append(f"{counted(fates.total(), 'finding')}: {each}.")
+    yield from (f"## Verdict: {word.replace('NOT_REQUIRED', 'no gate required')}", _bullets(lines))
+
+
+def _record(task: Task) -> Iterator[str]:
     lines = [
-        f"Branch: {inline(task.branch)}",
+        f"Branch: {task.branch}",
         f"Base: {task.base or 'none (an empty start)'}",
         f"Content digest: {task.content_digest}",
         f"Completed: {task.ended_at} by {task.ended_by}",
-        *(inline(condition.detail) for condition in readiness.conditions),
     ]
-    if not task.settings.required:
-        lines.append("A gate was not required: gate.required = false.")
-    yield "\n".join(f"- {line}" for line in lines)
+    yield from ("## Record", _bullets(lines))
 
 
 def _cleanup(review: Review) -> str:
@@ -98,15 +141,21 @@ def _caveats(
     kept = archive_notes(ctx).values()
     latest = gate_state(task).latest_round
     last_gate = [view for view in views if latest and view.review_id == latest.review_id]
+    handles = {view.review_id: view.handle for view in views}
+
+    def named(finding: Finding) -> str:
+        return f"{handles[finding.review_id]}/{finding.id}: {finding.title}"
+
     lists = {
         "Overrides": [f"{e.at}, {e.by}: {e.text}" for e in task.events if e.kind == "override"],
         "Rounds granted": [f"{e.at}, {e.by}" for e in task.events if e.kind == "grant"],
-        "Unverified fixes": [f"{f.key}: {f.title}" for f in findings if marks.is_unverified(f)],
+        "Unverified fixes": [named(f) for f in findings if marks.is_unverified(f)],
         "Transferred to the developer": [
-            f"{f.key} ({f.mark}{', unseen' if marks.awaits_person(f) else ''}): {f.title}"
+            f"{named(f)} ({f.mark}{', unseen' * marks.awaits_person(f)}: {_why(f.marks[-1])})"
             for f in findings
             if f.mark in marks.TRANSFERS
         ],
+        "Remarks left open": [named(f) for f in findings if marks.is_open(f)],
         "Changed files withheld from the reviewer": [
             str(item) for view in views for item in view.withheld if item.changed
         ],
@@ -121,11 +170,18 @@ def _caveats(
             f"{n.name}, at {n.path}: {n.reason}" for n in kept if n.at >= task.opened_at
         ],
     }
-    always = ("Overrides", "Unverified fixes", "Changed files withheld from the reviewer")
+    yield "## Yours to carry"
     for title, items in lists.items():
-        if items or title in always:
-            yield f"## {title}"
-            yield "\n".join(f"- {inline(item)}" for item in dict.fromkeys(items)) or "None."
+        if items:
+            yield from (f"### {title}", _bullets(items))
+    always = ("Overrides", "Unverified fixes", "Changed files withheld from the reviewer")
+    if absent := [title.lower() for title in always if not lists[title]]:
+        nothing = "" if any(lists.values()) else "Nothing. "
+        yield f"{nothing}There are no {', no '.join(absent)}."
+
+
+def _why(entry: MarkEntry) -> str:
+    return "; ".join(filter(None, (entry.ref, entry.note)))
 
 
 def _review(record: Record, view: ReviewView) -> Iterator[str]:
@@ -141,6 +197,7 @@ def _review(record: Record, view: ReviewView) -> Iterator[str]:
     labels = f" ({', '.join(view.labels)})" if view.labels else ""
     failed = [f"{a.reviewer} {a.outcome}" for a in view.attempts if not a.eligible]
     lines = [
+        *([f"Id: {view.review_id}"] if view.review_id != view.handle else []),
         f"Mode: {view.mode}, on {view.subject}",
         f"Reviewer: {view.reviewer}{labels}. Author: {view.author}",
         f"Rounds: {len(verdicts)} ({', '.join(verdicts) or 'no verdict'})",
@@ -148,7 +205,7 @@ def _review(record: Record, view: ReviewView) -> Iterator[str]:
         *(f"Check {check.name}: {check.status}" for check in view.checks),
         f"Cleanup: closed, {cleanup}",
     ]
-    yield f"## Review {view.review_id}"
+    yield f"## Review {inline(view.handle)}"
     yield "\n".join(f"- {inline(line)}" for line in lines)
     if message := reply_text(record.final_attempts(record.judged)):
         yield quoted(message)
@@ -160,18 +217,26 @@ def _review(record: Record, view: ReviewView) -> Iterator[str]:
         yield from _finding(finding)
 
 
+def _said(label: str, text: str | None) -> Iterator[str]:
+    if text and text.strip():
+        yield from (f"{inline(label)}:", quoted(text))
+
+
 def _finding(finding: Finding) -> Iterator[str]:
     yield f"### {finding.id} {finding.severity}: {inline(finding.title)}"
     lines = [f"Mark: {marks.mark_text(finding)}"]
     if finding.place:
-        lines.append(inline(f"At {finding.place}: {anchor_text(finding.citation)}"))
-    if finding.explanation:
-        lines.append(inline(f"{finding.raised_by}: {finding.explanation}"))
+        lines.append(f"At {finding.place}: {anchor_text(finding.citation)}")
+    yield _bullets(lines)
+    for number, said in enumerate(finding.statements):
+        earlier = f" earlier, of {place_text(said.file, said.line) or 'it'}" if number else ""
+        yield from _said(f"{said.by} wrote{earlier}", said.explanation)
+        yield from _said("It suggested", said.suggestion)
     for exchange in finding.debate:
-        lines.append(inline(f"{exchange.by} disputed it: {exchange.position}"))
-        lines.append(inline(f"{exchange.reviewer} answered ({exchange.status}): {exchange.reply}"))
+        yield from _said(f"{exchange.by} disputed it", exchange.position)
+        yield from _said(f"{exchange.reviewer} answered ({exchange.status})", exchange.reply)
+    replies = "\n".join(exchange.reply for exchange in finding.debate)
     for entry in finding.marks:
-        why = "; ".join(filter(None, (entry.ref, entry.note)))
-        given = f"{inline(str(entry.by))} marked it {entry.mark or 'open again'}"
-        lines.append(f"{given}: {inline(why)}" if why else given)
-    yield "\n".join(f"- {line}" for line in lines)
+        given, why = f"{entry.by} marked it {entry.mark or 'open again'}", _why(entry)
+        is_repeat = entry.by.kind == "reviewer" and why in replies
+        yield from _said(given, why) if why and not is_repeat else [f"{inline(given)}."]

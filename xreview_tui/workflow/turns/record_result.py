@@ -66,6 +66,7 @@ def record_result(ctx: Context, review: Review, notices: list[str], cancelled: b
                     *notices,
                     f"The debate on {old.id} is over: {reason}. Give it a disposition.",
                 ]
+        checker.keep_sources(finding.citation for finding in changed.values())
         for finding in changed.values():
             ledger.save_finding(review.project_id, finding)
         if turn.kind in VERDICT_TURNS:

@@ -14,7 +14,7 @@ from xreview_tui.core.views import FindingView, ReviewView
 from xreview_tui.diagnostics import report_crash
 from xreview_tui.runtime.sandbox import ACTIVITY, RUNTIME, STDOUT
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.findings.fixes import Drift, drift
+from xreview_tui.workflow.findings.places import Surroundings, surroundings
 from xreview_tui.workflow.queries import review_view
 from xreview_tui.workflow.queries.lookup import find_review
 from xreview_tui.workflow.watch.board import Board, BoardReader
@@ -39,7 +39,7 @@ class Attention(Struct, frozen=True):
 class Update(Struct, frozen=True):
     board: Board
     timeline: Timeline | None = None
-    drift: Drift | None = None
+    surroundings: Surroundings | None = None
 
 
 def _news(board: Board) -> list[object]:
@@ -65,7 +65,7 @@ class Monitor:
         self._touched: set[str] = set()
         self._settled_in: set[str] = set()  # the reviews that are running, and past starting
         self._printed: dict[str, float] = {}
-        self._drift: tuple[FindingView | None, Drift | None] = None, None
+        self._around: tuple[FindingView | None, Surroundings | None] = None, None
         self._everything = False
         self._lock, self._wake = threading.Lock(), threading.Event()
         self._stopping = threading.Event()
@@ -171,12 +171,12 @@ class Monitor:
             if not self._timeline or self._timeline.about != (view.review_id, wanted.member):
                 self._timeline = TimelineReader(self._ctx, view.review_id, wanted.member)
             timeline = self._timeline.read(view)
-        if tick or wanted.finding is not self._drift[0]:
-            self._drift = (
+        if tick or wanted.finding is not self._around[0]:
+            self._around = (
                 wanted.finding,
-                drift(self._ctx, wanted.finding) if wanted.finding else None,
+                surroundings(self._ctx, wanted.finding) if wanted.finding else None,
             )
-        return Update(board, timeline, self._drift[1])
+        return Update(board, timeline, self._around[1])
 
     def _read_unlisted(self, name: str) -> ReviewView | None:
         if self._unlisted[0] != (about := (name, self._reader.version)):

@@ -43,6 +43,7 @@ def _texts_of_review(ctx: Context, review: Review) -> Iterator[str | None]:
     yield from (review.review_id, review.reviewer, review.mode, str(review.scope))
     for finding in record.findings:
         yield from (finding.title, finding.place, finding.severity, finding.explanation)
+        yield from (said.explanation for said in finding.rounds)
         yield from (text for e in finding.history for text in (e.mark, e.note, e.ref))
         yield from (exchange.reply for exchange in finding.debate)
     yield from (brief.task, brief.goal, review.request.question)

@@ -1,0 +1,91 @@
+"""Reading one file's unified diff, and following a line through it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+_HUNK = re.compile(r"@@ -(\d{1,9})(,\d+)? \+(\d{1,9})(,\d+)? @@")
+
+
+class DiffLine(NamedTuple):
+    """On the side that lacks the line, its number is that of the line which follows there."""
+
+    sign: str  # "+", "-" or " "
+    old: int
+    new: int
+    text: str
+
+
+class Place(NamedTuple):
+    line: int
+    changed: bool = False  # the line itself was edited or deleted; this is what took its place
+
+
+def split_lines(text: str) -> list[str]:
+    """As git counts them: a form feed ends no line."""
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+def parse(section: str) -> list[DiffLine]:
+    lines: list[DiffLine] = []
+    old = new = 0
+    for text in section.split("\n"):
+        sign = text[:1]
+        if sign == "@" and (hunk := _HUNK.match(text)):
+            # An empty side is numbered by the line before it.
+            old, new = int(hunk[1]) + (hunk[2] == ",0"), int(hunk[3]) + (hunk[4] == ",0")
+        elif text.startswith("diff --git"):  # A file that became a link has two sections.
+            old = 0
+        elif old and sign in ("+", "-", " "):
+            lines.append(DiffLine(sign, old, new, text[1:].removesuffix("\r")))
+            old, new = old + (sign != "+"), new + (sign != "-")
+    return lines
+
+
+def counts(section: str) -> tuple[int, int]:
+    """The lines added and removed."""
+    body = section.partition("\n@@")[2]
+    return body.count("\n+"), body.count("\n-")
+
+
+def with_context(lines: Sequence[DiffLine], source: Sequence[str]) -> list[DiffLine]:
+    """With the rest of the new file between the hunks."""
+    whole: list[DiffLine] = []
+    old = new = 1
+
+    def unchanged(until: int) -> Iterator[DiffLine]:
+        for step, text in enumerate(source[new - 1 : until - 1]):
+            yield DiffLine(" ", old + step, new + step, text)
+
+    for line in lines:
+        if line.new > new:
+            whole += unchanged(line.new)
+        whole.append(line)
+        old, new = line.old + (line.sign != "+"), line.new + (line.sign != "-")
+    return [*whole, *unchanged(len(source) + 1)]
+
+
+def partners(lines: Sequence[DiffLine]) -> dict[int, int]:
+    """The index of the added line that stands in for each removed one, and the reverse."""
+    pairs: dict[int, int] = {}
+    removed = range(0)
+    for index, line in enumerate(lines):
+        if line.sign == "-":
+            removed = range(removed.start if removed.stop == index else index, index + 1)
+        elif line.sign == " ":
+            removed = range(0)
+        elif (step := index - removed.stop) < len(removed):
+            pairs[index], pairs[removed[step]] = removed[step], index
+    return pairs
+
+
+def follow(lines: Sequence[DiffLine], number: int) -> Place:
+    """Where a line of the old file is in the new one."""
+    shift = 0
+    for index, line in enumerate(lines):
+        if line.old > number:
+            break
+        if line.old == number and line.sign == "-":
+            return Place(lines[partners(lines).get(index, index)].new, changed=True)
+        shift += {"+": 1, "-": -1}.get(line.sign, 0)
+    return Place(number + shift)

@@ -1,0 +1,65 @@
+"""Names that a person can say: a title for what the work is, and a handle to type."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from itertools import count
+
+from xreview_tui.core.reviews import Brief, Review, Scope
+from xreview_tui.core.text import one_line
+
+_MAX_TITLE, _MAX_WORD = 60, 12
+_SAYS_NOTHING = re.compile(r"main|master|trunk|dev|develop|\(.*|")
+_FILLER = re.compile(
+    r"an|the|to|of|in|on|for|and|with|adds?|fix(es)?|make|use|update|support|implement"
+    r"|feat(ure)?|chore|wip|src|lib|py"
+)
+
+
+def _from_brief(brief: Brief) -> str:
+    first_line = (brief.task or brief.goal or "").strip().partition("\n")[0].lstrip("# ")
+    return one_line(re.split(r"(?<=\w\w)[.!?](?: |$)", first_line)[0], _MAX_TITLE)
+
+
+def _from_branch(branch: str) -> str:
+    if _SAYS_NOTHING.fullmatch(branch):
+        return ""
+    words = one_line(re.sub(r"[-_]+", " ", branch.rpartition("/")[2]), _MAX_TITLE)
+    return words[:1].upper() + words[1:]
+
+
+def _from_change(diff: dict[str, str]) -> str:
+    """Named for the file that changed most."""
+    if not diff:
+        return ""
+    name = max(diff, key=lambda path: len(diff[path])).rpartition("/")[2]
+    return one_line(name, 40) + (f" and {len(diff) - 1:,} more" if len(diff) > 1 else "")
+
+
+def review_title(brief: Brief, scope: Scope, branch: str, diff: dict[str, str]) -> str:
+    is_the_branchs = scope.whole or scope.kind == "staged"
+    return (
+        _from_brief(brief)
+        or _from_branch(branch if is_the_branchs else "")
+        or _from_change({} if scope.plan else diff)
+        or one_line(str(scope), _MAX_TITLE)
+    )
+
+
+def task_title(branch: str, reviews: Sequence[Review]) -> str:
+    """`reviews` are the task's, oldest first."""
+    latest_first = reviews[::-1]
+    titles = [
+        *(_from_brief(review.request.brief) for review in latest_first),
+        _from_branch(branch),
+        *(review.title for review in latest_first if review.scope.whole),
+    ]
+    return next(filter(None, titles), f"Work on {one_line(branch, _MAX_TITLE)}")
+
+
+def new_handle(title: str, is_taken: Callable[[str], bool]) -> str:
+    """The title's first telling word, and the lowest number that is free."""
+    plain = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower()
+    telling = (word for word in re.findall(r"[a-z]{2,}", plain) if not _FILLER.fullmatch(word))
+    word = next(telling, "review")[:_MAX_WORD]
+    return next(handle for number in count(1) if not is_taken(handle := f"{word}-{number}"))

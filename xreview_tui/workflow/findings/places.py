@@ -1,0 +1,117 @@
+"""Following a finding from the text that its reviewer read to any later text of that file.
+
+A line is mapped through the diff between the two. Searching for the quote would find its twin in
+another function as soon as the cited line itself is fixed.
+"""
+
+import os
+from functools import lru_cache
+from pathlib import Path
+
+from msgspec import Struct
+
+from xreview_tui.core import diffs
+from xreview_tui.core.diffs import DiffLine, Place
+from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.grounding import cite
+from xreview_tui.core.text import decode
+from xreview_tui.core.views import FindingView
+from xreview_tui.runtime.live import read_small
+from xreview_tui.snapshot.diff import unified
+from xreview_tui.snapshot.git import FILE
+from xreview_tui.snapshot.policy import MATERIAL
+from xreview_tui.workflow.context import Context
+
+_NEAR_LINES = 5
+
+
+class Surroundings(Struct, frozen=True):
+    """The file that a finding cites, and what has become of the place in the live tree."""
+
+    key: str
+    source: str = ""  # all of the cited text; empty if it is no longer kept
+    drift: str | None = None  # in words; None if the cited lines read as they did
+    line: int | None = None  # in the live file
+    edit: tuple[DiffLine, ...] = ()  # before and after, around the cited lines
+
+
+@lru_cache(maxsize=32)
+def between(old: str, new: str) -> list[DiffLine]:
+    """The hunks from one text of a file to another."""
+    if old == new:
+        return []
+    before, after = ([(b"file", FILE, text.encode())] for text in (old, new))
+    return diffs.parse(unified(before, after).get("file", ""))
+
+
+def live_file(ctx: Context, name: str) -> Path | None:
+    """A reviewer may have chosen the name, so it counts only if it is a file inside the project."""
+    try:
+        path = Path(os.path.realpath(ctx.root / name))
+        return path if path.is_relative_to(ctx.root) and path.is_file() else None
+    except (OSError, ValueError):
+        return None
+
+
+def live_text(ctx: Context, name: str) -> str | None:
+    path = live_file(ctx, name)
+    return decode(read_small(path, limit=ctx.settings.limits.file_bytes)) if path else None
+
+
+def cited_text(ctx: Context, finding: FindingView) -> str | None:
+    """None for a finding whose file the ledger never kept, or has pruned."""
+    if finding.source_sha256 and ctx.ledger.has_blob(finding.source_sha256):
+        return ctx.ledger.blob(finding.source_sha256).decode()
+    return None
+
+
+def _reads_the_same(finding: FindingView, text: str) -> bool:
+    return cite(finding.file, finding.line, None, text).excerpt == finding.excerpt
+
+
+def place_in(finding: FindingView, cited: str | None, text: str) -> Place | None:
+    """Where the finding's line is in `text`. None if that cannot be told."""
+    if finding.line is None:
+        return None
+    if cited is not None:
+        return diffs.follow(between(cited, text), finding.line)
+    if not finding.excerpt or _reads_the_same(finding, text):
+        return Place(finding.line)
+    # Only the excerpt is left. It places the line if it still stands, whole and only once.
+    before, found, after = f"\n{text}\n".partition(f"\n{finding.excerpt}\n")
+    if not found or found in f"\n{after}":
+        return None
+    return Place(before.count("\n") + 1 + finding.line - finding.excerpt_start)
+
+
+def _edit_near(lines: list[DiffLine], first: int, last: int) -> tuple[DiffLine, ...]:
+    near = [line for line in lines if first - _NEAR_LINES <= line.old <= last + _NEAR_LINES]
+    return tuple(near) if any(line.sign != " " for line in near) else ()
+
+
+def surroundings(ctx: Context, finding: FindingView) -> Surroundings:
+    key, cited = finding.key, cited_text(ctx, finding)
+    source = cited or ""
+    if not finding.excerpt or not finding.file or finding.file.startswith(MATERIAL):
+        return Surroundings(key, source)
+    try:
+        live = live_text(ctx, finding.file)
+        place = None if live is None else place_in(finding, cited, live)
+    except (OSError, XreviewError) as error:
+        why = getattr(error, "strerror", None) or error
+        return Surroundings(key, source, f"The live file cannot be read: {why}.")
+    if live is None:
+        return Surroundings(key, source, "The live file is gone.")
+    if place is None or finding.line is None:
+        is_same = _reads_the_same(finding, live)
+        return Surroundings(key, source, None if is_same else "The live file has moved on.")
+    last = finding.end_line or finding.line
+    edit = _edit_near(between(cited, live), finding.line, last) if cited is not None else ()
+    drift = None
+    if place.changed:
+        drift = f"The live file has moved on: the cited line was edited, now at {place.line}."
+    elif place.line != finding.line:
+        drift = f"The live file has moved on: now line {place.line}."
+    elif edit:
+        drift = "The live file has moved on: these lines have changed."
+    return Surroundings(key, source, drift, place.line, edit)
