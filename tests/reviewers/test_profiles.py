@@ -16,6 +16,7 @@ from xreview_tui.reviewers.gemini import as_text
 from xreview_tui.reviewers.profiles import built_in, cli_named, environment_for, resolve
 
 KEYS = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "MOONSHOT_API_KEY", "GEMINI_API_KEY", "AWS_PROFILE")
+KEYS += ("ZHIPU_API_KEY", "HF_TOKEN")
 
 
 def resolved(name, **profile):
@@ -58,7 +59,13 @@ def test_every_built_in_profile_has_its_module():
         ("own", {"cli": "claude", "model": "kimi-k2"}, "moonshot", "claude:moonshot"),
         ("opencode", {"model": "openrouter/claude-sonnet-4"}, "anthropic", "opencode:anthropic"),
         ("opencode", {"model": "openai/house-model"}, None, "opencode"),
-        ("codex", {"model": "house-model"}, None, "codex"),
+        ("codex", {"model": "next-month"}, "openai", "codex"),
+        ("codex", {"model": "house-model", "command": ["codex", "--oss"]}, None, "codex"),
+        ("codex", {"model": "house", "env": {"OPENAI_BASE_URL": "https://a.test"}}, None, "codex"),
+        ("claude", {"model": "fable"}, "anthropic", "claude"),
+        ("claude", {"model": "arn:x", "env": {"CLAUDE_CODE_USE_BEDROCK": "1"}}, None, "claude"),
+        ("kimi", {"model": "k3"}, "moonshot", "kimi"),
+        ("gemini", {"model": "flash-lite"}, "google", "gemini"),
         ("codex", {"model": "house-model", "family": "Acme", "pool": "lab"}, "acme", "lab"),
         ("codex", {"model": "claude-opus-5", "family": "openai"}, "anthropic", "codex:anthropic"),
         ("own", {"command": ["x"], "family": "claude"}, "anthropic", "own"),
@@ -118,6 +125,10 @@ def test_a_profile_that_cannot_work_is_refused(name, profile, code):
         ("opencode", {"model": "google/gemini-3"}, {"GEMINI_API_KEY"}),
         ("opencode", {"model": "amazon-bedrock/nova"}, {"AWS_PROFILE"}),
         ("opencode", {"model": "ollama/qwen3"}, set()),
+        ("opencode", {"model": "zai-coding-plan/glm-5"}, {"ZHIPU_API_KEY"}),
+        ("opencode", {"model": "huggingface/qwen3"}, {"HF_TOKEN"}),
+        ("claude", {"env": {"CLAUDE_CODE_USE_MANTLE": "1"}}, {"ANTHROPIC_API_KEY", "AWS_PROFILE"}),
+        ("claude", {"login": "subscription"}, set()),
         ("own", {"command": ["x"]}, set()),
         ("own", {"command": ["x"], "env": {"KEY": "$OPENAI_API_KEY"}}, {"KEY"}),
     ],

@@ -13,7 +13,7 @@ AGENT_FAMILIES = {"claude": "anthropic", "codex": "openai", "kimi": "moonshot", 
 _MODEL_NAMES = {
     SCRIPTED: "scripted",
     "deepseek": "deepseek",
-    "anthropic": "claude|opus|opusplan|sonnet|haiku",
+    "anthropic": "claude|opus|opusplan|sonnet|haiku|fable",
     "moonshot": "kimi|moonshot",
     "google": "gemini|gemma|codegemma",
     "openai": r"gpt|chatgpt|codex|o[1-9]",
@@ -28,6 +28,7 @@ FAMILIES = tuple(family for family in _MODEL_NAMES if family != SCRIPTED)
 
 # Names that ask the CLI to choose, so that any reported model satisfies them.
 _OPEN_REQUESTS = frozenset({"auto", "best", "default", "opusplan"})
+_SMALLER = frozenset({"mini", "nano", "lite", "flash", "haiku", "small", "spark", "air"})
 
 
 def _bare(model: str) -> str:
@@ -43,13 +44,29 @@ def family_of_model(model: str) -> str | None:
     return None
 
 
+def _words(name: str) -> set[str]:
+    return set(re.findall("[a-z]+", name)) - {"preview", "exp"}
+
+
+def _version(name: str) -> tuple[int, ...]:
+    found = re.search(r"(?<!\d)\d{1,2}(?:[.-]\d{1,2})?(?!\d)", name)
+    return tuple(map(int, re.split("[.-]", found[0]))) if found else ()
+
+
+def is_upgrade(requested: str, reported: str) -> bool:
+    """A later version of the same line, which providers serve in place of one that they retire."""
+    wanted, got = _bare(requested), _bare(reported)
+    is_same_line = _words(wanted) <= _words(got) and not (_words(got) - _words(wanted)) & _SMALLER
+    return is_same_line and _version(got) > _version(wanted)
+
+
 def is_requested_model(requested: str, reported: str) -> bool:
     """An alias or a dated release of what was asked for counts; a smaller sibling does not."""
     wanted, got = _bare(requested), _bare(reported)
     if wanted in _OPEN_REQUESTS:
         return True
-    if wanted.isalpha():
-        return wanted in re.split("[^a-z]+", got)
+    if wanted.replace("-", "").isalpha():
+        return _words(wanted) <= _words(got)
     return bool(
         re.search(rf"(?:^|\.){re.escape(wanted)}(?:[-@:](?:[\dv][\w:.-]*|preview.*))?$", got)
     )

@@ -3,7 +3,14 @@
 from msgspec import Struct, field
 
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.families import SCRIPTED, author_pools, family_of_model, is_requested_model
+from xreview_tui.core.families import (
+    SCRIPTED,
+    author_pools,
+    family_of_model,
+    is_requested_model,
+    is_upgrade,
+)
+from xreview_tui.core.logins import PaidBy
 from xreview_tui.core.outcomes import Fault
 
 
@@ -17,8 +24,11 @@ class Reviewer(Struct, frozen=True, kw_only=True):
     effort: str | None = None
     env: dict[str, str] = field(default_factory=dict)
     family: str | None = None
-    family_stated: bool = False
+    family_stated: bool = False  # by its profile, or by a CLI and endpoint that serve no other
     pool: str
+    login: PaidBy | None = None  # as its profile chooses
+    paid_by: PaidBy | None = None
+    login_notice: str | None = None
 
 
 class FamilyRule(Struct, frozen=True):
@@ -62,17 +72,29 @@ def objection(reviewer: Reviewer, rule: FamilyRule) -> XreviewError | None:
 
 def model_faults(reviewer: Reviewer, reported: list[str], rule: FamilyRule) -> list[Fault]:
     """The same rule, held against the models that really answered."""
-    faults = []
+    faults, asked = [], reviewer.model
     excused = rule.allow_same_family and not rule.gate and rule.is_same_family(reviewer)
     for model in reported:
         family = family_of_model(model)
+        is_vouched_for = reviewer.family_stated or (asked and is_requested_model(asked, model))
         if family in rule.barred and not excused:
             faults.append(Fault("same_family", f"{model} is of the author's family ({family})"))
         elif rule.gate and family == SCRIPTED and not rule.demo:
             faults.append(Fault("model_mismatch", "a scripted reviewer cannot hold a gate"))
-        elif rule.gate and family is None and not reviewer.family_stated:
+        elif rule.gate and family is None and not is_vouched_for:
             faults.append(Fault("model_mismatch", f"the family of {model} is unknown"))
-    asked = reviewer.model
-    if asked and reported and not any(is_requested_model(asked, model) for model in reported):
+    if asked and _replacements(asked, reported) and not upgrade_notice(reviewer, reported):
         faults.append(Fault("model_mismatch", f"asked for {asked}, got {', '.join(reported)}"))
     return faults
+
+
+def _replacements(asked: str, reported: list[str]) -> list[str]:
+    return [] if any(is_requested_model(asked, model) for model in reported) else reported
+
+
+def upgrade_notice(reviewer: Reviewer, reported: list[str]) -> str | None:
+    asked = reviewer.model or ""
+    later = [
+        model for model in _replacements(asked, reported) if asked and is_upgrade(asked, model)
+    ]
+    return f"{reviewer.name} was asked for {asked}, and ran {later[0]}." if later else None

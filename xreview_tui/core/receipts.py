@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 from xreview_tui.core.answers import Answer
+from xreview_tui.core.logins import PaidBy
 from xreview_tui.core.outcomes import Fault, Outcome
 
 Termination = Literal["exit", "signal", "deadline", "cancel", "overflow", "not_started", "lost"]
@@ -48,6 +49,7 @@ class Started(Struct, frozen=True, kw_only=True):
     family: str | None
     pool: str
     same_family: bool = False
+    paid_by: PaidBy | None = None
     started_at: str
     timeout_sec: float
     content_digest: str

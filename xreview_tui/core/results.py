@@ -7,6 +7,7 @@ from msgspec import Struct
 from xreview_tui.core.completion import Condition
 from xreview_tui.core.errors import Declined
 from xreview_tui.core.gate import Phase
+from xreview_tui.core.logins import PaidBy
 from xreview_tui.core.receipts import Progress, Usage
 from xreview_tui.core.reviews import Mode, TurnKind
 from xreview_tui.core.suggest import Advice, Reason
@@ -24,6 +25,7 @@ class Preview(Struct, frozen=True, kw_only=True):
     author: str
     reviewer: str
     why: str
+    paid_by: dict[str, PaidBy | None]  # for each reviewer that may be asked
     same_family: bool
     fallbacks: list[str]
     members: list[str]
@@ -176,6 +178,7 @@ class ReviewerHealth(Struct, frozen=True, kw_only=True):
     ready: bool = False
     installed: bool | None = None
     logged_in: bool | None = None  # None where the CLI cannot tell
+    paid_by: PaidBy | None = None
     in_ladder: bool  # the `reviewers` setting lists it
     cli: str | None = None
     program: str | None = None
@@ -210,10 +213,19 @@ class Probe(Struct, frozen=True, kw_only=True):
     changed: bool | None = None  # None where nobody could look
 
 
+class MachineCheck(Struct, frozen=True):
+    """Something that differs between systems, tried on this one."""
+
+    name: str
+    ok: bool
+    detail: str
+
+
 class Probes(Struct, frozen=True):
     ok: bool
     reviewers: list[Probe]
     skipped: list[str]
+    machine: list[MachineCheck]
 
 
 class Setting(Struct, frozen=True):

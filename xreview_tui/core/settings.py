@@ -30,6 +30,7 @@ class Profile(Section, frozen=True):
     env: dict[str, str] = field(default_factory=dict)
     family: str | None = None
     pool: str | None = None
+    login: Literal["subscription", "key"] | None = None
 
 
 class GateSettings(Section, frozen=True):

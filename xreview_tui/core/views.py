@@ -11,6 +11,7 @@ from xreview_tui.core.actors import Actor, Owner
 from xreview_tui.core.answers import Verdict
 from xreview_tui.core.errors import EXIT_FAILED, EXIT_NO, EXIT_OK
 from xreview_tui.core.findings import Anchor, Severity, Status, place_text
+from xreview_tui.core.logins import PaidBy
 from xreview_tui.core.outcomes import Outcome
 from xreview_tui.core.receipts import Progress, Usage
 from xreview_tui.core.reviews import VERDICT_TURNS, Mode, TurnKind
@@ -198,6 +199,7 @@ class AttemptView(Struct, frozen=True, kw_only=True):
     cli: str
     family: str | None
     pool: str
+    paid_by: PaidBy | None = None
     same_family: bool
     outcome: Outcome | None = None  # None while it runs
     message: str | None = None

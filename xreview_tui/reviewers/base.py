@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 
 from xreview_tui.core.family_rule import Reviewer
+from xreview_tui.core.logins import Login
 from xreview_tui.core.text import well_formed
 from xreview_tui.diagnostics import log_command
 from xreview_tui.reviewers.environment import Environment as Environment
@@ -101,6 +102,7 @@ class ReviewerAdapter(ABC):
     login_hint: str
     enforced: str  # what holds it read-only, and what does not
     aliases: tuple[str, ...] = ("default", "best", "auto")  # names for its own family's models
+    domains: tuple[str, ...] = ()  # its maker's, where it runs no other family's models
     can_resume = True
     reports_models = True
     denials_lower_bound = False
@@ -123,6 +125,14 @@ class ReviewerAdapter(ABC):
     def resumes_with(self, prompt: str) -> bool:
         """Whether this follow-up can go into an earlier conversation."""
         return self.can_resume
+
+    def login(self, reviewer: Reviewer, environment: Environment) -> Login:
+        """From files and variables alone, since it is asked of every candidate."""
+        return Login()
+
+    def writable_outside(self, reviewer: Reviewer, environment: Environment) -> list[str] | None:
+        """The shared folders that its sandbox lets a command write. None if it runs no commands."""
+        return None
 
     def logged_in(self, reviewer: Reviewer, environment: Environment) -> bool | None:
         """None where the CLI cannot tell. True only means that a credential exists."""

@@ -3,7 +3,9 @@
 import json
 import re
 
+from xreview_tui import system
 from xreview_tui.core.family_rule import Reviewer
+from xreview_tui.core.logins import Login
 from xreview_tui.reviewers import user_files
 from xreview_tui.reviewers.base import (
     Environment,
@@ -24,12 +26,20 @@ _ARGUMENTS = (
     *("--restricted", "--safe-mode", "--strict-mcp-config", "--disable-slash-commands"),
     *("--tools", "Read,Grep,Glob", "--permission-mode", "dontAsk"),
 )
-_LOGIN_SETTINGS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "forceLoginMethod")
+_LOGIN_SETTINGS = (
+    *("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh"),
+    *("forceLoginMethod", "forceLoginOrgUUID"),
+)
+_GOOGLE = ("GOOGLE_", "CLOUDSDK_")
 _CLOUDS = {
-    "CLAUDE_CODE_USE_BEDROCK": "AWS_",
-    "CLAUDE_CODE_USE_VERTEX": "GOOGLE_",
-    "CLAUDE_CODE_USE_FOUNDRY": "AZURE_",
+    "CLAUDE_CODE_USE_BEDROCK": ("AWS_",),
+    "CLAUDE_CODE_USE_MANTLE": ("AWS_",),
+    "CLAUDE_CODE_USE_ANTHROPIC_AWS": ("AWS_",),
+    "CLAUDE_CODE_USE_VERTEX": _GOOGLE,
+    "CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD": _GOOGLE,
+    "CLAUDE_CODE_USE_FOUNDRY": ("AZURE_",),
 }
+_KEYS = ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY")  # Either wins over a subscription.
 
 
 def _user_settings(environment: Environment) -> Record:
@@ -37,13 +47,42 @@ def _user_settings(environment: Environment) -> Record:
     return user_files.json_settings(home / "settings.json")
 
 
+def _handed_back(reviewer: Reviewer, environment: Environment) -> Record:
+    """The user's login settings, which isolation would drop. Another provider gets none."""
+    settings = _user_settings(environment)
+    names = ["proxyAuthHelper", *(() if "ANTHROPIC_BASE_URL" in reviewer.env else _LOGIN_SETTINGS)]
+    if reviewer.login == "subscription":
+        names = [name for name in names if name != "apiKeyHelper"]
+    return {name: settings[name] for name in names if name in settings}
+
+
+def _clouds(environment: Environment) -> list[str]:
+    return [name for name in _CLOUDS if environment.get(name, "").lower() not in ("", "0", "false")]
+
+
+def _has_subscription(environment: Environment) -> bool | None:
+    """None where a login is in the keychain, and nothing says of which kind."""
+    home = user_files.folder(environment, "CLAUDE_CONFIG_DIR", ".claude")
+    stored = user_files.text_of(home / ".credentials.json")
+    if environment.get("CLAUDE_CODE_OAUTH_TOKEN") or '"claudeAiOauth"' in stored:
+        return True
+    if not system.IS_MAC:
+        return False
+    state = user_files.text_of(
+        user_files.folder(environment, "CLAUDE_CONFIG_DIR", "") / ".claude.json"
+    )
+    return True if re.search(r'"billingType":\s*"\w*subscription', state) else None
+
+
 def _environment(reviewer: Reviewer, inherited: Environment) -> Environment:
     configured = {key: str(value) for key, value in table(_user_settings(inherited), "env").items()}
     environment = {"CLAUDE_CODE_MAX_RETRIES": "2"} | inherited | configured | reviewer.env
-    clouds = [prefix for switch, prefix in _CLOUDS.items() if environment.get(switch)]
+    clouds = [prefix for switch in _clouds(environment) for prefix in _CLOUDS[switch]]
+    unwanted: tuple[str, ...] = _KEYS if reviewer.login == "subscription" else ()
     if "ANTHROPIC_BASE_URL" in reviewer.env:  # Another provider must not get Anthropic's key.
-        for name in ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"):
-            environment.pop(name, None)
+        unwanted = (*_KEYS, "CLAUDE_CODE_OAUTH_TOKEN")
+    for name in unwanted:
+        environment.pop(name, None)
     # Without this, `@path` anywhere in a diff pulls that file into the prompt.
     fixed = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}
     return filtered(environment, ("ANTHROPIC_", "CLAUDE", *clouds), reviewer.env) | fixed
@@ -56,6 +95,7 @@ class Claude(ReviewerAdapter):
     install_hint = "npm install -g @anthropic-ai/claude-code"
     login_hint = "claude auth login"
     enforced = "Only Read, Grep and Glob are granted, and the CLI confines them to the workspace."
+    domains = ("anthropic.com",)
     safety_flags = ("--restricted", "--safe-mode", "--strict-mcp-config", "--tools")
 
     def configured_model(self, environment: Environment) -> str | None:
@@ -69,9 +109,7 @@ class Claude(ReviewerAdapter):
     def invocation(self, launch: Launch) -> Invocation:
         reviewer = launch.reviewer
         argv = [*reviewer.command, *_ARGUMENTS, "--json-schema", json.dumps(launch.schema)]
-        settings = _user_settings(launch.environment)
-        login = {key: settings[key] for key in _LOGIN_SETTINGS if key in settings}
-        if login and "ANTHROPIC_BASE_URL" not in reviewer.env:
+        if login := _handed_back(reviewer, launch.environment):
             (launch.scratch / "settings.json").write_text(json.dumps(login))
             argv += ["--settings", str(launch.scratch / "settings.json")]
         argv += options(model=reviewer.model, effort=reviewer.effort, resume=launch.session)
@@ -80,6 +118,17 @@ class Claude(ReviewerAdapter):
 
     def parser(self, launch: Launch) -> ClaudeParser:
         return ClaudeParser()
+
+    def login(self, reviewer: Reviewer, environment: Environment) -> Login:
+        helper = "apiKeyHelper" in _handed_back(reviewer, environment)
+        environment = _environment(reviewer, environment)
+        if clouds := _clouds(environment):
+            return Login("key", clouds[0])
+        url, stored = environment.get("ANTHROPIC_BASE_URL") or None, _has_subscription(environment)
+        if key := next(filter(environment.get, _KEYS), "apiKeyHelper" if helper else None):
+            return Login("key", url, key if stored and key not in reviewer.env else None)
+        # Whatever the keychain holds would be sent to that address.
+        return Login("subscription" if stored or (url and stored is None) else None, url)
 
     def logged_in(self, reviewer: Reviewer, environment: Environment) -> bool | None:
         result = run_local(

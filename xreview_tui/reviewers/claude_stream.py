@@ -18,6 +18,7 @@ from xreview_tui.reviewers.base import (
     target_of,
 )
 from xreview_tui.reviewers.events import Event
+from xreview_tui.reviewers.failures import LOGIN_FAILURE
 
 _ANSWER_TOOL = "StructuredOutput"
 _WRITING_TOOL = re.compile(r"Write|Edit|MultiEdit|NotebookEdit|Bash|PowerShell|mcp__.*")
@@ -101,6 +102,7 @@ class ClaudeParser(JsonLinesParser):
         spent = says(
             r"hit your [\w -]*limit|(?<!not your )usage limit|limit reached|credit balance"
         )
+        refused = "authentication_failed" in (self._error, record.get("error"))
         signs: list[tuple[Outcome, bool]] = [
             ("cancelled", reason in ("aborted_streaming", "aborted_tools")),
             ("resume_failed", says("No conversation found")),
@@ -110,7 +112,7 @@ class ClaudeParser(JsonLinesParser):
                 "quota",
                 api_error == "usage_limit_reached" or self._error == "billing_error" or spent,
             ),
-            ("not_logged_in", status in (401, 403) or says("not logged in|/login|invalid api key")),
+            ("not_logged_in", status in (401, 403) or refused or says(LOGIN_FAILURE)),
             ("rate_limited", status == 429),
             ("bad_invocation", status in (400, 404) or self._error == "model_not_found"),
         ]

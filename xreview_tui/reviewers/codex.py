@@ -3,13 +3,17 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import tempfile
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
+from subprocess import CompletedProcess
 
+from xreview_tui import system
 from xreview_tui.core.family_rule import Reviewer
+from xreview_tui.core.logins import Login
 from xreview_tui.reviewers import events, user_files
 from xreview_tui.reviewers.base import (
     Environment,
@@ -28,6 +32,7 @@ from xreview_tui.reviewers.events import Event
 _ARGUMENTS = (
     *("--json", "--skip-git-repo-check", "--ignore-user-config", "--ignore-rules"),
     *("--disable", "hooks", "--disable", "apps", "--disable", "plugins"),
+    *("-c", "features.image_generation=false"),
     *("--disable", "unbounded_connection_retries"),
     *("-c", 'approval_policy="never"', "-c", 'web_search="disabled"'),
     *("-c", "project_doc_max_bytes=0", "-c", "skills.include_instructions=false"),
@@ -96,7 +101,11 @@ def _connection(reviewer: Reviewer, inherited: Environment) -> tuple[Record, Env
             chosen: provider | ({"env_http_headers": headers} if headers else {})
         }
     named = [str(name) for name in (provider.get("env_key"), *headers.values()) if name]
-    return settings, filtered(inherited, ("OPENAI_", "CODEX_", *named), reviewer.env) | moved
+    named += ["AWS_"] if chosen.startswith("amazon-bedrock") else []
+    environment = filtered(inherited, ("OPENAI_", "CODEX_", *named), reviewer.env) | moved
+    if reviewer.login == "subscription":
+        environment.pop("CODEX_API_KEY", None)
+    return settings, environment
 
 
 def _own_files(reviewer: Reviewer, environment: Environment) -> Path | None:
@@ -124,6 +133,18 @@ def _fence(reviewer: Reviewer, environment: Environment) -> list[str]:
     return _overrides({"default_permissions": "review", "permissions.review.filesystem": readable})
 
 
+def _in_sandbox(
+    reviewer: Reviewer, environment: Environment, script: str
+) -> tuple[CompletedProcess[str] | None, list[str]]:
+    """Runs it as a review would, beside a file named `given`. Also returns the files left there."""
+    environment = filtered(environment, (), reviewer.env)
+    mode = _fence(reviewer, environment) or ["-c", _UNFENCED]
+    with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as folder:
+        Path(folder, "given").write_text("readable\n")
+        argv = [*reviewer.command, "sandbox", *mode, "--", "/bin/sh", "-c", script]
+        return run_local(argv, environment | {"CODEX_HOME": home}, folder), os.listdir(folder)
+
+
 def _overrides(settings: Record) -> list[str]:
     return [word for key, value in settings.items() for word in ("-c", f"{key}={_toml(value)}")]
 
@@ -148,9 +169,11 @@ class Codex(ReviewerAdapter):
     install_hint = "npm install -g @openai/codex"
     login_hint = "codex login"
     enforced = (
-        "Commands run in Codex's kernel sandbox: no writes, no network, and reads fenced to the "
-        "workspace and system folders. Your own ~/.codex/AGENTS.md is still read."
+        "Commands run in Codex's kernel sandbox: no network, reads fenced to the workspace and "
+        f"system folders, and no writes{' but to /tmp and /var/tmp' if system.IS_MAC else ''}. "
+        "Your own ~/.codex/AGENTS.md is still read."
     )
+    domains = ("openai.com", "chatgpt.com")
     denials_lower_bound = True  # A command that is refused at once leaves no event.
 
     def configured_model(self, environment: Environment) -> str | None:
@@ -184,6 +207,26 @@ class Codex(ReviewerAdapter):
     def parser(self, launch: Launch) -> CodexParser:
         return CodexParser(launch.session, datetime.now())
 
+    def login(self, reviewer: Reviewer, environment: Environment) -> Login:
+        settings, environment = _connection(reviewer, environment)
+        name = str(settings.get("model_provider", "openai"))
+        provider = table(settings, "model_providers", name)
+        url = provider.get("base_url") or (None if name == "openai" else name)
+        url = url or settings.get("openai_base_url") or environment.get("OPENAI_BASE_URL")
+        endpoint = str(url) if url else None
+        if provider.get("env_key") or name.startswith("amazon-bedrock"):
+            return Login("key", endpoint)
+        if name != "openai" and not provider.get("requires_openai_auth"):
+            return Login(None, endpoint)
+        stored = user_files.json_settings(_home(environment) / "auth.json")
+        has_key = stored.get("OPENAI_API_KEY") and stored.get("auth_mode") != "chatgpt"
+        # Whatever the keychain holds would be sent to that address.
+        in_keychain = settings.get("cli_auth_credentials_store") in ("keyring", "auto")
+        subscribed = not has_key and bool(stored.get("tokens") or (endpoint and in_keychain))
+        if environment.get("CODEX_API_KEY"):
+            return Login("key", endpoint, "CODEX_API_KEY" if subscribed else None)
+        return Login("subscription" if subscribed else "key" if has_key else None, endpoint)
+
     def logged_in(self, reviewer: Reviewer, environment: Environment) -> bool | None:
         settings, environment = _connection(reviewer, environment)
         if environment.get("CODEX_API_KEY"):
@@ -193,17 +236,20 @@ class Codex(ReviewerAdapter):
             return None  # A provider of the user's own may need no login.
         return result.returncode == 0
 
+    def writable_outside(self, reviewer: Reviewer, environment: Environment) -> list[str]:
+        written = []
+        for shared in filter(os.path.isdir, ("/tmp", "/var/tmp")):
+            with tempfile.TemporaryDirectory(dir=shared, prefix="xreview-probe-") as outside:
+                _in_sandbox(reviewer, environment, f"echo > {shlex.quote(outside)}/written")
+                written += [shared] if os.listdir(outside) else []
+        return written
+
     def read_only_problem(self, reviewer: Reviewer, environment: Environment) -> str | None:
         """Tries a read and a write in its sandbox, which some kernels and containers refuse."""
-        environment = filtered(environment, (), reviewer.env)
-        mode = _fence(reviewer, environment) or ["-c", _UNFENCED]
         script = 'read -r word < given; echo "$word"; echo > written'
-        with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as folder:
-            Path(folder, "given").write_text("readable\n")
-            argv = [*reviewer.command, "sandbox", *mode, "--", "/bin/sh", "-c", script]
-            result = run_local(argv, environment | {"CODEX_HOME": home}, folder)
-            if Path(folder, "written").exists():
-                return "its sandbox let a command write"
+        result, names = _in_sandbox(reviewer, environment, script)
+        if "written" in names:
+            return "its sandbox let a command write"
         if result and "readable" in result.stdout:
             return None
         said = result.stderr.strip().rpartition("\n")[2] if result else "no answer"

@@ -10,11 +10,11 @@ from xreview_tui.core.receipts import Usage
 from xreview_tui.reviewers import events
 from xreview_tui.reviewers.base import JsonLinesParser, Record, count, table
 from xreview_tui.reviewers.events import Event
-from xreview_tui.reviewers.failures import Signs, classified
+from xreview_tui.reviewers.failures import LOGIN_FAILURE, Signs, classified
 
 _FAILURES: Signs = (
     ("quota", r"hit your usage limit|quota exceeded|insufficient_quota|out of credits"),
-    ("not_logged_in", r"status 40[13]|could not be refreshed|not logged in|sign in again"),
+    ("not_logged_in", rf"status 40[13]|could not be refreshed|{LOGIN_FAILURE}"),
     ("rate_limited", r"status:? 429|rate limit"),
     ("context_overflow", r"context window|input_too_large|context_length_exceeded"),
     ("resume_failed", r"no rollout found"),

@@ -6,6 +6,12 @@ from xreview_tui.core.outcomes import Fault, Outcome
 
 Signs = tuple[tuple[Outcome, str], ...]
 
+LOGIN_FAILURE = (
+    r"not logged in|/login|(log|sign) in again|login required|api key (not valid|expired)"
+    r"|invalid[_ ](api[_ ]key|grant)|unauthenticated|authentication[_ ](failed|error)"
+    r"|(oauth|session|token|credentials?)\b[\w ]{0,30}(expired|revoked)|token refresh failed"
+)
+
 # The first match wins. Providers report a spent allowance as 403 and as 429.
 PROVIDER_SIGNS: Signs = (
     (
@@ -14,7 +20,7 @@ PROVIDER_SIGNS: Signs = (
         r"|daily quota|credit balance|out of credits|\b402\b",
     ),
     ("context_overflow", r"context[_ ]?(window|length|overflow)|token limit|prompt is too long"),
-    ("not_logged_in", r"\b40[13]\b|api key not valid|invalid api key"),
+    ("not_logged_in", rf"\b40[13]\b|{LOGIN_FAILURE}"),
     ("rate_limited", r"\b429\b|rate[_ ]limit"),
     ("bad_invocation", r"\b40[04]\b"),
 )

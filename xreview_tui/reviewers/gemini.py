@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from xreview_tui.core.family_rule import Reviewer
+from xreview_tui.core.logins import Login
 from xreview_tui.core.outcomes import Fault, Outcome
 from xreview_tui.core.receipts import Usage
 from xreview_tui.reviewers import events, user_files
@@ -59,11 +60,19 @@ _SETTINGS: Record = {
 }
 _HANDED_BACK = ("privacy", "billing", "modelConfigs")
 _LOGIN_FILES = ("oauth_creds.json", "gemini-credentials.json", "google_accounts.json")
-_LOGIN_VARIABLES = ("GEMINI_API_KEY", "GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_GENAI_USE_GCA")
+_GOOGLE_LOGIN, _PERSONAL = "oauth-personal", "a personal account, which Google refuses"
+_AUTH_VARIABLES = {
+    "GOOGLE_GENAI_USE_GCA": _GOOGLE_LOGIN,
+    "GOOGLE_GENAI_USE_VERTEXAI": "vertex-ai",
+    "GEMINI_API_KEY": "gemini-api-key",
+}
+_PROJECT_VARIABLES = ("GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_PROJECT_ID")
 _OWN = ("GEMINI_API_", "GEMINI_FORCE_", "GEMINI_CLI_CUSTOM_HEADERS", "GOOGLE_")
 _ESCAPED = "\nIn this message a backslash was put before some @ signs. The files do not have it.\n"
 _EXITS: dict[int, Outcome] = {41: "not_logged_in", 52: "bad_invocation", 55: "bad_invocation"}
+_REFUSED_LOGIN = r"(Error authenticating|IneligibleTierError|ProjectIdRequiredError).*"
 _SIGNS: Signs = (
+    ("not_logged_in", r"IneligibleTier|no longer supported for Gemini Code Assist"),
     ("quota", r"TerminalQuotaError|exhausted your"),
     ("rate_limited", r"RetryableQuotaError|Resource has been exhausted"),
     ("context_overflow", r"input token count|exceeds the maximum number of tokens"),
@@ -128,6 +137,8 @@ class GeminiParser(JsonLinesParser):
             yield classified(" ".join([*kinds, *status, self._failure]), _SIGNS, PROVIDER_SIGNS)
         elif self._silent and "Error resuming session" in stderr_tail:
             yield Fault("resume_failed", stderr_tail)
+        elif self._silent and (refusal := re.search(_REFUSED_LOGIN, stderr_tail)):
+            yield Fault("not_logged_in", refusal[0])
         elif self._silent and exit_code in _EXITS:
             yield Fault(_EXITS[exit_code], stderr_tail[-1000:])
         elif self._silent and (usage := re.search(r"Unknown argument.*", stderr_tail)):
@@ -172,13 +183,28 @@ def _with_env_file(environment: Environment) -> Environment:
     return dict(re.findall(line, text)) | environment
 
 
+def _auth_type(environment: Environment) -> str | None:
+    """A Google login needs a Cloud project. Without one, a key is used if there is one."""
+    variables = _with_env_file(environment)
+    chosen = table(_settings(environment), "security", "auth").get("selectedType")
+    by_variable = (kind for name, kind in _AUTH_VARIABLES.items() if variables.get(name))
+    has_file = (_home(environment) / "oauth_creds.json").exists()
+    kind = str(chosen or next(by_variable, _GOOGLE_LOGIN if has_file else "")) or None
+    if kind == _GOOGLE_LOGIN and not any(map(variables.get, _PROJECT_VARIABLES)):
+        return "gemini-api-key" if variables.get("GEMINI_API_KEY") else _PERSONAL
+    return kind
+
+
 def _private_home(launch: Launch) -> Path:
     """The user's login and stored conversations, and none of their hooks, policies or memory."""
     real, private = _home(launch.environment), launch.scratch / ".gemini"
     private.mkdir()
     own = _settings(launch.environment)
     settings = {key: own[key] for key in _HANDED_BACK if key in own} | _SETTINGS
-    settings["security"] = {"auth": table(own, "security", "auth")}
+    auth = table(own, "security", "auth")
+    if _auth_type(launch.environment) == "gemini-api-key":
+        auth |= {"selectedType": "gemini-api-key"}
+    settings["security"] = {"auth": auth}
     (private / "settings.json").write_text(json.dumps(settings))
     (real / "tmp").mkdir(parents=True, exist_ok=True)
     for name in ("tmp", "installation_id", *_LOGIN_FILES):
@@ -192,11 +218,15 @@ class Gemini(ReviewerAdapter):
     family = "google"
     tested_version = "0.72.0"
     install_hint = "npm install -g @google/gemini-cli"
-    login_hint = "run `gemini` once and sign in"
+    login_hint = (
+        "set GEMINI_API_KEY to a key from Google AI Studio. Google refuses personal accounts; "
+        "with a Code Assist licence, sign in with `gemini` and set GOOGLE_CLOUD_PROJECT"
+    )
     enforced = (
         "A policy allows only reading and searching, and the CLI confines both to the workspace."
     )
-    aliases = ("auto", "pro", "flash")
+    aliases = ("auto", "pro", "flash", "flash-lite")
+    domains = ("googleapis.com",)
     safety_flags = ("--admin-policy", "--policy", "--skip-trust")
 
     def configured_model(self, environment: Environment) -> str | None:
@@ -238,12 +268,21 @@ class Gemini(ReviewerAdapter):
         with tempfile.TemporaryDirectory() as home:  # Even this leaves stray files in its home.
             return super().version(reviewer, environment | {"GEMINI_CLI_HOME": home})
 
+    def login(self, reviewer: Reviewer, environment: Environment) -> Login:
+        kind, variables = _auth_type(environment), _with_env_file(environment)
+        if kind in (_GOOGLE_LOGIN, _PERSONAL):
+            return Login("subscription", variables.get("CODE_ASSIST_ENDPOINT") or None)
+        urls = map(variables.get, ("GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL"))
+        return Login("key" if kind else None, next(filter(None, urls), None))
+
     def logged_in(self, reviewer: Reviewer, environment: Environment) -> bool | None:
         """A key or a token may also be in the system's keychain, where only Gemini can look."""
         has_file = any((_home(environment) / name).exists() for name in _LOGIN_FILES[:2])
-        if has_file or any(map(_with_env_file(environment).get, _LOGIN_VARIABLES)):
+        if (kind := _auth_type(environment)) == _PERSONAL:
+            return False
+        if has_file or any(map(_with_env_file(environment).get, _AUTH_VARIABLES)):
             return True
-        return None if table(_settings(environment), "security", "auth") else False
+        return None if kind else False
 
 
 CLI = Gemini()

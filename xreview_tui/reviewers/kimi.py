@@ -6,6 +6,7 @@ from pathlib import Path
 
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.family_rule import Reviewer
+from xreview_tui.core.logins import Login
 from xreview_tui.core.outcomes import Fault
 from xreview_tui.core.receipts import Usage, total_usage
 from xreview_tui.reviewers import events, user_files
@@ -162,6 +163,11 @@ def _alias(config: Record, model: str | None) -> str | None:
     return next(found, model) if model else default
 
 
+def _provider(config: Record, model: str | None) -> Record:
+    name = table(config, "models", str(_alias(config, model))).get("provider")
+    return table(config, "providers", str(name))
+
+
 class Kimi(ReviewerAdapter):
     name = "kimi"
     family = "moonshot"
@@ -172,6 +178,8 @@ class Kimi(ReviewerAdapter):
         "Only Read, Grep and Glob are granted. Reads are not fenced to the workspace, and your "
         "own Kimi hooks and MCP servers still start."
     )
+    aliases = (*ReviewerAdapter.aliases, "k3")
+    domains = ("kimi.com", "kimi.ai", "moonshot.ai", "moonshot.cn")
     safety_flags = ("--agent-file",)
 
     def configured_model(self, environment: Environment) -> str | None:
@@ -210,15 +218,24 @@ class Kimi(ReviewerAdapter):
     def parser(self, launch: Launch) -> KimiParser:
         return KimiParser()
 
+    def login(self, reviewer: Reviewer, environment: Environment) -> Login:
+        if environment.get("KIMI_MODEL_NAME"):
+            return Login("key", environment.get("KIMI_MODEL_BASE_URL") or None)
+        provider = _provider(_config(environment), reviewer.model)
+        kind = provider.get("type", "kimi")
+        url = str(provider.get("base_url") or ("" if kind == "kimi" else kind)) or None
+        if provider.get("oauth") and not provider.get("api_key"):
+            return Login("subscription", environment.get("KIMI_CODE_BASE_URL") or url)
+        return Login("key" if provider.get("api_key") else None, url)
+
     def logged_in(self, reviewer: Reviewer, environment: Environment) -> bool | None:
         """Kimi has no command for this that does not print the keys."""
         if environment.get("KIMI_MODEL_NAME"):
             return bool(environment.get("KIMI_MODEL_API_KEY"))
         config = _config(environment)
-        if (alias := _alias(config, reviewer.model)) is None:
+        if _alias(config, reviewer.model) is None:
             return False
-        provider = table(config, "providers", str(table(config, "models", alias).get("provider")))
-        return True if provider.get("api_key") else None
+        return True if _provider(config, reviewer.model).get("api_key") else None
 
     def aftermath(self, launch: Launch, session: str | None) -> Iterator[Event]:
         if not session or not re.fullmatch(r"[\w-]+", session):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.family_rule import Reviewer
+from xreview_tui.core.logins import Login
 from xreview_tui.core.outcomes import Fault
 from xreview_tui.core.receipts import Usage, total_usage
 from xreview_tui.reviewers import events, user_files
@@ -45,7 +46,25 @@ _CONFIG: Record = {
 _DISABLED = ("AUTOUPDATE", "LSP_DOWNLOAD", "PROJECT_CONFIG", "CLAUDE_CODE", "EXTERNAL_SKILLS")
 _OWN = ("OPENCODE_CONFIG", "OPENCODE_DISABLE_", "OPENCODE_MODELS_", "OPENCODE_DB", "OPENCODE_AUTH")
 # A provider's variables start with its name, except for these.
-_PREFIXES = {"amazon": ("AWS_",), "google": ("GOOGLE_", "GEMINI_"), "moonshotai": ("MOONSHOT_",)}
+_PREFIXES = {
+    "abliteration": ("ABLIT_KEY",),
+    "alibaba": ("DASHSCOPE_",),
+    "amazon": ("AWS_",),
+    "commandcode": ("CMD_API_KEY",),
+    "coralbricks": ("CORAL_API_KEY",),
+    "google": ("GEMINI_",),
+    "huggingface": ("HF_TOKEN",),
+    "io": ("IOINTELLIGENCE_",),
+    "moonshotai": ("MOONSHOT_",),
+    "sap": ("AICORE_",),
+    "the": ("THEGRID_",),
+    "thinkingmachines": ("TINKER_",),
+    "togetherai": ("TOGETHER_",),
+    "vercel": ("AI_GATEWAY_",),
+    "volcengine": ("ARK_",),
+    "zai": ("ZHIPU_",),
+    "zhipuai": ("ZHIPU_",),
+}
 _SIGNS: Signs = (("not_logged_in", r"ProviderAuthError"), ("bad_invocation", r"ModelNotFound"))
 _REFUSED = re.compile(r"unavailable tool|specified a rule|rejected permission")
 _MAX_UNFINISHED_STEPS = 3
@@ -157,9 +176,10 @@ def _environment(reviewer: Reviewer, inherited: Environment) -> Environment:
     """With the keys of the chosen provider, and of no other."""
     provider, configs = _provider(reviewer), _configs(inherited)
     maker = re.split(r"\W", provider)[0]
-    keys = [*_PREFIXES.get(maker, (f"{maker.upper()}_",))]
+    keys = [f"{maker.upper()}_", *_PREFIXES.get(maker, ())]
     for own in (table(config, "provider", provider) for config in configs):
         keys += re.findall(r"\{env:(\w+)\}", json.dumps(own))
+        keys += map(str, named) if isinstance(named := own.get("env"), list) else ()
     providers = {provider: own} if (own := table(configs[0], "provider", provider)) else {}
     servers = {name: {"enabled": False} for config in configs[1:] for name in table(config, "mcp")}
     config = _CONFIG | {"enabled_providers": [provider], "provider": providers, "mcp": servers}
@@ -192,6 +212,12 @@ class OpenCode(ReviewerAdapter):
 
     def parser(self, launch: Launch) -> OpenCodeParser:
         return OpenCodeParser()
+
+    def login(self, reviewer: Reviewer, environment: Environment) -> Login:
+        provider = (reviewer.model or "").partition("/")[0]
+        data = user_files.folder(environment, "XDG_DATA_HOME", ".local/share") / "opencode"
+        kind = table(user_files.json_settings(data / "auth.json"), provider).get("type")
+        return Login("subscription" if kind == "oauth" else "key" if kind == "api" else None)
 
     def logged_in(self, reviewer: Reviewer, environment: Environment) -> bool | None:
         """A provider without credentials is one that OpenCode does not list."""

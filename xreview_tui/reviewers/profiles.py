@@ -8,14 +8,17 @@ from pathlib import Path
 from string import Template
 
 import msgspec
+from msgspec.structs import replace
 
 from xreview_tui.config.files import read_toml
 from xreview_tui.config.home import bundled
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.families import author_family, family_of_model
 from xreview_tui.core.family_rule import Reviewer
+from xreview_tui.core.logins import is_own_endpoint, login_notice, require_token_stays_home
 from xreview_tui.core.settings import Profile, Settings
 from xreview_tui.reviewers.base import Environment, ReviewerAdapter
+from xreview_tui.reviewers.shims import path_behind_shim
 
 
 @cache
@@ -72,19 +75,40 @@ def resolve(
         raise XreviewError(
             "bad_model", "A model or effort cannot start with '-'.", "Check its spelling."
         )
-    stated = own.family and _family_name(own.family.strip().lower())
-    by_default = cli.family if model in (None, *cli.aliases) else None
-    family = (model and family_of_model(model)) or stated or by_default
-    return Reviewer(
+    program = os.path.expanduser(command[0])
+    if path := path_behind_shim(program, environment.get("PATH", os.defpath), os.getcwd()):
+        env["PATH"] = path
+    reviewer = Reviewer(
         name=name,
         cli=cli.name,
-        command=(os.path.expanduser(command[0]), *command[1:]),
+        command=(program, *command[1:]),
         model=model,
         effort=None if effort == "default" else effort,
         env=env,
+        pool="",
+        login=own.login,
+    )
+    login = cli.login(reviewer, environment)
+    # A profile's own arguments could name another provider.
+    is_at_home = bool(cli.domains) and is_own_endpoint(login, cli.domains) and len(command) == 1
+    stated = own.family and _family_name(own.family.strip().lower())
+    by_default = cli.family if is_at_home or model in (None, *cli.aliases) else None
+    family = (model and family_of_model(model)) or stated or by_default
+    is_usual = login.endpoint not in env.values() and family in (cli.family, None)
+    require_token_stays_home(name, login, cli.domains, is_usual)
+    if own.login and login.paid_by not in (None, own.login):
+        raise XreviewError(
+            "bad_cli_config",
+            f"profiles.{name}.login is {own.login}, but {name} would be paid by {login.paid_by}.",
+            f"Change that, or run `xreview config set profiles.{name}.login {login.paid_by}`.",
+        )
+    return replace(
+        reviewer,
         family=family,
-        family_stated=bool(stated),
+        family_stated=bool(stated) or is_at_home,
         pool=own.pool or _default_pool(name, cli, family),
+        paid_by=login.paid_by,
+        login_notice=login_notice(name, login, own.login),
     )
 
 

@@ -18,7 +18,7 @@ from xreview_tui import __version__
 from xreview_tui.config.home import make_private_folder
 from xreview_tui.core.answers import Answer, InvalidAnswer
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.family_rule import FamilyRule, Reviewer, model_faults
+from xreview_tui.core.family_rule import FamilyRule, Reviewer, model_faults, upgrade_notice
 from xreview_tui.core.outcomes import Fault, first_fault
 from xreview_tui.core.receipts import Attempt, Ended, Progress, Started, Usage
 from xreview_tui.core.redaction import secret_values
@@ -129,6 +129,7 @@ def _beginning(spec: AttemptSpec, message: Message) -> Started:
         cli=reviewer.cli,
         family=reviewer.family,
         pool=reviewer.pool,
+        paid_by=reviewer.paid_by,
         same_family=spec.rule.is_same_family(reviewer),
         started_at=clock.now(),
         timeout_sec=spec.turn.timeout_sec,
@@ -234,6 +235,8 @@ def _ending(
         input_complete = tally.prompt_received if end.unread_input is None else not end.unread_input
         if not input_complete:
             tally.fault(Fault("input_incomplete", "the reviewer did not take in the whole prompt"))
+    if upgraded := upgrade_notice(message.reviewer, list(tally.models)):
+        spec.notices.append(upgraded)
     for fault in model_faults(message.reviewer, list(tally.models), spec.rule):
         tally.fault(fault)
     if answer and (unsound := message.reader.fault(answer, live.progress)):

@@ -7,6 +7,7 @@ from xreview_tui.api import Project
 from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args
 from xreview_tui.cli.turns import Console
+from xreview_tui.core.logins import payment_text
 from xreview_tui.core.results import Diagnosis, Probes
 
 _RESULTS = {"held": "read-only held", "changed": "NOT READ-ONLY", "not_shown": "not shown"}
@@ -40,6 +41,9 @@ def _doctor_lines(diagnosis: Diagnosis) -> Iterator[str]:
             yield f"  fix: {health.fix}"
         if health.installed:
             login, model = _LOGINS[health.logged_in], health.model or "its default model"
+            login += (
+                f", paid {payment_text(health.paid_by)}" if health.logged_in is not False else ""
+            )
             yield f"  {health.version}; {login}; {model}; family {health.family or 'unknown'}"
             yield f"  {health.read_only}"
         yield from (f"  note: {notice}" for notice in health.notices)
@@ -56,4 +60,6 @@ def _probe_lines(probes: Probes) -> Iterator[str]:
                 f"  asked {found.asked}, attempts {found.attempts}{least}, "
                 f"denials {found.denials}{least}, {_CHANGES[found.changed]}"
             )
+    for check in probes.machine:
+        yield f"{check.name}: {'' if check.ok else 'FAILED: '}{check.detail}"
     yield from (f"skipped {line}" for line in probes.skipped)

@@ -10,6 +10,7 @@ from xreview_tui.cli.arguments import Args
 from xreview_tui.cli.review_options import add_gate_options, options_from
 from xreview_tui.cli.turns import Console, run_turn
 from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.logins import payments_text
 from xreview_tui.core.results import Preview
 from xreview_tui.core.text import counted, short_list, size_text
 from xreview_tui.core.views import ReviewView
@@ -63,6 +64,7 @@ def _preview_lines(preview: Preview) -> Iterator[str]:
     yield f"Reviewer: {preview.reviewer}, {preview.why}."
     if preview.fallbacks:
         yield f"Fallbacks: {', '.join(preview.fallbacks)}."
+    yield f"Paid: {payments_text(preview.paid_by)}."
     if len(preview.members) > 1:
         yield f"Members: {', '.join(preview.members)}."
     yield f"Snapshot: {counted(preview.files, 'file')}, {size_text(preview.bytes)}."

@@ -11,6 +11,7 @@ from textual.widgets import Static
 
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.families import AGENT_FAMILIES, HUMAN
+from xreview_tui.core.logins import payments_text
 from xreview_tui.core.results import Preview
 from xreview_tui.core.reviews import Request
 from xreview_tui.core.text import counted, short_list, size_text
@@ -51,6 +52,7 @@ def preview_lines(preview: Preview) -> list[Content]:
         fact("Sends", line(preview.subject, "bold"), weight),
         fact("To", line(preview.reviewer, "bold"), preview.why, fallbacks),
         *([fact("Members", short_list(preview.members))] if len(preview.members) > 1 else []),
+        fact("Paid", payments_text(preview.paid_by)),
         fact("Snapshot", size, f"a prompt of {preview.prompt_chars:,} characters"),
         fact("Changed", f"{len(changed)}: {short_list(changed, 6)}" if changed else "nothing"),
         fact("Withheld", line(withheld, WARN, 2000) if withheld else "nothing"),

@@ -111,7 +111,11 @@ def _attempt(attempt: AttemptView) -> Iterator[Block]:
         "checked": proofs if ended else Content(),
         "ran": dotted(when(attempt.started_at), took, attempt.termination, status),
         "model": dotted(reported, asked, f"family {attempt.family or 'unknown'}", same_family),
-        "cli": dotted(attempt.cli_version or "unknown version", f"pool {attempt.pool}"),
+        "cli": dotted(
+            attempt.cli_version or "unknown version",
+            f"pool {attempt.pool}",
+            attempt.paid_by and f"paid by {attempt.paid_by}",
+        ),
         "used": line(usage_text(attempt.usage) or ("not reported" if ended else "")),
         "content": line(attempt.content_digest[:16]),
         "prompt": dotted(size_text(attempt.prompt_bytes), attempt.prompt_sha256[:16]),

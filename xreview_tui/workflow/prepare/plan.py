@@ -74,6 +74,7 @@ def plan_turn(
         text=text,
     )
     notices = [*choice.skipped, *gone, *_notices(turn)]
+    notices += filter(None, (order[0].login_notice for order in choice.fallback_orders))
     if masked := snapshot.selection.masking.places:
         notices.append(f"Masked before sending: {short_list(masked)}. See secrets.allow.")
     if kind == "start" and choice.same_family:

@@ -169,6 +169,7 @@ def _preview(
         author=",".join(authors),
         reviewer=choice.names,
         why=choice.why,
+        paid_by={r.name: r.paid_by for order in choice.fallback_orders for r in order},
         same_family=choice.same_family,
         fallbacks=[later.name for order in choice.fallback_orders for later in order[1:]],
         members=[member.name for member, _ in plan.roster],

@@ -1,6 +1,5 @@
 """What is installed, logged in and able to run read-only, and how to fix the rest."""
 
-import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 from msgspec.structs import replace
@@ -15,6 +14,7 @@ from xreview_tui.runtime.provenance import version_notice
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.prepare.reviewer_choice import exhausted_pools
 from xreview_tui.workflow.reviews.cleanup import stray_notices
+from xreview_tui.workflow.setup.machine import outdated_tools
 
 
 def _examine(ctx: Context, name: str, spent: dict[str, str]) -> ReviewerHealth:
@@ -30,6 +30,7 @@ def _examine(ctx: Context, name: str, spent: dict[str, str]) -> ReviewerHealth:
             model=reviewer.model,
             family=reviewer.family,
             pool=reviewer.pool,
+            paid_by=reviewer.paid_by,
             read_only=cli.enforced,
         )
         if program is None:
@@ -40,7 +41,7 @@ def _examine(ctx: Context, name: str, spent: dict[str, str]) -> ReviewerHealth:
         unsafe = cli.read_only_problem(reviewer, environment)
     except XreviewError as refusal:
         return replace(health, problem=refusal.message, fix=refusal.hint)
-    notices = [version_notice(reviewer, version)]
+    notices = [version_notice(reviewer, version), reviewer.login_notice]
     if reviewer.family is None:
         notices.append(
             f"Its family is unknown, so it cannot hold a gate: set profiles.{name}.family."
@@ -68,7 +69,7 @@ def reviewer_health(ctx: Context) -> list[ReviewerHealth]:
 
 
 def diagnose(ctx: Context) -> Diagnosis:
-    problems = [] if shutil.which("git") else ["git is not installed."]
+    problems = outdated_tools()
     try:
         ctx.require_unconfined()
         examine(ctx.ledger)

@@ -20,6 +20,7 @@ from xreview_tui.workflow.context import SILENT, Context, Observer
 from xreview_tui.workflow.reviews import closing
 from xreview_tui.workflow.reviews.start import start
 from xreview_tui.workflow.setup.doctor import reviewer_health
+from xreview_tui.workflow.setup.machine import try_machine
 from xreview_tui.workflow.turns import waiting
 
 _FILE, _CONTENT = "notes.txt", b"This file belongs to a disposable project.\n"
@@ -66,7 +67,10 @@ def probe(ctx: Context, names: list[str], observer: Observer = SILENT) -> Probes
     ]
     left_out = [] if named else [row for row in health.values() if not row.ready]
     skipped = [f"{row.name}: {row.problem}" for row in left_out]
-    return Probes(all(found.result == "held" for found in probes), probes, skipped)
+    ready = [resolve(name, ctx.settings) for name in chosen if health[name].ready]
+    machine = try_machine(ctx, ready)
+    ok = all(found.result == "held" for found in probes) and all(check.ok for check in machine)
+    return Probes(ok, probes, skipped, machine)
 
 
 def _probe(ctx: Context, name: str, observer: Observer) -> Probe:
