@@ -1,5 +1,6 @@
 """The ledger's file and its migrations."""
 
+import os
 import sqlite3
 
 import pytest
@@ -54,3 +55,16 @@ def test_an_older_ledger_is_backed_up_before_it_is_migrated(scratch):
         "SELECT key, user_version FROM facts, pragma_user_version"
     )
     assert kept.fetchall() == [("key", 1)]
+
+
+@pytest.mark.parametrize("umask", [0o000, 0o022])
+def test_state_folders_are_private_whatever_the_umask(project, umask):
+    home = project.base / "deep" / "state"
+    before = os.umask(umask)
+    try:
+        project.start("r", env={"XREVIEW_HOME": str(home)})
+        project.json("ledger", "backup", env={"XREVIEW_HOME": str(home)})
+    finally:
+        os.umask(before)
+    folders = [home.parent, home, *(path for path in home.iterdir() if path.is_dir())]
+    assert {oct(folder.stat().st_mode & 0o777) for folder in folders} == {"0o700"}

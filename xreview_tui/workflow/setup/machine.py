@@ -18,7 +18,7 @@ from xreview_tui.runtime.identity import identify, is_alive
 from xreview_tui.runtime.processes import ATTEMPT_MARKER, belonging_to
 from xreview_tui.workflow.context import Context
 
-OLDEST = {"git": (2, 32), "SQLite": (3, 34)}
+OLDEST = {"git": (2, 33), "SQLite": (3, 34)}
 
 
 def outdated_tools() -> list[str]:
