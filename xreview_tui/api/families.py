@@ -22,6 +22,9 @@ class Tasks:
     def grant_round(self) -> TaskView:
         return decisions.grant_round(self._ctx)
 
+    def drop_checks(self, reason: str | None) -> TaskView:
+        return decisions.drop_checks(self._ctx, reason)
+
     def abandon(self, reason: str | None, *, branch: str | None = None) -> TaskView:
         return decisions.abandon(self._ctx, reason, branch)
 

@@ -40,6 +40,8 @@ class StartOptions(RoundOptions, total=False):
     staged: bool
     commit: str | None
     plan: StrPath | None
+    committed: bool
+    reuse: bool
     full_context: bool
     reviewer: Names
     model: str | None
@@ -88,7 +90,7 @@ def to_request(options: Mapping[str, Any], known: type, mode: str = "advisory") 
 
     brief: dict[str, object] = {"changed_files": list(map(well_formed, listed("changed_files")))}
     brief |= {name: given.pop(name) for name in Brief.__struct_fields__ if name in given}
-    fields = {
+    fields: dict[str, object] = {
         "mode": mode,
         "brief": brief,
         "authors": listed("author"),
@@ -99,6 +101,8 @@ def to_request(options: Mapping[str, Any], known: type, mode: str = "advisory") 
         "evidence": listed("evidence"),
         "plan": next(iter(listed("plan")), None),
     }
+    if given.get("verdict_file"):  # It holds the receipts of a reviewer that saw this very content.
+        fields["reuse"] = False
     try:
         request = msgspec.convert(given | fields, Request)
     except msgspec.ValidationError as error:

@@ -72,6 +72,10 @@ def add_gate_options(parser: ArgumentParser) -> None:
     add("--staged", action="store_true", help="review the index")
     add("--commit", metavar="REF", help="review one commit")
     add("--plan", metavar="FILE", help="attack a plan before any code exists")
+    about = "gate: judge what is committed, whatever else lies in the working tree"
+    add("--committed", action="store_true", help=about)
+    about = "gate: run the checks and ask no model, if this very change has passed"
+    add("--reuse", action="store_true", help=about)
     add(
         "--full-context",
         action="store_true",

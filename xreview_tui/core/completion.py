@@ -6,7 +6,8 @@ from msgspec import Struct
 
 from xreview_tui.core import marks
 from xreview_tui.core.findings import Finding, worst_first
-from xreview_tui.core.gate import GateEvent, Task, gate_state, standing_blocks
+from xreview_tui.core.gate import GateEvent, Task, check_name, gate_state, standing_blocks
+from xreview_tui.core.suggest import Advice
 from xreview_tui.core.text import counted, short_list
 
 GateBasis = Literal[
@@ -20,6 +21,10 @@ GateBasis = Literal[
     "block_stands",
     "checks_failed",
     "receipt_invalid",
+    "partial",
+    "no_change",
+    "skipped",
+    "plan_missing",
 ]
 
 
@@ -65,13 +70,75 @@ def override_for(task: Task, digest: str) -> GateEvent | None:
     return next((event for event in overrides if event.content_digest == digest), None)
 
 
+class Circumstances:
+    """What the records do not say about the work. Finding out takes time, so each is a question."""
+
+    def is_empty(self) -> bool:
+        """Nothing in it differs from the task's base."""
+        return False
+
+    def advice(self) -> Advice:
+        return "review"
+
+    def has_plan_review(self) -> bool:
+        return False
+
+    def next_command(self, latest: GateEvent | None) -> str:
+        return f"xreview recheck {latest.review_id}" if latest else "xreview gate"
+
+
+def deciding_round(task: Task, digest: str) -> GateEvent | None:
+    """The latest. After a PASS, the latest on this content: a task can be on several branches."""
+    rounds = [event for event in task.events if event.kind == "round"]
+    if rounds and rounds[-1].verdict == "PASS":
+        rounds = [event for event in rounds if event.content_digest == digest] or rounds
+    return rounds[-1] if rounds else None
+
+
+def _standing(
+    task: Task, blocks: list[Finding], digest: str, receipt_problems: list[str]
+) -> tuple[GateBasis, str]:
+    state, latest = gate_state(task), deciding_round(task, digest)
+    if state.escalated:
+        return "escalated", f"The gate failed {state.fails} times in a row and waits for a person."
+    if task.failed_checks and task.failed_checks.content_digest == digest:
+        return "checks_failed", task.failed_checks.summary
+    if task.failing:
+        names = short_list([f"`{check_name(check)}`" for check in task.failing])
+        return "checks_failed", f"A check failed, and has not passed since: {names}."
+    if latest is None:
+        return "unreviewed", "No gate review has judged this task."
+    if latest.verdict != "PASS":
+        return "failed", f"The latest round ({latest.review_id}) said FAIL."
+    if latest.content_digest != digest:
+        return "stale", "The PASS is stale: the content has changed since."
+    if receipt_problems:
+        return (
+            "receipt_invalid",
+            f"The PASS has no valid receipt: {short_list(receipt_problems, 3)}.",
+        )
+    if blocks:
+        return "block_stands", f"A BLOCK stands: {short_list([f.key for f in blocks])}."
+    if latest.partial:
+        return "partial", "The PASS is for a part of the task: its --base left out commits."
+    if latest.carried:
+        return "pass", latest.text or ""
+    return "pass", f"The gate ({latest.review_id}) said PASS on this content."
+
+
 def gate_condition(
-    task: Task, findings: list[Finding], digest: str, receipt_problems: list[str]
+    task: Task,
+    findings: list[Finding],
+    digest: str,
+    receipt_problems: list[str],
+    work: Circumstances = Circumstances(),  # noqa: B008 - It holds nothing.
 ) -> Condition:
-    """`receipt_problems` is what does not add up in the latest round's receipts."""
-    state = gate_state(task)
-    latest, blocks = state.latest_round, standing_blocks(findings)
-    again = f"xreview recheck {latest.review_id}" if latest else "xreview gate"
+    """`receipt_problems` is what does not add up in the deciding round's receipts."""
+    latest, blocks, settings = (
+        deciding_round(task, digest),
+        standing_blocks(findings),
+        task.settings,
+    )
 
     def condition(basis: GateBasis, detail: str, fix: str | None = None) -> Condition:
         about = (latest.review_id,) if latest and latest.review_id else ()
@@ -81,29 +148,24 @@ def gate_condition(
         return condition(
             "override", f"A person overrode the gate for this content: {override.text}"
         )
-    if state.escalated:
-        unmet = condition(
-            "escalated",
-            f"The gate failed {state.fails} times in a row and waits for a person.",
-            "xreview task grant-round, xreview override --reason TEXT, "
-            "or xreview task abandon --reason TEXT",
-        )
-    elif task.failed_checks and task.failed_checks.content_digest == digest:
-        unmet = condition("checks_failed", task.failed_checks.summary, again)
-    elif latest is None:
-        unmet = condition("unreviewed", "No gate review has judged this task.", again)
-    elif latest.verdict != "PASS":
-        unmet = condition("failed", f"The latest round ({latest.review_id}) said FAIL.", again)
-    elif latest.content_digest != digest:
-        unmet = condition("stale", "The PASS is stale: the content has changed since.", again)
-    elif receipt_problems:
-        detail = f"The PASS has no valid receipt: {short_list(receipt_problems, 3)}."
-        unmet = condition("receipt_invalid", detail, again)
-    elif blocks:
-        detail = f"A BLOCK stands: {short_list([finding.key for finding in blocks])}."
-        unmet = condition("block_stands", detail, again)
-    else:
-        return condition("pass", f"The gate ({latest.review_id}) said PASS on this content.")
-    if not task.settings.required:
-        return condition("not_required", f"gate.required is false. {unmet.detail}")
-    return unmet
+    basis, detail = _standing(task, blocks, digest, receipt_problems)
+    if basis in ("unreviewed", "stale") and not blocks:
+        if digest in task.skipped or (settings.allow_skip and work.advice() == "skip"):
+            return condition("skipped", "No review: suggest skips it, and gate.allow_skip is on.")
+        if gate_state(task).phase in ("passed", "overridden") and work.is_empty():
+            return condition("no_change", "The task passed, and none of it differs from the base.")
+    if basis != "pass" and not settings.required:
+        basis, detail = "not_required", f"gate.required is false. {detail}"
+    if basis == "escalated":
+        decisions = "xreview task grant-round, xreview override --reason TEXT"
+        return condition(basis, detail, f"{decisions}, or xreview task abandon --reason TEXT")
+    if basis not in ("pass", "not_required"):
+        return condition(basis, detail, work.next_command(latest))
+    if settings.require_plan and task.status == "open" and work.advice() == "review":
+        if not work.has_plan_review():
+            detail = (
+                "suggest flags this change, so gate.require_plan asks for a review of its plan."
+            )
+            return condition("plan_missing", detail, "xreview start --plan FILE")
+        detail += " Its plan was reviewed, as gate.require_plan asks."
+    return condition(basis, detail)

@@ -60,6 +60,12 @@ def objection(reviewer: Reviewer, rule: FamilyRule) -> XreviewError | None:
             if rule.gate
             else "Use another family, or --allow-same-family for a labelled advisory review."
         )
+        if len(rule.barred) > 1:
+            offer = (
+                f"This task has work by {' and '.join(rule.barred)}. Use a reviewer of a third "
+                "family (see `xreview doctor`). Or have each commit reviewed by the other, with "
+                "`xreview start --commit REF --author WHO`; a person can then `xreview override`."
+            )
         return XreviewError("same_family", f"{reviewer.name} shares the author's {shared}.", offer)
     if rule.gate and reviewer.family == SCRIPTED and not rule.demo:
         return XreviewError(

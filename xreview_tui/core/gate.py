@@ -8,14 +8,17 @@ no new tries. At `max_rounds` the gate escalates, and only a person can move it 
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from xreview_tui.core import marks
 from xreview_tui.core.actors import Actor
 from xreview_tui.core.answers import Verdict
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Finding
+from xreview_tui.core.redaction import redact
+from xreview_tui.core.reviews import Base
 from xreview_tui.core.settings import Check, GateSettings
-from xreview_tui.core.text import short_list
+from xreview_tui.core.text import one_line, short_list
 
 Phase = Literal["unreviewed", "passed", "failed", "escalated", "overridden"]
 Cause = Literal["pass", "fail", "last_fail", "grant", "override"]
@@ -45,9 +48,16 @@ class GateEvent(Struct, frozen=True, kw_only=True):
     review_id: str | None = None
     turn: int | None = None
     text: str | None = None  # a round's dispute summary, or a person's reason
+    base: str | None = None
+    change_id: str | None = None
+    partial: bool = False  # it saw less than the task
+    carried: bool = False  # no model was asked
+    restarts: bool = False  # the first event of a task that was merged in
 
 
 class FailedChecks(Struct, frozen=True):
+    """Why the checks last stopped a gate on this content."""
+
     content_digest: str
     summary: str
 
@@ -55,16 +65,25 @@ class FailedChecks(Struct, frozen=True):
 class Task(Struct, frozen=True, kw_only=True):
     id: int = 0
     project_id: str
-    branch: str
-    status: Literal["open", "completed", "abandoned"] = "open"
+    branch: str  # this and the next four say where its work was last seen
+    tip: str | None = None
     base: str | None
-    left_out: str | None = None  # commits before the base that one would expect it to cover
+    held: tuple[str, ...] = ()  # as in Base
+    held_from: str | None = None
+    status: Literal["open", "completed", "abandoned", "merged"] = "open"
+    branches: tuple[str, ...] = ()  # every one that it has been seen on
+    base_unknown: bool = False  # then `base` is only where its first review began
+    named_base: str | None = None  # given with --base, in place of the trunk
+    left_out: str | None = None  # the commits that this skips
     opened_at: str
     settings: GateSettings
     checks: tuple[Check, ...] = ()  # the project's checks as they stood at the base
     authors: tuple[str, ...] = ()  # of every review so far; their families stay barred
     events: tuple[GateEvent, ...] = ()
     failed_checks: FailedChecks | None = None
+    failing: tuple[Check, ...] = ()  # each runs in every gate until it passes or is dropped
+    dropped: tuple[str, ...] = ()  # who dropped which check, and why
+    skipped: tuple[str, ...] = ()  # the digests that gate.allow_skip let through
     ended_at: str | None = None
     ended_by: Actor | None = None
     reason: str | None = None
@@ -73,6 +92,10 @@ class Task(Struct, frozen=True, kw_only=True):
     review_ids: tuple[str, ...] = ()  # at its completion; a recheck takes a review to a later task
     content_digest: str | None = None
     report: str | None = None
+
+    @property
+    def start(self) -> Base:
+        return Base(self.base, self.held, self.held_from)
 
 
 class GateState(Struct, frozen=True):
@@ -91,10 +114,14 @@ def gate_state(task: Task) -> GateState:
     fails, allowed, latest = 0, task.settings.max_rounds, None
     for event in task.events:
         cause: Cause
+        if event.restarts:
+            phase, fails, allowed = "unreviewed", 0, task.settings.max_rounds
         if event.kind == "round":
             latest = event
             if event.verdict == "PASS":
-                cause, fails, allowed = "pass", 0, task.settings.max_rounds
+                cause = "pass"
+                if not (event.carried or event.partial):  # Those would buy new tries for nothing.
+                    fails, allowed = 0, task.settings.max_rounds
             else:
                 fails += 1
                 cause = "last_fail" if fails >= allowed else "fail"
@@ -103,6 +130,46 @@ def gate_state(task: Task) -> GateState:
             cause, allowed = event.kind, max(allowed, fails + 1)
         phase = NEXT_PHASE[phase].get(cause, phase)
     return GateState(phase, fails, allowed, latest)
+
+
+def check_name(check: Check) -> str:
+    return one_line(check.name or redact(check.command), 80)
+
+
+def is_contested(task: Task) -> bool:
+    return bool(task.failing) or gate_state(task).phase in ("failed", "escalated")
+
+
+def vouched_digests(task: Task) -> set[str]:
+    """The contents that have passed, or that a person's decision or setting let through."""
+    vouched = {*task.skipped, task.content_digest}
+    for event in task.events:
+        if event.verdict == "FAIL":
+            vouched -= {event.content_digest} - {task.content_digest}
+        elif not event.partial:
+            vouched.add(event.content_digest)
+    return {digest for digest in vouched if digest}
+
+
+def gravest_first(tasks: list[Task]) -> list[Task]:
+    def gravity(task: Task) -> tuple[bool, bool, int, bool, int]:
+        state = gate_state(task)
+        return state.escalated, state.phase == "failed", state.fails, bool(task.events), -task.id
+
+    return sorted(tasks, key=gravity, reverse=True)
+
+
+def joined(tasks: list[Task]) -> Task:
+    """One task for work that holds several. It forgets nothing, in the state of the first."""
+    events: list[GateEvent] = []
+    for task in reversed(tasks):
+        events += [replace(event, restarts=bool(events)) for event in task.events[:1]]
+        events += task.events[1:]
+    sums = {
+        name: tuple(dict.fromkeys(item for task in tasks for item in getattr(task, name)))
+        for name in ("branches", "authors", "failing", "dropped", "skipped")
+    }
+    return replace(tasks[0], events=tuple(events), **sums)
 
 
 def escalating_round(task: Task) -> GateEvent | None:

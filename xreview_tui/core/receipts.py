@@ -58,6 +58,7 @@ class Started(Struct, frozen=True, kw_only=True):
     prompt_version: str
     cli_version: str | None
     model_requested: str | None
+    effort: str | None = None  # as asked for; the first release did not record it
     resumed_session: str | None = None
     xreview_version: str
     runtime_sha256: str

@@ -135,6 +135,7 @@ class Readiness(Struct, frozen=True, kw_only=True):
     content_digest: str
     other_branches: list[str]  # with an open task of their own
     report: str | None = None  # the file, after `complete`
+    unverified_fixes: list[str] = []  # findings marked resolved, whose fix no reviewer has seen
 
 
 class TaskView(Struct, frozen=True, kw_only=True):

@@ -8,6 +8,7 @@ from msgspec import Struct, field
 from xreview_tui.core.actors import Actor, Owner
 from xreview_tui.core.answers import Verdict
 from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.text import short_list
 
 Mode = Literal["advisory", "gate"]
 CopyMode = Literal["copy", "hardlink"]
@@ -42,6 +43,8 @@ class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):
     staged: bool = False
     commit: str | None = None
     plan: str | None = None
+    committed: bool = False
+    reuse: bool = False
     full_context: bool = False
     authors: tuple[str, ...] = ()
     reviewers: tuple[str, ...] = ()  # more than one is a panel
@@ -65,6 +68,25 @@ class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):
     instructions: str | None = None  # replaces the reviewing brief, for purposes other than review
     lenient: bool = False  # accept paths outside the project, and a subject with no diff
 
+    @property
+    def covers_task(self) -> bool:
+        """The skill's gate has no other form, so there paths only say where to look hardest."""
+        is_part = self.staged or self.commit is not None or self.plan is not None
+        is_whole = not is_part and (not self.paths or self.lenient)
+        return self.mode == "gate" and self.purpose == "task" and is_whole
+
+
+class Base(Struct, frozen=True):
+    """What a diff starts from: a commit, with some files as they were at an earlier one."""
+
+    commit: str | None  # None is the empty tree
+    held: tuple[str, ...] = ()  # files in which the commit has the task's own unreviewed edits
+    held_from: str | None = None
+
+    @property
+    def earliest(self) -> str | None:
+        return self.held_from if self.held else self.commit
+
 
 class Scope(Struct, frozen=True):
     """What is under review, with every name resolved."""
@@ -75,6 +97,14 @@ class Scope(Struct, frozen=True):
     paths: tuple[str, ...] = ()  # relative to the project's root
     plan: str | None = None
     external: tuple[str, ...] = ()
+    held: tuple[str, ...] = ()  # as in Base
+    held_from: str | None = None
+    left_out: str | None = None  # the commits that --base skipped
+    partial: bool = False  # and no person agreed to that, so its PASS completes nothing
+
+    @property
+    def start(self) -> Base:
+        return Base(self.base, self.held, self.held_from)
 
     @property
     def whole(self) -> bool:
@@ -84,10 +114,12 @@ class Scope(Struct, frozen=True):
     def __str__(self) -> str:
         since = f"since {self.base[:10]}" if self.base else "from an empty start"
         within = f" in {', '.join(self.paths)}" if self.paths else ""
+        if self.held:
+            since += f", and its earlier edits to {short_list(self.held)}"
         return {
             "uncommitted": f"the uncommitted change{within}",
             "base": f"everything {since}{within}",
-            "task": f"the whole task, {since}",
+            "task": f"the whole task{' as committed' if self.commit else ''}, {since}",
             "staged": f"the staged change{within}",
             "commit": f"commit {(self.commit or '')[:10]}{within}",
             "paths": ", ".join(self.paths + self.external) or "the whole project",
@@ -163,6 +195,8 @@ class Turn(Struct, frozen=True, kw_only=True):
     notices: tuple[str, ...] = ()
     passed_over: tuple[str, ...] = ()  # candidates that were not tried, and why
     cancelled: bool = False
+    change_id: str | None = None  # of a gate's diff; a trivial rebase keeps it
+    carried_from: tuple[int, int] | None = None  # the review and turn that gave its PASS
 
 
 class Closure(Struct, frozen=True):

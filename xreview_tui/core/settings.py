@@ -38,6 +38,11 @@ class GateSettings(Section, frozen=True):
     max_rounds: Count = 3
     require: tuple[EvidenceKind, ...] = ()
     rule_files: Words = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", "CONTRIBUTING.md", ".claude/rules/")
+    push_branches: Words = ()
+    allow_skip: bool = False
+    require_plan: bool = False
+    dropped_checks: Words = ()
+    report: str = "final-report.md"
 
 
 class SecretSettings(Section, frozen=True):
@@ -84,6 +89,7 @@ class AllocatorSettings(Section, frozen=True):
 
 class Settings(Section, frozen=True):
     author: Words = ()
+    trunk: str = ""
     reviewers: Words = ("codex", "claude", "kimi", "gemini")
     timeout_sec: Seconds = 1800
     quiet_after: Seconds = 120
@@ -107,4 +113,13 @@ class Settings(Section, frozen=True):
 # A cloned repository must not choose what runs, what is loaded, or what spends an allowance.
 USER_ONLY = ("profiles", "allocator", "hook.turn_reviews", "keys")
 # An agent must not loosen its own gate.
-PERSON_ONLY = ("gate", "check", "approve", "hook", "profiles", "secrets", "limits.file_bytes")
+PERSON_ONLY = (
+    "trunk",
+    "gate",
+    "check",
+    "approve",
+    "hook",
+    "profiles",
+    "secrets",
+    "limits.file_bytes",
+)

@@ -135,10 +135,14 @@ def rules_from(settings: Mapping[str, SuggestRule]) -> dict[str, Rule]:
     return rules
 
 
-def changed_lines(diff: str) -> list[str]:
-    """The lines that one file's unified diff adds or removes."""
+def signed_lines(diff: str) -> list[str]:
+    """The lines that one file's unified diff adds or removes, each with its + or -."""
     hunks = diff.partition("\n@@")[2]
-    return [line[1:] for line in hunks.split("\n")[1:] if line[:1] in ("+", "-")]
+    return [line for line in hunks.split("\n")[1:] if line[:1] in ("+", "-")]
+
+
+def changed_lines(diff: str) -> list[str]:
+    return [line[1:] for line in signed_lines(diff)]
 
 
 def _spaced(text: str) -> str:

@@ -25,6 +25,7 @@ class Judged(Struct, frozen=True, kw_only=True):
     verdict: Verdict | None = None
     judged_digest: str | None = None  # of the working tree; None for a review of less
     stale: bool | None = None  # of a PASS; None where nobody looked
+    committed: bool = False  # it judged HEAD, whatever else lay in the working tree
 
     @property
     def verdict_text(self) -> str:
@@ -217,6 +218,7 @@ class AttemptView(Struct, frozen=True, kw_only=True):
     output_valid: bool | None = None
     workspace_unchanged: bool | None = None
     model_requested: str | None
+    effort: str | None = None
     models_reported: tuple[str, ...] = ()
     model_evidence: tuple[str, ...] = ()
     cli_version: str | None

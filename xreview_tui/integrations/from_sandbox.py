@@ -36,7 +36,7 @@ _PLAIN = _words(
     "json directory id ids mode base staged commit full_context allow_same_family parts cold "
     "review_id dry_run author timeout_sec detach close changed_files issue open all closed line "
     "prompts register findings mark ref severity file orphans force keep_sandbox action "
-    "number verbose"
+    "reuse committed number verbose"
 )
 _NAME = re.compile(r"\w[\w.,:/@\[\]-]*")
 

@@ -10,6 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from xreview_tui.core import marks
+from xreview_tui.core.edits import Edits
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Finding
 from xreview_tui.core.gate import Task
@@ -78,6 +79,26 @@ class Ledger(Database):
         where = "project_id = ? AND status = coalesce(?, status) ORDER BY id DESC LIMIT ?"
         return self._tasks(where, project_id, status, limit)
 
+    def tasks_among(
+        self, project_ids: list[str], status: str | None, limit: int = -1, branch: str | None = None
+    ) -> list[Task]:
+        """Newest first."""
+        where = (
+            "project_id IN (SELECT value FROM json_each(?)) AND status = coalesce(?, status) "
+            "AND branch = coalesce(?, branch) ORDER BY id DESC LIMIT ?"
+        )
+        return self._tasks(where, encode(project_ids), status, branch, limit)
+
+    def task_edits(self, task_id: int) -> dict[str, Edits]:
+        """By content digest, oldest first."""
+        query = "SELECT content_digest, body FROM task_edits WHERE task_id = ? ORDER BY rowid"
+        return {digest: decode(body, Edits) for digest, body in self.select(query, (task_id,))}
+
+    def save_task_edits(self, task_id: int, digest: str, edits: Edits) -> None:
+        self.rows(
+            "INSERT OR REPLACE INTO task_edits VALUES (?, ?, ?)", (task_id, digest, encode(edits))
+        )
+
     def latest_task(self, project_id: str, branch: str) -> Task | None:
         found = self._tasks(
             "project_id = ? AND branch = ? ORDER BY id DESC LIMIT 1", project_id, branch
@@ -87,7 +108,8 @@ class Ledger(Database):
     def save_task(self, task: Task) -> Task:
         self.rows(
             "INSERT INTO tasks VALUES (?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE "
-            "SET status = excluded.status, branch = excluded.branch, body = excluded.body",
+            "SET project_id = excluded.project_id, status = excluded.status, "
+            "branch = excluded.branch, body = excluded.body",
             (task.id or None, task.project_id, task.branch, task.status, encode(task)),
         )
         return replace(task, id=task.id or self.last_row_id())
@@ -95,6 +117,7 @@ class Ledger(Database):
     def delete_unused_task(self, task_id: int) -> None:
         self.rows(
             "DELETE FROM tasks WHERE id = ? AND json_array_length(body, '$.events') = 0 "
+            "AND coalesce(json_array_length(body, '$.failing'), 0) = 0 "
             "AND NOT EXISTS (SELECT 1 FROM reviews WHERE task_id = tasks.id)",
             (task_id,),
         )
@@ -309,7 +332,7 @@ _OF_OPEN_WORK = """
     SELECT serial FROM findings WHERE review_uid IN (
         SELECT uid FROM reviews WHERE project_id = ?1 AND status = 'open'
         UNION ALL SELECT uid FROM reviews WHERE task_id IN (
-            SELECT id FROM tasks WHERE project_id = ?1 AND status = 'open'))"""
+            SELECT id FROM tasks WHERE status = 'open'))"""
 _Row = tuple[str, str, str, str]
 
 

@@ -139,6 +139,7 @@ def _beginning(spec: AttemptSpec, message: Message) -> Started:
         prompt_version=message.reader.prompt_version,
         cli_version=version,
         model_requested=reviewer.model,
+        effort=reviewer.effort or "default",
         resumed_session=message.session,
         xreview_version=__version__,
         runtime_sha256=runtime_sha256(),

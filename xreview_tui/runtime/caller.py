@@ -21,6 +21,9 @@ _MARKERS = {
     "codex": ("CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_CI", "CODEX_SANDBOX"),
     "gemini": ("GEMINI_CLI",),
     "opencode": ("OPENCODE",),
+    "cursor": ("CURSOR_AGENT",),
+    "copilot": ("COPILOT_AGENT_SESSION_ID", "COPILOT_CLI"),
+    "qwen": ("QWEN_CODE_SESSION_ID", "QWEN_CODE"),
 }
 
 

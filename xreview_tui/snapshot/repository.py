@@ -21,6 +21,13 @@ def git_dir(root: Path) -> Path | None:
     return root / os.fsdecode(marker.read_bytes().removeprefix(b"gitdir:").strip())
 
 
+def common_dir(root: Path) -> Path | None:
+    """The git folder that all worktrees of the repository share."""
+    if (folder := git_dir(root)) and (link := folder / "commondir").is_file():
+        folder /= os.fsdecode(link.read_bytes().strip())
+    return folder and folder.resolve()
+
+
 def branch(root: Path) -> str:
     if (folder := git_dir(root)) is None:
         return NO_BRANCH

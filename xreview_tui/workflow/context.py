@@ -21,9 +21,10 @@ from xreview_tui.runtime import clock
 from xreview_tui.runtime.caller import Caller, Front, detect, is_confined
 from xreview_tui.runtime.locks import RunFiles, exclusively
 from xreview_tui.runtime.sandbox import Sandbox, prepare_sandboxes
-from xreview_tui.snapshot.repository import branch, git_dir
+from xreview_tui.snapshot.repository import branch, common_dir, git_dir
 
 _MARKER = ".xreview-project"
+_WORKTREES = "xreview-worktrees"  # in the shared git folder: a file named for each one's id
 
 
 class Observer:
@@ -126,11 +127,36 @@ class Context:
                 self.ledger.save_project(marked, self.root, clock.now())
         return marked
 
+    def worktree_ids(self) -> list[str]:
+        """This project's id, then those of its repository's other worktrees, removed ones too."""
+        common = common_dir(self.root)
+        if common is None or not any(
+            (common / name).exists() for name in ("worktrees", _WORKTREES)
+        ):
+            return [self.project_id]
+        markers = (common / _MARKER, *common.glob(f"worktrees/*/{_MARKER}"))
+        ids = {marker.read_text("latin-1").strip() for marker in markers if marker.is_file()}
+        ids |= {note.name for note in common.glob(f"{_WORKTREES}/*")}
+        others = [
+            name
+            for name, root in self.ledger.projects().items()
+            if name in ids and name != self.project_id
+            # A copy of the repository has the original's markers.
+            if not root.is_dir() or _marked_id(root) != name or common_dir(root) == common
+        ]
+        return [self.project_id, *others]
+
     def register(self) -> str:
         """The project's id, made on first use. Call it before any write to the ledger."""
         self.require_unconfined()
-        if self.project_id and _marked_id(self.root):
-            return self.project_id
+        if not (self.project_id and _marked_id(self.root)):
+            self._make_id()
+        if (common := common_dir(self.root)) and (self.root / ".git").is_file():
+            (common / _WORKTREES).mkdir(exist_ok=True)  # Its own marker goes when it is removed.
+            (common / _WORKTREES / self.project_id).touch()
+        return self.project_id
+
+    def _make_id(self) -> None:
         with self.ledger.writing():
             marked = _marked_id(self.root)
             is_free = marked is not None and marked not in self.ledger.projects()
@@ -140,7 +166,6 @@ class Context:
             write_atomically(folder / _MARKER, project_id.encode())
             self.ledger.save_project(project_id, self.root, clock.now())
         self._project_id = project_id
-        return project_id
 
 
 def _marked_id(root: Path) -> str | None:

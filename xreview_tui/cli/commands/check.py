@@ -36,6 +36,9 @@ def readiness_lines(readiness: Readiness) -> Iterator[str]:
     if readiness.other_branches:
         branches = short_list(readiness.other_branches)
         yield f"note    Not covered: the tasks still open on {branches}."
+    if readiness.unverified_fixes:
+        fixes = short_list(readiness.unverified_fixes, 20)
+        yield f"note    Marked resolved, but no reviewer has seen the fix: {fixes}."
     if readiness.report:
         yield f"The task is complete. Report: {readiness.report}"
     elif readiness.ok:

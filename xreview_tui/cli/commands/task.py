@@ -1,4 +1,4 @@
-"""task: list tasks, grant a round, abandon one, or print a report."""
+"""task: list tasks, grant a round, drop failed checks, abandon a task, or print a report."""
 
 from argparse import ArgumentParser
 from collections.abc import Iterator
@@ -11,14 +11,14 @@ from xreview_tui.core.text import counted
 
 
 def configure(parser: ArgumentParser) -> None:
-    actions = ["list", "grant-round", "abandon", "report"]
+    actions = ["list", "grant-round", "drop-checks", "abandon", "report"]
     parser.add_argument("action", nargs="?", choices=actions, default="list", help="what to do")
     parser.add_argument(
         "number", nargs="?", type=int, help="for `report`: a completed task's number"
     )
     parser.add_argument("--all", action="store_true", help="also list tasks that have ended")
     parser.add_argument("--branch", metavar="NAME", help="abandon another branch's task")
-    add_text(parser, "reason", "why the task is abandoned")
+    add_text(parser, "reason", "why the task is abandoned, or its failed checks dropped")
 
 
 def run(project: Project, args: Args) -> int:
@@ -30,6 +30,9 @@ def run(project: Project, args: Args) -> int:
         return output.result(args, {"report": report}, [report])
     if args.action == "grant-round":
         return output.result(args, project.task.grant_round(), ["The gate has one more round."])
+    if args.action == "drop-checks":
+        task = project.task.drop_checks(text(args, "reason"))
+        return output.result(args, task, ["The failed checks are dropped. The report will say so."])
     task = project.task.abandon(text(args, "reason"), branch=args.branch)
     return output.result(args, task, [f"The task on {task.branch} is abandoned."])
 

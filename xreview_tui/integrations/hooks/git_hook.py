@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from fnmatch import fnmatchcase
 
 from msgspec import Struct
 
@@ -11,7 +12,8 @@ from xreview_tui.core.text import one_line, path_text
 from xreview_tui.snapshot.git import Git
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries import content
-from xreview_tui.workflow.tasks import completion
+from xreview_tui.workflow.tasks import completion, lifecycle
+from xreview_tui.workflow.tasks.work import Work
 
 _HEADS = "refs/heads/"
 
@@ -67,15 +69,27 @@ def judge_push(ctx: Context, updates: list[RefUpdate], remote: str | None) -> li
         if update.remote_ref.startswith("refs/notes/"):
             continue
         commit = git.require_commit(update.local)
-        if update.is_new and remote and _is_known_to(git, remote, commit):
-            continue  # A new name for what is there already.
-        branch = _branch(ctx, update)
-        if (commit, branch) not in judged:
+        work = Work(ctx, commit=commit, branch=_branch(ctx, update))
+        task = lifecycle.current_task(ctx, work)
+        if guarded := task.settings.push_branches:
+            name = update.remote_ref.removeprefix(_HEADS)
+            if name and not any(fnmatchcase(name, pattern) for pattern in guarded):
+                continue
+        elif update.is_new and remote and _is_known_to(git, remote, commit):
+            continue  # A new name for what has been through this hook.
+        if (commit, work.branch) not in judged and not _is_the_trunks(work, task):
             name = (update.remote_ref or update.local_ref).removeprefix(_HEADS)
             subject = f"{name.removeprefix('refs/')} at {commit[:10]}"
-            digest = content.committed(ctx, commit).digest()
-            judged[commit, branch] = _judge(ctx, subject, digest, branch, "commit")
+            judged[commit, work.branch] = _judge(work, task, subject)
     return list(judged.values())
+
+
+def _is_the_trunks(work: Work, task: lifecycle.FoundTask) -> bool:
+    """All of it has landed already, as when a fork catches up with its upstream."""
+    if task.problem or not task.trunk or task.trunk.is_local or task.held:
+        return False
+    fork = work.fork_from(task.trunk.ref)
+    return fork == task.base and work.tree(task.start) == work.content.tree()
 
 
 def _is_known_to(git: Git, remote: str, commit: str) -> bool:
@@ -89,21 +103,29 @@ def _branch(ctx: Context, update: RefUpdate) -> str:
 
 def judge_commit(ctx: Context, index_file: str | None) -> list[HookCheck]:
     """`git commit -a` and `git commit PATH` stage into an index of their own."""
-    digest = content.staged(ctx, index_file and os.path.abspath(index_file)).digest()
-    if Git(ctx.root).commit("HEAD") and content.committed(ctx, "HEAD").digest() == digest:
+    work = Work(ctx, lambda: content.staged(ctx, index_file and os.path.abspath(index_file)))
+    if work.tip and content.committed(ctx, "HEAD").digest() == work.digest:
         return []  # Only a message, or xreview's own report.
-    return [_judge(ctx, "what is staged", digest, ctx.branch(), "stage")]
+    task = lifecycle.current_task(ctx, work)
+    return [] if _is_the_trunks(work, task) else [_judge(work, task, "what is staged")]
 
 
-def _judge(ctx: Context, subject: str, digest: str, branch: str, verb: str) -> HookCheck:
-    conditions = completion.check(ctx, digest, branch).conditions
-    unmet, hint = [condition for condition in conditions if not condition.holds], None
+def _judge(work: Work, task: lifecycle.FoundTask, subject: str) -> HookCheck:
+    ctx, readiness = work.ctx, completion.check_for_hook(work, task)
+    completion.record_skip(work, task, readiness)
+    unmet, hint = [condition for condition in readiness.conditions if not condition.holds], None
     if any(condition.name == "gate" for condition in unmet):
-        if branch != ctx.branch():
-            hint = f"A gate reviews the working tree, so switch to {one_line(branch)} first."
-        elif content.present(ctx).digest() != digest:
-            hint = (
-                "A gate reviews the working tree, untracked files included, and that differs "
-                f"from this content: {verb} the rest, or stash it."
+        if work.branch != ctx.branch() or (work.commit and work.commit != Work(ctx).tip):
+            place = work.branch if work.branch != ctx.branch() else (work.commit or "")[:10]
+            hint = f"A gate reviews what is checked out, so switch to {one_line(place)} first."
+        elif content.present(ctx).digest() != work.digest:
+            rest = (
+                "commit the rest, or pass --committed"
+                if work.commit
+                else "stage the rest, or stash it"
             )
-    return HookCheck(subject, digest, unmet, hint)
+            hint = (
+                "A plain gate reviews the working tree, untracked files included, and that "
+                f"differs from this content: {rest}."
+            )
+    return HookCheck(subject, work.digest, unmet, hint)

@@ -19,9 +19,10 @@ from xreview_tui.integrations.install import codex_rule
 from xreview_tui.runtime.caller import Caller
 from xreview_tui.runtime.identity import is_alive
 from xreview_tui.workflow.context import Context, open_context
-from xreview_tui.workflow.queries import content
 from xreview_tui.workflow.queries.status import overview
 from xreview_tui.workflow.tasks import completion, lifecycle, listing
+from xreview_tui.workflow.tasks.circumstances import CircumstancesOf
+from xreview_tui.workflow.tasks.work import Work
 
 _LISTED = 10
 
@@ -58,6 +59,10 @@ def answer(stop: Stop, agent: str | None, directory: str = ".") -> dict[str, str
             _assess(ctx, stop, agent, _Commands(agent, ctx.root, root != roots[0]), found)
     except Exception as error:  # noqa: BLE001 - to an agent, a hook that crashes has passed.
         found.faults.append(f"xreview could not check this task: {_cause(error)}")
+    try:
+        stop.remember_model([str(ctx.root) for ctx in contexts])
+    except OSError as error:
+        found.notes.append(f"The model that wrote this turn was not recorded: {error}.")
     if found.demands or found.faults:
         state = hashlib.sha256(ascii((found.state, found.faults)).encode()).hexdigest()
         if may_block(roots[0], stop, state):
@@ -181,11 +186,15 @@ def _is_given_up(ctx: Context, digest: str) -> bool:
 def _require_check(
     ctx: Context, others: list[ReviewView], commands: _Commands, found: StopDecision
 ) -> None:
-    digest, base = content.present(ctx).digest(), lifecycle.current_task(ctx).base
-    if (base and content.committed(ctx, base).digest() == digest) or _is_given_up(ctx, digest):
+    work = Work(ctx)
+    digest, task = work.digest, lifecycle.current_task(ctx, work)
+    if (task.base and CircumstancesOf(work, task).is_empty()) or _is_given_up(ctx, digest):
+        return
+    if task.base_unknown and not task.id and work.tree(task.start) == work.content.tree():
+        found.notes.append(str(task.problem))  # Only a person can say whether there is any work.
         return
     theirs = {view.review_id for view in others}
-    readiness = completion.check(ctx, digest)
+    readiness = completion.check_for_hook(work, task)
     for condition in readiness.conditions:
         about = {item.partition("/")[0] for item in condition.items}
         if condition.name == "gate":

@@ -4,6 +4,7 @@ import json
 import os
 import sys
 
+from xreview_tui.config.reported_models import remember
 from xreview_tui.config.roots import PROJECT_CONFIG, find_root, sandbox_names
 from xreview_tui.core.errors import XreviewError
 
@@ -24,6 +25,7 @@ class Stop:
         self.raw = raw
         self.session = texts.get("session_id")
         self.turn = texts.get("turn_id") or texts.get("prompt_id")
+        self.model = texts.get("model")
         self.cwd = texts.get("cwd")
         self.transcript = texts.get("transcript_path")
         self.answer = texts.get("last_assistant_message")
@@ -36,6 +38,10 @@ class Stop:
         named = (self.cwd, os.environ.get("CLAUDE_PROJECT_DIR"))
         folders = [folder for folder in named if folder and os.path.isdir(folder)]
         return list(dict.fromkeys(map(find_root, folders or ["."])))
+
+    def remember_model(self, roots: list[str]) -> None:
+        for root in roots if self.model else ():
+            remember(root, self.session or "", self.model or "")
 
 
 def read_stdin() -> bytes:
@@ -66,6 +72,9 @@ def is_plainly_idle(stop: Stop) -> bool:
     try:
         roots = stop.roots()
         configs = [*user_config_candidates(), *(os.path.join(r, PROJECT_CONFIG) for r in roots)]
-        return not any(map(sandbox_names, roots)) and not any(map(_may_switch_on, configs))
+        if any(map(sandbox_names, roots)) or any(map(_may_switch_on, configs)):
+            return False
+        stop.remember_model(roots)
+        return True
     except (XreviewError, OSError):
         return False  # The full hook reports it.

@@ -15,7 +15,7 @@ from xreview_tui.core.text import one_line, well_formed
 from xreview_tui.core.views import ReviewView
 from xreview_tui.integrations.skill.providers import Provider
 from xreview_tui.workflow.context import Context, Observer
-from xreview_tui.workflow.prepare.reviewer_choice import authors_named
+from xreview_tui.workflow.prepare.authors import authors_named
 from xreview_tui.workflow.queries import status
 from xreview_tui.workflow.queries.records import record_named
 from xreview_tui.workflow.reviews import closing, follow_ups, start
@@ -60,7 +60,7 @@ def begin(ctx: Context, provider: Provider, asked: Request, observer: Observer) 
         # A gate covers the whole task, so its paths only say where to look hardest.
         brief = replace(brief, primary_target=well_formed("\n".join(asked.paths)))
     # The caller, the settings and the task come before the guess, so that one family stays refused.
-    task = lifecycle.open_task(ctx)
+    task = lifecycle.present_task(ctx)
     known = tuple(authors_named(ctx, ())) or (task.authors if task else ())
     request = replace(
         asked,

@@ -22,7 +22,11 @@ _TITLES = {
     "findings": "Every BLOCK and WARN has a disposition",
     "gate": "The gate passed this content",
 }
-_GATE_TITLES = {"override": "You overrode the gate", "not_required": "No gate is required"}
+_GATE_TITLES = {
+    "override": "You overrode the gate",
+    "not_required": "No gate is required",
+    "skipped": "No review is needed",
+}
 
 
 def _way_forward(condition: Condition) -> str:

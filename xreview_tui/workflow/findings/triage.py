@@ -22,10 +22,10 @@ from xreview_tui.core.views import FindingView, MarkView
 from xreview_tui.runtime import clock
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.prepare.citations import CitationChecker
-from xreview_tui.workflow.queries.lookup import get_finding, get_review
+from xreview_tui.workflow.queries.lookup import find_review, get_finding, get_review
 from xreview_tui.workflow.queries.published import publish
 from xreview_tui.workflow.queries.status import status
-from xreview_tui.workflow.tasks.lifecycle import open_task
+from xreview_tui.workflow.tasks.lifecycle import findings_of, present_task, reviews_of
 from xreview_tui.workflow.views import as_views, finding_view, finding_views
 
 
@@ -40,8 +40,17 @@ def list_findings(ctx: Context, name: str | None, register: bool) -> list[Findin
         return worst_first(status(ctx, name).findings)
     if register:
         return finding_views(ctx.ledger.transferred(ctx.project_id))
-    own = ctx.ledger.task_findings(task.id) if (task := open_task(ctx)) else []
+    own = findings_of(ctx, task) if (task := present_task(ctx)) else []
     return finding_views({f.key: f for f in (*own, *ctx.ledger.inbox(ctx.project_id))}.values())
+
+
+def _review_for_marks(ctx: Context, name: str) -> Review:
+    """The task may have come from another worktree, with findings that must be settled here."""
+    if not find_review(ctx, name) and (task := present_task(ctx)):
+        for review in reviews_of(ctx, task):
+            if review.review_id == name:
+                return review
+    return get_review(ctx, name)
 
 
 def _change(
@@ -49,12 +58,14 @@ def _change(
 ) -> list[FindingView]:
     """All of the (review, finding) targets change, or none does."""
     ctx.require_unconfined()
-    reviews = {name: get_review(ctx, name) for name in dict.fromkeys(name for name, _ in targets)}
+    reviews = {
+        name: _review_for_marks(ctx, name) for name in dict.fromkeys(name for name, _ in targets)
+    }
     changed = []
     with ctx.ledger.writing():
         for name, finding_id in targets:
             changed.append(change(get_finding(ctx, reviews[name], finding_id)))
-            ctx.ledger.save_finding(ctx.project_id, changed[-1])
+            ctx.ledger.save_finding(reviews[name].project_id, changed[-1])
         for review in reviews.values():
             ctx.ledger.update_review(review.uid, touched_at=clock.now())
     for review in reviews.values():

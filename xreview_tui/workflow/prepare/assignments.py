@@ -18,6 +18,7 @@ from xreview_tui.workflow.prepare.attachments import PLAN_FILE
 from xreview_tui.workflow.prepare.evidence import RULES_FILE
 from xreview_tui.workflow.prepare.snapshots import DIFF_FILE
 from xreview_tui.workflow.queries.records import Record
+from xreview_tui.workflow.tasks.lifecycle import findings_of
 
 _MAX_EARLIER = 100
 
@@ -51,13 +52,11 @@ class TurnInput(Struct, frozen=True, kw_only=True):
     missing: tuple[str, ...] = ()
     text: str | None = None
     debated: Finding | None = None
+    change_id: str | None = None
 
     @property
     def left_out(self) -> list[str]:
-        """Commits that a gate starting at its task's base does not see."""
-        task = self.task
-        from_base = task and self.scope.kind == "task" and self.scope.base == task.base
-        return [task.left_out] if task and task.left_out and from_base else []
+        return [self.scope.left_out] if self.scope.left_out else []
 
 
 Roster = list[tuple[Member, list[Reviewer]]]
@@ -111,7 +110,7 @@ def _diff_document(turn: TurnInput, member: Member) -> Document:
 def assign(ctx: Context, turn: TurnInput, roster: Roster) -> list[Assignment]:
     limits, assignments = ctx.settings.limits, []
     task = turn.task
-    in_task = ctx.ledger.task_findings(task.id) if task and not turn.request.cold else []
+    in_task = findings_of(ctx, task) if task and not turn.request.cold else []
     for member, candidates in roster:
         prompt_input = _prompt_input(turn, member, in_task, limits.inline_diff_chars)
         conversation = _conversation(turn.record, member)

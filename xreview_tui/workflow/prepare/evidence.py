@@ -16,8 +16,10 @@ from xreview_tui.snapshot.policy import MATERIAL, SECRET, Policy
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.prepare.attachments import PLAN_FILE, Attachments, placed_in
 from xreview_tui.workflow.prepare.scopes import Snapshot
+from xreview_tui.workflow.queries.content import base_tree
 from xreview_tui.workflow.queries.records import stored_diff
-from xreview_tui.workflow.tasks.lifecycle import project_table_at
+from xreview_tui.workflow.tasks.base_settings import project_table_at
+from xreview_tui.workflow.tasks.lifecycle import reviews_of
 
 RULES_FILE = f"{MATERIAL}/rules.txt"
 
@@ -34,7 +36,7 @@ _GAPS: dict[EvidenceKind, str] = {
 
 def rule_files(ctx: Context, task: Task | None, snapshot: Snapshot) -> list[Document]:
     """From the task's base, so that a change cannot write the instructions for its own review."""
-    if task is None or task.base is None:
+    if task is None or task.base is None or task.base_unknown:
         return []
     git, policy = Git(ctx.root), Policy(ctx.settings)
     is_rule = path_matcher(task.settings.rule_files, "gate.rule_files")
@@ -47,7 +49,7 @@ def rule_files(ctx: Context, task: Task | None, snapshot: Snapshot) -> list[Docu
 
     rules = {
         path: oid
-        for path, (mode, oid) in git.tree(task.base).items()
+        for path, (mode, oid) in base_tree(ctx, task.start).items()
         if mode in (FILE, EXECUTABLE) and is_rule(path) and applies(path)
         if not policy.is_secret(path)
     }
@@ -62,7 +64,7 @@ def rule_files(ctx: Context, task: Task | None, snapshot: Snapshot) -> list[Docu
 
 def require_base_view(ctx: Context, task: Task, snapshot: Snapshot) -> None:
     """An agent's change may not alter what its own gate sees, by hiding a file or exposing one."""
-    pinned = settings_from(user_table(), project_table_at(ctx, task.base))
+    pinned = settings_from(user_table(), project_table_at(ctx, task.start))
     present = ctx.settings
     same = (
         pinned.secrets == present.secrets and pinned.limits.file_bytes == present.limits.file_bytes
@@ -89,7 +91,7 @@ def require_base_view(ctx: Context, task: Task, snapshot: Snapshot) -> None:
 
 
 def earlier_plan(ctx: Context, task: Task | None) -> list[Document]:
-    reviews = ctx.ledger.task_reviews(task.id if task else None)
+    reviews = reviews_of(ctx, task) if task else []
     for review in reversed(reviews):
         if review.scope.kind == "plan" and (turns := ctx.ledger.turns(review.uid)):
             text = stored_diff(ctx, turns[-1].snapshot)[PLAN_FILE]

@@ -19,6 +19,9 @@ from xreview_tui.workflow.prepare.scopes import Snapshot, read_snapshot
 from xreview_tui.workflow.prepare.snapshots import changes_since
 from xreview_tui.workflow.queries.records import read_record
 from xreview_tui.workflow.tasks import checks
+from xreview_tui.workflow.tasks.lifecycle import FoundTask, seen_with
+from xreview_tui.workflow.tasks.reuse import change_id_of
+from xreview_tui.workflow.tasks.work import Work
 
 TRIES = 3  # to read a project whose files are being written
 
@@ -51,7 +54,7 @@ def plan_turn(
     record = read_record(ctx, review.uid) if review and kind != "start" else None
     documents = [] if snapshot.plan is None else [Document("the plan", PLAN_FILE, snapshot.plan)]
     if record and (rounds := [turn for turn in record.turns if turn.verdict]):
-        documents += changes_since(ctx, rounds[-1].snapshot, scope.base, snapshot)
+        documents += changes_since(ctx, rounds[-1].snapshot, scope.start, snapshot)
     documents += evidence.gather(ctx, request, task, snapshot, attachments)
     missing: tuple[str, ...] = ()
     if task and scope.kind == "task":
@@ -61,7 +64,13 @@ def plan_turn(
             missing = evidence.gaps(
                 request, task, documents, has_checks, bool(attachments.evidence)
             )
+    change_id = None
+    if isinstance(task, FoundTask) and scope.whole and kind in VERDICT_TURNS:
+        work = Work(ctx, lambda: snapshot.selection.content)
+        task = seen_with(task, work)
+        change_id = change_id_of(work, scope.start) if scope.kind == "task" else None
     turn = TurnInput(
+        change_id=change_id,
         kind=kind,
         request=request,
         scope=scope,
@@ -101,8 +110,8 @@ def _notices(turn: TurnInput) -> list[str]:
         notices.append(f"Changed, but withheld from the reviewer: {short_list(hidden)}.")
     if turn.missing:
         notices.append(f"The gate has no evidence for: {'; '.join(turn.missing)}.")
-    notices += [f"Not covered: {gap}. To include that, pass --base." for gap in turn.left_out]
-    if turn.request.mode == "gate" and turn.scope.kind != "task":
+    notices += [f"Not covered: {gap}." for gap in turn.left_out]
+    if turn.request.mode == "gate" and (turn.scope.kind != "task" or turn.scope.partial):
         notices.append(
             "This gate does not cover the whole task, so it does not count for completion."
         )
@@ -117,6 +126,7 @@ def run_checks(ctx: Context, plan: TurnPlan, snapshot: Snapshot, observer: Obser
     whole = snapshot.selection.content if turn.scope.kind == "task" else None
     if turn.task is None or not (whole or turn.request.checks):
         return plan
-    results = checks.run_checks(ctx, turn.task, turn.request, whole, observer)
+    commit = turn.scope.commit if whole else None
+    results = checks.run_checks(ctx, turn.task, turn.request, whole, observer, commit)
     documents = [*turn.documents, *evidence.check_output(results)]
     return replace(plan, input=replace(turn, documents=documents), checks=results)

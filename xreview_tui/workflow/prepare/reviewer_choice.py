@@ -1,22 +1,24 @@
-"""Who wrote the work, and who will review it.
+"""Who will review the work.
 
 A reviewer that was named is never replaced. Otherwise the `reviewers` setting gives a fallback
 order, without the candidates that are missing or of an author's family. The supervisor moves to the
 next candidate only if the one before never got to judge.
 """
 
+import os
 import time
 from collections.abc import Sequence
 
 from msgspec import Struct
 
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.families import HUMAN, author_family
+from xreview_tui.core.families import HUMAN
 from xreview_tui.core.family_rule import FamilyRule, Reviewer, objection
 from xreview_tui.core.gate import Task
 from xreview_tui.core.outcomes import Fault
 from xreview_tui.core.receipts import Attempt, is_eligible
 from xreview_tui.core.reviews import Request
+from xreview_tui.core.strength import weakening
 from xreview_tui.reviewers.profiles import cli_named, environment_for, program_path, resolve
 from xreview_tui.workflow.context import Context
 
@@ -68,26 +70,6 @@ def remember_exhausted(ctx: Context, pool: str, fault: Fault) -> None:
     ctx.ledger.save_fact("", "pool", pool, Exhaustion(until, fault.message, bool(fault.resets_at)))
 
 
-def authors_named(ctx: Context, named: tuple[str, ...]) -> list[str]:
-    """Every family that the flag, the settings or the calling agent names."""
-    own = frozenset(filter(None, (profile.family for profile in ctx.settings.profiles.values())))
-    words = [word for name in (*named, *ctx.settings.author) for word in name.split(",")]
-    return [author_family(word, own) for word in words] + ctx.caller.families
-
-
-def authors_of(ctx: Context, named: tuple[str, ...], task: Task | None) -> tuple[str, ...]:
-    families = authors_named(ctx, named)
-    if not families and task and ctx.actor.kind == "person":
-        families = list(task.authors)  # A person is asked once per task.
-    if not families:
-        raise XreviewError(
-            "author_unknown",
-            "Who wrote this work is unknown, so no reviewer can be chosen.",
-            "Pass --author claude|codex|kimi|gemini|human, or `xreview config set author NAME`.",
-        )
-    return tuple(dict.fromkeys(families))
-
-
 def family_rule(
     ctx: Context, request: Request, authors: tuple[str, ...], task: Task | None
 ) -> FamilyRule:
@@ -130,6 +112,20 @@ def choose(
         if refusal := objection(reviewer, rule) or _missing(reviewer):
             raise refusal
     return ReviewerChoice(rule, [[reviewer] for reviewer in named], "named with --reviewer", [])
+
+
+def require_full_strength(ctx: Context, request: Request, choice: ReviewerChoice) -> None:
+    """An agent must not pick an easier judge. CI's flags are those of a person's workflow."""
+    is_ci = bool(os.environ.get("CI")) and not ctx.caller.agents
+    if request.mode != "gate" or ctx.actor.kind == "person" or is_ci:
+        return
+    for reviewer in (one for order in choice.fallback_orders for one in order):
+        if flag := weakening(reviewer, resolve(reviewer.name, ctx.settings)):
+            raise XreviewError(
+                "weaker_reviewer",
+                f"{flag} may be weaker than what the settings give {reviewer.name} for a gate.",
+                f"Leave it out. A person can pass it, or change profiles.{reviewer.name}.",
+            )
 
 
 def _candidate(

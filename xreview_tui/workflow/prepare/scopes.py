@@ -5,12 +5,12 @@ from hashlib import sha256
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.gate import Task
 from xreview_tui.core.reviews import Request, Scope
 from xreview_tui.core.text import path_text, short_list
-from xreview_tui.snapshot.content import UNREADABLE, touches, without_outputs
+from xreview_tui.snapshot.content import UNREADABLE, touches
 from xreview_tui.snapshot.git import Git, Tree
 from xreview_tui.snapshot.policy import ENCRYPTED, SECRET, TOO_LARGE, Policy, is_output
 from xreview_tui.snapshot.selection import Selection, select
@@ -45,8 +45,8 @@ def absolute(ctx: Context, name: str) -> Path:
     return path.resolve() if path.resolve() == ctx.root else path.parent.resolve() / path.name
 
 
-def resolve(ctx: Context, request: Request, task: Task | None) -> Scope:
-    """`request.plan` is absolute by now."""
+def resolve(ctx: Context, request: Request, whole: Scope | None) -> Scope:
+    """`request.plan` is absolute by now. `whole` is the scope of a gate of the whole task."""
     given = {
         "--base": request.base,
         "--staged": request.staged,
@@ -71,10 +71,9 @@ def resolve(ctx: Context, request: Request, task: Task | None) -> Scope:
         return Scope("commit", _parent(git, commit), commit, paths)
     if request.staged:
         return Scope("staged", git.commit("HEAD"), paths=paths)
+    if whole:
+        return replace(whole, external=external)
     base = None if request.base is None else fork_point(git, request.base)
-    # The skill's gate has no other form, so there its paths only say where to look hardest.
-    if request.mode == "gate" and task and (not request.paths or request.lenient):
-        return Scope("task", _covering(git, base, task), external=external)
     if base:
         return Scope("base", base, paths=paths)
     if request.paths:
@@ -94,19 +93,6 @@ def _parent(git: Git, commit: str) -> str | None:
             "Run git fetch --deepen=1.",
         )
     return parent
-
-
-def _covering(git: Git, base: str | None, task: Task) -> str | None:
-    """A gate may look further back than its task's base, never less far."""
-    if base is None or base == task.base:
-        return task.base
-    if task.base and git.is_ancestor(base, task.base):
-        return base
-    raise XreviewError(
-        "base_pinned",
-        f"This task's base is pinned at {task.base or 'the empty start'}.",
-        "A gate covers the whole task: leave out --base, or use it for an advisory review.",
-    )
 
 
 def _is_ignored(ctx: Context, path: Path) -> bool:
@@ -154,7 +140,7 @@ def read_snapshot(
             found.skipped[name.encode()] = _NOT_OF_THE_PROJECT
     base: Tree | None = None
     if scope.kind != "plan":
-        base = without_outputs(Git(ctx.root).tree(scope.base), content.outputs(ctx))
+        base = content.base_tree(ctx, scope.start)
     selection = select(found, base, ctx.settings, focus, narrow)
     external = read_external(ctx, scope)
     digest = found.digest()

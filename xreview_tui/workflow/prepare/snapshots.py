@@ -2,7 +2,7 @@
 
 import msgspec
 
-from xreview_tui.core.reviews import Change, Review, SnapshotRecord
+from xreview_tui.core.reviews import Base, Change, Review, SnapshotRecord
 from xreview_tui.core.text import path_text, quoted, short_list
 from xreview_tui.prompts.compose import Document
 from xreview_tui.snapshot.diff import Version, unified
@@ -13,6 +13,7 @@ from xreview_tui.snapshot.workspace import Workspace
 from xreview_tui.workflow.context import Context, Observer
 from xreview_tui.workflow.prepare.attachments import PLAN_FILE
 from xreview_tui.workflow.prepare.scopes import Snapshot
+from xreview_tui.workflow.queries.content import base_tree
 from xreview_tui.workflow.queries.records import stored_diff
 
 DIFF_FILE = f"{MATERIAL}/review.diff"
@@ -28,6 +29,7 @@ class StoredChanges(msgspec.Struct, frozen=True):
     base: str | None
     changes: list[Change]
     versions: list[Version] | None  # None where they were too large to keep
+    held: tuple[str, ...] = ()
 
 
 def workspace_of(ctx: Context, review: Review) -> Workspace:
@@ -52,7 +54,10 @@ def freeze(
     manifest = workspace_of(ctx, review).freeze(selection, material, hardlink, observer.progress)
     small = sum(len(data) for _, _, data in selection.new_versions) <= _MAX_KEPT_BYTES
     changes = StoredChanges(
-        review.scope.base, selection.changes, selection.new_versions if small else None
+        review.scope.base,
+        selection.changes,
+        selection.new_versions if small else None,
+        review.scope.held,
     )
     diff = selection.diff if snapshot.plan is None else {PLAN_FILE: snapshot.plan}
     changed_and_withheld = sum(item.changed for item in selection.withheld)
@@ -70,7 +75,7 @@ def freeze(
 
 
 def changes_since(
-    ctx: Context, earlier: SnapshotRecord, base: str | None, snapshot: Snapshot
+    ctx: Context, earlier: SnapshotRecord, base: Base, snapshot: Snapshot
 ) -> list[Document]:
     """What changed after the snapshot of the last round."""
     title, selection = "what changed since the last round", snapshot.selection
@@ -83,7 +88,7 @@ def changes_since(
         )
         return [Document(title, FIX_FILE, "".join(unified(old, new).values()) or "Not the plan.")]
     before = stored_changes(ctx, earlier)
-    if before.base != base:
+    if (before.base, before.held) != (base.commit, base.held):
         return []
     then, now = (
         {change.path: change for change in side} for side in (before.changes, selection.changes)
@@ -101,7 +106,7 @@ def changes_since(
             )
         ]
     git = Git(ctx.root)
-    tree = {p: item for p, item in git.tree(base).items() if path_text(p) in differing}
+    tree = {p: item for p, item in base_tree(ctx, base).items() if path_text(p) in differing}
 
     def side(changes: dict[str, Change], versions: list[Version]) -> list[Version]:
         at_base = {path: item for path, item in tree.items() if path_text(path) not in changes}

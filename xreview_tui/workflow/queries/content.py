@@ -6,9 +6,10 @@ from pathlib import Path
 
 from xreview_tui.config.home import make_private_folder
 from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.reviews import Base
 from xreview_tui.core.text import path_text
-from xreview_tui.snapshot.content import Content, stored_content
-from xreview_tui.snapshot.git import Git
+from xreview_tui.snapshot.content import Content, stored_content, without_outputs
+from xreview_tui.snapshot.git import Git, Tree
 from xreview_tui.snapshot.survey import survey
 from xreview_tui.workflow.context import SILENT, Context, Observer
 
@@ -23,6 +24,8 @@ def outputs(ctx: Context) -> frozenset[bytes]:
         return not (written and path.is_file()) or sha256(path.read_bytes()).hexdigest() == written
 
     known = ctx.ledger.facts(ctx.project_id, "output", str)
+    for project_id in ctx.worktree_ids():
+        known |= ctx.ledger.facts(project_id, "report", str)
     return frozenset(name.encode() for name, written in known.items() if is_ours(name, written))
 
 
@@ -78,6 +81,15 @@ def present(ctx: Context, observer: Observer = SILENT, only: tuple[str, ...] = (
 def committed(ctx: Context, ref: str) -> Content:
     git = Git(ctx.root)
     return stored_content(ctx.root, git.tree(git.require_commit(ref)), outputs(ctx))
+
+
+def base_tree(ctx: Context, base: Base) -> Tree:
+    git, held = Git(ctx.root), set(base.held)
+    tree = git.tree(base.commit)
+    if held:
+        tree = {path: item for path, item in tree.items() if path_text(path) not in held}
+        tree |= {p: item for p, item in git.tree(base.held_from).items() if path_text(p) in held}
+    return without_outputs(tree, outputs(ctx))
 
 
 def staged(ctx: Context, index_file: str | None = None) -> Content:

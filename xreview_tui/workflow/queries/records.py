@@ -17,6 +17,7 @@ class Record(Struct, frozen=True):
     attempts: list[Attempt]
     findings: list[Finding]
     task: Task | None
+    origin: "Record | None" = None  # the review from which its first turn carried a PASS
 
     @property
     def latest(self) -> Turn | None:
@@ -42,8 +43,17 @@ class Record(Struct, frozen=True):
             a.started.member: a for a in self.attempts if turn and a.started.turn == turn.number
         }
 
+    def source_of(self, turn: Turn) -> "tuple[Record, Turn]":
+        """The turn in which a reviewer gave this turn's verdict."""
+        if turn.carried_from and self.origin:
+            return self.origin, self.origin.turns[turn.carried_from[1] - 1]
+        return self, turn
+
     def backs(self, turn: Turn) -> bool:
         """Whether the receipts bear out the turn's verdict."""
+        if turn.carried_from:
+            record, source = self.source_of(turn)
+            return source is not turn and source.verdict == "PASS" and record.backs(source)
         own = (self.review.review_id, turn.snapshot.content_digest)
         said = {
             member: attempt.ended.answer.verdict
@@ -61,7 +71,10 @@ def read_record(ctx: Context, uid: int) -> Record:
     with ledger.reading():
         review = ledger.review(uid)
         task = ledger.task(review.task_id) if review.task_id else None
-        return Record(review, ledger.turns(uid), ledger.attempts(uid), ledger.findings(uid), task)
+        turns = ledger.turns(uid)
+        carried = turns[0].carried_from if turns else None
+        origin = read_record(ctx, carried[0]) if carried else None
+        return Record(review, turns, ledger.attempts(uid), ledger.findings(uid), task, origin)
 
 
 def reply_text(finals: dict[str, Attempt]) -> str | None:

@@ -80,11 +80,12 @@ def view_of(ctx: Context, record: Record, running: bool) -> ReviewView:
         authors=review.authors,
         reviewer="+".join(dict.fromkeys(member.reviewer for member in members)) or review.reviewer,
         verdict=judged.verdict if judged and record.backs(judged) else None,
+        committed=review.request.committed,
         judged_digest=record.whole_digest(judged),
         verdict_reason=judged.verdict_reason if judged else None,
         iteration=next((t.iteration for t in reversed(record.turns) if t.iteration), 0),
         max_rounds=gate.allowed if gate else None,
-        counts_for_completion=review.gives_rounds,
+        counts_for_completion=review.gives_rounds and not review.scope.partial,
         escalate_to_user=escalation is not None,
         dispute_summary=escalation.text if escalation else dispute,
         workspace=well_formed(str(sandbox.workspace)),
@@ -172,6 +173,7 @@ def _labels(record: Record) -> tuple[str, ...]:
     shown = {
         "same family": record.review.same_family or any(s.same_family for s in started),
         "scripted": any(s.family == SCRIPTED for s in started),
+        "carried": bool(record.judged and record.judged.carried_from),
         "cold": record.review.request.cold,
     }
     return tuple(label for label, applies in shown.items() if applies)

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.views import Judged
+from xreview_tui.snapshot.git import Git
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries import content
 
@@ -37,4 +38,7 @@ def held_against(judged: J, digest: str | None) -> J:
 def with_staleness(ctx: Context, verdicts: Sequence[J]) -> list[J]:
     """Reads the whole project, once, if any of them is a PASS."""
     digest = digest_if_readable(ctx) if any(map(can_go_stale, verdicts)) else None
-    return [held_against(judged, digest) for judged in verdicts]
+    head = None
+    if digest and any(judged.committed and can_go_stale(judged) for judged in verdicts):
+        head = (commit := Git(ctx.root).commit("HEAD")) and content.committed(ctx, commit).digest()
+    return [held_against(judged, head if judged.committed else digest) for judged in verdicts]

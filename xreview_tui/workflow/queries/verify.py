@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from xreview_tui.core.gate import GateEvent
 from xreview_tui.core.receipts import Attempt, discrepancies, is_eligible
 from xreview_tui.core.results import Verification
 from xreview_tui.core.reviews import Review, Turn
@@ -36,19 +37,23 @@ def _is_lost(ctx: Context, review: Review, attempt: Attempt) -> bool:
 def turn_problems(ctx: Context, record: Record, turn: Turn) -> list[str]:
     attempts = [attempt for attempt in record.attempts if attempt.started.turn == turn.number]
     problems = [p for attempt in attempts for p in _attempt_problems(ctx, record, turn, attempt)]
+    if turn.carried_from and record.origin:
+        problems += turn_problems(ctx, *record.source_of(turn))
     if turn.verdict and not record.backs(turn):
         problems.append(f"turn {turn.number}: no eligible receipts back its {turn.verdict}")
     return problems
 
 
-def round_problems(ctx: Context, review_id: str, number: int, digest: str) -> list[str]:
-    """Why a round that the task remembers as a PASS on `digest` cannot be believed."""
-    review = ctx.ledger.review_named(ctx.project_id, review_id)
-    record = read_record(ctx, review.uid) if review else None
-    turn = next((turn for turn in record.turns if turn.number == number), None) if record else None
-    if not record or not turn or (turn.verdict, turn.snapshot.content_digest) != ("PASS", digest):
-        return ["the ledger holds no such turn"]
-    return turn_problems(ctx, record, turn)
+def passing_turn(ctx: Context, event: GateEvent) -> tuple[Record, Turn] | list[str]:
+    """The turn behind a round that a task remembers as a PASS, or why it cannot be believed."""
+    wanted = (event.turn, "PASS", event.content_digest)
+    for project_id in ctx.worktree_ids():
+        if review := ctx.ledger.review_named(project_id, event.review_id or ""):
+            record = read_record(ctx, review.uid)
+            for turn in record.turns:
+                if (turn.number, turn.verdict, turn.snapshot.content_digest) == wanted:
+                    return turn_problems(ctx, record, turn) or (record, turn)
+    return ["the ledger holds no such turn"]
 
 
 def _round_mismatches(record: Record) -> list[str]:

@@ -11,7 +11,6 @@ from xreview_tui.core.errors import XreviewError, over_limit_error
 from xreview_tui.core.gate import Task
 from xreview_tui.core.receipts import is_eligible
 from xreview_tui.core.redaction import redact_with
-from xreview_tui.core.results import GateDenied
 from xreview_tui.core.reviews import Request, Review, Scope
 from xreview_tui.core.views import ReviewView
 from xreview_tui.prompts.compose import Document
@@ -22,11 +21,11 @@ from xreview_tui.workflow.context import SILENT, Context, Observer
 from xreview_tui.workflow.prepare import scopes
 from xreview_tui.workflow.prepare.assignments import Roster, TurnInput, assign, make_roster
 from xreview_tui.workflow.prepare.attachments import PLAN_FILE
+from xreview_tui.workflow.prepare.authors import authors_found, authors_named, require_known_caller
 from xreview_tui.workflow.prepare.plan import TurnPlan, plan_turn, run_checks
 from xreview_tui.workflow.prepare.reviewer_choice import (
     NOBODY,
     ReviewerChoice,
-    authors_named,
     choose,
     family_rule,
 )
@@ -35,6 +34,9 @@ from xreview_tui.workflow.queries.lookup import get_finding, get_review
 from xreview_tui.workflow.queries.records import Record, read_record, stored_diff
 from xreview_tui.workflow.queries.review_view import view
 from xreview_tui.workflow.tasks import lifecycle
+from xreview_tui.workflow.tasks.bases import fork_point
+from xreview_tui.workflow.tasks.gate_scope import branch_named, task_and_scope, work_for
+from xreview_tui.workflow.tasks.work import Work
 from xreview_tui.workflow.turns.launch import (
     freeze_workspace,
     launch,
@@ -60,14 +62,35 @@ def _held(ctx: Context, name: str) -> Iterator[tuple[Record, HeldLock]]:
         yield read_record(ctx, review.uid), lock
 
 
-def _require_its_branch(ctx: Context, task: Task | None, review: Review) -> None:
-    present = lifecycle.open_task(ctx)
-    if task and task.status == "open" and not (present and present.id == task.id):
+def _followed(ctx: Context, record: Record) -> tuple[Task | None, Scope]:
+    """The present task, and the review's scope as the work now stands."""
+    review, its_task, scope = record.review, record.task, record.review.scope
+    if scope.kind == "commit":  # It cannot change, so its fixes are looked for in the working tree.
+        scope = Scope("base", scope.base, paths=scope.paths)
+    if its_task is None:
+        return None, scope
+    work = work_for(ctx, review.request)
+    request = review.request if review.gives_rounds else Request()
+    task, whole = task_and_scope(work, request, scope)
+    if its_task.status == "open" and its_task.id not in lifecycle.ids_of(task):
         raise XreviewError(
             "other_branch",
-            f"{review.review_id} belongs to the task on {task.branch}, not on {ctx.branch()}.",
-            f"Switch back to {task.branch}, or start a new review here.",
+            f"{review.review_id} belongs to the task on {its_task.branch}, whose work is not here.",
+            f"Switch back to {its_task.branch}, or start a new review here.",
         )
+    if whole:
+        return task, replace(whole, external=scope.external)
+    return task, _moved(work, task, scope, review.request.base) if task.id else scope
+
+
+def _moved(work: Work, task: Task, scope: Scope, ref: str | None) -> Scope:
+    """Advice that began in the work's history follows a rebase or a pull too."""
+    if scope.kind == "base" and ref and branch_named(work.git, ref):
+        return replace(scope, base=fork_point(work.git, ref))
+    is_adrift = scope.base not in (task.base, *work.commits_since(task.base))
+    if scope.kind == "uncommitted" and is_adrift and not task.base_unknown:
+        return replace(scope, base=task.base, held=task.held, held_from=task.held_from)
+    return scope
 
 
 @contextmanager
@@ -92,14 +115,12 @@ def _reopened(ctx: Context, review: Review, task: Task | None = None) -> Iterato
         raise
 
 
-def _present_scope(review: Review) -> Scope:
-    """A commit cannot change, so its fixes are looked for in the working tree."""
-    scope = review.scope
-    return Scope("base", scope.base, paths=scope.paths) if scope.commit else scope
-
-
-def _refresh(ctx: Context, review: Review, task: Task | None, observer: Observer) -> None:
-    _require_its_branch(ctx, task, review)
+def _refresh(ctx: Context, record: Record, observer: Observer, keep_commit: bool = False) -> None:
+    task, scope = _followed(ctx, record)
+    review = record.review
+    # A question is about what the review saw, and only a recheck takes it to a new task.
+    stays = keep_commit if review.scope.kind == "commit" else _has_ended(record)
+    review = review if stays else replace(review, scope=scope)
     plan, snapshot = plan_turn(
         ctx, "sync", review.request, review.scope, task, review, NOBODY, observer
     )
@@ -107,11 +128,14 @@ def _refresh(ctx: Context, review: Review, task: Task | None, observer: Observer
         record_turn(ctx, review, *freeze_workspace(ctx, review, plan, snapshot, observer))
 
 
+def _has_ended(record: Record) -> bool:
+    return record.task is not None and record.task.status != "open"
+
+
 def sync(ctx: Context, name: str, observer: Observer = SILENT) -> ReviewView:
     with _held(ctx, name) as (record, _):
-        review = replace(record.review, scope=_present_scope(record.review))
-        _refresh(ctx, review, record.task, observer)
-    return view(ctx, review)
+        _refresh(ctx, record, observer)
+    return view(ctx, record.review)
 
 
 def recheck(ctx: Context, name: str, new: Request, observer: Observer = SILENT) -> ReviewView:
@@ -120,8 +144,8 @@ def recheck(ctx: Context, name: str, new: Request, observer: Observer = SILENT) 
     The checks and authors of `new` add to the review's own. Its claims and evidence replace them.
     """
     with _held(ctx, name) as (record, lock):
-        review, task, old = record.review, record.task, record.review.request
-        _require_its_branch(ctx, task, review)
+        review, old = record.review, record.review.request
+        task, scope = _followed(ctx, record)
         evidence = tuple(str(scopes.absolute(ctx, path)) for path in new.evidence)
         request = replace(
             old,
@@ -130,14 +154,12 @@ def recheck(ctx: Context, name: str, new: Request, observer: Observer = SILENT) 
             claims=redact_with(new.claims, os.environ) if new.claims else old.claims,
             evidence=evidence or old.evidence,
         )
-        scope = _present_scope(review)
-        joins = task is not None and task.status != "open"
-        if joins:  # Its task has ended, so it becomes part of the present one.
-            task = lifecycle.current_task(ctx)
-            if review.gives_rounds:
-                scope = replace(scope, base=task.base)
+        joins = _has_ended(record)  # Then it becomes part of the present task.
         # Whoever made the fixes is an author too.
-        authors = tuple(dict.fromkeys((*review.authors, *authors_named(ctx, new.authors))))
+        if not review.owner.same_as(ctx.caller.owner()):
+            require_known_caller(ctx, new.authors)
+        fixers = (*authors_named(ctx, new.authors), *authors_found(ctx, scope, task))
+        authors = tuple(dict.fromkeys((*review.authors, *fixers)))
         choice = choose(ctx, request, family_rule(ctx, request, authors, task), record.attempts)
         if task and review.gives_rounds:
             require_gate_free(ctx, task, review.uid)
@@ -148,12 +170,7 @@ def recheck(ctx: Context, name: str, new: Request, observer: Observer = SILENT) 
         if joins or any(item.changed for item in plan.input.withheld):
             scopes.require_content(scope, snapshot, request)
         assign(ctx, plan.input, plan.roster)  # Refuses a prompt that is too long.
-        try:
-            plan = run_checks(ctx, plan, snapshot, observer)
-        except GateDenied as denial:
-            if denial.checks[-1].status == "failed":  # Leaving it out next time must not pass.
-                ctx.ledger.update_review(review.uid, request=replace(old, checks=request.checks))
-            raise
+        plan = run_checks(ctx, plan, snapshot, observer)
         review = replace(review, request=request, scope=scope, authors=authors)
         with _reopened(ctx, review, task) as review:
             plan, frozen = freeze_workspace(ctx, review, plan, snapshot, observer)
@@ -181,13 +198,16 @@ def ask(
         debated = None if finding_id is None else get_finding(ctx, review, finding_id)
         if debated:
             require_debatable(debated)
-        rule = family_rule(ctx, review.request, review.authors, record.task)
+        of_one_commit = review.scope.kind == "commit" and review.mode == "advisory"
+        rule = family_rule(
+            ctx, review.request, review.authors, None if of_one_commit else record.task
+        )
         choice = choose(ctx, review.request, rule, record.attempts)
         if len(text) > (limit := ctx.settings.limits.prompt_chars):
             raise over_limit_error("The prompt's length", len(text), "limits.prompt_chars", limit)
         notices = list(choice.skipped)
         if not _has_its_workspace(ctx, record):
-            _refresh(ctx, review, record.task, observer)
+            _refresh(ctx, record, observer, keep_commit=True)
             record = read_record(ctx, review.uid)
             notices.append("The review was reopened on a new snapshot.")
         frozen = record.turns[-1].snapshot

@@ -15,7 +15,7 @@ from xreview_tui.core.actors import require_person
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.redaction import redact_with
 from xreview_tui.core.results import Preview
-from xreview_tui.core.reviews import Request, Review, check_review_id
+from xreview_tui.core.reviews import Request, Review, Scope, check_review_id
 from xreview_tui.core.text import well_formed
 from xreview_tui.core.titles import new_handle, review_title
 from xreview_tui.core.views import ReviewView, WithheldView
@@ -27,11 +27,15 @@ from xreview_tui.workflow.context import SILENT, Context, Observer
 from xreview_tui.workflow.prepare import scopes
 from xreview_tui.workflow.prepare.assignments import assign
 from xreview_tui.workflow.prepare.attachments import keep_attachments
+from xreview_tui.workflow.prepare.authors import authors_of
 from xreview_tui.workflow.prepare.plan import TurnPlan, plan_turn, run_checks
-from xreview_tui.workflow.prepare.reviewer_choice import authors_of, choose, family_rule
+from xreview_tui.workflow.prepare.reviewer_choice import choose, family_rule, require_full_strength
 from xreview_tui.workflow.queries.lookup import get_review
 from xreview_tui.workflow.queries.review_view import view
+from xreview_tui.workflow.reviews.carry import carry
 from xreview_tui.workflow.tasks import lifecycle
+from xreview_tui.workflow.tasks.gate_scope import task_and_scope, work_for
+from xreview_tui.workflow.tasks.report_file import reserve_report
 from xreview_tui.workflow.turns.launch import freeze_workspace, launch, require_gate_free
 from xreview_tui.workflow.turns.recovery import review_running_error
 from xreview_tui.workflow.views import as_views
@@ -41,29 +45,43 @@ def start(ctx: Context, request: Request, observer: Observer = SILENT) -> Review
     """Returns as soon as the supervisor has the review; `waiting.wait` gets the answer."""
     ctx.require_unconfined()
     request = _normalise(ctx, request)
-    plan, snapshot, authors = _plan(ctx, request, observer)
-    now, stamp = clock.now(), time.strftime("%Y%m%d-%H%M%S", time.gmtime())
-    review = Review(
-        project_id=ctx.register(),
-        review_id=request.review_id or f"{stamp}-{os.urandom(4).hex()}",
-        status="proposed",
-        request=replace(request, paths=tuple(map(well_formed, request.paths))),
-        scope=plan.input.scope,
-        authors=authors,
+    needs_approval = ctx.settings.approve and ctx.actor.kind != "person"
+    # A proposal runs no command that the agent chose.
+    if request.reuse and not (needs_approval and (request.checks or request.trust_checks)):
+        if carried := carry(ctx, _proposed(ctx, request, Scope("task"), ()), _save_new, observer):
+            observer.created(carried.review_id)
+            return view(ctx, carried)
+        observer.notice("No PASS holds for this change, so a reviewer is asked.")
+    plan, snapshot, authors = _plan(ctx, request, observer, reserves=True)
+    review = replace(
+        _proposed(ctx, request, plan.input.scope, authors),
+        title=review_title(request.brief, plan.input.scope, ctx.branch(), plan.input.diff),
         reviewer=plan.choice.names,
         same_family=plan.choice.same_family,
-        owner=ctx.caller.owner(),
-        created_at=now,
-        touched_at=now,
-        title=review_title(request.brief, plan.input.scope, ctx.branch(), plan.input.diff),
     )
-    if ctx.settings.approve and ctx.actor.kind != "person" and request.purpose == "task":
+    if needs_approval and request.purpose == "task":
         with ctx.ledger.writing():
             review = _save_new(ctx, review)
             keep_attachments(ctx, review, plan.attachments)
         observer.created(review.review_id)
         return view(ctx, review)
     return _launch(ctx, review, plan, snapshot, observer)
+
+
+def _proposed(ctx: Context, request: Request, scope: Scope, authors: tuple[str, ...]) -> Review:
+    now, stamp = clock.now(), time.strftime("%Y%m%d-%H%M%S", time.gmtime())
+    return Review(
+        project_id=ctx.register(),
+        review_id=request.review_id or f"{stamp}-{os.urandom(4).hex()}",
+        status="proposed",
+        request=replace(request, paths=tuple(map(well_formed, request.paths))),
+        scope=scope,
+        authors=authors,
+        reviewer="",
+        owner=ctx.caller.owner(),
+        created_at=now,
+        touched_at=now,
+    )
 
 
 def approve(ctx: Context, name: str, observer: Observer = SILENT) -> ReviewView:
@@ -98,6 +116,9 @@ def _normalise(ctx: Context, request: Request) -> Request:
     if request.review_id is not None:
         check_review_id(request.review_id)
         _require_free_id(ctx, request.review_id)
+    if request.reuse and not request.covers_task:
+        hint = "Run `xreview gate --reuse`, without paths, --staged, --commit or --plan."
+        raise XreviewError("bad_arguments", "--reuse goes with a gate of the whole task.", hint)
     # Other purposes run in throwaway projects, whose copies should go when they do.
     usual_place = ctx.settings.workspace if request.purpose == "task" else "inside"
     return replace(
@@ -113,7 +134,10 @@ def _normalise(ctx: Context, request: Request) -> Request:
 
 def _require_free_id(ctx: Context, review_id: str) -> None:
     on_disk = review_id.lower() in map(str.lower, sandbox_names(str(ctx.root)))
-    if on_disk or ctx.ledger.review_named(ctx.project_id, review_id):
+    # A task can go on in another worktree, and its findings are named by their review.
+    in_tasks = (r for task in lifecycle.open_tasks(ctx) for r in lifecycle.reviews_of(ctx, task))
+    elsewhere = any(review.review_id.lower() == review_id.lower() for review in in_tasks)
+    if on_disk or elsewhere or ctx.ledger.review_named(ctx.project_id, review_id):
         raise XreviewError(
             "review_id_taken",
             f"The review id {review_id} is taken.",
@@ -138,16 +162,28 @@ def _save_new(ctx: Context, review: Review) -> Review:
 
 
 def _plan(
-    ctx: Context, request: Request, observer: Observer, proposal: Review | None = None
+    ctx: Context,
+    request: Request,
+    observer: Observer,
+    proposal: Review | None = None,
+    reserves: bool = False,
 ) -> tuple[TurnPlan, scopes.Snapshot, tuple[str, ...]]:
     """The first turn, what it would freeze, and the families that wrote it."""
     sandboxes_folder(ctx.root)
-    base = request.base if ctx.is_git else None
-    task = lifecycle.current_task(ctx, base) if request.purpose == "task" else None
-    authors = proposal.authors if proposal else authors_of(ctx, request.authors, task)
-    rule = family_rule(ctx, request, authors, task)
-    scope = scopes.resolve(ctx, request, task)
-    choice = choose(ctx, request, rule)
+    work = work_for(ctx, request)
+    task, whole = task_and_scope(work, request) if request.purpose == "task" else (None, None)
+    if task and reserves:
+        reserve_report(ctx, task)
+    scope = scopes.resolve(ctx, request, whole)
+    of_one_commit = scope.kind == "commit" and request.mode == "advisory"
+    if proposal:
+        authors = proposal.authors
+    else:
+        authors = authors_of(ctx, request.authors, scope, task, of_one_commit)
+    choice = choose(
+        ctx, request, family_rule(ctx, request, authors, None if of_one_commit else task)
+    )
+    require_full_strength(ctx, request, choice)
     if task and scope.kind == "task":
         require_gate_free(ctx, task)
     plan, snapshot = plan_turn(ctx, "start", request, scope, task, proposal, choice, observer)
@@ -165,7 +201,7 @@ def _preview(
         subject=str(scope),
         base=scope.base,
         mode=plan.input.request.mode,
-        counts_for_completion=scope.kind == "task",
+        counts_for_completion=scope.kind == "task" and not scope.partial,
         author=",".join(authors),
         reviewer=choice.names,
         why=choice.why,

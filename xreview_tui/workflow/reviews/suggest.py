@@ -28,8 +28,8 @@ def suggest(ctx: Context, request: Request, observer: Observer = SILENT) -> Sugg
     """By default of the whole task, so that a commit does not hide what it holds."""
     rules = rules_from(ctx.settings.suggest)
     scope = scopes.resolve(ctx, request, None)
-    if scope.kind == "uncommitted" and (base := lifecycle.current_task(ctx).base) != scope.base:
-        scope = Scope("base", base)
+    if scope.kind == "uncommitted" and (start := lifecycle.current_task(ctx).start) != scope.start:
+        scope = Scope("base", start.commit, held=start.held, held_from=start.held_from)
     selection = scopes.read_snapshot(ctx, scope, request, observer).selection
     unread = [item.path for item in selection.withheld if item.changed]
     names = (*unread, *(change.path for change in selection.changes))
@@ -53,8 +53,8 @@ def _command(ctx: Context, scope: Scope) -> str:
         return f"xreview start --commit {scope.commit[:12]}"
     if scope.kind != "base":
         return "xreview start --staged" if scope.kind == "staged" else "xreview start"
-    if scope.base is None:
-        return "xreview gate"  # Nothing else reaches back to an empty start.
+    if scope.base is None or scope.held:
+        return "xreview gate"  # Nothing else reaches back that far.
     is_head = scope.base == Git(ctx.root).commit("HEAD")
     return "xreview start" if is_head else f"xreview start --base {scope.base[:12]}"
 

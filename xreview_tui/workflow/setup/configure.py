@@ -11,7 +11,7 @@ from xreview_tui.core.results import Saved
 from xreview_tui.core.settings import PERSON_ONLY, GateSettings
 from xreview_tui.reviewers.profiles import resolve
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.prepare.reviewer_choice import authors_named
+from xreview_tui.workflow.prepare.authors import authors_named
 
 
 def set_value(ctx: Context, key: str, text: str, in_project: bool = False) -> Saved:
@@ -27,6 +27,9 @@ def set_value(ctx: Context, key: str, text: str, in_project: bool = False) -> Sa
     path = ctx.root / PROJECT_CONFIG if in_project else user_config_path()
     edit.update(path, change, in_project)
     notices = _repin(ctx, change["gate"], in_project) if "gate" in change else []
+    if in_project and "trunk" in change:  # The file alone would count only once it is on the trunk.
+        for project_id in (ctx.register(), *ctx.worktree_ids()[1:]):
+            ctx.ledger.save_fact(project_id, "setting", "trunk", change["trunk"])
     if not in_project and lookup(project_table(ctx.root), key) not in (None, value):
         notices.append(f"{PROJECT_CONFIG} also sets {key}; pass --project to change it there.")
     ctx.reload_settings()
@@ -42,7 +45,7 @@ def _repin(ctx: Context, gate: Table, in_project: bool) -> list[str]:
         if in_project:
             chosen = ctx.ledger.fact(project_id, "setting", "gate", Table) or {}
             ctx.ledger.save_fact(project_id, "setting", "gate", chosen | gate)
-        tasks = ctx.ledger.tasks(project_id, "open")
+        tasks = ctx.ledger.tasks_among(ctx.worktree_ids(), "open")
         for task in tasks:
             settings = msgspec.convert(
                 merge(msgspec.to_builtins(task.settings), gate), GateSettings

@@ -1,106 +1,148 @@
-"""Where a task's work begins in the history.
+"""Where a task's work begins in the history. It is found anew each time, so it moves.
 
-The base is where the branch left the default branch, moved forward past each completed task that is
-in HEAD's history, since that work has had its gate. In doubt the earlier commit wins: reviewing too
-much costs tokens, and reviewing too little lets unseen work pass.
+The base is the newest commit of the trunk that the work holds, or a later one that holds a
+completed task. Edits of the task's own that reached it without a PASS are held back. In doubt the
+earlier commit wins: reviewing too much costs tokens, and too little lets unseen work pass.
 """
 
-import re
-
+from xreview_tui.config.load import user_table
+from xreview_tui.core import edits
+from xreview_tui.core.edits import Edits
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.gate import Task
-from xreview_tui.core.text import counted
+from xreview_tui.core.reviews import Base
+from xreview_tui.core.text import path_text
+from xreview_tui.snapshot.changes import commit_pairs, differing
 from xreview_tui.snapshot.git import Git
-from xreview_tui.workflow.context import Context
+from xreview_tui.snapshot.history import NAME_THE_TRUNK, Trunk
 from xreview_tui.workflow.queries import content
+from xreview_tui.workflow.tasks.base_settings import project_table_at
+from xreview_tui.workflow.tasks.matching import passed_edits, versions
+from xreview_tui.workflow.tasks.work import Work
 
 _TASKS_SEARCHED = 10
 _COMMITS_SEARCHED = 20
+
+
+def _no_shared_history(ref: str) -> XreviewError:
+    return XreviewError(
+        "no_merge_base",
+        f"{ref} and HEAD share no history here.",
+        "In a shallow clone, fetch more of it (git fetch --unshallow), or name a --base in it.",
+    )
 
 
 def fork_point(git: Git, ref: str) -> str:
     commit, head = git.require_commit(ref), git.commit("HEAD")
     if shared := head and git.merge_base(commit, head):
         return shared
+    raise _no_shared_history(ref)
+
+
+def find_trunk(work: Work) -> Trunk:
+    """The project's file counts as it is on the trunk, or as a person set it. Never as changed."""
+    ctx, branches = work.ctx, work.branches
+    facts = (ctx.ledger.fact(one, "setting", "trunk", str) for one in ctx.worktree_ids())
+    if not (name := next(filter(None, facts), None)):
+        own = user_table().get("trunk")  # It is for every project, so it may not fit this one.
+        found = (own and branches.named(own)) or branches.trunk()
+        if not (name := project_table_at(ctx, Base(found.ref)).get("trunk")):
+            return found
+    if trunk := branches.named(name):
+        return trunk
     raise XreviewError(
-        "no_merge_base",
-        f"{ref} and HEAD share no history here.",
-        "In a shallow clone, fetch more of it (git fetch --unshallow).",
+        "trunk_unknown",
+        f"The trunk is set to {name}, and this clone has no such branch.",
+        f"Fetch it, or pass --base REF. {NAME_THE_TRUNK}",
     )
 
 
-def task_base(ctx: Context, ref: str | None) -> str | None:
-    """Never earlier than the last completed task. None before the first commit."""
-    git = Git(ctx.root)
-    head = git.commit("HEAD")
-    if ref is None and head is None:
-        return None
-    base = fork_point(git, ref) if ref else _default_base(git, ctx.branch(), head or "")
-    done = ctx.ledger.tasks(ctx.project_id, "completed", _TASKS_SEARCHED)
-    for task in sorted(done, key=lambda task: task.ended_at or "", reverse=True):
-        end = head and _end_of(ctx, git, task, head)
-        if end and git.is_ancestor(base, end):
-            base = end
-        if base == head or (end and task.branch == ctx.branch()):
-            break  # Nothing older can move it further.
+def _last_ended(work: Work) -> Task | None:
+    ended = work.ctx.ledger.tasks_among(work.ctx.worktree_ids(), "completed", 1, work.branch)
+    ended += work.ctx.ledger.tasks_among(work.ctx.worktree_ids(), "abandoned", 1, work.branch)
+    return max(ended, key=lambda task: task.id, default=None)
+
+
+def _within(work: Work, commit: str | None) -> str | None:
+    """As much of that commit's history as the work still holds."""
+    return commit and work.git.commit(commit) and work.fork_from(commit)
+
+
+def trunk_base(work: Work, trunk: Trunk, own: list[Task]) -> str | None:
+    """`own` are the open tasks of the work's branch. None is the empty start."""
+    if trunk.is_local and trunk.name == work.branch:
+        # With no remote, nothing has landed but what a task completed.
+        known = next(iter(own), None) or _last_ended(work)
+        return _within(work, known.base) if known else work.tip
+    base = work.fork_from(trunk.ref)
+    if base is None and work.git.line("rev-parse", "--is-shallow-repository") == "true":
+        raise _no_shared_history(trunk.name)
     return base
 
 
-def left_out(ctx: Context, usual: str | None, base: str | None) -> str | None:
-    """The commits that a late --base skips, or that were made since this branch's last task."""
-    if base is None or usual is None:
-        return None
-    git, last = Git(ctx.root), ctx.ledger.latest_task(ctx.project_id, ctx.branch())
-    start = usual
-    if last and last.status == "completed" and (end := _end_of(ctx, git, last, usual)):
-        start = end
-    if start == base or not (number := int(git.run("rev-list", "--count", f"{start}..{base}"))):
-        return None
-    return f"{counted(number, 'commit')} before the base, {start[:10]}..{base[:10]}"
+def later_of(git: Git, base: str | None, other: str | None) -> str | None:
+    is_later = other and other != base and (base is None or git.is_ancestor(base, other))
+    return other if is_later else base
 
 
-def former_names(ctx: Context, branch: str) -> list[str]:
-    """What a branch was called before, as far as no other branch has the name now."""
-    git = Git(ctx.root)
-    names = (git.line("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads") or "").split()
-    if branch not in names:
-        return []
-    log = git.line("log", "-g", "--format=%gs", f"refs/heads/{branch}", "--")
-    renames = re.findall(r"(?m)^Branch: renamed refs/heads/(\S+) to ", log or "")
-    return [name for name in renames if name not in names]
+def past_completed(work: Work, base: str | None) -> str | None:
+    """Work that completed a task has had its gate."""
+    done = work.ctx.ledger.tasks_among(work.ctx.worktree_ids(), "completed", _TASKS_SEARCHED)
+    ahead = work.commits_since(base) if done else []
+    for task in sorted(done, key=lambda task: task.ended_at or "", reverse=True):
+        is_in_history = task.head in (base, *ahead)
+        if ahead and (is_in_history or task.base == base):
+            end = later_of(work.git, base, _end_of(work, task, is_in_history))
+            if end != base:
+                base, ahead = end, work.commits_since(end)
+    return base
 
 
-def _default_base(git: Git, branch: str, head: str) -> str:
-    """The merge base with the default branch, else with the upstream, else HEAD."""
-    columns = "--format=%(refname) %(symref) %(upstream) ."
-    listing = git.line("for-each-ref", columns, "refs/heads", "refs/remotes") or ""
-    refs = {row[0]: row[1:3] for row in (line.split(" ") for line in listing.split("\n"))}
-    remote = "refs/remotes/origin/"
-    named = refs.get(f"{remote}HEAD", [""])[0].removeprefix(remote)
-    defaults = [named] if named else ["main", "master", "trunk"]
-    upstream = refs.get(f"refs/heads/{branch}", ["", ""])[1]
-    if branch in defaults:
-        choices = [[upstream], [remote + branch]]
-    else:
-        choices = [*([f"refs/heads/{name}", remote + name] for name in defaults), [upstream]]
-    for names in choices:
-        bases = [
-            base for name in names if name and name in refs and (base := git.merge_base(name, head))
-        ]
-        if bases:
-            # A local default branch may lag behind the remote one, or run ahead of it.
-            return bases[-1] if len(set(bases)) > 1 and git.is_ancestor(*bases) else bases[0]
-    return head
-
-
-def _end_of(ctx: Context, git: Git, task: Task, head: str) -> str | None:
-    """The commit that holds a completed task's work, if it is in HEAD's history."""
-    if task.head and not (git.commit(task.head) and git.is_ancestor(task.head, head)):
-        return None
-    span = f"{task.head}..{head}" if task.head else head
-    later = (git.line("rev-list", "--first-parent", "--reverse", span) or "").split()
-    # Work is often committed only after its task has completed.
-    for commit in later[:_COMMITS_SEARCHED]:
-        if content.committed(ctx, commit).digest() == task.content_digest:
+def _end_of(work: Work, task: Task, is_in_history: bool) -> str | None:
+    """The commit that holds a completed task's work. That is often made, or amended, later."""
+    start = task.head if is_in_history else task.base
+    span = f"{start}..{work.tip}" if start else str(work.tip)
+    later = (work.git.line("rev-list", "--first-parent", "--reverse", span) or "").split()
+    for commit in later[:_COMMITS_SEARCHED] if is_in_history or task.branch == work.branch else ():
+        if content.committed(work.ctx, commit).digest() == task.content_digest:
             return commit
-    return task.head if task.head_reviewed else task.base
+    return task.head if is_in_history and task.head_reviewed else None
+
+
+def with_own_edits(work: Work, base: str | None, tasks: list[Task]) -> Base:
+    """Holds back each file in which the tasks' own edits have reached `base` without a PASS."""
+    last = None if tasks or base is None else _last_ended(work)
+    starts = [task.start.earliest for task in tasks]
+    if last and last.status == "completed":
+        starts = [last.head if last.head_reviewed else last.base]
+    if base is None or set(starts) <= {base}:
+        return Base(base)
+    git = work.git
+    since: str | None = base
+    for start in starts:
+        if start and not git.commit(start):
+            continue  # Git has pruned it, and its work with it.
+        since = start and since and git.merge_base(since, start)
+    if since == base:
+        return Base(base)
+    arrived = differing(work.tree(Base(since)), work.tree(Base(base)))
+    paths = {path_text(pair[0]) for pair in arrived}
+    own = edits.without(_own_edits(work, tasks, since, paths), _passed(work, tasks))
+    held = edits.shared(own, work.edits_in(arrived, own))
+    return Base(base, tuple(sorted(held)), since) if held else Base(base)
+
+
+def _own_edits(work: Work, tasks: list[Task], since: str | None, paths: set[str]) -> Edits:
+    """What the tasks were seen with, and what has been committed on their branches."""
+    branches = {work.branch, *(task.branch for task in tasks)}
+    made = {commit for branch in branches for commit in work.branches.commits_made_on(branch)}
+    if made and since:
+        made &= set(work.git.run("rev-list", *made, f"^{since}", "--").decode().split())
+    seen = [known for task in tasks for known in versions(work.ctx, task).values()]
+    return edits.union([*seen, work.edits_in(commit_pairs(work.git, sorted(made)), paths)])
+
+
+def _passed(work: Work, tasks: list[Task]) -> Edits:
+    ctx = work.ctx
+    done = ctx.ledger.tasks_among(ctx.worktree_ids(), "completed", _TASKS_SEARCHED)
+    return edits.union(passed_edits(task, versions(ctx, task)) for task in (*tasks, *done))

@@ -1,8 +1,14 @@
 """A gate's mechanical checks, which run in the real project before any model is asked."""
 
 import os
+import shlex
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
+from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
@@ -10,15 +16,18 @@ from msgspec.structs import replace
 from xreview_tui.config.load import project_table, user_table
 from xreview_tui.core.actors import require_person
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.gate import FailedChecks, Task
+from xreview_tui.core.gate import FailedChecks, Task, check_name
 from xreview_tui.core.redaction import redact
 from xreview_tui.core.results import GateDenied
 from xreview_tui.core.reviews import CheckResult, Request
 from xreview_tui.core.settings import Check
 from xreview_tui.core.text import one_line, path_text, short_list
 from xreview_tui.core.views import CheckView
+from xreview_tui.runtime import clock
 from xreview_tui.runtime.command import run_command
 from xreview_tui.snapshot.content import Content
+from xreview_tui.snapshot.git import Git
+from xreview_tui.snapshot.survey import survey
 from xreview_tui.workflow.context import Context, Observer
 from xreview_tui.workflow.queries import content
 from xreview_tui.workflow.tasks import lifecycle
@@ -30,6 +39,7 @@ Checks = tuple[Check, ...]
 SHELL: ContextVar[tuple[str, ...]] = ContextVar("SHELL", default=("/bin/sh", "-c"))
 
 _SHELL_CANNOT_RUN = (126, 127)
+_PARSE_SEC = 10
 
 
 def _trusted(ctx: Context) -> Checks | None:
@@ -40,6 +50,11 @@ def _written(ctx: Context) -> Checks:
     return msgspec.convert(project_table(ctx.root).get("check", ()), Checks)
 
 
+def _kept(task: Task, checks: Checks) -> Checks:
+    dropped = set(task.settings.dropped_checks)
+    return tuple(check for check in checks if not {check.name, check.command} & dropped)
+
+
 def project_checks(ctx: Context, task: Task) -> tuple[Checks, bool]:
     """The project's checks, and whether a person has trusted exactly those.
 
@@ -48,14 +63,14 @@ def project_checks(ctx: Context, task: Task) -> tuple[Checks, bool]:
     written, trusted = _written(ctx), _trusted(ctx)
     if written and written == trusted:
         return written, True
-    checks = tuple(dict.fromkeys((*task.checks, *written)))
+    checks = tuple(dict.fromkeys((*_kept(task, task.checks), *written)))
     return checks, not checks or checks == trusted
 
 
 def checks_to_trust(ctx: Context) -> Checks:
     """The project's present list. It may be empty where the task began with some."""
     require_person(ctx.actor, "trust a project's checks")
-    written, task = _written(ctx), lifecycle.open_task(ctx)
+    written, task = _written(ctx), lifecycle.present_task(ctx)
     if not written and not (task and task.checks):
         hint = "Add [[check]] entries to .xreview.toml."
         raise XreviewError("no_checks", "The project has no checks.", hint)
@@ -64,11 +79,34 @@ def checks_to_trust(ctx: Context) -> Checks:
 
 def trust(ctx: Context, shown: Checks) -> None:
     require_person(ctx.actor, "trust a project's checks")
-    project_id = ctx.register()
+    project_id, found = ctx.register(), lifecycle.present_task(ctx)
     with ctx.ledger.writing():
+        before = _trusted(ctx) or ()
         ctx.ledger.save_fact(project_id, "trust", "checks", shown)
-        if task := lifecycle.open_task(ctx):
+        if found:
+            task = lifecycle.ensure_saved(ctx, found)
+            gone = {*task.checks, *before} - set(shown)
+            task = _without(ctx, task, [c for c in task.failing if c in gone], "a new list")
             ctx.ledger.save_task(replace(task, checks=shown))
+
+
+def drop_failed(ctx: Context, task: Task, reason: str) -> Task:
+    """Call inside `writing()`. One that is configured runs again until it is taken out there."""
+    if not task.failing:
+        raise XreviewError("no_checks", "No failed check stands.", "See `xreview check`.")
+    commands = {check.command for check in task.failing}
+    for review in ctx.ledger.task_reviews(task.id):
+        left = tuple(command for command in review.request.checks if command not in commands)
+        ctx.ledger.update_review(review.uid, request=replace(review.request, checks=left))
+    return ctx.ledger.save_task(_without(ctx, task, list(task.failing), reason))
+
+
+def _without(ctx: Context, task: Task, checks: list[Check], reason: str) -> Task:
+    if not checks:
+        return task
+    notes = [f"{check_name(check)}: {clock.now()}, {ctx.actor}: {reason}" for check in checks]
+    failing = tuple(check for check in task.failing if check not in checks)
+    return replace(task, failing=failing, failed_checks=None, dropped=(*task.dropped, *notes))
 
 
 def _users_own() -> Checks:
@@ -76,64 +114,128 @@ def _users_own() -> Checks:
 
 
 def has_checks(ctx: Context, task: Task, request: Request) -> bool:
-    return bool(request.checks or _users_own() or project_checks(ctx, task)[0])
+    return bool(request.checks or task.failing or _users_own() or project_checks(ctx, task)[0])
 
 
 def run_checks(
-    ctx: Context, task: Task, request: Request, whole: Content | None, observer: Observer
+    ctx: Context,
+    task: Task,
+    request: Request,
+    whole: Content | None,
+    observer: Observer,
+    commit: str | None = None,
 ) -> tuple[CheckResult, ...]:
     """Raises a Denial unless every check passes and leaves the content as it was.
 
-    `whole` is the content under a gate. A review of less runs only the checks that it names.
+    `whole` is the content under a gate, and `commit` holds it if the working tree may not.
+    A review of less runs only the checks that it names.
     """
     from_project, is_trusted = project_checks(ctx, task) if whole else ((), True)
-    own = _users_own() if whole else ()
+    standing = (*_users_own(), *from_project, *_kept(task, task.failing)) if whole else ()
     before = whole or content.present(ctx)
-    checks = dict.fromkeys((*own, *from_project, *map(Check, request.checks)))
-    results: list[CheckResult] = []
+    checks = tuple(dict.fromkeys((*standing, *map(Check, request.checks))))
+    results: dict[Check, CheckResult] = {}
     if not (is_trusted or request.trust_checks):
         why = "the project's file names it, and no person has trusted that list"
-        results = [_result(check, "untrusted", detail=why) for check in from_project]
-    for check in () if results else checks:
-        observer.notice(f"Running check: {one_line(redact(check.command))}")
-        results.append(_run(ctx, check, before))
-        if results[-1].status != "passed":
-            break
-    failed = [result for result in results if result.status != "passed"]
-    summary = " ".join(f"Check `{result.name}`: {result.detail}." for result in failed)
-    if whole and (failed or task.failed_checks):
+        results = {check: _result(check, "untrusted", detail=why) for check in from_project}
+    elif checks:
+        with _holding(ctx, before, commit) as folder:
+            for check in checks:
+                observer.notice(f"Running check: {one_line(redact(check.command))}")
+                results[check] = _run(ctx, check, before, folder)
+                if results[check].status != "passed":
+                    break
+    failed = {check: result for check, result in results.items() if result.status != "passed"}
+    summary = " ".join(f"Check `{result.name}`: {result.detail}." for result in failed.values())
+    started = [c for c, result in failed.items() if _has_started(ctx, c, result)]
+    is_typo = bool(failed) and not started and not failed.keys() & set(standing)
+    if whole and (task.failing or task.failed_checks or (failed and not is_typo)):
+        record = FailedChecks(before.digest(), summary) if failed else None
         ctx.register()
         with ctx.ledger.writing():
-            record = FailedChecks(before.digest(), summary) if failed else None
-            ctx.ledger.save_task(replace(lifecycle.ensure_saved(ctx, task), failed_checks=record))
+            saved = lifecycle.ensure_saved(ctx, task)
+            left = (c for c in _kept(saved, saved.failing) if c in failed or c not in results)
+            saved = replace(saved, failing=tuple(dict.fromkeys((*left, *started))))
+            ctx.ledger.save_task(saved if is_typo else replace(saved, failed_checks=record))
     if failed:
-        untrusted = failed[0].status == "untrusted"
+        check, result = next(iter(failed.items()))
         raise GateDenied(
-            "checks_untrusted" if untrusted else "check_failed",
+            "checks_untrusted" if result.status == "untrusted" else "check_failed",
             f"The gate fails, and no round was used. {summary}",
-            "A person can run `xreview trust`; CI passes --trust-checks."
-            if untrusted
-            else "Fix that, then run the gate again.",
-            as_views(results, CheckView),
+            _advice(ctx, task, check, result, commit),
+            as_views(results.values(), CheckView),
         )
-    return tuple(results)
+    return tuple(results.values())
+
+
+def _advice(ctx: Context, task: Task, check: Check, result: CheckResult, commit: str | None) -> str:
+    if result.status == "untrusted":
+        return "A person can run `xreview trust`; CI passes --trust-checks."
+    if check in task.checks and check not in _written(ctx):
+        return (
+            f"`{result.name}` is the base's check, which this change drops or alters. That takes a "
+            "person: `xreview trust`, or for CI its name in the setting gate.dropped_checks."
+        )
+    advice = "Fix that, then run the gate again."
+    if check in task.failing:
+        advice += " It runs until it passes, or a person runs `xreview task drop-checks`."
+    if commit and content.present(ctx).digest() != content.committed(ctx, commit).digest():
+        advice += (
+            " It ran in a clean checkout, which has no ignored files such as installed packages. "
+            "With the rest stashed (git stash -u), it runs in the project."
+        )
+    return advice
+
+
+def _has_started(ctx: Context, check: Check, result: CheckResult) -> bool:
+    """A command that the shell cannot parse, or whose program is not there, has tested nothing."""
+    if result.status == "untrusted":
+        return False
+    if run_command(["/bin/sh", "-n", "-c", check.command], ctx.root, {}, _PARSE_SEC).exit_code:
+        return False
+    if result.exit_code not in _SHELL_CANNOT_RUN:
+        return True
+    words = shlex.shlex(check.command, posix=True, punctuation_chars=True)
+    words.whitespace_split = True
+    program = next((word for word in words if "=" not in word), "")
+    return shutil.which(ctx.root / program if "/" in program else program) is not None
+
+
+@contextmanager
+def _holding(ctx: Context, wanted: Content, commit: str | None) -> Iterator[Path]:
+    """A folder with exactly this content: the project if it has that, else a clean checkout."""
+    if commit is None or content.present(ctx).digest() == wanted.digest():
+        yield ctx.root
+        return
+    with tempfile.TemporaryDirectory(prefix="xreview-", ignore_cleanup_errors=True) as name:
+        folder = Path(name).resolve() / ctx.root.name
+        Git(ctx.root).run("clone", "-q", "--shared", "--no-checkout", "--", ".", str(folder))
+        Git(folder).run("checkout", "-q", "--detach", commit)
+        if _content_of(ctx, folder).digest() != wanted.digest():
+            cause = "A clean checkout differs from the commit, so no check can run on that."
+            hint = "Stash the rest (git stash -u), so that they run in the project."
+            raise GateDenied("check_failed", f"The gate fails. {cause}", hint, ())
+        yield folder
+
+
+def _content_of(ctx: Context, folder: Path) -> Content:
+    if folder == ctx.root:
+        return content.present(ctx)
+    return survey(folder, ctx.settings.limits, outputs=content.outputs(ctx))
 
 
 def _result(check: Check, status: str, **fields: object) -> CheckResult:
-    command = redact(check.command)
-    given = {"name": one_line(check.name or command, 80), "command": command, "status": status}
+    given = {"name": check_name(check), "command": redact(check.command), "status": status}
     return msgspec.convert(given | fields, CheckResult)
 
 
-def _run(ctx: Context, check: Check, before: Content) -> CheckResult:
-    ran = run_command([*SHELL.get(), check.command], ctx.root, dict(os.environ), check.timeout_sec)
-    code, result = (
-        ran.exit_code,
-        partial(_result, check, exit_code=ran.exit_code, output=ran.output),
-    )
+def _run(ctx: Context, check: Check, before: Content, folder: Path) -> CheckResult:
+    ran = run_command([*SHELL.get(), check.command], folder, dict(os.environ), check.timeout_sec)
+    code = ran.exit_code
+    result = partial(_result, check, exit_code=code, output=ran.output)
     if code is None or code in _SHELL_CANNOT_RUN:
         return result("could_not_run", detail=ran.problem or f"it could not run (exit {code})")
-    old, new = before.tree(), content.present(ctx).tree()
+    old, new = before.tree(), _content_of(ctx, folder).tree()
     if changed := sorted(path_text(p) for p in old.keys() | new.keys() if old.get(p) != new.get(p)):
         ending = f", and exited with {code}" if code else ""
         return result("changed_content", detail=f"it changed {short_list(changed)}{ending}")

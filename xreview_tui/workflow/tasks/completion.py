@@ -2,61 +2,71 @@
 
 from msgspec.structs import replace
 
-from xreview_tui.config.roots import REPORT, sandbox_names
-from xreview_tui.core.completion import checkpoint_condition, findings_condition, gate_condition
-from xreview_tui.core.gate import Task, gate_state
+from xreview_tui.config.roots import sandbox_names
+from xreview_tui.core import marks
+from xreview_tui.core.completion import (
+    checkpoint_condition,
+    deciding_round,
+    findings_condition,
+    gate_condition,
+)
+from xreview_tui.core.gate import Task
 from xreview_tui.core.results import Readiness
 from xreview_tui.core.reviews import Closure
 from xreview_tui.core.text import well_formed
 from xreview_tui.runtime import clock
-from xreview_tui.snapshot.git import Git, Tree
+from xreview_tui.snapshot.git import Tree
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries import content
-from xreview_tui.workflow.queries.verify import round_problems
+from xreview_tui.workflow.queries.verify import passing_turn
 from xreview_tui.workflow.tasks import lifecycle
+from xreview_tui.workflow.tasks.circumstances import CircumstancesOf
 from xreview_tui.workflow.tasks.report import render_report
-from xreview_tui.workflow.tasks.report_file import write_report
+from xreview_tui.workflow.tasks.report_file import report_path, reserve_report, write_report
+from xreview_tui.workflow.tasks.work import Work
 from xreview_tui.workflow.tasks.workspaces import remove_stray_workspaces
 
 _RECENT_TASKS = 50
 
 
 def _completed_with(ctx: Context, digest: str) -> Task | None:
-    done = ctx.ledger.tasks(ctx.project_id, "completed", _RECENT_TASKS)
+    done = ctx.ledger.tasks_among(ctx.worktree_ids(), "completed", _RECENT_TASKS)
     return next((task for task in done if task.content_digest == digest), None)
 
 
-def _task_for(ctx: Context, digest: str, branch: str | None) -> Task:
-    return (
-        lifecycle.open_task(ctx, branch)
-        or _completed_with(ctx, digest)
-        or lifecycle.current_task(ctx)
-    )
+def _task_for(work: Work) -> Task:
+    task = lifecycle.current_task(work.ctx, work)
+    return task if task.id else _completed_with(work.ctx, work.digest) or task
 
 
-def _unfinished(ctx: Context) -> tuple[list[str], list[str]]:
+def _unfinished(ctx: Context, task: Task) -> tuple[list[str], list[str]]:
     """The running reviews and the dead ones. Either may have lost its sandbox to someone's `rm`."""
     reviews = ctx.ledger.unclosed_reviews(ctx.project_id)
+    elsewhere = (r for r in lifecycle.reviews_of(ctx, task) if r.project_id != ctx.project_id)
+    reviews += [r for r in elsewhere if r.status == "open" and ctx.run_files(r).is_held()]
     running = [review.review_id for review in reviews if ctx.run_files(review).is_held()]
     dead = [r.review_id for r in reviews if any(not t.ended_at for t in ctx.ledger.turns(r.uid))]
     return running, dead
 
 
-def _assess(ctx: Context, task: Task, digest: str) -> Readiness:
+def _assess(work: Work, task: Task) -> Readiness:
+    ctx, digest = work.ctx, work.digest
     names = [well_formed(name) for name in sandbox_names(str(ctx.root))]
-    findings = ctx.ledger.task_findings(task.id)
+    findings = lifecycle.findings_of(ctx, task)
     late = ctx.ledger.opened_after_completion(ctx.project_id, task.branch)
-    latest, problems = gate_state(task).latest_round, []
+    latest, problems = deciding_round(task, digest), []
     if latest and latest.verdict == "PASS" and latest.content_digest == digest:
-        problems = round_problems(ctx, latest.review_id or "", latest.turn or 0, digest)
+        problems = found if isinstance(found := passing_turn(ctx, latest), list) else []
     conditions = [
-        checkpoint_condition(names, *_unfinished(ctx)),
+        checkpoint_condition(names, *_unfinished(ctx, task)),
         findings_condition(list({f.key: f for f in (*findings, *late)}.values())),
-        gate_condition(task, findings, digest, problems),
+        gate_condition(task, findings, digest, problems, CircumstancesOf(work, task)),
     ]
     open_tasks = ctx.ledger.tasks(ctx.project_id, "open")
     return Readiness(
-        other_branches=[other.branch for other in open_tasks if other.id != task.id],
+        other_branches=[
+            other.branch for other in open_tasks if other.id not in lifecycle.ids_of(task)
+        ],
         ok=all(condition.holds for condition in conditions),
         completed=task.status == "completed",
         checkpoint=len(names),
@@ -64,49 +74,66 @@ def _assess(ctx: Context, task: Task, digest: str) -> Readiness:
         branch=task.branch,
         task_id=task.id or None,
         content_digest=digest,
+        unverified_fixes=[finding.key for finding in findings if marks.is_unverified(finding)],
     )
 
 
-def check(ctx: Context, digest: str | None = None, branch: str | None = None) -> Readiness:
-    """Of the working tree, or of the content with this digest. It reads the whole project."""
-    # A commit that is pushed may be an earlier task's, while the next task is already open.
-    if digest and (done := _completed_with(ctx, digest)):
-        return _assess(ctx, done, digest)
-    digest = digest or content.present(ctx).digest()
-    return _assess(ctx, _task_for(ctx, digest, branch), digest)
+def check(ctx: Context) -> Readiness:
+    """Of the working tree. It reads the whole project."""
+    work = Work(ctx)
+    return _assess(work, _task_for(work))
+
+
+def check_for_hook(work: Work, task: lifecycle.FoundTask) -> Readiness:
+    """What is pushed may be an earlier task's, while the next task is already open."""
+    return _assess(work, _completed_with(work.ctx, work.digest) or task)
+
+
+def record_skip(work: Work, task: lifecycle.FoundTask, readiness: Readiness) -> None:
+    """For a hook that lets work leave with no review, since it may never be completed."""
+    is_new = not readiness.completed and work.digest not in task.skipped
+    if is_new and readiness.ok and readiness.conditions[2].basis == "skipped":
+        work.ctx.register()
+        with work.ctx.ledger.writing():
+            saved = lifecycle.ensure_saved(work.ctx, lifecycle.seen_with(task, work))
+            work.ctx.ledger.save_task(replace(saved, skipped=(*saved.skipped, work.digest)))
 
 
 def complete(ctx: Context) -> Readiness:
     """Writes the report if all three conditions hold. Otherwise it changes nothing."""
-    ctx.ledger.require_intact()
     with ctx.project_lock():
-        present = content.present(ctx)
-        digest = present.digest()
-        task = _task_for(ctx, digest, None)
-        head = Git(ctx.root).commit("HEAD") if ctx.is_git else None
-        head_reviewed = head == task.base or _is_part_of(ctx, head, task.base, present.tree())
+        ctx.ledger.require_intact()
+        work = Work(ctx)
+        if reserve_report(ctx, lifecycle.current_task(ctx, work)):
+            work = Work(ctx)
+        digest, head = work.digest, work.tip  # Read before the ledger is locked.
         with ctx.ledger.writing():
-            task = ctx.ledger.task(task.id) if task.id else task
-            readiness = _assess(ctx, task, digest)
+            task = _task_for(work)
+            readiness, path = _assess(work, task), report_path(ctx, task)
             if not readiness.ok:
                 return readiness
             remove_stray_workspaces(ctx)
-            if task.status != "completed":
-                task = _finished(ctx, lifecycle.ensure_saved(ctx, task))
-                task = replace(task, head=head, head_reviewed=head_reviewed, content_digest=digest)
+            is_new = isinstance(task, lifecycle.FoundTask)
+            if isinstance(task, lifecycle.FoundTask):
+                reviewed = _is_part_of(ctx, head, task.base, work.content.tree())
+                task = _finished(ctx, lifecycle.ensure_saved(ctx, lifecycle.seen_with(task, work)))
+                if readiness.conditions[2].basis == "skipped":
+                    task = replace(task, skipped=tuple(dict.fromkeys((*task.skipped, digest))))
+                task = replace(task, head=head, head_reviewed=reviewed, content_digest=digest)
                 task = ctx.ledger.save_task(
                     replace(task, report=render_report(ctx, task, readiness))
                 )
-                write_report(ctx.root / REPORT, task.report or "")
-            elif not (ctx.root / REPORT).exists():
-                write_report(ctx.root / REPORT, task.report or "")
+            if path and (is_new or not path.exists()):
+                write_report(path, task.report or "")
     return replace(
-        readiness, completed=True, task_id=task.id, report=well_formed(str(ctx.root / REPORT))
+        readiness, completed=True, task_id=task.id, report=path and well_formed(str(path))
     )
 
 
 def _is_part_of(ctx: Context, head: str | None, base: str | None, reviewed: Tree) -> bool:
     """Whether each file of HEAD is as it was at the base, or as it was reviewed."""
+    if head == base:
+        return True
     before, at_head = (content.committed(ctx, ref).tree() if ref else {} for ref in (base, head))
     return all(at_head.get(p) in (before.get(p), reviewed.get(p)) for p in (*at_head, *before))
 
@@ -114,7 +141,7 @@ def _is_part_of(ctx: Context, head: str | None, base: str | None, reviewed: Tree
 def _finished(ctx: Context, task: Task) -> Task:
     now, reviews = clock.now(), ctx.ledger.task_reviews(task.id)
     for review in reviews:
-        if review.status == "open":
+        if review.status == "open" and review.project_id == ctx.project_id:
             closure = Closure(now, ctx.actor, reason="its sandbox was deleted outside xreview")
             ctx.ledger.update_review(review.uid, status="closed", closure=closure)
     names = tuple(review.review_id for review in reviews)

@@ -8,10 +8,18 @@ from xreview_tui.core.gate import GateEvent, Task, require_grant_allowed
 from xreview_tui.core.results import TaskView
 from xreview_tui.runtime import clock
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.queries import content
 from xreview_tui.workflow.queries.published import publish
-from xreview_tui.workflow.tasks.lifecycle import current_task, ensure_saved, open_task
+from xreview_tui.workflow.tasks.checks import drop_failed
+from xreview_tui.workflow.tasks.lifecycle import (
+    current_task,
+    ensure_saved,
+    open_task,
+    present_task,
+    seen_with,
+)
 from xreview_tui.workflow.tasks.listing import task_view
+from xreview_tui.workflow.tasks.report_file import reserve_report
+from xreview_tui.workflow.tasks.work import Work
 
 
 def _reason(text: str | None) -> str:
@@ -21,7 +29,7 @@ def _reason(text: str | None) -> str:
 
 
 def _require_open(ctx: Context, branch: str | None = None) -> Task:
-    if task := open_task(ctx, branch):
+    if task := open_task(ctx, branch) if branch else present_task(ctx):
         return task
     raise XreviewError(
         "no_task", f"No task is open on {branch or ctx.branch()}.", "See `xreview task list`."
@@ -39,12 +47,14 @@ def override(ctx: Context, reason: str | None) -> TaskView:
     require_person(ctx.actor, "override the gate")
     text = _reason(reason)
     ctx.register()
-    digest, task = content.present(ctx).digest(), current_task(ctx)
+    reserve_report(ctx, current_task(ctx))
+    work = Work(ctx)
+    digest, found = work.digest, seen_with(current_task(ctx, work), work)
     event = GateEvent(
         kind="override", at=clock.now(), by=ctx.actor, content_digest=digest, text=text
     )
     with ctx.ledger.writing():
-        task = ensure_saved(ctx, task)
+        task = ensure_saved(ctx, found)
         task = ctx.ledger.save_task(replace(task, events=(*task.events, event)))
     return _announced(ctx, task)
 
@@ -53,10 +63,20 @@ def grant_round(ctx: Context) -> TaskView:
     require_person(ctx.actor, "grant another round")
     ctx.require_unconfined()
     with ctx.ledger.writing():
-        task = _require_open(ctx)
+        task = ensure_saved(ctx, _require_open(ctx))
         require_grant_allowed(task)
         event = GateEvent(kind="grant", at=clock.now(), by=ctx.actor)
         task = ctx.ledger.save_task(replace(task, events=(*task.events, event)))
+    return _announced(ctx, task)
+
+
+def drop_checks(ctx: Context, reason: str | None) -> TaskView:
+    """The checks that failed and have not passed since no longer hold the task up."""
+    require_person(ctx.actor, "drop a failed check")
+    text = _reason(reason)
+    ctx.require_unconfined()
+    with ctx.ledger.writing():
+        task = drop_failed(ctx, ensure_saved(ctx, _require_open(ctx)), text)
     return _announced(ctx, task)
 
 
@@ -65,7 +85,7 @@ def abandon(ctx: Context, reason: str | None, branch: str | None = None) -> Task
     require_person(ctx.actor, "abandon a task")
     text = _reason(reason)
     with ctx.project_lock(), ctx.ledger.writing():
-        task = _require_open(ctx, branch)
+        task = ensure_saved(ctx, _require_open(ctx, branch))
         ended = replace(
             task, status="abandoned", ended_at=clock.now(), ended_by=ctx.actor, reason=text
         )

@@ -1,95 +1,176 @@
-"""Finding the present task, and opening one.
+"""Finding the task that a piece of work belongs to, and keeping what was found."""
 
-A task opens with its first review, and pins its base and its gate settings then. Both come from the
-base commit, so that a change cannot write the rules for its own review.
-"""
+from msgspec.structs import asdict, replace
 
-import msgspec
-from msgspec.structs import replace
-
-from xreview_tui.config.files import MAX_CONFIG_BYTES, parse_toml
-from xreview_tui.config.load import Table, merge, project_table, user_table, validate
-from xreview_tui.config.roots import PROJECT_CONFIG
+from xreview_tui.core.edits import Edits
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.gate import Task
-from xreview_tui.core.settings import Settings
+from xreview_tui.core.findings import Finding
+from xreview_tui.core.gate import Task, gravest_first, joined, vouched_digests
+from xreview_tui.core.reviews import Base, Review
 from xreview_tui.runtime import clock
-from xreview_tui.runtime.caller import is_confined
-from xreview_tui.snapshot.git import Git
+from xreview_tui.snapshot.history import Trunk
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.tasks.bases import former_names, left_out, task_base
+from xreview_tui.workflow.tasks import bases, matching
+from xreview_tui.workflow.tasks.base_settings import project_table_at, task_settings
+from xreview_tui.workflow.tasks.work import Work
+
+_PLACE = ("branch", "tip", "base", "held", "held_from", "base_unknown", "named_base", "left_out")
+
+
+class FoundTask(Task, frozen=True, kw_only=True):
+    """A task as it stands for some work. Looking changes nothing; `ensure_saved` keeps it."""
+
+    trunk: Trunk | None = None
+    problem: XreviewError | None = None  # why the base is unknown
+    absorbs: tuple[int, ...] = ()  # other tasks whose work is in it too
+    moved: tuple[tuple[int, str], ...] = ()  # tasks whose work has left its branch, and for where
+    has_new_settings: bool = False
+    seen: tuple[str, Edits] | None = None  # a content's digest, and the task's edits in it
+
+
+def open_tasks(ctx: Context) -> list[Task]:
+    """Of every worktree of the repository."""
+    return ctx.ledger.tasks_among(ctx.worktree_ids(), "open")
 
 
 def open_task(ctx: Context, branch: str | None = None) -> Task | None:
-    """A task follows its branch through a rename."""
-    name = branch or ctx.branch()
-    tasks = {task.branch: task for task in ctx.ledger.tasks(ctx.project_id, "open")}
-    if name in tasks or not tasks or not ctx.is_git:
-        return tasks.get(name)
-    renamed = next((tasks[old] for old in former_names(ctx, name) if old in tasks), None)
-    if renamed is None or is_confined():
-        return renamed and replace(renamed, branch=name)
-    with ctx.ledger.writing():
-        return ctx.ledger.save_task(replace(ctx.ledger.task(renamed.id), branch=name))
+    """The one last seen on this branch. Unlike `current_task`, it reads no file of the project."""
+    return next(iter(matching.on_branch(Work(ctx, branch=branch), open_tasks(ctx))), None)
+
+
+def present_task(ctx: Context) -> FoundTask | None:
+    """The open task that the working tree belongs to."""
+    task = current_task(ctx) if open_tasks(ctx) else None
+    return task if task and task.id else None
 
 
 def latest_task(ctx: Context) -> Task | None:
-    """This branch's, open or ended."""
-    return open_task(ctx) or ctx.ledger.latest_task(ctx.project_id, ctx.branch())
+    """The present one, or the last that ended on this branch."""
+    return present_task(ctx) or ctx.ledger.latest_task(ctx.project_id, ctx.branch())
 
 
-def current_task(ctx: Context, base: str | None = None) -> Task:
-    """This branch's open task, or the unsaved one (id 0) that a review would open."""
-    if task := open_task(ctx):
-        return task
-    pinned = task_base(ctx, base) if ctx.is_git else None
-    usual = task_base(ctx, None) if pinned and base else pinned
-    skipped = left_out(ctx, usual, pinned)
-    # A late --base must not bring the branch's own settings into force.
-    at_base = project_table_at(ctx, usual if skipped else pinned)
-    chosen = ctx.ledger.fact(ctx.project_id, "setting", "gate", Table)
-    # A value that a person chose counts before it is committed, while the file still holds it.
-    working = project_table(ctx.root).get("gate", {})
-    vouched = {key: value for key, value in (chosen or {}).items() if working.get(key) == value}
-    table = merge(
-        merge(user_table(), at_base), {"gate": vouched, "check": at_base.get("check", [])}
+def findings_of(ctx: Context, task: Task) -> list[Finding]:
+    return [finding for number in ids_of(task) for finding in ctx.ledger.task_findings(number)]
+
+
+def reviews_of(ctx: Context, task: Task) -> list[Review]:
+    return [review for number in ids_of(task) for review in ctx.ledger.task_reviews(number)]
+
+
+def ids_of(task: Task) -> tuple[int, ...]:
+    return (task.id, *task.absorbs) if isinstance(task, FoundTask) else (task.id,)
+
+
+def current_task(ctx: Context, work: Work | None = None) -> FoundTask:
+    """The work's open task, or the unsaved one (id 0) that a review would open."""
+    work, tasks = work or Work(ctx), open_tasks(ctx)
+    trunk, problem = None, None
+    try:
+        trunk = bases.find_trunk(work) if work.tip else None
+    except XreviewError as refusal:
+        problem = _about_the_base(refusal)
+    named = matching.on_branch(work, tasks)
+    moved = {task.id: to for task in named if (to := matching.gone_to(work, task, trunk))}
+    own = [task for task in named if task.id not in moved]
+    base = work.tip
+    try:
+        if trunk:
+            base = bases.past_completed(work, bases.trunk_base(work, trunk, own))
+    except XreviewError as refusal:
+        problem = _about_the_base(refusal)
+    own += [t for t in tasks if t not in named and matching.holds(work, t, Base(base), trunk)]
+    own = gravest_first(own)
+    task = joined(own) if own else None
+    chosen = task and task.named_base
+    if fork := chosen and work.git.commit(chosen) and work.fork_from(chosen):
+        base, problem = fork if problem else bases.later_of(work.git, base, fork), None
+    # While the base is unknown, the task keeps what it knew.
+    start = task.start if problem and task else bases.with_own_edits(work, base, own)
+    found = _settled(ctx, work, task, start, problem is not None)
+    return replace(
+        found,
+        branch=work.branch,
+        tip=work.tip,
+        named_base=chosen if fork else None,
+        left_out=found.left_out if fork and fork == base else None,
+        trunk=trunk,
+        problem=problem,
+        absorbs=tuple(other.id for other in own[1:]),
+        moved=tuple(moved.items()),
     )
-    settings = msgspec.convert(table, Settings)
-    return Task(
+
+
+def _about_the_base(refusal: XreviewError) -> XreviewError:
+    """Advice needs no base, so only a gate is refused for the lack of one."""
+    if refusal.code not in ("trunk_unknown", "no_merge_base"):
+        raise refusal
+    return refusal
+
+
+def _settled(ctx: Context, work: Work, task: Task | None, start: Base, unknown: bool) -> FoundTask:
+    """The task at this base. Its settings are pinned until the base brings other ones."""
+    pinned = task and not task.base_unknown
+    if task and (unknown or (pinned and start == task.start)):
+        return FoundTask(**asdict(task))
+    at_base = {} if unknown else project_table_at(ctx, start)
+    settings = task_settings(ctx, at_base)
+    task = task or Task(
         project_id=ctx.project_id,
-        branch=ctx.branch(),
-        base=pinned,
-        left_out=skipped,
+        branch=work.branch,
+        base=None,
         opened_at=clock.now(),
         settings=settings.gate,
-        checks=settings.check,
     )
+    found = replace(
+        FoundTask(**asdict(task)), base=start.commit, held=start.held, held_from=start.held_from
+    )
+    can_compare = pinned and task.base and work.git.commit(task.base)
+    if can_compare and at_base == project_table_at(ctx, task.start):
+        return found
+    found = replace(found, settings=settings.gate, checks=settings.check)
+    return replace(found, base_unknown=unknown, has_new_settings=True)
+
+
+def seen_with(task: FoundTask, work: Work) -> FoundTask:
+    """So that it can be known again, wherever this work goes."""
+    is_traceable = work.ctx.is_git
+    return replace(task, seen=(work.digest, work.edits(task.start))) if is_traceable else task
 
 
 def ensure_saved(ctx: Context, task: Task) -> Task:
     """The ledger's present version of a task, opening it if need be. Call inside `writing()`."""
-    if not task.id:
-        return open_task(ctx, task.branch) or ctx.ledger.save_task(
-            replace(task, project_id=ctx.project_id)
+    ledger = ctx.ledger
+    for number, branch in task.moved if isinstance(task, FoundTask) else ():
+        ledger.save_task(replace(ledger.task(number), branch=branch))
+    if task.id:
+        fresh = ledger.task(task.id)
+    else:
+        stored = Task(**{name: getattr(task, name) for name in Task.__struct_fields__})
+        fresh = open_task(ctx, task.branch) or ledger.save_task(
+            replace(stored, project_id=ctx.project_id)
         )
-    if (fresh := ctx.ledger.task(task.id)).status != "open":
+    if fresh.status != "open":
         raise XreviewError(
             "task_ended", f"The task has just been {fresh.status}.", "Run the command again."
         )
-    return fresh
-
-
-def project_table_at(ctx: Context, base: str | None) -> Table:
-    """So that a change cannot write the settings for its own review."""
-    if base is None:
-        return project_table(ctx.root)
-    git = Git(ctx.root)
-    row = git.run("ls-tree", base, "--", PROJECT_CONFIG).split()
-    if not row or not row[0].startswith(b"100"):
-        return {}
-    source = f"{PROJECT_CONFIG} at {base[:10]}"
-    (data,) = git.blobs([row[2].decode()], MAX_CONFIG_BYTES + 1)
-    try:
-        return validate(parse_toml(data or b"", source), source, from_project=True)
-    except XreviewError:
-        return {}  # History cannot be corrected, and a file that never loaded never had any force.
+    if not isinstance(task, FoundTask):
+        return fresh
+    others = [other for number in task.absorbs if (other := ledger.task(number)).status == "open"]
+    kept = ledger.task_edits(fresh.id)
+    # The edits of an older release's task are written down here too.
+    known = {d: e for part in (*others, fresh) for d, e in matching.versions(ctx, part).items()}
+    if task.seen and not (task.seen[0] in known and task.seen[0] in vouched_digests(fresh)):
+        known[task.seen[0]] = task.seen[1]
+    for digest, edits in known.items():
+        if kept.get(digest) != edits:
+            ledger.save_task_edits(fresh.id, digest, edits)
+    for other in others:
+        for review in ledger.task_reviews(other.id):
+            ledger.update_review(review.uid, task_id=fresh.id)
+        reason = f"Its work is part of task {fresh.id}."
+        ledger.save_task(replace(other, status="merged", ended_at=clock.now(), reason=reason))
+    names = (*_PLACE, "settings", "checks") if task.has_new_settings else _PLACE
+    changes = {name: getattr(task, name) for name in names}
+    whole = joined([fresh, *others])
+    branches = tuple(dict.fromkeys((*whole.branches, fresh.branch, task.branch)))
+    return ledger.save_task(replace(whole, project_id=ctx.project_id, branches=branches, **changes))

@@ -1,5 +1,7 @@
 """Tasks as the fronts show them."""
 
+from contextlib import suppress
+
 from msgspec.structs import replace
 
 from xreview_tui.core.errors import XreviewError
@@ -9,7 +11,7 @@ from xreview_tui.core.results import TaskView
 from xreview_tui.core.titles import task_title
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.staleness import digest_if_readable
-from xreview_tui.workflow.tasks.lifecycle import open_task
+from xreview_tui.workflow.tasks.lifecycle import ids_of, open_tasks, present_task
 
 
 def open_findings(ctx: Context, task: Task, inbox: list[Finding]) -> int:
@@ -46,8 +48,11 @@ def task_view(ctx: Context, task: Task, inbox: list[Finding] | None = None) -> T
 
 
 def list_tasks(ctx: Context, ended_too: bool = False) -> list[TaskView]:
-    open_task(ctx)  # Follows a rename first.
     tasks = ctx.ledger.tasks(ctx.project_id, None if ended_too else "open")
+    with suppress(XreviewError, OSError):  # A listing must still work. `check` names the cause.
+        if present := present_task(ctx):
+            others = [task for task in tasks if task.id not in ids_of(present)]
+            tasks = sorted([present, *others], key=lambda task: -task.id)
     inbox = ctx.ledger.inbox(ctx.project_id)
     return [_with_staleness(ctx, task, task_view(ctx, task, inbox)) for task in tasks]
 
@@ -62,8 +67,8 @@ def _with_staleness(ctx: Context, task: Task, view: TaskView) -> TaskView:
 
 
 def escalation(ctx: Context) -> TaskView | None:
-    """This branch's task, if it waits for a person."""
-    task = open_task(ctx)
+    """The present task, if it waits for a person."""
+    task = present_task(ctx) if any(map(escalating_round, open_tasks(ctx))) else None
     return task_view(ctx, task) if task and escalating_round(task) else None
 
 

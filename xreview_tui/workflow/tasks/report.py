@@ -10,6 +10,7 @@ from xreview_tui.core.findings import Finding, MarkEntry, place_text, worst_firs
 from xreview_tui.core.gate import Task, gate_state
 from xreview_tui.core.grounding import anchor_text
 from xreview_tui.core.markdown import inline, quoted
+from xreview_tui.core.receipts import is_eligible
 from xreview_tui.core.results import Readiness
 from xreview_tui.core.reviews import Review
 from xreview_tui.core.text import counted, short_list
@@ -26,7 +27,13 @@ from xreview_tui.workflow.queries.records import (
 from xreview_tui.workflow.queries.review_view import view_of
 from xreview_tui.workflow.queries.staleness import held_against
 
-_GATE_WORDS = {"pass": "PASS", "override": "OVERRIDDEN", "not_required": "NOT_REQUIRED"}
+_GATE_WORDS = {
+    "pass": "PASS",
+    "override": "OVERRIDDEN",
+    "not_required": "NOT_REQUIRED",
+    "no_change": "PASS",
+    "skipped": "SKIPPED",
+}
 
 
 def render_report(ctx: Context, task: Task, readiness: Readiness) -> str:
@@ -148,6 +155,11 @@ def _caveats(
 
     lists = {
         "Overrides": [f"{e.at}, {e.by}: {e.text}" for e in task.events if e.kind == "override"],
+        "Checks dropped": [
+            *task.dropped,
+            *(f"{name}: gate.dropped_checks" for name in task.settings.dropped_checks),
+        ],
+        "Let through without a review, by gate.allow_skip": [f"content {d}" for d in task.skipped],
         "Rounds granted": [f"{e.at}, {e.by}" for e in task.events if e.kind == "grant"],
         "Unverified fixes": [named(f) for f in findings if marks.is_unverified(f)],
         "Transferred to the developer": [
@@ -184,6 +196,18 @@ def _why(entry: MarkEntry) -> str:
     return "; ".join(filter(None, (entry.ref, entry.note)))
 
 
+def _judges(record: Record) -> Iterator[str]:
+    """The model and the effort of each round."""
+    for number, turn in enumerate((turn for turn in record.turns if turn.verdict), 1):
+        source, judged = record.source_of(turn)
+        carried = f", carried from {source.review.review_id}" if turn.carried_from else ""
+        for attempt in filter(is_eligible, source.final_attempts(judged).values()):
+            started, reported = attempt.started, attempt.ended and attempt.ended.models_reported
+            asked = f"{started.model_requested or 'its default model'} (not reported)"
+            judge = f"{started.reviewer}, {', '.join(reported or [asked])}"
+            yield f"Round {number}{carried}: {judge}, effort {started.effort or 'not recorded'}"
+
+
 def _review(record: Record, view: ReviewView) -> Iterator[str]:
     closure = record.review.closure
     cleanup = "sandbox deleted"
@@ -201,6 +225,7 @@ def _review(record: Record, view: ReviewView) -> Iterator[str]:
         f"Mode: {view.mode}, on {view.subject}",
         f"Reviewer: {view.reviewer}{labels}. Author: {view.author}",
         f"Rounds: {len(verdicts)} ({', '.join(verdicts) or 'no verdict'})",
+        *_judges(record),
         *([f"Failed attempts: {', '.join(failed)}"] if failed else []),
         *(f"Check {check.name}: {check.status}" for check in view.checks),
         f"Cleanup: closed, {cleanup}",

@@ -1,14 +1,43 @@
 """Putting xreview's part into final-report.md, and leaving the rest of it byte for byte."""
 
 import codecs
+import os
 from pathlib import Path
 
 from xreview_tui.config.files import write_atomically
+from xreview_tui.config.roots import REPORT
 from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.gate import Task
+from xreview_tui.core.text import path_text
+from xreview_tui.workflow.context import Context
 
 BEGIN, END = "<!-- xreview:begin -->", "<!-- xreview:end -->"
 
 _WIDE = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+
+
+def report_path(ctx: Context, task: Task) -> Path | None:
+    """None if gate.report is `off`."""
+    name = task.settings.report
+    if name.strip().lower() in ("", "off"):
+        return None
+    path = Path(os.path.abspath(ctx.root / name))
+    path = path.parent.resolve() / path.name
+    if not path.is_relative_to(ctx.root) or path.suffix.lower() != ".md":
+        cause = f"gate.report must name a .md file in the project, not {name!r}."
+        raise XreviewError("bad_config", cause, "A person can set another, or `off`.")
+    return path
+
+
+def reserve_report(ctx: Context, task: Task) -> bool:
+    """Keeps a moved report out of the content. True if that changes what the content is."""
+    if (path := report_path(ctx, task)) is None or path == ctx.root / REPORT:
+        return False
+    name = path_text(os.fsencode(path.relative_to(ctx.root)))
+    if ctx.ledger.fact(ctx.project_id, "report", name, str) is not None:
+        return False
+    ctx.ledger.save_fact(ctx.register(), "report", name, "")
+    return True
 
 
 def splice(existing: bytes, report: str) -> bytes:
@@ -32,6 +61,7 @@ def write_report(path: Path, report: str) -> None:
     try:
         if path.is_symlink() or (path.exists() and not path.is_file()):
             raise OSError("it is not a regular file")
+        path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, splice(path.read_bytes() if path.exists() else b"", report), 0o644)
     except (OSError, UnicodeError) as error:
         raise XreviewError(

@@ -20,7 +20,8 @@ from xreview_tui.workflow.prepare.scopes import Snapshot
 from xreview_tui.workflow.prepare.snapshots import freeze
 from xreview_tui.workflow.queries.published import publish
 from xreview_tui.workflow.queries.records import read_record
-from xreview_tui.workflow.tasks.lifecycle import ensure_saved
+from xreview_tui.workflow.tasks.lifecycle import ensure_saved, reviews_of
+from xreview_tui.workflow.tasks.work import Work
 from xreview_tui.workflow.turns.detach import hand_over
 from xreview_tui.workflow.turns.job import Job
 
@@ -28,7 +29,7 @@ from xreview_tui.workflow.turns.job import Job
 def require_gate_free(ctx: Context, task: Task, own_uid: int = 0) -> None:
     """One round at a time, or several at once could outrun the count and shop for a PASS."""
     require_round_allowed(task)
-    for other in ctx.ledger.task_reviews(task.id):
+    for other in reviews_of(ctx, task):
         if other.gives_rounds and other.uid != own_uid and other.status == "open":
             latest = read_record(ctx, other.uid).latest
             judging = latest and latest.ended_at is None and latest.kind in VERDICT_TURNS
@@ -73,6 +74,13 @@ def freeze_workspace(
                 plan = new_plan
 
 
+def _is_about(ctx: Context, review: Review, task: Task) -> bool:
+    """Whoever wrote some other commit did not write the task."""
+    if review.scope.kind != "commit":
+        return True
+    return review.scope.commit in Work(ctx).commits_since(task.start.earliest)
+
+
 def record_turn(
     ctx: Context,
     review: Review,
@@ -88,8 +96,9 @@ def record_turn(
             if review.gives_rounds:
                 require_gate_free(ctx, task, review.uid)
             events = len(task.events)
-            authors = tuple(dict.fromkeys((*task.authors, *review.authors)))
-            ctx.ledger.save_task(replace(task, authors=authors))
+            if _is_about(ctx, review, task):
+                authors = tuple(dict.fromkeys((*task.authors, *review.authors)))
+                ctx.ledger.save_task(replace(task, authors=authors))
         no_evidence = [f"no evidence was supplied for {gap}" for gap in asked.missing]
         turn = Turn(
             number=len(ctx.ledger.turns(review.uid)) + 1,
@@ -106,6 +115,7 @@ def record_turn(
             not_assessed=(*asked.left_out, *no_evidence),
             notices=tuple(plan.notices),
             events_before=events,
+            change_id=asked.change_id,
             passed_over=plan.choice.passed_over,
         )
         ctx.ledger.save_turn(review.uid, turn)

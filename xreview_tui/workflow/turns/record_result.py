@@ -67,8 +67,10 @@ def record_result(ctx: Context, review: Review, notices: list[str], cancelled: b
                     f"The debate on {old.id} is over: {reason}. Give it a disposition.",
                 ]
         checker.keep_sources(finding.citation for finding in changed.values())
+        # A task's reviews may lie in several worktrees.
+        homes = {r.review_id: r.project_id for r in (*ledger.task_reviews(review.task_id), review)}
         for finding in changed.values():
-            ledger.save_finding(review.project_id, finding)
+            ledger.save_finding(homes[finding.review_id], finding)
         if turn.kind in VERDICT_TURNS:
             blocks = _blocks(review, before, changed, reports)
             turn = _judged(
@@ -163,6 +165,9 @@ def _judged(
             verdict=verdict,
             review_id=review.review_id,
             turn=turn.number,
+            base=review.scope.base,
+            change_id=turn.change_id,
+            partial=review.scope.partial,
             text=summary or reason or "\n\n".join(answer.message for answer in answers),
         )
         # A dead supervisor's PASS may be settled late, and must not overtake a newer round.

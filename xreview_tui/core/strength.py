@@ -1,0 +1,42 @@
+"""Whether a model or an effort that was asked for is weaker than the one that is set."""
+
+import re
+
+from xreview_tui.core.family_rule import Reviewer
+
+_EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
+# Makers name their smaller models. Any other is of the top size.
+_SIZES = (("nano", "lite", "tiny"), ("mini", "haiku", "small", "spark"), ("sonnet", "flash"))
+
+
+def _size(model: str) -> int:
+    words = set(re.split("[^a-z]+", model.lower()))
+    return next((rank for rank, names in enumerate(_SIZES) if words & set(names)), len(_SIZES))
+
+
+def _version(model: str) -> list[int]:
+    found = re.search(r"(?<!\d)\d{1,2}(?:[.-]\d{1,2}(?!\d))*", model.rpartition("/")[2])
+    return [int(number) for number in re.findall(r"\d+", found[0])] if found else []
+
+
+def _is_weaker_model(asked: Reviewer, usual: Reviewer) -> bool:
+    if asked.model is None or asked.model == usual.model:
+        return False
+    if usual.model is None:  # The CLI's own choice is none of its small models.
+        return _size(asked.model) < len(_SIZES) - 1
+    is_older = [] < _version(asked.model) < _version(usual.model)  # An alias is the newest.
+    return asked.family != usual.family or is_older or _size(asked.model) < _size(usual.model)
+
+
+def _is_weaker_effort(asked: Reviewer, usual: Reviewer) -> bool:
+    if asked.effort == usual.effort:
+        return False
+    wanted, least = (asked.effort or "").lower(), (usual.effort or "medium").lower()
+    return not {wanted, least} <= set(_EFFORTS) or _EFFORTS.index(wanted) < _EFFORTS.index(least)
+
+
+def weakening(asked: Reviewer, usual: Reviewer) -> str | None:
+    """The flag that may weaken it. What cannot be compared with the setting counts as weaker."""
+    if _is_weaker_model(asked, usual):
+        return f"--model {asked.model}"
+    return f"--effort {asked.effort or 'default'}" if _is_weaker_effort(asked, usual) else None

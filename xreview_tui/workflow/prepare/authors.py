@@ -1,0 +1,101 @@
+"""Who wrote the work: what was said, who is calling, what hooks reported and what commits name."""
+
+import os
+
+from xreview_tui.config.reported_models import reports
+from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.families import author_family, family_of_model
+from xreview_tui.core.gate import Task
+from xreview_tui.core.reviews import Scope
+from xreview_tui.core.trailers import coauthor_family
+from xreview_tui.snapshot.git import Git
+from xreview_tui.snapshot.policy import is_output
+from xreview_tui.workflow.context import Context
+
+_ANY_MODEL = ("opencode", "cursor", "copilot", "qwen")
+_PASS_AUTHOR = "Pass --author claude|codex|kimi|gemini|human"
+
+
+def _families(ctx: Context, names: tuple[str, ...]) -> list[str]:
+    own = frozenset(filter(None, (profile.family for profile in ctx.settings.profiles.values())))
+    return [author_family(word, own) for name in names for word in name.split(",")]
+
+
+def _of_models(models: list[str]) -> list[str]:
+    return [family for model in models if (family := family_of_model(model))]
+
+
+def _callers_models(ctx: Context) -> list[str]:
+    """The families that the calling session is known to run, whichever agent it is."""
+    models = [
+        model for _, session, model in reports(str(ctx.root)) if session == ctx.caller.session
+    ]
+    if "qwen" in ctx.caller.agents:
+        models.append(os.environ.get("QWEN_CODE_MODEL", ""))
+    return _of_models(models)
+
+
+def authors_named(ctx: Context, named: tuple[str, ...]) -> list[str]:
+    """Every family that the flag, the settings or the calling agent names."""
+    said = _families(ctx, (*named, *ctx.settings.author))
+    return [*said, *ctx.caller.families, *_callers_models(ctx)]
+
+
+def require_known_caller(ctx: Context, named: tuple[str, ...]) -> None:
+    """The `author` setting says nothing of an agent that can run any model."""
+    agent = next((name for name in ctx.caller.agents if name in _ANY_MODEL), None)
+    if agent and ctx.actor.kind != "person" and not named and not _callers_models(ctx):
+        raise XreviewError(
+            "author_unknown",
+            f"{agent} can run any model, so who wrote this work is unknown.",
+            f"{_PASS_AUTHOR}, or the name of the model that you are.",
+        )
+
+
+def _coauthors(ctx: Context, *revisions: str) -> list[str]:
+    trailers = "--format=%(trailers:key=Co-authored-by,valueonly,unfold)"
+    log = Git(ctx.root).line("log", "--no-show-signature", trailers, *revisions, "--") or ""
+    return [family for line in set(log.split("\n")) if (family := coauthor_family(line))]
+
+
+def _last_writer(ctx: Context) -> list[str]:
+    """Of the turn in which the uncommitted work last changed. Later turns only talked."""
+    if not (known := reports(str(ctx.root))):
+        return []
+    git = Git(ctx.root)
+    names = [*git.run("ls-files", "-z", "--modified").split(b"\0")[:-1], *git.untracked()[0]]
+    paths = (ctx.root / os.fsdecode(name) for name in names if not is_output(name))
+    changed = max((path.lstat().st_mtime for path in paths if os.path.lexists(path)), default=None)
+    return _of_models([model for at, _, model in known if changed and at >= changed][:1])
+
+
+def authors_found(ctx: Context, scope: Scope, task: Task | None) -> list[str]:
+    """What the repository itself tells."""
+    if task is None or task.tip is None:
+        return []
+    since = [f"^{task.base}"] if task.base else []
+    trailers = _coauthors(ctx, task.tip, *since) if task.tip != task.base else []
+    return [*sorted(trailers), *([] if scope.commit else _last_writer(ctx))]
+
+
+def authors_of(
+    ctx: Context, named: tuple[str, ...], scope: Scope, task: Task | None, of_one_commit: bool
+) -> tuple[str, ...]:
+    families = []
+    if of_one_commit and scope.commit:
+        families = [*_families(ctx, named), *sorted(_coauthors(ctx, "-n1", scope.commit))]
+    if not families:
+        require_known_caller(ctx, named)
+        families = authors_named(ctx, named)
+        if task and ctx.actor.kind == "person" and not families:
+            families = list(task.authors)  # A person is asked once per task.
+        # Commits say nothing of who made the edits since, so only a person can leave it at that.
+        if not of_one_commit and (families or ctx.actor.kind == "person"):
+            families += authors_found(ctx, scope, task)
+    if not families:
+        raise XreviewError(
+            "author_unknown",
+            "Who wrote this work is unknown, so no reviewer can be chosen.",
+            f"{_PASS_AUTHOR}, or `xreview config set author NAME`.",
+        )
+    return tuple(dict.fromkeys(families))

@@ -1,0 +1,94 @@
+"""`gate --reuse`: carrying a PASS over to the same change. The checks run, and no model does."""
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from xreview_tui.core.actors import Actor
+from xreview_tui.core.gate import GateEvent, Task, gate_state
+from xreview_tui.core.reviews import Closure, Review, Turn
+from xreview_tui.runtime import clock
+from xreview_tui.workflow.context import Context, Observer
+from xreview_tui.workflow.prepare.authors import authors_named
+from xreview_tui.workflow.queries.records import Record
+from xreview_tui.workflow.tasks import checks, lifecycle
+from xreview_tui.workflow.tasks.gate_scope import task_and_scope, work_for
+from xreview_tui.workflow.tasks.reuse import change_id_of, reusable_pass
+from xreview_tui.workflow.turns.launch import require_gate_free
+
+
+def carry(
+    ctx: Context, review: Review, save_new: Callable[[Context, Review], Review], observer: Observer
+) -> Review | None:
+    """Records `review` as closed, with one turn that names its source. None if there is none."""
+    request, work = review.request, work_for(ctx, review.request)
+    task, scope = task_and_scope(work, request)
+    require_gate_free(ctx, task)
+    if not scope or scope.partial or not (found := reusable_pass(work, task)):
+        return None
+    source, turn = found
+    authors = (*task.authors, *source.review.authors, *authors_named(ctx, request.authors))
+    authors = tuple(dict.fromkeys(authors))
+    if any(a.started.family in authors for a in source.final_attempts(turn).values()):
+        return None
+    task = lifecycle.seen_with(task, work)
+    results = checks.run_checks(ctx, task, request, work.content, observer, work.commit)
+    now = clock.now()
+    carried = Turn(
+        number=1,
+        kind="start",
+        by=ctx.actor,
+        started_at=now,
+        ended_at=now,
+        snapshot=replace(turn.snapshot, content_digest=work.digest),
+        checks=results,
+        verdict="PASS",
+        verdict_reason=_reason(source, turn),
+        iteration=gate_state(task).fails + 1,
+        not_assessed=turn.not_assessed,
+        change_id=change_id_of(work, task.start),
+        carried_from=(source.review.uid, turn.number),
+    )
+    with ctx.project_lock(), ctx.ledger.writing():
+        saved = lifecycle.ensure_saved(ctx, task)
+        require_gate_free(ctx, saved)
+        if len(saved.events) != len(task.events):  # A round ended while the checks ran.
+            return None
+        review = replace(
+            review,
+            task_id=saved.id,
+            status="closed",
+            closure=Closure(now, ctx.actor, reason="it needed no sandbox"),
+            scope=scope,
+            title=source.review.title,
+            authors=authors,
+            reviewer=source.review.reviewer,
+        )
+        review = save_new(ctx, review)
+        _record(ctx, saved, review, carried)
+    return review
+
+
+def _reason(source: Record, turn: Turn) -> str:
+    return (
+        f"The PASS was carried from round {turn.iteration} of {source.review.review_id}, "
+        "which judged the same change. No model was asked."
+    )
+
+
+def _record(ctx: Context, task: Task, review: Review, turn: Turn) -> None:
+    ctx.ledger.save_turn(review.uid, turn)
+    event = GateEvent(
+        kind="round",
+        at=turn.started_at,
+        by=Actor("reviewer", review.reviewer),
+        content_digest=turn.snapshot.content_digest,
+        verdict="PASS",
+        review_id=review.review_id,
+        turn=turn.number,
+        text=turn.verdict_reason,
+        base=review.scope.base,
+        change_id=turn.change_id,
+        carried=True,
+    )
+    ctx.ledger.save_task(replace(task, authors=review.authors, events=(*task.events, event)))

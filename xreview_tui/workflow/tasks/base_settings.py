@@ -1,0 +1,44 @@
+"""The settings that a task is judged by. A change cannot write those for its own review."""
+
+import msgspec
+
+from xreview_tui.config.files import MAX_CONFIG_BYTES, parse_toml
+from xreview_tui.config.load import Table, merge, project_table, user_table, validate
+from xreview_tui.config.roots import PROJECT_CONFIG
+from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.reviews import Base
+from xreview_tui.core.settings import Settings
+from xreview_tui.snapshot.git import Git
+from xreview_tui.workflow.context import Context
+
+
+def project_table_at(ctx: Context, base: Base) -> Table:
+    """A project with no commit has only its present file."""
+    if base.commit is None:
+        return project_table(ctx.root)
+    git, commit = Git(ctx.root), base.held_from if PROJECT_CONFIG in base.held else base.commit
+    row = git.run("ls-tree", commit, "--", PROJECT_CONFIG).split() if commit else []
+    if not row or not row[0].startswith(b"100"):
+        return {}
+    source = f"{PROJECT_CONFIG} at the base"
+    (data,) = git.blobs([row[2].decode()], MAX_CONFIG_BYTES + 1)
+    try:
+        return validate(parse_toml(data or b"", source), source, from_project=True)
+    except XreviewError:
+        return {}  # History cannot be corrected, and a file that never loaded never had any force.
+
+
+def task_settings(ctx: Context, at_base: Table) -> Settings:
+    """Its `check` holds the project's checks alone."""
+    # A value that a person chose counts before it is committed, while the file still holds it.
+    working = project_table(ctx.root).get("gate", {})
+    vouched = {
+        key: value
+        for project_id in reversed(ctx.worktree_ids())
+        for key, value in (ctx.ledger.fact(project_id, "setting", "gate", Table) or {}).items()
+        if working.get(key) == value
+    }
+    table = merge(user_table(), at_base)
+    return msgspec.convert(
+        merge(table, {"gate": vouched, "check": at_base.get("check", [])}), Settings
+    )

@@ -1,0 +1,64 @@
+"""What the gate's condition may ask about the work. Most answers are never needed."""
+
+from functools import cached_property
+
+from xreview_tui.config.load import settings_from, user_table
+from xreview_tui.core.completion import Circumstances
+from xreview_tui.core.gate import GateEvent, Task
+from xreview_tui.core.receipts import is_eligible
+from xreview_tui.core.suggest import Advice, assess, rules_from
+from xreview_tui.core.text import path_text
+from xreview_tui.snapshot.changes import text_diff
+from xreview_tui.workflow.queries import content
+from xreview_tui.workflow.queries.records import read_record
+from xreview_tui.workflow.tasks.base_settings import project_table_at
+from xreview_tui.workflow.tasks.lifecycle import reviews_of
+from xreview_tui.workflow.tasks.reuse import reusable_pass
+from xreview_tui.workflow.tasks.work import Work
+
+
+class CircumstancesOf(Circumstances):
+    def __init__(self, work: Work, task: Task) -> None:
+        self._work, self._task, self._ctx = work, task, work.ctx
+
+    def is_empty(self) -> bool:
+        work, task = self._work, self._task
+        if task.status == "completed":  # With this very content, so it had nothing left.
+            return True
+        return not task.base_unknown and work.tree(task.start) == work.content.tree()
+
+    def advice(self) -> Advice:
+        return self._advice
+
+    @cached_property
+    def _advice(self) -> Advice:
+        """By the rules at the base. What cannot be read is skipped only for its name."""
+        if self._task.base_unknown:
+            return "review"
+        start = self._task.start
+        rules = rules_from(settings_from(user_table(), project_table_at(self._ctx, start)).suggest)
+        changes = self._work.changes(start)
+        unread = {path_text(change.path): "" for change in changes if change.texts is None}
+        if assess(unread, rules).unmatched:
+            return "review"
+        names = {path_text(change.path): "" for change in changes}
+        return assess(names | text_diff(changes), rules).advice
+
+    def has_plan_review(self) -> bool:
+        """A PASS that was carried brings the plan review of the task that it came from."""
+        ctx, reviews = self._ctx, reviews_of(self._ctx, self._task)
+        origins = [read_record(ctx, review.uid).origin for review in reviews]
+        for task in (origin.task for origin in origins if origin and origin.task):
+            reviews += reviews_of(ctx, task)
+        plans = (review for review in reviews if review.scope.kind == "plan")
+        return any(any(map(is_eligible, ctx.ledger.attempts(plan.uid))) for plan in plans)
+
+    def next_command(self, latest: GateEvent | None) -> str:
+        ctx, work = self._ctx, self._work
+        of_commit = work.commit is not None and content.present(ctx).digest() != work.digest
+        gate = "xreview gate --committed" if of_commit else "xreview gate"
+        if reusable_pass(work, self._task):
+            return f"{gate} --reuse"
+        review = latest and ctx.ledger.review_named(ctx.project_id, latest.review_id or "")
+        fits = review and not review.scope.partial and review.request.committed == of_commit
+        return super().next_command(latest) if fits else gate

@@ -1,0 +1,108 @@
+"""Which open tasks a piece of work belongs to.
+
+Work belongs to the task of its branch, and to every task whose edits it holds. So a record goes
+with its work through a new branch, a stash, a cherry-pick, another worktree or a merge.
+"""
+
+from contextlib import suppress
+
+from xreview_tui.core import edits
+from xreview_tui.core.edits import Edits
+from xreview_tui.core.gate import Task, is_contested, vouched_digests
+from xreview_tui.core.reviews import Base
+from xreview_tui.ledger.errors import Pruned
+from xreview_tui.snapshot.changes import differing
+from xreview_tui.snapshot.history import Trunk
+from xreview_tui.snapshot.repository import DETACHED
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.queries.records import stored_diff
+from xreview_tui.workflow.tasks.work import Work
+
+_BRANCHES_SEARCHED = 10
+
+
+def versions(ctx: Context, task: Task) -> dict[str, Edits]:
+    """The task's edits in each content that it was seen with, oldest first."""
+    if known := ctx.ledger.task_edits(task.id):
+        return known
+    # The first release kept no edits, but it kept the diffs.
+    for review in ctx.ledger.task_reviews(task.id):
+        for turn in ctx.ledger.turns(review.uid) if review.scope.whole and ctx.is_git else ():
+            with suppress(Pruned):
+                diff = stored_diff(ctx, turn.snapshot)
+                known[turn.snapshot.content_digest] = edits.edits_in_diff(diff)
+    return known
+
+
+def passed_edits(task: Task, seen: dict[str, Edits]) -> Edits:
+    return edits.union(seen[digest] for digest in vouched_digests(task) & seen.keys())
+
+
+def on_branch(work: Work, tasks: list[Task]) -> list[Task]:
+    """Branches are the repository's, but each worktree has its own detached HEAD."""
+    if work.branch == DETACHED:
+        tasks = [task for task in tasks if task.project_id == work.ctx.project_id]
+    names = [work.branch]
+    if work.ctx.is_git and any(task.branch != work.branch for task in tasks):
+        names += work.branches.former_names(work.branch)
+    return [task for task in tasks if task.branch in names]
+
+
+def gone_to(work: Work, task: Task, trunk: Trunk | None) -> str | None:
+    """The branch that the task's work has moved to, if it has left this one."""
+    if not work.ctx.is_git or not task.tip or not work.tip:
+        return None
+    others = [
+        (name, commit)
+        for name, commit in work.branches.local.items()
+        if name not in (work.branch, trunk and trunk.name) and commit != work.tip
+    ][:_BRANCHES_SEARCHED]
+    known = others and edits.union(versions(work.ctx, task).values())
+    if not known or (task.tip != task.base and task.tip == work.tip):
+        return None
+    before = work.tree(task.start)
+    if work.edits_in(differing(before, work.content.tree()), known, own=True):
+        return None
+    for name, commit in others:
+        there = work.edits_in(differing(before, work.tree(Base(commit))), known)
+        if edits.is_same_work(known, there):
+            return name
+    return None
+
+
+def holds(work: Work, task: Task, base: Base, trunk: Trunk | None) -> bool:
+    """Whether the work, which begins at `base`, holds some of another branch's task."""
+    if task.tip and task.tip != task.base and task.tip in work.commits_since(base.commit):
+        return True
+    seen, contested = versions(work.ctx, task), is_contested(task)
+    if not seen:
+        return _was_taken_along(work, task)
+    if seen.get(work.digest):
+        return True
+    present = work.edits(base)
+    if any(edits.is_same_work(known, present, contested) for known in seen.values()):
+        return True
+    # Work that has reached the trunk unpassed is history to unrelated branches, unless it failed.
+    is_unpublished = trunk and trunk.is_local and trunk.name in (work.branch, task.branch)
+    if contested or is_unpublished or work.branch in task.branches:
+        unpassed = edits.without(edits.union(seen.values()), passed_edits(task, seen))
+        if unpassed and (not task.start.commit or work.git.commit(task.start.commit)):
+            pairs = differing(work.tree(task.start), work.content.tree())
+            if edits.is_same_work(unpassed, work.edits_in(pairs, unpassed, own=True), contested):
+                return True
+    return any(known.keys() & present.keys() for known in seen.values()) and _was_taken_along(
+        work, task
+    )
+
+
+def _was_taken_along(work: Work, task: Task) -> bool:
+    """`git switch -c` takes a plan and uncommitted work along, even if each line then changes."""
+    branches = work.branches
+    return (
+        task.project_id == work.ctx.project_id
+        and work.tip is not None
+        and task.tip in (None, task.base)
+        and branches.local.get(task.branch, task.base) == task.base
+        and branches.made_from(work.branch) == task.branch
+        and not branches.has_stash(task.branch)
+    )

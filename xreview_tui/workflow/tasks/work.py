@@ -1,0 +1,96 @@
+"""The work that is being asked about: the working tree, the index or a commit."""
+
+from collections.abc import Callable, Collection
+from functools import cached_property
+
+from xreview_tui.core.edits import Edits
+from xreview_tui.core.reviews import Base
+from xreview_tui.core.text import path_text
+from xreview_tui.snapshot import changes
+from xreview_tui.snapshot.changes import FileChange, Pair
+from xreview_tui.snapshot.content import Content
+from xreview_tui.snapshot.git import Git, Tree
+from xreview_tui.snapshot.history import Branches
+from xreview_tui.snapshot.policy import Policy
+from xreview_tui.snapshot.repository import git_dir
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.queries import content
+
+
+class Work:
+    """Reads each thing once, and only when it is asked for. So it is for one command."""
+
+    def __init__(
+        self,
+        ctx: Context,
+        read: Callable[[], Content] | None = None,
+        commit: str | None = None,
+        branch: str | None = None,
+    ) -> None:
+        """By default the working tree. With `commit`, that commit and nothing uncommitted."""
+        self.ctx, self.git, self.commit = ctx, Git(ctx.root), commit
+        self.branch = branch or ctx.branch()
+        self._read = read
+        self._trees: dict[Base, Tree] = {}
+        self._changes: dict[Base, list[FileChange]] = {}
+
+    @cached_property
+    def content(self) -> Content:
+        if self._read:
+            return self._read()
+        return (
+            content.committed(self.ctx, self.commit) if self.commit else content.present(self.ctx)
+        )
+
+    @cached_property
+    def digest(self) -> str:
+        return self.content.digest()
+
+    @cached_property
+    def tip(self) -> str | None:
+        return self.commit or (self.git.commit("HEAD") if self.ctx.is_git else None)
+
+    @cached_property
+    def parents(self) -> list[str]:
+        """The commits that it is made of. A merge in progress has brought in a second."""
+        folder = None if self.commit else git_dir(self.ctx.root)
+        merging = folder and (folder / "MERGE_HEAD").exists() and self.git.commit("MERGE_HEAD")
+        return [commit for commit in (self.tip, merging) if commit]
+
+    @cached_property
+    def branches(self) -> Branches:
+        return Branches(self.git)
+
+    def fork_from(self, ref: str) -> str | None:
+        """The newest commit of `ref` that it holds."""
+        return self.git.line("merge-base", ref, *self.parents) if self.parents else None
+
+    def commits_since(self, commit: str | None) -> list[str]:
+        if not self.parents or self.parents == [commit]:
+            return []
+        start = [f"^{commit}"] if commit else []
+        return self.git.run("rev-list", *self.parents, *start, "--").decode().split()
+
+    def tree(self, base: Base) -> Tree:
+        if base not in self._trees:
+            self._trees[base] = content.base_tree(self.ctx, base)
+        return self._trees[base]
+
+    def changes(self, base: Base) -> list[FileChange]:
+        if base not in self._changes:
+            pairs = changes.differing(self.tree(base), self.content.tree())
+            self._changes[base] = changes.read_changes(self.git, pairs, self.content)
+        return self._changes[base]
+
+    def edits(self, base: Base) -> Edits:
+        return changes.edits_of(self.changes(base), self._policy.is_secret)
+
+    def edits_in(self, pairs: list[Pair], paths: Collection[str], own: bool = False) -> Edits:
+        """Of the pairs within `paths`. With `own`, their new side is this content."""
+        wanted = [pair for pair in pairs if path_text(pair[0]) in paths]
+        found = changes.read_changes(self.git, wanted, self.content if own else None)
+        return changes.edits_of(found, self._policy.is_secret)
+
+    @cached_property
+    def _policy(self) -> Policy:
+        return Policy(self.ctx.settings)
