@@ -96,6 +96,7 @@ def test_an_older_pass_survives_neither_a_refusal_nor_a_death(project):
     gate(project, "--check", "false", code=1)
     assert written(project)["checks"][0]["status"] == "failed"
     assert problems(project) == ["fail", "check_failed"]
+    project.json("task", "drop-checks", "--reason", "It cannot pass.", person=True)
 
     path.write_bytes(passed)
     latch = project.latch()

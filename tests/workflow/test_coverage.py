@@ -27,7 +27,6 @@ def report(project):
 def test_an_old_review_cannot_pass_a_new_task_on_an_empty_diff(project):
     gate(project)
     project.json("complete")
-    project.write("unseen.py", "x\n")
     project.commit()
     assert project.refused("recheck", "g") == "nothing_to_review"
 
@@ -99,25 +98,25 @@ def test_the_base_does_not_move_onto_a_commit_that_nobody_saw(project):
     assert "hidden.py" in gate(project, "next", "--dry-run")["prompt"]
 
 
-def test_a_late_base_is_reported_and_brings_no_settings_into_force(project):
+def test_advice_with_a_late_base_neither_narrows_the_gate_nor_sets_its_rules(project):
     project.git("switch", "-qc", "feature")
     project.write(".xreview.toml", "gate.required = false")
     project.commit()
     project.write("late.py", "x\n")
     project.start("advice", "--base", "HEAD", "--close")
     assert blocked_by(project) == ["gate"]
-    assert "Not covered: 1 commit" in str(gate(project)["notices"])
-    assert "1 commit before the base" in report(project)
+    assert gate(project)["changed_files"] == 3
 
 
-def test_commits_between_two_tasks_are_named(project):
+def test_commits_between_two_tasks_are_covered(project):
     gate(project)
     project.json("complete")
     project.commit()
     project.write("between.py", "x\n")
     project.commit()
     project.write("next.py", "x\n")
-    assert "Not covered: 1 commit" in str(gate(project, "next", "--dry-run")["notices"])
+    changes = gate(project, "next", "--dry-run")["changes"]
+    assert [change["path"] for change in changes] == ["between.py", "next.py"]
 
 
 def test_a_task_follows_a_rename_and_one_left_behind_is_in_the_report(project):
@@ -126,7 +125,9 @@ def test_a_task_follows_a_rename_and_one_left_behind_is_in_the_report(project):
     gate(project, code=1)
     project.git("branch", "-m", "renamed")
     assert project.json("recheck", "g", "--close", code=1)["iteration"] == 2
-    project.git("switch", "-qc", "another")
+    project.commit()
+    project.git("switch", "-qc", "another", "main")
+    project.write("other.py", "x\n")
     gate(project, "fresh")
     assert "renamed: gate failed, 1 findings waiting" in report(project)
 

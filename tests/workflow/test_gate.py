@@ -41,7 +41,7 @@ def test_a_review_of_less_than_the_task_never_counts(project):
     assert basis(project) == "unreviewed"
 
 
-def test_the_base_is_pinned_when_the_task_opens(project):
+def test_without_a_remote_the_task_begins_at_its_first_review(project):
     base = project.git("rev-parse", "HEAD")
     project.start("first", "--close")
     project.commit()
@@ -231,6 +231,8 @@ def test_a_bad_check_fails_the_gate_before_any_model_is_called(project, command,
     assert (denied["verdict"], denied["checks"][0]["status"]) == ("FAIL", status)
     assert named in denied["error"]["message"]
     assert (project.codex.calls, project.sandboxes()) == ([], [])
+    if status != "could_not_run":
+        project.json("task", "drop-checks", "--reason", "A bad check.", person=True)
     assert gate(project, "g", "--check", "true")["iteration"] == 1
     assert basis(project) == "pass"
 
@@ -296,5 +298,6 @@ def test_an_agents_change_cannot_alter_what_its_own_gate_sees(project, setting):
 
 def test_a_task_left_on_another_branch_is_mentioned(project):
     project.start("r", "--close")
+    project.git("stash", "-u")
     project.git("switch", "-qc", "elsewhere")
     assert "still open on main" in project.run("check").out
