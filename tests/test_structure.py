@@ -27,7 +27,7 @@ def private_names(text):
     own = {node.attr for node in attributes if isinstance(node.ctx, ast.Store)}
     own |= {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
     own |= {node.id for node in nodes if isinstance(node, ast.Name)}
-    return {node.attr for node in attributes if re.match(r"_[a-z]", node.attr)} - own
+    return {node.attr for node in attributes if re.match(r"_(?!exit$)[a-z]", node.attr)} - own
 
 
 def test_no_import_goes_in_a_circle():

@@ -56,6 +56,10 @@ class Terminal:
         self._seen = len(self.output)
         os.write(self._fd, keys.encode())
 
+    def hangs_up(self):
+        with open(os.devnull) as nothing:
+            os.dup2(nothing.fileno(), self._fd)
+
     def ends(self):
         give_up = time.monotonic() + DEADLINE_SEC
         while self.read(1) is not None:

@@ -20,7 +20,7 @@ async def test_everything_can_be_found_and_read_after_the_sandboxes_are_gone(pro
     a_finished_task(project)
     async with control_room(project.context(person=True), (80, 24)) as user:
         await user.presses("H")
-        await user.sees("task 1", "completed", "3 results", "Report", "# Cross-provider review")
+        await user.sees("task 1", "completed", "3 results", "Report", "Verdict: ")
         await user.presses("/")
         await user.types("shaky j[q")
         await user.sees("Nothing matches.")

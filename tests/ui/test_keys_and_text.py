@@ -21,7 +21,7 @@ INSTALLED = [str(Path(sys.executable).with_name("xreview"))]
 async def test_every_action_of_the_main_screen_runs_something_and_is_in_the_manual(project):
     manual = (Path(__file__).parents[2] / "docs" / "control-room.md").read_text()
     async with room_of(project) as user:
-        for binding in (*keys.GENERAL, *keys.MAIN):
+        for binding in (*keys.GENERAL, *keys.MAIN, *keys.READER):
             assert user.app.screen.handler(binding.id), binding.id
             assert f"`{binding.id}`" in manual
 

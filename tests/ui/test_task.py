@@ -26,7 +26,7 @@ async def test_a_whole_task_from_the_form_to_the_report(project):
         await user.sees("▌F-01 BLOCK")
 
         project.write("calc.py", "def mean(values):\n    return sum(values) / (len(values) or 1)\n")
-        await user.sees("the quoted line is gone")
+        await user.sees("the cited line was edited")
         await user.presses("r", "enter")
         await user.sees("PASS 0 of 1 open")
         await user.presses("c")
@@ -45,7 +45,7 @@ async def test_a_whole_task_from_the_form_to_the_report(project):
         await user.presses("escape", "C")
         await user.sees("All three hold")
         await user.presses("enter")
-        await user.sees("Completed. The report is in final-report.md.")
+        await user.sees("Completed. The report is in final-report.md.", "Verdict: PASS")
         assert "cross_provider_review" in (project.root / "final-report.md").read_text()
 
 

@@ -53,9 +53,9 @@ async def test_the_inbox_spans_reviews_worst_first_and_can_be_filtered(project):
 
         await user.clicks("The total")
         await user.clicks("Diff")
-        await user.sees("+    total = sum(values)", "◆ F-01 WARN")
+        await user.sees("+     total = sum(values)", "╭ F-01 WARN")
         lines = user.screen.split("\n")
-        assert "sum(values)" in lines[lines.index(user.line_with("◆ F-01")) - 1]
+        assert "sum(values)" in lines[lines.index(user.line_with("╭ F-01")) - 1]
 
 
 async def test_a_refresh_moves_neither_the_cursor_nor_the_key(project):
@@ -96,7 +96,7 @@ async def test_a_debate_keeps_its_draft_until_it_is_answered(project):
         await user.sees("waiting for the answer", "active, debate")
         await user.presses("2", "j")
         latch.release()
-        await user.sees("codex replied", "▌F-03")
+        await user.sees("codex stands by F-01", "▌F-03")
         assert "Callers check q first" in project.codex.prompt
 
         await user.presses("k", "d")

@@ -1,4 +1,6 @@
+import json
 import os
+import shlex
 import shutil
 import signal
 from pathlib import Path
@@ -210,3 +212,16 @@ async def test_a_change_that_keeps_a_record_s_length_is_shown(project):
         (found,) = ctx.ledger.inbox(ctx.project_id)
         ctx.ledger.save_finding(ctx.project_id, replace(found, severity="INFO"))
         await user.sees("F-01 INFO")
+
+
+async def test_activity_has_the_narration_plain_commands_and_complaints(project):
+    items = [
+        {"type": "reasoning", "text": f"**Tracing the retry path** with ghp_{'a1B2' * 8}"},
+        {"type": "error", "message": "Model metadata not found."},
+        {"type": "command_execution", "command": shlex.join(["bash", "-lc", "rg 'a b' \"$X\""])},
+    ]
+    lines = [json.dumps({"type": "item.completed", "item": {"id": "i", **i}}) for i in items]
+    running(project, "live", ["stdout", "\n".join(lines) + "\n"])
+    async with room_of(project) as user:
+        await user.sees("Tracing the retry path with [redacted]", "! Model metadata not found.")
+        await user.sees("rg 'a b' \"$X\"")

@@ -4,23 +4,34 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from xreview_tui.core.drafts import Draft
 from xreview_tui.core.results import Closed, Preview, ReviewerHealth, TaskView
 from xreview_tui.core.reviews import Request
 from xreview_tui.core.views import FindingView, ReviewView
-from xreview_tui.runtime.clock import seconds_since
+from xreview_tui.runtime.clock import now, seconds_since
 from xreview_tui.runtime.live import Activity
 from xreview_tui.runtime.sandbox import STDERR
-from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.findings import fixes, triage
+from xreview_tui.workflow.context import Context, Observer
+from xreview_tui.workflow.findings import bulk, fixes, triage
 from xreview_tui.workflow.findings.fixes import fix_prompt
-from xreview_tui.workflow.queries import history
-from xreview_tui.workflow.reviews import cleanup, orphans, start
+from xreview_tui.workflow.findings.places import Surroundings
+from xreview_tui.workflow.reviews import cleanup, orphans, outbox, start
 from xreview_tui.workflow.reviews.orphans import Leftover, Leftovers
 from xreview_tui.workflow.setup import doctor, projects
 from xreview_tui.workflow.setup.projects import ProjectView
 from xreview_tui.workflow.tasks import listing
-from xreview_tui.workflow.watch import timeline
+from xreview_tui.workflow.watch import comparisons, timeline
 from xreview_tui.workflow.watch.board import Board
+from xreview_tui.workflow.watch.comparisons import (
+    CHANGE,
+    GAP,
+    KINDS,
+    LIVE,
+    Comparison,
+    OpenFile,
+    Pin,
+    tree_order,
+)
 from xreview_tui.workflow.watch.logfile import LogFile
 from xreview_tui.workflow.watch.monitor import Attention, Monitor, Update
 from xreview_tui.workflow.watch.search import History, Hit, Results, readable
@@ -52,8 +63,14 @@ class ControlRoomCalls:
     def proposal(self, review_id: str) -> tuple[Preview, Request]:
         return start.preview_proposal(self._ctx, review_id)
 
-    def diff(self, review_id: str) -> dict[str, str]:
-        return history.reviewed_diff(self._ctx, review_id)
+    def compare(self, review_id: str, kind: str) -> Comparison:
+        return comparisons.compare(self._ctx, review_id, kind)
+
+    def save_draft(self, draft: Draft) -> None:
+        outbox.save(self._ctx, draft)
+
+    def send_next(self, review_id: str, observer: Observer) -> None:
+        outbox.send_next(self._ctx, review_id, observer)
 
     def raw_log(self, review: ReviewView, member: str | None) -> Path | None:
         return timeline.raw_log(self._ctx, review, member)
@@ -71,11 +88,24 @@ class ControlRoomCalls:
         """Findings of any reviews, in one transaction."""
         return triage.mark(self._ctx, [(f.review_id, f.id) for f in findings], mark, note, ref)
 
+    def mark_several(
+        self, shown: list[FindingView], mark: str, note: str | None, ref: str | None
+    ) -> tuple[list[FindingView], list[FindingView]]:
+        return bulk.mark_several(self._ctx, shown, mark, note, ref)
+
+    def reword(
+        self, finding: FindingView, title: str, severity: str, place: str, explanation: str
+    ) -> FindingView:
+        return triage.reword(self._ctx, finding, title, severity, place, explanation)
+
     def undo(self, as_marked: list[FindingView]) -> list[FindingView]:
         return triage.undo_own(self._ctx, as_marked)
 
     def editor_command(self, finding: FindingView) -> list[str]:
         return fixes.editor_command(self._ctx, finding)
+
+    def editor_command_at(self, file: str, line: int, text: str | None) -> list[str]:
+        return fixes.editor_command_at(self._ctx, file, line, text)
 
     def footprint(self, review: ReviewView) -> cleanup.Footprint:
         """What closing it would delete and stop. It walks the sandbox."""

@@ -92,6 +92,10 @@ def is_open(finding: Finding) -> bool:
     return finding.mark not in DISPOSITIONS
 
 
+def is_settled_by_reviewer(finding: Finding) -> bool:
+    return not is_open(finding) and finding.marks[-1].by.kind == "reviewer"
+
+
 def needs_disposition(finding: Finding) -> bool:
     return finding.severity != "INFO" and is_open(finding)
 

@@ -65,7 +65,7 @@ def reconcile(
         key = referenced_key(reported, turn.review_id)
         if key not in by_key and reported.status in ("new", "stands"):
             key = repeatable.get(_identity(reported.title, report.citation))
-            if key is None or _settled_by_reviewer(by_key[key]):
+            if key is None or marks.is_settled_by_reviewer(by_key[key]):
                 fresh.append(report)  # Also an unknown id: an objection is never dropped.
                 continue
             report = replace(report, reported=replace(reported, status="stands"))
@@ -81,7 +81,7 @@ def reconcile(
 
 def _unless_reverted(finding: Finding, turn: TurnContext) -> Finding:
     """A confirmed fix lapses when the content is again the one in which the finding stood."""
-    fixed = finding.mark == "resolved" and _settled_by_reviewer(finding)
+    fixed = finding.mark == "resolved" and marks.is_settled_by_reviewer(finding)
     in_sight = turn.whole or finding.review_id == turn.review_id
     since_the_fix = fixed and in_sight and finding.marks[-1].at < turn.looked_at
     if not since_the_fix or finding.content_digest != turn.content_digest:
@@ -93,14 +93,10 @@ def _identity(title: str, citation: Citation) -> tuple[str, str | None, str | in
     return title.strip().lower(), citation.file, citation.quote or citation.line
 
 
-def _settled_by_reviewer(finding: Finding) -> bool:
-    return not marks.is_open(finding) and finding.marks[-1].by.kind == "reviewer"
-
-
 def _apply_report(finding: Finding, report: MemberReport, turn: TurnContext) -> Finding:
     reported, by = report.reported, Actor("reviewer", report.reviewer)
     note = reported.explanation or reported.title
-    if _settled_by_reviewer(finding):
+    if marks.is_settled_by_reviewer(finding):
         return finding
     if reported.status == "stands":
         if marks.is_unverified(finding):

@@ -1,6 +1,10 @@
 """The control room: wiring, and nothing else."""
 
+import asyncio
+import os
+import signal
 import sys
+import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -8,7 +12,7 @@ from textual.filter import LineFilter, NoColor
 
 from xreview_tui.api import Project, XreviewError
 from xreview_tui.core.errors import EXIT_FAILED
-from xreview_tui.core.text import one_line, printable, short_list
+from xreview_tui.core.text import counted, one_line, printable, short_list
 from xreview_tui.diagnostics import report_crash
 from xreview_tui.ui.base_app import RoomApp
 from xreview_tui.ui.palette import Palette
@@ -19,6 +23,7 @@ from xreview_tui.ui.theming import VARIABLE_DEFAULTS, install_themes
 from xreview_tui.ui.widgets.bars import Heading
 
 _SAVE_TITLE, _RESTORE_TITLE = "\x1b[22;0t", "\x1b[23;0t"
+_TERMINAL_CHECK_SEC = 1
 _NO_COLOUR = [NoColor()]
 
 
@@ -50,8 +55,19 @@ class ControlRoom(RoomApp):
         write_to_terminal(self, _SAVE_TITLE)
         self.watch(self, "heading", self._show_title)
         self.monitor.start()
+        if not self.is_headless:
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self._terminated)
         for warning in self.warnings:
             self.say(warning, "warning")
+
+    def _terminated(self) -> None:
+        self.keep_unsent()
+        self.exit(return_code=128 + signal.SIGTERM)
+
+    def keep_unsent(self) -> None:
+        for screen in self.screen_stack:
+            if isinstance(screen, MainScreen):
+                screen.keep_unsent()
 
     def on_unmount(self) -> None:
         self.monitor.stop()
@@ -66,8 +82,13 @@ class ControlRoom(RoomApp):
             write_to_terminal(self, f"\x1b]2;{title}\x07")
 
     def exit_message(self) -> str | None:
+        board = self.state.board
+        queued = sum(draft.state == "queued" for draft in self.state.drafts.values())
+        unsent = (
+            f"\n{counted(queued, 'queued message')} will go when the control room is next open."
+        )
         try:
-            names = [one_line(name, 80) for name in self.project.sandboxes()]
+            names = [one_line(board.handle(name), 80) for name in self.project.sandboxes()]
         except XreviewError as refusal:
             return str(refusal)
         if not names:
@@ -75,7 +96,7 @@ class ControlRoom(RoomApp):
         return (
             f"Checkpoint {len(names)}: the task cannot complete while these are on disk: "
             f"{short_list(names)}.\nRunning reviews go on. `xreview close --all` closes the others."
-        )
+        ) + unsent * bool(queued)
 
     def finish(self) -> None:
         """After the screen has been given back."""
@@ -88,13 +109,27 @@ def _is_unicode() -> bool:
     return (getattr(sys.__stdout__, "encoding", None) or "utf").lower().startswith("utf")
 
 
+def _end_with_the_terminal(room: ControlRoom, is_over: threading.Event) -> None:
+    """With SIGHUP ignored, Textual would read a dead terminal for ever, or block writing to it."""
+    while not is_over.wait(_TERMINAL_CHECK_SEC):
+        if not os.isatty(0):
+            try:
+                room.keep_unsent()
+                room.jobs.finish()
+            finally:
+                os._exit(128 + signal.SIGHUP)
+
+
 def run(project: Project, make: Callable[[Project], ControlRoom] = ControlRoom) -> int:
     """Returns the exit status."""
     room = make(project)
     sys.setswitchinterval(0.001)  # A key waits this long, again and again, for a busy thread.
+    is_over = threading.Event()
+    threading.Thread(target=_end_with_the_terminal, args=(room, is_over), daemon=True).start()
     try:
         room.run()
     finally:
+        is_over.set()
         if sys.stdout.isatty():
             print(_RESTORE_TITLE, end="", flush=True)
         if unfinished := room.jobs.unfinished:

@@ -7,6 +7,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from typing import TypeVar
 
+from textual.message import Message
 from textual.notifications import SeverityLevel
 from textual.reactive import var
 from textual.screen import Screen
@@ -25,6 +26,10 @@ from xreview_tui.ui.widgets.bars import Heading, heading_of
 T = TypeVar("T")
 
 _MAX_TOASTS_AT_ONCE = 3
+
+
+class Redraw(Message, bubble=False):
+    pass
 
 
 class RoomApp(QuietlyCrashingApp):
@@ -75,6 +80,11 @@ class RoomApp(QuietlyCrashingApp):
         if items and self.project.settings.ui.desktop_notifications:
             self.work("", lambda: desktop.notify(" ".join(text for text, _ in items)))
 
+    def redraw(self) -> None:
+        """Has the screens draw the reader's state again."""
+        for screen in self.screen_stack:
+            screen.post_message(Redraw())
+
     def key_for(self, action: str) -> str:
         return keys.key_text(next(iter(keys.keys_of(action, self.chosen_keys)), "no key"))
 
@@ -115,6 +125,11 @@ class RoomApp(QuietlyCrashingApp):
             if then:
                 then(future.result())
             return
+        if isinstance(error, OSError):
+            try:
+                self.project.checkpoint()
+            except XreviewError as gone:  # The project's own going explains it better.
+                error = gone
         if not isinstance(error, XreviewError):
             cause = f"{error}." if isinstance(error, OSError) else report_crash(error)
             error = XreviewError("unexpected", f"That failed. {cause}", "Try it again.")

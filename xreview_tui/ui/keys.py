@@ -61,6 +61,7 @@ GENERAL = declare(
     Action("back", "escape", "back", "Go back, or clear the selection and the filter"),
     Action("palette", ": ctrl+p", "", "Find any action by its name", palette=False),
     Action("help", "?", "help", "Show the keys"),
+    Action("suspend", "ctrl+z", "", "Suspend to the shell; `fg` comes back"),
     Action("quit", "q ctrl+c", "quit", "Quit; reviews go on running"),
 )
 _FINDING = declare(
@@ -68,8 +69,12 @@ _FINDING = declare(
     Action("mark", "m", "mark", "Mark the finding, or the selected ones"),
     Action("acknowledge", "s", "seen", "Acknowledge what an agent transferred to you"),
     Action("debate", "d", "debate", "Debate the finding with its reviewer"),
+    Action("read", "O", "read", "Open the reader on the whole screen, at the finding"),
+    Action("follow", "L", "", "Follow a path:line in what was said; Escape comes back"),
     Action("edit", "e", "edit", "Open the live file at the cited line in $EDITOR", minor=True),
     Action("copy", "y", "copy fix", "Copy a fix prompt for the authoring agent", minor=True),
+    Action("copy_agreed", "Y", "", "Copy one prompt for all that you agreed with or added"),
+    Action("reword", "W", "reword", "Edit a finding of your own", minor=True),
     Action("undo", "u", "undo", "Undo the last mark"),
     Action("select", "space", "select", "Select or unselect the finding", minor=True),
     Action("select_all", "*", "", "Select every finding in the list"),
@@ -83,8 +88,10 @@ _REVIEW = declare(
     Action("cancel", "x", "cancel", "Cancel the running attempt"),
     Action("recheck", "r", "recheck", "Take a new snapshot and review the fixes"),
     Action("close", "c", "close", "Close the review, or decline a proposal"),
-    Action("ask", "a", "ask", "Ask the reviewer a question", minor=True),
-    Action("add", "+", "", "Add a finding of your own"),
+    Action(
+        "ask", "a", "ask", "Ask the reviewer a question; in the reader, on its lines", minor=True
+    ),
+    Action("add", "+", "", "Add a finding of your own; in the reader, on its lines"),
     Action("raw_log", "l", "log", "Follow and search the raw log", minor=True),
     Action("close_finished", "X", "", "Close every review that is not running"),
     Action("take_over", "t", "", "Take the review over from the agent that started it"),
@@ -118,7 +125,7 @@ _MOVING = declare(
     Action("bottom", "G end", "", "To the end", palette=False),
     Action("detail_down", "J", "", "Scroll the detail pane down", palette=False),
     Action("detail_up", "K", "", "Scroll the detail pane up", palette=False),
-    Action("drill", "enter", "", "Into the next pane", palette=False),
+    Action("drill", "enter", "", "Into the next pane; in the reader, unfold", palette=False),
     Action("next_pane", "tab", "", "Next pane", palette=False),
     Action("previous_pane", "shift+tab", "", "Previous pane", palette=False),
     Action("reviews_pane", "1", "", "The reviews pane"),
@@ -131,10 +138,29 @@ _MOVING = declare(
 )
 MAIN = [*_FINDING, *_REVIEW, *_TASK, *_SCREENS, *_MOVING]
 _MAIN_NAMES = tuple(ACTIONS)
+# They apply while the reader has the focus, and then come before the others.
+READER = declare(
+    "Reader",
+    Action("next_finding", "full_stop", "finding", "Next finding"),
+    Action("previous_finding", "comma", "", "Previous finding"),
+    Action("next_file", ">", "file", "Next file"),
+    Action("previous_file", "<", "", "Previous file"),
+    Action("next_hunk", "}", "hunk", "Next change", minor=True),
+    Action("previous_hunk", "{", "", "Previous change"),
+    Action("viewed", "v", "viewed", "Mark the file as viewed, and go to the next that is not"),
+    Action("search", "/", "search", "Search the file and the rest of the diff", minor=True),
+    Action("next_match", "n", "next", "Next match, while a search is on"),
+    Action("previous_match", "N", "", "Previous match, while a search is on"),
+    Action("range", "V", "range", "Begin or drop a range of lines", minor=True),
+    Action("comparison", "w", "compare", "The change, since the last round, or live", minor=True),
+    Action("whole_file", "=", "all lines", "Show the whole file, or fold it again", minor=True),
+    Action("side_by_side", "b", "beside", "Side by side, or unified", minor=True),
+    priority=True,
+)
 
 _KEY_NAMES = {key.value for key in Keys}
 _MODIFIERS = {"ctrl", "shift", "alt", "meta", "super"}
-_SHOWN_AS = {"escape": "esc", "enter": "enter", "space": "space"}
+_SHOWN_AS = {"full_stop": ".", "comma": ",", "escape": "esc", "enter": "enter", "space": "space"}
 
 Keymap = Mapping[str, tuple[str, ...]]
 

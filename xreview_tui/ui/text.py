@@ -19,6 +19,13 @@ from xreview_tui.core.text import clip, one_line, printable
 
 GOOD, WARN, BAD = "$text-success", "$text-warning", "$text-error"
 ACCENT, MUTED = "$text-primary", "dim"
+LINE_TINTS = {"+": "on $success 10%", "-": "on $error 10%"}
+WORD_TINTS = {"+": "on $success 24%", "-": "on $error 24%"}
+CODE_TINT = "on $foreground 5%"
+# Sixteen colours cannot be thinned, so there a tint is something else, or nothing.
+UNTINTED = dict.fromkeys((*LINE_TINTS.values(), CODE_TINT), "") | dict.fromkeys(
+    WORD_TINTS.values(), "bold underline"
+)
 SEVERITY_STYLES = {"BLOCK": f"bold {BAD}", "WARN": f"bold {WARN}", "INFO": ACCENT}
 
 # Every state has its own shape, in ASCII too, so that none depends on colour.

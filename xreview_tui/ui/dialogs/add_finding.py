@@ -1,27 +1,47 @@
-"""Adding a finding of the operator's own."""
+"""Adding a finding of the operator's own, or editing one."""
 
 from textual.app import ComposeResult
+from textual.suggester import Suggester
 from textual.widgets import Static
 
+from xreview_tui.api.control_room import CHANGE, LIVE, Comparison
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.findings import SEVERITIES
+from xreview_tui.core.findings import SEVERITIES, parse_place, place_text
 from xreview_tui.core.views import FindingView
-from xreview_tui.ui.dialogs.form import Form, field, text_box
+from xreview_tui.ui.dialogs.form import Form, field, text_box, typed
+from xreview_tui.ui.reader.state import Selection
 from xreview_tui.ui.text import BAD, line
 from xreview_tui.ui.widgets.choice import Choice
+
+
+class _Paths(Suggester):
+    def __init__(self) -> None:
+        super().__init__(use_cache=False, case_sensitive=True)
+        self.known: list[str] = []  # the changed files first
+
+    async def get_suggestion(self, value: str) -> str | None:
+        return next((path for path in self.known if path.startswith(value)), None)
 
 
 class AddFinding(Form[FindingView]):
     """Stays open, with what was typed, until the finding is in the ledger."""
 
     AUTO_FOCUS = "Input"
-    HINT = "↑↓ field · enter add · esc cancel"
+    HINT = "↑↓ field · → complete the path · enter save · esc cancel"
 
-    def __init__(self, review_id: str) -> None:
-        super().__init__(f"Add a finding to {review_id}")
-        self._review_id, self._is_adding = review_id, False
-        self._title, self._severity = text_box("what is wrong"), Choice(*SEVERITIES, value="WARN")
-        self._place, self._why = text_box("path:line (optional)"), text_box("(optional)")
+    def __init__(
+        self, review_id: str, lines: Selection | None = None, editing: FindingView | None = None
+    ) -> None:
+        super().__init__(f"Edit {editing.id}" if editing else "Add a finding")
+        self._review_id, self._lines, self._editing = review_id, lines, editing
+        self._is_saving, self._paths = False, _Paths()
+        self._first_words = (editing.title, editing.explanation) if editing else ("", "")
+        self._title = text_box("what is wrong", self._first_words[0])
+        self._severity = Choice(*SEVERITIES, value=editing.severity if editing else "WARN")
+        self._first_place = editing.place if editing else str(lines or "")
+        self._place = text_box("path:line or path:line-line (optional)", self._first_place)
+        self._place.suggester = self._paths
+        self._why = text_box("(optional)", self._first_words[1])
         self._problem = Static()
 
     def body(self) -> ComposeResult:
@@ -31,26 +51,54 @@ class AddFinding(Form[FindingView]):
         yield field("Why", self._why)
         yield self._problem
 
+    def _snapshot(self) -> Comparison:
+        return self._project.control_room.compare(self._review_id, CHANGE)
+
+    def on_mount(self) -> None:
+        reader, self._project = self.room.state.reader, self.room.project
+        # Lines chosen in the live tree have other numbers in the snapshot.
+        self._live = reader.sheet.file.text if reader.sheet and reader.kind == LIVE else None
+        self._is_of_the_change = reader.kind == CHANGE
+
+        def read() -> None:
+            snapshot = self._snapshot()
+            self._paths.known = [*snapshot.files, *snapshot.paths()]
+
+        self.room.work("", read, refused=self._refused)
+
+    def _refused(self, refusal: XreviewError) -> None:
+        self._is_saving = False
+        self._problem.update(line(str(refusal), BAD))
+
     def action_submit(self) -> None:
         if not self._title.value.strip():
             self._problem.update(line("Give it a title.", BAD))
-        elif not self._is_adding:
-            self._add(self._title.value, self._severity.value, self._place.value.strip())
+        elif not self._is_saving:
+            self._is_saving = True
+            title, why = map(typed, (self._title, self._why), self._first_words)
+            words = title, self._severity.value, self._place.value.strip(), why
+            self.room.work(
+                "saving a finding", lambda: self._save(*words), self.answer, self._refused
+            )
 
-    def _add(self, title: str, severity: str, place: str) -> None:
-        project, name, why = self.room.project, self._review_id, self._why.value.strip()
-        path, _, digits = place.rpartition(":")
-        has_line = path and digits.isdecimal() and len(digits) < 10
-        file, number = (path, int(digits)) if has_line else (place or None, None)
-
-        def refused(refusal: XreviewError) -> None:
-            self._is_adding = False
-            self._problem.update(line(str(refusal), BAD))
-
-        self._is_adding = True
-        self.room.work(
-            "adding a finding",
-            lambda: project.add(name, title, severity, file=file, line=number, explanation=why),
-            self.answer,
-            refused,
+    def _save(self, title: str, severity: str, place: str, why: str) -> FindingView:
+        is_as_given = place == self._first_place
+        chosen = self._lines if is_as_given else None
+        quote = chosen.deleted if chosen and self._is_of_the_change else None
+        path, first, last = parse_place(place)
+        if path and not (quote or (self._editing and is_as_given)):
+            live = self._live if chosen else None
+            path, first, last = self._snapshot().check_place(path, first, last, live)
+        if self._editing:
+            place = place_text(path, first, last)
+            return self._project.control_room.reword(self._editing, title, severity, place, why)
+        return self._project.add(
+            self._review_id,
+            title,
+            severity,
+            file=path or None,
+            line=first,
+            end_line=last,
+            quote=quote,
+            explanation=why,
         )

@@ -44,6 +44,8 @@ class Dialog(ModalScreen[Result]):
         Binding("up,k", "scroll_text(-1)", show=False),
         Binding("pagedown", "scroll_text(10)", show=False),
         Binding("pageup", "scroll_text(-10)", show=False),
+        Binding("end,G", "scroll_text(1_000_000)", show=False),
+        Binding("home,g", "scroll_text(-1_000_000)", show=False),
     ]
     HINT = "esc cancel"
 
@@ -139,7 +141,7 @@ class Reader(Dialog[None]):
     """Something to read."""
 
     BINDINGS = [Binding("enter,q", "leave", show=False)]
-    HINT = "↑↓ scroll · esc close"
+    HINT = "↑↓ scroll · esc dismiss"
 
     def __init__(self, title: str, body: Body, danger: bool = False) -> None:
         super().__init__(title, danger)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -15,6 +16,9 @@ from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.results import Readiness
 from xreview_tui.ui.dialogs import decisions
 from xreview_tui.ui.dialogs.basic import Dialog, button
+from xreview_tui.ui.dialogs.report import Report
+from xreview_tui.ui.render.blocks import Block
+from xreview_tui.ui.render.past import report_blocks
 from xreview_tui.ui.text import BAD, GOOD, MUTED, WARN, line
 
 _TITLES = {
@@ -80,22 +84,29 @@ class Completion(Dialog[Condition]):
 
     AUTO_FOCUS = ""
     BINDINGS = [Binding("down,j", "app.focus_next"), Binding("up,k", "app.focus_previous")]
-    HINT = "↑↓ choose · esc close"
+    HINT = "↑↓ choose · esc dismiss"
 
-    def __init__(self) -> None:
+    def __init__(self, close_sandboxes: Callable[[Callable[[], object]], object]) -> None:
+        """`close_sandboxes` is given what to do once they are closed."""
         super().__init__("Complete the task")
         self._lines = [ConditionLine(id=name) for name in _TITLES]
         self._outcome = Static(id="outcome")
-        self._leave, self._override = button("Close", "leave"), button("Override gate", "override")
+        self._leave, self._override = (
+            button("Dismiss", "leave"),
+            button("Override gate", "override"),
+        )
+        self._close, self._close_sandboxes = button("Close sandboxes", "close"), close_sandboxes
         self._complete = button("Complete", "complete")
 
     def body(self) -> ComposeResult:
         yield from self._lines
         yield self._outcome
-        yield HorizontalGroup(self._leave, self._override, self._complete, classes="buttons")
+        yield HorizontalGroup(
+            self._leave, self._close, self._override, self._complete, classes="buttons"
+        )
 
     def on_mount(self) -> None:
-        self._override.display = False
+        self._override.display = self._close.display = False
         self._check()
 
     def _check(self) -> None:
@@ -124,6 +135,7 @@ class Completion(Dialog[Condition]):
         failing = [entry for entry in self._lines if entry.can_focus]
         self._complete.disabled = not readiness.ok or readiness.completed
         self._override.display = self._lines[-1] in failing
+        self._close.display = self._lines[0] in failing
         if failing:
             outcome = line(f"Blocked: {len(failing)} of the 3 conditions not met.", f"bold {BAD}")
         elif readiness.completed:
@@ -133,6 +145,18 @@ class Completion(Dialog[Condition]):
         self._outcome.update(outcome)
         ready = self._leave if self._complete.disabled else self._complete
         self.set_focus(failing[0] if failing else ready)
+        if readiness.completed:
+            project, title = self.room.project, outcome.plain
+            read = partial(self._show_report, title)
+            self.room.work("", lambda: report_blocks(project.task.report(readiness.task_id)), read)
+
+    def _show_report(self, title: str, blocks: list[Block]) -> None:
+        if self.app.screen is self:
+            self.answer(None)
+            self.room.push_screen(Report(title, blocks))
+
+    def action_close(self) -> None:
+        self._close_sandboxes(self._check)
 
     def on_condition_line_followed(self, message: ConditionLine.Followed) -> None:
         self.answer(message.condition)

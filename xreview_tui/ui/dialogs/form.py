@@ -6,6 +6,7 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
+from xreview_tui.core.text import printable
 from xreview_tui.ui.dialogs.basic import Dialog, Result
 
 
@@ -14,7 +15,16 @@ def field(label: str, widget: Widget, id: str | None = None) -> HorizontalGroup:
 
 
 def text_box(placeholder: str, value: str | None = None) -> Input:
-    return Input(value or "", placeholder, compact=True, select_on_focus=False)
+    return Input(_on_one_line(value), placeholder, compact=True, select_on_focus=False)
+
+
+def _on_one_line(text: str | None) -> str:
+    return printable(text or "").replace("\n", " ").replace("\t", " ")
+
+
+def typed(box: Input, given: str | None) -> str:
+    """What was left as it was given keeps its line breaks."""
+    return (given or "") if box.value == _on_one_line(given) else box.value.strip()
 
 
 class Form(Dialog[Result]):

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from textual.app import ComposeResult
+from textual.containers import HorizontalGroup
 from textual.content import Content
 from textual.timer import Timer
 from textual.widgets import Static
@@ -16,10 +17,10 @@ from xreview_tui.core.results import Preview
 from xreview_tui.core.reviews import Request
 from xreview_tui.core.text import counted, short_list, size_text
 from xreview_tui.ui.dialogs.basic import Scroller
-from xreview_tui.ui.dialogs.form import Form, field, text_box
+from xreview_tui.ui.dialogs.form import Form, field, text_box, typed
 from xreview_tui.ui.jobs import ProgressObserver
 from xreview_tui.ui.render.blocks import labelled
-from xreview_tui.ui.room.drafts import StartDraft
+from xreview_tui.ui.room.drafts import CHECK_SEPARATOR, StartDraft
 from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, WARN, dotted, line, prose
 from xreview_tui.ui.widgets.choice import Choice
 
@@ -33,6 +34,24 @@ _SUBJECTS = {
     "paths": "files or folders, separated by spaces",
     "plan": "the plan's file",
 }
+# Each text field's label, and what it is for.
+_TEXTS = {
+    "target": ("Which", ""),
+    "reviewers": ("Reviewer", "the first that is ready; name one, or several for a panel"),
+    "model": ("Model", "the reviewer's own"),
+    "effort": ("Effort", "its own"),
+    "task": ("Task", "what was asked for; it also names the review"),
+    "goal": ("Goal", "what it should achieve"),
+    "requirements": ("Requires", "what must hold"),
+    "constraints": ("Limits", "what must not change"),
+    "checks": ("Checks", f"commands that must pass, with{CHECK_SEPARATOR}between them"),
+    "claims": ("Claims", "the author's account of what was done"),
+    "evidence": ("Evidence", "files, such as a log of what was run"),
+    "question": ("Question", "anything to look at hardest"),
+    "review_id": ("Name", "made from the title"),
+}
+_BRIEF = ("task", "goal", "requirements", "constraints")
+_FOR_A_GATE = ("checks", "claims", "evidence")
 _STYLES = ("plain", "split", "cold", "same family")
 _WIDTH = 69  # what the narrowest dialog has room for
 _SETTLE_SEC = 0.25
@@ -68,15 +87,19 @@ def proposal_lines(preview: Preview, request: Request) -> list[Content]:
     return [*preview_lines(preview), *runs]
 
 
+def _words(text: str) -> list[str]:
+    try:
+        return shlex.split(text)
+    except ValueError as error:
+        raise XreviewError("bad_arguments", f"{error}.", "Quote a path that has spaces.") from error
+
+
 def start_options(draft: StartDraft) -> dict[str, Any]:
     """The keywords of `Project.start`."""
     subject, target = draft.subject, draft.target.strip()
     if _SUBJECTS[subject] and not target:
         raise XreviewError("bad_arguments", "Say which:", f"{_SUBJECTS[subject]}.")
-    try:
-        paths = shlex.split(target) if subject == "paths" else []
-    except ValueError as error:
-        raise XreviewError("bad_arguments", f"{error}.", "Quote a path that has spaces.") from error
+    paths = _words(target) if subject == "paths" else []
     about: dict[str, dict[str, Any]] = {
         "task gate": {"mode": "gate"},
         "branch": {"base": target},
@@ -85,15 +108,27 @@ def start_options(draft: StartDraft) -> dict[str, Any]:
         "paths": {"paths": paths},
         "plan": {"plan": target},
     }
-    return about.get(subject, {}) | {
-        "author": () if draft.author == "as set" else draft.author,
-        "reviewer": draft.reviewers.replace(",", " ").split(),
-        "parts": "auto" if draft.style == "split" else None,
-        "cold": draft.style == "cold",
-        "allow_same_family": draft.style == "same family",
-        "question": draft.question.strip() or None,
-        "review_id": draft.review_id.strip() or None,
-    }
+    if subject == "task gate":
+        checks = (check.strip() for check in draft.checks.split(CHECK_SEPARATOR.strip()))
+        about[subject] |= {
+            "check": list(filter(None, checks)),
+            "claims": draft.claims or None,
+            "evidence": _words(draft.evidence),
+        }
+    texts = {name: getattr(draft, name) or None for name in ("model", "effort", *_BRIEF)}
+    return (
+        about.get(subject, {})
+        | texts
+        | {
+            "author": () if draft.author == "as set" else draft.author,
+            "reviewer": draft.reviewers.replace(",", " ").split(),
+            "parts": "auto" if draft.style == "split" else None,
+            "cold": draft.style == "cold",
+            "allow_same_family": draft.style == "same family",
+            "question": draft.question.strip() or None,
+            "review_id": draft.review_id.strip() or None,
+        }
+    )
 
 
 class StartForm(Form[StartDraft]):
@@ -102,15 +137,13 @@ class StartForm(Form[StartDraft]):
 
     def __init__(self, draft: StartDraft) -> None:
         super().__init__("New review")
+        self._given = draft
         self._subject = Choice(*_SUBJECTS, value=draft.subject)
-        self._target = text_box("", draft.target)
-        self._author = Choice("as set", *AGENT_FAMILIES, HUMAN, value=draft.author)
-        hint = "the first that is ready; name one, or several for a panel"
-        self._reviewers = text_box(hint, draft.reviewers)
+        authors = dict.fromkeys(("as set", *AGENT_FAMILIES, HUMAN, draft.author))
+        self._author = Choice(*authors, value=draft.author)
         self._style = Choice(*_STYLES, value=draft.style)
-        self._question = text_box("anything to look at hardest (optional)", draft.question)
-        self._review_id = text_box("(optional)", draft.review_id)
-        self._target_field = field("Which", self._target)
+        self._boxes = {name: text_box(_TEXTS[name][1], getattr(draft, name)) for name in _TEXTS}
+        self._fields = {name: field(_TEXTS[name][0], box) for name, box in self._boxes.items()}
         self._preview = Static()
         self._shown: tuple[object, bool] | None = None  # what is previewed, and whether it can run
         self._is_reading = self._needs_author = False
@@ -118,20 +151,22 @@ class StartForm(Form[StartDraft]):
 
     def body(self) -> ComposeResult:
         yield field("Subject", self._subject)
-        yield self._target_field
-        yield field("Author", self._author)
-        yield field("Reviewer", self._reviewers)
+        fields = self._fields
+        yield from (fields["target"], field("Author", self._author), fields["reviewers"])
+        yield HorizontalGroup(fields["model"], fields["effort"], classes="pair")
         yield field("Kind", self._style)
-        yield field("Question", self._question)
-        yield field("Name", self._review_id)
+        yield from (fields[name] for name in (*_BRIEF, *_FOR_A_GATE))
+        yield HorizontalGroup(fields["question"], fields["review_id"], classes="pair")
         yield Scroller(self._preview)
 
     def on_mount(self) -> None:
         self.on_choice_changed()
 
     def on_choice_changed(self) -> None:
-        self._target.placeholder = _SUBJECTS[self._subject.value]
-        self._target_field.display = bool(self._target.placeholder)
+        self._boxes["target"].placeholder = hint = _SUBJECTS[self._subject.value]
+        self._fields["target"].display = bool(hint)
+        for name in _FOR_A_GATE:
+            self._fields[name].display = self._subject.value == "task gate"
         self._look()
 
     def on_input_changed(self) -> None:
@@ -141,8 +176,9 @@ class StartForm(Form[StartDraft]):
 
     def _look(self) -> StartDraft | None:
         """Previews the form as it stands. Gives its fields once that is shown and can run."""
-        fields = self._subject, self._target, self._author, self._reviewers, self._style
-        draft = StartDraft(*(f.value for f in (*fields, self._question, self._review_id)))
+        texts = {name: typed(box, getattr(self._given, name)) for name, box in self._boxes.items()}
+        chosen = {"subject": self._subject, "author": self._author, "style": self._style}
+        draft = StartDraft(**texts, **{name: choice.value for name, choice in chosen.items()})
         try:
             # The question changes nothing that is listed, so typing it reads no file again.
             bare: dict[str, Any] = start_options(draft) | {"question": None}

@@ -25,11 +25,12 @@ def title_block(row: ReviewRow, ticking: bool = False) -> Block:
     if ticking and runtime.elapsed_sec is not None and runtime.timeout_sec:
         clock = f"{clock_text(runtime.elapsed_sec)} of {clock_text(runtime.timeout_sec)}"
     title = dotted(
-        line(row.key, "bold"),
+        line(row.name, "bold"),
         line(*state_words(row)),
         clock,
         f"{view.mode_text} by {(row.member or view).reviewer or 'an unknown reviewer'}",
         *(line(label, WARN if label == "same family" else MUTED) for label in labels_of(view)),
+        line(view.title, MUTED) if view.title != view.subject else None,
         line(view.subject, MUTED),
     )
     return Block(title, glyph(row).pad_right(1), suffix=_UNCUT)

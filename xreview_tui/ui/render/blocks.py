@@ -2,7 +2,9 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import accumulate
 
+from rich.cells import chop_cells
 from textual.content import Content
 
 from xreview_tui.ui.text import ACCENT, MUTED, fit, line, prose
@@ -18,7 +20,6 @@ class Block:
     prefix: Content = _NOTHING
     hang: Content | None = None  # the prefix of later lines; by default, blanks
     suffix: Content | None = None  # at the right edge, and then the text is cut and never wraps
-    anchor: str | None = None
     _laid_out: tuple[int, list[Content]] = (0, [])
 
     def lines(self, width: int) -> list[Content]:
@@ -34,6 +35,26 @@ class Block:
         first, *rest = self.text.wrap(room) or [_NOTHING]
         hang = self.hang or Content(" " * self.prefix.cell_length)
         return [self.prefix + first, *(hang + wrapped for wrapped in rest)]
+
+
+def folded(code: Content, width: int) -> list[Content]:
+    """Cut at the edge and not between words, so that no space of the code is lost."""
+    if code.cell_length <= width:
+        return [code]
+    pieces = chop_cells(code.plain, max(2, width))
+    return list(code.divide(list(accumulate(map(len, pieces[:-1])))))
+
+
+@dataclass(slots=True, eq=False)
+class CodeBlock(Block):
+    tint: str = ""  # the background of its whole width
+
+    def _lay_out(self, room: int) -> list[Content]:
+        hang = self.hang or Content(" " * self.prefix.cell_length)
+        lines = folded(self.text, room)
+        if self.tint:
+            lines = [fit(piece, room).stylize_before(self.tint) for piece in lines]
+        return [self.prefix + lines[0], *(hang + piece for piece in lines[1:])]
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,14 +1,27 @@
 """A finding, as a row of the list and as a page."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from textual.content import Content
 
+from xreview_tui.api.control_room import Surroundings
+from xreview_tui.core import diffs
 from xreview_tui.core.actors import Actor
+from xreview_tui.core.diffs import DiffLine
+from xreview_tui.core.drafts import Draft
 from xreview_tui.core.views import FindingView, MarkView
-from xreview_tui.ui.render.blocks import BLANK, Block, Page, labelled, paragraph, worded
-from xreview_tui.ui.render.source import excerpt_blocks
+from xreview_tui.ui.render import syntax
+from xreview_tui.ui.render.blocks import (
+    BLANK,
+    LABEL_WIDTH,
+    Block,
+    Page,
+    labelled,
+    paragraph,
+)
+from xreview_tui.ui.render.markdown import markdown_blocks, said, under
+from xreview_tui.ui.render.source import diff_blocks, excerpt_blocks
 from xreview_tui.ui.text import (
     ACCENT,
     BAD,
@@ -23,6 +36,13 @@ from xreview_tui.ui.text import (
 )
 
 _REPLY_STYLES = {"withdrawn": GOOD, "fixed": GOOD}
+# In a row; the style; in full.
+_DRAFT_WORDS = {
+    "drafted": ("drafted", WARN, "draft, not answered: {key} opens it"),
+    "queued": ("queued", ACCENT, "queued: it goes when the reviewer is free"),
+    "sent": ("debating", ACCENT, "waiting for the answer…"),
+}
+_MAX_EXCERPT = 80
 
 
 def severity_tag(severity: str) -> Content:
@@ -51,6 +71,24 @@ def mark_tag(finding: FindingView) -> Content:
     return line(finding.mark_text, ACCENT if finding.open else settled_style)
 
 
+def progress_tag(finding: FindingView, draft: Draft | None) -> Content:
+    """How far the operator has got with it, and its mark."""
+    step = None
+    if draft:
+        step = line(*_DRAFT_WORDS[draft.state][:2])
+    elif finding.debate and finding.open and not finding.stalemate:
+        step = line("debated", ACCENT)
+    elif not (finding.marked_by or finding.debate or finding.earlier_rounds):
+        step = line("yours" if finding.raised_by == "person" else "new", MUTED)
+    return dotted(step, mark_tag(finding))
+
+
+def draft_block(draft: Draft, key: str) -> Block:
+    _, style, words = _DRAFT_WORDS[draft.state]
+    state = line(words.format(key=key), style)
+    return labelled("you", dotted(prose(draft.text), state), f"bold {ACCENT}")
+
+
 def _ending_in(left: Content, right: Content, width: int) -> Content:
     right = right.pad_left(1) if right else right
     room = max(width // 3, width - right.cell_length)
@@ -58,8 +96,9 @@ def _ending_in(left: Content, right: Content, width: int) -> Content:
 
 
 def draw_finding(
-    finding: FindingView, width: int, height: int, selected: bool, with_review: bool
+    finding: FindingView, width: int, height: int, selected: bool, review: str, draft: Draft | None
 ) -> list[Content]:
+    """`review` is the handle to show, if any."""
     start = Content.assemble(
         ("✓ ", f"bold {ACCENT}") if selected else "",
         line(finding.id, f"reverse {ACCENT}" if selected else MUTED, 12),
@@ -68,14 +107,18 @@ def draw_finding(
         " ",
     )
     title = start + line(finding.title, "" if finding.in_inbox else MUTED, width + 1)
+    tag, where = progress_tag(finding, draft), finding.place
+    room = width - 9 if height == 2 else width * 2 // 5 - 6
+    if len(where) + len(review) + tag.cell_length > room:
+        where = where.rpartition("/")[2]
     place = dotted(
         line("not in snapshot", BAD) if finding.grounded is False else None,
-        line(finding.place, MUTED),
-        line(finding.review_id, MUTED) if with_review else None,
+        line(review, MUTED),
+        line(where, MUTED),
     )
     if height == 2:
-        return [fit(title, width), _ending_in(place.pad_left(5), mark_tag(finding), width)]
-    tail = dotted(mark_tag(finding), place)
+        return [fit(title, width), _ending_in(place.pad_left(5), tag, width)]
+    tail = dotted(tag, place)
     return [_ending_in(title, tail.truncate(width * 2 // 5, ellipsis=True), width)]
 
 
@@ -99,8 +142,9 @@ def _thread(finding: FindingView) -> Iterator[Block]:
     events: list[tuple[str, list[Block]]] = []
     for turn in finding.debate:
         status = line(f"{turn.status}:", f"bold {_REPLY_STYLES.get(turn.status, WARN)}")
-        reply = labelled(turn.reviewer, status + worded(f" {turn.reply.strip()}"), f"bold {WARN}")
-        events.append((turn.at, [labelled(who(turn.by), turn.position, f"bold {ACCENT}"), reply]))
+        case = said(who(turn.by), turn.position, f"bold {ACCENT}", finding.file)
+        reply = under(markdown_blocks(turn.reply, finding.file), Content(" " * LABEL_WIDTH))
+        events.append((turn.at, [*case, labelled(turn.reviewer, status, f"bold {WARN}"), *reply]))
     replies = "\n".join(turn.reply for turn in finding.debate)
     events += [(entry.at, [_entry(entry, replies)]) for entry in finding.history]
     for _, blocks in sorted(events, key=lambda event: event[0]):
@@ -113,34 +157,79 @@ def _thread(finding: FindingView) -> Iterator[Block]:
         yield paragraph("It blocks the gate until its reviewer or you settle it.", WARN)
 
 
-def finding_page(
-    finding: FindingView, drift: str | None, draft: Block | None, context: int
-) -> Page:
-    """`context` is the number of source lines on each side of the cited one."""
-    heading = Content.assemble(
-        line(finding.id, "bold", 12), " ", line(finding.severity, SEVERITY_STYLES[finding.severity])
-    )
-    gap = [BLANK] if context > 2 else []
-    body = [
-        Block(line(finding.title, "bold", 500), heading.pad_right(2)),
-        Block(dotted(line(finding.place, ACCENT), _grounding(finding))),
-    ]
-    if source := excerpt_blocks(finding, context):
-        body += [*gap, *source]
-    if finding.quote and finding.anchor not in ("exact", "moved"):
-        body.append(labelled("quoted", prose(finding.quote, limit=2000)))
-    body += [paragraph(f"! {drift}", WARN)] if drift else []
-    body += [*gap, paragraph(finding.explanation)] if finding.explanation else []
-    body += gap
+def texts_of(finding: FindingView) -> list[str | None]:
+    """All that was written about it."""
+    texts = [finding.title, finding.explanation, finding.suggestion]
+    texts += [text for turn in finding.debate for text in (turn.position, turn.reply)]
+    texts += [text for r in finding.earlier_rounds for text in (r.explanation, r.suggestion)]
+    return [*texts, *(entry.note for entry in finding.history)]
+
+
+def kinds_of(finding: FindingView) -> set[str]:
+    """The lexers that its page needs."""
+    return {syntax.kind_of(finding.file or ""), *syntax.kinds_in(*texts_of(finding))}
+
+
+def account_blocks(
+    finding: FindingView, review: str, draft: Block | None, gap: list[Block]
+) -> list[Block]:
+    """What is said of it, the latest round first, and what has been done about it."""
+    file = finding.file
+    body = [*markdown_blocks(finding.explanation, file), *gap] if finding.explanation else []
     if finding.suggestion:
-        body.append(labelled("suggests", finding.suggestion))
+        body += said("suggests", finding.suggestion, file=file)
+    for earlier in finding.earlier_rounds:
+        about = dotted(earlier.by, when(earlier.at), earlier.place).stylize(MUTED)
+        words = markdown_blocks(earlier.explanation, file)
+        words += said("suggested", earlier.suggestion, file=file) if earlier.suggestion else []
+        bar = Content.styled("│ ", MUTED)
+        body += [*gap, labelled("earlier", about), *under(words, bar, bar)]
     if len(finding.sources) > 1:
         for other in finding.sources:
             state = line("withdrawn", GOOD) if other.withdrawn else None
-            account = dotted(other.severity, other.title, state)
-            body.append(labelled(other.member, account))
+            body.append(labelled(other.member, dotted(other.severity, other.title, state)))
     names = ", ".join(source.member for source in finding.sources[1:] and finding.sources)
     by = names or {"person": "you"}.get(finding.raised_by, finding.raised_by)
-    body.append(labelled("raised by", line(f"{by} in {finding.review_id}", MUTED)))
+    body.append(labelled("raised by", line(f"{by} in {review}", MUTED)))
     thread = [*_thread(finding), *([draft] if draft else [])]
-    return Page([*body, *gap, *thread] if thread else body)
+    return [*body, *gap, *thread] if thread else body
+
+
+def _trimmed(edit: Sequence[DiffLine], finding: FindingView, context: int) -> Sequence[DiffLine]:
+    telling = [n for n, ln in enumerate(edit) if ln.sign != " " or ln.old == finding.line]
+    return edit[max(0, telling[0] - context) : telling[-1] + context + 1][:_MAX_EXCERPT]
+
+
+def finding_page(
+    finding: FindingView,
+    review: str,
+    size: tuple[int, int],
+    around: Surroundings | None = None,
+    draft: Block | None = None,
+) -> Page:
+    """The excerpt takes the lines that the words leave free, and a good part in any case."""
+    (width, height), kind = size, syntax.kind_of(finding.file or "")
+    heading = Content.assemble(
+        line(finding.id, "bold", 12), " ", line(finding.severity, SEVERITY_STYLES[finding.severity])
+    )
+    gap = [BLANK] if height >= 18 else []
+    head = [
+        Block(line(finding.title, "bold", 500), heading.pad_right(2)),
+        Block(dotted(line(finding.place, ACCENT), _grounding(finding))),
+        *gap,
+    ]
+    if around and around.drift:
+        head.insert(2, paragraph(f"! {around.drift}", WARN))
+    rest = []
+    if finding.quote and finding.anchor not in ("exact", "moved") and not finding.deleted:
+        rest.append(labelled("quoted", prose(finding.quote, limit=2000)))
+    rest += [*gap, *account_blocks(finding, review, draft, gap)]
+    if around and around.edit:  # Before and after, which takes the excerpt's place.
+        code = diff_blocks(_trimmed(around.edit, finding, height // 8), kind, "new")
+    elif finding.deleted:
+        code = diff_blocks(diffs.parse(finding.deleted), kind, "old")
+    else:
+        free = height - sum(len(block.lines(width)) for block in (*head, *rest))
+        lines = min(max(free, height * 2 // 5, 3), _MAX_EXCERPT)
+        code = excerpt_blocks(finding, around.source if around else "", lines)
+    return Page([*head, *code, *rest])

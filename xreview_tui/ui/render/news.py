@@ -12,8 +12,23 @@ from xreview_tui.core.views import ReviewView
 News = tuple[str, SeverityLevel]
 
 
-def _ending(view: ReviewView) -> News:
-    name = view.review_id
+def _debate_outcome(before: ReviewView | None, view: ReviewView) -> str | None:
+    earlier = {finding.id: finding for finding in before.findings} if before else {}
+    for finding in view.findings:
+        if (old := earlier.get(finding.id)) and len(finding.debate) > len(old.debate):
+            last = finding.debate[-1]
+            if last.status != "stands":
+                did = "withdrew" if last.status == "withdrawn" else "confirmed the fix of"
+                return f"{last.reviewer} {did} {finding.id}"
+            if finding.severity != old.severity:
+                return f"{last.reviewer} made {finding.id} a {finding.severity}"
+            over = ", and the debate is over" if finding.stalemate else ""
+            return f"{last.reviewer} stands by {finding.id}{over}"
+    return None
+
+
+def _ending(before: ReviewView | None, view: ReviewView) -> News:
+    name = view.name
     if view.state == "dead":
         return f"{name} died: its supervisor is gone.", "error"
     if view.failure:
@@ -21,7 +36,8 @@ def _ending(view: ReviewView) -> News:
     if view.escalate_to_user and view.turn_kind in VERDICT_TURNS:
         return f"{name}: the gate has escalated and waits for you.", "error"
     if view.turn_kind in ("ask", "debate"):
-        return f"{name}: {view.reviewer} replied.", "information"
+        outcome = _debate_outcome(before, view) or f"{view.reviewer} replied"
+        return f"{name}: {outcome}.", "information"
     waiting = counted(view.open_findings, "finding")
     level: SeverityLevel = "information" if view.verdict == "PASS" and not view.stale else "warning"
     return f"{name} answered: {view.verdict_text or 'no verdict'}, {waiting} open.", level
@@ -34,12 +50,12 @@ def news(before: Board, after: Board) -> Iterator[News]:
         if view is old:
             continue
         if view.state == "proposed" and old is None:
-            yield f"{view.review_id} is proposed, and waits for your approval.", "warning"
+            yield f"{view.name} is proposed, and waits for your approval.", "warning"
         elif view.state == "stuck" and (old is None or old.state != "stuck"):
-            yield f"{view.review_id} is stuck: its supervisor has stopped beating.", "error"
+            yield f"{view.name} is stuck: its supervisor has stopped beating.", "error"
         elif not view.running and view.state != "proposed":
             # A short turn can begin and end between two boards.
             is_new = view.status == "open" and not view.foreign
             has_ended = (old.running or old.turn != view.turn) if old else is_new
             if has_ended and not (view.failure and view.failure.code == "cancelled"):
-                yield _ending(view)
+                yield _ending(old, view)

@@ -10,6 +10,7 @@ from xreview_tui.core.views import AttemptView, ReportedView, ReviewView
 from xreview_tui.ui.render.activity import title_block, trouble_blocks, usage_text
 from xreview_tui.ui.render.blocks import BLANK, Block, Page, labelled, paragraph
 from xreview_tui.ui.render.findings import severity_tag, when
+from xreview_tui.ui.render.markdown import said
 from xreview_tui.ui.render.reviews import ReviewRow
 from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, WARN, dotted, line, prose, verdict_style
 
@@ -33,7 +34,7 @@ def _reply(reply: Reply, is_running: bool) -> Iterator[Block]:
     if reply.outcome is None:
         yield labelled(name, line("is working…" if is_running else "left no receipt", MUTED), style)
     elif reply.eligible:
-        yield labelled(name, reply.text or line("(no message)", MUTED), style)
+        yield from said(name, reply.text or "(no message)", style)
     else:
         cause = reply.outcome if reply.outcome != "completed" else "its receipt does not add up"
         yield labelled(name, dotted(line(f"{cause}: no verdict", BAD), reply.error), style)
@@ -54,7 +55,7 @@ def _entry(entry: TurnEntry, view: ReviewView) -> Iterator[Block]:
     yield from (BLANK, Block(dotted(about, verdict, line(when(entry.at), MUTED))))
     if entry.text:
         by = "you" if "person" in entry.by else entry.by.partition(" ")[0]
-        yield labelled(by, entry.text, f"bold {ACCENT}")
+        yield from said(by, entry.text, f"bold {ACCENT}")
     yield from (labelled("note", prose(notice, MUTED)) for notice in entry.notices)
     for reply in entry.replies:
         yield from _reply(reply, view.running and entry.number == view.turn)
@@ -71,7 +72,7 @@ def conversation_page(view: ReviewView, entries: list[TurnEntry], draft: Block |
     if view.verdict_reason:
         body.append(labelled("verdict", view.verdict_reason, f"bold {BAD}"))
     if view.dispute_summary and view.escalate_to_user:
-        body.append(labelled("dispute", view.dispute_summary, f"bold {BAD}"))
+        body += said("dispute", view.dispute_summary, f"bold {BAD}")
     if view.foreign:
         body += [
             BLANK,
@@ -131,6 +132,7 @@ def receipt_page(view: ReviewView) -> Page:
     )
     closure = view.closure
     facts = {
+        "id": line(view.review_id if view.review_id != view.name else ""),
         "subject": dotted(view.subject, counts),
         "author": line(view.author or "unknown"),
         "started by": dotted(view.owner.agent, "taken over by you" if view.taken_over else None),

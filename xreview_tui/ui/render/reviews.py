@@ -38,6 +38,10 @@ class ReviewRow:
         return self.view.review_id + (f"/{self.member.name}" if self.member else "")
 
     @property
+    def name(self) -> str:
+        return self.view.name + (f"/{self.member.name}" if self.member else "")
+
+    @property
     def runtime(self) -> RuntimeView:
         return (self.member or self.view).runtime
 
@@ -129,7 +133,7 @@ def _name(row: ReviewRow, width: int) -> Content:
     if row.member:
         branch = "└ " if row.member is view.members[-1] else "├ "
         return Content.styled(branch, MUTED) + line(row.member.name)
-    name = line(view.review_id, MUTED if view.status == "closed" else "bold")
+    name = line(view.name, MUTED if view.status == "closed" else "bold")
     if not (labels := labels_of(view)):
         return name
     shown = line(", ".join(labels), WARN if "same family" in labels else MUTED).pad_left(1)
@@ -171,6 +175,7 @@ def _growth(row: ReviewRow, width: int) -> Content:
 
 _CELLS: dict[str, Callable[[ReviewRow, int], Content]] = {
     "review": _name,
+    "title": lambda row, _: line("" if row.member else row.view.title),
     "mode": lambda row, _: line((row.member.part or "") if row.member else row.view.mode_text),
     "reviewer": lambda row, _: line((row.member or row.view).reviewer or "?"),
     "state": lambda row, _: line(*state_words(row)),
@@ -182,7 +187,6 @@ _CELLS: dict[str, Callable[[ReviewRow, int], Content]] = {
         lambda r: None if r.stdout_bytes is None else Content(size_text(r.stdout_bytes))
     ),
     "growth": _growth,
-    "subject": lambda row, _: line("" if row.member else row.view.subject, MUTED),
 }
 _RIGHT = ("beat", "tools", "denied", "stdout")
 _ALWAYS = {"review": 12, "state": 16, "beat": 4, "tools": 5, "denied": 6, "stdout": 6}
@@ -198,10 +202,12 @@ _WISHES = (
     ("review", 36),
     ("elapsed", 13),
     ("state", 22),
+    ("title", 16),
+    ("title", 24),
     ("reviewer", 24),
     ("growth", 16),
     ("review", 60),
-    ("subject", 24),
+    ("title", 40),
     ("growth", 32),
 )
 
@@ -220,9 +226,7 @@ def _columns(width: int, longest_name: int, longest_reviewer: int) -> list[tuple
         if wanted - widths.get(name, -gap) <= spare():
             widths[name] = wanted
     is_cut = widths["review"] < needs["review"] or spare() < 0
-    widths["review" if is_cut else "subject" if "subject" in widths else "state"] += max(
-        -6, spare()
-    )
+    widths["review" if is_cut else "title" if "title" in widths else "state"] += max(-6, spare())
     shown = (name for name in _CELLS if name in widths)
     return [(name, widths[name], 1 if name == "review" else gap) for name in shown]
 
@@ -238,8 +242,7 @@ class ReviewTable:
         names = (
             len(row.member.name) + 2
             if row.member
-            else cell_len(row.view.review_id[:80])
-            + sum(len(tag) + 2 for tag in labels_of(row.view))
+            else cell_len(row.view.name[:80]) + sum(len(tag) + 2 for tag in labels_of(row.view))
             for row in rows
         )
         reviewers = (len((row.member or row.view).reviewer or "") for row in rows)

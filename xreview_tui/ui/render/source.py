@@ -1,50 +1,52 @@
-"""Cited source, highlighted."""
+"""Lines of code and of diffs, as blocks of a page."""
 
-from functools import lru_cache
-from pathlib import PurePosixPath
+import re
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+from itertools import accumulate
+from typing import Literal
 
 from textual.content import Content
 
+from xreview_tui.core import diffs
+from xreview_tui.core.diffs import DiffLine
 from xreview_tui.core.views import FindingView
-from xreview_tui.ui.render.blocks import Block
-from xreview_tui.ui.text import ACCENT, MUTED, prose
+from xreview_tui.ui.render import syntax
+from xreview_tui.ui.render.blocks import Block, CodeBlock
+from xreview_tui.ui.text import ACCENT, BAD, GOOD, LINE_TINTS, MUTED, WORD_TINTS
 
-_languages: dict[str, str] = {}
-
-
-def kind_of(file: str) -> str:
-    path = PurePosixPath(file[-200:])
-    return f"file{path.suffix}" if path.suffix else path.name
-
-
-def is_learnt(file: str) -> bool:
-    return kind_of(file) in _languages
+_WORDS = re.compile(r"\w+|\s+|.")
+_MAX_WORDS = 200
+_ALIKE = 0.5  # Of two lines that share less, nearly every word would be marked.
+_MAX_RUN_UP = 80
+_BEGINS_A_DEFINITION = re.compile(r"\s*(?:(?:async|export|pub) )*(?:def|class|func|function|fn) \w")
+SIGNS = {"+": Content.styled("+", f"bold {GOOD}"), "-": Content.styled("-", f"bold {BAD}")}
 
 
-def learn(file: str) -> None:
-    """Loading a lexer takes long enough to be felt, so it is done off the event loop."""
-    from pygments.lexers import find_lexer_class_for_filename
-    from textual.highlight import highlight
+def with_changed_words(code: Content, other: str, sign: str) -> Content:
+    """Marks the words of a changed line that its other version lacks."""
+    own, theirs = _WORDS.findall(code.plain), _WORDS.findall(syntax.shown(other))
+    if max(len(own), len(theirs)) > _MAX_WORDS:
+        return code
+    # Always from old to new, so that both lines agree on what they share.
+    matcher = SequenceMatcher(None, *((own, theirs) if sign == "-" else (theirs, own)), False)
+    if matcher.ratio() < _ALIKE:
+        return code
+    starts = [0, *accumulate(map(len, own))]
+    for tag, *ranges in matcher.get_opcodes():
+        first, last = ranges[:2] if sign == "-" else ranges[2:]
+        if tag != "equal" and last > first:
+            code = code.stylize(WORD_TINTS[sign], starts[first], starts[last])
+    return code
 
-    lexer = find_lexer_class_for_filename(kind_of(file))
-    language = lexer.aliases[0] if lexer and lexer.aliases else "text"
-    highlight("", language=language)
-    _languages[kind_of(file)] = language
 
-
-@lru_cache(maxsize=64)
-def _highlighted(excerpt: str, language: str | None) -> list[Content]:
-    code = prose(excerpt)
-    if language not in (None, "text"):
-        from pygments.token import Token
-        from textual.highlight import HighlightTheme, highlight
-
-        class Calm(HighlightTheme):
-            # By default `not` and `in` are in the colour of errors, and look like the bug.
-            STYLES = {**HighlightTheme.STYLES, Token.Operator.Word: "$text-accent"}
-
-        code = highlight(code.plain, language=language, theme=Calm)
-    return code.split("\n", allow_blank=True)
+def coloured_part(lines: Sequence[str], start: int, stop: int, kind: str) -> list[Content]:
+    """Lexed from the definition above, since the part itself may begin inside a string."""
+    above = range(min(start, len(lines) - 1), max(start - _MAX_RUN_UP, 0) - 1, -1)
+    fallback = 0 if start <= _MAX_RUN_UP else start
+    first = next((n for n in above if _BEGINS_A_DEFINITION.match(lines[n])), fallback)
+    # A string that is not closed in what the lexer is given may not be seen as one.
+    return syntax.coloured(lines[first : stop + 25], kind)[start - first : stop - first]
 
 
 def numbered(number: int | None, digits: int, pointed: bool = False) -> Content:
@@ -52,17 +54,38 @@ def numbered(number: int | None, digits: int, pointed: bool = False) -> Content:
     return Content.assemble((label, f"bold {ACCENT}" if pointed else MUTED), (" │ ", MUTED))
 
 
-def excerpt_blocks(finding: FindingView, context: int) -> list[Block]:
-    if not finding.excerpt:
-        return []
-    lines = _highlighted(finding.excerpt, _languages.get(kind_of(finding.file or "")))
-    digits = len(str(finding.excerpt_start + len(lines)))
-    return [
-        Block(
-            code.stylize("bold") if number == finding.line else code,
-            numbered(number, digits, number == finding.line),
-            numbered(None, digits),
+def excerpt_blocks(finding: FindingView, source: str, height: int) -> list[Block]:
+    """About `height` lines, more of them below the cited ones: that is where a refutation is."""
+    lines, offset = diffs.split_lines(source), 0
+    if not source:
+        lines, offset = diffs.split_lines(finding.excerpt), finding.excerpt_start - 1
+    first = finding.line or offset + 1
+    last = finding.end_line or first
+    above = max(1, (height - (last - first + 1)) * 2 // 5)
+    start = max(0, min(first - 1 - offset - above, len(lines) - height))
+    code = coloured_part(lines, start, start + height, syntax.kind_of(finding.file or ""))
+    digits, blocks = len(str(offset + start + len(code))), list[Block]()
+    for number, text in enumerate(code, offset + start + 1):
+        is_cited = bool(finding.line) and first <= number <= last
+        gutter = numbered(number, digits, is_cited)
+        blocks.append(
+            CodeBlock(text.stylize("bold") if is_cited else text, gutter, numbered(None, digits))
         )
-        for number, code in enumerate(lines, finding.excerpt_start)
-        if abs(number - (finding.line or finding.excerpt_start)) <= context
-    ]
+    return blocks
+
+
+def diff_blocks(
+    lines: Sequence[DiffLine], kind: str, side: Literal["old", "new", None]
+) -> list[Block]:
+    """Numbered as one side is."""
+    partners, blocks = diffs.partners(lines), list[Block]()
+    digits = len(str(max((max(line.old, line.new) for line in lines), default=0)))
+    for index, code in enumerate(syntax.coloured([line.text for line in lines], kind)):
+        sign, old, new, _ = lines[index]
+        if index in partners:
+            code = with_changed_words(code, lines[partners[index]].text, sign)
+        number, absent = (old, "+") if side == "old" else (new, "-")
+        label = f"  {'' if sign == absent else number:>{digits}} " if side else ""
+        gutter = Content.assemble((label, MUTED), SIGNS.get(sign, " "), " ")
+        blocks.append(CodeBlock(code, gutter, tint=LINE_TINTS.get(sign, "")))
+    return blocks

@@ -22,6 +22,10 @@ def _or_selected(need: Need) -> Need:
     return lambda now: now.selected or need[0](now), need[1]
 
 
+def _or_reading(need: Need) -> Need:
+    return lambda now: now.reading or need[0](now), need[1]
+
+
 def _can_undo(now: RoomState) -> object:
     is_marked = now.finding and now.finding.marked_by in ("person", "agent")
     return now.marked or now.unwritten or is_marked
@@ -45,14 +49,27 @@ _NEEDS: dict[str, tuple[Need, ...]] = {
         _OURS,
         _finding(lambda f: not f.stalemate, "The debate is over. Give the finding a disposition."),
     ),
-    "edit": (_FINDING, _finding(lambda f: f.file, "This finding cites no file.")),
+    "read": (_REVIEW, _OURS, _BEGUN),
+    "follow": (_REVIEW, _OURS, _BEGUN),
+    "edit": (_or_reading(_FINDING), _finding(lambda f: f.file, "This finding cites no file.")),
+    "reword": (
+        _FINDING,
+        _finding(lambda f: f.raised_by == "person", "Only a finding that you added can be edited."),
+    ),
     "copy": (_or_selected(_FINDING),),
-    "select": (_FINDING, _OURS),
+    "select": (
+        _FINDING,
+        _OURS,
+        (
+            lambda now: now.finding and now.finding.key in now.findings.items,
+            "It is not in the list.",
+        ),
+    ),
     "undo": ((_can_undo, "There is no mark to undo."),),
     "approve": (_REVIEW, _review(lambda r: r.state == "proposed", "It is not a proposal.")),
     "cancel": (_REVIEW, _OURS, _review(lambda r: r.running, "It is not running.")),
     "recheck": (_REVIEW, _OURS, _BEGUN, _RESTING),
-    "ask": (_REVIEW, _OURS, _BEGUN, _RESTING),
+    "ask": (_REVIEW, _OURS, _BEGUN),
     "add": (_REVIEW, _OURS, _BEGUN),
     "close": (_REVIEW, _OPEN),
     "raw_log": (_REVIEW, _review(lambda r: r.on_disk, "It has no sandbox, and so no raw log.")),

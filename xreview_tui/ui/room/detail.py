@@ -2,29 +2,29 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from textual import getters
 from textual.containers import Vertical
 from textual.message import Message
 
+from xreview_tui.core.drafts import Draft
 from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.results import TurnEntry
 from xreview_tui.core.views import FindingView, ReviewView
 from xreview_tui.ui.base_app import RoomApp
-from xreview_tui.ui.render import source
+from xreview_tui.ui.reader.pane import ReaderPane
+from xreview_tui.ui.reader.views import CodeView
+from xreview_tui.ui.reads import Reads
+from xreview_tui.ui.render import syntax
 from xreview_tui.ui.render.activity import activity_page
 from xreview_tui.ui.render.blocks import Page, paragraph
-from xreview_tui.ui.render.diff import diff_page
-from xreview_tui.ui.render.findings import finding_page
+from xreview_tui.ui.render.findings import draft_block, finding_page, kinds_of
 from xreview_tui.ui.render.record import conversation_page, receipt_page
 from xreview_tui.ui.render.reviews import ReviewRow, state_words
 from xreview_tui.ui.render.welcome import welcome_page
-from xreview_tui.ui.room.drafts import Draft
 from xreview_tui.ui.room.state import TABS, RoomState
 from xreview_tui.ui.text import BAD, MUTED, tab_title
 from xreview_tui.ui.widgets.document import PageView
-
-_CONTEXT_LINES = ((28, 5), (18, 3), (12, 2), (0, 1))  # around a cited line, from each height on
 
 
 def _version(view: ReviewView) -> tuple[object, ...]:
@@ -40,52 +40,57 @@ class DetailPane(Vertical):
     _room = getters.app(RoomApp)
 
     def __init__(self) -> None:
-        self.document = PageView("document")
-        super().__init__(self.document, id="detail", classes="pane")
-        self.auto_links = False
+        self.document, self.reader = PageView("document"), ReaderPane()
+        super().__init__(self.document, self.reader, id="detail", classes="pane")
+        self.auto_links = self.reader.display = False
         self._tab = ""
         self._made: tuple[object, Page] = None, Page([])
-        self._loaded: dict[str, tuple[object, object, Any]] = {}
-        self._loading: set[str] = set()
-        self._scrolled_to: object = None
+        self._reads = Reads(self, lambda: self.post_message(self.Outdated()))
+        self._followed: str | None = None
 
     def on_resize(self) -> None:
         self.post_message(self.Outdated())
+
+    @property
+    def shown(self) -> PageView | CodeView:
+        return self.reader.code if self.reader.display else self.document
+
+    def choose(self, state: RoomState) -> None:
+        """Between the reader and a page."""
+        is_code = state.tab == "Diff" and bool(state.review and not state.review.foreign)
+        self.reader.display, self.document.display = is_code, not is_code
 
     def show(self, state: RoomState) -> None:
         tab, finding, row = state.tab, state.finding, state.row
         if self._tab != tab:
             self._tab, self.border_title = tab, tab_title("3 ", TABS, tab, "show_tab")
+        followed, self._followed = self._followed, None
+        if self.reader.display and row:
+            self._followed = finding.key if finding else None
+            state.reader.turn_to(row.view.review_id, row.view.findings)
+            if finding and finding.key != followed and not state.reading:
+                state.reader.opened = frozenset()
+                state.reader.go_to_finding(finding.key)
+            self.reader.code.leads = state.reading
+            self.reader.show(state.reader, row.view, state.drafts, state.selected)
+            return
         about = finding if tab == "Finding" and finding else row
         try:
             page = self._page(state) if state.update else Page([])
         except XreviewError as refusal:
             page = Page([paragraph(str(refusal), BAD)])
         self.document.show((tab, about and about.key), page)
-        anchor = finding.key if finding and tab == "Diff" and page.body else None
-        if anchor and anchor != self._scrolled_to:
-            self.document.go_to(anchor)
-        self._scrolled_to = anchor
 
     def _page(self, state: RoomState) -> Page:
         assert state.update
         room, height, finding, row = self._room, self.size.height, state.finding, state.row
         if self._tab == "Finding" and finding:
-            drift, position = (
-                state.update.surroundings,
-                state.drafts.get((finding.review_id, finding.id)),
-            )
-            moved = drift.drift if drift and drift.key == finding.key else None
-            context = next(lines for rows, lines in _CONTEXT_LINES if height >= rows)
-            draft = position.block(room.key_for("debate")) if position else None
-            inputs = finding, moved, position, context, self._can_highlight(finding)
-            return self._made_from(inputs, lambda: finding_page(finding, moved, draft, context))
+            return self._finding_page(state, finding)
         if row is None:
             if finding or state.board.problem:
                 return Page([])
-            health = self._read(
-                "health", room.project, 0, room.project.control_room.reviewer_health
-            )
+            look = room.project.control_room.reviewer_health
+            health = self._reads.get("health", room.project, 0, look)
             return self._made_from([health], lambda: welcome_page(room.key_for, health))
         if self._tab == "Activity":
             timeline = state.update.timeline
@@ -93,9 +98,21 @@ class DetailPane(Vertical):
             own = timeline if timeline and (timeline.review_id, timeline.member) == about else None
             return self._made_from((row, own, height), lambda: activity_page(row, own, height > 11))
         if self._tab == "Finding":
-            text = f"None of {row.view.review_id}'s findings is in this list."
+            text = f"None of {row.view.name}'s findings is in this list."
             return Page([paragraph(text, MUTED)])
+        if self._tab == "Diff":
+            return Page([paragraph("This ledger holds no diff for it.", MUTED)])
         return self._record_page(row.view, state.drafts.get((row.view.review_id, None)))
+
+    def _finding_page(self, state: RoomState, finding: FindingView) -> Page:
+        found = state.update.surroundings if state.update else None
+        around = found if found and found.key == finding.key else None
+        position = state.drafts.get((finding.review_id, finding.id))
+        draft = draft_block(position, self._room.key_for("debate")) if position else None
+        size = self.size.width - 2, self.size.height
+        inputs = finding, around, position, size, self._unlearnt(kinds_of(finding))
+        review = state.board.handle(finding.review_id)
+        return self._made_from(inputs, lambda: finding_page(finding, review, size, around, draft))
 
     def _record_page(self, view: ReviewView, question: Draft | None) -> Page:
         project, name, version = self._room.project, view.review_id, _version(view)
@@ -103,49 +120,25 @@ class DetailPane(Vertical):
         inputs = about, version, state_words(ReviewRow(view)), view.orphan_reason, view.damage
         if self._tab == "Receipt":
             return self._made_from(inputs, lambda: receipt_page(view))
-        if self._tab == "Conversation":
-            read = partial(project.log, name)
-            entries = [] if view.foreign else self._read("conversation", about, version, read)
-            unsent = question if question and not question.sending else None
-            draft = unsent.block(self._room.key_for("ask")) if unsent else None
-            return self._made_from(
-                (inputs, entries, unsent), lambda: conversation_page(view, entries or [], draft)
-            )
-        if view.foreign:
-            return Page([paragraph("This ledger holds no diff for it.", MUTED)])
-        width = self.document.text_size.width
 
-        def laid_out() -> Page:
-            page = diff_page(project.control_room.diff(name), view.findings)
-            for block in page.body:
-                block.lines(width)
-            return page
+        def read() -> list[TurnEntry]:
+            entries = project.log(name)
+            syntax.learn(syntax.kinds_in(*(r.text for entry in entries for r in entry.replies)))
+            return entries
 
-        return self._read("diff", about, version, laid_out) or Page([])
+        entries = [] if view.foreign else self._reads.get("conversation", about, version, read)
+        unsent = question if question and question.state != "sent" else None
+        draft = draft_block(unsent, self._room.key_for("ask")) if unsent else None
+        return self._made_from(
+            (inputs, entries, unsent), lambda: conversation_page(view, entries or [], draft)
+        )
 
     def _made_from(self, inputs: object, make: Callable[[], Page]) -> Page:
         if self._made[0] != (self._tab, inputs):
             self._made = (self._tab, inputs), make()
         return self._made[1]
 
-    def _can_highlight(self, finding: FindingView) -> bool:
-        file = finding.file or ""
-        if finding.excerpt and not source.is_learnt(file):
-            self._read("lexer", source.kind_of(file), 0, partial(source.learn, file))
-        return source.is_learnt(file)
-
-    def _read(self, kind: str, about: object, version: object, job: Callable[[], object]) -> Any:
-        """What `job` last gave about this, or None. One read of a kind runs at a time."""
-        had_about, had_version, value = self._loaded.get(kind, (None, None, None))
-        if (had_about, had_version) != (about, version) and kind not in self._loading:
-
-            def arrived(result: object) -> None:
-                self._loading.discard(kind)
-                self._loaded[kind] = about, version, result
-                self.post_message(self.Outdated())
-
-            self._loading.add(kind)
-            self._room.work("", job, arrived, arrived)
-        if had_about == about and isinstance(value, XreviewError):
-            raise value
-        return value if had_about == about else None
+    def _unlearnt(self, kinds: set[str]) -> frozenset[str]:
+        if missing := syntax.unlearnt(kinds):
+            self._reads.get("lexers", missing, 0, partial(syntax.learn, missing))
+        return missing

@@ -1,48 +1,48 @@
-"""What the operator has written to a reviewer. A draft stays until its answer has come."""
+"""The new-review form's fields, which are kept until a review has started with them."""
 
-from dataclasses import dataclass
+import shlex
+from dataclasses import dataclass, replace
 
-from xreview_tui.api.control_room import Board
-from xreview_tui.ui.render.blocks import Block, labelled
-from xreview_tui.ui.text import ACCENT, MUTED, WARN, dotted, line, prose
+from xreview_tui.core.reviews import Request
 
-About = tuple[str, str | None]  # a review, and the finding debated or None for a question
-
-
-@dataclass(frozen=True, slots=True)
-class Draft:
-    text: str
-    sending: bool = False
-    turn: int | None = None  # the turn that carries it
-
-    def block(self, key: str) -> Block:
-        if self.sending:
-            state = line("waiting for the answer…", MUTED)
-        else:
-            state = line(f"draft, not answered: {key} opens it", WARN)
-        return labelled("you", dotted(prose(self.text), state), f"bold {ACCENT}")
+CHECK_SEPARATOR = " ;; "
 
 
 @dataclass(frozen=True, slots=True)
 class StartDraft:
-    """The new-review form's fields."""
-
     subject: str = "uncommitted"
     target: str = ""
     author: str = "as set"
     reviewers: str = ""
+    model: str = ""
+    effort: str = ""
     style: str = "plain"
+    task: str = ""
+    goal: str = ""
+    requirements: str = ""
+    constraints: str = ""
+    checks: str = ""
+    claims: str = ""
+    evidence: str = ""
     question: str = ""
     review_id: str = ""
 
 
-def settled(drafts: dict[About, Draft], board: Board) -> dict[About, Draft]:
-    """Without those that were answered. One whose attempt failed is a draft again."""
-    kept = {}
-    for about, draft in drafts.items():
-        view = board.review(about[0])
-        if draft.turn is None or view is None or view.turn - view.running < draft.turn:
-            kept[about] = draft
-        elif not any(a.turn == draft.turn and a.eligible for a in view.attempts):
-            kept[about] = Draft(draft.text)
-    return kept
+def filled_from(last: Request | None) -> StartDraft:
+    """With what the task's reviews were last asked with."""
+    if last is None:
+        return StartDraft()
+    brief = last.brief
+    draft = StartDraft(
+        reviewers=" ".join(last.reviewers),
+        model=last.model or "",
+        effort=last.effort or "",
+        task=brief.task or "",
+        goal=brief.goal or "",
+        requirements=brief.requirements or "",
+        constraints=brief.constraints or "",
+        checks=CHECK_SEPARATOR.join(last.checks),
+        claims=last.claims or "",
+        evidence=shlex.join(last.evidence),
+    )
+    return replace(draft, author=last.authors[0]) if len(last.authors) == 1 else draft

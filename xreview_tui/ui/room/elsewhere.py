@@ -23,9 +23,9 @@ def raw_log(room: RoomApp) -> None:
 
     if row := room.state.row:
         if path := room.project.control_room.raw_log(row.view, room.state.attention.member):
-            room.push_screen(RawLogScreen(path, row.key))
+            room.push_screen(RawLogScreen(path, row.name))
         else:
-            room.say(f"{row.key} has no raw log.", "warning")
+            room.say(f"{row.name} has no raw log.", "warning")
 
 
 def orphans(room: RoomApp) -> None:

@@ -1,5 +1,6 @@
 """The keys that end things: an attempt, a review, an escalation, the task."""
 
+from collections.abc import Callable
 from functools import partial
 
 from textual.content import Content
@@ -24,7 +25,7 @@ def _touched(project: Project, views: list[ReviewView], deletes: bool) -> list[C
         age = None if found.age_sec is None else f"touched {age_text(found.age_sec)} ago"
         waiting = view.open_findings if deletes else 0
         left = line(f"{counted(waiting, 'finding')} open", WARN) if waiting else None
-        lines.append(dotted(line(view.review_id, "bold"), view.state, size * deletes, age, left))
+        lines.append(dotted(line(view.name, "bold"), view.state, size * deletes, age, left))
         processes = short_list([f"{name} ({pid})" for pid, name in found.processes])
         stops = line(f"stops {processes}", WARN) if processes else line("no live process", MUTED)
         lines.append(stops.pad_left(2))
@@ -35,12 +36,13 @@ def cancel(room: RoomApp) -> None:
     from xreview_tui.ui.dialogs import Confirm
 
     project, name = room.project, room.state.review_id
+    handle = room.state.board.handle(name)
 
     def confirm(lines: list[Content]) -> None:
         body: list[str | Content] = [*lines, "", "It gives no verdict. The sandbox stays."]
         room.ask(
-            Confirm(f"Cancel {name}?", body, "Stop it"),
-            lambda _: turns.begin(room, f"Cancelling {name}", lambda _: project.cancel(name)),
+            Confirm(f"Cancel {handle}?", body, "Stop it"),
+            lambda _: turns.begin(room, f"Cancelling {handle}", lambda _: project.cancel(name)),
         )
 
     if review := room.state.review:
@@ -56,16 +58,20 @@ def close_finished(room: RoomApp) -> None:
     _offer_to_close(room, finished(room.state.board))
 
 
-def _offer_to_close(room: RoomApp, views: list[ReviewView]) -> None:
+def _offer_to_close(
+    room: RoomApp, views: list[ReviewView], then: Callable[[], object] | None = None
+) -> None:
     from xreview_tui.ui.dialogs import Confirm
 
     names, project = [view.review_id for view in views], room.project
-    what = names[0] if len(names) == 1 else counted(len(names), "review")
+    what = views[0].name if len(names) == 1 else counted(len(names), "review")
     # One that has started to run since the operator looked is refused, not killed.
     force = any(view.running for view in views)
 
     def closed(closing: Closing) -> None:
         room.say(f"Closed {what}. Checkpoint {closing.checkpoint}.")
+        if then:
+            then()
 
     def agreed(_: bool) -> None:
         room.state.let_go(names)
@@ -87,17 +93,24 @@ def _offer_to_close(room: RoomApp, views: list[ReviewView]) -> None:
 
 def take_over(room: RoomApp) -> None:
     name = room.state.review_id
+    handle = room.state.board.handle(name)
     room.work(
-        f"taking over {name}",
+        f"taking over {handle}",
         partial(room.project.control_room.take_over, name),
-        lambda _: room.say(f"{name} is yours. Its agent need no longer close it."),
+        lambda _: room.say(f"{handle} is yours. Its agent need no longer close it."),
     )
 
 
 def complete(room: RoomApp) -> None:
     from xreview_tui.ui.dialogs.completion import Completion
 
-    room.ask(Completion(), partial(_go_and_fix, room))
+    def close_all(then: Callable[[], object]) -> None:
+        if views := [view for view in finished(room.state.board) if view.state != "proposed"]:
+            _offer_to_close(room, views, then)
+        else:
+            room.say("They are still running: wait for them, or cancel them.", "warning")
+
+    room.ask(Completion(close_all), partial(_go_and_fix, room))
 
 
 def _go_and_fix(room: RoomApp, condition: Condition) -> None:

@@ -1,6 +1,7 @@
 """The filter of the findings pane: words, each of which must match."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
 
 from xreview_tui.core.views import FindingView
 
@@ -15,7 +16,7 @@ _FIELDS: dict[str, Callable[[FindingView], str]] = {
 _FROM_THE_START = ("severity", "mark")
 HELP = (
     "Every word must match. A plain word is looked for everywhere.\n"
-    "severity:block,warn  mark:open  reviewer:codex  file:auth/  review:ID"
+    "severity:block,warn  mark:open  reviewer:codex  file:auth/  review:HANDLE"
 )
 
 
@@ -34,7 +35,11 @@ def _test(word: str) -> Callable[[FindingView], bool]:
     return lambda finding: any(value in read(finding).casefold() for value in wanted)
 
 
-def filtered(findings: list[FindingView], query: str) -> list[FindingView]:
-    for test in map(_test, query.casefold().split()):
+def filtered(
+    findings: list[FindingView], query: str, handles: Mapping[str, str]
+) -> list[FindingView]:
+    ids = {handle.casefold(): name.casefold() for name, handle in handles.items()}
+    words = re.sub(r"[^\s:,]+", lambda word: ids.get(word[0], word[0]), query.casefold()).split()
+    for test in map(_test, words):
         findings = [finding for finding in findings if test(finding)]
     return findings

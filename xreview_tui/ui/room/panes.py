@@ -3,6 +3,8 @@
 from textual.content import Content
 from textual.widgets import Static
 
+from xreview_tui.api.control_room import Board
+from xreview_tui.core.drafts import About, Draft
 from xreview_tui.core.views import FindingView
 from xreview_tui.ui.render.findings import draw_finding
 from xreview_tui.ui.render.reviews import ReviewRow, ReviewTable
@@ -45,17 +47,26 @@ class FindingsPane(RowList[FindingView]):
         self.auto_links = False
         self._look: tuple[frozenset[str], str, bool] = frozenset(), "", False
         self._titles: object = None
+        self._board, self._drafts = Board(), dict[About, Draft]()
 
     def draw(self, item: FindingView, width: int) -> list[Content]:
         selected, scope, is_stacked = self._look
-        with_review = scope != "Review" and not is_stacked
-        return draw_finding(item, width, self.row_height, item.key in selected, with_review)
+        board, draft = self._board, self._drafts.get((item.review_id, item.id))
+        is_plain = scope == "Review" or (is_stacked and len(board.handles) < 2)
+        review = "" if is_plain else board.handle(item.review_id)
+        return draw_finding(item, width, self.row_height, item.key in selected, review, draft)
 
     def show(self, state: RoomState, is_stacked: bool) -> None:
-        self.leads, self.shows_cursor = state.findings_lead, state.finding is not None
+        self.leads, self.shows_cursor = (
+            state.findings_lead,
+            state.finding is not None or state.reading,
+        )
         nothing = "Nothing matches." if state.query else _NO_FINDINGS[state.scope]
         self.placeholder = _UNREADABLE if state.board.problem else nothing
-        if (look := (state.selected, state.scope, is_stacked)) != self._look:
+        before = self._look, self._drafts, self._board.handles
+        self._board, self._drafts = state.board, state.drafts
+        look = state.selected, state.scope, is_stacked
+        if (look, self._drafts, self._board.handles) != before:
             self._look, self.row_height = look, 1 if is_stacked else 2
             self.redraw()
         self.show_cursor(state.findings)

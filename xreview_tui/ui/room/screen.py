@@ -11,10 +11,10 @@ from textual.widget import Widget
 from xreview_tui.ui import keys
 from xreview_tui.ui.base_app import RoomApp
 from xreview_tui.ui.cursor import after
-from xreview_tui.ui.room import elsewhere, endings, triage, turns
+from xreview_tui.ui.reader import actions as reader_actions
+from xreview_tui.ui.room import elsewhere, endings, outbox, triage, turns
 from xreview_tui.ui.room.availability import unavailable, why_not
 from xreview_tui.ui.room.detail import DetailPane
-from xreview_tui.ui.room.drafts import Draft
 from xreview_tui.ui.room.panes import AlertBar, FindingsPane, ReviewsPane
 from xreview_tui.ui.room.state import PANES, SCOPES, TABS, Pane, RoomState
 from xreview_tui.ui.screens.base import FAR, RoomScreen
@@ -32,6 +32,18 @@ _WRITING = [
     Hint("ctrl+j", "new line", "new_line", "focused.new_line"),
     Hint("esc", "keep as a draft", "keep", "focused.finish(False)"),
 ]
+_NOT_WHILE_READING = (
+    "read",
+    "recheck",
+    "close",
+    "complete",
+    "new",
+    "raw_log",
+    "next_tab",
+    "scope",
+    "select",
+    "orphans",
+)
 _MARKING = [Hint("esc", "cancel", "cancel", "screen.choose_mark")]
 
 # Each runs only where `availability.py` has nothing against it.
@@ -40,6 +52,10 @@ _HANDLERS: dict[str, Callable[[RoomApp], object]] = {
     "acknowledge": triage.acknowledge,
     "edit": triage.edit,
     "copy": triage.copy,
+    "copy_agreed": triage.copy_agreed,
+    "reword": triage.reword,
+    "read": triage.read,
+    "follow": triage.choose_place,
     "undo": triage.undo,
     "select": triage.select,
     "select_all": triage.select_all,
@@ -49,8 +65,8 @@ _HANDLERS: dict[str, Callable[[RoomApp], object]] = {
     "gate": partial(turns.new, gate=True),
     "approve": turns.approve,
     "recheck": turns.recheck,
-    "debate": partial(turns.write, debate=True),
-    "ask": partial(turns.write, debate=False),
+    "debate": partial(outbox.write, debate=True),
+    "ask": partial(outbox.write, debate=False),
     "cancel": endings.cancel,
     "close": endings.close,
     "close_finished": endings.close_finished,
@@ -78,7 +94,7 @@ _MOVES: dict[str, Callable[[RoomState], object]] = {
 
 
 class MainScreen(RoomScreen[None]):
-    BINDINGS = keys.MAIN
+    BINDINGS = [*keys.READER, *keys.MAIN]
     AUTO_FOCUS = "#reviews"
 
     def __init__(self) -> None:
@@ -87,7 +103,7 @@ class MainScreen(RoomScreen[None]):
         self._alerts, self._menu = AlertBar(), MarkMenu()
         self._composer: Composer | None = None
         self._focus_given: Widget | None = None
-        self._hints: dict[frozenset[str], list[Hint]] = {}
+        self._hints: dict[object, list[Hint]] = {}
 
     def body(self) -> ComposeResult:
         yield from (self._alerts, self.reviews)
@@ -104,14 +120,16 @@ class MainScreen(RoomScreen[None]):
 
     @property
     def _panes(self) -> dict[Pane, Widget]:
-        return {"reviews": self.reviews, "findings": self.findings, "detail": self.detail.document}
+        return {"reviews": self.reviews, "findings": self.findings, "detail": self.detail.shown}
 
     # Drawing
 
     def draw(self) -> None:
         state = self.room.state
+        self.detail.choose(state)
         self._draw_focus(state)
         if state.update:
+            outbox.send_queued(self.room)
             self.reviews.show(state)
             self.findings.show(state, is_stacked=self.has_class("-narrow"))
             self.detail.show(state)
@@ -126,7 +144,7 @@ class MainScreen(RoomScreen[None]):
             self.set_class(state.zoomed and pane.id == focus, f"-zoom-{pane.id}")
         self.set_class(self._composer is not None, "-writing")
         if state.marking and not self._menu.display:
-            title = line(f"Mark {triage.named(state.marking)}", f"bold {ACCENT}")
+            title = line(f"Mark {triage.named(self.room, state.marking)}", f"bold {ACCENT}")
             self._menu.border_title = dotted(title, triage.described(state.marking))
             self._menu.display = True
         wanted = self._menu if state.marking else self._composer or self._panes[state.focus]
@@ -144,27 +162,39 @@ class MainScreen(RoomScreen[None]):
             "orphans": self.room.heading.orphans,
             "next_tab": state.reviews.keys,
             **dict.fromkeys(("select", "scope", "filter"), state.findings_lead),
+            **dict.fromkeys(_NOT_WHILE_READING if state.reading else (), False),
         }
         hidden = frozenset(
             unavailable(state) | {n for n, shown in is_worth_showing.items() if not shown}
         )
-        if hidden not in self._hints:  # Going through the bindings at every move would be felt.
-            self._hints[hidden] = [hint for hint in super().key_hints() if hint.name not in hidden]
-        return self._hints[hidden]
+        about = hidden, state.reading, bool(state.reader.needle)
+        if about not in self._hints:  # Going through the bindings at every move would be felt.
+            hints = [hint for hint in super().key_hints() if hint.name not in hidden]
+            if state.reading:
+                hints.insert(-3, Hint(self.room.key_for("add"), "add", "add", "act('add')"))
+            self._hints[about] = hints
+        return self._hints[about]
 
     # Keys
 
     def applies(self, name: str) -> bool:
         """While the text box or the menu of marks is open, every key is theirs."""
-        return not (self.room.state.writing or self.room.state.marking)
+        state = self.room.state
+        if state.writing or state.marking:
+            return False
+        is_readers = name in reader_actions.HANDLERS
+        return not is_readers or reader_actions.applies(name, state.reader, state.reading)
 
     def offers(self, name: str) -> bool:
         state = self.room.state
         if name == "back":
-            return bool(state.selected or state.query or state.zoomed)
-        return why_not(name, state) is None
+            return bool(state.selected or state.query or state.zoomed or state.reading)
+        is_readers = name in reader_actions.HANDLERS
+        return self.applies(name) if is_readers else why_not(name, state) is None
 
     def handler(self, name: str) -> Callable[[], object] | None:
+        if name in reader_actions.HANDLERS:
+            return partial(reader_actions.HANDLERS[name], self.room, self.room.state.reader)
         if name in _HANDLERS:
             return partial(_HANDLERS[name], self.room)
         return partial(_MOVES[name], self.room.state) if name in _MOVES else super().handler(name)
@@ -175,6 +205,8 @@ class MainScreen(RoomScreen[None]):
             self.room.say(why, "warning")
             return
         await super().action_act(name)
+        if name in reader_actions.HANDLERS:
+            self.draw()
         if state.writing:  # Awaited here, so that the next key typed goes into the box.
             from xreview_tui.ui.widgets.composer import Composer
 
@@ -182,7 +214,7 @@ class MainScreen(RoomScreen[None]):
             title = (
                 f"Your case on {finding_id}" if finding_id else f"Ask {review and review.reviewer}"
             )
-            box = Composer(title, state.drafts.pop(state.writing, Draft("")).text)
+            box = Composer(title, outbox.opening_words(self.room))
             await self.detail.mount(box)
             self._composer = box
             self.draw()
@@ -190,13 +222,30 @@ class MainScreen(RoomScreen[None]):
 
     def move(self, rows: int) -> None:
         state = self.room.state
-        (self.detail.document if state.focus == "detail" else state).move(rows)
+        self._move_detail(rows) if state.focus == "detail" else state.move(rows)
+
+    def page(self) -> int:
+        return self.detail.shown.page_rows if self.room.state.reading else super().page()
+
+    def _move_detail(self, rows: int) -> None:
+        if self.detail.reader.display:
+            self.room.state.reader.move(rows)
+            self.draw()
+        else:
+            self.detail.document.move(rows)
 
     def action_detail_down(self) -> None:
-        self.detail.document.move(3)
+        self._move_detail(3)
 
     def action_detail_up(self) -> None:
-        self.detail.document.move(-3)
+        self._move_detail(-3)
+
+    def action_follow(self, place: str) -> None:
+        triage.follow(self.room, place)
+
+    def action_compare(self, word: str) -> None:
+        reader_actions.compare(self.room.state.reader, word)
+        self.draw()
 
     def action_zoom(self) -> None:
         self.room.state.zoomed = not self.room.state.zoomed
@@ -220,6 +269,17 @@ class MainScreen(RoomScreen[None]):
     def on_detail_pane_outdated(self) -> None:
         self.draw()
 
+    def on_reader_pane_outdated(self) -> None:
+        self.draw()
+
+    def on_redraw(self) -> None:
+        self.draw()
+
+    def keep_unsent(self) -> None:
+        """For when the program ends while the text box is open."""
+        if self._composer:
+            outbox.keep(self.room, self._composer.text.strip())
+
     def on_mark_menu_clicked(self, message: MarkMenu.Clicked) -> None:
         triage.choose_mark(self.room, message.mark)
 
@@ -229,7 +289,7 @@ class MainScreen(RoomScreen[None]):
     def _put_away(self, send: bool) -> None:
         box, self._composer = self._composer, None
         if box:
-            turns.put_away(self.room, box.text.strip(), send)
+            outbox.put_away(self.room, box.text.strip(), send)
             box.remove()
             self.call_after_refresh(self.detail.document.move, FAR if box.text.strip() else 0)
 

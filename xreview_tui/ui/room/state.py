@@ -4,7 +4,8 @@ Keys and clicks call its methods, the monitor gives it boards, and the panes dra
 says that it has changed. It knows no widget.
 
 There are two cursors, and one of them leads. While the reviews' does, the keys act on a finding
-only if it is that review's. While the findings' does, the reviews' cursor follows it.
+only if it is that review's. While the findings' does, the reviews' cursor follows it. While the
+reader has the focus its own cursor leads, so every key on a finding works there too.
 """
 
 from collections.abc import Callable
@@ -14,11 +15,13 @@ from typing import Literal
 from msgspec.structs import replace
 
 from xreview_tui.api.control_room import Attention, Board, Update
+from xreview_tui.core.drafts import About, Draft
 from xreview_tui.core.findings import worst_first
 from xreview_tui.core.views import FindingView, ReviewView
 from xreview_tui.ui.cursor import Cursor
+from xreview_tui.ui.reader.state import ReaderState
 from xreview_tui.ui.render.reviews import ReviewRow, rows_of
-from xreview_tui.ui.room.drafts import About, Draft, StartDraft, settled
+from xreview_tui.ui.room.drafts import StartDraft
 from xreview_tui.ui.room.filtering import filtered
 
 Pane = Literal["reviews", "findings", "detail"]
@@ -46,8 +49,12 @@ class RoomState:
     marked: list[list[FindingView]] = field(default_factory=list)  # as each marking left them
     unwritten: set[str] = field(default_factory=set)  # marked here, and not yet in the ledger
     writing: About | None = None  # while the text box is open
-    drafts: dict[About, Draft] = field(default_factory=dict)
-    start_draft: StartDraft = field(default_factory=StartDraft)  # of a start that did not happen
+    unsaved: dict[About, Draft] = field(default_factory=dict)  # drafts that no board has had yet
+    sending: set[str] = field(default_factory=set)  # the reviews to which one is on its way
+    sent_on: dict[str, Board] = field(default_factory=dict)  # when that was last tried
+    start_draft: StartDraft | None = None  # of a start that did not happen
+    reader: ReaderState = field(default_factory=ReaderState)
+    _before_reader: tuple[str, bool, Pane, bool] | None = None  # what Escape from it restores
     under_way: dict[object, str] = field(default_factory=dict)
     moves: int = 0  # how often the operator has moved a cursor
     _awaited: str | None = None
@@ -60,14 +67,28 @@ class RoomState:
         return self.update.board if self.update else Board()
 
     @property
+    def drafts(self) -> dict[About, Draft]:
+        drafts = self.board.drafts | self.unsaved
+        return {about: draft for about, draft in drafts.items() if draft.state != "done"}
+
+    @property
+    def reading(self) -> bool:
+        return self.tab == "Diff" and self.focus == "detail" and bool(self.reader.review_id)
+
+    @property
     def finding(self) -> FindingView | None:
         """The finding that the keys act on: one of the review that they act on."""
+        if self.reading:
+            return self.reader.finding
         finding, row = self.findings.current, self.reviews.current
         is_own = finding and row and finding.review_id == row.view.review_id
         return finding if is_own or self.findings_lead else None
 
     @property
     def row(self) -> ReviewRow | None:
+        if self.reading:
+            view = self.board.review(self.reader.review_id)
+            return ReviewRow(view) if view else None
         row, finding = self.reviews.current, self.finding
         if finding and not (row and row.view.review_id == finding.review_id):
             view = self.board.review(finding.review_id)
@@ -81,14 +102,23 @@ class RoomState:
     @property
     def review_id(self) -> str:
         """Known even while the board does not yet hold the finding's review."""
+        if self.reading:
+            return self.reader.review_id
         about = self.finding or self.review
         return about.review_id if about else ""
 
     @property
     def chosen(self) -> list[FindingView]:
         """The selected findings, or else the one under the cursor."""
-        selected = [f for key, f in self.findings.items.items() if key in self.selected]
-        return selected or [finding for finding in [self.finding] if finding]
+        if not self.selected:
+            return [finding for finding in [self.finding] if finding]
+        own = self.selected - {self.lingering}
+        return [finding for key, finding in self.findings.items.items() if key in own]
+
+    @property
+    def lingering(self) -> str | None:
+        """The row that has left the list, and is only there because the cursor is on it."""
+        return self.findings.key if self._listed_from is None else None
 
     @property
     def attention(self) -> Attention:
@@ -100,10 +130,11 @@ class RoomState:
 
     def show(self, update: Update) -> None:
         was_empty, self.update = not self.reviews.keys, update
-        self.drafts = settled(self.drafts, update.board)
+        saved = {(about, draft.at) for about, draft in update.board.drafts.items()}
+        self.unsaved = {k: draft for k, draft in self.unsaved.items() if (k, draft.at) not in saved}
         self._list_reviews()
         self._list_findings()
-        if was_empty and self.reviews.keys and not self.findings_lead:
+        if was_empty and self.reviews.keys and not (self.findings_lead or self.reading):
             self._follow_review()
         self._go_to_awaited()
         self.changed()
@@ -134,7 +165,7 @@ class RoomState:
         is_same_list = listing == self._listing
         if is_same_list and source is self._listed_from:
             return
-        found = filtered(worst_first(source) if owner else source, self.query)
+        found = filtered(worst_first(source) if owner else source, self.query, self.board.handles)
         items = {finding.key: finding for finding in found}
         self._listing, self._listed_from = listing, source
         if not is_same_list:
@@ -162,6 +193,7 @@ class RoomState:
 
     def focus_on(self, pane: Pane) -> None:
         """A list that gets the focus takes the lead."""
+        self._change_over()
         if pane == "findings" and not self.findings_lead:
             self.go_to_finding(None)
         elif pane == "reviews" and self.findings_lead:
@@ -213,12 +245,44 @@ class RoomState:
         self._list_findings()
         self.go_to_finding(None)
 
+    def _change_over(self) -> None:
+        """Before the lead may pass to the reader or from it, the two cursors are made to agree."""
+        finding, review = self.finding, self.review
+        if not self.reading:
+            self.reader.turn_to(*((review.review_id, review.findings) if review else ("", [])))
+            self._before_reader = None
+        elif finding and finding.key in self.findings.items:
+            self.findings = self.findings.at(finding.key)
+            self._list_findings()
+
+    def open_reader(self) -> bool:
+        """On the whole screen. Says whether the reader had the focus already."""
+        was_reading, finding = self.reading, self.finding
+        if not was_reading:
+            self._change_over()
+            self._before_reader = self.tab, self.tab_is_chosen, self.focus, self.zoomed
+            self.tab, self.tab_is_chosen, self.focus = "Diff", True, "detail"
+            self.reader.trail.clear()
+            if finding:
+                self.reader.go_to_finding(finding.key)
+        self.zoomed = self.zoomed or not was_reading
+        return was_reading
+
     def show_tab(self, tab: str) -> None:
+        self._change_over()
         self.tab, self.tab_is_chosen = tab, tab not in TABS[:2]
         self.changed()
 
     def drill(self) -> None:
         review = self.review_under_cursor
+        if self.reading:
+            self.reader.enter()
+            self.changed()
+            return
+        if self.focus == "detail" and self.tab == "Finding" and self.review and self.finding:
+            self.open_reader()
+            self.changed()
+            return
         if self.focus != "reviews" or not (review and review.findings):
             self.focus_on("detail")
             return
@@ -228,9 +292,15 @@ class RoomState:
     def back(self) -> None:
         if self.selected:
             self.selected = frozenset()
+        elif self.reading and self.reader.back():
+            pass
+        elif self.reading and (before := self._before_reader):
+            self._change_over()
+            self.tab, self.tab_is_chosen, self.focus, self.zoomed = before
         elif self.zoomed:
             self.zoomed = False
         elif self.focus == "detail":
+            self._change_over()
             self.focus = "findings" if self.findings_lead else "reviews"
         elif self.query:
             self.list_findings(self.scope, "")
@@ -240,8 +310,13 @@ class RoomState:
 
     def return_to(self, key: str) -> None:
         """Goes to the review or finding that the operator has just made, once it is listed."""
-        self._awaited = key
-        self._go_to_awaited()
+        if self.reading and key.startswith(f"{self.reader.review_id}/"):
+            self.reader.drop_range()
+            self.reader.go_to_finding(key)
+            self.changed()
+        else:
+            self._awaited = key
+            self._go_to_awaited()
 
     def _go_to_awaited(self) -> None:
         if (key := self._awaited) and (key in self.reviews.items or key in self.findings.items):
@@ -254,9 +329,16 @@ class RoomState:
         rows, skipped = self.findings, {finding.key for finding in done} | self.unwritten
         written = {finding.key: finding for batch in self.marked[-20:] for finding in batch}
         self.selected = frozenset()
+
+        def waits(finding: FindingView) -> bool:
+            latest = max(finding, written.get(finding.key, finding), key=lambda f: len(f.history))
+            return finding.key not in skipped and latest.in_inbox
+
+        if self.reading:
+            self.reader.step_to_finding(1, waits)
+            return self.changed()
         for key in (*rows.keys[rows.index :], *reversed(rows.keys[: rows.index])):
-            versions = rows.items[key], written.get(key, rows.items[key])
-            if key not in skipped and max(versions, key=lambda f: len(f.history)).in_inbox:
+            if waits(rows.items[key]):
                 return self.go_to_finding(key)
         return self.changed()
 

@@ -1,4 +1,4 @@
-"""The keys that spend a reviewer's time: start, approve, recheck, ask and debate."""
+"""The keys that spend a reviewer's time: start, approve and recheck."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -12,7 +12,7 @@ from xreview_tui.core.settings import Check
 from xreview_tui.core.views import ReviewView
 from xreview_tui.ui.base_app import RoomApp
 from xreview_tui.ui.jobs import ProgressObserver
-from xreview_tui.ui.room.drafts import About, Draft, StartDraft, settled
+from xreview_tui.ui.room.drafts import StartDraft, filled_from
 from xreview_tui.ui.text import ACCENT, MUTED, prose
 
 
@@ -90,7 +90,7 @@ def new(room: RoomApp, gate: bool = False) -> None:
 
     def submitted(draft: StartDraft) -> None:
         def started(view: ReviewView) -> None:
-            state.start_draft = StartDraft()
+            state.start_draft = None
             if state.moves == moves:  # Otherwise the operator has turned to something else.
                 state.return_to(view.review_id)
 
@@ -98,8 +98,8 @@ def new(room: RoomApp, gate: bool = False) -> None:
         start = partial(project.start, detach=True, **start_options(draft))
         begin(room, "Starting a review", lambda observer: start(observer=observer), started)
 
-    draft = replace(state.start_draft, subject="task gate") if gate else state.start_draft
-    room.ask(StartForm(draft), submitted)
+    draft = state.start_draft or filled_from(state.board.last_request)
+    room.ask(StartForm(replace(draft, subject="task gate") if gate else draft), submitted)
 
 
 def approve(room: RoomApp) -> None:
@@ -107,12 +107,12 @@ def approve(room: RoomApp) -> None:
     from xreview_tui.ui.dialogs.start import proposal_lines
 
     project, name = room.project, room.state.review_id
-    launch = partial(project.approve, name, detach=True)
+    launch, handle = partial(project.approve, name, detach=True), room.state.board.handle(name)
 
     def confirm(lines: list[Content]) -> None:
         room.ask(
-            Confirm(f"Approve {name}?", lines, "Approve", danger=False),
-            lambda _: begin(room, f"Starting {name}", lambda observer: launch(observer=observer)),
+            Confirm(f"Approve {handle}?", lines, "Approve", danger=False),
+            lambda _: begin(room, f"Starting {handle}", lambda observer: launch(observer=observer)),
         )
 
     room.work("", lambda: proposal_lines(*project.control_room.proposal(name)), confirm)
@@ -122,54 +122,12 @@ def recheck(room: RoomApp, name: str = "") -> None:
     from xreview_tui.ui.dialogs import Prompt
 
     name = name or room.state.review_id
+    handle = room.state.board.handle(name)
 
     def submitted(question: str) -> None:
         again = partial(room.project.recheck, name, question=question or None, detach=True)
-        begin(room, f"Rechecking {name}", lambda observer: again(observer=observer))
+        begin(room, f"Rechecking {handle}", lambda observer: again(observer=observer))
 
     about = "The reviewer gets a new snapshot, and is asked about the fixes and regressions."
     hint = "anything to tell it (optional)"
-    room.ask(Prompt(f"Recheck {name}?", about, placeholder=hint, required=False), submitted)
-
-
-def write(room: RoomApp, debate: bool) -> None:
-    """Opens the text box."""
-    state, finding = room.state, room.state.finding
-    about = state.review_id, finding.id if debate and finding else None
-    if state.drafts.get(about, Draft("")).sending:
-        room.say("The reviewer has not answered your last message yet.", "warning")
-        return
-    room.clear_notifications()  # They lie where the text box does.
-    state.writing, state.tab = about, "Finding" if debate else "Conversation"
-
-
-def put_away(room: RoomApp, text: str, send: bool) -> None:
-    """Closes the text box. What was written is kept, whatever becomes of it."""
-    state = room.state
-    about, state.writing = state.writing, None
-    if about and text:
-        state.drafts[about] = Draft(text, sending=send)
-        if send:
-            _send(room, about, text)
-    state.focus_on("findings" if state.findings_lead else "reviews")
-
-
-def _send(room: RoomApp, about: About, text: str) -> None:
-    state, project, (name, finding_id) = room.state, room.project, about
-
-    def turn(observer: Observer) -> ReviewView:
-        if finding_id:
-            return project.debate(name, finding_id, text, detach=True, observer=observer)
-        return project.ask(name, text, detach=True, observer=observer)
-
-    def keep(draft: Draft) -> None:
-        state.drafts = settled(state.drafts | {about: draft}, state.board)
-        state.changed()
-
-    begin(
-        room,
-        f"Writing to {name}",
-        turn,
-        lambda view: keep(Draft(text, sending=True, turn=view.turn)),
-        lambda: keep(Draft(text)),
-    )
+    room.ask(Prompt(f"Recheck {handle}?", about, placeholder=hint, required=False), submitted)

@@ -118,5 +118,11 @@ class RoomScreen(Screen[Result]):
 
         self.room.push_screen(Help(self, self.room.chosen_keys))
 
+    def action_suspend(self) -> None:
+        self.room.action_suspend_process()
+
+    def action_follow(self, place: str) -> None:
+        """A click on a `path:line`. Only a screen that has the reader can go there."""
+
     def action_quit(self) -> None:
         self.room.exit()

@@ -9,7 +9,7 @@ from textual.widget import Widget
 
 from xreview_tui.api.control_room import Board
 from xreview_tui.core.text import counted
-from xreview_tui.ui.text import ACCENT, BAD, GOOD, WARN, dotted, fit, line
+from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, WARN, dotted, fit, line
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +24,7 @@ class Heading:
     proposed: int = 0
     waiting: int = 0
     stale: bool = False  # the counts could not be read
+    task: str = ""
 
     @property
     def checkpoint_text(self) -> str:
@@ -42,6 +43,7 @@ def heading_of(project: str, board: Board) -> Heading:
         proposed=sum(view.state == "proposed" for view in board.reviews),
         waiting=len(board.inbox),
         stale=board.problem is not None,
+        task=board.task_title,
     )
 
 
@@ -66,6 +68,9 @@ class TopBar(Widget):
         where = dotted(line(now.project, "bold", 60), line(now.branch, "", 60))
         left = Content.assemble((" xreview  ", f"bold {ACCENT}"), where)
         room = width - right.cell_length
+        titled = left + line(now.task, MUTED).pad_left(3)
+        if now.task and titled.cell_length <= room:
+            return fit(titled, room) + right
         return fit(left if left.cell_length <= room else where.pad_left(1), room) + right
 
 

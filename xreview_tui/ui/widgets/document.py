@@ -30,11 +30,6 @@ class PageView(LineView):
         self._following = page.follows and (self._following or not is_same)
         self._lay_out(keep_place=is_same)
 
-    def go_to(self, anchor: str) -> None:
-        found = (y for y, block in enumerate(self._owners) if block.anchor == anchor)
-        if (y := next(found, None)) is not None:
-            self.scroll_to_line(y - self.size.height // 2)
-
     def move(self, lines: int) -> None:
         self.scroll_to_line(self.top + lines)
 

@@ -10,6 +10,7 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.style import Style
 
+from xreview_tui.ui.text import UNTINTED
 from xreview_tui.ui.textual_internals import parse_style, update_scrollbars
 
 _NOTHING, _SPACE = Content(), Content(" ")
@@ -34,6 +35,7 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
 
     def __init__(self, id: str) -> None:
         super().__init__(id=id)
+        self.auto_links = False
         self._strips: LRUCache[object, Strip] = LRUCache(200)
         self._parsed: dict[str | Style, Style] = {}
         self._on_screen: dict[int, Line] = {}
@@ -60,7 +62,9 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
 
     def _parse(self, style: str | Style) -> Style:
         if style not in self._parsed:
-            self._parsed[style] = parse_style(self, style)
+            is_plain = isinstance(style, str) and self.app.current_theme.ansi
+            wanted = UNTINTED.get(str(style), style) if is_plain else style
+            self._parsed[style] = parse_style(self, wanted)
         return self._parsed[style]
 
     def render_lines(self, crop: Region) -> list[Strip]:

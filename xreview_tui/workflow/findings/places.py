@@ -69,19 +69,21 @@ def _reads_the_same(finding: FindingView, text: str) -> bool:
     return cite(finding.file, finding.line, None, text).excerpt == finding.excerpt
 
 
-def place_in(finding: FindingView, cited: str | None, text: str) -> Place | None:
-    """Where the finding's line is in `text`. None if that cannot be told."""
-    if finding.line is None:
+def place_in(
+    finding: FindingView, cited: str | None, text: str, line: int | None = None
+) -> Place | None:
+    """Where the finding's line, or another of its text, is in `text`. None if it is not known."""
+    if (line := line or finding.line) is None:
         return None
     if cited is not None:
-        return diffs.follow(between(cited, text), finding.line)
+        return diffs.follow(between(cited, text), line)
     if not finding.excerpt or _reads_the_same(finding, text):
-        return Place(finding.line)
+        return Place(line)
     # Only the excerpt is left. It places the line if it still stands, whole and only once.
     before, found, after = f"\n{text}\n".partition(f"\n{finding.excerpt}\n")
     if not found or found in f"\n{after}":
         return None
-    return Place(before.count("\n") + 1 + finding.line - finding.excerpt_start)
+    return Place(before.count("\n") + 1 + line - finding.excerpt_start)
 
 
 def _edit_near(lines: list[DiffLine], first: int, last: int) -> tuple[DiffLine, ...]:

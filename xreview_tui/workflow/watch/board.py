@@ -5,11 +5,13 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from msgspec import Struct, field
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from xreview_tui.config.roots import sandbox_names
+from xreview_tui.core.drafts import About, Draft
 from xreview_tui.core.findings import Finding, worst_first
-from xreview_tui.core.reviews import Review
+from xreview_tui.core.reviews import Request, Review
+from xreview_tui.core.titles import task_title
 from xreview_tui.core.views import FindingView, ReviewView
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.prepare.reviewer_choice import exhausted_pools
@@ -18,6 +20,8 @@ from xreview_tui.workflow.queries.foreign import foreign_view
 from xreview_tui.workflow.queries.lookup import open_work
 from xreview_tui.workflow.queries.records import Record, read_record
 from xreview_tui.workflow.queries.staleness import can_go_stale, held_against
+from xreview_tui.workflow.queries.status import status
+from xreview_tui.workflow.reviews import outbox
 from xreview_tui.workflow.tasks.lifecycle import open_task
 from xreview_tui.workflow.views import finding_view
 from xreview_tui.workflow.watch.content_check import ContentCheck
@@ -35,12 +39,21 @@ class Board(Struct, frozen=True, kw_only=True):
     inbox: list[FindingView] = field(default_factory=list)
     register: list[FindingView] = field(default_factory=list)
     task_id: int | None = None  # of this branch's open task
+    task_title: str = ""
+    last_request: Request | None = None  # what the task's reviews were last asked with
+    handles: dict[str, str] = field(default_factory=dict)  # of the inbox's and register's reviews
+    drafts: dict[About, Draft] = field(default_factory=dict)  # oldest first
     spent_pools: dict[str, str] = field(default_factory=dict)
     problem: str | None = None  # why all but the checkpoint may be out of date
 
     def review(self, name: str | None) -> ReviewView | None:
         known = (*self.reviews, self.unlisted)
         return next((view for view in known if view and view.review_id == name), None)
+
+    def handle(self, review_id: str) -> str:
+        if review_id in self.handles:
+            return self.handles[review_id]
+        return view.name if (view := self.review(review_id)) else review_id
 
     @property
     def escalated(self) -> ReviewView | None:
@@ -66,6 +79,7 @@ class BoardReader:
         self._entries: dict[str, _Entry] = {}
         self._foreign: dict[str, ReviewView] = {}
         self._listed: list[str] = []
+        self._drafts: list[Draft] = []
         self._pools_until = float("inf")
         self.content = ContentCheck(ctx)
 
@@ -94,7 +108,10 @@ class BoardReader:
             self._judged(own[n], digest) if n in own else self._foreign[n] for n in self._listed
         ]
         reviews = self._board.reviews if views == self._board.reviews else views
-        self._board = replace(self._board, checkpoint=len(names), branch=branch, reviews=reviews)
+        drafts = outbox.current(self._drafts, lambda name: own.get(name) or status(ctx, name))
+        self._board = replace(
+            self._board, checkpoint=len(names), branch=branch, reviews=reviews, drafts=drafts
+        )
         return self._board
 
     def _judged(self, view: ReviewView, digest: str | None) -> ReviewView:
@@ -112,14 +129,22 @@ class BoardReader:
         ctx = self._ctx
         listed, task = open_work(ctx, names), open_task(ctx)
         task_id = task.id if task else None
-        closed = [r for r in ctx.ledger.task_reviews(task_id)[::-1] if r.review_id not in listed]
+        of_task = ctx.ledger.task_reviews(task_id)
+        closed = [r for r in of_task[::-1] if r.review_id not in listed]
         listed |= {review.review_id: review for review in closed[:_CLOSED_SHOWN]}
         self._load([review for review in listed.values() if review])
         strangers = (name for name, review in listed.items() if review is None)
         self._foreign = {n: self._foreign.get(n) or foreign_view(ctx, n) for n in strangers}
         self._listed = list(listed)
-        self._board = replace(self._board, task_id=task_id, spent_pools=self._spent_pools())
+        self._board = replace(
+            self._board,
+            task_id=task_id,
+            task_title=task_title(task.branch, of_task) if task else "",
+            last_request=_last_request(of_task),
+            spent_pools=self._spent_pools(),
+        )
         if changed:
+            self._drafts = outbox.stored(ctx)
             self._read_findings()
 
     def _load(self, reviews: list[Review]) -> None:
@@ -166,8 +191,26 @@ class BoardReader:
             found = [made.get(f.key) or finding_view(f) for f in worst_first(findings)]
             return before if found == before else found
 
-        self._board = replace(
-            board,
-            inbox=views(ledger.inbox(project_id), board.inbox),
-            register=views(ledger.transferred(project_id), board.register),
-        )
+        inbox = views(ledger.inbox(project_id), board.inbox)
+        register = views(ledger.transferred(project_id), board.register)
+        named = {finding.review_id for finding in (*inbox, *register)}
+        reviews = filter(None, (ledger.review_named(project_id, name) for name in named))
+        handles = {review.review_id: review.handle for review in reviews}
+        self._board = replace(board, inbox=inbox, register=register, handles=handles)
+
+
+def _last_request(reviews: list[Review]) -> Request | None:
+    """The latest, with each value that it left out taken from the latest that gave one."""
+    merged = None
+    for request in (review.request for review in reviews):
+        if merged:
+            given = {name: value for name, value in asdict(request.brief).items() if value}
+            request = replace(
+                request,
+                brief=replace(merged.brief, **given),
+                checks=request.checks or merged.checks,
+                claims=request.claims or merged.claims,
+                evidence=request.evidence or merged.evidence,
+            )
+        merged = request
+    return merged

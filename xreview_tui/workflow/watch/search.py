@@ -11,6 +11,7 @@ from msgspec import Struct
 from xreview_tui.core.gate import Task
 from xreview_tui.core.reviews import Review
 from xreview_tui.core.text import one_line
+from xreview_tui.core.titles import task_title
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.records import read_record
 from xreview_tui.workflow.queries.review_view import view
@@ -27,10 +28,11 @@ class Hit(Struct, frozen=True, kw_only=True):
     outcome: str  # a review's verdict, or how a task ended
     about: str
     excerpt: str  # around the first word of the query
+    handle: str = ""
 
     @property
     def title(self) -> str:
-        return f"task {self.name}" if self.kind == "task" else self.name
+        return f"task {self.name}" if self.kind == "task" else self.handle or self.name
 
 
 class Results(Struct, frozen=True):
@@ -40,7 +42,14 @@ class Results(Struct, frozen=True):
 
 def _texts_of_review(ctx: Context, review: Review) -> Iterator[str | None]:
     record, brief = read_record(ctx, review.uid), review.request.brief
-    yield from (review.review_id, review.reviewer, review.mode, str(review.scope))
+    yield from (
+        review.review_id,
+        review.alias,
+        review.title,
+        review.reviewer,
+        review.mode,
+        str(review.scope),
+    )
     for finding in record.findings:
         yield from (finding.title, finding.place, finding.severity, finding.explanation)
         yield from (said.explanation for said in finding.rounds)
@@ -93,7 +102,10 @@ class History:
     def _hit(self, entry: Review | Task, excerpt: str) -> Hit:
         at = _ended_at(entry)
         if isinstance(entry, Task):
-            name, about = str(entry.id), f"on {entry.branch}"
+            name, about = (
+                str(entry.id),
+                task_title(entry.branch, self._ctx.ledger.task_reviews(entry.id)),
+            )
             return Hit(
                 kind="task", name=name, at=at, outcome=entry.status, about=about, excerpt=excerpt
             )
@@ -103,9 +115,12 @@ class History:
         return Hit(
             kind="review",
             name=entry.review_id,
+            handle=entry.handle,
             at=at,
             outcome=seen.verdict_text or ("failed" if seen.failure else "no verdict"),
-            about=", ".join(dict.fromkeys((entry.mode, seen.reviewer or "", *seen.labels))),
+            about=", ".join(
+                dict.fromkeys((seen.title, entry.mode, seen.reviewer or "", *seen.labels))
+            ),
             excerpt=excerpt,
         )
 

@@ -1,0 +1,70 @@
+"""The control room when the world changes under it."""
+
+import signal
+
+import psutil
+import pytest
+
+from tests.rig.project import XREVIEW, until
+from tests.ui.stories import answered, room_of
+from tests.ui.terminal import Terminal
+
+ALTERNATE_SCREEN, MOUSE = b"\x1b[?1049", b"\x1b[?1000"
+
+
+def is_given_back(terminal):
+    output = terminal.output
+    return all(output.rfind(m + b"l") > output.rfind(m + b"h") for m in (ALTERNATE_SCREEN, MOUSE))
+
+
+async def test_a_project_that_moves_away_has_no_clear_checkpoint(project):
+    project.sandbox("left").mkdir(parents=True)
+    async with room_of(project) as user:
+        await user.sees("CHECKPOINT 1")
+        project.root.rename(project.base / "moved")
+        await user.sees("CHECKPOINT ? unknown", "The project is no longer at")
+        await user.presses("C")
+        await user.sees("not checked yet")
+        await user.no_longer_sees("Checking…")
+        assert "Errno" not in user.screen and "That failed" not in user.screen
+
+
+@pytest.mark.slow
+def test_sigterm_gives_the_terminal_back_and_keeps_what_was_being_typed(project):
+    answered(project)
+    with Terminal(XREVIEW, project.root) as terminal:
+        terminal.sees("raised by")
+        terminal.presses("d")
+        terminal.sees("Your case")
+        terminal.presses("Ω")
+        terminal.sees("Ω")
+        terminal.process.terminate()
+        assert terminal.ends() == 128 + signal.SIGTERM and is_given_back(terminal)
+    with Terminal(XREVIEW, project.root) as terminal:
+        terminal.sees("Ω")
+
+
+@pytest.mark.slow
+def test_ctrl_z_suspends_and_the_screen_comes_back(project):
+    with Terminal(XREVIEW, project.root) as terminal:
+        terminal.sees("None yet")
+        terminal.presses("\x1a")
+        terminal.sees("\x1b[?1049l")
+        process = psutil.Process(terminal.process.pid)
+        until(lambda: process.status() == psutil.STATUS_STOPPED, "the stop")
+        terminal.drains(0.1)
+        assert is_given_back(terminal)
+        terminal.presses("")
+        process.resume()
+        terminal.sees("None yet")
+        terminal.presses("q")
+        assert terminal.ends() == 0
+
+
+@pytest.mark.slow
+def test_it_ends_with_its_terminal_where_sighup_is_ignored(project):
+    ignoring = ["sh", "-c", 'trap "" HUP; exec "$@"', "sh", *XREVIEW]
+    with Terminal(ignoring, project.root) as terminal:
+        terminal.sees("None yet")
+        terminal.hangs_up()
+        until(lambda: terminal.process.poll() is not None, "the end")

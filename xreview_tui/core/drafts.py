@@ -1,0 +1,34 @@
+"""What a person has written to a reviewer. It is kept until its answer has come."""
+
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from xreview_tui.core.views import ReviewView
+
+About = tuple[str, str | None]  # a review, and the finding debated or None for a question
+DraftState = Literal["drafted", "queued", "sent", "done"]
+
+
+class Draft(Struct, frozen=True, kw_only=True):
+    review_id: str
+    finding_id: str | None
+    text: str
+    at: str
+    state: DraftState
+    turn: int = 0  # the turn that carries it, once it is sent
+
+    @property
+    def about(self) -> About:
+        return self.review_id, self.finding_id
+
+
+def as_it_stands(draft: Draft, review: ReviewView) -> Draft:
+    """One whose attempt failed is a draft again, and so is one that would reopen its review."""
+    if draft.state == "queued" and review.closure and review.closure.at > draft.at:
+        return replace(draft, state="drafted")
+    if draft.state != "sent" or review.turn - review.running < draft.turn:
+        return draft
+    is_answered = any(a.turn == draft.turn and a.eligible for a in review.attempts)
+    return replace(draft, state="done" if is_answered else "drafted")

@@ -1,0 +1,205 @@
+"""The reader as one widget. It reads what its state asks for, and draws it."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from textual import getters
+from textual.containers import Horizontal
+from textual.content import Content
+from textual.message import Message
+
+from xreview_tui.api.control_room import KINDS, LIVE, Comparison
+from xreview_tui.core.drafts import About, Draft
+from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.views import FindingView, ReviewView
+from xreview_tui.ui.base_app import RoomApp
+from xreview_tui.ui.reader.drawing import Code, note_lines
+from xreview_tui.ui.reader.sheet import Note, Row, Sheet
+from xreview_tui.ui.reader.state import ReaderState
+from xreview_tui.ui.reader.views import CodeView, FileTree, size_tag
+from xreview_tui.ui.reads import Reads
+from xreview_tui.ui.render import syntax
+from xreview_tui.ui.render.blocks import BLANK, paragraph
+from xreview_tui.ui.render.findings import account_blocks, draft_block, kinds_of
+from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, WARN, dotted, fit, line, tab_title
+
+_TREE_FROM, _SIDE_BY_SIDE_FROM = 110, 84  # columns of the whole reader, and of the code
+_LIVE_EVERY_SEC = 3
+_MAX_DRAWN = 2000
+
+
+def _read_sheet(comparison: Comparison, path: str, findings: list[FindingView]) -> Sheet:
+    syntax.learn({syntax.kind_of(path), *(kind for f in findings for kind in kinds_of(f))})
+    remarks = [comparison.note] if comparison.note else []
+    return Sheet(comparison.open(path, findings), [finding.key for finding in findings], remarks)
+
+
+class ReaderPane(Horizontal):
+    class Outdated(Message):
+        """Its size has changed, a click has moved its cursor, or what it was reading has come."""
+
+    _room = getters.app(RoomApp)
+
+    def __init__(self) -> None:
+        self.files, self.code = FileTree(), CodeView()
+        super().__init__(self.files, self.code, id="reader")
+        self._reads = Reads(self, self._outdated)
+        self._state = ReaderState()
+        self._looks = 0  # at the live tree
+        self._taken: Comparison | None = None
+        self._code: tuple[Sheet, Code] | None = None
+        self._laid_out_for: object = None
+        self._drawn_for: object = None
+        self._drawn: dict[Row, list[Content]] = {}
+        self._notes: dict[str, list[Content]] = {}
+        self._note: Callable[[str], list[Content]] = lambda _: []
+
+    def on_mount(self) -> None:
+        self.set_interval(_LIVE_EVERY_SEC, self.look_again)
+
+    def look_again(self) -> None:
+        if self.display and self._state.kind == LIVE:
+            self._looks += 1
+            self._outdated()
+
+    def _outdated(self) -> None:
+        self.post_message(self.Outdated())
+
+    def on_resize(self) -> None:
+        self.files.display = self.size.width >= _TREE_FROM
+        self.call_after_refresh(self._outdated)
+
+    def on_file_tree_clicked(self, message: FileTree.Clicked) -> None:
+        self._state.go_to(message.path)
+        self._outdated()
+
+    def on_code_view_clicked(self, message: CodeView.Clicked) -> None:
+        if sheet := self._state.sheet:
+            sheet.move(message.row - sheet.cursor)
+            if message.twice or isinstance(sheet.row, range):
+                self._state.enter()
+            self._outdated()
+
+    def show(
+        self,
+        state: ReaderState,
+        review: ReviewView,
+        drafts: Mapping[About, Draft],
+        selected: frozenset[str] = frozenset(),
+    ) -> None:
+        self._state, width = state, self.code.text_size.width
+        state.turn_to(review.review_id, review.findings)
+        try:
+            self._read(state, review)
+            comparison = state.comparison
+            has_nothing = comparison is not None and (state.path is None or state.sheet)
+            words = (
+                ((comparison and comparison.note) or "It is empty.") if has_nothing else "Reading…"
+            )
+            placeholder = paragraph(words, MUTED)
+            sheet = state.sheet
+        except XreviewError as refusal:
+            placeholder, sheet = paragraph(str(refusal), BAD), None
+        if sheet:
+            self._lay_out(sheet, review, drafts, selected)
+        self.code.heading = self._heading(state, width)
+        self.code.show(sheet, self._draw, placeholder.lines(width))
+        if self.files.display:
+            self.files.show(state)
+
+    def _read(self, state: ReaderState, review: ReviewView) -> None:
+        project, name, kind = self._room.project, review.review_id, state.kind
+        version = review.turn, review.status, review.touched_at, self._looks * (kind == LIVE)
+        job = partial(project.control_room.compare, name, kind)
+        comparison = self._reads.get("comparison", (project, name, kind), version, job)
+        if comparison is None:
+            return
+        if comparison is not self._taken or state.comparison is None:
+            self._taken, old = comparison, state.comparison
+            if old is None or (old.files, old.note) != (comparison.files, comparison.note):
+                state.take_comparison(comparison)
+        while state.comparison and (path := state.path) is not None:
+            findings = [state.findings[key] for key in state.by_path.get(path, ())]
+            places = [(f.key, f.place, f.source_sha256) for f in findings]
+            read = partial(_read_sheet, state.comparison, path, findings)
+            about = state.comparison, path, places
+            if (sheet := self._reads.get("file", about, None, read)) is None:
+                return
+            if sheet is not state.sheet:
+                state.take_sheet(sheet)
+            if not state.arrive() or state.path == path:
+                return
+
+    def _lay_out(
+        self,
+        sheet: Sheet,
+        review: ReviewView,
+        drafts: Mapping[About, Draft],
+        selected: frozenset[str],
+    ) -> None:
+        state, width = self._state, self.code.text_size.width
+        is_new_or_gone = sheet.hunks == [range(len(sheet.file.lines))] and not sheet.file.partners
+        has_two_sides = bool(sheet.hunks) and not is_new_or_gone
+        split = state.side_by_side and width >= _SIDE_BY_SIDE_FROM and has_two_sides
+        findings, opened, key = state.findings, state.opened, self._room.key_for("debate")
+
+        def note(name: str) -> list[Content]:
+            if name not in self._notes:
+                finding, words = findings.get(name), None
+                if finding is None:
+                    return [Content()]
+                draft = drafts.get((finding.review_id, finding.id))
+                if name in opened:
+                    unsent = draft_block(draft, key) if draft else None
+                    words = account_blocks(finding, review.name, unsent, [BLANK])
+                self._notes[name] = note_lines(
+                    finding, sheet.file, width, draft, name in selected, words
+                )
+            return self._notes[name]
+
+        if not self._code or self._code[0] is not sheet:
+            self._code = sheet, Code(sheet.file)
+        if (
+            inputs := (sheet, split, width, findings, opened, dict(drafts), selected)
+        ) != self._laid_out_for:
+            self._laid_out_for, self._notes, self._note = inputs, {}, note
+            sheet.lay_out(lambda name: len(note(name)) if name in opened else 1, split)
+        look = sheet, split, width, state.needle
+        if look != self._drawn_for or len(self._drawn) > _MAX_DRAWN:
+            self._drawn_for, self._drawn = look, {}
+
+    def _draw(self, row: Row) -> list[Content]:
+        if isinstance(row, Note):
+            return self._note(row.key)[row.part : row.part + 1]
+        if row not in self._drawn:
+            assert self._code
+            (sheet, code), width = self._code, self.code.text_size.width
+            if isinstance(row, int):
+                self._drawn[row] = code.lines(row, width, sheet.split, self._state.needle)
+            elif isinstance(row, range):
+                self._drawn[row] = [code.fold(row)]
+            else:
+                self._drawn[row] = paragraph(row, WARN).lines(width)
+        return self._drawn[row]
+
+    def _heading(self, state: ReaderState, width: int) -> Content:
+        """The file's name, which keeps its end where there is no room for all of it."""
+        comparison, path = state.comparison, state.path
+        facts: list[Content | None] = []
+        if comparison and path in state.paths:
+            file = comparison.files.get(path or "")
+            number = f"{state.paths.index(path or '') + 1}/{len(state.paths)}"
+            facts = [
+                size_tag(file.added, file.removed)[1:] if file else line("unchanged", MUTED),
+                line("viewed", GOOD) if path in comparison.viewed else None,
+                None if self.files.display else line(number, MUTED),
+            ]
+        about = dotted(*facts, line(f"/{state.needle}", WARN, 20) if state.needle else None)
+        name = line("(no file)" if path == "" else path or "", f"bold {ACCENT}", 1000)
+        kinds = tab_title("", KINDS, state.kind.split()[0], "compare")
+        if name.cell_length + about.cell_length + kinds.cell_length + 4 > width:
+            kinds = line(state.kind, ACCENT)
+        room = max(width // 2, width - about.cell_length - kinds.cell_length - 3)
+        if name.cell_length > room:
+            name = Content.styled("…", ACCENT) + name[len(name) - room + 1 :]
+        return fit(name + about.pad_left(2), width - kinds.cell_length) + kinds

@@ -1,0 +1,210 @@
+"""One open file as rows, with a cursor. It knows no widget."""
+
+from collections.abc import Callable, Iterable
+from itertools import chain
+from typing import NamedTuple
+
+from xreview_tui.api.control_room import GAP, OpenFile
+
+_CONTEXT = 4
+_SHORTEST_FOLD = 4
+_UNFOLDED_AT_ONCE = 20
+
+
+class Note(NamedTuple):
+    """One line of a finding. Part 0 is its heading."""
+
+    key: str
+    part: int = 0
+
+
+# The index of one of the file's lines; a range of them, folded; a finding's line; or a remark.
+Row = int | range | Note | str
+
+
+def _runs(file: OpenFile) -> list[range]:
+    """Each stretch of changed lines."""
+    runs, start = [], None
+    for index, line in enumerate(file.lines):
+        if line.sign in "+-":
+            start = index if start is None else start
+        elif start is not None:
+            runs.append(range(start, index))
+            start = None
+    return runs if start is None else [*runs, range(start, len(file.lines))]
+
+
+class Sheet:
+    def __init__(self, file: OpenFile, keys: list[str], remarks: list[str]) -> None:
+        """`keys` are those of the file's findings."""
+        self.file, self.hunks, self._remarks = file, _runs(file), [*remarks, *file.remarks]
+        self.keys = sorted(keys, key=lambda key: file.pins[key].last if key in file.pins else -1)
+        self.rows: list[Row] = []
+        self.cursor = 0
+        self.jump = object()  # a new one whenever the cursor is sent somewhere, and not stepped
+        self.anchor: int | None = None  # the line at which a selection began
+        self.split = False
+        self._height_of: Callable[[str], int] = lambda _: 1
+        self._shown = [*self.hunks, *(range(p.first, p.last + 1) for p in file.pins.values())]
+        self.is_whole = not self._shown
+        self._rebuild()
+
+    # Rows
+
+    def lay_out(self, height_of: Callable[[str], int], split: bool) -> None:
+        self._height_of, self.split = height_of, split
+        self._rebuild()
+
+    def _stretches(self) -> Iterable[range]:
+        total = len(self.file.lines)
+        if self.is_whole or self.file.text is None:
+            return [range(total)]
+        merged: list[range] = []
+        for wanted in sorted(self._shown, key=lambda stretch: stretch.start):
+            start, stop = wanted.start - _CONTEXT, wanted.stop + _CONTEXT
+            if merged and start - merged[-1].stop < _SHORTEST_FOLD:
+                before = merged.pop()
+                start, stop = before.start, max(stop, before.stop)
+            is_at_end = total - stop < _SHORTEST_FOLD
+            merged.append(
+                range(0 if start < _SHORTEST_FOLD else start, total if is_at_end else stop)
+            )
+        return merged
+
+    def _row_for(self, index: int) -> int:
+        """Side by side, an added line is drawn in the row of the one that it replaces."""
+        return min(index, self.file.partners.get(index, index)) if self.split else index
+
+    def _rebuild(self) -> None:
+        was, pins = self.row, self.file.pins
+        notes: dict[int, list[Row]] = {}
+        for key in self.keys:
+            after = self._row_for(pins[key].last) if key in pins else -1
+            notes.setdefault(after, []).extend(Note(key, n) for n in range(self._height_of(key)))
+        rows: list[Row] = [*self._remarks, *notes.get(-1, ())]
+        done, partners = 0, self.file.partners if self.split else {}
+        for stretch in self._stretches():
+            rows += [range(done, stretch.start)] * (stretch.start > done)
+            for index in stretch:
+                if partners.get(index, index) >= index:
+                    rows.append(index)
+                if index in notes:
+                    rows += notes[index]
+            done = stretch.stop
+        total = len(self.file.lines)
+        self.rows = rows + [range(done, total)] * (total > done)
+        self.cursor = self._find(was)
+
+    def _find(self, row: Row | None) -> int:
+        """Where a row is now, or what stands for it."""
+        if isinstance(row, Note) and row.key in self.keys:
+            return self.rows.index(Note(row.key, min(row.part, self._height_of(row.key) - 1)))
+        if not isinstance(row, int | range):
+            return 0
+        index = self._row_for(row if isinstance(row, int) else row.start)
+        for number, found in enumerate(self.rows):
+            if found == index or (isinstance(found, range) and index in found):
+                return number
+        return 0
+
+    # What is under the cursor
+
+    @property
+    def row(self) -> Row | None:
+        return self.rows[self.cursor] if self.rows else None
+
+    @property
+    def index(self) -> int | None:
+        """Of the line that the cursor is on, or that the finding under it is about."""
+        row = self.row
+        if isinstance(row, Note):
+            return pin.first if (pin := self.file.pins.get(row.key)) else None
+        return row.start if isinstance(row, range) else row if isinstance(row, int) else None
+
+    @property
+    def finding(self) -> str | None:
+        """The one under the cursor, or the one right below the cursor's line."""
+        near = self.rows[self.cursor : self.cursor + (2 if isinstance(self.row, int) else 1)]
+        return next((row.key for row in near if isinstance(row, Note)), None)
+
+    @property
+    def selection(self) -> range:
+        if (index := self.index) is None or self.anchor is None:
+            return range(0)
+        return range(min(index, self.anchor), max(index, self.anchor) + 1)
+
+    def chosen_lines(self) -> list[int]:
+        """The selection or the cursor's line. Side by side, a row means both of its lines."""
+        chosen = list(self.selection) or [index for index in [self.index] if index is not None]
+        if self.split:
+            rows = {self._row_for(index) for index in chosen}
+            chosen = sorted({*rows, *(self.file.partners.get(row, row) for row in rows)})
+        return [index for index in chosen if self.file.lines[index].sign != GAP]
+
+    # Moves
+
+    def move(self, rows: int) -> None:
+        self.cursor = max(0, min(self.cursor + rows, len(self.rows) - 1))
+
+    def go_to(self, row: Row) -> None:
+        self.cursor, self.jump = self._find(row), object()
+
+    def show(self, first: int, last: int) -> None:
+        """Goes to a line, unfolding what is around it."""
+        self._shown.append(range(max(0, first - _CONTEXT), last + _CONTEXT + 1))
+        self._rebuild()
+        self.go_to(first)
+
+    def index_of(self, number: int) -> int:
+        """Of the line that has this number on the new side, or of the last line."""
+        lines = self.file.lines
+        found = (n for n, line in enumerate(lines) if line.new >= number and line.sign != "-")
+        return next(found, max(0, len(lines) - 1))
+
+    def step_to_hunk(self, step: int) -> bool:
+        here = -1 if self.index is None else self.index
+        ahead = [hunk.start for hunk in self.hunks[::step] if (hunk.start - here) * step > 0]
+        if ahead:
+            self.go_to(ahead[0])
+        return bool(ahead)
+
+    def key_ahead(self, step: int) -> str | None:
+        """The next finding in this file, or the one before."""
+        rows = self.rows[self.cursor :: step]
+        own = rows[0].key if rows and isinstance(rows[0], Note) else None
+        return next((row.key for row in rows if isinstance(row, Note) and row.key != own), None)
+
+    def step_to_match(self, matches: Callable[[str], bool], step: int, start: int | None) -> bool:
+        lines = self.file.lines
+        if start is None:
+            start = -1 if step > 0 else len(lines)
+        for index in range(start + step, len(lines) if step > 0 else -1, step):
+            if matches(lines[index].text) and self._row_for(index) != start:
+                self.show(index, index)
+                return True
+        return False
+
+    def unfold(self, fold: range) -> None:
+        """From each end that has code beside it."""
+        size = _UNFOLDED_AT_ONCE - _CONTEXT
+        below_code = [fold[:size]] * (fold.start > 0)
+        above_code = [fold[-size:]] * (fold.stop < len(self.file.lines))
+        self._shown += chain(below_code, above_code)
+        self._rebuild()
+
+    def toggle_whole(self) -> None:
+        self.is_whole = not self.is_whole or not self._shown
+        self._rebuild()
+        self.jump = object()
+
+    def take_over_from(self, old: "Sheet") -> None:
+        """Keeps the reader's place when the same file has been read again."""
+        if old.file.lines == self.file.lines:
+            self._shown += old._shown
+            self.is_whole, self.anchor = old.is_whole, old.anchor
+        self.lay_out(lambda key: 1, old.split)
+        self.jump, row = old.jump, old.row
+        if isinstance(row, Note) or old.file.lines == self.file.lines:
+            self.cursor = self._find(row)
+        elif (index := old.index) is not None and self.file.lines:
+            self.show(*[self.index_of(old.file.lines[index].new)] * 2)
