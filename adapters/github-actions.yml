@@ -37,6 +37,13 @@ jobs:
           # Codex's read-only sandbox needs user namespaces, which Ubuntu restricts.
           sudo sysctl --ignore --write kernel.apparmor_restrict_unprivileged_userns=0
       # Install here whatever the [[check]] commands in .xreview.toml need.
+      - name: Drop a check of the base's, if a maintainer has named one
+        if: vars.XREVIEW_DROPPED_CHECK != ''
+        env:
+          NAME: ${{ vars.XREVIEW_DROPPED_CHECK }}
+        run: |
+          mkdir -p ~/.config/xreview
+          jq -nr '"gate.dropped_checks = \([env.NAME])"' >> ~/.config/xreview/config.toml
       - name: Run the gate
         env:
           CODEX_API_KEY: ${{ secrets.OPENAI_API_KEY }}

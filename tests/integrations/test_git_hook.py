@@ -169,7 +169,7 @@ def test_a_linked_hook_is_never_written_through(project):
     assert project.refused("install", "git") == "install_blocked"
 
 
-def test_a_linked_worktree_shares_the_hook_and_has_its_own_gate(project, remote):
+def test_a_linked_worktree_shares_the_hook(project, remote):
     other = project.base / "other"
     project.git("worktree", "add", "-q", "-b", "side", str(other))
     project.json("install", "git", cwd=other)
@@ -199,3 +199,16 @@ def test_core_hookspath_is_followed(project):
     project.git("config", "core.hooksPath", "/dev/null")
     assert project.refused("install", "git") == "hooks_disabled"
     assert project.refused("install", "git", cwd=project.home) == "not_git"
+
+
+def test_under_husky_the_hook_goes_where_it_lasts_and_its_loss_is_noticed(project):
+    hook(project, ".husky/_/pre-push", '#!/bin/sh\nsh -e .husky/pre-push "$@"\n')
+    theirs = project.write(".husky/pre-push", "npm test\n")
+    project.git("config", "core.hooksPath", ".husky/_")
+    project.json("install", "git")
+    assert "| xreview hook pre-push" in theirs.read_text()
+    assert theirs.read_text().endswith("# xreview:end\nnpm test\n")
+    theirs.write_text("npm test\n")
+    assert any("is gone from" in line for line in installation_notices(project.context()))
+    project.json("uninstall", "git")
+    assert not any("git:" in line for line in installation_notices(project.context()))

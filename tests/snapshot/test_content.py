@@ -231,7 +231,7 @@ def test_a_submodule_is_readable_and_an_edit_inside_it_counts(project):
     assert digest(project) == before == content.committed(project.context(), "HEAD").digest()
     project.write("lib/README.md", "edited")
     assert digest(project) != before
-    assert project.refused("start", "--author", "claude") == "nothing_to_review"
+    assert "+edited" in project.start("again", "--dry-run")["prompt"]
 
 
 def test_sparse_and_shallow_clones(project):

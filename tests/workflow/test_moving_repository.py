@@ -1,8 +1,8 @@
 """The gate's rule, held against random sequences of real git commands.
 
 Each line that is written carries a marker. Whenever `check` or a hook says yes, every own marker
-in that content was in a diff that passed. No foreign marker is in a diff, unless the user's own
-unreviewed edit to that file was pushed past the hook.
+in that content was in a diff that passed. No foreign marker is in a diff, unless the user copied
+its commit, or pushed an unreviewed edit to its file past the hook.
 
 For a long run: python -m tests.workflow.test_moving_repository SEQUENCES [SEED]
 """
@@ -60,6 +60,7 @@ class Repository(RuleBasedStateMachine):
         self.root, self.remote = self.base / "first", self.base / "remote.git"
         self.colleague, self.places = self.base / "colleague", [self.root]
         self.count, self.passed, self.ledgers = 0, set(), []
+        self.copied = set()  # foreign markers that the user has put into commits of their own
         self.smuggled = {}  # each marker that went past the hook, and the branch that still owes it
         self.reviewer = InstantReviewer()
         self.reviewer.patch.start()
@@ -142,9 +143,9 @@ class Repository(RuleBasedStateMachine):
 
     @rule(how=st.sampled_from(["rebase", "merge", "cherry-pick"]), pick=picks)
     def take_from(self, how, pick):
-        branch = self.some_branch(pick)
-        if how != "cherry-pick" or self.git("log", "-1", "--format=%s", branch) != "theirs":
-            self.attempt(how, branch)
+        self.attempt(how, self.some_branch(pick))
+        own_commits = self.git("log", "-p", "-U0", "HEAD", "--not", f"--remotes=*/{TRUNK}")
+        self.copied |= markers("FOREIGN", "".join(re.findall(r"(?m)^[+-].*", own_commits)))
 
     @rule()
     def stash(self):
@@ -250,7 +251,7 @@ class Repository(RuleBasedStateMachine):
             for file, text in diff.items():
                 changed = "\n".join(re.findall(r"(?m)^[+-].*", text))
                 is_excused = file == SHARED and self.smuggled
-                assert is_excused or not markers("FOREIGN", changed), text
+                assert is_excused or markers("FOREIGN", changed) <= self.copied, text
                 if verdict == "PASS":
                     self.passed |= markers("OWN", "\n".join(re.findall(r"(?m)^\+.*", text)))
         return view

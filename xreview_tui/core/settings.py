@@ -48,6 +48,7 @@ class GateSettings(Section, frozen=True):
 class SecretSettings(Section, frozen=True):
     patterns: Words = ()
     allow: Words = ()
+    agent_files: Words = ()
 
 
 class Limits(Section, frozen=True):

@@ -1,6 +1,8 @@
 """The content of a project at one moment, and its digest."""
 
 import hashlib
+import json
+import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -37,6 +39,14 @@ class Content(Struct):
     algorithm: str = "sha1"
     skipped: dict[bytes, str] = field(default_factory=dict)  # what git could not store, and why
     nested: dict[bytes, FileEntry] = field(default_factory=dict)  # the files inside submodules
+    is_stored: bool = False  # it is a commit's or the index's
+    object_folders: list[Path] = field(default_factory=list)  # of the submodules that are read
+
+    def git(self) -> Git:
+        """It can read the objects of those submodules too."""
+        quoted = (json.dumps(str(folder), ensure_ascii=False) for folder in self.object_folders)
+        folders = os.pathsep.join(quoted)
+        return Git(self.root, {"GIT_ALTERNATE_OBJECT_DIRECTORIES": folders} if folders else None)
 
     def digest(self) -> str:
         rows = [b"%b\0%o %b\n" % (path, e.mode, e.oid.encode()) for path, e in self.entries.items()]
@@ -69,18 +79,17 @@ def stored_content(root: Path, tree: Tree, outputs: frozenset[bytes] = frozenset
     kept = without_outputs(tree, outputs)
     entries = {path: FileEntry(mode, oid, raw_oid=oid) for path, (mode, oid) in kept.items()}
     is_sha256 = any(len(entry.oid) == 64 for entry in entries.values())
-    return Content(root, entries, "sha256" if is_sha256 else "sha1")
+    return Content(root, entries, "sha256" if is_sha256 else "sha1", is_stored=True)
 
 
 def measure_stored(content: Content) -> None:
     """Fill in the sizes of what will be read from git."""
-    stored = [e for e in content.entries.values() if e.signature is None and e.mode != SUBMODULE]
+    entries = (*content.entries.values(), *content.nested.values())
+    stored = [e for e in entries if e.signature is None and e.mode != SUBMODULE]
     if stored:
-        for entry, size in zip(
-            stored, Git(content.root).sizes([e.oid for e in stored]), strict=True
-        ):
+        for entry, size in zip(stored, content.git().sizes([e.oid for e in stored]), strict=True):
             entry.size = size
 
 
-def read_stored(root: Path, entries: list[FileEntry], limit: int) -> Iterator[bytes | None]:
-    return Git(root).blobs([entry.oid for entry in entries], limit)
+def read_stored(content: Content, entries: list[FileEntry], limit: int) -> Iterator[bytes | None]:
+    return content.git().blobs([entry.oid for entry in entries], limit)

@@ -207,7 +207,7 @@ class Copy:
             else:
                 on_disk[name] = entry
         largest = max((entry.size for entry in stored.values()), default=0)
-        blobs = read_stored(selection.content.root, list(stored.values()), largest)
+        blobs = read_stored(selection.content, list(stored.values()), largest)
         for (name, entry), blob in zip(stored.items(), blobs, strict=True):
             signatures[name] = self._write(name, blob or b"", entry.mode)
         jobs = [

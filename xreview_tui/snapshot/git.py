@@ -29,6 +29,8 @@ _LOCATION = (
     "GIT_OBJECT_DIRECTORY",
     "GIT_NAMESPACE",
 )
+# Whoever can write a file can write a nested repository, so nothing that one configures may run.
+NO_FETCH = {"GIT_ALLOW_PROTOCOL": "none"}
 _FIXED = ("-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null", "-c", "color.ui=never")
 
 

@@ -58,11 +58,15 @@ def outputs_among(paths: Collection[bytes]) -> set[bytes]:
 
 
 def workspace_name(path: bytes) -> bytes:
-    """Instruction files are renamed, so that a reviewer reads them and does not obey them."""
-    is_instruction = (
-        path[-3:].lower() == b".md" and path.rpartition(b"/")[2].lower() in _INSTRUCTIONS
-    )
-    return path + AS_TEXT.encode() if is_instruction else path
+    """Instruction files and agents' config are renamed, to be read and not obeyed."""
+    lower = path.lower()
+    if _AGENT_NAMES.isdisjoint(names := lower.split(b"/")) and names[-1] not in _INSTRUCTIONS:
+        return path
+    parts = path.split(b"/")
+    for at, name in enumerate(names):
+        if name in _AGENT_NAMES or (at == len(names) - 1 and name in _INSTRUCTIONS):
+            parts[at] += AS_TEXT.encode()
+    return b"/".join(parts)
 
 
 class Policy:
@@ -70,6 +74,7 @@ class Policy:
         self.file_limit = settings.limits.file_bytes
         self._added = path_matcher(settings.secrets.patterns, "secrets.patterns")
         self._allowed = path_matcher(settings.secrets.allow, "secrets.allow")
+        self._as_text = path_matcher(settings.secrets.agent_files, "secrets.agent_files")
         self._folders: dict[bytes, tuple[bool, bool]] = {}
 
     def _kinds(self, path: bytes) -> tuple[bool, bool]:
@@ -97,7 +102,7 @@ class Policy:
 
     def withholds(self, path: bytes, size: int = 0, is_key: bool = False) -> str | None:
         is_agents, is_secret = self._kinds(path)
-        if is_agents:
+        if is_agents and not self._as_text(path):
             return AGENT_CONFIG
         if (is_secret or is_key) and not self._allowed(path):
             return SECRET

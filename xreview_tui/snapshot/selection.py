@@ -21,9 +21,11 @@ from xreview_tui.snapshot.content import (
 )
 from xreview_tui.snapshot.diff import Version, unified
 from xreview_tui.snapshot.encrypted import GIT_CRYPT, encrypted_paths
-from xreview_tui.snapshot.git import LINK, SUBMODULE, Git, Tree
+from xreview_tui.snapshot.filters import as_on_disk
+from xreview_tui.snapshot.git import LINK, SUBMODULE, Tree
 from xreview_tui.snapshot.masks import Masking
 from xreview_tui.snapshot.policy import ENCRYPTED, Policy, workspace_name
+from xreview_tui.snapshot.submodules import open_submodules
 from xreview_tui.snapshot.survey import FilesChanging
 
 
@@ -51,6 +53,7 @@ def select(
 ) -> Selection:
     """`base` is what the diff starts from, or None for no diff. `focus` narrows the diff."""
     policy, limits = Policy(settings), settings.limits
+    inside, opened = open_submodules(content, base) if base is not None else ({}, {})
     measure_stored(content)
     files = content.entries | content.nested
     if only_focus:
@@ -63,9 +66,12 @@ def select(
     _find_stored_keys(content, files, policy, reasons)
     links = _links(content, files, reasons)
     for path, entry in files.items():
-        if entry.mode == SUBMODULE and (why := _repository_gap(path, entry, content)):
+        if entry.mode == SUBMODULE and (why := _repository_gap(path, entry, content, opened)):
             reasons[path] = why
-    changed = _changed(content, base, focus)
+    tops = tuple(path + b"/" for path, is_open in opened.items() if is_open)
+    compared = content.entries | {p: e for p, e in content.nested.items() if p.startswith(tops)}
+    changed = _changed(compared, None if base is None else base | inside, focus)
+    base = (base or {}) | inside
     visible = {p: e for p, e in files.items() if p not in reasons and e.mode != SUBMODULE}
     sizes = {
         "snapshot_files": len(visible),
@@ -77,7 +83,8 @@ def select(
             raise over_limit_error(
                 f"The number of {name.replace('_', ' ')}", size, f"limits.{name}", limit
             )
-    old = list(_old_versions(content, base or {}, changed, policy, reasons))
+    old = list(_old_versions(content, base, changed, policy, reasons))
+    old = as_on_disk(content, old, base)
     shown = [path for path in changed if path not in reasons]
     visible = {path: entry for path, entry in visible.items() if path not in reasons}
     new = list(_versions(content, {p: files[p] for p in shown if p in files}, policy))
@@ -96,7 +103,7 @@ def select(
         visible,
         {path: target for path, target in links.items() if path in visible},
         sorted(withheld, key=lambda item: not item.changed),
-        [_change(path, content, base or {}) for path in shown],
+        [_change(path, compared, base) for path in shown],
         new,
         _diff(old, new) if shown else {},
         masking,
@@ -111,16 +118,21 @@ def _diff(old: list[Version], new: list[Version]) -> dict[str, str]:
     return sections
 
 
-def _repository_gap(path: bytes, entry: FileEntry, content: Content) -> str | None:
+def _repository_gap(
+    path: bytes, entry: FileEntry, content: Content, opened: dict[bytes, bool]
+) -> str | None:
+    if path in opened:
+        return None if opened[path] else "submodule that lacks a commit to compare; fetch it there"
     if not any(name.startswith(path + b"/") for name in content.nested):
         return "nested repository, or a submodule that is not checked out"
     return "submodule with uncommitted changes, which the diff omits" if "-" in entry.oid else None
 
 
-def _changed(content: Content, base: Tree | None, focus: tuple[str, ...]) -> list[bytes]:
+def _changed(
+    entries: dict[bytes, FileEntry], base: Tree | None, focus: tuple[str, ...]
+) -> list[bytes]:
     if base is None:
         return []
-    entries = content.entries
     differing = [
         path for path, entry in entries.items() if base.get(path) != (entry.mode, entry.oid)
     ]
@@ -129,8 +141,8 @@ def _changed(content: Content, base: Tree | None, focus: tuple[str, ...]) -> lis
     )
 
 
-def _change(path: bytes, content: Content, base: Tree) -> Change:
-    if (entry := content.entries.get(path)) is None:
+def _change(path: bytes, entries: dict[bytes, FileEntry], base: Tree) -> Change:
+    if (entry := entries.get(path)) is None:
         return Change(path_text(path), "deleted")
     return Change(path_text(path), "modified" if path in base else "added", entry.mode, entry.oid)
 
@@ -145,7 +157,7 @@ def _links(
         return {}
     targets = {path: os.readlink(top + path) for path, entry in named.items() if entry.signature}
     stored = [path for path in named if path not in targets]
-    blobs = read_stored(content.root, [named[path] for path in stored], 4096)
+    blobs = read_stored(content, [named[path] for path in stored], 4096)
     targets |= {path: blob or b"/" for path, blob in zip(stored, blobs, strict=True)}
     present = {path for path in files if path not in reasons and path not in named}
     for folder in {posixpath.dirname(path) for path in present}:
@@ -196,7 +208,7 @@ def _find_stored_keys(
         for path, entry in files.items()
         if entry.signature is None and entry.size and path not in reasons
     ]
-    blobs = read_stored(content.root, [files[path] for path in paths], policy.file_limit)
+    blobs = read_stored(content, [files[path] for path in paths], policy.file_limit)
     for path, blob in zip(paths, blobs, strict=True):
         files[path].may_hold_key = bulk.may_hold_key(blob or b"")
         if bulk.holds_private_key((blob or b"")[:8192]) and (
@@ -218,7 +230,7 @@ def _old_versions(
         (p, SUBMODULE, submodule_text(base[p][1])) for p in paths if base[p][0] == SUBMODULE
     )
     paths = [path for path in paths if base[path][0] != SUBMODULE]
-    blobs = Git(content.root).blobs([base[path][1] for path in paths], policy.file_limit)
+    blobs = content.git().blobs([base[path][1] for path in paths], policy.file_limit)
     for path, blob in zip(paths, blobs, strict=True):
         size = policy.file_limit + 1 if blob is None else len(blob)
         why = policy.withholds(path, size, bulk.holds_private_key((blob or b"")[:8192]))
@@ -226,7 +238,7 @@ def _old_versions(
             reasons[path] = ENCRYPTED  # Even if the change takes its filter away.
         elif blob is not None and not why:
             yield path, base[path][0], blob
-        elif why and path not in content.entries:
+        elif why and path not in content.entries and path not in content.nested:
             reasons[path] = why
 
 
@@ -239,7 +251,7 @@ def _versions(content: Content, files: dict[bytes, FileEntry], policy: Policy) -
             stored.append(path)
         else:
             yield path, entry.mode, _read_unchanged(top, path, entry, content.algorithm)
-    blobs = read_stored(content.root, [files[path] for path in stored], policy.file_limit)
+    blobs = read_stored(content, [files[path] for path in stored], policy.file_limit)
     for path, blob in zip(stored, blobs, strict=True):
         yield path, files[path].mode, blob or b""
 

@@ -28,17 +28,15 @@ from xreview_tui.snapshot.content import (
     no_progress,
     touches,
 )
-from xreview_tui.snapshot.git import EXECUTABLE, FILE, LINK, SUBMODULE, Git, Tree
+from xreview_tui.snapshot.git import EXECUTABLE, FILE, LINK, NO_FETCH, SUBMODULE, Git, Tree
 from xreview_tui.snapshot.policy import BUILD_FOLDERS, is_output, outputs_among
-from xreview_tui.snapshot.repository import write_empty_repository
+from xreview_tui.snapshot.repository import common_dir, write_empty_repository
 from xreview_tui.system import FINDER_FILE
 
 _Known = dict[bytes, FileEntry]  # as on disk, before any conversion
 _CACHE_FORMAT = b"2"
 _TRIES = 3
 _INDEX_TRICKS = ("safecrlf", "splitIndex", "sparseCheckout", "untrackedCache", "ignoreStat")
-# Whoever can write a file can write a nested repository, so nothing that one configures may run.
-_NO_FETCH = {"GIT_ALLOW_PROTOCOL": "none"}
 
 
 class FilesChanging(XreviewError):
@@ -60,7 +58,7 @@ def survey(
     nested: bool = False,
 ) -> Content:
     """`cache` remembers hashes between calls. `outputs` are left out, as is all outside `only`."""
-    git = Git(root, _NO_FETCH if nested else None) if has_git(str(root)) else None
+    git = Git(root, NO_FETCH if nested else None) if has_git(str(root)) else None
     skipped: dict[bytes, str] = {}
     index, sparse = git.index() if git else ({}, set())
     untracked = _untracked(git, skipped) if git else _walk(root, limits, skipped)
@@ -259,7 +257,9 @@ def _add_repository(
         if staged and is_submodule:
             content.entries[path] = FileEntry(*staged)
         return
-    git = Git(folder, _NO_FETCH)
+    if not is_submodule and common_dir(folder) == common_dir(content.root):
+        return  # Another worktree of this repository, with work of its own.
+    git = Git(folder, NO_FETCH)
     head, inside = git.commit("HEAD"), survey(folder, limits, nested=True)
     is_clean = inside.tree() == {p: item for p, item in git.tree(head).items() if not is_output(p)}
     oid = head if head and is_clean else f"{head or 'unborn'}-dirty-{inside.digest()}"

@@ -7,7 +7,7 @@ from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import decode
 from xreview_tui.snapshot.content import Progress
 from xreview_tui.snapshot.copy import Copy
-from xreview_tui.snapshot.policy import workspace_name
+from xreview_tui.snapshot.policy import MATERIAL, workspace_name
 from xreview_tui.snapshot.selection import Selection
 
 # An empty repository of its own stops both the parent's history and its ignore rules at the edge.
@@ -35,7 +35,8 @@ class Workspace(Copy):
     def read(self, file: str) -> str | None:
         """A file's text by its name in the project; None if the snapshot has no such file."""
         try:
-            name = workspace_name(_undone_escapes(file, self._top))
+            name = _undone_escapes(file, self._top)
+            name = name if name.startswith(f"{MATERIAL}/".encode()) else workspace_name(name)
             real = os.path.realpath(self._top + name)
             if not real.startswith(os.path.realpath(self._top) + b"/") or not os.path.isfile(real):
                 return None

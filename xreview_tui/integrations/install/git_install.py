@@ -15,6 +15,7 @@ from xreview_tui.integrations.install.changes import (
     read,
 )
 from xreview_tui.snapshot.git import Git
+from xreview_tui.snapshot.repository import common_dir
 
 HOOKS = ("pre-push", "pre-commit")
 
@@ -37,7 +38,7 @@ XREVIEW_REFS
     # xreview goes last, since other hooks reformat what is staged.
     "pre-commit": """\
 if [ "${{XREVIEW_HOOK_PARENT-}}" != "$PPID" ]; then
-  XREVIEW_HOOK_PARENT=$$ "$0" "$@" || exit  # the rest of this file
+  XREVIEW_HOOK_PARENT=$$ {shell}"$0" "$@" || exit  # the rest of this file
   exec {program} hook pre-commit
 fi
 """,
@@ -48,6 +49,7 @@ class HooksFolder(Struct, frozen=True):
     path: Path
     scope: InstallScope  # "user" where every repository of the user runs these hooks
     shared: bool  # among the project's files, so it may be committed
+    is_huskys: bool = False  # husky runs each file with `sh -e`, whatever its mode or first line
 
 
 def hooks_folder(root: Path) -> HooksFolder:
@@ -63,6 +65,9 @@ def hooks_folder(root: Path) -> HooksFolder:
     path = Path(os.path.normpath(root / value))
     is_users = source in (b"global", b"system") and value.is_absolute()
     shared = path.is_relative_to(root) and not path.is_relative_to(common.resolve())
+    if path.name == "_" and (path.parent.name == ".husky" or (path / "husky.sh").exists()):
+        # husky writes that folder anew on each install. Its files call those in the one above.
+        return HooksFolder(path.parent, "project", shared, is_huskys=True)
     return HooksFolder(path, "user" if is_users else "project", shared)
 
 
@@ -94,16 +99,24 @@ def installed_part(path: Path) -> bytes | None:
     return found[0] if found else None
 
 
+def expectation(root: Path, hook: str) -> Path:
+    """A file whose presence says that the hook was installed, so that its loss can be noticed."""
+    return (common_dir(root) or root) / f"xreview-expects-{hook}"
+
+
 def install(root: Path, scope: InstallScope, hook: str) -> InstallPlan:
     plan, folder = InstallPlan(), _folder_for(root, scope)
     path = folder.path / hook
-    body = _PARTS[hook].format(program=program(folder.shared))
+    body = _PARTS[hook].format(program=program(folder.shared), shell="sh -e " * folder.is_huskys)
     part, old = os.fsencode(_BEGIN + body + _END), read(path)
     shebang = _SHELL.match(old or b"")
     if old and _PART.search(old):
         new = _PART.sub(lambda _: part, old, count=1)
     elif not os.path.lexists(path):
         new = _SHEBANG + part
+    elif old and folder.is_huskys and not path.is_symlink():
+        start = shebang.end() if shebang else 0
+        new = old[:start] + part + old[start:]
     elif old and shebang and not path.is_symlink() and os.access(path, os.X_OK):
         new = shebang[0] + part + old[shebang.end() :]
     else:
@@ -128,7 +141,8 @@ def install(root: Path, scope: InstallScope, hook: str) -> InstallPlan:
 
 def uninstall(root: Path, scope: InstallScope, hooks: tuple[str, ...]) -> InstallPlan:
     plan, folder = InstallPlan(), _folder_for(root, scope)
-    for path in (folder.path / hook for hook in hooks):
+    folders = (folder.path, folder.path / "_") if folder.is_huskys else (folder.path,)
+    for path in (place / hook for place in folders for hook in hooks):
         if installed_part(path):
             rest = _PART.sub(b"", read(path) or b"")
             is_all_ours = rest in (_SHEBANG, _SHEBANG + _CHAIN)

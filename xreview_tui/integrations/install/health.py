@@ -70,16 +70,20 @@ def _git(ctx: Context) -> Iterator[str]:
     if not ctx.is_git:
         return
     folder = git_install.hooks_folder(ctx.root)
-    for path in (folder.path / hook for hook in git_install.HOOKS if folder.path.is_dir()):
-        if part := git_install.installed_part(path):
-            flags = {" --pre-commit": path.name == "pre-commit", " --user": folder.scope == "user"}
-            again = f"run `xreview install git{''.join(flag for flag in flags if flags[flag])}`"
-            if not os.access(path, os.X_OK):
-                yield f"git: {path} is not executable, so git skips it: {again}."
-            elif os.fsencode(f" {program(folder.shared)} hook ") not in part:
-                yield f"git: {path} calls another installation of xreview: {again}."
-            else:
-                yield f"git: the {path.name} hook is in {path}."
+    for path in (folder.path / hook for hook in git_install.HOOKS):
+        flags = {" --pre-commit": path.name == "pre-commit", " --user": folder.scope == "user"}
+        again = f"run `xreview install git{''.join(flag for flag in flags if flags[flag])}`"
+        if not (part := folder.path.is_dir() and git_install.installed_part(path)):
+            if folder.is_huskys and git_install.installed_part(folder.path / "_" / path.name):
+                yield f"git: the {path.name} hook is where husky will erase it: {again}."
+            elif git_install.expectation(ctx.root, path.name).exists():
+                yield f"git: the {path.name} hook was installed, and is gone from {path}: {again}."
+        elif not (folder.is_huskys or os.access(path, os.X_OK)):
+            yield f"git: {path} is not executable, so git skips it: {again}."
+        elif os.fsencode(f" {program(folder.shared)} hook ") not in part:
+            yield f"git: {path} calls another installation of xreview: {again}."
+        else:
+            yield f"git: the {path.name} hook is in {path}."
 
 
 def _scripts(ctx: Context) -> Iterator[str]:

@@ -65,10 +65,12 @@ def install(ctx: Context, asked: InstallRequest) -> Installation:
     if asked.sandbox_rule and not asked.dry_run:
         require_person(ctx.actor, "let xreview out of Codex's sandbox")
     if asked.target == "git":
-        plan = git_install.install(
-            ctx.root, scope, "pre-commit" if asked.pre_commit else "pre-push"
-        )
-    elif asked.target == "skill":
+        hook = "pre-commit" if asked.pre_commit else "pre-push"
+        done = _carry_out(ctx, asked, scope, git_install.install(ctx.root, scope, hook))
+        if not asked.dry_run:
+            git_install.expectation(ctx.root, hook).touch()
+        return done
+    if asked.target == "skill":
         plan = skill_scripts.install(Path.home() if scope == "user" else ctx.root)
     else:
         place = agents.place_of(asked.target, scope, ctx.root)
@@ -81,6 +83,8 @@ def uninstall(ctx: Context, asked: InstallRequest) -> Installation:
     if asked.target == "git":
         hooks = ("pre-commit",) if asked.pre_commit else git_install.HOOKS
         plan = git_install.uninstall(ctx.root, scope, hooks)
+        for hook in () if asked.dry_run else hooks:
+            git_install.expectation(ctx.root, hook).unlink(missing_ok=True)
     elif asked.target == "skill":
         plan = skill_scripts.uninstall(Path.home() if scope == "user" else ctx.root)
     else:

@@ -12,7 +12,7 @@ from xreview_tui.core.text import decode, path_text, short_list
 from xreview_tui.prompts.compose import Document
 from xreview_tui.snapshot.content import FileEntry
 from xreview_tui.snapshot.git import EXECUTABLE, FILE, Git
-from xreview_tui.snapshot.policy import MATERIAL, SECRET, Policy
+from xreview_tui.snapshot.policy import AGENT_CONFIG, MATERIAL, SECRET, Policy
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.prepare.attachments import PLAN_FILE, Attachments, placed_in
 from xreview_tui.workflow.prepare.scopes import Snapshot
@@ -79,7 +79,7 @@ def require_base_view(ctx: Context, task: Task, snapshot: Snapshot) -> None:
         for path, e in (gone | selection.content.entries).items()
         if (before := then.withholds(path, e.size, e.is_key))
         != now.withholds(path, e.size, e.is_key)
-        if before == SECRET or (before is None and path_text(path) in changed)
+        if before in (SECRET, AGENT_CONFIG) or (before is None and path_text(path) in changed)
     ]
     affected += [path_text(path) for path in selection.masking.allowed if not then.allows(path)]
     if affected:

@@ -12,7 +12,14 @@ from xreview_tui.core.reviews import Request, Scope
 from xreview_tui.core.text import path_text, short_list
 from xreview_tui.snapshot.content import UNREADABLE, touches
 from xreview_tui.snapshot.git import Git, Tree
-from xreview_tui.snapshot.policy import ENCRYPTED, SECRET, TOO_LARGE, Policy, is_output
+from xreview_tui.snapshot.policy import (
+    AGENT_CONFIG,
+    ENCRYPTED,
+    SECRET,
+    TOO_LARGE,
+    Policy,
+    is_output,
+)
 from xreview_tui.snapshot.selection import Selection, select
 from xreview_tui.workflow.context import Context, Observer
 from xreview_tui.workflow.prepare.attachments import read_external
@@ -21,6 +28,7 @@ from xreview_tui.workflow.tasks.bases import fork_point
 
 _NOT_OF_THE_PROJECT = "ignored, empty or gone"
 _WAYS_IN = {
+    AGENT_CONFIG: "To send an agent's config as text, list it in secrets.agent_files.",
     SECRET: "To send a secret, list its file in secrets.allow.",
     ENCRYPTED: "To send a secret, list its file in secrets.allow.",
     TOO_LARGE: "To send a large file, raise limits.file_bytes.",

@@ -6,6 +6,7 @@ from xreview_tui.core.reviews import Base, Change, Review, SnapshotRecord
 from xreview_tui.core.text import path_text, quoted, short_list
 from xreview_tui.prompts.compose import Document
 from xreview_tui.snapshot.diff import Version, unified
+from xreview_tui.snapshot.filters import as_on_disk
 from xreview_tui.snapshot.git import SUBMODULE, Git
 from xreview_tui.snapshot.policy import MATERIAL, Policy
 from xreview_tui.snapshot.selection import submodule_text
@@ -112,9 +113,10 @@ def changes_since(
         at_base = {path: item for path, item in tree.items() if path_text(path) not in changes}
         files = {path: item for path, item in at_base.items() if item[0] != SUBMODULE}
         blobs = git.blobs([oid for _, oid in files.values()], ctx.settings.limits.file_bytes)
+        stored = [(p, files[p][0], blob or b"") for p, blob in zip(files, blobs, strict=True)]
         return [
             *(version for version in versions if path_text(version[0]) in differing),
-            *((path, files[path][0], blob or b"") for path, blob in zip(files, blobs, strict=True)),
+            *as_on_disk(selection.content, stored, files),
             *(
                 (p, mode, submodule_text(oid))
                 for p, (mode, oid) in at_base.items()
