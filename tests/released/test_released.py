@@ -127,3 +127,14 @@ def test_the_released_name_of_the_adapter_class_still_imports():
     from xreview_tui.reviewers.base import Cli, ReviewerAdapter
 
     assert Cli is ReviewerAdapter
+
+
+def test_an_open_tasks_block_follows_its_work_to_a_new_branch(upgraded):
+    upgraded.git("add", "-A")
+    upgraded.git("commit", "-qm", "work")
+    upgraded.git("switch", "-qc", "elsewhere")
+    upgraded.write("more.py", "x\n")
+    (task,) = upgraded.json("task", "list")
+    assert (task["branch"], task["gate"]) == ("elsewhere", "failed")
+    changes = upgraded.json("gate", "--dry-run")["changes"]
+    assert [change["path"] for change in changes] == ["calc.py", "more.py", "notes.txt"]

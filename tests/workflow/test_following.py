@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from tests.rig.scripts import CALC, about, answer, finding
+from xreview_tui.workflow.watch.board import BoardReader
 
 LINES = "".join(f"    line {number}\n" for number in range(30))
 
@@ -202,16 +203,18 @@ def test_a_branch_that_the_work_has_left_starts_afresh(project, instant):
 def test_reuse_carries_a_pass_over_a_trivial_rebase_alone(repo, instant):
     repo.write("long.txt", LINES.replace("line 20", "mine"))
     repo.commit()
-    repo.json("gate", "--review-id", "g")
+    repo.json("gate", "--review-id", "g", "--check", "echo ran >> ../ran")
     repo.json("complete")
     colleague_lands(repo, "long.txt", "    far above\n" + LINES)
     repo.git("rebase", "origin/main")
     assert (
         gate_of(repo)["fix"] == push(repo, code=1)[0]["unmet"][0]["fix"] == "xreview gate --reuse"
     )
-    carried = repo.json("gate", "--reuse", "--check", "echo > ../ran")
+    carried = repo.json("gate", "--reuse")
     assert (carried["verdict"], carried["stale"], len(instant.diffs)) == ("PASS", False, 1)
-    assert (repo.base / "ran").exists() and push(repo) and repo.json("verify")["ok"]
+    assert (
+        (repo.base / "ran").read_text() == "ran\nran\n" and push(repo) and repo.json("verify")["ok"]
+    )
     repo.json("complete")
     assert "carried from round 1 of g" in repo.json("task", "report")["report"]
     colleague_lands(repo, "long.txt", "    far above\n" + LINES.replace("line 17", "nearby"))
@@ -323,3 +326,14 @@ def test_a_shallow_clone_that_cannot_see_the_fork_says_so(repo):
     assert repo.refused("gate", cwd=clone) == "no_merge_base"
     subprocess.run(["git", "fetch", "-q", "--unshallow"], cwd=clone, check=True)
     assert covered(repo, cwd=clone) == ["calc.py"]
+
+
+def test_a_carried_pass_can_be_shown_exported_and_questioned(repo, instant):
+    repo.json("gate")
+    repo.json("gate", "--reuse", "--review-id", "again")
+    repo.git("switch", "-qc", "other")
+    assert "The PASS was carried" in repo.run("show", "again").out
+    for command in ("log again", "stats again", "export again", "insights", "insights export"):
+        assert repo.run(*command.split()).code == 0
+    assert BoardReader(repo.context()).read().task_id == 1
+    assert repo.json("ask", "again", "--question", "Why?")["message"]

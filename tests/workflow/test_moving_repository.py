@@ -7,6 +7,7 @@ its commit, or pushed an unreviewed edit to its file past the hook.
 For a long run: python -m tests.workflow.test_moving_repository SEQUENCES [SEED]
 """
 
+import itertools
 import os
 import re
 import shutil
@@ -46,6 +47,8 @@ FAIR_REFUSALS = {"nothing_to_review", "escalated", "trunk_unknown", "no_merge_ba
 SEEN = Counter()
 
 files = st.sampled_from(["a.txt", "b.txt", SHARED])
+# What the user does after each step. Hypothesis leaves whole rules out of a sequence.
+habits = st.sampled_from(["reuse", None, None, None, "committed", "gate"])
 picks = st.integers(0, 5)
 
 
@@ -97,11 +100,15 @@ class Repository(RuleBasedStateMachine):
         self.ledgers.append(ctx.ledger)
         return ctx
 
-    @initialize(on_branch=st.booleans())
-    def begin(self, on_branch):
+    @initialize(on_branch=st.booleans(), habits=st.lists(habits, min_size=1, max_size=5))
+    def begin(self, on_branch, habits):
+        self.habits = itertools.cycle(habits)
         shutil.copytree(self.base.parent / "template", self.base, dirs_exist_ok=True)
         for clone in (self.root, self.colleague):
             self.git("config", "remote.origin.url", str(self.remote), cwd=clone)
+        self.git("switch", "-c", self.name("side"))
+        self.commit("c.txt", amend=False)
+        self.git("switch", TRUNK)
         if on_branch:
             self.git("switch", "-c", self.name("branch"))
         self.commit("a.txt", amend=False)
@@ -246,6 +253,9 @@ class Repository(RuleBasedStateMachine):
         except XreviewError as refusal:
             assert refusal.code in FAIR_REFUSALS, refusal
             SEEN[refusal.code] += 1
+            if refusal.code == "nothing_to_review" and request.mode == "gate":
+                committed = request.committed and (self.git("grep", "-h", "OWN-", "HEAD") or "\n")
+                self.require_reviewed("an empty gate", committed or self.text())
             return None
         for diff in self.reviewer.diffs if request.mode == "gate" else ():
             for file, text in diff.items():
@@ -262,6 +272,8 @@ class Repository(RuleBasedStateMachine):
         if view:
             SEEN["carried" if "carried" in view.labels else "PASS"] += 1
             assert committed or self.gate_condition().holds
+            if not committed:
+                self.require_reviewed("gate", self.text())
 
     @rule(to_trunk=st.booleans())
     def gate_and_push(self, to_trunk):
@@ -282,6 +294,9 @@ class Repository(RuleBasedStateMachine):
             SEEN["completed"] += 1
             self.smuggled = dict.fromkeys(self.smuggled)
 
+    def text(self):
+        return "".join(path.read_text() for path in self.root.glob("*.txt"))
+
     def gate_condition(self):
         return completion.check(self.context()).conditions[2]
 
@@ -290,7 +305,9 @@ class Repository(RuleBasedStateMachine):
         SEEN["steps"] += 1
         # Until something has passed, a yes is out of the question; other tests hold that.
         if self.passed and self.gate_condition().holds:
-            self.require_reviewed("check", "".join(p.read_text() for p in self.root.glob("*.txt")))
+            self.require_reviewed("check", self.text())
+        if habit := next(self.habits):
+            self.gate_passes(reuse=habit != "gate", committed=habit == "committed")
 
     def require_reviewed(self, who, text):
         SEEN[f"{who} said yes"] += 1

@@ -69,6 +69,12 @@ class Git:
                 stderr=subprocess.PIPE,
             )
         except OSError as error:
+            if not self.root.is_dir():
+                raise XreviewError(
+                    "project_gone",
+                    f"The project is no longer at {self.root}.",
+                    "Run xreview in the folder that it has moved to.",
+                ) from error
             raise XreviewError("git_failed", f"Cannot run git: {error}.", "Install git.") from error
 
     def maybe(self, *args: str, feed: bytes | BinaryIO = b"") -> bytes | None:

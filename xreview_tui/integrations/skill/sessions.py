@@ -11,11 +11,13 @@ from xreview_tui.core.receipts import is_eligible
 from xreview_tui.core.results import Closed
 from xreview_tui.core.reviews import Request, Turn
 from xreview_tui.core.settings import Profile
+from xreview_tui.core.strength import weakening
 from xreview_tui.core.text import one_line, well_formed
 from xreview_tui.core.views import ReviewView
 from xreview_tui.integrations.skill.providers import Provider
+from xreview_tui.reviewers.profiles import resolve
 from xreview_tui.workflow.context import Context, Observer
-from xreview_tui.workflow.prepare.authors import authors_named
+from xreview_tui.workflow.prepare.authors import authors_named, require_known_caller
 from xreview_tui.workflow.queries import status
 from xreview_tui.workflow.queries.records import record_named
 from xreview_tui.workflow.reviews import closing, follow_ups, start
@@ -53,6 +55,15 @@ def _require_open(ctx: Context, name: str) -> ReviewView:
     return view
 
 
+def _usual_model(ctx: Context, provider: Provider, is_gate: bool) -> str | None:
+    """The script's own default must not weaken a gate."""
+    model = ctx.settings.profiles.get(provider.name, Profile()).model or provider.model
+    if not is_gate:
+        return model
+    asked, usual = (resolve(provider.name, ctx.settings, name) for name in (model, None))
+    return None if weakening(asked, usual) else model
+
+
 def begin(ctx: Context, provider: Provider, asked: Request, observer: Observer) -> ReviewView:
     """`asked` holds the flags as they were given."""
     brief, is_gate = asked.brief, bool(_GATE_WORDS.search(asked.brief.constraints or ""))
@@ -60,6 +71,8 @@ def begin(ctx: Context, provider: Provider, asked: Request, observer: Observer) 
         # A gate covers the whole task, so its paths only say where to look hardest.
         brief = replace(brief, primary_target=well_formed("\n".join(asked.paths)))
     # The caller, the settings and the task come before the guess, so that one family stays refused.
+    if is_gate:
+        require_known_caller(ctx, ())
     task = lifecycle.present_task(ctx)
     known = tuple(authors_named(ctx, ())) or (task.authors if task else ())
     request = replace(
@@ -67,9 +80,7 @@ def begin(ctx: Context, provider: Provider, asked: Request, observer: Observer) 
         mode="gate" if is_gate else "advisory",
         authors=known or (provider.other,),
         reviewers=(provider.name,),
-        model=asked.model
-        or ctx.settings.profiles.get(provider.name, Profile()).model
-        or provider.model,
+        model=asked.model or _usual_model(ctx, provider, is_gate),
         brief=brief,
         lenient=True,
         workspace="inside",  # The skill's callers know that path.

@@ -40,7 +40,7 @@ def _way_forward(condition: Condition) -> str:
         return "go to the finding"
     if condition.basis == "escalated":
         return "decide"
-    return "recheck" if condition.items else "start the gate"
+    return "recheck" if (condition.fix or "").startswith("xreview recheck") else "start the gate"
 
 
 class ConditionLine(Static):

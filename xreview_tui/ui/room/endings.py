@@ -123,7 +123,7 @@ def _go_and_fix(room: RoomApp, condition: Condition) -> None:
         state.go_to_finding(first if condition.name == "findings" else next(standing, None))
     elif condition.basis == "escalated":
         decide(room)
-    elif first:
+    elif first and (condition.fix or "").startswith("xreview recheck"):
         state.go_to_review(first)
         turns.recheck(room, first)
     else:

@@ -13,7 +13,6 @@ from xreview_tui.snapshot.policy import is_output
 from xreview_tui.workflow.context import Context
 
 _ANY_MODEL = ("opencode", "cursor", "copilot", "qwen")
-_PASS_AUTHOR = "Pass --author claude|codex|kimi|gemini|human"
 
 
 def _families(ctx: Context, names: tuple[str, ...]) -> list[str]:
@@ -48,7 +47,7 @@ def require_known_caller(ctx: Context, named: tuple[str, ...]) -> None:
         raise XreviewError(
             "author_unknown",
             f"{agent} can run any model, so who wrote this work is unknown.",
-            f"{_PASS_AUTHOR}, or the name of the model that you are.",
+            "Pass --author to `xreview`, with the name or the family of the model that you are.",
         )
 
 
@@ -96,6 +95,6 @@ def authors_of(
         raise XreviewError(
             "author_unknown",
             "Who wrote this work is unknown, so no reviewer can be chosen.",
-            f"{_PASS_AUTHOR}, or `xreview config set author NAME`.",
+            "Pass --author claude|codex|kimi|gemini|human, or `xreview config set author NAME`.",
         )
     return tuple(dict.fromkeys(families))

@@ -9,7 +9,7 @@ from xreview_tui.core.gate import GateEvent, Task, gate_state
 from xreview_tui.core.reviews import Closure, Review, Turn
 from xreview_tui.runtime import clock
 from xreview_tui.workflow.context import Context, Observer
-from xreview_tui.workflow.prepare.authors import authors_named
+from xreview_tui.workflow.prepare.authors import authors_found, authors_named
 from xreview_tui.workflow.queries.records import Record
 from xreview_tui.workflow.tasks import checks, lifecycle
 from xreview_tui.workflow.tasks.gate_scope import task_and_scope, work_for
@@ -27,11 +27,15 @@ def carry(
     if not scope or scope.partial or not (found := reusable_pass(work, task)):
         return None
     source, turn = found
-    authors = (*task.authors, *source.review.authors, *authors_named(ctx, request.authors))
-    authors = tuple(dict.fromkeys(authors))
+    present = (*authors_named(ctx, request.authors), *authors_found(ctx, scope, task))
+    authors = tuple(dict.fromkeys((*task.authors, *source.review.authors, *present)))
     if any(a.started.family in authors for a in source.final_attempts(turn).values()):
         return None
     task = lifecycle.seen_with(task, work)
+    # The PASS rested on its review's checks too, and the base may have broken them.
+    request = replace(
+        request, checks=tuple(dict.fromkeys((*source.review.request.checks, *request.checks)))
+    )
     results = checks.run_checks(ctx, task, request, work.content, observer, work.commit)
     now = clock.now()
     carried = Turn(
@@ -56,6 +60,7 @@ def carry(
             return None
         review = replace(
             review,
+            request=request,
             task_id=saved.id,
             status="closed",
             closure=Closure(now, ctx.actor, reason="it needed no sandbox"),

@@ -240,7 +240,7 @@ def _has_its_workspace(ctx: Context, record: Record) -> bool:
 
 def _addressees(ctx: Context, turn: TurnInput, record: Record, choice: ReviewerChoice) -> Roster:
     """A question goes to each member's latest reviewer; a debate to the one that raised it."""
-    if record.judged is None:
+    if record.judged is None or not record.judged.members:  # A carried PASS had none.
         return make_roster(ctx, turn, choice.fallback_orders)
     members = list(record.judged.members)
     speakers = {a.started.member: a.started.reviewer for a in record.attempts if is_eligible(a)}

@@ -35,7 +35,9 @@ def open_tasks(ctx: Context) -> list[Task]:
 
 def open_task(ctx: Context, branch: str | None = None) -> Task | None:
     """The one last seen on this branch. Unlike `current_task`, it reads no file of the project."""
-    return next(iter(matching.on_branch(Work(ctx, branch=branch), open_tasks(ctx))), None)
+    name, tasks = branch or ctx.branch(), open_tasks(ctx)
+    tasks = [task for task in tasks if task.branch == name] or tasks  # That needs no git.
+    return next(iter(matching.on_branch(Work(ctx, branch=name), tasks)), None)
 
 
 def present_task(ctx: Context) -> FoundTask | None:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 
 from msgspec import Struct, field
@@ -9,7 +10,9 @@ from msgspec.structs import asdict, replace
 
 from xreview_tui.config.roots import sandbox_names
 from xreview_tui.core.drafts import About, Draft
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Finding, worst_first
+from xreview_tui.core.gate import Task
 from xreview_tui.core.reviews import Request, Review
 from xreview_tui.core.titles import task_title
 from xreview_tui.core.views import FindingView, ReviewView
@@ -22,7 +25,7 @@ from xreview_tui.workflow.queries.records import Record, read_record
 from xreview_tui.workflow.queries.staleness import can_go_stale, held_against
 from xreview_tui.workflow.queries.status import status
 from xreview_tui.workflow.reviews import outbox
-from xreview_tui.workflow.tasks.lifecycle import open_task
+from xreview_tui.workflow.tasks.lifecycle import open_task, open_tasks, present_task
 from xreview_tui.workflow.views import finding_view
 from xreview_tui.workflow.watch.content_check import ContentCheck
 
@@ -81,6 +84,7 @@ class BoardReader:
         self._listed: list[str] = []
         self._drafts: list[Draft] = []
         self._pools_until = float("inf")
+        self._followed: tuple[object, Task | None] = (None, None)
         self.content = ContentCheck(ctx)
 
     def read(
@@ -125,12 +129,22 @@ class BoardReader:
         """Changes whenever the ledger does."""
         return self._version
 
+    def _followed_task(self) -> Task | None:
+        """One whose work has come from another branch. Finding it reads the project, so once."""
+        place = self._ctx.branch(), [task.id for task in open_tasks(self._ctx)]
+        if place != self._followed[0]:
+            self._followed = place, None
+            with suppress(XreviewError, OSError):  # The board must still show. `check` says why.
+                self._followed = place, present_task(self._ctx)
+        return self._followed[1]
+
     def _relist(self, names: list[str], changed: bool) -> None:
         ctx = self._ctx
-        listed, task = open_work(ctx, names), open_task(ctx)
+        listed, task = open_work(ctx, names), open_task(ctx) or self._followed_task()
         task_id = task.id if task else None
         of_task = ctx.ledger.task_reviews(task_id)
-        closed = [r for r in of_task[::-1] if r.review_id not in listed]
+        here = (review for review in of_task[::-1] if review.project_id == ctx.project_id)
+        closed = [review for review in here if review.review_id not in listed]
         listed |= {review.review_id: review for review in closed[:_CLOSED_SHOWN]}
         self._load([review for review in listed.values() if review])
         strangers = (name for name, review in listed.items() if review is None)
