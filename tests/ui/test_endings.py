@@ -48,6 +48,7 @@ def test_sigterm_gives_the_terminal_back_and_keeps_what_was_being_typed(project)
 def test_ctrl_z_suspends_and_the_screen_comes_back(project):
     with Terminal(XREVIEW, project.root) as terminal:
         terminal.sees("None yet")
+        terminal.drains(0.5)
         terminal.presses("\x1a")
         terminal.sees("\x1b[?1049l")
         process = psutil.Process(terminal.process.pid)
@@ -56,7 +57,8 @@ def test_ctrl_z_suspends_and_the_screen_comes_back(project):
         assert is_given_back(terminal)
         terminal.presses("")
         process.resume()
-        terminal.sees("None yet")
+        for text in ("CHECKPOINT 0", "None yet", "quit"):
+            terminal.sees(text)
         terminal.presses("q")
         assert terminal.ends() == 0
 

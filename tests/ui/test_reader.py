@@ -73,7 +73,9 @@ async def test_a_resolved_finding_stays_under_its_own_line_and_a_closed_review_r
 async def test_moving_searching_unfolding_and_side_by_side(project):
     a_change(project)
     async with room_of(project, size=(160, 50)) as user:
-        await user.presses("O", "g", "enter")
+        await user.presses("O")
+        await user.sees("╭ F-01")
+        await user.presses("g", "enter")
         await user.sees("  1   def mean(values):")
         await user.presses("}", "}")
         await user.sees("▌    - def avg(values):")

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from msgspec import Struct
+
 _HUNK = re.compile(r"@@ -(\d{1,9})(,\d+)? \+(\d{1,9})(,\d+)? @@")
 
 
-class DiffLine(NamedTuple):
+class DiffLine(Struct, frozen=True, gc=False):
     """On the side that lacks the line, its number is that of the line which follows there."""
 
     sign: str  # "+", "-" or " "

@@ -75,8 +75,3 @@ def unified(old: Iterable[Version], new: Iterable[Version]) -> dict[str, str]:
         sections[heading] = sections.get(heading, b"") + section
     pairs = zip(paths, sections.values(), strict=True)
     return {path_text(path): _as_text(section) for path, section in pairs}
-
-
-def removed_lines(section: str) -> str:
-    body = section.partition("\n@@")[2].split("\n")
-    return "\n".join(line[1:] for line in body if line.startswith("-"))

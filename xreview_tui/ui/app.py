@@ -54,6 +54,8 @@ class ControlRoom(RoomApp):
             self.set_keymap({name: ",".join(chosen) for name, chosen in self.chosen_keys.items()})
         write_to_terminal(self, _SAVE_TITLE)
         self.watch(self, "heading", self._show_title)
+        # The screen is blank after Ctrl-Z or an editor, and Textual paints only what has changed.
+        self.app_resume_signal.subscribe(self, lambda _: self.screen.refresh())
         self.monitor.start()
         if not self.is_headless:
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self._terminated)

@@ -25,7 +25,7 @@ from xreview_tui.ui.text import (
     line,
 )
 
-_CHUNK = 50  # lines that are coloured together
+_CHUNK = 40  # lines that are coloured together
 _WIDEST_NOTE = 110
 _DIVIDER = Content.styled("│", MUTED)
 
@@ -69,7 +69,8 @@ class Code:
     def _half(self, index: int | None, width: int, is_old: bool, needle: str) -> list[Content]:
         if index is None:
             return [Content(" " * width)]
-        sign, old, new, _ = self._file.lines[index]
+        found = self._file.lines[index]
+        sign, old, new = found.sign, found.old, found.new
         look = f"bold {ACCENT}" if index in self._cited else MUTED
         number = f"{old if is_old else '' if sign == '-' else new:>{self._digits}} "
         gutter = Content.assemble((number, look), SIGNS.get(sign, " "), " ")
@@ -80,7 +81,7 @@ class Code:
         return lines
 
     def lines(self, index: int, width: int, split: bool, needle: str) -> list[Content]:
-        sign, _, _, text = self._file.lines[index]
+        sign, text = self._file.lines[index].sign, self._file.lines[index].text
         if sign == GAP:
             return [self._dots(text)]
         if not split:

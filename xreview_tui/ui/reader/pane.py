@@ -65,8 +65,12 @@ class ReaderPane(Horizontal):
     def _outdated(self) -> None:
         self.post_message(self.Outdated())
 
+    def expect_width(self, width: int) -> None:
+        """Told in advance, it is laid out once and not twice."""
+        self.files.display = width >= _TREE_FROM
+
     def on_resize(self) -> None:
-        self.files.display = self.size.width >= _TREE_FROM
+        self.expect_width(self.size.width)
         self.call_after_refresh(self._outdated)
 
     def on_file_tree_clicked(self, message: FileTree.Clicked) -> None:
@@ -89,6 +93,7 @@ class ReaderPane(Horizontal):
     ) -> None:
         self._state, width = state, self.code.text_size.width
         state.turn_to(review.review_id, review.findings)
+        is_refused = False
         try:
             self._read(state, review)
             comparison = state.comparison
@@ -99,9 +104,13 @@ class ReaderPane(Horizontal):
             placeholder = paragraph(words, MUTED)
             sheet = state.sheet
         except XreviewError as refusal:
-            placeholder, sheet = paragraph(str(refusal), BAD), None
+            placeholder, sheet, is_refused = paragraph(str(refusal), BAD), None, True
+        if state.comparison and state.path is not None and not (sheet or is_refused) and self._code:
+            return  # The next file is a moment away, and a blank page between them would flicker.
         if sheet:
             self._lay_out(sheet, review, drafts, selected)
+        else:
+            self._code = None
         self.code.heading = self._heading(state, width)
         self.code.show(sheet, self._draw, placeholder.lines(width))
         if self.files.display:

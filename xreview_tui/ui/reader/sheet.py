@@ -1,7 +1,8 @@
 """One open file as rows, with a cursor. It knows no widget."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from xreview_tui.api.control_room import GAP, OpenFile
@@ -34,6 +35,13 @@ def _runs(file: OpenFile) -> list[range]:
     return runs if start is None else [*runs, range(start, len(file.lines))]
 
 
+def _joined(runs: list[range]) -> list[range]:
+    """Runs with nothing to fold between them become one, so that each later layout has few."""
+    starts = [b.start for a, b in pairwise(runs) if b.start - a.stop > 2 * _CONTEXT]
+    stops = [a.stop for a, b in pairwise(runs) if b.start - a.stop > 2 * _CONTEXT]
+    return list(map(range, [runs[0].start, *starts], [*stops, runs[-1].stop])) if runs else []
+
+
 class Sheet:
     def __init__(self, file: OpenFile, keys: list[str], remarks: list[str]) -> None:
         """`keys` are those of the file's findings."""
@@ -45,7 +53,10 @@ class Sheet:
         self.anchor: int | None = None  # the line at which a selection began
         self.split = False
         self._height_of: Callable[[str], int] = lambda _: 1
-        self._shown = [*self.hunks, *(range(p.first, p.last + 1) for p in file.pins.values())]
+        self._shown = [
+            *_joined(self.hunks),
+            *(range(p.first, p.last + 1) for p in file.pins.values()),
+        ]
         self.is_whole = not self._shown
         self._rebuild()
 
@@ -75,6 +86,10 @@ class Sheet:
         """Side by side, an added line is drawn in the row of the one that it replaces."""
         return min(index, self.file.partners.get(index, index)) if self.split else index
 
+    def _line_rows(self, start: int, stop: int) -> Iterable[int]:
+        lines, partners = range(start, stop), self.file.partners
+        return [n for n in lines if partners.get(n, n) >= n] if self.split else lines
+
     def _rebuild(self) -> None:
         was, pins = self.row, self.file.pins
         notes: dict[int, list[Row]] = {}
@@ -82,14 +97,14 @@ class Sheet:
             after = self._row_for(pins[key].last) if key in pins else -1
             notes.setdefault(after, []).extend(Note(key, n) for n in range(self._height_of(key)))
         rows: list[Row] = [*self._remarks, *notes.get(-1, ())]
-        done, partners = 0, self.file.partners if self.split else {}
+        done, stops = 0, sorted(notes)
         for stretch in self._stretches():
             rows += [range(done, stretch.start)] * (stretch.start > done)
-            for index in stretch:
-                if partners.get(index, index) >= index:
-                    rows.append(index)
-                if index in notes:
-                    rows += notes[index]
+            done = stretch.start
+            for index in stops[bisect_left(stops, done) : bisect_left(stops, stretch.stop)]:
+                rows += [*self._line_rows(done, index + 1), *notes[index]]
+                done = index + 1
+            rows += self._line_rows(done, stretch.stop)
             done = stretch.stop
         total = len(self.file.lines)
         self.rows = rows + [range(done, total)] * (total > done)
@@ -102,10 +117,10 @@ class Sheet:
         if not isinstance(row, int | range):
             return 0
         index = self._row_for(row if isinstance(row, int) else row.start)
-        for number, found in enumerate(self.rows):
-            if found == index or (isinstance(found, range) and index in found):
-                return number
-        return 0
+        if index in self.rows:
+            return self.rows.index(index)
+        folds = (n for n, fold in enumerate(self.rows) if isinstance(fold, range) and index in fold)
+        return next(folds, 0)
 
     # What is under the cursor
 
@@ -163,10 +178,10 @@ class Sheet:
 
     def step_to_hunk(self, step: int) -> bool:
         here = -1 if self.index is None else self.index
-        ahead = [hunk.start for hunk in self.hunks[::step] if (hunk.start - here) * step > 0]
+        ahead = next((hunk for hunk in self.hunks[::step] if (hunk.start - here) * step > 0), None)
         if ahead:
-            self.go_to(ahead[0])
-        return bool(ahead)
+            self.go_to(ahead.start)
+        return ahead is not None
 
     def key_ahead(self, step: int) -> str | None:
         """The next finding in this file, or the one before."""

@@ -134,7 +134,11 @@ class CodeView(LineView):
             self.set_length(0)
         elif self.size:
             last = len(sheet.rows) - 1
-            self.set_length(self._top_for(last, self._room) + self.size.height)
+            # Where the last page begins takes drawing it, so that waits until it is near.
+            is_near = last - sheet.cursor < 2 * self._room
+            self.set_length(
+                (self._top_for(last, self._room) if is_near else last) + self.size.height
+            )
             if (at := (sheet.jump, sheet.cursor, sheet.row, self.size)) != self._at:
                 self._reveal(sheet, has_jumped=sheet.jump is not self._jump)
                 self._at, self._jump = at, sheet.jump

@@ -20,6 +20,7 @@ _MAX_WORDS = 200
 _ALIKE = 0.5  # Of two lines that share less, nearly every word would be marked.
 _MAX_RUN_UP = 80
 _BEGINS_A_DEFINITION = re.compile(r"\s*(?:(?:async|export|pub) )*(?:def|class|func|function|fn) \w")
+_OPENS_A_BLOCK = re.compile(r"\"{3}|'{3}|/\*|`|<!--")
 SIGNS = {"+": Content.styled("+", f"bold {GOOD}"), "-": Content.styled("-", f"bold {BAD}")}
 
 
@@ -45,8 +46,10 @@ def coloured_part(lines: Sequence[str], start: int, stop: int, kind: str) -> lis
     above = range(min(start, len(lines) - 1), max(start - _MAX_RUN_UP, 0) - 1, -1)
     fallback = 0 if start <= _MAX_RUN_UP else start
     first = next((n for n in above if _BEGINS_A_DEFINITION.match(lines[n])), fallback)
-    # A string that is not closed in what the lexer is given may not be seen as one.
-    return syntax.coloured(lines[first : stop + 25], kind)[start - first : stop - first]
+    # A string or a comment that does not end in what the lexer is given may not be seen as one.
+    may_be_open = any(map(_OPENS_A_BLOCK.search, lines[first:stop]))
+    last = stop + _MAX_RUN_UP // 2 if may_be_open else stop
+    return syntax.coloured(lines[first:last], kind)[start - first : stop - first]
 
 
 def numbered(number: int | None, digits: int, pointed: bool = False) -> Content:
@@ -81,7 +84,7 @@ def diff_blocks(
     partners, blocks = diffs.partners(lines), list[Block]()
     digits = len(str(max((max(line.old, line.new) for line in lines), default=0)))
     for index, code in enumerate(syntax.coloured([line.text for line in lines], kind)):
-        sign, old, new, _ = lines[index]
+        sign, old, new = lines[index].sign, lines[index].old, lines[index].new
         if index in partners:
             code = with_changed_words(code, lines[partners[index]].text, sign)
         number, absent = (old, "+") if side == "old" else (new, "-")

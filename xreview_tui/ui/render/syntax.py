@@ -49,14 +49,26 @@ def unlearnt(kinds: Iterable[str]) -> frozenset[str]:
     return frozenset(kind for kind in kinds if kind not in _lexers)
 
 
-def learn(kinds: Iterable[str]) -> None:
+def _lexer(kind: str) -> Any:
     from pygments import lexers
+
+    if kind[0] != "/":
+        return lexers.get_lexer_by_name(kind, stripnl=False)
+    # Pygments' own search compiles every lexer's patterns, and is needed only to break a tie.
+    pattern = kind.replace("/file.", "*.").removeprefix("/")
+    known = lexers.get_all_lexers(plugins=False)
+    names = [aliases[0] for _, aliases, patterns, _ in known if aliases and pattern in patterns]
+    return (
+        _lexer(names[0]) if len(names) == 1 else lexers.get_lexer_for_filename(kind, stripnl=False)
+    )
+
+
+def learn(kinds: Iterable[str]) -> None:
     from pygments.util import ClassNotFound
 
     for kind in unlearnt(kinds):
-        find = lexers.get_lexer_for_filename if kind[0] == "/" else lexers.get_lexer_by_name
         try:
-            _lexers[kind] = find(kind, stripnl=False)
+            _lexers[kind] = _lexer(kind)
         except ClassNotFound:
             _lexers[kind] = None
 

@@ -59,6 +59,8 @@ class DetailPane(Vertical):
         """Between the reader and a page."""
         is_code = state.tab == "Diff" and bool(state.review and not state.review.foreign)
         self.reader.display, self.document.display = is_code, not is_code
+        if is_code and state.zoomed:
+            self.reader.expect_width(self.app.size.width - 2)
 
     def show(self, state: RoomState) -> None:
         tab, finding, row = state.tab, state.finding, state.row
@@ -74,6 +76,8 @@ class DetailPane(Vertical):
             self.reader.code.leads = state.reading
             self.reader.show(state.reader, row.view, state.drafts, state.selected)
             return
+        if row and not row.view.running:  # So that the reader opens without waiting for a lexer.
+            self._unlearnt(set(map(syntax.kind_of, row.runtime.files_read[:5])))
         about = finding if tab == "Finding" and finding else row
         try:
             page = self._page(state) if state.update else Page([])

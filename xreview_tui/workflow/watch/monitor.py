@@ -194,8 +194,8 @@ class Monitor:
         problem = str(error) if is_expected else report_crash(error)
         try:
             checkpoint = len(sandbox_names(str(self._ctx.root)))
-        except XreviewError:
-            checkpoint = None
+        except XreviewError as unknown:  # The project's own going explains it better.
+            checkpoint, problem = None, str(unknown)
         last = self._shown.board if self._shown else Board()
         return Update(replace(last, checkpoint=checkpoint, problem=problem))
 
