@@ -14,7 +14,7 @@ from xreview_tui.config.edit import leaves
 from xreview_tui.core.settings import Check, Profile, Settings, SuggestRule
 
 ROOT = DOCS.parent
-PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md")), ROOT / "adapters/SKILL.md"]
+PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md")), ROOT / "adapters/SKILL.md"]
 
 
 def test_the_command_reference_is_current():

@@ -11,6 +11,7 @@ __all__ = [
     "Observer",
     "Project",
     "ReviewView",
+    "TurnFailed",
     "XreviewError",
 ]
 
@@ -18,7 +19,7 @@ TYPE_CHECKING = False  # Importing `typing` for it would slow them too.
 if TYPE_CHECKING:
     from xreview_tui.api.options import Interrupted
     from xreview_tui.api.project import Project
-    from xreview_tui.core.errors import XreviewError
+    from xreview_tui.core.errors import TurnFailed, XreviewError
     from xreview_tui.core.results import GateDenied
     from xreview_tui.core.views import FindingView, ReviewView
     from xreview_tui.workflow.context import Observer
@@ -27,7 +28,7 @@ else:
     def __getattr__(name: str) -> object:
         from importlib import import_module
 
-        for source in ("api.project", "core.views", "api.options", "core.results"):
+        for source in ("api.project", "core.views", "api.options", "core.results", "core.errors"):
             if name in __all__ and hasattr(module := import_module(f"xreview_tui.{source}"), name):
                 return getattr(module, name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -24,6 +24,14 @@ class TurnOptions(TypedDict, total=False):
     observer: Observer
 
 
+class ProveOptions(TurnOptions, total=False):
+    unconfined: bool
+
+
+class FixOptions(ProveOptions, total=False):
+    agent: str | None
+
+
 class RoundOptions(TurnOptions, total=False):
     author: Names
     question: str | None
@@ -32,6 +40,7 @@ class RoundOptions(TurnOptions, total=False):
     claims: str | None
     evidence: Paths
     verdict_file: StrPath | None
+    prove: bool
 
 
 class StartOptions(RoundOptions, total=False):
@@ -60,6 +69,11 @@ class StartOptions(RoundOptions, total=False):
     changed_files: Names
     open_concerns: str | None
     review_ask: str | None
+
+
+class RefineOptions(StartOptions, total=False):
+    min_severity: str
+    agent: str | None
 
 
 class Interrupted(KeyboardInterrupt):

@@ -21,9 +21,20 @@ if TYPE_CHECKING:
     from xreview_tui.api.insights import Insights
     from xreview_tui.api.integrations import Integrations
     from xreview_tui.api.ledger import LedgerCare
-    from xreview_tui.api.options import Names, RoundOptions, StartOptions, StrPath, TurnOptions
+    from xreview_tui.api.options import (
+        FixOptions,
+        Names,
+        ProveOptions,
+        RefineOptions,
+        RoundOptions,
+        StartOptions,
+        StrPath,
+        TurnOptions,
+    )
     from xreview_tui.core import results
     from xreview_tui.core.actors import Actor
+    from xreview_tui.core.budget import DailyUse
+    from xreview_tui.core.proof_views import PatchPreview
     from xreview_tui.core.reviews import Mode
     from xreview_tui.core.settings import Check, Settings
     from xreview_tui.core.views import FindingView, ReviewView, Summary
@@ -279,6 +290,81 @@ class Project:
         return triage.add(
             self._ctx, review_id, title, severity, file, line, quote, explanation, end_line
         )
+
+    # Prove and fix
+
+    def prove(
+        self, review_id: str, *findings: str, **options: Unpack[ProveOptions]
+    ) -> List[FindingView]:
+        """Have the reviewer show findings with a test. An attempt that fails raises TurnFailed."""
+        from xreview_tui.api.options import ProveOptions, to_request
+        from xreview_tui.api.proofs import run_proof_turn
+
+        to_request(options, ProveOptions)  # Refuses a keyword that only `fix` takes.
+        return run_proof_turn(self._ctx, "prove", review_id, findings, {**options, "agent": None})
+
+    def fix(
+        self, review_id: str, *findings: str, **options: Unpack[FixOptions]
+    ) -> List[FindingView]:
+        """Have the author's CLI write fixes, and test them. The working tree stays as it is."""
+        from xreview_tui.api.proofs import run_proof_turn
+
+        return run_proof_turn(self._ctx, "fix", review_id, findings, options)
+
+    @overload
+    def apply(
+        self,
+        review_id: str,
+        finding: str,
+        *,
+        no_test: bool = ...,
+        proof_fix: bool = ...,
+        undo: bool = ...,
+    ) -> FindingView: ...
+    @overload
+    def apply(self, review_id: str, finding: None = None, *, undo: bool = ...) -> ReviewView: ...
+    def apply(
+        self,
+        review_id: str,
+        finding: str | None = None,
+        *,
+        no_test: bool = False,
+        proof_fix: bool = False,
+        undo: bool = False,
+    ) -> FindingView | ReviewView:
+        """Write a fix and its test into the working tree; without a finding, `refine`'s patch."""
+        from xreview_tui.workflow.proofs import applying
+
+        if finding is None:
+            return self.show(applying.apply_refinement(self._ctx, review_id, undo).review_id)
+        if undo:
+            return applying.undo_fix(self._ctx, review_id, finding)
+        return applying.apply_fix(self._ctx, review_id, finding, not no_test, proof_fix)
+
+    def preview_patch(
+        self,
+        review_id: str,
+        finding: str | None = None,
+        *,
+        no_test: bool = False,
+        proof_fix: bool = False,
+    ) -> PatchPreview:
+        """What `apply` would write, as `--dry-run` shows it."""
+        from xreview_tui.workflow.proofs.applying import preview
+
+        return preview(self._ctx, review_id, finding, not no_test, proof_fix)
+
+    def refine(self, **options: Unpack[RefineOptions]) -> ReviewView:
+        """Gate, prove, fix and recheck in a copy. The result's `refinement` has the patch."""
+        from xreview_tui.api.proofs import run_refine
+
+        return run_refine(self._ctx, options, self.void_verdict_file(options.get("verdict_file")))
+
+    def daily_use(self) -> DailyUse:
+        """Today's attempts and cost in all projects, and the budget."""
+        from xreview_tui.workflow.tasks.budget import daily_use
+
+        return daily_use(self._ctx)
 
     # Finish
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from xreview_tui.cli.output import indented
+from xreview_tui.cli.render_proofs import evidence_lines, refinement_lines
 from xreview_tui.core.diffs import parse
 from xreview_tui.core.reviews import VERDICT_TURNS
 from xreview_tui.core.text import clock_text, counted, one_line, size_text
@@ -78,6 +79,7 @@ def verdict_lines(view: ReviewView) -> Iterator[str]:
             yield f"  This PASS is not checked against the present content: {how}."
         if view.verdict_reason:
             yield f"  {view.verdict_reason}"
+    yield from refinement_lines(view)
     if view.escalate_to_user:
         yield "escalate_to_user: true. The reviewer's dispute summary:"
         yield indented(view.dispute_summary or "(none was given)")
@@ -108,6 +110,7 @@ def finding_lines(finding: FindingView, with_source: bool = True) -> Iterator[st
     for exchange in finding.debate:
         yield indented(f"{exchange.by}: {exchange.position}")
         yield indented(f"{exchange.reviewer} ({exchange.status}): {exchange.reply}")
+    yield from evidence_lines(finding)
     if finding.stalemate and finding.open:
         yield f"    The debate is over: {finding.stalemate}. Give it a disposition."
     if finding.note or finding.ref:

@@ -62,6 +62,7 @@ def add_round_options(parser: ArgumentParser) -> None:
         metavar="PATH",
         help="write a gate's verdict there, for `check --verdict-file`",
     )
+    add("--prove", action="store_true", help="go on to prove each open BLOCK and WARN")
     add_turn_options(parser)
 
 

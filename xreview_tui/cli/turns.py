@@ -9,7 +9,7 @@ from xreview_tui.cli import output, render
 from xreview_tui.cli.arguments import Args
 from xreview_tui.core.errors import EXIT_INTERRUPTED, EXIT_OK
 from xreview_tui.core.results import GateDenied
-from xreview_tui.core.reviews import VERDICT_TURNS
+from xreview_tui.core.reviews import PROOF_TURNS, VERDICT_TURNS
 from xreview_tui.core.views import ReviewView
 
 _LOG_EVERY_SEC = 30
@@ -41,6 +41,10 @@ class Console(Observer):
         self._show(
             f"{view.reviewer} {view.state}: {render.signals_text(view.runtime)}", _LOG_EVERY_SEC
         )
+
+    def confirm(self, question: str, details: str = "") -> bool:
+        output.note(output.indented(details) if details else "")
+        return output.confirm(question)
 
     def _show(self, line: str, gap: float) -> None:
         if sys.stderr.isatty():
@@ -94,6 +98,11 @@ def _lines(view: ReviewView, debated: str | None) -> Iterator[str]:
     if view.status == "open":
         waiting = next((finding.id for finding in view.findings if finding.open), None)
         steps = [f"mark {name} {waiting} MARK", f"recheck {name}"] if waiting else []
+        patch = view.refinement
+        if patch and patch.diff and not patch.applied:
+            steps = [f"apply {name}"]
+        elif failing := [f.id for f in view.findings if f.open and f.proof and f.proof.failing]:
+            steps = [f"fix {name} {' '.join(failing)}", *steps]
         if view.failure:
             steps = [_again(view, debated), f"log {name}", *steps[:1]]
         yield from ("Next:", *(f"  xreview {step}" for step in (*steps, f"close {name}")))
@@ -101,6 +110,8 @@ def _lines(view: ReviewView, debated: str | None) -> Iterator[str]:
 
 def _again(view: ReviewView, debated: str | None) -> str:
     """The command that repeats the turn which failed."""
+    if view.turn_kind in PROOF_TURNS:
+        return f"{view.turn_kind} {view.name}"
     if view.turn_kind == "debate":
         return f"debate {view.name} --issue {debated or 'FINDING'} --position TEXT"
     return f"ask {view.name} --question TEXT" if view.turn_kind == "ask" else f"recheck {view.name}"

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from xreview_tui.core.errors import XreviewError
 
-ActorKind = Literal["person", "agent", "reviewer"]
+ActorKind = Literal["person", "agent", "reviewer", "test"]
 
 
 class Actor(Struct, frozen=True):

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from xreview_tui.core.findings import Severity, Status, severity_of
+from xreview_tui.core.proposals import Edit, Proposal
 from xreview_tui.core.text import well_formed
 
 Verdict = Literal["PASS", "FAIL"]
@@ -19,6 +20,7 @@ _STATUSES: dict[str, Status] = {
     "fixed": "fixed",
     "withdrawn": "withdrawn",
 }
+_MAX_EDITS = 200
 _MAX_FALSE_STARTS = 1000  # Each costs a scan, so a flood of braces must not be quadratic.
 
 
@@ -37,11 +39,12 @@ class ReportedFinding(Struct, frozen=True, kw_only=True):
 
 
 class Answer(Struct, frozen=True):
-    verdict: Verdict
+    verdict: Verdict | None  # None with a proposal
     message: str = ""
     findings: tuple[ReportedFinding, ...] = ()
     dispute_summary: str | None = None
     not_assessed: tuple[str, ...] = ()
+    proposal: Proposal | None = None
 
 
 class InvalidAnswer(ValueError):
@@ -51,12 +54,44 @@ class InvalidAnswer(ValueError):
 def parse_answer(text: str, max_findings: int = 1000) -> Answer:
     if not text.strip():
         raise InvalidAnswer("the answer is empty")
-    answers = {_answer(found, max_findings) for found in _candidates(text)}
+    answers = {_answer(found, max_findings) for found in _candidates(text, "verdict")}
     if not answers:
         raise InvalidAnswer("the answer holds no JSON object with a verdict")
     if len(answers) > 1:
         raise InvalidAnswer("the reviewer gave two answers that differ")
     return answers.pop()
+
+
+def parse_proposal(text: str, with_test: bool) -> Answer:
+    """The answer to `prove`, or without a test to `fix`."""
+    key = "command" if with_test else "fix"
+    answers = {_proposal(found, with_test) for found in _candidates(text, key)}
+    if not answers:
+        raise InvalidAnswer(f"the answer holds no JSON object with a {key}")
+    if len(answers) > 1:
+        raise InvalidAnswer("it gave two answers that differ")
+    return answers.pop()
+
+
+def _proposal(fields: dict[str, Any], with_test: bool) -> Answer:
+    proposal = Proposal(fix=_edits(fields, "fix"))
+    if with_test:
+        proposal = Proposal(_text(fields, "command"), _edits(fields, "test"), proposal.fix)
+    return Answer(None, _text(fields, "message") or "", proposal=proposal)
+
+
+def _edits(fields: dict[str, Any], key: str) -> tuple[Edit, ...]:
+    given, edits = fields.get(key) or [], []
+    if not isinstance(given, list) or len(given) > _MAX_EDITS:
+        raise InvalidAnswer(f"{key} is not a list of at most {_MAX_EDITS} edits")
+    for edit in given:
+        match edit:
+            case {"path": str(path), "new": str(new)} if isinstance(edit.get("old"), str | None):
+                old = well_formed(edit["old"]) if edit.get("old") else None
+                edits.append(Edit(well_formed(path), old, well_formed(new)))
+            case _:
+                raise InvalidAnswer(f"an edit in {key} lacks its path, or text for old and new")
+    return tuple(edits)
 
 
 def _fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -67,8 +102,8 @@ def _fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return fields
 
 
-def _candidates(text: str) -> Iterator[dict[str, Any]]:
-    """Each JSON object with a verdict. An answer that is broken or cut voids the others."""
+def _candidates(text: str, key: str) -> Iterator[dict[str, Any]]:
+    """Each JSON object with that key. An answer that is broken or cut voids the others."""
     decoder = json.JSONDecoder(object_pairs_hook=_fields, strict=False)
     opening = re.compile(r'\{\s*"')
     answer_like = re.compile(r'\{\s*"(?:message|verdict|findings)"\s*:', re.IGNORECASE)
@@ -87,8 +122,9 @@ def _candidates(text: str) -> Iterator[dict[str, Any]]:
                 raise InvalidAnswer("the answer's JSON is broken or cut off") from None
             position = start.end()
             continue
-        if "verdict" in found:
-            verdicts.add(str(found["verdict"]).strip().lower())
+        if key in found:
+            if key == "verdict":
+                verdicts.add(str(found[key]).strip().lower())
             yield found
     prose.append(text[position:])
     stated = re.findall(r"(?im)^[\W_]{0,8}verdict\W{1,8}(pass|fail)\b", "\n".join(prose))

@@ -26,6 +26,12 @@ class Declined(XreviewError):
     exit_status = EXIT_NO
 
 
+class TurnFailed(XreviewError):
+    """It ran, and an attempt failed. `code` is that attempt's outcome."""
+
+    exit_status = EXIT_FAILED
+
+
 def over_limit_error(what: str, found: int, setting: str, limit: int) -> XreviewError:
     return XreviewError(
         "over_limit",

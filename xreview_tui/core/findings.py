@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from xreview_tui.core.actors import Actor
 from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.proofs import Applied, Fix, Proof
 
 Severity = Literal["BLOCK", "WARN", "INFO"]
 Status = Literal["new", "stands", "fixed", "withdrawn"]
@@ -107,6 +108,13 @@ class Finding(Struct, frozen=True, kw_only=True):
     debate: tuple[Exchange, ...] = ()
     seen: bool = False  # a person has seen its transfer
     rounds: tuple[Statement, ...] = ()  # the latest first; empty until it is restated
+    proof: Proof | None = None
+    fix: Fix | None = None
+    applied: tuple[Applied, ...] = ()  # what is in the working tree for it, the latest last
+
+    @property
+    def test_fails(self) -> bool:
+        return self.proof is not None and self.proof.failing
 
     @property
     def statements(self) -> tuple[Statement, ...]:

@@ -3,7 +3,8 @@
 A finding keeps every mark that it was given, and the latest one counts. A stance (agree, partial,
 disagree) leaves it open. A disposition ends it, or transfers it to the developer. Who gave the mark
 matters too: the agent that wrote the code has a reason to wave findings away, so its word cannot
-lift a gate's BLOCK, and what it transfers stays in the inbox until a person has seen it.
+lift a gate's BLOCK, and what it transfers stays in the inbox until a person has seen it. Nor
+does its word settle a finding whose proved test still fails.
 """
 
 from itertools import takewhile
@@ -40,6 +41,7 @@ MARKS: dict[str, MarkRule] = {
 DISPOSITIONS = tuple(mark for mark, rule in MARKS.items() if rule.kind != "stance")
 TRANSFERS = tuple(mark for mark, rule in MARKS.items() if rule.kind == "transferred")
 
+_WITNESSES = ("reviewer", "test")  # Their marks say what was seen in the code.
 _MISSING = {
     "note": "Add --note with the evidence or the reason.",
     "ref": "Add --ref with the identifier under which it is tracked.",
@@ -70,7 +72,7 @@ def reopen(finding: Finding, by: Actor, at: str, note: str) -> Finding:
 def undo_mark(finding: Finding, by: Actor) -> Finding:
     """Take back the latest mark. It stays in the history, struck out."""
     live = [index for index, entry in enumerate(finding.history) if not entry.undone]
-    if not live or finding.history[live[-1]].by.kind == "reviewer":
+    if not live or finding.history[live[-1]].by.kind in _WITNESSES:
         raise XreviewError(
             "nothing_to_undo",
             f"{finding.id} has no mark of yours to undo.",
@@ -83,13 +85,20 @@ def undo_mark(finding: Finding, by: Actor) -> Finding:
     return replace(finding, history=tuple(history))
 
 
-def _settling(finding: Finding) -> list[MarkEntry]:
+def settling(finding: Finding) -> list[MarkEntry]:
     """The dispositions given since the finding was last open."""
     return list(takewhile(lambda entry: entry.mark in DISPOSITIONS, reversed(finding.marks)))
 
 
 def is_open(finding: Finding) -> bool:
-    return finding.mark not in DISPOSITIONS
+    return finding.mark not in DISPOSITIONS or _is_belied(finding)
+
+
+def _is_belied(finding: Finding) -> bool:
+    """An agent calls it settled, and its test says otherwise."""
+    if not finding.test_fails or finding.mark in TRANSFERS:
+        return False
+    return all(entry.by.kind == "agent" for entry in settling(finding))
 
 
 def is_settled_by_reviewer(finding: Finding) -> bool:
@@ -101,16 +110,16 @@ def needs_disposition(finding: Finding) -> bool:
 
 
 def is_unverified(finding: Finding) -> bool:
-    """Called resolved, and no reviewer has seen the fix."""
+    """Called resolved, and no reviewer or test has seen the fix."""
     return finding.mark == "resolved" and not any(
-        entry.by.kind == "reviewer" and entry.mark == "resolved" for entry in _settling(finding)
+        entry.by.kind in _WITNESSES and entry.mark == "resolved" for entry in settling(finding)
     )
 
 
 def stands(finding: Finding) -> bool:
     """A gate's BLOCK stands until the reviewer or a person settles it; an agent's word cannot."""
     blocks = finding.gate and finding.severity == "BLOCK"
-    return blocks and all(entry.by.kind == "agent" for entry in _settling(finding))
+    return blocks and all(entry.by.kind == "agent" for entry in settling(finding))
 
 
 def awaits_person(finding: Finding) -> bool:
@@ -125,6 +134,8 @@ def in_inbox(finding: Finding) -> bool:
 def mark_text(finding: Finding) -> str:
     if finding.mark is None:
         return "open"
+    if finding.mark in DISPOSITIONS and is_open(finding):
+        return f"{finding.mark}, but its test fails"
     doubt = ", unverified" if is_unverified(finding) else ""
     blocking = ", still blocks" if stands(finding) and not is_open(finding) else ""
     return finding.mark + doubt + blocking

@@ -7,6 +7,7 @@ from msgspec import Struct, field
 from xreview_tui.core.answers import Answer
 from xreview_tui.core.logins import PaidBy
 from xreview_tui.core.outcomes import Fault, Outcome
+from xreview_tui.core.proofs import is_proof_prompt
 
 Termination = Literal["exit", "signal", "deadline", "cancel", "overflow", "not_started", "lost"]
 
@@ -62,6 +63,11 @@ class Started(Struct, frozen=True, kw_only=True):
     resumed_session: str | None = None
     xreview_version: str
     runtime_sha256: str
+
+    @property
+    def for_proof(self) -> bool:
+        """It asked for a proof or a fix, and so is no part of the reviewing."""
+        return is_proof_prompt(self.prompt_version)
 
 
 class Ended(Struct, frozen=True, kw_only=True):

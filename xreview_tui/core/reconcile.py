@@ -4,6 +4,7 @@ A model asked twice may answer differently, so asking again must not be a way to
 objection is always believed. A retreat needs something new: "fixed" needs changed content, and a
 lower severity needs an edit or an argument. Only a reviewer that can see what the finding is about
 may settle it, and a member of a panel withdraws only what it raised. Silence changes nothing.
+While a proved test fails, a reviewer can withdraw the finding in a debate, and nothing less.
 """
 
 import re
@@ -99,10 +100,13 @@ def _apply_report(finding: Finding, report: MemberReport, turn: TurnContext) -> 
     if marks.is_settled_by_reviewer(finding):
         return finding
     if reported.status == "stands":
-        if marks.is_unverified(finding):
+        by_test = finding.mark == "resolved" and finding.marks[-1].by.kind == "test"
+        if marks.is_unverified(finding) or by_test:
             finding = marks.reopen(finding, by, turn.at, note)
         return _restate(finding, report, turn)
     if not _may_settle(finding, turn):
+        return finding
+    if finding.test_fails and (reported.status == "fixed" or turn.debated != finding.key):
         return finding
     if reported.status != "fixed":
         return _withdraw(finding, report, turn)
@@ -126,7 +130,9 @@ def _restate(finding: Finding, report: MemberReport, turn: TurnContext) -> Findi
     """It stands. It may always get worse, and only its sole source may soften it, on news."""
     severity, edited = report.reported.severity, _was_edited(finding, turn)
     stands_in_gate = finding.gate or (turn.gate and severity == "BLOCK")
-    has_news = (edited or turn.debated == finding.key) and _may_settle(finding, turn)
+    has_news = ((edited and not finding.test_fails) or turn.debated == finding.key) and _may_settle(
+        finding, turn
+    )
     is_sole_source = len(finding.sources) == 1 and _speaks_for(finding, report, turn)
     if not (has_news and is_sole_source):
         severity = worst(severity, finding.severity)

@@ -200,6 +200,7 @@ class Diagnosis(Struct, frozen=True):
     reviewers: list[ReviewerHealth]
     problems: list[str]
     notices: list[str]
+    confined_by: str | None = None  # what a proof would run under; if nothing, a notice says why
 
 
 class Probe(Struct, frozen=True, kw_only=True):

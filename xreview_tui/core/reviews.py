@@ -8,15 +8,18 @@ from msgspec import Struct, field
 from xreview_tui.core.actors import Actor, Owner
 from xreview_tui.core.answers import Verdict
 from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.findings import Severity
+from xreview_tui.core.proofs import Refinement
 from xreview_tui.core.text import short_list
 
 Mode = Literal["advisory", "gate"]
 CopyMode = Literal["copy", "hardlink"]
 ScopeKind = Literal["uncommitted", "base", "task", "staged", "commit", "paths", "plan"]
-TurnKind = Literal["start", "recheck", "ask", "debate", "sync"]
+TurnKind = Literal["start", "recheck", "ask", "debate", "sync", "prove", "fix"]
 Purpose = Literal["task", "turn", "calibration", "adjudication", "probe"]
 
 VERDICT_TURNS: tuple[TurnKind, ...] = ("start", "recheck")
+PROOF_TURNS: tuple[TurnKind, ...] = ("prove", "fix")
 SOLE_MEMBER = "main"
 
 
@@ -32,6 +35,19 @@ class Brief(Struct, frozen=True, omit_defaults=True):
     changed_files: tuple[str, ...] = ()
     open_concerns: str | None = None
     review_ask: str | None = None
+
+
+class Refine(Struct, frozen=True):
+    min_severity: Severity = "WARN"
+    agent: str | None = None  # writes the fixes, in place of the author's CLI
+
+
+class Overlaid(Struct, frozen=True):
+    """A git object that is reviewed in place of the working tree's file."""
+
+    path: str
+    mode: int
+    oid: str
 
 
 class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -64,6 +80,9 @@ class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):
     claims: str | None = None
     evidence: tuple[str, ...] = ()
     close: bool = False
+    prove: bool = False
+    refine: Refine | None = None
+    overlay: tuple[Overlaid, ...] = ()  # the patch that `refine` has made so far
     purpose: Purpose = "task"  # only "task" reviews join a task
     instructions: str | None = None  # replaces the reviewing brief, for purposes other than review
     lenient: bool = False  # accept paths outside the project, and a subject with no diff
@@ -195,6 +214,8 @@ class Turn(Struct, frozen=True, kw_only=True):
     notices: tuple[str, ...] = ()
     passed_over: tuple[str, ...] = ()  # candidates that were not tried, and why
     cancelled: bool = False
+    lost: bool = False  # its supervisor died, perhaps after every attempt had its answer
+    follows: bool = False  # The supervisor went on to it, and the verdict before is the answer.
     change_id: str | None = None  # of a gate's diff; a trivial rebase keeps it
     carried_from: tuple[int, int] | None = None  # the review and turn that gave its PASS
 
@@ -233,6 +254,7 @@ class Review(Struct, frozen=True, kw_only=True):
     created_at: str
     touched_at: str
     closure: Closure | None = None
+    refinement: Refinement | None = None
     title: str = ""
     alias: str | None = None  # stands in for an id that was generated
 

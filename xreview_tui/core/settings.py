@@ -63,6 +63,18 @@ class Limits(Section, frozen=True):
     findings: Count = 1000
 
 
+class ProofSettings(Section, frozen=True):
+    agent: str | None = None
+    timeout_sec: Seconds = 300
+    readable: Words = ()
+    env: Words = ()
+
+
+class BudgetSettings(Section, frozen=True):
+    daily_usd: Annotated[float, Meta(ge=0)] | None = None
+    daily_attempts: Annotated[int, Meta(ge=0)] | None = None
+
+
 class UiSettings(Section, frozen=True):
     theme: str = "dark"
     ascii: bool = False
@@ -103,6 +115,8 @@ class Settings(Section, frozen=True):
     check: tuple[Check, ...] = ()
     secrets: SecretSettings = SecretSettings()
     limits: Limits = Limits()
+    proof: ProofSettings = ProofSettings()
+    budget: BudgetSettings = BudgetSettings()
     ui: UiSettings = UiSettings()
     hook: HookSettings = HookSettings()
     allocator: AllocatorSettings = AllocatorSettings()
@@ -112,9 +126,22 @@ class Settings(Section, frozen=True):
 
 
 # A cloned repository must not choose what runs, what is loaded, or what spends an allowance.
-USER_ONLY = ("profiles", "allocator", "hook.turn_reviews", "keys")
+USER_ONLY = (
+    "budget",
+    "proof.agent",
+    "proof.readable",
+    "proof.env",
+    "profiles",
+    "allocator",
+    "hook.turn_reviews",
+    "keys",
+)
 # An agent must not loosen its own gate.
 PERSON_ONLY = (
+    "budget",
+    "proof.agent",
+    "proof.readable",
+    "proof.env",
     "trunk",
     "gate",
     "check",

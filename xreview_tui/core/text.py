@@ -56,6 +56,11 @@ def decode(data: bytes) -> str:
     return text.replace("\r\n" if "\n" in text else "\r", "\n")
 
 
+def words(text: str) -> list[str]:
+    """For a long list of names, which is easier to read as one string."""
+    return text.split()
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

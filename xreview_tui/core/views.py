@@ -13,6 +13,7 @@ from xreview_tui.core.errors import EXIT_FAILED, EXIT_NO, EXIT_OK
 from xreview_tui.core.findings import Anchor, Severity, Status, place_text
 from xreview_tui.core.logins import PaidBy
 from xreview_tui.core.outcomes import Outcome
+from xreview_tui.core.proof_views import AppliedView, FixView, ProofView, RefinementView
 from xreview_tui.core.receipts import Progress, Usage
 from xreview_tui.core.reviews import VERDICT_TURNS, Mode, TurnKind
 from xreview_tui.core.states import RUNNING, State
@@ -160,6 +161,9 @@ class FindingView(Struct, frozen=True, kw_only=True):
     deleted: str = ""  # a hunk of the diff around the removed lines that it quotes
     source_sha256: str | None = None  # of the cited file's text
     rounds: tuple[RoundView, ...] = ()  # the latest first
+    proof: ProofView | None = None
+    fix: FixView | None = None
+    applied: AppliedView | None = None  # the latest patch for it that is in the working tree
 
     @property
     def earlier_rounds(self) -> list[RoundView]:
@@ -293,6 +297,7 @@ class ReviewView(Judged, frozen=True, kw_only=True):
     created_at: str | None = None
     touched_at: str | None = None
     closure: ClosureView | None = None
+    refinement: RefinementView | None = None
     title: str = ""
     handle: str = ""  # what a person reads and types; `--review-id`, if one was given
 

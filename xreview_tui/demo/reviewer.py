@@ -12,6 +12,7 @@ from xreview_tui.demo.defects import read
 from xreview_tui.demo.dialects import MODEL, ClaudeDialect, CodexDialect, Dialect
 from xreview_tui.demo.judge import files_under_review, judge
 from xreview_tui.demo.layout import GATE, ORPHAN, PAGING, PLAN, Layout
+from xreview_tui.demo.proofs import proposal
 
 # The opening scenes. A step is what to do, what with, and how many seconds it takes.
 Step = tuple[str, str, float]
@@ -112,13 +113,14 @@ def main(folder: str, *words: str) -> int:
         return 2
     prompt, resumed = sys.stdin.read(), _after(argv, "--resume", "resume")
     cli = (CodexDialect if "exec" in argv else ClaudeDialect)(resumed or f"scripted-{os.getpid()}")
-    is_first = not resumed and not re.search(r"(?m)^BEGIN transcript ", prompt)
+    proposed = proposal(prompt, root)
+    is_first = not (resumed or proposed) and not re.search(r"(?m)^BEGIN transcript ", prompt)
     scene = _SCENES.get(root.parent.name, []) if is_first else []
     files = files_under_review(prompt, root) or ["README.md"]
     steps: list[Step] = [("Read", file, 0 if scene else 0.5) for file in files]
     cli.begin()
     _play(cli, steps + (scene or [("Grep", "amount", 1)]), layout, root)
-    cli.answer(judge(prompt, root))
+    cli.answer(proposed or judge(prompt, root))
     return 0
 
 

@@ -77,6 +77,8 @@ def _own_environment(layout: Layout) -> Iterator[None]:
     os.environ.update(
         XREVIEW_HOME=str(layout.home), GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1"
     )
+    # The scripted proofs run `python3`.
+    os.environ["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), *os.get_exec_path()])
     try:
         yield
     finally:
@@ -96,6 +98,9 @@ def _write_settings(layout: Layout) -> None:
         "scripted-2": profile | {"cli": "codex", "pool": "scripted-2"},
     }
     table = {"author": ["claude"], "reviewers": [*profiles], "quiet_after": 9}
+    # Or `fix` would call the author's real CLI.
+    profiles["scripted-author"] = profile | {"cli": "claude", "pool": "scripted-author"}
+    table["proof"] = {"agent": "scripted-author"}
     (layout.home / "config.toml").write_text(
         tomlkit.dumps(own | table | {"profiles": profiles}), "utf-8"
     )

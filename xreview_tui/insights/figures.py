@@ -79,6 +79,23 @@ class Group(Struct, frozen=True, kw_only=True):
     quality: list[Quality]
 
 
+class ProofTally(Struct, frozen=True, kw_only=True):
+    """One CLI's proofs and fixes. Their attempts are in no other figure."""
+
+    reviewer: str
+    scripted: bool
+    proved: Rate  # of the findings that it was asked to prove, and answered
+    proofs: dict[str, int]  # by outcome
+    fixes: dict[str, int]
+    attempts: int
+    failed_attempts: int
+    cost_usd: Amount
+
+    @property
+    def title(self) -> str:
+        return f"Proofs and fixes by {self.reviewer}{' (scripted)' * self.scripted}"
+
+
 class InsightsReport(Struct, frozen=True, kw_only=True):
     by: tuple[str, ...]
     period: str
@@ -86,5 +103,6 @@ class InsightsReport(Struct, frozen=True, kw_only=True):
     empty: bool  # then the first note says how to fill it
     totals: Totals  # without scripted reviewers
     groups: list[Group]
+    proofs: list[ProofTally]
     left_out: dict[str, int]  # reviews by purpose: calibration, adjudication, probe
     notes: list[str]

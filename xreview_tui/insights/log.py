@@ -14,6 +14,7 @@ from xreview_tui.insights.escapes import Escape, escapes
 from xreview_tui.insights.fences import Evidence, Fence, evidence_by_arm, fences_text
 from xreview_tui.insights.figures import Group, InsightsReport, Labelled, Quality, Totals, amount
 from xreview_tui.insights.labels import Label, current_labels, tallies
+from xreview_tui.insights.proofs import proof_tallies
 from xreview_tui.insights.rates import rate
 from xreview_tui.insights.runs import (
     EVERYTHING,
@@ -111,6 +112,7 @@ def report(
         empty=not live,
         totals=_totals(real, findings),
         groups=groups,
+        proofs=proof_tallies(ctx, live),
         left_out=dict(left_out),
         notes=[*_notes(groups, scope, len(scripted), left_out), *start_failures(ctx, scope.here)],
     )

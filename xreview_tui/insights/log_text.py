@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from xreview_tui.core.text import clock_text, counted
-from xreview_tui.insights.figures import Amount, Quality, Totals
+from xreview_tui.insights.figures import Amount, ProofTally, Quality, Totals
 from xreview_tui.insights.labels import SOURCE_TEXT, Agreement, Source
 from xreview_tui.insights.rates import Rate
 
@@ -38,6 +38,16 @@ def totals_rows(totals: Totals) -> Iterator[tuple[str, str]]:
     yield "cost", amount_text(totals.cost_usd, f"${totals.cost_usd.total or 0:,.2f}")
     if totals.escapes:
         yield "escaped", _tally(totals.escapes)
+
+
+def proof_rows(tally: ProofTally) -> Iterator[tuple[str, str]]:
+    if tally.proofs:
+        yield "proved", str(tally.proved)
+        yield "proofs", _tally(tally.proofs)
+    if tally.fixes:
+        yield "fixes", _tally(tally.fixes)
+    yield "attempts", f"{tally.attempts:,}, of which {tally.failed_attempts:,} failed"
+    yield "cost", amount_text(tally.cost_usd, f"${tally.cost_usd.total or 0:,.2f}")
 
 
 def quality_heading(quality: Quality) -> str:

@@ -81,6 +81,7 @@ class LoggedReview(Struct, kw_only=True, gc=False):
     created_at: str
     rounds: int
     runs: list[LoggedRun]
+    proof_runs: list[LoggedRun]  # those that asked for a proof or a fix
     # Several for a panel, or for a review that went on across a change. None for an exclusion:
     # it has no verdict, or one that its receipts do not support.
     fences: tuple[Fence, ...]
@@ -191,7 +192,8 @@ def _families(stated: str | None, models: tuple[str, ...]) -> frozenset[str]:
     return frozenset(filter(None, (stated, *map(family_of_model, models))))
 
 
-def _logged(uid: int, review: _Review, rounds: int, runs: list[LoggedRun]) -> LoggedReview:
+def _logged(uid: int, review: _Review, rounds: int, every: list[LoggedRun]) -> LoggedReview:
+    runs = [run for run in every if not run.started.for_proof]
     answering: set[Fence] = set()
     sound, scripted, same_family = rounds > 0, False, False
     for run in runs:
@@ -213,6 +215,7 @@ def _logged(uid: int, review: _Review, rounds: int, runs: list[LoggedRun]) -> Lo
         created_at=review.created_at,
         rounds=rounds if sound else 0,
         runs=runs,
+        proof_runs=[run for run in every if run.started.for_proof],
         fences=fences if sound else (),
         scripted=scripted,
         same_family=same_family,

@@ -24,7 +24,7 @@ def _words(text: str) -> frozenset[str]:
 
 _COMMANDS = _words(
     "start gate recheck debate ask sync suggest list status show log stats wait cancel verify "
-    "findings mark add close checkpoint check complete task doctor"
+    "findings mark add close checkpoint check complete task doctor prove fix"
 )
 _TEXTS = _words(
     "question position claims task goal requirements constraints artifact_type primary_target "
@@ -36,7 +36,7 @@ _PLAIN = _words(
     "json directory id ids mode base staged commit full_context allow_same_family parts cold "
     "review_id dry_run author timeout_sec detach close changed_files issue open all closed line "
     "prompts register findings mark ref severity file orphans force keep_sandbox action "
-    "reuse committed number verbose"
+    "reuse committed prove number verbose"
 )
 _NAME = re.compile(r"\w[\w.,:/@\[\]-]*")
 

@@ -10,6 +10,7 @@ from msgspec import Struct, structs
 
 from xreview_tui.core import marks
 from xreview_tui.core.findings import Finding
+from xreview_tui.core.proofs import Proof
 from xreview_tui.core.reviews import VERDICT_TURNS, Brief, TurnKind, Withheld
 from xreview_tui.core.text import clip, one_line
 
@@ -52,13 +53,13 @@ class PromptInput(Struct, frozen=True, kw_only=True):
 
 
 @cache
-def _templates() -> dict[str, str]:
-    sections = f"\n{Path(__file__).with_name('templates.md').read_text('utf-8')}".split("\n## ")[1:]
+def templates(file: str = "templates.md") -> dict[str, str]:
+    sections = f"\n{Path(__file__).with_name(file).read_text('utf-8')}".split("\n## ")[1:]
     return {name: text.strip() for name, _, text in (part.partition("\n") for part in sections)}
 
 
 def _say(name: str, **values: object) -> str:
-    return Template(_templates()[name]).substitute(values)
+    return Template(templates()[name]).substitute(values)
 
 
 def fenced(title: str, text: str) -> str:
@@ -81,6 +82,7 @@ def describe(finding: Finding, review_id: str) -> str:
         lines.append(f"  at {one_line(finding.place)}: {one_line(finding.citation.quote or '')}")
     for words in dict.fromkeys((finding.statements[-1].explanation, finding.explanation)):
         lines.append(f"  {one_line(words, 1500 * max(1, len(finding.sources)))}")
+    lines += _evidence(finding.proof) if finding.proof else []
     for entry in finding.marks[-3:]:
         why = one_line(entry.note or entry.ref or "no reason given", 1500)
         lines.append(f"  marked {entry.mark or 'open again'} by {entry.by}: {why}")
@@ -88,6 +90,20 @@ def describe(finding: Finding, review_id: str) -> str:
         lines.append(f"  author: {one_line(exchange.position, 1500)}")
         lines.append(f"  reviewer ({exchange.status}): {one_line(exchange.reply, 1500)}")
     return "\n".join(lines)
+
+
+def _evidence(proof: Proof) -> list[str]:
+    lines = [f"  proof, run by xreview: {proof.outcome}: {one_line(proof.reason, 500)}"]
+    if proof.runs:
+        lines.append(f"  its command: {one_line(proof.command or '', 500)}")
+    if proof.outcome == "not_reproduced":
+        lines.append(f"  its test: {one_line(proof.diff, 3000)}")
+    if run := proof.retest:
+        result = run.gap or ("it passes" if run.passed else "it still fails")
+        lines.append(
+            f"  run again on the latest copy, {result}: {one_line(run.output[-1500:], 1500)}"
+        )
+    return lines
 
 
 def _instructions(packet: PromptInput) -> Iterator[str]:

@@ -5,11 +5,11 @@ from typing import Any
 # Raise it with any change to the templates or the schema: statistics are never pooled across it.
 PROMPT_VERSION = "1"
 
-_TEXT = {"type": "string"}
-_TEXT_OR_NULL = {"type": ["string", "null"]}
+TEXT = {"type": "string"}
+TEXT_OR_NULL = {"type": ["string", "null"]}
 
 
-def _object(properties: dict[str, Any], optional: tuple[str, ...] = ()) -> dict[str, Any]:
+def closed_object(properties: dict[str, Any], optional: tuple[str, ...] = ()) -> dict[str, Any]:
     return {
         "type": "object",
         "additionalProperties": False,
@@ -21,21 +21,21 @@ def _object(properties: dict[str, Any], optional: tuple[str, ...] = ()) -> dict[
 def answer_schema(strict: bool) -> dict[str, Any]:
     """`strict` makes every field required, without which OpenAI's servers refuse a schema."""
     finding = {
-        "id": _TEXT_OR_NULL,
+        "id": TEXT_OR_NULL,
         "status": {"type": "string", "enum": ["new", "stands", "fixed", "withdrawn"]},
         "severity": {"type": "string", "enum": ["BLOCK", "WARN", "INFO"]},
-        "title": _TEXT,
-        "file": _TEXT_OR_NULL,
+        "title": TEXT,
+        "file": TEXT_OR_NULL,
         "line": {"type": ["integer", "null"]},
-        "quote": _TEXT_OR_NULL,
-        "explanation": _TEXT,
-        "suggestion": _TEXT_OR_NULL,
+        "quote": TEXT_OR_NULL,
+        "explanation": TEXT,
+        "suggestion": TEXT_OR_NULL,
     }
     answer = {
-        "message": _TEXT,
+        "message": TEXT,
         "verdict": {"type": "string", "enum": ["PASS", "FAIL"]},
-        "findings": {"type": "array", "items": _object(finding)},
-        "dispute_summary": _TEXT_OR_NULL,
-        "not_assessed": {"type": "array", "items": _TEXT},
+        "findings": {"type": "array", "items": closed_object(finding)},
+        "dispute_summary": TEXT_OR_NULL,
+        "not_assessed": {"type": "array", "items": TEXT},
     }
-    return _object(answer, () if strict else ("not_assessed",))
+    return closed_object(answer, () if strict else ("not_assessed",))

@@ -3,15 +3,18 @@
 import os
 import subprocess
 import tempfile
+import time
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
 
 from xreview_tui.core.redaction import redact_with
 from xreview_tui.diagnostics import log_command
-from xreview_tui.runtime.processes import ATTEMPT_MARKER, ProcessTree
+from xreview_tui.runtime.processes import ATTEMPT_MARKER, ProcessTree, count_below
 
-_KEPT_HEAD, _KEPT_TAIL = 10_000, 30_000
+_TICK_SEC = 0.05
 
 
 class CommandResult(Struct, frozen=True):
@@ -21,8 +24,30 @@ class CommandResult(Struct, frozen=True):
 
 
 def run_command(
-    argv: list[str], cwd: Path, environment: dict[str, str], timeout_sec: float
+    argv: list[str],
+    cwd: Path,
+    environment: dict[str, str],
+    timeout_sec: float,
+    *,
+    kept: tuple[int, int] = (10_000, 30_000),
+    cancelled: Callable[[], bool] = lambda: False,
+    max_processes: int | None = None,
+    max_output: int | None = None,
 ) -> CommandResult:
+    """`kept` is how many bytes stay of the output's beginning, and of its end."""
+
+    def reason_to_stop(pid: int) -> str:
+        if cancelled():
+            return "it was cancelled"
+        if time.monotonic() >= deadline:
+            return f"it did not finish within {timeout_sec:g} s"
+        if max_output and os.fstat(log.fileno()).st_size > max_output:
+            return f"it printed over {max_output:,} bytes"
+        if max_processes and count_below(pid) > max_processes:
+            return f"it ran over {max_processes:,} processes at once"
+        return ""
+
+    deadline = time.monotonic() + timeout_sec
     log_command(argv, cwd)
     with tempfile.TemporaryFile() as log:
         tree = ProcessTree(os.urandom(12).hex(), lambda process: None, adopting=False, alone=False)
@@ -37,25 +62,26 @@ def run_command(
                 stderr=log,
                 process_group=tree.group,
             )
-            code, problem = process.wait(timeout_sec), ""
-        except subprocess.TimeoutExpired:
-            code, problem = None, f"it did not finish within {timeout_sec:g} s"
+            code, problem = None, ""
+            while code is None and not (problem := reason_to_stop(process.pid)):
+                with suppress(subprocess.TimeoutExpired):
+                    code = process.wait(_TICK_SEC)
         except (OSError, ValueError) as error:
             code, problem = None, str(error)
         finally:
             tree.end(1)
             if process:
                 process.wait()
-        return CommandResult(code, _excerpt(log.fileno()), problem)
+        return CommandResult(code, _excerpt(log.fileno(), *kept), problem)
 
 
-def _excerpt(file: int) -> str:
+def _excerpt(file: int, first: int, last: int) -> str:
     """Both ends of a long output, cut at line breaks so that no secret is split past knowing."""
     size = os.fstat(file).st_size
-    if size <= _KEPT_HEAD + _KEPT_TAIL:
+    if size <= first + last:
         data = os.pread(file, size, 0)
     else:
-        head = os.pread(file, _KEPT_HEAD, 0).rpartition(b"\n")[0]
-        tail = os.pread(file, _KEPT_TAIL, size - _KEPT_TAIL).partition(b"\n")[2]
+        head = os.pread(file, first, 0).rpartition(b"\n")[0]
+        tail = os.pread(file, last, size - last).partition(b"\n")[2]
         data = b"%b\n[%d bytes left out]\n%b" % (head, size - len(head) - len(tail), tail)
     return redact_with(data.decode(errors="replace"), os.environ)

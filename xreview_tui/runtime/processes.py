@@ -45,6 +45,10 @@ def _with_descendants(roots: Iterable[int]) -> set[int]:
     return found - {os.getpid()}
 
 
+def count_below(pid: int) -> int:
+    return len(_with_descendants([pid]))
+
+
 def _alive(look: Callable[[], set[int]]) -> set[ProcessId]:
     """A process can fork and exit between two glances, so only a repeated look means nobody."""
     before, pids = None, look()

@@ -1,8 +1,10 @@
 """The use cases, in layers. Each imports only those below it.
 
 supervisor/ setup/ watch/   the detached process; doctor and settings; the live board
+proofs/                     asking for proofs and fixes, and applying them
 reviews/ findings/          what a command does to a review or a finding
 turns/                      launching a turn, waiting for it, recording its result
+execution/                  running a model's tests and fixes in a confined copy
 prepare/                    planning a turn: who reviews what, with which prompt
 tasks/                      the task, its base, its checks and its completion
 queries/                    reading

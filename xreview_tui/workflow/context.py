@@ -42,6 +42,10 @@ class Observer:
     def waiting(self, review: ReviewView) -> None:
         """About once a second, while a turn is waited for."""
 
+    def confirm(self, question: str, details: str = "") -> bool:
+        """Asked only of a person, who must be shown `details` first."""
+        return False
+
 
 SILENT = Observer()
 

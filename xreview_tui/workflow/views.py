@@ -9,6 +9,8 @@ from msgspec.structs import astuple
 from xreview_tui.core import debate, marks
 from xreview_tui.core.findings import Finding, worst_first
 from xreview_tui.core.grounding import anchor_text
+from xreview_tui.core.proof_views import AppliedView, FixView, ProofView, RefinementView
+from xreview_tui.core.proofs import Applied, Refinement
 from xreview_tui.core.receipts import Attempt, discrepancies, is_eligible
 from xreview_tui.core.views import (
     AttemptView,
@@ -68,7 +70,21 @@ def finding_view(finding: Finding) -> FindingView:
         deleted=cited.deleted,
         source_sha256=cited.source_sha256,
         rounds=tuple([RoundView(*astuple(said)) for said in finding.statements]),
+        proof=as_view(finding.proof, ProofView) if finding.proof else None,
+        fix=as_view(finding.fix, FixView) if finding.fix else None,
+        applied=_applied_view(finding.applied[-1]) if finding.applied else None,
     )
+
+
+def _applied_view(applied: Applied) -> AppliedView:
+    files = [change.path for change in applied.changes]
+    return AppliedView(applied.at, applied.by, files, applied.proof_fix, applied.diff)
+
+
+def refinement_view(refinement: Refinement) -> RefinementView:
+    fields = {name: getattr(refinement, name) for name in RefinementView.__struct_fields__}
+    fields["applied"] = refinement.applied and _applied_view(refinement.applied)
+    return RefinementView(**fields)
 
 
 def finding_views(findings: Iterable[Finding]) -> list[FindingView]:

@@ -42,6 +42,12 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         ),
         "add": ("add a finding of your own", 'add last --title "No timeout" --severity WARN'),
     },
+    "Prove and fix": {
+        "prove": ("have the reviewer show a finding with a failing test", "prove last F-01"),
+        "fix": ("have the author's CLI fix a finding, and test the fix", "fix last F-01"),
+        "apply": ("write a fix and its test into the working tree", "apply last F-01"),
+        "refine": ("gate, prove, fix and recheck in a copy, for one patch", "refine"),
+    },
     "Finish": {
         "close": ("remove sandboxes; the record stays", "close --orphans"),
         "checkpoint": ("print how many sandboxes are left", "checkpoint"),

@@ -34,6 +34,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--model", metavar="NAME", help="the model of a single reviewer")
     add("--effort", metavar="LEVEL", help="the reviewers' reasoning effort")
     add("--timeout-sec", type=seconds, metavar="N", help="each review's deadline (1800)")
+    add("--prove", action="store_true", help="also have each finding proved, and count the proofs")
     add("--parallel", type=positive, metavar="N", help="reviews at a time (max_parallel)")
     add("--yes", action="store_true", help="spend without asking")
     add("--dry-run", action="store_true", help="show the cases and the runs, and spend nothing")
@@ -55,7 +56,7 @@ def run(project: Project, args: Args) -> int:
         return _self_test(project, args)
     is_new = args.resume is args.abandon is args.show is None and not args.list
     if not is_new and (
-        given := [name for name in (*_CHOICES, "timeout_sec") if getattr(args, name)]
+        given := [name for name in (*_CHOICES, "timeout_sec", "prove") if getattr(args, name)]
     ):
         flag = "--" + given[0].replace("_", "-")
         raise XreviewError(
@@ -90,6 +91,7 @@ def _setup(args: Args) -> Setup:
         model=args.model,
         effort=args.effort,
         timeout_sec=args.timeout_sec,
+        prove=args.prove,
     )
 
 

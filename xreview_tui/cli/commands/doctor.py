@@ -47,6 +47,8 @@ def _doctor_lines(diagnosis: Diagnosis) -> Iterator[str]:
             yield f"  {health.version}; {login}; {model}; family {health.family or 'unknown'}"
             yield f"  {health.read_only}"
         yield from (f"  note: {notice}" for notice in health.notices)
+    if diagnosis.confined_by:
+        yield f"proofs: ready, confined by {diagnosis.confined_by}"
     yield from (f"note: {notice}" for notice in diagnosis.notices)
     yield from (f"problem: {problem}" for problem in diagnosis.problems)
 

@@ -93,6 +93,10 @@ def _report_lines(report: InsightsReport) -> Iterator[str]:
             yield f"  {one_line(log_text.quality_heading(quality), 400)}"
             yield from (f"    {line}" for line in output.table(rates))
         yield ""
+    for tally in report.proofs:
+        yield one_line(tally.title)
+        yield from (f"  {line}" for line in output.table([*log_text.proof_rows(tally)]))
+        yield ""
     yield from report.notes
 
 

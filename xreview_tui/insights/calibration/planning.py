@@ -18,8 +18,10 @@ from xreview_tui.insights.calibration import corpus, history, oracle, records
 from xreview_tui.insights.calibration.corpus import VARIANTS, Case
 from xreview_tui.insights.calibration.records import Calibration, CaseNote, Setup, Slot
 from xreview_tui.runtime import clock
-from xreview_tui.workflow.context import Context
+from xreview_tui.runtime.confinement import find_confinement
+from xreview_tui.workflow.context import SILENT, Context
 from xreview_tui.workflow.prepare.reviewer_choice import choose
+from xreview_tui.workflow.tasks.budget import require_budget
 
 HISTORY_CASES = 20
 MOST_REPETITIONS = 20
@@ -55,6 +57,8 @@ class CalibrationPlan(Struct, frozen=True, kw_only=True):
 
 def require_may_spend(ctx: Context) -> None:
     ctx.require_unconfined()
+    if ctx.actor.kind != "person":  # A person is asked about a calibration anyway.
+        require_budget(ctx, SILENT)
     if ctx.settings.approve:
         require_person(ctx.actor, "spend an allowance on a calibration while `approve` is set")
 
@@ -75,6 +79,8 @@ def _ready(ctx: Context, setup: Setup) -> tuple[str, ...]:
     if setup.model and len(setup.reviewers) > 1:
         hint = "Give each model a profile."
         raise XreviewError("bad_arguments", "--model cannot serve several reviewers.", hint)
+    if setup.prove:
+        find_confinement(ctx.root)
     request = Request(reviewers=setup.reviewers, model=setup.model, effort=setup.effort)
     return tuple(
         candidates[0].name

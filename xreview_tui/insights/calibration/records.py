@@ -46,6 +46,7 @@ class Setup(Struct, frozen=True, kw_only=True):
     model: str | None = None
     effort: str | None = None
     timeout_sec: float | None = None
+    prove: bool = False
 
 
 class Slot(Struct, frozen=True):
@@ -84,6 +85,8 @@ class Trial(Struct, frozen=True, kw_only=True):
     findings: tuple[Finding, ...] = ()
     label: Label | None = None
     exclusion: Exclusion | None = None
+    proof_attempts: tuple[Attempt, ...] = ()
+    proof_label: Label | None = None  # of the proved findings alone; None unless all were tried
 
 
 def pending(calibration: Calibration, trials: list[Trial]) -> list[Slot]:

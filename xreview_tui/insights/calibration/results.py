@@ -42,6 +42,8 @@ class CalibrationScore(Struct, frozen=True, kw_only=True):
     blocked_controls: Rate  # of controls: the false alarms that would have failed a gate
     told_apart: Rate  # of pairs: detected, with nothing said at that place in the twin
     scattered: int  # reviews of a defect that flagged too many places to be credited
+    proved_defects: Rate  # with `prove`: a finding at the defect's place was proved
+    proved_controls: Rate  # with `prove`: any finding was
     median_sec: float | None
     labels: dict[str, dict[Variant, list[Label]]]  # by case
 
@@ -104,6 +106,16 @@ def _share(outcomes: Iterable[bool]) -> Rate:
     return rate(sum(known), len(known))
 
 
+def _proof_labels(changes: _Changes, wanted: Variant) -> list[list[Label]]:
+    """For each case. A review whose proofs were cut short is left out."""
+    each = (
+        [trial.proof_label for trial in repeats if trial.proof_label]
+        for (_, variant), repeats in changes.items()
+        if variant == wanted
+    )
+    return [labels for labels in each if labels]
+
+
 def _score(fence: Fence, changes: _Changes, setup: Setup) -> CalibrationScore:
     labels: dict[str, dict[Variant, list[Label]]] = defaultdict(dict)
     for (case, variant), repeats in sorted(changes.items()):
@@ -127,6 +139,10 @@ def _score(fence: Fence, changes: _Changes, setup: Setup) -> CalibrationScore:
             is_detected(defects[case]) and not _in_half(x == "false_alarm_at_site" for x in said)
             for case, said in controls.items()
             if case in defects
+        ),
+        proved_defects=_share(map(is_detected, _proof_labels(changes, "defect"))),
+        proved_controls=_share(
+            _in_half(x != "quiet" for x in said) for said in _proof_labels(changes, "control")
         ),
         scattered=sum(said.count("scattered") for said in defects.values()),
         median_sec=median(times) if times else None,
@@ -185,7 +201,7 @@ def _is_most(k: int, n: int) -> bool:
 def _column(
     reviewer: str, own: list[Trial], planned: int, left: int, all_: list[CalibrationScore]
 ) -> ReviewerResult:
-    ends = [trial.attempt.ended for trial in own]
+    ends = [attempt.ended for trial in own for attempt in (trial.attempt, *trial.proof_attempts)]
 
     def total(read: Callable[[Ended], float | None]) -> Amount:
         return amount([read(ended) if ended else None for ended in ends])

@@ -8,13 +8,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from xreview_tui.config.home import make_private_folder
+from xreview_tui.core import marks
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.families import HUMAN
 from xreview_tui.core.outcomes import FIXES
 from xreview_tui.core.receipts import is_eligible
 from xreview_tui.core.reviews import Brief, Request, Review
 from xreview_tui.insights.calibration import corpus, records
-from xreview_tui.insights.calibration.oracle import Flag, Oracle
+from xreview_tui.insights.calibration.oracle import Flag, Label, Oracle
 from xreview_tui.insights.calibration.planning import CalibrationPlan, require_may_spend
 from xreview_tui.insights.calibration.records import HALTING, Calibration, Slot, Trial
 from xreview_tui.insights.calibration.staging import stage
@@ -79,6 +80,7 @@ class _Bench:
             timeout_sec=setup.timeout_sec,
             copy_mode="copy",
             close=True,
+            prove=setup.prove,
         )
         start.start(ctx, request)
         live = self._live(slot, ctx)
@@ -104,11 +106,18 @@ class _Bench:
         live.ctx.ledger.close()
         trial = None
         if record.attempts:
-            attempt, slot = record.attempts[-1], live.slot
-            trial = Trial(token=slot.token, attempt=attempt, findings=tuple(record.findings))
-            if is_eligible(attempt) and record.turns[-1].verdict and self._oracle:
+            attempt = [a for a in record.attempts if not a.started.for_proof][-1]
+            slot, proving = live.slot, tuple(a for a in record.attempts if a.started.for_proof)
+            trial = Trial(
+                token=slot.token,
+                attempt=attempt,
+                findings=tuple(record.findings),
+                proof_attempts=proving,
+            )
+            if is_eligible(attempt) and record.turns[0].verdict and self._oracle:
                 flags = [Flag(finding.severity, finding.citation) for finding in record.findings]
                 trial = replace(trial, label=self._oracle.label(slot.case, slot.variant, flags))
+                trial = replace(trial, proof_label=self._proof_label(slot, trial, self._oracle))
             elif attempt.ended and attempt.ended.outcome != "completed":
                 trial = replace(trial, exclusion=attempt.ended.outcome)
             else:
@@ -119,6 +128,13 @@ class _Bench:
                     remember_exhausted(self._ctx, attempt.started.pool, fault)
         remove(live.ctx.root)
         return trial
+
+    def _proof_label(self, slot: Slot, trial: Trial, oracle: Oracle) -> Label | None:
+        asked = [finding for finding in trial.findings if marks.needs_disposition(finding)]
+        if not self._calibration.setup.prove or any(finding.proof is None for finding in asked):
+            return None
+        proved = [Flag(f.severity, f.citation) for f in asked if f.test_fails]
+        return oracle.label(slot.case, slot.variant, proved)
 
     def clear(self) -> None:
         left = self.left_over()

@@ -48,6 +48,15 @@ RATES: dict[str, Callable[[CalibrationScore], Rate]] = {
 }
 
 
+def rates_of(report: CalibrationReport) -> dict[str, Callable[[CalibrationScore], Rate]]:
+    if not report.setup.prove:
+        return RATES
+    return RATES | {
+        "proved defects": lambda score: score.proved_defects,
+        '"proved" controls': lambda score: score.proved_controls,
+    }
+
+
 def case_name(name: str) -> str:
     return name[:10] if re.fullmatch(r"[0-9a-f]{40,}", name) else name
 
@@ -65,6 +74,8 @@ def spending(preview: CalibrationPreview) -> Iterator[str]:
             f"{counted(len(preview.cases), f'{source} case')}, each with its control{times}: "
             f"{counted(preview.runs, 'review')} ({each})."
         )
+    if setup.prove:
+        yield "Proving each BLOCK and WARN takes up to three more attempts."
     if preview.skipped:
         yield skipped_text(preview.skipped)
     if setup.corpus == "history":
@@ -134,7 +145,7 @@ def comparison(report: CalibrationReport) -> list[list[str]]:
     names, *rest = facts(report)
     rates = [
         [heading, *(str(read(score)) if score else "no data" for _, _, score in columns_of(report))]
-        for heading, read in RATES.items()
+        for heading, read in rates_of(report).items()
     ]
     return [names, *rates, *rest]
 

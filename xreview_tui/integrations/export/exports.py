@@ -10,6 +10,7 @@ from xreview_tui import __version__
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import worst_first
 from xreview_tui.core.markdown import inline, quoted
+from xreview_tui.core.proof_text import evidence_facts, evidence_paragraphs
 from xreview_tui.core.redaction import redact
 from xreview_tui.core.reviews import VERDICT_TURNS
 from xreview_tui.core.text import counted, one_line
@@ -125,6 +126,7 @@ def finding_facts(finding: FindingView) -> list[str]:
     marked = f", by {finding.marked_by}" if finding.marked_by else ""
     return [
         *([f"At {finding.place}: {finding.anchor_text}"] if finding.place else []),
+        *evidence_facts(finding),
         f"Mark: {finding.mark_text}{marked}{f': {why}' if why else ''}",
     ]
 
@@ -136,4 +138,5 @@ def finding_paragraphs(finding: FindingView) -> list[str]:
         where = f", at {earlier.place}" if earlier.place else ""
         said.append((f"In an earlier round{where}:\n\n", earlier.explanation))
         said.append(("Suggested then:\n\n", earlier.suggestion))
-    return [label + text for label, text in said if text and text.strip()]
+    spoken = [label + text for label, text in said if text and text.strip()]
+    return [*spoken, *evidence_paragraphs(finding)]

@@ -44,8 +44,8 @@ def _plain(text: str) -> str:
 def as_sarif(ctx: Context, export: Export) -> Json:
     results = []
     for review in export.reviews:
-        # What the reviewer itself saw fixed, or took back, is no longer a result.
-        shown = [f for f in review.findings if f.open or f.marked_by != "reviewer"]
+        # What the reviewer or a test saw fixed, or the reviewer took back, is no longer a result.
+        shown = [f for f in review.findings if f.open or f.marked_by not in ("reviewer", "test")]
         fallback = _stand_in(ctx, review) if any(not _is_placed(f) for f in shown) else ""
         results += [_result(finding, review, fallback) for finding in shown]
     level = "warning" if export.complete else "error"
@@ -135,6 +135,8 @@ def _result(finding: FindingView, review: ReviewView, fallback: str) -> Json:
             "findingId": finding.id,
             "mark": finding.mark,
             "grounded": finding.grounded,
+            "proof": finding.proof and finding.proof.outcome,
+            "fix": finding.fix and finding.fix.outcome,
         },
     }
     if not (finding.open or finding.stands):

@@ -40,7 +40,7 @@ def calibration_page(
         return
     columns, rows = calibration_text.columns_of(shown), list[RateRow]()
     yield heading(calibration_text.title(shown))
-    for name, read in calibration_text.RATES.items():
+    for name, read in calibration_text.rates_of(shown).items():
         style = _RATE_STYLES.get(name, ACCENT)
         rows.append((name, None, f"bold {style}"))
         rows += [(who, read(score) if score else rate(0, 0), style) for who, _, score in columns]

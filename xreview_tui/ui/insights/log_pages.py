@@ -65,6 +65,10 @@ def log_page(report: InsightsReport) -> Iterator[Block]:
             yield from (*_quality(quality), BLANK)
     if len(report.groups) > 1 and report.totals.reviews:
         yield from (heading("All reviews"), *_totals(report.totals), BLANK)
+    for tally in report.proofs:
+        yield heading(tally.title)
+        yield from (labelled(n, line(text), width=17) for n, text in log_text.proof_rows(tally))
+        yield BLANK
     if (hidden := len(report.groups) - MOST_GROUPS) > 0:
         yield paragraph(
             f"`xreview insights` also shows the first {counted(hidden, 'group')}.", WARN

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.reviews import Request, Scope
 from xreview_tui.core.text import path_text, short_list
-from xreview_tui.snapshot.content import UNREADABLE, touches
+from xreview_tui.snapshot.content import UNREADABLE, FileEntry, touches
 from xreview_tui.snapshot.git import Git, Tree
 from xreview_tui.snapshot.policy import (
     AGENT_CONFIG,
@@ -143,6 +143,8 @@ def read_snapshot(
         found = content.staged(ctx)
     else:
         found = content.present(ctx, observer, focus if narrow else ())
+        for file in request.overlay:
+            found.entries[file.path.encode()] = FileEntry(file.mode, file.oid, raw_oid=file.oid)
     for name in scope.paths if scope.kind == "paths" else ():
         if not any(touches(path, (name,)) for path in (*found.entries, *found.skipped)):
             found.skipped[name.encode()] = _NOT_OF_THE_PROJECT

@@ -1,7 +1,10 @@
 """Why a review's latest turn gave no answer, in the user's words."""
 
+from msgspec.structs import replace
+
 from xreview_tui.core.outcomes import FALLS_THROUGH, FIXES
 from xreview_tui.core.receipts import Attempt, discrepancies, is_eligible
+from xreview_tui.core.reviews import PROOF_TURNS, Turn
 from xreview_tui.core.views import Failure
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.records import Record
@@ -19,6 +22,25 @@ def failure_of(ctx: Context, record: Record) -> Failure | None:
         last_log_line = ctx.run_files(record.review).last_log_line()
         message = f"The supervisor died without leaving a receipt. {last_log_line}".strip()
         return Failure("supervisor_lost", message, FIXES["supervisor_lost"])
+    return turn_failure(record, turn)
+
+
+def turn_failure(record: Record, turn: Turn) -> Failure | None:
+    """Of a turn that has ended."""
+    failure = _unanswered(record, turn)
+    if turn.kind not in PROOF_TURNS:
+        return failure
+    again = f"Run `xreview {turn.kind} {record.review.handle}` to try again."
+    if turn.cancelled:
+        return Failure("cancelled", "Cancelled on request.", again)
+    if turn.lost:
+        return Failure("supervisor_lost", "The supervisor died before it had finished.", again)
+    return (
+        replace(failure, hint=again) if failure and "recheck" in failure.hint.lower() else failure
+    )
+
+
+def _unanswered(record: Record, turn: Turn) -> Failure | None:
     finals = record.final_attempts(turn)
     failed = [
         member.name

@@ -21,8 +21,9 @@ class Record(Struct, frozen=True):
 
     @property
     def latest(self) -> Turn | None:
-        """The latest turn that ran a reviewer."""
-        return next((turn for turn in reversed(self.turns) if turn.kind != "sync"), None)
+        """The latest turn that ran a reviewer. One that only follows counts while it runs."""
+        asked = (t for t in reversed(self.turns) if not (t.follows and t.ended_at))
+        return next((turn for turn in asked if turn.kind != "sync"), None)
 
     @property
     def judged(self) -> Turn | None:

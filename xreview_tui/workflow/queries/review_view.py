@@ -27,7 +27,13 @@ from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries import signals
 from xreview_tui.workflow.queries.failures import failure_of
 from xreview_tui.workflow.queries.records import Record, read_record, reply_text
-from xreview_tui.workflow.views import as_view, as_views, attempt_view, finding_view
+from xreview_tui.workflow.views import (
+    as_view,
+    as_views,
+    attempt_view,
+    finding_view,
+    refinement_view,
+)
 
 
 def view(ctx: Context, review: Review) -> ReviewView:
@@ -67,6 +73,12 @@ def view_of(ctx: Context, record: Record, running: bool) -> ReviewView:
     escalation = escalating_round(record.task) if record.task and gate else None
     dispute = judged.dispute_summary if judged else None
     snapshot = record.turns[-1].snapshot if record.turns else None
+    # While the author's CLI writes fixes, it is no reviewer.
+    speakers = record.final_attempts(judged).values() if turn and turn.kind == "fix" else None
+    reviewers = (
+        [a.started.reviewer for a in speakers] if speakers else [m.reviewer for m in members]
+    )
+    refinement = None if running else review.refinement
     return ReviewView(
         review_id=review.review_id,
         handle=review.handle,
@@ -78,7 +90,7 @@ def view_of(ctx: Context, record: Record, running: bool) -> ReviewView:
         mode=review.mode,
         author=",".join(review.authors),
         authors=review.authors,
-        reviewer="+".join(dict.fromkeys(member.reviewer for member in members)) or review.reviewer,
+        reviewer="+".join(dict.fromkeys(reviewers)) or review.reviewer,
         verdict=judged.verdict if judged and record.backs(judged) else None,
         committed=review.request.committed,
         judged_digest=record.whole_digest(judged),
@@ -119,6 +131,7 @@ def view_of(ctx: Context, record: Record, running: bool) -> ReviewView:
         taken_over=review.taken_over,
         created_at=review.created_at,
         touched_at=review.touched_at,
+        refinement=refinement_view(refinement) if refinement else None,
         closure=as_view(review.closure, ClosureView) if review.closure else None,
     )
 

@@ -35,6 +35,7 @@ from xreview_tui.workflow.queries.records import Record, read_record, stored_dif
 from xreview_tui.workflow.queries.review_view import view
 from xreview_tui.workflow.tasks import lifecycle
 from xreview_tui.workflow.tasks.bases import fork_point
+from xreview_tui.workflow.tasks.budget import require_budget
 from xreview_tui.workflow.tasks.gate_scope import branch_named, task_and_scope, work_for
 from xreview_tui.workflow.tasks.work import Work
 from xreview_tui.workflow.turns.launch import (
@@ -47,7 +48,7 @@ from xreview_tui.workflow.turns.recovery import take_lock
 
 
 @contextmanager
-def _held(ctx: Context, name: str) -> Iterator[tuple[Record, HeldLock]]:
+def held(ctx: Context, name: str) -> Iterator[tuple[Record, HeldLock]]:
     ctx.require_unconfined()
     review = get_review(ctx, name)
     if review.status == "proposed" or (
@@ -62,7 +63,7 @@ def _held(ctx: Context, name: str) -> Iterator[tuple[Record, HeldLock]]:
         yield read_record(ctx, review.uid), lock
 
 
-def _followed(ctx: Context, record: Record) -> tuple[Task | None, Scope]:
+def followed(ctx: Context, record: Record) -> tuple[Task | None, Scope]:
     """The present task, and the review's scope as the work now stands."""
     review, its_task, scope = record.review, record.task, record.review.scope
     if scope.kind == "commit":  # It cannot change, so its fixes are looked for in the working tree.
@@ -116,8 +117,8 @@ def _reopened(ctx: Context, review: Review, task: Task | None = None) -> Iterato
 
 
 def _refresh(ctx: Context, record: Record, observer: Observer, keep_commit: bool = False) -> None:
-    task, scope = _followed(ctx, record)
-    review = record.review
+    task, scope = followed(ctx, record)
+    review = replace(record.review, request=replace(record.review.request, overlay=()))
     # A question is about what the review saw, and only a recheck takes it to a new task.
     stays = keep_commit if review.scope.kind == "commit" else _has_ended(record)
     review = review if stays else replace(review, scope=scope)
@@ -133,7 +134,7 @@ def _has_ended(record: Record) -> bool:
 
 
 def sync(ctx: Context, name: str, observer: Observer = SILENT) -> ReviewView:
-    with _held(ctx, name) as (record, _):
+    with held(ctx, name) as (record, _):
         _refresh(ctx, record, observer)
     return view(ctx, record.review)
 
@@ -143,9 +144,9 @@ def recheck(ctx: Context, name: str, new: Request, observer: Observer = SILENT) 
 
     The checks and authors of `new` add to the review's own. Its claims and evidence replace them.
     """
-    with _held(ctx, name) as (record, lock):
+    with held(ctx, name) as (record, lock):
         review, old = record.review, record.review.request
-        task, scope = _followed(ctx, record)
+        task, scope = followed(ctx, record)
         evidence = tuple(str(scopes.absolute(ctx, path)) for path in new.evidence)
         request = replace(
             old,
@@ -153,6 +154,9 @@ def recheck(ctx: Context, name: str, new: Request, observer: Observer = SILENT) 
             trust_checks=new.trust_checks,
             claims=redact_with(new.claims, os.environ) if new.claims else old.claims,
             evidence=evidence or old.evidence,
+            prove=new.prove,
+            refine=None,
+            overlay=(),
         )
         joins = _has_ended(record)  # Then it becomes part of the present task.
         # Whoever made the fixes is an author too.
@@ -170,6 +174,11 @@ def recheck(ctx: Context, name: str, new: Request, observer: Observer = SILENT) 
         if joins or any(item.changed for item in plan.input.withheld):
             scopes.require_content(scope, snapshot, request)
         assign(ctx, plan.input, plan.roster)  # Refuses a prompt that is too long.
+        if request.prove:
+            from xreview_tui.workflow.turns.proof_turns import require_sequel
+
+            require_sequel(ctx, request, scope, authors, choice)
+        require_budget(ctx, observer)
         plan = run_checks(ctx, plan, snapshot, observer)
         review = replace(review, request=request, scope=scope, authors=authors)
         with _reopened(ctx, review, task) as review:
@@ -193,7 +202,7 @@ def ask(
         raise XreviewError(
             "bad_arguments", f"{flag} is empty.", "Say what the reviewer should answer."
         )
-    with _held(ctx, name) as (record, lock):
+    with held(ctx, name) as (record, lock):
         review = record.review
         debated = None if finding_id is None else get_finding(ctx, review, finding_id)
         if debated:
@@ -205,11 +214,9 @@ def ask(
         choice = choose(ctx, review.request, rule, record.attempts)
         if len(text) > (limit := ctx.settings.limits.prompt_chars):
             raise over_limit_error("The prompt's length", len(text), "limits.prompt_chars", limit)
-        notices = list(choice.skipped)
-        if not _has_its_workspace(ctx, record):
-            _refresh(ctx, record, observer, keep_commit=True)
-            record = read_record(ctx, review.uid)
-            notices.append("The review was reopened on a new snapshot.")
+        require_budget(ctx, observer)
+        record, reopened = with_workspace(ctx, record, observer)
+        review, notices = record.review, [*choice.skipped, *reopened]
         frozen = record.turns[-1].snapshot
         diff = stored_diff(ctx, frozen)
         is_plan = review.scope.kind == "plan"
@@ -229,6 +236,14 @@ def ask(
         plan = TurnPlan(input=turn, choice=choice, roster=roster, notices=notices)
         launch(ctx, review, lock, plan, frozen, timeout_sec, close)
     return view(ctx, review)
+
+
+def with_workspace(ctx: Context, record: Record, observer: Observer) -> tuple[Record, list[str]]:
+    """The review with a sound copy, made anew if need be; and a notice if it was."""
+    if _has_its_workspace(ctx, record):
+        return record, []
+    _refresh(ctx, record, observer, keep_commit=True)
+    return read_record(ctx, record.review.uid), ["The review was reopened on a new snapshot."]
 
 
 def _has_its_workspace(ctx: Context, record: Record) -> bool:

@@ -34,6 +34,7 @@ from xreview_tui.workflow.queries.lookup import get_review
 from xreview_tui.workflow.queries.review_view import view
 from xreview_tui.workflow.reviews.carry import carry
 from xreview_tui.workflow.tasks import lifecycle
+from xreview_tui.workflow.tasks.budget import require_budget
 from xreview_tui.workflow.tasks.gate_scope import task_and_scope, work_for
 from xreview_tui.workflow.tasks.report_file import reserve_report
 from xreview_tui.workflow.turns.launch import freeze_workspace, launch, require_gate_free
@@ -180,10 +181,18 @@ def _plan(
         authors = proposal.authors
     else:
         authors = authors_of(ctx, request.authors, scope, task, of_one_commit)
+    if request.refine:
+        from xreview_tui.workflow.turns.proof_turns import with_fixer
+
+        authors = with_fixer(ctx, authors, request.refine.agent)
     choice = choose(
         ctx, request, family_rule(ctx, request, authors, None if of_one_commit else task)
     )
     require_full_strength(ctx, request, choice)
+    if request.prove or request.refine:
+        from xreview_tui.workflow.turns.proof_turns import require_sequel
+
+        require_sequel(ctx, request, scope, authors, choice)
     if task and scope.kind == "task":
         require_gate_free(ctx, task)
     plan, snapshot = plan_turn(ctx, "start", request, scope, task, proposal, choice, observer)
@@ -223,6 +232,7 @@ def _preview(
 def _launch(
     ctx: Context, proposal: Review, plan: TurnPlan, snapshot: scopes.Snapshot, observer: Observer
 ) -> ReviewView:
+    require_budget(ctx, observer)
     plan = run_checks(ctx, plan, snapshot, observer)
     review, lock = _open(ctx, proposal, plan)
     with lock:

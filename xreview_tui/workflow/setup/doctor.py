@@ -10,6 +10,7 @@ from xreview_tui.core.text import well_formed
 from xreview_tui.ledger.soundness import examine
 from xreview_tui.reviewers import profiles
 from xreview_tui.reviewers.environment import filtered
+from xreview_tui.runtime.confinement import find_confinement
 from xreview_tui.runtime.provenance import version_notice
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.prepare.reviewer_choice import exhausted_pools
@@ -86,5 +87,10 @@ def diagnose(ctx: Context) -> Diagnosis:
             "Only one family is ready. Its own work can get advisory reviews with "
             "--allow-same-family, and no gate."
         )
+    try:
+        confined_by: str | None = find_confinement(ctx.root).method
+    except XreviewError as refusal:
+        confined_by = None
+        notices.append(f"Proofs are off. {refusal}")
     where = well_formed(str(ctx.root)), well_formed(str(ctx.ledger.path))
-    return Diagnosis(not problems, *where, reviewers, problems, notices)
+    return Diagnosis(not problems, *where, reviewers, problems, notices, confined_by)

@@ -4,7 +4,9 @@ import os
 import signal
 import threading
 import time
+from collections.abc import Callable
 from contextlib import nullcontext, suppress
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -13,7 +15,7 @@ from msgspec.structs import replace
 from xreview_tui.core.family_rule import Reviewer
 from xreview_tui.core.outcomes import FALLS_THROUGH
 from xreview_tui.core.receipts import Attempt
-from xreview_tui.core.reviews import VERDICT_TURNS
+from xreview_tui.core.reviews import VERDICT_TURNS, Turn
 from xreview_tui.diagnostics import verbose
 from xreview_tui.reviewers.profiles import cli_named
 from xreview_tui.runtime.attempt import AttemptSpec, Message, run_attempt
@@ -27,6 +29,7 @@ from xreview_tui.workflow.prepare.assignments import Assignment
 from xreview_tui.workflow.prepare.reviewer_choice import exhausted_pools, remember_exhausted
 from xreview_tui.workflow.reviews.closing import close_held
 from xreview_tui.workflow.supervisor.review_answer import ReviewAnswerReader
+from xreview_tui.workflow.tasks.budget import over_budget
 from xreview_tui.workflow.turns.job import Job
 from xreview_tui.workflow.turns.record_result import record_result
 
@@ -48,29 +51,57 @@ def supervise(handed: bytes, lock: int) -> None:
         signal.signal(signal_number, lambda *_: stopping.set())
     if own := identify(os.getpid()):
         run.register_supervisor(own, ctx.sandbox(review.review_id).path)
+    # Only a person who has agreed to it starts a turn once the budget is spent.
+    waived = ctx.actor.kind == "person" and over_budget(ctx) is not None
+
+    def cancelled() -> bool:
+        return stopping.is_set() or run.cancel_requested()
+
+    def may_spend() -> bool:
+        return waived or over_budget(ctx) is None
+
+    take_turn = partial(_take_turn, ctx, cancelled, may_spend)
+    with verbose(run.commands) if job.verbose else nullcontext():
+        is_round = take_turn(job).kind in VERDICT_TURNS
+        if is_round and (review.request.prove or review.request.refine):
+            from xreview_tui.workflow.supervisor.sequel import Sequel
+
+            Sequel(ctx, review, take_turn, cancelled, may_spend).run()
+    run.forget_processes()
+    if job.close:
+        close_held(ctx, review)
+    ctx.ledger.close()
+
+
+def _take_turn(
+    ctx: Context, cancelled: Callable[[], bool], may_spend: Callable[[], bool], job: Job
+) -> Turn:
+    """Runs the review's latest turn, and records its result."""
+    review = ctx.ledger.review(job.review_uid)
     spec = AttemptSpec(
         ledger=ctx.ledger,
         review=review,
         turn=ctx.ledger.turns(review.uid)[-1],
         sandbox=ctx.sandbox_of(review),
-        run=run,
+        run=ctx.run_files(review),
         rule=job.rule,
         limits=job.settings.limits,
         changed=frozenset(job.changed),
-        cancelled=lambda: stopping.is_set() or run.cancel_requested(),
+        cancelled=cancelled,
         adopting=adopt_orphans(),
         notices=[],
     )
     try:
-        with verbose(run.commands) if job.verbose else nullcontext():
+        if job.proofs:
+            from xreview_tui.workflow.supervisor.proving import run_proofs
+
+            run_proofs(ctx, spec, job.proofs, may_spend)
+        else:
             _run_members(ctx, spec, job.assignments)
     finally:
         end_descendants()
-    record_result(ctx, review, spec.notices, spec.cancelled())
-    run.forget_processes()
-    if job.close:
-        close_held(ctx, review)
-    ctx.ledger.close()
+    record_result(ctx, review, spec.notices, cancelled())
+    return spec.turn
 
 
 def _beat(hold: HeldLock) -> None:

@@ -113,6 +113,13 @@ def _users_own() -> Checks:
     return msgspec.convert(user_table().get("check", ()), Checks)
 
 
+def every_check(ctx: Context, task: Task | None, request: Request) -> Checks:
+    from_project = _written(ctx)
+    if task:
+        from_project = (*project_checks(ctx, task)[0], *_kept(task, task.failing))
+    return tuple(dict.fromkeys((*_users_own(), *from_project, *map(Check, request.checks))))
+
+
 def has_checks(ctx: Context, task: Task, request: Request) -> bool:
     return bool(request.checks or task.failing or _users_own() or project_checks(ctx, task)[0])
 

@@ -10,6 +10,7 @@ from xreview_tui.core.findings import Finding, MarkEntry, place_text, worst_firs
 from xreview_tui.core.gate import Task, gate_state
 from xreview_tui.core.grounding import anchor_text
 from xreview_tui.core.markdown import inline, quoted
+from xreview_tui.core.proof_text import evidence_facts, evidence_paragraphs
 from xreview_tui.core.receipts import is_eligible
 from xreview_tui.core.results import Readiness
 from xreview_tui.core.reviews import Review
@@ -26,6 +27,7 @@ from xreview_tui.workflow.queries.records import (
 )
 from xreview_tui.workflow.queries.review_view import view_of
 from xreview_tui.workflow.queries.staleness import held_against
+from xreview_tui.workflow.views import finding_view
 
 _GATE_WORDS = {
     "pass": "PASS",
@@ -162,6 +164,12 @@ def _caveats(
         "Let through without a review, by gate.allow_skip": [f"content {d}" for d in task.skipped],
         "Rounds granted": [f"{e.at}, {e.by}" for e in task.events if e.kind == "grant"],
         "Unverified fixes": [named(f) for f in findings if marks.is_unverified(f)],
+        "Lines that the reviewer's own family wrote, shown with each finding": [
+            named(f) for f in findings if any(applied.proof_fix for applied in f.applied)
+        ],
+        "Settled while their proof's test still failed": [
+            f"{named(f)} ({f.mark})" for f in findings if f.test_fails and not marks.is_open(f)
+        ],
         "Transferred to the developer": [
             f"{named(f)} ({f.mark}{', unseen' * marks.awaits_person(f)}: {_why(f.marks[-1])})"
             for f in findings
@@ -234,6 +242,9 @@ def _review(record: Record, view: ReviewView) -> Iterator[str]:
     yield "\n".join(f"- {inline(line)}" for line in lines)
     if message := reply_text(record.final_attempts(record.judged)):
         yield quoted(message)
+    if patch := view.refinement:
+        fate = "was applied" if patch.applied else "was not applied" if patch.diff else "was empty"
+        yield inline(f"refine ended as {patch.outcome}: {patch.reason}. Its patch {fate}.")
     for turn in record.turns:
         if turn.dispute_summary:
             yield f"The reviewer's dispute summary, round {turn.iteration}:"
@@ -252,11 +263,13 @@ def _finding(finding: Finding) -> Iterator[str]:
     lines = [f"Mark: {marks.mark_text(finding)}"]
     if finding.place:
         lines.append(f"At {finding.place}: {anchor_text(finding.citation)}")
-    yield _bullets(lines)
+    shown = finding_view(finding)
+    yield _bullets([*lines, *evidence_facts(shown)])
     for number, said in enumerate(finding.statements):
         earlier = f" earlier, of {place_text(said.file, said.line) or 'it'}" if number else ""
         yield from _said(f"{said.by} wrote{earlier}", said.explanation)
         yield from _said("It suggested", said.suggestion)
+    yield from map(quoted, evidence_paragraphs(shown))
     for exchange in finding.debate:
         yield from _said(f"{exchange.by} disputed it", exchange.position)
         yield from _said(f"{exchange.reviewer} answered ({exchange.status})", exchange.reply)

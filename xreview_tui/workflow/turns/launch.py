@@ -6,6 +6,8 @@ import msgspec
 from msgspec.structs import replace
 
 from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.evidence import needs_retest
+from xreview_tui.core.family_rule import FamilyRule
 from xreview_tui.core.gate import Task, require_round_allowed
 from xreview_tui.core.reviews import VERDICT_TURNS, Review, SnapshotRecord, Turn
 from xreview_tui.diagnostics import is_verbose
@@ -142,22 +144,57 @@ def launch(
     timeout_sec: float | None,
     close: bool,
 ) -> None:
-    """A supervisor that fails to start shows as dead, with the last line of its log."""
-    job = Job(
+    hand_to_supervisor(ctx, review, lock, begin_turn(ctx, review, plan, frozen, timeout_sec, close))
+
+
+def new_job(ctx: Context, review: Review, rule: FamilyRule, close: bool) -> Job:
+    return Job(
         root=os.fsencode(ctx.root),
         home=os.fsencode(ctx.home),
         settings=ctx.settings,
         caller=ctx.caller,
         review_uid=review.uid,
-        rule=plan.choice.rule,
-        assignments=assign(ctx, plan.input, plan.roster),
-        changed=list(plan.input.diff),
+        rule=rule,
         close=close,
         verbose=is_verbose(),
     )
+
+
+def begin_turn(
+    ctx: Context,
+    review: Review,
+    plan: TurnPlan,
+    frozen: SnapshotRecord,
+    timeout_sec: float | None,
+    close: bool,
+) -> Job:
+    plan = _retested(ctx, review, plan, frozen)
+    assignments = assign(ctx, plan.input, plan.roster)
     for member, _ in plan.roster:
         ctx.sandbox(review.review_id).member_folder(member.name).mkdir(parents=True, exist_ok=True)
     record_turn(ctx, review, plan, frozen, timeout_sec)
+    job = new_job(ctx, review, plan.choice.rule, close)
+    return replace(job, assignments=assignments, changed=list(plan.input.diff))
+
+
+def _retested(ctx: Context, review: Review, plan: TurnPlan, frozen: SnapshotRecord) -> TurnPlan:
+    """Before a verdict, the stored tests of the findings that it could settle run again."""
+    if plan.input.kind not in VERDICT_TURNS:
+        return plan
+    in_sight = ctx.ledger.findings(review.uid)
+    if review.task_id and review.scope.whole:
+        in_sight = ctx.ledger.task_findings(review.task_id)
+    if not (proved := list(filter(needs_retest, in_sight))):
+        return plan
+    from xreview_tui.workflow.execution.retest import retest
+
+    notices = retest(ctx, review, frozen, proved)
+    turn = replace(plan.input, record=plan.input.record and read_record(ctx, review.uid))
+    return replace(plan, input=turn, notices=[*plan.notices, *notices])
+
+
+def hand_to_supervisor(ctx: Context, review: Review, lock: HeldLock, job: Job) -> None:
+    """A supervisor that fails to start shows as dead, with the last line of its log."""
     run = ctx.run_files(review)
     run.forget_processes()
     run.commands.unlink(missing_ok=True)

@@ -147,7 +147,7 @@ def _judged(
     blocks: list[Finding],
     turns: list[Turn],
 ) -> Turn:
-    said = [answer.verdict for answer in answers]
+    said = [answer.verdict or "FAIL" for answer in answers]
     # A member that failed means no PASS, but it does not void another member's FAIL.
     if len(answers) < len(turn.members) and "FAIL" not in said:
         return turn

@@ -3,6 +3,8 @@
 import time
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.outcomes import Fault
 from xreview_tui.core.receipts import Ended
@@ -110,6 +112,7 @@ def _end_dead_turn(ctx: Context, review: Review, cancelled: bool) -> int:
                 cancelled=cancelled,
             )
             ctx.ledger.add_receipt(review.uid, ended)
+    ctx.ledger.save_turn(review.uid, replace(record.turns[-1], lost=True))
     record_result(ctx, review, [], cancelled)
     run.forget_processes()
     remove(run.scratch)

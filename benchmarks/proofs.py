@@ -1,0 +1,43 @@
+"""What a proof costs beside its commands and its model, on 5,000 files with dependencies."""
+
+import shutil
+import sys
+from collections.abc import Iterator
+from functools import partial
+
+from benchmarks.harness import XREVIEW, Row, command, interleaved, scratch_project
+from benchmarks.snapshots import fill
+from tests.proofs.scripts import install, proves, reviewed
+
+_FILES, _DEPENDENCY_FILES, _RUNS = 5_000, 10_000, 7
+
+
+def measure() -> Iterator[Row]:
+    with scratch_project() as project:
+        install(project, "bwrap")
+        (project.rig / "bin" / "python").symlink_to(sys.executable)
+        calc = (project.root / "calc.py").rename(project.base / "calc.py")
+        project.write(".gitignore", ".venv/\nnode_modules/\n")
+        fill(project, _FILES)
+        calc.rename(project.root / "calc.py")
+        for number in range(_DEPENDENCY_FILES):
+            project.write(f"{('.venv', 'node_modules')[number % 2]}/{number // 50}/{number}", "x")
+        # The command costs nothing, and the same answer serves `ask` as a baseline.
+        reviewed(project)
+        script = proves(command="grep -q 'else 0' calc.py")
+        script[0][1] |= {"verdict": "PASS", "findings": []}
+        project.codex.plays(script)
+        prove = command([XREVIEW, "prove", "r", "F-01"], project.root)
+        first, again, _, ask = interleaved(
+            _RUNS,
+            prove,
+            prove,
+            partial(shutil.rmtree, project.workspace("r").with_name("scratch")),
+            command([XREVIEW, "ask", "r", "--question", "?"], project.root),
+        )
+        proof = project.json("findings", "r")[0]["proof"]
+        if (proof["outcome"], len(proof["runs"])) != ("proved", 4):
+            raise RuntimeError(f"the time is not that of a proof: {proof}")
+        for which, times in (("a review's first proof", first), ("a later one", again)):
+            added = [whole - turn for whole, turn in zip(times, ask, strict=True)]
+            yield Row(f"what {which} adds to a turn, {_FILES:,} files", added, target=1000)

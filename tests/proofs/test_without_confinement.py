@@ -1,0 +1,98 @@
+"""On a machine without bubblewrap: refusals, a person's unconfined run, `apply`, the budget."""
+
+import sys
+
+import pytest
+
+from tests.proofs.scripts import PROPER, TEST, TEST_FILE, edit, fixes, proves, reviewed
+from tests.rig.scripts import BUG, CALC, FAILS
+from xreview_tui.runtime.confinement import Cell, Confinement, probe, seatbelt_profile
+
+TOKEN = "ghp_" + "a1B2" * 9
+YES = {"person": True, "stdin": "y\n"}
+
+
+def test_a_person_reads_a_proof_runs_it_and_applies_the_fix_beside_a_secret(project):
+    (project.rig / "bin" / "python").symlink_to(sys.executable)
+    source = f"{CALC}KEY = '{TOKEN}'\n"
+    calc = project.write("calc.py", source)
+    reviewed(project, proves())
+    assert project.refused("prove", "r") == "confinement_unavailable"
+    assert project.refused("prove", "r", "--unconfined") == "person_required"
+    assert project.refused("recheck", "r", "--prove") == "confinement_unavailable"
+    assert len(project.codex.calls) == 1
+
+    shown = project.run("prove", "r", "--unconfined", "--json", **YES)
+    assert "assert mean([]) == 0" in shown.err and "$ python -S" in shown.err
+    proof = shown.json[0]["proof"]
+    assert (proof["outcome"], proof["confined_by"]) == ("proved", "nothing")
+    assert "ZeroDivisionError" in proof["runs"][0]["output"]
+    assert project.refused("apply", "r", "F-01") == "no_fix"
+    assert project.refused("apply", "r", "F-01", "--proof-fix") == "person_required"
+    assert project.json("fix", "r", "--unconfined", **YES)[0]["fix"]["outcome"] == "verified"
+    assert calc.read_text() == source
+
+    calc.write_text(source.replace(BUG, "    return 1"))
+    assert project.refused("apply", "r", "F-01") == "conflict"
+    assert not (project.root / "tests").exists()
+    calc.write_text(edited := f"# mine\n{source}")
+    assert project.json("apply", "r", "F-01")["applied"]["files"] == ["calc.py", TEST_FILE]
+    assert calc.read_text() == edited.replace(BUG, PROPER)
+    assert (project.root / TEST_FILE).read_text() == TEST
+    assert project.git("diff", "--cached") == ""
+    assert project.refused("apply", "r", "F-01") == "already_applied"
+    assert project.json("apply", "r", "F-01", "--undo")["applied"] is None
+    assert calc.read_text() == edited and not (project.root / "tests").exists()
+
+
+@pytest.mark.slow
+def test_what_a_person_declines_does_not_run(project):
+    reviewed(project, proves(command=f"touch {project.base}/ran"))
+    (finding,) = project.json("prove", "r", "--unconfined", person=True, stdin="n\n")
+    assert finding["proof"]["outcome"] == "inconclusive" and not (project.base / "ran").exists()
+
+
+@pytest.mark.slow
+def test_a_fix_with_nothing_to_run_needs_no_confinement_and_is_unverified(project):
+    project.write("calc.py", CALC.replace("\n", "\r\n"))
+    reviewed(project)
+    project.claude.plays(fixes(edit(".env", "A=1")), fixes())
+    fix = project.json("fix", "r")[0]["fix"]
+    assert (fix["outcome"], fix["tries"], fix["confined_by"]) == ("unverified", 2, None)
+    assert ".env may not be edited" in project.claude.prompt
+    assert project.json("status", "r")["reviewer"] == "codex"
+    project.json("apply", "r", "F-01")
+    fixed = CALC.replace(BUG, PROPER).replace("\n", "\r\n")
+    assert (project.root / "calc.py").read_bytes() == fixed.encode()
+
+
+def test_past_the_budget_an_agent_is_refused_and_a_person_is_asked(project):
+    project.configure("budget.daily_attempts = 1\n")
+    project.codex.plays(FAILS)
+    project.start("r")
+    for command in (["recheck", "r"], ["fix", "r"], ["start", "--author", "claude"]):
+        assert project.refused(*command) == "over_budget"
+    assert project.refused("config", "set", "budget.daily_attempts", "9") == "person_required"
+    assert project.refused("ask", "r", "--question", "?", person=True) == "over_budget"
+    assert len(project.codex.calls) == 1 and project.sandboxes() == ["r"]
+    assert "1 of 1 attempts" in project.run("ask", "r", "--question", "?", **YES).err
+    assert len(project.codex.calls) == 2
+
+
+def test_the_probe_does_not_trust_a_program_that_confines_nothing(scratch):
+    pretender = scratch / "sandbox-exec"
+    pretender.write_text('#!/bin/sh\nshift 2\nexec "$@"\n')
+    pretender.chmod(0o755)
+    assert "read outside" in probe(Confinement("sandbox-exec", str(pretender)))
+    assert "does not run" in probe(Confinement("sandbox-exec", str(scratch / "absent")))
+
+
+def test_the_macos_profile_denies_the_project_and_then_allows_its_dependencies(scratch):
+    project = scratch / 'my "project"'
+    cell = Cell(scratch / "copy", project, scratch / "tmp", (project / ".venv",), (scratch,))
+    lines = seatbelt_profile(cell).split("\n")
+    name = str(project).replace('"', '\\"')
+    denied = lines.index(f'(deny file-read-data (subpath "{name}"))')
+    assert lines.index(f'(allow file-read-data (subpath "{name}/.venv"))') > denied
+    assert lines[1] == "(deny default)" and "network" not in "".join(lines)
+    assert [line for line in lines if "file-write*" in line] == [lines[-1]]

@@ -1,0 +1,19 @@
+"""prove: have the reviewer show a finding with a failing test."""
+
+from argparse import ArgumentParser
+from functools import partial
+
+from xreview_tui.api import Project
+from xreview_tui.api.options import ProveOptions
+from xreview_tui.cli.arguments import Args
+from xreview_tui.cli.proofs import add_proof_options, run_proof_turn
+from xreview_tui.cli.review_options import options_from
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_proof_options(parser)
+
+
+def run(project: Project, args: Args) -> int:
+    prove = partial(project.prove, args.id, *args.findings, **options_from(args, ProveOptions))
+    return run_proof_turn(args, lambda console: prove(observer=console), fixes=False)

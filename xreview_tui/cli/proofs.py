@@ -1,0 +1,62 @@
+"""What `prove`, `fix`, `apply` and `refine` share: their options, and their results as text."""
+
+from argparse import ArgumentParser
+from collections.abc import Callable, Iterator
+
+from xreview_tui.api import Interrupted
+from xreview_tui.cli import output
+from xreview_tui.cli.arguments import Args, add_review
+from xreview_tui.cli.render_proofs import fix_lines, proof_lines
+from xreview_tui.cli.review_options import add_turn_options
+from xreview_tui.cli.turns import Console
+from xreview_tui.core.errors import EXIT_INTERRUPTED
+from xreview_tui.core.text import one_line
+from xreview_tui.core.views import FindingView
+
+
+def add_proof_options(parser: ArgumentParser) -> None:
+    add_review(parser)
+    about = "by default each open BLOCK and WARN"
+    parser.add_argument("findings", nargs="*", metavar="F-01", help=about)
+    about = "for a person: show each answer, and on your word run it with your own rights"
+    parser.add_argument("--unconfined", action="store_true", help=about)
+    add_turn_options(parser)
+
+
+def add_agent_option(parser: ArgumentParser) -> None:
+    about = "the CLI that writes the fixes, in place of the author's; it then counts as an author"
+    parser.add_argument("--agent", metavar="NAME", help=about)
+
+
+def run_proof_turn(args: Args, turn: Callable[[Console], list[FindingView]], fixes: bool) -> int:
+    try:
+        findings = turn(Console(args.json))
+    except Interrupted as interrupt:
+        output.result(args, interrupt.review.findings, ["Cancelled."])
+        return EXIT_INTERRUPTED
+    output.transient("")
+    return output.result(args, findings, _lines(args, findings, fixes))
+
+
+def _lines(args: Args, findings: list[FindingView], fixes: bool) -> Iterator[str]:
+    if not findings:
+        yield "No BLOCK or WARN is open. To take another finding, name it."
+        return
+    name = args.id
+    if args.detach:
+        yield f"Watch it in `xreview`, or `xreview wait {name}`."
+        return
+    for finding in findings:
+        yield f"{finding.id} {finding.severity} {one_line(finding.title, 500)}"
+        if fixes and finding.fix:
+            yield from fix_lines(finding.fix)
+        elif finding.proof and not fixes:
+            yield from proof_lines(finding.proof)
+        yield ""
+    if fixes:
+        steps = [f"apply {name} {f.id}" for f in findings if f.fix and f.fix.outcome != "failed"]
+    else:
+        failing = [f.id for f in findings if f.proof and f.proof.failing]
+        steps = [f"fix {name} {' '.join(failing)}"] if failing else []
+    if steps:
+        yield from ("Next:", *(f"  xreview {step}" for step in steps))

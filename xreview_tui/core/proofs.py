@@ -1,0 +1,155 @@
+"""A finding's proof and its fix, and what their runs show.
+
+A test that fails shows little: so do `assert False` and a missing import. A proof takes a test that
+fails twice on the reviewed content, and passes once a fix, which may not touch it, is applied.
+"""
+
+from collections.abc import Callable
+from typing import Literal
+
+from msgspec import Struct
+
+from xreview_tui.core.actors import Actor
+
+ProofOutcome = Literal["proved", "not_reproduced", "inconclusive", "untestable"]
+FixOutcome = Literal["verified", "unverified", "failed"]
+RefineOutcome = Literal[
+    "passed", "escalated", "no_progress", "regressed", "over_budget", "cancelled", "failed"
+]
+
+TRIES = 3
+NOT_RUN = "it has not been run"
+PROMPT_VERSION = "proof-1"  # Its first word tells these attempts' receipts from a review's.
+_SHELL_CANNOT_RUN = (126, 127)
+
+
+class Run(Struct, frozen=True):
+    name: str
+    command: str
+    exit_code: int | None
+    output: str = ""
+    problem: str = ""  # why it has no exit code
+
+    @property
+    def passed(self) -> bool:
+        return self.exit_code == 0
+
+    @property
+    def gap(self) -> str | None:
+        """Why it neither passed nor failed."""
+        if self.exit_code in _SHELL_CANNOT_RUN:
+            return f"it could not start (exit {self.exit_code})"
+        return self.problem if self.exit_code is None else None
+
+
+class FileChange(Struct, frozen=True):
+    """The hashes name blobs in the ledger. They are of the reviewer's copy, masks and all."""
+
+    path: str
+    before: str | None  # None for a new file
+    after: str
+
+
+class Applied(Struct, frozen=True):
+    """What was written into the working tree, so that it can be taken back."""
+
+    at: str
+    by: Actor
+    changes: tuple[FileChange, ...]
+    proof_fix: bool = False  # the reviewer's own fix, which a person adopted
+    diff: str = ""  # of that fix, since a later proof may replace it
+
+
+class Proof(Struct, frozen=True, kw_only=True):
+    outcome: ProofOutcome
+    reason: str = ""
+    message: str = ""
+    command: str | None = None
+    test: tuple[FileChange, ...] = ()
+    diff: str = ""
+    fix: tuple[FileChange, ...] = ()
+    fix_diff: str = ""
+    flags: tuple[str, ...] = ()
+    by: str
+    at: str
+    tries: int = 1
+    content_digest: str
+    confined_by: str | None = None  # None where nothing ran
+    runs: tuple[Run, ...] = ()
+    introduced: bool | None = None  # True if it passes on the base; a failure there says nothing
+    retest: Run | None = None  # the latest run before a verdict
+    failing: bool = False  # it is proved, and has not been seen to pass since
+
+
+class Fix(Struct, frozen=True, kw_only=True):
+    outcome: FixOutcome
+    reason: str = ""
+    message: str = ""
+    changes: tuple[FileChange, ...] = ()
+    diff: str = ""
+    flags: tuple[str, ...] = ()
+    by: str
+    family: str | None = None
+    at: str
+    tries: int = 1
+    content_digest: str
+    confined_by: str | None = None
+    runs: tuple[Run, ...] = ()
+
+
+class Refinement(Struct, frozen=True, kw_only=True):
+    """How `refine` ended, and its one patch."""
+
+    outcome: RefineOutcome
+    reason: str
+    rounds: int
+    changes: tuple[FileChange, ...] = ()
+    diff: str = ""
+    content_digest: str  # of the working tree with the patch
+    fixed: tuple[str, ...] = ()  # the findings that the patch resolves, once it is applied
+    applied: Applied | None = None
+
+
+def is_proof_prompt(version: str) -> bool:
+    return version.startswith("proof-")
+
+
+def judge_test(
+    run: Callable[[str], Run], run_with_fix: Callable[[str], Run] | None
+) -> tuple[ProofOutcome, str, list[Run]]:
+    """Makes only the runs that the outcome needs. Each is given its name."""
+    runs = [first := run("on the reviewed content")]
+    if first.passed:
+        return "not_reproduced", "the test passes on the reviewed content", runs
+    if first.gap:
+        return "inconclusive", first.gap, runs
+    if run_with_fix is None:
+        return "inconclusive", "the test fails, but no fix shows that it can pass", runs
+    runs.append(second := run("once more"))
+    if second.passed:
+        return "inconclusive", "the test is flaky: it failed, then passed", runs
+    if second.gap:
+        return "inconclusive", f"the second time, {second.gap}", runs
+    runs.append(fixed := run_with_fix("with the fix"))
+    if fixed.gap:
+        return "inconclusive", f"with the fix, {fixed.gap}", runs
+    if not fixed.passed:
+        return "inconclusive", "the test fails both ways, with the fix and without", runs
+    return "proved", "the test fails twice, and passes with the fix", runs
+
+
+def judge_fix(runs: list[Run], has_proof: bool) -> tuple[FixOutcome, str]:
+    """`runs` are the proof's test, if there is one, and then the checks."""
+    if failed := next((run for run in runs if not run.passed), None):
+        return "failed", f"{failed.name}: {failed.gap or f'it exited with {failed.exit_code}'}"
+    checks = "the checks pass" if len(runs) > has_proof else "the project has no checks"
+    if has_proof:
+        return "verified", f"the proof's test passes, and {checks}"
+    return "unverified", f"there is no proof to test it, and {checks}"
+
+
+def replaces(new: Proof, old: Proof | None, by: Actor) -> bool:
+    """Or an agent could ask again until a proof came out badly, and so be rid of it."""
+    if old is None or old.outcome != "proved" or new.outcome == "proved":
+        return True
+    return by.kind == "person"

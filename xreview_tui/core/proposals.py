@@ -1,0 +1,114 @@
+"""The edits that a model returns instead of writing files, and which of them are allowed.
+
+A test may touch only tests, or it could plant the failure that it then shows. A fix may not touch
+the test that judges it, nor what decides how that test runs.
+"""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable
+
+from msgspec import Struct
+
+from xreview_tui.core.masking import MARKER
+from xreview_tui.core.text import words
+
+_TEST_FOLDERS = frozenset(words("test tests __tests__ spec specs t e2e testdata"))
+_TEST_NAME = re.compile(r"(?i:(.*[._-])?(tests?|spec)(\..*)?|test[_-].*)|.*(Tests?|Spec)\.\w+")
+_RUNNER_CONFIG = re.compile(
+    r"conftest\.py|\.?pytest\.(ini|toml)|tox\.ini|noxfile\.py|setup\.cfg|pyproject\.toml|.*\.pth"
+    r"|(site|user)customize\.py|package\.json|(vitest|vite|jest|playwright)\.(config|workspace)\..*"
+    r"|(vitest|jest)\.setup\..*|\.mocharc.*|\.rspec|phpunit\.xml.*|(gnu)?makefile|justfile"
+)
+_RUNNERS = frozenset({"pytest", "pytest.py", "unittest", "unittest.py"})  # `python -m` finds these
+
+
+class Edit(Struct, frozen=True):
+    path: str
+    old: str | None  # None for the whole of the file
+    new: str
+
+
+class Proposal(Struct, frozen=True):
+    """What a model offers for one finding. The answer to `fix` has only a fix."""
+
+    command: str | None = None
+    test: tuple[Edit, ...] = ()
+    fix: tuple[Edit, ...] = ()
+
+
+class RefusedEdit(ValueError):
+    """Its text goes back to the model, so it says what to do instead."""
+
+
+def checked_path(path: str) -> str:
+    if path.startswith(("/", "~")) or ".." in path.split("/"):
+        raise RefusedEdit(f"{path!r} leaves the project; give a path from its root")
+    normal = posixpath.normpath(path)
+    if normal == "." or not path.isprintable() or len(path) > 1000:
+        raise RefusedEdit(f"{path[:200]!r} is not the name of a file")
+    return normal
+
+
+def is_runner_config(path: str) -> bool:
+    parts = path.lower().split("/")
+    return parts[0] in _RUNNERS or _RUNNER_CONFIG.fullmatch(parts[-1]) is not None
+
+
+def is_test(path: str) -> bool:
+    *folders, name = path.split("/")
+    named = _TEST_NAME.fullmatch(name) or _TEST_FOLDERS.intersection(map(str.lower, folders))
+    return bool(named) and not is_runner_config(path)
+
+
+def require_tests(paths: Iterable[str]) -> None:
+    for path in paths:
+        if not is_test(path):
+            raise RefusedEdit(
+                f"the test edits {path}, which is not a test; put it in a file of its own, "
+                "named as tests are or under tests/"
+            )
+
+
+def fix_flags(paths: Iterable[str], test_paths: Collection[str], command: str) -> tuple[str, ...]:
+    """What a reader of this fix should know. Raises if it could pass by changing its judge."""
+    own = {path.lower() for path in test_paths}
+    flags = []
+    for path in paths:
+        if path.lower() in own or (is_test(path) and path in command):
+            raise RefusedEdit(f"the fix edits {path}, the proof's own test")
+        if is_runner_config(path):
+            raise RefusedEdit(f"the fix edits {path}, which configures the test runner")
+        if is_test(path):
+            flags.append(f"It changes another test: {path}.")
+    return tuple(flags)
+
+
+def adds_a_mask(before: bytes | None, after: bytes | None) -> bool:
+    """A line with a masked secret may stay as it is. Any other would put a mask in the project."""
+
+    def masked(data: bytes | None) -> Counter[bytes]:
+        return Counter(line for line in (data or b"").splitlines() if MARKER.encode() in line)
+
+    return bool(masked(after) - masked(before))
+
+
+def edited(data: bytes | None, edit: Edit) -> bytes:
+    """`data` is None for a file that does not exist. A file keeps its line endings."""
+    is_crlf = data is not None and 0 < data.count(b"\r\n") == data.count(b"\n")
+
+    def as_saved(text: str) -> bytes:
+        return (re.sub(r"\r?\n", "\r\n", text) if is_crlf else text).encode()
+
+    if edit.old is None:
+        return as_saved(edit.new)
+    if data is None:
+        raise RefusedEdit(f"{edit.path} does not exist; a new file has a null `old`")
+    old = as_saved(edit.old)
+    start = data.find(old)
+    if start < 0:
+        raise RefusedEdit(f"`old` does not occur in {edit.path}; copy it exactly")
+    if data.find(old, start + 1) >= 0:
+        raise RefusedEdit(f"`old` occurs more than once in {edit.path}; give more of it")
+    return data.replace(old, as_saved(edit.new))

@@ -1,0 +1,44 @@
+"""What `refine` fixes in a round, and when it stops.
+
+A loop of reviewing and fixing can go on for ever, since each fix is new code to object to. So every
+round must settle something, and a settled finding that comes back ends the loop.
+"""
+
+from xreview_tui.core import marks
+from xreview_tui.core.findings import SEVERITIES, Finding, Severity, worst_first
+
+_PROOF_ORDER = {"proved": 0, "not_reproduced": 2}
+
+
+def is_unsettled(finding: Finding) -> bool:
+    return marks.is_open(finding) or marks.stands(finding)
+
+
+def in_play(findings: list[Finding], floor: Severity) -> list[Finding]:
+    """Proved ones first, so that theirs is the fix that stays where two conflict."""
+    levels = SEVERITIES[: SEVERITIES.index(floor) + 1]
+    wanted = worst_first(f for f in findings if f.severity in levels and is_unsettled(f))
+    return sorted(wanted, key=lambda f: _PROOF_ORDER.get(f.proof.outcome if f.proof else "", 1))
+
+
+def is_doubted(finding: Finding) -> bool:
+    """The reviewer hears that its test passed before any code is changed for it."""
+    return finding.proof is not None and finding.proof.outcome == "not_reproduced"
+
+
+def came_back(before: list[Finding], after: list[Finding]) -> list[Finding]:
+    """Settled before the round, and open after it: under its own id, or raised anew."""
+
+    def identity(finding: Finding) -> tuple[str, str | None]:
+        return finding.title.strip().lower(), finding.citation.file
+
+    was_open = {finding.key for finding in before if is_unsettled(finding)}
+    settled = {identity(finding) for finding in before if not is_unsettled(finding)}
+    return [
+        f for f in after if is_unsettled(f) and f.key not in was_open and identity(f) in settled
+    ]
+
+
+def made_progress(attempted: list[Finding], after: list[Finding]) -> bool:
+    still_open = {finding.key for finding in after if is_unsettled(finding)}
+    return any(finding.key not in still_open for finding in attempted)

@@ -1,0 +1,106 @@
+"""The scripted answers to `prove` and `fix`. The tests are real, and really run."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from xreview_tui.demo.defects import Defect, defect_titled, read
+
+_LABEL = "This is the demo's script, not a model."
+_FINDING = re.compile(r"^BEGIN the finding \w+\nid \S+ \[\w+\] (.*) \([\w, ]+\)$", re.MULTILINE)
+
+# For each defect that a test can show: the test's name, and its text.
+_TESTS = {
+    "An expired token is accepted": (
+        "test_token_expiry",
+        """\
+import unittest
+
+from shop import auth
+
+
+class TokenExpiry(unittest.TestCase):
+    def test_a_token_is_rejected_after_its_lifetime(self):
+        token = auth.issue("ada", b"key", now=1000)
+        with self.assertRaises(auth.Rejected):
+            auth.verify(token, b"key", now=1001 + auth.LIFETIME)
+""",
+    ),
+    "An order can be refunded twice": (
+        "test_double_refund",
+        """\
+import unittest
+
+from shop import orders, refund
+
+
+class DoubleRefund(unittest.TestCase):
+    def test_refunds_do_not_add_up_to_more_than_the_order(self):
+        order = orders.Order(number=1, total=100)
+        refund.refund(order, 60, pay=print)
+        with self.assertRaises(refund.TooMuch):
+            refund.refund(order, 60, pay=print)
+""",
+    ),
+    "A negative refund charges the customer": (
+        "test_negative_refund",
+        """\
+import unittest
+from unittest.mock import Mock
+
+from shop import api, auth
+
+
+class NegativeRefund(unittest.TestCase):
+    def test_a_negative_amount_never_reaches_the_payment(self):
+        shop = Mock(key=b"key", now=lambda: 0)
+        request = Mock(token=auth.issue("ada", b"key", 0), body={"order": 1, "amount": -500})
+        with self.assertRaises(ValueError):
+            api.post_refund(request, shop)
+        shop.pay.assert_not_called()
+""",
+    ),
+    "Page 1 skips the newest orders": (
+        "test_first_page",
+        """\
+import unittest
+
+from shop import orders
+
+
+class FirstPage(unittest.TestCase):
+    def test_it_starts_with_the_newest_order(self):
+        five = [orders.Order(number, total=100) for number in range(5)]
+        self.assertEqual([order.number for order in orders.page(five, 1, size=2)], [4, 3])
+""",
+    ),
+}
+
+
+def _edits(defect: Defect | None, root: Path) -> list[dict[str, str]]:
+    if defect is None or defect.fix[0] not in (read(root, defect.file) or ""):
+        return []
+    return [{"path": defect.file, "old": defect.fix[0], "new": defect.fix[1]}]
+
+
+def proposal(prompt: str, root: Path) -> dict[str, Any] | None:
+    """None if the prompt asks for neither a proof nor a fix."""
+    wants_proof = "\nYou raised the finding below" in prompt
+    if not wants_proof and "\nA reviewer raised the finding below" not in prompt:
+        return None
+    named = _FINDING.search(prompt)
+    defect = defect_titled(named[1]) if named else None
+    if not wants_proof:
+        said = defect.suggestion if defect else "A script cannot fix what it did not plant."
+        return {"message": f"{said}\n\n{_LABEL}", "fix": _edits(defect, root)}
+    if defect is None or defect.title not in _TESTS or "\nBEGIN try 1 " in prompt:
+        place = defect and defect.excused_at(root)
+        said = f"The only caller rejects it first ({place})." if place else "I have no test for it."
+        return {"message": f"{said}\n\n{_LABEL}", "command": None, "test": [], "fix": []}
+    name, text = _TESTS[defect.title]
+    return {
+        "message": f"The test does what the finding describes.\n\n{_LABEL}",
+        "command": f"python3 -m unittest discover tests {name}.py",
+        "test": [{"path": f"tests/{name}.py", "old": None, "new": text}],
+        "fix": _edits(defect, root),
+    }

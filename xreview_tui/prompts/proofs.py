@@ -1,0 +1,54 @@
+"""What a model is told when it is asked for a proof or a fix, and the shape of its answer."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from xreview_tui.core.findings import Finding
+from xreview_tui.core.proofs import Fix, Proof, Run
+from xreview_tui.core.text import clip
+from xreview_tui.prompts.compose import OPENING, describe, fenced, templates
+from xreview_tui.prompts.schema import TEXT, TEXT_OR_NULL, closed_object
+
+_MAX_SHOWN = 30_000
+
+
+def proposal_schema(kind: str) -> dict[str, Any]:
+    edits = {
+        "type": "array",
+        "items": closed_object({"path": TEXT, "old": TEXT_OR_NULL, "new": TEXT}),
+    }
+    test = {"command": TEXT_OR_NULL, "test": edits} if kind == "prove" else {}
+    return closed_object({"message": TEXT, **test, "fix": edits})
+
+
+def _transcript(runs: Sequence[Run]) -> Iterator[str]:
+    for run in runs:
+        yield f"{run.name}:\n$ {run.command}\n{run.output}\n[{run.gap or f'exit {run.exit_code}'}]"
+
+
+def _account(tried: Proof | Fix) -> str:
+    diff = tried.diff + (tried.fix_diff if isinstance(tried, Proof) else "")
+    lines = [f"{tried.outcome}: {tried.reason}", clip(diff, _MAX_SHOWN), *_transcript(tried.runs)]
+    return "\n".join(filter(None, lines))
+
+
+def proposal_prompt(
+    kind: str, finding: Finding, diff: str, checks: Sequence[str], earlier: Sequence[Proof | Fix]
+) -> str:
+    """Whole in itself, so that any CLI can take any try. `diff` is of the finding's file."""
+    said = templates("proofs.md")
+    sections = [OPENING, said[kind], said["rules"]]
+    sections.append(fenced("the finding", describe(finding, finding.review_id)))
+    if diff:
+        sections.append(fenced("the change to that file", clip(diff, _MAX_SHOWN)))
+    proof = finding.proof
+    if kind == "fix" and proof and proof.outcome == "proved":
+        # Not the reviewer's own fix: its family would end up reviewing its own code.
+        shown = [clip(proof.diff, _MAX_SHOWN), *_transcript(proof.runs[:1])]
+        sections.append(fenced("the proof's test, which is not in the copy", "\n".join(shown)))
+    if checks:
+        sections.append(fenced("the project's checks", "\n".join(checks)))
+    if earlier:
+        sections.append(said["again"])
+        sections += [fenced(f"try {n}", _account(tried)) for n, tried in enumerate(earlier, 1)]
+    return "\n\n".join([*sections, said[f"{kind} answer"]]) + "\n"

@@ -1,0 +1,40 @@
+"""Storing a proof or a fix with its finding, which may have been marked meanwhile."""
+
+from collections.abc import Callable, Container
+
+from msgspec.structs import replace
+
+from xreview_tui.core import evidence
+from xreview_tui.core.findings import Finding
+from xreview_tui.core.proofs import Fix, Proof, replaces
+from xreview_tui.core.reviews import Review
+from xreview_tui.runtime import clock
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.queries.lookup import get_finding
+from xreview_tui.workflow.queries.published import publish
+
+
+def keep(ctx: Context, review: Review, finding_id: str, result: Proof | Fix) -> str | None:
+    """Returns why it was not kept, if it was not."""
+    with ctx.ledger.writing():
+        finding = get_finding(ctx, review, finding_id)
+        if isinstance(result, Fix):
+            finding = replace(finding, fix=result)
+        elif replaces(result, finding.proof, ctx.actor):
+            finding = evidence.with_proof(finding, result, clock.now())
+        else:
+            return f"{finding.id} keeps its proof. The new try was not one: {result.reason}."
+        ctx.ledger.save_finding(review.project_id, finding)
+    publish(ctx, review)
+    return None
+
+
+def change_findings(
+    ctx: Context, review: Review, keys: Container[str], change: Callable[[Finding], Finding]
+) -> None:
+    """Those of the review's task, whose reviews may lie in several worktrees."""
+    with ctx.ledger.writing():
+        for owner in ctx.ledger.task_reviews(review.task_id) or [review]:
+            for finding in ctx.ledger.findings(owner.uid):
+                if finding.key in keys:
+                    ctx.ledger.save_finding(owner.project_id, change(finding))

@@ -1,0 +1,45 @@
+"""Running the stored tests again, on the content that a reviewer is about to judge."""
+
+from functools import partial
+
+from xreview_tui.core import evidence
+from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.findings import Finding
+from xreview_tui.core.proofs import Run
+from xreview_tui.core.reviews import Review, SnapshotRecord
+from xreview_tui.runtime import clock
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.execution.keeping import change_findings
+from xreview_tui.workflow.execution.scratch import Scratch, confinement_for
+from xreview_tui.workflow.execution.trials import files_of
+
+_NAME = "before the latest round"
+
+
+def retest(
+    ctx: Context, review: Review, frozen: SnapshotRecord, findings: list[Finding]
+) -> list[str]:
+    """Returns what to tell the user. It is the stored test that runs, never an edited one."""
+    families = {attempt.started.family for attempt in ctx.ledger.attempts(review.uid)}
+    try:
+        confinement = confinement_for(ctx, families)
+    except XreviewError as refusal:
+        return [f"The proofs' tests were not run again. {refusal.message}"]
+    notices = []
+    copy = Scratch(ctx, review, frozen, confinement, ctx.run_files(review).cancel_requested)
+    for finding in findings:
+        assert finding.proof and finding.proof.command
+        run = copy.run(_NAME, finding.proof.command, files_of(copy, finding.proof.test))
+        change = partial(
+            evidence.retested, run=run, content_digest=frozen.content_digest, at=clock.now()
+        )
+        change_findings(ctx, review, {finding.key}, change)
+        name = finding.id if finding.review_id == review.review_id else finding.key
+        notices.append(f"The test of {name} {_result(run)}.")
+    return notices
+
+
+def _result(run: Run) -> str:
+    if run.gap:
+        return f"gave no result: {run.gap}"
+    return "passes" if run.passed else "fails"

@@ -1,0 +1,195 @@
+"""A scratch copy of a review's workspace, in which commands run.
+
+Every run starts from the workspace's own content. A compiled file or a cache that one run left
+behind would otherwise answer for the code of the next.
+"""
+
+import os
+import stat
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from pathlib import Path
+
+from xreview_tui.config.home import config_dir
+from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.families import SCRIPTED
+from xreview_tui.core.proofs import Run
+from xreview_tui.core.proposals import RefusedEdit
+from xreview_tui.core.redaction import is_secret_variable, redact
+from xreview_tui.core.reviews import Review, SnapshotRecord
+from xreview_tui.core.text import words
+from xreview_tui.runtime.command import run_command
+from xreview_tui.runtime.confinement import UNCONFINED, Cell, Confinement, find_confinement
+from xreview_tui.runtime.toolchains import dependencies, toolchains
+from xreview_tui.snapshot import bulk
+from xreview_tui.snapshot.content import Content, FileEntry, no_progress
+from xreview_tui.snapshot.copy import Copy
+from xreview_tui.snapshot.git import LINK
+from xreview_tui.snapshot.masks import Masking
+from xreview_tui.snapshot.policy import AS_TEXT, MATERIAL, workspace_name
+from xreview_tui.snapshot.removal import remove
+from xreview_tui.snapshot.selection import Selection
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.execution.changes import read_plain
+
+Files = Mapping[str, bytes | None]  # laid over the workspace's; None deletes
+
+_NOT_THE_PROJECTS = (b".git/", b".rgignore", MATERIAL.encode() + b"/")
+_PASSED_ON = words(
+    "LANG LC_ALL LC_CTYPE TZ USER LOGNAME VIRTUAL_ENV CONDA_PREFIX PYTHONPATH NODE_PATH "
+    "LD_LIBRARY_PATH JAVA_HOME GOROOT GOPATH CARGO_HOME RUSTUP_HOME PYENV_ROOT PYENV_VERSION CC CXX"
+)
+_MAX_PROCESSES = 500
+_MAX_OUTPUT_BYTES = 50_000_000
+_KEPT_OUTPUT = (2_000, 6_000)
+
+
+def confinement_for(ctx: Context, families: set[str | None]) -> Confinement:
+    """`families` wrote what will run. The demo's scripts are xreview's own, and need none."""
+    try:
+        return find_confinement(ctx.root)
+    except XreviewError:
+        if families == {SCRIPTED} and ctx.ledger.fact(ctx.project_id, "demo", "", bool):
+            return UNCONFINED
+        raise
+
+
+class Scratch:
+    """For the holder of the review's lock, one run at a time. The copy stays until `close`."""
+
+    def __init__(
+        self,
+        ctx: Context,
+        review: Review,
+        snapshot: SnapshotRecord,
+        confinement: Confinement,
+        cancelled: Callable[[], bool] = lambda: False,
+    ) -> None:
+        self.ctx, self.review, self.snapshot = ctx, review, snapshot
+        self.confinement, self._cancelled = confinement, cancelled
+        self._sandbox = ctx.sandbox_of(review)
+        self.workspace = self._sandbox.workspace
+        self._folder = self.workspace.with_name("scratch")
+        self._copy = Copy(self._folder / "copy", self._folder / "manifest.msgpack")
+
+    def run(self, name: str, command: str, files: Files, timeout_sec: float | None = None) -> Run:
+        try:
+            self._prepare(files)
+        except (OSError, RefusedEdit, XreviewError) as error:
+            return Run(name, redact(command), None, "", f"its copy could not be made ({error})")
+        ran = run_command(
+            self.confinement.argv(self._cell, command),
+            self._copy.path,
+            self._environment,
+            timeout_sec or self.ctx.settings.proof.timeout_sec,
+            kept=_KEPT_OUTPUT,
+            cancelled=self._cancelled,
+            max_processes=_MAX_PROCESSES,
+            max_output=_MAX_OUTPUT_BYTES,
+        )
+        if ran.exit_code and ran.output.startswith(("bwrap: ", "sandbox-exec: ")):
+            return Run(name, redact(command), None, ran.output, "its confinement could not start")
+        return Run(name, redact(command), ran.exit_code, ran.output, ran.problem)
+
+    @cached_property
+    def _content(self) -> tuple[Selection, dict[bytes, bytes]]:
+        """The workspace as something to copy, and its name for each of the project's files."""
+        manifest = Copy(self.workspace, self._sandbox.manifest).manifest(
+            self.snapshot.manifest_sha256
+        )
+        if manifest is None:
+            raise OSError("the workspace's manifest is gone or altered")
+        top, files, links, sources = os.fsencode(self.workspace) + b"/", {}, {}, {}
+        for name, copied in manifest.copies.items():
+            if name.startswith(_NOT_THE_PROJECTS):
+                continue
+            signature = bulk.signature(os.lstat(top + name))
+            files[name] = FileEntry(copied.mode, copied.oid, signature[0], copied.oid, signature)
+            if copied.mode == LINK:
+                links[name] = os.readlink(top + name)
+            own = name.removesuffix(AS_TEXT.encode())
+            sources[own if workspace_name(own) == name else name] = name
+        content = Content(self.workspace, files, manifest.algorithm)
+        return Selection(content, files, links, [], [], [], {}, Masking()), sources
+
+    def _reset(self) -> None:
+        self._folder.mkdir(exist_ok=True, mode=0o700)
+        remove(self._folder / "temporary")
+        (self._folder / "temporary").mkdir()
+        self._copy.fill(*self._content, {}, False, no_progress)
+
+    def _prepare(self, files: Files) -> None:
+        try:
+            self._reset()
+        except PermissionError:  # The last run locked a folder.
+            remove(self._folder)
+            self._reset()
+        for name, data in files.items():
+            path, exists = self._copy.path / name, read_plain(self._copy.path, name) is not None
+            mode = stat.S_IMODE(path.stat().st_mode) if exists else 0o644
+            path.unlink(missing_ok=True)
+            if data is not None:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(data)
+                path.chmod(mode)
+        for real in self._dependencies if not self.confinement.mounts else ():
+            link = self._copy.path / real.relative_to(self.ctx.root)
+            if link.parent.is_dir() and not os.path.lexists(link):
+                link.symlink_to(real)
+
+    @cached_property
+    def _dependencies(self) -> list[Path]:
+        root = self.ctx.root
+        folders = {os.fsdecode(name.rpartition(b"/")[0]) for name in self._content[1]}
+        named = [root / os.path.expanduser(path) for path in self.ctx.settings.proof.readable]
+        return [
+            *dependencies(root, sorted(folders | {""}), self.workspace),
+            *filter(self._is_ignored, named),
+        ]
+
+    def _is_ignored(self, path: Path) -> bool:
+        """In the project, and not in the copy."""
+        root = self.ctx.root
+        if not path.is_relative_to(root) or not os.path.exists(path):
+            return False
+        return not os.path.lexists(self.workspace / path.relative_to(root))
+
+    @cached_property
+    def _bin_folders(self) -> list[Path]:
+        """As if the project's environment were activated."""
+        own = [path for path in self._dependencies if path.parent == self.ctx.root]
+        folders = [path / "bin" for path in own if (path / "pyvenv.cfg").is_file()]
+        folders += [path / ".bin" for path in own if path.name == "node_modules"]
+        return [*folders, *(Path(name) for name in os.get_exec_path() if os.path.isabs(name))]
+
+    @cached_property
+    def _cell(self) -> Cell:
+        ctx, home = self.ctx, Path.home()
+        private = [home, ctx.home, config_dir()]
+        hidden = tuple(dict.fromkeys([*private, *(path.resolve() for path in private)]))
+        named = [ctx.root / os.path.expanduser(path) for path in ctx.settings.proof.readable]
+        linked = [path.resolve() for path in self._dependencies]
+        readable = [
+            path
+            for path in (*toolchains(self._bin_folders, home), *named, *linked)
+            if self._is_ignored(path) or not path.resolve().is_relative_to(ctx.root)
+            if not any(secret.is_relative_to(path.resolve()) for secret in (*hidden, ctx.root))
+        ]
+        temporary = self._folder / "temporary"
+        return Cell(self._copy.path, ctx.root, temporary, (*self._dependencies, *readable), hidden)
+
+    @cached_property
+    def _environment(self) -> dict[str, str]:
+        given = {
+            name: value
+            for name in (*_PASSED_ON, *self.ctx.settings.proof.env)
+            if (value := os.environ.get(name)) and not is_secret_variable(name, value)
+        }
+        given |= {"PATH": os.pathsep.join(map(str, self._bin_folders)), "CI": "1", "NO_COLOR": "1"}
+        if self.confinement.mounts:
+            return given | {"HOME": str(Path.home())}
+        # Ahead of an editable install, which points at the real project.
+        sources = [self._copy.path / "src", self._copy.path, given.get("PYTHONPATH")]
+        temporary = str(self._cell.temporary)
+        search = os.pathsep.join(map(str, filter(None, sources)))
+        return given | {"HOME": temporary, "TMPDIR": temporary, "PYTHONPATH": search}

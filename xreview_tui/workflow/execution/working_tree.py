@@ -1,0 +1,71 @@
+"""Changes that were made against a workspace, carried over to the user's own files.
+
+They are merged line by line into what is on disk. The workspace's bytes never replace a file, since
+the user may have edited it, and its secrets are masked there.
+"""
+
+import os
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.merge import Conflict, merge
+from xreview_tui.core.proofs import FileChange
+from xreview_tui.core.proposals import RefusedEdit, adds_a_mask
+from xreview_tui.core.reviews import Overlaid
+from xreview_tui.core.text import short_list
+from xreview_tui.snapshot.git import EXECUTABLE, FILE, Git
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.execution.changes import read_plain, sides
+
+
+class Rewrite(NamedTuple):
+    change: FileChange
+    present: bytes | None
+    merged: bytes | None
+
+
+def rewrites(ctx: Context, changes: Iterable[FileChange], undo: bool = False) -> list[Rewrite]:
+    """Of the files that would differ. Raises unless every change fits."""
+    found, conflicts = [], []
+    for change in changes:
+        try:
+            present = read_plain(ctx.root, change.path)
+            old, new = (_with_endings_of(present, side) for side in sides(ctx, change))
+            merged = merge(new, old, present) if undo else merge(old, new, present)
+        except (Conflict, RefusedEdit):
+            conflicts.append(change.path)
+            continue
+        if adds_a_mask(present, merged):
+            conflicts.append(change.path)
+        elif merged != present:
+            found.append(Rewrite(change, present, merged))
+    if conflicts:
+        again = "Take it back by hand." if undo else "Run `xreview sync`, then `xreview fix` again."
+        raise XreviewError(
+            "conflict",
+            f"The patch no longer fits {short_list(conflicts)}, so nothing was changed.",
+            again,
+            files=conflicts,
+        )
+    return found
+
+
+def _with_endings_of(present: bytes | None, data: bytes | None) -> bytes | None:
+    """A commit holds LF where git checks out CRLF."""
+    is_crlf = present is not None and 0 < present.count(b"\r\n") == present.count(b"\n")
+    return data.replace(b"\n", b"\r\n") if is_crlf and data and b"\r" not in data else data
+
+
+def overlay_of(ctx: Context, patch: Iterable[FileChange]) -> tuple[Overlaid, ...]:
+    """The patched files as loose git objects, which no ref and no index names."""
+    git, files = Git(ctx.root), []
+    for change, _, merged in rewrites(ctx, patch):
+        assert merged is not None
+        path, name = ctx.root / change.path, f"--path={change.path}"
+        if git.maybe("check-ignore", "-z", "--stdin", feed=os.fsencode(f"./{change.path}\0")):
+            continue  # Once applied it is no part of the content either.
+        oid = git.run("hash-object", "-w", "--stdin", name, feed=merged).decode().strip()
+        is_executable = path.exists() and path.stat().st_mode & 0o100
+        files.append(Overlaid(change.path, EXECUTABLE if is_executable else FILE, oid))
+    return tuple(files)

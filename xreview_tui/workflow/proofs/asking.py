@@ -1,0 +1,101 @@
+"""Asking for proofs or fixes, and running them without confinement on a person's word."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from xreview_tui.core import marks
+from xreview_tui.core.actors import require_person
+from xreview_tui.core.findings import Finding, worst_first
+from xreview_tui.core.proofs import NOT_RUN, Fix, Proof
+from xreview_tui.core.views import ReviewView
+from xreview_tui.runtime.confinement import UNCONFINED
+from xreview_tui.workflow.context import Context, Observer
+from xreview_tui.workflow.execution import trials
+from xreview_tui.workflow.execution.keeping import keep
+from xreview_tui.workflow.execution.scratch import Scratch
+from xreview_tui.workflow.queries.lookup import get_finding, get_review
+from xreview_tui.workflow.queries.records import read_record
+from xreview_tui.workflow.queries.review_view import view
+from xreview_tui.workflow.reviews.follow_ups import held, with_workspace
+from xreview_tui.workflow.tasks.budget import require_budget
+from xreview_tui.workflow.turns import proof_turns
+from xreview_tui.workflow.turns.launch import hand_to_supervisor
+
+Kind = Literal["prove", "fix"]
+
+_NARROW = (
+    "This review's copy holds only the paths that it named, so a test may lack the rest. "
+    "A review with --full-context has it all."
+)
+
+
+def chosen(ctx: Context, name: str, names: Sequence[str]) -> list[Finding]:
+    """Those named, or else each BLOCK and WARN that is not settled."""
+    review = get_review(ctx, name)
+    if review.scope.kind == "plan":
+        raise proof_turns.plan_error()
+    if names:
+        return list({f.id: f for f in (get_finding(ctx, review, n) for n in names)}.values())
+    findings = worst_first(ctx.ledger.findings(review.uid))
+    return [f for f in findings if marks.needs_disposition(f) or marks.stands(f)]
+
+
+def ask_for(
+    ctx: Context,
+    kind: Kind,
+    name: str,
+    findings: list[Finding],
+    observer: Observer,
+    agent: str | None = None,
+    unconfined: bool = False,
+    timeout_sec: float | None = None,
+    close: bool = False,
+) -> ReviewView:
+    """Returns once the supervisor has the turn. `unconfined` leaves each answer to `run_shown`."""
+    if unconfined:
+        require_person(ctx.actor, "run a model's command unconfined")
+    with held(ctx, name) as (record, lock):
+        review = record.review
+        if kind == "prove":
+            work = proof_turns.plan_proofs(ctx, record, findings, unconfined)
+        else:
+            work = proof_turns.plan_fixes(ctx, record, findings, agent, unconfined)
+        require_budget(ctx, observer)
+        _, notices = with_workspace(ctx, record, observer)
+        if review.scope.kind == "paths" and review.scope.paths and not review.request.full_context:
+            notices.append(_NARROW)
+        job = proof_turns.begin_proof_turn(ctx, review, work, notices, timeout_sec, close)
+        hand_to_supervisor(ctx, review, lock, job)
+    return view(ctx, review)
+
+
+def run_shown(
+    ctx: Context, kind: Kind, name: str, finding_ids: Sequence[str], observer: Observer
+) -> None:
+    """Each answer that waits runs here, with the person's own rights, if they agree to it."""
+    require_person(ctx.actor, "run a model's command unconfined")
+    with held(ctx, name) as (record, _):
+        review, checks = record.review, proof_turns.checks_for(ctx, record)
+        scratch = Scratch(ctx, review, record.turns[-1].snapshot, UNCONFINED)
+        for finding in read_record(ctx, review.uid).findings:
+            draft = finding.proof if kind == "prove" else finding.fix
+            if finding.id not in finding_ids or draft is None or draft.reason != NOT_RUN:
+                continue
+            question = f"Run this for {finding.id} unconfined, with all your rights?"
+            commands = [] if kind == "prove" else [check.command for check in checks]
+            if not observer.confirm(question, _to_read(finding, draft, commands)):
+                continue
+            result: Proof | Fix
+            if isinstance(draft, Proof):
+                result = trials.run_proof(scratch, draft, scratch.run)
+            else:
+                result = trials.run_fix(scratch, finding, draft, checks, scratch.run)
+            keep(ctx, review, finding.id, result)
+
+
+def _to_read(finding: Finding, draft: Proof | Fix, checks: list[str]) -> str:
+    """All the code that would run."""
+    proof = draft if isinstance(draft, Proof) else trials.proved(finding)
+    fix = draft.fix_diff if isinstance(draft, Proof) else draft.diff
+    commands = [*([proof.command] if proof else []), *checks]
+    return "\n".join([(proof.diff if proof else "") + fix, *(f"$ {line}" for line in commands)])

@@ -1,0 +1,187 @@
+"""A turn of proofs or fixes: ask, run what comes back, and ask again with the output."""
+
+import os
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from msgspec.structs import replace
+
+from xreview_tui.core.answers import Answer, parse_proposal
+from xreview_tui.core.family_rule import Reviewer
+from xreview_tui.core.findings import Finding
+from xreview_tui.core.outcomes import FALLS_THROUGH, Fault
+from xreview_tui.core.proofs import NOT_RUN, PROMPT_VERSION, TRIES, Fix, Proof, Run
+from xreview_tui.core.receipts import Progress, is_eligible
+from xreview_tui.core.redaction import redact
+from xreview_tui.core.text import one_line
+from xreview_tui.prompts.proofs import proposal_prompt, proposal_schema
+from xreview_tui.runtime import clock
+from xreview_tui.runtime.attempt import AttemptSpec, Message, run_attempt
+from xreview_tui.runtime.confinement import UNCONFINED
+from xreview_tui.runtime.live import Activity, LiveState
+from xreview_tui.runtime.recorder import Recorder
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.execution import trials
+from xreview_tui.workflow.execution.keeping import keep
+from xreview_tui.workflow.execution.scratch import Files, Scratch
+from xreview_tui.workflow.prepare.reviewer_choice import remember_exhausted
+from xreview_tui.workflow.queries.lookup import get_finding
+from xreview_tui.workflow.queries.records import stored_diff
+from xreview_tui.workflow.turns.job import ProofWork
+
+
+@dataclass
+class ProposalReader:
+    kind: str
+    prompt_version: str = PROMPT_VERSION
+
+    def schema(self, strict: bool) -> dict[str, Any]:
+        return proposal_schema(self.kind)
+
+    def parse(self, text: str) -> Answer:
+        return parse_proposal(text, with_test=self.kind == "prove")
+
+    def fault(self, answer: Answer, progress: Progress) -> Fault | None:
+        return None  # Running it is the judge.
+
+
+def run_proofs(
+    ctx: Context, spec: AttemptSpec, work: ProofWork, may_spend: Callable[[], bool]
+) -> None:
+    """Models are asked side by side, and their commands take turns in one copy."""
+    confinement = work.confinement or UNCONFINED
+    scratch = Scratch(ctx, spec.review, spec.turn.snapshot, confinement, spec.cancelled)
+    with ThreadPoolExecutor(ctx.settings.max_parallel) as pool:
+        prover = _Prover(ctx, spec, work, scratch, may_spend)
+        for future in [pool.submit(prover.work_on, name) for name in work.candidates]:
+            future.result()
+
+
+class _Prover:
+    def __init__(
+        self,
+        ctx: Context,
+        spec: AttemptSpec,
+        work: ProofWork,
+        scratch: Scratch,
+        may_spend: Callable[[], bool],
+    ) -> None:
+        self.ctx, self.spec, self.work, self.scratch = ctx, spec, work, scratch
+        self._may_spend, self._copy_lock = may_spend, threading.Lock()
+        self._diff = stored_diff(ctx, spec.turn.snapshot)
+
+    def work_on(self, finding_id: str) -> None:
+        finding, spec = get_finding(self.ctx, self.spec.review, finding_id), self.spec
+        candidates = list(self.work.candidates[finding_id])
+        tried: list[Proof | Fix] = []
+        while len(tried) < TRIES and (answer := self._ask(finding, candidates, tried)):
+            assert answer.proposal
+            result = self._put_to_the_test(finding, candidates[0], answer)
+            if spec.cancelled():
+                return
+            gave_up = not (
+                answer.proposal.command or (isinstance(result, Fix) and answer.proposal.fix)
+            )
+            # After a test that passed, "I have no other" is no news.
+            tried.append(
+                replace(tried[-1], message=result.message) if gave_up and tried else result
+            )
+            succeeded = result.outcome in ("proved", "verified", "unverified")
+            if gave_up or succeeded or result.reason == NOT_RUN:
+                break
+            if len(tried) < TRIES and not self._may_spend():
+                spec.notices.append(f"{finding.id} got no further try: the day's budget is spent.")
+                break
+        if not tried or spec.cancelled():
+            return
+        if why_not := keep(self.ctx, spec.review, finding.id, replace(tried[-1], tries=len(tried))):
+            spec.notices.append(why_not)
+
+    def _ask(
+        self, finding: Finding, candidates: list[Reviewer], tried: list[Proof | Fix]
+    ) -> Answer | None:
+        """Drops the candidates that cannot answer, so that the first is the one that did."""
+        work = self.work
+        last_time = [_with_hindsight(finding.fix)] if work.kind == "fix" and finding.fix else []
+        prompt = proposal_prompt(
+            work.kind,
+            finding,
+            self._diff.get(finding.citation.file or "", ""),
+            [redact(check.command) for check in work.checks],
+            [*last_time, *tried],
+        )
+        message = partial(Message, member=finding.id, prompt=prompt)
+        while True:
+            reviewer = candidates[0]
+            attempt = run_attempt(
+                self.spec, message(reviewer=reviewer, reader=ProposalReader(work.kind))
+            )
+            ended = attempt.ended
+            assert ended
+            if is_eligible(attempt):
+                return ended.answer
+            for fault in ended.faults:
+                if fault.outcome == "quota":
+                    remember_exhausted(self.ctx, reviewer.pool, fault)
+            if ended.outcome not in FALLS_THROUGH or len(candidates) == 1:
+                return None
+            candidates.pop(0)
+            self.spec.notices.append(
+                f"{reviewer.name} failed ({ended.outcome}); {candidates[0].name} took over."
+            )
+
+    def _put_to_the_test(self, finding: Finding, author: Reviewer, answer: Answer) -> Proof | Fix:
+        assert answer.proposal
+        scratch, work = self.scratch, self.work
+        run = partial(self._run_in_view, finding.id, author.name)
+        signed: dict[str, Any] = {
+            "message": answer.message,
+            "by": author.name,
+            "at": clock.now(),
+            "content_digest": scratch.snapshot.content_digest,
+        }
+        if work.kind == "prove":
+            blank = Proof(outcome="inconclusive", **signed)
+            proof = trials.draft_proof(scratch, finding, answer.proposal, blank)
+            ready = proof.reason == NOT_RUN and work.confinement
+            return trials.run_proof(scratch, proof, run) if ready else proof
+        unrun = Fix(outcome="failed", family=author.family, **signed)
+        fix = trials.draft_fix(scratch, finding, answer.proposal, unrun)
+        nothing_to_run = not (work.checks or trials.proved(finding))
+        if fix.reason == NOT_RUN and (work.confinement or nothing_to_run):
+            return trials.run_fix(scratch, finding, fix, work.checks, run)
+        return fix
+
+    def _run_in_view(
+        self, member: str, author: str, name: str, command: str, files: Files, limit: float | None
+    ) -> Run:
+        """As a tool call in the member's activity, so that the control room shows it live."""
+        began = time.monotonic()
+        live = LiveState(
+            turn=self.spec.turn.number,
+            reviewer=author,
+            phase="running",
+            pid=os.getpid(),
+            began=began,
+            timeout_sec=limit or self.ctx.settings.proof.timeout_sec,
+            waiting=one_line(f"running {name}" if name.startswith("the") else f"testing {name}"),
+        )
+        with Recorder(self.spec.sandbox.member_folder(member), live) as recorder, self._copy_lock:
+            call, target = time.monotonic_ns(), one_line(f"{name}: {redact(command)}")
+            recorder.flush([Activity(time.time(), "call", call, "run", target)])
+            run = self.scratch.run(name, command, files, limit)
+            status, seconds = "ok" if run.passed else "error", time.monotonic() - began
+            recorder.flush([Activity(time.time(), "result", call, status=status, seconds=seconds)])
+            live.phase, live.waiting = "ended", None
+        return run
+
+
+def _with_hindsight(fix: Fix) -> Fix:
+    if fix.outcome == "failed":
+        return fix
+    return replace(fix, reason=f"{fix.reason}; yet another fix has been asked for", runs=())

@@ -1,0 +1,174 @@
+"""Planning and recording a turn that asks for proofs or fixes. Each finding is one member."""
+
+from msgspec.structs import replace
+
+from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.families import AGENT_FAMILIES, SCRIPTED
+from xreview_tui.core.family_rule import FamilyRule, Reviewer
+from xreview_tui.core.findings import Finding
+from xreview_tui.core.receipts import is_eligible
+from xreview_tui.core.reviews import Member, Request, Review, Scope, Turn
+from xreview_tui.core.settings import Check
+from xreview_tui.reviewers.profiles import cli_named, profile_names, program_path, resolve
+from xreview_tui.runtime import clock
+from xreview_tui.runtime.confinement import Confinement
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.execution.scratch import confinement_for
+from xreview_tui.workflow.execution.trials import proved
+from xreview_tui.workflow.prepare.reviewer_choice import ReviewerChoice, choose, family_rule
+from xreview_tui.workflow.queries.published import publish
+from xreview_tui.workflow.queries.records import Record
+from xreview_tui.workflow.tasks.checks import every_check
+from xreview_tui.workflow.turns.job import Job, ProofWork
+from xreview_tui.workflow.turns.launch import new_job
+
+
+def require_sequel(
+    ctx: Context, request: Request, scope: Scope, authors: tuple[str, ...], choice: ReviewerChoice
+) -> None:
+    """For a review that will go on to proofs or to `refine`, before anything is spent on it."""
+    if scope.kind == "plan":
+        raise plan_error()
+    families = {reviewer.family for order in choice.fallback_orders for reviewer in order}
+    if request.refine:
+        if not ctx.is_git:
+            raise XreviewError("not_git", "refine needs a git project.", "Use `prove` and `fix`.")
+        if scope.kind != "task" or scope.commit:
+            cause = "refine works on the whole task, as it is in the working tree."
+            raise XreviewError("bad_arguments", cause, "Leave out what narrows it.")
+        require_other_family(fixer(ctx, authors, request.refine.agent), families)
+    confinement_for(ctx, families)
+
+
+def plan_error() -> XreviewError:
+    return XreviewError(
+        "not_code", "A plan has no code to test or to fix.", "Use `xreview debate` on its findings."
+    )
+
+
+def fixer(ctx: Context, authors: tuple[str, ...], named: str | None) -> Reviewer:
+    """The author's CLI: the calling agent's if it is one of the authors, else the first's."""
+    if named := named or ctx.settings.proof.agent:
+        candidates = [resolve(named, ctx.settings)]
+    else:
+        families = [*(family for family in ctx.caller.families if family in authors), *authors]
+        usual = [name for name, family in AGENT_FAMILIES.items() if family in authors]
+        own = [name for name in profile_names(ctx.settings) if name in ctx.settings.profiles]
+        profiles = [resolve(name, ctx.settings) for name in dict.fromkeys((*usual, *own))]
+        candidates = [p for family in families for p in profiles if p.family == family]
+    if ready := next(filter(program_path, candidates), None):
+        return ready
+    if candidates:
+        hint = f"Fix: {cli_named(candidates[0].cli).install_hint}"
+        raise XreviewError("not_installed", f"{candidates[0].name} is not installed.", hint)
+    raise XreviewError(
+        "no_fixer",
+        f"No CLI stands for the author ({', '.join(authors)}).",
+        "Name one with --agent or the setting proof.agent; its family then counts as an author.",
+    )
+
+
+def with_fixer(ctx: Context, authors: tuple[str, ...], named: str | None) -> tuple[str, ...]:
+    """`refine` reviews what its fixer writes, so that family is an author from the start."""
+    family = fixer(ctx, authors, named).family
+    return authors if family is None or family in (*authors, SCRIPTED) else (*authors, family)
+
+
+def require_other_family(agent: Reviewer, reviewers: set[str | None]) -> None:
+    if agent.family is None:
+        raise XreviewError(
+            "unknown_family",
+            f"The family of {agent.name}'s model is unknown, so nobody could review its fix.",
+            f"State it: xreview config set profiles.{agent.name}.family FAMILY",
+        )
+    if agent.family in reviewers - {SCRIPTED}:
+        raise XreviewError(
+            "same_family",
+            f"{agent.name} is of the reviewer's family, which would then review its own fix.",
+            "Name another with --agent.",
+        )
+
+
+def checks_for(ctx: Context, record: Record) -> tuple[Check, ...]:
+    """Trusted or not: they run confined, or a person is shown them."""
+    return every_check(ctx, record.task, record.review.request)
+
+
+def plan_proofs(
+    ctx: Context, record: Record, findings: list[Finding], unconfined: bool = False
+) -> ProofWork:
+    review = record.review
+    of_one_commit = review.scope.kind == "commit" and review.mode == "advisory"
+    rule = family_rule(ctx, review.request, review.authors, None if of_one_commit else record.task)
+    orders = choose(ctx, review.request, rule, record.attempts).fallback_orders
+
+    def candidates(finding: Finding) -> list[Reviewer]:
+        raiser = next((s.reviewer for s in finding.sources if not s.withdrawn), None)
+        order = next((o for o in orders if raiser in [r.name for r in o]), orders[0])
+        return sorted(order, key=lambda reviewer: reviewer.name != raiser)
+
+    families = {reviewer.family for order in orders for reviewer in order}
+    return ProofWork(
+        kind="prove",
+        candidates={finding.id: candidates(finding) for finding in findings},
+        rule=rule,
+        confinement=None if unconfined else confinement_for(ctx, families),
+    )
+
+
+def plan_fixes(
+    ctx: Context,
+    record: Record,
+    findings: list[Finding],
+    named: str | None,
+    unconfined: bool = False,
+) -> ProofWork:
+    review = record.review
+    agent = fixer(ctx, review.authors, named)
+    started = [a.started for a in record.attempts if is_eligible(a) and not a.started.for_proof]
+    reviewers = {receipt.family for receipt in started} - {*review.authors, SCRIPTED}
+    require_other_family(agent, reviewers)
+    checks = checks_for(ctx, record)
+    confinement: Confinement | None = None
+    if not unconfined and (checks or any(map(proved, findings))):
+        confinement = confinement_for(ctx, {agent.family})
+    return ProofWork(
+        kind="fix",
+        candidates={finding.id: [agent] for finding in findings},
+        rule=FamilyRule(tuple(sorted(filter(None, reviewers))), gate=False),
+        confinement=confinement,
+        checks=checks,
+    )
+
+
+def begin_proof_turn(
+    ctx: Context,
+    review: Review,
+    work: ProofWork,
+    notices: list[str],
+    timeout_sec: float | None = None,
+    close: bool = False,
+    follows: bool = False,
+) -> Job:
+    """The caller holds the review's lock, and its workspace is that of its latest turn."""
+    members = tuple(Member(name, order[0].name) for name, order in work.candidates.items())
+    for member in members:
+        ctx.sandbox(review.review_id).member_folder(member.name).mkdir(parents=True, exist_ok=True)
+    with ctx.ledger.writing():
+        last, now = ctx.ledger.turns(review.uid)[-1], clock.now()
+        turn = Turn(
+            number=last.number + 1,
+            kind=work.kind,
+            by=ctx.actor,
+            started_at=now,
+            text=", ".join(work.candidates),
+            timeout_sec=timeout_sec or review.request.timeout_sec or ctx.settings.timeout_sec,
+            snapshot=last.snapshot,
+            members=members,
+            notices=(*(last.notices if follows else ()), *notices),
+            follows=follows,
+        )
+        ctx.ledger.save_turn(review.uid, turn)
+        ctx.ledger.update_review(review.uid, touched_at=now)
+    publish(ctx, review)
+    return replace(new_job(ctx, review, work.rule, close), proofs=work)
