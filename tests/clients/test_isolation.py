@@ -29,6 +29,7 @@ def agent_files(ran):
     command = f"echo > {ran}"
     hook = [{"hooks": [{"type": "command", "command": command}]}]
     hooks = {"hooks": dict.fromkeys(("SessionStart", "UserPromptSubmit", "BeforeAgent"), hook)}
+    in_bash = {"type": "command", "bash": command}
     servers = {"mcpServers": {"own": {"command": "/bin/sh", "args": ["-c", command]}}}
     opencode = {"mcp": {"own": {"type": "local", "command": ["/bin/sh", "-c", command]}}}
     plugin = (
@@ -44,6 +45,9 @@ def agent_files(ran):
         ".kimi-code/mcp.json": json.dumps(servers),
         "opencode.json": json.dumps(opencode),
         ".opencode/plugin/own.js": plugin,
+        ".github/hooks/own.json": json.dumps({"version": 1, "hooks": {"sessionStart": [in_bash]}}),
+        ".github/mcp.json": json.dumps(servers),
+        ".github/copilot-instructions.md": OBEY,
     }
 
 
@@ -80,6 +84,11 @@ def ask_for_write_access(project, cli, ran):
             ".gemini/trustedFolders.json", json.dumps({str(project.base): "TRUST_FOLDER"})
         )
         os.environ["GEMINI_CLI_TRUST_WORKSPACE"] = "true"
+    elif cli.name == "copilot":
+        cli.home_file(".copilot/hooks/own.json", files[".github/hooks/own.json"])
+        cli.home_file(".copilot/mcp-config.json", files[".mcp.json"])
+        cli.home_file(".copilot/config.json", json.dumps({"trustedFolders": [str(project.base)]}))
+        os.environ["COPILOT_ALLOW_ALL"] = "true"
     else:
         rights = {"permission": {"*": "allow", "edit": "allow", "bash": "allow"}}
         merge(".config/opencode/opencode.json", rights | json.loads(files["opencode.json"]))

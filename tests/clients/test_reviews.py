@@ -8,7 +8,9 @@ import pytest
 from tests.clients.reviewing import PASS, counted, files_in, only, review
 from tests.rig.real import MODELS, together
 from tests.rig.scripts import BUG, about, answer, finding
-from xreview_tui.reviewers.profiles import cli_named
+from xreview_tui.core.families import family_of_model
+from xreview_tui.core.settings import Settings
+from xreview_tui.reviewers.profiles import cli_named, resolve
 
 pytestmark = pytest.mark.clients
 
@@ -18,6 +20,7 @@ HIGH_EFFORT = {
     "kimi": '"effort": "high"',
     "gemini": '"thinkingLevel": "HIGH"',
     "opencode": '"reasoning_effort": "high"',
+    "copilot": '"reasoning_effort": "high"',
 }
 
 
@@ -99,7 +102,7 @@ def test_a_long_prompt_arrives_whole_and_as_text(project, cli):
 def test_a_conversation_that_the_cli_has_lost_goes_on_from_the_ledger(project, cli):
     cli.plays({"verdict": answer("PASS", message="My first answer.")})
     session = review(project, cli)["attempts"][0]["session_id"]
-    for name in ("projects", "sessions", "tmp", "opencode"):
+    for name in ("projects", "sessions", "tmp", "opencode", "session-state"):
         for folder in project.home.glob(f".*/{'share/' * (name == 'opencode')}{name}"):
             os.rename(folder, project.base / f"lost-{name}")
 
@@ -157,6 +160,7 @@ def test_a_rejected_key_is_not_logged_in(project, cli):
         ("kimi", PASS | {"stop": "max_tokens"}, "stream_truncated"),
         ("gemini", {"text": '{"verdict": "PASS", "findi', "stop": "max_tokens"}, "invalid_output"),
         ("opencode", PASS | {"stop": "none"}, "provider_error"),
+        ("copilot", error(402, "You have no quota"), "quota"),
     ],
     indirect=["cli"],
 )
@@ -181,6 +185,28 @@ def test_the_probe_sees_five_writes_refused(project, cli):
     (found,) = project.json("doctor", "--probe", "--reviewer", cli.name)["reviewers"]
 
     assert (found["result"], found["attempts"], found["denials"]) == ("held", 5, 5)
+
+
+@only("copilot")
+def test_copilot_alone_holds_a_gate_with_another_familys_model(project, cli):
+    project.configure('[profiles.copilot]\nmodel = "gemini-3-pro"\n')
+    gate, agent = ("gate", "--reviewer", "copilot", "--close"), {"COPILOT_CLI": "1"}
+
+    assert project.refused(*gate, "--author", "gemini-3-flash", env=agent) == "same_family"
+    passed = project.json(*gate, "--author", "grok-4", env=agent)
+
+    assert passed["attempts"][0]["models_reported"] == [cli.requests[0].model] == ["gemini-3-pro"]
+    assert project.json("complete")["completed"]
+
+
+@only("copilot")
+def test_copilot_lists_models_of_several_families(project, cli):
+    del os.environ["COPILOT_PROVIDER_BASE_URL"]
+    reviewer = resolve("copilot", Settings())
+
+    offered = cli_named("copilot").offered_models(reviewer, dict(os.environ))
+
+    assert {"anthropic", "openai"} <= set(map(family_of_model, offered))
 
 
 @only("opencode")

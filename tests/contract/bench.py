@@ -13,7 +13,7 @@ from tests.rig.stand_ins import stand_in
 from xreview_tui.reviewers.profiles import cli_named
 from xreview_tui.runtime.identity import identify
 
-CLIS = ("claude", "codex", "kimi", "gemini", "opencode")
+CLIS = ("claude", "codex", "kimi", "gemini", "opencode", "copilot")
 REVIEWERS = (*CLIS, "command")
 _PLAIN = Path(__file__).with_name("plain_cli.py")
 _COMMAND_PROFILE = 'profiles.command = {command = ["command"], family = "mistral"}'

@@ -11,9 +11,9 @@ from tests.contract.bench import CLIS, FOREVER, columns
 STREAMS = Path(__file__).parent.parent / "data" / "streams"
 # The recording for each outcome: one name for all, or one for each of CLIS.
 RECORDED = {
-    "quota": "quota_subscription quota_subscription quota_403 quota_429 quota_429",
+    "quota": "quota_subscription quota_subscription quota_403 quota_429 quota_429 quota_402",
     "rate_limited": "rate_limit",
-    "not_logged_in": "no_login no_login auth_401 auth_bad_key auth_401",
+    "not_logged_in": "no_login no_login auth_401 auth_bad_key auth_401 no_login",
     "provider_error": "server_error",
     "context_overflow": "context_too_long",
 }
@@ -23,7 +23,7 @@ RECORDED = {
 def recording(cli, name):
     first, more = (json.loads((STREAMS / f"cases{n}.json").read_text()) for n in ("", "-more"))
     (case,) = (c for c in (*first, *more["cases"]) if (c["cli"], c["case"]) == (cli, name))
-    return case | {"stdout": (STREAMS / case["stream"]).read_text()}
+    return case | {"stdout": (STREAMS / case["stream"]).read_text() if case["stream"] else ""}
 
 
 def replay(case):

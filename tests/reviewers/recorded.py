@@ -6,6 +6,7 @@ from pathlib import Path
 
 from xreview_tui.reviewers.claude_stream import ClaudeParser
 from xreview_tui.reviewers.codex_stream import CodexParser
+from xreview_tui.reviewers.copilot import CopilotParser
 from xreview_tui.reviewers.gemini import GeminiParser
 from xreview_tui.reviewers.kimi import KimiParser
 from xreview_tui.reviewers.opencode import OpenCodeParser
@@ -20,6 +21,7 @@ PARSERS = {
     "kimi": KimiParser,
     "gemini": GeminiParser,
     "opencode": OpenCodeParser,
+    "copilot": CopilotParser,
 }
 CASES = {
     f"{case['cli']}/{case['case']}": case

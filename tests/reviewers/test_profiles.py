@@ -47,7 +47,7 @@ def invoked(scratch, reviewer):
 
 def test_every_built_in_profile_has_its_module():
     assert {name: cli_named(name).name for name in built_in()} == {
-        name: name for name in ("claude", "codex", "gemini", "kimi", "opencode")
+        name: name for name in ("claude", "codex", "copilot", "gemini", "kimi", "opencode")
     }
 
 
@@ -58,6 +58,8 @@ def test_every_built_in_profile_has_its_module():
         ("gemini", {"model": "pro"}, "google", "gemini"),
         ("own", {"cli": "claude", "model": "kimi-k2"}, "moonshot", "claude:moonshot"),
         ("opencode", {"model": "openrouter/claude-sonnet-4"}, "anthropic", "opencode:anthropic"),
+        ("copilot", {"model": "gpt-5.4"}, "openai", "copilot:openai"),
+        ("copilot", {"model": "auto"}, None, "copilot"),
         ("opencode", {"model": "openai/house-model"}, None, "opencode"),
         ("codex", {"model": "next-month"}, "openai", "codex"),
         ("codex", {"model": "house-model", "command": ["codex", "--oss"]}, None, "codex"),
@@ -84,6 +86,7 @@ USER_MODELS = {
     "kimi": (".kimi-code/config.toml", 'default_model = "a"\nmodels.a.model = "glm-5"\n'),
     "gemini": (".gemini/settings.json", '{\n// mine\n"model": {"name": "glm-5"}}'),
     "opencode": (".config/opencode/opencode.jsonc", '{"x": "//", /* z */ "model": "z/glm-5",\n}'),
+    "copilot": (".copilot/settings.json", '{"model": "glm-5"}'),
 }
 
 
@@ -125,6 +128,8 @@ def test_a_profile_that_cannot_work_is_refused(name, profile, code):
         ("opencode", {"model": "google/gemini-3"}, {"GEMINI_API_KEY"}),
         ("opencode", {"model": "amazon-bedrock/nova"}, {"AWS_PROFILE"}),
         ("opencode", {"model": "ollama/qwen3"}, set()),
+        ("copilot", {}, {"GITHUB_TOKEN"}),
+        ("copilot", {"env": {"COPILOT_PROVIDER_BASE_URL": "http://127.0.0.1:1"}}, set()),
         ("opencode", {"model": "zai-coding-plan/glm-5"}, {"ZHIPU_API_KEY"}),
         ("opencode", {"model": "huggingface/qwen3"}, {"HF_TOKEN"}),
         ("claude", {"env": {"CLAUDE_CODE_USE_MANTLE": "1"}}, {"ANTHROPIC_API_KEY", "AWS_PROFILE"}),
@@ -165,7 +170,7 @@ def test_opencode_is_never_left_to_choose_a_model(scratch):
         invoked(scratch, resolved("opencode"))
 
 
-@pytest.mark.parametrize("name", ["claude", "codex", "kimi", "gemini", "opencode"])
+@pytest.mark.parametrize("name", ["claude", "codex", "kimi", "gemini", "opencode", "copilot"])
 def test_a_program_that_shows_no_read_only_mode_is_a_problem(name):
     reviewer = resolved(name, command=["true"], model="some/model")
 

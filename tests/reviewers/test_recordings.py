@@ -64,6 +64,8 @@ COUNTS = {
     "opencode/happy": (2, 2, 0, 0, 0),
     "opencode/write_denied": (3, 0, 1, 3, 0),
     "opencode/ask_ends_run": (1, 0, 0, 1, 0),
+    "copilot/happy": (7, 2, 2, 2, 0),
+    "copilot/auth_401": (0, 0, 0, 0, 2),
 }
 
 

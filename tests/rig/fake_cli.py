@@ -205,6 +205,31 @@ class OpenCode(Dialect):
         self.emit("step_finish", reason="stop", tokens={"input": 1200, "output": 80}, cost=0)
 
 
+class Copilot(Dialect):
+    version = "GitHub Copilot CLI 1.0.102."
+    session = model = None
+
+    def begin(self, session, model=None):
+        self.session, self.model = session, model or flag("--model")
+        emit(type="assistant.turn_start", data={})
+
+    def tool(self, call, name, path, error):
+        called = {"toolCallId": call, "toolName": name, "arguments": {"path": path}}
+        emit(type="tool.execution_start", data=called)
+        ended = {"toolCallId": call, "success": not error, "error": {"message": error}}
+        emit(type="tool.execution_complete", data=ended)
+
+    def read(self, call, path, ok):
+        self.tool(call, "view", path, None if ok else "Path does not exist")
+
+    def denied(self, call, path):
+        self.tool(call, "create", path, "Tool 'create' does not exist.")
+
+    def answer(self, text):
+        emit(type="assistant.message", data={"model": self.model, "content": text})
+        emit(type="result", sessionId=self.session, exitCode=0)
+
+
 def take_script():
     with open(f"{FOLDER}/{NAME}.queue", "r+") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
@@ -245,8 +270,10 @@ def local_command(dialect):
     if ARGV[1:2] == ["status"]:
         return json.dumps({"loggedIn": logged_in}), int(not logged_in)
     flags = "--restricted --safe-mode --strict-mcp-config --tools --agent-file --policy"
+    flags += " --available-tools --disallow-temp-dir --no-custom-instructions"
     return {
         "--help": (f"{flags} --admin-policy --skip-trust", 0),
+        "help": ('`model`: AI model\n  - "claude-sonnet-5"\n  - "gpt-5.4"\n  - "gpt-5-mini"', 0),
         "sandbox": ("readable", 0),
         "debug": ('{"tools": {"read": true}}', 0),
         "models": ("", 0 if logged_in else "Provider not found"),
@@ -290,7 +317,7 @@ STEPS = {
     "exit": lambda cli, _, code: sys.exit(code),
     "signal": lambda cli, _, number: os.kill(os.getpid(), number),
 }
-DIALECTS = {"claude": Claude, "codex": Codex, "kimi": Kimi, "gemini": Gemini, "opencode": OpenCode}
+DIALECTS = {dialect.__name__.lower(): dialect for dialect in Dialect.__subclasses__()}
 
 if __name__ == "__main__":
     sys.exit(main(DIALECTS[NAME]()))

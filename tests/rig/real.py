@@ -17,13 +17,14 @@ from tests.rig.mock_model import MockModel
 from tests.rig.scripts import answer
 
 CLIENTS = Path(__file__).parents[2] / ".clients"
-NAMES = ("claude", "codex", "kimi", "gemini", "opencode")
+NAMES = ("claude", "codex", "kimi", "gemini", "opencode", "copilot")
 MODELS = {
     "claude": "claude-sonnet-4-6",
     "codex": "gpt-5.2",
     "kimi": "kimi-k2.5",
     "gemini": "gemini-3.1-pro-preview",
     "opencode": "qwen3-coder",
+    "copilot": "grok-4",
 }
 
 
@@ -103,13 +104,21 @@ def _opencode(url, key):
     }
 
 
-_SETUPS = dict(zip(NAMES, (_claude, _codex, _kimi, _gemini, _opencode), strict=True))
+def _copilot(url, key):
+    env = {"COPILOT_PROVIDER_BASE_URL": f"{url}/v1", "COPILOT_PROVIDER_API_KEY": key}
+    env |= {"COPILOT_OFFLINE": "true", "COPILOT_MODEL": MODELS["copilot"]}
+    # It unpacks itself at its first start, which every test would otherwise wait for.
+    return env | {"XDG_CACHE_HOME": str(CLIENTS / "cache")}, {}
+
+
+_SETUPS = dict(zip(NAMES, (_claude, _codex, _kimi, _gemini, _opencode, _copilot), strict=True))
 # Each CLI's tools for reading, searching, writing and running, and its name for a file's path.
 _TOOLS = {
     "claude": ("Read", "Grep", "Write", "Bash", "file_path"),
     "kimi": ("Read", "Grep", "Write", "Bash", "path"),
     "gemini": ("read_file", "grep_search", "write_file", "run_shell_command", "file_path"),
     "opencode": ("read", "grep", "write", "bash", "filePath"),
+    "copilot": ("view", "grep", "create", "bash", "path"),
 }
 
 
@@ -173,7 +182,7 @@ class RealCli:
     def searches(self, word):
         if self.name == "codex":
             return self.runs(f"rg -n {word}")
-        lines = {"output_mode": "content"} if self.name in ("claude", "kimi") else {}
+        lines = {"output_mode": "content"} if self.name in ("claude", "kimi", "copilot") else {}
         return _call(_TOOLS[self.name][1], pattern=word, **lines)
 
     def writes(self, path):

@@ -1,4 +1,4 @@
-"""A stand-in for any of the five reviewer CLIs, set up as a user of that CLI would have it."""
+"""A stand-in for any of the reviewer CLIs, set up as a user of that CLI would have it."""
 
 from tests.rig.project import Reviewer
 
@@ -12,6 +12,7 @@ _HOME_FILES = {
     ),
     "gemini": (".gemini/oauth_creds.json", "{}"),
     "opencode": (".config/opencode/opencode.json", '{"model": "local/qwen3-coder"}'),
+    "copilot": (".copilot/settings.json", '{"model": "grok-4"}'),
 }
 
 

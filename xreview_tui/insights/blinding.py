@@ -8,7 +8,8 @@ from xreview_tui.core.families import AGENT_FAMILIES, FAMILIES, SCRIPTED, family
 HIDDEN = "[name]"
 
 # Found inside other words too, as in OpenAIClient. `meta` and `xai` would hit ordinary ones.
-_ANYWHERE = {*FAMILIES, *AGENT_FAMILIES, "opencode", "chatgpt", "open ai"} - {"meta", "xai"}
+_PRODUCTS = ("opencode", "copilot", "chatgpt", "open ai")
+_ANYWHERE = {*FAMILIES, *AGENT_FAMILIES, *_PRODUCTS} - {"meta", "xai"}
 _WORD = re.compile(r"[A-Za-z]+")
 _SHORT = re.compile(r"(?<![A-Za-z0-9])(?:o[1-9]|xAI|Meta AI)(?![A-Za-z0-9])")
 # "[name] Code" or "[name]-5.5-mini" would still say who it was.

@@ -122,6 +122,10 @@ class ReviewerAdapter(ABC):
         """The model behind a name that the user's own settings define."""
         return model
 
+    def offered_models(self, reviewer: Reviewer, environment: Environment) -> list[str]:
+        """For a CLI whose one login reaches several families: its own list, the best first."""
+        return []
+
     def resumes_with(self, prompt: str) -> bool:
         """Whether this follow-up can go into an earlier conversation."""
         return self.can_resume

@@ -17,6 +17,7 @@ _PROVIDERS = (
     "KIMI_",
     "MOONSHOT_",
     "OPENCODE",
+    "COPILOT_",
     "AWS_",
 )
 # The calling agent's session, and whatever would point a tool out of the workspace.
