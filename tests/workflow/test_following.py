@@ -337,3 +337,15 @@ def test_a_carried_pass_can_be_shown_exported_and_questioned(repo, instant):
         assert repo.run(*command.split()).code == 0
     assert BoardReader(repo.context()).read().task_id == 1
     assert repo.json("ask", "again", "--question", "Why?")["message"]
+
+
+def test_a_fresh_branch_does_not_take_a_task_that_has_partly_landed(repo, instant):
+    repo.json("gate")
+    repo.git("push", "-q", "origin", "HEAD:main")
+    repo.write("more.py", "more\n")
+    repo.commit()
+    repo.json("gate")
+    repo.git("switch", "-q", "--no-track", "-c", "fresh", "origin/main")
+    assert repo.json("gate", "--reuse")["task_id"] == 2 and gate_of(repo)["holds"]
+    repo.git("switch", "-q", "feature")
+    assert gate_of(repo)["holds"] and covered(repo) == ["more.py"]

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from xreview_tui.core import edits
 from xreview_tui.core.edits import Edits
-from xreview_tui.core.gate import Task, is_contested, vouched_digests
+from xreview_tui.core.gate import Task, gate_state, is_contested, vouched_digests
 from xreview_tui.core.reviews import Base
 from xreview_tui.ledger.errors import Pruned
 from xreview_tui.snapshot.changes import differing
@@ -48,6 +48,11 @@ def on_branch(work: Work, tasks: list[Task]) -> list[Task]:
     return [task for task in tasks if task.branch in names]
 
 
+def _judged_last(work: Work, task: Task) -> bool:
+    latest = gate_state(task).latest_round
+    return latest is not None and latest.content_digest == work.digest
+
+
 def gone_to(work: Work, task: Task, trunk: Trunk | None) -> str | None:
     """The branch that the task's work has moved to, if it has left this one."""
     if not work.ctx.is_git or not task.tip or not work.tip:
@@ -58,7 +63,7 @@ def gone_to(work: Work, task: Task, trunk: Trunk | None) -> str | None:
         if name not in (work.branch, trunk and trunk.name) and commit != work.tip
     ][:_BRANCHES_SEARCHED]
     known = others and edits.union(versions(work.ctx, task).values())
-    if not known or (task.tip != task.base and task.tip == work.tip):
+    if not known or (task.tip != task.base and task.tip == work.tip) or _judged_last(work, task):
         return None
     before = work.tree(task.start)
     if work.edits_in(differing(before, work.content.tree()), known, own=True):
@@ -77,9 +82,10 @@ def holds(work: Work, task: Task, base: Base, trunk: Trunk | None) -> bool:
     seen, contested = versions(work.ctx, task), is_contested(task)
     if not seen:
         return _was_taken_along(work, task)
-    if seen.get(work.digest):
-        return True
     present = work.edits(base)
+    # An earlier state of the task that has landed is history. The task goes on elsewhere.
+    if seen.get(work.digest) and (present or _judged_last(work, task) or len(seen) == 1):
+        return True
     if any(edits.is_same_work(known, present, contested) for known in seen.values()):
         return True
     # Work that has reached the trunk unpassed is history to unrelated branches, unless it failed.
