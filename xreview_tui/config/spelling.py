@@ -1,6 +1,7 @@
 """Accepting settings as people write them: any letter case, `1h`, one word for a list."""
 
 import re
+from functools import cache
 from typing import Any
 
 from msgspec import inspect
@@ -14,7 +15,12 @@ _NAME_KEYS = ("author", "reviewers", "cli", "family", "pool", "effort")
 
 
 def canonical(table: dict[str, Any], source: str) -> Any:
-    return _spelled(table, inspect.type_info(Settings), (), source)
+    return _spelled(table, _shape(), (), source)
+
+
+@cache
+def _shape() -> inspect.Type:
+    return inspect.type_info(Settings)
 
 
 def _plain(kind: inspect.Type) -> inspect.Type:
