@@ -98,7 +98,7 @@ def test_whatever_a_reviewer_quotes_cannot_change_its_verdict(message, title):
     ],
 )
 def test_a_quote_is_held_against_the_source(line, quote, source, anchor, at):
-    citation = cite("calc.py", line, quote, source, removed="    assert values")
+    citation = cite("calc.py", line, quote, source, "@@ -2 +1,0 @@\n-    assert values\n")
     assert (citation.anchor, citation.line) == (anchor, at)
 
 

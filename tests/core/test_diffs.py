@@ -30,3 +30,8 @@ def test_an_edited_line_is_followed_to_what_replaced_it():
     hunks = between("a\nb\nc\nd\n", "new\na\nB\nC\nd\n")
     assert [diffs.follow(hunks, n) for n in (1, 3, 4)] == [Place(2), Place(4, True), Place(5)]
     assert diffs.follow(between("a\n", ""), 1) == Place(1, True)
+
+
+def test_a_line_that_was_wrapped_is_followed_to_itself_and_not_to_the_wrapper():
+    wrapped = "a\ntry:\n    return float(value)\nexcept ValueError:\n    return None\n"
+    assert diffs.follow(between("a\nreturn float(value)\n", wrapped), 2) == Place(3, True)

@@ -186,7 +186,7 @@ async def test_scrolling_up_pauses_the_activity_and_keeps_the_place(project):
         place = user.screen.index("file-40.py")
 
         first.release()
-        await user.sees("command_execution 62")
+        await user.sees("Run 62")
         assert user.screen.index("file-40.py") == place
         await user.presses("3", "G")
         await user.sees("late.py")

@@ -63,6 +63,29 @@ def test_ranges_and_deleted_lines(project):
     assert region == {"startLine": 1, "endLine": 2}
 
 
+def test_a_deleted_line_is_not_taken_for_its_twin_in_another_function(project):
+    project.write("calc.py", TWINS)
+    project.commit()
+    project.write("calc.py", TWINS.removesuffix(f"{BUG}\n") + "    return 0\n")
+    project.codex.plays(says("FAIL", finding(line=28), finding("The twin", line=10)))
+    found = [(f["anchor"], f["line"]) for f in project.start("r")["findings"]]
+    assert sorted(found) == [("moved", 3), ("removed", 28)]
+
+
+def test_what_a_person_reads_has_no_long_id(project):
+    project.codex.plays(says("FAIL", finding()), PASSES, says("PASS", about("F-01", "fixed")))
+    project.run("gate", "--author", "claude", "--task", "Add a mean")
+    shown = project.run("check").out + project.run("mark", "last", "F-09", "agree").err
+    project.run("recheck", "last")
+    shown += project.json("status", "last")["verdict_reason"]
+    project.write("calc.py", f"{CALC}# fixed\n")
+    project.run("recheck", "last")
+    for command in (("mark", "last", "F-01", "resolved"), ("close", "--all"), ("check",)):
+        shown += project.run(*command).out
+    assert "xreview mark mean-1 F-01" in shown and "The gate (mean-1) said PASS" in shown
+    assert not re.search(r"\d{8}-", shown)
+
+
 def test_a_review_has_a_title_and_a_handle_that_commands_take(project):
     def start(*args):
         review = project.json("start", "--author", "claude", *args)

@@ -196,6 +196,12 @@ class Project:
             return status.summarise(self._ctx)
         return status.status(self._ctx, review_id)
 
+    def spoken(self, text: str) -> str:
+        """With each review's handle in place of its long id."""
+        from xreview_tui.workflow.queries.lookup import spoken
+
+        return spoken(self._ctx, text)
+
     def show(self, review_id: str) -> ReviewView:
         """As `status`, and it says whether a PASS is stale."""
         from xreview_tui.workflow.queries.staleness import with_staleness

@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from msgspec import Struct
 
 _HUNK = re.compile(r"@@ -(\d{1,9})(,\d+)? \+(\d{1,9})(,\d+)? @@")
+_WORD = re.compile(r"\w+")
+_SEARCHED = 30  # lines each way
+_ALIKE = 0.5
 
 
 class DiffLine(Struct, frozen=True, gc=False):
@@ -81,6 +85,26 @@ def partners(lines: Sequence[DiffLine]) -> dict[int, int]:
     return pairs
 
 
+def _likeness(one: str, other: str) -> float:
+    mine, theirs = set(_WORD.findall(one)), set(_WORD.findall(other))
+    return len(mine & theirs) / (len(mine | theirs) or 1)
+
+
+def other_version(lines: Sequence[DiffLine], index: int, partner: int | None) -> int | None:
+    """The most alike line on the other side of a changed line's block, or else its partner.
+
+    Where a line was wrapped in a `try`, its partner is the `try`.
+    """
+    own, near = lines[index], []
+    for step in (-1, 1):
+        ahead = range(index + step, len(lines) if step > 0 else -1, step)[:_SEARCHED]
+        block = takewhile(lambda n: lines[n].sign in "+-", ahead)
+        near += [n for n in block if lines[n].sign != own.sign]
+    candidates = near if partner is None else [partner, *near]
+    best = max(candidates, key=lambda n: _likeness(own.text, lines[n].text), default=None)
+    return best if best is not None and _likeness(own.text, lines[best].text) >= _ALIKE else partner
+
+
 def follow(lines: Sequence[DiffLine], number: int) -> Place:
     """Where a line of the old file is in the new one."""
     shift = 0
@@ -88,6 +112,7 @@ def follow(lines: Sequence[DiffLine], number: int) -> Place:
         if line.old > number:
             break
         if line.old == number and line.sign == "-":
-            return Place(lines[partners(lines).get(index, index)].new, changed=True)
+            other = other_version(lines, index, partners(lines).get(index))
+            return Place(lines[index if other is None else other].new, changed=True)
         shift += {"+": 1, "-": -1}.get(line.sign, 0)
     return Place(number + shift)

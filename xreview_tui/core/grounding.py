@@ -51,6 +51,17 @@ def _deletion(lines: list[DiffLine], quote: str, near: int | None) -> str:
     return "\n".join([f"@@ -{shown[0].old} +{shown[0].new} @@", *body])
 
 
+def _means_a_deletion(found: int, diff: str, quote: str, line: int | None) -> bool:
+    """The quote stands elsewhere, too. A line that was only moved a little is still that line."""
+    if line is None or abs(found - line) <= CONTEXT_LINES:
+        return False
+    lines = diffs.parse(diff)
+    if (index := locate_removed(lines, quote, line)) is None:
+        return False
+    gone = lines[index]
+    return min(abs(gone.old - line), abs(gone.new - line)) < abs(found - line)
+
+
 def cite(
     file: str | None,
     line: int | None,
@@ -64,6 +75,8 @@ def cite(
         return Citation(line=line, quote=quote, anchor="file_missing" if quote else "unquoted")
     lines = source.removesuffix("\n").split("\n") if source is not None else []
     found = locate(quote, lines, line) if quote else None
+    if quote and found and _means_a_deletion(found, diff, quote, line):
+        found = None
     anchor: Anchor
     deleted = ""
     if quote and found:

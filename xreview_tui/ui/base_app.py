@@ -15,6 +15,7 @@ from textual.screen import Screen
 from xreview_tui.api import Project, XreviewError
 from xreview_tui.api.control_room import Update
 from xreview_tui.core.text import clip, printable
+from xreview_tui.core.titles import with_handles
 from xreview_tui.diagnostics import report_crash
 from xreview_tui.ui import desktop, keys
 from xreview_tui.ui.jobs import Jobs
@@ -90,6 +91,7 @@ class RoomApp(QuietlyCrashingApp):
 
     def say(self, text: str, severity: SeverityLevel = "information", toast: bool = True) -> None:
         """A literal notice, which stays among the messages after its toast has gone."""
+        text = with_handles(text, self.state.board.handle)
         self.messages.append((time.time(), severity, printable(clip(text, 5000))))
         if toast:
             seconds = {"information": 3, "warning": 6, "error": 10}[severity]

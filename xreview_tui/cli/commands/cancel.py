@@ -13,6 +13,4 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(project: Project, args: Args) -> int:
     view = project.cancel(args.id)
-    return output.result(
-        args, view, [f"{view.review_id}: {render.state_text(view)}", *view.notices]
-    )
+    return output.result(args, view, [f"{view.name}: {render.state_text(view)}", *view.notices])

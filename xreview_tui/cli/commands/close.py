@@ -23,15 +23,15 @@ def configure(parser: ArgumentParser) -> None:
 def run(project: Project, args: Args) -> int:
     flags = {name: getattr(args, name) for name in ("orphans", "all", "force", "keep_sandbox")}
     closing = project.close(*args.ids, reason=text(args, "reason"), **flags)
-    status = output.result(args, closing, _lines(closing), ok=not closing.still_running)
+    status = output.result(args, closing, _lines(project, closing), ok=not closing.still_running)
     for notice in closing.notices or (() if args.ids else project.stray_notices()):
         output.note(notice)
     return status
 
 
-def _lines(closing: Closing) -> Iterator[str]:
+def _lines(project: Project, closing: Closing) -> Iterator[str]:
     for closed in closing.closed:
-        name = one_line(closed.review_id)
+        name = one_line(project.spoken(closed.review_id))
         words = [f"{name} was closed already." if closed.already else f"Closed {name}."]
         if closed.processes_stopped:
             words.append(f"Stopped {closed.processes_stopped} of its processes.")
@@ -39,5 +39,6 @@ def _lines(closing: Closing) -> Iterator[str]:
             words.append(f"Kept at {closed.archive}")
         yield " ".join(words)
     if closing.still_running:
-        yield f"Still running: {short_list(closing.still_running)}. Wait, or add --force."
+        running = project.spoken(short_list(closing.still_running))
+        yield f"Still running: {running}. Wait, or add --force."
     yield f"Checkpoint: {closing.checkpoint}"

@@ -23,7 +23,7 @@ def run(project: Project, args: Args) -> int:
 
 
 def _lines(project: Project, findings: list[FindingView], review_id: str | None) -> Iterator[str]:
-    names = {name: project.status(name).name for name in {found.review_id for found in findings}}
+    names = {name: project.spoken(name) for name in {found.review_id for found in findings}}
     for finding in findings:
         first, *rest = render.finding_lines(finding)
         yield from (f"{names[finding.review_id]} {first}", *rest, "")

@@ -59,8 +59,7 @@ class Code:
             side, start = self._old if sign == "-" else self._new, chunk * _CHUNK
             self._chunks[key] = coloured_part(side, start, start + _CHUNK, self._kind)
         code = self._chunks[key][place]
-        if (other := self._file.partners.get(index)) is not None:
-            code = with_changed_words(code, self._file.lines[other].text, sign)
+        code = with_changed_words(code, self._file.lines, index, self._file.partners.get(index))
         if needle:
             pattern = re.compile(re.escape(needle), re.IGNORECASE if needle.islower() else 0)
             code = code.highlight_regex(pattern, style=f"reverse {WARN}")

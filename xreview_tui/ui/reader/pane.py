@@ -23,7 +23,8 @@ from xreview_tui.ui.render.blocks import BLANK, paragraph
 from xreview_tui.ui.render.findings import account_blocks, draft_block, kinds_of
 from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, WARN, dotted, fit, line, tab_title
 
-_TREE_FROM, _SIDE_BY_SIDE_FROM = 110, 84  # columns of the whole reader, and of the code
+_TREE_FROM, _TREE_BESIDE_TWO_SIDES_FROM = 110, 180  # columns of the whole reader
+_SIDE_BY_SIDE_FROM = 84  # columns of the code
 _LIVE_EVERY_SEC = 3
 _MAX_DRAWN = 2000
 
@@ -45,6 +46,7 @@ class ReaderPane(Horizontal):
         super().__init__(self.files, self.code, id="reader")
         self._reads = Reads(self, self._outdated)
         self._state = ReaderState()
+        self._side_by_side = False
         self._looks = 0  # at the live tree
         self._taken: Comparison | None = None
         self._code: tuple[Sheet, Code] | None = None
@@ -67,7 +69,8 @@ class ReaderPane(Horizontal):
 
     def expect_width(self, width: int) -> None:
         """Told in advance, it is laid out once and not twice."""
-        self.files.display = width >= _TREE_FROM
+        needed = _TREE_BESIDE_TWO_SIDES_FROM if self._state.side_by_side else _TREE_FROM
+        self.files.display = width >= needed
 
     def on_resize(self) -> None:
         self.expect_width(self.size.width)
@@ -93,6 +96,9 @@ class ReaderPane(Horizontal):
     ) -> None:
         self._state, width = state, self.code.text_size.width
         state.turn_to(review.review_id, review.findings)
+        if self._side_by_side != state.side_by_side:
+            self._side_by_side = state.side_by_side
+            self.on_resize()
         is_refused = False
         try:
             self._read(state, review)
@@ -203,6 +209,8 @@ class ReaderPane(Horizontal):
                 line("viewed", GOOD) if path in comparison.viewed else None,
                 None if self.files.display else line(number, MUTED),
             ]
+        if state.side_by_side and width < _SIDE_BY_SIDE_FROM:
+            facts.append(line("too narrow for two sides", WARN))
         about = dotted(*facts, line(f"/{state.needle}", WARN, 20) if state.needle else None)
         name = line("(no file)" if path == "" else path or "", f"bold {ACCENT}", 1000)
         kinds = tab_title("", KINDS, state.kind.split()[0], "compare")

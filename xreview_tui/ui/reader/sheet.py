@@ -170,10 +170,14 @@ class Sheet:
         self._rebuild()
         self.go_to(first)
 
-    def index_of(self, number: int) -> int:
-        """Of the line that has this number on the new side, or of the last line."""
-        lines = self.file.lines
-        found = (n for n, line in enumerate(lines) if line.new >= number and line.sign != "-")
+    def index_of(self, number: int, is_old: bool = False) -> int:
+        """Of the line that has this number on one side, or of the last line."""
+        lines, absent = self.file.lines, "+" if is_old else "-"
+        found = (
+            n
+            for n, line in enumerate(lines)
+            if (line.old if is_old else line.new) >= number and line.sign != absent
+        )
         return next(found, max(0, len(lines) - 1))
 
     def step_to_hunk(self, step: int) -> bool:
@@ -222,4 +226,5 @@ class Sheet:
         if isinstance(row, Note) or old.file.lines == self.file.lines:
             self.cursor = self._find(row)
         elif (index := old.index) is not None and self.file.lines:
-            self.show(*[self.index_of(old.file.lines[index].new)] * 2)
+            here = self.index_of(old.file.lines[index].new)
+            self.show(here, here)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from xreview_tui.api.control_room import CHANGE, Comparison, tree_order
+from xreview_tui.api.control_room import CHANGE, LIVE, Comparison, tree_order
 from xreview_tui.core.findings import place_text
 from xreview_tui.core.views import FindingView
 from xreview_tui.ui.reader.sheet import Note, Row, Sheet
@@ -131,8 +131,13 @@ class ReaderState:
             self.trail.append((self.path, self.sheet.row if self.sheet else None))
         self._visited.add(path)
         self._list_paths()
-        first, last = line or 1, end_line or line or 1
-        self.go_to(path, lambda sheet: sheet.show(sheet.index_of(first), sheet.index_of(last)))
+        numbers = line or 1, end_line or line or 1
+
+        def show(sheet: Sheet) -> None:
+            # What was said is about the snapshot, which is the old side of the live comparison.
+            sheet.show(*(sheet.index_of(number, is_old=self.kind == LIVE) for number in numbers))
+
+        self.go_to(path, show)
 
     def compare(self, kind: str) -> None:
         if kind != self.kind:

@@ -17,6 +17,7 @@ from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, WARN, dotted, fit, lin
 
 _LABEL = 8
 _UNCUT = Content()
+_TOOL_WORDS = {"command_execution": "Run", "run_shell_command": "Run"}
 
 
 def title_block(row: ReviewRow, ticking: bool = False) -> Block:
@@ -70,7 +71,9 @@ def _counters(row: ReviewRow, timeline: Timeline | None) -> Iterator[Block]:
         return Block(text, fit(line(label, MUTED), _LABEL), suffix=_UNCUT)
 
     if progress:
-        by_name = ", ".join(f"{name} {n}" for name, n in progress.tool_calls_by_name.items())
+        by_name = ", ".join(
+            f"{_TOOL_WORDS.get(name, name)} {n}" for name, n in progress.tool_calls_by_name.items()
+        )
         denied = f"{'at least ' * progress.denials_lower_bound}{progress.permission_denials} denied"
         retries = line(f"{progress.retries} retried", WARN) if progress.retries else None
         denials = line(denied, WARN if progress.permission_denials else "")
@@ -94,9 +97,8 @@ def _time_of_day(at: float) -> str:
 
 @lru_cache(maxsize=KEPT_STEPS * 2)
 def _step(member: str, step: Activity) -> Block:
-    call = fit(line(step.tool, "bold"), max(6, min(len(step.tool), 24))) + line(
-        step.target
-    ).pad_left(1)
+    tool = _TOOL_WORDS.get(step.tool, step.tool)
+    call = fit(line(tool, "bold"), max(6, min(len(tool), 24))) + line(step.target).pad_left(1)
     ending = line(_duration(step.seconds), MUTED)
     match step.kind:
         case "call" if step.status in ("", "ok"):

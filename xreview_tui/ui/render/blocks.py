@@ -2,9 +2,8 @@
 
 import re
 from dataclasses import dataclass, field
-from itertools import accumulate
 
-from rich.cells import chop_cells
+from rich.cells import cell_len, chop_cells
 from textual.content import Content
 
 from xreview_tui.ui.text import ACCENT, MUTED, fit, line, prose
@@ -38,11 +37,15 @@ class Block:
 
 
 def folded(code: Content, width: int) -> list[Content]:
-    """Cut at the edge and not between words, so that no space of the code is lost."""
+    """Cut between words where that wastes little. No space of the code is lost."""
     if code.cell_length <= width:
         return [code]
-    pieces = chop_cells(code.plain, max(2, width))
-    return list(code.divide(list(accumulate(map(len, pieces[:-1])))))
+    text, width, cuts = code.plain, max(2, width), [0]
+    while cell_len(rest := text[cuts[-1] :]) > width:
+        piece = chop_cells(rest[: 2 * width], width)[0]
+        gap = max(map(piece.rfind, " ,.([")) + 1
+        cuts.append(cuts[-1] + (gap if gap > len(piece) // 2 else len(piece)))
+    return list(code.divide(cuts[1:]))
 
 
 @dataclass(slots=True, eq=False)

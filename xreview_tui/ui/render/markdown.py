@@ -148,9 +148,8 @@ class _Renderer:
                 bar = Content.styled("│ ", MUTED)
                 return under(self.blocks(node.children), bar, bar)
             case "heading":
-                return [
-                    Block(self.spans(node).stylize(f"bold {ACCENT}" if self.is_ours else "bold"))
-                ]
+                is_chief = self.is_ours and node.tag in ("h1", "h2")
+                return [Block(self.spans(node).stylize(f"bold {ACCENT}" if is_chief else "bold"))]
             case "hr":
                 return [Block(Content.styled("───", MUTED))]
         return [Block(self.spans(node) if self.is_ours else _linked(self.spans(node)))]

@@ -24,9 +24,14 @@ _OPENS_A_BLOCK = re.compile(r"\"{3}|'{3}|/\*|`|<!--")
 SIGNS = {"+": Content.styled("+", f"bold {GOOD}"), "-": Content.styled("-", f"bold {BAD}")}
 
 
-def with_changed_words(code: Content, other: str, sign: str) -> Content:
+def with_changed_words(
+    code: Content, lines: Sequence[DiffLine], index: int, partner: int | None
+) -> Content:
     """Marks the words of a changed line that its other version lacks."""
-    own, theirs = _WORDS.findall(code.plain), _WORDS.findall(syntax.shown(other))
+    sign = lines[index].sign
+    if sign not in SIGNS or (other := diffs.other_version(lines, index, partner)) is None:
+        return code
+    own, theirs = _WORDS.findall(code.plain), _WORDS.findall(syntax.shown(lines[other].text))
     if max(len(own), len(theirs)) > _MAX_WORDS:
         return code
     # Always from old to new, so that both lines agree on what they share.
@@ -85,8 +90,7 @@ def diff_blocks(
     digits = len(str(max((max(line.old, line.new) for line in lines), default=0)))
     for index, code in enumerate(syntax.coloured([line.text for line in lines], kind)):
         sign, old, new = lines[index].sign, lines[index].old, lines[index].new
-        if index in partners:
-            code = with_changed_words(code, lines[partners[index]].text, sign)
+        code = with_changed_words(code, lines, index, partners.get(index))
         number, absent = (old, "+") if side == "old" else (new, "-")
         label = f"  {'' if sign == absent else number:>{digits}} " if side else ""
         gutter = Content.assemble((label, MUTED), SIGNS.get(sign, " "), " ")

@@ -151,7 +151,7 @@ def ask_for_filter(room: RoomApp) -> None:
 
 
 def _copy(room: RoomApp, findings: list[FindingView]) -> None:
-    prompt = fix_prompt(findings)
+    prompt = fix_prompt(findings, room.state.board.handle)
 
     def report(is_sure: bool) -> None:
         unsure = "" if is_sure else " Your terminal must allow programs to set the clipboard."

@@ -49,7 +49,7 @@ def _processes(leftover: Leftover) -> str:
 
 def _details(leftover: Leftover) -> Iterator[Content]:
     view = leftover.view
-    yield dotted(line(view.review_id, "bold"), view.reviewer, *view.labels, view.subject)
+    yield dotted(line(view.name, "bold"), view.reviewer, *view.labels, view.subject)
     yield line(f"{_why(leftover)[0].upper()}{_why(leftover)[1:].rstrip('.')}.", WARN)
     if alive := _processes(leftover):
         yield line(f"Still running: {alive}", BAD)
@@ -57,13 +57,13 @@ def _details(leftover: Leftover) -> Iterator[Content]:
 
 def _touched(leftover: Leftover) -> Iterator[Content]:
     age = f"{_age(leftover.view.touched_at)} old"
-    yield dotted(line(leftover.view.review_id, "bold", 80), _size(leftover), age)
+    yield dotted(line(leftover.view.name, "bold", 80), _size(leftover), age)
     if alive := _processes(leftover):
         yield line(f"stops {alive}", BAD).pad_left(2)
 
 
 _LEFTOVERS: list[Column[Leftover]] = [
-    Column("sandbox", lambda row: line(row.view.review_id, "bold"), 24),
+    Column("sandbox", lambda row: line(row.view.name, "bold"), 24),
     Column("age", lambda row: line(_age(row.view.touched_at)), 4, right=True),
     Column("on disk", lambda row: line(_size(row)), 7, right=True),
     Column("processes", _live, 9, right=True),
@@ -178,7 +178,7 @@ class OrphansScreen(PanedScreen[None]):
             if self.app.screen is not self:
                 return
             touched = [text for row in shown for text in _touched(row)]
-            what = shown[0].view.review_id if len(shown) == 1 else counted(len(shown), "orphan")
+            what = shown[0].view.name if len(shown) == 1 else counted(len(shown), "orphan")
             about = [*touched, line("")]
             if keep:
                 about.append(line("It moves to the archive, and the report says why."))
@@ -193,8 +193,10 @@ class OrphansScreen(PanedScreen[None]):
         self.room.work("", lambda: [self._measure(row) for row in rows], ask)
 
     def _close(self, shown: list[Leftover], reason: str | None = None) -> None:
+        handles = {one.view.review_id: one.view.name for one in shown}
+
         def report(closed: list[Closed]) -> None:
-            names = short_list([one.review_id for one in closed])
+            names = short_list([handles[one.review_id] for one in closed])
             stopped = sum(one.processes_stopped for one in closed)
             ending = f" Processes stopped: {stopped}." if stopped else ""
             self.room.say(f"{'Archived' if reason else 'Closed'} {names}.{ending}")

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+from collections.abc import Callable
 from pathlib import Path
 
 from xreview_tui.core.diffs import follow
@@ -48,8 +49,8 @@ def _quoted(text: str) -> str:
     return "\n".join(f"> {line}".rstrip() for line in printable(text).strip().split("\n"))
 
 
-def _account(finding: FindingView) -> list[str]:
-    parts = [f"## {finding.key} {finding.severity}: {one_line(finding.title, 500)}"]
+def _account(finding: FindingView, review: str) -> list[str]:
+    parts = [f"## {review}/{finding.id} {finding.severity}: {one_line(finding.title, 500)}"]
     if finding.place:
         parts.append(f"At {one_line(finding.place, 1000)} ({finding.anchor_text}).")
     if finding.quote:
@@ -65,7 +66,7 @@ def _account(finding: FindingView) -> list[str]:
     return parts
 
 
-def fix_prompt(findings: list[FindingView]) -> str:
+def fix_prompt(findings: list[FindingView], handle_of: Callable[[str], str] = str) -> str:
     """Ready to paste to the authoring agent."""
     opening = (
         f"A code review raised {counted(len(findings), 'finding')}. The quoted text is the "
@@ -73,7 +74,7 @@ def fix_prompt(findings: list[FindingView]) -> str:
         "with a test that would have caught it. Where one is wrong, change nothing and give "
         "your evidence."
     )
-    reviews = dict.fromkeys(finding.review_id for finding in findings)
+    reviews = dict.fromkeys(handle_of(finding.review_id) for finding in findings)
     rechecks = " and ".join(f"`xreview recheck {shlex.quote(name)}`" for name in reviews)
-    parts = [part for finding in findings for part in _account(finding)]
+    parts = [part for f in findings for part in _account(f, handle_of(f.review_id))]
     return "\n\n".join([opening, *parts, f"When you are done, run {rechecks}."]) + "\n"

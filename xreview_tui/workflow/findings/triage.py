@@ -129,7 +129,7 @@ def _cite(
         raise XreviewError("bad_arguments", cause, "Give the first line with --line.")
     if not (turns := ctx.ledger.turns(review.uid)):
         raise XreviewError(
-            "not_started", f"{review.review_id} has no snapshot yet.", "Wait for it to start."
+            "not_started", f"{review.handle} has no snapshot yet.", "Wait for it to start."
         )
     # Without a sandbox there is nothing to hold the place against, for or against.
     if not ctx.sandbox_of(review).workspace.is_dir():

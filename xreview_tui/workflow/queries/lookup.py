@@ -1,10 +1,14 @@
 """From what was typed to a review or a finding."""
 
+from functools import partial
+
 from xreview_tui.config.roots import sandbox_names
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Finding, finding_id
 from xreview_tui.core.reviews import Review
 from xreview_tui.core.text import short_list, well_formed
+from xreview_tui.core.titles import with_handles
+from xreview_tui.ledger.errors import LedgerError
 from xreview_tui.workflow.context import Context
 
 _RECENT = 200
@@ -35,6 +39,18 @@ def review_of_sandbox(ctx: Context, name: str) -> Review | None:
     """By the folder's exact name. None for a sandbox that this ledger did not make."""
     review = ctx.ledger.review_named(ctx.project_id, well_formed(name))
     return review if review and review.review_id == name else None
+
+
+def _handle_of(ctx: Context, review_id: str) -> str:
+    try:
+        review = review_of_sandbox(ctx, review_id)
+    except LedgerError:  # `close` works without a ledger, and the id is as true a name.
+        return review_id
+    return review.handle if review else review_id
+
+
+def spoken(ctx: Context, text: str) -> str:
+    return with_handles(text, partial(_handle_of, ctx))
 
 
 def open_work(ctx: Context, sandboxes: list[str]) -> dict[str, Review | None]:
@@ -74,6 +90,6 @@ def get_finding(ctx: Context, review: Review, name: str) -> Finding:
     known = short_list([finding.id for finding in ctx.ledger.findings(review.uid)])
     raise XreviewError(
         "unknown_finding",
-        f"{review.review_id} has no finding {name[:100]!r}.",
+        f"{review.handle} has no finding {name[:100]!r}.",
         f"It has {known}." if known else "It has no findings.",
     )

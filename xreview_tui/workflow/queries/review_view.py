@@ -26,6 +26,7 @@ from xreview_tui.runtime.identity import is_alive
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries import signals
 from xreview_tui.workflow.queries.failures import failure_of
+from xreview_tui.workflow.queries.lookup import spoken
 from xreview_tui.workflow.queries.records import Record, read_record, reply_text
 from xreview_tui.workflow.views import (
     as_view,
@@ -94,7 +95,9 @@ def view_of(ctx: Context, record: Record, running: bool) -> ReviewView:
         verdict=judged.verdict if judged and record.backs(judged) else None,
         committed=review.request.committed,
         judged_digest=record.whole_digest(judged),
-        verdict_reason=judged.verdict_reason if judged else None,
+        verdict_reason=spoken(ctx, judged.verdict_reason)
+        if judged and judged.verdict_reason
+        else None,
         iteration=next((t.iteration for t in reversed(record.turns) if t.iteration), 0),
         max_rounds=gate.allowed if gate else None,
         counts_for_completion=review.gives_rounds and not review.scope.partial,

@@ -56,8 +56,8 @@ def held(ctx: Context, name: str) -> Iterator[tuple[Record, HeldLock]]:
     ):
         raise XreviewError(
             "not_approved",
-            f"{review.review_id} has not been approved.",
-            f"A person can run `xreview approve {review.review_id}`, or start a new review.",
+            f"{review.handle} has not been approved.",
+            f"A person can run `xreview approve {review.handle}`, or start a new review.",
         )
     with take_lock(ctx, review)[0] as lock:
         yield read_record(ctx, review.uid), lock
@@ -76,7 +76,7 @@ def followed(ctx: Context, record: Record) -> tuple[Task | None, Scope]:
     if its_task.status == "open" and its_task.id not in lifecycle.ids_of(task):
         raise XreviewError(
             "other_branch",
-            f"{review.review_id} belongs to the task on {its_task.branch}, whose work is not here.",
+            f"{review.handle} belongs to the task on {its_task.branch}, whose work is not here.",
             f"Switch back to {its_task.branch}, or start a new review here.",
         )
     if whole:

@@ -107,7 +107,7 @@ def preview_proposal(ctx: Context, name: str) -> tuple[Preview, Request]:
 def _proposal(ctx: Context, name: str) -> Review:
     review = get_review(ctx, name)
     if review.status != "proposed":
-        cause = f"{review.review_id} is not waiting for approval."
+        cause = f"{review.handle} is not waiting for approval."
         raise XreviewError("not_proposed", cause, "See `xreview list`.")
     return review
 

@@ -18,6 +18,7 @@ from xreview_tui.runtime import clock
 from xreview_tui.snapshot.git import Tree
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries import content
+from xreview_tui.workflow.queries.lookup import spoken
 from xreview_tui.workflow.queries.verify import passing_turn
 from xreview_tui.workflow.tasks import lifecycle
 from xreview_tui.workflow.tasks.circumstances import CircumstancesOf
@@ -70,7 +71,10 @@ def _assess(work: Work, task: Task) -> Readiness:
         ok=all(condition.holds for condition in conditions),
         completed=task.status == "completed",
         checkpoint=len(names),
-        conditions=conditions,
+        conditions=[
+            replace(each, detail=spoken(ctx, each.detail), fix=each.fix and spoken(ctx, each.fix))
+            for each in conditions
+        ],
         branch=task.branch,
         task_id=task.id or None,
         content_digest=digest,

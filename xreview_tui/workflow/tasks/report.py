@@ -59,9 +59,11 @@ def _bullets(lines: Iterable[str]) -> str:
 
 def _what_was_done(ctx: Context, task: Task, records: list[Record]) -> Iterator[str]:
     reviews = [record.review for record in records]
-    yield f"**{inline(task_title(task.branch, reviews))}**, on {inline(task.branch)}."
+    title = task_title(task.branch, reviews)
+    yield f"**{inline(title)}**, on {inline(task.branch)}."
     briefs = [review.request.brief for review in reversed(reviews)]
-    if goal := next(filter(None, (brief.goal or brief.task for brief in briefs)), None):
+    goal = next(filter(None, (brief.goal or brief.task for brief in briefs)), "")
+    if goal.strip(". \n") not in ("", title):
         yield quoted(goal)
     seen = [record for record in records if record.turns]
     # A gate saw all of the task, and any other review perhaps a part.
@@ -208,7 +210,7 @@ def _judges(record: Record) -> Iterator[str]:
     """The model and the effort of each round."""
     for number, turn in enumerate((turn for turn in record.turns if turn.verdict), 1):
         source, judged = record.source_of(turn)
-        carried = f", carried from {source.review.review_id}" if turn.carried_from else ""
+        carried = f", carried from {source.review.handle}" if turn.carried_from else ""
         for attempt in filter(is_eligible, source.final_attempts(judged).values()):
             started, reported = attempt.started, attempt.ended and attempt.ended.models_reported
             asked = f"{started.model_requested or 'its default model'} (not reported)"

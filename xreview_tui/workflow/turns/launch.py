@@ -38,8 +38,8 @@ def require_gate_free(ctx: Context, task: Task, own_uid: int = 0) -> None:
             if judging and ctx.run_files(other).is_held():
                 raise XreviewError(
                     "gate_running",
-                    f"The gate review {other.review_id} is still running for this task.",
-                    f"Run `xreview wait {other.review_id}`.",
+                    f"The gate review {other.handle} is still running for this task.",
+                    f"Run `xreview wait {other.handle}`.",
                 )
 
 
