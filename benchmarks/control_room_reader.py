@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from benchmarks import control_room_rig as rig
 from benchmarks.harness import Row, milliseconds, scratch_project
 from tests.rig.project import Project
-from tests.rig.scripts import PASSES
+from tests.rig.scripts import answer, finding
 from tests.ui.terminal import Terminal
 
 _OPENINGS, _KEYS = 5, 200
-_CURSOR = "▌"
+_CURSOR, _OPEN_FINDING = "▌", "    ╭ "
 
 
 def _module(name: str, lines: int, factor: int) -> str:
@@ -26,7 +26,9 @@ def _change(project: Project, files: int, lines: int) -> None:
             project.write(f"m{number:03}.py", _module(f"m{number}", lines // files, factor))
         if factor == 2:
             project.commit()
-    project.codex.plays([["read", "m000.py"], *PASSES[1:]])
+    middle = lines // files // 4
+    found = finding("Halfway", file="m000.py", line=2 * middle + 2, quote=f"<m0:{middle}>")
+    project.codex.plays([["read", "m000.py"], ["answer", answer("FAIL", found)]])
     project.start("large")
 
 
@@ -44,17 +46,21 @@ def _reading(files: int, lines: int, target: float | None) -> Iterator[Row]:
     size = f"a diff of {lines:,} lines in {files} file{'s' * (files > 1)}"
     with scratch_project() as project:
         _change(project, files, lines)
-        openings, keys = [], []
+        openings, hurried, keys = [], [], []
         for run in range(_OPENINGS):
             with rig.room(project) as room:
-                room.sees("1. start")
-                room.drains(1)
-                openings.append(_timed(room, "O", "<m0:0>"))
+                room.sees("raised by")
+                hurried.append(_timed(room, "O", _OPEN_FINDING))
+            with rig.room(project) as room:
+                room.sees("raised by")
+                room.drains(1.5)
+                openings.append(_timed(room, "O", _OPEN_FINDING))
                 room.drains(0.3)
                 if run == 0:
                     script = ["j", "j", "j", "}", "\x04", "j", "k", ">" if files > 1 else "\x04"]
                     keys = [_timed(room, key, _CURSOR) for key in script * (_KEYS // len(script))]
         yield Row(f"reader opens {size}", openings, target=target)
+        yield Row("the same, pressed as the control room first appears", hurried)
         yield Row("the same, key to paint, 95th percentile", rig.percentile_95(keys), target=50)
 
 

@@ -4,7 +4,7 @@ import re
 
 from tests.rig.scripts import BUG, CALC, PASSES, about, finding, says
 from xreview_tui.api import Project
-from xreview_tui.api.control_room import fix_prompt
+from xreview_tui.api.control_room import LIVE, fix_prompt
 
 TWINS = f"{CALC}\n\n" + "".join(f"N{n} = {n}\n" for n in range(20)) + CALC.replace("mean", "avg")
 
@@ -127,3 +127,15 @@ def test_the_report_opens_with_what_matters_and_keeps_a_reviewers_table(project)
         *("mean-1/F-01", "SHOP-7", "> | mean | `calc.py:3` |", "Content digest", "```yaml"),
     ]
     assert sorted(parts, key=report.index) == parts and report.endswith("```\n")
+
+
+def test_a_masked_token_is_no_edit_and_stays_masked_beside_the_live_file(project):
+    token = "ghp_" + "a1B2" * 9
+    project.write("calc.py", f"TOKEN = '{token}'\n{CALC}")
+    project.codex.plays(says("FAIL", finding(line=1, quote="TOKEN =")))
+    project.start("r")
+    project.write("calc.py", f"TOKEN = '{token}'\n{CALC}# more\n")
+    xreview = Project(project.root)
+    live = xreview.control_room.compare("r", LIVE).open("calc.py", xreview.findings("r"))
+    assert [line.text for line in live.lines if line.sign != " "] == ["# more"]
+    assert token not in live.text and [pin.edited for pin in live.pins.values()] == [False]

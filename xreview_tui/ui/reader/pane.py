@@ -1,6 +1,7 @@
 """The reader as one widget. It reads what its state asks for, and draws it."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial
 
 from textual import getters
@@ -8,7 +9,7 @@ from textual.containers import Horizontal
 from textual.content import Content
 from textual.message import Message
 
-from xreview_tui.api.control_room import KINDS, LIVE, Comparison
+from xreview_tui.api.control_room import CHANGE, KINDS, LIVE, Comparison
 from xreview_tui.core.drafts import About, Draft
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.views import FindingView, ReviewView
@@ -26,6 +27,7 @@ from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, WARN, dotted, fit, lin
 _TREE_FROM, _TREE_BESIDE_TWO_SIDES_FROM = 110, 180  # columns of the whole reader
 _SIDE_BY_SIDE_FROM = 84  # columns of the code
 _LIVE_EVERY_SEC = 3
+_REST_SEC = 0.3
 _MAX_DRAWN = 2000
 
 
@@ -47,6 +49,7 @@ class ReaderPane(Horizontal):
         self._reads = Reads(self, self._outdated)
         self._state = ReaderState()
         self._side_by_side = False
+        self._ahead: object = None
         self._looks = 0  # at the live tree
         self._taken: Comparison | None = None
         self._code: tuple[Sheet, Code] | None = None
@@ -110,7 +113,12 @@ class ReaderPane(Horizontal):
             placeholder = paragraph(words, MUTED)
             sheet = state.sheet
         except XreviewError as refusal:
-            placeholder, sheet, is_refused = paragraph(str(refusal), BAD), None, True
+            look = (
+                MUTED if refusal.code == "pruned" else BAD
+            )  # That was asked for, and is no fault.
+            placeholder, sheet, is_refused = paragraph(str(refusal), look), None, True
+        if not self.code.size:
+            return  # It has just been shown, and draws once it knows its size.
         if state.comparison and state.path is not None and not (sheet or is_refused) and self._code:
             return  # The next file is a moment away, and a blank page between them would flicker.
         if sheet:
@@ -122,12 +130,41 @@ class ReaderPane(Horizontal):
         if self.files.display:
             self.files.show(state)
 
-    def _read(self, state: ReaderState, review: ReviewView) -> None:
-        project, name, kind = self._room.project, review.review_id, state.kind
+    def read_ahead(self, review: ReviewView, finding: FindingView | None) -> None:
+        """Once the cursor has rested, reads what opening the reader from there would show."""
+        if (about := (review.review_id, review.touched_at, finding and finding.key)) == self._ahead:
+            return
+        self._ahead = about
+
+        def read() -> None:
+            if self._ahead != about or self.display:
+                return
+            with suppress(XreviewError):  # It is raised again if the reader is opened.
+                if (comparison := self._comparison(review, CHANGE)) is None:
+                    self.set_timer(_REST_SEC, read)
+                    return
+                path = finding.file if finding else next(iter(comparison.files), None)
+                own = [f for f in review.findings if f.file == path]
+                self._sheet(comparison, path or "", sorted(own, key=lambda f: f.line or 0))
+
+        self.set_timer(_REST_SEC, read)
+
+    def _comparison(self, review: ReviewView, kind: str) -> Comparison | None:
+        project, name = self._room.project, review.review_id
         version = review.turn, review.status, review.touched_at, self._looks * (kind == LIVE)
         job = partial(project.control_room.compare, name, kind)
-        comparison = self._reads.get("comparison", (project, name, kind), version, job)
-        if comparison is None:
+        return self._reads.get("comparison", (project, name, kind), version, job)
+
+    def _sheet(
+        self, comparison: Comparison, path: str, findings: list[FindingView]
+    ) -> Sheet | None:
+        about = comparison, path, [(f.key, f.place, f.source_sha256) for f in findings]
+        return self._reads.get(
+            "file", about, None, partial(_read_sheet, comparison, path, findings)
+        )
+
+    def _read(self, state: ReaderState, review: ReviewView) -> None:
+        if (comparison := self._comparison(review, state.kind)) is None:
             return
         if comparison is not self._taken or state.comparison is None:
             self._taken, old = comparison, state.comparison
@@ -135,10 +172,7 @@ class ReaderPane(Horizontal):
                 state.take_comparison(comparison)
         while state.comparison and (path := state.path) is not None:
             findings = [state.findings[key] for key in state.by_path.get(path, ())]
-            places = [(f.key, f.place, f.source_sha256) for f in findings]
-            read = partial(_read_sheet, state.comparison, path, findings)
-            about = state.comparison, path, places
-            if (sheet := self._reads.get("file", about, None, read)) is None:
+            if (sheet := self._sheet(state.comparison, path, findings)) is None:
                 return
             if sheet is not state.sheet:
                 state.take_sheet(sheet)
@@ -204,8 +238,10 @@ class ReaderPane(Horizontal):
         if comparison and path in state.paths:
             file = comparison.files.get(path or "")
             number = f"{state.paths.index(path or '') + 1}/{len(state.paths)}"
+            is_unchanged = not file and state.sheet and state.sheet.file.text is not None
             facts = [
-                size_tag(file.added, file.removed)[1:] if file else line("unchanged", MUTED),
+                size_tag(file.added, file.removed)[1:] if file else None,
+                line("unchanged", MUTED) if is_unchanged else None,
                 line("viewed", GOOD) if path in comparison.viewed else None,
                 None if self.files.display else line(number, MUTED),
             ]

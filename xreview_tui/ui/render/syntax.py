@@ -80,7 +80,7 @@ def _style(token: tuple[str, ...]) -> str:
 
 def shown(line: str) -> str:
     """A line of code as the screen has it."""
-    return printable(clip(line, MAX_LINE)).replace("\n", " ").expandtabs(4)
+    return printable(clip(line, MAX_LINE).removeprefix("\ufeff")).replace("\n", " ").expandtabs(4)
 
 
 def coloured(lines: Sequence[str], kind: str) -> list[Content]:

@@ -76,8 +76,8 @@ class DetailPane(Vertical):
             self.reader.code.leads = state.reading
             self.reader.show(state.reader, row.view, state.drafts, state.selected)
             return
-        if row and not row.view.running:  # So that the reader opens without waiting for a lexer.
-            self._unlearnt(set(map(syntax.kind_of, row.runtime.files_read[:5])))
+        if row and not (row.view.running or row.view.foreign):
+            self.reader.read_ahead(row.view, finding)
         about = finding if tab == "Finding" and finding else row
         try:
             page = self._page(state) if state.update else Page([])

@@ -14,6 +14,7 @@ from xreview_tui.core import diffs
 from xreview_tui.core.diffs import DiffLine, Place
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.grounding import cite
+from xreview_tui.core.masking import mask
 from xreview_tui.core.text import decode
 from xreview_tui.core.views import FindingView
 from xreview_tui.runtime.live import read_small
@@ -35,12 +36,17 @@ class Surroundings(Struct, frozen=True):
     edit: tuple[DiffLine, ...] = ()  # before and after, around the cited lines
 
 
+def masked(text: str) -> str:
+    """As a snapshot has a changed file. Otherwise a masked token would look like an edit."""
+    return mask(text.encode())[0].decode()
+
+
 @lru_cache(maxsize=32)
 def between(old: str, new: str) -> list[DiffLine]:
     """The hunks from one text of a file to another."""
     if old == new:
         return []
-    before, after = ([(b"file", FILE, text.encode())] for text in (old, new))
+    before, after = ([(b"file", FILE, masked(text).encode())] for text in (old, new))
     return diffs.parse(unified(before, after).get("file", ""))
 
 
@@ -55,7 +61,7 @@ def live_file(ctx: Context, name: str) -> Path | None:
 
 def live_text(ctx: Context, name: str) -> str | None:
     path = live_file(ctx, name)
-    return decode(read_small(path, limit=ctx.settings.limits.file_bytes)) if path else None
+    return masked(decode(read_small(path, limit=ctx.settings.limits.file_bytes))) if path else None
 
 
 def cited_text(ctx: Context, finding: FindingView) -> str | None:

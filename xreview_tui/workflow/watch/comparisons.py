@@ -22,7 +22,7 @@ from xreview_tui.snapshot.diff import unified
 from xreview_tui.snapshot.git import FILE, SUBMODULE
 from xreview_tui.snapshot.policy import Policy
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.findings.places import between, cited_text, live_text, place_in
+from xreview_tui.workflow.findings.places import between, cited_text, live_text, masked, place_in
 from xreview_tui.workflow.prepare.attachments import PLAN_FILE
 from xreview_tui.workflow.queries import content
 from xreview_tui.workflow.queries.lookup import get_review
@@ -144,6 +144,8 @@ class Comparison:
             text, remarks = None, [*remarks, str(refusal)]
         if text is None and path and not (hunks or remarks):
             remarks = ["There is no such file in this version."]
+        elif text == "" and not hunks:
+            remarks.append("It is empty.")
         lines = (
             _gapped(hunks) if text is None else diffs.with_context(hunks, diffs.split_lines(text))
         )
@@ -201,7 +203,11 @@ def _gapped(hunks: list[DiffLine]) -> list[DiffLine]:
 def _diff(paths: Iterable[str], old: Read, new: Read) -> dict[str, str]:
     names = list(paths)
     sides = [
-        [(path.encode(), FILE, text.encode()) for path in names if (text := read(path)) is not None]
+        [
+            (path.encode(), FILE, masked(text).encode())
+            for path in names
+            if (text := read(path)) is not None
+        ]
         for read in (old, new)
     ]
     return unified(*sides) if names else {}
@@ -260,6 +266,8 @@ def compare(ctx: Context, name: str, kind: str) -> Comparison:
     if not (turns := ctx.ledger.turns(review.uid)):
         return Comparison(ctx, review, None, {}, "It has no snapshot yet.")
     frozen = FrozenFiles(ctx, review, turns[-1].snapshot, is_latest=True)
+    if not ctx.ledger.has_blob(frozen.snapshot.diff_sha256):
+        stored_diff(ctx, frozen.snapshot)  # It says whether the material was pruned or lost.
     if kind == LAST_ROUND:
         return _since_last_round(ctx, review, frozen)
     if kind == LIVE:
