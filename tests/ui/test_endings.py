@@ -30,7 +30,8 @@ async def test_a_project_that_moves_away_has_no_clear_checkpoint(project):
 
 
 @pytest.mark.slow
-def test_sigterm_gives_the_terminal_back_and_keeps_what_was_being_typed(project):
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_gives_the_terminal_back_and_keeps_what_was_being_typed(project, ending):
     answered(project)
     with Terminal(XREVIEW, project.root) as terminal:
         terminal.sees("raised by")
@@ -38,8 +39,8 @@ def test_sigterm_gives_the_terminal_back_and_keeps_what_was_being_typed(project)
         terminal.sees("Your case")
         terminal.presses("Ω")
         terminal.sees("Ω")
-        terminal.process.terminate()
-        assert terminal.ends() == 128 + signal.SIGTERM and is_given_back(terminal)
+        terminal.process.send_signal(ending)
+        assert terminal.ends() == 128 + ending and is_given_back(terminal)
     with Terminal(XREVIEW, project.root) as terminal:
         terminal.sees("Ω")
 

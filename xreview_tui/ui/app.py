@@ -58,13 +58,14 @@ class ControlRoom(RoomApp):
         self.app_resume_signal.subscribe(self, lambda _: self.screen.refresh())
         self.monitor.start()
         if not self.is_headless:
-            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self._terminated)
+            for ending in (signal.SIGTERM, signal.SIGHUP):
+                asyncio.get_running_loop().add_signal_handler(ending, self._terminated, ending)
         for warning in self.warnings:
             self.say(warning, "warning")
 
-    def _terminated(self) -> None:
+    def _terminated(self, ending: signal.Signals) -> None:
         self.keep_unsent()
-        self.exit(return_code=128 + signal.SIGTERM)
+        self.exit(return_code=128 + ending)
 
     def keep_unsent(self) -> None:
         for screen in self.screen_stack:
@@ -112,7 +113,7 @@ def _is_unicode() -> bool:
 
 
 def _end_with_the_terminal(room: ControlRoom, is_over: threading.Event) -> None:
-    """With SIGHUP ignored, Textual would read a dead terminal for ever, or block writing to it."""
+    """Where no SIGHUP comes, Textual would read a dead terminal for ever, or block writing to it."""
     while not is_over.wait(_TERMINAL_CHECK_SEC):
         if not os.isatty(0):
             try:
