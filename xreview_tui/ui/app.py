@@ -113,7 +113,7 @@ def _is_unicode() -> bool:
 
 
 def _end_with_the_terminal(room: ControlRoom, is_over: threading.Event) -> None:
-    """Where no SIGHUP comes, Textual would read a dead terminal for ever, or block writing to it."""
+    """Without a SIGHUP, Textual would read a dead terminal for ever, or block writing to it."""
     while not is_over.wait(_TERMINAL_CHECK_SEC):
         if not os.isatty(0):
             try:

@@ -36,6 +36,7 @@ class Surroundings(Struct, frozen=True):
     edit: tuple[DiffLine, ...] = ()  # before and after, around the cited lines
 
 
+@lru_cache(maxsize=4)
 def masked(text: str) -> str:
     """As a snapshot has a changed file. Otherwise a masked token would look like an edit."""
     return mask(text.encode())[0].decode()
