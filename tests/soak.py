@@ -1,4 +1,4 @@
-"""Random SIGKILLs across start, sync, mark and close: python -m tests.soak [KILLS [SEED]]
+"""Random SIGKILLs across a review's life: python -m tests.soak [KILLS [SEED]]. Needs bubblewrap.
 
 Each command is a real process, killed at a random moment of its usual running time. Only a kill
 that found its victim alive counts. After each, the ledger is held against what the reviewer
@@ -18,8 +18,9 @@ from contextlib import closing, suppress
 import psutil
 
 from benchmarks.harness import scratch_project
+from tests.proofs.scripts import PROPER, TEST, TEST_FILE, edit, fixes, install, proves
 from tests.rig.project import until
-from tests.rig.scripts import FAILS, PASSES
+from tests.rig.scripts import BUG, CALC, FAILS, PASSES
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.runtime.identity import identify
 from xreview_tui.workflow.queries.status import status
@@ -32,6 +33,16 @@ SCRIPTS = {
     "crash": [*PASSES, ["exit", 1]],
     "mutation": [["write", "calc.py", ""], *PASSES],
 }
+GIVES_UP = [["answer", {"message": "No more.", "command": None, "test": [], "fix": []}]]
+# By the outcome that each must have. A killed test may also be inconclusive, or fail a fix.
+PROOFS = {
+    "proved": proves(),
+    "not_reproduced": proves("assert True\n"),
+    "inconclusive": proves("assert False\n"),
+}
+FIXES = {"verified": fixes(), "failed": fixes(edit("calc.py", f"{BUG}  # still wrong", BUG))}
+VICTIMS = {"supervisor": "workflow.detach", "both": "workflow.detach", "reviewer": "fake_cli.py"}
+VICTIMS["test"] = "tests.test_empty"
 # A child that only a sweep can find, so that a leak has something to show.
 STRAY = ["python", "os.posix_spawnp('sleep', ['sleep', '9999'], os.environ, setsid=True)"]
 
@@ -43,6 +54,9 @@ class Soak:
         self.usual_sec = {}
         self.reviews = self.edits = self.notes = 0
         self.marks, self.verdicts = [], {}  # what commands acknowledged
+        self.outcomes = Counter()
+        install(project, "bwrap")
+        (project.rig / "bin" / "python").symlink_to(sys.executable)
         for number in range(FILES):
             project.write(f"src/{number % 10}/file{number}.py", f"VALUE = {number}\n")
         project.commit()
@@ -72,7 +86,9 @@ class Soak:
         if caller.returncode == -signal.SIGKILL:
             self.usual_sec[kind] *= 1.02
             return None
-        assert caller.returncode in ((0, 3) if kind == "start" else (0,)), out + err
+        assert caller.returncode in ((0, 3) if kind in ("start", "prove", "fix") else (0,)), (
+            out + err
+        )
         if not hit:
             took = time.monotonic() - began
             self.usual_sec[kind] = (self.usual_sec.get(kind, took) + took) / 2
@@ -81,10 +97,9 @@ class Soak:
     def strike(self, caller, victim):
         """Whether a process other than the caller was killed."""
         hit = False
-        word = "workflow.detach" if victim != "reviewer" else "fake_cli.py"
         for process in self.project.processes() if victim != "caller" else ():
             with suppress(psutil.NoSuchProcess):
-                if word in " ".join(process.cmdline()) and identify(process.pid):
+                if VICTIMS[victim] in " ".join(process.cmdline()) and identify(process.pid):
                     process.kill()
                     hit = True
         if victim in ("caller", "both"):
@@ -125,6 +140,47 @@ class Soak:
         self.states[view.state] += 1
         return True
 
+    def evidence(self, command, name, wanted):
+        """What became of F-01's proof or fix. Only a killed test may change the outcome."""
+        field, victim = (
+            {"prove": "proof", "fix": "fix"}[command],
+            self.random.choice(["caller", *VICTIMS]),
+        )
+        answered = self.run(command, name, "F-01", victim=victim)
+        self.project.run("wait", name)
+        kept = getattr(self.check_verdict(name, "FAIL").findings[0], field)
+        outcome = kept and kept.outcome
+        spoilt = {"prove": "inconclusive", "fix": "failed"}[command] if victim == "test" else None
+        assert outcome in (None, wanted, spoilt), f"false evidence: {name} was {wanted}: {kept}"
+        if isinstance(answered, list):
+            assert outcome == answered[0][field]["outcome"], f"{name} lost its {field}"
+        assert (self.project.root / "calc.py").read_text() == CALC
+        self.outcomes[f"{field} {outcome or 'cut short'}"] += 1
+        return outcome
+
+    def prove_and_fix(self, name):
+        wanted = self.random.choice(["proved", "proved", *PROOFS])
+        self.project.codex.plays([STRAY, *PROOFS[wanted]], GIVES_UP)
+        if self.evidence("prove", name, wanted) != "proved":
+            return
+        wanted = self.random.choice(["verified", *FIXES])
+        self.project.claude.plays([STRAY, *FIXES[wanted]], GIVES_UP)
+        if self.evidence("fix", name, wanted) == "verified":
+            self.apply(name)
+
+    def apply(self, name):
+        """No file is left half written, and applying again finishes the patch."""
+        calc, test = self.project.root / "calc.py", self.project.root / TEST_FILE
+        fixed = CALC.replace(BUG, PROPER)
+        if self.run("apply", name, "F-01"):
+            assert self.view(name).findings[0].applied, f"{name} forgot what it applied"
+        else:
+            assert calc.read_text() in (CALC, fixed)
+            self.project.run("apply", name, "F-01")
+        assert (calc.read_text(), test.read_text()) == (fixed, TEST)
+        calc.write_text(CALC)
+        test.unlink()
+
     def sync(self, name):
         self.edit()
         self.run("sync", name) or self.project.json("sync", name)
@@ -147,8 +203,10 @@ class Soak:
 
     def cycle(self):
         self.reviews += 1
-        name, play = f"r{self.reviews}", self.random.choice(list(SCRIPTS))
+        name, play = f"r{self.reviews}", self.random.choice([*SCRIPTS, "FAIL", "FAIL"])
         if self.start(name, play):
+            if self.view(name).verdict == "FAIL":
+                self.prove_and_fix(name)
             self.sync(name)
             self.mark()
             self.close(name)
@@ -179,6 +237,7 @@ def main(kills=500, seed=1):
         soak.finish()
     print(f"{soak.kills.total()} kills, seed {seed}: {listed(soak.kills)}.")
     print(f"{soak.reviews} starts: {listed(soak.states)}.")
+    print(f"Evidence: {listed(soak.outcomes)}.")
     print(f"Acknowledged and kept: {len(soak.verdicts)} verdicts, {len(soak.marks)} marks.")
     print("No false success, no lost acknowledged write, no leftover process.")
 

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 IS_MAC = sys.platform == "darwin"
 FINDER_FILE = b".DS_Store"  # Finder writes one into any folder that it shows.
@@ -18,6 +18,7 @@ FINDER_FILE = b".DS_Store"  # Finder writes one into any folder that it shows.
 _FICLONE = 0x40049409
 _PR_SET_CHILD_SUBREAPER = 36
 _AT_FDCWD_MAC, _CLONE_NOOWNERCOPY = -2, 2
+_APPARMOR = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 
 
 class ProcessFacts(NamedTuple):
@@ -117,6 +118,26 @@ def clone_file(source: int, target: bytes, mode: int) -> bool:
     finally:
         os.close(writer)
     return True
+
+
+def confiner() -> tuple[Literal["bubblewrap", "sandbox-exec"], str, str]:
+    """What confines a command here, its program, and how to get that."""
+    if IS_MAC:
+        return "sandbox-exec", "sandbox-exec", "Put /usr/bin on PATH."
+    return "bubblewrap", "bwrap", "Install the package bubblewrap."
+
+
+def why_confinement_fails() -> str:
+    """The likely cause of a failed probe, and its fix."""
+    if IS_MAC:
+        return "sandbox-exec does not work inside another sandbox: run xreview outside it."
+    if _APPARMOR.exists() and _APPARMOR.read_text().strip() == "1":
+        return (
+            "Ubuntu restricts the user namespaces that bubblewrap needs. An administrator can give "
+            "bwrap an AppArmor profile that grants `userns`, or run "
+            "`sysctl kernel.apparmor_restrict_unprivileged_userns=0`."
+        )
+    return "It needs user namespaces, which a container or the kernel's settings can forbid."
 
 
 def ignores_case(folder: Path) -> bool:

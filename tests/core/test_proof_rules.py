@@ -47,6 +47,8 @@ def run(code):
         ([1, 0], "inconclusive", "flaky"),
         ([None], "inconclusive", "did not finish"),
         ([127], "inconclusive", "could not start"),
+        ([-9], "inconclusive", "killed"),
+        ([1, 137], "inconclusive", "killed"),
         ([1, None], "inconclusive", "second time"),
         ([1, 1, 126], "inconclusive", "with the fix"),
     ],

@@ -87,6 +87,11 @@ def test_no_rule_for_an_xreview_that_the_agent_could_rewrite(project):
         "approve last",
         "skill codex status last",
         "archive empty",
+        "apply last F-01",
+        "refine",
+        "prove last --unconfined",
+        "fix last --unconfined",
+        "fix last --agent claude",
     ],
 )
 def test_what_may_not_leave_the_sandbox(project, restricted, line):

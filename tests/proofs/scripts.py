@@ -3,7 +3,10 @@
 import os
 import shutil
 
+import pytest
+
 from tests.rig.scripts import BUG, FAILS
+from xreview_tui import system
 
 _REAL_PATH = os.environ["PATH"]
 
@@ -15,6 +18,8 @@ PROPER = f"    if not values:\n        return 0\n{BUG}"
 
 
 def install(project, *programs):
+    if "bwrap" in programs and system.IS_MAC:
+        pytest.skip("bubblewrap is for Linux")
     for name in programs:
         found = shutil.which(name, path=_REAL_PATH)
         assert found, f"this test needs {name}"

@@ -6,12 +6,21 @@ import pytest
 
 from tests.proofs.scripts import PROPER, TEST, TEST_FILE, edit, fixes, proves, reviewed
 from tests.rig.scripts import BUG, CALC, FAILS
-from xreview_tui.runtime.confinement import Cell, Confinement, probe, seatbelt_profile
+from xreview_tui import system
+from xreview_tui.core.errors import XreviewError
+from xreview_tui.runtime.confinement import (
+    Cell,
+    Confinement,
+    find_confinement,
+    probe,
+    seatbelt_profile,
+)
 
 TOKEN = "ghp_" + "a1B2" * 9
 YES = {"person": True, "stdin": "y\n"}
 
 
+@pytest.mark.slow
 def test_a_person_reads_a_proof_runs_it_and_applies_the_fix_beside_a_secret(project):
     (project.rig / "bin" / "python").symlink_to(sys.executable)
     source = f"{CALC}KEY = '{TOKEN}'\n"
@@ -77,6 +86,18 @@ def test_past_the_budget_an_agent_is_refused_and_a_person_is_asked(project):
     assert len(project.codex.calls) == 1 and project.sandboxes() == ["r"]
     assert "1 of 1 attempts" in project.run("ask", "r", "--question", "?", **YES).err
     assert len(project.codex.calls) == 2
+
+
+def test_a_failed_probe_names_the_likely_cause(scratch, monkeypatch):
+    (scratch / "switch").write_text("1\n")
+    monkeypatch.setattr(system, "_APPARMOR", scratch / "switch")
+    monkeypatch.setenv("PATH", str(scratch))
+    for is_mac, name, cause in ((False, "bwrap", "AppArmor"), (True, "sandbox-exec", "outside it")):
+        monkeypatch.setattr(system, "IS_MAC", is_mac)
+        (scratch / name).write_text("#!/bin/sh\necho denied >&2; exit 1\n")
+        (scratch / name).chmod(0o755)
+        with pytest.raises(XreviewError, match=f"{name} does not run .denied.*{cause}"):
+            find_confinement(scratch / "project")
 
 
 def test_the_probe_does_not_trust_a_program_that_confines_nothing(scratch):

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from xreview_tui.core.drafts import Draft
 from xreview_tui.core.results import Closed, Preview, ReviewerHealth, TaskView
@@ -71,6 +72,35 @@ class ControlRoomCalls:
 
     def send_next(self, review_id: str, observer: Observer) -> None:
         outbox.send_next(self._ctx, review_id, observer)
+
+    def ask_for(
+        self,
+        kind: Literal["prove", "fix"],
+        review_id: str,
+        ids: list[str],
+        observer: Observer,
+        agent: str | None,
+        unconfined: bool,
+    ) -> ReviewView:
+        """Without waiting. With `unconfined`, each answer then waits for `run_shown`."""
+        from xreview_tui.workflow.proofs.asking import ask_for, chosen
+
+        findings = chosen(self._ctx, review_id, ids)
+        return ask_for(self._ctx, kind, review_id, findings, observer, agent, unconfined)
+
+    def run_shown(
+        self, kind: Literal["prove", "fix"], review_id: str, ids: list[str], observer: Observer
+    ) -> None:
+        from xreview_tui.workflow.proofs.asking import run_shown
+
+        run_shown(self._ctx, kind, review_id, ids, observer)
+
+    def apply_shown(
+        self, review_id: str, finding: str | None, shown: str, no_test: bool, proof_fix: bool
+    ) -> list[str]:
+        from xreview_tui.workflow.proofs.applying import apply_shown
+
+        return apply_shown(self._ctx, review_id, finding, shown, not no_test, proof_fix)
 
     def raw_log(self, review: ReviewView, member: str | None) -> Path | None:
         return timeline.raw_log(self._ctx, review, member)

@@ -39,8 +39,7 @@ def proof_lines(proof: ProofView) -> Iterator[str]:
     yield from (indented(text, _DEEPER) for text in (proof.message, proof.diff) if text)
     if proof.command:
         yield indented(f"$ {proof.command}", _DEEPER)
-    shown = proof.runs[-1 if proof.outcome == "inconclusive" else 0] if proof.runs else None
-    yield from _run_lines(proof.runs, shown)
+    yield from _run_lines(proof.runs, proof.telling_run)
     if proof.runs:
         yield f"    confined by {proof.confined_by}"
 
@@ -49,7 +48,7 @@ def fix_lines(fix: FixView) -> Iterator[str]:
     yield _fix_heading(fix)
     yield from (indented(text, _DEEPER) for text in (fix.message, fix.diff) if text)
     yield from (indented(flag) for flag in fix.flags)
-    yield from _run_lines(fix.runs, fix.runs[-1] if fix.runs and fix.outcome == "failed" else None)
+    yield from _run_lines(fix.runs, fix.telling_run)
 
 
 def refinement_lines(view: ReviewView) -> Iterator[str]:

@@ -176,16 +176,23 @@ def worst(*severities: Severity) -> Severity:
     return min(severities, key=SEVERITIES.index)
 
 
-class _HasSeverity(Protocol):
+class _Ranked(Protocol):
     @property
     def severity(self) -> Severity: ...
+    @property
+    def test_fails(self) -> bool: ...
 
 
-F = TypeVar("F", bound=_HasSeverity)
+F = TypeVar("F", bound=_Ranked)
 
 
 def worst_first(findings: Iterable[F]) -> list[F]:
     return sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))
+
+
+def proved_first(findings: Iterable[F]) -> list[F]:
+    """The order in which to take them: a defect that is known comes before any opinion."""
+    return sorted(worst_first(findings), key=lambda finding: not finding.test_fails)
 
 
 def finding_id(text: str) -> str:

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from xreview_tui.core.actors import Actor
-from xreview_tui.core.proofs import FixOutcome, ProofOutcome, RefineOutcome
+from xreview_tui.core.proofs import NOT_RUN, FixOutcome, ProofOutcome, RefineOutcome
 
 
 class RunView(Struct, frozen=True):
@@ -39,10 +39,20 @@ class ProofView(Struct, frozen=True, kw_only=True):
     failing: bool
 
     @property
+    def unrun(self) -> bool:
+        """It waits for a person to read it, since there is no confinement."""
+        return self.reason == NOT_RUN
+
+    @property
     def label(self) -> str:
         if self.outcome == "proved" and not self.failing:
             return "proved, passes now"
-        return self.outcome.replace("_", " ")
+        return "not run" if self.unrun else self.outcome.replace("_", " ")
+
+    @property
+    def telling_run(self) -> RunView | None:
+        """The one whose output is worth showing."""
+        return self.runs[-1 if self.outcome == "inconclusive" else 0] if self.runs else None
 
 
 class FixView(Struct, frozen=True, kw_only=True):
@@ -58,6 +68,18 @@ class FixView(Struct, frozen=True, kw_only=True):
     confined_by: str | None
     runs: tuple[RunView, ...]
 
+    @property
+    def unrun(self) -> bool:
+        return self.reason == NOT_RUN
+
+    @property
+    def label(self) -> str:
+        return "not run" if self.unrun else self.outcome
+
+    @property
+    def telling_run(self) -> RunView | None:
+        return self.runs[-1] if self.runs and self.outcome == "failed" else None
+
 
 class AppliedView(Struct, frozen=True):
     at: str
@@ -71,6 +93,7 @@ class RefinementView(Struct, frozen=True, kw_only=True):
     outcome: RefineOutcome
     reason: str
     rounds: int
+    turn: int  # the number of its last
     diff: str
     content_digest: str
     fixed: tuple[str, ...]

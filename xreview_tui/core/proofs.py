@@ -19,8 +19,10 @@ RefineOutcome = Literal[
 
 TRIES = 3
 NOT_RUN = "it has not been run"
+SUPERVISOR_DIED = "its supervisor died"  # stored while `refine` runs, and true if it stays
 PROMPT_VERSION = "proof-1"  # Its first word tells these attempts' receipts from a review's.
 _SHELL_CANNOT_RUN = (126, 127)
+_KILLED = (-9, 137)  # SIGKILL comes from outside, as when memory runs out.
 
 
 class Run(Struct, frozen=True):
@@ -39,6 +41,8 @@ class Run(Struct, frozen=True):
         """Why it neither passed nor failed."""
         if self.exit_code in _SHELL_CANNOT_RUN:
             return f"it could not start (exit {self.exit_code})"
+        if self.exit_code in _KILLED:
+            return "it was killed"
         return self.problem if self.exit_code is None else None
 
 
@@ -103,6 +107,7 @@ class Refinement(Struct, frozen=True, kw_only=True):
     outcome: RefineOutcome
     reason: str
     rounds: int
+    turn: int  # the number of its last
     changes: tuple[FileChange, ...] = ()
     diff: str = ""
     content_digest: str  # of the working tree with the patch

@@ -166,6 +166,14 @@ class FindingView(Struct, frozen=True, kw_only=True):
     applied: AppliedView | None = None  # the latest patch for it that is in the working tree
 
     @property
+    def is_proved(self) -> bool:
+        return self.proof is not None and self.proof.outcome == "proved"
+
+    @property
+    def test_fails(self) -> bool:
+        return self.proof is not None and self.proof.failing
+
+    @property
     def earlier_rounds(self) -> list[RoundView]:
         """Those whose words `explanation` and `suggestion` no longer give."""
         return [said for said in self.rounds[1:] if said.at != self.rounds[0].at]
@@ -276,6 +284,7 @@ class ReviewView(Judged, frozen=True, kw_only=True):
     labels: tuple[str, ...] = ()  # "same family", "scripted", "cold", "other tool"
     turn: int = 0  # the number of the latest turn that ran a reviewer
     turn_kind: TurnKind | None = None
+    turn_findings: tuple[str, ...] = ()  # those that it was to prove or to fix
     message: str | None = None  # the reviewer's, in that turn
     failure: Failure | None = None
     damage: str | None = None
@@ -309,6 +318,13 @@ class ReviewView(Judged, frozen=True, kw_only=True):
     @property
     def running(self) -> bool:
         return self.state in RUNNING
+
+    @property
+    def patch_waits(self) -> bool:
+        """Its verdict is for a patch from `refine`, which is not in the working tree."""
+        patch = self.refinement
+        is_judged = patch is not None and patch.content_digest == self.judged_digest
+        return bool(is_judged and patch and patch.diff and not patch.applied)
 
     def member_verdict(self, member: MemberView) -> str:
         return Judged(verdict=member.verdict, stale=self.stale).verdict_text

@@ -9,8 +9,10 @@ from xreview_tui.demo.defects import DEFECTS, Defect, defect_titled, read
 from xreview_tui.demo.layout import GATE
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.findings import triage
-from xreview_tui.workflow.queries.status import overview
+from xreview_tui.workflow.queries.status import overview, status
 from xreview_tui.workflow.tasks import completion
+
+_TO_PROVE = ("F-01", "F-03")  # a true finding, and a false one
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,12 +54,30 @@ def fix_what_was_agreed(ctx: Context) -> list[str]:
     return done
 
 
+def _about_evidence(finding: FindingView) -> Advice | None:
+    name = finding.id
+    if finding.proof is None:
+        return Advice(f"Is {name} real? Go to it in pane 2, and press {{key}} for a test.", "prove")
+    if not finding.test_fails or finding.applied:
+        return None
+    if finding.fix is None:
+        return Advice(f"{name} is proved. Press {{key}} on it for the author's fix.", "fix")
+    if finding.fix.outcome == "verified":
+        return Advice(f"The fix passes the test. Press {{key}} on {name} to apply it.", "apply")
+    return None
+
+
 def _about_findings(ctx: Context) -> Advice | None:
     unfixed = [pair for pair in _planted(ctx) if pair[0].severity != "INFO"]
     for finding, defect in unfixed:
         if not defect.is_in(ctx.root):
             continue
         name = finding.id if finding.review_id == GATE else finding.key
+        if finding.review_id == GATE and name in _TO_PROVE:
+            if status(ctx, GATE).running:
+                return Advice(f"{GATE} is at work. Select it to watch.")
+            if advice := _about_evidence(finding):
+                return advice
         if defect.excused_at(ctx.root):
             return Advice(f"{name} is a false alarm. Go to it, press {{key}} and argue.", "debate")
         return Advice(

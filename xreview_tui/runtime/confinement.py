@@ -12,7 +12,6 @@ import shlex
 import shutil
 import socket
 import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from functools import cache
@@ -21,6 +20,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from xreview_tui import system
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import one_line, words
 
@@ -38,7 +38,6 @@ _MACOS_SYSTEM = words(
     "/private/var/db/dyld /private/var/select /private/etc/hosts /private/etc/ssl /dev"
 )
 _NODE_CACHES = (".cache", ".vite", ".vite-temp")
-_APPARMOR = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 _PROBE_SEC = 20
 
 
@@ -77,8 +76,8 @@ def _bubblewrap_options(program: str, cell: Cell) -> Iterator[str]:
     # Started by root, bubblewrap would keep the right to mount it all again, writable.
     yield from words("--unshare-all --cap-drop ALL --die-with-parent --new-session")
     yield from words("--dev /dev --proc /proc --tmpfs /tmp")
-    system = [*map(Path, _LINUX_SYSTEM), *(p for n in _LINUX_ETC for p in Path("/etc").glob(n))]
-    wanted = {path: "read" for path in (*system, *cell.readable) if os.path.exists(path)}
+    base = [*map(Path, _LINUX_SYSTEM), *(p for n in _LINUX_ETC for p in Path("/etc").glob(n))]
+    wanted = {path: "read" for path in (*base, *cell.readable) if os.path.exists(path)}
     wanted |= {path: "hide" for path in cell.hidden if path.parent != path}
     wanted[cell.project] = "copy"
     mounted: dict[Path, str] = {}
@@ -149,37 +148,24 @@ def _unavailable(cause: str, fix: str) -> XreviewError:
         "confinement_unavailable",
         f"A model's command cannot be confined here: {cause}.",
         f"{fix} Or a person can pass --unconfined to `prove` or `fix`, and read it before it runs.",
+        fix=fix,
     )
 
 
 def find_confinement(project: Path) -> Confinement:
     """This system's method, once a probe has shown that it holds."""
-    on_macos = sys.platform == "darwin"
-    name = "sandbox-exec" if on_macos else "bwrap"
+    method, name, how_to_get_it = system.confiner()
     folders = [
         folder
         for folder in os.get_exec_path()
         if os.path.isabs(folder) and not Path(folder).is_relative_to(project)
     ]
     if (program := shutil.which(name, path=os.pathsep.join(folders))) is None:
-        fix = "Put /usr/bin on PATH." if on_macos else "Install the package bubblewrap."
-        raise _unavailable(f"{name} is not on PATH", fix)
-    confinement = Confinement("sandbox-exec" if on_macos else "bubblewrap", program)
+        raise _unavailable(f"{name} is not on PATH", how_to_get_it)
+    confinement = Confinement(method, program)
     if problem := probe(confinement):
-        raise _unavailable(f"{name} {problem}", _fix_for_failed_probe())
+        raise _unavailable(f"{name} {problem}", system.why_confinement_fails())
     return confinement
-
-
-def _fix_for_failed_probe() -> str:
-    if sys.platform == "darwin":
-        return "sandbox-exec does not work inside another sandbox: run xreview outside it."
-    if _APPARMOR.exists() and _APPARMOR.read_text().strip() == "1":
-        return (
-            "Ubuntu restricts the user namespaces that bubblewrap needs. An administrator can give "
-            "bwrap an AppArmor profile that grants `userns`, or run "
-            "`sysctl kernel.apparmor_restrict_unprivileged_userns=0`."
-        )
-    return "It needs user namespaces, which a container or the kernel's settings can forbid."
 
 
 def probe(confinement: Confinement) -> str | None:

@@ -1,10 +1,13 @@
 """Running use cases off the event loop."""
 
+import threading
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any
 
 from xreview_tui.api import Observer
+
+_LOOK_SEC = 0.1
 
 
 class Jobs:
@@ -12,6 +15,14 @@ class Jobs:
         self._any_order = ThreadPoolExecutor(16, "job")
         self._in_order = ThreadPoolExecutor(1, "ordered-job")
         self._unfinished: dict[Future[Any], str] = {}
+        self._finishing = threading.Event()
+
+    def wait_for(self, answer: "Future[bool]") -> bool:
+        """For a job that has asked the operator. Quitting is a no."""
+        while not self._finishing.is_set():
+            if wait([answer], _LOOK_SEC).done:
+                return answer.result()
+        return False
 
     def submit(self, doing: str, job: Callable[[], Any], in_order: bool) -> "Future[Any]":
         future = (self._in_order if in_order else self._any_order).submit(job)
@@ -25,6 +36,7 @@ class Jobs:
 
     def finish(self) -> None:
         """Quitting must not leave half a snapshot, or lose a mark."""
+        self._finishing.set()
         self._in_order.shutdown()
         self._any_order.shutdown()
 
@@ -32,8 +44,13 @@ class Jobs:
 class ProgressObserver(Observer):
     """Turns what a use case reports, on any thread, into one line of text."""
 
-    def __init__(self, show: Callable[[str], object], warn: Callable[[str], object]) -> None:
-        self._show, self._warn = show, warn
+    def __init__(
+        self,
+        show: Callable[[str], object],
+        warn: Callable[[str], object],
+        ask: Callable[[str, str], bool] = lambda question, details: False,
+    ) -> None:
+        self._show, self._warn, self._ask = show, warn, ask
         self._percent = -1
 
     def progress(self, phase: str, done: int, total: int) -> None:
@@ -42,6 +59,9 @@ class ProgressObserver(Observer):
             self._percent = percent
             bar = "█" * (percent // 10) + "▁" * (10 - percent // 10)
             self._show(f"{phase} {bar} {done:,} of {total:,} files")
+
+    def confirm(self, question: str, details: str = "") -> bool:
+        return self._ask(question, details)
 
     def notice(self, text: str) -> None:
         self._show(text)

@@ -12,6 +12,7 @@ from textual.widgets import Static
 
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.families import AGENT_FAMILIES, HUMAN
+from xreview_tui.core.findings import SEVERITIES
 from xreview_tui.core.logins import payments_text
 from xreview_tui.core.results import Preview
 from xreview_tui.core.reviews import Request
@@ -52,7 +53,7 @@ _TEXTS = {
 }
 _BRIEF = ("task", "goal", "requirements", "constraints")
 _FOR_A_GATE = ("checks", "claims", "evidence")
-_STYLES = ("plain", "split", "cold", "same family")
+_STYLES = ("plain", "split", "cold", "same family", "prove", "refine")
 _WIDTH = 69  # what the narrowest dialog has room for
 _SETTLE_SEC = 0.25
 _ADVICE = {"author_unknown": "Choose the author above: no reviewer of that family is used."}
@@ -99,6 +100,8 @@ def start_options(draft: StartDraft) -> dict[str, Any]:
     subject, target = draft.subject, draft.target.strip()
     if _SUBJECTS[subject] and not target:
         raise XreviewError("bad_arguments", "Say which:", f"{_SUBJECTS[subject]}.")
+    if draft.style == "refine" and subject != "task gate":
+        raise XreviewError("bad_arguments", "refine works on the whole task.", "Choose task gate.")
     paths = _words(target) if subject == "paths" else []
     about: dict[str, dict[str, Any]] = {
         "task gate": {"mode": "gate"},
@@ -123,6 +126,7 @@ def start_options(draft: StartDraft) -> dict[str, Any]:
             "author": () if draft.author == "as set" else draft.author,
             "reviewer": draft.reviewers.replace(",", " ").split(),
             "parts": "auto" if draft.style == "split" else None,
+            "prove": draft.style in ("prove", "refine"),
             "cold": draft.style == "cold",
             "allow_same_family": draft.style == "same family",
             "question": draft.question.strip() or None,
@@ -142,6 +146,8 @@ class StartForm(Form[StartDraft]):
         authors = dict.fromkeys(("as set", *AGENT_FAMILIES, HUMAN, draft.author))
         self._author = Choice(*authors, value=draft.author)
         self._style = Choice(*_STYLES, value=draft.style)
+        self._floor = Choice(*SEVERITIES, value=draft.floor)
+        self._floor_field = field("Down to", self._floor)
         self._boxes = {name: text_box(_TEXTS[name][1], getattr(draft, name)) for name in _TEXTS}
         self._fields = {name: field(_TEXTS[name][0], box) for name, box in self._boxes.items()}
         self._preview = Static()
@@ -154,7 +160,7 @@ class StartForm(Form[StartDraft]):
         fields = self._fields
         yield from (fields["target"], field("Author", self._author), fields["reviewers"])
         yield HorizontalGroup(fields["model"], fields["effort"], classes="pair")
-        yield field("Kind", self._style)
+        yield from (field("Kind", self._style), self._floor_field)
         yield from (fields[name] for name in (*_BRIEF, *_FOR_A_GATE))
         yield HorizontalGroup(fields["question"], fields["review_id"], classes="pair")
         yield Scroller(self._preview)
@@ -165,6 +171,7 @@ class StartForm(Form[StartDraft]):
     def on_choice_changed(self) -> None:
         self._boxes["target"].placeholder = hint = _SUBJECTS[self._subject.value]
         self._fields["target"].display = bool(hint)
+        self._floor_field.display = self._style.value == "refine"
         for name in _FOR_A_GATE:
             self._fields[name].display = self._subject.value == "task gate"
         self._look()
@@ -178,6 +185,7 @@ class StartForm(Form[StartDraft]):
         """Previews the form as it stands. Gives its fields once that is shown and can run."""
         texts = {name: typed(box, getattr(self._given, name)) for name, box in self._boxes.items()}
         chosen = {"subject": self._subject, "author": self._author, "style": self._style}
+        chosen["floor"] = self._floor
         draft = StartDraft(**texts, **{name: choice.value for name, choice in chosen.items()})
         try:
             # The question changes nothing that is listed, so typing it reads no file again.

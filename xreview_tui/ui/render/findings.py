@@ -21,6 +21,12 @@ from xreview_tui.ui.render.blocks import (
     paragraph,
 )
 from xreview_tui.ui.render.markdown import markdown_blocks, said, under
+from xreview_tui.ui.render.proofs import (
+    evidence_blocks,
+    evidence_kinds,
+    evidence_summary,
+    evidence_tag,
+)
 from xreview_tui.ui.render.source import diff_blocks, excerpt_blocks
 from xreview_tui.ui.text import (
     ACCENT,
@@ -68,19 +74,22 @@ def mark_tag(finding: FindingView) -> Content:
     if finding.mark is None:
         return Content()
     settled_style = WARN if finding.unverified or finding.stands else GOOD
-    return line(finding.mark_text, ACCENT if finding.open else settled_style)
+    by_test = " by its test" * (finding.marked_by == "test")
+    return line(finding.mark_text + by_test, ACCENT if finding.open else settled_style)
 
 
-def progress_tag(finding: FindingView, draft: Draft | None) -> Content:
+def progress_tag(
+    finding: FindingView, draft: Draft | None, turn_kind: str | None = None
+) -> Content:
     """How far the operator has got with it, and its mark."""
-    step = None
+    step, evidence = None, evidence_tag(finding, turn_kind)
     if draft:
         step = line(*_DRAFT_WORDS[draft.state][:2])
     elif finding.debate and finding.open and not finding.stalemate:
         step = line("debated", ACCENT)
-    elif not (finding.marked_by or finding.debate or finding.earlier_rounds):
+    elif not (finding.marked_by or finding.debate or finding.earlier_rounds or evidence):
         step = line("yours" if finding.raised_by == "person" else "new", MUTED)
-    return dotted(step, mark_tag(finding))
+    return dotted(evidence, step, mark_tag(finding))
 
 
 def draft_block(draft: Draft, key: str) -> Block:
@@ -96,7 +105,7 @@ def _ending_in(left: Content, right: Content, width: int) -> Content:
 
 
 def draw_finding(
-    finding: FindingView, width: int, height: int, selected: bool, review: str, draft: Draft | None
+    finding: FindingView, width: int, height: int, selected: bool, review: str, tag: Content
 ) -> list[Content]:
     """`review` is the handle to show, if any."""
     start = Content.assemble(
@@ -107,7 +116,7 @@ def draw_finding(
         " ",
     )
     title = start + line(finding.title, "" if finding.in_inbox else MUTED, width + 1)
-    tag, where = progress_tag(finding, draft), finding.place
+    where = finding.place
     room = width - 9 if height == 2 else width * 2 // 5 - 6
     if len(where) + len(review) + tag.cell_length > room:
         where = where.rpartition("/")[2]
@@ -162,12 +171,14 @@ def texts_of(finding: FindingView) -> list[str | None]:
     texts = [finding.title, finding.explanation, finding.suggestion]
     texts += [text for turn in finding.debate for text in (turn.position, turn.reply)]
     texts += [text for r in finding.earlier_rounds for text in (r.explanation, r.suggestion)]
+    texts += [result.message for result in (finding.proof, finding.fix) if result]
     return [*texts, *(entry.note for entry in finding.history)]
 
 
 def kinds_of(finding: FindingView) -> set[str]:
     """The lexers that its page needs."""
-    return {syntax.kind_of(finding.file or ""), *syntax.kinds_in(*texts_of(finding))}
+    kinds = {syntax.kind_of(finding.file or ""), *syntax.kinds_in(*texts_of(finding))}
+    return kinds | evidence_kinds(finding)
 
 
 def account_blocks(
@@ -178,6 +189,7 @@ def account_blocks(
     body = [*markdown_blocks(finding.explanation, file), *gap] if finding.explanation else []
     if finding.suggestion:
         body += said("suggests", finding.suggestion, file=file)
+    body += evidence_blocks(finding, gap)
     for earlier in finding.earlier_rounds:
         about = dotted(earlier.by, when(earlier.at), earlier.place).stylize(MUTED)
         words = markdown_blocks(earlier.explanation, file)
@@ -215,7 +227,7 @@ def finding_page(
     gap = [BLANK] if height >= 18 else []
     head = [
         Block(line(finding.title, "bold", 500), heading.pad_right(2)),
-        Block(dotted(line(finding.place, ACCENT), _grounding(finding))),
+        Block(dotted(line(finding.place, ACCENT), _grounding(finding), evidence_summary(finding))),
         *gap,
     ]
     if around and around.drift:
@@ -230,6 +242,7 @@ def finding_page(
         code = diff_blocks(diffs.parse(finding.deleted), kind, "old")
     else:
         free = height - sum(len(block.lines(width)) for block in (*head, *rest))
-        lines = min(max(free, height * 2 // 5, 3), _MAX_EXCERPT)
+        share = height // 6 if finding.proof or finding.fix else height * 2 // 5
+        lines = min(max(free, share, 3), _MAX_EXCERPT)
         code = excerpt_blocks(finding, around.source if around else "", lines)
     return Page([*head, *code, *rest])

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from textual.notifications import SeverityLevel
 
 from xreview_tui.api.control_room import Board
+from xreview_tui.core.proof_views import RefinementView
 from xreview_tui.core.reviews import VERDICT_TURNS
-from xreview_tui.core.text import counted
+from xreview_tui.core.text import counted, short_list
 from xreview_tui.core.views import ReviewView
 
 News = tuple[str, SeverityLevel]
@@ -27,6 +28,20 @@ def _debate_outcome(before: ReviewView | None, view: ReviewView) -> str | None:
     return None
 
 
+def _evidence(view: ReviewView) -> Iterator[str]:
+    for finding in view.findings:
+        result = finding.proof if view.turn_kind == "prove" else finding.fix
+        if result and finding.id in view.turn_findings:
+            yield f"{finding.id} {'fix ' * (view.turn_kind == 'fix')}{result.label}"
+
+
+def _refined(before: ReviewView, view: ReviewView) -> RefinementView | None:
+    """How `refine` has just ended. Its ending also comes back into view after each later turn."""
+    patch = view.refinement
+    is_last = patch and view.turn_kind in VERDICT_TURNS and patch.turn >= view.turn
+    return patch if is_last and before.refinement is None else None
+
+
 def _ending(before: ReviewView | None, view: ReviewView) -> News:
     name = view.name
     if view.state == "dead":
@@ -35,6 +50,8 @@ def _ending(before: ReviewView | None, view: ReviewView) -> News:
         return f"{name} failed: {view.failure.message}", "error"
     if view.escalate_to_user and view.turn_kind in VERDICT_TURNS:
         return f"{name}: the gate has escalated and waits for you.", "error"
+    if view.turn_findings:
+        return f"{name}: {short_list(list(_evidence(view)))}.", "information"
     if view.turn_kind in ("ask", "debate"):
         outcome = _debate_outcome(before, view) or f"{view.reviewer} replied"
         return f"{name}: {outcome}.", "information"
@@ -53,6 +70,9 @@ def news(before: Board, after: Board) -> Iterator[News]:
             yield f"{view.name} is proposed, and waits for your approval.", "warning"
         elif view.state == "stuck" and (old is None or old.state != "stuck"):
             yield f"{view.name} is stuck: its supervisor has stopped beating.", "error"
+        elif old and (patch := _refined(old, view)):
+            waits = " Its patch waits for you." * view.patch_waits
+            yield f"{view.name}: refine ended: {patch.reason}.{waits}", "warning"
         elif not view.running and view.state != "proposed":
             # A short turn can begin and end between two boards.
             is_new = view.status == "open" and not view.foreign

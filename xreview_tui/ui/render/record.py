@@ -11,6 +11,7 @@ from xreview_tui.ui.render.activity import title_block, trouble_blocks, usage_te
 from xreview_tui.ui.render.blocks import BLANK, Block, Page, labelled, paragraph
 from xreview_tui.ui.render.findings import severity_tag, when
 from xreview_tui.ui.render.markdown import said
+from xreview_tui.ui.render.proofs import refinement_block
 from xreview_tui.ui.render.reviews import ReviewRow
 from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, WARN, dotted, line, prose, verdict_style
 
@@ -69,6 +70,8 @@ def conversation_page(view: ReviewView, entries: list[TurnEntry], draft: Block |
             BLANK,
             paragraph(f"{agent} proposed this review. Nothing is spent until you approve."),
         ]
+    if view.refinement:
+        body.append(refinement_block(view.refinement))
     if view.verdict_reason:
         body.append(labelled("verdict", view.verdict_reason, f"bold {BAD}"))
     if view.dispute_summary and view.escalate_to_user:

@@ -25,6 +25,7 @@ from xreview_tui.ui.text import (
     verdict_style,
 )
 
+_SIDE_TURNS = ("ask", "debate", "prove", "fix")
 _UNKNOWN = Content.styled("?", MUTED)
 
 
@@ -52,7 +53,9 @@ class ReviewRow:
 
 def rows_of(view: ReviewView) -> Iterator[ReviewRow]:
     yield ReviewRow(view)
-    yield from (ReviewRow(view, member) for member in view.members if view.status == "open")
+    # The members of a turn of proofs are its findings, which have rows of their own.
+    if view.status == "open" and (view.running or view.failure or not view.turn_findings):
+        yield from (ReviewRow(view, member) for member in view.members)
 
 
 def denials_text(runtime: RuntimeView) -> Content:
@@ -71,13 +74,15 @@ def _live_words(row: ReviewRow) -> str:
         return runtime.waiting
     if row.state == "quiet":
         return f"quiet {age_text(runtime.silent_sec or 0)}"
-    talking = row.view.turn_kind if row.view.turn_kind in ("ask", "debate") else None
+    talking = row.view.turn_kind if row.view.turn_kind in _SIDE_TURNS else None
     return f"{row.state}, {talking}" if talking else row.state
 
 
 def _answer_words(view: ReviewView) -> tuple[str, str]:
     waiting = view.open_findings
     found = f"{waiting} of {len(view.findings)} open" if view.findings else ""
+    if view.patch_waits:
+        return f"patch waits, {view.verdict or 'no verdict'}", WARN
     if view.mode == "gate" and view.verdict:
         return f"{view.verdict_text} {found}".strip(), verdict_style(view.verdict_text)
     if found:
@@ -119,6 +124,7 @@ def glyph(row: ReviewRow) -> Content:
     # A tick beside a FAIL would read as good news.
     style = state_words(row)[1]
     is_good = (row.member.verdict != "FAIL" and not view.stale) if row.member else style == GOOD
+    is_good = is_good and not (row.member and view.turn_findings)
     return Content.styled("✓", GOOD) if is_good else Content.styled("◆", style or ACCENT)
 
 

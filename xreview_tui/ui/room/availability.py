@@ -28,7 +28,13 @@ def _or_reading(need: Need) -> Need:
 
 def _can_undo(now: RoomState) -> object:
     is_marked = now.finding and now.finding.marked_by in ("person", "agent")
-    return now.marked or now.unwritten or is_marked
+    whole = now.review and now.review.refinement
+    is_patched = now.applied or (now.finding and now.finding.applied) or (whole and whole.applied)
+    return now.marked or now.unwritten or is_marked or is_patched
+
+
+def _or_refined(need: Need) -> Need:
+    return lambda now: (now.review and now.review.patch_waits) or need[0](now), need[1]
 
 
 _REVIEW: Need = lambda now: now.review, "There is no review under the cursor."
@@ -37,6 +43,7 @@ _OURS = _review(lambda r: not r.foreign, "This ledger has no record of it: read 
 _BEGUN = _review(lambda r: r.state != "proposed", "It is only proposed: approve it first.")
 _RESTING = _review(lambda r: not r.running, "It is still running: wait for it, or cancel it.")
 _OPEN = _review(lambda r: r.status != "closed" or r.on_disk, "It is closed already.")
+_FOR_EVIDENCE = tuple(map(_or_selected, (_FINDING, _OURS, _RESTING)))
 
 _NEEDS: dict[str, tuple[Need, ...]] = {
     "mark": (_or_selected(_FINDING), _or_selected(_OURS)),
@@ -49,6 +56,14 @@ _NEEDS: dict[str, tuple[Need, ...]] = {
         _OURS,
         _finding(lambda f: not f.stalemate, "The debate is over. Give the finding a disposition."),
     ),
+    "prove": _FOR_EVIDENCE,
+    "fix": _FOR_EVIDENCE,
+    "apply": (
+        _or_refined(_FINDING),
+        _OURS,
+        _or_refined(_finding(lambda f: f.fix, "It has no fix yet.")),
+    ),
+    "adopt": (_FINDING, _OURS, _finding(lambda f: f.is_proved, "It is not proved.")),
     "read": (_REVIEW, _OURS, _BEGUN),
     "follow": (_REVIEW, _OURS, _BEGUN),
     "edit": (_or_reading(_FINDING), _finding(lambda f: f.file, "This finding cites no file.")),

@@ -17,6 +17,7 @@ class StartDraft:
     model: str = ""
     effort: str = ""
     style: str = "plain"
+    floor: str = "WARN"  # of what `refine` fixes
     task: str = ""
     goal: str = ""
     requirements: str = ""

@@ -11,12 +11,15 @@ _FIELDS: dict[str, Callable[[FindingView], str]] = {
     "reviewer": lambda f: " ".join([f.raised_by, *(source.reviewer for source in f.sources)]),
     "file": lambda f: f.place,
     "review": lambda f: f.review_id,
+    "proof": lambda f: f.proof.outcome if f.proof else "",
+    "fix": lambda f: f.fix.outcome if f.fix else "",
 }
 # As parts of a word, `agree` would also find `disagree`.
-_FROM_THE_START = ("severity", "mark")
+_FROM_THE_START = ("severity", "mark", "proof", "fix")
 HELP = (
     "Every word must match. A plain word is looked for everywhere.\n"
-    "severity:block,warn  mark:open  reviewer:codex  file:auth/  review:HANDLE"
+    "severity:block,warn  mark:open  reviewer:codex  file:auth/  review:HANDLE\n"
+    "proof:proved  fix:verified"
 )
 
 

@@ -9,6 +9,7 @@ from xreview_tui.api.control_room import now
 from xreview_tui.core.drafts import Draft, DraftState
 from xreview_tui.ui.base_app import RoomApp
 from xreview_tui.ui.jobs import ProgressObserver
+from xreview_tui.ui.room.turns import confirm
 
 
 def write(room: RoomApp, debate: bool) -> None:
@@ -96,7 +97,8 @@ def _send(room: RoomApp, name: str) -> None:
             room.say(f"Your message to {handle} is a draft again. {refusal}", "error")
         state.changed()
 
-    observer = ProgressObserver(lambda _: None, lambda text: room.call_later(room.say, text))
+    say = partial(room.call_later, room.say)
+    observer = ProgressObserver(lambda _: None, say, partial(confirm, room))
     state.sending.add(name)
     send = partial(room.project.control_room.send_next, name, observer)
     room.work(f"writing to {handle}", send, ended, ended)

@@ -4,12 +4,13 @@ from textual.content import Content
 from textual.widgets import Static
 
 from xreview_tui.api.control_room import Board
+from xreview_tui.core.budget import DailyUse
 from xreview_tui.core.drafts import About, Draft
 from xreview_tui.core.views import FindingView
-from xreview_tui.ui.render.findings import draw_finding
+from xreview_tui.ui.render.findings import draw_finding, progress_tag
 from xreview_tui.ui.render.reviews import ReviewRow, ReviewTable
 from xreview_tui.ui.room.state import SCOPES, RoomState
-from xreview_tui.ui.text import ACCENT, BAD, WARN, dotted, line, tab_title
+from xreview_tui.ui.text import ACCENT, BAD, MUTED, WARN, dotted, line, tab_title
 from xreview_tui.ui.widgets.rows import RowList
 
 _UNREADABLE = "They cannot be read."  # An empty list is then no proof of anything.
@@ -24,6 +25,7 @@ class ReviewsPane(RowList[ReviewRow]):
     def __init__(self) -> None:
         super().__init__("reviews", has_heading=True)
         self.border_title, self._table = Content("1 Reviews"), ReviewTable()
+        self._use: DailyUse | None = None
 
     def draw(self, item: ReviewRow, width: int) -> list[Content]:
         return self._table.draw(item, width)
@@ -38,6 +40,10 @@ class ReviewsPane(RowList[ReviewRow]):
         if is_new and self._table.measure(state.reviews.items.values()):
             self.redraw()
         self.show_cursor(state.reviews)
+        if (use := state.board.use) != self._use:  # Setting a title repaints the whole pane.
+            self._use, is_shown = use, use and (use.attempts or use.is_limited)
+            style = f"bold {WARN}" if use and use.spent_setting else MUTED
+            self.border_subtitle = line(f"today: {use}" if is_shown else "", style)
         self.styles.height = min(self.lines_wanted, 99) + 2
 
 
@@ -48,13 +54,15 @@ class FindingsPane(RowList[FindingView]):
         self._look: tuple[frozenset[str], str, bool] = frozenset(), "", False
         self._titles: object = None
         self._board, self._drafts = Board(), dict[About, Draft]()
+        self._working: dict[str, str | None] = {}  # the kind of turn that is at work on a finding
 
     def draw(self, item: FindingView, width: int) -> list[Content]:
         selected, scope, is_stacked = self._look
         board, draft = self._board, self._drafts.get((item.review_id, item.id))
         is_plain = scope == "Review" or (is_stacked and len(board.handles) < 2)
         review = "" if is_plain else board.handle(item.review_id)
-        return draw_finding(item, width, self.row_height, item.key in selected, review, draft)
+        tag = progress_tag(item, draft, self._working.get(item.key))
+        return draw_finding(item, width, self.row_height, item.key in selected, review, tag)
 
     def show(self, state: RoomState, is_stacked: bool) -> None:
         self.leads, self.shows_cursor = (
@@ -63,10 +71,17 @@ class FindingsPane(RowList[FindingView]):
         )
         nothing = "Nothing matches." if state.query else _NO_FINDINGS[state.scope]
         self.placeholder = _UNREADABLE if state.board.problem else nothing
-        before = self._look, self._drafts, self._board.handles
+        before = self._look, self._drafts, self._board.handles, self._working
+        if state.board.reviews is not self._board.reviews:
+            self._working = {
+                f"{view.review_id}/{name}": view.turn_kind
+                for view in state.board.reviews
+                if view.running
+                for name in view.turn_findings
+            }
         self._board, self._drafts = state.board, state.drafts
         look = state.selected, state.scope, is_stacked
-        if (look, self._drafts, self._board.handles) != before:
+        if (look, self._drafts, self._board.handles, self._working) != before:
             self._look, self.row_height = look, 1 if is_stacked else 2
             self.redraw()
         self.show_cursor(state.findings)

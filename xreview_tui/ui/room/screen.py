@@ -12,7 +12,7 @@ from xreview_tui.ui import keys
 from xreview_tui.ui.base_app import RoomApp
 from xreview_tui.ui.cursor import after
 from xreview_tui.ui.reader import actions as reader_actions
-from xreview_tui.ui.room import elsewhere, endings, outbox, triage, turns
+from xreview_tui.ui.room import elsewhere, endings, outbox, patches, proving, triage, turns
 from xreview_tui.ui.room.availability import unavailable, why_not
 from xreview_tui.ui.room.detail import DetailPane
 from xreview_tui.ui.room.panes import AlertBar, FindingsPane, ReviewsPane
@@ -56,13 +56,18 @@ _HANDLERS: dict[str, Callable[[RoomApp], object]] = {
     "reword": triage.reword,
     "read": triage.read,
     "follow": triage.choose_place,
-    "undo": triage.undo,
+    "prove": proving.prove,
+    "fix": proving.fix,
+    "apply": patches.apply,
+    "adopt": partial(patches.apply, proof_fix=True),
+    "undo": patches.undo,
     "select": triage.select,
     "select_all": triage.select_all,
     "filter": triage.ask_for_filter,
     "add": triage.add,
     "new": turns.new,
     "gate": partial(turns.new, gate=True),
+    "refine": partial(turns.new, gate=True, refine=True),
     "approve": turns.approve,
     "recheck": turns.recheck,
     "debate": partial(outbox.write, debate=True),
@@ -91,6 +96,20 @@ _MOVES: dict[str, Callable[[RoomState], object]] = {
     "previous_pane": lambda state: state.focus_on(after(PANES, state.focus, -1)),
     **{f"{pane}_pane": partial(RoomState.focus_on, pane=pane) for pane in PANES},
 }
+
+
+def _next_step(state: RoomState) -> dict[str, object]:
+    """Of prove, fix and apply, the footer has room for one."""
+    finding, step = state.finding, "prove"
+    if state.review and state.review.patch_waits:
+        step = "apply"
+    elif finding and (finding.applied or not finding.in_inbox):
+        step = ""
+    elif finding and finding.fix and finding.fix.outcome != "failed":
+        step = "apply"
+    elif finding and finding.proof and not finding.proof.unrun:
+        step = "fix"
+    return {name: name == step for name in ("prove", "fix", "apply")}
 
 
 class MainScreen(RoomScreen[None]):
@@ -161,6 +180,7 @@ class MainScreen(RoomScreen[None]):
             "back": self.offers("back"),
             "orphans": self.room.heading.orphans,
             "next_tab": state.reviews.keys,
+            **_next_step(state),
             **dict.fromkeys(("select", "scope", "filter"), state.findings_lead),
             **dict.fromkeys(_NOT_WHILE_READING if state.reading else (), False),
         }

@@ -10,13 +10,13 @@ reader has the focus its own cursor leads, so every key on a finding works there
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
 from xreview_tui.api.control_room import Attention, Board, Update
 from xreview_tui.core.drafts import About, Draft
-from xreview_tui.core.findings import worst_first
+from xreview_tui.core.findings import proved_first
 from xreview_tui.core.views import FindingView, ReviewView
 from xreview_tui.ui.cursor import Cursor
 from xreview_tui.ui.reader.state import ReaderState
@@ -29,6 +29,12 @@ Pane = Literal["reviews", "findings", "detail"]
 PANES: tuple[Pane, ...] = ("reviews", "findings", "detail")
 SCOPES = ("Inbox", "Review", "Register")
 TABS = ("Finding", "Activity", "Conversation", "Diff", "Receipt")
+
+
+class AppliedPatch(NamedTuple):
+    review_id: str
+    finding_id: str | None  # None for the patch that `refine` made
+    marks: int  # how many markings came before it
 
 
 @dataclass
@@ -47,6 +53,7 @@ class RoomState:
     tab_is_chosen: bool = False  # by the operator, so the cursor does not change it
     marking: list[FindingView] = field(default_factory=list)  # while the menu of marks is open
     marked: list[list[FindingView]] = field(default_factory=list)  # as each marking left them
+    applied: list[AppliedPatch] = field(default_factory=list)
     unwritten: set[str] = field(default_factory=set)  # marked here, and not yet in the ledger
     writing: About | None = None  # while the text box is open
     unsaved: dict[About, Draft] = field(default_factory=dict)  # drafts that no board has had yet
@@ -165,7 +172,7 @@ class RoomState:
         is_same_list = listing == self._listing
         if is_same_list and source is self._listed_from:
             return
-        found = filtered(worst_first(source) if owner else source, self.query, self.board.handles)
+        found = filtered(proved_first(source) if owner else source, self.query, self.board.handles)
         items = {finding.key: finding for finding in found}
         self._listing, self._listed_from = listing, source
         if not is_same_list:
@@ -216,7 +223,7 @@ class RoomState:
         """A running review shows its activity, and an answered one its first open finding."""
         if (row := self.reviews.current) is None:
             return
-        own = worst_first(f for f in row.view.findings if f.key in self.findings.items)
+        own = proved_first(f for f in row.view.findings if f.key in self.findings.items)
         if own and not self.finding:
             self.findings = self.findings.at(min(own, key=lambda finding: not finding.open).key)
         if self.tab_is_chosen:

@@ -1,8 +1,10 @@
 """The keys that spend a reviewer's time: start, approve and recheck."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
 from textual.content import Content
 
@@ -15,15 +17,33 @@ from xreview_tui.ui.jobs import ProgressObserver
 from xreview_tui.ui.room.drafts import StartDraft, filled_from
 from xreview_tui.ui.text import ACCENT, MUTED, prose
 
+T = TypeVar("T")
+
+
+def confirm(room: RoomApp, question: str, details: str) -> bool:
+    """For a job's thread, which waits for the answer. Nothing of `details` is cut."""
+    from xreview_tui.ui.dialogs import Confirm
+
+    answer: Future[bool] = Future()
+    text = f"{question}\n\n{details}".strip()
+    body = prose(text, limit=len(text))
+
+    def ask() -> None:
+        room.push_screen(Confirm("Go on?", body), lambda said: answer.set_result(bool(said)))
+
+    room.call_later(ask)
+    return room.jobs.wait_for(answer)
+
 
 def begin(
     room: RoomApp,
     doing: str,
-    turn: Callable[[Observer], ReviewView],
-    then: Callable[[ReviewView], object] | None = None,
+    turn: Callable[[Observer], T],
+    then: Callable[[T], object] | None = None,
     failed: Callable[[], object] | None = None,
+    remedies: Mapping[str, Callable[[XreviewError], None]] | None = None,
 ) -> None:
-    """Shows its progress, and deals with a gate that is denied."""
+    """Shows its progress, and deals with a gate that is denied. `remedies` go by error code."""
     state, token = room.state, object()
 
     def show(text: str) -> None:
@@ -31,19 +51,23 @@ def begin(
             state.under_way[token] = f"{doing}: {text}"
             state.changed()
 
-    def ended(outcome: ReviewView | XreviewError) -> None:
+    def ended(outcome: T | XreviewError) -> None:
         del state.under_way[token]
         state.changed()
         if isinstance(outcome, XreviewError):
             if failed:
                 failed()
-            _refused(room, outcome, partial(begin, room, doing, turn, then, failed))
+            if remedies and outcome.code in remedies:
+                remedies[outcome.code](outcome)
+            else:
+                _refused(room, outcome, partial(begin, room, doing, turn, then, failed, remedies))
         elif then:
             then(outcome)
 
     observer = ProgressObserver(
         lambda text: room.call_later(show, text),
         lambda text: room.call_later(room.say, text, "information", False),
+        partial(confirm, room),
     )
     state.under_way[token] = f"{doing}…"
     state.changed()
@@ -83,7 +107,7 @@ def _offer_trust(room: RoomApp, again: Callable[[], None], checks: tuple[Check, 
     room.ask(Confirm("Trust these checks?", [about, "", *commands], "Trust and run"), agreed)
 
 
-def new(room: RoomApp, gate: bool = False) -> None:
+def new(room: RoomApp, gate: bool = False, refine: bool = False) -> None:
     from xreview_tui.ui.dialogs.start import StartForm, start_options
 
     state, project = room.state, room.project
@@ -96,9 +120,12 @@ def new(room: RoomApp, gate: bool = False) -> None:
 
         state.start_draft, moves = draft, state.moves
         start = partial(project.start, detach=True, **start_options(draft))
+        if draft.style == "refine":
+            start = partial(project.refine, **start.keywords, min_severity=draft.floor)
         begin(room, "Starting a review", lambda observer: start(observer=observer), started)
 
     draft = state.start_draft or filled_from(state.board.last_request)
+    draft = replace(draft, style="refine") if refine else draft
     room.ask(StartForm(replace(draft, subject="task gate") if gate else draft), submitted)
 
 
@@ -109,13 +136,13 @@ def approve(room: RoomApp) -> None:
     project, name = room.project, room.state.review_id
     launch, handle = partial(project.approve, name, detach=True), room.state.board.handle(name)
 
-    def confirm(lines: list[Content]) -> None:
+    def show(lines: list[Content]) -> None:
         room.ask(
             Confirm(f"Approve {handle}?", lines, "Approve", danger=False),
             lambda _: begin(room, f"Starting {handle}", lambda observer: launch(observer=observer)),
         )
 
-    room.work("", lambda: proposal_lines(*project.control_room.proposal(name)), confirm)
+    room.work("", lambda: proposal_lines(*project.control_room.proposal(name)), show)
 
 
 def recheck(room: RoomApp, name: str = "") -> None:

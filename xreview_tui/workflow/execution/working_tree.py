@@ -32,6 +32,7 @@ def rewrites(ctx: Context, changes: Iterable[FileChange], undo: bool = False) ->
         try:
             present = read_plain(ctx.root, change.path)
             old, new = (_with_endings_of(present, side) for side in sides(ctx, change))
+            _require_no_mask(change.path, old, new)
             merged = merge(new, old, present) if undo else merge(old, new, present)
         except (Conflict, RefusedEdit):
             conflicts.append(change.path)
@@ -49,6 +50,15 @@ def rewrites(ctx: Context, changes: Iterable[FileChange], undo: bool = False) ->
             files=conflicts,
         )
     return found
+
+
+def _require_no_mask(path: str, old: bytes | None, new: bytes | None) -> None:
+    if adds_a_mask(old, new):
+        raise XreviewError(
+            "masked_line",
+            f"The patch would write a masked secret into {path}, so nothing was changed.",
+            "Make that change by hand.",
+        )
 
 
 def _with_endings_of(present: bytes | None, data: bytes | None) -> bytes | None:

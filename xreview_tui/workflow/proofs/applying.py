@@ -156,6 +156,22 @@ def apply_fix(
     return finding_view(finding)
 
 
+def apply_shown(
+    ctx: Context, name: str, finding_id: str | None, shown: str, with_test: bool, proof_fix: bool
+) -> list[str]:
+    """Only if the patch is still the one that was previewed. Returns the files that changed."""
+    if preview(ctx, name, finding_id, True, proof_fix).diff != shown:
+        cause = "The patch was replaced while you read it, so nothing was changed."
+        raise XreviewError("conflict", cause, "Preview it again.")
+    if finding_id is None:
+        patch = apply_refinement(ctx, name, undo=False).refinement
+        applied = patch and patch.applied
+    else:
+        applied = apply_fix(ctx, name, finding_id, with_test, proof_fix).applied
+    assert applied
+    return applied.files
+
+
 def undo_fix(ctx: Context, name: str, finding_id: str) -> FindingView:
     ctx.require_unconfined()
     review = get_review(ctx, name)

@@ -3,10 +3,14 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from msgspec.structs import replace
+
 from xreview_tui.core import marks
 from xreview_tui.core.actors import require_person
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Finding, worst_first
 from xreview_tui.core.proofs import NOT_RUN, Fix, Proof
+from xreview_tui.core.reviews import Review
 from xreview_tui.core.views import ReviewView
 from xreview_tui.runtime.confinement import UNCONFINED
 from xreview_tui.workflow.context import Context, Observer
@@ -56,6 +60,7 @@ def ask_for(
         require_person(ctx.actor, "run a model's command unconfined")
     with held(ctx, name) as (record, lock):
         review = record.review
+        _require_own_content(review)
         if kind == "prove":
             work = proof_turns.plan_proofs(ctx, record, findings, unconfined)
         else:
@@ -67,6 +72,17 @@ def ask_for(
         job = proof_turns.begin_proof_turn(ctx, review, work, notices, timeout_sec, close)
         hand_to_supervisor(ctx, review, lock, job)
     return view(ctx, review)
+
+
+def _require_own_content(review: Review) -> None:
+    """Or a fix would be verified by a patch that the working tree does not have."""
+    if review.request.overlay and not (review.refinement and review.refinement.applied):
+        raise XreviewError(
+            "patch_waits",
+            f"The copy of {review.handle} holds the patch from `refine`, which is not applied.",
+            f"A person applies it with `xreview apply {review.handle}`. "
+            f"To go on without it, run `xreview sync {review.handle}`.",
+        )
 
 
 def run_shown(
@@ -83,10 +99,13 @@ def run_shown(
                 continue
             question = f"Run this for {finding.id} unconfined, with all your rights?"
             commands = [] if kind == "prove" else [check.command for check in checks]
-            if not observer.confirm(question, _to_read(finding, draft, commands)):
-                continue
             result: Proof | Fix
-            if isinstance(draft, Proof):
+            if draft.content_digest != scratch.snapshot.content_digest:
+                result = replace(draft, reason="it was written for other content, and never ran")
+                observer.notice(f"The answer for {finding.id} is out of date. Ask again.")
+            elif not observer.confirm(question, _to_read(finding, draft, commands)):
+                result = replace(draft, reason="a person chose not to run it")
+            elif isinstance(draft, Proof):
                 result = trials.run_proof(scratch, draft, scratch.run)
             else:
                 result = trials.run_fix(scratch, finding, draft, checks, scratch.run)

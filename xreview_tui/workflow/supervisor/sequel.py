@@ -15,7 +15,7 @@ from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Finding
 from xreview_tui.core.gate import escalating_round
 from xreview_tui.core.merge import Conflict, merge
-from xreview_tui.core.proofs import FileChange, Refinement, RefineOutcome
+from xreview_tui.core.proofs import SUPERVISOR_DIED, FileChange, Refinement, RefineOutcome
 from xreview_tui.core.reviews import CheckResult, Refine, Review
 from xreview_tui.core.text import short_list
 from xreview_tui.runtime import clock
@@ -209,7 +209,7 @@ class _Refiner:
             plan, frozen = freeze_workspace(ctx, review, plan, snapshot, SILENT)
         job = begin_turn(ctx, review, plan, frozen, None, close=False)
         self.patch = patch
-        self._save(_Stop("failed", "its supervisor died"))
+        self._save(_Stop("failed", SUPERVISOR_DIED))
         self.sequel.take_turn(job)
 
     def _save(self, ending: _Stop) -> Refinement:
@@ -223,6 +223,7 @@ class _Refiner:
             outcome=ending.outcome,
             reason=ending.reason.rstrip("."),
             rounds=sum(turn.verdict is not None for turn in record.turns),
+            turn=record.turns[-1].number,
             changes=self.patch,
             diff=diff_of(self.ctx, self.patch),
             content_digest=record.turns[-1].snapshot.content_digest,

@@ -4,14 +4,16 @@ import time
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date
 
 from msgspec import Struct, field
 from msgspec.structs import asdict, replace
 
 from xreview_tui.config.roots import sandbox_names
+from xreview_tui.core.budget import DailyUse
 from xreview_tui.core.drafts import About, Draft
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.findings import Finding, worst_first
+from xreview_tui.core.findings import Finding, proved_first
 from xreview_tui.core.gate import Task
 from xreview_tui.core.reviews import Request, Review
 from xreview_tui.core.titles import task_title
@@ -25,6 +27,7 @@ from xreview_tui.workflow.queries.records import Record, read_record
 from xreview_tui.workflow.queries.staleness import can_go_stale, held_against
 from xreview_tui.workflow.queries.status import status
 from xreview_tui.workflow.reviews import outbox
+from xreview_tui.workflow.tasks.budget import daily_use
 from xreview_tui.workflow.tasks.lifecycle import open_task, open_tasks, present_task
 from xreview_tui.workflow.views import finding_view
 from xreview_tui.workflow.watch.content_check import ContentCheck
@@ -47,6 +50,7 @@ class Board(Struct, frozen=True, kw_only=True):
     handles: dict[str, str] = field(default_factory=dict)  # of the inbox's and register's reviews
     drafts: dict[About, Draft] = field(default_factory=dict)  # oldest first
     spent_pools: dict[str, str] = field(default_factory=dict)
+    use: DailyUse | None = None  # None until the project has a record
     problem: str | None = None  # why all but the checkpoint may be out of date
 
     def review(self, name: str | None) -> ReviewView | None:
@@ -94,11 +98,12 @@ class BoardReader:
         ctx = self._ctx
         names, branch = sandbox_names(str(ctx.root)), ctx.branch()
         version = ctx.ledger.data_version() if ctx.project_id else None
-        if (names, branch, version) != self._seen or time.time() >= self._pools_until:
+        seen = names, branch, version, date.today()
+        if seen != self._seen or time.time() >= self._pools_until:
             before, self._seen = self._seen, None  # A read that fails is repeated in full.
             self._relist(names, changed=version != self._version or before is None)
             resting = resting or len(names) != self._board.checkpoint
-            self._seen, self._version = (names, branch, version), version
+            self._seen, self._version = seen, version
         for name, entry in self._entries.items():
             is_due = running if entry.view.running else resting
             if (is_due or name in touched) and (entry.view.status == "open" or entry.view.on_disk):
@@ -156,6 +161,7 @@ class BoardReader:
             task_title=task_title(task.branch, of_task) if task else "",
             last_request=_last_request(of_task),
             spent_pools=self._spent_pools(),
+            use=daily_use(ctx) if ctx.project_id else None,
         )
         if changed:
             self._drafts = outbox.stored(ctx)
@@ -202,7 +208,7 @@ class BoardReader:
         made = {f.key: f for entry in self._entries.values() for f in entry.view.findings}
 
         def views(findings: list[Finding], before: list[FindingView]) -> list[FindingView]:
-            found = [made.get(f.key) or finding_view(f) for f in worst_first(findings)]
+            found = [made.get(f.key) or finding_view(f) for f in proved_first(findings)]
             return before if found == before else found
 
         inbox = views(ledger.inbox(project_id), board.inbox)

@@ -1,0 +1,81 @@
+"""The keys that write a patch into the working tree, and take it back."""
+
+from functools import partial
+
+from xreview_tui.core.text import short_list
+from xreview_tui.ui.base_app import RoomApp
+from xreview_tui.ui.render import syntax
+from xreview_tui.ui.render.blocks import Block
+from xreview_tui.ui.render.proofs import patch_kinds, preview_blocks
+from xreview_tui.ui.room import triage
+from xreview_tui.ui.room.state import AppliedPatch
+
+
+def _title(room: RoomApp, name: str, finding_id: str | None) -> str:
+    handle = room.state.board.handle(name)
+    return f"the fix for {handle}/{finding_id}" if finding_id else f"{handle}'s patch"
+
+
+def apply(room: RoomApp, proof_fix: bool = False) -> None:
+    """The patch that `refine` left, if one waits; otherwise the finding's fix."""
+    from xreview_tui.ui.dialogs.patch import ApplyPatch, Part
+
+    state, project, name = room.state, room.project, room.state.review_id
+    is_whole = state.review and state.review.patch_waits and not proof_fix
+    finding = None if is_whole else state.finding
+    finding_id = finding.id if finding else None
+    what = _title(room, name, finding_id)
+    title = f"Adopt the reviewer's own fix for {finding_id}?" if proof_fix else f"Apply {what}?"
+
+    def read() -> tuple[list[Block], str]:
+        patch = project.preview_patch(name, finding_id, proof_fix=proof_fix)
+        syntax.learn(patch_kinds(patch.diff))
+        return preview_blocks(patch), patch.diff
+
+    def show(preview: tuple[list[Block], str]) -> None:
+        blocks, diff = preview
+        dialog = ApplyPatch(title, blocks, bool(finding and finding.is_proved), proof_fix)
+        room.ask(
+            dialog, lambda part: room.work("applying", partial(write, diff, part), told, None, True)
+        )
+
+    def write(shown: str, part: Part) -> list[str]:
+        calls = project.control_room
+        files = calls.apply_shown(name, finding_id, shown, part == "no_test", proof_fix)
+        state.applied.append(AppliedPatch(name, finding_id, len(state.marked)))
+        return files
+
+    def told(files: list[str]) -> None:
+        then = f", and {room.key_for('recheck')} rechecks" if finding else ""
+        room.say(f"Changed {short_list(files)}. {room.key_for('undo')} takes it back{then}.")
+
+    room.clear_notifications()  # They lie where the dialog's buttons do.
+    room.work("", read, show)
+
+
+def undo(room: RoomApp) -> None:
+    """The latest thing that was done here; or else what was last done to the finding."""
+    from xreview_tui.ui.dialogs import Confirm
+
+    state, finding, name = room.state, room.state.finding, room.state.review_id
+    if state.applied and state.applied[-1].marks >= len(state.marked) and not state.unwritten:
+        name, finding_id, _ = state.applied.pop()
+        return _take_back(room, name, finding_id)
+    if state.marked or state.unwritten:
+        return triage.undo(room)
+    whole = state.review.refinement if state.review else None
+    applied = (finding.applied if finding else None) or (whole.applied if whole else None)
+    marks = [entry for entry in finding.history if not entry.undone] if finding else []
+    is_marked = finding and finding.marked_by in ("person", "agent")
+    if applied is None or (is_marked and marks[-1].at > applied.at):
+        return triage.undo(room)
+    finding_id = finding.id if finding and finding.applied else None
+    about = f"That changes {short_list(applied.files)}. Your edits since then stay."
+    question = Confirm(f"Take back {_title(room, name, finding_id)}?", about, "Take back")
+    return room.ask(question, lambda _: _take_back(room, name, finding_id))
+
+
+def _take_back(room: RoomApp, name: str, finding_id: str | None) -> None:
+    job = partial(room.project.apply, name, finding_id, undo=True)
+    done = f"Took back {_title(room, name, finding_id)}."
+    room.work("taking back a patch", job, lambda _: room.say(done), in_order=True)
