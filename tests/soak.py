@@ -79,6 +79,8 @@ class Soak:
                     # The first half of a command is Python's start, where a kill shows little.
                     caller.wait(self.usual_sec[kind] * self.random.uniform(0.4, 1.05))
             hit = kind in self.usual_sec and self.strike(caller, victim)
+            while victim == "test" and not hit and caller.poll() is None:  # It is short-lived.
+                hit = self.strike(caller, victim)
             out, err = caller.communicate()
         assert "Traceback" not in err, err
         if hit := hit or caller.returncode == -signal.SIGKILL:
@@ -144,7 +146,7 @@ class Soak:
         """What became of F-01's proof or fix. Only a killed test may change the outcome."""
         field, victim = (
             {"prove": "proof", "fix": "fix"}[command],
-            self.random.choice(["caller", *VICTIMS]),
+            self.random.choice(["caller", "supervisor", *VICTIMS]),
         )
         answered = self.run(command, name, "F-01", victim=victim)
         self.project.run("wait", name)
@@ -161,7 +163,10 @@ class Soak:
     def prove_and_fix(self, name):
         wanted = self.random.choice(["proved", "proved", *PROOFS])
         self.project.codex.plays([STRAY, *PROOFS[wanted]], GIVES_UP)
-        if self.evidence("prove", name, wanted) != "proved":
+        if self.evidence("prove", name, wanted) is None:  # What a kill left must not be in the way.
+            self.project.codex.plays(PROOFS[wanted], GIVES_UP)
+            assert self.project.json("prove", name, "F-01")[0]["proof"]["outcome"] == wanted
+        if not self.view(name).findings[0].is_proved:
             return
         wanted = self.random.choice(["verified", *FIXES])
         self.project.claude.plays([STRAY, *FIXES[wanted]], GIVES_UP)
