@@ -126,12 +126,12 @@ async def test_past_the_budget_the_operator_is_asked_and_quitting_is_a_no(projec
         await user.sees("today: 1 of 1 attempts")
         for key, then in (("n", "raise that setting"), ("y", "today: 2 of 1 attempts")):
             await user.presses("r", "enter")
-            await user.sees("Go on all the same?")
+            await user.sees("Go on?", "budget.daily_attempts")
             await user.presses(key)
             await user.sees(then)
         await user.sees("r answered")
         await user.presses("a", "?", "enter")
-        await user.sees("Go on all the same?")
+        await user.sees("Go on?", "budget.daily_attempts")
     assert len(project.codex.calls) == 2
 
 

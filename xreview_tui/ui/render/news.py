@@ -38,7 +38,7 @@ def _evidence(view: ReviewView) -> Iterator[str]:
 def _refined(before: ReviewView, view: ReviewView) -> RefinementView | None:
     """How `refine` has just ended. Its ending also comes back into view after each later turn."""
     patch = view.refinement
-    is_last = patch and view.turn_kind in VERDICT_TURNS and patch.turn >= view.turn
+    is_last = patch and patch.turn >= view.turn
     return patch if is_last and before.refinement is None else None
 
 

@@ -28,18 +28,18 @@ def named(room: RoomApp, findings: list[FindingView]) -> str:
     return f"{room.state.board.handle(findings[0].review_id)}/{findings[0].id}"
 
 
-def _say_skipped(room: RoomApp, findings: list[FindingView], why: str) -> None:
+def say_skipped(room: RoomApp, findings: list[FindingView], why: str) -> None:
     if findings:
         each = [f"{named(room, [finding])} ({finding.mark_text})" for finding in findings[:4]]
         more = f" and {len(findings) - 4:,} more" if len(findings) > 4 else ""
         room.say(f"Skipped {', '.join(each)}{more}: {why}.", "warning")
 
 
-def _say_what_lingers(room: RoomApp) -> None:
+def say_what_lingers(room: RoomApp) -> None:
     """A selection takes only what the list is about."""
     state = room.state
     if state.lingering in state.selected and (row := state.findings.current):
-        _say_skipped(room, [row], "it has left this list")
+        say_skipped(room, [row], "it has left this list")
 
 
 def described(findings: list[FindingView]) -> Content:
@@ -51,7 +51,7 @@ def open_marks(room: RoomApp) -> None:
     room.clear_notifications()  # They lie where the menu does.
     room.state.marking = room.state.chosen
     if not room.state.marking:
-        _say_what_lingers(room)
+        say_what_lingers(room)
     room.state.changed()
 
 
@@ -77,7 +77,7 @@ def _mark(
 ) -> None:
     state, calls, keys = room.state, room.project.control_room, {f.key for f in findings}
     is_bulk = bool(state.selected)
-    _say_what_lingers(room)
+    say_what_lingers(room)
 
     def write() -> list[FindingView]:
         """Gives what was skipped."""
@@ -96,7 +96,7 @@ def _mark(
         room.say(f"{named(room, findings)} is not marked. {refusal}{kept}", "error")
 
     state.unwritten |= keys
-    told = partial(_say_skipped, room, why="settled already; mark it by itself to change that")
+    told = partial(say_skipped, room, why="settled already; mark it by itself to change that")
     room.work("marking", write, told, refused, in_order=True)
     state.move_past(findings)
 
@@ -123,8 +123,8 @@ def undo(room: RoomApp) -> None:
 
 def acknowledge(room: RoomApp) -> None:
     chosen = room.state.chosen
-    _say_what_lingers(room)
-    _say_skipped(room, [f for f in chosen if not f.awaits_person], "not a transfer that waits")
+    say_what_lingers(room)
+    say_skipped(room, [f for f in chosen if not f.awaits_person], "not a transfer that waits")
     if findings := [finding for finding in chosen if finding.awaits_person]:
         seen = partial(room.project.control_room.mark, findings, "seen")
         room.work("acknowledging", seen, in_order=True)
@@ -162,7 +162,7 @@ def _copy(room: RoomApp, findings: list[FindingView]) -> None:
 
 
 def copy(room: RoomApp) -> None:
-    _say_what_lingers(room)
+    say_what_lingers(room)
     if findings := room.state.chosen:
         _copy(room, findings)
 

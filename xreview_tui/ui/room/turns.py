@@ -119,9 +119,11 @@ def new(room: RoomApp, gate: bool = False, refine: bool = False) -> None:
                 state.return_to(view.review_id)
 
         state.start_draft, moves = draft, state.moves
-        start = partial(project.start, detach=True, **start_options(draft))
+        options = start_options(draft)
+        start = partial(project.start, detach=True, **options)
         if draft.style == "refine":
-            start = partial(project.refine, **start.keywords, min_severity=draft.floor)
+            del options["mode"], options["prove"]  # It implies both.
+            start = partial(project.refine, detach=True, min_severity=draft.floor, **options)
         begin(room, "Starting a review", lambda observer: start(observer=observer), started)
 
     draft = state.start_draft or filled_from(state.board.last_request)

@@ -8,8 +8,9 @@ from msgspec.structs import replace
 
 from xreview_tui.core.families import SCRIPTED
 from xreview_tui.core.gate import escalating_round, gate_state
+from xreview_tui.core.proofs import SUPERVISOR_DIED
 from xreview_tui.core.receipts import is_eligible, total_usage
-from xreview_tui.core.reviews import Review
+from xreview_tui.core.reviews import PROOF_TURNS, Review
 from xreview_tui.core.states import RUNNING, State, orphan_reason, running_state
 from xreview_tui.core.text import well_formed
 from xreview_tui.core.views import (
@@ -80,6 +81,9 @@ def view_of(ctx: Context, record: Record, running: bool) -> ReviewView:
         [a.started.reviewer for a in speakers] if speakers else [m.reviewer for m in members]
     )
     refinement = None if running else review.refinement
+    if refinement and refinement.reason == SUPERVISOR_DIED and run.is_held():
+        refinement = None  # It is between two turns.
+    is_proving = turn is not None and turn.kind in PROOF_TURNS
     return ReviewView(
         review_id=review.review_id,
         handle=review.handle,
@@ -110,6 +114,7 @@ def view_of(ctx: Context, record: Record, running: bool) -> ReviewView:
         labels=_labels(record),
         turn=turn.number if turn else 0,
         turn_kind=turn.kind if turn else None,
+        turn_findings=tuple(member.name for member in members if is_proving),
         message=reply_text(finals),
         failure=failure,
         damage=damage,
