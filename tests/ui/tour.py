@@ -52,6 +52,8 @@ async def tour(user, demo, look):
     await user.presses("p")
     await user.sees("F-01 is proved")
     await user.presses("3", "z")
+    await user.sees("tests/test_token_expiry.py")
+    await user.presses(*"JJJJ")
     await user.sees("Rejected not raised")
     await look("proof")
     await user.presses("z", "2", "f")

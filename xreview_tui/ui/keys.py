@@ -69,7 +69,7 @@ _FINDING = declare(
     Action("mark", "m", "mark", "Mark the finding, or the selected ones"),
     Action("acknowledge", "s", "seen", "Acknowledge what an agent transferred to you"),
     Action("debate", "d", "debate", "Debate the finding with its reviewer"),
-    Action("prove", "p", "prove", "Have the reviewer show it with a failing test"),
+    Action("prove", "p", "prove", "Have the reviewer show it with a failing test", minor=True),
     Action("fix", "f", "fix", "Have the author's CLI fix it, in a copy"),
     Action("apply", "F", "apply", "Preview the fix, or the patch from refine, and apply it"),
     Action("adopt", "ctrl+f", "", "Preview the reviewer's own fix, and adopt it"),
