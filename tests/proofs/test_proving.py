@@ -35,6 +35,7 @@ def test_a_finding_is_proved_fixed_applied_and_resolved_by_its_test(confined):
         "codex",
     )
     assert [run["exit_code"] for run in proof["runs"]] == [1, 1, 0, 0] and proof["introduced"]
+    assert 'File "calc.py"' in proof["runs"][0]["output"]
 
     # Neither an agent's word, nor the reviewer's, nor an emptied test settles it.
     assert confined.json("mark", "r", "F-01", "refuted", "--note", "No.")["open"]

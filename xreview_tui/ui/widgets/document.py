@@ -26,9 +26,12 @@ class PageView(LineView):
         is_same = about == self._about
         if is_same and page is self._page:
             return
+        was_at_end = is_same and 0 < self.top >= self._last_top
         self._about, self._page = about, page
         self._following = page.follows and (self._following or not is_same)
         self._lay_out(keep_place=is_same)
+        if was_at_end:  # A reply comes below what was written.
+            self.scroll_to_line(self._last_top)
 
     def move(self, lines: int) -> None:
         self.scroll_to_line(self.top + lines)

@@ -89,7 +89,11 @@ class Scratch:
         )
         if ran.exit_code and ran.output.startswith(("bwrap: ", "sandbox-exec: ")):
             return Run(name, redact(command), None, ran.output, "its confinement could not start")
-        return Run(name, redact(command), ran.exit_code, ran.output, ran.problem)
+        # As paths from the root, they suit a model's edits and a report that is shared.
+        top = self.ctx.root if self.confinement.mounts else self._copy.path
+        return Run(
+            name, redact(command), ran.exit_code, ran.output.replace(f"{top}/", ""), ran.problem
+        )
 
     @cached_property
     def _content(self) -> tuple[Selection, dict[bytes, bytes]]:
