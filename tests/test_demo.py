@@ -42,7 +42,8 @@ def recheck(ctx, name):
     return wait(ctx, name)
 
 
-async def test_following_the_guide_completes_the_task(project, temp):
+@pytest.mark.parametrize("proofs", [False, pytest.param(True, marks=pytest.mark.slow)])
+async def test_following_the_guide_completes_the_task(project, temp, proofs):
     with staged(HELD, temp) as demo:
         ctx = demo.ctx
         views = {view.review_id: view for view in overview(ctx)}
@@ -53,11 +54,12 @@ async def test_following_the_guide_completes_the_task(project, temp):
         assert [finding.grounded for finding in views[GATE].findings] == [True] * 4
 
         async with control_room(ctx, (120, 34), make=DemoRoom) as user:
-            await tour(user, demo, lambda _: asyncio.sleep(0))
+            await tour(user, demo, lambda _: asyncio.sleep(0), proofs)
         assert status(ctx, PAGING).runtime.progress.permission_denials == 1
         settled = {f.id: (f.mark, f.marked_by) for f in status(ctx, GATE).findings[:3]}
         fixed = ("resolved", "reviewer")
-        assert settled == {"F-01": fixed, "F-02": fixed, "F-03": ("withdrawn", "reviewer")}
+        first = ("resolved", "test") if proofs else fixed
+        assert settled == {"F-01": first, "F-02": fixed, "F-03": ("withdrawn", "reviewer")}
         assert "scripted" in (ctx.root / "final-report.md").read_text()
     assert (list(temp.iterdir()), project.processes()) == ([], [])
     assert os.environ["XREVIEW_HOME"] == str(project.state) and not project.state.exists()

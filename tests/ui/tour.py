@@ -32,7 +32,23 @@ async def agree(user, key, advice):
     await user.no_longer_sees(advice)
 
 
-async def tour(user, demo, look):
+async def prove_and_fix(user, look):
+    await user.presses("p")
+    await user.sees("F-01 is proved")
+    await user.presses("3", "z")
+    await user.sees("tests/test_token_expiry.py")
+    await user.presses(*"JJJJ")
+    await user.sees("Rejected not raised")
+    await look("proof")
+    await user.presses("z", "2", "f")
+    await user.sees("Press F on F-01")
+    await user.presses("F")
+    await user.sees("Apply the fix for refund-gate/F-01?")
+    await look("apply")
+    await user.presses("y")
+
+
+async def tour(user, demo, look, proofs=True):
     """`look` is awaited at each screen worth seeing."""
     await user.sees("DEMO, scripted", "CHECKPOINT 4", "2 running", "1 orphan")
     await user.presses("C")
@@ -49,24 +65,13 @@ async def tour(user, demo, look):
     await argue(user, "refund-gate/F-01", "The signature covers exp already.", "stands:")
     await look("debate")
     await user.sees("Is F-01 real?")
-    await user.presses("p")
-    await user.sees("F-01 is proved")
-    await user.presses("3", "z")
-    await user.sees("tests/test_token_expiry.py")
-    await user.presses(*"JJJJ")
-    await user.sees("Rejected not raised")
-    await look("proof")
-    await user.presses("z", "2", "f")
-    await user.sees("Press F on F-01")
-    await user.presses("F")
-    await user.sees("Apply the fix for refund-gate/F-01?")
-    await look("apply")
-    await user.presses("y")
+    await (prove_and_fix(user, look) if proofs else agree(user, "refund-gate/F-01", "Is F-01"))
     await agree(user, "refund-gate/F-02", "Go to F-02")
     await user.sees("Is F-03 real?")
-    await select_finding(user, "refund-gate/F-03")
-    await user.presses("p")
-    await user.sees("not reproduced", "F-03 is a false alarm")
+    if proofs:
+        await select_finding(user, "refund-gate/F-03")
+        await user.presses("p")
+        await user.sees("not reproduced", "F-03 is a false alarm")
     await argue(user, "refund-gate/F-03", "The API checks the sign.", "withdrawn:")
     await agree(user, "order-paging/F-01", "Go to order-paging/F-01")
 
