@@ -81,7 +81,7 @@ def test_each_other_outcome_says_why_and_lifts_nothing(confined, script, outcome
     assert reason in found["proof"]["reason"] and found["stands"]
 
 
-@pytest.mark.parametrize("name", ["claude", "kimi", "gemini", "opencode"])
+@pytest.mark.parametrize("name", ["claude", "kimi", "gemini", "opencode", "copilot"])
 def test_every_reviewer_is_told_what_failed_and_tries_again(confined, name):
     reviewer = stand_in(confined, name)
     reviewer.plays(FAILS, proves("import absent\n"), proves())

@@ -60,4 +60,6 @@ def run_proof_turn(
 def run_refine(ctx: Context, options: RefineOptions, verdict_file: str | None) -> ReviewView:
     refine = Refine(parse_severity(options.get("min_severity", "WARN")), options.get("agent"))
     request = replace(to_request(options, RefineOptions, "gate"), refine=refine)
+    if request.reuse:  # A carried PASS has no supervisor to go on.
+        raise XreviewError("bad_arguments", "refine takes no `reuse`.", "Use `gate` for that.")
     return run_turn(ctx, partial(start, ctx, request), options, verdict_file)

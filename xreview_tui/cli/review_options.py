@@ -27,7 +27,7 @@ def add_turn_options(parser: ArgumentParser) -> None:
     parser.add_argument("--close", action="store_true", help="close the sandbox on every ending")
 
 
-def add_round_options(parser: ArgumentParser) -> None:
+def add_evidence_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add(
         "--author",
@@ -57,6 +57,11 @@ def add_round_options(parser: ArgumentParser) -> None:
         metavar="PATH",
         help="an action log or other evidence; repeatable",
     )
+
+
+def add_round_options(parser: ArgumentParser) -> None:
+    add_evidence_options(parser)
+    add = parser.add_argument
     add(
         "--verdict-file",
         metavar="PATH",
@@ -82,6 +87,14 @@ def add_gate_options(parser: ArgumentParser) -> None:
         action="store_true",
         help="with PATHs, copy the whole project all the same",
     )
+    add_reviewer_options(parser)
+    add("--dry-run", action="store_true", help="show what would be sent, and spend nothing")
+    add_round_options(parser)
+    add_brief_options(parser)
+
+
+def add_reviewer_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
     add(
         "--reviewer",
         action="append",
@@ -105,8 +118,10 @@ def add_gate_options(parser: ArgumentParser) -> None:
         type=str.lower,
         help="a hard link is not frozen",
     )
-    add("--dry-run", action="store_true", help="show what would be sent, and spend nothing")
-    add_round_options(parser)
+
+
+def add_brief_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
     for name, about in _BRIEF.items():
         add_text(parser, name, about)
     add(

@@ -5,9 +5,15 @@ from functools import partial
 
 from xreview_tui.api import Project
 from xreview_tui.api.options import RefineOptions
-from xreview_tui.cli.arguments import Args, only_with
+from xreview_tui.cli.arguments import Args
 from xreview_tui.cli.proofs import add_agent_option
-from xreview_tui.cli.review_options import add_gate_options, options_from
+from xreview_tui.cli.review_options import (
+    add_brief_options,
+    add_evidence_options,
+    add_reviewer_options,
+    add_turn_options,
+    options_from,
+)
 from xreview_tui.cli.turns import run_turn
 
 
@@ -20,10 +26,14 @@ def configure(parser: ArgumentParser) -> None:
         help="leave milder findings alone (WARN)",
     )
     add_agent_option(parser)
-    add_gate_options(parser)
+    about = "work on everything since the merge base with REF"
+    parser.add_argument("--base", metavar="REF", help=about)
+    add_reviewer_options(parser)
+    add_evidence_options(parser)
+    add_turn_options(parser)
+    add_brief_options(parser)
 
 
 def run(project: Project, args: Args) -> int:
-    only_with(args, False, "`xreview gate`", "dry_run", "prove", "verdict_file")
     refine = partial(project.refine, **options_from(args, RefineOptions))
     return run_turn(args, lambda console: refine(observer=console))

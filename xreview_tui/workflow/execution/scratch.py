@@ -7,6 +7,7 @@ behind would otherwise answer for the code of the next.
 import os
 import stat
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -71,6 +72,12 @@ class Scratch:
         self.workspace = self._sandbox.workspace
         self._folder = self.workspace.with_name("scratch")
         self._copy = Copy(self._folder / "copy", self._folder / "manifest.msgpack")
+        self._is_fresh = False
+
+    def get_ready(self) -> None:
+        """Ahead of the first run, which repeats whatever fails here, and reports it."""
+        with suppress(OSError, XreviewError):
+            self._reset()
 
     def run(self, name: str, command: str, files: Files, timeout_sec: float | None = None) -> Run:
         try:
@@ -121,13 +128,16 @@ class Scratch:
         remove(self._folder / "temporary")
         (self._folder / "temporary").mkdir()
         self._copy.fill(*self._content, {}, False, no_progress)
+        self._is_fresh = True
 
     def _prepare(self, files: Files) -> None:
         try:
-            self._reset()
+            if not self._is_fresh:
+                self._reset()
         except PermissionError:  # The last run locked a folder.
             remove(self._folder)
             self._reset()
+        self._is_fresh = False
         for name, data in files.items():
             path, exists = self._copy.path / name, read_plain(self._copy.path, name) is not None
             mode = stat.S_IMODE(path.stat().st_mode) if exists else 0o644

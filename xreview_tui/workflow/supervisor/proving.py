@@ -58,7 +58,10 @@ def run_proofs(
     scratch = Scratch(ctx, spec.review, spec.turn.snapshot, confinement, spec.cancelled)
     with ThreadPoolExecutor(ctx.settings.max_parallel) as pool:
         prover = _Prover(ctx, spec, work, scratch, may_spend)
-        for future in [pool.submit(prover.work_on, name) for name in work.candidates]:
+        futures = [pool.submit(prover.work_on, name) for name in work.candidates]
+        if work.confinement:
+            prover.copy_meanwhile()
+        for future in futures:
             future.result()
 
 
@@ -74,6 +77,11 @@ class _Prover:
         self.ctx, self.spec, self.work, self.scratch = ctx, spec, work, scratch
         self._may_spend, self._copy_lock = may_spend, threading.Lock()
         self._diff = stored_diff(ctx, spec.turn.snapshot)
+
+    def copy_meanwhile(self) -> None:
+        """A model takes longer to answer than the copy takes to make."""
+        with self._copy_lock:
+            self.scratch.get_ready()
 
     def work_on(self, finding_id: str) -> None:
         finding, spec = get_finding(self.ctx, self.spec.review, finding_id), self.spec
