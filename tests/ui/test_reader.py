@@ -1,7 +1,12 @@
+import tarfile
+
 import pytest
 
+from tests.released import story
+from tests.released.record import RELEASES
 from tests.rig.scripts import BUG, CALC, about, finding, says
 from tests.ui.stories import answered, marks, room_of
+from tests.ui.tour import select_finding
 
 FILLER = "".join(f"N{number} = {number}\n" for number in range(1, 41))
 BASE = f"{CALC}{FILLER}{CALC.replace('mean', 'avg')}"  # BUG is on lines 3 and 46.
@@ -147,18 +152,78 @@ async def test_adding_editing_asking_and_copying_from_the_cursor(project):
 
 
 @pytest.mark.slow
-async def test_a_click_follows_a_place_and_a_pruned_diff_says_so(project):
+async def test_a_click_follows_a_place_and_what_was_pruned_says_so(project):
     a_change(project)
     async with room_of(project) as user:
         await user.clicks("guard.py:2")
         await user.sees("assert values")
         await user.presses("escape")
         await user.sees("1 Reviews", "raised by")
+    project.json("mark", "first", "F-01", "debt", "--ref", "SHOP-7", person=True)
     project.json("close", "first")
     project.json("task", "abandon", "--reason", "Dropped.", person=True)
     project.json("ledger", "prune", "--older-than", "0d", person=True)
     async with room_of(project) as user:
-        await user.presses("H")
+        await user.presses("2", "i", "i")
+        await user.sees(BUG)
+        for key, comparison in (("O", "Change"), ("w", "Since last round"), ("w", "Live")):
+            await user.presses(key)
+            await user.sees("were pruned from the ledger")
+            assert user.app.state.reader.kind == comparison and "No earlier" not in user.screen
+        await user.presses("escape", "H")
         await user.sees("2 results")
         await user.presses("j", "]", "]")
         await user.sees("were pruned from the ledger")
+
+
+@pytest.mark.slow
+async def test_a_review_that_the_first_release_stored_opens_in_it(project):
+    project.root.rename(project.base / "unused")
+    with tarfile.open(RELEASES / "9d18fd9" / "stored.tar.gz") as archive:
+        archive.extractall(project.base, filter="tar")
+    async with room_of(project) as user:
+        await select_finding(user, f"{story.OPEN}/F-01")
+        await user.presses("O")
+        await user.sees("▌    ╭ F-01", "calc.py")
+        assert "was at" not in user.screen and "def mean(values):" in user.screen
+
+
+@pytest.mark.slow
+async def test_files_as_people_save_them(project):
+    def save(last):
+        lines = [*(f"v{n} = {n}" for n in range(30)), last]
+        project.write("a.py", "\r\n".join(lines).encode("utf-8-sig"))
+        project.write("b.txt", f"café\n{last}\n".encode("utf-16"))
+
+    save("z = 1")
+    project.commit()
+    save("z = 2")
+    project.write("c.py", "")
+    answered(project, findings=[finding(file="a.py", line=31, quote="z = 2")])
+    async with room_of(project, size=(100, 50)) as user:
+        await user.presses("O")
+        await user.sees("╭ F-01")
+        await user.presses("=")
+        await user.sees("  1   v0 = 0", " 31 + z = 2")
+        assert "\ufffd" not in user.screen and "F-01" in line_after(user, "+ z = 2")
+        await user.presses(">")
+        await user.sees("  1   café", "  2 + z = 2")
+        await user.presses(">")
+        await user.sees("It is empty.")
+
+
+@pytest.mark.slow
+async def test_the_live_comparison_follows_the_snapshots_numbers_and_quotes_its_own(project):
+    a_change(project)
+    project.write("lib/guard.py", "import os\ndef check(values):\n    assert values\n")
+    project.codex.plays(says("FAIL", message="It is fine."))
+    async with room_of(project) as user:
+        await user.presses("O", "w", "w")
+        await user.sees("0 of 1 viewed", "╭ F-01")
+        await user.presses("L")
+        await user.sees("▌  3       assert values")
+        await user.presses("g", "a")
+        await user.types("Needed?")
+        await user.presses("enter")
+        await user.sees("codex replied")
+    assert "lib/guard.py:\n```\nimport os\n```\nNeeded?" in project.codex.prompt

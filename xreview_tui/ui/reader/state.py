@@ -24,6 +24,7 @@ class Selection(NamedTuple):
     line: int | None = None
     end_line: int | None = None
     deleted: str | None = None
+    live: str | None = None  # their text, if they are the live tree's
 
     def __str__(self) -> str:
         return place_text(self.path, self.line, self.end_line)
@@ -62,8 +63,9 @@ class ReaderState:
         if not (self.path and (sheet := self.sheet)):
             return None
         lines = [sheet.file.lines[index] for index in sheet.chosen_lines()]
-        if kept := [line.new for line in lines if line.sign != "-"]:
-            return Selection(self.path, kept[0], kept[-1])
+        if kept := [line for line in lines if line.sign != "-"]:
+            live = "\n".join(line.text for line in kept) if self.kind == LIVE else None
+            return Selection(self.path, kept[0].new, kept[-1].new, live=live)
         deleted = "\n".join(line.text for line in lines)
         return Selection(self.path, lines[0].new, None, deleted) if lines else Selection(self.path)
 

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from xreview_tui.api import XreviewError
 from xreview_tui.api.control_room import now
 from xreview_tui.core.drafts import Draft, DraftState
+from xreview_tui.core.proof_text import code_block
 from xreview_tui.ui.base_app import RoomApp
 from xreview_tui.ui.jobs import ProgressObserver
 from xreview_tui.ui.room.turns import confirm
@@ -38,6 +39,8 @@ def opening_words(room: RoomApp) -> str:
     lines = state.reader.selection if state.reading and state.writing[1] is None else None
     if lines is None:
         return ""
+    if lines.live:  # The reviewer's copy may lack them, or number them otherwise.
+        return f"About these lines of the working tree's {lines.path}:\n{code_block(lines.live)}\n"
     return f"About the lines deleted at {lines}: " if lines.deleted else f"About {lines}: "
 
 

@@ -1,13 +1,13 @@
 """From a finding back to the code: the live file, the editor, and a prompt for the author."""
 
 import os
-import re
 import shlex
 from collections.abc import Callable
 from pathlib import Path
 
 from xreview_tui.core.diffs import follow
 from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.proof_text import code_block
 from xreview_tui.core.text import counted, one_line, printable
 from xreview_tui.core.views import FindingView
 from xreview_tui.workflow.context import Context
@@ -54,8 +54,7 @@ def _account(finding: FindingView, review: str) -> list[str]:
     if finding.place:
         parts.append(f"At {one_line(finding.place, 1000)} ({finding.anchor_text}).")
     if finding.quote:
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", finding.quote))])
-        parts.append(f"{fence}\n{printable(finding.quote)}\n{fence}")
+        parts.append(code_block(printable(finding.quote)))
     said = [finding.explanation, finding.suggestion and f"Suggestion:\n\n{finding.suggestion}"]
     said += [f"Earlier:\n\n{earlier.explanation}" for earlier in finding.earlier_rounds]
     said += [f"In debate:\n\n{exchange.reply}" for exchange in finding.debate[-1:]]
