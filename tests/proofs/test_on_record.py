@@ -1,15 +1,17 @@
 """Proofs in the report, the exports, the insights, a calibration and the demo."""
 
 import json
+from hashlib import sha256
 
 import pytest
 
-from tests.proofs.scripts import WITNESS, install, proves, reviewed
-from tests.rig.scripts import PASSES
+from tests.proofs.scripts import TEST, WITNESS, install, proves, reviewed
+from tests.rig.scripts import BUG, CALC, PASSES
 from xreview_tui.api import Project
 from xreview_tui.demo.layout import GATE
 from xreview_tui.demo.stage import staged
 from xreview_tui.insights.calibration import corpus
+from xreview_tui.ledger.material import mark_lost_as_pruned
 
 pytestmark = pytest.mark.slow
 
@@ -108,3 +110,24 @@ def test_the_demo_proves_and_fixes_a_true_finding_and_not_a_false_one(project, c
         shop.apply(GATE, "F-01")
         assert shop.recheck(GATE).findings[0].marked_by == "test"
     assert project.claude.calls == []
+
+
+def test_pruning_keeps_what_a_patch_needs(confined):
+    reviewed(confined, proves())
+    confined.json("prove", "r")
+    confined.json("fix", "r", "--close")
+    confined.json("task", "abandon", "--reason", "Later.", person=True)
+    assert confined.json("ledger", "prune", "--older-than", "0d", person=True)["reviews"] == 1
+    assert "calc.py" in confined.json("apply", "r", "F-01")["applied"]["files"]
+
+
+def test_a_test_that_the_ledger_lost_settles_nothing_and_blocks_no_recheck(confined):
+    reviewed(confined, proves(), PASSES, mode="gate")
+    confined.json("prove", "r")
+    ledger = confined.context().ledger
+    with ledger.writing():
+        ledger.rows("DELETE FROM blobs WHERE sha256 = ?", (sha256(TEST.encode()).hexdigest(),))
+        mark_lost_as_pruned(ledger)
+    confined.write("calc.py", CALC.replace(BUG, WITNESS))
+    view = confined.json("recheck", "r", code=1)
+    assert "no longer has it" in str(view["notices"]) and view["findings"][0]["stands"]

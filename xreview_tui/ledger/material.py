@@ -12,12 +12,17 @@ _MATERIAL = """
         WHERE json_extract(body, '$.citation.source_sha256') NOT NULL
     UNION ALL SELECT CAST(key AS INTEGER), json_extract(body, '$') FROM facts
         WHERE kind = 'attachments'"""
+# The files of tests and fixes. They stay, although one may also be a file that a finding cites.
+_PATCHED = """
+    SELECT part.value AS name
+    FROM (SELECT body FROM findings UNION ALL SELECT body FROM reviews) r, json_tree(r.body) part
+    WHERE r.body LIKE '%"after":%' AND part.key IN ('before', 'after') AND part.type = 'text'"""
 _FINISHED_BEFORE = """
     SELECT uid FROM reviews r WHERE status = 'closed' AND json_extract(body, '$.touched_at') < ?1
     AND NOT EXISTS (SELECT 1 FROM tasks WHERE id = r.task_id AND status = 'open')"""
 _PRUNABLE = f"""
     SELECT name FROM ({_MATERIAL}) GROUP BY name HAVING min(review_uid IN ({_FINISHED_BEFORE}))
-    INTERSECT SELECT sha256 FROM blobs WHERE length(data)"""
+    INTERSECT SELECT sha256 FROM blobs WHERE length(data) EXCEPT {_PATCHED}"""
 
 
 def prunable(ledger: Ledger, before: str) -> tuple[int, int]:
@@ -41,4 +46,5 @@ def shrink(ledger: Ledger) -> None:
 
 
 def mark_lost_as_pruned(ledger: Ledger) -> None:
-    ledger.rows(f"INSERT OR IGNORE INTO blobs SELECT name, x'' FROM ({_MATERIAL})")
+    for names in (_MATERIAL, _PATCHED):
+        ledger.rows(f"INSERT OR IGNORE INTO blobs SELECT name, x'' FROM ({names})")

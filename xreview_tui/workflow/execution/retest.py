@@ -7,6 +7,7 @@ from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Finding
 from xreview_tui.core.proofs import Run
 from xreview_tui.core.reviews import Review, SnapshotRecord
+from xreview_tui.ledger.errors import Pruned
 from xreview_tui.runtime import clock
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.execution.keeping import change_findings
@@ -29,7 +30,10 @@ def retest(
     copy = Scratch(ctx, review, frozen, confinement, ctx.run_files(review).cancel_requested)
     for finding in findings:
         assert finding.proof and finding.proof.command
-        run = copy.run(_NAME, finding.proof.command, files_of(copy, finding.proof.test))
+        try:
+            run = copy.run(_NAME, finding.proof.command, files_of(copy, finding.proof.test))
+        except Pruned:
+            run = Run(_NAME, "", None, problem="the ledger no longer has it")
         change = partial(
             evidence.retested, run=run, content_digest=frozen.content_digest, at=clock.now()
         )
