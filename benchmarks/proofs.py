@@ -9,7 +9,7 @@ from benchmarks.harness import XREVIEW, Row, command, interleaved, scratch_proje
 from benchmarks.snapshots import fill
 from tests.proofs.scripts import install, proves, reviewed
 
-_FILES, _DEPENDENCY_FILES, _RUNS = 5_000, 10_000, 7
+_FILES, _DEPENDENCY_FILES, _RUNS = 5_000, 10_000, 5
 
 
 def measure() -> Iterator[Row]:
@@ -26,18 +26,19 @@ def measure() -> Iterator[Row]:
         reviewed(project)
         script = proves(command="grep -q 'else 0' calc.py")
         script[0][1] |= {"verdict": "PASS", "findings": []}
-        project.codex.plays(script)
         prove = command([XREVIEW, "prove", "r", "F-01"], project.root)
-        first, again, _, ask = interleaved(
-            _RUNS,
-            prove,
-            prove,
-            partial(shutil.rmtree, project.workspace("r").with_name("scratch")),
-            command([XREVIEW, "ask", "r", "--question", "?"], project.root),
-        )
-        proof = project.json("findings", "r")[0]["proof"]
-        if (proof["outcome"], len(proof["runs"])) != ("proved", 4):
-            raise RuntimeError(f"the time is not that of a proof: {proof}")
-        for which, times in (("a review's first proof", first), ("a later one", again)):
-            added = [whole - turn for whole, turn in zip(times, ask, strict=True)]
-            yield Row(f"what {which} adds to a turn, {_FILES:,} files", added, target=1000)
+        for seconds, model in ((2, "takes 2 s"), (0, "answers at once")):
+            project.codex.plays([["python", f"__import__('time').sleep({seconds})"], *script])
+            first, again, _, ask = interleaved(
+                _RUNS,
+                prove,
+                prove,
+                partial(shutil.rmtree, project.workspace("r").with_name("scratch")),
+                command([XREVIEW, "ask", "r", "--question", "?"], project.root),
+            )
+            proof = project.json("findings", "r")[0]["proof"]
+            if (proof["outcome"], len(proof["runs"])) != ("proved", 4):
+                raise RuntimeError(f"the time is not that of a proof: {proof}")
+            for which, times in (("a review's first proof", first), ("a later proof", again)):
+                added = [whole - turn for whole, turn in zip(times, ask, strict=True)]
+                yield Row(f"{which}, if the model {model}", added, target=1000)
