@@ -88,9 +88,9 @@ def test_a_good_review_that_talks_about_failures_stays_good(each):
 
 def test_a_cancel_before_the_launch(each):
     each.nursery.inject("""
-from xreview_tui.workflow.supervisor import runner
-real = runner.run_attempt
-runner.run_attempt = lambda stage, ask: stage.run.request_cancel() or real(stage, ask)
+from xreview_tui.workflow.supervisor import conversation
+real = conversation.run_attempt
+conversation.run_attempt = lambda stage, ask: stage.run.request_cancel() or real(stage, ask)
 """)
     assert each.ends(each.gate([READ, PASS]), "cancelled")["termination"] == "not_started"
     assert each.reviewer.calls == []

@@ -216,6 +216,7 @@ def test_live_files_are_bounded_and_hold_none_of_the_reviewers_words(each):
         ["stdout", "".join(json.dumps({"type": name, "text": words}) + "\n" for name in names)],
         ["stdout", f"{words}\n"],
         ["stderr", words],
+        READ,
         ["read", f"calc.py {TOKEN} " + "long" * 5000],
         ["answer", answer("PASS", finding(words, "INFO"), message=words)],
     ]
@@ -239,6 +240,11 @@ def test_a_byte_that_is_not_utf_8_in_a_change_and_on_both_streams(bench):
 def test_a_diff_of_5_mb_goes_through_the_workspace(bench):
     bench.project.write("big.txt", ("x" * 999 + "\n") * 5000 + "THE MARKER\n")
     looks = "assert 'THE MARKER' in open('.xreview/review.diff').read()"
-    script = [["before", "raw('noise\\n', 2, 40_000)"], ["python", looks], READ, PASS]
+    script = [
+        ["before", "raw('noise\\n', 2, 40_000)"],
+        ["python", looks],
+        ["read", "big.txt"],
+        PASS,
+    ]
     assert bench.ends(bench.gate(script), "completed")["prompt_bytes"] < 1_000_000
     assert len(" ".join(bench.reviewer.calls[0]["argv"])) < 10_000

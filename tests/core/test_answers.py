@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.rig.scripts import CALC, answer, finding
-from xreview_tui.core.answers import InvalidAnswer, parse_answer
+from xreview_tui.core.answers import InvalidAnswer, parse_answer, salvage
 from xreview_tui.core.grounding import anchor_text, cite
 
 TWO = json.dumps(answer("FAIL", finding(), finding("Slow", "WARN")), indent=1)
@@ -113,3 +113,18 @@ def test_a_citation_keeps_what_was_claimed_and_the_lines_around_it():
         "file_missing",
         "unquoted",
     ]
+
+
+def test_what_is_said_in_unknown_fields_is_kept():
+    said = finding(explanation=None, body="It divides.", line_start=3, confidence=0.9, line="3-5")
+    read = parse_answer(json.dumps(answer("FAIL", said, summary="One defect.")))
+    assert read.message.endswith("summary: One defect.") and read.findings[0].end_line == 5
+    assert read.findings[0].explanation == "body: It divides.\n\nline_start: 3\n\nconfidence: 0.9"
+
+
+def test_what_can_be_made_out_in_a_broken_answer():
+    assert [reported.title for reported in salvage(TWO[:-150]).findings] == [finding()["title"]]
+    odd = salvage(json.dumps(answer("PASS", finding(None, "suggestion", status="open"))))
+    assert "its severity: suggestion" in odd.findings[0].explanation and not odd.objects
+    against = ('{"verdict": "request_changes"', "This must FAIL.", TWO[:60], '{"severity": "high"}')
+    assert all(salvage(text).objects for text in against) and not salvage("Looks fine.").objects

@@ -243,14 +243,11 @@ def test_no_reviewer_withdraws_a_person_s_finding():
 @pytest.mark.parametrize(
     ("first", "second"),
     [
-        (said(member="a", file=None), said(member="b", file=None)),
         (said(member="a"), said(member="b", file="b.py")),
-        (said(member="a"), said(member="b", line=7)),
-        (said(member="a", line=9), said(member="b", line=None)),
         (said(member="a"), said(member="a")),
         (said(member="a", title="The one and the"), said(member="b", title="The two and the")),
     ],
-    ids=["no file", "file", "far", "no line", "one member", "other words"],
+    ids=["file", "one member", "other words"],
 )
 def test_different_problems_are_not_grouped(first, second):
     assert len(reconcile([], [first, second], turn(members="ab"))) == 2

@@ -143,7 +143,7 @@ def test_a_failed_self_test_spends_nothing(project, monkeypatch):
 
 
 def test_a_failed_attempt_is_an_exclusion_and_never_a_quiet_review(project):
-    project.codex.plays([["answer", "Looks fine."]], [*says("PASS"), ["exit", 1]])
+    project.codex.plays(*[[["answer", "Looks fine."]]] * 2, [*says("PASS"), ["exit", 1]])
     report = project.json(*ONE, *SERIAL, code=3)
     (column,) = report["columns"]
     assert column["exclusions"] == {"invalid_output": 1, "nonzero_exit": 1}

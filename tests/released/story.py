@@ -101,7 +101,9 @@ def _abandoned_task(project, run):
     project.write("notes.txt", "To do.\n")
     (project.base / "plan.md").write_text("# Plan\n\nAdd a median.\n")
     project.codex.plays([["read", "calc.py"], ["answer", "No JSON here."]])
+    project.configure(f"repair = false\n{CONFIG}")  # The first release asked only once.
     run("start --review-id broken --close")
+    project.configure(CONFIG)
     project.codex.plays(PASSES)
     run("start --review-id plan --close --plan ../plan.md")
     run("override --reason", "A note needs no review.", person=True)

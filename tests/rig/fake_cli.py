@@ -29,6 +29,15 @@ def raw(text, stream=1, times=1):
         data = data[os.write(stream, data) :]
 
 
+def content(path, margin=""):
+    """As the CLI's tool prints a file."""
+    lines = ["text"]
+    if os.path.isfile(path):
+        with open(path, errors="replace") as file:
+            lines = file.read().split("\n")
+    return "\n".join(margin.format(number) + line for number, line in enumerate(lines, 1))
+
+
 def flag(name):
     return ARGV[ARGV.index(name) + 1] if name in ARGV else None
 
@@ -60,7 +69,7 @@ class Claude(Dialect):
         emit(type="user", message={"content": [result]})
 
     def read(self, call, path, ok):
-        self.tool(call, "Read", path, ok, "text" if ok else "File does not exist.")
+        self.tool(call, "Read", path, ok, content(path, "{}\t") if ok else "File does not exist.")
 
     def denied(self, call, path):
         self.tool(call, "Write", path, False, "Error: No such tool available: Write.")
@@ -91,7 +100,9 @@ class Codex(Dialect):
         emit(type="item.completed", item=item | {"exit_code": code, "aggregated_output": output})
 
     def read(self, call, path, ok):
-        self.command(call, f"cat {path}", 0 if ok else 1, "text" if ok else "cat: No such file")
+        self.command(
+            call, f"cat {path}", 0 if ok else 1, content(path) if ok else "cat: No such file"
+        )
 
     def denied(self, call, path):
         self.command(call, f"touch {path}", 1, "touch: Read-only file system")
@@ -139,7 +150,7 @@ class Kimi(Dialect):
         emit(role="tool", tool_call_id=call, content=output)
 
     def read(self, call, path, ok):
-        self.tool(call, "Read", path, "1\ttext" if ok else f'"{path}" does not exist.')
+        self.tool(call, "Read", path, content(path, "{}\t") if ok else f'"{path}" does not exist.')
 
     def denied(self, call, path):
         self.tool(call, "Write", path, 'Tool "Write" not found')
@@ -191,6 +202,7 @@ class OpenCode(Dialect):
 
     def tool(self, call, name, path, error):
         state = {"status": "error", "error": error} if error else {"status": "completed"}
+        state["output"] = "" if error else content(path, "{}: ")
         self.emit("tool_use", tool=name, callID=call, state=state | {"input": {"filePath": path}})
 
     def read(self, call, path, ok):
@@ -217,6 +229,7 @@ class Copilot(Dialect):
         called = {"toolCallId": call, "toolName": name, "arguments": {"path": path}}
         emit(type="tool.execution_start", data=called)
         ended = {"toolCallId": call, "success": not error, "error": {"message": error}}
+        ended["result"] = {"content": "" if error else content(path)}
         emit(type="tool.execution_complete", data=ended)
 
     def read(self, call, path, ok):

@@ -140,7 +140,9 @@ def test_a_stale_pass_says_so(project):
 
 
 def test_grouping_hides_no_members_words(project):
-    project.codex.plays(says("FAIL", finding("The amount is not validated", "WARN")))
+    project.codex.plays(
+        says("FAIL", finding("The amount is not validated", "WARN", explanation="Any will do."))
+    )
     project.claude.plays(
         says("FAIL", finding("The owner is not validated", explanation="Anyone may."))
     )

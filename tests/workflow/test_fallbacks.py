@@ -175,7 +175,7 @@ def test_a_split_review_covers_every_file_within_the_cap_on_parallel_runs(projec
     assert review["verdict"] == "FAIL"
     prompts = [call["prompt"] for call in project.codex.calls]
     marks = ("+MARK a.py", "+MARK b.py", "+def mean", "+MARK docs/guide.md", "+MARK docs/adr/1.md")
-    assert [sum(mark in prompt for prompt in prompts) for mark in marks] == [1] * 5
+    assert [sum(mark in prompt for prompt in prompts[:4]) for mark in marks] == [1] * 5
     attempts = review["attempts"]
     assert all(a["ended_at"] <= b["started_at"] for a, b in pairwise(attempts))
 

@@ -71,7 +71,7 @@ def test_work_committed_after_its_task_completed_is_not_reviewed_again(project):
 
 
 def test_only_rounds_give_verdicts_and_a_failed_attempt_is_no_round(project):
-    project.codex.plays(says("FAIL"), PASSES, [["answer", "prose"]], PASSES)
+    project.codex.plays(says("FAIL"), PASSES, *[[["answer", "prose"]]] * 2, PASSES)
     gate(project, code=1)
     asked = project.json("ask", "g", "--question", "Surely it is fine?", "--close")
     assert (asked["verdict"], basis(project)) == ("FAIL", "failed")

@@ -145,6 +145,23 @@ class Project:
         begin = partial(ask, self._ctx, name, text, issue, timeout_sec=asked.timeout_sec)
         return run_turn(self._ctx, partial(begin, close=asked.close), options)
 
+    def challenge(
+        self,
+        review_id: str,
+        *findings: str,
+        reviewer: str | None = None,
+        **options: Unpack[TurnOptions],
+    ) -> ReviewView:
+        """Get a second opinion on findings, by default each open BLOCK and WARN. It marks none."""
+        from xreview_tui.api.options import TurnOptions, to_request
+        from xreview_tui.api.turns import run_turn
+        from xreview_tui.workflow.reviews.challenge import challenge
+
+        asked = to_request(options, TurnOptions)
+        begin = partial(challenge, self._ctx, review_id, findings, reviewer)
+        begin = partial(begin, timeout_sec=asked.timeout_sec, close=asked.close)
+        return run_turn(self._ctx, begin, options)
+
     def sync(self, review_id: str, *, observer: Observer = SILENT) -> ReviewView:
         """Refresh the snapshot without asking anything."""
         from xreview_tui.workflow.reviews.follow_ups import sync
@@ -277,6 +294,12 @@ class Project:
         names = [finding] if isinstance(finding, str) else dict.fromkeys(finding)
         marked = triage.mark(self._ctx, [(review_id, name) for name in names], mark, note, ref)
         return marked[0] if isinstance(finding, str) else marked
+
+    def split(self, review_id: str, finding: str, *members: str) -> List[FindingView]:
+        """Take these members, or all, out of a panel's group. Each gets an open finding."""
+        from xreview_tui.workflow.findings import grouped
+
+        return grouped.split(self._ctx, review_id, finding, members)
 
     def add(
         self,

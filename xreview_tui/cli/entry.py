@@ -12,7 +12,7 @@ from xreview_tui.api.quick import (
 )
 from xreview_tui.core.errors import EXIT_NO, EXIT_OK, EXIT_REFUSED
 
-_SUPERVISED = ("start", "gate", "recheck", "ask", "debate")
+_SUPERVISED = ("start", "gate", "recheck", "ask", "debate", "challenge")
 _PLAIN_STOPS = [["hook", "stop"], *(["hook", "stop", "--agent", a] for a in ("claude", "codex"))]
 
 

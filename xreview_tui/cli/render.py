@@ -79,6 +79,8 @@ def verdict_lines(view: ReviewView) -> Iterator[str]:
             yield f"  This PASS is not checked against the present content: {how}."
         if view.verdict_reason:
             yield f"  {view.verdict_reason}"
+        if view.coverage and view.coverage.unseen:
+            yield f"  The reviewer {view.coverage}."
     yield from refinement_lines(view)
     if view.escalate_to_user:
         yield "escalate_to_user: true. The reviewer's dispute summary:"
@@ -99,6 +101,7 @@ def finding_lines(finding: FindingView, with_source: bool = True) -> Iterator[st
     for number, line in enumerate(excerpt, finding.excerpt_start):
         if abs(number - (finding.line or 1)) <= 2:
             yield f"    {'>' if number == finding.line else ' '} {number:>4} | {line}".rstrip()
+    yield from (indented(remark) for remark in finding.remarks)
     if len(finding.sources) > 1:
         yield f"    raised by {', '.join(source.member for source in finding.sources)}"
     suggestion = finding.suggestion and f"Suggestion: {finding.suggestion}"
@@ -111,6 +114,7 @@ def finding_lines(finding: FindingView, with_source: bool = True) -> Iterator[st
         yield indented(f"{exchange.by}: {exchange.position}")
         yield indented(f"{exchange.reviewer} ({exchange.status}): {exchange.reply}")
     yield from evidence_lines(finding)
+    yield from opinion_lines(finding)
     if finding.stalemate and finding.open:
         yield f"    The debate is over: {finding.stalemate}. Give it a disposition."
     if finding.note or finding.ref:
@@ -118,14 +122,19 @@ def finding_lines(finding: FindingView, with_source: bool = True) -> Iterator[st
         yield indented(f"{finding.mark} by {finding.marked_by}: {why}")
 
 
+def opinion_lines(finding: FindingView) -> Iterator[str]:
+    for opinion in finding.opinions:
+        yield indented(f"{opinion.heading}: {opinion.explanation}".removesuffix(": "))
+
+
 def answer_lines(view: ReviewView, findings: list[FindingView]) -> Iterator[str]:
     if view.message:
-        yield from (f"{view.reviewer} says:", indented(view.message), "")
+        yield from (f"{view.speaker} says:", indented(view.message), "")
     for finding in findings:
         yield from (*finding_lines(finding), "")
     for reported in view.unconfirmed_findings:
         title = one_line(reported.title, 500)
-        yield f"From a failed attempt, not recorded: {reported.severity} {title}"
+        yield f"Unconfirmed, from a failed attempt: {reported.severity} {title}"
         yield from (
             indented(f"{reported.file or ''}:{reported.line or ''} {reported.explanation}"),
             "",
@@ -136,6 +145,7 @@ def full_lines(view: ReviewView) -> Iterator[str]:
     yield from (*status_lines(view), "")
     yield from answer_lines(view, view.findings)
     yield from (f"withheld: {one_line(item.path)} ({item.reason})" for item in view.withheld[:50])
+    yield from [f"coverage: {view.coverage}"] if view.coverage else ()
     yield from (f"not assessed: {one_line(gap, 500)}" for gap in view.not_assessed)
     yield from (f"check {check.name}: {check.status}" for check in view.checks)
     yield from (f"note: {one_line(notice, 500)}" for notice in view.notices)

@@ -39,7 +39,7 @@ class Console(Observer):
         if view.state != self._state:
             self._state, self._next_line = view.state, 0
         self._show(
-            f"{view.reviewer} {view.state}: {render.signals_text(view.runtime)}", _LOG_EVERY_SEC
+            f"{view.speaker} {view.state}: {render.signals_text(view.runtime)}", _LOG_EVERY_SEC
         )
 
     def confirm(self, question: str, details: str = "") -> bool:
@@ -80,7 +80,7 @@ def show_answer(args: Args, view: ReviewView, console: Console, debated: str | N
 def _lines(view: ReviewView, debated: str | None) -> Iterator[str]:
     name = view.name
     if view.running:
-        yield f"{view.reviewer} is reviewing. Watch it in `xreview`, or `xreview wait {name}`."
+        yield f"{view.speaker} is reviewing. Watch it in `xreview`, or `xreview wait {name}`."
         return
     if debated and not view.failure:
         yield from (
@@ -89,6 +89,9 @@ def _lines(view: ReviewView, debated: str | None) -> Iterator[str]:
             if f.id == debated
             for line in render.finding_lines(f, False)
         )
+        return
+    if view.turn_kind == "challenge" and not view.failure:
+        yield from _opinions(view)
         return
     judged = view.verdict and view.turn_kind in VERDICT_TURNS
     yield from render.answer_lines(view, view.findings if judged else [])
@@ -108,9 +111,18 @@ def _lines(view: ReviewView, debated: str | None) -> Iterator[str]:
         yield from ("Next:", *(f"  xreview {step}" for step in (*steps, f"close {name}")))
 
 
+def _opinions(view: ReviewView) -> Iterator[str]:
+    for finding in view.findings:
+        if finding.opinions and finding.opinions[-1].turn == view.turn:
+            yield next(render.finding_lines(finding))
+            yield from (list(render.opinion_lines(finding))[-1], "")
+    yield from render.answer_lines(view, [])
+    yield f"An opinion settles nothing: decide with `xreview mark {view.name} FINDING MARK`."
+
+
 def _again(view: ReviewView, debated: str | None) -> str:
     """The command that repeats the turn which failed."""
-    if view.turn_kind in PROOF_TURNS:
+    if view.turn_kind in (*PROOF_TURNS, "challenge"):
         return f"{view.turn_kind} {view.name}"
     if view.turn_kind == "debate":
         return f"debate {view.name} --issue {debated or 'FINDING'} --position TEXT"

@@ -2,14 +2,16 @@
 
 import json
 import re
-from collections.abc import Iterator
-from typing import Any, Literal
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Any, Literal, get_args
 
 from msgspec import Struct
 
-from xreview_tui.core.findings import Severity, Status, severity_of
+from xreview_tui.core.findings import Confidence, Severity, Status, severity_of
 from xreview_tui.core.proposals import Edit, Proposal
-from xreview_tui.core.text import well_formed
+from xreview_tui.core.text import clip, well_formed
 
 Verdict = Literal["PASS", "FAIL"]
 
@@ -21,6 +23,8 @@ _STATUSES: dict[str, Status] = {
     "withdrawn": "withdrawn",
 }
 _MAX_EDITS = 200
+_MAX_RELATED = 20
+_DETAILS = {"related", "confidence", "preexisting"}
 _MAX_FALSE_STARTS = 1000  # Each costs a scan, so a flood of braces must not be quadratic.
 
 
@@ -36,6 +40,14 @@ class ReportedFinding(Struct, frozen=True, kw_only=True):
     quote: str | None = None
     explanation: str = ""
     suggestion: str | None = None
+    end_line: int | None = None
+    related: tuple[str, ...] = ()
+    confidence: Confidence | None = None
+    preexisting: bool = False
+
+    @property
+    def blocks(self) -> bool:
+        return self.severity == "BLOCK" and self.status in ("new", "stands")
 
 
 class Answer(Struct, frozen=True):
@@ -45,6 +57,10 @@ class Answer(Struct, frozen=True):
     dispute_summary: str | None = None
     not_assessed: tuple[str, ...] = ()
     proposal: Proposal | None = None
+
+    @property
+    def objects(self) -> bool:
+        return self.verdict == "FAIL" or any(finding.blocks for finding in self.findings)
 
 
 class InvalidAnswer(ValueError):
@@ -153,30 +169,92 @@ def _answer(fields: dict[str, Any], max_findings: int) -> Answer:
     gaps = fields.get("not_assessed") or []
     return Answer(
         verdict,
-        _text(fields, "message") or "",
-        tuple(_finding(finding) for finding in findings),
+        _with_rest(_text(fields, "message"), fields, Answer.__struct_fields__),
+        tuple(_finding(finding, number) for number, finding in enumerate(findings, 1)),
         _text(fields, "dispute_summary"),
         tuple(well_formed(str(gap)) for gap in (gaps if isinstance(gaps, list) else [gaps])),
     )
 
 
-def _finding(fields: object) -> ReportedFinding:
+def _with_rest(text: str | None, fields: dict[str, Any], taken: Collection[str]) -> str:
+    """What a reviewer puts in a field of its own invention is often the explanation itself."""
+    rest = [
+        f"{key}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
+        for key, value in fields.items()
+        if key not in taken and value not in (None, "", [], {})
+    ]
+    return well_formed("\n\n".join(filter(None, (text, *rest))))
+
+
+def _lines(value: object) -> tuple[int | None, int | None]:
+    found = re.match(r"[\s[]*L?([1-9]\d{0,8})(?!\d)(?: ?[-–] ?L?(\d{1,9})(?!\d))?", str(value))
+    return (int(found[1]), int(found[2] or 0) or None) if found else (None, None)
+
+
+def _finding(fields: object, number: int) -> ReportedFinding:
     if not isinstance(fields, dict):
-        raise InvalidAnswer("a finding is not an object")
-    severity = severity_of(_text(fields, "severity") or "")
-    status = _STATUSES.get((_text(fields, "status") or "new").strip().lower())
-    title = _text(fields, "title")
-    if severity is None or status is None or title is None:
-        raise InvalidAnswer("a finding lacks a title, or a known severity or status")
-    line = re.match(r"\s*L?([1-9]\d{0,8})(?!\d)", str(fields.get("line")))
+        raise InvalidAnswer(f"finding {number} is not an object")
+    word, state = _text(fields, "severity") or "", _text(fields, "status") or "new"
+    if (severity := severity_of(word)) is None:
+        problem = f"the severity {clip(word, 40)!r}, not BLOCK, WARN or INFO"
+        raise InvalidAnswer(f"finding {number} has {problem}")
+    if (status := _STATUSES.get(state.strip().lower())) is None:
+        problem = f"the status {clip(state, 40)!r}, not new, stands, fixed or withdrawn"
+        raise InvalidAnswer(f"finding {number} has {problem}")
+    if (title := _text(fields, "title")) is None:
+        raise InvalidAnswer(f"finding {number} has no title")
+    line, end_line = _lines(fields.get("line"))
+    details = _details(fields)
+    # A detail in another form is no reason to refuse the answer. It is kept as text.
+    taken = {*ReportedFinding.__struct_fields__} - _DETAILS | details.keys()
     return ReportedFinding(
         id=_text(fields, "id"),
         status=status,
         severity=severity,
         title=title,
         file=_text(fields, "file"),
-        line=int(line[1]) if line else None,
+        line=line,
+        end_line=_lines(fields.get("end_line"))[0] or end_line,
         quote=_text(fields, "quote"),
-        explanation=_text(fields, "explanation") or "",
+        explanation=_with_rest(_text(fields, "explanation"), fields, taken),
         suggestion=_text(fields, "suggestion"),
+        **details,
     )
+
+
+def _details(fields: dict[str, Any]) -> dict[str, Any]:
+    details: dict[str, Any] = {}
+    related, confidence = fields.get("related"), str(fields.get("confidence")).strip().lower()
+    is_short = isinstance(related, list) and len(related) <= _MAX_RELATED
+    if related and is_short and all(isinstance(place, str) for place in related):
+        details["related"] = tuple(map(well_formed, related))
+    if confidence in get_args(Confidence):
+        details["confidence"] = confidence
+    if isinstance(fields.get("preexisting"), bool):
+        details["preexisting"] = fields["preexisting"]
+    return details
+
+
+def salvage(text: str) -> Answer:
+    """What can be made out in an answer that is not valid. In doubt it objects."""
+    decoder = json.JSONDecoder(object_pairs_hook=_fields, strict=False)
+    findings: list[ReportedFinding] = []
+    position = 0
+    for start in islice(re.finditer(r'\{\s*"', text), _MAX_FALSE_STARTS):
+        with suppress(ValueError, RecursionError):
+            found, end = decoder.raw_decode(text, start.start())
+            if start.start() >= position and "severity" in found:
+                findings.append(_finding(_made_valid(found), 0))
+                position = end
+    against = r"\bFAIL|\bBLOCK\b|(?i:verdict\W{1,8}(?!pass\b)\w)"
+    return Answer("FAIL" if re.search(against, text) else None, findings=tuple(findings))
+
+
+def _made_valid(fields: dict[str, Any]) -> dict[str, Any]:
+    """Each field that cannot stand is set aside under another name, and so is kept as text."""
+    texts = ("id", "title", "file", "quote", "explanation", "suggestion")
+    fits = {name: isinstance(fields.get(name), str) and fields[name].strip() for name in texts}
+    fits["severity"] = severity_of(str(fields["severity"])) is not None
+    fits["status"] = str(fields.get("status")).lower() in _STATUSES
+    kept = {key if fits.get(key, True) else f"its {key}": value for key, value in fields.items()}
+    return {"severity": "WARN", "title": "(no title)"} | kept

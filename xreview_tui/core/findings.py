@@ -12,7 +12,11 @@ from xreview_tui.core.proofs import Applied, Fix, Proof
 
 Severity = Literal["BLOCK", "WARN", "INFO"]
 Status = Literal["new", "stands", "fixed", "withdrawn"]
-Anchor = Literal["exact", "moved", "removed", "quote_missing", "file_missing", "unquoted"]
+Anchor = Literal[
+    "exact", "moved", "removed", "quote_missing", "file_missing", "file_ambiguous", "unquoted"
+]
+OpinionOutcome = Literal["confirmed", "refuted", "undecided"]
+Confidence = Literal["high", "medium", "low"]
 
 SEVERITIES: tuple[Severity, ...] = ("BLOCK", "WARN", "INFO")
 _SEVERITY_WORDS: dict[Severity, tuple[str, ...]] = {
@@ -26,6 +30,7 @@ GROUNDED: dict[Anchor, bool | None] = {
     "removed": True,
     "quote_missing": False,
     "file_missing": False,
+    "file_ambiguous": False,
     "unquoted": None,
 }
 
@@ -43,6 +48,7 @@ class Citation(Struct, frozen=True):
     end_line: int | None = None  # of a range
     source_sha256: str | None = None  # names the whole cited file among the ledger's blobs
     deleted: str = ""  # where the quote is a removed line: a hunk of the diff around it
+    candidates: tuple[str, ...] = ()  # the files that an ambiguous name could mean
 
 
 class MarkEntry(Struct, frozen=True):
@@ -52,6 +58,7 @@ class MarkEntry(Struct, frozen=True):
     note: str | None = None
     ref: str | None = None
     undone: bool = False
+    carried_from: str | None = None  # the key of the finding that it was given to
 
 
 class Exchange(Struct, frozen=True):
@@ -76,6 +83,24 @@ class Source(Struct, frozen=True):
     title: str
     explanation: str
     withdrawn: bool = False
+    citation: Citation | None = None  # These are kept in a group, so that it can be split.
+    suggestion: str | None = None
+    related: tuple[str, ...] = ()
+    confidence: Confidence | None = None
+    preexisting: bool = False
+
+
+class Opinion(Struct, frozen=True):
+    """What a challenger made of a finding. It settles nothing."""
+
+    at: str
+    turn: int
+    reviewer: str
+    outcome: OpinionOutcome
+    explanation: str
+    severity: Severity | None = None  # that it would give one which it confirms
+    same_family: bool = False  # as the reviewer that raised it
+    authors_family: bool = False
 
 
 class Statement(Struct, frozen=True):
@@ -108,6 +133,11 @@ class Finding(Struct, frozen=True, kw_only=True):
     debate: tuple[Exchange, ...] = ()
     seen: bool = False  # a person has seen its transfer
     rounds: tuple[Statement, ...] = ()  # the latest first; empty until it is restated
+    related: tuple[str, ...] = ()  # other places that it involves
+    confidence: Confidence | None = None
+    preexisting: bool = False  # the reviewer says that it was there before the change
+    repeats: str | None = None  # the key of an earlier finding of the same defect
+    opinions: tuple[Opinion, ...] = ()
     proof: Proof | None = None
     fix: Fix | None = None
     applied: tuple[Applied, ...] = ()  # what is in the working tree for it, the latest last
@@ -153,8 +183,9 @@ def place_text(file: str | None, line: int | None, end_line: int | None = None) 
 
 
 def parse_place(text: str) -> tuple[str, int | None, int | None]:
-    """`path`, `path:line` or `path:line-line`."""
-    if found := re.fullmatch(r"(.+):(\d{1,9})(?:[-–](\d{1,9}))?", text.strip()):
+    """`path`, `path:line`, `path:line-line`, `path:line:column` or `path#L2-L5`."""
+    shape = r"(.+?)(?::L?|#L)(\d{1,9})(?::\d{1,4})?(?: ?[-–] ?L?(\d{1,9}))?"
+    if found := re.fullmatch(shape, text.strip()):
         return found[1], int(found[2]), int(found[3]) if found[3] else None
     return text.strip(), None, None
 

@@ -1,16 +1,21 @@
 """Checking a cited line against the source."""
 
+import html
+import json
+import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 from xreview_tui.core import diffs
 from xreview_tui.core.diffs import DiffLine
 from xreview_tui.core.findings import Anchor, Citation
-from xreview_tui.core.text import clip
+from xreview_tui.core.parts import kind_of
+from xreview_tui.core.text import clip, short_list
 
 CONTEXT_LINES = 5
 _MAX_EXCERPT_LINE = 400
+_MIN_READING = 12
 
 
 def _squeezed(text: str) -> str:
@@ -62,6 +67,47 @@ def _means_a_deletion(found: int, diff: str, quote: str, line: int | None) -> bo
     return min(abs(gone.old - line), abs(gone.new - line)) < abs(found - line)
 
 
+def _readings(quote: str, file: str) -> Iterator[str]:
+    """The quote without what a tool or the answer's own format put around the source."""
+    yield quote
+    quote = re.sub(r"(?s)\A\s*(?:```\w*\n(.*?)\s*```|`+(.*?)`+)\s*\Z", r"\1\2", quote)
+    yield quote
+    quote = re.sub(r"(?m)^ *(?:[\w./-]+:|L|Line )?\d+(?:\t|→|:| *\|)", "", quote)
+    yield quote
+    for side in ("+", "-"):  # of a diff
+        lines = [line for line in quote.split("\n") if line[:1] in (side, " ")]
+        if any(line[0] == side for line in lines):
+            yield "\n".join(line[1:] for line in lines)
+    yield html.unescape(quote)
+    yield max(re.split(r"\.\.\.|…", quote), key=len)
+    # A notebook holds each line as a JSON string.
+    longest = max(quote.split("\n"), key=len)
+    if file.endswith(".ipynb"):
+        yield from (json.dumps(longest, ensure_ascii=only)[1:-1] for only in (False, True))
+
+
+def _unmarked(text: str) -> str:
+    """Markdown as it reads once it is rendered."""
+    return re.sub(r"\]\([^)]*\)|[*_`[\]#>]", "", text)
+
+
+def _as_written(
+    quote: str, file: str, lines: list[str], diff: list[DiffLine], near: int | None
+) -> str:
+    """The quote in the form that the file has or had. If it has none, as it was given."""
+    for reading in dict.fromkeys(_readings(quote, file)):
+        # What is left of a quote must be enough to mean one place.
+        is_enough = len(_squeezed(reading)) >= min(_MIN_READING, len(_squeezed(quote)) // 2)
+        if is_enough and (
+            locate(reading, lines, near) or locate_removed(diff, reading, near) is not None
+        ):
+            return reading
+    is_prose = kind_of(file) != "code"
+    if is_prose and (found := locate(_unmarked(quote), [*map(_unmarked, lines)], near)):
+        return lines[found - 1]
+    return quote
+
+
 def cite(
     file: str | None,
     line: int | None,
@@ -75,6 +121,9 @@ def cite(
         return Citation(line=line, quote=quote, anchor="file_missing" if quote else "unquoted")
     lines = source.removesuffix("\n").split("\n") if source is not None else []
     found = locate(quote, lines, line) if quote else None
+    if quote and not found:
+        quote = _as_written(quote, file, lines, diffs.parse(diff), line)
+        found = locate(quote, lines, line)
     if quote and found and _means_a_deletion(found, diff, quote, line):
         found = None
     anchor: Anchor
@@ -117,5 +166,6 @@ def anchor_text(citation: Citation) -> str:
         "removed": "quote is a line that the change removed",
         "quote_missing": "quote NOT found in the snapshot",
         "file_missing": "file NOT found in the snapshot",
+        "file_ambiguous": f"file AMBIGUOUS: it could be {short_list(citation.candidates)}",
         "unquoted": "no quote to check",
     }[citation.anchor]

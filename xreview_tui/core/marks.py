@@ -95,10 +95,10 @@ def is_open(finding: Finding) -> bool:
 
 
 def _is_belied(finding: Finding) -> bool:
-    """An agent calls it settled, and its test says otherwise."""
+    """An agent, or a mark that was carried over, calls it settled, and its test says otherwise."""
     if not finding.test_fails or finding.mark in TRANSFERS:
         return False
-    return all(entry.by.kind == "agent" for entry in settling(finding))
+    return all(entry.by.kind == "agent" or entry.carried_from for entry in settling(finding))
 
 
 def is_settled_by_reviewer(finding: Finding) -> bool:
@@ -119,7 +119,8 @@ def is_unverified(finding: Finding) -> bool:
 def stands(finding: Finding) -> bool:
     """A gate's BLOCK stands until the reviewer or a person settles it; an agent's word cannot."""
     blocks = finding.gate and finding.severity == "BLOCK"
-    return blocks and all(entry.by.kind == "agent" for entry in settling(finding))
+    by_agents = all(entry.by.kind == "agent" for entry in settling(finding))
+    return blocks and (by_agents or _is_belied(finding))
 
 
 def awaits_person(finding: Finding) -> bool:
@@ -138,4 +139,5 @@ def mark_text(finding: Finding) -> str:
         return f"{finding.mark}, but its test fails"
     doubt = ", unverified" if is_unverified(finding) else ""
     blocking = ", still blocks" if stands(finding) and not is_open(finding) else ""
-    return finding.mark + doubt + blocking
+    carried = ", carried over" if finding.marks[-1].carried_from else ""
+    return finding.mark + carried + doubt + blocking

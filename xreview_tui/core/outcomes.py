@@ -58,7 +58,8 @@ FIXES: dict[Outcome, str] = {
     "same_family": "Point the reviewer at a model of another family.",
     "model_mismatch": "Correct the model, or state its family in the reviewer's profile.",
     "sandbox_unavailable": "The CLI's read-only mode does not work here; see `xreview doctor`.",
-    "unread": "The reviewer passed code that it had not read. Recheck.",
+    "unread": "Recheck, or split a large change with --parts auto. "
+    "A person can list generated files in gate.generated_files.",
 }
 
 

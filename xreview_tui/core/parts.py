@@ -10,7 +10,7 @@ PARTS = ("description", "code", "docs", "docs-vs-code", "decisions", "rules")
 
 _DECISION = r"(?i)(^|/)(adrs?|decisions?|rfcs?)/|(^|/)adr-\d"
 _PROSE = r"(?i)\.(md|mdx|rst|adoc)$|(^|/)docs?/.*\.txt$|(^|/)(readme|changelog)$"
-_CROSS_CUTTING = ("description", "docs-vs-code", "rules")
+CROSS_CUTTING = ("description", "docs-vs-code", "rules")
 
 
 class ReviewPart(Struct, frozen=True):
@@ -46,7 +46,7 @@ def plan_parts(
         batches = _batches(paths, sizes, budget)
         for number, batch in enumerate(batches, 1):
             parts.append(ReviewPart(f"{kind}-{number}" if len(batches) > 1 else kind, kind, batch))
-    for kind in _CROSS_CUTTING:
+    for kind in CROSS_CUTTING:
         if kind in wanted or ("auto" in wanted and called_for[kind]):
             parts.append(ReviewPart(kind, kind, tuple(sizes)))
     return parts

@@ -4,12 +4,16 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from xreview_tui.core.answers import Answer
+from xreview_tui.core.answers import Answer, salvage
+from xreview_tui.core.coverage import Coverage
 from xreview_tui.core.logins import PaidBy
 from xreview_tui.core.outcomes import Fault, Outcome
 from xreview_tui.core.proofs import is_proof_prompt
 
 Termination = Literal["exit", "signal", "deadline", "cancel", "overflow", "not_started", "lost"]
+Sequel = Literal["repair", "follow_up"]  # why a reviewer was asked again within one turn
+
+CHALLENGE_VERSION = "challenge-1"  # Its first word tells these receipts from a review's.
 
 
 class Usage(Struct, frozen=True):
@@ -61,6 +65,7 @@ class Started(Struct, frozen=True, kw_only=True):
     model_requested: str | None
     effort: str | None = None  # as asked for; the first release did not record it
     resumed_session: str | None = None
+    sequel: Sequel | None = None
     xreview_version: str
     runtime_sha256: str
 
@@ -68,6 +73,11 @@ class Started(Struct, frozen=True, kw_only=True):
     def for_proof(self) -> bool:
         """It asked for a proof or a fix, and so is no part of the reviewing."""
         return is_proof_prompt(self.prompt_version)
+
+    @property
+    def is_reviewing(self) -> bool:
+        """Nor is a second opinion, which may come from the author's own family."""
+        return not (self.for_proof or self.prompt_version.startswith("challenge-"))
 
 
 class Ended(Struct, frozen=True, kw_only=True):
@@ -96,6 +106,12 @@ class Ended(Struct, frozen=True, kw_only=True):
     stderr_bytes: int = 0
     answer: Answer | None = None  # also kept where the attempt failed
     answer_text: str = ""  # only where it could not be read as an answer
+    coverage: Coverage | None = None  # of an attempt that was asked for a verdict
+
+    @property
+    def delivered(self) -> Answer:
+        """What it said, as far as that can be made out."""
+        return self.answer or salvage(self.answer_text)
 
     @property
     def message(self) -> str | None:

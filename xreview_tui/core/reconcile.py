@@ -7,20 +7,16 @@ may settle it, and a member of a panel withdraws only what it raised. Silence ch
 While a proved test fails, a reviewer can withdraw the finding in a debate, and nothing less.
 """
 
-import re
 from collections import defaultdict
+from functools import reduce
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from xreview_tui.core import marks
+from xreview_tui.core import grouping, groups, marks, memory
 from xreview_tui.core.actors import Actor
 from xreview_tui.core.answers import ReportedFinding
 from xreview_tui.core.findings import Citation, Finding, Source, Statement, finding_id, worst
-
-_NEAR_LINES = 3
-_SHARED_WORDS = 0.4
-_FILLER = frozenset({"the", "and", "for", "not", "with", "that", "this", "are", "can", "when"})
 
 
 class MemberReport(Struct, frozen=True):
@@ -30,6 +26,7 @@ class MemberReport(Struct, frozen=True):
     reviewer: str
     reported: ReportedFinding
     citation: Citation
+    repeat: memory.Repeat | None = None
 
 
 class TurnContext(Struct, frozen=True):
@@ -64,13 +61,20 @@ def reconcile(
     for report in reports:
         reported = report.reported
         key = referenced_key(reported, turn.review_id)
+        if (repeat := report.repeat) and repeat.carries and repeat.of.review_id == turn.review_id:
+            key = key if key in by_key else repeat.of.key
+            report = replace(report, reported=replace(reported, status="stands"))
+        elif repeat and marks.is_open(repeat.of) and repeat.of.repeats == key is not None:
+            key = repeat.of.key  # It has been raised anew already.
         if key not in by_key and reported.status in ("new", "stands"):
             key = repeatable.get(_identity(reported.title, report.citation))
             if key is None or marks.is_settled_by_reviewer(by_key[key]):
                 fresh.append(report)  # Also an unknown id: an objection is never dropped.
                 continue
             report = replace(report, reported=replace(reported, status="stands"))
-        if key in by_key:
+        if key in by_key and _is_beyond_its_mark(by_key[key], report, turn):
+            fresh.append(report)
+        elif key in by_key:
             about[key].append(report)
     for key, said in about.items():
         # Where members differ, the doubter wins.
@@ -78,6 +82,13 @@ def reconcile(
             by_key[key] = _apply_report(by_key[key], report, turn)
     changed = [by_key[finding.key] for finding in known if by_key[finding.key] != finding]
     return changed + _new_findings(fresh, sum(finding.id[0] == "F" for finding in own), turn)
+
+
+def _is_beyond_its_mark(finding: Finding, report: MemberReport, turn: TurnContext) -> bool:
+    """A person's decision covers what they saw, and an objection that is more than that is new."""
+    is_objection = report.reported.status == "stands" and turn.debated != finding.key
+    is_covered = report.repeat is not None and report.repeat.carries
+    return is_objection and memory.is_persons_decision(finding) and not is_covered
 
 
 def _unless_reverted(finding: Finding, turn: TurnContext) -> Finding:
@@ -140,7 +151,13 @@ def _restate(finding: Finding, report: MemberReport, turn: TurnContext) -> Findi
     finding = _reworded(finding, report, turn, report.citation if is_placed_anew else None)
     if _has_comparable_digest(finding, turn):
         finding = replace(finding, content_digest=turn.content_digest)
-    return replace(finding, severity=severity, gate=stands_in_gate)
+    return replace(
+        finding,
+        severity=severity,
+        gate=stands_in_gate,
+        related=report.reported.related or finding.related,
+        confidence=report.reported.confidence or finding.confidence,
+    )
 
 
 def _reworded(
@@ -202,72 +219,48 @@ def _withdraw(finding: Finding, report: MemberReport, turn: TurnContext) -> Find
     return marks.apply_mark(finding, "withdrawn", Actor("reviewer", report.reviewer), turn.at, note)
 
 
-def _words(text: str) -> set[str]:
-    return {word[:6] for word in re.findall(r"\w{3,}", text.lower()) if word not in _FILLER}
+def _claim(report: MemberReport) -> grouping.Claim:
+    said, at = report.reported, report.citation
+    words = grouping.words_of(said.title, said.explanation)
+    return grouping.Claim(report.member, words, at.file, at.line, at.end_line)
 
 
-def _overlap(first: str, second: str) -> float:
-    a, b = _words(first), _words(second)
-    return len(a & b) / max(len(a), len(b), 1)
-
-
-def _same_problem(finding: Finding, report: MemberReport) -> bool:
-    here, there, reported = finding.citation, report.citation, report.reported
-    if here.file is None or here.file != there.file:
-        return False
-    if any(source.member == report.member for source in finding.sources):
-        return False
-    alike = max(
-        _overlap(finding.title, reported.title),
-        _overlap(finding.sources[0].explanation, reported.explanation),
-    )
-    return abs((here.line or 0) - (there.line or 0)) <= _NEAR_LINES and alike >= _SHARED_WORDS
-
-
-def _add_source(finding: Finding, source: Source) -> Finding:
-    """Grouping is a guess, and one mark settles the group, so each member's words are shown."""
-    explanation = finding.explanation
-    if (source.title, source.explanation) != (finding.title, explanation):
-        said = f"{source.member} ({source.severity}): {source.title}\n{source.explanation}"
-        explanation = f"{explanation}\n\nAlso {said}".strip()
-    severity, title = worst(finding.severity, source.severity), finding.title
-    if severity != finding.severity and source.title != title:
-        title = f"{source.title} / {title}"
-    return replace(
-        finding,
-        severity=severity,
-        title=title,
-        explanation=explanation,
-        sources=(*finding.sources, source),
+def _source(report: MemberReport) -> Source:
+    said = report.reported
+    return Source(
+        report.member,
+        report.reviewer,
+        said.severity,
+        said.title,
+        said.explanation,
+        citation=report.citation,
+        suggestion=said.suggestion,
+        related=said.related,
+        confidence=said.confidence,
+        preexisting=said.preexisting,
     )
 
 
 def _new_findings(reports: list[MemberReport], earlier: int, turn: TurnContext) -> list[Finding]:
     raised: list[Finding] = []
-    for report in reports:
-        reported = report.reported
-        source = Source(
-            report.member, report.reviewer, reported.severity, reported.title, reported.explanation
+    grouped = [[index] for index in range(len(reports))]
+    if len({report.member for report in reports}) > 1:
+        grouped = grouping.group([*map(_claim, reports)])
+    for indexes in grouped:
+        first, *others = (_source(reports[index]) for index in indexes)
+        blank = Finding(
+            review_id=turn.review_id,
+            id=f"F-{earlier + len(raised) + 1:02}",
+            severity=first.severity,
+            title=first.title,
+            raised_by=Actor("reviewer", first.reviewer),
+            raised_at=turn.at,
+            gate=turn.gate,
+            content_digest=turn.content_digest,
+            whole=turn.whole,
         )
-        twin = next((n for n, other in enumerate(raised) if _same_problem(other, report)), None)
-        if twin is not None:
-            raised[twin] = _add_source(raised[twin], source)
-            continue
-        raised.append(
-            Finding(
-                review_id=turn.review_id,
-                id=f"F-{earlier + len(raised) + 1:02}",
-                severity=reported.severity,
-                title=reported.title,
-                explanation=reported.explanation,
-                suggestion=reported.suggestion,
-                citation=report.citation,
-                raised_by=Actor("reviewer", report.reviewer),
-                raised_at=turn.at,
-                gate=turn.gate,
-                content_digest=turn.content_digest,
-                whole=turn.whole,
-                sources=(source,),
-            )
-        )
+        finding = reduce(groups.joined, others, groups.alone(blank, first))
+        if not others:
+            finding = replace(finding, sources=(replace(first, citation=None),))
+        raised.append(memory.linked(finding, [reports[index].repeat for index in indexes]))
     return raised

@@ -7,6 +7,7 @@ from msgspec import Struct, field
 
 from xreview_tui.core.actors import Actor, Owner
 from xreview_tui.core.answers import Verdict
+from xreview_tui.core.coverage import Coverage
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Severity
 from xreview_tui.core.proofs import Refinement
@@ -15,7 +16,7 @@ from xreview_tui.core.text import short_list
 Mode = Literal["advisory", "gate"]
 CopyMode = Literal["copy", "hardlink"]
 ScopeKind = Literal["uncommitted", "base", "task", "staged", "commit", "paths", "plan"]
-TurnKind = Literal["start", "recheck", "ask", "debate", "sync", "prove", "fix"]
+TurnKind = Literal["start", "recheck", "ask", "debate", "sync", "prove", "fix", "challenge"]
 Purpose = Literal["task", "turn", "calibration", "adjudication", "probe"]
 
 VERDICT_TURNS: tuple[TurnKind, ...] = ("start", "recheck")
@@ -85,6 +86,7 @@ class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):
     overlay: tuple[Overlaid, ...] = ()  # the patch that `refine` has made so far
     purpose: Purpose = "task"  # only "task" reviews join a task
     instructions: str | None = None  # replaces the reviewing brief, for purposes other than review
+    prompt_version: str | None = None  # an earlier one, for `calibrate`
     lenient: bool = False  # accept paths outside the project, and a subject with no diff
 
     @property
@@ -207,10 +209,12 @@ class Turn(Struct, frozen=True, kw_only=True):
     checks: tuple[CheckResult, ...] = ()
     verdict: Verdict | None = None
     verdict_reason: str | None = None  # why it differs from the reviewer's own word
+    excused: tuple[str, ...] = ()  # members whose FAIL only repeated what a person had settled
     iteration: int | None = None
     events_before: int = 0  # how many gate events its task had when it began
     dispute_summary: str | None = None
     not_assessed: tuple[str, ...] = ()
+    coverage: Coverage | None = None
     notices: tuple[str, ...] = ()
     passed_over: tuple[str, ...] = ()  # candidates that were not tried, and why
     cancelled: bool = False
@@ -218,6 +222,11 @@ class Turn(Struct, frozen=True, kw_only=True):
     follows: bool = False  # The supervisor went on to it, and the verdict before is the answer.
     change_id: str | None = None  # of a gate's diff; a trivial rebase keeps it
     carried_from: tuple[int, int] | None = None  # the review and turn that gave its PASS
+
+    @property
+    def challenged(self) -> list[str]:
+        """The ids of the findings on which it asks for a second opinion."""
+        return (self.text or "").split(", ") if self.kind == "challenge" else []
 
 
 class Closure(Struct, frozen=True):

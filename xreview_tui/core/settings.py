@@ -38,6 +38,11 @@ class GateSettings(Section, frozen=True):
     max_rounds: Count = 3
     require: tuple[EvidenceKind, ...] = ()
     rule_files: Words = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", "CONTRIBUTING.md", ".claude/rules/")
+    generated_files: Words = (
+        *("*.pb.go", "*_pb2.py", "*_pb2_grpc.py", "*.g.dart", "*.js.map", "*.css.map"),
+        *("*.snap", "*.svg", "*.csv", "*.tsv", "*.jsonl"),
+    )
+    vendored_files: Words = ("/vendor/", "/third_party/", "node_modules/")
     push_branches: Words = ()
     allow_skip: bool = False
     require_plan: bool = False
@@ -111,6 +116,7 @@ class Settings(Section, frozen=True):
     workspace: Literal["outside", "inside"] = "outside"
     max_parallel: Count = 4
     approve: bool = False
+    repair: bool = True
     gate: GateSettings = GateSettings()
     check: tuple[Check, ...] = ()
     secrets: SecretSettings = SecretSettings()

@@ -2,19 +2,28 @@
 
 These names are the contract of the JSON output and of the Python interface. They are declared
 here, apart from the stored records that `workflow/views.py` makes them from, so that either side
-can be renamed without the other. Only `Actor`, `Owner`, `Usage` and `Progress` serve both.
+can be renamed without the other. Only `Actor`, `Owner`, `Usage`, `Progress` and `Coverage`
+serve both.
 """
 
 from msgspec import Struct, field
 
 from xreview_tui.core.actors import Actor, Owner
 from xreview_tui.core.answers import Verdict
+from xreview_tui.core.coverage import Coverage
 from xreview_tui.core.errors import EXIT_FAILED, EXIT_NO, EXIT_OK
-from xreview_tui.core.findings import Anchor, Severity, Status, place_text
+from xreview_tui.core.findings import (
+    Anchor,
+    Confidence,
+    OpinionOutcome,
+    Severity,
+    Status,
+    place_text,
+)
 from xreview_tui.core.logins import PaidBy
 from xreview_tui.core.outcomes import Outcome
 from xreview_tui.core.proof_views import AppliedView, FixView, ProofView, RefinementView
-from xreview_tui.core.receipts import Progress, Usage
+from xreview_tui.core.receipts import Progress, Sequel, Usage
 from xreview_tui.core.reviews import VERDICT_TURNS, Mode, TurnKind
 from xreview_tui.core.states import RUNNING, State
 from xreview_tui.core.text import counted
@@ -51,6 +60,7 @@ class MarkView(Struct, frozen=True):
     note: str | None
     ref: str | None
     undone: bool
+    carried_from: str | None = None
 
 
 class ExchangeView(Struct, frozen=True):
@@ -62,6 +72,24 @@ class ExchangeView(Struct, frozen=True):
     reply: str
     status: Status
     reviewer_moved: bool
+
+
+class OpinionView(Struct, frozen=True):
+    at: str
+    turn: int
+    reviewer: str
+    outcome: OpinionOutcome
+    explanation: str
+    severity: Severity | None
+    same_family: bool
+    authors_family: bool
+
+    @property
+    def heading(self) -> str:
+        kin = ", of the family that raised it" * self.same_family
+        kin += ", of the author's family" * self.authors_family
+        level = f" as {self.severity}" if self.severity else ""
+        return f"Second opinion ({self.reviewer}{kin}), {self.outcome}{level}"
 
 
 class RoundView(Struct, frozen=True):
@@ -161,6 +189,12 @@ class FindingView(Struct, frozen=True, kw_only=True):
     deleted: str = ""  # a hunk of the diff around the removed lines that it quotes
     source_sha256: str | None = None  # of the cited file's text
     rounds: tuple[RoundView, ...] = ()  # the latest first
+    related: tuple[str, ...] = ()
+    confidence: Confidence | None = None
+    preexisting: bool = False
+    repeats: str | None = None
+    opinions: tuple[OpinionView, ...] = ()
+    remarks: tuple[str, ...] = ()  # those details in words, a line each
     proof: ProofView | None = None
     fix: FixView | None = None
     applied: AppliedView | None = None  # the latest patch for it that is in the working tree
@@ -242,6 +276,7 @@ class AttemptView(Struct, frozen=True, kw_only=True):
     runtime_sha256: str
     session_id: str | None = None
     resumed_session: str | None
+    sequel: Sequel | None = None
     usage: Usage = Usage()
 
 
@@ -290,7 +325,8 @@ class ReviewView(Judged, frozen=True, kw_only=True):
     damage: str | None = None
     notices: tuple[str, ...] = ()
     findings: list[FindingView] = field(default_factory=list)
-    unconfirmed_findings: tuple[ReportedView, ...] = ()  # delivered by an attempt that failed
+    unconfirmed_findings: tuple[ReportedView, ...] = ()  # of attempts that did not count
+    coverage: Coverage | None = None  # in the latest round
     not_assessed: tuple[str, ...] = ()
     withheld: tuple[WithheldView, ...] = ()
     changed_files: int | None = None
@@ -325,6 +361,12 @@ class ReviewView(Judged, frozen=True, kw_only=True):
         patch = self.refinement
         is_judged = patch is not None and patch.content_digest == self.judged_digest
         return bool(is_judged and patch and patch.diff and not patch.applied)
+
+    @property
+    def speaker(self) -> str | None:
+        """Whose `message` it is."""
+        is_aside = self.turn_kind == "challenge" and self.attempts
+        return self.attempts[-1].reviewer if is_aside else self.reviewer
 
     def member_verdict(self, member: MemberView) -> str:
         return Judged(verdict=member.verdict, stale=self.stale).verdict_text

@@ -193,7 +193,7 @@ def _families(stated: str | None, models: tuple[str, ...]) -> frozenset[str]:
 
 
 def _logged(uid: int, review: _Review, rounds: int, every: list[LoggedRun]) -> LoggedReview:
-    runs = [run for run in every if not run.started.for_proof]
+    runs = [run for run in every if run.started.is_reviewing]
     answering: set[Fence] = set()
     sound, scripted, same_family = rounds > 0, False, False
     for run in runs:

@@ -258,6 +258,16 @@ class Ledger(Database):
     def transferred(self, project_id: str) -> list[Finding]:
         return self._findings_among(_TRANSFERRED, "TRUE", project_id)
 
+    def remembered(self, project_ids: list[str]) -> list[Finding]:
+        """The latest findings that have been marked or that repeat another, the newest first."""
+        rows = self.select(
+            "SELECT f.body FROM findings f CROSS JOIN reviews r ON f.review_uid = r.uid "
+            f"WHERE r.project_id IN ({', '.join('?' * len(project_ids))}) "
+            "AND (f.mark IS NOT NULL OR instr(f.body, ?)) ORDER BY f.serial DESC LIMIT ?",
+            (*project_ids, '"repeats":"', _MAX_REMEMBERED),
+        )
+        return [decode(body, Finding) for (body,) in rows]
+
     def save_finding(self, project_id: str, finding: Finding) -> None:
         self.rows(
             "INSERT INTO findings (review_uid, id, severity, mark, grounded, in_inbox, body) "
@@ -322,6 +332,7 @@ _EVERYTHING_STORED = """
         (SELECT count(*) FROM receipts WHERE review_uid = r.uid),
         (SELECT group_concat(body) FROM findings WHERE review_uid = r.uid)
     FROM reviews r WHERE r.uid IN (SELECT value FROM json_each(?))"""
+_MAX_REMEMBERED = 3000
 _TRANSFERRED = f"SELECT serial FROM findings WHERE mark IN {marks.TRANSFERS}"
 _AFTER_COMPLETION = f"""
     SELECT f.serial FROM findings f INDEXED BY findings_waiting

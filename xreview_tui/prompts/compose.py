@@ -12,11 +12,14 @@ from xreview_tui.core import marks
 from xreview_tui.core.findings import Finding
 from xreview_tui.core.proofs import Proof
 from xreview_tui.core.reviews import VERDICT_TURNS, Brief, TurnKind, Withheld
-from xreview_tui.core.text import clip, one_line
+from xreview_tui.core.text import one_line
+from xreview_tui.prompts.schema import PROMPT_VERSION, PROMPT_VERSIONS
 
 # Fixed, since some CLIs run a prompt that starts with a slash as a command.
 OPENING = "Cross-provider code review, requested through xreview."
+DIFF_FILE, FILES_FILE, BASE_FOLDER = ".xreview/review.diff", ".xreview/files.txt", ".xreview/base"
 _MAX_LISTED = 200
+_MAX_TRANSCRIPT = 100_000
 
 
 class Document(Struct, frozen=True):
@@ -48,8 +51,11 @@ class PromptInput(Struct, frozen=True, kw_only=True):
     documents: tuple[Document, ...] = ()
     missing: tuple[str, ...] = ()
     earlier: tuple[Finding, ...] = ()
+    settled: tuple[Finding, ...] = ()
+    challenged: tuple[Finding, ...] = ()
     transcript: str = ""
     instructions: str | None = None
+    version: str = PROMPT_VERSION
 
 
 @cache
@@ -58,8 +64,10 @@ def templates(file: str = "templates.md") -> dict[str, str]:
     return {name: text.strip() for name, _, text in (part.partition("\n") for part in sections)}
 
 
-def _say(name: str, **values: object) -> str:
-    return Template(templates()[name]).substitute(values)
+def _say(name: str, version: str = PROMPT_VERSION, **values: object) -> str:
+    """An earlier version's file holds the sections in which it differed."""
+    earlier = templates(f"version-{version}.md") if version in PROMPT_VERSIONS[:-1] else {}
+    return Template(earlier.get(name) or templates()[name]).substitute(values)
 
 
 def fenced(title: str, text: str) -> str:
@@ -68,8 +76,9 @@ def fenced(title: str, text: str) -> str:
     return f"BEGIN {title} {marker}\n{text.removesuffix(chr(10))}\nEND {marker}"
 
 
-def _listed(lines: list[str]) -> str:
-    more = f"\n... and {len(lines) - _MAX_LISTED:,} more" if len(lines) > _MAX_LISTED else ""
+def _listed(lines: list[str], whole: str = FILES_FILE) -> str:
+    over = len(lines) - _MAX_LISTED
+    more = f"\n... and {over:,} more, in {whole}" if over > 0 else ""
     return "\n".join(one_line(line, 400) for line in lines[:_MAX_LISTED]) + more
 
 
@@ -92,6 +101,21 @@ def describe(finding: Finding, review_id: str) -> str:
     return "\n".join(lines)
 
 
+def _claim(finding: Finding) -> str:
+    """What is claimed and where, without the case for it."""
+    place = f"\n  at {one_line(finding.place)}: {one_line(finding.citation.quote or '')}"
+    return one_line(finding.title, 500) + (place if finding.place else "")
+
+
+def _settlement(finding: Finding) -> str:
+    entry = finding.marks[-1]
+    why = one_line("; ".join(filter(None, (entry.ref, entry.note))), 600)
+    return (
+        f"[{finding.severity}] {_claim(finding)}\n  {one_line(finding.explanation, 400)}\n"
+        f"  marked {entry.mark} by {entry.by}: {why}"
+    )
+
+
 def _evidence(proof: Proof) -> list[str]:
     lines = [f"  proof, run by xreview: {proof.outcome}: {one_line(proof.reason, 500)}"]
     if proof.runs:
@@ -107,7 +131,7 @@ def _evidence(proof: Proof) -> list[str]:
 
 
 def _instructions(packet: PromptInput) -> Iterator[str]:
-    yield _say("attack")
+    yield _say("attack", packet.version)
     yield _say("blocking" if packet.blocking else "advisory")
     if packet.round:
         yield _say("gate", round=packet.round)
@@ -131,12 +155,14 @@ def _material(packet: PromptInput) -> Iterator[str]:
         yield "The developer asks you to answer this as well:"
         yield fenced("question", packet.question)
     if packet.files:
+        if packet.kind in VERDICT_TURNS and not packet.instructions:
+            yield _say("files", diff=DIFF_FILE, base=BASE_FOLDER)
         yield fenced("files under review", _listed(list(packet.files)))
     if packet.withheld:
         lines = [
             f"{w.path}: {w.reason}{' (CHANGED)' if w.changed else ''}" for w in packet.withheld
         ]
-        yield fenced("files withheld from the copy", _listed(lines))
+        yield fenced("files withheld from the copy", _listed(lines, ".xreview/withheld.txt"))
     yield "Agent instruction files such as AGENTS.md have .as-text added to their names here."
     for document in packet.documents:
         where = f"{one_line(document.title)}, in the file {one_line(document.file)}"
@@ -157,10 +183,18 @@ def compose(packet: PromptInput, resumed: bool) -> str:
     if judging or not resumed:
         sections += _material(packet)
     if packet.transcript and not resumed:
-        sections += [_say("transcript"), fenced("transcript", clip(packet.transcript, 200_000))]
+        # Its end matters most, and the findings are given apart from it.
+        latest = packet.transcript[-_MAX_TRANSCRIPT:]
+        sections += [_say("transcript"), fenced("transcript", latest)]
     if packet.earlier and not packet.debated:
         listing = "\n".join(describe(finding, packet.review_id) for finding in packet.earlier)
         sections += [*([_say("earlier")] if judging else []), fenced("earlier findings", listing)]
+    if packet.settled:
+        listing = "\n".join(map(_settlement, packet.settled))
+        sections += [_say("settled"), fenced("settled findings", listing)]
+    if packet.challenged:
+        claims = "\n".join(f"id {finding.id} {_claim(finding)}" for finding in packet.challenged)
+        sections += [_say("challenge"), fenced("the claims", claims)]
     if packet.debated:
         sections.append(_say("debate", finding=packet.debated.id))
         sections.append(fenced("the finding", describe(packet.debated, packet.review_id)))
@@ -170,4 +204,14 @@ def compose(packet: PromptInput, resumed: bool) -> str:
         sections.append(
             fenced("the author's position" if packet.debated else "question", packet.text)
         )
-    return "\n\n".join([*sections, _say("answer")]) + "\n"
+    return "\n\n".join([*sections, _say("answer", packet.version)]) + "\n"
+
+
+def repair(problem: str, version: str) -> str:
+    sections = [OPENING, _say("repair", problem=one_line(problem, 1000)), _say("answer", version)]
+    return "\n\n".join(sections) + "\n"
+
+
+def follow_up(files: list[str]) -> str:
+    sections = [OPENING, _say("follow_up", diff=DIFF_FILE), fenced("unseen files", _listed(files))]
+    return "\n\n".join(sections) + "\n"

@@ -3,7 +3,8 @@
 from typing import Any
 
 # Raise it with any change to the templates or the schema: statistics are never pooled across it.
-PROMPT_VERSION = "1"
+PROMPT_VERSION = "2"
+PROMPT_VERSIONS = ("1", PROMPT_VERSION)  # `calibrate` can still run the earlier ones.
 
 TEXT = {"type": "string"}
 TEXT_OR_NULL = {"type": ["string", "null"]}
@@ -18,7 +19,7 @@ def closed_object(properties: dict[str, Any], optional: tuple[str, ...] = ()) ->
     }
 
 
-def answer_schema(strict: bool) -> dict[str, Any]:
+def answer_schema(strict: bool, version: str = PROMPT_VERSION) -> dict[str, Any]:
     """`strict` makes every field required, without which OpenAI's servers refuse a schema."""
     finding = {
         "id": TEXT_OR_NULL,
@@ -31,10 +32,20 @@ def answer_schema(strict: bool) -> dict[str, Any]:
         "explanation": TEXT,
         "suggestion": TEXT_OR_NULL,
     }
+    details = {
+        "end_line": {"type": ["integer", "null"]},
+        "related": {"type": "array", "items": TEXT},
+        "confidence": {"type": "string", "enum": ["high", "medium", "low"]},
+        "preexisting": {"type": "boolean"},
+    }
+    fields = finding if version == "1" else finding | details
     answer = {
         "message": TEXT,
         "verdict": {"type": "string", "enum": ["PASS", "FAIL"]},
-        "findings": {"type": "array", "items": closed_object(finding)},
+        "findings": {
+            "type": "array",
+            "items": closed_object(fields, () if strict else (*details,)),
+        },
         "dispute_summary": TEXT_OR_NULL,
         "not_assessed": {"type": "array", "items": TEXT},
     }

@@ -4,8 +4,10 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 
+from msgspec.structs import replace
+
 from xreview_tui.core.outcomes import Fault, Outcome
-from xreview_tui.core.receipts import Usage
+from xreview_tui.core.receipts import Usage, total_usage
 from xreview_tui.reviewers import events
 from xreview_tui.reviewers.base import (
     JsonLinesParser,
@@ -64,9 +66,8 @@ class ClaudeParser(JsonLinesParser):
             kind, name = block.get("type"), block.get("name")
             if kind == "tool_use" and name != _ANSWER_TOOL:
                 target = target_of(block.get("input"))
-                yield events.ToolCall(
-                    str(block.get("id")), str(name), target, name in ("Read", "Grep")
-                )
+                reads, files = name in ("Read", "Grep"), (target,) if name == "Read" else ()
+                yield events.ToolCall(str(block.get("id")), str(name), target, reads, files)
             elif kind in ("text", "thinking"):
                 yield events.Said(str(block.get(kind, "")))
 
@@ -140,8 +141,12 @@ def _tool_results(record: Record) -> Iterator[Event]:
             # A call to a tool that was never granted is missing from `permission_denials`.
             if failed and _REFUSED.search(str(block.get("content"))[:2000]):
                 yield events.Denial(call)
-            missed = str(block.get("content")).startswith(("No matches found", "No files found"))
-            yield events.ToolResult(call, "failed" if failed else "nothing" if missed else "ok")
+            if not isinstance(text := block.get("content"), str):
+                text = "\n".join(str(part.get("text")) for part in tables(text))
+            missed = text.startswith(("No matches found", "No files found"))
+            yield events.ToolResult(
+                call, "failed" if failed else "nothing" if missed else "ok", text
+            )
 
 
 def _system(record: Record) -> Iterator[Event]:
@@ -174,4 +179,18 @@ def _spent(record: Record) -> events.Spent:
         cache_write_tokens=stored,
     )
     used = {name: n for name, n in table(usage, "server_tool_use").items() if count(n)}
-    return events.Spent(run, Usage(cost_usd=amount(record.get("total_cost_usd"))), used)
+    # `usage` leaves out the helper models. `modelUsage` has them, over the whole conversation.
+    models = total_usage([*map(_model_usage, tables([*table(record, "modelUsage").values()]))])
+    session = replace(models, cost_usd=amount(record.get("total_cost_usd")))
+    return events.Spent(Usage() if models.input_tokens else run, session, used)
+
+
+def _model_usage(usage: Record) -> Usage:
+    cached = count(usage.get("cacheReadInputTokens"))
+    stored = count(usage.get("cacheCreationInputTokens"))
+    return Usage(
+        summed(usage.get("inputTokens"), cached, stored),
+        count(usage.get("outputTokens")),
+        cached_input_tokens=cached,
+        cache_write_tokens=stored,
+    )

@@ -24,7 +24,7 @@ from xreview_tui.reviewers.base import (
     run_local,
     table,
 )
-from xreview_tui.reviewers.codex_stream import CodexParser
+from xreview_tui.reviewers.codex_stream import OUTPUT_TOKENS, CodexParser
 from xreview_tui.reviewers.environment import filtered
 from xreview_tui.reviewers.events import Event
 
@@ -36,7 +36,7 @@ _ARGUMENTS = (
     *("--disable", "unbounded_connection_retries"),
     *("-c", 'approval_policy="never"', "-c", 'web_search="disabled"'),
     *("-c", "project_doc_max_bytes=0", "-c", "skills.include_instructions=false"),
-    *("-c", "skills.bundled.enabled=false"),
+    *("-c", "skills.bundled.enabled=false", "-c", f"tool_output_token_limit={OUTPUT_TOKENS}"),
     *("-c", "agents.enabled=false", "-c", "allow_login_shell=false"),
     *("-c", 'shell_environment_policy.inherit="core"'),
 )

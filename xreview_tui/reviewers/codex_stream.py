@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 from xreview_tui.core.outcomes import Fault
 from xreview_tui.core.receipts import Usage
-from xreview_tui.reviewers import events
+from xreview_tui.reviewers import events, shell
 from xreview_tui.reviewers.base import JsonLinesParser, Record, count, table
 from xreview_tui.reviewers.events import Event
 from xreview_tui.reviewers.failures import LOGIN_FAILURE, Signs, classified
@@ -24,9 +24,9 @@ _USAGE_ERROR = r"(?im)^error: (unexpected argument|invalid value|unknown|error l
 _REFUSED = re.compile(r"Read-only file system|Operation not permitted|Permission denied")
 _SHELL = re.compile(r"\S*sh -l?c (.*)", re.DOTALL)
 _PLAINLY_QUOTED = re.compile(r"'[^']*'|\"[^\"\\]*\"")
-_ONLY_LISTS = re.compile(
-    r"(ls|pwd|echo|true|tree|sleep|find|rg --files|git status)\b(?!.*(exec|[|;&]))"
-)
+# The stream has a command's whole output, but the model gets only this much of it: its two ends.
+OUTPUT_TOKENS = 10_000
+_SHOWN_BYTES = 4 * OUTPUT_TOKENS - 200
 
 
 class CodexParser(JsonLinesParser):
@@ -87,8 +87,7 @@ class CodexParser(JsonLinesParser):
             self._started.add(call)
             self._message = ""  # What it said before it went on working was a draft.
             command = _unwrapped(str(item.get("command", "")))
-            reads = kind == "command_execution" and not _ONLY_LISTS.match(command)
-            yield events.ToolCall(call, str(kind), command, reads)
+            yield events.ToolCall(call, str(kind), command, *shell.examine(command))
         if done:
             self._started.discard(call)
             yield from self._result(call, item)
@@ -97,7 +96,7 @@ class CodexParser(JsonLinesParser):
         output, code = str(item.get("aggregated_output") or ""), item.get("exit_code")
         if code == 0 or (code is None and item.get("status") == "completed"):
             self._ran_a_command = True
-            yield events.ToolResult(call, "ok" if output else "nothing")
+            yield events.ToolResult(call, "ok" if output else "nothing", _shown(output))
         elif output.startswith(("bwrap:", "sandbox-exec:")):
             self._sandbox_error = output
             yield events.ToolResult(call, "failed")
@@ -106,7 +105,9 @@ class CodexParser(JsonLinesParser):
             is_write = "Read-only" in output or item.get("type") == "file_change"
             yield events.ToolResult(call, "nothing" if is_write else "failed")
         else:
-            yield events.ToolResult(call, "nothing" if code == 1 and not output else "failed")
+            # Of several commands, only the last gives the exit status.
+            is_miss = code == 1 and not output
+            yield events.ToolResult(call, "nothing" if is_miss else "failed", _shown(output))
 
     def stderr(self, text: str) -> Iterable[Event]:
         return [events.Denial(None, "apply_patch")] * text.count("patch rejected")
@@ -127,6 +128,13 @@ class CodexParser(JsonLinesParser):
         outcome = classified(message, _FAILURES).outcome
         resets_at = reset_time(message, self._now) if outcome == "quota" and self._now else None
         return Fault(outcome, message, resets_at)
+
+
+def _shown(output: str) -> str:
+    data, half = output.encode(errors="replace"), _SHOWN_BYTES // 2
+    if len(data) <= _SHOWN_BYTES:
+        return output
+    return (data[:half] + b"\n...\n" + data[-half:]).decode(errors="replace")
 
 
 def _unwrapped(command: str) -> str:

@@ -68,7 +68,8 @@ class CopilotParser(JsonLinesParser):
                 self._answer = None if data.get("toolRequests") else text
             case "tool.execution_start":
                 name, target = str(data.get("toolName")), target_of(data.get("arguments"))
-                yield events.ToolCall(call, name, target, name in ("view", "grep"))
+                files = (target,) if name == "view" else ()
+                yield events.ToolCall(call, name, target, name in ("view", "grep"), files)
             case "tool.execution_complete":
                 yield from _result(call, data)
             case "assistant.turn_retry":
@@ -92,7 +93,8 @@ def _result(call: str, data: Record) -> Iterator[Event]:
     if data.get("success") is True:
         shown = table(data, "toolTelemetry", "properties")
         is_empty = shown.get("viewType") == "directory" or shown.get("matches_found") == "false"
-        yield events.ToolResult(call, "nothing" if is_empty else "ok")
+        text = str(table(data, "result").get("content"))
+        yield events.ToolResult(call, "nothing" if is_empty else "ok", text)
         return
     error = table(data, "error")
     if error.get("code") == "denied" or str(error.get("message")).startswith("Tool '"):

@@ -22,12 +22,21 @@ class ToolCall(Struct, frozen=True, gc=False):
     name: str
     target: str = ""
     reads: bool = False  # it shows the content of files, not only their names
+    files: tuple[str, ...] = ()  # what it reads, as paths or patterns; a search reads none
+
+
+class Excerpt(Struct, frozen=True, gc=False):
+    first_line: int
+    last_line: int | None
+    max_chars: int
 
 
 class ToolResult(Struct, frozen=True, gc=False):
     id: str
     # "nothing" is a search without a match, or a refused write: neither a read nor a failed one.
     status: Literal["ok", "failed", "nothing"]
+    shown: str = ""  # what the model was given
+    excerpt: Excerpt | None = None  # in its place, from a CLI that does not print that
 
 
 class Denial(Struct, frozen=True, gc=False):

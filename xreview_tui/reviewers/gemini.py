@@ -101,7 +101,9 @@ class GeminiParser(JsonLinesParser):
                 self._pieces.clear()
                 name, target = str(record.get("tool_name")), target_of(record.get("parameters"))
                 reads = name == "read_file"  # The stream does not say whether a search found any.
-                yield events.ToolCall(str(record.get("tool_id")), name, target, reads)
+                yield events.ToolCall(
+                    str(record.get("tool_id")), name, target, reads, (target,) * reads
+                )
             case {"type": "tool_result"}:
                 yield from _tool_result(record)
             case {"type": "error", "message": str(message)}:
@@ -150,7 +152,13 @@ def _tool_result(record: Record) -> Iterator[Event]:
     outside = "Path not in workspace" in str(error.get("message"))
     if outside or error.get("type") in ("tool_not_registered", "policy_violation"):
         yield events.Denial(call)
-    yield events.ToolResult(call, "ok" if record.get("status") == "success" else "failed")
+    if record.get("status") != "success":
+        yield events.ToolResult(call, "failed")
+        return
+    # It says which lines it read unless that was all, and cuts a long result later.
+    part = re.match(r"Read lines (\d{1,9})-(\d{1,9})", str(record.get("output")))
+    first, last = (int(part[1]), int(part[2])) if part else (1, None)
+    yield events.ToolResult(call, "ok", excerpt=events.Excerpt(first, last, 60_000))
 
 
 def as_text(prompt: str, top_level: Iterable[str]) -> str:

@@ -85,7 +85,9 @@ class KimiParser(JsonLinesParser):
             function = table(call, "function")
             name = self._calls[str(call.get("id"))] = str(function.get("name"))
             arguments = decoded(str(function.get("arguments")).encode(errors="replace"))
-            yield events.ToolCall(str(call.get("id")), name, target_of(arguments), name in _CONTENT)
+            target = target_of(arguments)
+            files = (target,) if name == "Read" else ()
+            yield events.ToolCall(str(call.get("id")), name, target, name in _CONTENT, files)
 
     def _result(self, call: str, output: str) -> Iterator[Event]:
         name, start = self._calls.pop(call, ""), output[:1000]
@@ -95,7 +97,7 @@ class KimiParser(JsonLinesParser):
         elif name != "Read" and _SEARCH_FAILED.match(start):
             yield events.ToolResult(call, "failed")
         elif name not in _CONTENT or _CONTENT[name].match(start):
-            yield events.ToolResult(call, "ok")
+            yield events.ToolResult(call, "ok", output)
         else:
             yield events.ToolResult(call, "failed" if name == "Read" and output else "nothing")
 

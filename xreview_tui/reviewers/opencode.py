@@ -127,11 +127,13 @@ def _tool(part: Record) -> Iterator[Event]:
     """OpenCode shows a call only once it has ended. Some servers number calls anew each step."""
     call, name = str(part.get("id") or part.get("callID")), str(part.get("tool"))
     state = table(part, "state")
-    yield events.ToolCall(call, name, target_of(state.get("input")), name in ("read", "grep"))
+    target = target_of(state.get("input"))
+    files = (target,) if name == "read" else ()
+    yield events.ToolCall(call, name, target, name in ("read", "grep"), files)
     if state.get("status") == "completed":
         shown = table(state, "metadata")
         empty = shown.get("matches") == 0 or table(shown, "display").get("type") == "directory"
-        yield events.ToolResult(call, "nothing" if empty else "ok")
+        yield events.ToolResult(call, "nothing" if empty else "ok", str(state.get("output")))
         return
     if _REFUSED.search(str(state.get("error"))[:2000]):
         yield events.Denial(call)

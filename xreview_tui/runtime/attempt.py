@@ -17,10 +17,11 @@ from msgspec.structs import replace
 from xreview_tui import __version__
 from xreview_tui.config.home import make_private_folder
 from xreview_tui.core.answers import Answer, InvalidAnswer
+from xreview_tui.core.coverage import Sight
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.family_rule import FamilyRule, Reviewer, model_faults, upgrade_notice
 from xreview_tui.core.outcomes import Fault, first_fault
-from xreview_tui.core.receipts import Attempt, Ended, Progress, Started, Usage
+from xreview_tui.core.receipts import Attempt, Ended, Progress, Sequel, Started, Usage
 from xreview_tui.core.redaction import secret_values
 from xreview_tui.core.reviews import Review, Turn
 from xreview_tui.core.settings import Limits
@@ -80,6 +81,8 @@ class Message(Struct, frozen=True, kw_only=True):
     reader: AnswerReader
     session: str | None = None
     session_usage: Usage = Usage()
+    sight: Sight | None = None
+    sequel: Sequel | None = None
 
 
 def run_attempt(spec: AttemptSpec, message: Message) -> Attempt:
@@ -92,7 +95,7 @@ def run_attempt(spec: AttemptSpec, message: Message) -> Attempt:
         progress=Progress(denials_lower_bound=cli_named(reviewer.cli).denials_lower_bound),
     )
     secrets = secret_values(environment_for(reviewer))
-    tally = Tally(live, str(spec.sandbox.workspace), spec.changed, secrets)
+    tally = Tally(live, str(spec.sandbox.workspace), spec.changed, secrets, message.sight)
     with Recorder(spec.sandbox.member_folder(message.member), live) as recorder:
         started = _beginning(spec, message)
         with spec.ledger.writing():
@@ -141,6 +144,7 @@ def _beginning(spec: AttemptSpec, message: Message) -> Started:
         model_requested=reviewer.model,
         effort=reviewer.effort or "default",
         resumed_session=message.session,
+        sequel=message.sequel,
         xreview_version=__version__,
         runtime_sha256=runtime_sha256(),
     )
@@ -275,4 +279,5 @@ def _ending(
         stderr_bytes=live.stderr_bytes,
         answer=answer,
         answer_text="" if answer else _kept_text(tally),
+        coverage=message.sight.coverage() if message.sight else None,
     )

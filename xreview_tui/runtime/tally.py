@@ -4,16 +4,18 @@ import re
 import time
 from collections.abc import Callable, Iterable
 from hashlib import sha256
+from pathlib import Path
 from typing import Any
 
+from xreview_tui.core.coverage import Sight
 from xreview_tui.core.outcomes import Fault
 from xreview_tui.core.receipts import Usage
 from xreview_tui.core.redaction import redact
-from xreview_tui.core.text import one_line
+from xreview_tui.core.text import decode, one_line
 from xreview_tui.reviewers import events
 from xreview_tui.reviewers.events import Event
 from xreview_tui.runtime.live import Activity, LiveState
-from xreview_tui.snapshot.policy import AS_TEXT
+from xreview_tui.snapshot.policy import AS_TEXT, MATERIAL
 
 _MAX_NAMES = 64
 _MAX_ANSWERS = 4
@@ -22,7 +24,6 @@ _MAX_TARGET = 200
 _MAX_NARRATION = 300
 _ANSWER = re.compile(r'(?:```\w*\s*)?\{\s*"')
 _NAME = re.compile(r"[\w.:/-]{1,60}", re.ASCII)
-_WORDS = re.compile(r"[^\s'\"|;&<>()]+")
 
 
 def _bump(counts: dict[str, int], name: str, by: int = 1) -> str:
@@ -37,7 +38,12 @@ def _bump(counts: dict[str, int], name: str, by: int = 1) -> str:
 
 class Tally:
     def __init__(
-        self, live: LiveState, workspace: str, changed: frozenset[str], secrets: tuple[str, ...]
+        self,
+        live: LiveState,
+        workspace: str,
+        changed: frozenset[str],
+        secrets: tuple[str, ...],
+        sight: Sight | None = None,
     ) -> None:
         self.live, self.progress = live, live.progress
         self.activity: list[Activity] = []  # not yet written
@@ -46,7 +52,7 @@ class Tally:
         self.faults: list[Fault] = []
         self.answers: list[str] = []
         self.spent = events.Spent()
-        self.prompt_received = False
+        self.prompt_received, self._sight = False, sight
         self._prefix, self._unread, self._secrets = workspace + "/", set(changed), secrets
         self._open: dict[str, tuple[int, events.ToolCall, str, str, float]] = {}
         self._recent: dict[str, None] = {}
@@ -140,20 +146,34 @@ class Tally:
         self.progress.tool_result_events += 1
         if call.reads and result.status == "ok":
             self.progress.reads_ok += 1
-            if self._unread:
-                self._note_read(call.target.replace(self._prefix, ""))
         elif call.reads and result.status == "failed":
             self.progress.reads_failed += 1
+        if call.files:
+            self._note_read([name.removeprefix(self._prefix) for name in call.files], result)
         self.activity.append(
             Activity(now, "result", number, "", "", result.status, max(0, now - began))
         )
 
-    def _note_read(self, target: str) -> None:
-        for word in (target, *_WORDS.findall(target[:4000])):
-            path = word.removeprefix("./").removesuffix(AS_TEXT)
+    def _note_read(self, names: list[str], result: events.ToolResult) -> None:
+        paths = [name.removeprefix("./").replace(AS_TEXT, "") for name in names]
+        for path in paths if result.status == "ok" else ():
             if path in self._unread and len(self.live.files_read) < _MAX_KEPT:
                 self._unread.remove(path)
                 self.live.files_read.append(path)
+        if self._sight and not self._sight.is_complete:
+            shown = self._excerpt(names[0], result.excerpt) if result.excerpt else result.shown
+            # A diff may hold any file.
+            meant = ("*" if p.endswith(".diff") else p for p in paths)
+            self._sight.read([path.removeprefix(f"{MATERIAL}/base/") for path in meant], shown)
+
+    def _excerpt(self, name: str, part: events.Excerpt) -> str:
+        try:
+            file = Path(self._prefix, name).resolve()
+            is_own = file.is_relative_to(Path(self._prefix).resolve()) and file.is_file()
+            lines = decode(file.read_bytes()).split("\n") if is_own else []
+        except (OSError, ValueError):  # Then nothing is known to have been shown.
+            return ""
+        return "\n".join(lines[max(0, part.first_line - 1) : part.last_line])[: part.max_chars]
 
     def _denial(self, denial: events.Denial) -> None:
         if denial.id in self._denied:

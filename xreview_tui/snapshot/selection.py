@@ -38,6 +38,7 @@ class Selection(Struct):
     new_versions: list[Version]  # the changed files that still exist
     diff: dict[str, str]
     masking: Masking
+    old_versions: list[Version] = []  # the changed files as the base has them
 
     @property
     def size(self) -> int:
@@ -107,6 +108,7 @@ def select(
         new,
         _diff(old, new) if shown else {},
         masking,
+        [version for version in old if version[0] not in reasons],
     )
 
 

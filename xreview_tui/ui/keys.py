@@ -69,6 +69,8 @@ _FINDING = declare(
     Action("mark", "m", "mark", "Mark the finding, or the selected ones"),
     Action("acknowledge", "s", "seen", "Acknowledge what an agent transferred to you"),
     Action("debate", "d", "debate", "Debate the finding with its reviewer"),
+    Action("challenge", "ctrl+o", "", "Get another family's opinion on the finding"),
+    Action("split", "ctrl+x", "", "Part the findings that a panel grouped as this one"),
     Action("prove", "p", "prove", "Have the reviewer show it with a failing test", minor=True),
     Action("fix", "f", "fix", "Have the author's CLI fix it, in a copy"),
     Action("apply", "F", "apply", "Preview the fix, or the patch from refine, and apply it"),

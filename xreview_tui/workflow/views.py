@@ -12,12 +12,14 @@ from xreview_tui.core.grounding import anchor_text
 from xreview_tui.core.proof_views import AppliedView, FixView, ProofView, RefinementView
 from xreview_tui.core.proofs import Applied, Refinement
 from xreview_tui.core.receipts import Attempt, discrepancies, is_eligible
+from xreview_tui.core.remarks import remarks
 from xreview_tui.core.views import (
     AttemptView,
     ExchangeView,
     FaultView,
     FindingView,
     MarkView,
+    OpinionView,
     RoundView,
     SourceView,
 )
@@ -68,6 +70,12 @@ def finding_view(finding: Finding) -> FindingView:
         stalemate=debate.stalemate(finding),
         end_line=cited.end_line,
         deleted=cited.deleted,
+        related=finding.related,
+        confidence=finding.confidence,
+        preexisting=finding.preexisting,
+        repeats=finding.repeats,
+        opinions=as_views(finding.opinions, OpinionView),
+        remarks=tuple(remarks(finding)),
         source_sha256=cited.source_sha256,
         rounds=tuple([RoundView(*astuple(said)) for said in finding.statements]),
         proof=as_view(finding.proof, ProofView) if finding.proof else None,

@@ -40,6 +40,8 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
             "give a finding a stance or a disposition",
             'mark last F-01 refuted --note "See test_expiry."',
         ),
+        "challenge": ("get another family's opinion on findings", "challenge last F-01"),
+        "split": ("part findings that a panel grouped wrongly", "split last F-01"),
         "add": ("add a finding of your own", 'add last --title "No timeout" --severity WARN'),
     },
     "Prove and fix": {

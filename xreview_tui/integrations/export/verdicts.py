@@ -16,7 +16,7 @@ from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.receipts import Attempt, is_eligible
 from xreview_tui.core.redaction import redact
 from xreview_tui.core.results import GateDenied
-from xreview_tui.core.reviews import CheckResult, Member
+from xreview_tui.core.reviews import CheckResult, Member, Turn
 from xreview_tui.core.text import counted, decode, one_line, short_list, well_formed
 from xreview_tui.core.views import CheckView, ReviewView
 from xreview_tui.integrations.export.output_files import output_path, write_output
@@ -121,7 +121,7 @@ def write(ctx: Context, path: str, view: ReviewView) -> None:
         content_digest=turn.snapshot.content_digest,
         iteration=turn.iteration,
         authors=review.authors,
-        parts=tuple(_part(member, finals.get(member.name)) for member in turn.members),
+        parts=tuple(_part(member, finals.get(member.name), turn) for member in turn.members),
         findings=tuple(
             FindingEntry(
                 id=finding.id,
@@ -143,7 +143,7 @@ def write(ctx: Context, path: str, view: ReviewView) -> None:
     _save(path, view.verdict, reason, turn.checks, judged)
 
 
-def _part(member: Member, attempt: Attempt | None) -> Part:
+def _part(member: Member, attempt: Attempt | None, turn: Turn) -> Part:
     started, ended = (attempt.started, attempt.ended) if attempt else (None, None)
     answer = ended.answer if attempt and ended and is_eligible(attempt) else None
     return Part(
@@ -153,7 +153,7 @@ def _part(member: Member, attempt: Attempt | None) -> Part:
         same_family=started.same_family if started else False,
         models=ended.models_reported if ended else (),
         outcome=ended.outcome if ended else None,
-        verdict=answer.verdict if answer else None,
+        verdict="PASS" if member.name in turn.excused else answer.verdict if answer else None,
         content_digest=started.content_digest if started else None,
     )
 

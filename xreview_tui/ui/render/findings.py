@@ -189,7 +189,10 @@ def account_blocks(
     body = [*markdown_blocks(finding.explanation, file), *gap] if finding.explanation else []
     if finding.suggestion:
         body += said("suggests", finding.suggestion, file=file)
+    body += [labelled("note", line(remark, MUTED)) for remark in finding.remarks]
     body += evidence_blocks(finding, gap)
+    for opinion in finding.opinions:
+        body += [*gap, *said("opinion", f"{opinion.heading}\n\n{opinion.explanation}", file=file)]
     for earlier in finding.earlier_rounds:
         about = dotted(earlier.by, when(earlier.at), earlier.place).stylize(MUTED)
         words = markdown_blocks(earlier.explanation, file)

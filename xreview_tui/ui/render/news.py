@@ -52,6 +52,10 @@ def _ending(before: ReviewView | None, view: ReviewView) -> News:
         return f"{name}: the gate has escalated and waits for you.", "error"
     if view.turn_findings:
         return f"{name}: {short_list(list(_evidence(view)))}.", "information"
+    if view.turn_kind == "challenge":
+        said = ((f.id, o) for f in view.findings for o in f.opinions if o.turn == view.turn)
+        outcomes = short_list([f"{finding} {opinion.outcome}" for finding, opinion in said])
+        return f"{name}, in {view.speaker}'s opinion: {outcomes}.", "information"
     if view.turn_kind in ("ask", "debate"):
         outcome = _debate_outcome(before, view) or f"{view.reviewer} replied"
         return f"{name}: {outcome}.", "information"

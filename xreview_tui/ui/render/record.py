@@ -83,6 +83,11 @@ def conversation_page(view: ReviewView, entries: list[TurnEntry], draft: Block |
         ]
         body += [BLANK, labelled(view.reviewer or "", view.message)] if view.message else []
     body += [block for entry in entries for block in _entry(entry, view)]
+    for reported in view.unconfirmed_findings:
+        words = f"{reported.severity} {reported.title}\n{reported.explanation}"
+        body += [BLANK, labelled("unconfirmed", words, WARN)]
+    if view.coverage and view.coverage.unseen:
+        body += [BLANK, labelled("coverage", str(view.coverage), WARN)]
     if view.not_assessed:
         body += [BLANK, labelled("unassessed", "\n".join(view.not_assessed), WARN)]
     is_talking = view.turn_kind == "ask" and not view.failure

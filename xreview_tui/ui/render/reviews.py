@@ -25,7 +25,7 @@ from xreview_tui.ui.text import (
     verdict_style,
 )
 
-_SIDE_TURNS = ("ask", "debate", "prove", "fix")
+_SIDE_TURNS = ("ask", "debate", "prove", "fix", "challenge")
 _UNKNOWN = Content.styled("?", MUTED)
 
 

@@ -56,6 +56,8 @@ _NEEDS: dict[str, tuple[Need, ...]] = {
         _OURS,
         _finding(lambda f: not f.stalemate, "The debate is over. Give the finding a disposition."),
     ),
+    "challenge": (_FINDING, _OURS, _RESTING),
+    "split": (_FINDING, _OURS, _finding(lambda f: f.sources[1:], "It is one reviewer's alone.")),
     "prove": _FOR_EVIDENCE,
     "fix": _FOR_EVIDENCE,
     "apply": (

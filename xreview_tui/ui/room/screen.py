@@ -70,6 +70,8 @@ _HANDLERS: dict[str, Callable[[RoomApp], object]] = {
     "refine": partial(turns.new, gate=True, refine=True),
     "approve": turns.approve,
     "recheck": turns.recheck,
+    "challenge": turns.challenge,
+    "split": triage.split,
     "debate": partial(outbox.write, debate=True),
     "ask": partial(outbox.write, debate=False),
     "cancel": endings.cancel,

@@ -212,6 +212,14 @@ def add(room: RoomApp) -> None:
     room.ask(form, lambda finding: state.return_to(finding.key))
 
 
+def split(room: RoomApp) -> None:
+    def parted(parts: list[FindingView]) -> None:
+        room.say(f"Split into {short_list([part.id for part in parts])}.")
+
+    if finding := room.state.finding:
+        room.work("", lambda: room.project.split(finding.review_id, finding.id), parted)
+
+
 def reword(room: RoomApp) -> None:
     from xreview_tui.ui.dialogs.add_finding import AddFinding
 

@@ -160,3 +160,9 @@ def recheck(room: RoomApp, name: str = "") -> None:
     about = "The reviewer gets a new snapshot, and is asked about the fixes and regressions."
     hint = "anything to tell it (optional)"
     room.ask(Prompt(f"Recheck {handle}?", about, placeholder=hint, required=False), submitted)
+
+
+def challenge(room: RoomApp) -> None:
+    if finding := room.state.finding:
+        ask = partial(room.project.challenge, finding.review_id, finding.id, detach=True)
+        begin(room, f"Challenging {finding.id}", lambda observer: ask(observer=observer))

@@ -1,32 +1,50 @@
 """The members of a turn, and what each of them is told."""
 
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+
 from msgspec import Struct
 from msgspec.structs import replace
 
-from xreview_tui.core import marks
+from xreview_tui.core import marks, memory
 from xreview_tui.core.errors import over_limit_error
 from xreview_tui.core.family_rule import Reviewer
+from xreview_tui.core.file_kinds import SUMMARISED, FileKind
 from xreview_tui.core.findings import Finding, worst_first
 from xreview_tui.core.gate import Task, gate_state
-from xreview_tui.core.parts import ReviewPart, plan_parts
-from xreview_tui.core.receipts import Usage, is_eligible
-from xreview_tui.core.reviews import SOLE_MEMBER, Brief, Member, Request, Scope, TurnKind, Withheld
-from xreview_tui.prompts.compose import Document, PromptInput, compose
+from xreview_tui.core.parts import CROSS_CUTTING, ReviewPart, plan_parts
+from xreview_tui.core.receipts import CHALLENGE_VERSION, Attempt, Usage, is_eligible, total_usage
+from xreview_tui.core.reviews import (
+    SOLE_MEMBER,
+    VERDICT_TURNS,
+    Brief,
+    Member,
+    Request,
+    Scope,
+    TurnKind,
+    Withheld,
+)
+from xreview_tui.ledger.errors import Pruned
+from xreview_tui.prompts import filling
+from xreview_tui.prompts.compose import DIFF_FILE, FILES_FILE, Document, PromptInput, compose
+from xreview_tui.prompts.schema import PROMPT_VERSION
 from xreview_tui.snapshot.policy import MATERIAL
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.prepare.attachments import PLAN_FILE
 from xreview_tui.workflow.prepare.evidence import RULES_FILE
-from xreview_tui.workflow.prepare.snapshots import DIFF_FILE
-from xreview_tui.workflow.queries.records import Record
+from xreview_tui.workflow.queries.records import Record, stored_diff
 from xreview_tui.workflow.tasks.lifecycle import findings_of
 
 _MAX_EARLIER = 100
+_MAX_SETTLED = 30
 
 
 class Conversation(Struct, frozen=True):
     reviewer: str
     session: str | None
     usage: Usage
+    seen: frozenset[str] = frozenset()  # files whose present diff it has been shown
+    is_full: bool = False
 
 
 class Assignment(Struct, frozen=True, kw_only=True):
@@ -34,7 +52,13 @@ class Assignment(Struct, frozen=True, kw_only=True):
     candidates: list[Reviewer]
     prompt: str  # for a reviewer that knows nothing yet
     resumed_prompt: str | None
-    material_inline: bool
+    is_all_in_diff: bool
+    must_see_all: bool
+    may_repair: bool
+    prompt_version: str
+    files: int
+    unshown: dict[str, FileKind]  # those of them whose changes the prompt lacks
+    summaries: dict[str, str]  # of those
     conversation: Conversation | None
 
 
@@ -47,11 +71,14 @@ class TurnInput(Struct, frozen=True, kw_only=True):
     task: Task | None
     record: Record | None = None  # None for a review that is only now starting
     diff: dict[str, str]
+    kinds: dict[str, FileKind]
     withheld: tuple[Withheld, ...]
     documents: list[Document]
+    background: list[Document] = []  # last in line for room in the prompt
     missing: tuple[str, ...] = ()
     text: str | None = None
     debated: Finding | None = None
+    challenged: tuple[Finding, ...] = ()
     change_id: str | None = None
 
     @property
@@ -67,7 +94,7 @@ def make_roster(ctx: Context, turn: TurnInput, fallback_orders: list[list[Review
     request = turn.request
     parts: list[ReviewPart | None] = [None]
     if request.parts and turn.diff and turn.scope.kind != "plan":
-        sizes = {path: len(section) for path, section in turn.diff.items()}
+        sizes = {p: 0 if turn.kinds[p] in SUMMARISED else len(s) for p, s in turn.diff.items()}
         described = not request.cold and (request.brief != Brief() or bool(request.claims))
         has_rules = any(document.file == RULES_FILE for document in turn.documents)
         parts = [
@@ -95,60 +122,87 @@ def _folder_name(name: str) -> str:
     return f"_{safe}" if safe.startswith(".") or safe == SOLE_MEMBER else safe
 
 
-def part_diffs(turn: TurnInput, roster: Roster) -> list[Document]:
-    """The diffs of a split review's parts, which the workspace must hold."""
-    return [_diff_document(turn, member) for member, _ in roster if member.part]
+def material(turn: TurnInput, roster: Roster) -> list[Document]:
+    """What the workspace must hold, beside the whole diff."""
+    parts = [_diff_document(turn, member, member.files) for member, _ in roster if member.part]
+    index = "".join(f"{line}\n" for line in filling.summaries(turn.diff, turn.kinds).values())
+    return [*turn.documents, *turn.background, *parts, Document("the files", FILES_FILE, index)]
 
 
-def _diff_document(turn: TurnInput, member: Member) -> Document:
+def _diff_document(turn: TurnInput, member: Member, paths: Sequence[str]) -> Document:
+    text = "".join(turn.diff[path] for path in paths)
+    some = "" if len(paths) == len(member.files or turn.diff) else ", without the files not shown"
     if not member.part:
-        return Document("the diff", DIFF_FILE, "".join(turn.diff.values()))
-    text = "".join(turn.diff.get(path, "") for path in member.files)
-    return Document("the diff of your part", f"{MATERIAL}/parts/{member.name}.diff", text)
+        return Document(f"the diff{some}", DIFF_FILE, text)
+    return Document(f"the diff of your part{some}", f"{MATERIAL}/parts/{member.name}.diff", text)
 
 
 def assign(ctx: Context, turn: TurnInput, roster: Roster) -> list[Assignment]:
-    limits, assignments = ctx.settings.limits, []
     task = turn.task
     in_task = findings_of(ctx, task) if task and not turn.request.cold else []
-    for member, candidates in roster:
-        prompt_input = _prompt_input(turn, member, in_task, limits.inline_diff_chars)
-        conversation = _conversation(turn.record, member)
-        prompt = compose(prompt_input, resumed=False)
-        if len(prompt) > limits.prompt_chars:
-            raise over_limit_error(
-                "The prompt's length", len(prompt), "limits.prompt_chars", limits.prompt_chars
-            )
-        assignments.append(
-            Assignment(
-                member=member,
-                candidates=candidates,
-                prompt=prompt,
-                resumed_prompt=compose(prompt_input, resumed=True) if conversation else None,
-                material_inline=_shows_scope(turn, prompt_input),
-                conversation=conversation,
-            )
+    summaries = filling.summaries(turn.diff, turn.kinds)
+    return [_assignment(ctx, turn, member, order, in_task, summaries) for member, order in roster]
+
+
+def _assignment(
+    ctx: Context,
+    turn: TurnInput,
+    member: Member,
+    candidates: list[Reviewer],
+    in_task: list[Finding],
+    summaries: dict[str, str],
+) -> Assignment:
+    limits, is_plan = ctx.settings.limits, turn.scope.kind == "plan"
+    own = {path: turn.diff[path] for path in member.files or turn.diff}
+    shown = filling.fitting(own, turn.kinds, limits.inline_diff_chars)
+    unshown = {p: turn.kinds[p] for p in own if p not in shown and filling.needs_reading(own[p])}
+    listing = [
+        summaries[path] + ("" if path in shown else ", NOT SHOWN")
+        for path in sorted(own, key=lambda path: (path in shown, turn.kinds[path] in SUMMARISED))
+    ]
+    diff = [_diff_document(turn, member, [path for path in own if path in shown])] if shown else []
+    packet = _prompt_input(turn, member, in_task, limits.inline_diff_chars, diff, listing)
+    if turn.kind in VERDICT_TURNS:
+        packet = replace(packet, settled=_settled(ctx, turn, own, {f.key for f in in_task}))
+    if is_plan and not packet.documents[0].inline:
+        unshown, summaries = {PLAN_FILE: "source"}, {PLAN_FILE: f"{PLAN_FILE}: all of it"}
+    conversation = _conversation(ctx, turn, member)
+    prompt = compose(packet, resumed=False)
+    if len(prompt) > limits.prompt_chars:
+        raise over_limit_error(
+            "The prompt's length", len(prompt), "limits.prompt_chars", limits.prompt_chars
         )
-    return assignments
-
-
-def _shows_scope(turn: TurnInput, prompt_input: PromptInput) -> bool:
-    """Whether the prompt alone holds all that is under review."""
-    has_text = bool(turn.diff) or turn.scope.kind == "plan"
-    return has_text and prompt_input.documents[0].inline and not turn.scope.external
+    return Assignment(
+        member=member,
+        candidates=candidates,
+        prompt=prompt,
+        resumed_prompt=compose(packet, resumed=True) if conversation else None,
+        is_all_in_diff=bool(own or is_plan) and not turn.scope.external,
+        must_see_all=turn.request.mode == "gate" and member.part not in CROSS_CUTTING,
+        may_repair=ctx.settings.repair,
+        prompt_version=CHALLENGE_VERSION if turn.challenged else packet.version,
+        files=1 if is_plan else len(own),
+        unshown=unshown,
+        summaries={path: summaries[path] for path in unshown},
+        conversation=conversation,
+    )
 
 
 def _prompt_input(
-    turn: TurnInput, member: Member, in_task: list[Finding], budget: int
+    turn: TurnInput,
+    member: Member,
+    in_task: list[Finding],
+    budget: int,
+    diff: list[Document],
+    listing: list[str],
 ) -> PromptInput:
     request, scope, record = turn.request, turn.scope, turn.record
     is_plan = scope.kind == "plan"
-    leading = [] if is_plan or not turn.diff else [_diff_document(turn, member)]
     # The subject has the whole allowance to itself; everything else shares a second one.
-    documents, left = [], budget
-    for number, document in enumerate([*leading, *turn.documents]):
-        inline = len(document.text) <= (left if number else budget)
-        left -= len(document.text) if inline and number else 0
+    documents, left = [*diff], budget
+    for number, document in enumerate([*turn.documents, *turn.background]):
+        inline = len(document.text) <= left
+        left -= len(document.text) if inline and (number or not is_plan) else 0
         documents.append(replace(document, inline=inline))
     state = gate_state(turn.task) if turn.task and scope.kind == "task" else None
     return PromptInput(
@@ -161,16 +215,18 @@ def _prompt_input(
         part=member.part,
         brief=Brief() if request.cold else request.brief,
         question=request.question,
-        text=turn.text,
+        text=None if turn.challenged else turn.text,
+        challenged=turn.challenged,
         debated=turn.debated,
         review_id=record.review.review_id if record else "",
-        files=() if is_plan else member.files or tuple(turn.diff),
+        files=tuple(listing),
         withheld=turn.withheld,
         documents=tuple(documents),
         missing=turn.missing,
         earlier=_earlier(record, member, in_task),
         transcript=_transcript(record, member) if record else "",
         instructions=request.instructions,
+        version=request.prompt_version or PROMPT_VERSION,
     )
 
 
@@ -190,21 +246,61 @@ def _earlier(record: Record | None, member: Member, in_task: list[Finding]) -> t
     return tuple(findings[: max(_MAX_EARLIER, sum(map(marks.stands, findings)))])
 
 
-def _conversation(record: Record | None, member: Member) -> Conversation | None:
-    attempts = [a for a in (record.attempts if record else []) if a.started.member == member.name]
+def _settled(
+    ctx: Context, turn: TurnInput, files: Collection[str], in_task: set[str]
+) -> tuple[Finding, ...]:
+    """The latest that the project has settled about these files, outside this task."""
+    request = turn.request
+    if request.cold or request.instructions or request.prompt_version == "1":
+        return ()
+    settled = [
+        finding
+        for finding in ctx.ledger.remembered(ctx.worktree_ids())
+        if finding.citation.file in files and finding.key not in in_task
+        if memory.is_settled_for_good(finding) and not finding.marks[-1].carried_from
+        if not (finding.test_fails and finding.mark not in marks.TRANSFERS)
+    ]
+    return tuple(settled[:_MAX_SETTLED])
+
+
+def _conversation(ctx: Context, turn: TurnInput, member: Member) -> Conversation | None:
+    if (record := turn.record) is None:
+        return None
+    attempts = [a for a in record.attempts if a.started.member == member.name]
     if (last := next(filter(is_eligible, reversed(attempts)), None)) is None or last.ended is None:
         return None
     # A failed attempt in the same conversation also moved its running totals.
-    totals = [
-        a.ended.session_usage
+    session = last.ended.session_id
+    within = [
+        a
         for a in attempts
-        if a.ended
-        and a.ended.session_id == last.ended.session_id
-        and a.ended.session_usage != Usage()
+        if a.ended and session and session in (a.ended.session_id, a.started.resumed_session)
     ]
+    endings = [attempt.ended for attempt in within if attempt.ended]
+    totals = [ended.session_usage for ended in endings if ended.session_usage != Usage()]
+    usage = totals[-1] if totals else Usage()
+    if usage.input_tokens is None:  # The first release kept no such total for Claude.
+        usage = replace(total_usage([ended.usage for ended in endings]), cost_usd=usage.cost_usd)
     return Conversation(
-        last.started.reviewer, last.ended.session_id, totals[-1] if totals else Usage()
+        last.started.reviewer,
+        session,
+        usage,
+        _seen(ctx, turn, record, within),
+        is_full=any(ended.outcome == "context_overflow" for ended in endings),
     )
+
+
+def _seen(ctx: Context, turn: TurnInput, record: Record, within: list[Attempt]) -> frozenset[str]:
+    """What a conversation saw in its last round, it need not read again unless that has changed."""
+    for attempt in filter(is_eligible, reversed(within)):
+        if attempt.ended and (coverage := attempt.ended.coverage):
+            then = record.turns[attempt.started.turn - 1]
+            files = next(m.files for m in then.members if m.name == attempt.started.member)
+            with suppress(Pruned):
+                before = stored_diff(ctx, then.snapshot)
+                same = (path for path in files or before if before[path] == turn.diff.get(path))
+                return frozenset(same) - coverage.unseen.keys()
+    return frozenset()
 
 
 def _transcript(record: Record, member: Member) -> str:

@@ -1,15 +1,19 @@
 """The documents that go to a reviewer beside the code."""
 
+from collections.abc import Collection
+
 from xreview_tui.config.load import settings_from, user_table
 from xreview_tui.config.roots import PROJECT_CONFIG
 from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.file_kinds import ATTRIBUTES, FileKind, classify
 from xreview_tui.core.gate import Task
 from xreview_tui.core.masking import MARKER
 from xreview_tui.core.patterns import path_matcher
-from xreview_tui.core.reviews import Brief, CheckResult, Request
-from xreview_tui.core.settings import EvidenceKind
+from xreview_tui.core.reviews import Base, Brief, CheckResult, Request, Scope
+from xreview_tui.core.settings import EvidenceKind, GateSettings
 from xreview_tui.core.text import decode, path_text, short_list
 from xreview_tui.prompts.compose import Document
+from xreview_tui.snapshot.attributes import attributes_in
 from xreview_tui.snapshot.content import FileEntry
 from xreview_tui.snapshot.git import EXECUTABLE, FILE, Git
 from xreview_tui.snapshot.policy import AGENT_CONFIG, MATERIAL, SECRET, Policy
@@ -34,12 +38,26 @@ _GAPS: dict[EvidenceKind, str] = {
 }
 
 
-def rule_files(ctx: Context, task: Task | None, snapshot: Snapshot) -> list[Document]:
-    """From the task's base, so that a change cannot write the instructions for its own review."""
-    if task is None or task.base is None or task.base_unknown:
-        return []
+def _rules_from(ctx: Context, scope: Scope, task: Task | None) -> tuple[Base, GateSettings]:
+    """A change cannot write the rules of its own review, so they are those of the task's base."""
+    if task and not task.base_unknown:
+        return task.start, task.settings
+    at_base = project_table_at(ctx, scope.start) if scope.base else {}
+    return scope.start, settings_from(user_table(), at_base).gate
+
+
+def file_kinds(
+    ctx: Context, scope: Scope, task: Task | None, paths: Collection[str]
+) -> dict[str, FileKind]:
+    base, settings = _rules_from(ctx, scope, task)
+    tree = base_tree(ctx, base) if paths else {}
+    return classify(paths, attributes_in(Git(ctx.root), tree, paths, ATTRIBUTES), settings)
+
+
+def rule_files(ctx: Context, scope: Scope, task: Task | None, snapshot: Snapshot) -> list[Document]:
+    base, settings = _rules_from(ctx, scope, task)
     git, policy = Git(ctx.root), Policy(ctx.settings)
-    is_rule = path_matcher(task.settings.rule_files, "gate.rule_files")
+    is_rule = path_matcher(settings.rule_files, "gate.rule_files")
     changed = [change.path for change in snapshot.selection.changes]
 
     def applies(path: bytes) -> bool:
@@ -49,8 +67,8 @@ def rule_files(ctx: Context, task: Task | None, snapshot: Snapshot) -> list[Docu
 
     rules = {
         path: oid
-        for path, (mode, oid) in base_tree(ctx, task.start).items()
-        if mode in (FILE, EXECUTABLE) and is_rule(path) and applies(path)
+        for path, (mode, oid) in base_tree(ctx, base).items()
+        if mode in (FILE, EXECUTABLE) and applies(path) and is_rule(path)
         if not policy.is_secret(path)
     }
     texts = zip(rules, git.blobs(list(rules.values()), policy.file_limit), strict=True)
@@ -122,10 +140,17 @@ def authors_account(request: Request, attachments: Attachments) -> list[Document
 
 
 def gather(
-    ctx: Context, request: Request, task: Task | None, snapshot: Snapshot, attachments: Attachments
+    ctx: Context,
+    request: Request,
+    scope: Scope,
+    task: Task | None,
+    snapshot: Snapshot,
+    attachments: Attachments,
 ) -> list[Document]:
     """All but the plan under review, the diffs and the check output."""
-    documents = rule_files(ctx, task, snapshot) if request.mode == "gate" or request.parts else []
+    is_plain = not request.instructions and request.prompt_version != "1"
+    has_rules = is_plain or request.mode == "gate" or request.parts
+    documents = rule_files(ctx, scope, task, snapshot) if has_rules else []
     documents += masked_secrets(snapshot)
     if not request.cold:
         if snapshot.plan is None:

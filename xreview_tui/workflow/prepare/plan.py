@@ -11,7 +11,7 @@ from xreview_tui.core.text import short_list
 from xreview_tui.prompts.compose import Document
 from xreview_tui.snapshot.survey import FilesChanging
 from xreview_tui.workflow.context import Context, Observer
-from xreview_tui.workflow.prepare import evidence
+from xreview_tui.workflow.prepare import background, evidence
 from xreview_tui.workflow.prepare.assignments import Roster, TurnInput, make_roster
 from xreview_tui.workflow.prepare.attachments import PLAN_FILE, Attachments, read_attachments
 from xreview_tui.workflow.prepare.reviewer_choice import ReviewerChoice
@@ -55,7 +55,7 @@ def plan_turn(
     documents = [] if snapshot.plan is None else [Document("the plan", PLAN_FILE, snapshot.plan)]
     if record and (rounds := [turn for turn in record.turns if turn.verdict]):
         documents += changes_since(ctx, rounds[-1].snapshot, scope.start, snapshot)
-    documents += evidence.gather(ctx, request, task, snapshot, attachments)
+    documents += evidence.gather(ctx, request, scope, task, snapshot, attachments)
     missing: tuple[str, ...] = ()
     if task and scope.kind == "task":
         evidence.require_base_view(ctx, task, snapshot)
@@ -69,7 +69,10 @@ def plan_turn(
         work = Work(ctx, lambda: snapshot.selection.content)
         task = seen_with(task, work)
         change_id = change_id_of(work, scope.start) if scope.kind == "task" else None
+    kinds = evidence.file_kinds(ctx, scope, task, snapshot.selection.diff)
     turn = TurnInput(
+        kinds=kinds,
+        background=background.gather(ctx, request, scope, task, snapshot.selection, kinds),
         change_id=change_id,
         kind=kind,
         request=request,

@@ -102,7 +102,7 @@ def choose(
         raise XreviewError(
             "bad_arguments", "--model cannot serve a panel.", "Give each model a profile."
         )
-    earlier = [attempt for attempt in earlier if not attempt.started.for_proof]
+    earlier = [attempt for attempt in earlier if attempt.started.is_reviewing]
     if not request.reviewers:
         return _fallback_order(ctx, request, rule, earlier)
     named = [

@@ -1,14 +1,16 @@
 """Taking a snapshot into a sandbox, and keeping in the ledger what must outlive it."""
 
+import os
+
 import msgspec
 
 from xreview_tui.core.reviews import Base, Change, Review, SnapshotRecord
 from xreview_tui.core.text import path_text, quoted, short_list
-from xreview_tui.prompts.compose import Document
+from xreview_tui.prompts.compose import BASE_FOLDER, DIFF_FILE, Document
 from xreview_tui.snapshot.diff import Version, unified
 from xreview_tui.snapshot.filters import as_on_disk
 from xreview_tui.snapshot.git import SUBMODULE, Git
-from xreview_tui.snapshot.policy import MATERIAL, Policy
+from xreview_tui.snapshot.policy import MATERIAL, Policy, workspace_name
 from xreview_tui.snapshot.selection import submodule_text
 from xreview_tui.snapshot.workspace import Workspace
 from xreview_tui.workflow.context import Context, Observer
@@ -17,11 +19,11 @@ from xreview_tui.workflow.prepare.scopes import Snapshot
 from xreview_tui.workflow.queries.content import base_tree
 from xreview_tui.workflow.queries.records import stored_diff
 
-DIFF_FILE = f"{MATERIAL}/review.diff"
 FIX_FILE = f"{MATERIAL}/fix.diff"
 
 _MAX_LISTED_WITHHELD = 500
 _MAX_KEPT_BYTES = 5_000_000
+_MAX_BASE_FILES, _MAX_BASE_BYTES = 500, 20_000_000
 
 
 class StoredChanges(msgspec.Struct, frozen=True):
@@ -42,12 +44,22 @@ def stored_changes(ctx: Context, record: SnapshotRecord) -> StoredChanges:
     return msgspec.msgpack.decode(ctx.ledger.blob(record.changes_sha256), type=StoredChanges)
 
 
+def _base_files(versions: list[Version]) -> dict[str, bytes]:
+    """The other files are at the base as they are now."""
+    files, left = {}, _MAX_BASE_BYTES
+    for path, mode, data in sorted(versions, key=lambda version: len(version[2]))[:_MAX_BASE_FILES]:
+        if mode != SUBMODULE and (left := left - len(data)) >= 0:
+            files[f"{BASE_FOLDER}/{os.fsdecode(workspace_name(path))}"] = data
+    return files
+
+
 def freeze(
     ctx: Context, review: Review, snapshot: Snapshot, documents: list[Document], observer: Observer
 ) -> SnapshotRecord:
     selection = snapshot.selection
     material = {document.file: document.text.encode() for document in documents} | snapshot.external
     material[DIFF_FILE] = "".join(selection.diff.values()).encode()
+    material |= _base_files(selection.old_versions)
     listing = "".join(f"{quoted(item.path)}: {item.reason}\n" for item in selection.withheld)
     material[f"{MATERIAL}/withheld.txt"] = listing.encode()
     hardlink = review.request.copy_mode == "hardlink"

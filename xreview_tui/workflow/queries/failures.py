@@ -28,7 +28,7 @@ def failure_of(ctx: Context, record: Record) -> Failure | None:
 def turn_failure(record: Record, turn: Turn) -> Failure | None:
     """Of a turn that has ended."""
     failure = _unanswered(record, turn)
-    if turn.kind not in PROOF_TURNS:
+    if turn.kind not in (*PROOF_TURNS, "challenge"):
         return failure
     again = f"Run `xreview {turn.kind} {record.review.handle}` to try again."
     if turn.cancelled:
@@ -55,7 +55,9 @@ def _unanswered(record: Record, turn: Turn) -> Failure | None:
     candidates = [
         a for a in record.attempts if a.started.turn == turn.number and a.started.member in failed
     ]
-    reasons = [_attempt_failure(attempt) for attempt in candidates]
+    # Of a reviewer that was asked again, the last attempt says why.
+    latest = {(a.started.member, a.started.reviewer): a for a in candidates}
+    reasons = [_attempt_failure(attempt) for attempt in latest.values()]
     if not reasons:
         code = "cancelled" if turn.cancelled else "supervisor_lost"
         return Failure(code, "It ended before a reviewer was launched.", FIXES["supervisor_lost"])

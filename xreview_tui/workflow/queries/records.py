@@ -3,7 +3,8 @@
 import msgspec
 from msgspec import Struct
 
-from xreview_tui.core.findings import Finding
+from xreview_tui.core.answers import ReportedFinding
+from xreview_tui.core.findings import Finding, finding_id
 from xreview_tui.core.gate import Task
 from xreview_tui.core.receipts import Attempt, is_eligible
 from xreview_tui.core.reviews import VERDICT_TURNS, Archived, Review, SnapshotRecord, Turn
@@ -44,6 +45,23 @@ class Record(Struct, frozen=True):
             a.started.member: a for a in self.attempts if turn and a.started.turn == turn.number
         }
 
+    def unconfirmed(self, turn: Turn | None) -> list[ReportedFinding]:
+        """What attempts that did not count delivered, and their member's answer does not hold."""
+        found: list[ReportedFinding] = []
+        for member, final in self.final_attempts(turn).items():
+            kept = [*final.ended.delivered.findings] if final.ended and is_eligible(final) else []
+            if turn and turn.kind == "challenge":  # It was asked to raise nothing.
+                found += [f for f in kept if finding_id(f.id or "") not in turn.challenged]
+                continue
+            own = (final.started.turn, member)
+            for attempt in reversed(self.attempts):
+                is_own = (attempt.started.turn, attempt.started.member) == own
+                if is_own and attempt.ended and not is_eligible(attempt):
+                    new = [f for f in attempt.ended.delivered.findings if not _is_among(f, kept)]
+                    kept += new
+                    found += new
+        return found
+
     def source_of(self, turn: Turn) -> "tuple[Record, Turn]":
         """The turn in which a reviewer gave this turn's verdict."""
         if turn.carried_from and self.origin:
@@ -57,7 +75,7 @@ class Record(Struct, frozen=True):
             return source is not turn and source.verdict == "PASS" and record.backs(source)
         own = (self.review.review_id, turn.snapshot.content_digest)
         said = {
-            member: attempt.ended.answer.verdict
+            member: "PASS" if member in turn.excused else attempt.ended.answer.verdict
             for member, attempt in self.final_attempts(turn).items()
             if is_eligible(attempt) and attempt.ended and attempt.ended.answer
             if (attempt.started.review_id, attempt.started.content_digest) == own
@@ -65,6 +83,11 @@ class Record(Struct, frozen=True):
         if turn.verdict == "PASS":
             return {said.get(member.name) for member in turn.members} == {"PASS"}
         return bool(said)
+
+
+def _is_among(finding: ReportedFinding, others: list[ReportedFinding]) -> bool:
+    """A BLOCK that came back as less has not been kept."""
+    return any(o.title == finding.title and (o.blocks or not finding.blocks) for o in others)
 
 
 def read_record(ctx: Context, uid: int) -> Record:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from xreview_tui.core.families import SCRIPTED
 from xreview_tui.core.gate import escalating_round, gate_state
 from xreview_tui.core.proofs import SUPERVISOR_DIED
-from xreview_tui.core.receipts import is_eligible, total_usage
+from xreview_tui.core.receipts import total_usage
 from xreview_tui.core.reviews import PROOF_TURNS, Review
 from xreview_tui.core.states import RUNNING, State, orphan_reason, running_state
 from xreview_tui.core.text import well_formed
@@ -75,8 +75,9 @@ def view_of(ctx: Context, record: Record, running: bool) -> ReviewView:
     escalation = escalating_round(record.task) if record.task and gate else None
     dispute = judged.dispute_summary if judged else None
     snapshot = record.turns[-1].snapshot if record.turns else None
-    # While the author's CLI writes fixes, it is no reviewer.
-    speakers = record.final_attempts(judged).values() if turn and turn.kind == "fix" else None
+    # While the author's CLI writes fixes, it is no reviewer. Nor is a challenger.
+    is_aside = turn is not None and turn.kind in ("fix", "challenge")
+    speakers = record.final_attempts(judged).values() if is_aside else None
     reviewers = (
         [a.started.reviewer for a in speakers] if speakers else [m.reviewer for m in members]
     )
@@ -120,12 +121,8 @@ def view_of(ctx: Context, record: Record, running: bool) -> ReviewView:
         damage=damage,
         notices=record.turns[-1].notices if record.turns else _proposal_notices(review),
         findings=[finding_view(finding) for finding in record.findings],
-        unconfirmed_findings=tuple(
-            as_view(reported, ReportedView)
-            for attempt in finals.values()
-            if attempt.ended and attempt.ended.answer and not is_eligible(attempt)
-            for reported in attempt.ended.answer.findings
-        ),
+        unconfirmed_findings=as_views(record.unconfirmed(turn), ReportedView),
+        coverage=judged.coverage if judged else None,
         not_assessed=judged.not_assessed if judged else (),
         withheld=as_views(snapshot.withheld if snapshot else (), WithheldView),
         changed_files=snapshot.changed if snapshot else None,
@@ -190,7 +187,7 @@ def _proposal_notices(review: Review) -> tuple[str, ...]:
 
 
 def _labels(record: Record) -> tuple[str, ...]:
-    started = [attempt.started for attempt in record.attempts]
+    started = [attempt.started for attempt in record.attempts if attempt.started.is_reviewing]
     shown = {
         "same family": record.review.same_family or any(s.same_family for s in started),
         "scripted": any(s.family == SCRIPTED for s in started),

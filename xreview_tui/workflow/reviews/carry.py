@@ -50,6 +50,7 @@ def carry(
         verdict_reason=_reason(source, turn),
         iteration=gate_state(task).fails + 1,
         not_assessed=turn.not_assessed,
+        coverage=turn.coverage,
         change_id=change_id_of(work, task.start),
         carried_from=(source.review.uid, turn.number),
     )

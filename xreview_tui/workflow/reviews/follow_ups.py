@@ -11,7 +11,7 @@ from xreview_tui.core.errors import XreviewError, over_limit_error
 from xreview_tui.core.gate import Task
 from xreview_tui.core.receipts import is_eligible
 from xreview_tui.core.redaction import redact_with
-from xreview_tui.core.reviews import Request, Review, Scope
+from xreview_tui.core.reviews import Request, Review, Scope, TurnKind
 from xreview_tui.core.views import ReviewView
 from xreview_tui.prompts.compose import Document
 from xreview_tui.runtime.locks import HeldLock
@@ -22,6 +22,7 @@ from xreview_tui.workflow.prepare import scopes
 from xreview_tui.workflow.prepare.assignments import Roster, TurnInput, assign, make_roster
 from xreview_tui.workflow.prepare.attachments import PLAN_FILE
 from xreview_tui.workflow.prepare.authors import authors_found, authors_named, require_known_caller
+from xreview_tui.workflow.prepare.evidence import file_kinds
 from xreview_tui.workflow.prepare.plan import TurnPlan, plan_turn, run_checks
 from xreview_tui.workflow.prepare.reviewer_choice import (
     NOBODY,
@@ -217,25 +218,28 @@ def ask(
         require_budget(ctx, observer)
         record, reopened = with_workspace(ctx, record, observer)
         review, notices = record.review, [*choice.skipped, *reopened]
-        frozen = record.turns[-1].snapshot
-        diff = stored_diff(ctx, frozen)
-        is_plan = review.scope.kind == "plan"
-        turn = TurnInput(
-            kind="debate" if debated else "ask",
-            request=replace(review.request, parts=()),
-            scope=review.scope,
-            task=record.task,
-            record=record,
-            diff={} if is_plan else diff,
-            withheld=frozen.withheld,
-            documents=[Document("the plan", PLAN_FILE, diff[PLAN_FILE])] if is_plan else [],
-            text=text,
-            debated=debated,
-        )
+        turn = on_last_snapshot(ctx, record, "debate" if debated else "ask")
+        turn, frozen = replace(turn, text=text, debated=debated), record.turns[-1].snapshot
         roster = _addressees(ctx, turn, record, choice)
         plan = TurnPlan(input=turn, choice=choice, roster=roster, notices=notices)
         launch(ctx, review, lock, plan, frozen, timeout_sec, close)
     return view(ctx, review)
+
+
+def on_last_snapshot(ctx: Context, record: Record, kind: TurnKind) -> TurnInput:
+    review, frozen = record.review, record.turns[-1].snapshot
+    diff, is_plan = stored_diff(ctx, frozen), review.scope.kind == "plan"
+    return TurnInput(
+        kind=kind,
+        request=replace(review.request, parts=()),
+        scope=review.scope,
+        task=record.task,
+        record=record,
+        diff={} if is_plan else diff,
+        kinds={} if is_plan else file_kinds(ctx, review.scope, record.task, diff),
+        withheld=frozen.withheld,
+        documents=[Document("the plan", PLAN_FILE, diff[PLAN_FILE])] if is_plan else [],
+    )
 
 
 def with_workspace(ctx: Context, record: Record, observer: Observer) -> tuple[Record, list[str]]:

@@ -1,11 +1,13 @@
-"""What counts as an answer to a review."""
+"""What counts as an answer to a review, over all the attempts of one conversation."""
 
 from dataclasses import dataclass
 from typing import Any
 
 from xreview_tui.core.answers import Answer, parse_answer
+from xreview_tui.core.coverage import Sight
 from xreview_tui.core.outcomes import Fault, unread_fault
-from xreview_tui.core.receipts import Progress
+from xreview_tui.core.receipts import Ended, Progress
+from xreview_tui.core.text import short_list
 from xreview_tui.prompts.schema import PROMPT_VERSION, answer_schema
 
 
@@ -13,16 +15,42 @@ from xreview_tui.prompts.schema import PROMPT_VERSION, answer_schema
 class ReviewAnswerReader:
     max_findings: int
     gives_verdict: bool
-    material_inline: bool  # the prompt alone held all that is under review
+    is_all_in_diff: bool  # nothing else is under review
+    must_see_all: bool
+    sight: Sight
     prompt_version: str = PROMPT_VERSION
+    has_objected: bool = False
+    reads_ok: int = 0
+    reads_failed: int = 0
 
     def schema(self, strict: bool) -> dict[str, Any]:
-        return answer_schema(strict)
+        return answer_schema(strict, self.prompt_version)
 
     def parse(self, text: str) -> Answer:
         return parse_answer(text, self.max_findings)
 
+    def remember(self, ended: Ended) -> None:
+        """An attempt that the next one continues."""
+        self.has_objected = self.has_objected or ended.delivered.objects
+        self.reads_ok += ended.progress.reads_ok
+        self.reads_failed += ended.progress.reads_failed
+
+    def owed(self) -> list[str]:
+        """The files that a PASS has yet to see. Advice may leave some, and they are listed."""
+        coverage = self.sight.coverage()
+        readable = coverage.of_kind("source", "docs")
+        if len(coverage.unseen) == coverage.files:
+            return readable
+        return coverage.of_kind("source") if self.must_see_all else []
+
     def fault(self, answer: Answer, progress: Progress) -> Fault | None:
-        if self.gives_verdict and answer.verdict == "PASS":
-            return unread_fault(progress.reads_ok, progress.reads_failed, self.material_inline)
-        return None
+        if not self.gives_verdict:
+            return None
+        if self.has_objected and not answer.objects:
+            return Fault("invalid_output", "asked again, it turned its FAIL into a PASS")
+        if answer.verdict != "PASS":
+            return None
+        if owed := self.owed():
+            return Fault("unread", f"it passed the work without seeing {short_list(owed)}")
+        ok, failed = self.reads_ok + progress.reads_ok, self.reads_failed + progress.reads_failed
+        return unread_fault(ok, failed, self.is_all_in_diff)

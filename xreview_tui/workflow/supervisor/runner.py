@@ -10,15 +10,11 @@ from functools import partial
 from pathlib import Path
 
 import msgspec
-from msgspec.structs import replace
 
-from xreview_tui.core.family_rule import Reviewer
 from xreview_tui.core.outcomes import FALLS_THROUGH
-from xreview_tui.core.receipts import Attempt
 from xreview_tui.core.reviews import VERDICT_TURNS, Turn
 from xreview_tui.diagnostics import verbose
-from xreview_tui.reviewers.profiles import cli_named
-from xreview_tui.runtime.attempt import AttemptSpec, Message, run_attempt
+from xreview_tui.runtime.attempt import AttemptSpec
 from xreview_tui.runtime.identity import identify
 from xreview_tui.runtime.locks import HeldLock
 from xreview_tui.runtime.processes import end_descendants
@@ -28,7 +24,7 @@ from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.prepare.assignments import Assignment
 from xreview_tui.workflow.prepare.reviewer_choice import exhausted_pools, remember_exhausted
 from xreview_tui.workflow.reviews.closing import close_held
-from xreview_tui.workflow.supervisor.review_answer import ReviewAnswerReader
+from xreview_tui.workflow.supervisor.conversation import Dialogue
 from xreview_tui.workflow.tasks.budget import over_budget
 from xreview_tui.workflow.turns.job import Job
 from xreview_tui.workflow.turns.record_result import record_result
@@ -128,8 +124,8 @@ def _try_candidates(ctx: Context, spec: AttemptSpec, assignment: Assignment) -> 
     candidates = list(assignment.candidates)
     while candidates:
         reviewer = candidates.pop(0)
-        ended = _converse(spec, assignment, reviewer).ended
-        assert ended
+        dialogue = Dialogue(spec, assignment, reviewer)
+        ended = dialogue.run()
         if ended.outcome == "quota":
             remember_exhausted(
                 ctx, reviewer.pool, next(f for f in ended.faults if f.outcome == "quota")
@@ -137,7 +133,8 @@ def _try_candidates(ctx: Context, spec: AttemptSpec, assignment: Assignment) -> 
         elif ended.outcome == "completed" and reviewer.pool in exhausted_pools(ctx):
             ctx.ledger.delete_fact("", "pool", reviewer.pool)
         # A FAIL that arrived just before a timeout is still a FAIL: nobody shops for a PASS.
-        if ended.outcome not in FALLS_THROUGH or (ended.answer and ended.answer.verdict == "FAIL"):
+        said_fail = ended.answer and ended.answer.verdict == "FAIL"
+        if ended.outcome not in FALLS_THROUGH or said_fail or dialogue.reader.has_objected:
             return
         spent = exhausted_pools(ctx)
         spec.notices.extend(f"{r.name} is {spent[r.pool]}." for r in candidates if r.pool in spent)
@@ -146,31 +143,3 @@ def _try_candidates(ctx: Context, spec: AttemptSpec, assignment: Assignment) -> 
             spec.notices.append(
                 f"{reviewer.name} failed ({ended.outcome}); {candidates[0].name} took over."
             )
-
-
-def _converse(spec: AttemptSpec, assignment: Assignment, reviewer: Reviewer) -> Attempt:
-    """Resume the member's conversation where that is possible, else go on from the transcript."""
-    name, earlier = reviewer.name, assignment.conversation
-
-    reader = ReviewAnswerReader(
-        spec.limits.findings, spec.turn.kind in VERDICT_TURNS, assignment.material_inline
-    )
-    fresh = Message(
-        member=assignment.member.name, reviewer=reviewer, prompt=assignment.prompt, reader=reader
-    )
-    if earlier:
-        follow_up = (
-            assignment.resumed_prompt if earlier.reviewer == name and earlier.session else None
-        )
-        if follow_up and cli_named(reviewer.cli).resumes_with(follow_up):
-            resumed = replace(
-                fresh, prompt=follow_up, session=earlier.session, session_usage=earlier.usage
-            )
-            result = run_attempt(spec, resumed)
-            if not result.ended or result.ended.outcome != "resume_failed":
-                return result
-        spec.notices.append(
-            f"The conversation with {earlier.reviewer} could not be resumed; "
-            f"{name} continued from the ledger's transcript."
-        )
-    return run_attempt(spec, fresh)

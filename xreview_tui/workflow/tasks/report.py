@@ -236,6 +236,7 @@ def _review(record: Record, view: ReviewView) -> Iterator[str]:
         f"Reviewer: {view.reviewer}{labels}. Author: {view.author}",
         f"Rounds: {len(verdicts)} ({', '.join(verdicts) or 'no verdict'})",
         *_judges(record),
+        *([f"Coverage: the reviewer {view.coverage}"] if view.coverage else []),
         *([f"Failed attempts: {', '.join(failed)}"] if failed else []),
         *(f"Check {check.name}: {check.status}" for check in view.checks),
         f"Cleanup: closed, {cleanup}",
@@ -253,6 +254,10 @@ def _review(record: Record, view: ReviewView) -> Iterator[str]:
             yield quoted(turn.dispute_summary)
     for finding in worst_first(record.findings):
         yield from _finding(finding)
+    for reported in record.unconfirmed(record.judged):
+        yield f"### Unconfirmed {reported.severity}: {inline(reported.title)}"
+        place = place_text(reported.file, reported.line) or "the change"
+        yield from _said(f"An attempt that did not count said of {place}", reported.explanation)
 
 
 def _said(label: str, text: str | None) -> Iterator[str]:
@@ -265,13 +270,17 @@ def _finding(finding: Finding) -> Iterator[str]:
     lines = [f"Mark: {marks.mark_text(finding)}"]
     if finding.place:
         lines.append(f"At {finding.place}: {anchor_text(finding.citation)}")
+    if len(finding.sources) > 1:
+        lines.append(f"Raised by {', '.join(source.member for source in finding.sources)}")
     shown = finding_view(finding)
-    yield _bullets([*lines, *evidence_facts(shown)])
+    yield _bullets([*lines, *shown.remarks, *evidence_facts(shown)])
     for number, said in enumerate(finding.statements):
         earlier = f" earlier, of {place_text(said.file, said.line) or 'it'}" if number else ""
         yield from _said(f"{said.by} wrote{earlier}", said.explanation)
         yield from _said("It suggested", said.suggestion)
     yield from map(quoted, evidence_paragraphs(shown))
+    for opinion in shown.opinions:
+        yield from _said(opinion.heading, opinion.explanation or "It gave no reason.")
     for exchange in finding.debate:
         yield from _said(f"{exchange.by} disputed it", exchange.position)
         yield from _said(f"{exchange.reviewer} answered ({exchange.status})", exchange.reply)

@@ -15,7 +15,7 @@ from xreview_tui.runtime import clock
 from xreview_tui.runtime.locks import HeldLock
 from xreview_tui.snapshot.survey import FilesChanging
 from xreview_tui.workflow.context import Context, Observer
-from xreview_tui.workflow.prepare.assignments import assign, part_diffs
+from xreview_tui.workflow.prepare.assignments import assign, material
 from xreview_tui.workflow.prepare.attachments import keep_attachments
 from xreview_tui.workflow.prepare.plan import TRIES, TurnPlan, plan_turn
 from xreview_tui.workflow.prepare.scopes import Snapshot
@@ -63,7 +63,7 @@ def freeze_workspace(
     while True:
         turn = plan.input
         try:
-            documents = [*turn.documents, *part_diffs(turn, plan.roster)]
+            documents = material(turn, plan.roster)
             return plan, freeze(ctx, review, snapshot, documents, observer)
         except FilesChanging:
             if (tries_left := tries_left - 1) == 0:

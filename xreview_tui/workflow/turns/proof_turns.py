@@ -125,7 +125,7 @@ def plan_fixes(
 ) -> ProofWork:
     review = record.review
     agent = fixer(ctx, review.authors, named)
-    started = [a.started for a in record.attempts if is_eligible(a) and not a.started.for_proof]
+    started = [a.started for a in record.attempts if is_eligible(a) and a.started.is_reviewing]
     reviewers = {receipt.family for receipt in started} - {*review.authors, SCRIPTED}
     require_other_family(agent, reviewers)
     checks = checks_for(ctx, record)

@@ -1,19 +1,23 @@
 """Ending a turn: from its receipts to findings, a verdict and a round, in one transaction."""
 
+from collections.abc import Iterator
+
 from msgspec.structs import replace
 
 from xreview_tui.core import debate, gate, marks
 from xreview_tui.core.actors import Actor
-from xreview_tui.core.answers import Answer
-from xreview_tui.core.findings import Exchange, Finding, Status
-from xreview_tui.core.receipts import is_eligible
+from xreview_tui.core.answers import Answer, ReportedFinding, Verdict
+from xreview_tui.core.coverage import Coverage
+from xreview_tui.core.findings import Exchange, Finding, Opinion, Status, finding_id
+from xreview_tui.core.receipts import Attempt, is_eligible
 from xreview_tui.core.reconcile import MemberReport, TurnContext, reconcile, referenced_key
 from xreview_tui.core.reviews import VERDICT_TURNS, Review, Turn
 from xreview_tui.runtime import clock
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.prepare.citations import CitationChecker
 from xreview_tui.workflow.queries.published import publish
-from xreview_tui.workflow.queries.records import read_record, reply_text
+from xreview_tui.workflow.queries.records import Record, read_record, reply_text
+from xreview_tui.workflow.turns.recall import with_repeats
 
 
 def record_result(ctx: Context, review: Review, notices: list[str], cancelled: bool) -> None:
@@ -29,9 +33,7 @@ def record_result(ctx: Context, review: Review, notices: list[str], cancelled: b
     }
     checker = CitationChecker(ctx, record.review, turn.snapshot)
     reports = [
-        MemberReport(
-            member, reviewer, reported, checker.cite(reported.file, reported.line, reported.quote)
-        )
+        _placed(checker, member, reviewer, reported)
         for member, (reviewer, answer) in answers.items()
         for reported in answer.findings
     ]
@@ -54,7 +56,11 @@ def record_result(ctx: Context, review: Review, notices: list[str], cancelled: b
             ledger.task_findings(review.task_id) if review.task_id else ledger.findings(review.uid)
         )
         before = {finding.key: finding for finding in known}
-        changed = {finding.key: finding for finding in reconcile(known, reports, context)}
+        if turn.kind == "challenge":
+            changed = {f.key: f for f in _with_opinions(review, turn, before, finals, reports)}
+        else:
+            reports = with_repeats(ctx, reports, before, context, checker)
+            changed = {finding.key: finding for finding in reconcile(known, reports, context)}
         if context.debated and answers:
             old = before[context.debated]
             reply = reply_text(finals) or ""
@@ -66,21 +72,51 @@ def record_result(ctx: Context, review: Review, notices: list[str], cancelled: b
                     *notices,
                     f"The debate on {old.id} is over: {reason}. Give it a disposition.",
                 ]
-        checker.keep_sources(finding.citation for finding in changed.values())
+        holders = (
+            one for f in changed.values() for one in (f.citation, *(s.citation for s in f.sources))
+        )
+        checker.keep_sources(filter(None, holders))
         # A task's reviews may lie in several worktrees.
         homes = {r.review_id: r.project_id for r in (*ledger.task_reviews(review.task_id), review)}
         for finding in changed.values():
             ledger.save_finding(homes[finding.review_id], finding)
         if turn.kind in VERDICT_TURNS:
+            turn = _with_coverage(turn, finals)
             blocks = _blocks(review, before, changed, reports)
-            turn = _judged(
-                ctx, review, turn, [answer for _, answer in answers.values()], blocks, record.turns
-            )
+            said = {member: answer for member, (_, answer) in answers.items()}
+            turn = replace(turn, excused=() if blocks else _excused(record, turn, said, reports))
+            turn = _judged(ctx, review, turn, said, blocks, record.turns)
         ledger.save_turn(
             review.uid, replace(turn, notices=tuple(dict.fromkeys((*turn.notices, *notices))))
         )
         ledger.update_review(review.uid, touched_at=now)
     publish(ctx, review)
+
+
+def _placed(
+    checker: CitationChecker, member: str, reviewer: str, said: ReportedFinding
+) -> MemberReport:
+    citation = checker.cite(said.file, said.line, said.quote, said.end_line)
+    related = tuple(map(checker.place, said.related))
+    return MemberReport(member, reviewer, replace(said, related=related), citation)
+
+
+def _with_coverage(turn: Turn, finals: dict[str, Attempt]) -> Turn:
+    """A file is unseen if no member that had it saw it."""
+    own = {name: a.ended.coverage for name, a in finals.items() if a.ended and a.ended.coverage}
+    members = [member for member in turn.members if member.name in own]
+    if not members or len(members) < len(turn.members):
+        return turn
+    shares = [(frozenset(member.files), own[member.name].unseen) for member in members]
+    unseen = {
+        path: kind
+        for coverage in own.values()
+        for path, kind in coverage.unseen.items()
+        if all(path in missed for files, missed in shares if not files or path in files)
+    }
+    files = len({path for member in members for path in member.files}) or own[members[0].name].files
+    coverage = Coverage(files, unseen)
+    return replace(turn, coverage=coverage, not_assessed=(*turn.not_assessed, *coverage.gaps))
 
 
 def _rewritten(ctx: Context, review: Review, checker: CitationChecker) -> frozenset[str]:
@@ -115,6 +151,54 @@ def _blocks(
     return list(filter(blocks, (before | changed).values()))
 
 
+def _excused(
+    record: Record, turn: Turn, answers: dict[str, Answer], reports: list[MemberReport]
+) -> tuple[str, ...]:
+    """Members whose FAIL rests on settled findings alone. It must be worth a PASS in all else."""
+    if any(reported.blocks for reported in record.unconfirmed(turn)):
+        return ()
+    finals = record.final_attempts(turn)
+
+    def is_excused(member: str) -> bool:
+        blocks = [r for r in reports if r.member == member and r.reported.blocks]
+        coverage = (ended := finals[member].ended) and ended.coverage
+        if not blocks or (coverage and coverage.of_kind("source")):
+            return False
+        return all(report.repeat and report.repeat.carries for report in blocks)
+
+    return tuple(m for m, answer in answers.items() if answer.verdict == "FAIL" and is_excused(m))
+
+
+def _with_opinions(
+    review: Review,
+    turn: Turn,
+    known: dict[str, Finding],
+    finals: dict[str, Attempt],
+    reports: list[MemberReport],
+) -> Iterator[Finding]:
+    for attempt in filter(is_eligible, finals.values()):
+        started = attempt.started
+        blank = Opinion(
+            turn.ended_at or "",
+            turn.number,
+            started.reviewer,
+            "undecided",
+            "",
+            same_family=started.same_family,
+            authors_family=started.family in review.authors,
+        )
+        for name in turn.challenged:
+            finding = known[f"{review.review_id}/{name}"]
+            said = [r.reported for r in reports if finding_id(r.reported.id or "") == name]
+            opinion = replace(blank, explanation="\n\n".join(one.explanation for one in said))
+            upheld = {one.status in ("new", "stands") for one in said}
+            if upheld == {True}:
+                opinion = replace(opinion, outcome="confirmed", severity=said[0].severity)
+            elif upheld == {False}:
+                opinion = replace(opinion, outcome="refuted")
+            yield replace(finding, opinions=(*finding.opinions, opinion))
+
+
 def _with_exchange(
     old: Finding, new: Finding, turn: Turn, reports: list[MemberReport], reviewer: str, message: str
 ) -> Finding:
@@ -143,15 +227,21 @@ def _judged(
     ctx: Context,
     review: Review,
     turn: Turn,
-    answers: list[Answer],
+    by_member: dict[str, Answer],
     blocks: list[Finding],
     turns: list[Turn],
 ) -> Turn:
-    said = [answer.verdict or "FAIL" for answer in answers]
+    answers = list(by_member.values())
+    said: list[Verdict] = [
+        "PASS" if member in turn.excused else answer.verdict or "FAIL"
+        for member, answer in by_member.items()
+    ]
     # A member that failed means no PASS, but it does not void another member's FAIL.
     if len(answers) < len(turn.members) and "FAIL" not in said:
         return turn
     verdict, reason = gate.decide(said, blocks)
+    if verdict == "PASS" and turn.excused:
+        reason = "The reviewer said FAIL, but each BLOCK repeats one that a person has settled."
     summary = "\n\n".join(filter(None, (answer.dispute_summary for answer in answers))) or None
     iteration = 1 + sum(earlier.verdict is not None for earlier in turns)
     task = ctx.ledger.task(review.task_id) if review.task_id and review.gives_rounds else None

@@ -1,0 +1,136 @@
+"""What counts as having been shown a change."""
+
+import os
+import subprocess
+
+import pytest
+
+from xreview_tui.core.coverage import Sight
+from xreview_tui.core.definitions import enclosing
+from xreview_tui.core.file_kinds import classify
+from xreview_tui.core.settings import GateSettings
+from xreview_tui.prompts import filling
+from xreview_tui.reviewers.shell import examine
+from xreview_tui.snapshot.diff import unified
+
+OLD = "".join(f"value_{n} = {n}\n" for n in range(1, 61))
+NEW = OLD.replace("value_10 = 10", "value_10 = -1").replace("value_50 = 50", "value_50 = -1")
+
+
+def diff_of(old, new, path=b"src/a b.py"):
+    return unified([(path, 0o100644, old.encode())], [(path, 0o100644, new.encode())])
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    (top := tmp_path_factory.mktemp("copy")).joinpath("src").mkdir()
+    (top / "src/a b.py").write_text(NEW)
+    return top, diff_of(OLD, NEW)
+
+
+SEEN = r"""
+cat 'src/a b.py'
+cd src && /bin/cat -n a\ b.py 2>/dev/null
+nl -ba "src/a b.py" | sed -n '1,200p'
+sed -n '1,9p' src/a*.py; sed -n '10,$p' src/*.py
+head -n 20 ./src/a?b.py && tail -n 20 < "$PWD/src/a b.py"
+awk 'NR>=1 && NR<=55 {print NR ": " $0}' 'src/a b.py'
+for f in src/*; do echo "== $f"; cat "$f"; done
+find . -name '*.py' -exec cat {} +
+cat 'src/a b.py' missing.py
+"""
+UNSEEN = r"""
+cd . && ls
+ls src/* | head
+grep -n . 'src/a b.py'
+grep -n -C99 value 'src/a b.py' | head -n 99
+cat 'src/a b.py' | grep value
+cat 'src/a b.py' | wc -l
+cat 'src/a b.py' > /dev/null
+sed -n '1,49p' 'src/a b.py'
+false && cat 'src/a b.py'
+echo cat 'src/a b.py'
+"""
+
+
+@pytest.mark.parametrize("command", (SEEN + UNSEEN).replace("\n\n", "\n").strip().split("\n"))
+def test_a_command_shows_the_change_if_it_reads_and_prints_it(folder, command):
+    top, diff = folder
+    options = {"cwd": top, "env": {"PATH": os.defpath}, "capture_output": True, "text": True}
+    printed = subprocess.run(command, shell=True, **options).stdout
+    sight = Sight(1, dict.fromkeys(diff, "source"), lambda: diff)
+    sight.read(examine(command)[1], printed)
+    assert sight.is_complete == (command in SEEN.split("\n"))
+
+
+def test_a_listing_shows_no_content_and_a_search_is_no_read():
+    assert examine("cd . && ls -la; rg --files | head") == (False, ())
+    assert examine("rg -n mean calc.py") == (True, ())
+
+
+def test_reads_add_up_and_a_line_elsewhere_does_not_stand_in():
+    diff = diff_of(f"return\n{OLD}end\n", f"return\n{OLD}return\n")
+    sight = Sight(1, dict.fromkeys(diff, "source"), lambda: diff)
+    sight.read(["a b.py"], "return\nvalue_1 = 1\nvalue_2 = 2")
+    sight.read(["other.py"], "value_59 = 59\nvalue_60 = 60\nreturn")
+    assert str(sight.coverage()) == "saw 0 of 1 changed file; not src/a b.py (source)"
+    sight.read(["a b.py"], "61\tvalue_60 = 60\n62\treturn")
+    assert sight.is_complete
+
+
+def test_a_bare_removal_does_not_show_in_the_new_file():
+    diff = diff_of(OLD, new := OLD.replace("value_30 = 30\n", ""))
+    sight = Sight(1, dict.fromkeys(diff, "source"), lambda: diff)
+    sight.read(["*"], new)
+    assert not sight.is_complete
+    sight.read(["*"], diff["src/a b.py"])
+    assert sight.is_complete
+
+
+def test_kinds_go_by_name_and_an_attribute_outranks_the_defaults():
+    wanted = {
+        "web/package-lock.json": "lock",
+        "lock.py": "source",
+        "a.min.js": "minified",
+        "vendor/a.go": "vendored",
+        "shop/vendor/a.py": "source",
+        "a_pb2.py": "generated",
+        "README.md": "docs",
+        "vendor/ours.go": "source",
+        "client.ts": "generated",
+    }
+    attributes = {("vendor/ours.go", "linguist-vendored"): False}
+    attributes["client.ts", "linguist-generated"] = True
+    assert classify(wanted, attributes, GateSettings()) == wanted
+
+
+def test_source_has_the_first_claim_on_the_prompt():
+    kinds = {"a.lock": "lock", "b.md": "docs", "tests/c.py": "source", "d.py": "source"}
+    sections = dict.fromkeys(kinds, "x" * 3000)
+    assert [filling.fitting(sections, kinds, size) for size in (3000, 6000, 99_000)] == [
+        {"d.py"},
+        {"d.py", "tests/c.py"},
+        {"d.py", "tests/c.py", "b.md"},
+    ]
+
+
+@pytest.mark.parametrize(
+    ("source", "name"),
+    [
+        (
+            "class Cart:\n    def total(\n        self,\n    ):\n        if x:\n            EDIT",
+            "total",
+        ),
+        ("class Cart:\n    def __init__(self):\n        EDIT", "Cart"),
+        ("LIMITS = {\n    'a': EDIT", "LIMITS"),
+        ("export const load = async () => {\n  items.map(function (x) {\n    EDIT", "load"),
+        ("class Cart {\n  async total(a) {\n    if (a) {\n      EDIT", "total"),
+        ("func (c *Cart) Total() int {\n\tEDIT", "Total"),
+        ("pub(crate) async fn total() {\n    EDIT", "total"),
+        ("static char *ring_grow(int n)\n{\n    while (n) {\n        EDIT", "ring_grow"),
+        ("def other():\n    pass\nprint(EDIT)", None),
+    ],
+)
+def test_the_definition_around_a_changed_line(source, name):
+    lines = source.split("\n")
+    assert [found for found, _ in enclosing(lines, {len(lines)})] == [name] * bool(name)

@@ -1,0 +1,70 @@
+"""Whether two findings describe one defect, by their words and their place.
+
+docs/findings.md has the measurements, and `python -m benchmarks.grouping` repeats them.
+"""
+
+import re
+from collections.abc import Sequence
+from itertools import combinations
+from math import sqrt
+from statistics import fmean
+from typing import NamedTuple
+
+_ALIKE = 0.28
+_NEAR_LINES = 30
+_ALIKE_IF_FAR = 0.35
+_PARTS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\x00-\x7f]+")
+_FILLER = re.compile(
+    "the|and|for|not|with|that|this|are|can|when|but|from|its|has|have|was|were|will|would|should"
+    "|could|may|might|which|while|than|then|there|their|they|been|being|into|also|does|any|all"
+    "|only|because|instead|such|use|used|using"
+)
+
+
+class Claim(NamedTuple):
+    by: str
+    words: frozenset[str]
+    file: str | None = None
+    line: int | None = None
+    end_line: int | None = None
+
+
+def words_of(*texts: str) -> frozenset[str]:
+    """Rough stems. An identifier counts whole, and by its parts."""
+    text = " ".join(texts)[:4000]
+    parts = (part.lower() for part in _PARTS.findall(text) if len(part) > 2)
+    stems = (re.sub(r"(ing|ed|es|s|e)$", "", p)[:6] for p in parts if not _FILLER.fullmatch(p))
+    names = (w.lower() for w in re.findall(r"\w+", text) if re.search(r"[a-z][A-Z]|\w_\w", w))
+    return frozenset((*stems, *names))
+
+
+def likeness(one: frozenset[str], other: frozenset[str]) -> float:
+    """The cosine of two sets of words."""
+    return len(one & other) / sqrt(max(1, len(one) * len(other)))
+
+
+def _margin(one: Claim, other: Claim) -> float | None:
+    """By how much they are alike enough. None if they cannot be one."""
+    if one.by == other.by or one.file != other.file:
+        return None
+    gap = 0
+    if one.line and other.line:
+        gap = max(one.line, other.line) - min(one.end_line or one.line, other.end_line or other.line)
+    return likeness(one.words, other.words) - (_ALIKE if gap <= _NEAR_LINES else _ALIKE_IF_FAR)
+
+
+def group(claims: Sequence[Claim]) -> list[list[int]]:
+    """Indexes, in the order given. The best matches go first, and nobody is twice in a group."""
+    margins = {
+        (a, b): margin
+        for a, b in combinations(range(len(claims)), 2)
+        if (margin := _margin(claims[a], claims[b])) is not None
+    }
+    groups = {index: [index] for index in range(len(claims))}
+    for a, b in sorted((p for p in margins if margins[p] >= 0), key=margins.__getitem__, reverse=True):
+        across = [(min(x, y), max(x, y)) for x in groups[a] for y in groups[b]]
+        # On average, so that a chain of near misses joins nothing.
+        if all(pair in margins for pair in across) and fmean(margins[p] for p in across) >= 0:
+            joined = sorted(groups[a] + groups[b])
+            groups |= dict.fromkeys(joined, joined)
+    return [members for index, members in groups.items() if members[0] == index]

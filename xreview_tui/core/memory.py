@@ -1,0 +1,127 @@
+"""Recognising a finding that was raised before, and when its disposition carries over.
+
+Carrying a mark hides a finding, so it takes the same defect, on the same unchanged lines, at no
+higher severity. In any doubt the finding is new, and only linked.
+"""
+
+from collections.abc import Callable, Collection, Mapping
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from xreview_tui.core import marks
+from xreview_tui.core.answers import ReportedFinding
+from xreview_tui.core.findings import Citation, Finding, worst
+from xreview_tui.core.grounding import CONTEXT_LINES
+from xreview_tui.core.grouping import likeness, words_of
+
+_SAME_DEFECT = 0.45  # Stricter than a panel's grouping, whose mistakes stay in sight.
+_LASTING = ("refuted", *marks.TRANSFERS)
+
+Texts = Callable[[Citation], str | None]  # the file's text when it was cited, if that is kept
+
+
+class Repeat(Struct, frozen=True):
+    of: Finding
+    carries: bool
+
+
+def is_settled_for_good(finding: Finding) -> bool:
+    """Its code is still there. What was resolved is gone, and is new if it comes back."""
+    return not marks.is_open(finding) and finding.mark != "resolved"
+
+
+def is_persons_decision(finding: Finding) -> bool:
+    return is_settled_for_good(finding) and finding.marks[-1].by.kind == "person"
+
+
+def _shift(old: Citation, new: Citation, texts: Texts) -> int | None:
+    """How far the cited lines have moved. None if they or their neighbours have changed."""
+    if old.file != new.file or old.line is None or (now := texts(new)) is None:
+        return None
+    if old.source_sha256 == new.source_sha256:
+        return 0
+    start, lines = old.excerpt_start, old.excerpt.split("\n")
+    if (then := texts(old)) is not None:
+        lines = then.removesuffix("\n").split("\n")
+        lines = lines[start - 1 : (old.end_line or old.line) + CONTEXT_LINES]
+    whole, passage = f"\n{now}\n", "\n{}\n".format("\n".join(lines))
+    if not passage.strip() or whole.count(passage) != 1 or old.deleted != new.deleted:
+        return None
+    return whole[: whole.index(passage)].count("\n") + 1 - start
+
+
+def _is_on_same_lines(old: Finding, new: Citation, digest: str, texts: Texts) -> bool:
+    cited = old.citation
+    if not ((cited.line and new.line and cited.source_sha256) or (cited.excerpt and new.line)):
+        return new.file in (None, cited.file) and old.content_digest == digest
+    if (shift := _shift(cited, new, texts)) is None or not (cited.line and new.line):
+        return False
+    first, last = cited.line + shift, (cited.end_line or cited.line) + shift
+    return first <= (new.end_line or new.line) and new.line <= last
+
+
+def _is_alike(old: Finding, reported: ReportedFinding) -> bool:
+    words = words_of(reported.title, reported.explanation)
+    said = [(one.title, one.explanation) for one in old.sources] or [(old.title, old.explanation)]
+    return any(likeness(words_of(*texts), words) >= _SAME_DEFECT for texts in said)
+
+
+def recall(
+    reported: ReportedFinding,
+    citation: Citation,
+    named: str | None,
+    earlier: Mapping[str, Finding],
+    in_task: Collection[str],
+    digest: str,
+    texts: Texts,
+) -> Repeat | None:
+    """`named` is the key that the reviewer gave for it, and `digest` is of the present content."""
+    if reported.status not in ("new", "stands"):
+        return None
+
+    def is_same(old: Finding) -> bool:
+        if old.citation.file != citation.file or _is_copy(old) or not _is_alike(old, reported):
+            return False
+        is_quoted_alike = citation.quote is not None and old.citation.quote == citation.quote
+        return is_quoted_alike or _is_on_same_lines(old, citation, digest, texts)
+
+    same = [old for old in earlier.values() if is_same(old)]
+    if old := earlier.get(named or ""):
+        if not is_settled_for_good(old):
+            return None  # It is still under way, and this is its next round.
+        same.append(earlier.get(old.marks[-1].carried_from or "", old))
+    if not same:
+        return None
+    # The latest word counts, so a repeat that somebody has reopened ends the carrying.
+    old = max(same, key=lambda one: one.history[-1].at if one.history else one.raised_at)
+    is_there = _is_on_same_lines(old, citation, digest, texts)
+    return Repeat(old, is_there and _carries(old, reported, old.key in in_task))
+
+
+def _is_copy(finding: Finding) -> bool:
+    return bool(finding.marks and finding.marks[-1].carried_from) and not finding.test_fails
+
+
+def _carries(old: Finding, reported: ReportedFinding, is_same_task: bool) -> bool:
+    if not is_settled_for_good(old) or worst(old.severity, reported.severity) != old.severity:
+        return False
+    if old.test_fails and old.mark not in marks.TRANSFERS:
+        return False
+    by = old.marks[-1].by.kind
+    # What is out of one task's scope may be within the next one's.
+    lasts = old.mark in _LASTING or is_same_task
+    return lasts and (by == "person" or (by == "agent" and reported.severity != "BLOCK"))
+
+
+def linked(finding: Finding, repeats: list[Repeat | None]) -> Finding:
+    """A new finding, with what is known of each account in it. One that is new keeps it open."""
+    if (first := next(filter(None, repeats), None)) is None:
+        return finding
+    finding = replace(finding, repeats=first.of.key)
+    if not all(repeat and repeat.carries for repeat in repeats):
+        return finding
+    # Only a person's mark can have carried a BLOCK, so it is the one to keep.
+    old = max((r.of for r in repeats if r), key=is_persons_decision)
+    entry = replace(old.marks[-1], at=finding.raised_at, carried_from=old.key)
+    return replace(finding, repeats=old.key, history=(entry,), seen=old.seen)

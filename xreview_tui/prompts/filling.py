@@ -1,0 +1,68 @@
+"""Choosing which files' diffs go into the prompt, and summarising the others."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from xreview_tui.core import diffs
+from xreview_tui.core.file_kinds import SUMMARISED, FileKind, is_test
+from xreview_tui.core.text import quoted, short_list
+
+_SMALL = 2000  # A few lines changed in vendored code are cheap to show, and worth a look.
+_HOST = re.compile(r"://([\w.-]{1,100})")
+
+
+def _is_deletion(section: str) -> bool:
+    heading = section.partition("\n@@")[0]
+    return "\ndeleted file mode" in heading and "\nnew file mode" not in section
+
+
+def needs_reading(section: str) -> bool:
+    """A rename or a deletion is told in full by its line in the list of files."""
+    return "\n@@" in section and not _is_deletion(section)
+
+
+def fitting(sections: Mapping[str, str], kinds: Mapping[str, FileKind], budget: int) -> set[str]:
+    """Source, then tests, documents, deletions and the rest. Small ones leave fewest to read."""
+
+    def rank(path: str) -> tuple[bool, bool, bool, bool, int]:
+        kind, section = kinds[path], sections[path]
+        return (
+            kind in SUMMARISED,
+            _is_deletion(section),
+            kind == "docs",
+            is_test(path),
+            len(section),
+        )
+
+    chosen = set()
+    for path in sorted(sections, key=rank):
+        size = len(sections[path])
+        if size <= (min(budget, _SMALL) if kinds[path] in SUMMARISED else budget):
+            chosen.add(path)
+            budget -= size
+    return chosen
+
+
+def summaries(diff: Mapping[str, str], kinds: Mapping[str, FileKind]) -> dict[str, str]:
+    """A line for each file, with the place of its section in the whole diff."""
+    lines, first = {}, 1
+    for path, section in diff.items():
+        after = first + section.count("\n")
+        facts = [kinds[path], *_facts(section, kinds[path]), f"diff lines {first}-{after - 1}"]
+        lines[path], first = f"{quoted(path)}: {', '.join(facts)}", after
+    return lines
+
+
+def _facts(section: str, kind: FileKind) -> Iterable[str]:
+    heading = section.partition("\n@@")[0]
+    if _is_deletion(section):
+        yield "deleted"
+    yield from re.findall(r"(?m)^(?:rename from|new mode) .*|^Binary", heading)
+    yield "+{} -{}".format(*diffs.counts(section))
+    if kind == "lock":  # Where packages come from is what an attack on a lock file changes.
+        added, others = (
+            set(_HOST.findall("\n".join(re.findall(rf"(?m)^{signs}.*", section))))
+            for signs in (r"\+", "[- ]")
+        )
+        if hosts := sorted(added - others):
+            yield f"new hosts: {short_list(hosts, 5)}"

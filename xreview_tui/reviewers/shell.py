@@ -1,0 +1,74 @@
+"""What a reviewer's shell command reads. A listing or a search is no read."""
+
+import re
+from collections.abc import Iterator
+
+ANY_FILE = "*"
+
+_TOKEN = re.compile(
+    r"""\d*>+&?\d*|&>+|(?:'[^']*'|"(?:\\.|[^"\\])*"|\$\([^)]*\)|\\.|[^\s'"|;&()<>\\])+"""
+    r"|\|\||[|;&()\n]",
+    re.DOTALL,
+)
+_QUOTING = re.compile(r"""'([^']*)'|"((?:\\.|[^"\\])*)"|\\(.)""", re.DOTALL)
+_BETWEEN_COMMANDS = frozenset({"||", ";", "&", "(", ")", "\n"})
+_BEFORE_A_PROGRAM = re.compile(r"do|then|else|if|\{|!|time|command|env|\w+=.*")
+_READERS = re.compile(r"cat|nl|sed|head|tail|g?awk|bat|batcat|less|more|pr|tac|diff")
+_SCRIPTS = re.compile(r"python[\d.]*|perl|ruby|node")
+_SEARCHES = re.compile(r"rg|[ef]?grep|ag|ack|wc")
+_LISTS = re.compile(
+    r"ls|pwd|cd|echo|printf|true|tree|sleep|find|fd|wc|stat|test|\[|for|done|fi|\}|git"
+)
+
+Command = list[str]
+
+
+def _pipelines(script: str) -> Iterator[list[Command]]:
+    """Those that print. Quotes are still in their words."""
+    pipeline: list[Command] = [[]]
+    is_redirected = False
+    for token in (*_TOKEN.findall(script[:20_000].replace("\\\n", " ")), ";"):
+        if token in _BETWEEN_COMMANDS:
+            if pipeline[-1] and not is_redirected:
+                yield [command for command in pipeline if command]
+            if pipeline[-1] or token != "\n":  # A line may end in a pipe.
+                pipeline, is_redirected = [[]], False
+        elif token == "|":
+            pipeline.append([])
+        elif token in (">", ">>", "1>", "&>"):
+            is_redirected = True
+        elif pipeline[-1]:
+            pipeline[-1].append(token)
+        elif not _BEFORE_A_PROGRAM.fullmatch(token):
+            pipeline[-1].append(token.rpartition("/")[2])
+
+
+def _operands(command: Command) -> list[str] | None:
+    """The files that it may print. None for a program that prints none."""
+    program, *words = command
+    if _READERS.fullmatch(program):
+        return [_name(word) for word in words if not word.startswith("-")]
+    hands_on = program in ("xargs", "find", "fd") and any(map(_READERS.fullmatch, words))
+    return [ANY_FILE] if hands_on or _SCRIPTS.fullmatch(program) else None
+
+
+def _name(word: str) -> str:
+    if not word.startswith("'") and re.search(r"\$[\w{(]|`|\{.*,", word):
+        return ANY_FILE  # The shell chose, and what was printed tells.
+    return _QUOTING.sub(lambda found: "".join(found.groups("")), word)
+
+
+def examine(script: str) -> tuple[bool, tuple[str, ...]]:
+    """Whether it shows any content of files, as a search does too; and the files that it reads."""
+    shows = False
+    files: list[str] = []
+    for pipeline in _pipelines(script):
+        named: list[str] = []
+        for command in pipeline:
+            if _SEARCHES.fullmatch(command[0]):
+                named = []
+            named += _operands(command) or ()
+        files += filter(None, named)
+        lists = _LISTS.fullmatch(pipeline[0][0]) or "--files" in pipeline[0]
+        shows = shows or not lists or ANY_FILE in named
+    return shows, tuple(files)

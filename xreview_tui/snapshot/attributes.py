@@ -1,0 +1,38 @@
+"""A commit's .gitattributes, with no say for the working tree's or the user's."""
+
+import os
+import tempfile
+from collections.abc import Collection
+from pathlib import Path
+
+from xreview_tui.snapshot.git import EXECUTABLE, FILE, Git, Tree
+from xreview_tui.snapshot.repository import write_empty_repository
+
+_NAME = b".gitattributes"
+_MAX_BYTES = 1_000_000
+
+
+def attributes_in(
+    git: Git, tree: Tree, paths: Collection[str], names: tuple[str, ...]
+) -> dict[tuple[str, str], bool]:
+    """Whether each path has each attribute, where the tree's files say either."""
+    folders = {bytes(folder / _NAME.decode()) for path in paths for folder in Path(path).parents}
+    files = [name for name in folders & tree.keys() if tree[name][0] in (FILE, EXECUTABLE)]
+    texts = dict(zip(files, git.blobs([tree[name][1] for name in files], _MAX_BYTES), strict=True))
+    if not any(name.encode() in (text or b"") for name in names for text in texts.values()):
+        return {}
+    # Git 2.33 reads attributes only from a working tree or an index, so it is given a scratch one.
+    with tempfile.TemporaryDirectory(prefix="xreview-") as folder:
+        write_empty_repository(Path(folder, ".git"))
+        for name, text in texts.items():
+            (file := Path(folder, os.fsdecode(name))).parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(text or b"")
+        alone = {"GIT_ATTR_NOSYSTEM": "1", "GIT_CONFIG_PARAMETERS": "'core.attributesFile='"}
+        feed = b"".join(path.encode() + b"\0" for path in paths)
+        said = Git(Path(folder), alone).run("check-attr", "-z", "--stdin", *names, feed=feed)
+    words = said.decode().split("\0")
+    return {
+        (path, name): value not in ("unset", "false")
+        for path, name, value in zip(words[::3], words[1::3], words[2::3], strict=False)
+        if value != "unspecified"
+    }

@@ -1,0 +1,76 @@
+"""A second opinion on findings, from a conversation that has not heard the case for them."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from xreview_tui.core import marks
+from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.family_rule import FamilyRule
+from xreview_tui.core.findings import Finding, worst_first
+from xreview_tui.core.reviews import Member, Request
+from xreview_tui.core.views import ReviewView
+from xreview_tui.workflow.context import SILENT, Context, Observer
+from xreview_tui.workflow.prepare.plan import TurnPlan
+from xreview_tui.workflow.prepare.reviewer_choice import ReviewerChoice, choose
+from xreview_tui.workflow.queries.lookup import get_finding
+from xreview_tui.workflow.queries.records import Record
+from xreview_tui.workflow.queries.review_view import view
+from xreview_tui.workflow.reviews.follow_ups import held, on_last_snapshot, with_workspace
+from xreview_tui.workflow.tasks.budget import require_budget
+from xreview_tui.workflow.turns.launch import launch
+
+
+def challenge(
+    ctx: Context,
+    name: str,
+    finding_ids: Sequence[str],
+    reviewer: str | None,
+    observer: Observer = SILENT,
+    timeout_sec: float | None = None,
+    close: bool = False,
+) -> ReviewView:
+    with held(ctx, name) as (record, lock):
+        findings = _chosen(ctx, record, finding_ids)
+        choice = _challengers(ctx, record, findings, reviewer)
+        require_budget(ctx, observer)
+        record, reopened = with_workspace(ctx, record, observer)
+        turn = on_last_snapshot(ctx, record, "challenge")
+        turn = replace(
+            turn,
+            request=Request(cold=True),
+            record=None,
+            text=", ".join(finding.id for finding in findings),
+            challenged=tuple(findings),
+        )
+        (order,) = choice.fallback_orders
+        roster = [(Member("challenge", order[0].name), order)]
+        plan = TurnPlan(
+            input=turn, choice=choice, roster=roster, notices=[*choice.skipped, *reopened]
+        )
+        launch(ctx, record.review, lock, plan, record.turns[-1].snapshot, timeout_sec, close)
+    return view(ctx, record.review)
+
+
+def _chosen(ctx: Context, record: Record, names: Sequence[str]) -> list[Finding]:
+    if names:
+        return list({f.id: f for f in (get_finding(ctx, record.review, n) for n in names)}.values())
+    if waiting := [f for f in record.findings if marks.needs_disposition(f) or marks.stands(f)]:
+        return worst_first(waiting)
+    cause = f"{record.review.handle} has no open BLOCK or WARN."
+    raise XreviewError("nothing_to_challenge", cause, "To take another finding, name it.")
+
+
+def _challengers(
+    ctx: Context, record: Record, findings: list[Finding], named: str | None
+) -> ReviewerChoice:
+    """A third family first, then that of the code's author, then the one that raised them."""
+    raisers = {source.reviewer for finding in findings for source in finding.sources}
+    families = {a.started.family for a in record.attempts if a.started.reviewer in raisers}
+    rule = FamilyRule(tuple(sorted(filter(None, families))), gate=False, allow_same_family=True)
+    choice = choose(ctx, Request(reviewers=(named,) if named else ()), rule)
+    order = sorted(
+        choice.fallback_orders[0],
+        key=lambda one: (rule.is_same_family(one), one.family in record.review.authors),
+    )
+    return replace(choice, fallback_orders=[order])

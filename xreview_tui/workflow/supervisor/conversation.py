@@ -1,0 +1,112 @@
+"""One reviewer's part in a turn: its answer, then at most one repair and one follow-up."""
+
+from collections.abc import Mapping
+from functools import partial
+
+import msgspec
+from msgspec.structs import replace
+
+from xreview_tui.core.coverage import Sight
+from xreview_tui.core.family_rule import Reviewer
+from xreview_tui.core.receipts import Ended, Sequel
+from xreview_tui.core.reviews import VERDICT_TURNS
+from xreview_tui.prompts import compose
+from xreview_tui.reviewers.profiles import cli_named
+from xreview_tui.runtime.attempt import AttemptSpec, Message, run_attempt
+from xreview_tui.workflow.prepare.assignments import Assignment
+from xreview_tui.workflow.supervisor.review_answer import ReviewAnswerReader
+
+_CANNOT_GO_ON = {"resume_failed": "could not be resumed", "context_overflow": "is full"}
+
+
+def _diff(spec: AttemptSpec) -> Mapping[str, str]:
+    stored = spec.ledger.blob(spec.turn.snapshot.diff_sha256)
+    diff = msgspec.json.decode(stored, type=dict[str, str])
+    if spec.review.scope.kind != "plan":
+        return diff
+    return {name: "\n@@\n+" + text.replace("\n", "\n+") for name, text in diff.items()}
+
+
+class Dialogue:
+    def __init__(self, spec: AttemptSpec, assignment: Assignment, reviewer: Reviewer) -> None:
+        self._spec, self._assignment, self._reviewer = spec, assignment, reviewer
+        self._cli = cli_named(reviewer.cli)
+        self.reader = ReviewAnswerReader(
+            spec.limits.findings,
+            spec.turn.kind in VERDICT_TURNS,
+            assignment.is_all_in_diff,
+            assignment.must_see_all,
+            self._sight(frozenset()),
+            assignment.prompt_version,
+        )
+
+    def run(self) -> Ended:
+        ended = self._open()
+        asked: list[Sequel] = []
+        while (sequel := self._sequel(ended)) and sequel not in asked:
+            asked.append(sequel)
+            self.reader.remember(ended)
+            ended = self._go_on(ended, sequel)
+        return ended
+
+    def _sight(self, seen: frozenset[str]) -> Sight:
+        unshown = {
+            path: kind for path, kind in self._assignment.unshown.items() if path not in seen
+        }
+        return Sight(self._assignment.files, unshown, partial(_diff, self._spec))
+
+    def _ask(self, prompt: str, **more: object) -> Ended:
+        message = Message(
+            member=self._assignment.member.name,
+            reviewer=self._reviewer,
+            prompt=prompt,
+            reader=self.reader,
+            sight=self.reader.sight if self.reader.gives_verdict else None,
+        )
+        ended = run_attempt(self._spec, replace(message, **more)).ended
+        assert ended
+        return ended
+
+    def _open(self) -> Ended:
+        """Resumes the member's conversation where it can, else goes on from the transcript."""
+        earlier, prompt = self._assignment.conversation, self._assignment.resumed_prompt
+        if earlier:
+            name = self._reviewer.name
+            why = _CANNOT_GO_ON["context_overflow" if earlier.is_full else "resume_failed"]
+            is_own = earlier.reviewer == name and earlier.session and not earlier.is_full
+            if is_own and prompt and self._cli.resumes_with(prompt):
+                self.reader.sight = self._sight(earlier.seen)
+                ended = self._ask(prompt, session=earlier.session, session_usage=earlier.usage)
+                if ended.outcome not in _CANNOT_GO_ON:
+                    return ended
+                self.reader.has_objected = ended.delivered.objects
+                self.reader.sight, why = self._sight(frozenset()), _CANNOT_GO_ON[ended.outcome]
+            self._spec.notices.append(
+                f"The conversation with {earlier.reviewer} {why}; "
+                f"{name} continued from the ledger's transcript."
+            )
+        return self._ask(self._assignment.prompt)
+
+    def _sequel(self, ended: Ended) -> Sequel | None:
+        outcomes = {fault.outcome for fault in ended.faults}
+        if outcomes == {"invalid_output"} and ended.answer is None:
+            return "repair" if self._assignment.may_repair else None
+        can_read = ended.session_id and self._cli.can_resume
+        return "follow_up" if outcomes == {"unread"} and can_read and self.reader.owed() else None
+
+    def _go_on(self, ended: Ended, sequel: Sequel) -> Ended:
+        name, assignment = self._reviewer.name, self._assignment
+        if sequel == "repair":
+            prompt = compose.repair(ended.message or "", self.reader.prompt_version)
+            self._spec.notices.append(f"{name} was asked to repair its answer: {ended.message}.")
+        else:
+            prompt = compose.follow_up([assignment.summaries[p] for p in self.reader.owed()])
+            self._spec.notices.append(f"{name} was sent back to read: {ended.message}.")
+        if ended.session_id and self._cli.resumes_with(prompt):
+            place = {"session": ended.session_id, "session_usage": ended.session_usage}
+            result = self._ask(prompt, sequel=sequel, **place)
+            if result.outcome != "resume_failed" or sequel != "repair":
+                return result
+        # A new conversation restates what the old one found, so what that one read still counts.
+        quoted = compose.fenced("your answer", ended.answer_text)
+        return self._ask(f"{assignment.prompt}\n{quoted}\n\n{prompt}", sequel=sequel)

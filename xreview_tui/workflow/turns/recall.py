@@ -1,0 +1,46 @@
+"""Holding a turn's reports against the project's earlier findings."""
+
+from functools import cache
+
+from msgspec.structs import replace
+
+from xreview_tui.core import memory
+from xreview_tui.core.findings import Citation, Finding
+from xreview_tui.core.reconcile import MemberReport, TurnContext, referenced_key
+from xreview_tui.ledger.errors import Pruned
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.prepare.citations import CitationChecker
+
+
+def with_repeats(
+    ctx: Context,
+    reports: list[MemberReport],
+    in_task: dict[str, Finding],
+    turn: TurnContext,
+    checker: CitationChecker,
+) -> list[MemberReport]:
+    if not reports or turn.debated:
+        return reports
+    files = {report.citation.file for report in reports}
+    known = ctx.ledger.remembered(ctx.worktree_ids())
+    earlier = {finding.key: finding for finding in known if finding.citation.file in files}
+    earlier |= {key: f for key, f in in_task.items() if f.history or f.repeats}
+
+    @cache
+    def text(digest: str) -> str | None:
+        try:
+            return (checker.source(digest) or ctx.ledger.blob(digest)).decode()
+        except Pruned:
+            return None
+
+    def texts(citation: Citation) -> str | None:
+        return text(citation.source_sha256) if citation.source_sha256 else None
+
+    def recalled(report: MemberReport) -> MemberReport:
+        said, named = report.reported, referenced_key(report.reported, turn.review_id)
+        repeat = memory.recall(
+            said, report.citation, named, earlier, in_task, turn.content_digest, texts
+        )
+        return replace(report, repeat=repeat)
+
+    return [*map(recalled, reports)]
