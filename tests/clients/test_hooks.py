@@ -198,6 +198,6 @@ def test_the_rule_lets_out_no_command_file_or_project_of_the_agents_choosing(pro
         work(project, codex)
         said = outputs(codex)
     assert all("kept this command inside" in text for text in said[:3]), said
-    assert all("may not leave" in text for text in said[3:6]), said
+    assert all("not for an agent to run unasked" in text for text in said[3:6]), said
     assert all("no other may be named" in text for text in said[6:]) and len(said) == 8, said
     assert not mark.exists() and project.claude.calls == []

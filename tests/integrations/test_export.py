@@ -70,6 +70,18 @@ def test_sarif_places_every_finding_and_follows_its_marks(project):
     assert later["F-02"]["partialFingerprints"] == results["F-02"]["partialFingerprints"]
 
 
+def test_github_keeps_findings_on_one_line_apart(project):
+    project.codex.plays(says("FAIL", finding(), finding("the sum overflows")))
+    for name in "ab":
+        project.start(name)
+    run = sarif(project)
+    hashes = [result["partialFingerprints"]["primaryLocationLineHash"] for result in run["results"]]
+    assert {place(result) for result in run["results"]} == {("calc.py", 3)}
+    assert len(set(hashes)) == 4
+    for rule in run["tool"]["driver"]["rules"]:  # GitHub requires all three.
+        assert all(rule[text]["text"] for text in ("shortDescription", "fullDescription", "help"))
+
+
 def only_text(markdown, allowed):
     """Fails on any markup but the blocks in `allowed`, and returns the words."""
     blocks = MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(markdown)

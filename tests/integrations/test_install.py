@@ -10,8 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from xreview_tui.config.home import bundled
+from xreview_tui.integrations.install.agent_table import AGENTS
 from xreview_tui.integrations.install.health import installation_notices
-from xreview_tui.integrations.install.hook_settings import HookFile
+from xreview_tui.integrations.install.settings_files import JsonFile
 from xreview_tui.integrations.install.skill_scripts import SCRIPTS
 
 FILES = {"claude": ".claude/settings.json", "codex": ".codex/hooks.json"}
@@ -54,6 +55,59 @@ def test_install_shows_its_changes_runs_twice_and_is_undone(project, agent):
     project.json("uninstall", agent)
     assert files_in(project.home) == {}
     assert "not installed" in project.run("uninstall", agent).out
+
+
+@pytest.mark.parametrize("scope", ["--user", "--project"])
+def test_every_agent_gets_what_it_can_take_and_loses_it_again(project, scope):
+    top = project.home if scope == "--user" else project.root
+    before = files_in(top)
+    for name, agent in AGENTS.items():
+        done = project.json("install", name, scope)
+        written = "".join(Path(change["path"]).read_text() for change in done["changes"])
+        is_held = name != "opencode" and (name, scope) != ("kimi", "--project")
+        assert (f"hook stop --agent {name}" in written) == is_held
+        assert (f"hook prompt --agent {name}" in written) == is_held
+        assert '"mcp"' in written and "name: xreview" in written
+        assert is_held or agent.limit in done["notices"]
+        assert project.json("install", name, scope)["changes"] == []
+    project.json("uninstall", scope)
+    assert files_in(top) == before
+
+
+@pytest.mark.parametrize(
+    ("agent", "name", "text"),
+    [
+        (
+            "codex",
+            ".codex/config.toml",
+            '# Mine.\r\nmodel = "o3"\r\n\r\n[mcp_servers.a]\r\nb = 1\r\n',
+        ),
+        ("kimi", ".kimi-code/config.toml", '[[hooks]]\nevent = "Stop"  # Mine.\ncommand = "a"\n'),
+        ("gemini", ".gemini/settings.json", '{\n  // Mine.\n  "a": "//", /* "b": { */\n}\n'),
+        ("opencode", ".config/opencode/opencode.jsonc", '{"mcp": {"a": {},}} // Mine.'),
+        ("claude", ".claude.json", '{"mcpServers": {"a": {"env": {"K": "ghp_%s"}}}}' % ("a1" * 18)),
+    ],
+)
+def test_comments_and_other_servers_stay(project, agent, name, text):
+    path = home_file(project, name, text)
+    assert "ghp_" not in project.run("install", agent).out
+    assert "xreview" in path.read_text()
+    project.json("uninstall", agent)
+    assert files_in(project.home) == {path: text.encode()}
+
+
+def test_claudes_rule_needs_a_person_and_allows_no_command_of_the_agents(project):
+    assert project.refused("install", "claude", "--permission-rule") == "person_required"
+    assert "cannot name a command" in project.run("install", "claude", person=True, stdin="y\n").err
+    shell, server = json.loads((project.home / FILES["claude"]).read_text())["permissions"]["allow"]
+    assert shell.endswith("xreview --from-agent:*)") and server == "mcp__xreview"
+    assert "--from-agent" in (project.home / ".claude/skills/xreview/SKILL.md").read_text()
+    assert project.json("install", "claude")["changes"] == [] and "behind" not in notices(project)
+    for words in (["gate", "--check", "true"], ["apply", "last"], ["prove", "r", "--unconfined"]):
+        refused = project.spawn("--from-agent", *words)
+        assert "not for an agent to run unasked" in refused.communicate()[1]
+    project.json("uninstall", "claude")
+    assert files_in(project.home) == {}
 
 
 def test_a_projects_settings_name_no_path_of_this_machine(project):
@@ -125,12 +179,12 @@ _VALUES = st.recursive(
 def test_any_settings_gain_the_hook_and_nothing_else(settings, groups, indent):
     before = settings | ({"hooks": {"Stop": groups}} if groups else {})
     data = json.dumps(before, indent=indent).encode()
-    file = HookFile(Path("settings.json"), data)
-    file.add("xreview hook stop")
+    file, ours = JsonFile(Path("settings.json"), data), {"command": "xreview hook stop"}
+    file.append(("hooks", "Stop"), {"hooks": [ours]})
     after = json.loads(file.encoded())
-    assert after["hooks"]["Stop"].pop()["hooks"][0]["command"] == "xreview hook stop"
+    assert after["hooks"]["Stop"].pop() == {"hooks": [ours]}
     assert after == settings | {"hooks": {"Stop": groups}}
-    file.remove()
+    file.remove(*file.find(("hooks", "Stop"), lambda item: item == ours))
     assert file.encoded() == data
 
 
@@ -204,6 +258,9 @@ def test_the_skills_scripts_are_replaced_and_restored(project):
         copy = project.root / SCRIPTS_FOLDER / name
         assert copy.read_bytes() == (bundled("adapters") / name).read_bytes()
         assert os.access(copy, os.X_OK)
+    skill = (project.root / SCRIPTS_FOLDER).with_name("SKILL.md")
+    assert "name: cross-provider-review" in skill.read_text()
+    skill.write_text("The skill's own text.")
     assert project.json("install", "skill")["changes"] == []
     assert "behind" not in notices(project)
 

@@ -83,6 +83,8 @@ def test_the_flags_the_stored_names_and_the_verdict_schema_stay(project, release
     for command, released in page(release, "flags").items():
         for name, flag in released.items():
             assert set(flag.pop("choices")) <= set(now[command][name]["choices"]), (command, name)
+            if flag["required"] and not now[command][name]["required"]:
+                del flag["required"], flag["nargs"], flag["default"]  # It may now be left out.
             assert flag.items() <= now[command][name].items(), (command, name)
         added = now[command].keys() - released.keys()
         assert [name for name in added if now[command][name]["required"]] == []

@@ -2,6 +2,7 @@
 
 import os
 from argparse import Namespace
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from xreview_tui.core.errors import XreviewError
@@ -10,8 +11,13 @@ from xreview_tui.integrations.export.verdict_format import schema as verdict_sch
 from xreview_tui.integrations.hooks import git_hook
 from xreview_tui.integrations.hooks.stop_input import read_stdin
 from xreview_tui.integrations.install import installer
-from xreview_tui.integrations.install.codex_rule import CONSENT
-from xreview_tui.integrations.install.installer import TARGETS, Installation, InstallRequest
+from xreview_tui.integrations.install.installer import (
+    EVERYTHING,
+    TARGETS,
+    Installation,
+    InstallRequest,
+    Setup,
+)
 from xreview_tui.integrations.skill.providers import (
     BRIEF_FLAGS,
     PROVIDERS,
@@ -32,8 +38,11 @@ class Integrations:
     def uninstall(self, asked: InstallRequest) -> Installation:
         return installer.uninstall(self._ctx, asked)
 
-    def can_offer_sandbox_rule(self) -> bool:
-        return installer.can_offer_sandbox_rule(self._ctx)
+    def init(self, agrees: Callable[[Setup], bool]) -> Setup:
+        return installer.set_up(self._ctx, agrees)
+
+    def rule_to_offer(self, asked: InstallRequest) -> str | None:
+        return installer.rule_to_offer(self._ctx, asked)
 
     def check_verdict_file(self, path: str, base: str | None) -> verdicts.VerdictCheck:
         return verdicts.judge(self._ctx, path, base)

@@ -67,6 +67,20 @@ class Project:
         project._ctx = ctx
         return project
 
+    @classmethod
+    def for_mcp(
+        cls, directory: str, client: str, command: str, given: dict[str, object]
+    ) -> Project:
+        """For one call of an MCP client, if an agent may make that call unasked."""
+        from xreview_tui.integrations.restricted import admit
+        from xreview_tui.runtime.caller import of_client
+
+        caller = of_client(client)
+        admit(command, given, caller.actor.name == "codex", directory)
+        ctx = open_context(directory, "script")
+        ctx.caller = caller
+        return cls.for_context(ctx)
+
     def beside(self, root: Path) -> Project:
         """Another project of the same ledger, for the control room to switch to."""
         return self.for_context(open_context(root, "control room", self._ctx.home))

@@ -7,6 +7,10 @@ import sys
 from xreview_tui.config.roots import find_root, sandbox_names
 from xreview_tui.core.errors import XreviewError
 
+TYPE_CHECKING = False  # Importing `typing` for it would cost more than all the rest.
+if TYPE_CHECKING:
+    from xreview_tui.integrations.hooks.stop_reply import StopReply
+
 
 def is_checkpoint_plainly_zero() -> bool:
     """A zero needs no parser and no ledger."""
@@ -16,22 +20,29 @@ def is_checkpoint_plainly_zero() -> bool:
         return False  # The full command reports it.
 
 
-def has_nothing_to_stop_for() -> bool:
+def has_nothing_to_do(event: str) -> bool:
+    """For `hook stop` and `hook prompt`."""
     from xreview_tui.integrations.hooks.stop_input import Stop, is_plainly_idle, read_stdin
 
     stop = Stop(read_stdin())
     sys.stdin = io.TextIOWrapper(io.BytesIO(stop.raw))  # The full command reads it again.
-    return is_plainly_idle(stop)
+    return is_plainly_idle(stop, event)
 
 
-def answer_stop(agent: str | None, directory: str) -> dict[str, str]:
-    """The Stop hook. It opens its projects itself, since failing to is a reason to block."""
-    from xreview_tui.integrations.hooks.stop_hook import answer
+def answer_hook(event: str, agent: str | None, directory: str) -> "StopReply":
+    """An agent's hooks. They open their projects themselves: failing to is a reason to block."""
+    from xreview_tui.integrations.hooks import stop_hook
     from xreview_tui.integrations.hooks.stop_input import Stop, read_stdin
+    from xreview_tui.integrations.hooks.stop_reply import StopReply
     from xreview_tui.reviewers.environment import ACTIVE_MARKER
 
     stop = Stop(read_stdin())
-    return {} if os.environ.get(ACTIVE_MARKER) else answer(stop, agent, directory)
+    if os.environ.get(ACTIVE_MARKER) or stop.was_interrupted:
+        return StopReply()
+    if event == "stop":
+        return stop_hook.answer(stop, stop.caller(agent), directory)
+    stop_hook.note_turn_start(stop, directory)
+    return StopReply()
 
 
 def prepare_supervisor() -> None:
@@ -41,12 +52,11 @@ def prepare_supervisor() -> None:
     prepare()
 
 
-def admit_from_sandbox(command: str, given: dict[str, object]) -> None:
-    """Refuses what may not leave Codex's sandbox. `given` has the options that were typed."""
-    from xreview_tui.integrations import from_sandbox
+def admit_restricted(command: str, given: dict[str, object], by_codex: bool) -> None:
+    """Refuses what an agent may not do unasked. `given` has the options that were typed."""
+    from xreview_tui.integrations.restricted import admit
 
-    from_sandbox.require_allowed(command)
-    from_sandbox.admit(given)
+    admit(command, given, by_codex, None if by_codex else os.getcwd())
 
 
 def drop_stale_sandbox_marker() -> None:

@@ -6,14 +6,14 @@ import sys
 
 from xreview_tui.api.quick import (
     drop_stale_sandbox_marker,
-    has_nothing_to_stop_for,
+    has_nothing_to_do,
     is_checkpoint_plainly_zero,
     prepare_supervisor,
 )
 from xreview_tui.core.errors import EXIT_NO, EXIT_OK, EXIT_REFUSED
 
 _SUPERVISED = ("start", "gate", "recheck", "ask", "debate", "challenge")
-_PLAIN_STOPS = [["hook", "stop"], *(["hook", "stop", "--agent", a] for a in ("claude", "codex"))]
+_AGENT_HOOKS = (["hook", "stop"], ["hook", "prompt"])
 
 
 def _import_msgspec() -> None:
@@ -40,28 +40,31 @@ def _run(argv: list[str]) -> int:
 
     # Where the caller ignores SIGCHLD, every child process would seem to exit with 0.
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    if argv[:2] == ["hook", "stop"]:
+    if argv[:2] in _AGENT_HOOKS:
         # To an agent, 2 means "block", and it would do so for ever. 1 shows the error.
         return EXIT_NO if _dispatch(argv) else EXIT_OK
-    if argv[:1] == ["--from-sandbox"]:
+    if argv[:1] in (["--from-sandbox"], ["--from-agent"]):
         from xreview_tui.cli.restricted import run_restricted
 
-        return run_restricted(argv[1:])
-    if not os.environ.get("CODEX_SANDBOX_NETWORK_DISABLED"):
-        return _dispatch(argv)
-    from xreview_tui.cli.restricted import advise_launcher
-
-    drop_stale_sandbox_marker()
+        return run_restricted(argv[1:], by_codex=argv[0] == "--from-sandbox")
+    if os.environ.get("CODEX_SANDBOX_NETWORK_DISABLED"):
+        drop_stale_sandbox_marker()
     if (status := _dispatch(argv)) == EXIT_REFUSED:
+        from xreview_tui.cli.restricted import advise_launcher
+
         advise_launcher()
     return status
+
+
+def _is_plain_hook(argv: list[str]) -> bool:
+    return argv[:2] in _AGENT_HOOKS and (len(argv), argv[2:3]) in ((2, []), (4, ["--agent"]))
 
 
 def main() -> None:
     argv = sys.argv[1:]
     if argv == ["checkpoint"] and is_checkpoint_plainly_zero():
         os.write(1, b"0\n")
-    elif not (argv in _PLAIN_STOPS and has_nothing_to_stop_for()):
+    elif not (_is_plain_hook(argv) and has_nothing_to_do(argv[1])):
         gc.set_threshold(50_000)  # With the freeze, a sixth of the time of `status`.
         status = _run(argv)
         gc.freeze()  # Spares the interpreter a last collection.

@@ -1,22 +1,20 @@
-"""`xreview --from-sandbox`, and pointing a confined agent to it."""
+"""`xreview --from-sandbox` and `--from-agent`, and pointing a confined agent to the first."""
 
 import shlex
 
-from xreview_tui.api.quick import admit_from_sandbox, sandbox_launcher
+from xreview_tui.api.quick import admit_restricted, sandbox_launcher
 from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args
 from xreview_tui.cli.dispatch import parser_for, run
 
 
-def _vet(command: str, args: Args) -> None:
-    default = parser_for(command).get_default if command else vars(args).get
-    admit_from_sandbox(
-        command, {k: value for k, value in vars(args).items() if value != default(k)}
-    )
+def run_restricted(argv: list[str], by_codex: bool = True) -> int:
+    def vet(command: str, args: Args) -> None:
+        default = parser_for(command).get_default if command else vars(args).get
+        given = {name: value for name, value in vars(args).items() if value != default(name)}
+        admit_restricted(command, given, by_codex)
 
-
-def run_restricted(argv: list[str]) -> int:
-    return run(argv, _vet)
+    return run(argv, vet)
 
 
 def advise_launcher() -> None:

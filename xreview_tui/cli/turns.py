@@ -94,7 +94,11 @@ def _lines(view: ReviewView, debated: str | None) -> Iterator[str]:
         yield from _opinions(view)
         return
     judged = view.verdict and view.turn_kind in VERDICT_TURNS
-    yield from render.answer_lines(view, view.findings if judged else [])
+    news = view.news if judged else []
+    yield from render.answer_lines(view, [f for f in news if f.open or f.stands])
+    yield from (next(render.finding_lines(f)) for f in news if not (f.open or f.stands))
+    if judged and (earlier := len(view.findings) - len(news)):
+        yield f"{earlier} settled before this round: see `xreview findings {name}`."
     if not judged:
         yield from (next(render.finding_lines(f)) for f in view.findings if f.open)
     yield from render.verdict_lines(view)

@@ -372,6 +372,19 @@ class ReviewView(Judged, frozen=True, kw_only=True):
         return Judged(verdict=member.verdict, stale=self.stale).verdict_text
 
     @property
+    def news(self) -> list[FindingView]:
+        """The findings that still count, and those that the latest turn raised or settled."""
+        began = min((a.started_at for a in self.attempts if a.turn == self.turn), default="")
+        return [
+            f
+            for f in self.findings
+            if f.open
+            or f.stands
+            or any(m.at >= began for m in f.history)
+            or any(r.at >= began for r in f.rounds)
+        ]
+
+    @property
     def open_findings(self) -> int:
         return sum(finding.in_inbox for finding in self.findings)
 

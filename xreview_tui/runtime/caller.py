@@ -9,6 +9,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from xreview_tui.config.home import state_dir
 from xreview_tui.core.actors import Actor, Owner, ProcessId
 from xreview_tui.core.families import AGENT_FAMILIES, family_of_model
 from xreview_tui.runtime.identity import describe, identify
@@ -54,9 +55,24 @@ def detect(front: Front) -> Caller:
     return Caller(Actor("agent", agents[0] if agents else ""), agents, session)
 
 
+def of_client(client: str) -> Caller:
+    """An MCP client, by the name that it gives. Its server outlives a session, so it has none."""
+    agents = tuple(agent for agent in (*_MARKERS, "kimi") if agent in client.lower())[:1]
+    return Caller(Actor("agent", next(iter(agents), "")), agents or ("this MCP client",))
+
+
 def is_confined() -> bool:
-    """Inside Codex's sandbox there is no network for a reviewer and no writing to the ledger."""
-    return os.environ.get("CODEX_SANDBOX_NETWORK_DISABLED", "") not in ("", "0")
+    """Inside Codex's sandbox there is no writing to the ledger and, by default, no network."""
+    is_offline = os.environ.get("CODEX_SANDBOX_NETWORK_DISABLED", "") not in ("", "0")
+    return is_offline or is_state_out_of_reach()
+
+
+def is_state_out_of_reach() -> bool:
+    """With `network_access` on, that is the only sign of Codex's sandbox."""
+    if not any(map(os.environ.get, _MARKERS["codex"])):
+        return False
+    folder = state_dir()
+    return not os.access(next(p for p in (folder, *folder.parents) if p.exists()), os.W_OK)
 
 
 def _agent_process(agent: str) -> ProcessId | None:

@@ -104,7 +104,8 @@ class Context:
         if is_confined():
             raise XreviewError(
                 "inside_sandbox",
-                "xreview is inside Codex's sandbox, with no network and no writable ledger.",
+                f"xreview is inside Codex's sandbox, which cannot write to {self.home}, whatever "
+                "its network_access is.",
                 "Run this command outside the sandbox (ask for escalated permissions), "
                 "or allow that for good with `xreview install codex`.",
             )

@@ -63,8 +63,13 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "archive": ("list or empty the kept sandboxes", "archive list"),
     },
     "Integrate": {
-        "install": ("add the skill and the hooks to an agent or to git", "install claude"),
+        "init": ("set xreview up for this project and your agents", "init"),
+        "install": (
+            "add the skill, the hooks and MCP to an agent, or a hook to git",
+            "install claude",
+        ),
         "uninstall": ("take them out again", "uninstall git"),
+        "mcp": ("serve xreview's tools to an agent, on stdin and stdout", "mcp"),
         "hook": ("what the installed hooks call", "hook stop"),
         "export": ("write findings as SARIF, Markdown or JSON", "export --format sarif"),
         "skill": ("what the review skill's two scripts call", "skill codex status ID"),

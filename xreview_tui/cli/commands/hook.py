@@ -3,23 +3,29 @@
 from argparse import ArgumentParser
 
 from xreview_tui.api import Project
-from xreview_tui.api.quick import answer_stop
+from xreview_tui.api.quick import answer_hook
 from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args
-from xreview_tui.core.errors import EXIT_OK
+from xreview_tui.core.errors import EXIT_OK, EXIT_REFUSED
 
 
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("event", choices=["stop", "pre-push", "pre-commit"], type=str.lower, help="which hook")
+    events = ["stop", "prompt", "pre-push", "pre-commit"]
+    add("event", choices=events, type=str.lower, help="which hook")
     add("remote", nargs="*", metavar="REMOTE", help="pre-push: git's own arguments")
-    add("--agent", choices=["claude", "codex"], type=str.lower, help="stop: who is calling")
+    agents = ["claude", "codex", "gemini", "kimi", "copilot", "cursor"]
+    add("--agent", choices=agents, type=str.lower, help="stop, prompt: who is calling")
 
 
 def run(project: Project, args: Args) -> int:
-    if args.event == "stop":
-        if (reply := answer_stop(args.agent, args.directory)) or args.json:
-            output.print_json(reply)
+    if args.event in ("stop", "prompt"):
+        reply = answer_hook(args.event, args.agent, args.directory)
+        if reply.refusal:
+            output.note(reply.refusal)
+            raise SystemExit(EXIT_REFUSED)  # The program turns a hook's other failures into 1.
+        if reply.fields or args.json:
+            output.print_json(reply.fields)
         return EXIT_OK
     judged = project.integrations.git_hook(args.event, next(iter(args.remote), None))
     refused = [check for check in judged if check.unmet]

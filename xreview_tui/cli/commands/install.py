@@ -5,26 +5,30 @@ from argparse import ArgumentParser
 from msgspec.structs import replace
 
 from xreview_tui.api import Project
-from xreview_tui.api.integrations import CONSENT
 from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args
 from xreview_tui.cli.commands import uninstall
 
 
 def configure(parser: ArgumentParser) -> None:
-    uninstall.configure(parser)
+    uninstall.add_arguments(parser)
+    parser.add_argument("--no-mcp", action="store_true", help="an agent: leave out the MCP server")
     rule = parser.add_mutually_exclusive_group().add_argument
     about = "codex: allow the narrow way out of its sandbox, without being asked"
     rule("--sandbox-rule", action="store_true", help=about)
     rule("--no-sandbox-rule", action="store_true", help="codex: do not offer it")
+    about = "claude: allow xreview's restricted entry, without being asked"
+    rule("--permission-rule", action="store_true", help=about)
+    rule("--no-permission-rule", action="store_true", help="claude: do not offer it")
 
 
 def run(project: Project, args: Args) -> int:
     asked = uninstall.request_from(args)
-    may_ask = not (args.json or args.dry_run or args.sandbox_rule or args.no_sandbox_rule)
-    if asked.target == "codex" and may_ask and project.integrations.can_offer_sandbox_rule():
-        output.note(CONSENT)
-        asked = replace(asked, sandbox_rule=output.confirm("Add that rule?"))
+    rule = "permission_rule" if asked.target == "claude" else "sandbox_rule"
+    may_ask = not (args.json or args.dry_run or vars(args)[rule] or vars(args)[f"no_{rule}"])
+    if may_ask and (consent := project.integrations.rule_to_offer(asked)):
+        output.note(consent)
+        asked = replace(asked, **{rule: output.confirm("Allow that?")})
     done = project.integrations.install(asked)
     lines = uninstall.change_lines(done, "It is installed already; nothing to change.")
     return output.result(args, done, lines)

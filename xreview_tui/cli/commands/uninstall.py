@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import msgspec
 
 from xreview_tui.api import Project
-from xreview_tui.api.integrations import TARGETS, Installation, InstallRequest
+from xreview_tui.api.integrations import EVERYTHING, TARGETS, Installation, InstallRequest
 from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args
 
@@ -14,12 +14,15 @@ _DONE = {"create": "Created", "change": "Changed", "remove": "Removed", "move": 
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "target",
-        choices=TARGETS,
-        type=str.lower,
-        help="an agent, git's hooks, or the scripts of the cross-provider-review skill",
-    )
+    add_arguments(parser, is_optional=True)
+
+
+def add_arguments(parser: ArgumentParser, is_optional: bool = False) -> None:
+    about = "an agent, git's hooks, or the cross-provider-review skill"
+    target = parser.add_argument("target", choices=TARGETS, type=str.lower, help=about)
+    if is_optional:
+        target.choices, target.help = (*TARGETS, EVERYTHING), f"{about}; by default all of `init`"
+        target.nargs, target.required, target.default = "?", False, EVERYTHING
     scope = parser.add_mutually_exclusive_group().add_argument
     scope("--user", action="store_true", help="for all your projects (an agent's default)")
     scope("--project", action="store_true", help="for this one (the default of git and skill)")

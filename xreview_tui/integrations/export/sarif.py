@@ -1,6 +1,7 @@
 """Findings as SARIF 2.1.0, for code scanning and reviewdog."""
 
 import re
+from collections import Counter
 from hashlib import sha256
 from typing import Any
 from urllib.parse import quote
@@ -27,6 +28,9 @@ _RULES: dict[Severity, tuple[str, str]] = {
     "WARN": ("warning", "The reviewer sees a real risk that needs a decision."),
     "INFO": ("note", "The reviewer has a remark."),
 }
+_ORIGIN = "A model of another family than the author's found it, reading a frozen copy."
+_HELP = "Check it against the code. Then fix it, or give it a disposition with `xreview mark`."
+_OWN_FINGERPRINT = "xreviewFinding/v1"
 
 
 def _without_placeholders(text: str) -> str:
@@ -48,6 +52,7 @@ def as_sarif(ctx: Context, export: Export) -> Json:
         shown = [f for f in review.findings if f.open or f.marked_by not in ("reviewer", "test")]
         fallback = _stand_in(ctx, review) if any(not _is_placed(f) for f in shown) else ""
         results += [_result(finding, review, fallback) for finding in shown]
+    _tell_apart(results)
     level = "warning" if export.complete else "error"
     invocation = {
         "executionSuccessful": export.complete,
@@ -61,6 +66,9 @@ def as_sarif(ctx: Context, export: Export) -> Json:
             "id": severity,
             "name": f"{severity.capitalize()}Finding",
             "shortDescription": {"text": about},
+            "fullDescription": {"text": f"{about} {_ORIGIN}"},
+            "help": {"text": _HELP},
+            "properties": {"problem.severity": "recommendation" if level == "note" else level},
             "defaultConfiguration": {"level": level},
         }
         for severity, (level, about) in _RULES.items()
@@ -82,6 +90,17 @@ def as_sarif(ctx: Context, export: Export) -> Json:
         "properties": {"reviews": summaries},
     }
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
+
+
+def _tell_apart(results: list[Json]) -> None:
+    """GitHub knows an alert by its rule, its file and `primaryLocationLineHash`, and no other key.
+
+    Left to compute that, it hashes the line, and two findings on one line become one alert.
+    """
+    seen: Counter[str] = Counter()
+    for prints in (result["partialFingerprints"] for result in results):
+        seen[identity := prints[_OWN_FINGERPRINT][:16]] += 1
+        prints["primaryLocationLineHash"] = f"{identity}:{seen[identity]}"
 
 
 def _is_placed(finding: FindingView) -> bool:
@@ -129,7 +148,7 @@ def _result(finding: FindingView, review: ReviewView, fallback: str) -> Json:
             "markdown": _without_placeholders("\n\n".join(markdown)),
         },
         "locations": [{"physicalLocation": place}],
-        "partialFingerprints": {"xreviewFinding/v1": sha256(identity.encode()).hexdigest()},
+        "partialFingerprints": {_OWN_FINGERPRINT: sha256(identity.encode()).hexdigest()},
         "properties": {
             "reviewId": finding.review_id,
             "findingId": finding.id,

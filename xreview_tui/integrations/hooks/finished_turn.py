@@ -66,7 +66,7 @@ def _is_new(ctx: Context, turn: object) -> bool:
 
 
 def hand_over(ctx: Context, stop: Stop, agent: str | None) -> None:
-    request = stop.transcript and request_in(stop.transcript)
+    request = stop.request or (stop.transcript and request_in(stop.transcript))
     if not (request and stop.answer):
         missing = "its answer" if request else "the request in its transcript"
         raise XreviewError("no_turn", f"The agent did not supply {missing}.", "")

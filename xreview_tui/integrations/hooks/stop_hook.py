@@ -8,14 +8,18 @@ from pathlib import Path
 from msgspec import Struct, field
 
 from xreview_tui.config.roots import PROJECT_CONFIG
+from xreview_tui.core import gate
 from xreview_tui.core.actors import Actor
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.text import counted, one_line, printable, short_list
+from xreview_tui.core.text import counted, one_line, short_list
 from xreview_tui.core.views import ReviewView
 from xreview_tui.diagnostics import report_crash
+from xreview_tui.integrations.hooks import turn_start
 from xreview_tui.integrations.hooks.stop_input import Stop
+from xreview_tui.integrations.hooks.stop_reply import HIDE_NOTES, StopReply, reply
 from xreview_tui.integrations.hooks.stop_tally import may_block
 from xreview_tui.integrations.install import codex_rule
+from xreview_tui.runtime import gate_callers
 from xreview_tui.runtime.caller import Caller
 from xreview_tui.runtime.identity import is_alive
 from xreview_tui.workflow.context import Context, open_context
@@ -25,12 +29,14 @@ from xreview_tui.workflow.tasks.circumstances import CircumstancesOf
 from xreview_tui.workflow.tasks.work import Work
 
 _LISTED = 10
+_PASS_ON = "xreview: tell the user all of this, word for word, and then finish."
 
 
 class StopDecision(Struct):
     demands: list[str] = field(default_factory=list)  # for the agent; any one of them blocks
     faults: list[str] = field(default_factory=list)  # the hook's own
     notes: list[str] = field(default_factory=list)  # for the user
+    is_escalated: bool = False
     state: list[object] = field(default_factory=list)  # differs once the agent has done something
 
 
@@ -49,8 +55,7 @@ class _Commands:
         return f"`{self.program} {shlex.join(words)}`"
 
 
-def answer(stop: Stop, agent: str | None, directory: str = ".") -> dict[str, str]:
-    """What the hook prints. Empty lets the agent stop without a word."""
+def answer(stop: Stop, agent: str | None, directory: str = ".") -> StopReply:
     found, contexts, roots = StopDecision(), [], [directory]
     try:
         roots = stop.roots(directory)
@@ -66,11 +71,23 @@ def answer(stop: Stop, agent: str | None, directory: str = ".") -> dict[str, str
     if found.demands or found.faults:
         state = hashlib.sha256(ascii((found.state, found.faults)).encode()).hexdigest()
         if may_block(roots[0], stop, state):
-            return _block(found)
+            return reply(agent, _reason(found), found.faults)
         found.notes += ["The agent was let go, but the task is not complete.", *found.demands]
     if contexts and contexts[0].settings.hook.turn_reviews and _is_project(contexts[0]):
         found.notes += _hand_over(contexts[0], stop, agent)
-    return _told([*found.notes, *found.faults])
+    if found.is_escalated and agent in HIDE_NOTES and _is_first_telling(roots[0], stop, found):
+        return reply(agent, "\n".join([_PASS_ON, *found.notes]), [])
+    return reply(agent, "", [*found.notes, *found.faults])
+
+
+def note_turn_start(stop: Stop, directory: str = ".") -> None:
+    for ctx in map(open_context, stop.roots(directory)):
+        if ctx.settings.hook.require_check and _is_project(ctx):
+            turn_start.begin(ctx, stop.session)
+
+
+def _is_first_telling(root: str, stop: Stop, found: StopDecision) -> bool:
+    return may_block(root, stop, hashlib.sha256(ascii(found.notes).encode()).hexdigest(), times=1)
 
 
 def _is_project(ctx: Context) -> bool:
@@ -78,17 +95,11 @@ def _is_project(ctx: Context) -> bool:
     return ctx.is_git or (ctx.root / PROJECT_CONFIG).exists() or bool(ctx.project_id)
 
 
-def _block(found: StopDecision) -> dict[str, str]:
+def _reason(found: StopDecision) -> str:
     lines = ["xreview: the task is not complete, so do not finish yet.", *found.demands]
     if found.faults:
         lines += [*found.faults, "Fix that if it is yours to fix. Otherwise tell the user."]
-    return {"decision": "block", "reason": printable("\n".join(lines))} | _told(found.faults)
-
-
-def _told(notes: list[str]) -> dict[str, str]:
-    text = "\n".join(notes)
-    prefix = "" if text.startswith("xreview") else "xreview: "
-    return {"systemMessage": printable(prefix + text)} if notes else {}
+    return "\n".join(lines)
 
 
 def _cause(error: Exception) -> str:
@@ -109,8 +120,10 @@ def _assess(
     ctx: Context, stop: Stop, agent: str | None, commands: _Commands, found: StopDecision
 ) -> None:
     views = [view for view in overview(ctx) if view.purpose == "task"]
+    own_gate = gate_callers.claim(ctx.root, agent, stop.session)
     if escalation := _escalation(ctx, views):
         found.notes += escalation
+        found.is_escalated = True
         return
     proposed = [view.review_id for view in views if view.state == "proposed"]
     found.notes += [f"A review waits for you: `xreview approve {name}`." for name in proposed]
@@ -125,8 +138,20 @@ def _assess(
         found.state += [_progress(view) for view in own]
     if sessions := [view.review_id for view in others if not view.taken_over]:
         found.notes.append(f"Left open for another agent: {short_list(sessions)}.")
-    if ctx.settings.hook.require_check and not proposed and _is_project(ctx):
-        _require_check(ctx, others, commands, found)
+    is_contested = any(map(gate.is_contested, lifecycle.open_tasks(ctx)))
+    if not (is_contested or any(view.running for view in views)):
+        gate_callers.forget(ctx.root, own_gate)
+    wants_check = ctx.settings.hook.require_check and _is_project(ctx)
+    if proposed or not (wants_check or (own_gate and is_contested)):
+        return
+    work, before = Work(ctx), len(found.demands)
+    task = lifecycle.current_task(ctx, work)
+    if (own_gate and gate.is_contested(task)) or (
+        wants_check and turn_start.may_have_changed(work, stop.session)
+    ):
+        _require_check(work, task, others, commands, found)
+    if wants_check and len(found.demands) == before:
+        turn_start.end(work, stop.session)
 
 
 def _escalation(ctx: Context, views: list[ReviewView]) -> list[str]:
@@ -145,14 +170,15 @@ def _escalation(ctx: Context, views: list[ReviewView]) -> list[str]:
 
 def _is_anothers(view: ReviewView, stop: Stop, agent: str | None) -> bool:
     owner, session = view.owner, stop.session or os.environ.get("CLAUDE_CODE_SESSION_ID")
+    here = Caller(Actor("agent"), (owner.agent or "",)).owner().process
     if owner.session and session:
         differs = owner.session != session
     else:
         differs = bool(owner.agent and agent and owner.agent != agent)
+        differs |= bool(owner.agent and owner.process and here and owner.process != here)
     if not differs:
         return False
     # One process can serve session after session, and then its being alive proves nothing.
-    here = Caller(Actor("agent"), (owner.agent or "",)).owner().process
     return is_alive(owner.process) if owner.process and owner.process != here else not view.orphan
 
 
@@ -184,10 +210,13 @@ def _is_given_up(ctx: Context, digest: str) -> bool:
 
 
 def _require_check(
-    ctx: Context, others: list[ReviewView], commands: _Commands, found: StopDecision
+    work: Work,
+    task: lifecycle.FoundTask,
+    others: list[ReviewView],
+    commands: _Commands,
+    found: StopDecision,
 ) -> None:
-    work = Work(ctx)
-    digest, task = work.digest, lifecycle.current_task(ctx, work)
+    ctx, digest = work.ctx, work.digest
     if (task.base and CircumstancesOf(work, task).is_empty()) or _is_given_up(ctx, digest):
         return
     if task.base_unknown and not task.id and work.tree(task.start) == work.content.tree():

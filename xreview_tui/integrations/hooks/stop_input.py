@@ -1,11 +1,17 @@
-"""What an agent tells its Stop hook. This runs on every stop, so it imports next to nothing."""
+"""What an agent tells its hooks. This runs on every turn, so it imports next to nothing."""
 
 import json
 import os
 import sys
 
 from xreview_tui.config.reported_models import remember
-from xreview_tui.config.roots import PROJECT_CONFIG, find_root, sandbox_names
+from xreview_tui.config.roots import (
+    GATE_CALLERS,
+    PROJECT_CONFIG,
+    SANDBOXES,
+    find_root,
+    sandbox_names,
+)
 from xreview_tui.core.errors import XreviewError
 
 _HOOK_SETTINGS = (b"require_check", b"turn_reviews")
@@ -23,13 +29,27 @@ class Stop:
         fields = given if isinstance(given, dict) else {}
         texts = {key: value for key, value in fields.items() if value and isinstance(value, str)}
         self.raw = raw
-        self.session = texts.get("session_id")
+        self.session = texts.get("session_id") or texts.get("sessionId")
         self.turn = texts.get("turn_id") or texts.get("prompt_id")
         self.model = texts.get("model")
         self.cwd = texts.get("cwd")
-        self.transcript = texts.get("transcript_path")
-        self.answer = texts.get("last_assistant_message")
-        self.after_block = fields.get("stop_hook_active") is True
+        self.transcript = texts.get("transcript_path") or texts.get("transcriptPath")
+        self.request = texts.get("prompt")
+        self.answer = texts.get("last_assistant_message") or texts.get("prompt_response")
+        self.after_block = fields.get("stop_hook_active") is True or bool(fields.get("loop_count"))
+        self.was_interrupted = texts.get("status") == "aborted"
+        self._is_cursors = "cursor_version" in fields
+        if self._is_cursors:
+            self.session = texts.get("conversation_id") or self.session
+            folders = fields.get("workspace_roots")
+            self.cwd = str(folders[0]) if folders and isinstance(folders, list) else self.cwd
+
+    def caller(self, installed_for: str | None) -> str | None:
+        """Cursor and Copilot also call the hooks that were installed for Claude Code."""
+        if self._is_cursors:
+            return "cursor"
+        is_copilots = installed_for in ("claude", None) and os.environ.get("COPILOT_PROJECT_DIR")
+        return "copilot" if is_copilots else installed_for
 
     def roots(self, directory: str = ".") -> list[str]:
         """The project that the agent is in, and the one that it began in."""
@@ -67,14 +87,19 @@ def _may_switch_on(path: str) -> bool:
     return is_named or b"\\u" in text or len(data) > _MAX_CONFIG_BYTES
 
 
-def is_plainly_idle(stop: Stop) -> bool:
-    """No sandbox, and no setting that asks more of the hook."""
+def _has_work(root: str) -> bool:
+    gates = os.path.join(root, SANDBOXES, GATE_CALLERS)
+    return bool(sandbox_names(root) or (os.path.isdir(gates) and os.listdir(gates)))
+
+
+def is_plainly_idle(stop: Stop, event: str = "stop") -> bool:
+    """No sandbox, no gate that may have failed, and no setting that asks more of the hook."""
     try:
         roots = stop.roots()
         configs = [*user_config_candidates(), *(os.path.join(r, PROJECT_CONFIG) for r in roots)]
-        if any(map(sandbox_names, roots)) or any(map(_may_switch_on, configs)):
+        if any(map(_may_switch_on, configs)) or (event == "stop" and any(map(_has_work, roots))):
             return False
-        stop.remember_model(roots)
+        stop.remember_model(roots if event == "stop" else [])
         return True
     except (XreviewError, OSError):
         return False  # The full hook reports it.

@@ -32,7 +32,7 @@ def _read(path: Path) -> dict[str, _Tally]:
         return {}  # Counting afresh only blocks more.
 
 
-def may_block(root: str, stop: Stop, state: str) -> bool:
+def may_block(root: str, stop: Stop, state: str, times: int = MAX_UNCHANGED) -> bool:
     """Counts the block that it allows. Not in the ledger, whose failure is a reason to block."""
     path = state_dir() / "run" / f"stop-{_name(os.path.abspath(root))}.json"
     session = _name(stop.session or "")
@@ -41,7 +41,7 @@ def may_block(root: str, stop: Stop, state: str) -> bool:
         last = tallies.pop(session, _Tally())
         unchanged = last.unchanged if last.state == state else 0
         in_this_turn = last.in_this_turn if stop.after_block else 0
-        if unchanged >= MAX_UNCHANGED or in_this_turn >= MAX_IN_A_TURN:
+        if unchanged >= times or in_this_turn >= MAX_IN_A_TURN:
             return False
         tallies[session] = _Tally(state, unchanged + 1, in_this_turn + 1)
         make_private_folder(path.parent)

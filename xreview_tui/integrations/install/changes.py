@@ -14,6 +14,7 @@ from msgspec import Struct, field
 from xreview_tui.config.files import write_atomically
 from xreview_tui.config.home import make_private_folder
 from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.redaction import redact
 from xreview_tui.core.text import decode
 
 InstallScope = Literal["user", "project"]
@@ -27,6 +28,7 @@ class Write(Struct, frozen=True):
     new: bytes | None  # None removes the file
     executable: bool = False
     bundled: bool = False  # a copy of a file that ships with xreview, and too long to show
+    private: bool = False  # the agent may come to keep a login in it
 
     @property
     def action(self) -> str:
@@ -36,7 +38,7 @@ class Write(Struct, frozen=True):
         if self.bundled:
             return ""
         old, new = (decode(data or b"").splitlines() for data in (self.old, self.new))
-        return "\n".join(list(difflib.unified_diff(old, new, n=2, lineterm=""))[2:])
+        return redact("\n".join(list(difflib.unified_diff(old, new, n=2, lineterm=""))[2:]))
 
 
 class Move(Struct, frozen=True):
@@ -49,14 +51,19 @@ class InstallPlan(Struct):
     notices: list[str] = field(default_factory=list)
 
     def write(
-        self, path: Path, new: bytes | None, executable: bool = False, bundled: bool = False
+        self,
+        path: Path,
+        new: bytes | None,
+        executable: bool = False,
+        bundled: bool = False,
+        private: bool = False,
     ) -> None:
         """Adds a step only where the file differs."""
         moved = any(isinstance(step, Move) and step.path == path for step in self.steps)
         old = None if moved else read(path)
         lost_its_mode = executable and old is not None and not os.access(path, os.X_OK)
         if old != new or lost_its_mode:
-            self.steps.append(Write(path, old, new, executable, bundled))
+            self.steps.append(Write(path, old, new, executable, bundled, private))
 
     def set_aside(self, path: Path) -> None:
         if os.path.lexists(aside(path)):
@@ -148,7 +155,9 @@ def _write(step: Write) -> None:
         return
     target = Path(os.path.realpath(step.path))  # A link into a dotfiles folder stays a link.
     target.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(target, step.new, 0o755 if step.executable else 0o644)
+    write_atomically(
+        target, step.new, 0o755 if step.executable else 0o600 if step.private else 0o644
+    )
     if step.executable:
         target.chmod(target.stat().st_mode | 0o100)
 

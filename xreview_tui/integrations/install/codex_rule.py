@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from xreview_tui.core.errors import XreviewError
+from xreview_tui.integrations.install.agent_table import user_folder
 from xreview_tui.integrations.install.changes import InstallPlan, read
 
 STAMP = b"Written by `xreview install codex`"
@@ -19,7 +20,7 @@ a command to run, choose a file to write, or change a setting."""
 
 
 def codex_home() -> Path:
-    return Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser().absolute()
+    return user_folder("codex")
 
 
 def launcher_path() -> Path:
@@ -55,13 +56,17 @@ def editable_part(folder: Path) -> Path | None:
     return next((part for part in parts if part.resolve().is_relative_to(folder)), None)
 
 
-def add(plan: InstallPlan, project: Path | None) -> None:
+def require_out_of_reach(project: Path | None) -> None:
     if project and (part := editable_part(project)):
         raise XreviewError(
             "rule_unsafe",
-            f"{part} is inside this project, so Codex could rewrite what the rule lets out.",
+            f"{part} is inside this project, so an agent could rewrite what the rule lets out.",
             "Install xreview outside the project (pipx, or uv tool), and run this from there.",
         )
+
+
+def add(plan: InstallPlan, project: Path | None) -> None:
+    require_out_of_reach(project)
     for path, content in ((launcher_path(), launcher()), (rule_path(), _rule())):
         if os.path.lexists(path) and STAMP not in (read(path) or b""):
             plan.set_aside(path)

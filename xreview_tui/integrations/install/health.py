@@ -9,6 +9,7 @@ from pathlib import Path
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import well_formed
 from xreview_tui.integrations.install import agents, codex_rule, git_install, skill_scripts
+from xreview_tui.integrations.install.agent_table import AGENTS
 from xreview_tui.integrations.install.changes import program, read
 from xreview_tui.workflow.context import Context
 
@@ -16,7 +17,7 @@ from xreview_tui.workflow.context import Context
 def installation_notices(ctx: Context) -> list[str]:
     """A file that cannot be read is a notice of its own, and hides no other."""
     notices: list[str] = []
-    probes = [_agent(ctx, agent) for agent in agents.AGENTS]
+    probes = [_agent(ctx, agent) for agent in AGENTS]
     for probe in (*probes, _git(ctx), _scripts(ctx)):
         try:
             for notice in probe:
@@ -27,24 +28,26 @@ def installation_notices(ctx: Context) -> list[str]:
 
 
 def _agent(ctx: Context, agent: str) -> Iterator[str]:
-    title, hooked = agents.AGENTS[agent], 0
-    places = [agents.place_of(agent, scope, ctx.root) for scope in agents.SCOPES]
+    title, hooked = AGENTS[agent].title, 0
+    places = [agents.Place(agent, scope, ctx.root) for scope in agents.SCOPES]
     for place in places[: 1 if places[0].folder == places[1].folder else 2]:
-        file, again = place.hook_file(), f"run `{place.install_command}`"
-        if commands := list(file.installed().values()):
+        again = f"run `{place.install_command}`"
+        if commands := list(place.installed_hooks().values()):
             hooked += 1
-            trouble = agents.why_not_running(place, file)
+            trouble = agents.why_not_running(place)
             if not shutil.which(called := shlex.split(commands[0])[0]):
                 trouble = f"It calls {called}, which is not there: {again}."
             elif agent == "codex" and not trouble:
                 trouble = "You have trusted it; Codex skips it again whenever it changes."
-            yield f"{title}: the Stop hook is in {place.hooks}. {trouble or ''}".strip()
+            yield f"{title}: the Stop hook is in {place.hook_file.path}. {trouble or ''}".strip()
+            if ctx.settings.hook.require_check and not place.installed_hooks("prompt"):
+                yield f"{title}: it is also held for changes that it did not make: {again}."
         skill = (read(place.skill) or b"").replace(b"\r\n", b"\n")
-        current = agents.skill_text(place, codex_rule.is_installed())
-        if agents.SKILL_STAMP in skill and skill != current:
+        if agents.SKILL_STAMP in skill and skill != agents.skill_text(place, place.has_rule()):
             yield f"{title}: {place.skill} is behind this version, or edited: {again}."
-    if not hooked and shutil.which(agent):
-        yield f"{title}: no Stop hook. `xreview install {agent}` adds it, with the skill."
+    if not hooked and agent in agents.present_agents():
+        missing = f"no Stop hook. `xreview install {agent}` adds it, with the skill."
+        yield f"{title}: {missing if AGENTS[agent].hooks else AGENTS[agent].limit}"
     if hooked > 1:
         yield f"{title}: the hook is installed twice, and one is enough."
     if agent == "codex":

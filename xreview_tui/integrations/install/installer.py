@@ -1,17 +1,30 @@
 """Installing into an agent, git or the review skill, and taking that out again."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from xreview_tui.core.actors import require_person
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import well_formed
-from xreview_tui.integrations.install import agents, changes, codex_rule, git_install, skill_scripts
+from xreview_tui.integrations.install import (
+    agents,
+    changes,
+    claude_rule,
+    codex_rule,
+    git_install,
+    init,
+    skill_scripts,
+)
+from xreview_tui.integrations.install.agent_table import AGENTS
 from xreview_tui.integrations.install.changes import InstallPlan, InstallScope, Move, Write
 from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.tasks import checks
 
-TARGETS = (*agents.AGENTS, "git", "skill")
+TARGETS = (*AGENTS, "git", "skill")
+EVERYTHING = "all"  # what `init` sets up
 
 
 class InstallRequest(Struct, frozen=True, kw_only=True):
@@ -20,6 +33,8 @@ class InstallRequest(Struct, frozen=True, kw_only=True):
     project: bool = False
     pre_commit: bool = False
     sandbox_rule: bool = False
+    permission_rule: bool = False
+    no_mcp: bool = False
     dry_run: bool = False
 
 
@@ -39,10 +54,16 @@ class Installation(Struct, frozen=True):
     notices: list[str]
 
 
+class Setup(Installation, frozen=True):
+    found: init.Found
+    next_steps: list[str]
+
+
 def _scope(ctx: Context, asked: InstallRequest) -> InstallScope:
     flags = (
         ("--pre-commit", asked.pre_commit, "git"),
         ("--sandbox-rule", asked.sandbox_rule, "codex"),
+        ("--permission-rule", asked.permission_rule, "claude"),
     )
     for flag, is_given, target in flags:
         if is_given and asked.target != target:
@@ -51,19 +72,23 @@ def _scope(ctx: Context, asked: InstallRequest) -> InstallScope:
         raise XreviewError(
             "not_git", f"{ctx.root} is not a git project.", "Run `git init`, or use -C."
         )
-    by_default = asked.target in agents.AGENTS and not asked.project
+    by_default = asked.target in (*AGENTS, EVERYTHING) and not asked.project
     return "user" if asked.user or by_default else "project"
 
 
-def can_offer_sandbox_rule(ctx: Context) -> bool:
+def rule_to_offer(ctx: Context, asked: InstallRequest) -> str | None:
+    """What a person has to agree to, for an agent that asks before each command."""
+    consent = {"claude": claude_rule.CONSENT, "codex": codex_rule.CONSENT}.get(asked.target)
     is_unsafe = ctx.is_git and codex_rule.editable_part(ctx.root)
-    return ctx.actor.kind == "person" and not (codex_rule.is_installed() or is_unsafe)
+    if not consent or ctx.actor.kind != "person" or is_unsafe:
+        return None
+    return None if agents.Place(asked.target, _scope(ctx, asked), ctx.root).has_rule() else consent
 
 
 def install(ctx: Context, asked: InstallRequest) -> Installation:
-    scope = _scope(ctx, asked)
-    if asked.sandbox_rule and not asked.dry_run:
-        require_person(ctx.actor, "let xreview out of Codex's sandbox")
+    scope, add_rule = _scope(ctx, asked), asked.sandbox_rule or asked.permission_rule
+    if add_rule and not asked.dry_run:
+        require_person(ctx.actor, f"let {AGENTS[asked.target].title} run xreview unasked")
     if asked.target == "git":
         hook = "pre-commit" if asked.pre_commit else "pre-push"
         done = _carry_out(ctx, asked, scope, git_install.install(ctx.root, scope, hook))
@@ -73,9 +98,35 @@ def install(ctx: Context, asked: InstallRequest) -> Installation:
     if asked.target == "skill":
         plan = skill_scripts.install(Path.home() if scope == "user" else ctx.root)
     else:
-        place = agents.place_of(asked.target, scope, ctx.root)
-        plan = agents.install(place, asked.sandbox_rule, ctx.root if ctx.is_git else None)
+        plan, place = InstallPlan(), agents.Place(asked.target, scope, ctx.root)
+        agents.install(plan, place, add_rule, not asked.no_mcp, ctx.root if ctx.is_git else None)
     return _carry_out(ctx, asked, scope, plan)
+
+
+def set_up(ctx: Context, agrees: Callable[[Setup], bool]) -> Setup:
+    """`agrees` is shown the plan. That very plan is carried out, or nothing is."""
+    found, plan, check = init.plan_init(ctx)
+    will_trust = check and ctx.actor.kind == "person"
+    steps = ["xreview trust"] if check and not will_trust else []
+    if not any(health.ready for health in found.reviewers):
+        steps += ["xreview doctor", "xreview demo"]
+    else:
+        steps += [f"xreview start --author {'claude' if 'claude' in found.agents else 'human'}"]
+    if "claude" in found.agents and not agents.Place("claude", "user", ctx.root).has_rule():
+        plan.notices.append("`xreview install claude --permission-rule` spares you its prompts.")
+    plan.notices = list(dict.fromkeys(plan.notices))
+
+    def result(dry_run: bool) -> Setup:
+        done = _carry_out(ctx, InstallRequest(target=EVERYTHING, dry_run=dry_run), "user", plan)
+        return Setup(**asdict(done), found=found, next_steps=steps)
+
+    if not agrees(proposal := result(dry_run=True)):
+        return proposal
+    done = result(dry_run=False)
+    ctx.reload_settings()
+    if will_trust:
+        checks.trust(ctx, checks.checks_to_trust(ctx))
+    return done
 
 
 def uninstall(ctx: Context, asked: InstallRequest) -> Installation:
@@ -88,9 +139,12 @@ def uninstall(ctx: Context, asked: InstallRequest) -> Installation:
     elif asked.target == "skill":
         plan = skill_scripts.uninstall(Path.home() if scope == "user" else ctx.root)
     else:
-        other: InstallScope = "project" if scope == "user" else "user"
-        place = agents.place_of(asked.target, scope, ctx.root)
-        plan = agents.uninstall(place, agents.place_of(asked.target, other, ctx.root))
+        plan, other = InstallPlan(), agents.SCOPES[scope == "user"]
+        for name in AGENTS if asked.target == EVERYTHING else [asked.target]:
+            places = (agents.Place(name, where, ctx.root) for where in (scope, other))
+            agents.uninstall(plan, *places)
+        if asked.target == EVERYTHING:
+            init.remove_settings(plan, ctx.root)
     return _carry_out(ctx, asked, scope, plan)
 
 

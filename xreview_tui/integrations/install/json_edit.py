@@ -8,6 +8,8 @@ Address = tuple[str | int, ...]
 
 _DECODER = json.JSONDecoder()
 _SPACE = re.compile(r"[ \t\r\n]*")
+_STRING = r'("(?:\\.|[^"\\])*")'
+_EXTRAS = (r"//[^\n]*|/\*[\s\S]*?\*/", r",(?=\s*[]}])")
 
 
 class _Item(NamedTuple):
@@ -15,6 +17,13 @@ class _Item(NamedTuple):
     begin: int  # of its key, in an object
     value: int
     end: int
+
+
+def plain(text: str) -> str:
+    """With spaces for its comments and trailing commas, so that every position stays."""
+    for extra in _EXTRAS:
+        text = re.sub(f"{_STRING}|{extra}", lambda m: m[1] or re.sub(".", " ", m[0]), text)
+    return text
 
 
 def _skip(text: str, position: int) -> int:
@@ -39,6 +48,7 @@ def _items(text: str, opening: int) -> list[_Item]:
 
 def _locate(text: str, address: Address) -> tuple[int, list[_Item], int | None]:
     """The container's opening bracket, its items, and which of them the address names."""
+    text = plain(text)
     opening = _skip(text, 0)
     for depth, key in enumerate(address, 1):
         items = _items(text, opening)
@@ -81,7 +91,7 @@ def remove(text: str, address: Address) -> str:
     if index is None:
         raise KeyError(address)
     if len(items) == 1:
-        return text[: opening + 1] + text[_skip(text, items[0].end) :]
+        return text[: opening + 1] + text[_skip(text, items[0].end) :].removeprefix(",")
     if index == 0:
         return text[: items[0].begin] + text[items[1].begin :]
     return text[: items[index - 1].end] + text[items[index].end :]

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from xreview_tui.config.home import bundled
+from xreview_tui.integrations.install.agents import SKILL_STAMP
 from xreview_tui.integrations.install.changes import InstallPlan, read
 
 SCRIPTS = ("claude_opus_review.py", "codex_review.py")
@@ -13,22 +14,26 @@ _STAMP = b"xreview"  # The skill's own scripts never say it.
 
 def install(top: Path) -> InstallPlan:
     """`top` is a project's root, or the user's home."""
-    plan = InstallPlan()
+    plan, skill = InstallPlan(), (top / _FOLDER).with_name("SKILL.md")
     for name in SCRIPTS:
         script = (bundled("adapters") / name).read_bytes()
         plan.copy(top / _FOLDER / name, script, _STAMP, executable=True)
-    if not (top / _FOLDER).with_name("SKILL.md").exists():
-        plan.notices.append(
-            "The cross-provider-review skill itself is not here, so no agent will call these "
-            "scripts yet. For xreview's own skill, run `xreview install claude` or `codex`."
-        )
+    # The skill's own text, where it is there, says how to use these scripts, and it stays.
+    if SKILL_STAMP in (read(skill) or SKILL_STAMP):
+        plan.write(skill, _skill_text(), bundled=True)
     return plan
+
+
+def _skill_text() -> bytes:
+    text = (bundled("adapters") / "SKILL.md").read_bytes()
+    return text.replace(b"name: xreview", b"name: cross-provider-review", 1)
 
 
 def uninstall(top: Path) -> InstallPlan:
     plan = InstallPlan()
     for name in SCRIPTS:
         plan.remove_copy(top / _FOLDER / name, _STAMP)
+    plan.remove_copy((top / _FOLDER).with_name("SKILL.md"), SKILL_STAMP)
     return plan
 
 

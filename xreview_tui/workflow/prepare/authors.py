@@ -4,15 +4,13 @@ import os
 
 from xreview_tui.config.reported_models import reports
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.families import author_family, family_of_model
+from xreview_tui.core.families import AGENT_FAMILIES, author_family, family_of_model
 from xreview_tui.core.gate import Task
 from xreview_tui.core.reviews import Scope
 from xreview_tui.core.trailers import coauthor_family
 from xreview_tui.snapshot.git import Git
 from xreview_tui.snapshot.policy import is_output
 from xreview_tui.workflow.context import Context
-
-_ANY_MODEL = ("opencode", "cursor", "copilot", "qwen")
 
 
 def _families(ctx: Context, names: tuple[str, ...]) -> list[str]:
@@ -42,7 +40,7 @@ def authors_named(ctx: Context, named: tuple[str, ...]) -> list[str]:
 
 def require_known_caller(ctx: Context, named: tuple[str, ...]) -> None:
     """The `author` setting says nothing of an agent that can run any model."""
-    agent = next((name for name in ctx.caller.agents if name in _ANY_MODEL), None)
+    agent = next((name for name in ctx.caller.agents if name not in AGENT_FAMILIES), None)
     if agent and ctx.actor.kind != "person" and not named and not _callers_models(ctx):
         raise XreviewError(
             "author_unknown",

@@ -9,18 +9,19 @@ from xreview_tui.core.reviews import Review
 from xreview_tui.core.text import short_list, well_formed
 from xreview_tui.core.titles import with_handles
 from xreview_tui.ledger.errors import LedgerError
+from xreview_tui.runtime.identity import is_alive
 from xreview_tui.workflow.context import Context
 
 _RECENT = 200
 
 
-def find_review(ctx: Context, name: str) -> Review | None:
-    """By id, by handle, by a unique prefix of an id, or as `last`."""
+def find_review(ctx: Context, name: str, to_end: bool = False) -> Review | None:
+    """By id, by handle, by a unique prefix of an id, or as `last`. `to_end`: to close or cancel."""
     if not name:
         return None
     name = well_formed(name)
     if name == "last":
-        return _last(ctx)
+        return _last(ctx, to_end)
     if review := ctx.ledger.review_named(ctx.project_id, name):
         return review
     if review := ctx.ledger.review_with_alias(ctx.project_id, name):
@@ -60,20 +61,30 @@ def open_work(ctx: Context, sandboxes: list[str]) -> dict[str, Review | None]:
     return {**unclosed, **others}
 
 
-def _last(ctx: Context) -> Review | None:
+def _last(ctx: Context, to_end: bool) -> Review | None:
+    """An agent's own latest, or the one that an earlier conversation left in the present task."""
     recent = [r for r in ctx.ledger.reviews(ctx.project_id, _RECENT) if r.request.purpose == "task"]
     owner = ctx.caller.owner()
     own = [review for review in recent if review.owner.same_as(owner)]
-    # One agent must not close another's review by accident. A person oversees them all.
-    return next(iter(own or ([] if owner.agent else recent)), None)
+    if own or not owner.agent:  # A person oversees them all.
+        return next(iter(own or recent), None)
+    if to_end:
+        return None  # One agent must not end another's review by accident.
+    tasks = {t.id for t in ctx.ledger.tasks(ctx.project_id, "open") if t.branch == ctx.branch()}
+    for review in (review for review in recent if review.task_id in tasks):
+        process = review.owner.process
+        is_attended = process and process != owner.process and is_alive(process)
+        if review.status == "closed" or not is_attended:
+            return review
+    return None
 
 
 def unknown_review_error(name: str) -> XreviewError:
     return XreviewError("unknown_review", f"Unknown review {name[:100]!r}.", "See `xreview list`.")
 
 
-def get_review(ctx: Context, name: str) -> Review:
-    if review := find_review(ctx, name):
+def get_review(ctx: Context, name: str, to_end: bool = False) -> Review:
+    if review := find_review(ctx, name, to_end):
         return review
     if name in sandbox_names(str(ctx.root)):
         raise XreviewError(

@@ -68,12 +68,23 @@ def _within(work: Work, commit: str | None) -> str | None:
     return commit and work.git.commit(commit) and work.fork_from(commit)
 
 
+def note_first_sight(work: Work) -> None:
+    """Before a branch's first task, nothing else says which of its pushed commits are new."""
+    ledger, project_id = work.ctx.ledger, work.ctx.project_id
+    if work.tip and not ledger.fact(project_id, "first_sight", work.branch, str):
+        ledger.save_fact(project_id, "first_sight", work.branch, work.tip)
+
+
+def _first_sight(work: Work) -> str | None:
+    return _within(work, work.ctx.ledger.fact(work.ctx.project_id, "first_sight", work.branch, str))
+
+
 def trunk_base(work: Work, trunk: Trunk, own: list[Task]) -> str | None:
     """`own` are the open tasks of the work's branch. None is the empty start."""
     if trunk.is_local and trunk.name == work.branch:
         # With no remote, nothing has landed but what a task completed.
         known = next(iter(own), None) or _last_ended(work)
-        return _within(work, known.base) if known else work.tip
+        return _within(work, known.base) if known else _first_sight(work) or work.tip
     base = work.fork_from(trunk.ref)
     if base is None and work.git.line("rev-parse", "--is-shallow-repository") == "true":
         raise _no_shared_history(trunk.name)
@@ -115,6 +126,8 @@ def with_own_edits(work: Work, base: str | None, tasks: list[Task]) -> Base:
     starts = [task.start.earliest for task in tasks]
     if last and last.status == "completed":
         starts = [last.head if last.head_reviewed else last.base]
+    elif not (tasks or last) and (first := _first_sight(work)):
+        starts = [first]
     if base is None or set(starts) <= {base}:
         return Base(base)
     git = work.git

@@ -4,7 +4,7 @@ import os
 import shlex
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
@@ -23,7 +23,7 @@ from xreview_tui.core.reviews import CheckResult, Request
 from xreview_tui.core.settings import Check
 from xreview_tui.core.text import one_line, path_text, short_list
 from xreview_tui.core.views import CheckView
-from xreview_tui.runtime import clock
+from xreview_tui.runtime import clock, gate_callers
 from xreview_tui.runtime.command import run_command
 from xreview_tui.snapshot.content import Content
 from xreview_tui.snapshot.git import Git
@@ -35,8 +35,10 @@ from xreview_tui.workflow.views import as_views
 
 Checks = tuple[Check, ...]
 
-# What runs a check's command. The entry from Codex's sandbox puts it back inside one.
-SHELL: ContextVar[tuple[str, ...]] = ContextVar("SHELL", default=("/bin/sh", "-c"))
+# The argv that runs a command in a folder. The entries that agents use unasked confine it.
+SHELL: ContextVar[Callable[[str, Path], list[str]]] = ContextVar(
+    "SHELL", default=lambda command, _: ["/bin/sh", "-c", command]
+)
 
 _SHELL_CANNOT_RUN = (126, 127)
 _PARSE_SEC = 10
@@ -137,6 +139,8 @@ def run_checks(
     `whole` is the content under a gate, and `commit` holds it if the working tree may not.
     A review of less runs only the checks that it names.
     """
+    if whole:
+        gate_callers.note(ctx.root, ctx.caller)
     from_project, is_trusted = project_checks(ctx, task) if whole else ((), True)
     standing = (*_users_own(), *from_project, *_kept(task, task.failing)) if whole else ()
     before = whole or content.present(ctx)
@@ -237,7 +241,9 @@ def _result(check: Check, status: str, **fields: object) -> CheckResult:
 
 
 def _run(ctx: Context, check: Check, before: Content, folder: Path) -> CheckResult:
-    ran = run_command([*SHELL.get(), check.command], folder, dict(os.environ), check.timeout_sec)
+    ran = run_command(
+        SHELL.get()(check.command, folder), folder, dict(os.environ), check.timeout_sec
+    )
     code = ran.exit_code
     result = partial(_result, check, exit_code=code, output=ran.output)
     if code is None or code in _SHELL_CANNOT_RUN:

@@ -61,7 +61,7 @@ def cancel(ctx: Context, name: str) -> ReviewView:
 
 
 def _cancel(ctx: Context, name: str) -> ReviewView:
-    review = get_review(ctx, name)
+    review = get_review(ctx, name, to_end=True)
     if review.status == "proposed":
         raise XreviewError(
             "not_running", f"{name} is only proposed.", f"Decline it with `xreview close {name}`."

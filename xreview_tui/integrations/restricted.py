@@ -1,20 +1,28 @@
-"""The restricted entry that Codex's rule lets out of its sandbox.
+"""The entries that an agent may use unasked: Codex's launcher, `--from-agent` and the MCP server.
 
 A rule sees only how a command begins, so what follows is judged here, after parsing. Both lists
-name what is allowed: a command or an option that is added later stays inside until it is listed.
+name what is allowed: a command or an option that is added later is refused until it is listed.
+Even a trusted check runs code that the agent wrote, so it runs confined.
 """
 
 import json
 import os
 import re
+import shlex
 from collections.abc import Mapping
+from functools import cache, partial
 from pathlib import Path
 from tempfile import gettempdir
 
+from xreview_tui.config.home import config_dir, state_dir
+from xreview_tui.config.load import load_settings
 from xreview_tui.config.roots import find_root
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.integrations.codex_marker import MARKER, is_really_offline
 from xreview_tui.integrations.install import codex_rule
+from xreview_tui.runtime.caller import is_state_out_of_reach
+from xreview_tui.runtime.confinement import Cell, find_confinement
+from xreview_tui.runtime.toolchains import toolchains
 from xreview_tui.workflow.tasks.checks import SHELL
 
 
@@ -40,7 +48,12 @@ _PLAIN = _words(
 )
 _NAME = re.compile(r"\w[\w.,:/@\[\]-]*")
 
-_ASK = "Run plain `xreview` with escalated permissions instead, so that the user can approve it."
+_LOADERS = ("PATH", "PYTHONPATH", "NODE_PATH", "LD_LIBRARY_PATH")
+
+_ASK = (
+    "Run plain `xreview` instead (in Codex, with escalated permissions), so that the user can "
+    "approve it."
+)
 
 
 def _refused(cause: str, hint: str = _ASK) -> XreviewError:
@@ -61,23 +74,27 @@ def _session_root() -> Path:
     raise _refused("Codex has no readable record of this session, so its project is unknown.")
 
 
-def require_allowed(command: str) -> None:
-    if command not in _COMMANDS:
-        raise _refused(f"`{f'xreview {command}'.strip()}` may not leave Codex's sandbox.")
+def admit(
+    command: str, given: Mapping[str, object], by_codex: bool, folder: str | None = None
+) -> None:
+    """`given` has the options that differ from their defaults. Refuses, or prepares the process.
 
-
-def admit(given: Mapping[str, object]) -> None:
-    """`given` has the options that differ from their defaults. Refuses, or prepares the process."""
-    if unlisted := sorted(given.keys() - _PLAIN - _TEXTS - _NAMES - _READ):
-        raise _refused(f"--{unlisted[0].replace('_', '-')} may not leave Codex's sandbox.")
-    if os.environ.get(MARKER) and is_really_offline():
+    `folder` is in the agent's project. Without one, that is the project of Codex's session.
+    """
+    unlisted = sorted(given.keys() - _PLAIN - _TEXTS - _NAMES - _READ)
+    if command not in _COMMANDS or unlisted:
+        what = f"`{f'xreview {command}'.strip()}`"
+        what = f"--{unlisted[0].replace('_', '-')}" if command in _COMMANDS else what
+        raise _refused(f"{what} is not for an agent to run unasked.")
+    if (os.environ.get(MARKER) and is_really_offline()) or is_state_out_of_reach():
         raise XreviewError(
             "inside_sandbox",
             "Codex kept this command inside its sandbox.",
             "Give the launcher's whole path, with no variable, pipe, redirection, $(...) or other "
             "command beside it. Codex reads a new rule when it starts.",
         )
-    root, directory = _session_root(), str(given.get("directory", "."))
+    root = Path(find_root(folder)) if folder else _session_root()
+    directory = str(given.get("directory", folder or "."))
     if Path(find_root(directory)) != root:
         raise _refused(f"This session's project is {root}, and no other may be named.")
     if part := codex_rule.editable_part(root):
@@ -88,7 +105,8 @@ def admit(given: Mapping[str, object]) -> None:
                 raise _refused(f"{word!r} is no plain name for --{option}.", "Check its spelling.")
             if option in _READ:
                 _require_readable(root, os.path.join(directory, os.path.expanduser(word)))
-    _prepare(root)
+    os.environ.pop(MARKER, None)
+    SHELL.set(partial(_in_codex_sandbox if by_codex else _confined, root, _drop_loaders(root)))
 
 
 def _require_readable(root: Path, path: str) -> None:
@@ -98,20 +116,50 @@ def _require_readable(root: Path, path: str) -> None:
         raise _refused(f"{real} is neither in the project nor in the temporary folder.")
 
 
-def _prepare(root: Path) -> None:
+@cache
+def _drop_loaders(root: Path) -> dict[str, str]:
+    """The user's environment may point into the project, as an activated .venv does.
+
+    Returns those variables as they were, for the checks.
+    """
+
     def is_safe(folder: str) -> bool:
         places = (os.path.normpath(folder), os.path.realpath(folder))
         return os.path.isabs(folder) and not any(Path(p).is_relative_to(root) for p in places)
 
-    # The user's environment may point into the project, as an activated .venv does.
-    loaders = ("PATH", "PYTHONPATH", "NODE_PATH", "LD_LIBRARY_PATH")
-    original = {name: os.environ[name] for name in loaders if name in os.environ}
+    original = {name: os.environ[name] for name in _LOADERS if name in os.environ}
     for name, value in original.items():
         if kept := list(filter(is_safe, value.split(os.pathsep))):
             os.environ[name] = os.pathsep.join(kept)
         else:
             del os.environ[name]
-    os.environ.pop(MARKER, None)
-    # Even a trusted check runs code that the agent wrote, so it goes back into a sandbox.
+    return original
+
+
+def _shell(variables: dict[str, str], command: str) -> list[str]:
+    return ["env", *map("=".join, variables.items()), "/bin/sh", "-c", command]
+
+
+def _in_codex_sandbox(_: Path, variables: dict[str, str], command: str, __: Path) -> list[str]:
     sandbox = ("codex", "sandbox", "-c", 'sandbox_mode="workspace-write"', "--")
-    SHELL.set((*sandbox, "env", *map("=".join, original.items()), "/bin/sh", "-c"))
+    return [*sandbox, *_shell(variables, command)]
+
+
+def _confined(root: Path, variables: dict[str, str], command: str, folder: Path) -> list[str]:
+    """As a proof's test is, but in the project itself, whose git folder it cannot write."""
+    try:
+        confinement = find_confinement(root)
+    except XreviewError as refusal:
+        raise _refused(f"The project's checks have to run confined. {refusal.message}") from refusal
+    home, on_path = Path.home(), variables.get("PATH", "").split(os.pathsep)
+    programs = [root / ".venv" / "bin", *(Path(name) for name in on_path if os.path.isabs(name))]
+    named = [root / os.path.expanduser(path) for path in load_settings(root).proof.readable]
+    hidden = (home, state_dir(), config_dir())
+    readable = [
+        path
+        for path in (*toolchains(programs, home), *named)
+        if not path.is_relative_to(folder)
+        if not any(secret.is_relative_to(path.resolve()) for secret in (*hidden, root))
+    ]
+    cell = Cell(folder, folder, Path(gettempdir()), (*readable, folder / ".git"), hidden)
+    return confinement.argv(cell, shlex.join(_shell(variables, command)))

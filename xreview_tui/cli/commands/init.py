@@ -1,0 +1,53 @@
+"""init: set xreview up for this project and your agents."""
+
+from argparse import ArgumentParser
+from collections.abc import Iterator
+
+from xreview_tui.api import Project
+from xreview_tui.api.integrations import Setup
+from xreview_tui.cli import output
+from xreview_tui.cli.arguments import Args
+from xreview_tui.cli.commands.uninstall import change_lines
+
+_NOTHING = "It is set up already; nothing to change."
+
+
+def configure(parser: ArgumentParser) -> None:
+    either = parser.add_mutually_exclusive_group().add_argument
+    either("--yes", "-y", action="store_true", help="do it without asking")
+    either("--dry-run", action="store_true", help="show the changes, and make none")
+
+
+def run(project: Project, args: Args) -> int:
+    def agrees(plan: Setup) -> bool:
+        if args.dry_run or args.yes or not plan.changes:
+            return not args.dry_run
+        if args.json or project.actor.kind != "person":
+            return False
+        output.note("\n".join([*_found(plan), *change_lines(plan, _NOTHING)]))
+        asked.append(plan)
+        return output.confirm("Set this up?")
+
+    asked: list[Setup] = []
+    done = project.integrations.init(agrees)
+    lines = [] if asked else [*_found(done), *change_lines(done, _NOTHING)]
+    if done.dry_run:
+        lines.append("Nothing was changed. `xreview init --yes` does it.")
+    else:
+        lines += ["", "xreview is set up, and `xreview uninstall` undoes that. Try this first:"]
+        lines += [f"  {step}" for step in done.next_steps]
+    return output.result(args, done, lines, args.dry_run or not done.dry_run)
+
+
+def _found(setup: Setup) -> Iterator[str]:
+    found = setup.found
+    reviewers = [r.name + (f" ({r.problem})" if r.problem else "") for r in found.reviewers]
+    yield from output.table(
+        [
+            ("Agents:", ", ".join(found.agents) or "none found"),
+            ("Reviewers:", ", ".join(reviewers) or "none found"),
+            ("Trunk:", found.trunk or "unknown"),
+            ("Tests:", found.test_command or "none found"),
+        ]
+    )
+    yield ""

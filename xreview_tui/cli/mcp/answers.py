@@ -1,0 +1,128 @@
+"""What the tools return: one type for all, since any call's answer may arrive through `wait`."""
+
+from collections.abc import Sequence
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from xreview_tui.core.reviews import PROOF_TURNS
+from xreview_tui.core.views import FindingView, ReviewView
+
+
+class _Part(BaseModel):
+    """Some of a view's fields, under the names that they have in the JSON output."""
+
+    model_config = ConfigDict(from_attributes=True)
+
+
+class Run(_Part):
+    name: str
+    exit_code: int | None
+    output: str
+
+
+class Trial(_Part):
+    outcome: str
+    reason: str
+    diff: str
+    runs: list[Run]
+
+
+class Exchange(_Part):
+    reply: str
+    status: str
+
+
+class Headline(_Part):
+    review_id: str
+    id: str
+    severity: str
+    title: str
+    mark_text: str
+    open: bool
+
+
+class Finding(Headline):
+    place: str
+    anchor_text: str
+    explanation: str
+    suggestion: str | None
+    debate: list[Exchange]
+    proof: Trial | None
+    fix: Trial | None
+
+
+class Failure(_Part):
+    code: str
+    message: str
+    hint: str
+
+
+class Review(_Part):
+    review_id: str
+    state: str
+    mode_text: str
+    reviewer: str | None
+    verdict: str | None
+    verdict_reason: str | None
+    stale: bool | None
+    message: str | None
+    failure: Failure | None = Field(description="The attempt failed. This is never 'no findings'.")
+    escalate_to_user: bool
+    dispute_summary: str | None
+    not_assessed: list[str]
+    notices: list[str]
+
+
+class Condition(_Part):
+    name: str
+    holds: bool
+    detail: str
+    fix: str | None
+
+
+class Readiness(_Part):
+    ok: bool
+    completed: bool
+    conditions: list[Condition]
+    report: str | None
+    unverified_fixes: list[str]
+
+
+class Answer(BaseModel):
+    running: bool = Field(default=False, description="There is no result yet: call `wait`.")
+    review: Review | None = None
+    findings: list[Finding] = []
+    settled: list[Headline] = []
+    readiness: Readiness | None = None
+    checkpoint: int | None = None
+    next: str = ""
+
+
+def of_findings(findings: Sequence[FindingView]) -> Answer:
+    waiting = [f for f in findings if f.open or f.stands]
+    return Answer(
+        findings=[Finding.model_validate(finding) for finding in waiting],
+        settled=[Headline.model_validate(f) for f in findings if f not in waiting],
+    )
+
+
+def of_review(view: ReviewView) -> Answer:
+    if view.running:
+        return Answer(running=True, next=f"Call wait, with review_id {view.review_id}.")
+    answer = of_findings(view.news)
+    answer.review, answer.next = Review.model_validate(view), _next(view)
+    return answer
+
+
+def _next(view: ReviewView) -> str:
+    if view.state == "proposed":
+        return f"Stop, and ask the user to run `xreview approve {view.name}`."
+    if view.escalate_to_user:
+        return "Call close, stop, and give the user the dispute_summary word for word."
+    if view.failure:
+        return "Tell the user that it failed. Try again, or call close."
+    if view.turn_kind in PROOF_TURNS:
+        return "Read each test and patch. Edit the code yourself, then call recheck."
+    if any(finding.open or finding.stands for finding in view.findings):
+        return "Fix each finding and call recheck; or call prove, debate or mark. Then call close."
+    return "Call close." if view.status == "open" else ""
