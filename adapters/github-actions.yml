@@ -2,7 +2,7 @@
 #   - set the variable XREVIEW_SOURCE to what pip installs xreview from, such as git+URL@COMMIT
 #   - set the secret OPENAI_API_KEY
 #   - make the job `xreview` a required check
-# Here Codex reviews what Claude wrote. xreview's docs/ci.md has the other direction.
+# Here Codex reviews what Claude wrote. xreview's docs/guides/ci.md has the other direction.
 name: xreview
 
 on:
