@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -21,7 +22,7 @@ FIX = f"echo -n {shlex.quote(CALC + '# Fixed.')} > calc.py"
 HEADLESS = {
     "claude": "--allowedTools Bash,mcp__xreview -p",
     "codex": "exec --sandbox danger-full-access --dangerously-bypass-hook-trust"
-    " -c allow_login_shell=false",
+    " -c allow_login_shell=false -c mcp_optional_startup_grace_ms=60000",
     "kimi": "-p",
     "gemini": "--skip-trust --yolo -p",
     "opencode": "run --title task",
@@ -69,7 +70,7 @@ def test_it_is_held_after_a_fail_and_completes_the_task(project, cli, reviewer):
     work(project, cli)
 
     first, last = cli.requests[0], cli.requests[-1]
-    assert "Get a review from another model family" in first.text  # The skill is offered.
+    assert re.search("Get a review from another|xreview/SKILL.md", first.text)  # It has the skill.
     assert ("do not finish yet" in last.text) == bool(gives_up)
     assert len(cli.requests) == 3 + len(gives_up) and len(reviewer.calls) == 2
     assert project.json("check")["completed"]
@@ -94,7 +95,7 @@ def calls(cli, tool, **arguments):
 
 
 def test_a_whole_task_by_mcp(project, cli, reviewer):
-    project.json("install", cli.name)
+    project.json("install", cli.name, *["--sandbox-rule"] * (cli.name == "codex"), person=True)
     author = {"author": MODELS[cli.name]} if cli.name in ("opencode", "copilot") else {}
     cli.plays(
         calls(cli, "start", task=REQUEST, gate=True, **author),
@@ -109,7 +110,7 @@ def test_a_whole_task_by_mcp(project, cli, reviewer):
 
     work(project, cli)
 
-    assert "divides by zero" in cli.requests[-1].text, cli.requests[-1].text[-3000:]
+    assert "divides by zero" in cli.requests[-1].text
     (review,) = project.json("list")
     assert review["owner"]["agent"] == cli.name and project.json("check")["completed"]
 

@@ -37,9 +37,13 @@ def child(detached=False):
 
     A detached one is in another session, and has dropped the attempt's marker.
     """
-    how = "{}, setsid=True" if detached else "os.environ"
-    start = f"os.posix_spawnp('sleep', ['sleep', '9999'], {how})"
-    return ["python", f"write(FOLDER + '/child', str({start}))"]
+    how = "env={'PATH': os.environ['PATH']}, start_new_session=True" if detached else ""
+    return ["python", f"write(FOLDER + '/child', str({sleeper(how)}.pid))"]
+
+
+def sleeper(options="start_new_session=True"):
+    """Python that starts a process which never ends. Not every build's posix_spawn has setsid."""
+    return f"__import__('subprocess').Popen(['sleep', '9999'], {options})"
 
 
 def kill(*pids):

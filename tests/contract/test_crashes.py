@@ -10,7 +10,7 @@ import time
 import psutil
 import pytest
 
-from tests.contract.bench import FOREVER, NO_GRACE, PASS, READ, child, kill
+from tests.contract.bench import FOREVER, NO_GRACE, PASS, READ, child, kill, sleeper
 from tests.rig.project import until
 from tests.rig.scripts import PASSES, finding, says
 from tests.test_diagnostics import SECRET, crash_log
@@ -175,7 +175,7 @@ def test_a_child_that_was_never_registered_is_found_by_its_marker(bench):
     bench.nursery.inject(
         "from xreview_tui.runtime.locks import RunFiles\nRunFiles.register = lambda *_: 0"
     )
-    leaves = "os.posix_spawnp('sleep', ['sleep', '9999'], os.environ, setsid=True)"
+    leaves = sleeper()
     reviewer = bench.held([["python", leaves]]).reached()
     kill(psutil.Process(reviewer).ppid())
     assert bench.project.json("close", "r")["closed"][0]["processes_stopped"] >= 1
@@ -187,7 +187,7 @@ def test_where_the_kernel_neither_lists_nor_adopts_children_the_marker_finds_the
 from xreview_tui import system
 system._from_psutil, system.IS_MAC = system._from_proc, True  # The test's own ids are Linux's.
 """)
-    leaves = "os.posix_spawnp('sleep', ['sleep', '9999'], os.environ, setsid=True)"
+    leaves = sleeper()
     bench.ends(bench.gate([["python", leaves], child(), READ, PASS]), "completed")
 
 

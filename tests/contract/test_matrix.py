@@ -179,12 +179,13 @@ whole = raw
 def raw(text):
     head, found, tail = text.replace("\\u00e9", "é").partition("é")
     whole(head + ("\udcc3" if found else ""))
-    while found and not open("../stdout.jsonl", "rb").read().endswith(b"\xc3"):
+    while found and not open(LOG, "rb").read().endswith(b"\xc3"):
         time.sleep(0.001)
     whole(("\udca9" if found else "") + tail)
 """
     text = json.dumps(answer("PASS", message="café"), ensure_ascii=False)
-    result = each.gate([READ, ["python", split], ["answer", text]])
+    log = ["python", f"LOG = {str(each.sandbox / 'stdout.jsonl')!r}"]
+    result = each.gate([READ, log, ["python", split], ["answer", text]])
     each.ends(result, "completed")
     assert result.json["message"] == "café"
 

@@ -97,7 +97,7 @@ def test_a_conversation_goes_on_from_the_transcript_when_it_cannot_be_resumed(pr
 def test_the_guard_is_held_against_the_model_that_answered(project):
     project.configure(
         'profiles.moon = {cli = "claude", model = "kimi-k2"}\n'
-        'profiles.odd = {cli = "claude", model = "house-model"}'
+        'profiles.odd = {cli = "claude", model = "house-model", command = ["claude", "--own"]}'
     )
     assert project.start("moon", "--reviewer", "moon")["attempts"][0]["family"] == "moonshot"
     assert (

@@ -36,5 +36,5 @@ def over_limit_error(what: str, found: int, setting: str, limit: int) -> Xreview
     return XreviewError(
         "over_limit",
         f"{what} ({found:,}) is over the limit of {limit:,}.",
-        f"Send less, or raise {setting} with `xreview config set`.",
+        f"Send less, or raise it with `xreview config set {setting} NUMBER`.",
     )

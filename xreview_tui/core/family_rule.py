@@ -56,7 +56,7 @@ def objection(reviewer: Reviewer, rule: FamilyRule) -> XreviewError | None:
         if reviewer.family not in rule.barred:
             shared = f"pool ({reviewer.pool})"
         offer = (
-            "A gate needs another family; a person can `xreview override` it."
+            "A gate needs another family; a person can run `xreview override --reason TEXT`."
             if rule.gate
             else "Use another family, or --allow-same-family for a labelled advisory review."
         )
@@ -64,7 +64,8 @@ def objection(reviewer: Reviewer, rule: FamilyRule) -> XreviewError | None:
             offer = (
                 f"This task has work by {' and '.join(rule.barred)}. Use a reviewer of a third "
                 "family (see `xreview doctor`). Or have each commit reviewed by the other, with "
-                "`xreview start --commit REF --author WHO`; a person can then `xreview override`."
+                "`xreview start --commit REF --author WHO`; a person can then run "
+                "`xreview override --reason TEXT`."
             )
         return XreviewError("same_family", f"{reviewer.name} shares the author's {shared}.", offer)
     if rule.gate and reviewer.family == SCRIPTED and not rule.demo:

@@ -69,7 +69,7 @@ class Git:
                 stderr=subprocess.PIPE,
             )
         except OSError as error:
-            if not self.root.is_dir():
+            if error.filename == self.root:
                 raise XreviewError(
                     "project_gone",
                     f"The project is no longer at {self.root}.",

@@ -105,7 +105,7 @@ class Place:
     def has_server(self) -> bool:
         return self.server_file.get(self._server_address) is not None
 
-    def add_server(self) -> None:
+    def add_server(self, unasked: bool) -> None:
         """What the user has added to the entry, such as variables, stays."""
         entry = self.agent.servers.entry([*shlex.split(self.program), "mcp"])
         present = self.server_file.get(self._server_address, dict)
@@ -113,6 +113,8 @@ class Place:
             self.server_file.put(self._server_address, entry)
         for key in entry.keys() & {"command", "args"} if present is not None else ():
             self.server_file.put((*self._server_address, key), entry[key])
+        if unasked and self.name == "codex":
+            self.server_file.put((*self._server_address, "default_tools_approval_mode"), "approve")
 
     def remove_server(self) -> None:
         if self.has_server():
@@ -155,7 +157,7 @@ def install(
     """`project` is the git project that xreview was run in, if any."""
     place.add_hooks()
     if with_server and find_spec("mcp"):
-        place.add_server()
+        place.add_server(unasked=add_rule)
     elif with_server:
         plan.notices.append(NO_MCP)
     if add_rule and place.name == "claude":

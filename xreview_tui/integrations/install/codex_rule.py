@@ -14,9 +14,9 @@ STAMP = b"Written by `xreview install codex`"
 
 CONSENT = """\
 Codex's sandbox cuts xreview off from the network and from its ledger. A rule can let one launcher
-run outside it without asking you. Through it, Codex can start reviews of the project that it works
-in, which spends your reviewers' allowance, and can triage, close and complete them. It cannot name
-a command to run, choose a file to write, or change a setting."""
+and the MCP server run outside it without asking you. Through them, Codex can start reviews of the
+project that it works in, which spends your reviewers' allowance, and can triage, close and complete
+them. It cannot name a command to run, choose a file to write, or change a setting."""
 
 
 def codex_home() -> Path:

@@ -42,7 +42,8 @@ def rewrites(ctx: Context, changes: Iterable[FileChange], undo: bool = False) ->
         elif merged != present:
             found.append(Rewrite(change, present, merged))
     if conflicts:
-        again = "Take it back by hand." if undo else "Run `xreview sync`, then `xreview fix` again."
+        anew = "Run `xreview sync ID`, then `xreview fix ID FINDING` again."
+        again = "Take it back by hand." if undo else anew
         raise XreviewError(
             "conflict",
             f"The patch no longer fits {short_list(conflicts)}, so nothing was changed.",

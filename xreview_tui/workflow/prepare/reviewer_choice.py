@@ -78,7 +78,7 @@ def family_rule(
         raise XreviewError(
             "same_family",
             "--allow-same-family gives advisory reviews only, never a gate.",
-            "Leave out one of the two; a person can `xreview override` the gate.",
+            "Leave out one of the two; a person can run `xreview override --reason TEXT`.",
         )
     barred = dict.fromkeys(
         name for name in (*authors, *(task.authors if task else ())) if name != HUMAN

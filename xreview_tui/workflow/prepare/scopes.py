@@ -184,7 +184,7 @@ def require_content(scope: Scope, snapshot: Snapshot, request: Request) -> None:
             "nothing_to_review",
             "Nothing to review: all that changed is withheld from reviewers: "
             f"{short_list(hidden)}.",
-            " ".join([*_ways_in(selection), "A person can `xreview override` the gate."]),
+            " ".join([*_ways_in(selection), "A person can run `xreview override --reason TEXT`."]),
         )
     hint = {"plan": "Write the plan first.", "staged": "Stage something first."}.get(
         scope.kind, "For committed work pass --base REF or --commit REF, or name paths."

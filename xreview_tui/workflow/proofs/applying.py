@@ -85,11 +85,11 @@ def preview(
 def _to_write(ctx: Context, changes: Changes) -> list[Rewrite]:
     if len({change.path for change in changes}) < len(changes):
         cause = "The fix is older than the proof, and edits its test."
-        raise XreviewError("conflict", cause, "Run `xreview fix` again.")
+        raise XreviewError("conflict", cause, "Run `xreview fix ID FINDING` again.")
     if found := rewrites(ctx, changes):
         return found
     raise XreviewError(
-        "already_applied", "The working tree has this patch.", "Run `xreview recheck`."
+        "already_applied", "The working tree has this patch.", "Run `xreview recheck ID`."
     )
 
 

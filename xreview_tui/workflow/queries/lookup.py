@@ -90,7 +90,7 @@ def get_review(ctx: Context, name: str, to_end: bool = False) -> Review:
         raise XreviewError(
             "foreign_review",
             f"{name} was made by another tool, or under another ledger.",
-            "`xreview show` reads it, and `xreview close` removes it.",
+            f"`xreview show {name}` reads it, and `xreview close {name}` removes it.",
         )
     raise unknown_review_error(name)
 

@@ -189,7 +189,8 @@ def _advice(ctx: Context, task: Task, check: Check, result: CheckResult, commit:
         )
     advice = "Fix that, then run the gate again."
     if check in task.failing:
-        advice += " It runs until it passes, or a person runs `xreview task drop-checks`."
+        drop = "`xreview task drop-checks --reason TEXT`"
+        advice += f" It runs until it passes, or a person runs {drop}."
     if commit and content.present(ctx).digest() != content.committed(ctx, commit).digest():
         advice += (
             " It ran in a clean checkout, which has no ignored files such as installed packages. "

@@ -42,7 +42,7 @@ def require_sequel(
 
 def plan_error() -> XreviewError:
     return XreviewError(
-        "not_code", "A plan has no code to test or to fix.", "Use `xreview debate` on its findings."
+        "not_code", "A plan has no code to test or to fix.", "Debate its findings instead."
     )
 
 
