@@ -14,7 +14,6 @@ import xreview_tui
 from tests.proofs.scripts import edit, fixes, install, proves, reviewed
 from tests.rig.scripts import BUG, CALC, FAILS, PASSES, about, says
 from tests.rig.stand_ins import stand_in
-from xreview_tui.cli.commands import COMMANDS
 from xreview_tui.cli.dispatch import parser_for
 from xreview_tui.config.edit import leaves
 from xreview_tui.core.settings import Settings
@@ -51,7 +50,7 @@ def test_every_command_flag_and_setting_that_a_message_names_exists():
     assert len(named) > 50
     for name, rest in named:
         flags = set(re.findall(r"(?<= )--[a-z-]+", rest))
-        assert name in COMMANDS and flags <= parser_for(name)._option_string_actions.keys(), rest
+        assert name == "help" or flags <= parser_for(name)._option_string_actions.keys(), rest
     prose = (text for text in texts if " " in text and "SELECT" not in text)
     keys = {k for text in prose for k in re.findall(rf"(?<![\w./`-])(?:{SECTIONS})\.[a-z_]+", text)}
     assert (

@@ -8,13 +8,13 @@ import msgspec
 import pytest
 
 from tests.reference import DOCS, commands_page
-from xreview_tui.cli.commands import COMMANDS
+from xreview_tui.cli.commands import COMMANDS, DAILY
 from xreview_tui.cli.dispatch import parser_for
 from xreview_tui.config.edit import leaves
 from xreview_tui.core.settings import Check, Profile, Settings, SuggestRule
 
 ROOT = DOCS.parent
-PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md")), ROOT / "adapters/SKILL.md"]
+PAGES = [*ROOT.glob("[RC]*.md"), *sorted(DOCS.rglob("*.md")), ROOT / "adapters/SKILL.md"]
 
 
 def test_the_command_reference_is_current():
@@ -36,12 +36,40 @@ def test_the_config_reference_has_each_setting_with_its_default_and_no_other():
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere_and_commands_exist(page):
     text = page.read_text()
-    targets = [link.partition("#")[0] for link in re.findall(r"\]\((?!https?:)([^)]+)\)", text)]
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for link in re.findall(r"\]\((?!https?:)([^)]+)\)", text):
+        file, _, anchor = link.partition("#")
+        target = page.parent / file if file else page
+        assert target.exists() and (not anchor or anchor in _anchors(target)), link
     for name, rest in re.findall(r"(?m)(?:^ *|`)xreview ([a-z]+)([^`\n#|;&]*)", _code(text)):
+        if name == "help":
+            continue
         assert name in COMMANDS
         flags = set(re.findall(r"(?<= )--[a-z-]+", re.sub(r'".*?"', "", rest)))
         assert flags <= parser_for(name)._option_string_actions.keys(), (name, rest)
+
+
+def _anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_troubleshooting_quotes_messages_that_xreview_prints():
+    sources = "".join(path.read_text() for path in (ROOT / "xreview_tui").rglob("*.py"))
+    messages = re.findall(r"(?m)^### (.*)", (DOCS / "troubleshooting.md").read_text())
+    assert len(messages) > 15 and [text for text in messages if text not in sources] == []
+
+
+def test_concepts_defines_each_word_once():
+    words = re.findall(r"\*\*(.+?)\*\*", (DOCS / "concepts.md").read_text().lower())
+    assert len(words) == len(set(words)) > 30
+
+
+def test_help_leads_with_the_daily_commands_and_names_the_rest(project):
+    short, whole = project.run("--help").out, project.run("help", "all").out
+    assert [name for name, (about, _) in COMMANDS.items() if about in short] == sorted(
+        DAILY, key=[*COMMANDS].index
+    )
+    assert all(name in short and about in whole for name, (about, _) in COMMANDS.items())
 
 
 def _code(text):

@@ -4,14 +4,15 @@ import argparse
 import io
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
+from itertools import starmap
 
 from xreview_tui import __version__
 from xreview_tui.api import Project
 from xreview_tui.cli import control_room, output
 from xreview_tui.cli.arguments import CommandParser, add_common
-from xreview_tui.cli.commands import COMMANDS, SECTIONS, configure_command
+from xreview_tui.cli.commands import COMMANDS, DAILY, SECTIONS, configure_command
 from xreview_tui.config.home import state_dir
 from xreview_tui.core.errors import EXIT_FAILED, EXIT_INTERRUPTED, EXIT_OK, XreviewError
 
@@ -28,18 +29,26 @@ Examples:
   xreview start --author claude     Codex reviews the uncommitted change
   xreview mark last F-01 resolved   settle a finding
   xreview gate --close              the blocking review of the whole task
-  xreview complete                  finish, once the checkpoint reads zero
 
 Exit status: 0 done, 1 the answer is no, 2 refused, 3 the attempt failed, 130 interrupted.
 `xreview COMMAND --help` has each command's options."""
+_FIRST_STEP = "New here? Run `xreview init` in your project, or try `xreview demo`."
 
 
-def overview() -> str:
-    sections = [
-        "\n".join([f"{title}:", *(f"  {name:<12}{about}" for name, (about, _) in commands.items())])
-        for title, commands in SECTIONS.items()
-    ]
-    return "\n\n".join([_INTRODUCTION, *sections, _EXAMPLES])
+def _section(title: str, names: Iterable[str]) -> str:
+    return "\n".join([f"{title}:", *(f"  {name:<12}{COMMANDS[name][0]}" for name in names)])
+
+
+def overview(whole: bool = False) -> str:
+    if whole:
+        return "\n\n".join([_INTRODUCTION, *starmap(_section, SECTIONS.items()), _EXAMPLES])
+    from textwrap import fill
+
+    rest = ", ".join(name for name in COMMANDS if name not in DAILY)
+    more = "More, described by `xreview help all`:\n" + fill(
+        rest, 80, initial_indent="  ", subsequent_indent="  "
+    )
+    return "\n\n".join([_INTRODUCTION, _FIRST_STEP, _section("Every day", DAILY), more, _EXAMPLES])
 
 
 def parser_for(name: str) -> CommandParser:
@@ -79,13 +88,13 @@ def _dispatch(argv: list[str], vet: Vet | None) -> int:
         "".join(argv[position : position + 1]),
         argv[position + 1 :],
     )
-    if name == "help" and rest:
+    if name == "help" and rest and rest[0] != "all":
         name, rest = rest[0], ["--help"]
     if "--version" in options:
         output.say(f"xreview {__version__}")
         return EXIT_OK
     if name == "help" or (not name and {"-h", "--help"} & set(options)):
-        output.say(overview())
+        output.say(overview(whole=bool(rest)))
         return EXIT_OK
     if name and name not in COMMANDS:
         raise _unknown_command(name)

@@ -95,6 +95,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
     },
 }
 COMMANDS = {name: entry for section in SECTIONS.values() for name, entry in section.items()}
+DAILY = ("start", "findings", "prove", "fix", "mark", "recheck", "gate", "close", "complete")
 
 
 def configure_command(parser: ArgumentParser, name: str) -> None:

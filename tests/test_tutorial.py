@@ -1,0 +1,63 @@
+"""The commands of the README and of getting started, typed into a shell at a terminal."""
+
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.proofs.scripts import fixes, install, proves
+from tests.reference import DOCS
+from tests.rig.real import RealCli
+from tests.rig.scripts import FAILS, PASSES, about, says
+from tests.ui.terminal import Terminal
+
+TUTORIAL = (DOCS / "getting-started.md").read_text()
+PROOF = proves(command="python3 -S -m tests.test_empty")
+FIXED = says("PASS", about("F-01", "fixed"))
+
+
+def typed(project, page, folder):
+    """Each of the page's `sh` blocks, less `make`. It answers yes to every question."""
+    install(project, "bwrap", "make")
+    for name in ("python3", "xreview"):
+        (project.rig / "bin" / name).symlink_to(Path(sys.executable).with_name(name))
+    script = "".join(re.findall(r"(?s)```sh\n(?!make )(.*?)```", page))
+    with Terminal(["sh", "-e", "-c", script], folder) as terminal:
+        terminal.presses("y\n")
+        assert terminal.ends() == 0, terminal.output.decode()
+    return terminal.output.decode().replace("\r\n", "\n")
+
+
+def holds_what_the_tutorial_says(project, printed):
+    (sample,) = re.findall(r"(?s)```text\n(.*?)```", TUTORIAL)
+    assert sample in printed and "proved" in printed
+    report = (project.base / "calc/final-report.md").read_text()
+    assert "carried" in report and "if not values" in (project.base / "calc/calc.py").read_text()
+
+
+@pytest.mark.slow
+def test_getting_started(project):
+    project.codex.plays(FAILS, PROOF, FIXED, PASSES)
+    project.claude.plays(fixes())
+    holds_what_the_tutorial_says(project, typed(project, TUTORIAL, project.base))
+    assert len(project.codex.calls) + len(project.claude.calls) == 5
+
+
+@pytest.mark.clients
+def test_getting_started_with_the_real_clis(project):
+    def answers(*scripts):
+        return [{"verdict": script[-1][1]} for script in scripts]
+
+    with RealCli(project, "codex") as codex, RealCli(project, "claude") as claude:
+        codex.plays(*answers(FAILS, PROOF, FIXED, PASSES))
+        claude.plays(*answers(fixes()))
+        holds_what_the_tutorial_says(project, typed(project, TUTORIAL, project.base))
+
+
+@pytest.mark.slow
+def test_the_readme(project):
+    project.codex.plays(FAILS, PROOF, FIXED)
+    project.claude.plays(fixes())
+    typed(project, (DOCS.parent / "README.md").read_text(), project.root)
+    assert project.json("check")["completed"]
