@@ -36,7 +36,7 @@ test-model: .venv-model/.installed
 soak: $(INSTALLED)
 	$(BIN)/python -m tests.soak
 
-bench: $(INSTALLED)
+bench: $(INSTALLED) .clients/.installed
 	$(BIN)/python -m benchmarks
 
 screenshots: $(INSTALLED)

@@ -1,13 +1,15 @@
 """The commands that agents call all the time, and how they grow with the history."""
 
 import os
+import shutil
 from collections.abc import Iterator
 
 from msgspec.structs import replace
 
 from benchmarks.harness import BARE_PYTHON, XREVIEW, Row, command, interleaved, scratch_project
 from tests.rig.project import Project
-from tests.rig.scripts import FAILS, finding, says
+from tests.rig.scripts import CALC, FAILS, finding, says
+from xreview_tui.config.home import state_dir
 
 RUNS = 21
 
@@ -24,17 +26,37 @@ def _beside_python(
 
 
 def _grow_history(project: Project, total: int) -> None:
+    """Copies of the review `closed`, ten to a completed task."""
     ctx = project.context()
     model = ctx.ledger.review_named(ctx.project_id, "closed")
-    assert model
+    assert model and model.task_id
     (turn,), (found,) = ctx.ledger.turns(model.uid), ctx.ledger.findings(model.uid)
+    task = ended = ctx.ledger.task(model.task_id)
     with ctx.ledger.writing():
-        for number in range(len(ctx.ledger.reviews(ctx.project_id)), total):
-            old = ctx.ledger.save_review(
-                replace(model, uid=0, review_id=f"old{number}", task_id=None)
+        for count, number in enumerate(range(len(ctx.ledger.reviews(ctx.project_id)), total)):
+            if count % 10 == 0:
+                task = ctx.ledger.save_task(replace(ended, id=0))
+            old = replace(
+                model, uid=0, review_id=f"old{number}", alias=f"o{number}", task_id=task.id
             )
-            ctx.ledger.save_turn(old.uid, turn)
+            ctx.ledger.save_turn(ctx.ledger.save_review(old).uid, turn)
             ctx.ledger.save_finding(ctx.project_id, replace(found, review_id=old.review_id))
+
+
+def _with_history(project: Project) -> Iterator[Row]:
+    """Two copies of one ledger, so that both sizes can be timed in turn."""
+    small, large = state_dir().with_name("small"), state_dir()
+    _grow_history(project, 100)
+    shutil.copytree(large, small)
+    _grow_history(project, 10_000)
+    for name in ("status", "findings", "list"):
+        runs = (
+            command(["env", f"XREVIEW_HOME={home}", XREVIEW, name], project.root)
+            for home in (large, small)
+        )
+        samples, baseline = interleaved(RUNS, *runs)
+        work = f"`{name}`, 10,000 reviews of ended tasks"
+        yield Row(work, samples, "ms", "with 100", baseline, None if name == "list" else 1.5)
 
 
 def measure() -> Iterator[Row]:
@@ -42,20 +64,17 @@ def measure() -> Iterator[Row]:
         del os.environ["XREVIEW_HOME"]  # Users have none, and finding the state folder takes time.
         project.codex.plays(FAILS)
         project.start("closed", "--close")
+        project.json("mark", "closed", "F-01", "refuted", "--note", "No.", person=True)
+        project.json("override", "--reason", "A history is needed.", person=True)
+        project.json("complete")
+        project.write("calc.py", CALC + "# The next task.\n")
         yield _beside_python(project, "`checkpoint`, nothing open", ["checkpoint"], 2)
         yield _beside_python(project, "`hook stop`, nothing open", ["hook", "stop"], 3, b"{}")
         project.start("open")
         yield _beside_python(project, "`status`", ["status", "open"], 5)
         start = ["start", "--author", "claude", "--close", "--cold"]
         yield _beside_python(project, "`start`, small project, instant reviewer", start, 20)
-        for total in (1_000, 10_000):
-            _grow_history(project, total)
-            yield _beside_python(
-                project, f"`status`, {total:,} reviews in the ledger", ["status", "open"], None
-            )
-            yield _beside_python(
-                project, f"`list`, {total:,} reviews in the ledger", ["list"], None
-            )
+        yield from _with_history(project)
         for count in (100, 1_000):
             project.codex.plays(says("FAIL", *(finding(f"Finding {n}") for n in range(count))))
             yield _beside_python(project, f"`start`, {count:,} findings in the answer", start, None)

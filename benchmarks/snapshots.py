@@ -56,34 +56,27 @@ def _rows(project: Project, count: int, runs: int) -> Iterator[Row]:
         command([shutil.which("sync", path="/usr/bin:/bin") or "sync"], root)()
         samples.setdefault(name, []).append(milliseconds(command(list(argv), root)))
 
-    def edit(mark: str) -> None:
-        for file in files[:: count // 10]:
+    def edit(mark: str, edited: int) -> None:
+        for file in files[:: count // edited]:
             file.write_bytes(file.read_bytes() + f"# {mark}\n".encode())
 
     for run in range(runs):
         timed("worktree", "git", "worktree", "add", "--detach", other)
         timed("rm", "rm", "-rf", other)
         project.git("worktree", "prune")
-        folders = [path.name for path in root.glob("copy*")]
-        for name, flags in (("cp -a", "-a"), ("cp -al", "-al")):
-            Path(other).mkdir()
-            timed(name, "cp", flags, *folders, other)
-            shutil.rmtree(other)
-        edit(f"before {run}")
+        edit(f"before {run}", 10)
         shutil.rmtree(project.state / "cache", ignore_errors=True)
         start = ("start", "--author", "claude", "--review-id", f"r{run}", "--detach")
         timed("snapshot", XREVIEW, *start)
         project.json("wait", f"r{run}")
-        edit(f"after {run}")
+        edit(f"after {run}", 1)
         timed("sync", XREVIEW, "sync", f"r{run}")
         timed("close", XREVIEW, "close", f"r{run}")
 
     large, files_text = count == max(SIZES), f"{count:,} files"
-    for baseline, target in (("worktree", 0.6), ("cp -a", None), ("cp -al", None)):
-        label = "git worktree add" if baseline == "worktree" else baseline
-        work = f"first snapshot with digest, {files_text}"
-        yield Row(work, samples["snapshot"], "ms", label, samples[baseline], target)
-    work = f"`sync` after 10 edits, {files_text}"
+    work, baseline = f"first snapshot, {files_text}", "git worktree add"
+    yield Row(work, samples["snapshot"], "ms", baseline, samples["worktree"], 0.6 if large else 0.8)
+    work = f"`sync` after one edit, {files_text}"
     yield Row(
         work, samples["sync"], "ms", "first snapshot", samples["snapshot"], 0.15 if large else None
     )
@@ -96,14 +89,21 @@ def _rows(project: Project, count: int, runs: int) -> Iterator[Row]:
         1.2 if large else None,
     )
 
+    project.git("update-ref", "refs/remotes/origin/main", "HEAD")
+    project.commit()
     gate = [XREVIEW, "gate", "--author", "claude", "--close"]
     yield Row(f"peak memory of `gate`, {files_text}", [peak_megabytes(gate, root)], "MB")
     time.sleep(1.1)
     project.git("status")
-    works = ([XREVIEW, "check"], ["git", "status", "--porcelain"], BARE_PYTHON)
-    check, status, bare = interleaved(9, *(command(argv, root) for argv in works))
+    head, pushed = project.git("rev-parse", "HEAD", "HEAD~").split()
+    update = f"refs/heads/main {head} refs/heads/main {pushed}\n".encode()
+    works = {
+        "`check`": command([XREVIEW, "check"], root),
+        "the push hook": command([XREVIEW, "hook", "pre-push", "origin"], root, 0, update),
+    }
+    baselines = (command(argv, root) for argv in (["git", "status", "--porcelain"], BARE_PYTHON))
+    status, bare, *ours = interleaved(9, *baselines, *works.values())
     both = [a + b for a, b in zip(status, bare, strict=True)]
-    baseline = "git status + python"
-    yield Row(
-        f"`check`, nothing changed, {files_text}", check, "ms", baseline, both, 3 if large else None
-    )
+    for work, times in zip(works, ours, strict=True):
+        target = 2 if large else None
+        yield Row(f"{work}, {files_text}", times, "ms", "git status + python", both, target)

@@ -1,15 +1,11 @@
-"""Hooks, installation, the verdict file and the review skill, for the command line."""
+"""Installation, the verdict file and the review skill, for the command line."""
 
-import os
 from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from xreview_tui.core.errors import XreviewError
 from xreview_tui.integrations.export import verdicts
 from xreview_tui.integrations.export.verdict_format import schema as verdict_schema
-from xreview_tui.integrations.hooks import git_hook
-from xreview_tui.integrations.hooks.stop_input import read_stdin
 from xreview_tui.integrations.install import installer
 from xreview_tui.integrations.install.installer import (
     EVERYTHING,
@@ -46,16 +42,6 @@ class Integrations:
 
     def check_verdict_file(self, path: str, base: str | None) -> verdicts.VerdictCheck:
         return verdicts.judge(self._ctx, path, base)
-
-    def git_hook(self, event: str, remote: str | None) -> list[git_hook.HookCheck]:
-        ctx = self._ctx
-        if not ctx.is_git:
-            raise XreviewError(
-                "not_git", f"{ctx.root} has no working tree.", "Run git from the project."
-            )
-        if event == "pre-push":
-            return git_hook.judge_push(ctx, git_hook.updates_in(read_stdin(), os.environ), remote)
-        return git_hook.judge_commit(ctx, os.environ.get("GIT_INDEX_FILE"))
 
     def skill(self, provider: Provider, args: Namespace, observer: Observer) -> object:
         """Runs one command of the skill's scripts. Gives text, or values to print as JSON."""

@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from xreview_tui.core.reviews import Mode
     from xreview_tui.core.settings import Check, Settings
     from xreview_tui.core.views import FindingView, ReviewView, Summary
+    from xreview_tui.integrations.hooks.git_hook import HookCheck
     from xreview_tui.runtime.caller import Front
 
 
@@ -458,6 +459,12 @@ class Project:
         from xreview_tui.workflow.tasks.completion import complete
 
         return complete(self._ctx)
+
+    def git_hook(self, event: str, remote: str | None) -> List[HookCheck]:
+        """`check`, of what git is about to push or commit."""
+        from xreview_tui.integrations.hooks.git_hook import judge
+
+        return judge(self._ctx, event, remote)
 
     def override(self, reason: str | None) -> results.TaskView:
         from xreview_tui.workflow.tasks.decisions import override

@@ -3,7 +3,7 @@
 import os
 import re
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -137,14 +137,18 @@ class Git:
         tree = {row[tab + 1 :]: (_MODES[row[2:8]], row[9 : tab - 2].decode()) for row in rows}
         return tree, {row[tab + 1 :] for row in rows if row[0] == _SKIP_WORKTREE}
 
-    def untracked(self) -> tuple[list[bytes], list[bytes]]:
-        """The files, and the folders that git could not list."""
+    def find_untracked(self) -> Callable[[], tuple[list[bytes], list[bytes]]]:
+        """Starts the search. The function gives the files, and the folders that git cannot list."""
         process = self.spawn("ls-files", "-z", "--others", "--exclude-standard")
-        out, err = process.communicate()
-        if process.returncode:
-            raise GitError("ls-files", err.decode(errors="replace"))
-        unreadable = re.findall(rb"(?s)could not open directory '(.*?)/?': [^\n']*\n", err)
-        return out.split(b"\0")[:-1], unreadable
+
+        def result() -> tuple[list[bytes], list[bytes]]:
+            out, err = process.communicate()
+            if process.returncode:
+                raise GitError("ls-files", err.decode(errors="replace"))
+            unreadable = re.findall(rb"(?s)could not open directory '(.*?)/?': [^\n']*\n", err)
+            return out.split(b"\0")[:-1], unreadable
+
+        return result
 
     def blobs(self, oids: list[str], limit: int) -> Iterator[bytes | None]:
         """Each object's content in turn; None for one that is larger than `limit`."""

@@ -59,8 +59,8 @@ def outputs_among(paths: Collection[bytes]) -> set[bytes]:
 
 def workspace_name(path: bytes) -> bytes:
     """Instruction files and agents' config are renamed, to be read and not obeyed."""
-    lower = path.lower()
-    if _AGENT_NAMES.isdisjoint(names := lower.split(b"/")) and names[-1] not in _INSTRUCTIONS:
+    names = path.lower().split(b"/")
+    if _AGENT_NAMES.isdisjoint(names) and names[-1] not in _INSTRUCTIONS:
         return path
     parts = path.split(b"/")
     for at, name in enumerate(names):

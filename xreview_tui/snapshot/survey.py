@@ -60,15 +60,25 @@ def survey(
     """`cache` remembers hashes between calls. `outputs` are left out, as is all outside `only`."""
     git = Git(root, NO_FETCH if nested else None) if has_git(str(root)) else None
     skipped: dict[bytes, str] = {}
-    index, sparse = git.index() if git else ({}, set())
-    untracked = _untracked(git, skipped) if git else _walk(root, limits, skipped)
-    content = Content(root, {}, _algorithm(git, index), skipped)
-    if only:
-        index = {path: item for path, item in index.items() if touches(path, only)}
-    reader = _Reader(content, _load(cache), outputs)
-    others = [path.rstrip(b"/") for path in untracked if touches(path, only)]
+    find_others = git.find_untracked() if git else lambda: (_walk(root, limits, skipped), [])
+    try:  # Git looks for those while the tracked files are looked at here.
+        index, sparse = git.index() if git else ({}, set())
+        content = Content(root, {}, _algorithm(git, index), skipped)
+        if only:
+            index = {path: item for path, item in index.items() if touches(path, only)}
+        reader = _Reader(content, _load(cache), outputs)
+        _check_count(len(index), limits)
+        reader.look_at([*index])
+    finally:
+        untracked, unreadable = find_others()
+    skipped |= dict.fromkeys(unreadable, UNREADABLE)
+    others = [
+        path.rstrip(b"/")
+        for path in untracked
+        if touches(path, only) and path.rpartition(b"/")[2] != FINDER_FILE
+    ]
     _check_count(len(index) + len(others), limits)
-    reader.look_at([*index, *others])
+    reader.look_at(others)
     reader.hash_unknown(limits, progress)
     _require_tracked_readable(skipped, index)
     for path in reader.folders:
@@ -83,12 +93,6 @@ def survey(
             cache, {p: known for p, known in reader.known.items() if only or p in content.entries}
         )
     return content
-
-
-def _untracked(git: Git, skipped: dict[bytes, str]) -> list[bytes]:
-    paths, unreadable = git.untracked()
-    skipped |= dict.fromkeys(unreadable, UNREADABLE)
-    return [path for path in paths if path.rpartition(b"/")[2] != FINDER_FILE]
 
 
 def _require_tracked_readable(skipped: dict[bytes, str], index: Tree) -> None:

@@ -27,7 +27,7 @@ def run(project: Project, args: Args) -> int:
         if reply.fields or args.json:
             output.print_json(reply.fields)
         return EXIT_OK
-    judged = project.integrations.git_hook(args.event, next(iter(args.remote), None))
+    judged = project.git_hook(args.event, next(iter(args.remote), None))
     refused = [check for check in judged if check.unmet]
     if refused and not args.json:
         output.note("\n".join(line for check in refused for line in check.lines()))

@@ -9,6 +9,7 @@ from msgspec import Struct
 from xreview_tui.core.completion import Condition
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import one_line, path_text
+from xreview_tui.integrations.hooks.stop_input import read_stdin
 from xreview_tui.snapshot.git import Git
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries import content
@@ -63,6 +64,15 @@ def updates_in(stdin: bytes, environment: Mapping[str, str]) -> list[RefUpdate]:
     return updates
 
 
+def judge(ctx: Context, event: str, remote: str | None) -> list[HookCheck]:
+    if not ctx.is_git:
+        hint = "Run git from the project."
+        raise XreviewError("not_git", f"{ctx.root} has no working tree.", hint)
+    if event == "pre-push":
+        return judge_push(ctx, updates_in(read_stdin(), os.environ), remote)
+    return judge_commit(ctx, os.environ.get("GIT_INDEX_FILE"))
+
+
 def judge_push(ctx: Context, updates: list[RefUpdate], remote: str | None) -> list[HookCheck]:
     git, judged = Git(ctx.root), {}
     for update in updates:
@@ -89,7 +99,7 @@ def _is_the_trunks(work: Work, task: lifecycle.FoundTask) -> bool:
     if task.problem or not task.trunk or task.trunk.is_local or task.held:
         return False
     fork = work.fork_from(task.trunk.ref)
-    return fork == task.base and work.tree(task.start) == work.content.tree()
+    return fork == task.base and work.equals(task.start)
 
 
 def _is_known_to(git: Git, remote: str, commit: str) -> bool:

@@ -219,7 +219,7 @@ def _require_check(
     ctx, digest = work.ctx, work.digest
     if (task.base and CircumstancesOf(work, task).is_empty()) or _is_given_up(ctx, digest):
         return
-    if task.base_unknown and not task.id and work.tree(task.start) == work.content.tree():
+    if task.base_unknown and not task.id and work.equals(task.start):
         found.notes.append(str(task.problem))  # Only a person can say whether there is any work.
         return
     theirs = {view.review_id for view in others}

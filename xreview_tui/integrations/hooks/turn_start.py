@@ -55,7 +55,7 @@ def may_have_changed(work: Work, session: str | None) -> bool:
         return True
     if start.digest == work.digest:
         return False
-    if not work.tip or work.tree(Base(work.tip)) != work.content.tree():
+    if not work.tip or not work.equals(Base(work.tip)):
         return True
     recent = work.git.run("rev-list", f"--since=@{int(start.at)}", work.tip, "--").decode().split()
     return work.branch not in work.branches.local or bool(

@@ -25,7 +25,7 @@ class CircumstancesOf(Circumstances):
         work, task = self._work, self._task
         if task.status == "completed":  # With this very content, so it had nothing left.
             return True
-        return not task.base_unknown and work.tree(task.start) == work.content.tree()
+        return not task.base_unknown and work.equals(task.start)
 
     def advice(self) -> Advice:
         return self._advice

@@ -11,7 +11,7 @@ from xreview_tui.snapshot.changes import FileChange, Pair
 from xreview_tui.snapshot.content import Content
 from xreview_tui.snapshot.git import Git, Tree
 from xreview_tui.snapshot.history import Branches
-from xreview_tui.snapshot.policy import Policy
+from xreview_tui.snapshot.policy import Policy, is_output
 from xreview_tui.snapshot.repository import git_dir
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries import content
@@ -75,6 +75,14 @@ class Work:
         if base not in self._trees:
             self._trees[base] = content.base_tree(self.ctx, base)
         return self._trees[base]
+
+    def equals(self, base: Base) -> bool:
+        """Git compares two commits without reading what they share."""
+        if self.commit and base.commit and not base.held and not self._read:
+            options = ("-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none")
+            names = self.git.run("diff-tree", *options, base.commit, self.commit).split(b"\0")[:-1]
+            return all(map(is_output, set(names) - content.outputs(self.ctx)))
+        return self.tree(base) == self.content.tree()
 
     def changes(self, base: Base) -> list[FileChange]:
         if base not in self._changes:
