@@ -10,6 +10,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from PIL import Image
+
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 STYLE = "body{margin:0} svg{display:block;width:%dpx} text{font-variant-ligatures:none}"
 
@@ -37,3 +39,16 @@ def develop(svg, target, browser):
         subprocess.run([browser, *options, page.as_uri()], check=True, capture_output=True)
     if shutil.which("pngquant"):
         subprocess.run(["pngquant", "--nofs", "--force", "--output", target, target], check=True)
+
+
+def film(frames, target, browser):
+    """`frames` are pairs of an SVG and how many milliseconds it is shown."""
+    stills = []
+    with tempfile.TemporaryDirectory() as folder:
+        for svg, _ in frames:
+            develop(svg, still := Path(folder) / "still.png", browser)
+            picture = Image.open(still).convert("RGBA")
+            opaque = Image.alpha_composite(Image.new("RGBA", picture.size, "black"), picture)
+            stills.append(opaque.convert("RGB").quantize(dither=Image.Dither.NONE))
+    durations = [duration for _, duration in frames]
+    stills[0].save(target, save_all=True, append_images=stills[1:], duration=durations, loop=0)

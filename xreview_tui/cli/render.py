@@ -73,7 +73,7 @@ def verdict_lines(view: ReviewView) -> Iterator[str]:
         )
         yield f"verdict: {view.verdict} ({mode_text(view)}{stale_turn}), {found}"
         if view.stale:
-            yield "  STALE: the content has changed since. Run `xreview recheck` on it."
+            yield f"  STALE: the content has changed since. Run `xreview recheck {view.name}`."
         elif view.verdict == "PASS" and view.stale is None:
             how = "`xreview show` does that" if view.judged_digest else "it covers only a part"
             yield f"  This PASS is not checked against the present content: {how}."

@@ -32,7 +32,7 @@ def _words(text: str) -> frozenset[str]:
 
 _COMMANDS = _words(
     "start gate recheck debate ask sync suggest list status show log stats wait cancel verify "
-    "findings mark add close checkpoint check complete task doctor prove fix"
+    "findings mark add close checkpoint check complete task doctor prove fix challenge"
 )
 _TEXTS = _words(
     "question position claims task goal requirements constraints artifact_type primary_target "
