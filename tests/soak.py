@@ -121,7 +121,7 @@ class Soak:
         assert view.verdict == self.verdicts.get(name, view.verdict), f"{name} lost its verdict"
         assert not view.running, f"{name} shows as running"
         if view.verdict:
-            assert view.attempts[-1].eligible
+            assert [attempt for attempt in view.attempts if attempt.turn == 1][-1].eligible
             assert len(view.findings) == (play == "FAIL"), f"{name} lost its finding"
         return view
 
