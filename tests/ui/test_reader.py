@@ -53,6 +53,7 @@ async def test_a_finding_is_judged_and_its_fix_is_checked_in_the_reader(project)
         assert "F-01" in line_after(user, "(n or 1)")
         await user.presses("escape", "k")
         await user.sees("1 Reviews", "the cited line was edited, now at 46", f"- {BUG}")
+        assert "N33 = 33" in user.screen  # Before and after fills the space, too.
 
 
 @pytest.mark.slow
@@ -165,7 +166,7 @@ async def test_a_click_follows_a_place_and_what_was_pruned_says_so(project):
     project.json("ledger", "prune", "--older-than", "0d", person=True)
     async with room_of(project) as user:
         await user.presses("2", "i", "i")
-        await user.sees(BUG)
+        await user.sees(BUG, "The rest of this file was pruned from the ledger.")
         for key, comparison in (("O", "Change"), ("w", "Since last round"), ("w", "Live")):
             await user.presses(key)
             await user.sees("were pruned from the ledger")

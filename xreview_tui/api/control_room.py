@@ -15,7 +15,7 @@ from xreview_tui.runtime.sandbox import STDERR
 from xreview_tui.workflow.context import Context, Observer
 from xreview_tui.workflow.findings import bulk, fixes, triage
 from xreview_tui.workflow.findings.fixes import fix_prompt
-from xreview_tui.workflow.findings.places import Surroundings
+from xreview_tui.workflow.findings.places import NEAR_LINES, Surroundings
 from xreview_tui.workflow.reviews import cleanup, orphans, outbox, start
 from xreview_tui.workflow.reviews.orphans import Leftover, Leftovers
 from xreview_tui.workflow.setup import doctor, projects

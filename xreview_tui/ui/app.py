@@ -1,6 +1,7 @@
 """The control room: wiring, and nothing else."""
 
 import asyncio
+import gc
 import os
 import signal
 import sys
@@ -58,6 +59,7 @@ class ControlRoom(RoomApp):
         self.app_resume_signal.subscribe(self, lambda _: self.screen.refresh())
         self.monitor.start()
         if not self.is_headless:
+            self.call_after_refresh(_end_start_up)
             for ending in (signal.SIGTERM, signal.SIGHUP):
                 asyncio.get_running_loop().add_signal_handler(ending, self._terminated, ending)
         for warning in self.warnings:
@@ -106,6 +108,12 @@ class ControlRoom(RoomApp):
         self.monitor.stop()
         self.jobs.finish()
         self.monitor.join()
+
+
+def _end_start_up() -> None:
+    """The program starts with rare, long collections, and a key would feel each of those."""
+    gc.freeze()
+    gc.set_threshold(5000)
 
 
 def _is_unicode() -> bool:

@@ -144,17 +144,24 @@ class CodeView(LineView):
                 self._at, self._jump = at, sheet.jump
             self.scroll_to_line(self.top)
         self.repaint()
+        self.call_after_refresh(self._draw_ahead)
+
+    def _draw_ahead(self) -> None:
+        """Between two keys, so that the next page is coloured before it is asked for."""
+        if self._sheet and self.size:
+            for row in self._sheet.rows[self.top + self._room : self.top + 2 * self._room]:
+                self._draw(row)
 
     @property
     def _room(self) -> int:
         return max(1, self.size.height - 1)
 
-    def _top_for(self, row: int, lines: int) -> int:
+    def _top_for(self, row: int, lines: int, highest: int = 0) -> int:
         """The highest row from which `row` ends within so many lines."""
         assert self._sheet
         rows, top = self._sheet.rows, row
         lines -= len(self._draw(rows[row]))
-        while top > 0 and (lines := lines - len(self._draw(rows[top - 1]))) >= 0:
+        while top > highest and (lines := lines - len(self._draw(rows[top - 1]))) >= 0:
             top -= 1
         return top
 
@@ -165,7 +172,7 @@ class CodeView(LineView):
         elif cursor - margin < self.top:
             self.scroll_to_line(cursor - margin)
         else:
-            self.scroll_to_line(max(self.top, self._top_for(cursor, self._room - margin)))
+            self.scroll_to_line(self._top_for(cursor, self._room - margin, self.top))
 
     def line_at(self, y: int, size: Size, top: int) -> Line:
         sheet = self._sheet

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from textual.content import Content
 
-from xreview_tui.api.control_room import Surroundings
+from xreview_tui.api.control_room import NEAR_LINES, Surroundings
 from xreview_tui.core import diffs
 from xreview_tui.core.actors import Actor
 from xreview_tui.core.diffs import DiffLine
@@ -210,9 +210,14 @@ def account_blocks(
     return [*body, *gap, *thread] if thread else body
 
 
-def _trimmed(edit: Sequence[DiffLine], finding: FindingView, context: int) -> Sequence[DiffLine]:
-    telling = [n for n, ln in enumerate(edit) if ln.sign != " " or ln.old == finding.line]
-    return edit[max(0, telling[0] - context) : telling[-1] + context + 1][:_MAX_EXCERPT]
+def _trimmed(edit: Sequence[DiffLine], cited: range, height: int) -> Sequence[DiffLine]:
+    """The cited lines and the edits beside them, and as much around those as makes `height`."""
+    near = range(cited.start - NEAR_LINES, cited.stop + NEAR_LINES)
+    telling = [n for n, ln in enumerate(edit) if ln.old in (cited if ln.sign == " " else near)]
+    length = telling[-1] + 1 - telling[0]
+    spare = max(2, height - length)
+    start = max(0, min(telling[0] - spare // 2, len(edit) - length - spare))
+    return edit[start : start + length + spare][:_MAX_EXCERPT]
 
 
 def finding_page(
@@ -236,16 +241,22 @@ def finding_page(
     if around and around.drift:
         head.insert(2, paragraph(f"! {around.drift}", WARN))
     rest = []
+    if around and around.is_pruned:
+        rest.append(paragraph("The rest of this file was pruned from the ledger.", MUTED))
     if finding.quote and finding.anchor not in ("exact", "moved") and not finding.deleted:
         rest.append(labelled("quoted", prose(finding.quote, limit=2000)))
     rest += [*gap, *account_blocks(finding, review, draft, gap)]
+    free = height - sum(len(block.lines(width)) for block in (*head, *rest))
+    share = height // 6 if finding.proof or finding.fix else height * 2 // 5
+    lines = min(max(free, share, 3), _MAX_EXCERPT)
     if around and around.edit:  # Before and after, which takes the excerpt's place.
-        code = diff_blocks(_trimmed(around.edit, finding, height // 8), kind, "new")
+        first = finding.line or 1
+        cited = range(first, (finding.end_line or first) + 1)
+        code = diff_blocks(_trimmed(around.edit, cited, lines), kind, "new")
     elif finding.deleted:
-        code = diff_blocks(diffs.parse(finding.deleted), kind, "old")
+        hunk = diffs.parse(finding.deleted)
+        gone = [ln.old for ln in hunk if ln.sign == "-"]
+        code = diff_blocks(_trimmed(hunk, range(gone[0], gone[-1] + 1), lines), kind, "old")
     else:
-        free = height - sum(len(block.lines(width)) for block in (*head, *rest))
-        share = height // 6 if finding.proof or finding.fix else height * 2 // 5
-        lines = min(max(free, share, 3), _MAX_EXCERPT)
         code = excerpt_blocks(finding, around.source if around else "", lines)
     return Page([*head, *code, *rest])

@@ -160,9 +160,12 @@ class MainScreen(RoomScreen[None]):
 
     def _draw_focus(self, state: RoomState) -> None:
         focus = "detail" if self._composer else state.focus
-        for pane in (self.reviews, self.findings, self.detail):
-            pane.set_class(pane.id == focus, "-focused")
-            self.set_class(state.zoomed and pane.id == focus, f"-zoom-{pane.id}")
+        panes = self.reviews, self.findings, self.detail
+        zooms = {f"-zoom-{pane.id}": state.zoomed and pane.id == focus for pane in panes}
+        is_same_zoom = all(self.has_class(name) == is_on for name, is_on in zooms.items())
+        for pane in panes:  # A change of zoom restyles them all, and once is enough.
+            pane.set_class(pane.id == focus, "-focused", update=is_same_zoom)
+        self.update_classes(zooms)
         self.set_class(self._composer is not None, "-writing")
         if state.marking and not self._menu.display:
             title = line(f"Mark {triage.named(self.room, state.marking)}", f"bold {ACCENT}")
@@ -193,7 +196,10 @@ class MainScreen(RoomScreen[None]):
         if about not in self._hints:  # Going through the bindings at every move would be felt.
             hints = [hint for hint in super().key_hints() if hint.name not in hidden]
             if state.reading:
-                hints.insert(-3, Hint(self.room.key_for("add"), "add", "add", "act('add')"))
+                # A full footer loses its last minor keys, so those known from the inbox go there.
+                known = [h for h in hints if h.minor and h.name not in reader_actions.HANDLERS]
+                hints = [hint for hint in hints if hint not in known]
+                hints[-3:-3] = [Hint(self.room.key_for("add"), "add", "add", "act('add')"), *known]
             self._hints[about] = hints
         return self._hints[about]
 

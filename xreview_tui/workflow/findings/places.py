@@ -9,6 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from xreview_tui.core import diffs
 from xreview_tui.core.diffs import DiffLine, Place
@@ -23,7 +24,8 @@ from xreview_tui.snapshot.git import FILE
 from xreview_tui.snapshot.policy import MATERIAL
 from xreview_tui.workflow.context import Context
 
-_NEAR_LINES = 5
+NEAR_LINES = 5
+_SHOWN_LINES = 50
 
 
 class Surroundings(Struct, frozen=True):
@@ -34,6 +36,7 @@ class Surroundings(Struct, frozen=True):
     drift: str | None = None  # in words; None if the cited lines read as they did
     line: int | None = None  # in the live file
     edit: tuple[DiffLine, ...] = ()  # before and after, around the cited lines
+    is_pruned: bool = False
 
 
 @lru_cache(maxsize=4)
@@ -93,14 +96,24 @@ def place_in(
     return Place(before.count("\n") + 1 + line - finding.excerpt_start)
 
 
-def _edit_near(lines: list[DiffLine], first: int, last: int) -> tuple[DiffLine, ...]:
-    near = [line for line in lines if first - _NEAR_LINES <= line.old <= last + _NEAR_LINES]
-    return tuple(near) if any(line.sign != " " for line in near) else ()
+def _edit_near(cited: str, live: str, first: int, last: int) -> tuple[DiffLine, ...]:
+    def within(lines: list[DiffLine], reach: int) -> list[DiffLine]:
+        return [line for line in lines if first - reach <= line.old <= last + reach]
+
+    hunks = between(cited, live)
+    if all(line.sign == " " for line in within(hunks, NEAR_LINES)):
+        return ()
+    return tuple(within(diffs.with_context(hunks, diffs.split_lines(live)), _SHOWN_LINES))
 
 
 def surroundings(ctx: Context, finding: FindingView) -> Surroundings:
-    key, cited = finding.key, cited_text(ctx, finding)
-    source = cited or ""
+    cited = cited_text(ctx, finding)
+    is_pruned = cited is None and bool(finding.source_sha256)
+    return replace(_beside_the_live_file(ctx, finding, cited), is_pruned=is_pruned)
+
+
+def _beside_the_live_file(ctx: Context, finding: FindingView, cited: str | None) -> Surroundings:
+    key, source = finding.key, cited or ""
     if not finding.excerpt or not finding.file or finding.file.startswith(MATERIAL):
         return Surroundings(key, source)
     try:
@@ -115,7 +128,7 @@ def surroundings(ctx: Context, finding: FindingView) -> Surroundings:
         is_same = _reads_the_same(finding, live)
         return Surroundings(key, source, None if is_same else "The live file has moved on.")
     last = finding.end_line or finding.line
-    edit = _edit_near(between(cited, live), finding.line, last) if cited is not None else ()
+    edit = _edit_near(cited, live, finding.line, last) if cited is not None else ()
     drift = None
     if place.changed:
         drift = f"The live file has moved on: the cited line was edited, now at {place.line}."
