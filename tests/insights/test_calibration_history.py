@@ -1,10 +1,16 @@
 """`xreview calibrate --from-history`."""
 
 import json
+import os
+import sys
+
+import pytest
 
 from tests.insights.test_calibrate import NOSY
+from tests.proofs.scripts import install
 from tests.rig.scripts import finding, says
 from xreview_tui.insights.calibration import history, records
+from xreview_tui.insights.calibration.prose import without_changed_comments
 
 FILLER = "".join(f"LIMIT_{number} = {number}\n" for number in range(12))
 GUARD = "    if not values:\n        return None\n"
@@ -72,7 +78,7 @@ def test_only_small_real_fixes_that_do_not_announce_themselves_are_used(project)
     dos = commit(project, "BUGFIX: mean", **{"dos.PY": crlf.replace("len(", "1 + len(")})
     commit(project, "Fix everything", **{"large.py": FIXED + FILLER * 2})
     commit(project, "Fix wording", **{"comment.py": BROKEN + "# The mean.\n"})
-    commit(project, "Fix it", **{"telltale.py": FIXED + "# Fixes the crash.\n"})
+    commit(project, "Fix it", **{"telltale.py": FIXED + "log('Fixes the crash.')\n"})
     commit(project, "Fix a typo", **{"typo.py": FIXED})
     commit(project, "Fix the vault", **{"vault.py": FIXED})
     commit(project, "Fix accents", **{"latin.py": FIXED.encode() + b"x = '\xe9'\n"})
@@ -87,7 +93,8 @@ def test_only_small_real_fixes_that_do_not_announce_themselves_are_used(project)
     assert [case["name"] for case in preview["cases"]] == [dos, good]
     assert preview["skipped"] == {
         "too large": 1,
-        "cosmetic": 2,
+        "cosmetic": 1,
+        "only comments, layout or types": 1,
         "its lines say that it is a fix": 1,
         "changes a withheld file": 1,
         "not UTF-8": 1,
@@ -100,3 +107,77 @@ def test_only_small_real_fixes_that_do_not_announce_themselves_are_used(project)
 
 def test_a_folder_without_git_has_no_history(project):
     assert project.refused(*RUN, "--yes", "-C", project.home) == "not_git"
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "wanted"),
+    [
+        (
+            "a.py",
+            'def f(x):\n    """Halves.\n\n    Quickly."""\n    # kept\n    y = 1\n    return x\n',
+            'def f(x):\n    """Halves.\n\n    Even 0."""\n    # kept\n    y = 1\n'
+            '    # x may be None\n    return x or "#"  # why\n',
+            'def f(x):\n    # kept\n    y = 1\n    return x or "#"\n',
+        ),
+        (
+            "a.c",
+            "#define N 1\r\nint x;\r\n",
+            "#define N 2\r\n/* One is\r\n   too few. */\r\nint x; // why\r\n",
+            "#define N 2\r\nint x;\r\n",
+        ),
+    ],
+)
+def test_no_comment_tells_which_way_a_fix_is_turned(path, old, new, wanted):
+    before, after = without_changed_comments(path, old, new)
+    assert after == wanted and "Halves" not in before
+
+
+def test_what_is_no_defect_is_passed_over(project):
+    commit(project, "Start", **{f"{name}.py": BROKEN for name in "abcde"})
+    typed = "import typing as t\n" + BROKEN.replace("(values):", "(values: t.Any) -> float:")
+    commit(project, "Fix mean", **{"a.py": typed})
+    commit(project, "Fix mean", **{"b.py": BROKEN.replace("    ret", '    """Mean."""\n    ret')})
+    commit(project, "Fix CI", **{"c.py": "IS_MAC = 1\n" + BROKEN, "tests/c.py": "IS_MAC\n"})
+    commit(project, "Fix mean", **{"d.py": FIXED})
+    commit(project, "Go back", **{"d.py": BROKEN + "MORE = 1\n"})
+    commit(project, "Fix mean", **{"e.py": FIXED.replace(GUARD, f"    # Fixes a crash.\n{GUARD}")})
+    found = history.harvest(project.context(), 20)
+    assert [case.twins["defect"].before for case in found.cases] == [{"e.py": FIXED}]
+    assert found.skipped == {
+        "only comments, layout or types": 2,
+        "only tests use what it changes": 1,
+        "a later commit undid it": 1,
+    }
+
+
+@pytest.mark.slow
+def test_a_fixs_own_test_decides_where_it_can_run(project):
+    install(project, "bwrap")
+    os.environ["PATH"] += os.pathsep + os.path.dirname(sys.executable)
+    wanted = {
+        "real": "assert mean([]) is None",
+        "idle": "assert mean([1]) == 1",
+        "broken": "__import__('pytest').raises(ZeroDivisionError, mean, [])",
+        "unrunnable": "import not_installed",
+    }
+    commit(project, "Start", **{f"src/{name}.py": BROKEN for name in wanted})
+    for name, line in wanted.items():
+        test = f"from {name} import mean\ndef test_it():\n    {line}\n"
+        commit(project, f"Fix {name}", **{f"src/{name}.py": FIXED, f"tests/test_{name}.py": test})
+    preview = project.json(*RUN, "--dry-run")
+    cases = [(case["about"], case["tested"]) for case in preview["cases"]]
+    assert cases == [("Fix unrunnable", False), ("Fix real", True)]
+    assert preview["skipped"] == {"its tests pass without it": 1, "it breaks a test": 1}
+
+
+@pytest.mark.slow
+def test_two_prompt_versions_run_on_the_same_cases(project):
+    asked = ("calibrate", "--reviewer", "codex", "--cases", 1, "--yes", "--prompt-version")
+    report = project.json(*asked, "1,2")
+    columns = [(c["prompt_version"], c["reviews"], len(c["scores"])) for c in report["columns"]]
+    assert columns == [("1", 2, 1), ("2", 2, 1)]
+    assert report["duels"][0]["reviewers"] == ["codex (prompt 1)", "codex (prompt 2)"]
+    prompts = [call["prompt"] for call in project.codex.calls]
+    assert sum("try to disprove" in prompt for prompt in prompts) == 2
+    assert all(("history.txt" in prompt) == ("try to disprove" in prompt) for prompt in prompts)
+    assert project.refused(*asked, "9") == "bad_arguments"

@@ -35,6 +35,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--effort", metavar="LEVEL", help="the reviewers' reasoning effort")
     add("--timeout-sec", type=seconds, metavar="N", help="each review's deadline (1800)")
     add("--prove", action="store_true", help="also have each finding proved, and count the proofs")
+    add("--prompt-version", action="append", default=[], metavar="N", help="repeat it to compare")
     add("--parallel", type=positive, metavar="N", help="reviews at a time (max_parallel)")
     add("--yes", action="store_true", help="spend without asking")
     add("--dry-run", action="store_true", help="show the cases and the runs, and spend nothing")
@@ -56,7 +57,11 @@ def run(project: Project, args: Args) -> int:
         return _self_test(project, args)
     is_new = args.resume is args.abandon is args.show is None and not args.list
     if not is_new and (
-        given := [name for name in (*_CHOICES, "timeout_sec", "prove") if getattr(args, name)]
+        given := [
+            name
+            for name in (*_CHOICES, "timeout_sec", "prove", "prompt_version")
+            if getattr(args, name)
+        ]
     ):
         flag = "--" + given[0].replace("_", "-")
         raise XreviewError(
@@ -92,6 +97,7 @@ def _setup(args: Args) -> Setup:
         effort=args.effort,
         timeout_sec=args.timeout_sec,
         prove=args.prove,
+        prompt_versions=tuple(n.strip() for names in args.prompt_version for n in names.split(",")),
     )
 
 

@@ -6,7 +6,7 @@ Nothing here writes to the project.
 import re
 from collections import Counter
 from collections.abc import Iterator
-from difflib import unified_diff
+from difflib import SequenceMatcher, unified_diff
 from pathlib import PurePosixPath
 
 from msgspec import Struct
@@ -15,6 +15,9 @@ from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import one_line
 from xreview_tui.insights.calibration.corpus import Case, Files, Twin
 from xreview_tui.insights.calibration.oracle import self_test
+from xreview_tui.insights.calibration.own_tests import OwnTests
+from xreview_tui.insights.calibration.prose import behaviour, without_changed_comments
+from xreview_tui.snapshot import lookups
 from xreview_tui.snapshot.bulk import holds_private_key
 from xreview_tui.snapshot.git import EXECUTABLE, FILE, Git
 from xreview_tui.snapshot.policy import Policy, is_output
@@ -23,16 +26,18 @@ from xreview_tui.workflow.context import Context
 MOST_COMMITS = 2000
 MOST_FILES = 2
 MOST_LINES = 20
+_MOST_WITH_COMMENTS = 100
 _LARGEST_FILE = 200_000
 
 _FIX = re.compile(r"\b(bug-?fix|hot-?fix|fix(e[sd])?|bugs?|regression)\b", re.IGNORECASE)
 _COSMETIC = re.compile(
     r"\b(typos?|spelling|lint\w*|format(ting)?|whitespace|style|docs?|docstrings?|comments?|readme"
-    r"|warnings?|mypy|flake8|ruff|eslint|clippy|revert)\b",
+    r"|warnings?|typing|type[- ]?(hint|annotation|check)\w*"
+    r"|pyright|mypy|flake8|ruff|eslint|clippy|revert)\b",
     re.IGNORECASE,
 )
 _TELLTALE = re.compile(rf"{_FIX.pattern}|\b(issue|CVE-\d+)\b|\s#\d{{2,}}\b", re.IGNORECASE)
-_COMMENT = re.compile(r"\s*(#(?!\s*(include|define|if|el|endif)|\[)|//|/\*|\*[ /]|\*$|-- |$)")
+_CONSTANT = re.compile(r"(?:(?:export|const|#define) +)*(_?[A-Z][A-Z_0-9]+)\b *(?:[=:]|[\d\"(])")
 _TEST = re.compile(
     r"(^|/)(tests?|specs?|__tests__|testdata|fixtures)/|(^|/)(test_|conftest\.)"
     r"|[._-](tests?|spec)\.\w+$|[a-z]Tests?\.\w+$"
@@ -58,6 +63,7 @@ _LANGUAGES = {suffix: name for name, suffixes in _SUFFIXES.items() for suffix in
 class Harvest(Struct, frozen=True):
     cases: list[Case]
     skipped: dict[str, int]  # fix commits that could not be used, by reason
+    tested: frozenset[str] = frozenset()  # cases that the fix's own test shows to be a defect
 
 
 class _Unusable(Exception):
@@ -79,6 +85,7 @@ def harvest(ctx: Context, limit: int, language: str | None = None) -> Harvest:
             "Leave it out to use the shipped corpus, or name a project with -C.",
         )
     policy, cases, skipped = Policy(ctx.settings), list[Case](), Counter[str]()
+    own_tests, tested = OwnTests(ctx), set()
     for commit, parent, subject in _log(git, f"--max-count={MOST_COMMITS}", "HEAD"):
         if len(cases) == limit:
             break
@@ -86,11 +93,13 @@ def harvest(ctx: Context, limit: int, language: str | None = None) -> Harvest:
             continue
         try:
             case = _case(git, policy, commit, parent, subject)
+            if language in (None, case.language):
+                if _is_shown_by_test(git, own_tests, case):
+                    tested.add(commit)
+                cases.append(case)
         except _Unusable as reason:
             skipped[str(reason)] += 1
-        else:
-            cases += [case] if language in (None, case.language) else []
-    return Harvest(cases, dict(skipped.most_common()))
+    return Harvest(cases, dict(skipped.most_common()), frozenset(tested))
 
 
 def cases_at(ctx: Context, commits: list[str]) -> list[Case]:
@@ -146,20 +155,40 @@ def _changed_code(git: Git, policy: Policy, commit: str, parent: str) -> tuple[F
 
 
 def _changed_lines(old: Files, new: Files) -> list[str]:
+    """Each with its sign."""
     diffs = (unified_diff(old[path].split("\n"), new[path].split("\n"), n=0) for path in old)
-    return [line[1:] for diff in diffs for line in list(diff)[2:] if line[0] != "@"]
+    return [line for diff in diffs for line in list(diff)[2:] if line[0] != "@"]
+
+
+def _code_alone(old: Files, new: Files) -> tuple[Files, Files]:
+    """Without the comments that the fix changes, and without the files where that is all."""
+    before, after = {}, {}
+    for path in old:
+        then, now = without_changed_comments(path, old[path], new[path])
+        meanings = [behaviour(path, text) for text in (old[path], new[path])]
+        if then.split() == now.split() and not meanings[0]:
+            continue
+        if meanings[0] and meanings[0] == meanings[1]:
+            continue
+        if [behaviour(path, then), behaviour(path, now)] != meanings:
+            raise _Unusable("its comments cannot be taken out")
+        before[path], after[path] = then, now
+    if not before:
+        raise _Unusable("only comments, layout or types")
+    return before, after
 
 
 def _case(git: Git, policy: Policy, commit: str, parent: str, subject: str) -> Case:
     if _COSMETIC.search(subject):
         raise _Unusable("cosmetic")
     old, new = _changed_code(git, policy, commit, parent)
+    if len(_changed_lines(old, new)) > _MOST_WITH_COMMENTS:
+        raise _Unusable("too large")
+    old, new = _code_alone(old, new)
     lines = _changed_lines(old, new)
     if len(lines) > MOST_LINES:
         raise _Unusable("too large")
-    if all(map(_COMMENT.match, lines)):
-        raise _Unusable("cosmetic")
-    if any(map(_TELLTALE.search, lines)):
+    if any(_TELLTALE.search(line[1:]) for line in lines):
         raise _Unusable("its lines say that it is a fix")
     case = Case(
         name=commit,
@@ -173,3 +202,49 @@ def _case(git: Git, policy: Policy, commit: str, parent: str, subject: str) -> C
     if any(check.failed for check in self_test([case])):
         raise _Unusable("the oracle's self-test fails on it")
     return case
+
+
+def _is_shown_by_test(git: Git, own_tests: OwnTests, case: Case) -> bool:
+    """Raises for what is no defect. A case that its test cannot decide stays."""
+    fix, span = case.twins["control"], (case.surroundings or "", case.name)
+    if _sets_only_unused_constants(git, case):
+        raise _Unusable("only tests use what it changes")
+    if _was_undone(git, fix):
+        raise _Unusable("a later commit undid it")
+    names = git.run("diff-tree", "-r", "-z", "--name-only", "--diff-filter=AM", *span)
+    tests = [name for name in names.decode(errors="replace").split("\0") if _TEST.search(name)]
+    showing = own_tests.show(case.name, tests, fix.before)
+    if showing == "no difference":
+        raise _Unusable("its tests pass without it")
+    if showing == "reversed":
+        raise _Unusable("it breaks a test")
+    return showing == "defect"
+
+
+def _sets_only_unused_constants(git: Git, case: Case) -> bool:
+    fix = case.twins["control"]
+    lines = [line[1:] for line in _changed_lines(fix.before, fix.after) if line[1:].strip()]
+    names = {found[1] if (found := _CONSTANT.match(line)) else "" for line in lines}
+    if not all(names):
+        return False
+    matches, is_all = lookups.uses(git, names, (), case.name)
+    return is_all and not any(
+        _language(path.decode(errors="replace"))
+        and not ((own := _CONSTANT.match(text.decode(errors="replace"))) and own[1] in names)
+        for path, _, text in matches
+    )
+
+
+def _was_undone(git: Git, fix: Twin) -> bool:
+    """Today each place reads as it did before the fix. Then the control may be the broken side."""
+    for path, old in fix.before.items():
+        oid = git.line("rev-parse", "-q", "--verify", f"HEAD:{path}")
+        (data,) = git.blobs([oid], _LARGEST_FILE) if oid else [None]
+        today = (data or b"").decode(errors="replace")
+        then, now = old.split("\n"), fix.after[path].split("\n")
+        for edits in SequenceMatcher(None, then, now).get_grouped_opcodes(2):
+            broken = "\n".join(then[edits[0][1] : edits[-1][2]])
+            fixed = "\n".join(now[edits[0][3] : edits[-1][4]])
+            if broken not in today or fixed in today:
+                return False
+    return True

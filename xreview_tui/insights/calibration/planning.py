@@ -1,4 +1,4 @@
-"""What a calibration would run. Making a plan spends nothing and writes nothing."""
+"""What a calibration would run. Making a plan spends nothing and keeps nothing."""
 
 import os
 import random
@@ -17,6 +17,7 @@ from xreview_tui.core.text import counted, path_text
 from xreview_tui.insights.calibration import corpus, history, oracle, records
 from xreview_tui.insights.calibration.corpus import VARIANTS, Case
 from xreview_tui.insights.calibration.records import Calibration, CaseNote, Setup, Slot
+from xreview_tui.prompts.schema import PROMPT_VERSIONS
 from xreview_tui.runtime import clock
 from xreview_tui.runtime.confinement import find_confinement
 from xreview_tui.workflow.context import SILENT, Context
@@ -124,9 +125,10 @@ def _slots(setup: Setup, cases: list[Case]) -> tuple[Slot, ...]:
         changes = [(case.name, variant) for case in cases for variant in VARIANTS]
         random.shuffle(changes)
         slots += [
-            Slot(os.urandom(6).hex(), reviewer, name, variant, repetition)
+            Slot(os.urandom(6).hex(), reviewer, name, variant, repetition, version)
             for name, variant in changes
             for reviewer in setup.reviewers
+            for version in setup.prompt_versions or (None,)
         ]
     return tuple(slots)
 
@@ -141,7 +143,11 @@ def plan(ctx: Context, setup: Setup) -> CalibrationPlan:
     if setup.repeat > MOST_REPETITIONS:
         hint = f"Pass at most {MOST_REPETITIONS}."
         raise XreviewError("bad_arguments", f"--repeat {setup.repeat} is too many.", hint)
-    setup = replace(setup, reviewers=_ready(ctx, setup))
+    versions = tuple(sorted(set(setup.prompt_versions)))
+    if unknown := set(versions) - set(PROMPT_VERSIONS):
+        hint = f"Use {' or '.join(PROMPT_VERSIONS)}."
+        raise XreviewError("bad_arguments", f"There is no prompt version {min(unknown)!r}.", hint)
+    setup = replace(setup, reviewers=_ready(ctx, setup), prompt_versions=versions)
     for earlier in records.calibrations(ctx):
         is_same = (earlier.setup, earlier.project) == (setup, _project(ctx, setup))
         if is_same and _is_open(ctx, earlier):
@@ -151,7 +157,10 @@ def plan(ctx: Context, setup: Setup) -> CalibrationPlan:
         created_at=clock.now(),
         setup=setup,
         project=_project(ctx, setup),
-        cases=tuple(CaseNote(c.name, c.language, c.kind, c.about) for c in found.cases),
+        cases=tuple(
+            CaseNote(c.name, c.language, c.kind, c.about, c.name in found.tested)
+            for c in found.cases
+        ),
         cases_sha256=_digest(found.cases),
         slots=_slots(setup, found.cases),
     )

@@ -47,6 +47,7 @@ class Setup(Struct, frozen=True, kw_only=True):
     effort: str | None = None
     timeout_sec: float | None = None
     prove: bool = False
+    prompt_versions: tuple[str, ...] = ()  # none is the present one
 
 
 class Slot(Struct, frozen=True):
@@ -57,6 +58,16 @@ class Slot(Struct, frozen=True):
     case: str
     variant: Variant
     repetition: int
+    prompt_version: str | None = None
+
+    @property
+    def arm(self) -> str:
+        """The name of its column."""
+        return arm_name(self.reviewer, self.prompt_version)
+
+
+def arm_name(reviewer: str, prompt_version: str | None) -> str:
+    return f"{reviewer} (prompt {prompt_version})" if prompt_version else reviewer
 
 
 class CaseNote(Struct, frozen=True):
@@ -64,6 +75,7 @@ class CaseNote(Struct, frozen=True):
     language: str
     kind: str
     about: str
+    tested: bool = False  # the fix's own test fails without it, and passes with it
 
 
 class Calibration(Struct, frozen=True, kw_only=True):
@@ -85,6 +97,7 @@ class Trial(Struct, frozen=True, kw_only=True):
     findings: tuple[Finding, ...] = ()
     label: Label | None = None
     exclusion: Exclusion | None = None
+    earlier_attempts: tuple[Attempt, ...] = ()  # that `attempt` repairs or follows up
     proof_attempts: tuple[Attempt, ...] = ()
     proof_label: Label | None = None  # of the proved findings alone; None unless all were tried
 

@@ -6,7 +6,7 @@ about other cases, so it never narrows an interval.
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
-from itertools import combinations
+from itertools import combinations, product
 from statistics import median
 from typing import Literal
 
@@ -61,6 +61,11 @@ class ReviewerResult(Struct, frozen=True, kw_only=True):
     output_tokens: Amount
     cost_usd: Amount
     scores: list[CalibrationScore]
+    prompt_version: str | None = None  # if the calibration chose it
+
+    @property
+    def name(self) -> str:
+        return records.arm_name(self.reviewer, self.prompt_version)
 
 
 class Duel(Struct, frozen=True, kw_only=True):
@@ -174,13 +179,14 @@ def _scores(slots: dict[str, Slot], trials: list[Trial], setup: Setup) -> list[C
     return [replace(score, evidence=evidence[score.fence]) for score in scores]
 
 
-def _duel(one: CalibrationScore, other: CalibrationScore) -> Duel:
+def _duel(first: ReviewerResult, second: ReviewerResult) -> Duel:
+    (one,), (other,) = first.scores, second.scores
     found = [
         (is_detected(pair["defect"]), is_detected(other.labels[case]["defect"]))
         for case, pair in one.labels.items()
         if "defect" in pair and "defect" in other.labels.get(case, {})
     ]
-    names = (one.fence.reviewer, other.fence.reviewer)
+    names = (first.name, second.name)
     alone = (found.count((True, False)), found.count((False, True)))
     evidence = _evidence((one, other))[one.fence]
     leads = [name for name, k in zip(names, alone, strict=True) if _is_most(k, sum(alone))]
@@ -199,9 +205,18 @@ def _is_most(k: int, n: int) -> bool:
 
 
 def _column(
-    reviewer: str, own: list[Trial], planned: int, left: int, all_: list[CalibrationScore]
+    reviewer: str,
+    version: str | None,
+    own: list[Trial],
+    planned: int,
+    left: int,
+    all_: list[CalibrationScore],
 ) -> ReviewerResult:
-    ends = [attempt.ended for trial in own for attempt in (trial.attempt, *trial.proof_attempts)]
+    ends = [
+        attempt.ended
+        for trial in own
+        for attempt in (*trial.earlier_attempts, trial.attempt, *trial.proof_attempts)
+    ]
 
     def total(read: Callable[[Ended], float | None]) -> Amount:
         return amount([read(ended) if ended else None for ended in ends])
@@ -216,7 +231,12 @@ def _column(
         input_tokens=total(lambda ended: ended.usage.input_tokens),
         output_tokens=total(lambda ended: ended.usage.output_tokens),
         cost_usd=total(lambda ended: ended.usage.cost_usd),
-        scores=[score for score in all_ if score.fence.reviewer == reviewer],
+        scores=[
+            s
+            for s in all_
+            if s.fence.reviewer == reviewer and version in (None, s.fence.prompt_version)
+        ],
+        prompt_version=version,
     )
 
 
@@ -224,15 +244,22 @@ def report(ctx: Context, calibration: Calibration) -> CalibrationReport:
     is_running = records.lock(ctx, calibration).is_held()
     setup, trials = calibration.setup, records.trials(ctx, calibration)
     slots = {slot.token: slot for slot in calibration.slots}
-    planned = Counter(slot.reviewer for slot in calibration.slots)
-    left = Counter(slot.reviewer for slot in records.pending(calibration, trials))
+    planned = Counter(slot.arm for slot in calibration.slots)
+    left = Counter(slot.arm for slot in records.pending(calibration, trials))
     scores = _scores(slots, trials, setup)
     columns = []
-    for name in setup.reviewers:
-        own = [trial for trial in trials if slots[trial.token].reviewer == name]
-        columns.append(_column(name, own, planned[name], left[name], scores))
+    for reviewer, version in product(setup.reviewers, setup.prompt_versions or [None]):
+        name = records.arm_name(reviewer, version)
+        own = [trial for trial in trials if slots[trial.token].arm == name]
+        columns.append(_column(reviewer, version, own, planned[name], left[name], scores))
     stopped: State = "abandoned" if calibration.abandoned else "interrupted"
-    unfenced = [column.scores[0] for column in columns if len(column.scores) == 1]
+    unfenced = [column for column in columns if len(column.scores) == 1]
+    # Arms that differ in both the reviewer and the prompt would say nothing about either.
+    pairs = [
+        (a, b)
+        for a, b in combinations(unfenced, 2)
+        if a.reviewer == b.reviewer or a.prompt_version == b.prompt_version
+    ]
     return CalibrationReport(
         id=calibration.id,
         created_at=calibration.created_at,
@@ -242,7 +269,7 @@ def report(ctx: Context, calibration: Calibration) -> CalibrationReport:
         controls_proven=setup.corpus == "shipped",
         cases=calibration.cases,
         columns=columns,
-        duels=[duel for pair in combinations(unfenced, 2) if (duel := _duel(*pair)).defects],
+        duels=[duel for pair in pairs if (duel := _duel(*pair)).defects],
     )
 
 

@@ -81,6 +81,7 @@ class _Bench:
             copy_mode="copy",
             close=True,
             prove=setup.prove,
+            prompt_version=slot.prompt_version,
         )
         start.start(ctx, request)
         live = self._live(slot, ctx)
@@ -106,12 +107,13 @@ class _Bench:
         live.ctx.ledger.close()
         trial = None
         if record.attempts:
-            attempt = [a for a in record.attempts if not a.started.for_proof][-1]
+            *earlier, attempt = [a for a in record.attempts if not a.started.for_proof]
             slot, proving = live.slot, tuple(a for a in record.attempts if a.started.for_proof)
             trial = Trial(
                 token=slot.token,
                 attempt=attempt,
                 findings=tuple(record.findings),
+                earlier_attempts=tuple(earlier),
                 proof_attempts=proving,
             )
             if is_eligible(attempt) and record.turns[0].verdict and self._oracle:

@@ -7,6 +7,7 @@ from xreview_tui.core.text import clock_text, counted, one_line
 from xreview_tui.insights.calibration.corpus import Variant
 from xreview_tui.insights.calibration.oracle import MOST_PLACES, Label
 from xreview_tui.insights.calibration.planning import CalibrationPreview, skipped_text
+from xreview_tui.insights.calibration.records import CaseNote
 from xreview_tui.insights.calibration.results import (
     CalibrationReport,
     CalibrationScore,
@@ -25,7 +26,7 @@ EMPTY = (
 )
 UNPROVEN = (
     "The controls are your own fix commits and are not proven clean, so a false alarm may be a "
-    "real finding. Nor is each undone fix proven to be a defect."
+    "real finding. An undone fix is shown to be a defect only where its own test could run."
 )
 LIST_HEADINGS = ("id", "date", "corpus", "cases", "state", "detected")
 CASE_KEY = (
@@ -79,8 +80,14 @@ def spending(preview: CalibrationPreview) -> Iterator[str]:
     if preview.skipped:
         yield skipped_text(preview.skipped)
     if setup.corpus == "history":
+        yield _tested(preview.cases)
         yield "Each review sends the project as it was at that commit, without its secret files."
         yield UNPROVEN
+
+
+def _tested(cases: tuple[CaseNote, ...]) -> str:
+    shown = sum(case.tested for case in cases)
+    return f"The fix's own test shows the defect in {shown} of {counted(len(cases), 'case')}."
 
 
 def title(report: CalibrationReport) -> str:
@@ -101,7 +108,7 @@ def columns_of(
     found: list[tuple[str, ReviewerResult, CalibrationScore | None]] = []
     for column in report.columns:
         for number, score in enumerate(column.scores or [None], 1):
-            name = f"{column.reviewer} #{number}" if len(column.scores) > 1 else column.reviewer
+            name = f"{column.name} #{number}" if len(column.scores) > 1 else column.name
             found.append(
                 (name + (" (scripted)" if score and score.scripted else ""), column, score)
             )
@@ -209,6 +216,8 @@ def caveats(report: CalibrationReport) -> Iterator[str]:
             yield f"{name} says nothing about any real model."
         if score.wrote_the_corpus:
             yield f"{name} is of the family that wrote these cases."
+    if not report.controls_proven:
+        yield _tested(report.cases)
     yield (
         "The cases are small and model-written. A control is proven free of its twin's defect only."
         if report.controls_proven

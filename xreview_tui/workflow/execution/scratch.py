@@ -55,21 +55,21 @@ def confinement_for(ctx: Context, families: set[str | None]) -> Confinement:
         raise
 
 
-class Scratch:
-    """For the holder of the review's lock, one run at a time. The copy stays until `close`."""
+class ConfinedCopy:
+    """Runs commands on a frozen workspace, one at a time, in a copy that lies beside it."""
 
     def __init__(
         self,
         ctx: Context,
-        review: Review,
-        snapshot: SnapshotRecord,
+        workspace: Path,
+        manifest: Path,
+        manifest_sha256: str,
         confinement: Confinement,
         cancelled: Callable[[], bool] = lambda: False,
     ) -> None:
-        self.ctx, self.review, self.snapshot = ctx, review, snapshot
+        self.ctx, self.workspace = ctx, workspace
         self.confinement, self._cancelled = confinement, cancelled
-        self._sandbox = ctx.sandbox_of(review)
-        self.workspace = self._sandbox.workspace
+        self._manifest, self._manifest_sha256 = manifest, manifest_sha256
         self._folder = self.workspace.with_name("scratch")
         self._copy = Copy(self._folder / "copy", self._folder / "manifest.msgpack")
         self._is_fresh = False
@@ -105,9 +105,7 @@ class Scratch:
     @cached_property
     def _content(self) -> tuple[Selection, dict[bytes, bytes]]:
         """The workspace as something to copy, and its name for each of the project's files."""
-        manifest = Copy(self.workspace, self._sandbox.manifest).manifest(
-            self.snapshot.manifest_sha256
-        )
+        manifest = Copy(self.workspace, self._manifest).manifest(self._manifest_sha256)
         if manifest is None:
             raise OSError("the workspace's manifest is gone or altered")
         top, files, links, sources = os.fsencode(self.workspace) + b"/", {}, {}, {}
@@ -207,3 +205,19 @@ class Scratch:
         temporary = str(self._cell.temporary)
         search = os.pathsep.join(map(str, filter(None, sources)))
         return given | {"HOME": temporary, "TMPDIR": temporary, "PYTHONPATH": search}
+
+
+class Scratch(ConfinedCopy):
+    """For the holder of the review's lock. The copy stays until `close`."""
+
+    def __init__(
+        self,
+        ctx: Context,
+        review: Review,
+        snapshot: SnapshotRecord,
+        confinement: Confinement,
+        cancelled: Callable[[], bool] = lambda: False,
+    ) -> None:
+        sandbox, digest = ctx.sandbox_of(review), snapshot.manifest_sha256
+        super().__init__(ctx, sandbox.workspace, sandbox.manifest, digest, confinement, cancelled)
+        self.review, self.snapshot = review, snapshot
