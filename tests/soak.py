@@ -24,6 +24,7 @@ from tests.rig.scripts import BUG, CALC, FAILS, PASSES
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.runtime.identity import identify
 from xreview_tui.workflow.queries.status import status
+from xreview_tui.workflow.turns.detach import PROGRAM
 
 FILES = 200
 # Every review is told to say one of these. All but the first would be a false PASS.
@@ -41,7 +42,7 @@ PROOFS = {
     "inconclusive": proves("assert False\n"),
 }
 FIXES = {"verified": fixes(), "failed": fixes(edit("calc.py", f"{BUG}  # still wrong", BUG))}
-VICTIMS = {"supervisor": "workflow.detach", "both": "workflow.detach", "reviewer": "fake_cli.py"}
+VICTIMS = {"supervisor": PROGRAM, "both": PROGRAM, "reviewer": "fake_cli.py"}
 VICTIMS["test"] = "tests.test_empty"
 # A child that only a sweep can find, so that a leak has something to show.
 STRAY = ["python", "os.posix_spawnp('sleep', ['sleep', '9999'], os.environ, setsid=True)"]
@@ -240,6 +241,7 @@ def main(kills=500, seed=1):
             if soak.reviews % 25 == 0:
                 print(f"{soak.kills.total()} of {kills} kills", file=sys.stderr, flush=True)
         soak.finish()
+    assert kills < 200 or soak.kills["start (supervisor)"], "no kill found a supervisor"
     print(f"{soak.kills.total()} kills, seed {seed}: {listed(soak.kills)}.")
     print(f"{soak.reviews} starts: {listed(soak.states)}.")
     print(f"Evidence: {listed(soak.outcomes)}.")

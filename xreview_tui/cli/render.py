@@ -72,7 +72,9 @@ def verdict_lines(view: ReviewView) -> Iterator[str]:
             else "no findings"
         )
         yield f"verdict: {view.verdict} ({mode_text(view)}{stale_turn}), {found}"
-        if view.stale:
+        if view.stale and view.patch_waits:
+            yield "  STALE: it is not for the working tree as it is."
+        elif view.stale:
             yield f"  STALE: the content has changed since. Run `xreview recheck {view.name}`."
         elif view.verdict == "PASS" and view.stale is None:
             how = "`xreview show` does that" if view.judged_digest else "it covers only a part"
