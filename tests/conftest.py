@@ -8,7 +8,9 @@ from unittest import mock
 import pytest
 from hypothesis import settings
 
+from tests.rig.nursery import Nursery
 from tests.rig.project import Project, assert_all_end, clean_environment, processes_under
+from xreview_tui.workflow.turns import detach
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -47,8 +49,20 @@ def scratch(request, in_memory, tmp_path_factory):
         assert_all_end(lambda: processes_under(base.resolve()))
 
 
-@pytest.fixture
-def project(scratch):
-    made = Project(scratch)
+@pytest.fixture(scope="session")
+def nursery():
+    made = Nursery()
     yield made
+    made.close()
+
+
+@pytest.fixture
+def project(scratch, nursery, request, monkeypatch):
+    """A command that runs in this process has its supervisors forked. One that is spawned, not."""
+    made = Project(scratch)
+    if not request.node.get_closest_marker("clients"):
+        monkeypatch.setattr(detach, "_spawn", nursery.spawn)
+        made.processes = lambda: list({*processes_under(scratch), *nursery.descendants()})
+    yield made
+    nursery.injected = ""
     made.tear_down()

@@ -3,26 +3,12 @@ import sys
 import pytest
 
 from tests.contract.bench import REVIEWERS, Bench, columns
-from tests.contract.nursery import Nursery
-from tests.rig.project import assert_all_end
-from xreview_tui.workflow.turns import detach
-
-
-@pytest.fixture(scope="session")
-def nursery():
-    made = Nursery()
-    yield made
-    made.close()
 
 
 @pytest.fixture
-def bench(project, nursery, monkeypatch):
+def bench(project, nursery):
     """A project whose reviewer is Codex."""
-    monkeypatch.setattr(detach, "_spawn", nursery.spawn)
-    yield Bench(project, nursery, "codex")
-    nursery.injected = ""
-    project.release_latches()
-    assert_all_end(nursery.descendants)
+    return Bench(project, nursery, "codex")
 
 
 @pytest.fixture(params=columns(REVIEWERS))

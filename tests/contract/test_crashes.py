@@ -303,9 +303,9 @@ def test_a_sync_that_was_killed_half_way_is_finished_by_the_next(bench, victim):
 
 def test_a_crash_of_the_supervisor_is_shown_with_its_log(bench):
     bench.nursery.inject("""
-from xreview_tui.workflow.supervisor import runner
+from xreview_tui.workflow.supervisor import conversation
 def explode(*_): raise RuntimeError("lost with " + os.environ["SOME_API_KEY"])
-runner.run_attempt = explode
+conversation.run_attempt = explode
 """)
     result = bench.gate([READ, PASS], env={"SOME_API_KEY": SECRET})
     assert (result.code, result.json["verdict"]) == (3, None)

@@ -28,7 +28,8 @@ MISSING = case_of(LINES, [*LINES[:14], GUARD, *LINES[14:]])  # between lines 14 
 
 
 def flag(line, quote=None, severity="BLOCK", file="a.py"):
-    return Flag(severity, cite(file, line, quote, text(LINES), removed=f"{GUARD}\nunrelated()"))
+    diff = f"@@ -15,2 +14,0 @@\n-{GUARD}\n-unrelated()\n"
+    return Flag(severity, cite(file, line, quote, text(LINES), diff))
 
 
 @pytest.mark.parametrize(

@@ -73,6 +73,8 @@ def test_each_command_still_prints_what_it_did(project, release):
             dict.fromkeys(packet, True)  # Packets are shuffled.
             for packet in transcript["adjudicate --list --limit 1"]["json"]
         ]
+        reviewers = transcript["doctor"]["json"]["reviewers"]
+        reviewers[:] = [row for row in reviewers if row["name"] != "copilot"]  # An addition.
         detached = transcript[f"gate --review-id {story.OPEN} --evidence ../log.txt --detach"]
         detached["json"] = dict.fromkeys(detached["json"], True)  # It races with the reviewer.
     assert "\n".join(lost(told, now, UNPINNED_IN_A_NEW_RUN)) == ""
@@ -84,7 +86,7 @@ def test_the_flags_the_stored_names_and_the_verdict_schema_stay(project, release
         for name, flag in released.items():
             assert set(flag.pop("choices")) <= set(now[command][name]["choices"]), (command, name)
             if flag["required"] and not now[command][name]["required"]:
-                del flag["required"], flag["nargs"], flag["default"]  # It may now be left out.
+                del flag["required"], flag["takes"]  # It may now be left out.
             assert flag.items() <= now[command][name].items(), (command, name)
         added = now[command].keys() - released.keys()
         assert [name for name in added if now[command][name]["required"]] == []
