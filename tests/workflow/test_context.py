@@ -6,6 +6,7 @@ import pytest
 
 from tests.rig.scripts import BUG, CALC, answer, finding
 from xreview_tui.prompts.schema import PROMPT_VERSION
+from xreview_tui.workflow.prepare import background
 
 TOKEN = "ghp_" + "Zq3vB8nK1xW7tY5uR2mE9aL4cD6fH0jS8pGo"
 
@@ -32,10 +33,10 @@ def test_advice_gets_rules_callers_tests_history_messages_and_the_old_files(bran
     assert (material / "rules.txt").read_text() == "=== AGENTS.md\nNever divide carelessly.\n"
     assert (material / "map.txt").read_text().split("\n") == [
         "mean, at calc.py:1",
-        "  uses: 2",
+        "  uses:",
         "    report.py:1: from calc import mean",
         "    report.py:2: print(mean([1]))",
-        "  tests: 1",
+        "  tests:",
         "    tests/test_calc.py:1: assert mean([2]) == 2",
     ]
     for text in ("=== AGENTS.md", "report.py:2", " Add the mean", "Skip the header row"):
@@ -114,3 +115,11 @@ def test_a_citation_resolves_as_reviewers_write_it(project, instant):
     assert [(p, f["anchor"]) for p, f in zip(places, found, strict=True)] == [c[3:] for c in cases]
     shown = project.run("show", "r").out
     assert "it could be a/util.py, b/util.py" in shown and "Related: deep/down/only.py:1" in shown
+
+
+def test_a_search_that_runs_out_says_so_and_takes_the_nearest_first(branch, instant, monkeypatch):
+    monkeypatch.setitem(background._SEARCH_WORK, "uses", 50_000)
+    branch.write("a/far/away.py", "mean(far)\n")
+    branch.commit()
+    prompt = prompt_of(branch, "--base", "main")
+    assert "1 farthest file went unsearched" in prompt and "report.py:2" in prompt

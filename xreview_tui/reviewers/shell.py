@@ -10,6 +10,7 @@ _TOKEN = re.compile(
     r"|\|\||[|;&()\n]",
     re.DOTALL,
 )
+_PLAIN = re.compile(r"\w[\w ./-]*")
 _QUOTING = re.compile(r"""'([^']*)'|"((?:\\.|[^"\\])*)"|\\(.)""", re.DOTALL)
 _BETWEEN_COMMANDS = frozenset({"||", ";", "&", "(", ")", "\n"})
 _BEFORE_A_PROGRAM = re.compile(r"do|then|else|if|\{|!|time|command|env|\w+=.*")
@@ -60,6 +61,10 @@ def _name(word: str) -> str:
 
 def examine(script: str) -> tuple[bool, tuple[str, ...]]:
     """Whether it shows any content of files, as a search does too; and the files that it reads."""
+    if _PLAIN.fullmatch(script):  # Most are, and the supervisor must keep up with the stream.
+        program, *words = script.split()
+        if _READERS.fullmatch(program):
+            return True, tuple([word for word in words if word[0] != "-"])
     shows = False
     files: list[str] = []
     for pipeline in _pipelines(script):

@@ -17,7 +17,6 @@ from xreview_tui.insights.calibration.corpus import Case, Files, Twin
 from xreview_tui.insights.calibration.oracle import self_test
 from xreview_tui.insights.calibration.own_tests import OwnTests
 from xreview_tui.insights.calibration.prose import behaviour, without_changed_comments
-from xreview_tui.snapshot import lookups
 from xreview_tui.snapshot.bulk import holds_private_key
 from xreview_tui.snapshot.git import EXECUTABLE, FILE, Git
 from xreview_tui.snapshot.policy import Policy, is_output
@@ -227,11 +226,12 @@ def _sets_only_unused_constants(git: Git, case: Case) -> bool:
     names = {found[1] if (found := _CONSTANT.match(line)) else "" for line in lines}
     if not all(names):
         return False
-    matches, is_all = lookups.uses(git, names, (), case.name)
-    return is_all and not any(
-        _language(path.decode(errors="replace"))
-        and not ((own := _CONSTANT.match(text.decode(errors="replace"))) and own[1] in names)
-        for path, _, text in matches
+    words = (word for name in names for word in ("-e", name))
+    out = git.maybe("grep", "-z", "-n", "-I", "-w", "-F", "--no-column", *words, case.name, "--")
+    rows = re.findall(r"\w+:([^\0]*)\0\d+\0(.*)\n", (out or b"").decode(errors="replace"))
+    return not any(
+        _language(path) and not ((own := _CONSTANT.match(text)) and own[1] in names)
+        for path, text in rows
     )
 
 

@@ -6,8 +6,9 @@ Only files that are in the reviewer's copy are named, and every text is masked.
 import os
 import posixpath
 import re
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Collection, Iterator
+from functools import cache
+from itertools import islice, takewhile
 
 from xreview_tui.core import definitions, diffs
 from xreview_tui.core.file_kinds import FileKind, is_test
@@ -15,20 +16,22 @@ from xreview_tui.core.gate import Task
 from xreview_tui.core.masking import mask
 from xreview_tui.core.redaction import redact_with
 from xreview_tui.core.reviews import Request, Scope
-from xreview_tui.core.text import clip, decode, one_line, path_text, quoted
+from xreview_tui.core.text import clip, counted, decode, one_line, path_text, quoted
 from xreview_tui.prompts.compose import Document
-from xreview_tui.snapshot import lookups
+from xreview_tui.snapshot import commits, uses
 from xreview_tui.snapshot.git import LINK, Git, GitError
 from xreview_tui.snapshot.policy import MATERIAL
 from xreview_tui.snapshot.selection import Selection
 from xreview_tui.workflow.context import Context
 
 _MAX_FILES = 40
-_MAX_NAMES = 24
+_MAX_NAMES = 16
 _MAX_SOURCE_BYTES = 500_000
 _MAX_PLACES = 5
+_SEARCH_WORK = {"uses": 220_000_000, "tests": 80_000_000}  # in bytes times names
 _MAX_HISTORY = 3
 _MAX_CHARS = 12_000
+_COMMENT = re.compile(rb"\s*(#+ |//|/\*|\* )")
 _ONE_LANGUAGE = (
     [".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".vue", ".svelte"],
     [".c", ".h", ".cc", ".cpp", ".cxx", ".hpp", ".m", ".mm"],
@@ -57,11 +60,10 @@ def gather(
         key=lambda path: (is_test(path), status.get(path) == "added"),
     )[:_MAX_FILES]
     older = [path for path in paths if status.get(path) != "added"]
-    where = scope.commit or ("--cached" if scope.kind == "staged" else "--untracked")
     found = {
         "map": (
             "where the changed definitions are used, by a search for their names",
-            _map(git, selection, paths, where if ctx.is_git else "--no-index"),
+            _map(selection, paths),
         ),
         "history": (
             "the latest commits to the changed files, before this work",
@@ -104,52 +106,70 @@ def _changed_definitions(
                     yield name, (path, line, sign == "+")
 
 
-def _patterns(paths: list[str]) -> set[str]:
-    """A name means something only to files of its own language."""
-    suffixes = {re.sub(r"[^\w.]", "?", posixpath.splitext(path)[1]) for path in paths}
-    related = (other for kin in _ONE_LANGUAGE if suffixes & set(kin) for other in kin)
-    return {f"*{suffix}" for suffix in (*suffixes, *related)}
+def _candidates(selection: Selection, paths: Collection[str]) -> tuple[list[bytes], int]:
+    """The files of these ones' language, the nearest first; and how many lie beside them."""
+    suffixes = {posixpath.splitext(path)[1] for path in paths}
+    suffixes.update(*(kin for kin in _ONE_LANGUAGE if not suffixes.isdisjoint(kin)))
+    endings = tuple(suffix.encode() for suffix in suffixes if suffix)
+    own = {path.encode() for path in paths}
+    folders = {posixpath.dirname(path) for path in own}
+    # A module's tests are often far from it, and named for it.
+    stems = re.compile(b"|".join(re.escape(posixpath.basename(p).split(b".")[0]) for p in own))
+
+    @cache
+    def distance(folder: bytes) -> int:
+        return min(_distance(folder, one) for one in folders)
+
+    ranks = {}
+    for path, entry in selection.files.items():
+        if (path.endswith(endings) or path in own) and entry.mode != LINK:
+            folder, _, name = path.rpartition(b"/")
+            ranks[path] = -1 if path in own else 0 if stems.search(name) else distance(folder)
+    return sorted(ranks, key=ranks.__getitem__), len(own)
 
 
-def _map(git: Git, selection: Selection, paths: list[str], where: str) -> Iterator[str]:
+def _distance(one: bytes, other: bytes) -> int:
+    """In steps between two folders."""
+    first, second = (folder.split(b"/") if folder else [] for folder in (one, other))
+    same = takewhile(lambda pair: pair[0] == pair[1], zip(first, second, strict=False))
+    return len(first) + len(second) - 2 * len([*same])
+
+
+def _is_use(name: str, line: bytes) -> bool:
+    defined = definitions.enclosing([line.decode(errors="replace")], {1})
+    return not _COMMENT.match(line) and (name, 1) not in defined
+
+
+def _map(selection: Selection, paths: list[str]) -> Iterator[str]:
     changed = list(islice(_changed_definitions(selection, paths), _MAX_NAMES + 1))
     if len(changed) > _MAX_NAMES:
         yield f"Only the first {_MAX_NAMES} definitions are listed."
     if not (changed := changed[:_MAX_NAMES]):
         return
-    found: dict[str, list[lookups.Match]] = {name: [] for name, _ in changed}
-    files = [path for _, (path, _, _) in changed]
-    matches, is_all = lookups.uses(git, found, _patterns(files), where)
-    if not is_all:
-        yield "The search did not finish, so there may be more."
-    word = re.compile(rf"\b({'|'.join(found)})\b".encode())
-    for match in matches:
-        if (entry := selection.files.get(match[0])) and entry.mode != LINK:
-            for name in set(word.findall(match[2][:2000])):
-                found[name.decode()].append(match)
+    files, own = _candidates(selection, {path for _, (path, _, _) in changed})
+    names, tests = {name for name, _ in changed}, {f for f in files if is_test(path_text(f))}
+    found = {}
+    for label, work in _SEARCH_WORK.items():
+        among = [file for file in files if (file in tests) == (label == "tests")]
+        found[label], left = uses.search(
+            selection, among, names, _is_use, _MAX_PLACES + 1, work, at_least=own
+        )
+        if left:
+            yield f"The {counted(left, 'farthest file')} went unsearched for {label}."
     for name, (path, line, is_new) in changed:
         yield f"{name}, at {quoted(path)}:{line}{'' if is_new else ' before the change'}"
-        own = path.encode()
-        others = [m for m in found[name] if not (m[0] == own and _defines(m, name))]
-        tests = {file for file in {m[0] for m in others} if is_test(path_text(file))}
-        yield from _places("uses", [m for m in others if m[0] not in tests], own, selection)
-        yield from _places("tests", [m for m in others if m[0] in tests], own, selection)
-
-
-def _defines(match: lookups.Match, name: str) -> bool:
-    return (name, 1) in definitions.enclosing([match[2].decode(errors="replace")], {1})
+        for label in found:
+            yield from _places(label, found[label][name], path.encode(), selection)
 
 
 def _places(
-    label: str, matches: list[lookups.Match], own: bytes, selection: Selection
+    label: str, by_file: list[list[uses.Match]], own: bytes, selection: Selection
 ) -> Iterator[str]:
-    """One from each file before a second from any, the nearest files first."""
-    by_file: dict[bytes, list[lookups.Match]] = {}
-    for match in matches:
-        by_file.setdefault(match[0], []).append(match)
-    files = sorted(by_file, key=lambda path: -len(posixpath.commonpath([path, own])))
-    ranked = [by_file[f][n] for n in range(_MAX_PLACES) for f in files[:9] if n < len(by_file[f])]
-    yield f"  {label}: {len(matches) or 'none found'}"
+    """One from each file before a second from any."""
+    files = sorted(by_file, key=lambda matches: _distance(matches[0][0], own))
+    ranked = [matches[n] for n in range(_MAX_PLACES + 1) for matches in files if n < len(matches)]
+    more = f" (the nearest {_MAX_PLACES}; there are more)" * (len(ranked) > _MAX_PLACES)
+    yield f"  {label}{more}:" + " none found" * (not ranked)
     for path, line, text in ranked[:_MAX_PLACES]:
         # One line of a key does not look like a key.
         shown = "" if selection.files[path].may_hold_key else one_line(_safe(text), 120)
@@ -158,7 +178,7 @@ def _places(
 
 def _history(git: Git, base: str | None, paths: list[str]) -> Iterator[str]:
     try:
-        found = lookups.recent_commits(git, base, paths) if base and paths else {}
+        found = commits.recent_commits(git, base, paths) if base and paths else {}
     except GitError as error:  # A clone without its old trees can still be reviewed.
         yield f"Unknown: {error.message}"
         return
@@ -175,5 +195,5 @@ def _messages(git: Git, scope: Scope, task: Task | None) -> Iterator[str]:
         base = task.base
     if (tip := scope.commit or git.commit("HEAD")) and tip != base:
         yield from (
-            clip(_safe(text).strip(), 2000) + "\n" for text in lookups.messages(git, base, tip)
+            clip(_safe(text).strip(), 2000) + "\n" for text in commits.messages(git, base, tip)
         )

@@ -1,6 +1,7 @@
 """The documents that go to a reviewer beside the code."""
 
 from collections.abc import Collection
+from functools import cache
 
 from xreview_tui.config.load import settings_from, user_table
 from xreview_tui.config.roots import PROJECT_CONFIG
@@ -58,17 +59,18 @@ def rule_files(ctx: Context, scope: Scope, task: Task | None, snapshot: Snapshot
     base, settings = _rules_from(ctx, scope, task)
     git, policy = Git(ctx.root), Policy(ctx.settings)
     is_rule = path_matcher(settings.rule_files, "gate.rule_files")
-    changed = [change.path for change in snapshot.selection.changes]
+    changed = {change.path.rpartition("/")[0] for change in snapshot.selection.changes}
 
-    def applies(path: bytes) -> bool:
-        folder = path_text(path.rpartition(b"/")[0])
-        is_general = not folder or folder.startswith((".", "docs"))
-        return is_general or any(name.startswith(folder + "/") for name in changed)
+    @cache
+    def applies(folder: bytes) -> bool:
+        name = path_text(folder)
+        is_general = not name or name.startswith((".", "docs"))
+        return is_general or any(f"{one}/".startswith(f"{name}/") for one in changed)
 
     rules = {
         path: oid
         for path, (mode, oid) in base_tree(ctx, base).items()
-        if mode in (FILE, EXECUTABLE) and applies(path) and is_rule(path)
+        if mode in (FILE, EXECUTABLE) and applies(path.rpartition(b"/")[0]) and is_rule(path)
         if not policy.is_secret(path)
     }
     texts = zip(rules, git.blobs(list(rules.values()), policy.file_limit), strict=True)

@@ -1,37 +1,13 @@
-"""What git can say around a change: where names are used, and what was committed. All bounded."""
+"""What was committed in a change, and before it. Both are bounded."""
 
-import re
-import subprocess
 from collections.abc import Collection
 
 from xreview_tui.core.text import path_text
 from xreview_tui.snapshot.git import NO_FETCH, Git
 
-_SEARCH_SEC = 2
-_MAX_OUTPUT = 4_000_000
 _MAX_COMMITS = 30
 _COMMITS_SEARCHED = 300
 _PLAIN = ("--no-show-signature", "--no-notes", "--encoding=UTF-8")
-
-Match = tuple[bytes, int, bytes]  # a path, a line's number and its text
-
-
-def uses(
-    git: Git, names: Collection[str], patterns: Collection[str], where: str
-) -> tuple[list[Match], bool]:
-    """And whether that is all. `where` is a commit, or git grep's flag for what to search."""
-    flags = ("-z", "-n", "-I", "-w", "-F", "--no-column", "--no-color", "--no-recurse-submodules")
-    words = [word for name in names for word in ("-e", name)]
-    with git.spawn("grep", *flags, *words, where, "--", *patterns) as process:
-        try:
-            out, err = process.communicate(timeout=_SEARCH_SEC)
-        except subprocess.TimeoutExpired:
-            process.kill()
-            out, err = process.communicate()
-    rows = re.findall(rb"([^\0]*)\0(\d+)\0(.*)\n", out[:_MAX_OUTPUT])
-    prefix = f"{where}:".encode()
-    found = [(path.removeprefix(prefix), int(line), text) for path, line, text in rows]
-    return found, process.returncode in (0, 1) and not err and len(out) <= _MAX_OUTPUT
 
 
 def messages(git: Git, base: str | None, tip: str) -> list[bytes]:
