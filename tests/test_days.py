@@ -1,6 +1,10 @@
 """Three working days, from the first review to the final report."""
 
+import pytest
+
 from tests.rig.scripts import CALC, FAILS, PASSES, about, finding, says
+
+pytestmark = pytest.mark.slow
 
 CLAUDE_CODE = {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": "claude-session"}
 CODEX = {"CODEX_THREAD_ID": "codex-thread"}

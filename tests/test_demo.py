@@ -43,6 +43,7 @@ def recheck(ctx, name):
 
 
 @pytest.mark.parametrize("proofs", [False, pytest.param(True, marks=pytest.mark.slow)])
+@pytest.mark.slow
 async def test_following_the_guide_completes_the_task(project, temp, proofs):
     with staged(HELD, temp) as demo:
         ctx = demo.ctx
@@ -65,6 +66,7 @@ async def test_following_the_guide_completes_the_task(project, temp, proofs):
     assert os.environ["XREVIEW_HOME"] == str(project.state) and not project.state.exists()
 
 
+@pytest.mark.slow
 def test_the_answers_follow_what_the_code_does(project, temp):
     with staged(0, temp) as demo:
         ctx = demo.ctx
@@ -88,6 +90,7 @@ def test_the_answers_follow_what_the_code_does(project, temp):
         assert guide.fix_what_was_agreed(ctx) == []
 
 
+@pytest.mark.slow
 def test_it_runs_inside_any_agent_and_leaves_nothing(project, temp):
     (project.home / ".gitconfig").write_text("[commit]\ngpgsign = true\n")
     (project.home / ".claude").mkdir()
@@ -103,6 +106,7 @@ def test_it_runs_inside_any_agent_and_leaves_nothing(project, temp):
     assert project.claude.calls == project.codex.calls == []
 
 
+@pytest.mark.slow
 def test_it_is_cleaned_up_after_a_kill_and_spares_what_is_the_users(project, temp):
     (own_theme := project.state / "themes" / "mine.toml").parent.mkdir(parents=True)
     own_theme.touch()
@@ -138,6 +142,7 @@ def test_without_a_terminal_the_control_room_and_the_demo_say_so(project):
         ("codex", "shim", "nonzero_exit"),
     ],
 )
+@pytest.mark.slow
 def test_the_scripted_reviewer_never_passes_a_gate_outside_the_demo(project, cli, how, ending):
     layout = Layout(project.base)
     layout.pace.write_text("0")

@@ -38,6 +38,7 @@ def test_the_other_shells_get_every_command(project, shell):
 @pytest.mark.parametrize(
     "command", [["status", "r"], ["checkpoint"], ["status", "--line"], ["hook", "stop"]]
 )
+@pytest.mark.slow
 def test_quick_commands_import_no_terminal_library(project, command):
     project.start("r")
     argv = [sys.executable, "-X", "importtime", "-m", "xreview_tui", *command]

@@ -18,6 +18,8 @@ from xreview_tui.core.actors import ProcessId
 from xreview_tui.runtime.identity import identify
 from xreview_tui.workflow.turns import detach
 
+pytestmark = pytest.mark.slow
+
 START = ("start", "--review-id", "r", "--author", "claude", "--reviewer", "codex", "--json")
 DIES_BEFORE_SETTLING = """
 from xreview_tui.workflow.supervisor import runner

@@ -143,6 +143,7 @@ def test_a_ledger_cut_to_nothing_is_reported_and_a_backup_brings_it_back(project
     assert names(project) == ["one", "two"] and project.run("verify").code == 0
 
 
+@pytest.mark.slow
 def test_pruning_drops_only_the_material_of_finished_work(project):
     project.codex.plays(FAILS, PASSES)
     project.start("advice", "--close")

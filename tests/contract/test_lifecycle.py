@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from unittest import mock
 
+import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -22,6 +23,8 @@ from tests.rig.project import Project, clean_environment, until
 from tests.rig.scripts import PASSES, finding, says
 from xreview_tui.workflow.queries.status import overview
 from xreview_tui.workflow.turns import detach
+
+pytestmark = pytest.mark.slow
 
 SCRIPTS = {
     "PASS": PASSES,

@@ -17,6 +17,8 @@ from xreview_tui.workflow.reviews import follow_ups
 from xreview_tui.workflow.reviews.start import start
 from xreview_tui.workflow.turns import waiting
 
+pytestmark = pytest.mark.slow
+
 MARKS = 8
 MARKER = f"""
 import sys

@@ -54,6 +54,7 @@ def test_a_long_prompt_arrives_whole_while_stderr_is_flooded_first(each):
     prose=([READ, ["answer", "Looks good to me."]], "invalid_output"),
     two_answers=([READ, ["answer", json.dumps(answer("FAIL"))], PASS], "invalid_output"),
 )
+@pytest.mark.slow
 def test_an_ending_that_is_not_clean(each, script, outcome):
     each.ends(each.gate(script), outcome)
 
@@ -168,6 +169,7 @@ def test_a_grandchild_that_outlives_the_reviewer(each, detached):
     not_json=([["stdout", "Update available!\n\n[1, 2]\n{oops\nnull\n"], READ, PASS], "completed"),
     unknown_events=([["stdout", '{"type": "novel"}\n{"type": [1]}\n'], READ, PASS], "completed"),
 )
+@pytest.mark.slow
 def test_an_odd_stream(each, script, outcome):
     each.ends(each.gate(script), outcome)
 
@@ -211,6 +213,7 @@ def test_output_without_end(each, setting, flood):
     ],
     ids=["changed", "added", "deleted"],
 )
+@pytest.mark.slow
 def test_a_mutation(each, step, named):
     attempt = each.ends(each.gate([READ, step, PASS]), "mutation")
     assert (attempt["message"], attempt["workspace_unchanged"]) == (named, False)

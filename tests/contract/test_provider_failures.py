@@ -33,6 +33,7 @@ def replay(case):
 @pytest.mark.parametrize("each", columns(CLIS), indirect=True)
 @pytest.mark.parametrize("outcome", RECORDED)
 @pytest.mark.parametrize("exits_0", [False, True], ids=["its_own_status", "exit_0"])
+@pytest.mark.slow
 def test_a_failure_in_the_clis_own_words(each, outcome, exits_0):
     names = RECORDED[outcome].split()
     case = recording(each.name, names[CLIS.index(each.name) % len(names)])

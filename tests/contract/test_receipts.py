@@ -93,6 +93,7 @@ TAMPERING = [
 ]
 
 
+@pytest.mark.slow
 def test_no_tampered_missing_or_mismatched_field_gives_a_verdict(bench, subtests):
     project = bench.project
     bench.gate([READ, PASS], "--close")

@@ -10,6 +10,8 @@ from tests.rig.project import until
 from tests.rig.scripts import PASSES, says
 from xreview_tui.insights.calibration import corpus, records
 
+pytestmark = pytest.mark.slow
+
 CASE = corpus.shipped()[0]
 SOURCE = corpus.sources()[CASE.name]
 ((FILE, MARKED),) = ((path, text) for path, text in SOURCE.files.items() if "\n!" in text)

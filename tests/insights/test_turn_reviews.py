@@ -1,6 +1,8 @@
 import shutil
 import subprocess
 
+import pytest
+
 from tests.rig.project import until
 from tests.rig.scripts import FAILS, PASSES
 from xreview_tui.core.actors import Actor
@@ -8,6 +10,8 @@ from xreview_tui.insights.side_projects import side_project
 from xreview_tui.insights.turn_commit import commit_turn
 from xreview_tui.insights.turns import AgentTurn, review_turn
 from xreview_tui.runtime.caller import Caller
+
+pytestmark = pytest.mark.slow
 
 CLAUDE = Caller(Actor("agent", "claude"), ("claude",), "s1")
 KEY = "sk-ant-" + "a1" * 20

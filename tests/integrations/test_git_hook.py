@@ -42,6 +42,7 @@ def pre_push(project, *lines, code=0, **options):
     return project.json("hook", "pre-push", "origin", stdin="\n".join(lines), code=code, **options)
 
 
+@pytest.mark.slow
 def test_a_push_is_judged_by_its_own_content_and_not_the_working_trees(project, remote):
     project.json("install", "git")
     project.commit()

@@ -113,6 +113,7 @@ def test_a_check_needs_a_sandbox_to_run_in(project, restricted):
     assert not (project.base / "ran").exists()
 
 
+@pytest.mark.slow
 def test_the_launcher_runs_nothing_that_the_project_supplies(project, session):
     project.json("install", "codex", "--sandbox-rule", person=True)
     mark = project.base / "ran"

@@ -3,9 +3,13 @@
 import re
 import shlex
 
+import pytest
+
 from tests.rig.scripts import PASSES, about, finding, says
 from xreview_tui.cli.dispatch import parser_for
 from xreview_tui.config.home import bundled
+
+pytestmark = pytest.mark.slow
 
 SKILL = (bundled("adapters") / "SKILL.md").read_text()
 AGENT = {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": "session"}

@@ -37,6 +37,7 @@ def sample(provider, name):
 
 
 @pytest.mark.parametrize("provider", PROVIDERS)
+@pytest.mark.slow
 def test_the_nine_commands_answer_in_the_original_shapes(project, provider):
     script, reviewer = Script(project, provider), getattr(project, provider)
     reviewer.plays(FAILS, says("PASS", message="Да."), says("PASS", about("F-01", "withdrawn")))

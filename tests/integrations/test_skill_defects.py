@@ -11,6 +11,8 @@ from tests.integrations.skill_calls import GATE, Script
 from tests.rig.project import until
 from tests.rig.scripts import CALC, FAILS, PASSES, about, says
 
+pytestmark = pytest.mark.slow
+
 IGNORES_TERM = (
     "import subprocess; subprocess.Popen(['sh', '-c', 'trap \"\" TERM; while sleep 1; do :; done'])"
 )

@@ -67,6 +67,7 @@ def test_a_question_in_a_dirty_tree_is_not_held_and_an_edit_is(project):
 
 
 @pytest.mark.parametrize("has_remote", [True, False])
+@pytest.mark.slow
 def test_work_that_was_committed_and_pushed_to_the_trunk_is_held(project, has_remote):
     project.configure("hook.require_check = true\n")
     project.commit()

@@ -73,6 +73,7 @@ def test_a_rule_that_cannot_work_is_refused_by_name(rule):
         advised({"a.py": ""}, securty=rule)
 
 
+@pytest.mark.slow
 def test_it_covers_the_branch_says_why_and_spends_nothing(project):
     assert "No rule matched 1 file" in project.run("suggest").out
     project.commit()
@@ -96,6 +97,7 @@ def test_it_covers_the_branch_says_why_and_spends_nothing(project):
     assert project.json("suggest", "--commit", "HEAD")["advice"] == "skip"
 
 
+@pytest.mark.slow
 def test_time_and_tokens_come_from_answered_reviews_of_a_similar_size(project):
     project.codex.plays([["exit", 1]], PASSES)
     project.start("failed", "--reviewer", "codex", code=3)

@@ -68,6 +68,7 @@ def test_a_pass_holds_for_its_content_and_for_no_other(project):
     assert problems(project) == ["other_content"]
 
 
+@pytest.mark.slow
 def test_a_fail_a_failed_attempt_and_a_later_pass_each_replace_the_verdict(project):
     secret = "sk-ant-" + "a1" * 12
     project.codex.plays(says("PASS", finding(f"leaks {secret}")), [["exit", 1]])
@@ -85,6 +86,7 @@ def test_a_fail_a_failed_attempt_and_a_later_pass_each_replace_the_verdict(proje
     assert problems(project) == []
 
 
+@pytest.mark.slow
 def test_an_older_pass_survives_neither_a_refusal_nor_a_death(project):
     path, passed = project.root / "verdict.json", json.dumps(GOOD).encode()
     for refused in (["--reviewer", "claude"], ["--claims-file", "absent"], ["--detach"]):

@@ -8,8 +8,12 @@ import sys
 import textwrap
 from pathlib import Path
 
+import pytest
+
 from tests.rig.scripts import PASSES, finding, says
 from xreview_tui.config.home import bundled
+
+pytestmark = pytest.mark.slow
 
 WORKFLOW = (bundled("adapters") / "github-actions.yml").read_text()
 

@@ -66,6 +66,7 @@ def test_the_comparison_notices_a_loss_and_allows_an_addition():
     assert len(list(lost(old, {"a": [2, {"b": None}], "at": 1}, UNPINNED))) == 4
 
 
+@pytest.mark.slow
 def test_each_command_still_prints_what_it_did(project, release):
     told, now = page(release, "told"), dict(story.tell(project))
     for transcript in (told, now):

@@ -6,6 +6,8 @@ import pytest
 
 from tests.rig.scripts import PASSES
 
+pytestmark = pytest.mark.slow
+
 REFUSED = [["denied", "new.txt"], *PASSES]
 BREAKS = [["exit", 7]]
 

@@ -41,6 +41,7 @@ def plant(project):
 
 
 @pytest.mark.parametrize("state", ["untracked", "staged", "committed", "deleted", "at sync"])
+@pytest.mark.slow
 def test_secret_files_are_withheld_and_named(project, state):
     subject = {"staged": ["--staged"], "committed": ["--commit", "HEAD"]}.get(state, [])
     if state == "at sync":

@@ -1,5 +1,7 @@
 from unittest import mock
 
+import pytest
+
 from tests.rig.scripts import PASSES, finding, says
 from tests.ui.driver import control_room
 from xreview_tui.workflow.watch import search
@@ -16,6 +18,7 @@ def a_finished_task(project):
     (project.root / "final-report.md").unlink()
 
 
+@pytest.mark.slow
 async def test_everything_can_be_found_and_read_after_the_sandboxes_are_gone(project):
     a_finished_task(project)
     async with control_room(project.context(person=True), (80, 24)) as user:

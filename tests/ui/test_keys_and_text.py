@@ -3,6 +3,7 @@ import re
 import sys
 from pathlib import Path
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
@@ -60,6 +61,7 @@ async def test_keys_can_be_rebound_and_help_footer_and_palette_follow(project):
         await user.sees("Complete the task")
 
 
+@pytest.mark.slow
 async def test_hostile_text_is_shown_as_written_in_every_pane_at_every_size(project):
     project.write("[b]calc.py", f"{HOSTILE}\n")
     fields = dict.fromkeys(("explanation", "suggestion", "quote"), HOSTILE)

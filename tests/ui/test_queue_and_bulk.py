@@ -4,6 +4,7 @@ from tests.rig.scripts import CALC, about, answer, says
 from tests.ui.stories import answered, marks, room_of
 
 
+@pytest.mark.slow
 async def test_a_second_debate_waits_its_turn_and_drafts_survive_quitting(project):
     answered(project)
     latch = project.latch()
@@ -27,6 +28,7 @@ async def test_a_second_debate_waits_its_turn_and_drafts_survive_quitting(projec
     assert len(project.codex.calls) == 3 and "Two" in project.codex.prompt
 
 
+@pytest.mark.slow
 async def test_a_bulk_mark_leaves_a_verified_fix_alone_and_says_so(project):
     answered(project)
     async with room_of(project) as user:

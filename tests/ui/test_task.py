@@ -1,9 +1,12 @@
+import pytest
+
 from tests.rig.scripts import FAILS, PASSES, about, finding, says
 from tests.ui.stories import room_of
 
 AGENT = {"CLAUDECODE": "1"}
 
 
+@pytest.mark.slow
 async def test_a_whole_task_from_the_form_to_the_report(project):
     project.write(".env", "TOKEN=hunter2\n")
     project.codex.plays(FAILS, says("PASS", about("F-01", "fixed")))
@@ -49,6 +52,7 @@ async def test_a_whole_task_from_the_form_to_the_report(project):
         assert "cross_provider_review" in (project.root / "final-report.md").read_text()
 
 
+@pytest.mark.slow
 async def test_an_escalation_gives_the_reviewers_words_and_three_ways_out(project):
     words = "We differ on [b]x[/] and list[int]."
     project.configure("[gate]\nmax_rounds = 1")
@@ -94,6 +98,7 @@ async def test_overriding_from_the_checklist(project):
         await user.sees("You overrode the gate", "Docs only", "All three hold")
 
 
+@pytest.mark.slow
 async def test_untrusted_checks_are_shown_and_run_only_once_trusted(project):
     project.configure('author = ["claude"]')
     ran = project.rig / "ran"

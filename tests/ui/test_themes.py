@@ -72,6 +72,7 @@ def test_a_theme_saved_on_windows_reads_like_a_clean_one(project):
     assert theme.variables["border-blurred"] == "#FF0000"
 
 
+@pytest.mark.slow
 async def test_a_broken_choice_falls_back_and_the_picker_previews_and_saves(project):
     project.configure('author = "human"\n[ui]\ntheme = "mine"\nbell = false\n')
     own_theme(project, "mine.toml", 'extends = "dark"\nerror = "blod"')

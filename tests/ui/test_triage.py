@@ -1,9 +1,12 @@
 import os
 
+import pytest
+
 from tests.rig.scripts import BUG, CALC, about, answer, finding, says
 from tests.ui.stories import THREE, answered, marks, room_of
 
 
+@pytest.mark.slow
 async def test_marking_takes_two_keys_moves_on_and_can_be_undone(project):
     answered(project)
     async with room_of(project) as user:
@@ -31,6 +34,7 @@ async def test_marking_takes_two_keys_moves_on_and_can_be_undone(project):
         assert marks(project) == {"F-01": "agree", "F-02": "refuted", "F-03": None}
 
 
+@pytest.mark.slow
 async def test_the_inbox_spans_reviews_worst_first_and_can_be_filtered(project):
     answered(project, "older", THREE[1:])
     answered(
@@ -58,6 +62,7 @@ async def test_the_inbox_spans_reviews_worst_first_and_can_be_filtered(project):
         assert "sum(values)" in lines[lines.index(user.line_with("╭ F-01")) - 1]
 
 
+@pytest.mark.slow
 async def test_a_refresh_moves_neither_the_cursor_nor_the_key(project):
     answered(project, findings=[finding(f"Problem {n}.", "WARN") for n in range(1, 41)])
     async with room_of(project) as user, room_of(project) as other:
@@ -77,6 +82,7 @@ async def test_a_refresh_moves_neither_the_cursor_nor_the_key(project):
         assert marks(project)["F-40"] is marks(project)["F-38"] is None
 
 
+@pytest.mark.slow
 async def test_a_debate_keeps_its_draft_until_it_is_answered(project):
     answered(project)
     latch, stands = project.latch(), answer("FAIL", about("F-01", "stands"), message="Still wrong.")
@@ -108,6 +114,7 @@ async def test_a_debate_keeps_its_draft_until_it_is_answered(project):
         await user.sees("The debate is over")
 
 
+@pytest.mark.slow
 async def test_asking_and_adding_a_finding(project):
     answered(project, findings=[finding()])
     project.codex.plays(says("FAIL", message="Only the empty list."))
@@ -152,6 +159,7 @@ async def test_going_from_a_finding_to_the_live_code(project, monkeypatch):
         await user.sees("../outside.py is not a file of this project")
 
 
+@pytest.mark.slow
 async def test_what_an_agent_transfers_waits_and_then_stays_in_the_register(project):
     answered(project, findings=[finding()])
     project.json("mark", "first", "F-01", "debt", "--ref", "SHOP-7")

@@ -5,6 +5,7 @@ import shutil
 import signal
 from pathlib import Path
 
+import pytest
 import watchfiles
 from msgspec.structs import replace
 
@@ -45,6 +46,7 @@ async def test_a_review_from_another_terminal_is_watched_to_its_answer(project, 
     assert not [folder for folder in watched if "workspace" in folder]
 
 
+@pytest.mark.slow
 async def test_quiet_stuck_and_dead_are_told_apart_in_words(project, monkeypatch):
     project.configure("quiet_after = 0.001")
     running(project, "slow")
@@ -66,6 +68,7 @@ async def test_quiet_stuck_and_dead_are_told_apart_in_words(project, monkeypatch
     project.assert_no_process_is_left()
 
 
+@pytest.mark.slow
 async def test_cancelling_asks_first_and_enter_means_no(project):
     running(project, "slow")
     async with room_of(project) as user:
@@ -133,6 +136,7 @@ async def test_without_file_watching_it_polls(project, monkeypatch):
         await user.sees("cat README.md")
 
 
+@pytest.mark.slow
 async def test_sandboxes_may_appear_break_and_vanish(project):
     answered(project)
     async with room_of(project) as user:

@@ -5,6 +5,7 @@ def in_workspace(project, name):
     return (project.workspace("r") / ".xreview" / name).read_text()
 
 
+@pytest.mark.slow
 def test_deleted_evidence_is_sent_as_it_was_last_given(project):
     (log := project.base / "log.txt").write_text("First run.\n")
     project.start("r", "--evidence", log)

@@ -56,6 +56,7 @@ def test_a_spent_allowance_falls_through_and_is_remembered(project):
     ],
     ids=["FAIL", "mutation", "invalid", "FAIL then error", "named", "only the author is left"],
 )
+@pytest.mark.slow
 def test_nobody_shops_for_a_pass(project, script, flags, author):
     project.codex.plays(script)
     review = project.start("r", *flags, author=author, code=0 if script is FAILS else 3)

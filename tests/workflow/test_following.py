@@ -138,6 +138,7 @@ def test_a_block_comes_back_with_a_squash_merge(repo, instant):
         "switch main; merge --no-ff --no-edit feature",
     ],
 )
+@pytest.mark.slow
 def test_an_escalation_follows_the_work(repo, instant, commands):
     repo.json("config", "set", "gate.max_rounds", "1", person=True)
     blocked(repo, instant)

@@ -12,6 +12,7 @@ def passed(project):
 
 
 @pytest.mark.parametrize("command", ["list", "show r", "wait r", "log r", "export r", "export"])
+@pytest.mark.slow
 def test_a_pass_is_stale_after_an_edit_and_current_once_that_is_undone(passed, command):
     def shown():
         text = passed.run(*command.split()).out

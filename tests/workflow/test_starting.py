@@ -14,6 +14,7 @@ def changed(project, *flags, **options):
     ]
 
 
+@pytest.mark.slow
 def test_each_subject_is_what_it_says(project):
     project.git("switch", "-qc", "feature")
     project.commit()
@@ -91,6 +92,7 @@ def test_the_prompt_attacks_and_says_whether_the_verdict_blocks(project):
         (["--revewer", "codex"], "bad_arguments"),
     ],
 )
+@pytest.mark.slow
 def test_bad_input_gets_one_line_and_leaves_nothing(project, flags, code):
     result = project.run("start", "--author", "claude", *flags)
     assert (result.code, result.out, result.err.count("\n")) == (2, "", 1)

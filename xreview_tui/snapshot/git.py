@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO
 
@@ -51,7 +52,7 @@ class Git:
         switched_off: tuple[str, ...] = (),
     ) -> None:
         """`switched_off` names `core.*` settings."""
-        self.root = root
+        self.root, self._is_plain = root, not environment
         self._options = [word for name in switched_off for word in ("-c", f"core.{name}=false")]
         inherited = {key: value for key, value in os.environ.items() if key not in _LOCATION}
         fixed = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_REPLACE_OBJECTS": "1", "LC_ALL": "C"}
@@ -119,6 +120,10 @@ class Git:
     def tree(self, commit: str | None) -> Tree:
         if commit is None:
             return {}
+        is_an_id = self._is_plain and re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", commit)
+        return dict(_tree_of(self.root, commit)) if is_an_id else self._list_tree(commit)
+
+    def _list_tree(self, commit: str) -> Tree:
         rows = self.run("ls-tree", "-r", "-z", "--full-tree", commit).split(b"\0")[:-1]
         # Past its type, which is wider for a submodule, each row has the id and a tab.
         width = len(rows[0].partition(b"\t")[0].rpartition(b" ")[2]) if rows else 0
@@ -177,3 +182,9 @@ class Git:
         if missing := [row for row in rows if not row.isdigit()]:
             raise GitError("cat-file", missing[0].decode())
         return [int(row) for row in rows]
+
+
+@lru_cache(2)
+def _tree_of(root: Path, commit: str) -> Tree:
+    """A commit never changes, and one `start` asks for its base four times."""
+    return Git(root)._list_tree(commit)

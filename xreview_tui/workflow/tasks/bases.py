@@ -65,6 +65,8 @@ def _last_ended(work: Work) -> Task | None:
 
 def _within(work: Work, commit: str | None) -> str | None:
     """As much of that commit's history as the work still holds."""
+    if commit == work.tip:
+        return commit
     return commit and work.git.commit(commit) and work.fork_from(commit)
 
 
