@@ -1,5 +1,7 @@
 """A plan and evidence are often temporary files. A review outlives them."""
 
+import pytest
+
 
 def in_workspace(project, name):
     return (project.workspace("r") / ".xreview" / name).read_text()
