@@ -71,6 +71,7 @@ def test_with_only_copilot_another_family_reviews(project):
         ({"Makefile": "\ufefftest: lint\r\n", "go.mod": ""}, "make test"),
         ({"package.json": '{"scripts": {"test": "echo \\"Error: no test\\""}}'}, None),
         ({"package.json": '{"scripts": {"test": "vitest"}}', "pnpm-lock.yaml": ""}, "pnpm test"),
+        ({"tox.ini": "deps = pytest"}, "pytest"),
         ({"pyproject.toml": "[tool.pytest]", "uv.lock": ""}, "uv run pytest"),
     ],
 )

@@ -110,6 +110,8 @@ def _lines(view: ReviewView, debated: str | None) -> Iterator[str]:
             steps = [f"apply {name}"]
         elif failing := [f.id for f in view.findings if f.open and f.proof and f.proof.failing]:
             steps = [f"fix {name} {' '.join(failing)}", *steps]
+        elif untried := [f.id for f in view.findings if f.open and f.grounded and not f.proof]:
+            steps = [*steps, f"prove {name} {untried[0]}"]
         if view.failure:
             steps = [_again(view, debated), f"log {name}", *steps[:1]]
         yield from ("Next:", *(f"  xreview {step}" for step in (*steps, f"close {name}")))

@@ -35,8 +35,11 @@ _TEST_COMMANDS = (
     ("package.json", r'"test"\s*:\s*"(?!echo)', "npm test"),
     ("Cargo.toml", "", "cargo test"),
     ("go.mod", "", "go test ./..."),
-    *((name, "pytest", "pytest") for name in ("pyproject.toml", "pytest.ini", "setup.cfg")),
-    *((name, "", "pytest") for name in ("conftest.py", "tests/conftest.py")),
+    *(
+        (name, "pytest", "pytest")
+        for name in ("pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini")
+    ),
+    *((name, "", "pytest") for name in ("conftest.py", "tests/conftest.py", ".venv/bin/pytest")),
 )
 # A file that says which tool runs it.
 _RUNNERS = {

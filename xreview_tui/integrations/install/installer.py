@@ -145,6 +145,8 @@ def uninstall(ctx: Context, asked: InstallRequest) -> Installation:
             agents.uninstall(plan, *places)
         if asked.target == EVERYTHING:
             init.remove_settings(plan, ctx.root)
+            if any(git_install.expectation(ctx.root, hook).exists() for hook in git_install.HOOKS):
+                plan.notices.append("The git hook stays; `xreview uninstall git` removes it.")
     return _carry_out(ctx, asked, scope, plan)
 
 

@@ -38,7 +38,9 @@ def retest(
             evidence.retested, run=run, content_digest=frozen.content_digest, at=clock.now()
         )
         change_findings(ctx, review, {finding.key}, change)
-        name = finding.id if finding.review_id == review.review_id else finding.key
+        raised_in = ctx.ledger.review_named(review.project_id, finding.review_id)
+        name = f"{raised_in.handle}/{finding.id}" if raised_in else finding.key
+        name = finding.id if finding.review_id == review.review_id else name
         notices.append(f"The test of {name} {_result(run)}.")
     return notices
 
