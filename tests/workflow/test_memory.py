@@ -1,8 +1,11 @@
 """What a project remembers of settled findings."""
 
 import pytest
+from msgspec.structs import replace
 
 from tests.rig.scripts import CALC, about, answer, finding
+from xreview_tui.core import marks
+from xreview_tui.core.proofs import Proof
 
 REWORDED = finding(
     "Division by zero in mean", explanation="An empty list has a length of zero, and it divides."
@@ -96,3 +99,22 @@ def test_within_a_review_a_repeat_adds_nothing_until_its_lines_change(project, i
     for _ in range(2):
         found = project.json("recheck", "new", code=1)["findings"]
         assert [(f["stands"], f["repeats"]) for f in found] == [(False, None), (True, "new/F-01")]
+
+
+def test_a_later_refutation_of_a_milder_twin_does_not_hide_the_blocks(project, instant):
+    again(project, instant, finding(), REWORDED | {"severity": "WARN"}, name="old")
+    for name in ("F-01", "F-02"):
+        project.json("mark", "old", name, "refuted", "--note", "No.", person=True)
+    assert again(project, instant)["findings"][0]["history"][0]["carried_from"] == "old/F-01"
+
+
+def test_a_failing_test_outranks_a_refutation_and_its_copy(project, instant, settle):
+    settle("refuted")
+    again(project, instant)
+    ctx = project.context()
+    proof = Proof(outcome="proved", by="codex", at="", content_digest="", failing=True)
+    (copy,) = ctx.ledger.findings(ctx.ledger.review_named(ctx.project_id, "new").uid)
+    assert marks.stands(replace(copy, proof=proof)) and not marks.stands(copy)
+    (old,) = ctx.ledger.findings(ctx.ledger.review_named(ctx.project_id, "old").uid)
+    ctx.ledger.save_finding(ctx.project_id, replace(old, proof=proof))
+    assert again(project, instant, name="third")["findings"][0]["stands"]

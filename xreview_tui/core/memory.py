@@ -5,6 +5,7 @@ higher severity. In any doubt the finding is new, and only linked.
 """
 
 from collections.abc import Callable, Collection, Mapping
+from itertools import takewhile
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -94,9 +95,12 @@ def recall(
     if not same:
         return None
     # The latest word counts, so a repeat that somebody has reopened ends the carrying.
-    old = max(same, key=lambda one: one.history[-1].at if one.history else one.raised_at)
-    is_there = _is_on_same_lines(old, citation, digest, texts)
-    return Repeat(old, is_there and _carries(old, reported, old.key in in_task))
+    same.sort(key=lambda one: one.history[-1].at if one.history else one.raised_at, reverse=True)
+    for old in [*takewhile(is_persons_decision, same)] or same[:1]:
+        is_there = _is_on_same_lines(old, citation, digest, texts)
+        if is_there and _carries(old, reported, old.key in in_task):
+            return Repeat(old, carries=True)
+    return Repeat(same[0], carries=False)
 
 
 def _is_copy(finding: Finding) -> bool:
