@@ -5,7 +5,8 @@ import tomllib
 import pytest
 
 from tests.rig.stand_ins import stand_in
-from xreview_tui.integrations.install import init
+from xreview_tui.core.errors import XreviewError
+from xreview_tui.integrations.install import init, installer
 
 
 def files_of(project):
@@ -79,3 +80,33 @@ def test_the_projects_test_command(tmp_path, files, command):
     for name, text in files.items():
         (tmp_path / name).write_text(text)
     assert init.test_command(tmp_path) == command
+
+
+def test_a_file_that_appears_while_it_asks_is_not_overwritten(project):
+    def agrees(_):
+        project.write(".xreview.toml", "timeout_sec = 900\n")
+        return True
+
+    with pytest.raises(XreviewError, match="has just changed"):
+        installer.set_up(project.context(), agrees)
+    assert (project.root / ".xreview.toml").read_text() == "timeout_sec = 900\n"
+
+
+def test_a_skill_in_a_folder_that_agents_share_is_set_aside_and_put_back(project):
+    own = project.home / ".claude/skills/xreview/SKILL.md"
+    own.parent.mkdir(parents=True)
+    own.write_text("My own.\n")
+    (project.home / ".codex").mkdir(exist_ok=True)
+    (project.home / ".codex/skills").symlink_to(own.parents[1])
+    installer.set_up(project.context(), lambda _: True)
+    assert own.with_name("SKILL.md.before-xreview").read_text() == "My own.\n"
+    project.json("uninstall")
+    assert own.read_text() == "My own.\n"
+
+
+def test_an_empty_list_of_checks_is_a_choice(project):
+    project.write("Makefile", "test:\n\ttrue\n")
+    project.write(".xreview.toml", "check = []\n")
+    (project.rig / "bin" / "make").symlink_to("/bin/sh")
+    installer.set_up(project.context(), lambda _: True)
+    assert tomllib.loads((project.root / ".xreview.toml").read_text())["check"] == []

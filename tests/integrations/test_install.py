@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from xreview_tui.config.home import bundled
 from xreview_tui.integrations.install.agent_table import AGENTS
 from xreview_tui.integrations.install.health import installation_notices
-from xreview_tui.integrations.install.settings_files import JsonFile
+from xreview_tui.integrations.install.settings_files import JsonFile, TomlFile
 from xreview_tui.integrations.install.skill_scripts import SCRIPTS
 
 FILES = {"claude": ".claude/settings.json", "codex": ".codex/hooks.json"}
@@ -274,3 +274,31 @@ def test_the_skills_scripts_are_replaced_and_restored(project):
 @pytest.mark.parametrize("args", [("claude", "--pre-commit"), ("git", "--sandbox-rule")])
 def test_an_option_of_another_target_is_refused(project, args):
     assert project.refused("install", *args) == "bad_arguments"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ('{\n  "a": 1, // Mine.\n  "s": {"xreview": 1}\n}', '{\n  "a": 1 // Mine.\n}'),
+        ('{"a": 1, // Mine.\n "s": {"xreview": 1}}', '{"a": 1 // Mine.\n}'),
+        ('{\n  "s": {"xreview": "//"},\n  // Mine.\n  "a": 1\n}', '{\n  // Mine.\n  "a": 1\n}'),
+        ('{\n  "s": {\n  "xreview": 1\n  /* "old": 2 */}\n}', '{\n  /* "old": 2 */\n}'),
+        ("[s.xreview]\nb = 1\n\n# Mine.\n[a]\nb = 1\n", "# Mine.\n[a]\nb = 1\n"),
+        ("a = 1\n\n[s.xreview]\nb = 1\n# Mine.", "a = 1\n# Mine.\n"),
+    ],
+)
+def test_the_users_comments_outlast_the_entry_beside_them(before, after):
+    path, data = Path("settings"), before.encode()
+    file = JsonFile(path, data, has_comments=True) if before[0] == "{" else TomlFile(path, data)
+    file.remove(("s", "xreview"))
+    assert file.encoded().decode() == after
+
+
+@pytest.mark.parametrize(
+    ("agent", "name", "is_used"),
+    [("opencode", ".config/opencode/opencode.jsonc", True), ("claude", ".claude.jsonc", False)],
+)
+def test_a_jsonc_file_is_used_only_for_the_agent_that_reads_it(project, agent, name, is_used):
+    path = home_file(project, name, "{}")
+    project.json("install", agent)
+    assert ("xreview" in path.read_text()) == is_used

@@ -67,7 +67,8 @@ class Place:
         if (self.name, self.scope) == ("claude", "user") and not os.getenv("CLAUDE_CONFIG_DIR"):
             path = self.folder.with_name(users)
         with_comments = path.with_suffix(".jsonc")
-        return self.file(with_comments if with_comments.exists() else path)
+        is_read = self.name == "opencode" and with_comments.exists()
+        return self.file(with_comments if is_read else path)
 
     def installed_hooks(self, event: str = "stop") -> dict[Address, str]:
         """Only a command that is nothing else: one that the user built around xreview is theirs."""

@@ -49,6 +49,7 @@ class Move(Struct, frozen=True):
 class InstallPlan(Struct):
     steps: list[Write | Move] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+    copies: set[Path] = field(default_factory=set)  # with the links in their folders resolved
 
     def write(
         self,
@@ -59,11 +60,20 @@ class InstallPlan(Struct):
         private: bool = False,
     ) -> None:
         """Adds a step only where the file differs."""
-        moved = any(isinstance(step, Move) and step.path == path for step in self.steps)
-        old = None if moved else read(path)
+        old = None if self.moves(path) else read(path)
         lost_its_mode = executable and old is not None and not os.access(path, os.X_OK)
         if old != new or lost_its_mode:
             self.steps.append(Write(path, old, new, executable, bundled, private))
+
+    def moves(self, path: Path) -> bool:
+        return any(isinstance(step, Move) and step.path == path for step in self.steps)
+
+    def _is_first_copy(self, path: Path) -> bool:
+        """Agents may share a folder through a link. A second move would overwrite the first."""
+        real = Path(os.path.realpath(path.parent), path.name)
+        is_first = real not in self.copies
+        self.copies.add(real)
+        return is_first
 
     def set_aside(self, path: Path) -> None:
         if os.path.lexists(aside(path)):
@@ -76,12 +86,14 @@ class InstallPlan(Struct):
 
     def copy(self, path: Path, new: bytes, stamp: bytes, executable: bool = False) -> None:
         """Install a bundled file. One without the stamp is someone else's, and moves aside."""
+        if not self._is_first_copy(path):
+            return
         if os.path.lexists(path) and not (path.exists() and stamp in (read(path) or b"")):
             self.set_aside(path)
         self.write(path, new, executable, bundled=True)
 
     def remove_copy(self, path: Path, stamp: bytes) -> None:
-        if path.exists() and stamp in (read(path) or b""):
+        if self._is_first_copy(path) and path.exists() and stamp in (read(path) or b""):
             self.write(path, None, bundled=True)
             self.put_back(path)
 
@@ -114,7 +126,7 @@ def apply(plan: InstallPlan, home: Path) -> Path | None:
     """Returns the folder that has a copy of every file that was changed or removed."""
     writes = [step for step in plan.steps if isinstance(step, Write)]
     for step in plan.steps:
-        _require_ready(step)
+        _require_ready(plan, step)
     backup = home / "backups" / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
     for number, write in enumerate(writes, 1):
         if write.old is not None:
@@ -129,7 +141,7 @@ def apply(plan: InstallPlan, home: Path) -> Path | None:
     return backup if backup.exists() else None
 
 
-def _require_ready(step: Write | Move) -> None:
+def _require_ready(plan: InstallPlan, step: Write | Move) -> None:
     """So that a plan is applied whole or not at all."""
     target = step.path if isinstance(step, Move) else Path(os.path.realpath(step.path))
     folder = next(parent for parent in target.parents if parent.exists())
@@ -140,7 +152,7 @@ def _require_ready(step: Write | Move) -> None:
             f"Cannot write {target}, so nothing was changed.",
             "Check its permissions, or add by hand what --dry-run shows.",
         )
-    if isinstance(step, Write) and step.old is not None and read(step.path) != step.old:
+    if isinstance(step, Write) and not plan.moves(step.path) and read(step.path) != step.old:
         raise XreviewError(
             "install_blocked", f"{step.path} has just changed.", "Run the command again."
         )

@@ -87,7 +87,8 @@ def plan_init(ctx: Context) -> tuple[Found, InstallPlan, str | None]:
     for name in found.agents:
         agents.install(plan, agents.Place(name, "user", ctx.root), False, True, ctx.root)
     _add(plan, user_config_path(), _more_reviewers(ctx, reviewers), private=True)
-    check, wanted = None if ctx.settings.check else found.test_command, dict[Address, object]()
+    has_checks = ctx.settings.check or "check" in project_table(ctx.root)
+    check, wanted = None if has_checks else found.test_command, dict[Address, object]()
     if check and not shutil.which(word := check.split()[0]) and not (ctx.root / word).exists():
         plan.notices.append(f"{word} is not on PATH, so `{check}` was not made a check.")
         check = None

@@ -9,7 +9,8 @@ Address = tuple[str | int, ...]
 _DECODER = json.JSONDecoder()
 _SPACE = re.compile(r"[ \t\r\n]*")
 _STRING = r'("(?:\\.|[^"\\])*")'
-_EXTRAS = (r"//[^\n]*|/\*[\s\S]*?\*/", r",(?=\s*[]}])")
+_COMMENT = r"//[^\n]*|/\*[\s\S]*?\*/"
+_EXTRAS = (_COMMENT, r",(?=\s*[]}])")
 
 
 class _Item(NamedTuple):
@@ -86,12 +87,24 @@ def put(text: str, address: Address, value: object) -> str:
     return f"{text[: opening + 1]}\n{margin}{written}\n{_margin(text, opening)}{rest}"
 
 
+def _comments(text: str) -> list[str]:
+    """Each with the space before it."""
+    return [found[0] for found in re.finditer(rf"{_STRING}|\s*({_COMMENT})", text) if found[2]]
+
+
 def remove(text: str, address: Address) -> str:
+    """Comments in and around the value stay, since xreview writes none."""
     opening, items, index = _locate(text, address)
     if index is None:
         raise KeyError(address)
-    if len(items) == 1:
-        return text[: opening + 1] + text[_skip(text, items[0].end) :].removeprefix(",")
-    if index == 0:
-        return text[: items[0].begin] + text[items[1].begin :]
-    return text[: items[index - 1].end] + text[items[index].end :]
+    if index + 1 < len(items):
+        begin, end = items[index].begin, items[index + 1].begin
+        kept = "".join(f"{c.lstrip()}\n{_margin(text, end)}" for c in _comments(text[begin:end]))
+        return text[:begin] + kept + text[end:]
+    if index:
+        begin, end = items[index - 1].end, items[index].end
+    else:  # Up to the closing bracket, so that no trailing comma is left alone.
+        begin, end = opening + 1, _skip(plain(text), items[0].end)
+    kept = "".join(_comments(text[begin:end]))
+    line_end = f"\n{_margin(text, opening)}" if kept and text[end] != "\n" else ""
+    return text[:begin] + kept + line_end + text[end:]

@@ -3,6 +3,7 @@
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
 
@@ -116,6 +117,17 @@ class JsonFile(SettingsFile):
         self._text = json_edit.remove(self._text, address)
 
 
+def _with_comments_of(before: str, after: str) -> str:
+    """To tomlkit a table reaches to the next one, so it takes that one's comments away with it."""
+    old, new = before.split("\n"), after.rstrip("\n").split("\n") if after.strip() else []
+    lines: list[str] = []
+    for tag, begin, end, first, last in SequenceMatcher(None, old, new, False).get_opcodes():
+        lines += new[first:last]
+        if tag != "equal":
+            lines += [line for line in old[begin:end] if line.lstrip().startswith("#")]
+    return "\n".join(lines) + "\n"
+
+
 class TomlFile(SettingsFile):
     def _document(self) -> tomlkit.TOMLDocument:
         try:
@@ -145,7 +157,8 @@ class TomlFile(SettingsFile):
     def _remove(self, address: Address) -> None:
         document, container = self._located(address[:-1])
         del container[address[-1]]
-        self._text = tomlkit.dumps(document).rstrip("\n") + "\n"  # A new table brings a blank line.
+        text = tomlkit.dumps(document).rstrip("\n") + "\n"  # A new table brings a blank line.
+        self._text = _with_comments_of(self._text, text)
 
     def comment(self, address: Address, text: str) -> None:
         document, container = self._located(address[:-1])
