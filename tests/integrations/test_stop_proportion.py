@@ -113,3 +113,28 @@ def test_each_agent_is_answered_in_its_own_terms_whichever_hook_it_calls(project
 def test_copilot_is_not_taken_for_claude(project, monkeypatch):
     monkeypatch.setenv("COPILOT_PROJECT_DIR", str(project.root))
     assert [Stop(b"{}").caller(name) for name in ("claude", "codex")] == ["copilot", "codex"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("how", ["rebased", "merged"])
+def test_a_commit_is_held_after_a_rebase_or_a_merge(project, how):
+    project.configure("hook.require_check = true\n")
+    project.commit()
+    project.git("init", "-q", "--bare", "../remote")
+    project.git("remote", "add", "origin", "../remote")
+    project.git("commit", "-q", "--allow-empty", "-m", "Upstream")
+    project.git("push", "-q", "origin", "main")
+    project.git("reset", "-q", "--hard", "HEAD~")
+    project.git("reflog", "expire", "--expire=all", "--all")
+    hook(project, "prompt")
+    if how == "merged":
+        project.git("switch", "-qc", "side", "origin/main")
+    project.write("more.py", "A = 1\n")
+    project.commit()
+    if how == "merged":
+        project.git("switch", "-q", "main")
+        project.git("merge", "-q", "side")
+    else:
+        project.git("pull", "-q", "--rebase", "origin", "main")
+        project.git("push", "-q", "origin", "main")
+    assert "`xreview gate`" in hook(project)["reason"]

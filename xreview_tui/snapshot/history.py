@@ -78,8 +78,14 @@ class Branches:
 
     def commits_made_on(self, branch: str) -> list[str]:
         """Also those that a rebase or a squash has since replaced."""
-        entries = self._reflog(_LOCAL + branch) if branch in self.local else []
-        return [commit for commit, subject in entries if _MAKES_A_COMMIT.match(subject)]
+        return self._commits_made(_LOCAL + branch) if branch in self.local else []
+
+    def commits_made_here(self) -> list[str]:
+        """In this worktree, on any branch."""
+        return self._commits_made("HEAD")
+
+    def _commits_made(self, ref: str) -> list[str]:
+        return [commit for commit, subject in self._reflog(ref) if _MAKES_A_COMMIT.match(subject)]
 
     def former_names(self, branch: str) -> list[str]:
         """What a branch was called before, as far as no other branch has the name now."""

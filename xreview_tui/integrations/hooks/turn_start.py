@@ -57,7 +57,9 @@ def may_have_changed(work: Work, session: str | None) -> bool:
         return False
     if not work.tip or not work.equals(Base(work.tip)):
         return True
-    recent = work.git.run("rev-list", f"--since=@{int(start.at)}", work.tip, "--").decode().split()
-    return work.branch not in work.branches.local or bool(
-        set(work.branches.commits_made_on(work.branch)) & set(recent) - {start.tip}
-    )
+    if work.branch not in work.branches.local:
+        return True
+    # A commit counts even if a rebase has replaced it, or it came here through a merge.
+    made = set(work.branches.commits_made_here()) - {start.tip}
+    since = f"--since=@{int(start.at)}"
+    return bool(made and work.git.run("rev-list", "--no-walk", since, *made, "--"))
