@@ -121,3 +121,14 @@ async def test_a_check_runs_confined_or_not_at_all(project):
         (project.rig / "bin" / "bwrap").unlink()
         assert "have to run confined" in await call.refusal("start", task="Add mean()", gate=True)
     assert not outside.exists() and not (project.root / ".git/x").exists()
+
+
+async def test_a_review_without_an_answer_does_not_read_as_no_findings(project):
+    latch = project.latch()
+    project.codex.plays([latch.step, *PASSES])
+    project.json("start", "--author", "claude", "--review-id", "r", "--detach")
+    latch.reached()
+    async with connected(project) as call:
+        assert (await call.once("findings", review_id="r"))["running"]
+        project.run("cancel", "r")
+        assert (await call.once("findings", review_id="r"))["review"]["failure"]

@@ -106,10 +106,11 @@ def of_findings(findings: Sequence[FindingView]) -> Answer:
     )
 
 
-def of_review(view: ReviewView) -> Answer:
+def of_review(view: ReviewView, findings: Sequence[FindingView] | None = None) -> Answer:
+    """By default with the findings that are open or have changed."""
     if view.running:
         return Answer(running=True, next=f"Call wait, with review_id {view.review_id}.")
-    answer = of_findings(view.news)
+    answer = of_findings(view.news if findings is None else findings)
     answer.review, answer.next = Review.model_validate(view), _next(view)
     return answer
 

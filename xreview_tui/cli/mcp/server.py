@@ -100,7 +100,14 @@ class Tools:
 
     def findings(self, client: Client, review_id: str | None = None) -> Answer:
         """The findings of one review, or of the present task."""
-        return self._call(client, "findings", lambda p: answers.of_findings(p.findings(review_id)))
+
+        def act(project: Project) -> Answer:
+            if review_id is None:
+                return answers.of_findings(project.findings())
+            # With the review's state, since one that runs or has failed has no findings either.
+            return answers.of_review(project.status(review_id), project.findings(review_id))
+
+        return self._call(client, "findings", act)
 
     def debate(
         self, client: Client, finding: str, position: str, review_id: ReviewId = "last"
