@@ -9,6 +9,7 @@ from pathlib import Path
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import well_formed
 from xreview_tui.integrations.install import agents, codex_rule, git_install, skill_scripts
+from xreview_tui.integrations.install.agent_settings import AgentSettings
 from xreview_tui.integrations.install.agent_table import AGENTS
 from xreview_tui.integrations.install.changes import program, read
 from xreview_tui.workflow.context import Context
@@ -29,22 +30,23 @@ def installation_notices(ctx: Context) -> list[str]:
 
 def _agent(ctx: Context, agent: str) -> Iterator[str]:
     title, hooked = AGENTS[agent].title, 0
-    places = [agents.Place(agent, scope, ctx.root) for scope in agents.SCOPES]
-    for place in places[: 1 if places[0].folder == places[1].folder else 2]:
-        again = f"run `{place.install_command}`"
-        if commands := list(place.installed_hooks().values()):
+    both = [AgentSettings(agent, scope, ctx.root) for scope in agents.SCOPES]
+    for settings in both[: 1 if both[0].folder == both[1].folder else 2]:
+        again = f"run `{settings.install_command}`"
+        if commands := list(settings.installed_hooks().values()):
             hooked += 1
-            trouble = agents.why_not_running(place)
+            trouble = agents.why_not_running(settings)
             if not shutil.which(called := shlex.split(commands[0])[0]):
                 trouble = f"It calls {called}, which is not there: {again}."
             elif agent == "codex" and not trouble:
                 trouble = "You have trusted it; Codex skips it again whenever it changes."
-            yield f"{title}: the Stop hook is in {place.hook_file.path}. {trouble or ''}".strip()
-            if ctx.settings.hook.require_check and not place.installed_hooks("prompt"):
+            yield f"{title}: the Stop hook is in {settings.hook_file.path}. {trouble or ''}".strip()
+            if ctx.settings.hook.require_check and not settings.installed_hooks("prompt"):
                 yield f"{title}: it is also held for changes that it did not make: {again}."
-        skill = (read(place.skill) or b"").replace(b"\r\n", b"\n")
-        if agents.SKILL_STAMP in skill and skill != agents.skill_text(place, place.has_rule()):
-            yield f"{title}: {place.skill} is behind this version, or edited: {again}."
+        skill = (read(settings.skill) or b"").replace(b"\r\n", b"\n")
+        is_ours = agents.SKILL_STAMP in skill
+        if is_ours and skill != agents.skill_text(settings, settings.has_rule()):
+            yield f"{title}: {settings.skill} is behind this version, or edited: {again}."
     if not hooked and agent in agents.present_agents():
         missing = f"no Stop hook. `xreview install {agent}` adds it, with the skill."
         yield f"{title}: {missing if AGENTS[agent].hooks else AGENTS[agent].limit}"

@@ -17,6 +17,7 @@ from xreview_tui.core.families import family_of_model
 from xreview_tui.core.results import ReviewerHealth
 from xreview_tui.core.text import decode
 from xreview_tui.integrations.install import agents
+from xreview_tui.integrations.install.agent_settings import AgentSettings
 from xreview_tui.integrations.install.changes import InstallPlan, read
 from xreview_tui.integrations.install.json_edit import Address
 from xreview_tui.integrations.install.settings_files import TomlFile
@@ -85,7 +86,7 @@ def plan_init(ctx: Context) -> tuple[Found, InstallPlan, str | None]:
     reviewers = [health for health in reviewer_health(ctx) if health.installed]
     found = Found(agents.present_agents(), reviewers, trunk, test_command(ctx.root))
     for name in found.agents:
-        agents.install(plan, agents.Place(name, "user", ctx.root), False, True, ctx.root)
+        agents.install(plan, AgentSettings(name, "user", ctx.root), False, True, ctx.root)
     _add(plan, user_config_path(), _more_reviewers(ctx, reviewers), private=True)
     has_checks = ctx.settings.check or "check" in project_table(ctx.root)
     check, wanted = None if has_checks else found.test_command, dict[Address, object]()

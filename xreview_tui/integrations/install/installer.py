@@ -18,6 +18,7 @@ from xreview_tui.integrations.install import (
     init,
     skill_scripts,
 )
+from xreview_tui.integrations.install.agent_settings import AgentSettings
 from xreview_tui.integrations.install.agent_table import AGENTS
 from xreview_tui.integrations.install.changes import InstallPlan, InstallScope, Move, Write
 from xreview_tui.workflow.context import Context
@@ -82,7 +83,7 @@ def rule_to_offer(ctx: Context, asked: InstallRequest) -> str | None:
     is_unsafe = ctx.is_git and codex_rule.editable_part(ctx.root)
     if not consent or ctx.actor.kind != "person" or is_unsafe:
         return None
-    return None if agents.Place(asked.target, _scope(ctx, asked), ctx.root).has_rule() else consent
+    return None if AgentSettings(asked.target, _scope(ctx, asked), ctx.root).has_rule() else consent
 
 
 def install(ctx: Context, asked: InstallRequest) -> Installation:
@@ -98,8 +99,8 @@ def install(ctx: Context, asked: InstallRequest) -> Installation:
     if asked.target == "skill":
         plan = skill_scripts.install(Path.home() if scope == "user" else ctx.root)
     else:
-        plan, place = InstallPlan(), agents.Place(asked.target, scope, ctx.root)
-        agents.install(plan, place, add_rule, not asked.no_mcp, ctx.root if ctx.is_git else None)
+        plan, settings = InstallPlan(), AgentSettings(asked.target, scope, ctx.root)
+        agents.install(plan, settings, add_rule, not asked.no_mcp, ctx.root if ctx.is_git else None)
     return _carry_out(ctx, asked, scope, plan)
 
 
@@ -112,7 +113,7 @@ def set_up(ctx: Context, agrees: Callable[[Setup], bool]) -> Setup:
         steps += ["xreview doctor", "xreview demo"]
     else:
         steps += [f"xreview start --author {'claude' if 'claude' in found.agents else 'human'}"]
-    if "claude" in found.agents and not agents.Place("claude", "user", ctx.root).has_rule():
+    if "claude" in found.agents and not AgentSettings("claude", "user", ctx.root).has_rule():
         plan.notices.append("`xreview install claude --permission-rule` spares you its prompts.")
     plan.notices = list(dict.fromkeys(plan.notices))
 
@@ -141,8 +142,8 @@ def uninstall(ctx: Context, asked: InstallRequest) -> Installation:
     else:
         plan, other = InstallPlan(), agents.SCOPES[scope == "user"]
         for name in AGENTS if asked.target == EVERYTHING else [asked.target]:
-            places = (agents.Place(name, where, ctx.root) for where in (scope, other))
-            agents.uninstall(plan, *places)
+            both = (AgentSettings(name, where, ctx.root) for where in (scope, other))
+            agents.uninstall(plan, *both)
         if asked.target == EVERYTHING:
             init.remove_settings(plan, ctx.root)
             if any(git_install.expectation(ctx.root, hook).exists() for hook in git_install.HOOKS):

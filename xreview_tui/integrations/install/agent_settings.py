@@ -1,0 +1,116 @@
+"""Reading and editing the hooks and the MCP server in one agent's settings files."""
+
+import os
+import re
+import shlex
+from pathlib import Path
+
+from xreview_tui.integrations.install import claude_rule, codex_rule
+from xreview_tui.integrations.install.agent_table import AGENTS, user_folder
+from xreview_tui.integrations.install.changes import InstallPlan, InstallScope, program, read
+from xreview_tui.integrations.install.json_edit import Address
+from xreview_tui.integrations.install.settings_files import JsonFile, SettingsFile, TomlFile
+
+_SERVER = "xreview"
+_PROGRAM = r"('[^']*xreview'|\S*xreview|('[^']*'|\S+) -P -m xreview_tui)"
+
+
+class AgentSettings:
+    """One agent's settings, for a user or for a project. It holds the edits made to them."""
+
+    def __init__(self, name: str, scope: InstallScope, root: Path) -> None:
+        self.name, self.agent, self.scope, self._root = name, AGENTS[name], scope, root
+        self.folder = user_folder(name) if scope == "user" else root / self.agent.project_folder
+        self.skill = self.folder / "skills" / "xreview" / "SKILL.md"
+        self.install_command = f"xreview install {name}{' --project' * (scope == 'project')}"
+        self.program = program(shared=scope == "project")
+        hooks = self.agent.hooks
+        self.hooks = hooks if hooks and scope in hooks.scopes else None
+        self._files: dict[Path, SettingsFile] = {}
+
+    def file(self, path: Path) -> SettingsFile:
+        if path not in self._files:
+            data = read(path)
+            self._files[path] = (
+                TomlFile(path, data)
+                if path.suffix == ".toml"
+                else JsonFile(path, data, self.agent.has_comments)
+            )
+        return self._files[path]
+
+    @property
+    def hook_file(self) -> SettingsFile:
+        assert self.hooks
+        return self.file(self.folder / self.hooks.file)
+
+    @property
+    def server_file(self) -> SettingsFile:
+        users, projects = self.agent.servers.files
+        path = self.folder / users if self.scope == "user" else self._root / projects
+        if (self.name, self.scope) == ("claude", "user") and not os.getenv("CLAUDE_CONFIG_DIR"):
+            path = self.folder.with_name(users)
+        with_comments = path.with_suffix(".jsonc")
+        is_read = self.name == "opencode" and with_comments.exists()
+        return self.file(with_comments if is_read else path)
+
+    def installed_hooks(self, event: str = "stop") -> dict[Address, str]:
+        """Only a command that is nothing else: one that the user built around xreview is theirs."""
+        if not self.hooks:
+            return {}
+        ours = re.compile(rf"{_PROGRAM} hook {event}( --agent \w+)?")
+        file, key = self.hook_file, "bash" if self.name == "copilot" else "command"
+        found = file.find(
+            self.hooks.address(event),
+            lambda hook: isinstance(hook, dict) and bool(ours.fullmatch(str(hook.get(key)))),
+        )
+        return {(*address, key): file.get((*address, key)) for address in found}
+
+    def add_hooks(self) -> None:
+        if not (hooks := self.hooks):
+            return
+        if hooks.is_versioned and self.hook_file.get(("version",)) is None:
+            self.hook_file.put(("version",), 1)
+        for event, own_name in hooks.events.items():
+            command = f"{self.program} hook {event} --agent {self.name}"
+            for address in (found := self.installed_hooks(event)):
+                self.hook_file.put(address, command)
+            if not found:
+                self.hook_file.append(hooks.address(event), hooks.entry(own_name, command))
+
+    def remove_hooks(self) -> None:
+        for event in reversed(self.hooks.events if self.hooks else {}):
+            while found := self.installed_hooks(event):
+                self.hook_file.remove(next(iter(found))[:-1])
+
+    @property
+    def _server_address(self) -> Address:
+        return (self.agent.servers.key, _SERVER)
+
+    def has_server(self) -> bool:
+        return self.server_file.get(self._server_address) is not None
+
+    def add_server(self, unasked: bool) -> None:
+        """What the user has added to the entry, such as variables, stays."""
+        entry = self.agent.servers.entry([*shlex.split(self.program), "mcp"])
+        present = self.server_file.get(self._server_address, dict)
+        if present is None:
+            self.server_file.put(self._server_address, entry)
+        for key in entry.keys() & {"command", "args"} if present is not None else ():
+            self.server_file.put((*self._server_address, key), entry[key])
+        if unasked and self.name == "codex":
+            self.server_file.put((*self._server_address, "default_tools_approval_mode"), "approve")
+
+    def remove_server(self) -> None:
+        if self.has_server():
+            self.server_file.remove(self._server_address)
+
+    def has_rule(self) -> bool:
+        if self.name == "claude":
+            return claude_rule.is_in(self.hook_file)
+        return self.name == "codex" and codex_rule.is_installed()
+
+    def write(self, plan: InstallPlan) -> None:
+        for path, file in self._files.items():
+            if file.is_changed:
+                is_spent = file.is_empty and not path.is_symlink()
+                plan.write(path, None if is_spent else file.encoded(), private=self.scope == "user")
