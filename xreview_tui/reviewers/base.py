@@ -104,7 +104,6 @@ class ReviewerAdapter(ABC):
     aliases: tuple[str, ...] = ("default", "best", "auto")  # names for its own family's models
     domains: tuple[str, ...] = ()  # its maker's, where it runs no other family's models
     can_resume = True
-    reports_models = True
     denials_lower_bound = False
     safety_flags: tuple[str, ...] = ()  # those that hold it read-only, as its --help lists them
 

@@ -37,7 +37,6 @@ class Command(ReviewerAdapter):
     login_hint = "give it its key through `env` in its profile"
     enforced = "Nothing holds it read-only. A change to the workspace is detected afterwards."
     can_resume = False
-    reports_models = False
     denials_lower_bound = True
 
     def invocation(self, launch: Launch) -> Invocation:

@@ -198,7 +198,6 @@ class OpenCode(ReviewerAdapter):
     install_hint = "npm install -g opencode-ai"
     login_hint = "opencode auth login"
     enforced = "Only read, grep and glob are permitted, and the CLI confines them to the workspace."
-    reports_models = False  # Its stream names none, and its export only repeats the request.
 
     def configured_model(self, environment: Environment) -> str | None:
         return next((str(c["model"]) for c in _configs(environment) if c.get("model")), None)
