@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from tests.proofs.scripts import reviewed
-from xreview_tui.runtime.confinement import Cell, find_confinement
+from xreview_tui.runtime.confinement import AccessPolicy, find_confinement
 from xreview_tui.workflow.execution.scratch import Scratch
 from xreview_tui.workflow.queries.records import record_named
 
@@ -82,16 +82,16 @@ def test_it_holds_for_an_ordinary_user_too(confined):
     user = {"user": "nobody", "extra_groups": []} if os.getuid() == 0 else {}
     top = Path(tempfile.mkdtemp(dir="/tmp"))
     try:
-        cell = Cell(top / "copy", top / "project", top / "copy")
-        for folder in (top, cell.copy, cell.project):
+        policy = AccessPolicy(top / "copy", top / "project", top / "copy")
+        for folder in (top, policy.copy, policy.project):
             folder.mkdir(exist_ok=True)
             folder.chmod(0o777)
         (top / "marker").write_text("MARKER")
         script = f"PATH=/usr/bin:/bin; cat {top}/marker; touch {top}/escaped; touch written"
-        argv = find_confinement(confined.root).argv(cell, script)
+        argv = find_confinement(confined.root).argv(policy, script)
         argv[0] = os.path.realpath(argv[0])
         done = subprocess.run(argv, capture_output=True, text=True, check=False, cwd="/", **user)
-        assert (cell.copy / "written").exists(), done.stderr
+        assert (policy.copy / "written").exists(), done.stderr
         assert "MARKER" not in done.stdout and not (top / "escaped").exists()
     finally:
         shutil.rmtree(top)

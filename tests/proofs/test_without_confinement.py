@@ -9,7 +9,7 @@ from tests.rig.scripts import BUG, CALC, FAILS
 from xreview_tui import system
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.runtime.confinement import (
-    Cell,
+    AccessPolicy,
     Confinement,
     find_confinement,
     probe,
@@ -110,8 +110,10 @@ def test_the_probe_does_not_trust_a_program_that_confines_nothing(scratch):
 
 def test_the_macos_profile_denies_the_project_and_then_allows_its_dependencies(scratch):
     project = scratch / 'my "project"'
-    cell = Cell(scratch / "copy", project, scratch / "tmp", (project / ".venv",), (scratch,))
-    lines = seatbelt_profile(cell).split("\n")
+    policy = AccessPolicy(
+        scratch / "copy", project, scratch / "tmp", (project / ".venv",), (scratch,)
+    )
+    lines = seatbelt_profile(policy).split("\n")
     name = str(project).replace('"', '\\"')
     denied = lines.index(f'(deny file-read-data (subpath "{name}"))')
     assert lines.index(f'(allow file-read-data (subpath "{name}/.venv"))') > denied

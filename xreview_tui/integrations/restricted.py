@@ -21,7 +21,7 @@ from xreview_tui.core.errors import XreviewError
 from xreview_tui.integrations.codex_marker import MARKER, is_really_offline
 from xreview_tui.integrations.install import codex_rule
 from xreview_tui.runtime.caller import is_state_out_of_reach
-from xreview_tui.runtime.confinement import Cell, find_confinement
+from xreview_tui.runtime.confinement import AccessPolicy, find_confinement
 from xreview_tui.runtime.toolchains import toolchains
 from xreview_tui.workflow.tasks.checks import SHELL
 
@@ -161,5 +161,5 @@ def _confined(root: Path, variables: dict[str, str], command: str, folder: Path)
         if not path.is_relative_to(folder)
         if not any(secret.is_relative_to(path.resolve()) for secret in (*hidden, root))
     ]
-    cell = Cell(folder, folder, Path(gettempdir()), (*readable, folder / ".git"), hidden)
-    return confinement.argv(cell, shlex.join(_shell(variables, command)))
+    policy = AccessPolicy(folder, folder, Path(gettempdir()), (*readable, folder / ".git"), hidden)
+    return confinement.argv(policy, shlex.join(_shell(variables, command)))

@@ -41,7 +41,7 @@ _NODE_CACHES = (".cache", ".vite", ".vite-temp")
 _PROBE_SEC = 20
 
 
-class Cell(Struct, frozen=True):
+class AccessPolicy(Struct, frozen=True):
     """What one command may touch."""
 
     copy: Path
@@ -60,26 +60,26 @@ class Confinement(Struct, frozen=True):
         """Whether the command finds the copy at the project's own path."""
         return self.method == "bubblewrap"
 
-    def argv(self, cell: Cell, command: str) -> list[str]:
+    def argv(self, policy: AccessPolicy, command: str) -> list[str]:
         shell = ["/bin/sh", "-c", command]
         if self.method == "bubblewrap":
-            return [self.program, *_bubblewrap_options(self.program, cell), *shell]
+            return [self.program, *_bubblewrap_options(self.program, policy), *shell]
         if self.method == "sandbox-exec":
-            return [self.program, "-p", seatbelt_profile(cell), *shell]
+            return [self.program, "-p", seatbelt_profile(policy), *shell]
         return shell
 
 
 UNCONFINED = Confinement("nothing")
 
 
-def _bubblewrap_options(program: str, cell: Cell) -> Iterator[str]:
+def _bubblewrap_options(program: str, policy: AccessPolicy) -> Iterator[str]:
     # Started by root, bubblewrap would keep the right to mount it all again, writable.
     yield from words("--unshare-all --cap-drop ALL --die-with-parent --new-session")
     yield from words("--dev /dev --proc /proc --tmpfs /tmp")
     base = [*map(Path, _LINUX_SYSTEM), *(p for n in _LINUX_ETC for p in Path("/etc").glob(n))]
-    wanted = {path: "read" for path in (*base, *cell.readable) if os.path.exists(path)}
-    wanted |= {path: "hide" for path in cell.hidden if path.parent != path}
-    wanted[cell.project] = "copy"
+    wanted = {path: "read" for path in (*base, *policy.readable) if os.path.exists(path)}
+    wanted |= {path: "hide" for path in policy.hidden if path.parent != path}
+    wanted[policy.project] = "copy"
     mounted: dict[Path, str] = {}
     for path, kind in sorted(wanted.items(), key=lambda item: len(item[0].parts)):
         around = next((mounted[above] for above in path.parents if above in mounted), None)
@@ -87,7 +87,7 @@ def _bubblewrap_options(program: str, cell: Cell) -> Iterator[str]:
             continue
         mounted[path] = kind
         if kind == "copy":
-            yield from ("--bind", str(cell.copy), str(path))
+            yield from ("--bind", str(policy.copy), str(path))
         elif kind == "hide":
             yield from ("--tmpfs", str(path))
         elif str(path) in _LINUX_SYSTEM and path.is_symlink():
@@ -96,7 +96,7 @@ def _bubblewrap_options(program: str, cell: Cell) -> Iterator[str]:
             yield from _node_modules(program, path)
         else:
             yield from ("--ro-bind", str(path), str(path))
-    yield from ("--remount-ro", "/", "--chdir", str(cell.project))
+    yield from ("--remount-ro", "/", "--chdir", str(policy.project))
 
 
 def _node_modules(program: str, path: Path) -> list[str]:
@@ -115,7 +115,7 @@ def _can_overlay(program: str, path: Path) -> bool:
     return subprocess.run(argv, capture_output=True, env={}, check=False).returncode == 0
 
 
-def seatbelt_profile(cell: Cell) -> str:
+def seatbelt_profile(policy: AccessPolicy) -> str:
     """Later rules win. macOS has one loopback for all, so there the command gets no network."""
 
     def rule(verdict: str, operations: str, *paths: Path) -> str:
@@ -124,8 +124,8 @@ def seatbelt_profile(cell: Cell) -> str:
 
     by_depth = sorted(
         [
-            *((path, "allow") for path in (*map(Path, _MACOS_SYSTEM), *cell.readable)),
-            *((path, "deny") for path in (*cell.hidden, cell.project)),
+            *((path, "allow") for path in (*map(Path, _MACOS_SYSTEM), *policy.readable)),
+            *((path, "deny") for path in (*policy.hidden, policy.project)),
         ],
         key=lambda item: len(item[0].parts),
     )
@@ -138,7 +138,7 @@ def seatbelt_profile(cell: Cell) -> str:
         '(allow file-read-data (literal "/"))',
         '(allow file-write-data (literal "/dev/null") (subpath "/dev/fd"))',
         *(rule(verdict, "file-read-data", path) for path, verdict in by_depth),
-        rule("allow", "file-read* file-read-data file-write*", cell.copy, cell.temporary),
+        rule("allow", "file-read* file-read-data file-write*", policy.copy, policy.temporary),
     ]
     return "\n".join(lines)
 
@@ -175,8 +175,8 @@ def probe(confinement: Confinement) -> str | None:
         socket.create_server(("127.0.0.1", 0)) as server,
     ):
         top = Path(folder).resolve()
-        cell = Cell(top / "copy", top / "project", top / "temporary")
-        for made in (cell.copy, cell.project, cell.temporary):
+        policy = AccessPolicy(top / "copy", top / "project", top / "temporary")
+        for made in (policy.copy, policy.project, policy.temporary):
             made.mkdir()
         (top / "marker").write_text("marker-was-read\n")
         outside = shlex.quote(str(top))
@@ -191,8 +191,8 @@ def probe(confinement: Confinement) -> str | None:
         )
         try:
             done = subprocess.run(
-                confinement.argv(cell, script),
-                cwd=cell.copy,
+                confinement.argv(policy, script),
+                cwd=policy.copy,
                 env={"PATH": "/usr/bin:/bin"},
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
@@ -203,7 +203,7 @@ def probe(confinement: Confinement) -> str | None:
             return f"does not run ({one_line(str(error))})"
         complaint = one_line(done.stderr.decode(errors="replace"))
         faults = {
-            f"does not run ({complaint})": not (cell.copy / "written").exists(),
+            f"does not run ({complaint})": not (policy.copy / "written").exists(),
             "lets a command read outside its copy": b"marker-was-read" in done.stdout,
             "lets a command write outside its copy": (top / "escaped").exists(),
             "leaves the network open": b"network-is-open" in done.stdout,

@@ -20,7 +20,7 @@ from xreview_tui.core.redaction import is_secret_variable, redact
 from xreview_tui.core.reviews import Review, SnapshotRecord
 from xreview_tui.core.text import words
 from xreview_tui.runtime.command import run_command
-from xreview_tui.runtime.confinement import UNCONFINED, Cell, Confinement, find_confinement
+from xreview_tui.runtime.confinement import UNCONFINED, AccessPolicy, Confinement, find_confinement
 from xreview_tui.runtime.toolchains import dependencies, toolchains
 from xreview_tui.snapshot import bulk
 from xreview_tui.snapshot.content import Content, FileEntry, no_progress
@@ -85,7 +85,7 @@ class ConfinedCopy:
         except (OSError, RefusedEdit, XreviewError) as error:
             return Run(name, redact(command), None, "", f"its copy could not be made ({error})")
         ran = run_command(
-            self.confinement.argv(self._cell, command),
+            self.confinement.argv(self._policy, command),
             self._copy.path,
             self._environment,
             timeout_sec or self.ctx.settings.proof.timeout_sec,
@@ -175,7 +175,7 @@ class ConfinedCopy:
         return [*folders, *(Path(name) for name in os.get_exec_path() if os.path.isabs(name))]
 
     @cached_property
-    def _cell(self) -> Cell:
+    def _policy(self) -> AccessPolicy:
         ctx, home = self.ctx, Path.home()
         private = [home, ctx.home, config_dir()]
         hidden = tuple(dict.fromkeys([*private, *(path.resolve() for path in private)]))
@@ -188,7 +188,9 @@ class ConfinedCopy:
             if not any(secret.is_relative_to(path.resolve()) for secret in (*hidden, ctx.root))
         ]
         temporary = self._folder / "temporary"
-        return Cell(self._copy.path, ctx.root, temporary, (*self._dependencies, *readable), hidden)
+        return AccessPolicy(
+            self._copy.path, ctx.root, temporary, (*self._dependencies, *readable), hidden
+        )
 
     @cached_property
     def _environment(self) -> dict[str, str]:
@@ -202,7 +204,7 @@ class ConfinedCopy:
             return given | {"HOME": str(Path.home())}
         # Ahead of an editable install, which points at the real project.
         sources = [self._copy.path / "src", self._copy.path, given.get("PYTHONPATH")]
-        temporary = str(self._cell.temporary)
+        temporary = str(self._policy.temporary)
         search = os.pathsep.join(map(str, filter(None, sources)))
         return given | {"HOME": temporary, "TMPDIR": temporary, "PYTHONPATH": search}
 

@@ -179,9 +179,9 @@ def recheck(ctx: Context, name: str, new: Request, observer: Observer = SILENT) 
             scopes.require_content(scope, snapshot, request)
         assign(ctx, plan.input, plan.roster)  # Refuses a prompt that is too long.
         if request.prove:
-            from xreview_tui.workflow.turns.proof_turns import require_sequel
+            from xreview_tui.workflow.turns.proof_turns import require_can_prove
 
-            require_sequel(ctx, request, scope, authors, choice)
+            require_can_prove(ctx, request, scope, authors, choice)
         require_budget(ctx, observer)
         plan = run_checks(ctx, plan, snapshot, observer)
         review = replace(review, request=request, scope=scope, authors=authors)

@@ -190,9 +190,9 @@ def _plan(
     )
     require_full_strength(ctx, request, choice)
     if request.prove or request.refine:
-        from xreview_tui.workflow.turns.proof_turns import require_sequel
+        from xreview_tui.workflow.turns.proof_turns import require_can_prove
 
-        require_sequel(ctx, request, scope, authors, choice)
+        require_can_prove(ctx, request, scope, authors, choice)
     if task and scope.kind == "task":
         require_gate_free(ctx, task)
     plan, snapshot = plan_turn(ctx, "start", request, scope, task, proposal, choice, observer)

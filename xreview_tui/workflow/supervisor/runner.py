@@ -60,9 +60,9 @@ def supervise(handed: bytes, lock: int) -> None:
     with verbose(run.commands) if job.verbose else nullcontext():
         is_round = take_turn(job).kind in VERDICT_TURNS
         if is_round and (review.request.prove or review.request.refine):
-            from xreview_tui.workflow.supervisor.sequel import Sequel
+            from xreview_tui.workflow.supervisor.after_verdict import AfterVerdict
 
-            Sequel(ctx, review, take_turn, cancelled, may_spend).run()
+            AfterVerdict(ctx, review, take_turn, cancelled, may_spend).run()
     run.forget_processes()
     if job.close:
         close_held(ctx, review)

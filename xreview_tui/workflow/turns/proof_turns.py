@@ -23,7 +23,7 @@ from xreview_tui.workflow.turns.job import Job, ProofWork
 from xreview_tui.workflow.turns.launch import new_job
 
 
-def require_sequel(
+def require_can_prove(
     ctx: Context, request: Request, scope: Scope, authors: tuple[str, ...], choice: ReviewerChoice
 ) -> None:
     """For a review that will go on to proofs or to `refine`, before anything is spent on it."""

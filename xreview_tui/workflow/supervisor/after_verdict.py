@@ -50,7 +50,7 @@ class _Stop(Exception):
 
 
 @dataclass
-class Sequel:
+class AfterVerdict:
     ctx: Context
     review: Review
     take_turn: Callable[[Job], object]
@@ -80,7 +80,7 @@ class Sequel:
         self.ctx.ledger.save_turn(self.review.uid, replace(last, notices=(*last.notices, text)))
         publish(self.ctx, self.review)
 
-    def require_leave(self) -> None:
+    def raise_if_stopped(self) -> None:
         if self.cancelled():
             raise _Stop("cancelled", "cancelled on request")
         if not self.may_spend():
@@ -91,7 +91,7 @@ class Sequel:
             self.ask_for(plan_proofs(self.ctx, self.record, unproved))
 
     def ask_for(self, work: ProofWork) -> None:
-        self.require_leave()
+        self.raise_if_stopped()
         self.take_turn(begin_proof_turn(self.ctx, self.review, work, [], follows=True))
         record = self.record
         if failure := turn_failure(record, record.turns[-1]):
@@ -99,10 +99,10 @@ class Sequel:
 
 
 class _Refiner:
-    def __init__(self, sequel: Sequel, options: Refine) -> None:
-        self.sequel, self.ctx, self.options = sequel, sequel.ctx, options
+    def __init__(self, steps: AfterVerdict, options: Refine) -> None:
+        self.steps, self.ctx, self.options = steps, steps.ctx, options
         self.patch: tuple[FileChange, ...] = ()
-        self.began = sequel.record.turns[-1].ended_at or ""
+        self.began = steps.record.turns[-1].ended_at or ""
 
     def run(self) -> None:
         ending = _Stop("failed", "its supervisor met an error")
@@ -112,27 +112,27 @@ class _Refiner:
         except _Stop as stop:
             ending = stop
         except XreviewError as refusal:
-            ending = _Stop("cancelled" if self.sequel.cancelled() else "failed", str(refusal))
+            ending = _Stop("cancelled" if self.steps.cancelled() else "failed", str(refusal))
         finally:
             self._finish(ending)
 
     def _in_play(self) -> list[Finding]:
-        return refining.in_play(self.sequel.record.findings, self.options.min_severity)
+        return refining.in_play(self.steps.record.findings, self.options.min_severity)
 
     def _require_another_round(self) -> None:
-        record = self.sequel.record
+        record = self.steps.record
         if failure := failure_of(self.ctx, record):
-            raise _Stop("cancelled" if self.sequel.cancelled() else "failed", failure.message)
+            raise _Stop("cancelled" if self.steps.cancelled() else "failed", failure.message)
         if record.turns[-1].verdict == "PASS":
             raise _Stop("passed", "the gate passes")
         if record.task and escalating_round(record.task):
             raise _Stop("escalated", "the gate has escalated, and waits for a person")
 
     def _round(self) -> None:
-        sequel = self.sequel
+        steps = self.steps
         self._require_another_round()
         doubted_before = {finding.id for finding in self._in_play() if refining.is_doubted(finding)}
-        sequel.prove(attempted := self._in_play())
+        steps.prove(attempted := self._in_play())
         if not attempted:
             floor = self.options.min_severity
             raise _Stop("no_progress", f"this review has no open finding of {floor} or worse")
@@ -140,7 +140,7 @@ class _Refiner:
             f for f in self._in_play() if f.id in doubted_before or not refining.is_doubted(f)
         ]
         if to_fix:
-            sequel.ask_for(plan_fixes(self.ctx, sequel.record, to_fix, self.options.agent))
+            steps.ask_for(plan_fixes(self.ctx, steps.record, to_fix, self.options.agent))
         asked = {finding.id for finding in to_fix}
         patch = self._with_fixes([finding for finding in self._in_play() if finding.id in asked])
         if patch == self.patch and len(to_fix) == len(attempted):
@@ -148,7 +148,7 @@ class _Refiner:
         before = self._task_findings()
         self._recheck(patch)
         after = self._task_findings()
-        if sequel.record.turns[-1].verdict != "FAIL":
+        if steps.record.turns[-1].verdict != "FAIL":
             return
         if back := refining.came_back(before, after):
             raise _Stop("regressed", f"{short_list([f.id for f in back])} was settled, and is back")
@@ -157,7 +157,7 @@ class _Refiner:
             raise _Stop("no_progress", "the round settled none of its findings")
 
     def _task_findings(self) -> list[Finding]:
-        return self.ctx.ledger.task_findings(self.sequel.record.review.task_id)
+        return self.ctx.ledger.task_findings(self.steps.record.review.task_id)
 
     def _with_fixes(self, findings: list[Finding]) -> tuple[FileChange, ...]:
         """A fix that conflicts with an earlier one is asked for again in the next round."""
@@ -187,8 +187,8 @@ class _Refiner:
         return joined
 
     def _recheck(self, patch: tuple[FileChange, ...]) -> None:
-        ctx, record = self.ctx, self.sequel.record
-        self.sequel.require_leave()
+        ctx, record = self.ctx, self.steps.record
+        self.steps.raise_if_stopped()
         request = replace(record.review.request, overlay=overlay_of(ctx, patch))
         task, scope = followed(ctx, record)
         review = replace(record.review, request=request, scope=scope)
@@ -198,10 +198,10 @@ class _Refiner:
         plan, frozen = freeze_workspace(ctx, review, plan, snapshot, SILENT)
         if checks := checks_for(ctx, record):
             confinement = confinement_for(ctx, {a.started.family for a in record.attempts})
-            scratch = Scratch(ctx, review, frozen, confinement, self.sequel.cancelled)
+            scratch = Scratch(ctx, review, frozen, confinement, self.steps.cancelled)
             runs = trials.run_checks(checks, {}, scratch.run)
             if not runs[-1].passed:
-                self.sequel.require_leave()
+                self.steps.raise_if_stopped()
                 raise _Stop("no_progress", f"with this round's fixes, {runs[-1].name} fails")
             results = tuple(CheckResult(r.name, r.command, "passed", 0, r.output) for r in runs)
             documents = [*plan.input.documents, *check_output(results)]
@@ -210,10 +210,10 @@ class _Refiner:
         job = begin_turn(ctx, review, plan, frozen, None, close=False)
         self.patch = patch
         self._save(_Stop("failed", SUPERVISOR_DIED))
-        self.sequel.take_turn(job)
+        self.steps.take_turn(job)
 
     def _save(self, ending: _Stop) -> Refinement:
-        record = self.sequel.record
+        record = self.steps.record
         fixed = [
             finding.key
             for finding in self._task_findings()
@@ -235,5 +235,5 @@ class _Refiner:
     def _finish(self, ending: _Stop) -> None:
         with self.ctx.ledger.writing():
             reopen = partial(evidence.without_patch, at=clock.now())
-            change_findings(self.ctx, self.sequel.record.review, self._save(ending).fixed, reopen)
-        publish(self.ctx, self.sequel.review)
+            change_findings(self.ctx, self.steps.record.review, self._save(ending).fixed, reopen)
+        publish(self.ctx, self.steps.review)
