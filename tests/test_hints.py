@@ -124,6 +124,14 @@ def applied(project):
     project.json("apply", "r", "F-01")
 
 
+def refined(project):
+    install(project, "bwrap")
+    (project.rig / "bin" / "python").symlink_to(sys.executable)
+    project.codex.plays(FAILS, proves(), PASSES)
+    project.claude.plays(fixes())
+    project.json("refine", "--author", "claude", "--review-id", "r")
+
+
 def committed(project):
     project.configure('author = "claude"')
     project.git("switch", "-qc", "work")
@@ -177,15 +185,23 @@ CASES = [
     ("bad_config", nothing, "config get nonesuch"),
     ("bad_arguments", committed, "start --committed"),
     ("already_applied", applied, "apply r F-01"),
+    ("patch_waits", refined, "fix r"),
     ("no_patch", fixed, "apply r"),
 ]
 # The hint gives another way to the same end, or only something to look at.
 NOT_REPEATED = {
     *("not_escalated", "debate_over", "review_id_taken", "not_running", "foreign_review"),
     *("same_family", "unknown_review", "unknown_escape", "no_task", "no_checks", "bad_config"),
-    *("bad_arguments", "already_applied", "no_patch"),
+    *("bad_arguments", "already_applied", "no_patch", "patch_waits"),
 }
-CHOICES = {"escalated": 3, "review_running": 3, "not_escalated": 2, "foreign_review": 2}
+CHOICES = {
+    "nothing_to_export": 2,
+    "patch_waits": 2,
+    "escalated": 3,
+    "review_running": 3,
+    "not_escalated": 2,
+    "foreign_review": 2,
+}
 FILLED_IN = {
     "NAME": "claude",
     "FAMILY": "mistral",
@@ -219,7 +235,10 @@ def test_following_a_hint_works(project, code, prepare, line, choice):
     done = project.run(*command, person=True, stdin="y\n")
 
     assert done.code == 0 or (command[0], done.code) == ("check", 1), done.out + done.err
-    if code not in NOT_REPEATED and command[:2] != ["task", "abandon"]:
+    if code not in NOT_REPEATED and command not in (
+        ["list"],
+        ["task", "abandon", "--reason", "Why"],
+    ):
         again = project.run(*line.split(), "--json", person=True, stdin="y\n")
         assert again.code == 0, again.out
 

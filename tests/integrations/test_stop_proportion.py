@@ -85,6 +85,23 @@ def test_work_that_was_committed_and_pushed_to_the_trunk_is_held(project, has_re
     assert "+A = 1" in project.codex.prompt and hook(project) == {}
 
 
+def test_a_side_branch_that_was_merged_and_pushed_is_held(project):
+    project.configure("hook.require_check = true\n")
+    project.commit()
+    project.git("init", "-q", "--bare", "../remote")
+    project.git("remote", "add", "origin", "../remote")
+    project.git("push", "-q", "origin", "main")
+    hook(project, "prompt")
+    project.git("switch", "-qc", "side")
+    project.write("more.py", "A = 1\n")
+    project.commit()
+    for words in ("switch -q main", "merge -q side", "branch -qd side", "push -q origin main"):
+        project.git(*words.split())
+    assert "`xreview gate`" in hook(project)["reason"]
+    assert project.json("gate", "--close", env=MINE)["changed_files"] == 1
+    assert hook(project) == {}
+
+
 def test_looking_at_another_branch_is_no_change(project):
     project.configure("hook.require_check = true\n")
     project.git("switch", "-qc", "unreviewed")

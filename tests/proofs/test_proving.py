@@ -3,6 +3,7 @@
 import os
 import signal
 
+import psutil
 import pytest
 
 from tests.proofs.scripts import (
@@ -153,7 +154,11 @@ def test_a_failed_attempt_is_a_typed_failure_and_no_outcome(confined):
 def test_a_running_test_is_seen_live_and_ends_with_its_turn(confined, ending):
     reviewed(confined, proves(command=f"sleep 900; {COMMAND}"))
     confined.json("prove", "r", "--detach")
-    until(lambda: any(p.name() == "sleep" for p in confined.processes()), "the test")
+
+    def sleepers():
+        return {p for p in psutil.process_iter(["name"]) if p.info["name"] == "sleep"}
+
+    until(lambda: sleepers() & {*confined.processes()}, "the test")
     view = until(lambda: (v := confined.json("status", "r"))["runtime"]["waiting"] and v)
     assert view["state"] == "active" and confined.refused("close", "r") == "review_running"
     if ending == "supervisor_lost":

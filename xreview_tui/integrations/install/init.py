@@ -141,8 +141,8 @@ def _add(
         plan.write(path, file.encoded(), private=private)
 
 
-def remove_settings(plan: InstallPlan, root: Path) -> None:
-    for path in (root / PROJECT_CONFIG, user_config_path()):
+def remove_settings(plan: InstallPlan, root: Path, users_too: bool) -> None:
+    for path in (root / PROJECT_CONFIG, *[user_config_path()] * users_too):
         file = TomlFile(path, read(path))
         while marked := file.commented(_MARK):
             file.remove(marked[-1][:-1] if marked[-1][-1] == "command" else marked[-1])

@@ -145,7 +145,7 @@ def uninstall(ctx: Context, asked: InstallRequest) -> Installation:
             both = (AgentSettings(name, where, ctx.root) for where in (scope, other))
             agents.uninstall(plan, *both)
         if asked.target == EVERYTHING:
-            init.remove_settings(plan, ctx.root)
+            init.remove_settings(plan, ctx.root, users_too=scope == "user")
             if any(git_install.expectation(ctx.root, hook).exists() for hook in git_install.HOOKS):
                 plan.notices.append("The git hook stays; `xreview uninstall git` removes it.")
     return _carry_out(ctx, asked, scope, plan)

@@ -151,6 +151,8 @@ def _own_edits(work: Work, tasks: list[Task], since: str | None, paths: set[str]
     """What the tasks were seen with, and what has been committed on their branches."""
     branches = {work.branch, *(task.branch for task in tasks)}
     made = {commit for branch in branches for commit in work.branches.commits_made_on(branch)}
+    if not tasks and _first_sight(work):  # An agent may have merged a branch that had no task.
+        made |= set(work.branches.commits_made_here())
     if made and since:
         made &= set(work.git.run("rev-list", *made, f"^{since}", "--").decode().split())
     seen = [known for task in tasks for known in versions(work.ctx, task).values()]
