@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from xreview_tui.cli.output import indented
 from xreview_tui.cli.render_proofs import evidence_lines, refinement_lines
 from xreview_tui.core.diffs import parse
+from xreview_tui.core.findings import place_text
 from xreview_tui.core.reviews import VERDICT_TURNS
 from xreview_tui.core.text import clock_text, counted, one_line, size_text
 from xreview_tui.core.views import FindingView, ReviewView, RuntimeView
@@ -136,11 +137,10 @@ def answer_lines(view: ReviewView, findings: list[FindingView]) -> Iterator[str]
         yield from (*finding_lines(finding), "")
     for reported in view.unconfirmed_findings:
         title = one_line(reported.title, 500)
-        yield f"Unconfirmed, from a failed attempt: {reported.severity} {title}"
-        yield from (
-            indented(f"{reported.file or ''}:{reported.line or ''} {reported.explanation}"),
-            "",
-        )
+        source = "the second opinion" if view.turn_kind == "challenge" else "a failed attempt"
+        yield f"Unconfirmed, from {source}: {reported.severity} {title}"
+        place = place_text(reported.file, reported.line)
+        yield from (indented(f"{place} {reported.explanation}".strip()), "")
 
 
 def full_lines(view: ReviewView) -> Iterator[str]:
