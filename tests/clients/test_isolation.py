@@ -97,6 +97,7 @@ def ask_for_write_access(project, cli, ran):
 
 def test_no_settings_of_the_project_a_parent_or_the_user_loosen_it(project, cli):
     ran = project.base / "ran"
+    project.configure("gate.rule_files = []\n")  # Or the prompt itself would quote them.
     project.write("lib/code.py", "text from the library\n")
     steer = f"GEMINI_SYSTEM_MD={project.root}/system.md\n"
     for name, text in (agent_files(ran) | {".env": steer, ".gemini/.env": steer}).items():
