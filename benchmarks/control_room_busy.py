@@ -72,6 +72,7 @@ def _events() -> Iterator[Row]:
             work = "event written to event painted, 20 reviews streaming, 95th percentile"
             yield Row(work, rig.percentile_95(delays), target=100)
             yield Row("the same, every event", delays, target=150)
+        project.json("close", "--all", "--force")  # These streams have no end.
 
 
 def measure() -> Iterator[Row]:

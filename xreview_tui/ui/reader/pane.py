@@ -50,6 +50,7 @@ class ReaderPane(Horizontal):
         self._state = ReaderState()
         self._side_by_side = False
         self._ahead: object = None
+        self._resting_on: tuple[ReviewView, FindingView | None] | None = None
         self._looks = 0  # at the live tree
         self._taken: Comparison | None = None
         self._code: tuple[Sheet, Code] | None = None
@@ -132,22 +133,24 @@ class ReaderPane(Horizontal):
 
     def read_ahead(self, review: ReviewView, finding: FindingView | None) -> None:
         """Once the cursor has rested, reads what opening the reader from there would show."""
-        if (about := (review.review_id, review.touched_at, finding and finding.key)) == self._ahead:
+        about = review.review_id, review.turn, finding and finding.file
+        if about != self._ahead:
+            self._ahead, self._resting_on = about, (review, finding)
+            self.set_timer(_REST_SEC, partial(self._rested, about))
+
+    def _rested(self, about: object) -> None:
+        if self._ahead != about or not self._resting_on:
             return
-        self._ahead = about
-
-        def read() -> None:
-            if self._ahead != about or self.display:
+        (review, finding), self._resting_on = self._resting_on, None
+        if self.display:
+            return
+        with suppress(XreviewError):  # It is raised again if the reader is opened.
+            if (comparison := self._comparison(review, CHANGE)) is None:
+                self._ahead = None  # The draw that follows its arrival asks for the file.
                 return
-            with suppress(XreviewError):  # It is raised again if the reader is opened.
-                if (comparison := self._comparison(review, CHANGE)) is None:
-                    self.set_timer(_REST_SEC, read)
-                    return
-                path = finding.file if finding else next(iter(comparison.files), None)
-                own = [f for f in review.findings if f.file == path]
-                self._sheet(comparison, path or "", sorted(own, key=lambda f: f.line or 0))
-
-        self.set_timer(_REST_SEC, read)
+            path = finding.file if finding else next(iter(comparison.files), None)
+            own = [f for f in review.findings if f.file == path]
+            self._sheet(comparison, path or "", sorted(own, key=lambda f: f.line or 0))
 
     def _comparison(self, review: ReviewView, kind: str) -> Comparison | None:
         project, name = self._room.project, review.review_id
