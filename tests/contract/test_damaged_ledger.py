@@ -45,6 +45,7 @@ def names(project):
     return sorted(review["review_id"] for review in project.json("list"))
 
 
+@pytest.mark.slow
 def test_the_one_file_is_whole_while_a_program_has_it_open_and_alone_afterwards(project, scratch):
     start = [*XREVIEW, "start", "--author", "claude", "--close"]
     subprocess.run(start, cwd=project.root, check=True, capture_output=True)
@@ -109,6 +110,7 @@ def test_cancel_stops_the_reviewer_and_repair_lets_the_work_go_on(project):
     assert project.json("complete")["completed"]
 
 
+@pytest.mark.slow
 def test_repair_saves_what_can_be_read_says_what_could_not_and_keeps_the_file(project):
     review_twice(project)
     assert project.json("ledger", "repair", person=True)["damaged"] is False

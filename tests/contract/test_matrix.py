@@ -20,6 +20,7 @@ def rows(**table):
 
 
 @pytest.mark.parametrize("taken", [0, 150_000, 299_900], ids=["start", "middle", "near_the_end"])
+@pytest.mark.slow
 def test_a_pass_from_a_reader_that_stopped_in_a_long_prompt(each, taken):
     script = [["stdin", taken], READ, PASS]
     result = each.gate(script, "--question-file", "-", stdin="why? " * 60_000)
@@ -154,6 +155,7 @@ def test_a_reviewer_and_a_child_that_ignore_sigterm(each):
 
 
 @pytest.mark.parametrize("detached", [False, True], ids=["keeps_the_pipes", "leaves_the_group"])
+@pytest.mark.slow
 def test_a_grandchild_that_outlives_the_reviewer(each, detached):
     each.nursery.inject(NO_GRACE)
     each.ends(each.gate([["ignore_term"], child(detached), READ, PASS]), "completed")

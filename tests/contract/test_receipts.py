@@ -124,6 +124,7 @@ def test_no_tampered_missing_or_mismatched_field_gives_a_verdict(bench, subtests
     ],
     ids=["prompt", "turn", "round"],
 )
+@pytest.mark.slow
 def test_verify_holds_receipts_against_what_they_name(bench, script, forgery, named):
     bench.gate(script, "--close")
     with ledger(bench.project) as db:
@@ -200,6 +201,7 @@ def test_an_answer_that_was_cut_keeps_its_text_after_closing(bench):
     ],
     ids=["stderr", "stderr_cut_in_a_token", "provider", "prose"],
 )
+@pytest.mark.slow
 def test_stored_errors_hold_no_credential(bench, steps, outcome):
     leak = f"sent {OWN_KEY} to https://me:hunter2@example.invalid/v1 with {TOKEN}"
     result = bench.gate(steps(leak), env={"OPENAI_API_KEY": OWN_KEY})
@@ -238,6 +240,7 @@ def test_a_byte_that_is_not_utf_8_in_a_change_and_on_both_streams(bench):
     assert result.json["runtime"]["progress"]["tool_result_events"] == 2
 
 
+@pytest.mark.slow
 def test_a_diff_of_5_mb_goes_through_the_workspace(bench):
     bench.project.write("big.txt", ("x" * 999 + "\n") * 5000 + "THE MARKER\n")
     looks = "assert 'THE MARKER' in open('.xreview/review.diff').read()"

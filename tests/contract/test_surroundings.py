@@ -67,6 +67,7 @@ Ledger.add_receipt = add_receipt
 
 
 @pytest.mark.parametrize("how", ["rm -rf", "git clean -fdx", "git clean -ffdx"])
+@pytest.mark.slow
 def test_a_sandbox_that_is_deleted_in_mid_run(bench, how):
     latch = bench.held()
     supervisor = psutil.Process(bench.supervisor())

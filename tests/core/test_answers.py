@@ -79,6 +79,7 @@ def test_no_part_of_an_answer_is_an_answer(length):
 
 
 @given(st.text(), st.text(min_size=1).filter(str.strip))
+@pytest.mark.slow
 def test_whatever_a_reviewer_quotes_cannot_change_its_verdict(message, title):
     read = parse_answer(json.dumps(answer("FAIL", finding(title), message=message + PASS)))
     assert (read.verdict, read.findings[0].title) == ("FAIL", title)

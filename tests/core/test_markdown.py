@@ -17,6 +17,7 @@ PIECES = [
 
 @settings(max_examples=400)
 @given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join))
+@pytest.mark.slow
 def test_a_reviewer_forges_no_heading_link_image_or_block_of_ours(text):
     page = f"{quoted(text)}\n\nOurs."
     tokens = MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(page)

@@ -32,6 +32,7 @@ def state_of(root):
     return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in files}
 
 
+@pytest.mark.slow
 def test_a_fix_is_turned_around_without_its_test_or_any_secret(project):
     secrets = {".env": "KEY=hunter2", "customers.csv": "hunter3", "old.txt": "hunter4"}
     secrets["old.txt"] = "-----BEGIN RSA PRIVATE KEY-----\n" + "hunter4AAAA" * 9 + "\n"

@@ -143,6 +143,7 @@ def test_a_commit_is_judged_after_the_formatter_has_had_it(project):
     ],
     ids=["shell", "python"],
 )
+@pytest.mark.slow
 def test_an_existing_hook_keeps_its_input_and_its_say(project, remote, theirs):
     path = hook(project, ".git/hooks/pre-push", theirs)
     project.json("install", "git")

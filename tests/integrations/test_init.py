@@ -16,6 +16,7 @@ def files_of(project):
     return {path: path.read_bytes() for path in found if path.is_file()}
 
 
+@pytest.mark.slow
 def test_it_shows_asks_sets_up_once_and_is_undone(project):
     project.write("Makefile", "test:\n\ttrue\n")
     project.write(".xreview.toml", "# Mine.\r\ntimeout_sec = 900\r\n")

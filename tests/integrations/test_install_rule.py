@@ -94,6 +94,7 @@ def test_no_rule_for_an_xreview_that_the_agent_could_rewrite(project):
         "fix last --agent claude",
     ],
 )
+@pytest.mark.slow
 def test_what_may_not_leave_the_sandbox(project, restricted, line):
     (project.root / "link").symlink_to(project.home / "notes.txt")
     project.write("nested/.git/HEAD", "ref: refs/heads/main\n")

@@ -213,6 +213,7 @@ def test_the_two_scripts_differ_only_in_their_reviewer_and_carry_this_version():
     assert f'ADAPTER_VERSION = "{ADAPTER_VERSION}"' in codex
 
 
+@pytest.mark.slow
 def test_a_copied_script_hands_over_and_says_when_it_is_behind(project):
     path, run = copied(project, "codex")
     install_xreview(project)

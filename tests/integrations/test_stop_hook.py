@@ -96,6 +96,7 @@ def test_an_agent_that_keeps_making_sandboxes_is_not_held_for_ever(project):
 
 
 @pytest.mark.parametrize("stdin", [b"{oops", b"[]", b"", b'{"cwd": 7, "session_id": []}\xff'])
+@pytest.mark.slow
 def test_bad_input_still_gets_a_valid_block(project, stdin):
     project.sandbox("left").mkdir(parents=True)
     done = as_process(project, stdin=stdin)

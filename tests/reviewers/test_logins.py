@@ -70,6 +70,7 @@ def test_on_a_mac_the_keychain_may_hold_a_subscription(monkeypatch):
 @pytest.mark.parametrize(
     ("name", "key"), [("claude", "ANTHROPIC_API_KEY"), ("codex", "CODEX_API_KEY")]
 )
+@pytest.mark.slow
 def test_a_stray_key_is_named_and_the_user_can_choose(project, name, key):
     home_file(*SUBSCRIPTIONS[name])
     os.environ[key] = "stray"

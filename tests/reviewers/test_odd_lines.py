@@ -59,6 +59,7 @@ def survives(cli, lines, stderr="", exit_code=0):
 
 
 @pytest.mark.parametrize("cli", PARSERS)
+@pytest.mark.slow
 def test_any_field_may_hold_anything(cli):
     fields = fields_of(cli)
     survives(cli, [json.dumps(replaced(*field, odd)).encode() for field in fields for odd in ODD])

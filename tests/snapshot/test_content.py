@@ -58,6 +58,7 @@ EDITS = {
 
 
 @pytest.mark.parametrize("edit", EDITS)
+@pytest.mark.slow
 def test_any_edit_changes_the_digest_and_committing_it_does_not(project, edit, monkeypatch):
     monkeypatch.setattr(
         bulk, "has_settled", lambda *_: True
@@ -289,6 +290,7 @@ def test_hard_links_report_drift(project):
 
 @pytest.mark.parametrize("step", ["hash", "copy"])
 @pytest.mark.parametrize("times", [1, 99])
+@pytest.mark.slow
 def test_a_file_that_changes_meanwhile_is_retried_or_reported(project, monkeypatch, step, times):
     real, writes = bulk._WORK[step], iter(range(times))
 

@@ -35,6 +35,7 @@ def test_secrets_are_masked_everywhere_and_still_count_in_the_digest(project):
 
 
 @pytest.mark.parametrize("scope", [["--staged"], ["--commit", "HEAD"], ["--plan", "../plan.md"]])
+@pytest.mark.slow
 def test_every_scope_is_masked(project, scope):
     project.write("notes.md", f"The key:\n{KEY}")
     project.write("../plan.md", f"Log in with {TOKEN}.\n")

@@ -17,6 +17,7 @@ def is_given_back(terminal):
     return all(output.rfind(m + b"l") > output.rfind(m + b"h") for m in (ALTERNATE_SCREEN, MOUSE))
 
 
+@pytest.mark.slow
 async def test_a_project_that_moves_away_has_no_clear_checkpoint(project):
     project.sandbox("left").mkdir(parents=True)
     async with room_of(project) as user:

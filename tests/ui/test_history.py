@@ -43,6 +43,7 @@ async def test_everything_can_be_found_and_read_after_the_sandboxes_are_gone(pro
         await user.sees("1 Reviews")
 
 
+@pytest.mark.slow
 def test_a_search_takes_its_words_literally_and_says_when_it_stops_short(project):
     history = History(project.context())
     assert history.search("").hits == []

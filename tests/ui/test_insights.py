@@ -1,3 +1,5 @@
+import pytest
+
 from tests.insights.seeding import change, seed
 from tests.insights.test_calibration_results import calibrated, label_for, trial
 from tests.ui.driver import control_room
@@ -92,6 +94,7 @@ async def test_calibrations_stand_side_by_side_in_ascii_too(project):
         await user.sees("Calibration 1", "no data", "xreview calibrate --resume 1")
 
 
+@pytest.mark.slow
 async def test_packets_are_labelled_blind_at_one_key_each_and_reach_the_study(project):
     ctx = project.context(person=True)
     collection.freeze(ctx, baselines_only=True)

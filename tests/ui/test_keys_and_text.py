@@ -39,6 +39,7 @@ def test_the_states_of_a_running_review_differ_without_colour_or_unicode():
     assert len({to_ascii(STATE_GLYPHS[state]) for state in states}) == len(states)
 
 
+@pytest.mark.slow
 async def test_keys_can_be_rebound_and_help_footer_and_palette_follow(project):
     answered(project)
     project.configure('[keys]\nmark = ["d"]\nnonsense = ["x"]\nclose = ["no such key"]')
@@ -87,6 +88,7 @@ async def test_hostile_text_is_shown_as_written_in_every_pane_at_every_size(proj
         assert user.app.is_running
 
 
+@pytest.mark.slow
 def test_the_installed_program_in_a_terminal(project):
     answered(project, findings=[finding(f"Zero {HOSTILE}"), finding("Second", "WARN")])
     latch = running(project, "live")
@@ -108,6 +110,7 @@ def test_the_installed_program_in_a_terminal(project):
     assert project.json("wait", "live")["verdict"] == "FAIL"
 
 
+@pytest.mark.slow
 def test_without_colour_and_in_ascii(project):
     answered(project, findings=[finding("Caf\u00e9 \u6f22")])
     project.configure("[ui]\nascii = true")

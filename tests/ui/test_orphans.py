@@ -1,6 +1,8 @@
 import os
 import signal
 
+import pytest
+
 from tests.rig.project import until
 from tests.rig.scripts import PASSES
 from tests.ui.driver import control_room
@@ -25,6 +27,7 @@ def crashed(project, name):
     until(lambda: [process.name() for process in project.processes()] == ["sleep"])
 
 
+@pytest.mark.slow
 async def test_closing_shows_what_it_touches_and_defaults_to_no(project):
     project.start("in-use")
     crashed(project, "crashed")
@@ -58,6 +61,7 @@ def test_a_known_size_is_kept_while_the_processes_are_looked_at_again(project):
     assert (after.processes, after.size_bytes) == ([], known[0].footprint.size_bytes)
 
 
+@pytest.mark.slow
 async def test_an_orphan_that_runs_again_before_the_yes_is_spared(project):
     project.configure("orphan_after = 0.001")
     project.start("idle")
@@ -75,6 +79,7 @@ async def test_an_orphan_that_runs_again_before_the_yes_is_spared(project):
     assert (project.json("wait", "idle")["verdict"], project.sandboxes()) == ("PASS", ["idle"])
 
 
+@pytest.mark.slow
 async def test_keeping_one_needs_a_reason_and_the_archive_can_be_emptied(project):
     project.sandbox("unreadable").mkdir(parents=True)
     async with cleaning(project) as user:

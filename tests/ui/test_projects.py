@@ -1,5 +1,7 @@
 import shutil
 
+import pytest
+
 from tests.rig.scripts import FAILS
 from tests.ui.driver import control_room
 from xreview_tui.workflow.context import open_context
@@ -18,6 +20,7 @@ def states(project):
     return {view.root.name: (view.gone, view.checkpoint, view.open_findings) for view in views}
 
 
+@pytest.mark.slow
 async def test_each_project_shows_its_figures_and_enter_switches(project):
     project.codex.plays(FAILS)
     shutil.rmtree(another(project, "deleted"))

@@ -1,6 +1,7 @@
 import os
 from unittest import mock
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -20,6 +21,7 @@ def reading(project, path):
     return control_room(project.context(person=True), (80, 24), lambda: RawLogScreen(path, "r[/]"))
 
 
+@pytest.mark.slow
 async def test_it_follows_until_scrolled_up_and_survives_the_file_going(project):
     log = project.base / "stdout.jsonl"
     log.write_text("".join(f"line {number}.\n" for number in range(200)))
@@ -43,6 +45,7 @@ async def test_it_follows_until_scrolled_up_and_survives_the_file_going(project)
         await user.sees("not a regular file")
 
 
+@pytest.mark.slow
 async def test_it_searches_200_megabytes_with_one_huge_line_and_never_loads_them(project):
     log = project.base / "stdout.jsonl"
     with log.open("wb") as file:  # The holes take no space, and read as one line of NULs.

@@ -31,6 +31,7 @@ def line_after(user, text):
     return lines[lines.index(user.line_with(text)) + 1]
 
 
+@pytest.mark.slow
 async def test_a_finding_is_judged_and_its_fix_is_checked_in_the_reader(project):
     a_change(project)
     async with room_of(project) as user:

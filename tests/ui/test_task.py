@@ -88,6 +88,7 @@ async def test_an_escalation_gives_the_reviewers_words_and_three_ways_out(projec
         assert project.json("task", "list") == []
 
 
+@pytest.mark.slow
 async def test_overriding_from_the_checklist(project):
     async with room_of(project, size=(80, 24)) as user:
         await user.presses("C")
@@ -116,6 +117,7 @@ async def test_untrusted_checks_are_shown_and_run_only_once_trusted(project):
         assert not project.codex.calls
 
 
+@pytest.mark.slow
 async def test_proposals_are_approved_or_declined_and_a_review_is_taken_over(project):
     project.configure("approve = true")
     project.codex.plays(PASSES)

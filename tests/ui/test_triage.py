@@ -132,6 +132,7 @@ async def test_asking_and_adding_a_finding(project):
         await user.sees("▌C-01 INFO  Name it average", "▸ 1 │ def mean(values):")
 
 
+@pytest.mark.slow
 async def test_going_from_a_finding_to_the_live_code(project, monkeypatch):
     outside = project.base / "outside.py"
     outside.write_text("secret\n")
@@ -179,6 +180,7 @@ async def test_what_an_agent_transfers_waits_and_then_stays_in_the_register(proj
         assert marks(project) == {"F-01": "resolved"}
 
 
+@pytest.mark.slow
 async def test_a_scrollbar_comes_and_goes_with_the_need_for_it(project):
     answered(project, findings=[finding(explanation="Line.\n" * 20)])
     async with room_of(project) as user:

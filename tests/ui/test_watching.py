@@ -17,6 +17,7 @@ from xreview_tui.workflow.prepare.reviewer_choice import remember_exhausted
 SKILL_SANDBOXES = Path(__file__).parents[1] / "data" / "skill-sandboxes"
 
 
+@pytest.mark.slow
 async def test_a_review_from_another_terminal_is_watched_to_its_answer(project, monkeypatch):
     project.codex.log_out()
     watched, real = [], watchfiles.watch
@@ -88,6 +89,7 @@ async def test_cancelling_asks_first_and_enter_means_no(project):
     project.assert_no_process_is_left()
 
 
+@pytest.mark.slow
 async def test_a_panel_shows_each_member_with_its_own_signals(project):
     latch = project.latch()
     project.claude.plays([["read", "calc.py"], ["read", "README.md"], latch.step, *PASSES])
@@ -115,6 +117,7 @@ async def test_a_failed_attempt_is_no_verdict_and_its_findings_are_unconfirmed(p
         await user.sees("nonzero_exit · does not count", "family anthropic · same family")
 
 
+@pytest.mark.slow
 async def test_an_exhausted_pool_is_shown(project):
     answered(project)
     async with room_of(project) as user:
@@ -169,6 +172,7 @@ async def test_sandboxes_may_appear_break_and_vanish(project):
         await user.no_longer_sees("cannot be read", "Cannot list")
 
 
+@pytest.mark.slow
 async def test_a_desktop_notification_carries_the_news_as_text(project):
     sent, program = project.rig / "sent", project.rig / "bin" / "notify-send"
     program.write_text(f'#!/bin/sh\necho "$@" > {sent}.part; mv {sent}.part {sent}\n')
@@ -180,6 +184,7 @@ async def test_a_desktop_notification_carries_the_news_as_text(project):
     assert sent.read_text() == "-- xreview live answered: FAIL, 1 finding open.\n"
 
 
+@pytest.mark.slow
 async def test_scrolling_up_pauses_the_activity_and_keeps_the_place(project):
     reads, second = [["read", f"file-{number}.py"] for number in range(60)], project.latch()
     first = running(project, "live", *reads, then=[["read", "late.py"], second.step])
@@ -197,6 +202,7 @@ async def test_scrolling_up_pauses_the_activity_and_keeps_the_place(project):
         assert "paused" not in user.screen
 
 
+@pytest.mark.slow
 async def test_a_pass_goes_stale_on_the_screen(project, monkeypatch):
     monkeypatch.setattr("xreview_tui.workflow.watch.content_check._SHORTEST_GAP_SEC", 0)
     monkeypatch.setattr("xreview_tui.workflow.watch.content_check._GAP_PER_SECOND_SPENT", 0)
@@ -218,6 +224,7 @@ async def test_a_change_that_keeps_a_record_s_length_is_shown(project):
         await user.sees("F-01 INFO")
 
 
+@pytest.mark.slow
 async def test_activity_has_the_narration_plain_commands_and_complaints(project):
     items = [
         {"type": "reasoning", "text": f"**Tracing the retry path** with ghp_{'a1B2' * 8}"},

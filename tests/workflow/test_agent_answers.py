@@ -3,9 +3,12 @@
 import os
 from unittest import mock
 
+import pytest
+
 from tests.rig.scripts import CALC, PASSES, about, finding, says
 
 
+@pytest.mark.slow
 def test_a_recheck_prints_what_changed_and_what_is_open(project):
     found = [finding(f"fault {n}", "WARN", explanation=f"Long text {n}.") for n in (1, 2, 3)]
     project.codex.plays(

@@ -57,6 +57,7 @@ def test_cold_leaves_out_the_messages_and_keeps_the_map(branch, instant):
     assert "Skip the header row" not in prompt and "report.py:2" in prompt
 
 
+@pytest.mark.slow
 def test_bulk_is_summarised_by_the_bases_word_and_listed_if_it_is_code(branch):
     bulk = "".join(f"entry {n} https://mirror.example/{n}\n" for n in range(4000))
     for name in ("a.lock", "api/client.py", "vendor/lib.js", "app.min.js"):

@@ -39,6 +39,7 @@ def test_a_recheck_joins_the_present_task_and_the_old_one_still_names_it(project
     assert [task["reviews"] for task in project.json("task", "list", "--all")] == [["g"], ["g"]]
 
 
+@pytest.mark.slow
 def test_a_block_raised_in_a_completed_task_holds_up_the_present_one(project):
     gate(project)
     project.json("complete")
@@ -58,6 +59,7 @@ def test_advice_that_a_gate_upholds_as_a_block_is_beyond_an_agents_word(project)
 
 
 @pytest.mark.parametrize("flags", [["README.md"], ["--commit", "HEAD"]])
+@pytest.mark.slow
 def test_a_look_at_other_content_confirms_no_fix(project, flags):
     project.codex.plays(FAILS, says("PASS", about("g/F-01", "fixed")))
     gate(project, code=1)
@@ -65,6 +67,7 @@ def test_a_look_at_other_content_confirms_no_fix(project, flags):
     assert project.json("findings", "g")[0]["stands"]
 
 
+@pytest.mark.slow
 def test_a_confirmed_fix_lapses_when_it_is_reverted(project):
     project.codex.plays(FAILS, says("PASS", about("F-01", "fixed")), PASSES)
     gate(project, code=1)
@@ -119,6 +122,7 @@ def test_commits_between_two_tasks_are_covered(project):
     assert [change["path"] for change in changes] == ["between.py", "next.py"]
 
 
+@pytest.mark.slow
 def test_a_task_follows_a_rename_and_one_left_behind_is_in_the_report(project):
     project.git("switch", "-qc", "feature")
     project.codex.plays(FAILS, PASSES)
@@ -151,6 +155,7 @@ def test_grouping_hides_no_members_words(project):
     assert grouped["title"].startswith("The owner") and "Anyone may." in grouped["explanation"]
 
 
+@pytest.mark.slow
 def test_a_dead_panels_fail_outlives_its_sandbox(project):
     gate(project, author="human")
     latch = project.latch()
@@ -199,6 +204,7 @@ def test_settings_that_are_broken_at_the_base_are_no_dead_end(project):
     assert "cross_provider_review" in report(project)
 
 
+@pytest.mark.slow
 def test_a_gate_confirms_a_fix_for_a_review_of_paths_once_the_line_is_gone(project):
     project.codex.plays(FAILS, says("PASS", about("paths/F-01", "fixed")))
     project.start("paths", "calc.py")

@@ -29,6 +29,7 @@ def test_work_by_a_human_goes_to_the_first_reviewer_that_is_ready(project):
     assert preview["reviewer"] == "claude" and "not logged in" in preview["notices"][0]
 
 
+@pytest.mark.slow
 def test_a_spent_allowance_falls_through_and_is_remembered(project):
     project.codex.plays(QUOTA, PASSES)
     review = project.start("first", author="human")
@@ -80,6 +81,7 @@ def test_when_every_candidate_fails_each_is_listed_with_its_fix(project):
         assert words in message
 
 
+@pytest.mark.slow
 def test_a_conversation_goes_on_from_the_transcript_when_it_cannot_be_resumed(project):
     lost = [["silent"], ["stderr", "Error: no rollout found for thread id x\n"], ["exit", 1]]
     project.codex.plays(says("FAIL", finding(), message="FIRST REPLY"), lost, PASSES, QUOTA)
@@ -126,6 +128,7 @@ def test_a_model_goes_only_to_a_reviewer_that_can_run_it(project):
 PANEL = ("--reviewer", "codex", "--reviewer", "claude")
 
 
+@pytest.mark.slow
 def test_a_panel_runs_side_by_side_and_blind_and_a_debate_goes_to_the_raiser(project):
     latches = project.latch(), project.latch()
     own = finding("Only Claude saw this", "WARN", line=1, quote="def mean")
@@ -158,6 +161,7 @@ def test_a_panel_runs_side_by_side_and_blind_and_a_debate_goes_to_the_raiser(pro
 @pytest.mark.parametrize(
     ("other", "verdict", "code", "rounds"), [(PASSES, None, 3, 0), (FAILS, "FAIL", 1, 1)]
 )
+@pytest.mark.slow
 def test_a_member_that_failed_means_no_pass(project, other, verdict, code, rounds):
     project.codex.plays(QUOTA)
     project.claude.plays(other)
@@ -182,6 +186,7 @@ def test_a_split_review_covers_every_file_within_the_cap_on_parallel_runs(projec
 
 
 @pytest.mark.parametrize("flags", [[], ["--model", "gpt-chosen"]], ids=["plain", "model"])
+@pytest.mark.slow
 def test_after_a_fallback_a_debate_goes_to_the_reviewer_that_raised_the_finding(project, flags):
     project.codex.plays(codex_fails("stream disconnected"), PASSES)
     project.claude.plays(FAILS, says("FAIL", about("F-01", "stands")))
@@ -191,6 +196,7 @@ def test_after_a_fallback_a_debate_goes_to_the_reviewer_that_raised_the_finding(
     assert "gpt-chosen" not in project.claude.calls[-1]["argv"]
 
 
+@pytest.mark.slow
 def test_the_model_stays_with_its_reviewer_through_a_fallback_and_back(project):
     project.codex.plays(FAILS, codex_fails("stream disconnected"), FAILS)
     project.start("r", "--model", "gpt-chosen", author="human")

@@ -57,6 +57,7 @@ def push(project, target="feature", code=0):
 
 
 @pytest.mark.parametrize("how", [["rebase"], ["merge", "--no-edit"], ["merge", "--no-commit"]])
+@pytest.mark.slow
 def test_the_base_moves_with_the_trunk(repo, instant, how):
     repo.json("gate", "--review-id", "g")
     colleague_lands(repo)
@@ -102,6 +103,7 @@ def test_only_a_persons_late_base_counts(repo):
     assert "1 commit before the base" in repo.json("task", "report")["report"]
 
 
+@pytest.mark.slow
 def test_own_edits_stay_in_when_they_come_back_with_the_trunk(repo, instant):
     repo.json("start", "--base", "main")
     repo.write("unseen.py", "UNSEEN\n")
@@ -201,6 +203,7 @@ def test_a_branch_that_the_work_has_left_starts_afresh(project, instant):
     assert gate_of(project)["basis"] == "failed"
 
 
+@pytest.mark.slow
 def test_reuse_carries_a_pass_over_a_trivial_rebase_alone(repo, instant):
     repo.write("long.txt", LINES.replace("line 20", "mine"))
     repo.commit()
@@ -225,6 +228,7 @@ def test_reuse_carries_a_pass_over_a_trivial_rebase_alone(repo, instant):
 
 
 @pytest.mark.parametrize("name", [".env", "image.bin"])
+@pytest.mark.slow
 def test_reuse_compares_what_the_reviewer_could_not_see(repo, instant, name):
     repo.write(name, b"\0\1\2A=1")
     repo.json("gate")
@@ -258,6 +262,7 @@ def test_committed_counts_for_a_push_and_its_checks_see_nothing_else(repo, insta
     )
 
 
+@pytest.mark.slow
 def test_a_failed_check_stays_until_it_passes_or_a_person_drops_it(repo):
     repo.json("gate")
     for typo in ("no-such-program", 'echo "'):
@@ -288,6 +293,7 @@ def test_a_renamed_check_is_named_and_a_person_has_a_way_through(repo):
     repo.json("complete")
 
 
+@pytest.mark.slow
 def test_proportion_is_read_from_the_base(repo, instant):
     rules = (
         '[gate]\npush_branches = ["main", "release/*"]\nallow_skip = true\nrequire_plan = true\n'

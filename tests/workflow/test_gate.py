@@ -29,6 +29,7 @@ def test_a_pass_belongs_to_its_content(project):
     assert basis(project) == "pass"
 
 
+@pytest.mark.slow
 def test_a_review_of_less_than_the_task_never_counts(project):
     project.git("add", "-A")
     project.start("advisory", "--close")
@@ -70,6 +71,7 @@ def test_work_committed_after_its_task_completed_is_not_reviewed_again(project):
     assert [change["path"] for change in gate(project, "n", "--dry-run")["changes"]] == ["next.py"]
 
 
+@pytest.mark.slow
 def test_only_rounds_give_verdicts_and_a_failed_attempt_is_no_round(project):
     project.codex.plays(says("FAIL"), PASSES, *[[["answer", "prose"]]] * 2, PASSES)
     gate(project, code=1)
@@ -80,6 +82,7 @@ def test_only_rounds_give_verdicts_and_a_failed_attempt_is_no_round(project):
     assert project.json("recheck", "g", "--close")["iteration"] == 2
 
 
+@pytest.mark.slow
 def test_a_block_that_is_left_out_stands_until_a_person_settles_it(project):
     project.codex.plays(FAILS, PASSES)
     gate(project, code=1)
@@ -89,6 +92,7 @@ def test_a_block_that_is_left_out_stands_until_a_person_settles_it(project):
     project.json("complete")
 
 
+@pytest.mark.slow
 def test_stands_reopens_an_unverified_fix_and_the_recheck_shows_what_changed(project):
     project.write("untouched.py", "UNTOUCHED\n")
     project.codex.plays(FAILS, says("FAIL", about("F-01", "stands")))
@@ -226,6 +230,7 @@ def test_required_evidence_is_named_before_a_round_is_spent(project):
         ("echo x >> calc.py; touch made.txt", "changed_content", "calc.py, made.txt"),
     ],
 )
+@pytest.mark.slow
 def test_a_bad_check_fails_the_gate_before_any_model_is_called(project, command, status, named):
     denied = gate(project, "g", "--check", command, code=1)
     assert (denied["verdict"], denied["checks"][0]["status"]) == ("FAIL", status)
@@ -250,6 +255,7 @@ def test_a_check_that_hangs_is_stopped_with_its_children(project):
     project.assert_no_process_is_left()
 
 
+@pytest.mark.slow
 def test_a_projects_checks_run_only_once_a_person_has_trusted_that_list(project):
     ran = project.base / "ran"
     project.write(".xreview.toml", '[[check]]\ncommand = "echo one >> ../ran"\n')

@@ -62,6 +62,7 @@ def test_a_persons_refutation_is_shown_and_carries_into_the_next_task(project, i
         ("refuted", {"severity": "WARN"}, False),
     ],
 )
+@pytest.mark.slow
 def test_which_marks_carry_a_block(project, instant, settle, mark, options, carries):
     settle(mark, **options)
     view = again(project, instant)
@@ -86,6 +87,7 @@ def test_a_person_who_takes_the_carried_mark_back_ends_the_carrying(project, ins
     assert again(project, instant, name="third")["findings"][0]["stands"]
 
 
+@pytest.mark.slow
 def test_within_a_review_a_repeat_adds_nothing_until_its_lines_change(project, instant):
     again(project, instant, finding())
     project.json("mark", "new", "F-01", "refuted", "--note", "No.", person=True)

@@ -15,6 +15,7 @@ def test_another_worktree_is_not_content(project, instant):
     assert project.json("check")["ok"]
 
 
+@pytest.mark.slow
 def test_a_submodules_work_is_reviewed_with_no_fetch(project, instant):
     project.commit()
     project.git("clone", "-q", ".", "../library")
@@ -49,6 +50,7 @@ def test_a_filtered_file_is_compared_like_with_like(project, instant):
 
 
 @pytest.mark.parametrize("name", [".claude/commands/ship.md", ".mcp.json"])
+@pytest.mark.slow
 def test_a_change_to_an_agents_files_can_be_reviewed_as_text(project, name):
     project.commit()
     project.write(name, "SHIP IT\n")

@@ -181,6 +181,7 @@ def test_a_plan_is_attacked_first_and_then_travels_with_its_dispositions(project
     assert "-Step 1: drop the table." in project.codex.prompt
 
 
+@pytest.mark.slow
 def test_with_approve_an_agents_start_is_a_proposal_that_spends_nothing(project):
     project.configure("approve = true")
     project.write(".xreview.toml", "approve = false")

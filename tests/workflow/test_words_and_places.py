@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from tests.rig.scripts import BUG, CALC, PASSES, about, finding, says
 from xreview_tui.api import Project
 from xreview_tui.api.control_room import LIVE, fix_prompt
@@ -9,6 +11,7 @@ from xreview_tui.api.control_room import LIVE, fix_prompt
 TWINS = f"{CALC}\n\n" + "".join(f"N{n} = {n}\n" for n in range(20)) + CALC.replace("mean", "avg")
 
 
+@pytest.mark.slow
 def test_a_recheck_that_stands_keeps_every_rounds_words_the_latest_first(project):
     new = {"explanation": "The guard tests the wrong name.", "suggestion": "```py\nNEW\n```"}
     project.codex.plays(
@@ -72,6 +75,7 @@ def test_a_deleted_line_is_not_taken_for_its_twin_in_another_function(project):
     assert sorted(found) == [("moved", 3), ("removed", 28)]
 
 
+@pytest.mark.slow
 def test_what_a_person_reads_has_no_long_id(project):
     project.codex.plays(says("FAIL", finding()), PASSES, says("PASS", about("F-01", "fixed")))
     project.run("gate", "--author", "claude", "--task", "Add a mean")
@@ -86,6 +90,7 @@ def test_what_a_person_reads_has_no_long_id(project):
     assert not re.search(r"\d{8}-", shown)
 
 
+@pytest.mark.slow
 def test_a_review_has_a_title_and_a_handle_that_commands_take(project):
     def start(*args):
         review = project.json("start", "--author", "claude", *args)
@@ -106,6 +111,7 @@ def test_a_review_has_a_title_and_a_handle_that_commands_take(project):
     assert start()[:2] == ("order-1", "Order paging")
 
 
+@pytest.mark.slow
 def test_a_failed_attempt_is_in_the_status_and_offers_another(project):
     project.codex.plays([["exit", 1]], PASSES)
     shown = project.run("start", "--review-id", "r", "--author", "claude").out
