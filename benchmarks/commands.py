@@ -15,13 +15,18 @@ RUNS = 21
 
 
 def _beside_python(
-    project: Project, work: str, argv: list[str], target: float | None, stdin: bytes = b""
+    project: Project,
+    work: str,
+    argv: list[str],
+    target: float | None,
+    stdin: bytes = b"",
+    runs: int = RUNS,
 ) -> Row:
     ours, bare = (
         command([XREVIEW, *argv], project.root, 0, stdin),
         command(BARE_PYTHON, project.root),
     )
-    samples, baseline = interleaved(RUNS, ours, bare)
+    samples, baseline = interleaved(runs, ours, bare)
     return Row(work, samples, "ms", "python -c pass", baseline, target)
 
 
@@ -77,4 +82,6 @@ def measure() -> Iterator[Row]:
         yield from _with_history(project)
         for count in (100, 1_000):
             project.codex.plays(says("FAIL", *(finding(f"Finding {n}") for n in range(count))))
-            yield _beside_python(project, f"`start`, {count:,} findings in the answer", start, None)
+            yield _beside_python(
+                project, f"`start`, {count:,} findings in the answer", start, None, runs=3
+            )

@@ -1,6 +1,5 @@
 """Checking a cited line against the source."""
 
-import html
 import json
 import re
 from bisect import bisect_right
@@ -78,7 +77,9 @@ def _readings(quote: str, file: str) -> Iterator[str]:
         lines = [line for line in quote.split("\n") if line[:1] in (side, " ")]
         if any(line[0] == side for line in lines):
             yield "\n".join(line[1:] for line in lines)
-    yield html.unescape(quote)
+    from html import unescape  # Its table is large, and `status` never needs it.
+
+    yield unescape(quote)
     yield max(re.split(r"\.\.\.|…", quote), key=len)
     # A notebook holds each line as a JSON string.
     longest = max(quote.split("\n"), key=len)

@@ -5,6 +5,7 @@ docs/findings.md has the measurements, and `python -m benchmarks.grouping` repea
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import combinations
 from math import sqrt
 from statistics import fmean
@@ -29,6 +30,7 @@ class Claim(NamedTuple):
     end_line: int | None = None
 
 
+@lru_cache(8192)  # Each new finding is held against every remembered one.
 def words_of(*texts: str) -> frozenset[str]:
     """Rough stems. An identifier counts whole, and by its parts."""
     text = " ".join(texts)[:4000]
@@ -49,7 +51,9 @@ def _margin(one: Claim, other: Claim) -> float | None:
         return None
     gap = 0
     if one.line and other.line:
-        gap = max(one.line, other.line) - min(one.end_line or one.line, other.end_line or other.line)
+        gap = max(one.line, other.line) - min(
+            one.end_line or one.line, other.end_line or other.line
+        )
     return likeness(one.words, other.words) - (_ALIKE if gap <= _NEAR_LINES else _ALIKE_IF_FAR)
 
 
@@ -61,7 +65,9 @@ def group(claims: Sequence[Claim]) -> list[list[int]]:
         if (margin := _margin(claims[a], claims[b])) is not None
     }
     groups = {index: [index] for index in range(len(claims))}
-    for a, b in sorted((p for p in margins if margins[p] >= 0), key=margins.__getitem__, reverse=True):
+    for a, b in sorted(
+        (p for p in margins if margins[p] >= 0), key=margins.__getitem__, reverse=True
+    ):
         across = [(min(x, y), max(x, y)) for x in groups[a] for y in groups[b]]
         # On average, so that a chain of near misses joins nothing.
         if all(pair in margins for pair in across) and fmean(margins[p] for p in across) >= 0:

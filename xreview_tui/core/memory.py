@@ -62,8 +62,7 @@ def _is_on_same_lines(old: Finding, new: Citation, digest: str, texts: Texts) ->
     return first <= (new.end_line or new.line) and new.line <= last
 
 
-def _is_alike(old: Finding, reported: ReportedFinding) -> bool:
-    words = words_of(reported.title, reported.explanation)
+def _is_alike(old: Finding, words: frozenset[str]) -> bool:
     said = [(one.title, one.explanation) for one in old.sources] or [(old.title, old.explanation)]
     return any(likeness(words_of(*texts), words) >= _SAME_DEFECT for texts in said)
 
@@ -80,12 +79,15 @@ def recall(
     """`named` is the key that the reviewer gave for it, and `digest` is of the present content."""
     if reported.status not in ("new", "stands"):
         return None
+    words = words_of(reported.title, reported.explanation)
 
     def is_same(old: Finding) -> bool:
-        if old.citation.file != citation.file or _is_copy(old) or not _is_alike(old, reported):
+        if old.citation.file != citation.file or _is_copy(old):
             return False
         is_quoted_alike = citation.quote is not None and old.citation.quote == citation.quote
-        return is_quoted_alike or _is_on_same_lines(old, citation, digest, texts)
+        return _is_alike(old, words) and (
+            is_quoted_alike or _is_on_same_lines(old, citation, digest, texts)
+        )
 
     same = [old for old in earlier.values() if is_same(old)]
     if old := earlier.get(named or ""):
