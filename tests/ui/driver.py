@@ -64,6 +64,7 @@ class User:
 
     async def clicks(self, text):
         await self.sees(text)
+        await self.pilot.pause()
         lines = self.screen.split("\n")
         y = next(number for number, line in enumerate(lines) if text in line)
         await self.pilot.click(offset=(lines[y].index(text), y))

@@ -157,6 +157,7 @@ async def test_adding_editing_asking_and_copying_from_the_cursor(project):
 async def test_a_click_follows_a_place_and_what_was_pruned_says_so(project):
     a_change(project)
     async with room_of(project) as user:
+        await user.sees("N30 = 30")  # The excerpt has grown, and the link no longer moves.
         await user.clicks("guard.py:2")
         await user.sees("assert values")
         await user.presses("escape")
