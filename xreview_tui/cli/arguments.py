@@ -37,6 +37,12 @@ def add_review(parser: argparse.ArgumentParser, optional: bool = False) -> None:
     parser.add_argument("id", metavar="ID", nargs="?" if optional else None, help=about)
 
 
+def add_findings(parser: argparse.ArgumentParser) -> None:
+    add_review(parser)
+    about = "by default each open BLOCK and WARN"
+    parser.add_argument("findings", nargs="*", metavar="F-01", help=about)
+
+
 def add_text(
     parser: argparse.ArgumentParser, name: str, about: str, required: bool = False
 ) -> None:

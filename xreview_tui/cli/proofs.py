@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from xreview_tui.api import Interrupted
 from xreview_tui.cli import output
-from xreview_tui.cli.arguments import Args, add_review
+from xreview_tui.cli.arguments import Args, add_findings
 from xreview_tui.cli.render_proofs import fix_lines, proof_lines
 from xreview_tui.cli.review_options import add_turn_options
 from xreview_tui.cli.turns import Console
@@ -15,9 +15,7 @@ from xreview_tui.core.views import FindingView
 
 
 def add_proof_options(parser: ArgumentParser) -> None:
-    add_review(parser)
-    about = "by default each open BLOCK and WARN"
-    parser.add_argument("findings", nargs="*", metavar="F-01", help=about)
+    add_findings(parser)
     about = "for a person: show each answer, and on your word run it with your own rights"
     parser.add_argument("--unconfined", action="store_true", help=about)
     add_turn_options(parser)
@@ -56,7 +54,7 @@ def _lines(args: Args, findings: list[FindingView], fixes: bool) -> Iterator[str
     if fixes:
         steps = [f"apply {name} {f.id}" for f in findings if f.fix and f.fix.outcome != "failed"]
     else:
-        failing = [f.id for f in findings if f.proof and f.proof.failing]
+        failing = [f.id for f in findings if f.test_fails]
         steps = [f"fix {name} {' '.join(failing)}"] if failing else []
     if steps:
         yield from ("Next:", *(f"  xreview {step}" for step in steps))

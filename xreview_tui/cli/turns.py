@@ -108,7 +108,7 @@ def _lines(view: ReviewView, debated: str | None) -> Iterator[str]:
         patch = view.refinement
         if patch and patch.diff and not patch.applied:
             steps = [f"apply {name}"]
-        elif failing := [f.id for f in view.findings if f.open and f.proof and f.proof.failing]:
+        elif failing := [f.id for f in view.findings if f.open and f.test_fails]:
             steps = [f"fix {name} {' '.join(failing)}", *steps]
         elif untried := [f.id for f in view.findings if f.open and f.grounded and not f.proof]:
             steps = [*steps, f"prove {name} {untried[0]}"]

@@ -21,7 +21,7 @@ TRIES = 3
 NOT_RUN = "it has not been run"
 SUPERVISOR_DIED = "its supervisor died"  # stored while `refine` runs, and true if it stays
 PROMPT_VERSION = "proof-1"  # Its first word tells these attempts' receipts from a review's.
-_SHELL_CANNOT_RUN = (126, 127)
+SHELL_CANNOT_RUN = (126, 127)
 _KILLED = (-9, 137)  # SIGKILL comes from outside, as when memory runs out.
 
 
@@ -39,7 +39,7 @@ class Run(Struct, frozen=True):
     @property
     def gap(self) -> str | None:
         """Why it neither passed nor failed."""
-        if self.exit_code in _SHELL_CANNOT_RUN:
+        if self.exit_code in SHELL_CANNOT_RUN:
             return f"it could not start (exit {self.exit_code})"
         if self.exit_code in _KILLED:
             return "it was killed"

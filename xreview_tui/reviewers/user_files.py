@@ -1,15 +1,13 @@
 """Reading a CLI's own settings, to hand back what isolating it would drop."""
 
 import json
-import re
 from pathlib import Path
 
 from xreview_tui.config.files import read_toml
 from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.jsonc import plain
 from xreview_tui.core.text import decode
 from xreview_tui.reviewers.base import Environment, Record
-
-_STRING = r'("(?:\\.|[^"\\])*")'
 
 
 def folder(environment: Environment, variable: str, under_home: str) -> Path:
@@ -33,9 +31,7 @@ def text_of(path: Path) -> str:
 
 def json_settings(path: Path, text: str | None = None) -> Record:
     """With the comments and trailing commas that these CLIs allow."""
-    text = text_of(path) if text is None else text
-    for extra in (r"//[^\n]*|/\*[\s\S]*?\*/", r",(?=\s*[]}])"):
-        text = re.sub(f"{_STRING}|{extra}", lambda found: found[1] or "", text)
+    text = plain(text_of(path) if text is None else text)
     try:
         settings = json.loads(text.strip() or "{}")
     except (ValueError, RecursionError) as error:

@@ -5,15 +5,13 @@ from functools import partial
 
 from xreview_tui.api import Project
 from xreview_tui.api.options import TurnOptions
-from xreview_tui.cli.arguments import Args, add_review
+from xreview_tui.cli.arguments import Args, add_findings
 from xreview_tui.cli.review_options import add_turn_options, options_from
 from xreview_tui.cli.turns import run_turn
 
 
 def configure(parser: ArgumentParser) -> None:
-    add_review(parser)
-    about = "by default each open BLOCK and WARN"
-    parser.add_argument("findings", nargs="*", metavar="F-01", help=about)
+    add_findings(parser)
     about = "who is asked; by default a family that did not raise them"
     parser.add_argument("--reviewer", metavar="NAME", help=about)
     add_turn_options(parser)

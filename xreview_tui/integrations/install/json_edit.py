@@ -4,13 +4,12 @@ import json
 import re
 from typing import NamedTuple
 
+from xreview_tui.core.jsonc import COMMENT, STRING, plain
+
 Address = tuple[str | int, ...]
 
 _DECODER = json.JSONDecoder()
 _SPACE = re.compile(r"[ \t\r\n]*")
-_STRING = r'("(?:\\.|[^"\\])*")'
-_COMMENT = r"//[^\n]*|/\*[\s\S]*?\*/"
-_EXTRAS = (_COMMENT, r",(?=\s*[]}])")
 
 
 class _Item(NamedTuple):
@@ -18,13 +17,6 @@ class _Item(NamedTuple):
     begin: int  # of its key, in an object
     value: int
     end: int
-
-
-def plain(text: str) -> str:
-    """With spaces for its comments and trailing commas, so that every position stays."""
-    for extra in _EXTRAS:
-        text = re.sub(f"{_STRING}|{extra}", lambda m: m[1] or re.sub(".", " ", m[0]), text)
-    return text
 
 
 def _skip(text: str, position: int) -> int:
@@ -89,7 +81,7 @@ def put(text: str, address: Address, value: object) -> str:
 
 def _comments(text: str) -> list[str]:
     """Each with the space before it."""
-    return [found[0] for found in re.finditer(rf"{_STRING}|\s*({_COMMENT})", text) if found[2]]
+    return [found[0] for found in re.finditer(rf"{STRING}|\s*({COMMENT})", text) if found[2]]
 
 
 def remove(text: str, address: Address) -> str:

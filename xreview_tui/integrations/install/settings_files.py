@@ -10,6 +10,7 @@ from typing import Any
 import tomlkit
 
 from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.jsonc import plain
 from xreview_tui.core.text import decode
 from xreview_tui.integrations.install import json_edit
 from xreview_tui.integrations.install.json_edit import Address
@@ -103,7 +104,7 @@ class JsonFile(SettingsFile):
     @property
     def settings(self) -> dict[str, Any]:
         try:
-            found = json.loads(json_edit.plain(self._text) if self._has_comments else self._text)
+            found = json.loads(plain(self._text) if self._has_comments else self._text)
         except (ValueError, RecursionError) as error:
             raise self._unusable(f"is not valid JSON: {error}") from error
         if not isinstance(found, dict):

@@ -5,10 +5,9 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from xreview_tui.core import marks
 from xreview_tui.core.actors import require_person
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.findings import Finding, worst_first
+from xreview_tui.core.findings import Finding
 from xreview_tui.core.proofs import NOT_RUN, Fix, Proof
 from xreview_tui.core.reviews import Review
 from xreview_tui.core.views import ReviewView
@@ -17,7 +16,7 @@ from xreview_tui.workflow.context import Context, Observer
 from xreview_tui.workflow.execution import trials
 from xreview_tui.workflow.execution.keeping import keep
 from xreview_tui.workflow.execution.scratch import Scratch
-from xreview_tui.workflow.queries.lookup import get_finding, get_review
+from xreview_tui.workflow.queries.lookup import chosen_findings, get_review
 from xreview_tui.workflow.queries.records import read_record
 from xreview_tui.workflow.queries.review_view import view
 from xreview_tui.workflow.reviews.follow_ups import held, with_workspace
@@ -34,14 +33,10 @@ _NARROW = (
 
 
 def chosen(ctx: Context, name: str, names: Sequence[str]) -> list[Finding]:
-    """Those named, or else each BLOCK and WARN that is not settled."""
     review = get_review(ctx, name)
     if review.scope.kind == "plan":
         raise proof_turns.plan_error()
-    if names:
-        return list({f.id: f for f in (get_finding(ctx, review, n) for n in names)}.values())
-    findings = worst_first(ctx.ledger.findings(review.uid))
-    return [f for f in findings if marks.needs_disposition(f) or marks.stands(f)]
+    return chosen_findings(ctx, review, names)
 
 
 def ask_for(

@@ -1,10 +1,12 @@
 """From what was typed to a review or a finding."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from xreview_tui.config.roots import sandbox_names
+from xreview_tui.core import marks
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.findings import Finding, finding_id
+from xreview_tui.core.findings import Finding, finding_id, worst_first
 from xreview_tui.core.reviews import Review
 from xreview_tui.core.text import short_list, well_formed
 from xreview_tui.core.titles import with_handles
@@ -93,6 +95,14 @@ def get_review(ctx: Context, name: str, to_end: bool = False) -> Review:
             f"`xreview show {name}` reads it, and `xreview close {name}` removes it.",
         )
     raise unknown_review_error(name)
+
+
+def chosen_findings(ctx: Context, review: Review, names: Sequence[str]) -> list[Finding]:
+    """Those named, or else each BLOCK and WARN that is not settled."""
+    if names:
+        return list({f.id: f for f in (get_finding(ctx, review, n) for n in names)}.values())
+    findings = worst_first(ctx.ledger.findings(review.uid))
+    return [f for f in findings if marks.needs_disposition(f) or marks.stands(f)]
 
 
 def get_finding(ctx: Context, review: Review, name: str) -> Finding:

@@ -4,16 +4,15 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from xreview_tui.core import marks
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.family_rule import FamilyRule
-from xreview_tui.core.findings import Finding, worst_first
+from xreview_tui.core.findings import Finding
 from xreview_tui.core.reviews import Member, Request
 from xreview_tui.core.views import ReviewView
 from xreview_tui.workflow.context import SILENT, Context, Observer
 from xreview_tui.workflow.prepare.plan import TurnPlan
 from xreview_tui.workflow.prepare.reviewer_choice import ReviewerChoice, choose
-from xreview_tui.workflow.queries.lookup import get_finding
+from xreview_tui.workflow.queries.lookup import chosen_findings
 from xreview_tui.workflow.queries.records import Record
 from xreview_tui.workflow.queries.review_view import view
 from xreview_tui.workflow.reviews.follow_ups import held, on_last_snapshot, with_workspace
@@ -53,10 +52,8 @@ def challenge(
 
 
 def _chosen(ctx: Context, record: Record, names: Sequence[str]) -> list[Finding]:
-    if names:
-        return list({f.id: f for f in (get_finding(ctx, record.review, n) for n in names)}.values())
-    if waiting := [f for f in record.findings if marks.needs_disposition(f) or marks.stands(f)]:
-        return worst_first(waiting)
+    if findings := chosen_findings(ctx, record.review, names):
+        return findings
     cause = f"{record.review.handle} has no open BLOCK or WARN."
     raise XreviewError("nothing_to_challenge", cause, "To take another finding, name it.")
 

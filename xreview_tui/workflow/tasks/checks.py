@@ -17,6 +17,7 @@ from xreview_tui.config.load import project_table, user_table
 from xreview_tui.core.actors import require_person
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.gate import FailedChecks, Task, check_name
+from xreview_tui.core.proofs import SHELL_CANNOT_RUN
 from xreview_tui.core.redaction import redact
 from xreview_tui.core.results import GateDenied
 from xreview_tui.core.reviews import CheckResult, Request
@@ -40,7 +41,6 @@ SHELL: ContextVar[Callable[[str, Path], list[str]]] = ContextVar(
     "SHELL", default=lambda command, _: ["/bin/sh", "-c", command]
 )
 
-_SHELL_CANNOT_RUN = (126, 127)
 _PARSE_SEC = 10
 
 
@@ -205,7 +205,7 @@ def _has_started(ctx: Context, check: Check, result: CheckResult) -> bool:
         return False
     if run_command(["/bin/sh", "-n", "-c", check.command], ctx.root, {}, _PARSE_SEC).exit_code:
         return False
-    if result.exit_code not in _SHELL_CANNOT_RUN:
+    if result.exit_code not in SHELL_CANNOT_RUN:
         return True
     words = shlex.shlex(check.command, posix=True, punctuation_chars=True)
     words.whitespace_split = True
@@ -247,7 +247,7 @@ def _run(ctx: Context, check: Check, before: Content, folder: Path) -> CheckResu
     )
     code = ran.exit_code
     result = partial(_result, check, exit_code=code, output=ran.output)
-    if code is None or code in _SHELL_CANNOT_RUN:
+    if code is None or code in SHELL_CANNOT_RUN:
         return result("could_not_run", detail=ran.problem or f"it could not run (exit {code})")
     old, new = before.tree(), _content_of(ctx, folder).tree()
     if changed := sorted(path_text(p) for p in old.keys() | new.keys() if old.get(p) != new.get(p)):
