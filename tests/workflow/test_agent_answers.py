@@ -39,6 +39,12 @@ def test_wait_tells_still_running_from_a_fail(project):
     assert project.json("wait", "r", "--exit-if-running", "75")["running"] is False
 
 
+def test_wait_gives_the_notices_on_stderr_with_json_too(project):
+    project.write(".env", "TOKEN=1\n")
+    project.start("r", "--detach")
+    assert "withheld from the reviewer: .env" in project.run("wait", "r", "--json").err
+
+
 def test_codexs_sandbox_is_named_when_it_has_network_and_no_ledger(project):
     real = os.access
     with mock.patch("os.access", lambda path, mode: mode != os.W_OK and real(path, mode)):

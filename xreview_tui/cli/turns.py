@@ -31,6 +31,11 @@ class Console(Observer):
             self._told.add(text)
             output.note(text)
 
+    def ended(self, view: ReviewView) -> None:
+        output.transient("")
+        for notice in view.notices:
+            self.notice(notice)
+
     def created(self, review_id: str) -> None:
         output.transient("")
         (output.note if self._as_json else output.say)(f"review_id: {review_id}")
@@ -71,9 +76,7 @@ def run_turn(args: Args, turn: Callable[[Console], ReviewView], debated: str | N
 
 
 def show_answer(args: Args, view: ReviewView, console: Console, debated: str | None = None) -> None:
-    output.transient("")
-    for notice in view.notices:
-        console.notice(notice)
+    console.ended(view)
     output.result(args, view, _lines(view, debated))
 
 

@@ -29,6 +29,7 @@ def run(project: Project, args: Args) -> int:
     console = Console(args.json)
     view = project.wait(args.id, timeout_sec=args.timeout_sec, observer=console)
     if args.json:
+        console.ended(view)
         output.print_json(msgspec.to_builtins(view) | {"running": view.running})
     else:
         show_answer(args, view, console)
