@@ -132,3 +132,16 @@ async def test_a_review_without_an_answer_does_not_read_as_no_findings(project):
         assert (await call.once("findings", review_id="r"))["running"]
         project.run("cancel", "r")
         assert (await call.once("findings", review_id="r"))["review"]["failure"]
+
+
+async def test_a_check_cannot_read_a_home_that_is_a_link_into_a_readable_folder(project):
+    install(project, "bwrap")
+    disk = project.base / "disk"
+    disk.mkdir()
+    project.home.symlink_to(project.home.rename(disk / "home"))
+    (project.home / "login").write_text("the-login-was-read\n")
+    check = f"cat calc.py {disk}/home/login; exit 1"
+    project.configure(f'[proof]\nreadable = ["{disk}"]\n[[check]]\ncommand = "{check}"\n')
+    async with connected(project) as call:
+        printed = await call.refusal("start", task="Add mean()", gate=True)
+    assert "def mean" in printed and "the-login-was-read" not in printed

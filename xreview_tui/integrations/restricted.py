@@ -14,7 +14,7 @@ from functools import cache, partial
 from pathlib import Path
 from tempfile import gettempdir
 
-from xreview_tui.config.home import config_dir, state_dir
+from xreview_tui.config.home import state_dir
 from xreview_tui.config.load import load_settings
 from xreview_tui.config.roots import find_root
 from xreview_tui.core.errors import XreviewError
@@ -22,7 +22,7 @@ from xreview_tui.integrations.codex_marker import MARKER, is_really_offline
 from xreview_tui.integrations.install import codex_rule
 from xreview_tui.runtime.caller import is_state_out_of_reach
 from xreview_tui.runtime.confinement import AccessPolicy, find_confinement
-from xreview_tui.runtime.toolchains import toolchains
+from xreview_tui.runtime.toolchains import holding_none_of, private_folders, toolchains
 from xreview_tui.workflow.tasks.checks import SHELL
 
 
@@ -154,12 +154,8 @@ def _confined(root: Path, variables: dict[str, str], command: str, folder: Path)
     home, on_path = Path.home(), variables.get("PATH", "").split(os.pathsep)
     programs = [root / ".venv" / "bin", *(Path(name) for name in on_path if os.path.isabs(name))]
     named = [root / os.path.expanduser(path) for path in load_settings(root).proof.readable]
-    hidden = (home, state_dir(), config_dir())
-    readable = [
-        path
-        for path in (*toolchains(programs, home), *named)
-        if not path.is_relative_to(folder)
-        if not any(secret.is_relative_to(path.resolve()) for secret in (*hidden, root))
-    ]
+    hidden = private_folders(state_dir())
+    outside = (p for p in (*toolchains(programs, home), *named) if not p.is_relative_to(folder))
+    readable = holding_none_of(outside, (*hidden, root))
     policy = AccessPolicy(folder, folder, Path(gettempdir()), (*readable, folder / ".git"), hidden)
     return confinement.argv(policy, shlex.join(_shell(variables, command)))

@@ -8,6 +8,7 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from xreview_tui.config.home import config_dir
 from xreview_tui.core.text import words
 
 DEPENDENCY_FOLDERS = (".venv", "venv", "node_modules", "vendor")
@@ -20,6 +21,16 @@ _OUTSIDE_HOME = ("share", "opt", "src", "conf")  # In a home, ~/.local/share hol
 _IN_HOME = (".rustup", "go/pkg/mod", ".m2/repository", ".tool-versions")
 _SYSTEM = ("/usr/", "/bin/", "/sbin/", "/etc/")
 _MAX_LINKS = 10
+
+
+def private_folders(state: Path) -> tuple[Path, ...]:
+    """Each by its name, and by where that leads."""
+    named = (Path.home(), state, config_dir())
+    return tuple(dict.fromkeys([*named, *(path.resolve() for path in named)]))
+
+
+def holding_none_of(paths: Iterable[Path], guarded: tuple[Path, ...]) -> list[Path]:
+    return [path for path in paths if not any(g.is_relative_to(path.resolve()) for g in guarded)]
 
 
 def dependencies(root: Path, folders: Iterable[str], copy: Path) -> list[Path]:

@@ -11,7 +11,6 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from xreview_tui.config.home import config_dir
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.families import SCRIPTED
 from xreview_tui.core.proofs import Run
@@ -21,7 +20,12 @@ from xreview_tui.core.reviews import Review, SnapshotRecord
 from xreview_tui.core.text import words
 from xreview_tui.runtime.command import run_command
 from xreview_tui.runtime.confinement import UNCONFINED, AccessPolicy, Confinement, find_confinement
-from xreview_tui.runtime.toolchains import dependencies, toolchains
+from xreview_tui.runtime.toolchains import (
+    dependencies,
+    holding_none_of,
+    private_folders,
+    toolchains,
+)
 from xreview_tui.snapshot import bulk
 from xreview_tui.snapshot.content import Content, FileEntry, no_progress
 from xreview_tui.snapshot.copy import Copy
@@ -176,17 +180,15 @@ class ConfinedCopy:
 
     @cached_property
     def _policy(self) -> AccessPolicy:
-        ctx, home = self.ctx, Path.home()
-        private = [home, ctx.home, config_dir()]
-        hidden = tuple(dict.fromkeys([*private, *(path.resolve() for path in private)]))
+        ctx, hidden = self.ctx, private_folders(self.ctx.home)
         named = [ctx.root / os.path.expanduser(path) for path in ctx.settings.proof.readable]
         linked = [path.resolve() for path in self._dependencies]
-        readable = [
+        wanted = (
             path
-            for path in (*toolchains(self._bin_folders, home), *named, *linked)
+            for path in (*toolchains(self._bin_folders, Path.home()), *named, *linked)
             if self._is_ignored(path) or not path.resolve().is_relative_to(ctx.root)
-            if not any(secret.is_relative_to(path.resolve()) for secret in (*hidden, ctx.root))
-        ]
+        )
+        readable = holding_none_of(wanted, (*hidden, ctx.root))
         temporary = self._folder / "temporary"
         return AccessPolicy(
             self._copy.path, ctx.root, temporary, (*self._dependencies, *readable), hidden
