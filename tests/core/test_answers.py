@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.rig.scripts import CALC, answer, finding
-from xreview_tui.core.answers import InvalidAnswer, parse_answer, salvage
-from xreview_tui.core.grounding import anchor_text, cite
+from xreview_tui.core.answer_parsing import InvalidAnswer, parse_answer, salvage
+from xreview_tui.core.grounding import cite
+from xreview_tui.core.remarks import anchor_text
 
 TWO = json.dumps(answer("FAIL", finding(), finding("Slow", "WARN")), indent=1)
 PASS = json.dumps(answer("PASS"))

@@ -5,10 +5,10 @@ import subprocess
 
 import pytest
 
-from xreview_tui.core.coverage import Sight
 from xreview_tui.core.definitions import enclosing
 from xreview_tui.core.file_kinds import classify
 from xreview_tui.core.settings import GateSettings
+from xreview_tui.core.sight import Sight
 from xreview_tui.prompts import filling
 from xreview_tui.reviewers.shell import examine
 from xreview_tui.snapshot.diff import unified

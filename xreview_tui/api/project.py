@@ -261,7 +261,7 @@ class Project:
         return with_staleness(self._ctx, [wait(self._ctx, review_id, observer, timeout_sec)])[0]
 
     def cancel(self, review_id: str) -> ReviewView:
-        from xreview_tui.workflow.turns.waiting import cancel
+        from xreview_tui.workflow.turns.cancelling import cancel
 
         return cancel(self._ctx, review_id)
 

@@ -9,7 +9,6 @@ from xreview_tui.core.views import ReviewView
 from xreview_tui.integrations.export import verdicts
 from xreview_tui.workflow.context import SILENT, Context, Observer
 from xreview_tui.workflow.queries.staleness import with_staleness
-from xreview_tui.workflow.reviews import closing
 from xreview_tui.workflow.turns import waiting
 
 
@@ -35,10 +34,14 @@ def run_turn(
         try:
             view = waiting.wait(ctx, view.review_id, observer)
         except KeyboardInterrupt:
+            from xreview_tui.workflow.turns.cancelling import cancel
+
             observer.notice("Cancelling the review...")
-            view, interrupted = waiting.cancel(ctx, view.review_id), True
+            view, interrupted = cancel(ctx, view.review_id), True
         if options.get("close") and view.status == "open":  # Its supervisor died before it could.
-            closing.close(ctx, [view.review_id], force=True)
+            from xreview_tui.workflow.reviews.closing import close
+
+            close(ctx, [view.review_id], force=True)
             view = waiting.wait(ctx, view.review_id)
     if verdict_file:
         verdicts.write(ctx, verdict_file, view)

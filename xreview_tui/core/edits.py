@@ -8,8 +8,6 @@ from collections import Counter
 from collections.abc import Iterable
 from zlib import crc32
 
-from xreview_tui.core.suggest import signed_lines
-
 Edits = dict[str, frozenset[int]]  # by path
 
 
@@ -25,6 +23,12 @@ def line_edits(old: bytes, new: bytes) -> frozenset[int]:
 def whole_file_edit(version: object) -> frozenset[int]:
     """For a change that has no lines to show, or must not."""
     return _hashes(b"=", [str(version).encode()])
+
+
+def signed_lines(diff: str) -> list[str]:
+    """The lines that one file's unified diff adds or removes, each with its + or -."""
+    hunks = diff.partition("\n@@")[2]
+    return [line for line in hunks.split("\n")[1:] if line[:1] in ("+", "-")]
 
 
 def edits_in_diff(diff: dict[str, str]) -> Edits:

@@ -10,7 +10,7 @@ from xreview_tui.core import diffs
 from xreview_tui.core.diffs import DiffLine
 from xreview_tui.core.findings import Anchor, Citation
 from xreview_tui.core.parts import kind_of
-from xreview_tui.core.text import clip, short_list
+from xreview_tui.core.text import clip
 
 CONTEXT_LINES = 5
 _MAX_EXCERPT_LINE = 400
@@ -157,16 +157,3 @@ def cite(
         end_line=end_line if at and end_line and end_line > at else None,
         deleted=deleted,
     )
-
-
-def anchor_text(citation: Citation) -> str:
-    cited = f" (cited as line {citation.claimed_line})" if citation.claimed_line else ""
-    return {
-        "exact": "quote found in the snapshot",
-        "moved": f"quote found in the snapshot{cited}",
-        "removed": "quote is a line that the change removed",
-        "quote_missing": "quote NOT found in the snapshot",
-        "file_missing": "file NOT found in the snapshot",
-        "file_ambiguous": f"file AMBIGUOUS: it could be {short_list(citation.candidates)}",
-        "unquoted": "no quote to check",
-    }[citation.anchor]

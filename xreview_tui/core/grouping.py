@@ -7,8 +7,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import combinations
-from math import sqrt
-from statistics import fmean
+from math import fsum, sqrt
 from typing import NamedTuple
 
 _ALIKE = 0.28
@@ -70,7 +69,7 @@ def group(claims: Sequence[Claim]) -> list[list[int]]:
     ):
         across = [(min(x, y), max(x, y)) for x in groups[a] for y in groups[b]]
         # On average, so that a chain of near misses joins nothing.
-        if all(pair in margins for pair in across) and fmean(margins[p] for p in across) >= 0:
+        if all(pair in margins for pair in across) and fsum(margins[p] for p in across) >= 0:
             joined = sorted(groups[a] + groups[b])
             groups |= dict.fromkeys(joined, joined)
     return [members for index, members in groups.items() if members[0] == index]

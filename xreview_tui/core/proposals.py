@@ -9,8 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 
-from msgspec import Struct
-
+from xreview_tui.core.answers import Edit
 from xreview_tui.core.masking import MARKER
 from xreview_tui.core.text import words
 
@@ -22,20 +21,6 @@ _RUNNER_CONFIG = re.compile(
     r"|(vitest|jest)\.setup\..*|\.mocharc.*|\.rspec|phpunit\.xml.*|(gnu)?makefile|justfile"
 )
 _RUNNERS = frozenset({"pytest", "pytest.py", "unittest", "unittest.py"})  # `python -m` finds these
-
-
-class Edit(Struct, frozen=True):
-    path: str
-    old: str | None  # None for the whole of the file
-    new: str
-
-
-class Proposal(Struct, frozen=True):
-    """What a model offers for one finding. The answer to `fix` has only a fix."""
-
-    command: str | None = None
-    test: tuple[Edit, ...] = ()
-    fix: tuple[Edit, ...] = ()
 
 
 class RefusedEdit(ValueError):

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from xreview_tui.core.answers import Answer, salvage
+from xreview_tui.core.answers import Answer
 from xreview_tui.core.coverage import Coverage
 from xreview_tui.core.logins import PaidBy
 from xreview_tui.core.outcomes import Fault, Outcome
@@ -111,7 +111,11 @@ class Ended(Struct, frozen=True, kw_only=True):
     @property
     def delivered(self) -> Answer:
         """What it said, as far as that can be made out."""
-        return self.answer or salvage(self.answer_text)
+        if self.answer:
+            return self.answer
+        from xreview_tui.core.answer_parsing import salvage
+
+        return salvage(self.answer_text)
 
     @property
     def message(self) -> str | None:

@@ -24,7 +24,7 @@ _AFTER_PREFIX = (
     # A digit is required so that code such as `token = next_token` stays readable.
     rf"(?i)({_SECRET_NAME}[\"']?\s?[=:]\s?[\"']?)(?=[\w+/-]{{0,200}}\d)[\w+/=-]{{8,}}+(?![(.\[])",
 )
-_CUES = re.compile(
+_CUES = (
     r"://|key|token|secret|passw|sig|bearer|basic|[srp]k[-_]|gh[pousr]_|_pat_|glpat|xox"
     r"|npm_|hf_|pypi-|ya29|akia|asia|aiza|eyj"
 )
@@ -40,7 +40,7 @@ def redact(text: str, known: tuple[str, ...] = ()) -> str:
     """Mask anything shaped like a credential, and the `known` secret values wherever they occur."""
     for value in known:
         text = text.replace(value, MASK)
-    if _CUES.search(text.lower()):
+    if re.search(_CUES, text.lower()):
         for pattern, replacement in _patterns():
             text = pattern.sub(replacement, text)
     return text

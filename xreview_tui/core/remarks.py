@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from xreview_tui.core.findings import Finding
-from xreview_tui.core.text import one_line
+from xreview_tui.core.findings import Citation, Finding
+from xreview_tui.core.text import one_line, short_list
 
 
 def remarks(finding: Finding) -> Iterator[str]:
@@ -15,3 +15,16 @@ def remarks(finding: Finding) -> Iterator[str]:
         yield f"Confidence: {finding.confidence}"
     if finding.related:
         yield f"Related: {', '.join(map(one_line, finding.related))}"
+
+
+def anchor_text(citation: Citation) -> str:
+    cited = f" (cited as line {citation.claimed_line})" if citation.claimed_line else ""
+    return {
+        "exact": "quote found in the snapshot",
+        "moved": f"quote found in the snapshot{cited}",
+        "removed": "quote is a line that the change removed",
+        "quote_missing": "quote NOT found in the snapshot",
+        "file_missing": "file NOT found in the snapshot",
+        "file_ambiguous": f"file AMBIGUOUS: it could be {short_list(citation.candidates)}",
+        "unquoted": "no quote to check",
+    }[citation.anchor]

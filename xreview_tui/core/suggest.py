@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
+from xreview_tui.core.edits import signed_lines
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.patterns import path_matcher
 from xreview_tui.core.settings import SuggestRule, Words
@@ -133,12 +134,6 @@ def rules_from(settings: Mapping[str, SuggestRule]) -> dict[str, Rule]:
                 f"Give it paths, words or lines, or name one of: {', '.join(RULES)}.",
             )
     return rules
-
-
-def signed_lines(diff: str) -> list[str]:
-    """The lines that one file's unified diff adds or removes, each with its + or -."""
-    hunks = diff.partition("\n@@")[2]
-    return [line for line in hunks.split("\n")[1:] if line[:1] in ("+", "-")]
 
 
 def changed_lines(diff: str) -> list[str]:

@@ -9,9 +9,9 @@ from xreview_tui.core.reviews import Brief, Review, Scope
 from xreview_tui.core.text import one_line
 
 _MAX_TITLE, _MAX_WORD = 60, 12
-_LONG_ID = re.compile(r"(?<![\w/-])\d{8}-\d{6}-[0-9a-f]{8}\b")  # but not as part of a path
-_SAYS_NOTHING = re.compile(r"main|master|trunk|dev|develop|\(.*|")
-_FILLER = re.compile(
+_LONG_ID = r"(?<![\w/-])\d{8}-\d{6}-[0-9a-f]{8}\b"  # but not as part of a path
+_SAYS_NOTHING = r"main|master|trunk|dev|develop|\(.*|"
+_FILLER = (
     r"an|the|to|of|in|on|for|and|with|adds?|fix(es)?|make|use|update|support|implement"
     r"|feat(ure)?|chore|wip|src|lib|py"
 )
@@ -23,7 +23,7 @@ def _from_brief(brief: Brief) -> str:
 
 
 def _from_branch(branch: str) -> str:
-    if _SAYS_NOTHING.fullmatch(branch):
+    if re.fullmatch(_SAYS_NOTHING, branch):
         return ""
     words = one_line(re.sub(r"[-_]+", " ", branch.rpartition("/")[2]), _MAX_TITLE)
     return words[:1].upper() + words[1:]
@@ -61,11 +61,11 @@ def task_title(branch: str, reviews: Sequence[Review]) -> str:
 def new_handle(title: str, is_taken: Callable[[str], bool]) -> str:
     """The title's first telling word, and the lowest number that is free."""
     plain = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower()
-    telling = (word for word in re.findall(r"[a-z]{2,}", plain) if not _FILLER.fullmatch(word))
+    telling = (word for word in re.findall(r"[a-z]{2,}", plain) if not re.fullmatch(_FILLER, word))
     word = next(telling, "review")[:_MAX_WORD]
     return next(handle for number in count(1) if not is_taken(handle := f"{word}-{number}"))
 
 
 def with_handles(text: str, handle_of: Callable[[str], str]) -> str:
     """Rules and records know a review by its id. A sentence for a person has its handle."""
-    return _LONG_ID.sub(lambda found: handle_of(found[0]), text)
+    return re.sub(_LONG_ID, lambda found: handle_of(found[0]), text)

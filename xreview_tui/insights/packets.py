@@ -8,8 +8,8 @@ from msgspec import Struct
 from xreview_tui.core.actors import require_person
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Finding
-from xreview_tui.core.grounding import anchor_text
 from xreview_tui.core.redaction import redact
+from xreview_tui.core.remarks import anchor_text
 from xreview_tui.core.text import clip
 from xreview_tui.insights import queries
 from xreview_tui.insights.blinding import scrubber

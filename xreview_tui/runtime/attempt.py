@@ -16,8 +16,8 @@ from msgspec.structs import replace
 
 from xreview_tui import __version__
 from xreview_tui.config.home import make_private_folder
-from xreview_tui.core.answers import Answer, InvalidAnswer
-from xreview_tui.core.coverage import Sight
+from xreview_tui.core.answer_parsing import InvalidAnswer
+from xreview_tui.core.answers import Answer
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.family_rule import FamilyRule, Reviewer, model_faults, upgrade_notice
 from xreview_tui.core.outcomes import Fault, first_fault
@@ -25,6 +25,7 @@ from xreview_tui.core.receipts import Attempt, Ended, Progress, Sequel, Started,
 from xreview_tui.core.redaction import secret_values
 from xreview_tui.core.reviews import Review, Turn
 from xreview_tui.core.settings import Limits
+from xreview_tui.core.sight import Sight
 from xreview_tui.core.text import clip, short_list
 from xreview_tui.ledger.store import Ledger
 from xreview_tui.reviewers.base import Launch

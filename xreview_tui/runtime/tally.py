@@ -7,10 +7,10 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from xreview_tui.core.coverage import Sight
 from xreview_tui.core.outcomes import Fault
 from xreview_tui.core.receipts import Usage
 from xreview_tui.core.redaction import redact
+from xreview_tui.core.sight import Sight
 from xreview_tui.core.text import decode, one_line
 from xreview_tui.reviewers import events
 from xreview_tui.reviewers.events import Event

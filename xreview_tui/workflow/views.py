@@ -8,11 +8,10 @@ from msgspec.structs import astuple
 
 from xreview_tui.core import debate, marks
 from xreview_tui.core.findings import Finding, worst_first
-from xreview_tui.core.grounding import anchor_text
 from xreview_tui.core.proof_views import AppliedView, FixView, ProofView, RefinementView
 from xreview_tui.core.proofs import Applied, Refinement
 from xreview_tui.core.receipts import Attempt, discrepancies, is_eligible
-from xreview_tui.core.remarks import remarks
+from xreview_tui.core.remarks import anchor_text, remarks
 from xreview_tui.core.views import (
     AttemptView,
     ExchangeView,

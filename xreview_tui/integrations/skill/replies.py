@@ -8,7 +8,7 @@ from msgspec.structs import asdict, replace
 from xreview_tui.core import marks
 from xreview_tui.core.findings import Finding, worst_first
 from xreview_tui.core.gate import gate_state
-from xreview_tui.core.grounding import anchor_text
+from xreview_tui.core.remarks import anchor_text
 from xreview_tui.core.reviews import VERDICT_TURNS, Request, Turn
 from xreview_tui.core.text import one_line, printable
 from xreview_tui.workflow.queries.records import Record, reply_text

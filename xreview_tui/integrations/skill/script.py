@@ -14,7 +14,7 @@ from xreview_tui.workflow.context import Context, Observer
 from xreview_tui.workflow.queries.records import record_named
 from xreview_tui.workflow.queries.skill_files import Json
 from xreview_tui.workflow.queries.staleness import with_staleness
-from xreview_tui.workflow.turns import waiting
+from xreview_tui.workflow.turns import cancelling, waiting
 
 
 class Script:
@@ -133,7 +133,7 @@ class Script:
         try:
             view = waiting.wait(self.ctx, name)
         except KeyboardInterrupt:
-            waiting.cancel(self.ctx, name)
+            cancelling.cancel(self.ctx, name)
             raise
         self._pass_on(view)
         if with_staleness(self.ctx, [view])[0].stale:

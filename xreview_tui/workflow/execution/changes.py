@@ -5,8 +5,9 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from xreview_tui.config.roots import PROJECT_CONFIG
+from xreview_tui.core.answers import Edit
 from xreview_tui.core.proofs import FileChange
-from xreview_tui.core.proposals import Edit, RefusedEdit, adds_a_mask, checked_path, edited
+from xreview_tui.core.proposals import RefusedEdit, adds_a_mask, checked_path, edited
 from xreview_tui.core.reviews import SnapshotRecord
 from xreview_tui.runtime.toolchains import DEPENDENCY_FOLDERS
 from xreview_tui.snapshot.diff import unified

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable, Sequence
 
 from msgspec.structs import replace
 
+from xreview_tui.core.answers import Proposal
 from xreview_tui.core.findings import Finding
 from xreview_tui.core.proofs import NOT_RUN, FileChange, Fix, Proof, Run, judge_fix, judge_test
-from xreview_tui.core.proposals import Proposal, RefusedEdit, fix_flags, require_tests
+from xreview_tui.core.proposals import RefusedEdit, fix_flags, require_tests
 from xreview_tui.core.redaction import redact
 from xreview_tui.core.settings import Check
 from xreview_tui.core.text import one_line

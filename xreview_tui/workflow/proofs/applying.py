@@ -22,10 +22,9 @@ from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.execution.keeping import change_findings
 from xreview_tui.workflow.execution.trials import proved
 from xreview_tui.workflow.execution.working_tree import Rewrite, rewrites
-from xreview_tui.workflow.queries.lookup import get_finding, get_review
+from xreview_tui.workflow.queries.lookup import get_finding, get_review, review_running_error
 from xreview_tui.workflow.queries.published import publish
 from xreview_tui.workflow.queries.review_view import view
-from xreview_tui.workflow.turns.recovery import review_running_error
 from xreview_tui.workflow.views import finding_view
 
 Changes = tuple[FileChange, ...]

@@ -114,3 +114,11 @@ def get_finding(ctx: Context, review: Review, name: str) -> Finding:
         f"{review.handle} has no finding {name[:100]!r}.",
         f"It has {known}." if known else "It has no findings.",
     )
+
+
+def review_running_error(name: str) -> XreviewError:
+    return XreviewError(
+        "review_running",
+        f"{name} is still running.",
+        f"Run `xreview wait {name}`, `xreview cancel {name}` or `xreview close {name} --force`.",
+    )

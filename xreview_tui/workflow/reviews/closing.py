@@ -21,12 +21,17 @@ from xreview_tui.runtime import clock
 from xreview_tui.runtime.sandbox import WORKSPACE, Sandbox, sandboxes_folder
 from xreview_tui.snapshot.removal import remove
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.queries.lookup import find_review, review_of_sandbox, unknown_review_error
+from xreview_tui.workflow.queries.lookup import (
+    find_review,
+    review_of_sandbox,
+    review_running_error,
+    unknown_review_error,
+)
 from xreview_tui.workflow.queries.records import archive_notes, read_record
 from xreview_tui.workflow.queries.status import overview
 from xreview_tui.workflow.tasks.workspaces import remove_stray_workspaces
 from xreview_tui.workflow.turns import without_ledger
-from xreview_tui.workflow.turns.recovery import processes_of, review_running_error, take_lock
+from xreview_tui.workflow.turns.recovery import processes_of, take_lock
 
 if TYPE_CHECKING:
     import psutil

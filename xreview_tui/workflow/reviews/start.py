@@ -30,7 +30,7 @@ from xreview_tui.workflow.prepare.attachments import keep_attachments
 from xreview_tui.workflow.prepare.authors import authors_of
 from xreview_tui.workflow.prepare.plan import TurnPlan, plan_turn, run_checks
 from xreview_tui.workflow.prepare.reviewer_choice import choose, family_rule, require_full_strength
-from xreview_tui.workflow.queries.lookup import get_review
+from xreview_tui.workflow.queries.lookup import get_review, review_running_error
 from xreview_tui.workflow.queries.review_view import view
 from xreview_tui.workflow.reviews.carry import carry
 from xreview_tui.workflow.tasks import lifecycle
@@ -38,7 +38,6 @@ from xreview_tui.workflow.tasks.budget import require_budget
 from xreview_tui.workflow.tasks.gate_scope import task_and_scope, work_for
 from xreview_tui.workflow.tasks.report_file import reserve_report
 from xreview_tui.workflow.turns.launch import freeze_workspace, launch, require_gate_free
-from xreview_tui.workflow.turns.recovery import review_running_error
 from xreview_tui.workflow.views import as_views
 
 

@@ -6,10 +6,10 @@ from functools import partial
 import msgspec
 from msgspec.structs import replace
 
-from xreview_tui.core.coverage import Sight
 from xreview_tui.core.family_rule import Reviewer
 from xreview_tui.core.receipts import Ended, Sequel
 from xreview_tui.core.reviews import VERDICT_TURNS
+from xreview_tui.core.sight import Sight
 from xreview_tui.prompts import compose
 from xreview_tui.reviewers.profiles import cli_named
 from xreview_tui.runtime.attempt import AttemptSpec, Message, run_attempt

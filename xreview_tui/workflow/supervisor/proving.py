@@ -11,7 +11,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from xreview_tui.core.answers import Answer, parse_proposal
+from xreview_tui.core.answer_parsing import parse_proposal
+from xreview_tui.core.answers import Answer
 from xreview_tui.core.family_rule import Reviewer
 from xreview_tui.core.findings import Finding
 from xreview_tui.core.outcomes import FALLS_THROUGH, Fault

@@ -8,10 +8,10 @@ from xreview_tui.core import marks
 from xreview_tui.core.diffs import counts
 from xreview_tui.core.findings import Finding, MarkEntry, place_text, worst_first
 from xreview_tui.core.gate import Task, gate_state
-from xreview_tui.core.grounding import anchor_text
 from xreview_tui.core.markdown import inline, quoted
 from xreview_tui.core.proof_text import evidence_facts, evidence_paragraphs
 from xreview_tui.core.receipts import is_eligible
+from xreview_tui.core.remarks import anchor_text
 from xreview_tui.core.results import Readiness
 from xreview_tui.core.reviews import Review
 from xreview_tui.core.text import counted, short_list

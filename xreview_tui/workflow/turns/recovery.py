@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.outcomes import Fault
 from xreview_tui.core.receipts import Ended
 from xreview_tui.core.reviews import Review
@@ -14,6 +13,7 @@ from xreview_tui.runtime import clock
 from xreview_tui.runtime.locks import HeldLock
 from xreview_tui.snapshot.removal import remove
 from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.queries.lookup import review_running_error
 from xreview_tui.workflow.queries.records import read_record
 from xreview_tui.workflow.turns.record_result import record_result
 
@@ -23,14 +23,6 @@ if TYPE_CHECKING:
 _LETTING_GO_SEC = 10  # A supervisor holds on for a moment after it has written its ending.
 _AFTER_A_KILL_SEC = 0.2  # A child that a killed command had just forked holds on until its exec.
 _CANCEL_PATIENCE_SEC = 30
-
-
-def review_running_error(name: str) -> XreviewError:
-    return XreviewError(
-        "review_running",
-        f"{name} is still running.",
-        f"Run `xreview wait {name}`, `xreview cancel {name}` or `xreview close {name} --force`.",
-    )
 
 
 def processes_of(ctx: Context, review: Review) -> "list[psutil.Process]":
