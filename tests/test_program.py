@@ -39,13 +39,13 @@ def test_the_other_shells_get_every_command(project, shell):
     "command", [["status", "r"], ["checkpoint"], ["status", "--line"], ["hook", "stop"]]
 )
 @pytest.mark.slow
-def test_quick_commands_import_no_terminal_library(project, command):
+def test_quick_commands_import_no_slow_library(project, command):
     project.start("r")
     argv = [sys.executable, "-X", "importtime", "-m", "xreview_tui", *command]
     done = subprocess.run(argv, cwd=project.root, input="{}", capture_output=True, text=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert done.stdout and "xreview_tui.cli.entry" in imported
-    assert not imported & {"textual", "rich", "watchfiles"}
+    assert not imported & {"textual", "rich", "watchfiles", "psutil", "pathspec"}
 
 
 def test_start_prints_the_id_at_once_and_ctrl_c_cancels(project):

@@ -8,6 +8,7 @@ import textwrap
 import pytest
 
 from xreview_tui.core.masking import mask
+from xreview_tui.snapshot.bulk import may_hold_key
 
 BODY = textwrap.wrap(base64.b64encode(random.Random(1).randbytes(199)).decode(), 64)
 BEGIN, END = "-----BEGIN RSA PRIVATE KEY-----", "-----END RSA PRIVATE KEY-----"
@@ -60,6 +61,12 @@ def test_a_key_is_masked_however_it_is_embedded(text):
     shown = masked(text, tokens=False)
     assert not [line for line in BODY if line[:8] in shown.replace("\\/", "/")]
     assert shape(shown) == shape(text)
+    assert may_hold_key(text.encode())
+
+
+def test_the_quick_search_finds_an_age_key_and_spares_a_certificate():
+    assert may_hold_key(f"AGE-SECRET-KEY-1{TOKENS['AGE-SECRET-KEY-1']}".encode())
+    assert not may_hold_key(PEM.replace("RSA PRIVATE KEY", "CERTIFICATE").encode())
 
 
 @pytest.mark.parametrize("prefix", TOKENS)

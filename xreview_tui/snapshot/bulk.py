@@ -8,27 +8,29 @@ import errno
 import hashlib
 import marshal
 import os
+import re
 import stat
 import sys
 from collections.abc import Callable
+from operator import attrgetter
 from typing import Any
 
 from xreview_tui.system import clone_file
 
 # Size, mtime, ctime and inode. No program can put a file's ctime back.
 Signature = tuple[int, int, int, int]
+signature: Callable[[os.stat_result], Signature] = attrgetter(
+    "st_size", "st_mtime_ns", "st_ctime_ns", "st_ino"
+)
 
 _BATCH = 400
 _SHARE_FROM = 2000
 _SECOND = 1_000_000_000
 _CHUNK = 1 << 20
 _READ = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
-_KEY_CUES = (b"PRIVATE KEY", b"Private-Lines", b"AGE-SECRET-KEY")
+# Part of each key that core/masking.py knows. With one first byte, one quick pass finds them all.
+_KEY_CUE = re.compile(rb"-(?:BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY|Lines: |SECRET-KEY-)")
 _WIDE_BOMS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
-
-
-def signature(status: os.stat_result) -> Signature:
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
 
 
 def has_settled(ctime_ns: int, now_ns: int) -> bool:
@@ -52,7 +54,7 @@ def holds_private_key(head: bytes) -> bool:
 
 def may_hold_key(head: bytes) -> bool:
     """A quick test that spares nearly every file a search. `head` is all of it, or 1 MiB."""
-    return len(head) >= _CHUNK or head.startswith(_WIDE_BOMS) or any(c in head for c in _KEY_CUES)
+    return len(head) >= _CHUNK or head.startswith(_WIDE_BOMS) or bool(_KEY_CUE.search(head))
 
 
 def hash_file(path: bytes, algorithm: str) -> tuple[str, bool, Signature, bool] | None:

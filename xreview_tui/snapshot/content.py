@@ -70,7 +70,7 @@ def touches(path: bytes, folders: tuple[str, ...]) -> bool:
 
 
 def without_outputs(tree: Tree, outputs: frozenset[bytes]) -> Tree:
-    unwanted = outputs_among(tree) | outputs
+    unwanted = outputs_among(tree) | (tree.keys() & outputs)
     return {path: item for path, item in tree.items() if path not in unwanted} if unwanted else tree
 
 

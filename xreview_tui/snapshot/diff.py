@@ -24,7 +24,10 @@ _ISOLATED = {
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",
     "GIT_CONFIG_COUNT": "0",
-    "GIT_CONFIG_PARAMETERS": "'core.attributesFile=/dev/null'",
+    # The repository is thrown away, so nothing in it need reach the disk.
+    "GIT_CONFIG_PARAMETERS": (
+        "'core.attributesFile=/dev/null' 'core.fsync=none' 'fastimport.unpackLimit=0'"
+    ),
     "GIT_ATTR_NOSYSTEM": "1",
     "GIT_DIFF_OPTS": "",
     "GIT_DIR": ".",

@@ -2,6 +2,7 @@
 
 import os
 import re
+import selectors
 import subprocess
 from collections.abc import Callable, Iterator
 from functools import lru_cache
@@ -16,6 +17,7 @@ FILE, EXECUTABLE, LINK, SUBMODULE = 0o100644, 0o100755, 0o120000, 0o160000
 
 _MODES = {b"%o" % mode: mode for mode in (FILE, EXECUTABLE, LINK, SUBMODULE)}
 _SKIP_WORKTREE, _COMMIT = b"Sc"
+_PIPE_BYTES = 1 << 16
 
 # Path to mode and object id.
 Tree = dict[bytes, tuple[int, str]]
@@ -94,6 +96,25 @@ class Git:
             raise GitError(args[0], "exit 1")
         return out
 
+    def rows(self, *args: str) -> Iterator[list[bytes]]:
+        """A long `-z` listing in batches, so that it is parsed while git still writes it."""
+        with self.spawn(*args) as process, selectors.DefaultSelector() as pipes:
+            assert process.stdout and process.stderr
+            for pipe in (process.stdout, process.stderr):
+                pipes.register(pipe, selectors.EVENT_READ)
+            rest = err = b""
+            while pipes.get_map():
+                for key, _ in pipes.select():
+                    if not (data := os.read(key.fd, _PIPE_BYTES)):
+                        pipes.unregister(key.fd)
+                    elif key.fileobj is process.stderr:
+                        err += data
+                    else:
+                        *rows, rest = (rest + data).split(b"\0")
+                        yield from [rows] if rows else ()
+        if process.returncode or rest:
+            raise GitError(args[0], err.decode(errors="replace") or f"exit {process.returncode}")
+
     def line(self, *args: str) -> str | None:
         out = self.maybe(*args)
         return None if out is None else out.decode(errors="replace").strip()
@@ -124,23 +145,26 @@ class Git:
         return dict(_tree_of(self.root, commit)) if is_an_id else self._list_tree(commit)
 
     def _list_tree(self, commit: str) -> Tree:
-        rows = self.run("ls-tree", "-r", "-z", "--full-tree", commit).split(b"\0")[:-1]
-        # Past its type, which is wider for a submodule, each row has the id and a tab.
-        width = len(rows[0].partition(b"\t")[0].rpartition(b" ")[2]) if rows else 0
-        return {
-            row[(at := 14 if row[7] == _COMMIT else 12) + width + 1 :]: (
-                _MODES[row[:6]],
-                row[at : at + width].decode(),
-            )
-            for row in rows
-        }
+        tree: Tree = {}
+        for rows in self.rows("ls-tree", "-r", "-z", "--full-tree", commit):
+            # Past its type, which is wider for a submodule, each row has the id and a tab.
+            width = len(rows[0].partition(b"\t")[0].rpartition(b" ")[2])
+            for row in rows:
+                tab = (14 if row[7] == _COMMIT else 12) + width
+                tree[row[tab + 1 :]] = _MODES[row[:6]], row[tab - width : tab].decode()
+        return tree
 
     def index(self) -> tuple[Tree, set[bytes]]:
         """What is staged, and which of it a sparse checkout keeps off the disk."""
-        rows = self.run("ls-files", "-z", "--stage", "-t").split(b"\0")[:-1]
-        tab = rows[0].index(b"\t") if rows else 0
-        tree = {row[tab + 1 :]: (_MODES[row[2:8]], row[9 : tab - 2].decode()) for row in rows}
-        return tree, {row[tab + 1 :] for row in rows if row[0] == _SKIP_WORKTREE}
+        tree: Tree = {}
+        sparse = set()
+        for rows in self.rows("ls-files", "-z", "--stage", "-t"):
+            tab = rows[0].index(b"\t")
+            for row in rows:
+                tree[row[tab + 1 :]] = _MODES[row[2:8]], row[9 : tab - 2].decode()
+                if row[0] == _SKIP_WORKTREE:
+                    sparse.add(row[tab + 1 :])
+        return tree, sparse
 
     def find_untracked(self) -> Callable[[], tuple[list[bytes], list[bytes]]]:
         """Starts the search. The function gives the files, and the folders that git cannot list."""

@@ -27,8 +27,8 @@ _AGENT_NAMES = frozenset(
 )
 _SECRET_FOLDERS = frozenset(b".ssh .aws .gnupg .kube .azure .secrets".split())
 _SECRET_FILE = re.compile(
-    rb"\.env([.\-_].*)?|.*\.env|\.envrc|\.dev\.vars|id_(rsa|dsa|ecdsa|ed25519)(?!.*\.pub$).*"
-    rb"|.*\.(pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfstate|tfstate\.backup|tfvars)"
+    rb"\.env([.\-_].*)?|\.envrc|\.dev\.vars|id_(rsa|dsa|ecdsa|ed25519)(?!.*\.pub$).*"
+    rb"|.*\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfstate|tfstate\.backup|tfvars)"
     rb"|[._]netrc|\.npmrc|\.pypirc|\.pgpass|\.htpasswd|\.git-credentials|\.dockercfg|kubeconfig"
     rb"|\.?credentials(\.(json|ya?ml|toml|ini|xml|csv))?|\.?secrets?\.(json|ya?ml|toml|ini)"
     rb"|(client_secret|service[-_]account).*\.json",

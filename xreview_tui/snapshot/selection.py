@@ -89,10 +89,11 @@ def select(
     shown = [path for path in changed if path not in reasons]
     visible = {path: entry for path, entry in visible.items() if path not in reasons}
     new = list(_versions(content, {p: files[p] for p in shown if p in files}, policy))
-    others = {p: visible[p] for p in visible.keys() - shown if visible[p].may_hold_key}
+    suspects = {path for path, entry in visible.items() if entry.may_hold_key}
+    others = {path: visible[path] for path in sorted(suspects.difference(shown))}
     new = [masking.hide(version, policy, "changed") for version in new]
     old = [masking.hide(version, policy, "old") for version in old]
-    for version in _versions(content, dict(sorted(others.items())), policy):
+    for version in _versions(content, others, policy):
         masking.hide(version, policy, "unchanged")
     is_changed = {
         *changed,

@@ -18,8 +18,9 @@ def open_submodules(content: Content, base: Tree) -> tuple[Tree, dict[bytes, boo
     before: Tree = {}
     opened = {}
     for path, entry in content.entries.items():
-        old = base.get(path)
-        if entry.mode != SUBMODULE or old == (SUBMODULE, entry.oid) or not _is_there(content, path):
+        if entry.mode != SUBMODULE:
+            continue
+        if (old := base.get(path)) == (SUBMODULE, entry.oid) or not _is_there(content, path):
             continue
         is_on_disk = any(name.startswith(path + b"/") for name in content.nested)
         if not is_on_disk and not content.is_stored:
