@@ -104,6 +104,7 @@ def test_no_tampered_missing_or_mismatched_field_gives_a_verdict(bench, subtests
                 db.execute(change) if isinstance(change, str) else rewrite(db, *change)
                 assert bench.status()["verdict"] is None
                 assert bench.wait().code == 3
+                assert project.json("log", "r")[0]["verdict"] is None
                 assert project.json("verify", "r", code=1)["reviews"][0]["problems"]
                 gate = project.json("complete", code=1)["conditions"][2]
                 assert gate["basis"] == "receipt_invalid"

@@ -10,7 +10,10 @@ from xreview_tui.core.file_kinds import classify
 from xreview_tui.core.settings import GateSettings
 from xreview_tui.core.sight import Sight
 from xreview_tui.prompts import filling
+from xreview_tui.reviewers import events
 from xreview_tui.reviewers.shell import examine
+from xreview_tui.runtime.live import LiveState
+from xreview_tui.runtime.tally import Tally
 from xreview_tui.snapshot.diff import unified
 
 OLD = "".join(f"value_{n} = {n}\n" for n in range(1, 61))
@@ -134,3 +137,16 @@ def test_source_has_the_first_claim_on_the_prompt():
 def test_the_definition_around_a_changed_line(source, name):
     lines = source.split("\n")
     assert [found for found, _ in enclosing(lines, {len(lines)})] == [name] * bool(name)
+
+
+def test_the_old_file_shows_no_new_line():
+    old = "def run(admin):\n    if admin:\n        log()\n        delete_all()\n    return 1\n"
+    new = old.replace("        delete_all", "    delete_all")
+    removed = old.replace("        log()\n", "")
+    for changed, is_seen in [(new, False), (removed, True)]:
+        sight = Sight(1, {"a.py": "source"}, lambda text=changed: diff_of(old, text, b"a.py"))
+        live = LiveState(turn=1, reviewer="codex", began=0, timeout_sec=60)
+        tally = Tally(live, "/w", frozenset(), (), sight)
+        call = events.ToolCall("1", "Read", "", True, ("/w/.xreview/base/a.py",))
+        tally.take([call, events.ToolResult("1", "ok", old)])
+        assert sight.is_complete == is_seen

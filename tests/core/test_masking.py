@@ -8,6 +8,7 @@ import textwrap
 import pytest
 
 from xreview_tui.core.masking import mask
+from xreview_tui.core.redaction import redact
 from xreview_tui.snapshot.bulk import may_hold_key
 
 BODY = textwrap.wrap(base64.b64encode(random.Random(1).randbytes(199)).decode(), 64)
@@ -29,6 +30,11 @@ TOKENS = {
     "hf_": TAIL[:34],
     "aws_secret_access_key = ": f"{TAIL}/A+B",
     "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxMjM0In0.": TAIL,
+    "SG.": f"{TAIL[:22]}.{TAIL}{TAIL[:7]}",
+    "whsec_": TAIL[:32],
+    "xapp-": f"1-{TAIL}",
+    "GOCSPX-": TAIL[:28],
+    "hooks.slack.com/services/": f"T01234567A/B01234567A/{TAIL[:24]}",
     "AGE-SECRET-KEY-1": (TAIL * 2)[:58].upper(),
 }
 
@@ -117,3 +123,8 @@ def test_a_file_keeps_its_encoding(encoding):
 def test_two_secrets_get_two_masks_and_tokens_can_be_left():
     assert masked(f"ghp_{TAIL}") != masked(f"ghp_{TAIL[::-1]}")
     assert masked(f"ghp_{TAIL}", tokens=False) == f"ghp_{TAIL}"
+
+
+@pytest.mark.parametrize("prefix", TOKENS)
+def test_what_is_masked_in_a_file_is_redacted_in_output(prefix):
+    assert TOKENS[prefix][-12:] not in redact(f"got {prefix}{TOKENS[prefix]} here")

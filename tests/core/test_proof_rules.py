@@ -85,8 +85,9 @@ def test_what_the_runs_of_a_fix_show(codes, has_proof, outcome):
 def test_what_counts_as_a_test():
     tests = "tests/a.py test_a.py a_test.go src/a.test.ts a.spec.js FooTest.java t/a.t test.c"
     others = "app.py latest.py contest/a.py attestation.py tests/conftest.py pytest.py Makefile"
-    assert [path for path in tests.split() if not proposals.is_test(path)] == []
-    assert [path for path in others.split() if proposals.is_test(path)] == []
+    others += " src/pkg/spec.py src/t/util.py"
+    assert [path for path in tests.split() if not proposals.is_plain_test(path)] == []
+    assert [path for path in others.split() if proposals.is_plain_test(path)] == []
 
 
 @pytest.mark.parametrize("path", ["/etc/x", "../x", "a/../../x", "~/x", ".", "", "a\0b", "a\nb"])

@@ -264,3 +264,15 @@ def test_different_problems_are_not_grouped(first, second):
 def test_a_group_loses_no_member_s_words(first, second, title):
     found = raised(said("new", None, "a", *first), said("new", None, "b", *second), members="ab")
     assert (found.title, second[1] in found.explanation) == (title, first[1] != second[1])
+
+
+@pytest.mark.parametrize("retreat", ["fixed", "withdrawn"])
+def test_a_reviewer_that_takes_back_its_retreat_is_believed(retreat):
+    (known,) = reconcile([], [said()], turn())
+    (settled,) = reconcile([known], [said(retreat, "F-01")], turn(**EDITED))
+    objection = [said("stands", "F-01")]
+    (again,) = reconcile([settled], objection, turn(digest="three", looked_at="2"))
+    assert again.key == "r/F-01" and marks.stands(again) and not again.sources[0].withdrawn
+    # An answer about an older snapshot says nothing of the fix.
+    assert reconcile([settled], objection, turn(digest="three", looked_at="0")) == []
+    assert reconcile([settled], objection, turn(digest="three")) == []

@@ -38,6 +38,8 @@ def test_family_follows_the_model(model, family):
         ("claude-opus-5", "claude-opus-5-20260101", True),
         ("opus", "claude-haiku-5", False),
         ("gpt-5", "gpt-5-mini", False),
+        ("flash", "gemini-2.5-flash", True),
+        ("flash", "gemini-2.5-flash-lite", False),
         ("gpt-5", "gpt-5.5", False),
         ("mock/kimi-k2", "kimi-k2", True),
     ],

@@ -37,6 +37,8 @@ def test_each_kind_of_risk_calls_for_a_review(path, line, rules):
     [
         ("docs/auth.md", "+Choose a password.", ["prose"]),
         ("package-lock.json", '+"jwt": "1"', ["boilerplate"]),
+        ("src/license/check.py", "+valid = True", []),
+        ("vendor/normalize.css/build.js", "+run()", []),
         ("authors.py", "+author = block.clock.evaluate()", []),
         ("calc.py", " lock = an unchanged line", []),
     ],

@@ -22,6 +22,7 @@ class InstantReviewer:
 
     def __init__(self):
         self.says = answer("PASS")
+        self.receipt = {}  # further fields of each ending
         self.diffs = []  # of each round, by file
         self.patch = mock.patch("xreview_tui.workflow.turns.launch.hand_over", self._answer)
 
@@ -63,6 +64,7 @@ class InstantReviewer:
             output_valid=True,
             workspace_unchanged=True,
             answer=msgspec.convert(self.says, Answer),
+            **self.receipt,
         )
         ctx.ledger.add_receipt(review.uid, ended)
         record_result(ctx, review, [], cancelled=False)

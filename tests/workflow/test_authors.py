@@ -53,6 +53,8 @@ def test_the_model_that_a_hook_reports_is_an_author(project):
     stop = json.dumps({"session_id": "s", "model": "gpt-5.5", "cwd": str(project.root)})
     project.run("hook", "stop", stdin=stop)
     assert planned(project, "--author", "human", person=True) == ("human,openai", "claude")
+    project.git("add", "-A")
+    assert planned(project, "--author", "human", person=True) == ("human,openai", "claude")
     project.commit()
     project.write("later.py", "By someone else.\n").touch()
     own_session = {"COPILOT_CLI": "1", "COPILOT_AGENT_SESSION_ID": "s"}
@@ -70,6 +72,9 @@ def test_the_model_that_a_hook_reports_is_an_author(project):
         ("gpt-5.5 high", "gpt-5.5 odd", True),
         ("gpt-5.5 high", "gpt-5.5-mini high", True),
         ("gpt-5.5 high", "gpt-4o high", True),
+        ("gpt-5 high", "gpt-oss-20b high", True),
+        ("- high", "gemma-3-1b high", True),
+        ("glm-4.5 high", "glm-4.5-air high", True),
         ("opus high", "sonnet high", True),
         ("- high", "haiku high", True),
     ],

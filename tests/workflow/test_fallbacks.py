@@ -52,10 +52,19 @@ def test_a_spent_allowance_falls_through_and_is_remembered(project):
         ([["write", "x", "x"], *QUOTA], [], "human"),
         ([["answer", "prose"]], [], "human"),
         ([*FAILS, *codex_fails("stream disconnected")], [], "human"),
+        ([*says("PASS", finding()), *codex_fails("stream disconnected")], [], "human"),
         (QUOTA, ["--reviewer", "codex"], "human"),
         (QUOTA, [], "claude"),
     ],
-    ids=["FAIL", "mutation", "invalid", "FAIL then error", "named", "only the author is left"],
+    ids=[
+        "FAIL",
+        "mutation",
+        "invalid",
+        "FAIL then error",
+        "BLOCK then error",
+        "named",
+        "only the author is left",
+    ],
 )
 @pytest.mark.slow
 def test_nobody_shops_for_a_pass(project, script, flags, author):

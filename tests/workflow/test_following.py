@@ -356,3 +356,38 @@ def test_a_fresh_branch_does_not_take_a_task_that_has_partly_landed(repo, instan
     assert repo.json("gate", "--reuse")["task_id"] == 2 and gate_of(repo)["holds"]
     repo.git("switch", "-q", "feature")
     assert gate_of(repo)["holds"] and covered(repo) == ["more.py"]
+
+
+def test_a_block_that_comes_back_after_its_fix_fails_the_gate(repo, instant):
+    blocked(repo, instant)
+    for edit, status, code in [("# Fixed.\n", "fixed", 0), ("# Broken again.\n", "stands", 1)]:
+        repo.write("calc.py", CALC + edit)
+        instant.says = answer("PASS", about("F-01", status))
+        view = repo.json("recheck", "g", code=code)
+    assert view["verdict"] == "FAIL" and [f["stands"] for f in view["findings"]] == [True]
+
+
+def test_reuse_carries_no_pass_to_a_wider_change(repo, instant):
+    repo.json("gate")
+    wider = repo.json("gate", "--reuse", "--base", "origin/main~")
+    assert "carried" not in wider["labels"] and "long.txt" in instant.diffs[-1]
+
+
+def test_every_listing_holds_a_committed_pass_against_head(repo):
+    repo.write("notes.txt", "Not committed.\n")
+    repo.json("gate", "--committed", "--review-id", "g")
+
+    def shown():
+        board = BoardReader(repo.context()).read()
+        return {repo.json("log", "g")[0]["stale"], board.review("g").stale}
+
+    assert shown() == {False}
+    repo.commit()
+    assert shown() == {True}
+
+
+def test_a_dropped_check_is_no_evidence(repo):
+    repo.json("gate", "--check", "false", code=1)
+    repo.json("config", "set", "--project", "gate.require", "checks", person=True)
+    repo.json("config", "set", "--project", "gate.dropped_checks", "false", person=True)
+    assert repo.refused("gate") == "evidence_missing"

@@ -13,6 +13,12 @@ class Coverage(Struct, frozen=True):
     def of_kind(self, *kinds: FileKind) -> list[str]:
         return [path for path, kind in self.unseen.items() if kind in kinds]
 
+    def owed(self, all_source: bool) -> list[str]:
+        """The files that a PASS has yet to see. Advice may leave some, and they are listed."""
+        if len(self.unseen) == self.files:
+            return self.of_kind("source", "docs")
+        return self.of_kind("source") if all_source else []
+
     @property
     def gaps(self) -> list[str]:
         """What was not assessed. A lock file is no code, and its summary was shown."""

@@ -28,7 +28,9 @@ FAMILIES = tuple(family for family in _MODEL_NAMES if family != SCRIPTED)
 
 # Names that ask the CLI to choose, so that any reported model satisfies them.
 _OPEN_REQUESTS = frozenset({"auto", "best", "default", "opusplan"})
-_SMALLER = frozenset({"mini", "nano", "lite", "flash", "haiku", "small", "spark", "air"})
+# Makers name their smaller models. Any other is of the top size.
+SIZES = (("nano", "lite", "tiny"), ("mini", "haiku", "small", "spark", "air"), ("sonnet", "flash"))
+_SMALLER = {word for words in SIZES for word in words} - {"sonnet"}  # the usual Claude
 
 
 def _bare(model: str) -> str:
@@ -48,16 +50,19 @@ def _words(name: str) -> set[str]:
     return set(re.findall("[a-z]+", name)) - {"preview", "exp"}
 
 
-def _version(name: str) -> tuple[int, ...]:
-    found = re.search(r"(?<!\d)\d{1,2}(?:[.-]\d{1,2})?(?!\d)", name)
+def version_of(model: str) -> tuple[int, ...]:
+    found = re.search(r"(?<!\d)\d{1,2}(?:[.-]\d{1,2})?(?!\d)", _bare(model))
     return tuple(map(int, re.split("[.-]", found[0]))) if found else ()
+
+
+def _is_of_line(wanted: str, got: str) -> bool:
+    return _words(wanted) <= _words(got) and not (_words(got) - _words(wanted)) & _SMALLER
 
 
 def is_upgrade(requested: str, reported: str) -> bool:
     """A later version of the same line, which providers serve in place of one that they retire."""
     wanted, got = _bare(requested), _bare(reported)
-    is_same_line = _words(wanted) <= _words(got) and not (_words(got) - _words(wanted)) & _SMALLER
-    return is_same_line and _version(got) > _version(wanted)
+    return _is_of_line(wanted, got) and version_of(got) > version_of(wanted)
 
 
 def is_requested_model(requested: str, reported: str) -> bool:
@@ -66,7 +71,7 @@ def is_requested_model(requested: str, reported: str) -> bool:
     if wanted in _OPEN_REQUESTS:
         return True
     if wanted.replace("-", "").isalpha():
-        return _words(wanted) <= _words(got)
+        return _is_of_line(wanted, got)
     return bool(
         re.search(rf"(?:^|\.){re.escape(wanted)}(?:[-@:](?:[\dv][\w:.-]*|preview.*))?$", got)
     )

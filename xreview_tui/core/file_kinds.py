@@ -18,13 +18,15 @@ _LOCK = (
     r"|go\.(work\.)?sum|packages\.lock\.json|package\.resolved|\.terraform\.lock\.hcl|pylock\.toml)$"
 )
 _MINIFIED = r"(?i)[.-]min\.(m?js|css)$"
-_TEST = (
-    r"(^|/)(tests?|specs?|__tests__)/|(^|/)test_[^/]*$|[._-](test|spec)s?\.\w+$|[a-z]Tests?\.\w+$"
-)
+_TEST_FOLDERS = frozenset({"test", "tests", "__tests__", "spec", "specs", "e2e", "testdata"})
+_TEST_NAME = r"(?i:(.*[._-])?tests?(\..*)?|.*[._-]specs?(\..*)?|test[_-].*)|.*(Tests?|Spec)\.\w+"
 
 
 def is_test(path: str) -> bool:
-    return re.search(_TEST, path) is not None
+    folder, _, name = path.rpartition("/")
+    folders = folder.lower().split("/")
+    is_among_tests = folders[0] == "t" or not _TEST_FOLDERS.isdisjoint(folders)  # Perl's is t/.
+    return is_among_tests or re.fullmatch(_TEST_NAME, name) is not None
 
 
 def classify(

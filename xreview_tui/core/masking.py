@@ -23,7 +23,7 @@ _WIDE = {
 
 # Each kind's prefixes, which stay visible, and what follows them. Every shape is one that its
 # issuer documents: guessing from a variable's name would hide ordinary code.
-_TOKENS: tuple[tuple[str, str, str], ...] = (
+TOKENS: tuple[tuple[str, str, str], ...] = (
     ("AWS access key", "AKIA ASIA", r"[A-Z0-9]{16}"),
     ("GitHub token", "ghp_ gho_ ghu_ ghs_ ghr_", r"[A-Za-z0-9]{30,255}"),
     ("GitHub token", "github_pat_", r"[A-Za-z0-9]{20,}_[A-Za-z0-9]{40,}"),
@@ -91,7 +91,7 @@ def mask(data: bytes, tokens: bool = True) -> Masked:
 
 
 def _tokens(text: str) -> Iterator[Secret]:
-    for kind, prefixes, body in _TOKENS:
+    for kind, prefixes, body in TOKENS:
         for prefix in filter(text.__contains__, prefixes.split()):
             # After a `\n` in a string is a word's start too.
             start = rf"{re.escape(prefix)}(?<!(?<!\\)[A-Za-z0-9]{re.escape(prefix)})"

@@ -10,11 +10,9 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 
 from xreview_tui.core.answers import Edit
+from xreview_tui.core.file_kinds import is_test
 from xreview_tui.core.masking import MARKER
-from xreview_tui.core.text import words
 
-_TEST_FOLDERS = frozenset(words("test tests __tests__ spec specs t e2e testdata"))
-_TEST_NAME = re.compile(r"(?i:(.*[._-])?(tests?|spec)(\..*)?|test[_-].*)|.*(Tests?|Spec)\.\w+")
 _RUNNER_CONFIG = re.compile(
     r"conftest\.py|\.?pytest\.(ini|toml)|tox\.ini|noxfile\.py|setup\.cfg|pyproject\.toml|.*\.pth"
     r"|(site|user)customize\.py|package\.json|(vitest|vite|jest|playwright)\.(config|workspace)\..*"
@@ -41,15 +39,13 @@ def is_runner_config(path: str) -> bool:
     return parts[0] in _RUNNERS or _RUNNER_CONFIG.fullmatch(parts[-1]) is not None
 
 
-def is_test(path: str) -> bool:
-    *folders, name = path.split("/")
-    named = _TEST_NAME.fullmatch(name) or _TEST_FOLDERS.intersection(map(str.lower, folders))
-    return bool(named) and not is_runner_config(path)
+def is_plain_test(path: str) -> bool:
+    return is_test(path) and not is_runner_config(path)
 
 
 def require_tests(paths: Iterable[str]) -> None:
     for path in paths:
-        if not is_test(path):
+        if not is_plain_test(path):
             raise RefusedEdit(
                 f"the test edits {path}, which is not a test; put it in a file of its own, "
                 "named as tests are or under tests/"
@@ -61,7 +57,7 @@ def fix_flags(paths: Iterable[str], test_paths: Collection[str], command: str) -
     own = {path.lower() for path in test_paths}
     flags = []
     for path in paths:
-        if path.lower() in own or (is_test(path) and path in command):
+        if path.lower() in own or (is_plain_test(path) and path in command):
             raise RefusedEdit(f"the fix edits {path}, the proof's own test")
         if is_runner_config(path):
             raise RefusedEdit(f"the fix edits {path}, which configures the test runner")

@@ -109,7 +109,9 @@ def _apply_report(finding: Finding, report: MemberReport, turn: TurnContext) -> 
     reported, by = report.reported, Actor("reviewer", report.reviewer)
     note = reported.explanation or reported.title
     if marks.is_settled_by_reviewer(finding):
-        return finding
+        if reported.status != "stands" or turn.looked_at <= finding.marks[-1].at:
+            return finding  # Only a later look at the code can undo that.
+        finding = _with_withdrawn(marks.reopen(finding, by, turn.at, note), report, turn, False)
     if reported.status == "stands":
         by_test = finding.mark == "resolved" and finding.marks[-1].by.kind == "test"
         if marks.is_unverified(finding) or by_test:
@@ -204,16 +206,22 @@ def _is_own(source: Source, finding: Finding, report: MemberReport, turn: TurnCo
     return source.member == report.member or not present
 
 
+def _with_withdrawn(
+    finding: Finding, report: MemberReport, turn: TurnContext, withdrawn: bool
+) -> Finding:
+    sources = tuple(
+        replace(source, withdrawn=withdrawn) if _is_own(source, finding, report, turn) else source
+        for source in finding.sources
+    )
+    return replace(finding, sources=sources)
+
+
 def _withdraw(finding: Finding, report: MemberReport, turn: TurnContext) -> Finding:
     argued = bool(finding.debate) or any(entry.note for entry in finding.marks)
     if finding.review_id != turn.review_id and not (_was_edited(finding, turn) or argued):
         return finding  # A fresh reader of the same content is a second opinion, not evidence.
-    sources = tuple(
-        replace(source, withdrawn=True) if _is_own(source, finding, report, turn) else source
-        for source in finding.sources
-    )
-    finding = replace(finding, sources=sources)
-    if not sources or not all(source.withdrawn for source in sources):
+    finding = _with_withdrawn(finding, report, turn, True)
+    if not finding.sources or not all(source.withdrawn for source in finding.sources):
         return finding
     note = report.reported.explanation or report.reported.title
     return marks.apply_mark(finding, "withdrawn", Actor("reviewer", report.reviewer), turn.at, note)

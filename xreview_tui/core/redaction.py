@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping
 from functools import cache
 
+from xreview_tui.core.masking import TOKENS
+
 MASK = "[redacted]"
 
 _WHOLE = (
@@ -12,6 +14,7 @@ _WHOLE = (
     r"|\bsk-[A-Za-z0-9_-]{16,}"
     r"|\b(?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|npm_|hf_|pypi-|ya29\.)[\w-]{16,}"
     r"|\b(?:AKIA|ASIA)[A-Z0-9]{16}\b"
+    r"|AGE-SECRET-KEY-1[A-Z0-9]{58}"
     r"|\bAIza[\w-]{30,}"
     r"|\beyJ[\w-]{8,4000}\.[\w-]{8,8000}\.[\w-]*"
 )
@@ -24,23 +27,29 @@ _AFTER_PREFIX = (
     # A digit is required so that code such as `token = next_token` stays readable.
     rf"(?i)({_SECRET_NAME}[\"']?\s?[=:]\s?[\"']?)(?=[\w+/-]{{0,200}}\d)[\w+/=-]{{8,}}+(?![(.\[])",
 )
-_CUES = (
-    r"://|key|token|secret|passw|sig|bearer|basic|[srp]k[-_]|gh[pousr]_|_pat_|glpat|xox"
-    r"|npm_|hf_|pypi-|ya29|akia|asia|aiza|eyj"
-)
+_CUES = r"://|key|token|secret|passw|sig|bearer|basic|[srp]k[-_]|xox|pypi-|eyj"
+
+
+@cache
+def _cues() -> re.Pattern[str]:
+    """Most text has none, and is spared the patterns."""
+    prefixes = [prefix.lower() for _, prefixes, _ in TOKENS for prefix in prefixes.split()]
+    return re.compile("|".join([_CUES, *map(re.escape, prefixes)]))
 
 
 @cache
 def _patterns() -> list[tuple[re.Pattern[str], str]]:
+    """All that is masked in a file, and looser shapes: here a false alarm hides no code."""
+    masked = [rf"\b{re.escape(one)}{body}" for _, names, body in TOKENS for one in names.split()]
     prefixed = [(re.compile(pattern), rf"\1{MASK}") for pattern in _AFTER_PREFIX]
-    return [(re.compile(_WHOLE), MASK), *prefixed]
+    return [(re.compile("|".join([_WHOLE, *masked])), MASK), *prefixed]
 
 
 def redact(text: str, known: tuple[str, ...] = ()) -> str:
     """Mask anything shaped like a credential, and the `known` secret values wherever they occur."""
     for value in known:
         text = text.replace(value, MASK)
-    if re.search(_CUES, text.lower()):
+    if _cues().search(text.lower()):
         for pattern, replacement in _patterns():
             text = pattern.sub(replacement, text)
     return text

@@ -14,6 +14,9 @@ from xreview_tui.core.coverage import Coverage
 from xreview_tui.core.file_kinds import FileKind
 
 _WINDOW = 3
+# The signs of the lines that the old file has; then those of the new file, and of the diff.
+_OLD_FILE = "- "
+_READINGS = (_OLD_FILE, "+ ", "+- ")
 # Line numbers and a diff's signs. Both sides lose them, so code that starts alike still matches.
 _MARGIN = re.compile(r"(?:[\s+\ufeff|-]|\d+[\t:→| ])*+")
 
@@ -30,17 +33,19 @@ class _Section:
 
     def __init__(self, text: str) -> None:
         self.unseen: set[tuple[int, int]] = set()
-        self._runs: list[list[Row]] = []
+        self._runs: dict[str, list[list[Row]]] = {signs: [] for signs in _READINGS}
         for number, hunk in enumerate(text.split("\n@@")[1:]):
             lines = enumerate(hunk.split("\n")[1:])
             rows = [(line[0], ((number, at), key)) for at, line in lines if (key := _key(line))]
             # New lines stand for those that they replace. Nothing stands for a bare removal.
             wanted = "+" if any(sign == "+" for sign, _ in rows) else "-"
             self.unseen |= {row[0] for sign, row in rows if sign == wanted}
-            self._runs += [[r for sign, r in rows if sign in side] for side in ("+- ", "+ ", "- ")]
+            for signs, runs in self._runs.items():
+                runs.append([row for sign, row in rows if sign in signs])
 
-    def match(self, shown: set[tuple[str, ...]], widest: int) -> None:
-        for run in filter(None, self._runs):
+    def match(self, shown: set[tuple[str, ...]], widest: int, at_base: bool) -> None:
+        readings = [_OLD_FILE] if at_base else _READINGS
+        for run in (run for signs in readings for run in self._runs[signs] if run):
             width, keys = min(widest, len(run)), [key for _, key in run]
             for at in range(len(run) - width + 1):
                 if tuple(keys[at : at + width]) in shown:
@@ -67,8 +72,8 @@ class Sight:
     def coverage(self) -> Coverage:
         return Coverage(self._files, dict(self._unseen))
 
-    def read(self, names: Iterable[str], printed: str) -> None:
-        """`names` are paths or patterns, from any folder of the project."""
+    def read(self, names: Iterable[str], printed: str, at_base: bool = False) -> None:
+        """`names` are paths or patterns, from any folder of the project or of its base."""
         paths = {path for name in names for path in self._named(name)}
         if not paths or not (keys := [key for line in printed.split("\n") if (key := _key(line))]):
             return
@@ -81,7 +86,7 @@ class Sight:
         for path in paths:
             if path not in self._sections:
                 self._sections[path] = _Section(self._diff[path])
-            self._sections[path].match(shown, widest)
+            self._sections[path].match(shown, widest, at_base)
             if not self._sections[path].unseen:
                 del self._unseen[path], self._sections[path]
 

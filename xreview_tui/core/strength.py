@@ -2,29 +2,25 @@
 
 import re
 
+from xreview_tui.core.families import SIZES, version_of
 from xreview_tui.core.family_rule import Reviewer
 
 _EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
-# Makers name their smaller models. Any other is of the top size.
-_SIZES = (("nano", "lite", "tiny"), ("mini", "haiku", "small", "spark"), ("sonnet", "flash"))
 
 
 def _size(model: str) -> int:
     words = set(re.split("[^a-z]+", model.lower()))
-    return next((rank for rank, names in enumerate(_SIZES) if words & set(names)), len(_SIZES))
-
-
-def _version(model: str) -> list[int]:
-    found = re.search(r"(?<!\d)\d{1,2}(?:[.-]\d{1,2}(?!\d))*", model.rpartition("/")[2])
-    return [int(number) for number in re.findall(r"\d+", found[0])] if found else []
+    return next((rank for rank, names in enumerate(SIZES) if words & set(names)), len(SIZES))
 
 
 def _is_weaker_model(asked: Reviewer, usual: Reviewer) -> bool:
     if asked.model is None or asked.model == usual.model:
         return False
+    if re.search(r"\db\b", asked.model.lower()):  # A count of parameters compares with no name.
+        return True
     if usual.model is None:  # The CLI's own choice is none of its small models.
-        return _size(asked.model) < len(_SIZES) - 1
-    is_older = [] < _version(asked.model) < _version(usual.model)  # An alias is the newest.
+        return _size(asked.model) < len(SIZES) - 1
+    is_older = () < version_of(asked.model) < version_of(usual.model)  # An alias is the newest.
     return asked.family != usual.family or is_older or _size(asked.model) < _size(usual.model)
 
 

@@ -35,6 +35,11 @@ def _list(text: str) -> Words:
     return tuple(item.strip() for item in text.split(","))
 
 
+def _files(text: str) -> tuple[str, ...]:
+    """Not what lies in a folder of such a name: `license/check.py` is code."""
+    return (*_list(text), "!*/")
+
+
 RULES: dict[str, Rule] = {
     "contracts": Rule(
         "review",
@@ -89,12 +94,12 @@ RULES: dict[str, Rule] = {
     "prose": Rule(
         "skip",
         "prose is local and easily reverted",
-        _list("*.md, *.mdx, *.rst, *.adoc, license, license.txt, changelog, docs/**/*.txt"),
+        _files("*.md, *.mdx, *.rst, *.adoc, license, license.txt, changelog, docs/**/*.txt"),
     ),
     "boilerplate": Rule(
         "skip",
         "generated files and assets are boilerplate",
-        _list(
+        _files(
             "*.lock, package-lock.json, pnpm-lock.yaml, go.sum, *.min.js, *.snap, *.po, *.css, "
             "*.svg, *.png, *.jpg, *.gif, *.ico, .gitignore, .editorconfig"
         ),

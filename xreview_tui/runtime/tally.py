@@ -17,6 +17,7 @@ from xreview_tui.reviewers.events import Event
 from xreview_tui.runtime.live import Activity, LiveState
 from xreview_tui.snapshot.policy import AS_TEXT, MATERIAL
 
+_BASE = f"{MATERIAL}/base/"
 _MAX_NAMES = 64
 _MAX_ANSWERS = 4
 _MAX_KEPT = 1000
@@ -163,8 +164,10 @@ class Tally:
         if self._sight and not self._sight.is_complete:
             shown = self._excerpt(names[0], result.excerpt) if result.excerpt else result.shown
             # A diff may hold any file.
-            meant = ("*" if p.endswith(".diff") else p for p in paths)
-            self._sight.read([path.removeprefix(f"{MATERIAL}/base/") for path in meant], shown)
+            meant = ["*" if path.endswith(".diff") else path for path in paths]
+            old = [path.removeprefix(_BASE) for path in meant if path.startswith(_BASE)]
+            self._sight.read([path for path in meant if not path.startswith(_BASE)], shown)
+            self._sight.read(old, shown, at_base=True)
 
     def _excerpt(self, name: str, part: events.Excerpt) -> str:
         try:

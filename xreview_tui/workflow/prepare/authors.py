@@ -60,9 +60,9 @@ def _last_writer(ctx: Context) -> list[str]:
     if not (known := reports(str(ctx.root))):
         return []
     git = Git(ctx.root)
-    names = git.run("ls-files", "-z", "--modified", "--others", "--exclude-standard").split(b"\0")[
-        :-1
-    ]
+    unstaged = git.run("ls-files", "-z", "--modified", "--others", "--exclude-standard")
+    staged = git.run("diff-index", "-z", "--cached", "--name-only", "HEAD", "--")
+    names = (unstaged + staged).split(b"\0")[:-1]
     paths = (ctx.root / os.fsdecode(name) for name in names if not is_output(name))
     changed = max((path.lstat().st_mtime for path in paths if os.path.lexists(path)), default=None)
     return _of_models([model for at, _, model in known if changed and at >= changed][:1])

@@ -60,7 +60,7 @@ def plan_turn(
     if task and scope.kind == "task":
         evidence.require_base_view(ctx, task, snapshot)
         if kind in VERDICT_TURNS:
-            has_checks = checks.has_checks(ctx, task, request)
+            has_checks = bool(checks.every_check(ctx, task, request))
             missing = evidence.gaps(
                 request, task, documents, has_checks, bool(attachments.evidence)
             )

@@ -3,7 +3,7 @@
 import msgspec
 from msgspec import Struct
 
-from xreview_tui.core.answers import ReportedFinding
+from xreview_tui.core.answers import ReportedFinding, Verdict
 from xreview_tui.core.findings import Finding, finding_id
 from xreview_tui.core.gate import Task
 from xreview_tui.core.receipts import Attempt, is_eligible
@@ -67,6 +67,9 @@ class Record(Struct, frozen=True):
         if turn.carried_from and self.origin:
             return self.origin, self.origin.turns[turn.carried_from[1] - 1]
         return self, turn
+
+    def verdict_of(self, turn: Turn) -> Verdict | None:
+        return turn.verdict if self.backs(turn) else None
 
     def backs(self, turn: Turn) -> bool:
         """Whether the receipts bear out the turn's verdict."""

@@ -5,13 +5,14 @@ tree's, the PASS stays "not checked", and is never shown as current.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TypeVar
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.views import Judged
-from xreview_tui.snapshot.git import Git
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries import content
 
@@ -29,7 +30,23 @@ def digest_if_readable(ctx: Context) -> str | None:
         return None  # A listing must still work, and says "not checked". `check` names the cause.
 
 
-def held_against(judged: J, digest: str | None) -> J:
+class Digests(Struct, frozen=True):
+    """Of the content as it is now. None where it is not known."""
+
+    working_tree: str | None = None
+    head: str | None = None
+
+
+def read_digests(ctx: Context, with_head: bool) -> Digests:
+    digest, head = digest_if_readable(ctx), None
+    if digest and with_head:
+        with suppress(XreviewError, OSError):  # As above.
+            head = content.committed(ctx, "HEAD").digest()
+    return Digests(digest, head)
+
+
+def held_against(judged: J, now: Digests) -> J:
+    digest = now.head if judged.committed else now.working_tree
     if digest is None or not can_go_stale(judged):
         return judged
     return replace(judged, stale=judged.judged_digest != digest)
@@ -37,8 +54,6 @@ def held_against(judged: J, digest: str | None) -> J:
 
 def with_staleness(ctx: Context, verdicts: Sequence[J]) -> list[J]:
     """Reads the whole project, once, if any of them is a PASS."""
-    digest = digest_if_readable(ctx) if any(map(can_go_stale, verdicts)) else None
-    head = None
-    if digest and any(judged.committed and can_go_stale(judged) for judged in verdicts):
-        head = (commit := Git(ctx.root).commit("HEAD")) and content.committed(ctx, commit).digest()
-    return [held_against(judged, head if judged.committed else digest) for judged in verdicts]
+    passes = list(filter(can_go_stale, verdicts))
+    now = read_digests(ctx, any(one.committed for one in passes)) if passes else Digests()
+    return [held_against(judged, now) for judged in verdicts]

@@ -37,12 +37,7 @@ class ReviewAnswerReader:
         self.reads_failed += ended.progress.reads_failed
 
     def owed(self) -> list[str]:
-        """The files that a PASS has yet to see. Advice may leave some, and they are listed."""
-        coverage = self.sight.coverage()
-        readable = coverage.of_kind("source", "docs")
-        if len(coverage.unseen) == coverage.files:
-            return readable
-        return coverage.of_kind("source") if self.must_see_all else []
+        return self.sight.coverage().owed(self.must_see_all)
 
     def fault(self, answer: Answer, progress: Progress) -> Fault | None:
         if not self.gives_verdict:

@@ -133,8 +133,8 @@ def _try_candidates(ctx: Context, spec: AttemptSpec, assignment: Assignment) -> 
         elif ended.outcome == "completed" and reviewer.pool in exhausted_pools(ctx):
             ctx.ledger.delete_fact("", "pool", reviewer.pool)
         # A FAIL that arrived just before a timeout is still a FAIL: nobody shops for a PASS.
-        said_fail = ended.answer and ended.answer.verdict == "FAIL"
-        if ended.outcome not in FALLS_THROUGH or said_fail or dialogue.reader.has_objected:
+        objected = dialogue.reader.has_objected or ended.delivered.objects
+        if ended.outcome not in FALLS_THROUGH or objected:
             return
         spent = exhausted_pools(ctx)
         spec.notices.extend(f"{r.name} is {spent[r.pool]}." for r in candidates if r.pool in spent)

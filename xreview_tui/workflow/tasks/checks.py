@@ -122,10 +122,6 @@ def every_check(ctx: Context, task: Task | None, request: Request) -> Checks:
     return tuple(dict.fromkeys((*_users_own(), *from_project, *map(Check, request.checks))))
 
 
-def has_checks(ctx: Context, task: Task, request: Request) -> bool:
-    return bool(request.checks or task.failing or _users_own() or project_checks(ctx, task)[0])
-
-
 def run_checks(
     ctx: Context,
     task: Task,
@@ -134,7 +130,7 @@ def run_checks(
     observer: Observer,
     commit: str | None = None,
 ) -> tuple[CheckResult, ...]:
-    """Raises a Denial unless every check passes and leaves the content as it was.
+    """Raises GateDenied unless every check passes and leaves the content as it was.
 
     `whole` is the content under a gate, and `commit` holds it if the working tree may not.
     A review of less runs only the checks that it names.

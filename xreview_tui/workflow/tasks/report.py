@@ -26,7 +26,7 @@ from xreview_tui.workflow.queries.records import (
     stored_diff,
 )
 from xreview_tui.workflow.queries.review_view import view_of
-from xreview_tui.workflow.queries.staleness import held_against
+from xreview_tui.workflow.queries.staleness import Digests, held_against
 from xreview_tui.workflow.views import finding_view
 
 _GATE_WORDS = {
@@ -40,7 +40,8 @@ _GATE_WORDS = {
 
 def render_report(ctx: Context, task: Task, readiness: Readiness) -> str:
     records = [read_record(ctx, review.uid) for review in ctx.ledger.task_reviews(task.id)]
-    views = [held_against(view_of(ctx, r, running=False), task.content_digest) for r in records]
+    completed_with = Digests(task.content_digest, task.content_digest)
+    views = [held_against(view_of(ctx, r, running=False), completed_with) for r in records]
     blocks = [
         "# Cross-provider review",
         *_what_was_done(ctx, task, records),
@@ -225,7 +226,9 @@ def _review(record: Record, view: ReviewView) -> Iterator[str]:
         cleanup = f"sandbox moved to {closure.archive}: {closure.reason}"
     elif closure and closure.reason:
         cleanup = closure.reason
-    verdicts: list[str] = [turn.verdict for turn in record.turns if turn.verdict]
+    verdicts: list[str] = [
+        record.verdict_of(turn) or "no valid receipt" for turn in record.turns if turn.verdict
+    ]
     if view.verdict:
         verdicts[-1] = view.verdict_text
     labels = f" ({', '.join(view.labels)})" if view.labels else ""

@@ -31,7 +31,10 @@ def reusable_pass(work: Work, task: Task) -> tuple[Record, Turn] | None:
     if not same:
         return None
     latest, its_task = max(reversed(same), key=lambda found: found[0].at)
-    if latest.verdict != "PASS" or latest.partial or not _is_on_the_way(work, latest, task):
+    if latest.verdict != "PASS" or latest.partial:
+        return None
+    is_identical = (latest.content_digest, latest.change_id) == (work.digest, present)
+    if not (is_identical or _is_on_the_way(work, latest, task)):
         return None
     if standing_blocks([*findings_of(ctx, task), *findings_of(ctx, its_task)]):
         return None
@@ -44,7 +47,7 @@ def reusable_pass(work: Work, task: Task) -> tuple[Record, Turn] | None:
 
 def _is_on_the_way(work: Work, passed: GateEvent, task: Task) -> bool:
     """It was given on this base or on an earlier one."""
-    if passed.content_digest == work.digest or passed.base in (task.base, None):
+    if passed.base in (task.base, None):
         return True
     git, then = work.git, passed.base or ""
     return bool(task.base and git.commit(then) and git.is_ancestor(then, task.base))

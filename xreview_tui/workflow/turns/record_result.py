@@ -161,8 +161,10 @@ def _excused(
 
     def is_excused(member: str) -> bool:
         blocks = [r for r in reports if r.member == member and r.reported.blocks]
-        coverage = (ended := finals[member].ended) and ended.coverage
-        if not blocks or (coverage and coverage.of_kind("source")):
+        ended = finals[member].ended
+        if not (blocks and ended) or (ended.coverage and ended.coverage.owed(all_source=True)):
+            return False
+        if ended.progress.reads_failed and not ended.progress.reads_ok:
             return False
         return all(report.repeat and report.repeat.carries for report in blocks)
 

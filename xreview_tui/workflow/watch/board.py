@@ -24,7 +24,7 @@ from xreview_tui.workflow.queries import review_view
 from xreview_tui.workflow.queries.foreign import foreign_view
 from xreview_tui.workflow.queries.lookup import open_work
 from xreview_tui.workflow.queries.records import Record, read_record
-from xreview_tui.workflow.queries.staleness import can_go_stale, held_against
+from xreview_tui.workflow.queries.staleness import Digests, can_go_stale, held_against
 from xreview_tui.workflow.queries.status import status
 from xreview_tui.workflow.reviews import outbox
 from xreview_tui.workflow.tasks.budget import daily_use
@@ -112,10 +112,8 @@ class BoardReader:
             if name in touched or (running if view.running else resting):
                 self._foreign[name] = foreign_view(ctx, name)
         own = {name: entry.view for name, entry in self._entries.items()}
-        digest = self.content.digest(own.values())
-        views = [
-            self._judged(own[n], digest) if n in own else self._foreign[n] for n in self._listed
-        ]
+        now = self.content.digests(own.values())
+        views = [self._judged(own[n], now) if n in own else self._foreign[n] for n in self._listed]
         reviews = self._board.reviews if views == self._board.reviews else views
         drafts = outbox.current(self._drafts, lambda name: own.get(name) or status(ctx, name))
         self._board = replace(
@@ -123,10 +121,10 @@ class BoardReader:
         )
         return self._board
 
-    def _judged(self, view: ReviewView, digest: str | None) -> ReviewView:
+    def _judged(self, view: ReviewView, now: Digests) -> ReviewView:
         if not can_go_stale(view):
             return view
-        judged, before = held_against(view, digest), self._board.review(view.review_id)
+        judged, before = held_against(view, now), self._board.review(view.review_id)
         return before if before is not None and before == judged else judged
 
     @property

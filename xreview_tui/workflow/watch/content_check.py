@@ -10,7 +10,7 @@ from collections.abc import Iterable
 
 from xreview_tui.core.views import Judged
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.queries.staleness import can_go_stale, digest_if_readable
+from xreview_tui.workflow.queries.staleness import Digests, can_go_stale, read_digests
 
 _SHORTEST_GAP_SEC = 3.0
 _GAP_PER_SECOND_SPENT = 200
@@ -20,19 +20,20 @@ _BELIEVED_FOR_SEC = 10.0
 class ContentCheck:
     def __init__(self, ctx: Context) -> None:
         self._ctx = ctx
-        self._digest: str | None = None
-        self._passes: set[str | None] = set()
+        self._digests = Digests()
+        self._passes: set[tuple[str | None, bool]] = set()
         self._read_at = self._due_at = 0.0
 
-    def digest(self, shown: Iterable[Judged]) -> str | None:
-        passes = {judged.judged_digest for judged in shown if can_go_stale(judged)}
+    def digests(self, shown: Iterable[Judged]) -> Digests:
+        passes = {(one.judged_digest, one.committed) for one in shown if can_go_stale(one)}
         began = time.monotonic()
         if passes - self._passes or (passes and began >= self._due_at):
-            self._digest, self._read_at = digest_if_readable(self._ctx), time.monotonic()
+            self._digests = read_digests(self._ctx, any(committed for _, committed in passes))
+            self._read_at = time.monotonic()
             gap = max(_SHORTEST_GAP_SEC, (self._read_at - began) * _GAP_PER_SECOND_SPENT)
             self._due_at = self._read_at + gap
         self._passes = passes
-        return self._digest if time.monotonic() - self._read_at < _BELIEVED_FOR_SEC else None
+        return self._digests if time.monotonic() - self._read_at < _BELIEVED_FOR_SEC else Digests()
 
     def hurry(self) -> None:
         """The operator is here, and may just have edited something. Any thread may call it."""

@@ -15,7 +15,7 @@ from xreview_tui.core.titles import task_title
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.records import read_record
 from xreview_tui.workflow.queries.review_view import view
-from xreview_tui.workflow.queries.staleness import can_go_stale, digest_if_readable, held_against
+from xreview_tui.workflow.queries.staleness import Digests, can_go_stale, held_against, read_digests
 
 MAX_HITS = 200
 _AROUND = 40
@@ -82,8 +82,8 @@ class History:
         self._texts: dict[tuple[int, str], str] = {}
 
     @cached_property
-    def _digest(self) -> str | None:
-        return digest_if_readable(self._ctx)
+    def _digests(self) -> Digests:
+        return read_digests(self._ctx, with_head=self._ctx.is_git)
 
     def _entries(self) -> list[Review | Task]:
         ledger, project_id = self._ctx.ledger, self._ctx.project_id
@@ -111,7 +111,7 @@ class History:
             )
         seen = view(self._ctx, entry)  # Only a view knows whether the receipts bear a verdict out.
         if can_go_stale(seen):
-            seen = held_against(seen, self._digest)
+            seen = held_against(seen, self._digests)
         return Hit(
             kind="review",
             name=entry.review_id,
