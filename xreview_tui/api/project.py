@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from builtins import list as List  # In the class, `list` is the command.
 
     from xreview_tui.api.control_room import ControlRoomCalls
-    from xreview_tui.api.families import Archive, Config, Tasks
     from xreview_tui.api.insights import Insights
     from xreview_tui.api.integrations import Integrations
     from xreview_tui.api.ledger import LedgerCare
@@ -31,6 +30,7 @@ if TYPE_CHECKING:
         StrPath,
         TurnOptions,
     )
+    from xreview_tui.api.subcommands import Archive, Config, Tasks
     from xreview_tui.core import results
     from xreview_tui.core.actors import Actor
     from xreview_tui.core.budget import DailyUse
@@ -508,23 +508,23 @@ class Project:
 
         return probe(self._ctx, [*reviewers], observer)
 
-    # Families of commands
+    # Commands with actions of their own
 
     @property
     def task(self) -> Tasks:
-        from xreview_tui.api.families import Tasks
+        from xreview_tui.api.subcommands import Tasks
 
         return Tasks(self._ctx)
 
     @property
     def archive(self) -> Archive:
-        from xreview_tui.api.families import Archive
+        from xreview_tui.api.subcommands import Archive
 
         return Archive(self._ctx)
 
     @property
     def config(self) -> Config:
-        from xreview_tui.api.families import Config
+        from xreview_tui.api.subcommands import Config
 
         return Config(self._ctx)
 

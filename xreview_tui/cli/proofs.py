@@ -1,4 +1,4 @@
-"""What `prove`, `fix`, `apply` and `refine` share: their options, and their results as text."""
+"""What `prove`, `fix` and `refine` share: their options, and their results as text."""
 
 from argparse import ArgumentParser
 from collections.abc import Callable, Iterator

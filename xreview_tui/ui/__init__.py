@@ -1,6 +1,6 @@
 """The control room.
 
 One thread watches the project and hands over boards. `room/state.py` holds the latest, with the
-operator's cursors and drafts, and panes draw that state. Keys and panes' messages change the state,
+user's cursors and drafts, and panes draw that state. Keys and panes' messages change the state,
 or run a method of `api.Project` off the event loop. `app.tcss` is the only stylesheet.
 """

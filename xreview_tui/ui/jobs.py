@@ -18,7 +18,7 @@ class Jobs:
         self._finishing = threading.Event()
 
     def wait_for(self, answer: "Future[bool]") -> bool:
-        """For a job that has asked the operator. Quitting is a no."""
+        """For a job that has asked the user. Quitting is a no."""
         while not self._finishing.is_set():
             if wait([answer], _LOOK_SEC).done:
                 return answer.result()

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from xreview_tui.api import Project
-from xreview_tui.api.insights import DIMENSIONS, InsightsReport, ReviewFilter, log_text
+from xreview_tui.api.insights import DIMENSIONS, InsightsReport, ReviewFilter, export, log_text
 from xreview_tui.cli import output, render
 from xreview_tui.cli.arguments import Args, only_with
 from xreview_tui.core.errors import EXIT_OK
@@ -41,7 +41,7 @@ def configure(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--period", metavar="SPAN", help="group by day, week or month")
     add_filter(parser)
-    parser.add_argument("--format", choices=["jsonl", "csv"], type=str.lower, help="for export")
+    parser.add_argument("--format", choices=export.FORMATS, type=str.lower, help="for export")
     parser.add_argument("-o", "--output", metavar="FILE", help="for export (default: stdout)")
 
 
@@ -52,8 +52,7 @@ def run(project: Project, args: Args) -> int:
     if args.action == "export":
         return _export(project, args)
     if args.action == "turns":
-        views = project.insights.turns(_LISTED)
-        return output.result(args, views, _turn_lines(views))
+        return _turns(project, args)
     by = [name for names in args.by or () for name in names.split(",")]
     by += ["period"] if args.period else []
     report = project.insights.report(by or ["direction"], args.period or "week", filter_from(args))
@@ -79,6 +78,20 @@ def _export(project: Project, args: Args) -> int:
     return EXIT_OK
 
 
+def _turns(project: Project, args: Args) -> int:
+    views = project.insights.turns(_LISTED)
+    lines = [*_turn_lines(views)]
+    if failures := project.insights.report((), "week", ReviewFilter(here=True)).turns_not_started:
+        lines.append(str(failures))
+        if args.json:
+            output.note(str(failures))
+    elif not views and project.settings.hook.turn_reviews:
+        lines = ["No turn is reviewed yet. Turn reviews are on, and the Stop hook starts them."]
+    elif not views:
+        lines = ["No turn is reviewed yet. Turn that on: xreview config set hook.turn_reviews true"]
+    return output.result(args, views, lines)
+
+
 def _report_lines(report: InsightsReport) -> Iterator[str]:
     real = [group for group in report.groups if not group.scripted]
     if len(real) > 1 or report.totals.escapes != (real[0].totals.escapes if real else {}):
@@ -101,8 +114,6 @@ def _report_lines(report: InsightsReport) -> Iterator[str]:
 
 
 def _turn_lines(views: list[ReviewView]) -> Iterator[str]:
-    if not views:
-        yield "No turn is reviewed yet. Turn that on: xreview config set hook.turn_reviews true"
     for view in views:
         yield f"{view.review_id}: {render.state_text(view)}, reviewed by {view.reviewer}"
         yield from (line for finding in view.findings for line in render.finding_lines(finding))

@@ -45,12 +45,13 @@ class AgentSettings:
 
     @property
     def server_file(self) -> SettingsFile:
-        users, projects = self.agent.servers.files
+        servers, is_moved = self.agent.servers, os.getenv(self.agent.home_variable)
+        users, projects = servers.files
         path = self.folder / users if self.scope == "user" else self._root / projects
-        if (self.name, self.scope) == ("claude", "user") and not os.getenv("CLAUDE_CONFIG_DIR"):
+        if self.scope == "user" and servers.is_beside_home and not is_moved:
             path = self.folder.with_name(users)
         with_comments = path.with_suffix(".jsonc")
-        is_read = self.name == "opencode" and with_comments.exists()
+        is_read = servers.prefers_jsonc and with_comments.exists()
         return self.file(with_comments if is_read else path)
 
     def installed_hooks(self, event: str = "stop") -> dict[Address, str]:
@@ -58,7 +59,7 @@ class AgentSettings:
         if not self.hooks:
             return {}
         ours = re.compile(rf"{_PROGRAM} hook {event}( --agent \w+)?")
-        file, key = self.hook_file, "bash" if self.name == "copilot" else "command"
+        file, key = self.hook_file, self.hooks.command_key
         found = file.find(
             self.hooks.address(event),
             lambda hook: isinstance(hook, dict) and bool(ours.fullmatch(str(hook.get(key)))),
@@ -97,17 +98,17 @@ class AgentSettings:
             self.server_file.put(self._server_address, entry)
         for key in entry.keys() & {"command", "args"} if present is not None else ():
             self.server_file.put((*self._server_address, key), entry[key])
-        if unasked and self.name == "codex":
-            self.server_file.put((*self._server_address, "default_tools_approval_mode"), "approve")
+        for key, value in self.agent.servers.unasked.items() if unasked else ():
+            self.server_file.put((*self._server_address, key), value)
 
     def remove_server(self) -> None:
         if self.has_server():
             self.server_file.remove(self._server_address)
 
     def has_rule(self) -> bool:
-        if self.name == "claude":
+        if self.agent.rule == "permissions":
             return claude_rule.is_in(self.hook_file)
-        return self.name == "codex" and codex_rule.is_installed()
+        return self.agent.rule == "launcher" and codex_rule.is_installed()
 
     def write(self, plan: InstallPlan) -> None:
         for path, file in self._files.items():

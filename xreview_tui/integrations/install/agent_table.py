@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -25,6 +25,7 @@ class Hooks(Struct, frozen=True):
     file: str
     events: dict[str, str]  # its own name for `hook stop` and for `hook prompt`
     entry: Callable[[str, str], Json]  # of its name for the event, and the command
+    command_key: str = "command"  # in an entry
     is_one_list: bool = False  # for all events
     is_versioned: bool = False
     scopes: tuple[InstallScope, ...] = ("user", "project")
@@ -37,6 +38,9 @@ class Servers(Struct, frozen=True):
     files: tuple[str, str]  # from the user's folder, and from the project's root
     entry: Callable[[list[str]], Json]  # of the command's words
     key: str = "mcpServers"
+    unasked: Json = {}  # what an entry needs for its tools to run without a prompt
+    is_beside_home: bool = False  # the user's file, unless a variable has moved that folder
+    prefers_jsonc: bool = False  # where a file with that suffix exists
 
 
 class Agent(Struct, frozen=True, kw_only=True):
@@ -44,10 +48,12 @@ class Agent(Struct, frozen=True, kw_only=True):
     programs: tuple[str, ...]
     home: str  # the user's folder
     home_variable: str = ""  # moves that folder, or what stands in for its first part
+    below_variable: str = ""  # the rest of the folder's path, in that second case
     project_folder: str
     hooks: Hooks | None
     servers: Servers
     has_comments: bool = False  # in its JSON
+    rule: Literal["permissions", "launcher"] | None = None  # what spares the user its prompts
     limit: str = ""  # where it cannot be held
 
 
@@ -69,7 +75,8 @@ AGENTS = {
         home_variable="CLAUDE_CONFIG_DIR",
         project_folder=".claude",
         hooks=Hooks("settings.json", _USUAL_EVENTS, _grouped(_HOOK_SEC)),
-        servers=Servers((".claude.json", ".mcp.json"), _server(type="stdio")),
+        servers=Servers((".claude.json", ".mcp.json"), _server(type="stdio"), is_beside_home=True),
+        rule="permissions",
     ),
     "codex": Agent(
         title="Codex",
@@ -82,13 +89,16 @@ AGENTS = {
             ("config.toml", ".codex/config.toml"),
             _server(tool_timeout_sec=60, env_vars=_CODEX_PASSES_ON.split()),
             "mcp_servers",
+            unasked={"default_tools_approval_mode": "approve"},
         ),
+        rule="launcher",
     ),
     "gemini": Agent(
         title="Gemini CLI",
         programs=("gemini",),
         home="~/.gemini",
         home_variable="GEMINI_CLI_HOME",
+        below_variable=".gemini",
         project_folder=".gemini",
         hooks=Hooks(
             "settings.json",
@@ -119,12 +129,14 @@ AGENTS = {
         programs=("opencode",),
         home="~/.config/opencode",
         home_variable="XDG_CONFIG_HOME",
+        below_variable="opencode",
         project_folder=".opencode",
         hooks=None,
         servers=Servers(
             ("opencode.json", "opencode.json"),
             lambda words: {"type": "local", "command": words},
             "mcp",
+            prefers_jsonc=True,
         ),
         has_comments=True,
         limit="OpenCode has no stop hook, and cannot be held. `xreview install git` guards a push.",
@@ -139,6 +151,7 @@ AGENTS = {
             "hooks/xreview.json",
             {"stop": "agentStop", "prompt": "userPromptSubmitted"},
             lambda _, run: {"type": "command", "bash": run, "timeoutSec": _HOOK_SEC},
+            command_key="bash",
             is_versioned=True,
         ),
         servers=Servers(
@@ -171,5 +184,4 @@ def user_folder(name: str) -> Path:
     agent = AGENTS[name]
     if not (moved := os.environ.get(agent.home_variable)):
         return Path(agent.home).expanduser()
-    below = {"gemini": ".gemini", "opencode": "opencode"}.get(name, "")
-    return Path(moved).expanduser().absolute() / below
+    return Path(moved).expanduser().absolute() / agent.below_variable

@@ -1,4 +1,4 @@
-"""Adding a finding of the operator's own, or editing one."""
+"""Adding a finding of the user's own, or editing one."""
 
 from textual.app import ComposeResult
 from textual.suggester import Suggester

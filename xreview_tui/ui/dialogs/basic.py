@@ -137,7 +137,7 @@ class Prompt(Dialog[str]):
             self.frame.border_subtitle = line("this cannot be left empty · esc cancel", BAD)
 
 
-class Reader(Dialog[None]):
+class TextDialog(Dialog[None]):
     """Something to read."""
 
     BINDINGS = [Binding("enter,q", "leave", show=False)]

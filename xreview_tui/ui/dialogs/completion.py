@@ -80,7 +80,7 @@ class ConditionLine(Static):
 
 
 class Completion(Dialog[Condition]):
-    """Dismisses with a failing condition that the operator wants to go and fix."""
+    """Dismisses with a failing condition that the user wants to go and fix."""
 
     AUTO_FOCUS = ""
     BINDINGS = [Binding("down,j", "app.focus_next"), Binding("up,k", "app.focus_previous")]

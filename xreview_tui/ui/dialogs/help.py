@@ -7,7 +7,7 @@ from textual.binding import Binding
 from textual.content import Content
 from textual.screen import Screen
 
-from xreview_tui.ui.dialogs.basic import Reader
+from xreview_tui.ui.dialogs.basic import TextDialog
 from xreview_tui.ui.keys import Keymap, actions_of, key_text, keys_of
 from xreview_tui.ui.render.blocks import Block
 from xreview_tui.ui.text import ACCENT, MUTED, fit, line
@@ -15,7 +15,7 @@ from xreview_tui.ui.text import ACCENT, MUTED, fit, line
 _WIDEST, _FRAME = 100, 7  # as app.tcss has them
 
 
-class Help(Reader):
+class Help(TextDialog):
     BINDINGS = [Binding("question_mark", "leave", show=False)]
 
     def __init__(self, screen: Screen[Any], chosen: Keymap) -> None:

@@ -1,6 +1,5 @@
 """The new-review form. It shows what would be sent before anything is spent."""
 
-import shlex
 from functools import partial
 from typing import Any
 
@@ -13,28 +12,15 @@ from textual.widgets import Static
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.families import AGENT_FAMILIES, HUMAN
 from xreview_tui.core.findings import SEVERITIES
-from xreview_tui.core.logins import payments_text
 from xreview_tui.core.results import Preview
-from xreview_tui.core.reviews import Request
-from xreview_tui.core.text import counted, short_list, size_text
 from xreview_tui.ui.dialogs.basic import Scroller
 from xreview_tui.ui.dialogs.form import Form, field, text_box, typed
 from xreview_tui.ui.jobs import ProgressObserver
-from xreview_tui.ui.render.blocks import labelled
-from xreview_tui.ui.room.drafts import CHECK_SEPARATOR, StartDraft
-from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, WARN, dotted, line, prose
+from xreview_tui.ui.render.preview import preview_lines
+from xreview_tui.ui.room.drafts import BRIEF, CHECK_SEPARATOR, SUBJECTS, StartDraft, start_options
+from xreview_tui.ui.text import BAD, MUTED, WARN, line, prose
 from xreview_tui.ui.widgets.choice import Choice
 
-# Each subject, and what it needs to be told.
-_SUBJECTS = {
-    "uncommitted": "",
-    "task gate": "",
-    "branch": "the ref that it left, such as main",
-    "staged": "",
-    "commit": "a commit, such as HEAD",
-    "paths": "files or folders, separated by spaces",
-    "plan": "the plan's file",
-}
 # Each text field's label, and what it is for.
 _TEXTS = {
     "target": ("Which", ""),
@@ -51,88 +37,10 @@ _TEXTS = {
     "question": ("Question", "anything to look at hardest"),
     "review_id": ("Name", "made from the title"),
 }
-_BRIEF = ("task", "goal", "requirements", "constraints")
 _FOR_A_GATE = ("checks", "claims", "evidence")
 _STYLES = ("plain", "split", "cold", "same family", "prove", "refine")
-_WIDTH = 69  # what the narrowest dialog has room for
 _SETTLE_SEC = 0.25
 _ADVICE = {"author_unknown": "Choose the author above: no reviewer of that family is used."}
-
-
-def preview_lines(preview: Preview) -> list[Content]:
-    def fact(label: str, *parts: Content | str | None) -> Content:
-        return Content("\n").join(labelled(label, dotted(*parts), width=10).lines(_WIDTH))
-
-    withheld = short_list([*map(str, preview.withheld)], 20)
-    changed = [change["path"] for change in preview.changes]
-    fallbacks = f"then {', '.join(preview.fallbacks)}" if preview.fallbacks else None
-    weight = line("counts for completion", GOOD) if preview.counts_for_completion else preview.mode
-    size = f"{counted(preview.files, 'file')}, {size_text(preview.bytes)}"
-    return [
-        fact("Sends", line(preview.subject, "bold"), weight),
-        fact("To", line(preview.reviewer, "bold"), preview.why, fallbacks),
-        *([fact("Members", short_list(preview.members))] if len(preview.members) > 1 else []),
-        fact("Paid", payments_text(preview.paid_by)),
-        fact("Snapshot", size, f"a prompt of {preview.prompt_chars:,} characters"),
-        fact("Changed", f"{len(changed)}: {short_list(changed, 6)}" if changed else "nothing"),
-        fact("Withheld", line(withheld, WARN, 2000) if withheld else "nothing"),
-        *(line(notice, WARN, 1000) for notice in preview.notices),
-    ]
-
-
-def proposal_lines(preview: Preview, request: Request) -> list[Content]:
-    """What approving would send, and every command of the agent's that it would run."""
-    runs = [prose(f"Runs      $ {command}", ACCENT, 10**6) for command in request.checks]
-    if request.trust_checks:
-        runs.append(line("It runs the project's checks, whether or not you trust them.", WARN))
-    return [*preview_lines(preview), *runs]
-
-
-def _words(text: str) -> list[str]:
-    try:
-        return shlex.split(text)
-    except ValueError as error:
-        raise XreviewError("bad_arguments", f"{error}.", "Quote a path that has spaces.") from error
-
-
-def start_options(draft: StartDraft) -> dict[str, Any]:
-    """The keywords of `Project.start`."""
-    subject, target = draft.subject, draft.target.strip()
-    if _SUBJECTS[subject] and not target:
-        raise XreviewError("bad_arguments", "Say which:", f"{_SUBJECTS[subject]}.")
-    if draft.style == "refine" and subject != "task gate":
-        raise XreviewError("bad_arguments", "refine works on the whole task.", "Choose task gate.")
-    paths = _words(target) if subject == "paths" else []
-    about: dict[str, dict[str, Any]] = {
-        "task gate": {"mode": "gate"},
-        "branch": {"base": target},
-        "staged": {"staged": True},
-        "commit": {"commit": target},
-        "paths": {"paths": paths},
-        "plan": {"plan": target},
-    }
-    if subject == "task gate":
-        checks = (check.strip() for check in draft.checks.split(CHECK_SEPARATOR.strip()))
-        about[subject] |= {
-            "check": list(filter(None, checks)),
-            "claims": draft.claims or None,
-            "evidence": _words(draft.evidence),
-        }
-    texts = {name: getattr(draft, name) or None for name in ("model", "effort", *_BRIEF)}
-    return (
-        about.get(subject, {})
-        | texts
-        | {
-            "author": () if draft.author == "as set" else draft.author,
-            "reviewer": draft.reviewers.replace(",", " ").split(),
-            "parts": "auto" if draft.style == "split" else None,
-            "prove": draft.style in ("prove", "refine"),
-            "cold": draft.style == "cold",
-            "allow_same_family": draft.style == "same family",
-            "question": draft.question.strip() or None,
-            "review_id": draft.review_id.strip() or None,
-        }
-    )
 
 
 class StartForm(Form[StartDraft]):
@@ -142,7 +50,7 @@ class StartForm(Form[StartDraft]):
     def __init__(self, draft: StartDraft) -> None:
         super().__init__("New review")
         self._given = draft
-        self._subject = Choice(*_SUBJECTS, value=draft.subject)
+        self._subject = Choice(*SUBJECTS, value=draft.subject)
         authors = dict.fromkeys(("as set", *AGENT_FAMILIES, HUMAN, draft.author))
         self._author = Choice(*authors, value=draft.author)
         self._style = Choice(*_STYLES, value=draft.style)
@@ -161,7 +69,7 @@ class StartForm(Form[StartDraft]):
         yield from (fields["target"], field("Author", self._author), fields["reviewers"])
         yield HorizontalGroup(fields["model"], fields["effort"], classes="pair")
         yield from (field("Kind", self._style), self._floor_field)
-        yield from (fields[name] for name in (*_BRIEF, *_FOR_A_GATE))
+        yield from (fields[name] for name in (*BRIEF, *_FOR_A_GATE))
         yield HorizontalGroup(fields["question"], fields["review_id"], classes="pair")
         yield Scroller(self._preview)
 
@@ -169,7 +77,7 @@ class StartForm(Form[StartDraft]):
         self.on_choice_changed()
 
     def on_choice_changed(self) -> None:
-        self._boxes["target"].placeholder = hint = _SUBJECTS[self._subject.value]
+        self._boxes["target"].placeholder = hint = SUBJECTS[self._subject.value]
         self._fields["target"].display = bool(hint)
         self._floor_field.display = self._style.value == "refine"
         for name in _FOR_A_GATE:

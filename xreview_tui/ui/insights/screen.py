@@ -37,7 +37,7 @@ _TABS_OF = {
 
 @dataclass(frozen=True, slots=True)
 class View:
-    """What the operator has asked to see."""
+    """What the user has asked to see."""
 
     tab: str = TABS[0]
     by: str = DIMENSIONS[0]

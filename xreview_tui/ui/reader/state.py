@@ -114,14 +114,14 @@ class ReaderState:
         changed = self.comparison.files if self.comparison else ()
         self.paths = sorted({*changed, *self.by_path, *self._visited}, key=tree_order)
 
-    # From the operator
+    # From the user
 
     def go_to(self, path: str, move: Move | None = None) -> None:
         self.path, self._on_arrival, self._awaited = path, move, None
         self.arrive()
 
     def go_to_finding(self, key: str) -> None:
-        """It may be one that the operator has just added, and that is not listed yet."""
+        """It may be one that the user has just added, and that is not listed yet."""
         self.opened |= {key}
         if finding := self.findings.get(key):
             self.path = finding.file or NO_FILE

@@ -12,9 +12,8 @@ from xreview_tui.core.findings import worst
 from xreview_tui.ui.reader.sheet import Row, Sheet
 from xreview_tui.ui.reader.state import ReaderState
 from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, SEVERITY_STYLES, fit, line
-from xreview_tui.ui.widgets.lines import BLANK_LINE, Line, LineView
+from xreview_tui.ui.widgets.lines import BLANK_LINE, CURSOR, RESTING, Line, LineView
 
-_CURSOR, _RESTING = Content.styled("▌", ACCENT), Content.styled("▸", MUTED)
 _SELECTED = Content.styled("┃", ACCENT)
 _MARGIN = 3  # rows kept in view beyond the cursor
 
@@ -90,7 +89,7 @@ class FileTree(LineView, can_focus=False):
             shown = folder if len(folder) < size.width else f"…{folder[2 - size.width :]}"
             return Line(line(f"{shown}/", MUTED))
         text = self._file(path, size.width)
-        return Line(text, _RESTING, "rows--resting") if path == self._state.path else Line(text)
+        return Line(text, RESTING, "rows--resting") if path == self._state.path else Line(text)
 
     def on_click(self, event: Click) -> None:
         offset = event.get_content_offset(self)
@@ -191,7 +190,7 @@ class CodeView(LineView):
         row, text = self._lines[y - 1]
         if row == sheet.cursor:
             return Line(
-                text, *((_CURSOR, "rows--cursor") if self.leads else (_RESTING, "rows--resting"))
+                text, *((CURSOR, "rows--cursor") if self.leads else (RESTING, "rows--resting"))
             )
         is_selected = isinstance(index := sheet.rows[row], int) and index in sheet.selection
         return Line(text, _SELECTED, "rows--cursor") if is_selected else Line(text)

@@ -81,7 +81,7 @@ def mark_tag(finding: FindingView) -> Content:
 def progress_tag(
     finding: FindingView, draft: Draft | None, turn_kind: str | None = None
 ) -> Content:
-    """How far the operator has got with it, and its mark."""
+    """How far the user has got with it, and its mark."""
     step, evidence = None, evidence_tag(finding, turn_kind)
     if draft:
         step = line(*_DRAFT_WORDS[draft.state][:2])

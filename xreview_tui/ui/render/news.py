@@ -1,4 +1,4 @@
-"""What is worth interrupting the operator for."""
+"""What is worth interrupting the user for."""
 
 from collections.abc import Iterator
 

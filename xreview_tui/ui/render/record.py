@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from textual.content import Content
 
+from xreview_tui.core.findings import place_text
 from xreview_tui.core.results import Reply, TurnEntry
 from xreview_tui.core.text import clock_text, short_list, size_text
 from xreview_tui.core.views import AttemptView, ReportedView, ReviewView
@@ -19,11 +20,7 @@ _MAX_REPORTED = 100
 
 
 def _reported(reported: ReportedView) -> Content:
-    place = (
-        f"{reported.file}:{reported.line}"
-        if reported.file and reported.line
-        else reported.file or ""
-    )
+    place = place_text(reported.file, reported.line)
     status = None if reported.status == "new" else f"{reported.id or ''} {reported.status}"
     return severity_tag(reported.severity).pad_right(1) + dotted(
         status, reported.title, line(place, MUTED)
@@ -94,7 +91,7 @@ def conversation_page(view: ReviewView, entries: list[TurnEntry], draft: Block |
     return Page([*body, BLANK, draft] if draft else body, follows=is_talking or draft is not None)
 
 
-def _proof(label: str, held: bool | None) -> Content:
+def _ticked(label: str, held: bool | None) -> Content:
     sign, style = {True: ("✓", GOOD), False: ("✗", BAD), None: ("?", WARN)}[held]
     return Content.assemble((sign, style), f" {label}")
 
@@ -106,10 +103,10 @@ def _attempt(attempt: AttemptView) -> Iterator[Block]:
     ended = attempt.outcome is not None
     took = None if attempt.elapsed_sec is None else f"took {clock_text(attempt.elapsed_sec)}"
     status = None if attempt.exit_code is None else f"status {attempt.exit_code}"
-    proofs = dotted(
-        _proof("input complete", attempt.input_complete),
-        _proof("answer valid", attempt.output_valid),
-        _proof("workspace unchanged", attempt.workspace_unchanged),
+    checked = dotted(
+        _ticked("input complete", attempt.input_complete),
+        _ticked("answer valid", attempt.output_valid),
+        _ticked("workspace unchanged", attempt.workspace_unchanged),
     )
     reported = ", ".join(attempt.models_reported) or ("none reported" if ended else None)
     asked = attempt.model_requested and f"asked for {attempt.model_requested}"
@@ -117,7 +114,7 @@ def _attempt(attempt: AttemptView) -> Iterator[Block]:
     facts = {
         "cause": prose(attempt.message or "", BAD),
         "mismatch": prose("; ".join(attempt.discrepancies), BAD),
-        "checked": proofs if ended else Content(),
+        "checked": checked if ended else Content(),
         "ran": dotted(when(attempt.started_at), took, attempt.termination, status),
         "model": dotted(reported, asked, f"family {attempt.family or 'unknown'}", same_family),
         "cli": dotted(
@@ -150,6 +147,6 @@ def receipt_page(view: ReviewView) -> Page:
     }
     body = [title_block(ReviewRow(view)), *(labelled(k, text) for k, text in facts.items() if text)]
     for check in view.checks:
-        body.append(labelled("check", _proof("", check.status == "passed") + line(check.name)))
+        body.append(labelled("check", _ticked("", check.status == "passed") + line(check.name)))
     body += [block for attempt in view.attempts for block in _attempt(attempt)]
     return Page(body if view.attempts else [*body, BLANK, paragraph("It has no receipts.", MUTED)])

@@ -8,14 +8,14 @@ from xreview_tui.ui.text import BAD, MUTED, WARN, prose
 
 
 def messages(room: RoomApp) -> None:
-    from xreview_tui.ui.dialogs import Reader
+    from xreview_tui.ui.dialogs import TextDialog
 
     styles = {"information": "", "warning": WARN, "error": BAD}
     lines = [
         prose(time.strftime("%H:%M:%S ", time.localtime(at)), MUTED) + prose(text, styles[level])
         for at, level, text in reversed(room.messages)
     ]
-    room.push_screen(Reader("Messages, newest first", lines or "There are none yet."))
+    room.push_screen(TextDialog("Messages, newest first", lines or "There are none yet."))
 
 
 def raw_log(room: RoomApp) -> None:

@@ -13,6 +13,7 @@ from xreview_tui.core.views import ReviewView
 from xreview_tui.ui.base_app import RoomApp
 from xreview_tui.ui.room import turns
 from xreview_tui.ui.room.availability import finished
+from xreview_tui.ui.room.runner import begin
 from xreview_tui.ui.text import MUTED, WARN, dotted, line
 
 
@@ -42,7 +43,7 @@ def cancel(room: RoomApp) -> None:
         body: list[str | Content] = [*lines, "", "It gives no verdict. The sandbox stays."]
         room.ask(
             Confirm(f"Cancel {handle}?", body, "Stop it"),
-            lambda _: turns.begin(room, f"Cancelling {handle}", lambda _: project.cancel(name)),
+            lambda _: begin(room, f"Cancelling {handle}", lambda _: project.cancel(name)),
         )
 
     if review := room.state.review:
@@ -65,7 +66,7 @@ def _offer_to_close(
 
     names, project = [view.review_id for view in views], room.project
     what = views[0].name if len(names) == 1 else counted(len(names), "review")
-    # One that has started to run since the operator looked is refused, not killed.
+    # One that has started to run since the user looked is refused, not killed.
     force = any(view.running for view in views)
 
     def closed(closing: Closing) -> None:

@@ -10,7 +10,7 @@ from xreview_tui.core.drafts import Draft, DraftState
 from xreview_tui.core.proof_text import code_block
 from xreview_tui.ui.base_app import RoomApp
 from xreview_tui.ui.jobs import ProgressObserver
-from xreview_tui.ui.room.turns import confirm
+from xreview_tui.ui.room.runner import confirm
 
 
 def write(room: RoomApp, debate: bool) -> None:

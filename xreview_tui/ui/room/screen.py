@@ -12,7 +12,17 @@ from xreview_tui.ui import keys
 from xreview_tui.ui.base_app import RoomApp
 from xreview_tui.ui.cursor import after
 from xreview_tui.ui.reader import actions as reader_actions
-from xreview_tui.ui.room import elsewhere, endings, outbox, patches, proving, triage, turns
+from xreview_tui.ui.room import (
+    elsewhere,
+    endings,
+    handover,
+    outbox,
+    patches,
+    proving,
+    reading,
+    triage,
+    turns,
+)
 from xreview_tui.ui.room.availability import unavailable, why_not
 from xreview_tui.ui.room.detail import DetailPane
 from xreview_tui.ui.room.panes import AlertBar, FindingsPane, ReviewsPane
@@ -50,12 +60,12 @@ _MARKING = [Hint("esc", "cancel", "cancel", "screen.choose_mark")]
 _HANDLERS: dict[str, Callable[[RoomApp], object]] = {
     "mark": triage.open_marks,
     "acknowledge": triage.acknowledge,
-    "edit": triage.edit,
-    "copy": triage.copy,
-    "copy_agreed": triage.copy_agreed,
+    "edit": handover.edit,
+    "copy": handover.copy,
+    "copy_agreed": handover.copy_agreed,
     "reword": triage.reword,
-    "read": triage.read,
-    "follow": triage.choose_place,
+    "read": reading.read,
+    "follow": reading.choose_place,
     "prove": proving.prove,
     "fix": proving.fix,
     "apply": patches.apply,
@@ -269,7 +279,7 @@ class MainScreen(RoomScreen[None]):
         self._move_detail(-3)
 
     def action_follow(self, place: str) -> None:
-        triage.follow(self.room, place)
+        reading.follow(self.room, place)
 
     def action_compare(self, word: str) -> None:
         reader_actions.compare(self.room.state.reader, word)

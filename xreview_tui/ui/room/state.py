@@ -1,4 +1,4 @@
-"""All that the main screen shows, and how the operator's moves change it.
+"""All that the main screen shows, and how the user's moves change it.
 
 Keys and clicks call its methods, the monitor gives it boards, and the panes draw it whenever it
 says that it has changed. It knows no widget.
@@ -50,7 +50,7 @@ class RoomState:
     query: str = ""
     selected: frozenset[str] = frozenset()
     tab: str = "Activity"
-    tab_is_chosen: bool = False  # by the operator, so the cursor does not change it
+    tab_is_chosen: bool = False  # by the user, so the cursor does not change it
     marking: list[FindingView] = field(default_factory=list)  # while the menu of marks is open
     marked: list[list[FindingView]] = field(default_factory=list)  # as each marking left them
     applied: list[AppliedPatch] = field(default_factory=list)
@@ -63,7 +63,7 @@ class RoomState:
     reader: ReaderState = field(default_factory=ReaderState)
     _before_reader: tuple[str, bool, Pane, bool] | None = None  # what Escape from it restores
     under_way: dict[object, str] = field(default_factory=dict)
-    moves: int = 0  # how often the operator has moved a cursor
+    moves: int = 0  # how often the user has moved a cursor
     _awaited: str | None = None
     _is_leaving: bool = False  # the review under the cursor was closed here, and need not linger
     _listing: tuple[str, str, str | None] | None = None  # the scope, query and review listed
@@ -190,7 +190,7 @@ class RoomState:
     def review_under_cursor(self) -> ReviewView | None:
         return row.view if (row := self.reviews.current) else None
 
-    # From the operator
+    # From the user
 
     def move(self, rows: int) -> None:
         if self.focus == "reviews":
@@ -316,7 +316,7 @@ class RoomState:
         self.changed()
 
     def return_to(self, key: str) -> None:
-        """Goes to the review or finding that the operator has just made, once it is listed."""
+        """Goes to the review or finding that the user has just made, once it is listed."""
         if self.reading and key.startswith(f"{self.reader.review_id}/"):
             self.reader.drop_range()
             self.reader.go_to_finding(key)
@@ -350,7 +350,7 @@ class RoomState:
         return self.changed()
 
     def let_go(self, names: list[str]) -> None:
-        """The operator has closed these, so the cursor moves on to one that is open."""
+        """The user has closed these, so the cursor moves on to one that is open."""
         if (review := self.review_under_cursor) and review.review_id in names:
             rest = (v.review_id for v in self.board.reviews if v.status != "closed")
             if (following := next((name for name in rest if name not in names), None)) is None:

@@ -1,21 +1,14 @@
-"""What the keys do to findings."""
+"""The keys that select, mark, add and change findings."""
 
-import subprocess
-from contextlib import nullcontext
 from functools import partial
 
 from textual.content import Content
 
 from xreview_tui.api import XreviewError
-from xreview_tui.api.control_room import fix_prompt
 from xreview_tui.core.marks import MARKS
 from xreview_tui.core.text import counted, short_list
 from xreview_tui.core.views import FindingView
-from xreview_tui.ui import desktop
 from xreview_tui.ui.base_app import RoomApp
-from xreview_tui.ui.reader import actions as reader_actions
-from xreview_tui.ui.render.findings import texts_of
-from xreview_tui.ui.render.markdown import places_in
 from xreview_tui.ui.room.filtering import HELP
 from xreview_tui.ui.text import dotted, line
 
@@ -150,60 +143,6 @@ def ask_for_filter(room: RoomApp) -> None:
     room.ask(prompt, partial(room.state.list_findings, room.state.scope))
 
 
-def _copy(room: RoomApp, findings: list[FindingView]) -> None:
-    prompt = fix_prompt(findings, room.state.board.handle)
-
-    def report(is_sure: bool) -> None:
-        unsure = "" if is_sure else " Your terminal must allow programs to set the clipboard."
-        room.say(f"Copied a fix prompt for {named(room, findings)}.{unsure}")
-
-    room.copy_to_clipboard(prompt)
-    room.work("", partial(desktop.copy, prompt), report)
-
-
-def copy(room: RoomApp) -> None:
-    say_what_lingers(room)
-    if findings := room.state.chosen:
-        _copy(room, findings)
-
-
-def copy_agreed(room: RoomApp) -> None:
-    def is_agreed(finding: FindingView) -> bool:
-        is_own = finding.raised_by == "person" and finding.mark is None
-        return is_own or finding.mark in ("agree", "partial")
-
-    if findings := list(filter(is_agreed, room.state.board.inbox)):
-        _copy(room, findings)
-    else:
-        room.say("You have not agreed with an open finding, or added one.", "warning")
-
-
-def edit(room: RoomApp) -> None:
-    state, calls = room.state, room.project.control_room
-    sheet, lines = state.reader.sheet, state.reader.selection if state.reading else None
-    if sheet and lines and lines.line:
-        command = partial(calls.editor_command_at, lines.path, lines.line, sheet.file.text)
-    elif finding := state.finding:
-        command = partial(calls.editor_command, finding)
-    elif lines:
-        command = partial(calls.editor_command_at, lines.path, 1, None)
-    else:
-        return
-    room.work("", command, partial(_run_editor, room))
-
-
-def _run_editor(room: RoomApp, argv: list[str]) -> None:
-    with nullcontext() if room.is_headless else room.suspend():
-        try:
-            status = subprocess.run(argv, cwd=room.project.root, check=False).returncode
-            problem = f"it ended with status {status}" if status else None
-        except OSError as error:
-            problem = f"{error.strerror}. Set $EDITOR to your editor"
-    if problem:
-        room.say(f"{argv[0]}: {problem}.", "error")
-    room.monitor.refresh()
-
-
 def add(room: RoomApp) -> None:
     from xreview_tui.ui.dialogs.add_finding import AddFinding
 
@@ -226,30 +165,3 @@ def reword(room: RoomApp) -> None:
     state = room.state
     form = AddFinding(state.review_id, editing=state.finding)
     room.ask(form, lambda finding: state.return_to(finding.key))
-
-
-def read(room: RoomApp) -> None:
-    room.state.open_reader()
-    room.state.zoomed = True
-    room.state.changed()
-
-
-def follow(room: RoomApp, place: str) -> None:
-    state = room.state
-    if state.review and not state.review.foreign and not (state.writing or state.marking):
-        reader_actions.follow(room, state.reader, state.review_id, place, state.open_reader)
-
-
-def choose_place(room: RoomApp) -> None:
-    """Among those in the finding's texts, or else in the reviewer's last message."""
-    from xreview_tui.ui.dialogs.pick import Pick
-
-    state, review = room.state, room.state.review
-    finding = state.finding if state.tab in ("Finding", "Diff") else None
-    places = places_in(*(texts_of(finding) if finding else [review.message if review else None]))
-    if len(places) > 1:
-        room.ask(Pick("Go to", places), partial(follow, room))
-    elif places:
-        follow(room, places[0])
-    else:
-        room.say("What was said here names no path:line.", "warning")

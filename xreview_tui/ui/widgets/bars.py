@@ -23,7 +23,7 @@ class Heading:
     orphans: int = 0
     proposed: int = 0
     waiting: int = 0
-    stale: bool = False  # the counts could not be read
+    unreadable: bool = False  # the counts could not be read again
     task: str = ""
 
     @property
@@ -42,7 +42,7 @@ def heading_of(project: str, board: Board) -> Heading:
         orphans=sum(view.orphan for view in board.reviews),
         proposed=sum(view.state == "proposed" for view in board.reviews),
         waiting=len(board.inbox),
-        stale=board.problem is not None,
+        unreadable=board.problem is not None,
         task=board.task_title,
     )
 
@@ -61,7 +61,7 @@ class TopBar(Widget):
             line(f"{now.proposed} proposed", WARN) if now.proposed else None,
             f"{waiting} open" if now.waiting else None,
         )
-        counts = line("not up to date", BAD) if now.stale else counts
+        counts = line("not up to date", BAD) if now.unreadable else counts
         right = Content.assemble(" ", counts, "  ", checkpoint)
         if right.cell_length > width:
             right = checkpoint

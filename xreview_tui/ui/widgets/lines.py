@@ -10,9 +10,10 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.style import Style
 
-from xreview_tui.ui.text import UNTINTED
+from xreview_tui.ui.text import ACCENT, MUTED, UNTINTED
 from xreview_tui.ui.textual_internals import parse_style, update_scrollbars
 
+CURSOR, RESTING = Content.styled("▌", ACCENT), Content.styled("▸", MUTED)
 _NOTHING, _SPACE = Content(), Content(" ")
 
 

@@ -9,12 +9,10 @@ from textual.geometry import Size
 from textual.message import Message
 
 from xreview_tui.ui.cursor import Cursor
-from xreview_tui.ui.text import ACCENT, MUTED
-from xreview_tui.ui.widgets.lines import BLANK_LINE, Line, LineView
+from xreview_tui.ui.text import MUTED
+from xreview_tui.ui.widgets.lines import BLANK_LINE, CURSOR, RESTING, Line, LineView
 
 Item = TypeVar("Item")
-
-_CURSOR, _RESTING = Content.styled("▌", ACCENT), Content.styled("▸", MUTED)
 
 
 class RowList(LineView, Generic[Item]):
@@ -106,8 +104,8 @@ class RowList(LineView, Generic[Item]):
         if index != self.cursor.index or not self.shows_cursor:
             return Line(text)
         if self.leads:
-            return Line(text, _CURSOR, "rows--cursor")
-        return Line(text, BLANK_LINE.gutter if part else _RESTING, "rows--resting")
+            return Line(text, CURSOR, "rows--cursor")
+        return Line(text, BLANK_LINE.gutter if part else RESTING, "rows--resting")
 
     def on_click(self, event: Click) -> None:
         offset = event.get_content_offset(self)

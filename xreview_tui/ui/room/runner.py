@@ -1,0 +1,104 @@
+"""Running a long job: its progress, the questions that it asks, and what its refusal leads to."""
+
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from functools import partial
+from typing import TypeVar
+
+from textual.content import Content
+
+from xreview_tui.api import Observer, XreviewError
+from xreview_tui.core.results import GateDenied
+from xreview_tui.core.settings import Check
+from xreview_tui.ui.base_app import RoomApp
+from xreview_tui.ui.jobs import ProgressObserver
+from xreview_tui.ui.text import ACCENT, MUTED, prose
+
+T = TypeVar("T")
+
+
+def confirm(room: RoomApp, question: str, details: str) -> bool:
+    """For a job's thread, which waits for the answer. Nothing of `details` is cut."""
+    from xreview_tui.ui.dialogs import Confirm
+
+    answer: Future[bool] = Future()
+    text = f"{question}\n\n{details}".strip()
+    body = prose(text, limit=len(text))
+
+    def ask() -> None:
+        room.push_screen(Confirm("Go on?", body), lambda said: answer.set_result(bool(said)))
+
+    room.call_later(ask)
+    return room.jobs.wait_for(answer)
+
+
+def begin(
+    room: RoomApp,
+    doing: str,
+    turn: Callable[[Observer], T],
+    then: Callable[[T], object] | None = None,
+    failed: Callable[[], object] | None = None,
+    remedies: Mapping[str, Callable[[XreviewError], None]] | None = None,
+) -> None:
+    """Shows its progress, and deals with a gate that is denied. `remedies` go by error code."""
+    state, token = room.state, object()
+
+    def show(text: str) -> None:
+        if token in state.under_way:
+            state.under_way[token] = f"{doing}: {text}"
+            state.changed()
+
+    def ended(outcome: T | XreviewError) -> None:
+        del state.under_way[token]
+        state.changed()
+        if isinstance(outcome, XreviewError):
+            if failed:
+                failed()
+            if remedies and outcome.code in remedies:
+                remedies[outcome.code](outcome)
+            else:
+                _refused(room, outcome, partial(begin, room, doing, turn, then, failed, remedies))
+        elif then:
+            then(outcome)
+
+    observer = ProgressObserver(
+        lambda text: room.call_later(show, text),
+        lambda text: room.call_later(room.say, text, "information", False),
+        partial(confirm, room),
+    )
+    state.under_way[token] = f"{doing}…"
+    state.changed()
+    room.work(doing, lambda: turn(observer), ended, ended)
+
+
+def _refused(room: RoomApp, refusal: XreviewError, again: Callable[[], None]) -> None:
+    from xreview_tui.ui.dialogs import TextDialog
+
+    if refusal.code == "checks_untrusted":
+        room.work("", room.project.checks_to_trust, partial(_offer_trust, room, again))
+    elif isinstance(refusal, GateDenied):
+        output = ["\n".join(check.output.rstrip().split("\n")[-200:]) for check in refusal.failed]
+        room.say("\n".join([str(refusal), *output]), "error", toast=False)
+        body: list[str | Content] = [str(refusal), "", *(prose(text, MUTED) for text in output)]
+        room.push_screen(TextDialog("A check failed", body, danger=True))
+    elif refusal.code == "escalated":
+        room.say(f"{refusal.message} Press {room.key_for('escalation')} to decide.", "error")
+    else:
+        room.say(str(refusal), "error")
+
+
+def _offer_trust(room: RoomApp, again: Callable[[], None], checks: tuple[Check, ...]) -> None:
+    from xreview_tui.ui.dialogs import Confirm
+
+    commands = [prose(f"  $ {check.command}", ACCENT, limit=10**6) for check in checks]
+    about = (
+        "The project's .xreview.toml names these commands. A gate runs them in the real "
+        "project, as you. No round was used."
+        if checks
+        else "The project's .xreview.toml no longer names the checks that the task began with."
+    )
+
+    def agreed(_: bool) -> None:
+        room.work("trusting the checks", partial(room.project.trust, checks), lambda _: again())
+
+    room.ask(Confirm("Trust these checks?", [about, "", *commands], "Trust and run"), agreed)
