@@ -8,7 +8,7 @@ from benchmarks.snapshots import fill
 from tests.rig.project import Project
 from xreview_tui.core.reviews import Request, Scope
 from xreview_tui.workflow.context import SILENT
-from xreview_tui.workflow.prepare import background, evidence
+from xreview_tui.workflow.prepare import background, base_rules, evidence
 from xreview_tui.workflow.prepare.scopes import read_snapshot
 
 _FILES, _COMMITS, _RUNS = 5_000, 300, 7
@@ -39,7 +39,7 @@ def _row(project: Project) -> Row:
     selection = snapshot.selection
 
     def prepare() -> None:
-        kinds = evidence.file_kinds(ctx, scope, None, selection.diff)
+        kinds = base_rules.file_kinds(ctx, scope, None, selection.diff)
         evidence.rule_files(ctx, scope, None, snapshot)
         documents = background.gather(ctx, request, scope, None, selection, kinds)
         texts = "".join(document.text for document in documents)

@@ -266,7 +266,9 @@ def test_merged_tasks_are_in_the_state_of_the_worse():
         ("FFPF F", "failed", 1),
         ("P ", "passed", 0),
     ]:
-        state = gate.gate_state(gate.joined(gate.gravest_first([*map(task, histories.split(" "))])))
+        state = gate.gate_state(
+            gate.joined(gate.worst_state_first([*map(task, histories.split(" "))]))
+        )
         assert (state.phase, state.fails) == (phase, fails)
 
 

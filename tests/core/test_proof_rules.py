@@ -211,8 +211,8 @@ def test_refine_takes_proved_findings_first_and_none_below_its_floor():
     plain = replace(FINDING, id="F-03", proof=None)
     mild = replace(FINDING, id="F-04", severity="WARN")
     findings = [doubted, plain, mild]
-    assert refining.in_play(findings, "WARN") == [mild, plain, doubted]
-    assert refining.in_play(findings, "BLOCK") == [plain, doubted]
+    assert refining.to_settle(findings, "WARN") == [mild, plain, doubted]
+    assert refining.to_settle(findings, "BLOCK") == [plain, doubted]
 
 
 def test_a_budget_is_off_by_default_and_an_unreported_cost_is_not_shown_as_nothing():

@@ -129,7 +129,7 @@ def test_the_report_opens_with_what_matters_and_keeps_a_reviewers_table(project)
     project.json("complete")
     report = project.json("task", "report")["report"]
     parts = [
-        *("**Add a mean**", "1 file, +3 -0", "## Verdict: PASS", "## Yours to carry"),
+        *("**Add a mean**", "1 file, +3 -0", "## Verdict: PASS", "## Transferred to you"),
         *("mean-1/F-01", "SHOP-7", "> | mean | `calc.py:3` |", "Content digest", "```yaml"),
     ]
     assert sorted(parts, key=report.index) == parts and report.endswith("```\n")

@@ -233,5 +233,9 @@ def finding_id(text: str) -> str:
     return f"{letter}-{int(number):02}" if is_id else text
 
 
+def next_number(letter: Literal["F", "C"], findings: list[Finding]) -> int:
+    return 1 + sum(finding.id[0] == letter for finding in findings)
+
+
 def next_id(letter: Literal["F", "C"], findings: list[Finding]) -> str:
-    return f"{letter}-{1 + sum(finding.id[0] == letter for finding in findings):02}"
+    return f"{letter}-{next_number(letter, findings):02}"

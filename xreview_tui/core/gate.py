@@ -151,7 +151,7 @@ def vouched_digests(task: Task) -> set[str]:
     return {digest for digest in vouched if digest}
 
 
-def gravest_first(tasks: list[Task]) -> list[Task]:
+def worst_state_first(tasks: list[Task]) -> list[Task]:
     def gravity(task: Task) -> tuple[bool, bool, int, bool, int]:
         state = gate_state(task)
         return state.escalated, state.phase == "failed", state.fails, bool(task.events), -task.id

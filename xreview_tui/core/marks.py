@@ -91,10 +91,10 @@ def settling(finding: Finding) -> list[MarkEntry]:
 
 
 def is_open(finding: Finding) -> bool:
-    return finding.mark not in DISPOSITIONS or _is_belied(finding)
+    return finding.mark not in DISPOSITIONS or _test_contradicts_mark(finding)
 
 
-def _is_belied(finding: Finding) -> bool:
+def _test_contradicts_mark(finding: Finding) -> bool:
     """An agent, or a mark that was carried over, calls it settled, and its test says otherwise."""
     if not finding.test_fails or finding.mark in TRANSFERS:
         return False
@@ -120,7 +120,7 @@ def stands(finding: Finding) -> bool:
     """A gate's BLOCK stands until the reviewer or a person settles it; an agent's word cannot."""
     blocks = finding.gate and finding.severity == "BLOCK"
     by_agents = all(entry.by.kind == "agent" for entry in settling(finding))
-    return blocks and (by_agents or _is_belied(finding))
+    return blocks and (by_agents or _test_contradicts_mark(finding))
 
 
 def awaits_person(finding: Finding) -> bool:

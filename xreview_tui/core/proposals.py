@@ -75,12 +75,15 @@ def adds_a_mask(before: bytes | None, after: bytes | None) -> bool:
     return bool(masked(after) - masked(before))
 
 
+def is_crlf(data: bytes | None) -> bool:
+    return data is not None and 0 < data.count(b"\r\n") == data.count(b"\n")
+
+
 def edited(data: bytes | None, edit: Edit) -> bytes:
     """`data` is None for a file that does not exist. A file keeps its line endings."""
-    is_crlf = data is not None and 0 < data.count(b"\r\n") == data.count(b"\n")
 
     def as_saved(text: str) -> bytes:
-        return (re.sub(r"\r?\n", "\r\n", text) if is_crlf else text).encode()
+        return (re.sub(r"\r?\n", "\r\n", text) if is_crlf(data) else text).encode()
 
     if edit.old is None:
         return as_saved(edit.new)

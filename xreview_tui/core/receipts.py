@@ -76,7 +76,7 @@ class Started(Struct, frozen=True, kw_only=True):
 
     @property
     def is_reviewing(self) -> bool:
-        """Nor is a second opinion, which may come from the author's own family."""
+        """False for a proof, a fix, and a second opinion, which the author's family may give."""
         return not (self.for_proof or self.prompt_version.startswith("challenge-"))
 
 

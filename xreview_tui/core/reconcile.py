@@ -16,7 +16,15 @@ from msgspec.structs import replace
 from xreview_tui.core import grouping, groups, marks, memory
 from xreview_tui.core.actors import Actor
 from xreview_tui.core.answers import ReportedFinding
-from xreview_tui.core.findings import Citation, Finding, Source, Statement, finding_id, worst
+from xreview_tui.core.findings import (
+    Citation,
+    Finding,
+    Source,
+    Statement,
+    finding_id,
+    next_number,
+    worst,
+)
 
 
 class MemberReport(Struct, frozen=True):
@@ -81,7 +89,7 @@ def reconcile(
         for report in [s for s in said if s.reported.status == "stands"] or said:
             by_key[key] = _apply_report(by_key[key], report, turn)
     changed = [by_key[finding.key] for finding in known if by_key[finding.key] != finding]
-    return changed + _new_findings(fresh, sum(finding.id[0] == "F" for finding in own), turn)
+    return changed + _new_findings(fresh, next_number("F", own), turn)
 
 
 def _is_beyond_its_mark(finding: Finding, report: MemberReport, turn: TurnContext) -> bool:
@@ -249,7 +257,7 @@ def _source(report: MemberReport) -> Source:
     )
 
 
-def _new_findings(reports: list[MemberReport], earlier: int, turn: TurnContext) -> list[Finding]:
+def _new_findings(reports: list[MemberReport], number: int, turn: TurnContext) -> list[Finding]:
     raised: list[Finding] = []
     grouped = [[index] for index in range(len(reports))]
     if len({report.member for report in reports}) > 1:
@@ -258,7 +266,7 @@ def _new_findings(reports: list[MemberReport], earlier: int, turn: TurnContext) 
         first, *others = (_source(reports[index]) for index in indexes)
         blank = Finding(
             review_id=turn.review_id,
-            id=f"F-{earlier + len(raised) + 1:02}",
+            id=f"F-{number + len(raised):02}",
             severity=first.severity,
             title=first.title,
             raised_by=Actor("reviewer", first.reviewer),

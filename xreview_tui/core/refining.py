@@ -14,7 +14,7 @@ def is_unsettled(finding: Finding) -> bool:
     return marks.is_open(finding) or marks.stands(finding)
 
 
-def in_play(findings: list[Finding], floor: Severity) -> list[Finding]:
+def to_settle(findings: list[Finding], floor: Severity) -> list[Finding]:
     """Proved ones first, so that theirs is the fix that stays where two conflict."""
     levels = SEVERITIES[: SEVERITIES.index(floor) + 1]
     wanted = worst_first(f for f in findings if f.severity in levels and is_unsettled(f))

@@ -90,6 +90,16 @@ class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):
     lenient: bool = False  # accept paths outside the project, and a subject with no diff
 
     @property
+    def is_about_one_commit(self) -> bool:
+        """Advice on a commit, whose authors need not be the task's."""
+        return self.commit is not None and self.mode == "advisory"
+
+    @property
+    def has_usual_prompt(self) -> bool:
+        """Any other gets no map, history or earlier findings."""
+        return not self.instructions and self.prompt_version != "1"
+
+    @property
     def covers_task(self) -> bool:
         """The skill's gate has no other form, so there paths only say where to look hardest."""
         is_part = self.staged or self.commit is not None or self.plan is not None
@@ -259,7 +269,7 @@ class Review(Struct, frozen=True, kw_only=True):
     reviewer: str
     same_family: bool = False
     owner: Owner = Owner()
-    taken_over: bool = False  # the operator has claimed it from the agent that started it
+    taken_over: bool = False  # the user has claimed it from the agent that started it
     created_at: str
     touched_at: str
     closure: Closure | None = None

@@ -115,7 +115,7 @@ class AgentProcess:
     ) -> Termination | None:
         """Returns why the process must be stopped, or None once it has exited by itself."""
         began = deadline_clock()
-        deadline, next_look, next_census = began + self._live.timeout_sec, began, began + 0.25
+        deadline, next_look, next_scan = began + self._live.timeout_sec, began, began + 0.25
         with selectors.DefaultSelector() as selector:
             assert feed.writer is not None
             selector.register(feed.writer, selectors.EVENT_WRITE)
@@ -132,9 +132,9 @@ class AgentProcess:
                     next_look = now + _TICK_SEC
                     if self._cancelled():
                         return "cancel"
-                if now >= next_census:
-                    next_census = now + 1
-                    tree.census()
+                if now >= next_scan:
+                    next_scan = now + 1
+                    tree.scan()
                 data = _read(tailed) if tailed is not None else None
                 if data:
                     self._stdout(data)

@@ -10,6 +10,8 @@ from msgspec import Struct, field
 
 from xreview_tui.core.receipts import Progress, Usage
 
+_ACTIVITY_BYTES = 200_000
+
 GROWTH_STEP_SEC = 2
 GROWTH_STEPS = 32
 MAX_LIVE_BYTES = 8_000_000
@@ -66,15 +68,13 @@ def read_live(path: Path) -> LiveState | None:
         return None
 
 
-def read_activity(
-    path: Path, offset: int | None, limit: int = 200_000
-) -> tuple[list[Activity], int]:
-    """What is new since `offset`, at most the last `limit` bytes of it, and the next offset."""
+def read_activity(path: Path, offset: int | None) -> tuple[list[Activity], int]:
+    """What is new since `offset`, or the end of that if it is long, and the next offset."""
     try:
         size = path.lstat().st_size
         wanted = offset if offset is not None and offset <= size else 0
-        start = max(wanted, size - limit)
-        data = read_small(path, start, limit)
+        start = max(wanted, size - _ACTIVITY_BYTES)
+        data = read_small(path, start, _ACTIVITY_BYTES)
     except FileNotFoundError:
         return [], 0
     whole = data[: data.rfind(b"\n") + 1]

@@ -150,7 +150,7 @@ class RunFiles:
         self._processes.unlink(missing_ok=True)
 
     def tidy(self) -> None:
-        """All but the lock, which another process may have open."""
+        """The lock and the log of commands stay: another process may still read them."""
         from xreview_tui.snapshot.removal import remove
 
         for path in (self.scratch, self.log, self._processes, self._whose):

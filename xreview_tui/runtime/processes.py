@@ -164,7 +164,7 @@ class ProcessTree:
             self._register(process)
         self._seen = alive
 
-    def census(self) -> set[ProcessId]:
+    def scan(self) -> set[ProcessId]:
         """Who is there now. Each is registered, for whoever must clean up after a crash."""
         self._note(_alive(self._look))
         return self._seen
@@ -184,7 +184,7 @@ class ProcessTree:
 
     def end(self, grace: float) -> None:
         try:
-            stop(lambda: _handles(self.census()), grace)
+            stop(lambda: _handles(self.scan()), grace)
         finally:
             # The group's id is still ours: its leader is not yet reaped.
             with suppress(ProcessLookupError, PermissionError):

@@ -47,10 +47,13 @@ class Sandbox:
         """`inside` is what the review's record says. Without one, the disk decides."""
         self._root = root
         self.path = root / SANDBOXES / name
-        self.annex = workspaces / name  # the sandbox's part outside the project
-        self.inside = not os.path.lexists(self.annex) if inside is None else inside
-        self.workspace = (self.path if self.inside else self.annex) / WORKSPACE
-        self.parts = (self.annex, self.path)  # removed in this order, so what is left still counts
+        self.outside_folder = workspaces / name  # the sandbox's part outside the project
+        self.inside = not os.path.lexists(self.outside_folder) if inside is None else inside
+        self.workspace = (self.path if self.inside else self.outside_folder) / WORKSPACE
+        self.parts = (
+            self.outside_folder,
+            self.path,
+        )  # removed in this order, so what is left still counts
         self.manifest = self.path / "manifest.msgpack"
         self.published = self.path / PUBLISHED
 
@@ -59,13 +62,13 @@ class Sandbox:
 
     def has_remains(self) -> bool:
         """Its entry, or a workspace whose entry was deleted by hand."""
-        return self.exists() or os.path.lexists(self.annex)
+        return self.exists() or os.path.lexists(self.outside_folder)
 
     def prepare_workspace(self) -> None:
         if not self.inside:
-            make_private_folder(self.annex.parent)
-            write_atomically(self.annex.parent / OWNER, os.fsencode(self._root))
-            make_private_folder(self.annex)
+            make_private_folder(self.outside_folder.parent)
+            write_atomically(self.outside_folder.parent / OWNER, os.fsencode(self._root))
+            make_private_folder(self.outside_folder)
 
     def is_own_folder(self) -> bool:
         return (

@@ -6,11 +6,10 @@ from msgspec.structs import replace
 
 from xreview_tui.core.answers import Proposal
 from xreview_tui.core.findings import Finding
+from xreview_tui.core.gate import check_name
 from xreview_tui.core.proofs import NOT_RUN, FileChange, Fix, Proof, Run, judge_fix, judge_test
 from xreview_tui.core.proposals import RefusedEdit, fix_flags, require_tests
-from xreview_tui.core.redaction import redact
 from xreview_tui.core.settings import Check
-from xreview_tui.core.text import one_line
 from xreview_tui.snapshot.git import EXECUTABLE, FILE, Git
 from xreview_tui.workflow.execution.changes import changes_from, diff_of
 from xreview_tui.workflow.execution.scratch import Files, Scratch
@@ -105,7 +104,7 @@ def run_checks(checks: Sequence[Check], files: Files, run: Runner) -> list[Run]:
     """Up to the first that fails."""
     runs: list[Run] = []
     for check in checks:
-        name = f"the check `{one_line(redact(check.name or check.command), 80)}`"
+        name = f"the check `{check_name(check)}`"
         runs.append(run(name, check.command, files, check.timeout_sec))
         if not runs[-1].passed:
             break

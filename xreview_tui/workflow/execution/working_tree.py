@@ -11,7 +11,7 @@ from typing import NamedTuple
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.merge import Conflict, merge
 from xreview_tui.core.proofs import FileChange
-from xreview_tui.core.proposals import RefusedEdit, adds_a_mask
+from xreview_tui.core.proposals import RefusedEdit, adds_a_mask, is_crlf
 from xreview_tui.core.reviews import Overlaid
 from xreview_tui.core.text import short_list
 from xreview_tui.snapshot.git import EXECUTABLE, FILE, Git
@@ -64,8 +64,7 @@ def _require_no_mask(path: str, old: bytes | None, new: bytes | None) -> None:
 
 def _with_endings_of(present: bytes | None, data: bytes | None) -> bytes | None:
     """A commit holds LF where git checks out CRLF."""
-    is_crlf = present is not None and 0 < present.count(b"\r\n") == present.count(b"\n")
-    return data.replace(b"\n", b"\r\n") if is_crlf and data and b"\r" not in data else data
+    return data.replace(b"\n", b"\r\n") if is_crlf(present) and data and b"\r" not in data else data
 
 
 def overlay_of(ctx: Context, patch: Iterable[FileChange]) -> tuple[Overlaid, ...]:

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from xreview_tui.core import groups
+from xreview_tui.core.findings import next_number
 from xreview_tui.core.views import FindingView
 from xreview_tui.runtime import clock
 from xreview_tui.workflow.context import Context
@@ -15,8 +16,8 @@ def split(ctx: Context, name: str, finding_id: str, members: Collection[str]) ->
     ctx.require_unconfined()
     review, now = get_review(ctx, name), clock.now()
     with ctx.ledger.writing():
-        taken = sum(finding.id[0] == "F" for finding in ctx.ledger.findings(review.uid))
-        parts = groups.split(get_finding(ctx, review, finding_id), members, taken + 1, now)
+        number = next_number("F", ctx.ledger.findings(review.uid))
+        parts = groups.split(get_finding(ctx, review, finding_id), members, number, now)
         for part in parts:
             ctx.ledger.save_finding(review.project_id, part)
         ctx.ledger.update_review(review.uid, touched_at=now)

@@ -107,7 +107,7 @@ def undo_own(ctx: Context, expected: list[FindingView]) -> list[FindingView]:
 
 
 def take_over(ctx: Context, name: str) -> None:
-    """The operator claims a review, so that its agent need no longer close it."""
+    """The user claims a review, so that its agent need no longer close it."""
     require_person(ctx.actor, "take over a review")
     ctx.require_unconfined()
     uid = get_review(ctx, name).uid
@@ -157,7 +157,7 @@ def add(
     explanation: str | None = None,
     end_line: int | None = None,
 ) -> FindingView:
-    """The operator's or the author's own finding."""
+    """The user's or the author's own finding."""
     ctx.require_unconfined()
     review, level = get_review(ctx, name), parse_severity(severity)
     with ctx.ledger.writing():

@@ -251,7 +251,7 @@ def _settled(
 ) -> tuple[Finding, ...]:
     """The latest that the project has settled about these files, outside this task."""
     request = turn.request
-    if request.cold or request.instructions or request.prompt_version == "1":
+    if request.cold or not request.has_usual_prompt:
         return ()
     settled = [
         finding

@@ -50,7 +50,7 @@ def gather(
     selection: Selection,
     kinds: dict[str, FileKind],
 ) -> list[Document]:
-    if request.instructions or request.prompt_version == "1" or not selection.diff:
+    if not request.has_usual_prompt or not selection.diff:
         return []
     git = Git(ctx.root)
     status = {change.path: change.status for change in selection.changes}

@@ -1,29 +1,23 @@
 """The documents that go to a reviewer beside the code."""
 
-from collections.abc import Collection
 from functools import cache
 
-from xreview_tui.config.load import settings_from, user_table
-from xreview_tui.config.roots import PROJECT_CONFIG
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.file_kinds import ATTRIBUTES, FileKind, classify
 from xreview_tui.core.gate import Task
 from xreview_tui.core.masking import MARKER
 from xreview_tui.core.patterns import path_matcher
-from xreview_tui.core.reviews import Base, Brief, CheckResult, Request, Scope
-from xreview_tui.core.settings import EvidenceKind, GateSettings
-from xreview_tui.core.text import decode, path_text, short_list
+from xreview_tui.core.reviews import Brief, CheckResult, Request, Scope
+from xreview_tui.core.settings import EvidenceKind
+from xreview_tui.core.text import decode, path_text
 from xreview_tui.prompts.compose import Document
-from xreview_tui.snapshot.attributes import attributes_in
-from xreview_tui.snapshot.content import FileEntry
 from xreview_tui.snapshot.git import EXECUTABLE, FILE, Git
-from xreview_tui.snapshot.policy import AGENT_CONFIG, MATERIAL, SECRET, Policy
+from xreview_tui.snapshot.policy import MATERIAL, Policy
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.prepare.attachments import PLAN_FILE, Attachments, placed_in
+from xreview_tui.workflow.prepare.base_rules import base_and_settings
 from xreview_tui.workflow.prepare.scopes import Snapshot
 from xreview_tui.workflow.queries.content import base_tree
 from xreview_tui.workflow.queries.records import stored_diff
-from xreview_tui.workflow.tasks.base_settings import project_table_at
 from xreview_tui.workflow.tasks.lifecycle import reviews_of
 
 RULES_FILE = f"{MATERIAL}/rules.txt"
@@ -39,24 +33,8 @@ _GAPS: dict[EvidenceKind, str] = {
 }
 
 
-def _rules_from(ctx: Context, scope: Scope, task: Task | None) -> tuple[Base, GateSettings]:
-    """A change cannot write the rules of its own review, so they are those of the task's base."""
-    if task and not task.base_unknown:
-        return task.start, task.settings
-    at_base = project_table_at(ctx, scope.start) if scope.base else {}
-    return scope.start, settings_from(user_table(), at_base).gate
-
-
-def file_kinds(
-    ctx: Context, scope: Scope, task: Task | None, paths: Collection[str]
-) -> dict[str, FileKind]:
-    base, settings = _rules_from(ctx, scope, task)
-    tree = base_tree(ctx, base) if paths else {}
-    return classify(paths, attributes_in(Git(ctx.root), tree, paths, ATTRIBUTES), settings)
-
-
 def rule_files(ctx: Context, scope: Scope, task: Task | None, snapshot: Snapshot) -> list[Document]:
-    base, settings = _rules_from(ctx, scope, task)
+    base, settings = base_and_settings(ctx, scope, task)
     git, policy = Git(ctx.root), Policy(ctx.settings)
     is_rule = path_matcher(settings.rule_files, "gate.rule_files")
     changed = {change.path.rpartition("/")[0] for change in snapshot.selection.changes}
@@ -80,34 +58,6 @@ def rule_files(ctx: Context, scope: Scope, task: Task | None, snapshot: Snapshot
     )
     title = "the project's rules, as they stood before this task"
     return [Document(title, RULES_FILE, text)] if text else []
-
-
-def require_base_view(ctx: Context, task: Task, snapshot: Snapshot) -> None:
-    """An agent's change may not alter what its own gate sees, by hiding a file or exposing one."""
-    pinned = settings_from(user_table(), project_table_at(ctx, task.start))
-    present = ctx.settings
-    same = (
-        pinned.secrets == present.secrets and pinned.limits.file_bytes == present.limits.file_bytes
-    )
-    if same or ctx.actor.kind == "person":
-        return
-    then, now, selection = Policy(pinned), Policy(present), snapshot.selection
-    changed = {item.path for item in selection.withheld if item.changed}
-    gone = {name.encode(): FileEntry(FILE, "") for name in changed}
-    affected = [
-        path_text(path)
-        for path, e in (gone | selection.content.entries).items()
-        if (before := then.withholds(path, e.size, e.is_key))
-        != now.withholds(path, e.size, e.is_key)
-        if before in (SECRET, AGENT_CONFIG) or (before is None and path_text(path) in changed)
-    ]
-    affected += [path_text(path) for path in selection.masking.allowed if not then.allows(path)]
-    if affected:
-        raise XreviewError(
-            "settings_changed",
-            f"This task's own edit to {PROJECT_CONFIG} hides or exposes {short_list(affected)}.",
-            "A person can run the gate, or put that setting in their own config.toml.",
-        )
 
 
 def earlier_plan(ctx: Context, task: Task | None) -> list[Document]:
@@ -150,7 +100,7 @@ def gather(
     attachments: Attachments,
 ) -> list[Document]:
     """All but the plan under review, the diffs and the check output."""
-    is_plain = not request.instructions and request.prompt_version != "1"
+    is_plain = request.has_usual_prompt
     has_rules = is_plain or request.mode == "gate" or request.parts
     documents = rule_files(ctx, scope, task, snapshot) if has_rules else []
     documents += masked_secrets(snapshot)

@@ -11,7 +11,7 @@ from xreview_tui.core.text import short_list
 from xreview_tui.prompts.compose import Document
 from xreview_tui.snapshot.survey import FilesChanging
 from xreview_tui.workflow.context import Context, Observer
-from xreview_tui.workflow.prepare import background, evidence
+from xreview_tui.workflow.prepare import background, base_rules, evidence
 from xreview_tui.workflow.prepare.assignments import Roster, TurnInput, make_roster
 from xreview_tui.workflow.prepare.attachments import PLAN_FILE, Attachments, read_attachments
 from xreview_tui.workflow.prepare.reviewer_choice import ReviewerChoice
@@ -58,7 +58,7 @@ def plan_turn(
     documents += evidence.gather(ctx, request, scope, task, snapshot, attachments)
     missing: tuple[str, ...] = ()
     if task and scope.kind == "task":
-        evidence.require_base_view(ctx, task, snapshot)
+        base_rules.require_base_view(ctx, task, snapshot)
         if kind in VERDICT_TURNS:
             has_checks = bool(checks.every_check(ctx, task, request))
             missing = evidence.gaps(
@@ -69,7 +69,7 @@ def plan_turn(
         work = Work(ctx, lambda: snapshot.selection.content)
         task = seen_with(task, work)
         change_id = change_id_of(work, scope.start) if scope.kind == "task" else None
-    kinds = evidence.file_kinds(ctx, scope, task, snapshot.selection.diff)
+    kinds = base_rules.file_kinds(ctx, scope, task, snapshot.selection.diff)
     turn = TurnInput(
         kinds=kinds,
         background=background.gather(ctx, request, scope, task, snapshot.selection, kinds),

@@ -6,7 +6,6 @@ next candidate only if the one before never got to judge.
 """
 
 import os
-import time
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -15,14 +14,13 @@ from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.families import HUMAN
 from xreview_tui.core.family_rule import FamilyRule, Reviewer, objection
 from xreview_tui.core.gate import Task
-from xreview_tui.core.outcomes import Fault
 from xreview_tui.core.receipts import Attempt, is_eligible
 from xreview_tui.core.reviews import Request
 from xreview_tui.core.strength import weakening
 from xreview_tui.reviewers.profiles import cli_named, environment_for, program_path, resolve
 from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.queries.quota import exhausted_pools
 
-_UNKNOWN_RESET_SEC = 900
 _EXPECTED = ("not_installed", "same_family", "other_model")
 
 
@@ -45,31 +43,6 @@ class ReviewerChoice(Struct, frozen=True):
 NOBODY = ReviewerChoice(FamilyRule((), gate=False), [], "", [])  # for a turn that asks no reviewer
 
 
-class Exhaustion(Struct, frozen=True):
-    until: float
-    message: str
-    reset_known: bool
-
-    def __str__(self) -> str:
-        when = time.strftime("%a %d %b %H:%M", time.localtime(self.until))
-        return (
-            f"out of quota until {when}"
-            if self.reset_known
-            else f"out of quota, tried again {when}"
-        )
-
-
-def exhausted_pools(ctx: Context) -> dict[str, Exhaustion]:
-    known = ctx.ledger.facts("", "pool", Exhaustion)
-    return {pool: spent for pool, spent in known.items() if spent.until > time.time()}
-
-
-def remember_exhausted(ctx: Context, pool: str, fault: Fault) -> None:
-    latest = time.time() + 10 * 365 * 86400  # The time comes from the CLI, and must stay printable.
-    until = min(fault.resets_at or time.time() + _UNKNOWN_RESET_SEC, latest)
-    ctx.ledger.save_fact("", "pool", pool, Exhaustion(until, fault.message, bool(fault.resets_at)))
-
-
 def family_rule(
     ctx: Context, request: Request, authors: tuple[str, ...], task: Task | None
 ) -> FamilyRule:
@@ -80,9 +53,8 @@ def family_rule(
             "--allow-same-family gives advisory reviews only, never a gate.",
             "Leave out one of the two; a person can run `xreview override --reason TEXT`.",
         )
-    barred = dict.fromkeys(
-        name for name in (*authors, *(task.authors if task else ())) if name != HUMAN
-    )
+    earlier = task.authors if task and not request.is_about_one_commit else ()
+    barred = dict.fromkeys(name for name in (*authors, *earlier) if name != HUMAN)
     demo = bool(ctx.ledger.fact(ctx.project_id, "demo", "", bool))
     return FamilyRule(tuple(barred), gate, request.allow_same_family, demo)
 

@@ -1,5 +1,5 @@
 """What `prove`, `fix` and `apply` do for their caller.
 
 `asking.py` hands a turn to a supervisor, as any other turn is. `applying.py` is the only code in
-xreview that changes a file of the user's own.
+xreview that changes the user's source files.
 """

@@ -97,7 +97,7 @@ def view_of(ctx: Context, record: Record, running: bool) -> ReviewView:
         author=",".join(review.authors),
         authors=review.authors,
         reviewer="+".join(dict.fromkeys(reviewers)) or review.reviewer,
-        verdict=judged.verdict if judged and record.backs(judged) else None,
+        verdict=record.verdict_of(judged) if judged else None,
         committed=review.request.committed,
         judged_digest=record.whole_digest(judged),
         verdict_reason=spoken(ctx, judged.verdict_reason)

@@ -224,12 +224,12 @@ def _dispose(ctx: Context, name: str, keep_reason: str | None) -> str | None:
 def _archive(sandbox: Sandbox, kept: Path) -> None:
     """The two parts become one folder. Whatever step is cut short, nothing is lost."""
     if not sandbox.inside and sandbox.workspace.is_dir() and not os.path.lexists(sandbox.path):
-        _move(sandbox.annex, kept)
+        _move(sandbox.outside_folder, kept)
         return
     if not sandbox.inside and sandbox.workspace.is_dir() and sandbox.is_own_folder():
         remove(sandbox.path / WORKSPACE)
         _move(sandbox.workspace, sandbox.path / WORKSPACE)
-    remove(sandbox.annex)
+    remove(sandbox.outside_folder)
     if sandbox.exists():
         _move(sandbox.path, kept)
 

@@ -22,7 +22,7 @@ from xreview_tui.workflow.prepare import scopes
 from xreview_tui.workflow.prepare.assignments import Roster, TurnInput, assign, make_roster
 from xreview_tui.workflow.prepare.attachments import PLAN_FILE
 from xreview_tui.workflow.prepare.authors import authors_found, authors_named, require_known_caller
-from xreview_tui.workflow.prepare.evidence import file_kinds
+from xreview_tui.workflow.prepare.base_rules import file_kinds
 from xreview_tui.workflow.prepare.plan import TurnPlan, plan_turn, run_checks
 from xreview_tui.workflow.prepare.reviewer_choice import (
     NOBODY,
@@ -211,10 +211,7 @@ def ask(
         debated = None if finding_id is None else get_finding(ctx, review, finding_id)
         if debated:
             require_debatable(debated)
-        of_one_commit = review.scope.kind == "commit" and review.mode == "advisory"
-        rule = family_rule(
-            ctx, review.request, review.authors, None if of_one_commit else record.task
-        )
+        rule = family_rule(ctx, review.request, review.authors, record.task)
         choice = choose(ctx, review.request, rule, record.attempts)
         if len(text) > (limit := ctx.settings.limits.prompt_chars):
             raise over_limit_error("The prompt's length", len(text), "limits.prompt_chars", limit)

@@ -1,4 +1,4 @@
-"""The sandboxes that nobody is looking after, and closing those that the operator was shown."""
+"""The sandboxes that nobody is looking after, and closing those that the user was shown."""
 
 from msgspec import Struct
 from msgspec.structs import replace

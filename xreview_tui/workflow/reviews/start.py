@@ -175,18 +175,15 @@ def _plan(
     if task and reserves:
         reserve_report(ctx, task)
     scope = scopes.resolve(ctx, request, whole)
-    of_one_commit = scope.kind == "commit" and request.mode == "advisory"
     if proposal:
         authors = proposal.authors
     else:
-        authors = authors_of(ctx, request.authors, scope, task, of_one_commit)
+        authors = authors_of(ctx, request.authors, scope, task, request.is_about_one_commit)
     if request.refine:
         from xreview_tui.workflow.turns.proof_turns import with_fixer
 
         authors = with_fixer(ctx, authors, request.refine.agent)
-    choice = choose(
-        ctx, request, family_rule(ctx, request, authors, None if of_one_commit else task)
-    )
+    choice = choose(ctx, request, family_rule(ctx, request, authors, task))
     require_full_strength(ctx, request, choice)
     if request.prove or request.refine:
         from xreview_tui.workflow.turns.proof_turns import require_can_prove

@@ -12,7 +12,7 @@ from xreview_tui.core.reviews import Request, Scope
 from xreview_tui.core.suggest import assess, changed_lines, rules_from
 from xreview_tui.ledger.errors import Pruned
 from xreview_tui.snapshot.git import Git
-from xreview_tui.workflow.context import SILENT, Context, Observer
+from xreview_tui.workflow.context import SILENT, Context
 from xreview_tui.workflow.prepare import scopes
 from xreview_tui.workflow.queries.records import stored_diff
 from xreview_tui.workflow.tasks import lifecycle
@@ -24,13 +24,13 @@ _REVIEWS_SEARCHED = 300
 _REVIEWS_KEPT = 20
 
 
-def suggest(ctx: Context, request: Request, observer: Observer = SILENT) -> Suggestion:
+def suggest(ctx: Context, request: Request) -> Suggestion:
     """By default of the whole task, so that a commit does not hide what it holds."""
     rules = rules_from(ctx.settings.suggest)
     scope = scopes.resolve(ctx, request, None)
     if scope.kind == "uncommitted" and (start := lifecycle.current_task(ctx).start) != scope.start:
         scope = Scope("base", start.commit, held=start.held, held_from=start.held_from)
-    selection = scopes.read_snapshot(ctx, scope, request, observer).selection
+    selection = scopes.read_snapshot(ctx, scope, request, SILENT).selection
     unread = [item.path for item in selection.withheld if item.changed]
     names = (*unread, *(change.path for change in selection.changes))
     found = assess(dict.fromkeys(names, "") | selection.diff, rules)

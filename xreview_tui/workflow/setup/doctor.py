@@ -13,7 +13,7 @@ from xreview_tui.reviewers.environment import filtered
 from xreview_tui.runtime.confinement import find_confinement
 from xreview_tui.runtime.provenance import version_notice
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.prepare.reviewer_choice import exhausted_pools
+from xreview_tui.workflow.queries.quota import exhausted_pools
 from xreview_tui.workflow.reviews.cleanup import stray_notices
 from xreview_tui.workflow.setup.machine import outdated_tools
 

@@ -117,7 +117,7 @@ class _Refiner:
             self._finish(ending)
 
     def _in_play(self) -> list[Finding]:
-        return refining.in_play(self.steps.record.findings, self.options.min_severity)
+        return refining.to_settle(self.steps.record.findings, self.options.min_severity)
 
     def _require_another_round(self) -> None:
         record = self.steps.record

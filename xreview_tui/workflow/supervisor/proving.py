@@ -30,8 +30,8 @@ from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.execution import trials
 from xreview_tui.workflow.execution.keeping import keep
 from xreview_tui.workflow.execution.scratch import Files, Scratch
-from xreview_tui.workflow.prepare.reviewer_choice import remember_exhausted
 from xreview_tui.workflow.queries.lookup import get_finding
+from xreview_tui.workflow.queries.quota import remember_exhausted
 from xreview_tui.workflow.queries.records import stored_diff
 from xreview_tui.workflow.turns.job import ProofWork
 
@@ -116,7 +116,7 @@ class _Prover:
     ) -> Answer | None:
         """Drops the candidates that cannot answer, so that the first is the one that did."""
         work = self.work
-        last_time = [_with_hindsight(finding.fix)] if work.kind == "fix" and finding.fix else []
+        last_time = [_as_rejected(finding.fix)] if work.kind == "fix" and finding.fix else []
         prompt = proposal_prompt(
             work.kind,
             finding,
@@ -190,7 +190,7 @@ class _Prover:
         return run
 
 
-def _with_hindsight(fix: Fix) -> Fix:
+def _as_rejected(fix: Fix) -> Fix:
     if fix.outcome == "failed":
         return fix
     return replace(fix, reason=f"{fix.reason}; yet another fix has been asked for", runs=())

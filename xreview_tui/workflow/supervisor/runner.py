@@ -22,7 +22,7 @@ from xreview_tui.runtime.provenance import runtime_sha256
 from xreview_tui.system import adopt_orphans
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.prepare.assignments import Assignment
-from xreview_tui.workflow.prepare.reviewer_choice import exhausted_pools, remember_exhausted
+from xreview_tui.workflow.queries.quota import exhausted_pools, remember_exhausted
 from xreview_tui.workflow.reviews.closing import close_held
 from xreview_tui.workflow.supervisor.conversation import Dialogue
 from xreview_tui.workflow.tasks.budget import over_budget

@@ -5,7 +5,7 @@ from msgspec.structs import asdict, replace
 from xreview_tui.core.edits import Edits
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Finding
-from xreview_tui.core.gate import Task, gravest_first, joined, vouched_digests
+from xreview_tui.core.gate import Task, joined, vouched_digests, worst_state_first
 from xreview_tui.core.reviews import Base, Review
 from xreview_tui.runtime import clock
 from xreview_tui.snapshot.history import Trunk
@@ -81,7 +81,7 @@ def current_task(ctx: Context, work: Work | None = None) -> FoundTask:
     except XreviewError as refusal:
         problem = _about_the_base(refusal)
     own += [t for t in tasks if t not in named and matching.holds(work, t, Base(base), trunk)]
-    own = gravest_first(own)
+    own = worst_state_first(own)
     task = joined(own) if own else None
     chosen = task and task.named_base
     if fork := chosen and work.git.commit(chosen) and work.fork_from(chosen):

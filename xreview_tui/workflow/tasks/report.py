@@ -178,7 +178,7 @@ def _caveats(
             for f in findings
             if f.mark in marks.TRANSFERS
         ],
-        "Remarks left open": [named(f) for f in findings if marks.is_open(f)],
+        "INFO findings left open": [named(f) for f in findings if marks.is_open(f)],
         "Changed files withheld from the reviewer": [
             str(item) for view in views for item in view.withheld if item.changed
         ],
@@ -193,7 +193,7 @@ def _caveats(
             f"{n.name}, at {n.path}: {n.reason}" for n in kept if n.at >= task.opened_at
         ],
     }
-    yield "## Yours to carry"
+    yield "## Transferred to you"
     for title, items in lists.items():
         if items:
             yield from (f"### {title}", _bullets(items))

@@ -38,7 +38,7 @@ def workspace_notices(ctx: Context) -> list[str]:
     notices = []
     if names := [well_formed(copy.name) for copy in stray_workspaces(ctx)]:
         notices.append(
-            f"The entry of {short_list(names)} was deleted, but not its copy of the project. "
+            f"The sandbox folder of {short_list(names)} is gone, but not its workspace. "
             "`xreview close --orphans` removes that."
         )
     for folder in _copies_in(ctx.workspaces().parent):

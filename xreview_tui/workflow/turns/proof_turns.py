@@ -98,8 +98,7 @@ def plan_proofs(
     ctx: Context, record: Record, findings: list[Finding], unconfined: bool = False
 ) -> ProofWork:
     review = record.review
-    of_one_commit = review.scope.kind == "commit" and review.mode == "advisory"
-    rule = family_rule(ctx, review.request, review.authors, None if of_one_commit else record.task)
+    rule = family_rule(ctx, review.request, review.authors, record.task)
     orders = choose(ctx, review.request, rule, record.attempts).fallback_orders
 
     def candidates(finding: Finding) -> list[Reviewer]:

@@ -19,10 +19,10 @@ from xreview_tui.core.reviews import Request, Review
 from xreview_tui.core.titles import task_title
 from xreview_tui.core.views import FindingView, ReviewView
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.prepare.reviewer_choice import exhausted_pools
 from xreview_tui.workflow.queries import review_view
 from xreview_tui.workflow.queries.foreign import foreign_view
 from xreview_tui.workflow.queries.lookup import open_work
+from xreview_tui.workflow.queries.quota import exhausted_pools
 from xreview_tui.workflow.queries.records import Record, read_record
 from xreview_tui.workflow.queries.staleness import Digests, can_go_stale, held_against
 from xreview_tui.workflow.queries.status import status

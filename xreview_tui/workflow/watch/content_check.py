@@ -2,7 +2,7 @@
 
 Reading a large project every few seconds would keep a core busy, so reads are spaced by what they
 cost. A digest that is too old is no digest: the PASS then shows as "not checked", until the next
-read or until the operator comes back and presses a key.
+read or until the user comes back and presses a key.
 """
 
 import time
@@ -36,5 +36,5 @@ class ContentCheck:
         return self._digests if time.monotonic() - self._read_at < _BELIEVED_FOR_SEC else Digests()
 
     def hurry(self) -> None:
-        """The operator is here, and may just have edited something. Any thread may call it."""
+        """The user is here, and may just have edited something. Any thread may call it."""
         self._due_at = min(self._due_at, self._read_at + _SHORTEST_GAP_SEC)

@@ -28,7 +28,7 @@ _COUNTED_WITHIN_SEC = 0.15
 
 
 class Attention(Struct, frozen=True):
-    """What the operator is looking at, which is read in more detail."""
+    """What the user is looking at, which is read in more detail."""
 
     review_id: str | None = None
     member: str | None = None

@@ -1,0 +1,35 @@
+"""Which allowances are spent, and until when."""
+
+import time
+
+from msgspec import Struct
+
+from xreview_tui.core.outcomes import Fault
+from xreview_tui.workflow.context import Context
+
+_UNKNOWN_RESET_SEC = 900
+
+
+class Exhaustion(Struct, frozen=True):
+    until: float
+    message: str
+    reset_known: bool
+
+    def __str__(self) -> str:
+        when = time.strftime("%a %d %b %H:%M", time.localtime(self.until))
+        return (
+            f"out of quota until {when}"
+            if self.reset_known
+            else f"out of quota, tried again {when}"
+        )
+
+
+def exhausted_pools(ctx: Context) -> dict[str, Exhaustion]:
+    known = ctx.ledger.facts("", "pool", Exhaustion)
+    return {pool: spent for pool, spent in known.items() if spent.until > time.time()}
+
+
+def remember_exhausted(ctx: Context, pool: str, fault: Fault) -> None:
+    latest = time.time() + 10 * 365 * 86400  # The time comes from the CLI, and must stay printable.
+    until = min(fault.resets_at or time.time() + _UNKNOWN_RESET_SEC, latest)
+    ctx.ledger.save_fact("", "pool", pool, Exhaustion(until, fault.message, bool(fault.resets_at)))
