@@ -1,27 +1,23 @@
 """What a reviewer module provides."""
 
-import json
 import re
 import subprocess
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
 from xreview_tui.core.family_rule import Reviewer
 from xreview_tui.core.logins import Login
-from xreview_tui.core.text import well_formed
 from xreview_tui.diagnostics import log_command
 from xreview_tui.reviewers.environment import Environment as Environment
 from xreview_tui.reviewers.environment import filtered
 from xreview_tui.reviewers.events import Event
-
-Record = dict[str, Any]
+from xreview_tui.reviewers.json_values import Record as Record  # The manual shows it here.
+from xreview_tui.reviewers.json_values import decoded
 
 NOT_JSON = "not_json"
-_decode = msgspec.json.Decoder().decode
 
 
 class Launch(msgspec.Struct, frozen=True, kw_only=True):
@@ -73,23 +69,6 @@ class JsonLinesParser(Parser):
         if (record := decoded(line)) is None:
             return NOT_JSON, ()
         return self.name(record), self.record(record)
-
-
-def decoded(line: bytes) -> Record | None:
-    try:
-        record = _decode(line)
-    except (ValueError, RecursionError):
-        record = _repaired(line)
-    return record if isinstance(record, dict) else None
-
-
-def _repaired(line: bytes) -> object:
-    """A stray byte or half an emoji in one string must not cost the whole event."""
-    try:
-        loose = json.loads(line.decode("utf-8-sig", "replace"), strict=False)
-        return json.loads(well_formed(json.dumps(loose, ensure_ascii=False)))
-    except (ValueError, RecursionError):
-        return None
 
 
 class ReviewerAdapter(ABC):
@@ -182,44 +161,9 @@ def run_local(
         return None
 
 
-def table(record: object, *keys: str) -> Record:
-    """The object under these keys, or an empty one if anything else is there."""
-    for key in keys:
-        record = record.get(key) if isinstance(record, dict) else None
-    return record if isinstance(record, dict) else {}
-
-
-def tables(value: object) -> list[Record]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
-
-
-def target_of(arguments: object) -> str:
-    """What a tool call is aimed at, under any CLI's names for its arguments."""
-    keys = ("file_path", "filePath", "command", "pattern", "path", "dir_path", "url")
-    given = table(arguments)
-    return " ".join([value for key in keys if isinstance(value := given.get(key), str)])
-
-
 def options(**values: str | None) -> list[str]:
     """`--name value` for each value that is set."""
     return [word for name, value in values.items() if value for word in (f"--{name}", value)]
-
-
-def count(value: object) -> int | None:
-    """A number from a stream, or None if it is anything else."""
-    return value if type(value) is int and 0 <= value < 2**62 else None
-
-
-def summed(*values: object) -> int | None:
-    """The sum of those that are numbers, or None if none is."""
-    counts = [number for number in map(count, values) if number is not None]
-    return sum(counts) if counts else None
-
-
-def amount(value: object) -> float | None:
-    if isinstance(value, float):
-        return value if 0 <= value < 2**62 else None
-    return count(value)
 
 
 Cli = ReviewerAdapter  # The name under which the manual first showed it.

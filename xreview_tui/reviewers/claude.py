@@ -11,14 +11,13 @@ from xreview_tui.reviewers.base import (
     Environment,
     Invocation,
     Launch,
-    Record,
     ReviewerAdapter,
     options,
     run_local,
-    table,
 )
 from xreview_tui.reviewers.claude_stream import ClaudeParser
 from xreview_tui.reviewers.environment import filtered
+from xreview_tui.reviewers.json_values import Record, table
 
 # Claude Code remembers none of these, so a resume repeats them all.
 _ARGUMENTS = (

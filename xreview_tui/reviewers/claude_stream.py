@@ -9,8 +9,10 @@ from msgspec.structs import replace
 from xreview_tui.core.outcomes import Fault, Outcome
 from xreview_tui.core.receipts import Usage, total_usage
 from xreview_tui.reviewers import events
-from xreview_tui.reviewers.base import (
-    JsonLinesParser,
+from xreview_tui.reviewers.base import JsonLinesParser
+from xreview_tui.reviewers.events import Event
+from xreview_tui.reviewers.failures import LOGIN_FAILURE
+from xreview_tui.reviewers.json_values import (
     Record,
     amount,
     count,
@@ -19,8 +21,6 @@ from xreview_tui.reviewers.base import (
     tables,
     target_of,
 )
-from xreview_tui.reviewers.events import Event
-from xreview_tui.reviewers.failures import LOGIN_FAILURE
 
 _ANSWER_TOOL = "StructuredOutput"
 _WRITING_TOOL = re.compile(r"Write|Edit|MultiEdit|NotebookEdit|Bash|PowerShell|mcp__.*")

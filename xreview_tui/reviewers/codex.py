@@ -15,18 +15,11 @@ from xreview_tui import system
 from xreview_tui.core.family_rule import Reviewer
 from xreview_tui.core.logins import Login
 from xreview_tui.reviewers import events, user_files
-from xreview_tui.reviewers.base import (
-    Environment,
-    Invocation,
-    Launch,
-    Record,
-    ReviewerAdapter,
-    run_local,
-    table,
-)
+from xreview_tui.reviewers.base import Environment, Invocation, Launch, ReviewerAdapter, run_local
 from xreview_tui.reviewers.codex_stream import OUTPUT_TOKENS, CodexParser
 from xreview_tui.reviewers.environment import filtered
 from xreview_tui.reviewers.events import Event
+from xreview_tui.reviewers.json_values import Record, table
 
 # Codex remembers only its sandbox mode, so a resume repeats these, all before the word `resume`.
 _ARGUMENTS = (

@@ -8,9 +8,10 @@ from datetime import datetime, timedelta
 from xreview_tui.core.outcomes import Fault
 from xreview_tui.core.receipts import Usage
 from xreview_tui.reviewers import events, shell
-from xreview_tui.reviewers.base import JsonLinesParser, Record, count, table
+from xreview_tui.reviewers.base import JsonLinesParser
 from xreview_tui.reviewers.events import Event
 from xreview_tui.reviewers.failures import LOGIN_FAILURE, Signs, classified
+from xreview_tui.reviewers.json_values import Record, count, table
 
 _FAILURES: Signs = (
     ("quota", r"hit your usage limit|quota exceeded|insufficient_quota|out of credits"),

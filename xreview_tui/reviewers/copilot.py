@@ -14,18 +14,14 @@ from xreview_tui.reviewers.base import (
     Invocation,
     JsonLinesParser,
     Launch,
-    Record,
     ReviewerAdapter,
-    decoded,
     options,
     run_local,
-    summed,
-    table,
-    target_of,
 )
 from xreview_tui.reviewers.environment import filtered
 from xreview_tui.reviewers.events import Event
 from xreview_tui.reviewers.failures import PROVIDER_SIGNS, Signs, classified
+from xreview_tui.reviewers.json_values import Record, decoded, summed, table, target_of
 
 _ARGUMENTS = (
     "--available-tools=view,grep,glob",

@@ -17,16 +17,13 @@ from xreview_tui.reviewers.base import (
     Invocation,
     JsonLinesParser,
     Launch,
-    Record,
     ReviewerAdapter,
-    count,
     options,
-    table,
-    target_of,
 )
 from xreview_tui.reviewers.environment import filtered
 from xreview_tui.reviewers.events import Event
 from xreview_tui.reviewers.failures import PROVIDER_SIGNS, Signs, classified
+from xreview_tui.reviewers.json_values import Record, count, table, target_of
 
 # Gemini remembers none of these, so a resume repeats them all.
 _ARGUMENTS = (

@@ -15,20 +15,22 @@ from xreview_tui.reviewers.base import (
     Invocation,
     JsonLinesParser,
     Launch,
-    Record,
     ReviewerAdapter,
+    options,
+)
+from xreview_tui.reviewers.environment import filtered
+from xreview_tui.reviewers.events import Event
+from xreview_tui.reviewers.failures import PROVIDER_SIGNS, Signs, classified
+from xreview_tui.reviewers.json_values import (
+    Record,
     amount,
     count,
     decoded,
-    options,
     summed,
     table,
     tables,
     target_of,
 )
-from xreview_tui.reviewers.environment import filtered
-from xreview_tui.reviewers.events import Event
-from xreview_tui.reviewers.failures import PROVIDER_SIGNS, Signs, classified
 
 _TOOLS = ("Read", "Grep", "Glob")
 # The one way to take the writing tools away. A resumed session keeps the list.

@@ -17,20 +17,22 @@ from xreview_tui.reviewers.base import (
     Invocation,
     JsonLinesParser,
     Launch,
-    Record,
     ReviewerAdapter,
-    amount,
-    count,
-    decoded,
     options,
     run_local,
-    summed,
-    table,
-    target_of,
 )
 from xreview_tui.reviewers.environment import filtered
 from xreview_tui.reviewers.events import Event
 from xreview_tui.reviewers.failures import PROVIDER_SIGNS, Signs, classified
+from xreview_tui.reviewers.json_values import (
+    Record,
+    amount,
+    count,
+    decoded,
+    summed,
+    table,
+    target_of,
+)
 
 # The last rule that matches wins, and an agent's rules come after the user's own.
 _PERMISSION = {"*": "deny", "read": "allow", "grep": "allow", "glob": "allow"}

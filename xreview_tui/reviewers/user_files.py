@@ -7,7 +7,8 @@ from xreview_tui.config.files import read_toml
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.jsonc import plain
 from xreview_tui.core.text import decode
-from xreview_tui.reviewers.base import Environment, Record
+from xreview_tui.reviewers.base import Environment
+from xreview_tui.reviewers.json_values import Record
 
 
 def folder(environment: Environment, variable: str, under_home: str) -> Path:

@@ -10,7 +10,7 @@ from xreview_tui.core.actors import Actor
 from xreview_tui.core.findings import Citation, Finding, parse_severity
 from xreview_tui.core.receipts import Usage, total_usage
 from xreview_tui.core.text import decode, one_line, well_formed
-from xreview_tui.reviewers.base import amount, count
+from xreview_tui.reviewers.json_values import amount, count
 from xreview_tui.runtime.live import read_small
 from xreview_tui.runtime.sandbox import RUNTIME, Sandbox
 
