@@ -111,3 +111,18 @@ def test_a_project_cannot_switch_off_the_users_safeguards(project):
         True,
         ["a"],
     ]
+
+
+def test_only_a_duration_takes_a_unit_of_time(project):
+    project.configure(
+        "timeout_sec = '5m'\nquiet_after = '5m'\norphan_after = '5m'\nproof.timeout_sec = '5m'\n"
+        "budget.daily_usd = '2.50'\n[[check]]\ncommand = 'true'\ntimeout_sec = '5m'\n"
+    )
+    shown = values(project)
+    durations = [shown[key] for key in ("timeout_sec", "quiet_after", "orphan_after")]
+    assert {*durations, shown["proof.timeout_sec"], shown["check"][0]["timeout_sec"]} == {300}
+    assert shown["budget.daily_usd"] == 2.5
+
+    assert project.refused("config", "set", "budget.daily_usd", "1d", person=True) == "bad_config"
+    project.configure("budget.daily_usd = '5m'")
+    assert "budget.daily_usd" in project.json("config", code=2)["error"]["message"]

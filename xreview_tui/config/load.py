@@ -68,7 +68,8 @@ def merge(under: Table, over: Table) -> Table:
 
 def settings_from(user: Table, project: Table) -> Settings:
     table = merge(user, project)
-    # A project adds to the user's safeguards; it does not replace them.
+    # These add up, so a project drops none of the user's entries. Its `secrets.allow` does loosen:
+    # the files that it names are sent, whatever they hold.
     for section, key in (("secrets", "patterns"), ("secrets", "allow")):
         if both := [*user.get(section, {}).get(key, ()), *project.get(section, {}).get(key, ())]:
             table[section] = {**table[section], key: both}

@@ -10,6 +10,7 @@ from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.settings import Settings
 
 _UNITS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
+_IN_SECONDS = ("_sec", "_after")  # how the key of a duration ends
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _NAME_KEYS = ("author", "reviewers", "cli", "family", "pool", "effort")
 
@@ -80,8 +81,8 @@ def _scalar(text: str, kind: inspect.Type, key: str) -> Any:
     if isinstance(kind, inspect.IntType) and re.fullmatch(r"\d[\d_]{0,30}", word):
         return int(word.replace("_", ""))
     span = re.fullmatch(r"(\d+(?:\.\d+)?) ?(|s|m|min|h|d)", word)
-    if isinstance(kind, inspect.FloatType) and span:
-        seconds = float(span[1]) * _UNITS[span[2]]
-        return int(seconds) if seconds.is_integer() else seconds
+    if isinstance(kind, inspect.FloatType) and span and (key.endswith(_IN_SECONDS) or not span[2]):
+        number = float(span[1]) * _UNITS[span[2]]
+        return int(number) if number.is_integer() else number
     is_name = isinstance(kind, inspect.StrType) and key in _NAME_KEYS
     return word if isinstance(kind, inspect.LiteralType) or is_name else text
