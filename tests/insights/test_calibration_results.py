@@ -122,3 +122,9 @@ def test_an_exclusion_is_in_no_rate_but_what_it_cost_is_counted(project):
     assert (score.detection.n, score.false_alarms.n, column.exclusions) == (6, 6, {"timeout": 4})
     assert (score.median_sec, column.seconds.total) == (10, 360)
     assert ["cost", *["$2.00 (unknown for 12 of 16 attempts)"] * 2] in wording.comparison(report)
+
+
+def test_too_few_cases_are_inconclusive_and_show_no_equality(project):
+    report = calibrated(project.context(), codex_alone, repeat=3, cases=5)
+    (said,) = wording.conclusions(report)
+    assert "inconclusive" in said and "no difference" not in said

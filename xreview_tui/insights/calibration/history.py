@@ -12,6 +12,7 @@ from pathlib import PurePosixPath
 from msgspec import Struct
 
 from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.file_kinds import is_test
 from xreview_tui.core.text import one_line
 from xreview_tui.insights.calibration.corpus import Case, Files, Twin
 from xreview_tui.insights.calibration.oracle import self_test
@@ -37,10 +38,7 @@ _COSMETIC = re.compile(
 )
 _TELLTALE = re.compile(rf"{_FIX.pattern}|\b(issue|CVE-\d+)\b|\s#\d{{2,}}\b", re.IGNORECASE)
 _CONSTANT = re.compile(r"(?:(?:export|const|#define) +)*(_?[A-Z][A-Z_0-9]+)\b *(?:[=:]|[\d\"(])")
-_TEST = re.compile(
-    r"(^|/)(tests?|specs?|__tests__|testdata|fixtures)/|(^|/)(test_|conftest\.)"
-    r"|[._-](tests?|spec)\.\w+$|[a-z]Tests?\.\w+$"
-)
+_TEST_SUPPORT = re.compile(r"(^|/)(testdata/|fixtures/|test_|conftest\.)")
 _SUFFIXES = {
     "python": ".py",
     "javascript": ".js .mjs .cjs .jsx .vue .svelte",
@@ -120,8 +118,12 @@ def _log(git: Git, *selection: str) -> Iterator[tuple[str, str, str]]:
         yield commit, parent, subject
 
 
+def _is_for_tests(path: str) -> bool:
+    return is_test(path) or _TEST_SUPPORT.search(path) is not None
+
+
 def _language(path: str) -> str | None:
-    return None if _TEST.search(path) else _LANGUAGES.get(PurePosixPath(path).suffix.lower())
+    return None if _is_for_tests(path) else _LANGUAGES.get(PurePosixPath(path).suffix.lower())
 
 
 def _changed_code(git: Git, policy: Policy, commit: str, parent: str) -> tuple[Files, Files]:
@@ -211,7 +213,7 @@ def _is_shown_by_test(git: Git, own_tests: OwnTests, case: Case) -> bool:
     if _was_undone(git, fix):
         raise _Unusable("a later commit undid it")
     names = git.run("diff-tree", "-r", "-z", "--name-only", "--diff-filter=AM", *span)
-    tests = [name for name in names.decode(errors="replace").split("\0") if _TEST.search(name)]
+    tests = [name for name in names.decode(errors="replace").split("\0") if _is_for_tests(name)]
     showing = own_tests.show(case.name, tests, fix.before)
     if showing == "no difference":
         raise _Unusable("its tests pass without it")

@@ -21,7 +21,7 @@ from xreview_tui.insights.calibration.records import HALTING, Calibration, Slot,
 from xreview_tui.insights.calibration.staging import stage
 from xreview_tui.snapshot.removal import remove
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.prepare.reviewer_choice import remember_exhausted
+from xreview_tui.workflow.queries.quota import remember_exhausted
 from xreview_tui.workflow.queries.records import read_record
 from xreview_tui.workflow.reviews import closing, start
 
@@ -177,9 +177,7 @@ def _failure_text(trial: Trial | None) -> str:
     return f"{trial.exclusion}: {message}" if message else str(trial.exclusion)
 
 
-def run(
-    ctx: Context, plan: CalibrationPlan, watcher: Watcher, parallel: int | None = None
-) -> Calibration:
+def run(ctx: Context, plan: CalibrationPlan, watcher: Watcher, parallel: int | None = None) -> None:
     """However it ends, every answer so far is in the ledger and no sandbox or process is left."""
     require_may_spend(ctx)
     calibration = plan.calibration if plan.calibration.id else records.save(ctx, plan.calibration)
@@ -210,7 +208,6 @@ def run(
             elif running:
                 running[0].ctx.run_files(running[0].review).wait_until_free(_TICK_SEC)
         watcher.progress(done, total, 0)
-    return calibration
 
 
 def abandon(ctx: Context, calibration: Calibration) -> Calibration:

@@ -183,7 +183,7 @@ def conclusions(report: CalibrationReport) -> Iterator[str]:
         yield f"{counted(left, 'review')} {verb}." + resume * (report.state == "interrupted")
     for duel in report.duels:
         (one, other), (first, second) = duel.reviewers, duel.alone
-        verdict = "That shows no difference."
+        verdict = "That is inconclusive: chance could explain it, and so could a real difference."
         if duel.ahead:
             verdict = f"{duel.ahead} detects more of these; weigh that against its false alarms."
         elif duel.evidence == "exploratory":
