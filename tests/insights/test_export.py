@@ -2,8 +2,11 @@ import csv
 import io
 import json
 
+import pytest
+
 from tests.insights.seeding import seed
-from tests.rig.scripts import FAILS
+from tests.rig.scripts import FAILS, about, says
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.insights import export
 
 KEY = "sk-ant-" + "a1" * 20
@@ -63,3 +66,20 @@ def test_writing_into_the_project_changes_neither_its_content_nor_its_files(proj
     assert project.json("check", code=1)["content_digest"] == digest
     assert project.refused("insights", "export", "-o", "README.md") == "bad_output"
     assert project.refused("insights", "export", "-o", "no/such.csv") == "bad_output"
+
+
+def test_a_challenge_has_a_record_and_its_answer_is_no_verdict(project):
+    project.codex.plays(FAILS)
+    project.start("r")
+    project.claude.plays(says("PASS", about("F-01", "withdrawn")))
+    project.json("challenge", "r")
+
+    runs = [(r["kind"], r["verdict"], r["block"]) for r in project.json("insights", "export")]
+    assert runs == [("start", "FAIL", 1), ("challenge", None, None)]
+    (tally,) = project.json("insights")["proofs"]
+    assert (tally["challenges"], tally["cost_usd"]["total"]) == ({"refuted": 1}, 0.01)
+
+
+def test_an_unknown_format_is_refused():
+    with pytest.raises(XreviewError, match="xml"):
+        export.render([], "xml")

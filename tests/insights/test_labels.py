@@ -46,7 +46,7 @@ def test_packets_are_shuffled_opaque_and_blind(project):
         assert giveaway not in shown
 
 
-def test_the_operator_labels_skips_and_resumes(project):
+def test_a_person_labels_skips_and_resumes(project):
     seed(project.context(), [None] * 4)
     ids = waiting(project)
 
@@ -56,11 +56,11 @@ def test_the_operator_labels_skips_and_resumes(project):
     assert waiting(project) == [ids[1], ids[3]]
 
     project.json("adjudicate", ids[0], "uncertain", person=True)
-    (operator,) = project.json("adjudicate", "--agreement")["labellers"]
-    assert operator["labels"] == {"UNCERTAIN": 1, "NON_MATERIAL": 1}
+    (person,) = project.json("adjudicate", "--agreement")["labellers"]
+    assert person["labels"] == {"UNCERTAIN": 1, "NON_MATERIAL": 1}
 
 
-def test_an_agent_cannot_label_as_the_operator(project):
+def test_an_agent_cannot_label_as_a_person(project):
     seed(project.context(), [None])
     (packet,) = waiting(project)
     assert project.refused("adjudicate", packet, "MATERIAL") == "person_required"
@@ -70,7 +70,7 @@ def test_an_agent_cannot_label_as_the_operator(project):
     assert waiting(project) == [packet]
 
 
-def test_a_third_family_labels_and_is_compared_with_the_operator(project):
+def test_a_third_family_labels_and_is_compared_with_a_person(project):
     seed(project.context(), ["refuted"] * 4)
     a, b, c, d = waiting(project)
     gemini = Reviewer(project.rig, "gemini")
@@ -90,6 +90,7 @@ def test_a_third_family_labels_and_is_compared_with_the_operator(project):
 
     project.run("adjudicate", person=True, stdin="m\nn\nn\nm\n")
     (agreement,) = project.json("adjudicate", "--agreement")["agreements"]
+    assert "You and gemini" in project.run("adjudicate", "--agreement").out
     assert agreement["sources"] == ["person", "model"]
     assert (agreement["agreed"]["k"], agreement["kappa"]) == (3, 0.5)
     report = project.json("insights")

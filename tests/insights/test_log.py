@@ -4,6 +4,7 @@ from tests.insights.seeding import seed, tamper
 from tests.rig.project import Reviewer
 from tests.rig.scripts import FAILS, finding, says
 from xreview_tui.core.receipts import Usage
+from xreview_tui.insights.turns import note_start_failure
 from xreview_tui.workflow.context import open_context
 
 
@@ -180,3 +181,25 @@ def test_a_bad_escape_is_refused_and_not_recorded(project):
     assert project.refused("escaped", "nobody", "--class", "logic") == "unknown_review"
     assert project.refused("escaped", failed, "--class", "logic") == "not_answered"
     assert project.json("escaped") == []
+
+
+def test_a_carried_pass_is_no_round_no_exclusion_and_no_answer(project):
+    project.json("gate", "--author", "claude", "--close")
+    project.json("gate", "--reuse", "--review-id", "again")
+    for asked in (False, True):
+        if asked:
+            project.json("ask", "again", "--question", "Why?")
+        totals = project.json("insights")["totals"]
+        counts = [totals[key] for key in ("reviews", "answered", "rounds", "excluded")]
+        assert (counts, totals["carried"]) == ([2, 1, 1, 0], 1)
+
+
+def test_turns_says_why_none_is_reviewed(project):
+    assert "Turn that on" in project.run("insights", "turns").out
+    project.configure("hook.turn_reviews = true")
+    assert "Turn that on" not in project.run("insights", "turns").out
+
+    note_start_failure(project.context(), "No reviewer is logged in.")
+    assert "1 turn review could not start" in project.run("insights", "turns").out
+    listed = project.run("insights", "turns", "--json")
+    assert listed.json == [] and "No reviewer is logged in." in listed.err

@@ -194,3 +194,23 @@ def test_without_the_extra_the_baselines_still_work(project, monkeypatch):
     assert names[:4] == ["all reviews", "turn without change", "change", "plan"]
     assert len(names[4:]) == 2  # one for each fence
     assert result(cases((60, N, None, 1)), replace(PLAN, scorer=None)) == ("baselines_only", None)
+
+
+def test_a_review_that_was_pruned_before_its_score_is_excluded(project, model):
+    ctx = project.context()
+    project.json("study", "freeze")
+    seed(ctx, diff=change("scored.py"))
+    project.json("study", "status")
+    seed(ctx, diff=change("unscored.py"))
+    project.json("ledger", "prune", "--older-than", "0d", person=True)
+    seed(ctx)
+
+    status = project.json("study", "status")
+    counts = [status[key] for key in ("scored", "labelled", "unscored", "excluded", "pruned")]
+    assert counts == [2, 2, 0, 1, 1]
+    assert "1 pruned before scoring" in project.run("study", "report").out
+
+    project.json("study", "freeze", "--new")
+    seed(ctx, diff=change("later.py"))
+    project.json("ledger", "prune", "--older-than", "0d", person=True)
+    assert project.json("study", "status", 1)["excluded"] == 1

@@ -15,16 +15,11 @@ from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import SEVERITIES, Finding
 from xreview_tui.core.receipts import Attempt, Usage
 from xreview_tui.core.redaction import redact
+from xreview_tui.core.reviews import TurnKind
 from xreview_tui.insights import queries
 from xreview_tui.insights.escapes import escapes
 from xreview_tui.insights.labels import label_history
-from xreview_tui.insights.runs import (
-    EVERYTHING,
-    LoggedReview,
-    LoggedRun,
-    ReviewFilter,
-    logged_reviews,
-)
+from xreview_tui.insights.runs import EVERYTHING, LoggedReview, ReviewFilter, logged_reviews, run_of
 from xreview_tui.ledger.store import decode
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.content import register_output
@@ -63,6 +58,7 @@ class RunRecord(msgspec.Struct, frozen=True, kw_only=True, tag_field="record", t
     output_tokens: int | None
     cost_usd: float | None
     correctness: str = "UNKNOWN"  # nobody knows what a live review should have found
+    kind: TurnKind | None  # of its turn; last, so that no column of a CSV moves
 
 
 class JudgementRecord(
@@ -76,7 +72,7 @@ class JudgementRecord(
     severity: str | None = None
     grounded: bool | None = None
     value: str
-    source: str  # person, agent or reviewer; for a label: person, model or scripted
+    source: str  # person, agent, reviewer or test; for a label: person, model or scripted
     judge: str | None = None
     undone: bool = False
 
@@ -97,9 +93,16 @@ def _name(text: str | None) -> str | None:
     return f"sha256:{sha256(text.encode()).hexdigest()[:12]}"
 
 
-def _run_record(review: LoggedReview, run: LoggedRun, attempt: Attempt) -> RunRecord:
-    started, ended = attempt.started, attempt.ended
-    answer = ended.answer if ended and run.exclusion is None else None
+def _run_records(ctx: Context, review: LoggedReview) -> list[RunRecord]:
+    kinds = {turn.number: turn.kind for turn in ctx.ledger.turns(review.uid)}
+    attempts = ctx.ledger.attempts(review.uid)
+    return [_run_record(review, attempt, kinds.get(attempt.started.turn)) for attempt in attempts]
+
+
+def _run_record(review: LoggedReview, attempt: Attempt, kind: TurnKind | None) -> RunRecord:
+    started, ended, run = attempt.started, attempt.ended, run_of(attempt)
+    # A challenger or a prover does not judge the work, so its PASS or 0 would be a false all-clear.
+    answer = ended.answer if ended and run.exclusion is None and started.is_reviewing else None
     raised = Counter(c.severity for c in (answer.findings if answer else ()) if c.status == "new")
     block, warn, info = (raised[level] if answer else None for level in SEVERITIES)
     usage = ended.usage if ended else Usage()
@@ -131,6 +134,7 @@ def _run_record(review: LoggedReview, run: LoggedRun, attempt: Attempt) -> RunRe
         input_tokens=usage.input_tokens,
         output_tokens=usage.output_tokens,
         cost_usd=usage.cost_usd,
+        kind=kind,
     )
 
 
@@ -186,11 +190,7 @@ def records(ctx: Context, scope: ReviewFilter = EVERYTHING) -> list[Record]:
         return []
     with ctx.ledger.reading():
         reviews = {review.uid: review for review in logged_reviews(ctx, scope)}
-        runs = [
-            _run_record(review, run, attempt)
-            for review in reviews.values()
-            for run, attempt in zip(review.runs, ctx.ledger.attempts(review.uid), strict=True)
-        ]
+        runs = [record for review in reviews.values() for record in _run_records(ctx, review)]
         judgements = sorted(_judgements(ctx, reviews, scope), key=lambda record: record.at)
     return [*sorted(runs, key=lambda record: record.at), *judgements]
 
@@ -203,6 +203,10 @@ def _cell(value: object) -> object:
 
 
 def render(found: list[Record], format_name: str) -> bytes:
+    if format_name not in FORMATS:
+        raise XreviewError(
+            "bad_arguments", f"Unknown format {format_name[:40]!r}.", f"Use {' or '.join(FORMATS)}."
+        )
     if format_name == "jsonl":
         return msgspec.json.Encoder().encode_lines(found)
     text = io.StringIO()

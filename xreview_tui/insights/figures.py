@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from xreview_tui.core.text import counted
 from xreview_tui.insights.fences import Evidence, Fence
 from xreview_tui.insights.labels import Source
 from xreview_tui.insights.rates import Rate
@@ -27,10 +28,11 @@ class Totals(Struct, frozen=True, kw_only=True):
     reviews: int
     answered: int
     excluded: int  # no verdict that counts; never taken for "no findings"
+    carried: int  # a PASS for which no model was asked; neither answered nor excluded
     rounds: int
     findings: int
     by_severity: dict[str, int]
-    added_findings: int  # by the operator or the author; in no share
+    added_findings: int  # by the user or the author; in no share
     failed_attempts: Rate  # of those that have ended
     exclusions: dict[str, int]  # attempts, by outcome, `unfinished` or `bad_receipt`
     seconds: Amount
@@ -80,20 +82,33 @@ class Group(Struct, frozen=True, kw_only=True):
 
 
 class ProofTally(Struct, frozen=True, kw_only=True):
-    """One CLI's proofs and fixes. Their attempts are in no other figure."""
+    """One CLI's proofs, fixes and challenges. Their attempts are in no other figure."""
 
     reviewer: str
     scripted: bool
     proved: Rate  # of the findings that it was asked to prove, and answered
     proofs: dict[str, int]  # by outcome
     fixes: dict[str, int]
+    challenges: dict[str, int]
     attempts: int
     failed_attempts: int
     cost_usd: Amount
 
     @property
     def title(self) -> str:
-        return f"Proofs and fixes by {self.reviewer}{' (scripted)' * self.scripted}"
+        return f"Proofs, fixes and challenges by {self.reviewer}{' (scripted)' * self.scripted}"
+
+
+class StartFailures(Struct, frozen=True):
+    """Agents' turns that were never reviewed."""
+
+    count: int
+    latest_at: str
+    latest: str
+
+    def __str__(self) -> str:
+        total = counted(self.count, "turn review")
+        return f"{total} could not start. The latest, on {self.latest_at[:10]}: {self.latest}"
 
 
 class InsightsReport(Struct, frozen=True, kw_only=True):
@@ -105,4 +120,5 @@ class InsightsReport(Struct, frozen=True, kw_only=True):
     groups: list[Group]
     proofs: list[ProofTally]
     left_out: dict[str, int]  # reviews by purpose: calibration, adjudication, probe
+    turns_not_started: StartFailures | None  # whatever the dates; the last note says the same
     notes: list[str]

@@ -22,11 +22,11 @@ MEANINGS: dict[Value, str] = {
     "UNCERTAIN": "the source shown cannot decide it",
 }
 SOURCE_TEXT: dict[Source, str] = {
-    "person": "labelled by the operator",
+    "person": "labelled by you",
     "model": "model-labelled",
     "scripted": "labelled by a script",
 }
-OPERATOR = "operator"
+PERSON = "operator"  # the name under which a person's labels are stored
 
 
 class Label(Struct, frozen=True, gc=False):

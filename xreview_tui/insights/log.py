@@ -105,6 +105,9 @@ def report(
     real.escapes = [escape for escape in escaped if escape.review_uid not in scripted]
     groups = _groups(buckets, by, findings)
     left_out = Counter(str(review.purpose) for review in logged if review.purpose not in LIVE)
+    notes = _notes(groups, scope, len(scripted), left_out)
+    if not_started := start_failures(ctx, scope.here):
+        notes.append(str(not_started))
     return InsightsReport(
         by=by,
         period=period,
@@ -114,7 +117,8 @@ def report(
         groups=groups,
         proofs=proof_tallies(ctx, live),
         left_out=dict(left_out),
-        notes=[*_notes(groups, scope, len(scripted), left_out), *start_failures(ctx, scope.here)],
+        turns_not_started=not_started,
+        notes=notes,
     )
 
 
@@ -203,13 +207,15 @@ def _case(review: LoggedReview) -> tuple[str, str]:
 def _totals(bucket: _Bucket, findings: _Findings) -> Totals:
     reviews, counts = bucket.reviews, findings.of(bucket.reviews)
     answered = sum(1 for review in reviews if review.fences)
+    carried = sum(review.carried for review in reviews)
     ended = [run.ended for run in bucket.runs if run.ended]
     exclusions = Counter(run.exclusion for run in bucket.runs if run.exclusion)
     unfinished = exclusions["unfinished"]
     return Totals(
         reviews=len(reviews),
         answered=answered,
-        excluded=len(reviews) - answered,
+        excluded=len(reviews) - answered - carried,
+        carried=carried,
         rounds=sum(review.rounds for review in reviews),
         findings=counts["all"],
         by_severity={level: counts[level] for level in SEVERITIES},

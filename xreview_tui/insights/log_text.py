@@ -25,8 +25,9 @@ def totals_rows(totals: Totals) -> Iterator[tuple[str, str]]:
     """A name and its text."""
     added = f"; {totals.added_findings:,} added by you or the author" * bool(totals.added_findings)
     excluded = f", {totals.excluded:,} excluded" * bool(totals.excluded)
-    rounds = counted(totals.rounds, "round")
-    yield "reviews", f"{totals.reviews:,}: {totals.answered:,} answered in {rounds}{excluded}"
+    carried = f", {totals.carried:,} carried" * bool(totals.carried)
+    answered = f"{totals.answered:,} answered in {counted(totals.rounds, 'round')}"
+    yield "reviews", f"{totals.reviews:,}: {answered}{carried}{excluded}"
     if totals.answered:
         yield "findings", f"{totals.findings:,}: {_tally(totals.by_severity)}{added}"
     yield "failed attempts", str(totals.failed_attempts)
@@ -46,6 +47,8 @@ def proof_rows(tally: ProofTally) -> Iterator[tuple[str, str]]:
         yield "proofs", _tally(tally.proofs)
     if tally.fixes:
         yield "fixes", _tally(tally.fixes)
+    if tally.challenges:
+        yield "challenges", _tally(tally.challenges)
     yield "attempts", f"{tally.attempts:,}, of which {tally.failed_attempts:,} failed"
     yield "cost", amount_text(tally.cost_usd, f"${tally.cost_usd.total or 0:,.2f}")
 
@@ -74,7 +77,7 @@ def labeller_text(labeller: str, source: Source) -> str:
 
 def agreement_text(agreement: Agreement) -> str:
     names = [
-        name if source == "person" else f"{name}, {SOURCE_TEXT[source]},"
+        "You" if source == "person" else f"{name}, {SOURCE_TEXT[source]},"
         for name, source in zip(agreement.labellers, agreement.sources, strict=True)
     ]
     kappa = "undefined" if agreement.kappa is None else f"{agreement.kappa:.2f}"

@@ -14,7 +14,7 @@ from xreview_tui.core.text import clip
 from xreview_tui.insights import queries
 from xreview_tui.insights.blinding import scrubber
 from xreview_tui.insights.labels import (
-    OPERATOR,
+    PERSON,
     Agreement,
     Source,
     Value,
@@ -70,7 +70,7 @@ class Labeller(Struct, frozen=True):
 
 class LabelSummary(Struct, frozen=True, kw_only=True):
     packets: int
-    waiting: int  # for the operator
+    waiting: int  # for a person's label
     labellers: list[Labeller]
     agreements: list[Agreement]
 
@@ -141,7 +141,7 @@ def _diff_around(ctx: Context, review: LoggedReview, finding: Finding) -> str:
 
 
 class LabelSession:
-    """The operator's sitting: reads the ledger once, then serves packets and takes labels."""
+    """A person's sitting: reads the ledger once, then serves packets and takes labels."""
 
     def __init__(self, ctx: Context, scope: ReviewFilter = EVERYTHING) -> None:
         self._ctx = ctx
@@ -151,7 +151,7 @@ class LabelSession:
 
     @property
     def waiting(self) -> list[str]:
-        """The ids of the packets that the operator has not labelled."""
+        """The ids of the packets that no person has labelled."""
         return list(self._waiting)
 
     def _candidate(self, packet_id: str) -> Candidate:
@@ -166,12 +166,12 @@ class LabelSession:
     def packet(self, packet_id: str) -> Packet:
         return packet_of(self._ctx, self._candidate(packet_id))
 
-    def label(self, packet_id: str, word: str, note: str | None = None) -> Value:
+    def label(self, packet_id: str, word: str) -> Value:
         """Labelling a packet again corrects its label."""
-        require_person(self._ctx.actor, "label a packet as the operator")
+        require_person(self._ctx.actor, "give a label of their own")
         self._ctx.require_unconfined()
         candidate, value = self._candidate(packet_id), parse_label(word)
-        save_label(self._ctx, candidate.serial, OPERATOR, "person", value, note)
+        save_label(self._ctx, candidate.serial, PERSON, "person", value, None)
         self._waiting.pop(candidate.packet_id, None)
         return value
 

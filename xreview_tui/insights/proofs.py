@@ -1,4 +1,4 @@
-"""What became of the proofs and fixes that each reviewer was asked for."""
+"""What became of the proofs, fixes and challenges that each reviewer was asked for."""
 
 from collections import Counter, defaultdict
 
@@ -11,18 +11,21 @@ _Who = tuple[bool, str]  # whether scripted, and the reviewer
 
 
 def proof_tallies(ctx: Context, reviews: list[LoggedReview]) -> list[ProofTally]:
-    """Each finding counts once, with its latest proof and its latest fix."""
+    """A finding counts with its latest proof, its latest fix, and every opinion on it."""
     runs: dict[_Who, list[LoggedRun]] = defaultdict(list)
     proofs: dict[_Who, Counter[str]] = defaultdict(Counter)
     fixes: dict[_Who, Counter[str]] = defaultdict(Counter)
+    challenges: dict[_Who, Counter[str]] = defaultdict(Counter)
     for review in reviews:
-        for run in review.proof_runs:
+        for run in review.side_runs:
             runs[review.scripted, run.started.reviewer].append(run)
-        for finding in ctx.ledger.findings(review.uid) if review.proof_runs else ():
+        for finding in ctx.ledger.findings(review.uid) if review.side_runs else ():
             if finding.proof:
                 proofs[review.scripted, finding.proof.by][finding.proof.outcome] += 1
             if finding.fix:
                 fixes[review.scripted, finding.fix.by][finding.fix.outcome] += 1
+            for opinion in finding.opinions:
+                challenges[review.scripted, opinion.reviewer][opinion.outcome] += 1
     return [
         ProofTally(
             reviewer=who[1],
@@ -30,6 +33,7 @@ def proof_tallies(ctx: Context, reviews: list[LoggedReview]) -> list[ProofTally]
             proved=rate(proofs[who]["proved"], proofs[who].total()),
             proofs=dict(proofs[who].most_common()),
             fixes=dict(fixes[who].most_common()),
+            challenges=dict(challenges[who].most_common()),
             attempts=len(own),
             failed_attempts=sum(run.exclusion not in (None, "unfinished") for run in own),
             cost_usd=amount([run.ended.usage.cost_usd if run.ended else None for run in own]),

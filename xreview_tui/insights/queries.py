@@ -5,7 +5,7 @@ from typing import Any
 
 from xreview_tui.ledger.store import Ledger
 
-_RAISED, _ADDED = "id > 'F'", "id < 'F'"  # F-01 is a reviewer's, and C-01 the operator's own.
+_RAISED, _ADDED = "id > 'F'", "id < 'F'"  # F-01 is a reviewer's, and C-01 the user's own.
 
 
 def _insert(ledger: Ledger, query: str, *values: object) -> int:
@@ -26,6 +26,16 @@ def last_review_uid(ledger: Ledger) -> int:
 
 def turns(ledger: Ledger) -> list[tuple[int, str]]:
     return ledger.select("SELECT review_uid, body FROM turns")
+
+
+def pruned_reviews(ledger: Ledger, first_uid: int) -> set[int]:
+    """From this one on, those whose first turn no longer has its diff."""
+    query = (
+        "SELECT t.review_uid FROM turns t "
+        "JOIN blobs b ON b.sha256 = json_extract(t.body, '$.snapshot.diff_sha256') "
+        "WHERE t.review_uid >= ? AND t.number = 1 AND length(b.data) = 0"
+    )
+    return {uid for (uid,) in ledger.select(query, (first_uid,))}
 
 
 def receipts(ledger: Ledger) -> Iterator[tuple[int, int, str, str, bytes, str]]:

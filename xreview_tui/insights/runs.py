@@ -79,11 +79,12 @@ class LoggedReview(Struct, kw_only=True, gc=False):
     authors: tuple[str, ...]
     reviewer: str
     created_at: str
-    rounds: int
+    rounds: int  # verdicts that a reviewer gave
+    carried: bool  # its only verdict is another review's PASS
     runs: list[LoggedRun]
-    proof_runs: list[LoggedRun]  # those that asked for a proof or a fix
-    # Several for a panel, or for a review that went on across a change. None for an exclusion:
-    # it has no verdict, or one that its receipts do not support.
+    side_runs: list[LoggedRun]  # all the others: proofs, fixes and challenges
+    # Several for a panel, or for a review that went on across a change. None where it has no
+    # verdict of its own, or one that its receipts do not support.
     fences: tuple[Fence, ...]
     scripted: bool
     same_family: bool
@@ -110,6 +111,10 @@ class _Review(Struct, gc=False):
 
 class _Verdict(Struct, frozen=True, gc=False):
     verdict: str | None = None
+
+
+class _Turn(_Verdict, frozen=True, gc=False):
+    carried_from: tuple[int, int] | None = None
 
 
 class _Ended(Ended, frozen=True, kw_only=True):
@@ -139,15 +144,15 @@ def logged_reviews(ctx: Context, scope: ReviewFilter = EVERYTHING) -> list[Logge
     ledger, found = ctx.ledger, []
     with ledger.reading():
         origin, attempts = origins(ledger), _attempts(ledger)
-        rounds: dict[int, int] = defaultdict(int)
+        turns: dict[int, list[_Turn]] = defaultdict(list)
         for uid, body in queries.turns(ledger):
-            rounds[uid] += decode(body, _Verdict).verdict is not None
+            turns[uid].append(decode(body, _Turn))
         rows = queries.started_reviews(ledger)
     for uid, body in rows:
         review = decode(body, _Review)
         review.project_id = origin.get(review.project_id, review.project_id)
-        if uid in rounds and scope.covers(ctx, review.project_id, review.created_at):
-            found.append(_logged(uid, review, rounds[uid], list(map(run_of, attempts[uid]))))
+        if uid in turns and scope.covers(ctx, review.project_id, review.created_at):
+            found.append(_logged(uid, review, turns[uid], list(map(run_of, attempts[uid]))))
     return found
 
 
@@ -192,7 +197,8 @@ def _families(stated: str | None, models: tuple[str, ...]) -> frozenset[str]:
     return frozenset(filter(None, (stated, *map(family_of_model, models))))
 
 
-def _logged(uid: int, review: _Review, rounds: int, every: list[LoggedRun]) -> LoggedReview:
+def _logged(uid: int, review: _Review, turns: list[_Turn], every: list[LoggedRun]) -> LoggedReview:
+    rounds = sum(turn.verdict is not None and not turn.carried_from for turn in turns)
     runs = [run for run in every if run.started.is_reviewing]
     answering: set[Fence] = set()
     sound, scripted, same_family = rounds > 0, False, False
@@ -213,9 +219,10 @@ def _logged(uid: int, review: _Review, rounds: int, every: list[LoggedRun]) -> L
         authors=review.authors,
         reviewer=reviewers or review.reviewer,
         created_at=review.created_at,
-        rounds=rounds if sound else 0,
+        rounds=rounds if sound and fences else 0,
+        carried=not rounds and any(turn.carried_from for turn in turns),
         runs=runs,
-        proof_runs=[run for run in every if run.started.for_proof],
+        side_runs=[run for run in every if not run.started.is_reviewing],
         fences=fences if sound else (),
         scripted=scripted,
         same_family=same_family,

@@ -9,8 +9,9 @@ import msgspec
 
 from xreview_tui.config.home import TURN_REVIEWS, make_private_folder
 from xreview_tui.core.settings import Settings
-from xreview_tui.core.text import counted, one_line, well_formed
+from xreview_tui.core.text import one_line, well_formed
 from xreview_tui.core.views import ReviewView
+from xreview_tui.insights.figures import StartFailures
 from xreview_tui.insights.side_projects import origins, side_project
 from xreview_tui.runtime import clock
 from xreview_tui.runtime.caller import Caller
@@ -32,12 +33,6 @@ class AgentTurn(msgspec.Struct, frozen=True, kw_only=True):
     request: str
     answer: str
     session: str | None
-
-
-class _Failures(msgspec.Struct, frozen=True):
-    count: int
-    latest_at: str
-    latest: str
 
 
 def review_turn(ctx: Context, request: str, answer: str, session: str | None) -> None:
@@ -89,17 +84,16 @@ def note_start_failure(ctx: Context, cause: str) -> None:
     """Nobody watches a turn review, so the log is where its failure shows."""
     project_id = ctx.register()
     with ctx.ledger.writing():
-        before = ctx.ledger.fact("", _FAILURES, project_id, _Failures)
-        failures = _Failures(1 + (before.count if before else 0), clock.now(), one_line(cause, 400))
+        before = ctx.ledger.fact("", _FAILURES, project_id, StartFailures)
+        count = 1 + (before.count if before else 0)
+        failures = StartFailures(count, clock.now(), one_line(cause, 400))
         ctx.ledger.save_fact("", _FAILURES, project_id, failures)
 
 
-def start_failures(ctx: Context, here: bool) -> list[str]:
-    """A line about the turns that were never reviewed, if there are any."""
-    known = ctx.ledger.facts("", _FAILURES, _Failures)
+def start_failures(ctx: Context, here: bool) -> StartFailures | None:
+    known = ctx.ledger.facts("", _FAILURES, StartFailures)
     found = [failures for key, failures in known.items() if not here or key == ctx.project_id]
     if not found:
-        return []
+        return None
     last = max(found, key=lambda failures: failures.latest_at)
-    total = counted(sum(failures.count for failures in found), "turn review")
-    return [f"{total} could not start. The latest, on {last.latest_at[:10]}: {last.latest}"]
+    return msgspec.structs.replace(last, count=sum(failures.count for failures in found))

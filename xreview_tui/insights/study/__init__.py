@@ -1,1 +1,1 @@
-"""The shadow allocator: which reviews could have been skipped? It only ever watches."""
+"""The study: which reviews could have been skipped? It only ever watches."""

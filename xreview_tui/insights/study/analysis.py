@@ -132,9 +132,9 @@ def conclude(strata: list[Stratum], plan: StudyPlan) -> tuple[Result, float | No
             return (
                 "candidate",
                 row.threshold,
-                f"{row.threshold:.2f} is a candidate: MATERIAL among its would-skips is "
-                f"{row.allocator}. It was picked from {len(plan.thresholds)} thresholds on this "
-                "data, so confirm it in a new study. Nothing is skipped.",
+                f"{row.threshold:.2f} is a candidate: of the reviews that it would have skipped, "
+                f"{row.allocator} were MATERIAL. It was picked from {len(plan.thresholds)} "
+                "thresholds on this data, so confirm it in a new study. Nothing is skipped.",
             )
     return (
         "negative",

@@ -38,6 +38,7 @@ def review_label(findings: list[Value | None]) -> Value | None:
 
 
 def _stop(plan: StudyPlan, reviews: int, skips: int) -> str | None:
+    """Scripts read these words as `stopped` in the JSON."""
     if skips >= plan.stop_at_skips:
         return f"{plan.stop_at_skips} labelled would-skips"
     return f"{plan.stop_at_reviews} labelled reviews" if reviews >= plan.stop_at_reviews else None

@@ -41,7 +41,8 @@ class StudyStatus(Struct, frozen=True, kw_only=True):
     would_skip: int  # of the labelled, at the reference threshold
     unlabelled: int
     held_back: int  # labelled, and waiting behind an earlier review that is not
-    excluded: int
+    excluded: int  # the pruned, and those whose receipts no longer hold
+    pruned: int  # before they were scored, so that they never can be
     stopped: str | None
     problem: str | None = None  # why the unscored could not be scored
 
@@ -98,13 +99,18 @@ def _eligible(ctx: Context, study: Study) -> list[LoggedReview]:
 
 def _unscored(
     ctx: Context, study: Study, eligible: list[LoggedReview], cohort: Cohort
-) -> list[LoggedReview]:
-    if cohort.stopped or study.id != latest_id(ctx):
-        return []
+) -> tuple[list[LoggedReview], int]:
+    """Those that wait for a score, and how many were pruned while they waited."""
     scored = {score.review_uid for score in study.scores}
+    unscored = [review for review in eligible if review.uid not in scored]
+    pruned = queries.pruned_reviews(ctx.ledger, study.plan.first_uid)
+    if cohort.stopped or study.id != latest_id(ctx):
+        last = max(scored, default=0)  # What came after was never the study's.
+        return [], sum(review.uid in pruned and review.uid < last for review in unscored)
+    waiting = [review for review in unscored if review.uid not in pruned]
     # However the labels fall, collection stops within this many more.
     room = max(0, study.plan.stop_at_reviews - len(scored) + cohort.excluded)
-    return [review for review in eligible if review.uid not in scored][:room]
+    return waiting[:room], len(unscored) - len(waiting)
 
 
 def collect(ctx: Context, on_progress: Callable[[int, int], None] | None = None) -> str | None:
@@ -118,7 +124,8 @@ def collect(ctx: Context, on_progress: Callable[[int, int], None] | None = None)
         study = open_study(ctx)
         eligible = _eligible(ctx, study)
         cohort = cohort_of(ctx, study, eligible, study.plan.labeller)
-        if not (waiting := _unscored(ctx, study, eligible, cohort)):
+        waiting, _ = _unscored(ctx, study, eligible, cohort)
+        if not waiting:
             return None
         if on_progress:
             on_progress(0, len(waiting))
@@ -156,6 +163,7 @@ def standing(
     study = open_study(ctx, number)
     eligible, labeller = _eligible(ctx, study), labeller or study.plan.labeller
     cohort = cohort_of(ctx, study, eligible, labeller)
+    waiting, pruned = _unscored(ctx, study, eligible, cohort)
     return StudyStatus(
         study=study.id,
         plan=study.plan,
@@ -163,12 +171,13 @@ def standing(
         labeller=labeller,
         scored=len(study.scores),
         scoring_failures=sum(score.failure is not None for score in study.scores),
-        unscored=len(_unscored(ctx, study, eligible, cohort)),
+        unscored=len(waiting),
         labelled=len(cohort.cases),
         would_skip=sum(case.skipped_at(study.plan.reference) for case in cohort.cases),
         unlabelled=cohort.unlabelled,
         held_back=cohort.held_back,
-        excluded=cohort.excluded,
+        excluded=cohort.excluded + pruned,
+        pruned=pruned,
         stopped=cohort.stopped,
     ), cohort
 

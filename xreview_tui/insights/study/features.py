@@ -12,7 +12,8 @@ from xreview_tui.workflow.queries.records import stored_diff
 
 STRATA = ("turn without change", "turn with change", "change", "plan", "gate")
 
-# The first match wins; any other file is code.
+# The first match wins; any other file is code. These are not `core.file_kinds`, and must not follow
+# it: a change here would alter the scores of a study that is frozen.
 _KINDS = {
     "migration": r"(^|/)migrat[^/]*/|\.sql$",
     "dependency": r"(^|/)(requirements[^/]*\.txt|package(-lock)?\.json|pyproject\.toml"

@@ -27,14 +27,18 @@ def status_rows(status: StudyStatus) -> Iterator[tuple[str, str]]:
     source = SOURCE_TEXT[status.labeller]
     yield "labelled", f"{status.labelled:,} of {plan.stop_at_reviews} ({source})"
     if pin:
-        yield "would-skips", f"{status.would_skip:,} of {plan.stop_at_skips}"
+        yield "would have skipped", f"{status.would_skip:,} of the {plan.stop_at_skips} needed"
     if status.unlabelled:
         command = "xreview adjudicate" + " --reviewer NAME" * (status.labeller == "model")
         behind = f", holding back {status.held_back:,} more" * bool(status.held_back)
         yield "to label", f"{counted(status.unlabelled, 'review')}{behind}: run `{command}`"
     if status.excluded:
-        yield "excluded", f"{status.excluded:,}, whose receipts no longer hold"
-    yield "collection", f"stopped at {status.stopped}" if status.stopped else "not stopped"
+        causes = {
+            "pruned before scoring": status.pruned,
+            "whose receipts no longer hold": status.excluded - status.pruned,
+        }
+        yield "excluded", ", ".join(f"{n:,} {cause}" for cause, n in causes.items() if n)
+    yield "collection", "stopped: enough reviews are labelled" if status.stopped else "not stopped"
 
 
 def _misses(found: Rate | None) -> str:
