@@ -145,3 +145,28 @@ async def test_a_check_cannot_read_a_home_that_is_a_link_into_a_readable_folder(
     async with connected(project) as call:
         printed = await call.refusal("start", task="Add mean()", gate=True)
     assert "def mean" in printed and "the-login-was-read" not in printed
+
+
+async def test_findings_does_not_read_as_clean_without_a_current_verdict(project):
+    project.codex.plays([["exit", 1]], PASSES)
+    project.start("r", "--reviewer", "codex", code=3)
+    async with connected(project) as call:
+        assert "No all-clear: r failed" in (await call("findings"))["next"]
+        assert (await call("recheck", review_id="r"))["next"] == "Call close."
+        assert (await call("findings"))["next"] == ""
+        project.write("calc.py", CALC + "# Edited.\n")
+        for tool in ("findings", "wait"):
+            answer = await call(tool, review_id="r")
+            assert answer["review"]["stale"] and answer["review"]["verdict_text"] == "PASS (stale)"
+            assert "Call recheck" in answer["next"]
+
+
+async def test_check_has_the_caveats_of_the_command(project):
+    project.git("switch", "-qc", "other")
+    project.commit()
+    project.json("override", "--reason", "x", person=True)
+    project.git("switch", "-q", "main")
+    async with connected(project) as call:
+        readiness = (await call("check"))["readiness"]
+    assert readiness["other_branches"] == ["other"]
+    assert readiness["caveats"][0] in project.run("check").out

@@ -96,7 +96,9 @@ async def test_moving_searching_unfolding_and_side_by_side(project):
         await user.types("import")
         await user.presses("enter")
         await user.sees("▌  1 + import calc")
-        await user.presses("escape", "<", "=")
+        await user.presses("escape", "<")
+        await user.sees("N20 is still used")
+        await user.presses("=")
         await user.sees("N30 = 30")
         assert "unchanged lines" not in user.screen
         await user.presses("n")  # With the search over, it has its own meaning again.

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from tests.rig.scripts import PASSES, answer, finding
 from tests.ui.stories import answered, room_of, running
 from xreview_tui.core.outcomes import Fault
-from xreview_tui.workflow.prepare.reviewer_choice import remember_exhausted
+from xreview_tui.workflow.queries.quota import remember_exhausted
 
 SKILL_SANDBOXES = Path(__file__).parents[1] / "data" / "skill-sandboxes"
 
@@ -57,7 +57,7 @@ async def test_quiet_stuck_and_dead_are_told_apart_in_words(project, monkeypatch
 
         monkeypatch.setattr("xreview_tui.core.states.STUCK_AFTER_SEC", 0.2)
         os.kill(supervisor, signal.SIGSTOP)
-        await user.sees("! slow", "stuck, no beat")
+        await user.sees("! slow", "stuck, no heart")
 
         os.kill(supervisor, signal.SIGKILL)
         await user.sees("✗ slow", "dead", "1 orphan", "slow died")

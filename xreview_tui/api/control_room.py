@@ -73,6 +73,11 @@ class ControlRoomCalls:
     def send_next(self, review_id: str, observer: Observer) -> None:
         outbox.send_next(self._ctx, review_id, observer)
 
+    def to_prove(self, findings: list[FindingView], by_name: bool) -> list[FindingView]:
+        from xreview_tui.workflow.proofs.asking import to_prove
+
+        return to_prove(findings, by_name)
+
     def ask_for(
         self,
         kind: Literal["prove", "fix"],

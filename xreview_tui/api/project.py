@@ -216,7 +216,8 @@ class Project:
         """Open reviews and sandboxes, then the latest `closed` closed ones; by default all."""
         from xreview_tui.workflow.queries.staleness import with_staleness
 
-        return with_staleness(self._ctx, status.overview(self._ctx, 0 if open else closed or -1))
+        limit = 0 if open else -1 if closed is None else closed
+        return with_staleness(self._ctx, status.overview(self._ctx, limit))
 
     @overload
     def status(self, review_id: None = None) -> Summary: ...
@@ -281,6 +282,12 @@ class Project:
 
         found = triage.list_findings(self._ctx, review_id, register)
         return [finding for finding in found if finding.in_inbox or not open]
+
+    def unjudged(self) -> List[ReviewView]:
+        """The reviews without a verdict, which keep `findings()` from being an all-clear."""
+        from xreview_tui.core.views import unjudged
+
+        return unjudged(status.overview(self._ctx, closed=1))
 
     @overload
     def mark(  # type: ignore[overload-overlap]

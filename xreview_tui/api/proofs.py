@@ -11,7 +11,6 @@ from xreview_tui.core.findings import parse_severity
 from xreview_tui.core.reviews import Refine
 from xreview_tui.core.views import FindingView, ReviewView
 from xreview_tui.workflow.context import SILENT, Context
-from xreview_tui.workflow.execution.trials import proved
 from xreview_tui.workflow.proofs import asking
 from xreview_tui.workflow.queries.lookup import get_review
 from xreview_tui.workflow.queries.status import status
@@ -28,8 +27,7 @@ def run_proof_turn(
         raise XreviewError("bad_arguments", cause, "Leave out --detach and --close.")
     name = get_review(ctx, name).review_id
     findings = asking.chosen(ctx, name, named)
-    # A proof that holds is replaced only where it is asked for by name.
-    work = [f for f in findings if named or kind == "fix" or not proved(f)]
+    work = asking.to_prove(findings, bool(named)) if kind == "prove" else findings
     failure = None
     if work:
         begin = partial(

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from xreview_tui.api import Interrupted
 from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args, add_findings
-from xreview_tui.cli.render_proofs import fix_lines, proof_lines
+from xreview_tui.cli.render_proofs import evidence_steps, fix_lines, proof_lines
 from xreview_tui.cli.review_options import add_turn_options
 from xreview_tui.cli.turns import Console
 from xreview_tui.core.errors import EXIT_INTERRUPTED
@@ -51,10 +51,5 @@ def _lines(args: Args, findings: list[FindingView], fixes: bool) -> Iterator[str
         elif finding.proof and not fixes:
             yield from proof_lines(finding.proof)
         yield ""
-    if fixes:
-        steps = [f"apply {name} {f.id}" for f in findings if f.fix and f.fix.outcome != "failed"]
-    else:
-        failing = [f.id for f in findings if f.test_fails]
-        steps = [f"fix {name} {' '.join(failing)}"] if failing else []
-    if steps:
+    if steps := evidence_steps(name, findings):
         yield from ("Next:", *(f"  xreview {step}" for step in steps))

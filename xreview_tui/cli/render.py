@@ -11,6 +11,7 @@ from xreview_tui.core.text import clock_text, counted, one_line, size_text
 from xreview_tui.core.views import FindingView, ReviewView, RuntimeView
 
 UNKNOWN = "?"
+_GAPS_SHOWN, _GAP_CHARS = 3, 90
 
 
 def mode_text(view: ReviewView) -> str:
@@ -25,7 +26,7 @@ def state_text(view: ReviewView) -> str:
 def signals_text(runtime: RuntimeView) -> str:
     words, progress = [], runtime.progress
     if runtime.heartbeat_age_sec is not None:
-        words.append(f"beat {runtime.heartbeat_age_sec:.1f}s")
+        words.append(f"heartbeat {runtime.heartbeat_age_sec:.1f}s")
     if runtime.elapsed_sec is not None and runtime.timeout_sec:
         words.append(f"{clock_text(runtime.elapsed_sec)} of {clock_text(runtime.timeout_sec)}")
     if progress:
@@ -39,7 +40,7 @@ def signals_text(runtime: RuntimeView) -> str:
     return ", ".join([*words, f"stdout {size}", *filter(None, [runtime.waiting])])
 
 
-def status_lines(view: ReviewView) -> Iterator[str]:
+def status_lines(view: ReviewView, with_gaps: bool = True) -> Iterator[str]:
     yield f"{one_line(view.name)}: {state_text(view)}"
     if view.title and view.title != view.subject:
         yield f"  title: {one_line(view.title)}"
@@ -56,10 +57,17 @@ def status_lines(view: ReviewView) -> Iterator[str]:
     for label, text in (("orphan", view.orphan_reason), ("damage", view.damage)):
         if text and (label == "orphan" or text != view.orphan_reason):
             yield f"  {label}: {text}"
-    yield from verdict_lines(view)
+    yield from verdict_lines(view, with_gaps)
 
 
-def verdict_lines(view: ReviewView) -> Iterator[str]:
+def _gaps_text(view: ReviewView) -> str:
+    gaps = [one_line(gap, _GAP_CHARS).rstrip(".") for gap in view.not_assessed[:_GAPS_SHOWN]]
+    if more := len(view.not_assessed) - len(gaps):
+        gaps.append(f"and {more:,} more in `xreview show {view.name}`")
+    return "; ".join(gaps)
+
+
+def verdict_lines(view: ReviewView, with_gaps: bool = True) -> Iterator[str]:
     if view.state == "proposed":
         yield f"Nothing was spent. A person can run `xreview approve {view.name}`."
     if view.failure:
@@ -84,6 +92,8 @@ def verdict_lines(view: ReviewView) -> Iterator[str]:
             yield f"  {view.verdict_reason}"
         if view.coverage and view.coverage.unseen:
             yield f"  The reviewer {view.coverage}."
+        if with_gaps and view.verdict == "PASS" and view.not_assessed:
+            yield f"  Not assessed: {_gaps_text(view)}."
     yield from refinement_lines(view)
     if view.escalate_to_user:
         yield "escalate_to_user: true. The reviewer's dispute summary:"
@@ -144,7 +154,7 @@ def answer_lines(view: ReviewView, findings: list[FindingView]) -> Iterator[str]
 
 
 def full_lines(view: ReviewView) -> Iterator[str]:
-    yield from (*status_lines(view), "")
+    yield from (*status_lines(view, with_gaps=False), "")
     yield from answer_lines(view, view.findings)
     yield from (f"withheld: {one_line(item.path)} ({item.reason})" for item in view.withheld[:50])
     yield from [f"coverage: {view.coverage}"] if view.coverage else ()

@@ -110,7 +110,8 @@ def add_reviewer_options(parser: ArgumentParser) -> None:
         help="accept an advisory review by the author's own family",
     )
     add("--parts", metavar="auto", help="split into separate reviews, as the change calls for")
-    add("--cold", action="store_true", help="withhold the brief and the earlier findings")
+    about = "leave out the brief, plan, claims, evidence, commit messages and earlier findings"
+    add("--cold", action="store_true", help=about)
     add("--review-id", metavar="ID", help="name the review")
     add(
         "--copy-mode",

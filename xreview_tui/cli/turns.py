@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from xreview_tui.api import Interrupted, Observer
 from xreview_tui.cli import output, render
 from xreview_tui.cli.arguments import Args
+from xreview_tui.cli.render_proofs import evidence_steps
 from xreview_tui.core.errors import EXIT_INTERRUPTED, EXIT_OK
 from xreview_tui.core.results import GateDenied
 from xreview_tui.core.reviews import PROOF_TURNS, VERDICT_TURNS
@@ -98,8 +99,8 @@ def _lines(view: ReviewView, debated: str | None) -> Iterator[str]:
         return
     judged = view.verdict and view.turn_kind in VERDICT_TURNS
     news = view.news if judged else []
-    yield from render.answer_lines(view, [f for f in news if f.open or f.stands])
-    yield from (next(render.finding_lines(f)) for f in news if not (f.open or f.stands))
+    yield from render.answer_lines(view, [f for f in news if f.outstanding])
+    yield from (next(render.finding_lines(f)) for f in news if not f.outstanding)
     if judged and (earlier := len(view.findings) - len(news)):
         yield f"{earlier} settled before this round: see `xreview findings {name}`."
     if not judged:
@@ -111,9 +112,9 @@ def _lines(view: ReviewView, debated: str | None) -> Iterator[str]:
         patch = view.refinement
         if patch and patch.diff and not patch.applied:
             steps = [f"apply {name}"]
-        elif failing := [f.id for f in view.findings if f.open and f.test_fails]:
-            steps = [f"fix {name} {' '.join(failing)}", *steps]
-        elif untried := [f.id for f in view.findings if f.open and f.grounded and not f.proof]:
+        elif evidence := evidence_steps(name, view.findings):
+            steps = [*evidence, *steps]
+        elif untried := [f.id for f in view.findings if f.next_step == "prove"]:
             steps = [*steps, f"prove {name} {untried[0]}"]
         if view.failure:
             steps = [_again(view, debated), f"log {name}", *steps[:1]]

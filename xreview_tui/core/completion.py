@@ -26,6 +26,15 @@ GateBasis = Literal[
     "skipped",
     "plan_missing",
 ]
+WayForward = Literal[
+    "go to the review",
+    "go to the finding",
+    "decide",
+    "review the plan",
+    "recheck",
+    "start the gate",
+]
+_RECHECK = "xreview recheck"
 
 
 class Condition(Struct, frozen=True):
@@ -35,6 +44,20 @@ class Condition(Struct, frozen=True):
     fix: str | None = None
     items: tuple[str, ...] = ()  # the sandboxes, finding keys or review that it is about
     basis: GateBasis | None = None
+
+    @property
+    def way_forward(self) -> WayForward:
+        """For one that does not hold: its `fix`, where no command can be typed."""
+        if self.name == "checkpoint":
+            return "go to the review"
+        if self.name == "findings" or self.basis == "block_stands":
+            return "go to the finding"
+        if self.basis == "escalated":
+            return "decide"
+        if self.basis == "plan_missing":
+            return "review the plan"
+        is_recheck = self.items and (self.fix or "").startswith(_RECHECK)
+        return "recheck" if is_recheck else "start the gate"
 
 
 def checkpoint_condition(sandboxes: list[str], running: list[str], dead: list[str]) -> Condition:
@@ -84,7 +107,7 @@ class Circumstances:
         return False
 
     def next_command(self, latest: GateEvent | None) -> str:
-        return f"xreview recheck {latest.review_id}" if latest else "xreview gate"
+        return f"{_RECHECK} {latest.review_id}" if latest else "xreview gate"
 
 
 def deciding_round(task: Task, digest: str) -> GateEvent | None:

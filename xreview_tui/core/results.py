@@ -11,6 +11,7 @@ from xreview_tui.core.logins import PaidBy
 from xreview_tui.core.receipts import Progress, Usage
 from xreview_tui.core.reviews import Mode, TurnKind
 from xreview_tui.core.suggest import Advice, Reason
+from xreview_tui.core.text import short_list
 from xreview_tui.core.views import CheckView, Judged, ReportedView, WithheldView
 
 
@@ -136,6 +137,16 @@ class Readiness(Struct, frozen=True, kw_only=True):
     other_branches: list[str]  # with an open task of their own
     report: str | None = None  # the file, after `complete`
     unverified_fixes: list[str] = []  # findings marked resolved, whose fix no reviewer has seen
+
+    @property
+    def caveats(self) -> list[str]:
+        """What the conditions do not vouch for, though it blocks nothing."""
+        branches, fixes = short_list(self.other_branches), short_list(self.unverified_fixes, 20)
+        notes = (
+            branches and f"Not covered: the tasks still open on {branches}.",
+            fixes and f"Marked resolved, but no reviewer has seen the fix: {fixes}.",
+        )
+        return [note for note in notes if note]
 
 
 class TaskView(Struct, frozen=True, kw_only=True):

@@ -6,6 +6,9 @@ can be renamed without the other. Only `Actor`, `Owner`, `Usage`, `Progress` and
 serve both.
 """
 
+from collections.abc import Sequence
+from typing import Literal
+
 from msgspec import Struct, field
 
 from xreview_tui.core.actors import Actor, Owner
@@ -26,7 +29,7 @@ from xreview_tui.core.proof_views import AppliedView, FixView, ProofView, Refine
 from xreview_tui.core.receipts import Progress, Sequel, Usage
 from xreview_tui.core.reviews import VERDICT_TURNS, Mode, TurnKind
 from xreview_tui.core.states import RUNNING, State
-from xreview_tui.core.text import counted
+from xreview_tui.core.text import counted, one_line
 
 
 class Judged(Struct, frozen=True, kw_only=True):
@@ -208,6 +211,28 @@ class FindingView(Struct, frozen=True, kw_only=True):
         return self.proof is not None and self.proof.failing
 
     @property
+    def outstanding(self) -> bool:
+        """It has no disposition, or one that does not lift its BLOCK."""
+        return self.open or self.stands
+
+    @property
+    def marked_by_hand(self) -> bool:
+        """Not by the reviewer or a test, whose marks cannot be undone."""
+        return self.marked_by in ("person", "agent")
+
+    @property
+    def next_step(self) -> Literal["prove", "fix", "apply"] | None:
+        """What its evidence calls for. The others may still be asked for by name."""
+        proof, fix, applied = self.proof, self.fix, self.applied
+        if not self.outstanding or (applied and not (fix and fix.at > applied.at)):
+            return None
+        if fix:
+            return "fix" if fix.outcome == "failed" else "apply"
+        if proof:
+            return "prove" if proof.unrun else "fix" if proof.failing else None
+        return None if self.grounded is False else "prove"
+
+    @property
     def earlier_rounds(self) -> list[RoundView]:
         """Those whose words `explanation` and `suggestion` no longer give."""
         return [said for said in self.rounds[1:] if said.at != self.rounds[0].at]
@@ -316,7 +341,8 @@ class ReviewView(Judged, frozen=True, kw_only=True):
     on_disk: bool = True
     subject: str = ""
     purpose: str = "task"
-    labels: tuple[str, ...] = ()  # "same family", "scripted", "cold", "other tool"
+    # "same family", "scripted", "carried", "cold", "other tool", "other ledger"
+    labels: tuple[str, ...] = ()
     turn: int = 0  # the number of the latest turn that ran a reviewer
     turn_kind: TurnKind | None = None
     turn_findings: tuple[str, ...] = ()  # those that it was to prove or to fix
@@ -356,11 +382,35 @@ class ReviewView(Judged, frozen=True, kw_only=True):
         return self.state in RUNNING
 
     @property
+    def is_judged(self) -> bool:
+        """Its latest round ended in a verdict, and no member of that round failed."""
+        return bool(self.verdict) and not (self.failure and self.turn_kind in VERDICT_TURNS)
+
+    @property
+    def caveat(self) -> str | None:
+        """Why a lack of findings in it means nothing."""
+        if self.is_judged:
+            return None
+        if self.foreign:
+            why = "is not in this ledger"
+        elif self.running:
+            why = "is still running"
+        elif self.state == "proposed":
+            why = "is only proposed"
+        else:
+            why = f"failed ({self.failure.code})" if self.failure else "has no verdict"
+        return f"No all-clear: {one_line(self.name)} {why}."
+
+    @property
+    def no_findings_text(self) -> str:
+        return self.caveat or "This review has no findings."
+
+    @property
     def patch_waits(self) -> bool:
         """Its verdict is for a patch from `refine`, which is not in the working tree."""
         patch = self.refinement
-        is_judged = patch is not None and patch.content_digest == self.judged_digest
-        return bool(is_judged and patch and patch.diff and not patch.applied)
+        is_of_patch = patch is not None and patch.content_digest == self.judged_digest
+        return bool(is_of_patch and patch and patch.diff and not patch.applied)
 
     @property
     def speaker(self) -> str | None:
@@ -378,8 +428,7 @@ class ReviewView(Judged, frozen=True, kw_only=True):
         return [
             f
             for f in self.findings
-            if f.open
-            or f.stands
+            if f.outstanding
             or any(m.at >= began for m in f.history)
             or any(r.at >= began for r in f.rounds)
         ]
@@ -400,6 +449,13 @@ class ReviewView(Judged, frozen=True, kw_only=True):
         if self.state == "proposed" or refused:
             return EXIT_NO
         return EXIT_FAILED if self.failure else EXIT_OK
+
+
+def unjudged(reviews: Sequence[ReviewView]) -> list[ReviewView]:
+    """Those that leave the project's findings incomplete. A closed one does until the next."""
+    own = [review for review in reviews if not review.foreign]
+    latest = max(own, key=lambda review: review.created_at or "", default=None)
+    return [r for r in own if not r.is_judged and (r.status != "closed" or r is latest)]
 
 
 class Summary(Struct, frozen=True, kw_only=True):

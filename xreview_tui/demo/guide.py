@@ -55,15 +55,13 @@ def fix_what_was_agreed(ctx: Context) -> list[str]:
 
 
 def _about_evidence(finding: FindingView) -> Advice | None:
-    name = finding.id
-    if finding.proof is None:
-        return Advice(f"Is {name} real? Go to it in pane 2, and press {{key}} for a test.", "prove")
-    if not finding.test_fails or finding.applied:
-        return None
-    if finding.fix is None:
-        return Advice(f"{name} is proved. Press {{key}} on it for the author's fix.", "fix")
-    if finding.fix.outcome == "verified":
-        return Advice(f"The fix passes the test. Press {{key}} on {name} to apply it.", "apply")
+    name, step = finding.id, finding.next_step
+    if step == "prove":
+        return Advice(f"Is {name} real? Go to it in pane 2, and press {{key}} for a test.", step)
+    if step == "fix" and finding.fix is None:  # A script's second fix would fail as its first did.
+        return Advice(f"{name} is proved. Press {{key}} on it for the author's fix.", step)
+    if step == "apply" and finding.is_proved:
+        return Advice(f"The fix passes the test. Press {{key}} on {name} to apply it.", step)
     return None
 
 

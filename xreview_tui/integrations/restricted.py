@@ -44,7 +44,7 @@ _PLAIN = _words(
     "json directory id ids mode base staged commit full_context allow_same_family parts cold "
     "review_id dry_run author timeout_sec detach close changed_files issue open all closed line "
     "prompts register findings mark ref severity file orphans force keep_sandbox action "
-    "reuse committed prove number verbose"
+    "reuse committed prove number verbose end_line exit_if_running"
 )
 _NAME = re.compile(r"\w[\w.,:/@\[\]-]*")
 

@@ -83,7 +83,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         ),
         "adjudicate": ("label findings blind", "adjudicate"),
         "calibrate": ("measure reviewers on known defects", "calibrate --reviewer codex"),
-        "study": ("freeze, follow or report a shadow-allocator study", "study status"),
+        "study": ("study which reviews could have been skipped", "study status"),
     },
     "Set up": {
         "demo": ("open the control room on a throwaway project", "demo"),

@@ -8,7 +8,7 @@ from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.results import Readiness
-from xreview_tui.core.text import one_line, short_list
+from xreview_tui.core.text import one_line
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -33,12 +33,7 @@ def readiness_lines(readiness: Readiness) -> Iterator[str]:
         yield f"{'ok     ' if condition.holds else 'BLOCKED'} {one_line(condition.detail, 2000)}"
         if condition.fix:
             yield f"        fix: {one_line(condition.fix)}"
-    if readiness.other_branches:
-        branches = short_list(readiness.other_branches)
-        yield f"note    Not covered: the tasks still open on {branches}."
-    if readiness.unverified_fixes:
-        fixes = short_list(readiness.unverified_fixes, 20)
-        yield f"note    Marked resolved, but no reviewer has seen the fix: {fixes}."
+    yield from (f"note    {caveat}" for caveat in readiness.caveats)
     if readiness.report:
         yield f"The task is complete. Report: {readiness.report}"
     elif readiness.ok:

@@ -1,6 +1,7 @@
 """config: show each setting with its source, or set one."""
 
 import json
+import shlex
 from argparse import ArgumentParser
 
 from xreview_tui.api import Project
@@ -25,6 +26,11 @@ def configure(parser: ArgumentParser) -> None:
 def run(project: Project, args: Args) -> int:
     if args.action != "set":
         found = project.config.list(args.key)
+        if args.value is not None:
+            words = shlex.join([args.key, args.value, *["--project"] * args.project])
+            output.note(f"Nothing was set. For that, run `xreview config set {words}`.")
+        elif args.project:
+            output.note("--project has no effect without `set`. Each setting names its source.")
         lines = (
             f"{s.key} = {json.dumps(s.value, ensure_ascii=False)}  ({s.source})" for s in found
         )

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from xreview_tui.api import Project
 from xreview_tui.cli import output, render
 from xreview_tui.cli.arguments import Args, add_review
+from xreview_tui.core.text import counted
 from xreview_tui.core.views import FindingView
 
 
@@ -19,16 +20,35 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(project: Project, args: Args) -> int:
     findings = project.findings(args.id, open=args.open, register=args.register)
-    return output.result(args, findings, _lines(project, findings, args.id))
+    caveats = _caveats(project, args)
+    for caveat in caveats if args.json else ():
+        output.note(caveat)
+    return output.result(args, findings, _lines(project, args, findings, caveats))
 
 
-def _lines(project: Project, findings: list[FindingView], review_id: str | None) -> Iterator[str]:
+def _caveats(project: Project, args: Args) -> list[str]:
+    if args.id is not None:
+        reviews = [project.status(str(args.id))]
+    else:
+        reviews = [] if args.register else project.unjudged()
+    return [review.caveat for review in reviews if review.caveat]
+
+
+def _lines(
+    project: Project, args: Args, findings: list[FindingView], caveats: list[str]
+) -> Iterator[str]:
     names = {name: project.spoken(name) for name in {found.review_id for found in findings}}
     for finding in findings:
         first, *rest = render.finding_lines(finding)
         yield from (f"{names[finding.review_id]} {first}", *rest, "")
     if not findings:
-        view, doubt = project.status(review_id) if review_id else None, ""
-        if view and (view.running or view.failure):
-            doubt = f" The review is {render.state_text(view)}, so that is no all-clear."
-        yield f"No finding is recorded.{doubt}"
+        yield _nothing(project, args)
+    yield from caveats
+
+
+def _nothing(project: Project, args: Args) -> str:
+    if args.open and (decided := project.findings(args.id, register=args.register)):
+        return f"Nothing waits for a decision: {counted(len(decided), 'finding')} decided."
+    if args.register and args.id is None:
+        return "Nothing has been transferred to you."
+    return "No finding is recorded."

@@ -1,4 +1,4 @@
-"""study: the shadow allocator's freeze, status and report."""
+"""study: which reviews could have been skipped."""
 
 from argparse import ArgumentParser
 from collections.abc import Iterator

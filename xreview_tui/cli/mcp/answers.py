@@ -63,6 +63,7 @@ class Review(_Part):
     mode_text: str
     reviewer: str | None
     verdict: str | None
+    verdict_text: str = Field(description="A PASS is current only if this is a bare PASS.")
     verdict_reason: str | None
     stale: bool | None
     message: str | None
@@ -86,6 +87,8 @@ class Readiness(_Part):
     conditions: list[Condition]
     report: str | None
     unverified_fixes: list[str]
+    other_branches: list[str]
+    caveats: list[str] = Field(description="They block nothing. Tell the user.")
 
 
 class Answer(BaseModel):
@@ -98,24 +101,30 @@ class Answer(BaseModel):
     next: str = ""
 
 
-def of_findings(findings: Sequence[FindingView]) -> Answer:
-    waiting = [f for f in findings if f.open or f.stands]
+def of_findings(findings: Sequence[FindingView], unjudged: Sequence[ReviewView] = ()) -> Answer:
     return Answer(
-        findings=[Finding.model_validate(finding) for finding in waiting],
-        settled=[Headline.model_validate(f) for f in findings if f not in waiting],
+        findings=[Finding.model_validate(f) for f in findings if f.outstanding],
+        settled=[Headline.model_validate(f) for f in findings if not f.outstanding],
+        next=" ".join(words for view in unjudged for words in _about_unjudged(view)),
     )
+
+
+def _about_unjudged(view: ReviewView) -> list[str]:
+    return [*dict.fromkeys(filter(None, (view.caveat, _next(view))))]
 
 
 def of_review(view: ReviewView, findings: Sequence[FindingView] | None = None) -> Answer:
     """By default with the findings that are open or have changed."""
     if view.running:
-        return Answer(running=True, next=f"Call wait, with review_id {view.review_id}.")
+        return Answer(running=True, next=_next(view))
     answer = of_findings(view.news if findings is None else findings)
     answer.review, answer.next = Review.model_validate(view), _next(view)
     return answer
 
 
 def _next(view: ReviewView) -> str:
+    if view.running:
+        return f"Call wait, with review_id {view.review_id}."
     if view.state == "proposed":
         return f"Stop, and ask the user to run `xreview approve {view.name}`."
     if view.escalate_to_user:
@@ -124,6 +133,12 @@ def _next(view: ReviewView) -> str:
         return "Tell the user that it failed. Try again, or call close."
     if view.turn_kind in PROOF_TURNS:
         return "Read each test and patch. Edit the code yourself, then call recheck."
-    if any(finding.open or finding.stands for finding in view.findings):
+    if any(finding.outstanding for finding in view.findings):
         return "Fix each finding and call recheck; or call prove, debate or mark. Then call close."
+    if view.caveat:
+        return view.caveat
+    if view.patch_waits:
+        return f"The verdict is for a patch. Ask the user to run `xreview apply {view.name}`."
+    if view.stale:
+        return "The PASS is stale: the content has changed since. Call recheck."
     return "Call close." if view.status == "open" else ""

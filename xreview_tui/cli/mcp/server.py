@@ -12,6 +12,7 @@ from xreview_tui.api import Project
 from xreview_tui.cli.mcp import answers
 from xreview_tui.cli.mcp.answers import Answer, Readiness
 from xreview_tui.cli.mcp.calls import Calls
+from xreview_tui.core.findings import worst_first
 
 _INSTRUCTIONS = """\
 A reviewer of another model family attacks a frozen copy of the work. Reviews spend the user's
@@ -103,9 +104,10 @@ class Tools:
 
         def act(project: Project) -> Answer:
             if review_id is None:
-                return answers.of_findings(project.findings())
+                return answers.of_findings(project.findings(), project.unjudged())
             # With the review's state, since one that runs or has failed has no findings either.
-            return answers.of_review(project.status(review_id), project.findings(review_id))
+            view = project.show(review_id)
+            return answers.of_review(view, worst_first(view.findings))
 
         return self._call(client, "findings", act)
 

@@ -12,7 +12,6 @@ from xreview_tui.core.findings import worst_first
 from xreview_tui.core.markdown import inline, quoted
 from xreview_tui.core.proof_text import evidence_facts, evidence_paragraphs
 from xreview_tui.core.redaction import redact
-from xreview_tui.core.reviews import VERDICT_TURNS
 from xreview_tui.core.text import counted, one_line
 from xreview_tui.core.views import FindingView, ReviewView
 from xreview_tui.workflow.context import Context
@@ -40,7 +39,7 @@ class Export(Struct, frozen=True):
 
 def gap(review: ReviewView) -> str | None:
     """Why a lack of findings in this review means nothing."""
-    if review.verdict and not (review.failure and review.turn_kind in VERDICT_TURNS):
+    if review.is_judged:
         return None
     if review.foreign:
         return f"Review {one_line(review.review_id)} is not in this ledger, and gives no verdict."

@@ -158,7 +158,7 @@ def _result(finding: FindingView, review: ReviewView, fallback: str) -> Json:
             "fix": finding.fix and finding.fix.outcome,
         },
     }
-    if not (finding.open or finding.stands):
+    if not finding.outstanding:
         pending = finding.unverified or finding.awaits_person
         result["suppressions"] = [
             {

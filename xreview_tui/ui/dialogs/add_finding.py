@@ -20,7 +20,8 @@ class _Paths(Suggester):
         self.known: list[str] = []  # the changed files first
 
     async def get_suggestion(self, value: str) -> str | None:
-        return next((path for path in self.known if path.startswith(value)), None)
+        # The box draws a suggestion as it is, and a disarmed name would be no file's.
+        return next((p for p in self.known if p.startswith(value) and p.isprintable()), None)
 
 
 class AddFinding(Form[FindingView]):
@@ -76,7 +77,7 @@ class AddFinding(Form[FindingView]):
         elif not self._is_saving:
             self._is_saving = True
             title, why = map(typed, (self._title, self._why), self._first_words)
-            words = title, self._severity.value, self._place.value.strip(), why
+            words = title, self._severity.value, typed(self._place, self._first_place), why
             self.room.work(
                 "saving a finding", lambda: self._save(*words), self.answer, self._refused
             )

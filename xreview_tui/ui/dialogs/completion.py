@@ -26,21 +26,12 @@ _TITLES = {
     "findings": "Every BLOCK and WARN has a disposition",
     "gate": "The gate passed this content",
 }
+_CAVEAT_CHARS = 130  # Two lines each: the smallest terminal has room for no more.
 _GATE_TITLES = {
     "override": "You overrode the gate",
     "not_required": "No gate is required",
     "skipped": "No review is needed",
 }
-
-
-def _way_forward(condition: Condition) -> str:
-    if condition.name == "checkpoint":
-        return "go to the review"
-    if condition.name == "findings" or condition.basis == "block_stands":
-        return "go to the finding"
-    if condition.basis == "escalated":
-        return "decide"
-    return "recheck" if (condition.fix or "").startswith("xreview recheck") else "start the gate"
 
 
 class ConditionLine(Static):
@@ -64,7 +55,7 @@ class ConditionLine(Static):
             return Content.assemble(f"? {title}\n  ", line("not checked yet", MUTED))
         excused = _GATE_TITLES.get(condition.basis or "")
         sign, style = ("✓", WARN if excused else GOOD) if condition.holds else ("✗", BAD)
-        way = f"   ▸ enter: {_way_forward(condition)}" if self.has_focus and self.can_focus else ""
+        way = f"   ▸ enter: {condition.way_forward}" if self.has_focus and self.can_focus else ""
         detail = line(condition.detail, MUTED if condition.holds else "", 140).wrap(
             max(20, self.size.width - 2)
         )
@@ -91,6 +82,7 @@ class Completion(Dialog[Condition]):
         super().__init__("Complete the task")
         self._lines = [ConditionLine(id=name) for name in _TITLES]
         self._outcome = Static(id="outcome")
+        self._caveats = Static(id="caveats")
         self._leave, self._override = (
             button("Dismiss", "leave"),
             button("Override gate", "override"),
@@ -101,6 +93,7 @@ class Completion(Dialog[Condition]):
     def body(self) -> ComposeResult:
         yield from self._lines
         yield self._outcome
+        yield self._caveats
         yield HorizontalGroup(
             self._leave, self._close, self._override, self._complete, classes="buttons"
         )
@@ -115,6 +108,7 @@ class Completion(Dialog[Condition]):
     def _run(self, doing: str, job: Callable[[], Readiness], note: str) -> None:
         self._complete.disabled = True
         self._outcome.update(line(note, MUTED))
+        self._show_caveats([])
         self.room.work(doing, job, self._show, self._refused)
 
     def _refused(self, refusal: XreviewError) -> None:
@@ -136,19 +130,27 @@ class Completion(Dialog[Condition]):
         self._complete.disabled = not readiness.ok or readiness.completed
         self._override.display = self._lines[-1] in failing
         self._close.display = self._lines[0] in failing
+        style = WARN if readiness.caveats else GOOD
         if failing:
             outcome = line(f"Blocked: {len(failing)} of the 3 conditions not met.", f"bold {BAD}")
         elif readiness.completed:
-            outcome = line("Completed. The report is in final-report.md.", f"bold {GOOD}")
+            outcome = line("Completed. The report is in final-report.md.", f"bold {style}")
         else:
-            outcome = line("All three hold. Completing writes final-report.md.", GOOD)
+            outcome = line("All three hold. Completing writes final-report.md.", style)
         self._outcome.update(outcome)
+        self._show_caveats([] if failing else readiness.caveats)  # Failures need the room.
         ready = self._leave if self._complete.disabled else self._complete
         self.set_focus(failing[0] if failing else ready)
         if readiness.completed:
             project, title = self.room.project, outcome.plain
             read = partial(self._show_report, title)
             self.room.work("", lambda: report_blocks(project.task.report(readiness.task_id)), read)
+
+    def _show_caveats(self, caveats: list[str]) -> None:
+        self._caveats.update(
+            Content("\n").join(line(text, WARN, _CAVEAT_CHARS) for text in caveats)
+        )
+        self._caveats.display = bool(caveats)
 
     def _show_report(self, title: str, blocks: list[Block]) -> None:
         if self.app.screen is self:

@@ -22,7 +22,7 @@ _BLIND = (
 )
 _NO_STUDY = (
     "No study is frozen.",
-    "A study asks which reviews could have been skipped. The shadow allocator scores each review "
+    "A study asks which reviews could have been skipped. A local model scores each review "
     "from metadata alone, and only watches: nothing is ever skipped.",
     "Run `xreview study freeze`, review as usual, and label the findings on the Labels tab.",
 )

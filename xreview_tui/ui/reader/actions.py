@@ -20,6 +20,11 @@ def _step(move: Callable[[ReaderState, int], bool], step: int, nothing: str) -> 
     return handle
 
 
+def _step_to_finding(room: RoomApp, reader: ReaderState, step: int) -> None:
+    if not reader.step_to_finding(step) and reader.no_findings_text:
+        room.say(reader.no_findings_text)
+
+
 def _step_to_match(room: RoomApp, reader: ReaderState, step: int) -> None:
     if not reader.step_to_match(step):
         room.say(f"{reader.needle} is not in this file, or in what the others changed.", "warning")
@@ -83,8 +88,8 @@ def follow(
 
 
 HANDLERS: dict[str, Handler] = {
-    "next_finding": _step(ReaderState.step_to_finding, 1, "This review has no findings."),
-    "previous_finding": _step(ReaderState.step_to_finding, -1, "This review has no findings."),
+    "next_finding": partial(_step_to_finding, step=1),
+    "previous_finding": partial(_step_to_finding, step=-1),
     "next_file": _step(ReaderState.step_to_file, 1, "This is the last file."),
     "previous_file": _step(ReaderState.step_to_file, -1, "This is the first file."),
     "next_hunk": _step(ReaderState.step_to_hunk, 1, "There is no later change."),

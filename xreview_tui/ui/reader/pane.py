@@ -100,6 +100,7 @@ class ReaderPane(Horizontal):
     ) -> None:
         self._state, width = state, self.code.text_size.width
         state.turn_to(review.review_id, review.findings)
+        state.no_findings_text = review.no_findings_text
         if self._side_by_side != state.side_by_side:
             self._side_by_side = state.side_by_side
             self.on_resize()

@@ -36,6 +36,7 @@ class ReaderState:
     kind: str = CHANGE
     comparison: Comparison | None = None
     findings: dict[str, FindingView] = field(default_factory=dict)
+    no_findings_text: str = ""
     paths: list[str] = field(default_factory=list)  # in the tree's order
     by_path: dict[str, list[str]] = field(default_factory=dict)  # the keys of each one's findings
     path: str | None = None

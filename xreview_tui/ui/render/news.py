@@ -73,7 +73,7 @@ def news(before: Board, after: Board) -> Iterator[News]:
         if view.state == "proposed" and old is None:
             yield f"{view.name} is proposed, and waits for your approval.", "warning"
         elif view.state == "stuck" and (old is None or old.state != "stuck"):
-            yield f"{view.name} is stuck: its supervisor has stopped beating.", "error"
+            yield f"{view.name} is stuck: its supervisor's heartbeat has stopped.", "error"
         elif old and (patch := _refined(old, view)):
             waits = " Its patch waits for you." * view.patch_waits
             yield f"{view.name}: refine ended: {patch.reason}.{waits}", "warning"

@@ -46,4 +46,4 @@ def past_page(project: Project, hit: Hit, tab: str) -> Page:
     syntax.learn(kind for finding in review.findings for kind in kinds_of(finding))
     pages = (finding_page(finding, review.name, _FINDING_SIZE) for finding in review.findings)
     body = [block for page in pages for block in (*page.body, BLANK)]
-    return Page(body or [paragraph("It has no findings.", MUTED)])
+    return Page(body or [paragraph(review.no_findings_text, MUTED)])

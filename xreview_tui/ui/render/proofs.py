@@ -120,7 +120,7 @@ def _proof_blocks(proof: ProofView, file: str | None, has_fix: bool) -> Iterator
         body.append(paragraph("Read the test: it may expect the wrong thing.", MUTED))
     yield from under(body, _INDENT) if body else ()
     if proof.fix_diff and proof.outcome != "not_reproduced" and not has_fix:
-        yield labelled("witness", line("the reviewer's own fix, only to make its test pass", MUTED))
+        yield labelled("own fix", line("the reviewer's, only to make its test pass", MUTED))
         yield from under(patch_blocks(proof.fix_diff), _INDENT)
 
 

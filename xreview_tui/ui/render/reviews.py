@@ -69,7 +69,7 @@ def denials_text(runtime: RuntimeView) -> Content:
 def _live_words(row: ReviewRow) -> str:
     runtime = row.runtime
     if row.state == "stuck":
-        return "stuck, no beat"
+        return "stuck, no heartbeat"
     if runtime.waiting:
         return runtime.waiting
     if row.state == "quiet":
@@ -85,11 +85,14 @@ def _answer_words(view: ReviewView) -> tuple[str, str]:
         return f"patch waits, {view.verdict or 'no verdict'}", WARN
     if view.mode == "gate" and view.verdict:
         return f"{view.verdict_text} {found}".strip(), verdict_style(view.verdict_text)
-    if found:
-        return found, "" if waiting or view.stale else GOOD
-    if view.verdict == "PASS":
-        return ("stale, no findings", WARN) if view.stale else ("no findings", GOOD)
-    return ("FAIL, no findings", BAD) if view.verdict else ("no verdict", WARN)
+    if waiting:
+        return found, ""
+    if view.verdict is None:
+        return "no verdict", WARN
+    if view.verdict == "FAIL":
+        return (found, GOOD) if found else ("FAIL, no findings", BAD)
+    doubt = {True: "stale, ", None: "not checked, ", False: ""}[view.stale]
+    return doubt + (found or "no findings"), verdict_style(view.verdict_text)
 
 
 def state_words(row: ReviewRow) -> tuple[str, str]:
@@ -97,10 +100,9 @@ def state_words(row: ReviewRow) -> tuple[str, str]:
     if row.state in RUNNING:
         return _live_words(row), WARN if row.runtime.waiting else style
     if member := row.member:
-        cause = member.outcome if member.state == "failed" else None
-        return view.member_verdict(
-            member
-        ) or cause or member.state, BAD if member.verdict == "FAIL" else style
+        if verdict := view.member_verdict(member):
+            return verdict, verdict_style(verdict)
+        return (member.outcome if member.state == "failed" else None) or member.state, style
     if view.escalate_to_user and view.status == "open":
         return "escalated", f"bold {BAD}"
     if view.orphan:
@@ -123,9 +125,7 @@ def glyph(row: ReviewRow) -> Content:
         return Content.styled(STATE_GLYPHS[row.state], STATE_STYLES[row.state])
     # A tick beside a FAIL would read as good news.
     style = state_words(row)[1]
-    is_good = (row.member.verdict != "FAIL" and not view.stale) if row.member else style == GOOD
-    is_good = is_good and not (row.member and view.turn_findings)
-    return Content.styled("✓", GOOD) if is_good else Content.styled("◆", style or ACCENT)
+    return Content.styled("✓" if style == GOOD else "◆", style or ACCENT)
 
 
 def labels_of(view: ReviewView) -> list[str]:
@@ -147,7 +147,7 @@ def _name(row: ReviewRow, width: int) -> Content:
     return (name if name.cell_length <= room else fit(name, room)) + shown
 
 
-def _beat(row: ReviewRow, _: int) -> Content:
+def _heartbeat(row: ReviewRow, _: int) -> Content:
     if row.state == "dead":
         return Content.styled("dead", BAD)
     if row.state not in RUNNING or (age := row.view.runtime.heartbeat_age_sec) is None:
@@ -185,7 +185,7 @@ _CELLS: dict[str, Callable[[ReviewRow, int], Content]] = {
     "mode": lambda row, _: line((row.member.part or "") if row.member else row.view.mode_text),
     "reviewer": lambda row, _: line((row.member or row.view).reviewer or "?"),
     "state": lambda row, _: line(*state_words(row)),
-    "beat": _beat,
+    "heartbeat": _heartbeat,
     "elapsed": _elapsed,
     "tools": _counter(lambda r: Content(f"{r.progress.tool_calls_total}") if r.progress else None),
     "denied": _counter(denials_text),
@@ -194,8 +194,8 @@ _CELLS: dict[str, Callable[[ReviewRow, int], Content]] = {
     ),
     "growth": _growth,
 }
-_RIGHT = ("beat", "tools", "denied", "stdout")
-_ALWAYS = {"review": 12, "state": 16, "beat": 4, "tools": 5, "denied": 6, "stdout": 6}
+_RIGHT = ("heartbeat", "tools", "denied", "stdout")
+_ALWAYS = {"review": 12, "state": 16, "heartbeat": 4, "tools": 5, "denied": 6, "stdout": 6}
 # As the terminal widens, each of these is granted in turn while it fits.
 _WISHES = (
     ("review", 16),
@@ -207,7 +207,8 @@ _WISHES = (
     ("reviewer", 12),
     ("review", 36),
     ("elapsed", 13),
-    ("state", 22),
+    ("heartbeat", 9),
+    ("state", 24),
     ("title", 16),
     ("title", 24),
     ("reviewer", 24),
@@ -256,8 +257,9 @@ class ReviewTable:
         return before != self._longest
 
     def heading(self, width: int) -> Content:
+        """Where `heartbeat` does not fit, its end does."""
         names = (
-            (name.rjust(room) if name in _RIGHT else name.ljust(room)).rjust(room + gap)
+            (name[-room:].rjust(room) if name in _RIGHT else name.ljust(room)).rjust(room + gap)
             for name, room, gap in _columns(width, *self._longest)
         )
         return Content.styled(f" {''.join(names)}", MUTED)

@@ -27,7 +27,7 @@ def _or_reading(need: Need) -> Need:
 
 
 def _can_undo(now: RoomState) -> object:
-    is_marked = now.finding and now.finding.marked_by in ("person", "agent")
+    is_marked = now.finding and now.finding.marked_by_hand
     whole = now.review and now.review.refinement
     is_patched = now.applied or (now.finding and now.finding.applied) or (whole and whole.applied)
     return now.marked or now.unwritten or is_marked or is_patched

@@ -116,19 +116,22 @@ def complete(room: RoomApp) -> None:
 
 def _go_and_fix(room: RoomApp, condition: Condition) -> None:
     state, first = room.state, next(iter(condition.items), "")
-    if condition.name == "checkpoint":
-        state.go_to_review(first)
-    elif condition.name == "findings" or condition.basis == "block_stands":
-        state.list_findings("Inbox", "")
-        standing = (finding.key for finding in state.board.inbox if finding.stands)
-        state.go_to_finding(first if condition.name == "findings" else next(standing, None))
-    elif condition.basis == "escalated":
-        decide(room)
-    elif first and (condition.fix or "").startswith("xreview recheck"):
-        state.go_to_review(first)
-        turns.recheck(room, first)
-    else:
-        turns.new(room, gate=True)
+    match condition.way_forward:
+        case "go to the review":
+            state.go_to_review(first)
+        case "go to the finding":
+            state.list_findings("Inbox", "")
+            standing = (finding.key for finding in state.board.inbox if finding.stands)
+            state.go_to_finding(first if condition.name == "findings" else next(standing, None))
+        case "decide":
+            decide(room)
+        case "review the plan":
+            turns.new(room, "plan")
+        case "recheck":
+            state.go_to_review(first)
+            turns.recheck(room, first)
+        case "start the gate":
+            turns.new(room, "task gate")
 
 
 def decide(room: RoomApp) -> None:

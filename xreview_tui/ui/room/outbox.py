@@ -8,8 +8,10 @@ from xreview_tui.api import XreviewError
 from xreview_tui.api.control_room import now
 from xreview_tui.core.drafts import Draft, DraftState
 from xreview_tui.core.proof_text import code_block
+from xreview_tui.core.text import printable
 from xreview_tui.ui.base_app import RoomApp
 from xreview_tui.ui.jobs import ProgressObserver
+from xreview_tui.ui.reader.state import Selection
 from xreview_tui.ui.room.runner import confirm
 
 
@@ -35,10 +37,12 @@ def opening_words(room: RoomApp) -> str:
     state = room.state
     assert state.writing
     if draft := state.drafts.get(state.writing):
-        return draft.text
+        return printable(draft.text)
     lines = state.reader.selection if state.reading and state.writing[1] is None else None
-    if lines is None:
-        return ""
+    return printable(_about(lines)) if lines else ""
+
+
+def _about(lines: Selection) -> str:
     if lines.live:  # The reviewer's copy may lack them, or number them otherwise.
         return f"About these lines of the working tree's {lines.path}:\n{code_block(lines.live)}\n"
     return f"About the lines deleted at {lines}: " if lines.deleted else f"About {lines}: "

@@ -16,7 +16,7 @@ from xreview_tui.ui.widgets.rows import RowList
 _UNREADABLE = "They cannot be read."  # An empty list is then no proof of anything.
 _NO_FINDINGS = {
     "Inbox": "Nothing waits for a decision.",
-    "Review": "This review has no findings.",
+    "Review": "There is no review under the cursor.",
     "Register": "Nothing has been transferred to you.",
 }
 
@@ -69,7 +69,9 @@ class FindingsPane(RowList[FindingView]):
             state.findings_lead,
             state.finding is not None or state.reading,
         )
-        nothing = "Nothing matches." if state.query else _NO_FINDINGS[state.scope]
+        review = state.review_under_cursor if state.scope == "Review" else None
+        nothing = review.no_findings_text if review else _NO_FINDINGS[state.scope]
+        nothing = "Nothing matches." if state.query else nothing
         self.placeholder = _UNREADABLE if state.board.problem else nothing
         before = self._look, self._drafts, self._board.handles, self._working
         if state.board.reviews is not self._board.reviews:

@@ -66,7 +66,7 @@ def undo(room: RoomApp) -> None:
     whole = state.review.refinement if state.review else None
     applied = (finding.applied if finding else None) or (whole.applied if whole else None)
     marks = [entry for entry in finding.history if not entry.undone] if finding else []
-    is_marked = finding and finding.marked_by in ("person", "agent")
+    is_marked = finding and finding.marked_by_hand
     if applied is None or (is_marked and marks[-1].at > applied.at):
         return triage.undo(room)
     finding_id = finding.id if finding and finding.applied else None

@@ -19,14 +19,15 @@ def prove(room: RoomApp) -> None:
     from xreview_tui.ui.dialogs import Confirm
 
     chosen = room.state.chosen
-    proved = [finding for finding in chosen if finding.is_proved]
-    if proved and not room.state.selected:
+    wanted = room.project.control_room.to_prove(chosen, by_name=not room.state.selected)
+    keys = {finding.key for finding in wanted}
+    say_skipped(room, [finding for finding in chosen if finding.key not in keys], "proved already")
+    if any(finding.is_proved for finding in wanted):
         about = "It is proved. The new try replaces that proof, whatever its outcome."
-        question = Confirm(f"Prove {named(room, proved)} again?", about, "Prove again")
-        room.ask(question, lambda _: _ask(room, "prove", proved))
-        return
-    say_skipped(room, proved, "proved already")
-    _ask(room, "prove", [finding for finding in chosen if not finding.is_proved])
+        question = Confirm(f"Prove {named(room, wanted)} again?", about, "Prove again")
+        room.ask(question, lambda _: _ask(room, "prove", wanted))
+    else:
+        _ask(room, "prove", wanted)
 
 
 def fix(room: RoomApp) -> None:

@@ -76,8 +76,8 @@ _HANDLERS: dict[str, Callable[[RoomApp], object]] = {
     "filter": triage.ask_for_filter,
     "add": triage.add,
     "new": turns.new,
-    "gate": partial(turns.new, gate=True),
-    "refine": partial(turns.new, gate=True, refine=True),
+    "gate": partial(turns.new, subject="task gate"),
+    "refine": partial(turns.new, subject="task gate", refine=True),
     "approve": turns.approve,
     "recheck": turns.recheck,
     "challenge": turns.challenge,
@@ -112,15 +112,9 @@ _MOVES: dict[str, Callable[[RoomState], object]] = {
 
 def _next_step(state: RoomState) -> dict[str, object]:
     """Of prove, fix and apply, the footer has room for one."""
-    finding, step = state.finding, "prove"
+    step = state.finding.next_step if state.finding else "prove"
     if state.review and state.review.patch_waits:
         step = "apply"
-    elif finding and (finding.applied or not finding.in_inbox):
-        step = ""
-    elif finding and finding.fix and finding.fix.outcome != "failed":
-        step = "apply"
-    elif finding and finding.proof and not finding.proof.unrun:
-        step = "fix"
     return {name: name == step for name in ("prove", "fix", "apply")}
 
 

@@ -156,7 +156,8 @@ def split(room: RoomApp) -> None:
         room.say(f"Split into {short_list([part.id for part in parts])}.")
 
     if finding := room.state.finding:
-        room.work("", lambda: room.project.split(finding.review_id, finding.id), parted)
+        job = partial(room.project.split, finding.review_id, finding.id)
+        room.work(f"splitting {finding.id}", job, parted, in_order=True)
 
 
 def reword(room: RoomApp) -> None:

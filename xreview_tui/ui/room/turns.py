@@ -11,7 +11,7 @@ from xreview_tui.ui.room.drafts import StartDraft, filled_from, start_options
 from xreview_tui.ui.room.runner import begin
 
 
-def new(room: RoomApp, gate: bool = False, refine: bool = False) -> None:
+def new(room: RoomApp, subject: str = "", refine: bool = False) -> None:
     from xreview_tui.ui.dialogs.start import StartForm
 
     state, project = room.state, room.project
@@ -32,7 +32,7 @@ def new(room: RoomApp, gate: bool = False, refine: bool = False) -> None:
 
     draft = state.start_draft or filled_from(state.board.last_request)
     draft = replace(draft, style="refine") if refine else draft
-    room.ask(StartForm(replace(draft, subject="task gate") if gate else draft), submitted)
+    room.ask(StartForm(replace(draft, subject=subject or draft.subject)), submitted)
 
 
 def approve(room: RoomApp) -> None:

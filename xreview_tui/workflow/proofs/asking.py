@@ -1,7 +1,7 @@
 """Asking for proofs or fixes, and running them without confinement on a person's word."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, TypeVar
 
 from msgspec.structs import replace
 
@@ -10,13 +10,13 @@ from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Finding
 from xreview_tui.core.proofs import NOT_RUN, Fix, Proof
 from xreview_tui.core.reviews import Review
-from xreview_tui.core.views import ReviewView
+from xreview_tui.core.views import FindingView, ReviewView
 from xreview_tui.runtime.confinement import UNCONFINED
 from xreview_tui.workflow.context import Context, Observer
 from xreview_tui.workflow.execution import trials
 from xreview_tui.workflow.execution.keeping import keep
 from xreview_tui.workflow.execution.scratch import Scratch
-from xreview_tui.workflow.queries.lookup import chosen_findings, get_review
+from xreview_tui.workflow.queries.lookup import chosen_findings, get_review, review_running_error
 from xreview_tui.workflow.queries.records import read_record
 from xreview_tui.workflow.queries.review_view import view
 from xreview_tui.workflow.reviews.follow_ups import held, with_workspace
@@ -25,6 +25,7 @@ from xreview_tui.workflow.turns import proof_turns
 from xreview_tui.workflow.turns.launch import hand_to_supervisor
 
 Kind = Literal["prove", "fix"]
+F = TypeVar("F", Finding, FindingView)
 
 _NARROW = (
     "This review's copy holds only the paths that it named, so a test may lack the rest. "
@@ -36,7 +37,18 @@ def chosen(ctx: Context, name: str, names: Sequence[str]) -> list[Finding]:
     review = get_review(ctx, name)
     if review.scope.kind == "plan":
         raise proof_turns.plan_error()
-    return chosen_findings(ctx, review, names)
+    findings = chosen_findings(ctx, review, names)
+    if not findings and (caveat := (now := view(ctx, review)).caveat):
+        if now.running:
+            raise review_running_error(now.name)
+        again = "approve" if now.state == "proposed" else "recheck"
+        raise XreviewError("no_verdict", caveat, f"Run `xreview {again} {now.name}`.")
+    return findings
+
+
+def to_prove(findings: Sequence[F], by_name: bool) -> list[F]:
+    """A proof that holds is replaced only where it is asked for by name."""
+    return [f for f in findings if by_name or not (f.proof and f.proof.outcome == "proved")]
 
 
 def ask_for(
