@@ -391,3 +391,24 @@ def test_a_dropped_check_is_no_evidence(repo):
     repo.json("config", "set", "--project", "gate.require", "checks", person=True)
     repo.json("config", "set", "--project", "gate.dropped_checks", "false", person=True)
     assert repo.refused("gate") == "evidence_missing"
+
+
+def test_the_task_list_says_passed_only_where_check_does(repo):
+    def listed():
+        (task,) = repo.json("task", "list")
+        return task["gate"], gate_of(repo)["basis"]
+
+    repo.write("more.py", "x\n")
+    repo.commit()
+    repo.json("gate", "--base", "HEAD~")
+    assert listed() == ("unreviewed", "partial")
+    repo.json("gate")
+    extra = repo.write("extra.py", "x\n")
+    assert listed() == ("stale", "stale")
+    repo.json("gate")
+    extra.unlink()
+    assert listed() == ("passed", "pass")
+    repo.json("gate", "--check", "false", code=1)
+    assert listed() == ("failed", "checks_failed")
+    repo.json("override", "--reason", "A known fault.", person=True)
+    assert listed() == ("overridden", "override")

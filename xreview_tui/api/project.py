@@ -479,13 +479,13 @@ class Project:
         return override(self._ctx, reason)
 
     def checks_to_trust(self) -> tuple[Check, ...]:
-        from xreview_tui.workflow.tasks.checks import checks_to_trust
+        from xreview_tui.workflow.tasks.check_lists import checks_to_trust
 
         return checks_to_trust(self._ctx)
 
     def trust(self, shown: Sequence[Check]) -> None:
         """`shown` is what the person read, so an edit made since then is not trusted with it."""
-        from xreview_tui.workflow.tasks.checks import trust
+        from xreview_tui.workflow.tasks.check_lists import trust
 
         trust(self._ctx, tuple(shown))
 

@@ -118,7 +118,7 @@ def deciding_round(task: Task, digest: str) -> GateEvent | None:
     return rounds[-1] if rounds else None
 
 
-def _standing(
+def what_rounds_show(
     task: Task, blocks: list[Finding], digest: str, receipt_problems: list[str]
 ) -> tuple[GateBasis, str]:
     state, latest = gate_state(task), deciding_round(task, digest)
@@ -171,7 +171,7 @@ def gate_condition(
         return condition(
             "override", f"A person overrode the gate for this content: {override.text}"
         )
-    basis, detail = _standing(task, blocks, digest, receipt_problems)
+    basis, detail = what_rounds_show(task, blocks, digest, receipt_problems)
     if basis in ("unreviewed", "stale") and not blocks:
         if digest in task.skipped or (settings.allow_skip and work.advice() == "skip"):
             return condition("skipped", "No review: suggest skips it, and gate.allow_skip is on.")

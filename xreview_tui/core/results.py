@@ -139,6 +139,10 @@ class Readiness(Struct, frozen=True, kw_only=True):
     unverified_fixes: list[str] = []  # findings marked resolved, whose fix no reviewer has seen
 
     @property
+    def gate(self) -> Condition:
+        return next(condition for condition in self.conditions if condition.name == "gate")
+
+    @property
     def caveats(self) -> list[str]:
         """What the conditions do not vouch for, though it blocks nothing."""
         branches, fixes = short_list(self.other_branches), short_list(self.unverified_fixes, 20)

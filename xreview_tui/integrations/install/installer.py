@@ -22,7 +22,7 @@ from xreview_tui.integrations.install.agent_settings import AgentSettings
 from xreview_tui.integrations.install.agent_table import AGENTS
 from xreview_tui.integrations.install.changes import InstallPlan, InstallScope, Move, Write
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.tasks import checks
+from xreview_tui.workflow.tasks import check_lists
 
 TARGETS = (*AGENTS, "git", "skill")
 EVERYTHING = "all"  # what `init` sets up
@@ -126,7 +126,7 @@ def set_up(ctx: Context, agrees: Callable[[Setup], bool]) -> Setup:
     done = result(dry_run=False)
     ctx.reload_settings()
     if will_trust:
-        checks.trust(ctx, checks.checks_to_trust(ctx))
+        check_lists.trust(ctx, check_lists.checks_to_trust(ctx))
     return done
 
 

@@ -25,7 +25,7 @@ _KEYS = {
     "mitigated": ("m", "the harm is limited"),
     "escalated": ("e", "for someone else"),
 }
-_KINDS = {"stance": "Stays open", "settled": "Settled", "transferred": "Yours to carry"}
+_KINDS = {"stance": "Stays open", "settled": "Settled", "transferred": "Transferred"}
 _COLUMNS = {kind: list(marks) for kind, marks in groupby(MARKS, lambda mark: MARKS[mark].kind)}
 _WIDEST_COLUMN = 44
 

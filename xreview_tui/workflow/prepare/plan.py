@@ -18,7 +18,7 @@ from xreview_tui.workflow.prepare.reviewer_choice import ReviewerChoice
 from xreview_tui.workflow.prepare.scopes import Snapshot, read_snapshot
 from xreview_tui.workflow.prepare.snapshots import changes_since
 from xreview_tui.workflow.queries.records import read_record
-from xreview_tui.workflow.tasks import checks
+from xreview_tui.workflow.tasks import check_lists, checks
 from xreview_tui.workflow.tasks.lifecycle import FoundTask, seen_with
 from xreview_tui.workflow.tasks.reuse import change_id_of
 from xreview_tui.workflow.tasks.work import Work
@@ -60,7 +60,7 @@ def plan_turn(
     if task and scope.kind == "task":
         base_rules.require_base_view(ctx, task, snapshot)
         if kind in VERDICT_TURNS:
-            has_checks = bool(checks.every_check(ctx, task, request))
+            has_checks = bool(check_lists.every_check(ctx, task, request))
             missing = evidence.gaps(
                 request, task, documents, has_checks, bool(attachments.evidence)
             )

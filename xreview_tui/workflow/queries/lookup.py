@@ -112,7 +112,7 @@ def get_finding(ctx: Context, review: Review, name: str) -> Finding:
     raise XreviewError(
         "unknown_finding",
         f"{review.handle} has no finding {name[:100]!r}.",
-        f"It has {known}." if known else "It has no findings.",
+        f"It has {known}." if known else f"None is recorded. See `xreview status {review.handle}`.",
     )
 
 

@@ -2,7 +2,8 @@
 
 from contextlib import suppress
 
-from xreview_tui.core.gate import GateEvent
+from xreview_tui.core.completion import deciding_round
+from xreview_tui.core.gate import GateEvent, Task
 from xreview_tui.core.receipts import Attempt, discrepancies, is_eligible
 from xreview_tui.core.results import Verification
 from xreview_tui.core.reviews import Review, Turn
@@ -87,3 +88,11 @@ def verify(ctx: Context, name: str | None = None) -> list[Verification]:
     if name is not None:
         return [_verify(ctx, get_review(ctx, name))]
     return [_verify(ctx, review) for review in ctx.ledger.reviews(ctx.project_id)]
+
+
+def deciding_problems(ctx: Context, task: Task, digest: str) -> list[str]:
+    """What does not add up in the receipts of the PASS that this content has, if it has one."""
+    latest = deciding_round(task, digest)
+    if not latest or (latest.verdict, latest.content_digest) != ("PASS", digest):
+        return []
+    return found if isinstance(found := passing_turn(ctx, latest), list) else []

@@ -54,7 +54,7 @@ def challenge(
 def _chosen(ctx: Context, record: Record, names: Sequence[str]) -> list[Finding]:
     if findings := chosen_findings(ctx, record.review, names):
         return findings
-    cause = f"{record.review.handle} has no open BLOCK or WARN."
+    cause = view(ctx, record.review).caveat or f"{record.review.handle} has no open BLOCK or WARN."
     raise XreviewError("nothing_to_challenge", cause, "To take another finding, name it.")
 
 

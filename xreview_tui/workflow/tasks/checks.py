@@ -13,9 +13,6 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from xreview_tui.config.load import project_table, user_table
-from xreview_tui.core.actors import require_person
-from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.gate import FailedChecks, Task, check_name
 from xreview_tui.core.proofs import SHELL_CANNOT_RUN
 from xreview_tui.core.redaction import redact
@@ -24,7 +21,7 @@ from xreview_tui.core.reviews import CheckResult, Request
 from xreview_tui.core.settings import Check
 from xreview_tui.core.text import one_line, path_text, short_list
 from xreview_tui.core.views import CheckView
-from xreview_tui.runtime import clock, gate_callers
+from xreview_tui.runtime import gate_callers
 from xreview_tui.runtime.command import run_command
 from xreview_tui.snapshot.content import Content
 from xreview_tui.snapshot.git import Git
@@ -32,9 +29,13 @@ from xreview_tui.snapshot.survey import survey
 from xreview_tui.workflow.context import Context, Observer
 from xreview_tui.workflow.queries import content
 from xreview_tui.workflow.tasks import lifecycle
+from xreview_tui.workflow.tasks.check_lists import (
+    in_project_file,
+    not_dropped,
+    project_checks,
+    users_own,
+)
 from xreview_tui.workflow.views import as_views
-
-Checks = tuple[Check, ...]
 
 # The argv that runs a command in a folder. The entries that agents use unasked confine it.
 SHELL: ContextVar[Callable[[str, Path], list[str]]] = ContextVar(
@@ -42,84 +43,6 @@ SHELL: ContextVar[Callable[[str, Path], list[str]]] = ContextVar(
 )
 
 _PARSE_SEC = 10
-
-
-def _trusted(ctx: Context) -> Checks | None:
-    return ctx.ledger.fact(ctx.project_id, "trust", "checks", Checks)
-
-
-def _written(ctx: Context) -> Checks:
-    return msgspec.convert(project_table(ctx.root).get("check", ()), Checks)
-
-
-def _kept(task: Task, checks: Checks) -> Checks:
-    dropped = set(task.settings.dropped_checks)
-    return tuple(check for check in checks if not {check.name, check.command} & dropped)
-
-
-def project_checks(ctx: Context, task: Task) -> tuple[Checks, bool]:
-    """The project's checks, and whether a person has trusted exactly those.
-
-    A change can add a check by itself. To drop or alter one of the base's takes a person.
-    """
-    written, trusted = _written(ctx), _trusted(ctx)
-    if written and written == trusted:
-        return written, True
-    checks = tuple(dict.fromkeys((*_kept(task, task.checks), *written)))
-    return checks, not checks or checks == trusted
-
-
-def checks_to_trust(ctx: Context) -> Checks:
-    """The project's present list. It may be empty where the task began with some."""
-    require_person(ctx.actor, "trust a project's checks")
-    written, task = _written(ctx), lifecycle.present_task(ctx)
-    if not written and not (task and task.checks):
-        hint = "Add [[check]] entries to .xreview.toml."
-        raise XreviewError("no_checks", "The project has no checks.", hint)
-    return written
-
-
-def trust(ctx: Context, shown: Checks) -> None:
-    require_person(ctx.actor, "trust a project's checks")
-    project_id, found = ctx.register(), lifecycle.present_task(ctx)
-    with ctx.ledger.writing():
-        before = _trusted(ctx) or ()
-        ctx.ledger.save_fact(project_id, "trust", "checks", shown)
-        if found:
-            task = lifecycle.ensure_saved(ctx, found)
-            gone = {*task.checks, *before} - set(shown)
-            task = _without(ctx, task, [c for c in task.failing if c in gone], "a new list")
-            ctx.ledger.save_task(replace(task, checks=shown))
-
-
-def drop_failed(ctx: Context, task: Task, reason: str) -> Task:
-    """Call inside `writing()`. One that is configured runs again until it is taken out there."""
-    if not task.failing:
-        raise XreviewError("no_checks", "No failed check stands.", "See `xreview check`.")
-    commands = {check.command for check in task.failing}
-    for review in ctx.ledger.task_reviews(task.id):
-        left = tuple(command for command in review.request.checks if command not in commands)
-        ctx.ledger.update_review(review.uid, request=replace(review.request, checks=left))
-    return ctx.ledger.save_task(_without(ctx, task, list(task.failing), reason))
-
-
-def _without(ctx: Context, task: Task, checks: list[Check], reason: str) -> Task:
-    if not checks:
-        return task
-    notes = [f"{check_name(check)}: {clock.now()}, {ctx.actor}: {reason}" for check in checks]
-    failing = tuple(check for check in task.failing if check not in checks)
-    return replace(task, failing=failing, failed_checks=None, dropped=(*task.dropped, *notes))
-
-
-def _users_own() -> Checks:
-    return msgspec.convert(user_table().get("check", ()), Checks)
-
-
-def every_check(ctx: Context, task: Task | None, request: Request) -> Checks:
-    from_project = _written(ctx)
-    if task:
-        from_project = (*project_checks(ctx, task)[0], *_kept(task, task.failing))
-    return tuple(dict.fromkeys((*_users_own(), *from_project, *map(Check, request.checks))))
 
 
 def run_checks(
@@ -138,7 +61,7 @@ def run_checks(
     if whole:
         gate_callers.note(ctx.root, ctx.caller)
     from_project, is_trusted = project_checks(ctx, task) if whole else ((), True)
-    standing = (*_users_own(), *from_project, *_kept(task, task.failing)) if whole else ()
+    standing = (*users_own(), *from_project, *not_dropped(task, task.failing)) if whole else ()
     before = whole or content.present(ctx)
     checks = tuple(dict.fromkeys((*standing, *map(Check, request.checks))))
     results: dict[Check, CheckResult] = {}
@@ -161,7 +84,7 @@ def run_checks(
         ctx.register()
         with ctx.ledger.writing():
             saved = lifecycle.ensure_saved(ctx, task)
-            left = (c for c in _kept(saved, saved.failing) if c in failed or c not in results)
+            left = (c for c in not_dropped(saved, saved.failing) if c in failed or c not in results)
             saved = replace(saved, failing=tuple(dict.fromkeys((*left, *started))))
             ctx.ledger.save_task(saved if is_typo else replace(saved, failed_checks=record))
     if failed:
@@ -178,7 +101,7 @@ def run_checks(
 def _advice(ctx: Context, task: Task, check: Check, result: CheckResult, commit: str | None) -> str:
     if result.status == "untrusted":
         return "A person can run `xreview trust`; CI passes --trust-checks."
-    if check in task.checks and check not in _written(ctx):
+    if check in task.checks and check not in in_project_file(ctx):
         return (
             f"`{result.name}` is the base's check, which this change drops or alters. That takes a "
             "person: `xreview trust`, or for CI its name in the setting gate.dropped_checks."

@@ -6,7 +6,6 @@ from xreview_tui.config.roots import sandbox_names
 from xreview_tui.core import marks
 from xreview_tui.core.completion import (
     checkpoint_condition,
-    deciding_round,
     findings_condition,
     gate_condition,
 )
@@ -19,7 +18,7 @@ from xreview_tui.snapshot.git import Tree
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries import content
 from xreview_tui.workflow.queries.lookup import spoken
-from xreview_tui.workflow.queries.verify import passing_turn
+from xreview_tui.workflow.queries.verify import deciding_problems
 from xreview_tui.workflow.tasks import lifecycle
 from xreview_tui.workflow.tasks.circumstances import CircumstancesOf
 from xreview_tui.workflow.tasks.report import render_report
@@ -55,9 +54,7 @@ def _assess(work: Work, task: Task) -> Readiness:
     names = [well_formed(name) for name in sandbox_names(str(ctx.root))]
     findings = lifecycle.findings_of(ctx, task)
     late = ctx.ledger.opened_after_completion(ctx.project_id, task.branch)
-    latest, problems = deciding_round(task, digest), []
-    if latest and latest.verdict == "PASS" and latest.content_digest == digest:
-        problems = found if isinstance(found := passing_turn(ctx, latest), list) else []
+    problems = deciding_problems(ctx, task, digest)
     conditions = [
         checkpoint_condition(names, *_unfinished(ctx, task)),
         findings_condition(list({f.key: f for f in (*findings, *late)}.values())),
@@ -96,7 +93,7 @@ def check_for_hook(work: Work, task: lifecycle.FoundTask) -> Readiness:
 def record_skip(work: Work, task: lifecycle.FoundTask, readiness: Readiness) -> None:
     """For a hook that lets work leave with no review, since it may never be completed."""
     is_new = not readiness.completed and work.digest not in task.skipped
-    if is_new and readiness.ok and readiness.conditions[2].basis == "skipped":
+    if is_new and readiness.ok and readiness.gate.basis == "skipped":
         work.ctx.register()
         with work.ctx.ledger.writing():
             saved = lifecycle.ensure_saved(work.ctx, lifecycle.seen_with(task, work))
@@ -121,7 +118,7 @@ def complete(ctx: Context) -> Readiness:
             if isinstance(task, lifecycle.FoundTask):
                 reviewed = _is_part_of(ctx, head, task.base, work.content.tree())
                 task = _finished(ctx, lifecycle.ensure_saved(ctx, lifecycle.seen_with(task, work)))
-                if readiness.conditions[2].basis == "skipped":
+                if readiness.gate.basis == "skipped":
                     task = replace(task, skipped=tuple(dict.fromkeys((*task.skipped, digest))))
                 task = replace(task, head=head, head_reviewed=reviewed, content_digest=digest)
                 task = ctx.ledger.save_task(

@@ -9,7 +9,7 @@ from xreview_tui.core.results import TaskView
 from xreview_tui.runtime import clock
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.published import publish
-from xreview_tui.workflow.tasks.checks import drop_failed
+from xreview_tui.workflow.tasks.check_lists import drop_failed
 from xreview_tui.workflow.tasks.lifecycle import (
     current_task,
     ensure_saved,

@@ -4,14 +4,16 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from xreview_tui.core.completion import override_for, what_rounds_show
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Finding
-from xreview_tui.core.gate import Task, escalating_round, gate_state
+from xreview_tui.core.gate import Task, escalating_round, gate_state, standing_blocks
 from xreview_tui.core.results import TaskView
 from xreview_tui.core.titles import task_title
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.staleness import digest_if_readable
-from xreview_tui.workflow.tasks.lifecycle import ids_of, open_tasks, present_task
+from xreview_tui.workflow.queries.verify import deciding_problems
+from xreview_tui.workflow.tasks.lifecycle import findings_of, ids_of, open_tasks, present_task
 
 
 def open_findings(ctx: Context, task: Task, inbox: list[Finding]) -> int:
@@ -61,9 +63,15 @@ def _with_staleness(ctx: Context, task: Task, view: TaskView) -> TaskView:
     is_vouched_for = view.current and view.gate in ("passed", "overridden")
     if not is_vouched_for or (digest := digest_if_readable(ctx)) is None:
         return view
-    if task.events[-1].content_digest == digest:
-        return replace(view, stale=False)
-    return replace(view, stale=True, gate="stale")
+    if override_for(task, digest):
+        return replace(view, stale=False, gate="overridden")
+    blocks, problems = standing_blocks(findings_of(ctx, task)), deciding_problems(ctx, task, digest)
+    basis, _ = what_rounds_show(task, blocks, digest, problems)
+    if basis == "pass":
+        return replace(view, stale=False, gate="passed")
+    if basis == "stale" or view.gate == "overridden":
+        return replace(view, stale=True, gate="stale")
+    return replace(view, gate="unreviewed" if basis in ("partial", "receipt_invalid") else "failed")
 
 
 def escalation(ctx: Context) -> TaskView | None:

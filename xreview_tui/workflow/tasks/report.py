@@ -80,7 +80,7 @@ def _what_was_done(ctx: Context, task: Task, records: list[Record]) -> Iterator[
 
 
 def _verdict(task: Task, readiness: Readiness, records: list[Record]) -> Iterator[str]:
-    word = _GATE_WORDS[readiness.conditions[2].basis or ""]
+    word = _GATE_WORDS[readiness.gate.basis or ""]
     lines = [condition.detail for condition in reversed(readiness.conditions)]
     if not task.settings.required:
         lines.append("A gate was not required: gate.required = false.")
@@ -115,7 +115,7 @@ def _machine_block(
     """Holds nothing that a reviewer wrote, so no reviewer can forge it."""
     facts = {
         "status": "complete",
-        "gate": _GATE_WORDS[readiness.conditions[2].basis or ""],
+        "gate": _GATE_WORDS[readiness.gate.basis or ""],
         "gate_required": task.settings.required,
         "base": task.base,
         "content_digest": task.content_digest,

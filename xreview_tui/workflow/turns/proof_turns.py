@@ -18,7 +18,7 @@ from xreview_tui.workflow.execution.trials import proved
 from xreview_tui.workflow.prepare.reviewer_choice import ReviewerChoice, choose, family_rule
 from xreview_tui.workflow.queries.published import publish
 from xreview_tui.workflow.queries.records import Record
-from xreview_tui.workflow.tasks.checks import every_check
+from xreview_tui.workflow.tasks.check_lists import every_check
 from xreview_tui.workflow.turns.job import Job, ProofWork
 from xreview_tui.workflow.turns.launch import new_job
 

@@ -1,0 +1,94 @@
+"""Which checks apply to a task, which a person has trusted, and dropping one."""
+
+import msgspec
+from msgspec.structs import replace
+
+from xreview_tui.config.load import project_table, user_table
+from xreview_tui.core.actors import require_person
+from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.gate import Task, check_name
+from xreview_tui.core.reviews import Request
+from xreview_tui.core.settings import Check
+from xreview_tui.runtime import clock
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.tasks import lifecycle
+
+Checks = tuple[Check, ...]
+
+
+def _trusted(ctx: Context) -> Checks | None:
+    return ctx.ledger.fact(ctx.project_id, "trust", "checks", Checks)
+
+
+def in_project_file(ctx: Context) -> Checks:
+    return msgspec.convert(project_table(ctx.root).get("check", ()), Checks)
+
+
+def not_dropped(task: Task, checks: Checks) -> Checks:
+    dropped = set(task.settings.dropped_checks)
+    return tuple(check for check in checks if not {check.name, check.command} & dropped)
+
+
+def project_checks(ctx: Context, task: Task) -> tuple[Checks, bool]:
+    """The project's checks, and whether a person has trusted exactly those.
+
+    A change can add a check by itself. To drop or alter one of the base's takes a person.
+    """
+    written, trusted = in_project_file(ctx), _trusted(ctx)
+    if written and written == trusted:
+        return written, True
+    checks = tuple(dict.fromkeys((*not_dropped(task, task.checks), *written)))
+    return checks, not checks or checks == trusted
+
+
+def checks_to_trust(ctx: Context) -> Checks:
+    """The project's present list. It may be empty where the task began with some."""
+    require_person(ctx.actor, "trust a project's checks")
+    written, task = in_project_file(ctx), lifecycle.present_task(ctx)
+    if not written and not (task and task.checks):
+        hint = "Add [[check]] entries to .xreview.toml."
+        raise XreviewError("no_checks", "The project has no checks.", hint)
+    return written
+
+
+def trust(ctx: Context, shown: Checks) -> None:
+    require_person(ctx.actor, "trust a project's checks")
+    project_id, found = ctx.register(), lifecycle.present_task(ctx)
+    with ctx.ledger.writing():
+        before = _trusted(ctx) or ()
+        ctx.ledger.save_fact(project_id, "trust", "checks", shown)
+        if found:
+            task = lifecycle.ensure_saved(ctx, found)
+            gone = {*task.checks, *before} - set(shown)
+            task = _without(ctx, task, [c for c in task.failing if c in gone], "a new list")
+            ctx.ledger.save_task(replace(task, checks=shown))
+
+
+def drop_failed(ctx: Context, task: Task, reason: str) -> Task:
+    """Call inside `writing()`. One that is configured runs again until it is taken out there."""
+    if not task.failing:
+        raise XreviewError("no_checks", "No failed check stands.", "See `xreview check`.")
+    commands = {check.command for check in task.failing}
+    for review in ctx.ledger.task_reviews(task.id):
+        left = tuple(command for command in review.request.checks if command not in commands)
+        ctx.ledger.update_review(review.uid, request=replace(review.request, checks=left))
+    return ctx.ledger.save_task(_without(ctx, task, list(task.failing), reason))
+
+
+def _without(ctx: Context, task: Task, checks: list[Check], reason: str) -> Task:
+    if not checks:
+        return task
+    notes = [f"{check_name(check)}: {clock.now()}, {ctx.actor}: {reason}" for check in checks]
+    failing = tuple(check for check in task.failing if check not in checks)
+    return replace(task, failing=failing, failed_checks=None, dropped=(*task.dropped, *notes))
+
+
+def users_own() -> Checks:
+    return msgspec.convert(user_table().get("check", ()), Checks)
+
+
+def every_check(ctx: Context, task: Task | None, request: Request) -> Checks:
+    from_project = in_project_file(ctx)
+    if task:
+        from_project = (*project_checks(ctx, task)[0], *not_dropped(task, task.failing))
+    return tuple(dict.fromkeys((*users_own(), *from_project, *map(Check, request.checks))))
