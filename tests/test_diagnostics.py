@@ -54,6 +54,7 @@ def test_a_crash_of_the_control_room_is_one_line_and_a_log(project, monkeypatch,
     monkeypatch.setattr(RoomState, "show", explode)
     monkeypatch.setattr(app.ControlRoom, "run", lambda room: app.RoomApp.run(room, headless=True))
     monkeypatch.setattr("sys.setswitchinterval", lambda _: None)
+    monkeypatch.setattr("os.isatty", lambda _: True)  # Without a terminal it ends the process.
     assert app.run(Project.for_context(project.context(person=True))) == 3
     said = capsys.readouterr()
     assert (said.out, said.err.count("\n")) == ("", 1)
