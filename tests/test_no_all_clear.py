@@ -61,7 +61,7 @@ def test_a_pass_says_briefly_what_was_not_assessed(project):
     gate = project.run("gate", "--author", "claude", "--review-id", "g")
     for text in (gate.out, project.run("status", "g").out, project.run("wait", "g").out):
         (said,) = [line for line in text.split("\n") if "Not assessed" in line]
-        assert "more" in said and "`xreview show g`" in said and len(said) < 400
+        assert "gap 0" in said and "more" in said and "`xreview show g`" in said and len(said) < 400
     shown = project.run("show", "g").out
     assert all(shown.count(f"gap {number} ") == 1 for number in range(9))
 
@@ -136,3 +136,41 @@ def test_the_next_step_follows_the_evidence():
     assert step(proof=proved, fix=verified, applied=applied) is None
     assert step(proof=proved, applied=applied) is None
     assert step(proof=proved, open=False) is step(grounded=False) is None
+
+
+def test_missing_evidence_takes_one_phrase(project):
+    printed = project.run("gate", "--author", "claude").out
+    (said,) = [line for line in printed.split("\n") if "Not assessed" in line]
+    assert said.count("evidence") == 1 and "more" not in said
+
+
+def test_a_change_that_the_diff_cannot_show_is_not_assessed(project):
+    project.configure("limits.file_bytes = 2000\n")
+    project.write("guard.py", "require_admin()\n" * 200)
+    project.commit()
+    project.write("guard.py", "pass\n")
+    project.write("run.js", b"/*" + bytes(40) + b"*/\nexec(argv)\n")
+    review = project.start("r")
+    binary, removed = review["not_assessed"]
+    assert "run.js" in binary and "guard.py" in removed
+    assert "guard.py" in str(review["notices"])
+
+
+def test_a_closed_failure_counts_until_its_task_has_a_verdict_on_it_or_ends(project):
+    def unjudged():
+        return [review.review_id for review in Project(project.root).unjudged()]
+
+    project.codex.plays(BREAKS, PASSES)
+    project.start("broke", "--close", code=3)
+    project.start("part", "README.md", "--close")
+    assert unjudged() == ["broke"]
+    project.json("override", "--reason", "x", person=True)
+    project.json("complete")
+    assert unjudged() == []
+
+
+def test_a_declined_proposal_is_no_failure(project):
+    project.configure("approve = true\n")
+    project.start("r", code=1)
+    project.json("close", "r")
+    assert project.json("status", "r")["failure"] is None and not Project(project.root).unjudged()

@@ -45,7 +45,7 @@ def test_a_review_is_debated_and_closed(project, cli):
     assert "A tiny project." in shown and BUG in first.text
     assert "a subject from the history" not in shown
     # Kimi cannot be fenced, and says so.
-    assert ("text from outside" in shown) == ("not fenced" in cli_named(cli.name).enforced)
+    assert ("text from outside" in shown) == ("can read outside" in cli_named(cli.name).enforced)
     assert first.model.startswith(MODELS[cli.name])
     assert cli.key in str(first.headers) and HIGH_EFFORT[cli.name] in json.dumps(first.body)
     assert (started["verdict"], started["findings"][0]["grounded"]) == ("FAIL", True)

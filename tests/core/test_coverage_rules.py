@@ -147,6 +147,6 @@ def test_the_old_file_shows_no_new_line():
         sight = Sight(1, {"a.py": "source"}, lambda text=changed: diff_of(old, text, b"a.py"))
         live = LiveState(turn=1, reviewer="codex", began=0, timeout_sec=60)
         tally = Tally(live, "/w", frozenset(), (), sight)
-        call = events.ToolCall("1", "Read", "", True, ("/w/.xreview/base/a.py",))
+        call = events.ToolCall("1", "Read", "", True, ("/private/w/.xreview/base/a.py",))
         tally.take([call, events.ToolResult("1", "ok", old)])
         assert sight.is_complete == is_seen

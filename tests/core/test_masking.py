@@ -68,6 +68,7 @@ def test_a_key_is_masked_however_it_is_embedded(text):
     assert not [line for line in BODY if line[:8] in shown.replace("\\/", "/")]
     assert shape(shown) == shape(text)
     assert may_hold_key(text.encode())
+    assert BODY[0][:8] not in redact(text)
 
 
 def test_the_quick_search_finds_an_age_key_and_spares_a_certificate():
@@ -127,4 +128,7 @@ def test_two_secrets_get_two_masks_and_tokens_can_be_left():
 
 @pytest.mark.parametrize("prefix", TOKENS)
 def test_what_is_masked_in_a_file_is_redacted_in_output(prefix):
-    assert TOKENS[prefix][-12:] not in redact(f"got {prefix}{TOKENS[prefix]} here")
+    for before in ("got ", "T=user\\n", "GH_"):
+        text = f"{before}{prefix}{TOKENS[prefix]} here"
+        assert masked(text) == text or TOKENS[prefix][-12:] not in redact(text)
+    assert masked(f"got {prefix}{TOKENS[prefix]} here").count("*masked:") == 1

@@ -271,8 +271,7 @@ def test_a_reviewer_that_takes_back_its_retreat_is_believed(retreat):
     (known,) = reconcile([], [said()], turn())
     (settled,) = reconcile([known], [said(retreat, "F-01")], turn(**EDITED))
     objection = [said("stands", "F-01")]
-    (again,) = reconcile([settled], objection, turn(digest="three", looked_at="2"))
+    (again,) = reconcile([settled], objection, turn(**EDITED))
     assert again.key == "r/F-01" and marks.stands(again) and not again.sources[0].withdrawn
-    # An answer about an older snapshot says nothing of the fix.
-    assert reconcile([settled], objection, turn(digest="three", looked_at="0")) == []
-    assert reconcile([settled], objection, turn(digest="three")) == []
+    # A word on the snapshot from before the fix says nothing of the fix.
+    assert bool(reconcile([settled], objection, turn())) == (retreat == "withdrawn")

@@ -156,3 +156,17 @@ def test_a_running_review_is_incomplete(project):
     project.codex.plays([latch.step, *FAILS])
     project.start("r", "--detach")
     assert not sarif(project, "r", code=1)["invocations"][0]["executionSuccessful"]
+
+
+def test_sarif_without_results_tells_a_fail_and_a_stale_pass_from_a_pass(project):
+    def notified():
+        (invocation,) = sarif(project, "r")["invocations"]
+        return " ".join(n["message"]["text"] for n in invocation["toolExecutionNotifications"])
+
+    project.codex.plays(says("FAIL"), says("PASS"))
+    project.start("r", "--mode", "gate", code=1)
+    assert "FAIL" in notified()
+    project.json("recheck", "r")
+    assert notified() == ""
+    project.write("later.py", "x = 1\n")
+    assert "stale" in notified()

@@ -7,6 +7,7 @@ import signal
 
 import pytest
 
+from tests.contract.test_receipts import ledger, unguarded
 from tests.integrations.skill_calls import GATE, Script
 from tests.rig.project import until
 from tests.rig.scripts import CALC, FAILS, PASSES, about, says
@@ -217,3 +218,12 @@ def test_close_reports_a_failure_keeps_the_record_and_ends_the_conversation(proj
     for refused in (script.ask(code=1), script.debate("F-01", code=1), script("sync", "r", code=1)):
         assert "is closed" in refused.err
     assert project.sandboxes() == []
+
+
+def test_a_pass_names_its_gaps_and_needs_its_receipts(project, script):
+    project.codex.plays(says("PASS", not_assessed=["the migration"]))
+    passed = script.start(*GATE)
+    assert "verdict: PASS" in passed.out and "the migration" in passed.err
+    with ledger(project) as db:
+        unguarded(db).execute("DELETE FROM receipts WHERE kind = 'ended'")
+    assert "verdict: PASS" not in script("log", "r").out

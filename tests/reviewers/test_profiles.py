@@ -162,7 +162,7 @@ def test_codex_that_cannot_be_fenced_is_still_read_only_and_says_so(scratch):
     invocation = invoked(scratch, resolved("codex", command=["true"]))
 
     assert "--sandbox read-only" in " ".join(invocation.argv)
-    assert "not fenced" in invocation.notices[0]
+    assert "can read outside" in invocation.notices[0]
 
 
 def test_opencode_is_never_left_to_choose_a_model(scratch):

@@ -57,7 +57,7 @@ async def test_quiet_stuck_and_dead_are_told_apart_in_words(project, monkeypatch
 
         monkeypatch.setattr("xreview_tui.core.states.STUCK_AFTER_SEC", 0.2)
         os.kill(supervisor, signal.SIGSTOP)
-        await user.sees("! slow", "stuck, no heart")
+        await user.sees("! slow", "no heartbeat")
 
         os.kill(supervisor, signal.SIGKILL)
         await user.sees("✗ slow", "dead", "1 orphan", "slow died")

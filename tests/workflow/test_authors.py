@@ -68,6 +68,8 @@ def test_the_model_that_a_hook_reports_is_an_author(project):
         ("gpt-5.5 high", "gpt-6 high", False),
         ("claude-opus-4-5-20251101 high", "opus high", False),
         ("- high", "gpt-5.4 high", False),
+        ("gpt-oss-20b high", "gpt-oss-120b high", False),
+        ("gpt-oss-120b high", "gpt-oss-20b high", True),
         ("gpt-5.5 high", "gpt-5.5 low", True),
         ("gpt-5.5 high", "gpt-5.5 odd", True),
         ("gpt-5.5 high", "gpt-5.5-mini high", True),

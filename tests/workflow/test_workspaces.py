@@ -43,7 +43,7 @@ def test_a_copy_is_found_after_the_ledger_and_the_entry_are_lost(project):
     shutil.rmtree(project.sandbox("r"))
     for file in project.state.glob("ledger.sqlite3*"):
         file.unlink()
-    assert "not its copy" in str(project.json("doctor")["notices"])
+    assert "not its workspace" in str(project.json("doctor")["notices"])
     project.json("close", "--orphans")
     assert not copy.exists()
 

@@ -285,9 +285,9 @@ class Project:
 
     def unjudged(self) -> List[ReviewView]:
         """The reviews without a verdict, which keep `findings()` from being an all-clear."""
-        from xreview_tui.core.views import unjudged
+        from xreview_tui.workflow.tasks.listing import unjudged
 
-        return unjudged(status.overview(self._ctx, closed=1))
+        return unjudged(self._ctx)
 
     @overload
     def mark(  # type: ignore[overload-overlap]

@@ -61,9 +61,11 @@ def status_lines(view: ReviewView, with_gaps: bool = True) -> Iterator[str]:
 
 
 def _gaps_text(view: ReviewView) -> str:
-    gaps = [one_line(gap, _GAP_CHARS).rstrip(".") for gap in view.not_assessed[:_GAPS_SHOWN]]
-    if more := len(view.not_assessed) - len(gaps):
+    gaps = [one_line(gap, _GAP_CHARS).rstrip(".") for gap in view.gaps_in_work[:_GAPS_SHOWN]]
+    if more := len(view.gaps_in_work) - len(gaps):
         gaps.append(f"and {more:,} more in `xreview show {view.name}`")
+    if len(view.gaps_in_work) < len(view.not_assessed):
+        gaps.append("evidence that was not supplied")
     return "; ".join(gaps)
 
 

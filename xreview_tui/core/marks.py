@@ -123,13 +123,17 @@ def stands(finding: Finding) -> bool:
     return blocks and (by_agents or _test_contradicts_mark(finding))
 
 
+def is_outstanding(finding: Finding) -> bool:
+    return is_open(finding) or stands(finding)
+
+
 def awaits_person(finding: Finding) -> bool:
     """An agent handed it to the developer, who has not seen that yet."""
     return finding.mark in TRANSFERS and not finding.seen
 
 
 def in_inbox(finding: Finding) -> bool:
-    return is_open(finding) or stands(finding) or awaits_person(finding)
+    return is_outstanding(finding) or awaits_person(finding)
 
 
 def mark_text(finding: Finding) -> str:

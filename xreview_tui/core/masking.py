@@ -44,6 +44,7 @@ _AWS_SECRET = (
     r"(?i)secret_?(?:access_?)?key[\"']?\]?\s{0,9}[=:>, ]{1,4}\s{0,9}[\"']?([a-z\d/+]{40})"
 )
 _JWT_SIGNATURE = r"\beyJ[\w-]{8,4000}\.eyJ[\w-]{8,8000}\.([\w-]{20,})"
+WORD_START = r"(?<!(?<!\\)[A-Za-z0-9])"  # After a `\n` in a string is one too.
 _WORD_END = r"(?![\w(])"  # Whatever is called is code.
 
 _AGE_KEY = r"AGE-SECRET-KEY-1([A-Z0-9]{58})"
@@ -93,7 +94,7 @@ def mask(data: bytes, tokens: bool = True) -> Masked:
 def _tokens(text: str) -> Iterator[Secret]:
     for kind, prefixes, body in TOKENS:
         for prefix in filter(text.__contains__, prefixes.split()):
-            # After a `\n` in a string is a word's start too.
+            # WORD_START, tested after the prefix so that the search can skip to that.
             start = rf"{re.escape(prefix)}(?<!(?<!\\)[A-Za-z0-9]{re.escape(prefix)})"
             yield from _matches(kind, f"{start}({body}){_WORD_END}", text)
     if "eyJ" in text:

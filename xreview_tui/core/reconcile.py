@@ -117,8 +117,9 @@ def _apply_report(finding: Finding, report: MemberReport, turn: TurnContext) -> 
     reported, by = report.reported, Actor("reviewer", report.reviewer)
     note = reported.explanation or reported.title
     if marks.is_settled_by_reviewer(finding):
-        if reported.status != "stands" or turn.looked_at <= finding.marks[-1].at:
-            return finding  # Only a later look at the code can undo that.
+        is_before_fix = finding.mark == "resolved" and finding.content_digest == turn.content_digest
+        if reported.status != "stands" or is_before_fix:
+            return finding
         finding = _with_withdrawn(marks.reopen(finding, by, turn.at, note), report, turn, False)
     if reported.status == "stands":
         by_test = finding.mark == "resolved" and finding.marks[-1].by.kind == "test"

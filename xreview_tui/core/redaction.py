@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from functools import cache
 
-from xreview_tui.core.masking import TOKENS
+from xreview_tui.core.masking import TOKENS, WORD_START
 
 MASK = "[redacted]"
 
@@ -14,6 +14,7 @@ _WHOLE = (
     r"|\bsk-[A-Za-z0-9_-]{16,}"
     r"|\b(?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|npm_|hf_|pypi-|ya29\.)[\w-]{16,}"
     r"|\b(?:AKIA|ASIA)[A-Z0-9]{16}\b"
+    r"|Private-Lines: \d+[\s\S]*?(?:Private-MAC:|\Z)"
     r"|AGE-SECRET-KEY-1[A-Z0-9]{58}"
     r"|\bAIza[\w-]{30,}"
     r"|\beyJ[\w-]{8,4000}\.[\w-]{8,8000}\.[\w-]*"
@@ -27,7 +28,7 @@ _AFTER_PREFIX = (
     # A digit is required so that code such as `token = next_token` stays readable.
     rf"(?i)({_SECRET_NAME}[\"']?\s?[=:]\s?[\"']?)(?=[\w+/-]{{0,200}}\d)[\w+/=-]{{8,}}+(?![(.\[])",
 )
-_CUES = r"://|key|token|secret|passw|sig|bearer|basic|[srp]k[-_]|xox|pypi-|eyj"
+_CUES = r"://|key|private-lines|token|secret|passw|sig|bearer|basic|[srp]k[-_]|xox|pypi-|eyj"
 
 
 @cache
@@ -40,7 +41,9 @@ def _cues() -> re.Pattern[str]:
 @cache
 def _patterns() -> list[tuple[re.Pattern[str], str]]:
     """All that is masked in a file, and looser shapes: here a false alarm hides no code."""
-    masked = [rf"\b{re.escape(one)}{body}" for _, names, body in TOKENS for one in names.split()]
+    masked = [
+        f"{WORD_START}{re.escape(one)}{body}" for _, names, body in TOKENS for one in names.split()
+    ]
     prefixed = [(re.compile(pattern), rf"\1{MASK}") for pattern in _AFTER_PREFIX]
     return [(re.compile("|".join([_WHOLE, *masked])), MASK), *prefixed]
 

@@ -10,14 +10,10 @@ from xreview_tui.core.findings import SEVERITIES, Finding, Severity, worst_first
 _PROOF_ORDER = {"proved": 0, "not_reproduced": 2}
 
 
-def is_unsettled(finding: Finding) -> bool:
-    return marks.is_open(finding) or marks.stands(finding)
-
-
 def to_settle(findings: list[Finding], floor: Severity) -> list[Finding]:
     """Proved ones first, so that theirs is the fix that stays where two conflict."""
     levels = SEVERITIES[: SEVERITIES.index(floor) + 1]
-    wanted = worst_first(f for f in findings if f.severity in levels and is_unsettled(f))
+    wanted = worst_first(f for f in findings if f.severity in levels and marks.is_outstanding(f))
     return sorted(wanted, key=lambda f: _PROOF_ORDER.get(f.proof.outcome if f.proof else "", 1))
 
 
@@ -32,13 +28,15 @@ def came_back(before: list[Finding], after: list[Finding]) -> list[Finding]:
     def identity(finding: Finding) -> tuple[str, str | None]:
         return finding.title.strip().lower(), finding.citation.file
 
-    was_open = {finding.key for finding in before if is_unsettled(finding)}
-    settled = {identity(finding) for finding in before if not is_unsettled(finding)}
+    was_open = {finding.key for finding in before if marks.is_outstanding(finding)}
+    settled = {identity(finding) for finding in before if not marks.is_outstanding(finding)}
     return [
-        f for f in after if is_unsettled(f) and f.key not in was_open and identity(f) in settled
+        f
+        for f in after
+        if marks.is_outstanding(f) and f.key not in was_open and identity(f) in settled
     ]
 
 
 def made_progress(attempted: list[Finding], after: list[Finding]) -> bool:
-    still_open = {finding.key for finding in after if is_unsettled(finding)}
+    still_open = {finding.key for finding in after if marks.is_outstanding(finding)}
     return any(finding.key not in still_open for finding in attempted)

@@ -21,6 +21,7 @@ Purpose = Literal["task", "turn", "calibration", "adjudication", "probe"]
 
 VERDICT_TURNS: tuple[TurnKind, ...] = ("start", "recheck")
 PROOF_TURNS: tuple[TurnKind, ...] = ("prove", "fix")
+NO_EVIDENCE = "no evidence was supplied for"  # how such a gap begins
 SOLE_MEMBER = "main"
 
 

@@ -13,11 +13,17 @@ def _size(model: str) -> int:
     return next((rank for rank, names in enumerate(SIZES) if words & set(names)), len(SIZES))
 
 
+def _billions(model: str) -> float:
+    """Of parameters, as in `gpt-oss-20b`; 0 where the name gives none."""
+    found = re.search(r"(\d+(?:\.\d+)?)b\b", model.lower())
+    return float(found[1]) if found else 0
+
+
 def _is_weaker_model(asked: Reviewer, usual: Reviewer) -> bool:
     if asked.model is None or asked.model == usual.model:
         return False
-    if re.search(r"\db\b", asked.model.lower()):  # A count of parameters compares with no name.
-        return True
+    if billions := _billions(asked.model):  # That compares with another count, and with no name.
+        return asked.family != usual.family or not 0 < _billions(usual.model or "") <= billions
     if usual.model is None:  # The CLI's own choice is none of its small models.
         return _size(asked.model) < len(SIZES) - 1
     is_older = () < version_of(asked.model) < version_of(usual.model)  # An alias is the newest.

@@ -6,7 +6,6 @@ can be renamed without the other. Only `Actor`, `Owner`, `Usage`, `Progress` and
 serve both.
 """
 
-from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct, field
@@ -27,7 +26,7 @@ from xreview_tui.core.logins import PaidBy
 from xreview_tui.core.outcomes import Outcome
 from xreview_tui.core.proof_views import AppliedView, FixView, ProofView, RefinementView
 from xreview_tui.core.receipts import Progress, Sequel, Usage
-from xreview_tui.core.reviews import VERDICT_TURNS, Mode, TurnKind
+from xreview_tui.core.reviews import NO_EVIDENCE, VERDICT_TURNS, Mode, TurnKind
 from xreview_tui.core.states import RUNNING, State
 from xreview_tui.core.text import counted, one_line
 
@@ -382,6 +381,11 @@ class ReviewView(Judged, frozen=True, kw_only=True):
         return self.state in RUNNING
 
     @property
+    def gaps_in_work(self) -> list[str]:
+        """What was not assessed, apart from the evidence that nobody supplied."""
+        return [gap for gap in self.not_assessed if not gap.startswith(NO_EVIDENCE)]
+
+    @property
     def is_judged(self) -> bool:
         """Its latest round ended in a verdict, and no member of that round failed."""
         return bool(self.verdict) and not (self.failure and self.turn_kind in VERDICT_TURNS)
@@ -449,13 +453,6 @@ class ReviewView(Judged, frozen=True, kw_only=True):
         if self.state == "proposed" or refused:
             return EXIT_NO
         return EXIT_FAILED if self.failure else EXIT_OK
-
-
-def unjudged(reviews: Sequence[ReviewView]) -> list[ReviewView]:
-    """Those that leave the project's findings incomplete. A closed one does until the next."""
-    own = [review for review in reviews if not review.foreign]
-    latest = max(own, key=lambda review: review.created_at or "", default=None)
-    return [r for r in own if not r.is_judged and (r.status != "closed" or r is latest)]
 
 
 class Summary(Struct, frozen=True, kw_only=True):

@@ -48,7 +48,7 @@ _HANDED_BACK = (
     "features.enable_request_compression",
 )
 _SKILL_DEPTH = 6
-_UNFENCED = 'sandbox_mode="read-only"'
+_READS_ANYWHERE = 'sandbox_mode="read-only"'
 
 
 def _home(environment: Environment) -> Path:
@@ -102,14 +102,14 @@ def _connection(reviewer: Reviewer, inherited: Environment) -> tuple[Record, Env
 
 
 def _own_files(reviewer: Reviewer, environment: Environment) -> Path | None:
-    """Codex runs its own binary and its own rg inside its sandbox, so the fence must admit them."""
+    """Codex runs its own binary and its own rg inside its sandbox, which must read them."""
     found = shutil.which(reviewer.command[0], path=environment.get("PATH"))
     program = Path(found or "/").resolve()
     if program.name == "codex.js":
         return next((p for p in reversed(program.parents) if p.name == "node_modules"), None)
     # Anything else may be a wrapper or a shim. Codex puts a link to its binary on a command's PATH.
     script = 'command -v apply_patch | { read -r link; PATH=/usr/bin:/bin:$PATH readlink "$link"; }'
-    argv = [*reviewer.command, "sandbox", "-c", _UNFENCED, "--", "/bin/sh", "-c", script]
+    argv = [*reviewer.command, "sandbox", "-c", _READS_ANYWHERE, "--", "/bin/sh", "-c", script]
     result = run_local(argv, environment)
     program = Path(result.stdout.strip() if result else "")
     if not (program.is_absolute() and program.is_file()):
@@ -118,7 +118,7 @@ def _own_files(reviewer: Reviewer, environment: Environment) -> Path | None:
     return package if (package / "codex-path").is_dir() else program
 
 
-def _fence(reviewer: Reviewer, environment: Environment) -> list[str]:
+def _read_limit(reviewer: Reviewer, environment: Environment) -> list[str]:
     """Empty where it cannot be built. Plain read-only mode can read the whole disk."""
     if (own := _own_files(reviewer, environment)) is None:
         return []
@@ -131,7 +131,7 @@ def _in_sandbox(
 ) -> tuple[CompletedProcess[str] | None, list[str]]:
     """Runs it as a review would, beside a file named `given`. Also returns the files left there."""
     environment = filtered(environment, (), reviewer.env)
-    mode = _fence(reviewer, environment) or ["-c", _UNFENCED]
+    mode = _read_limit(reviewer, environment) or ["-c", _READS_ANYWHERE]
     with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as folder:
         Path(folder, "given").write_text("readable\n")
         argv = [*reviewer.command, "sandbox", *mode, "--", "/bin/sh", "-c", script]
@@ -162,7 +162,7 @@ class Codex(ReviewerAdapter):
     install_hint = "npm install -g @openai/codex"
     login_hint = "codex login"
     enforced = (
-        "Commands run in Codex's kernel sandbox: no network, reads fenced to the workspace and "
+        "Commands run in Codex's kernel sandbox: no network, reads limited to the workspace and "
         f"system folders, and no writes{' but to /tmp and /var/tmp' if system.IS_MAC else ''}. "
         "Your own ~/.codex/AGENTS.md is still read."
     )
@@ -180,8 +180,8 @@ class Codex(ReviewerAdapter):
         if reviewer.effort:
             settings["model_reasoning_effort"] = reviewer.effort
         settings["skills.config"] = _skills_off(environment)
-        fence = _fence(reviewer, environment)
-        argv = [*reviewer.command, "exec", *(fence or ("--sandbox", "read-only"))]
+        limit = _read_limit(reviewer, environment)
+        argv = [*reviewer.command, "exec", *(limit or ("--sandbox", "read-only"))]
         argv += ["-C", str(launch.workspace), *_ARGUMENTS, *_overrides(settings)]
         argv += [
             "--output-schema",
@@ -189,12 +189,14 @@ class Codex(ReviewerAdapter):
             *(("-m", reviewer.model) if reviewer.model else ()),
         ]
         argv += [*(("resume", launch.session) if launch.session else ()), "-"]
-        unfenced = f"Where {reviewer.name} is installed is unknown, so its reads are not fenced."
+        unlimited = (
+            f"Where {reviewer.name} is installed is unknown, so it can read outside the copy."
+        )
         return Invocation(
             argv=argv,
             environment=environment,
             stdin=launch.prompt.encode(),
-            notices=() if fence else (unfenced,),
+            notices=() if limit else (unlimited,),
         )
 
     def parser(self, launch: Launch) -> CodexParser:

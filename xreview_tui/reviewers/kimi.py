@@ -179,7 +179,7 @@ class Kimi(ReviewerAdapter):
     install_hint = "npm install -g @moonshot-ai/kimi-code (it needs Node 22.19 or newer)"
     login_hint = "kimi login"
     enforced = (
-        "Only Read, Grep and Glob are granted. Reads are not fenced to the workspace, and your "
+        "Only Read, Grep and Glob are granted. It can read outside the copy, and your "
         "own Kimi hooks and MCP servers still start."
     )
     aliases = (*ReviewerAdapter.aliases, "k3")

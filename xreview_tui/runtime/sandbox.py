@@ -50,10 +50,8 @@ class Sandbox:
         self.outside_folder = workspaces / name  # the sandbox's part outside the project
         self.inside = not os.path.lexists(self.outside_folder) if inside is None else inside
         self.workspace = (self.path if self.inside else self.outside_folder) / WORKSPACE
-        self.parts = (
-            self.outside_folder,
-            self.path,
-        )  # removed in this order, so what is left still counts
+        # Removed in this order, so that what is left still counts.
+        self.parts = (self.outside_folder, self.path)
         self.manifest = self.path / "manifest.msgpack"
         self.published = self.path / PUBLISHED
 

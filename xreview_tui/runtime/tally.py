@@ -165,8 +165,8 @@ class Tally:
             shown = self._excerpt(names[0], result.excerpt) if result.excerpt else result.shown
             # A diff may hold any file.
             meant = ["*" if path.endswith(".diff") else path for path in paths]
-            old = [path.removeprefix(_BASE) for path in meant if path.startswith(_BASE)]
-            self._sight.read([path for path in meant if not path.startswith(_BASE)], shown)
+            old = [path.partition(_BASE)[2] for path in meant if _BASE in path]
+            self._sight.read([path for path in meant if _BASE not in path], shown)
             self._sight.read(old, shown, at_base=True)
 
     def _excerpt(self, name: str, part: events.Excerpt) -> str:

@@ -9,7 +9,7 @@ from msgspec import Struct
 from xreview_tui.core.errors import over_limit_error
 from xreview_tui.core.reviews import Change, Withheld
 from xreview_tui.core.settings import Settings
-from xreview_tui.core.text import path_text
+from xreview_tui.core.text import path_text, short_list
 from xreview_tui.snapshot import bulk
 from xreview_tui.snapshot.content import (
     UNREADABLE,
@@ -43,6 +43,19 @@ class Selection(Struct):
     @property
     def size(self) -> int:
         return sum(entry.size for entry in self.files.values())
+
+    @property
+    def gaps(self) -> list[str]:
+        """What the diff names and cannot show."""
+        binary = [p for p, part in self.diff.items() if "\nBinary " in part.partition("\n@@")[0]]
+        compared = {path_text(path) for path, _, _ in self.old_versions}
+        rewritten = [c.path for c in self.changes if c.status == "modified"]
+        as_new = [path for path in rewritten if path not in compared]
+        found = {
+            "the changes to binary files": binary,
+            "what was removed from files whose old version is withheld": as_new,
+        }
+        return [f"{what}: {short_list(paths, 50)}" for what, paths in found.items() if paths]
 
 
 def select(

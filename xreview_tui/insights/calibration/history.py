@@ -38,7 +38,7 @@ _COSMETIC = re.compile(
 )
 _TELLTALE = re.compile(rf"{_FIX.pattern}|\b(issue|CVE-\d+)\b|\s#\d{{2,}}\b", re.IGNORECASE)
 _CONSTANT = re.compile(r"(?:(?:export|const|#define) +)*(_?[A-Z][A-Z_0-9]+)\b *(?:[=:]|[\d\"(])")
-_TEST_SUPPORT = re.compile(r"(^|/)(testdata/|fixtures/|test_|conftest\.)")
+_TEST_SUPPORT = re.compile(r"(^|/)(fixtures/|test_|conftest\.)")
 _SUFFIXES = {
     "python": ".py",
     "javascript": ".js .mjs .cjs .jsx .vue .svelte",

@@ -28,7 +28,6 @@ _RULES: dict[Severity, tuple[str, str]] = {
     "WARN": ("warning", "The reviewer sees a real risk that needs a decision."),
     "INFO": ("note", "The reviewer has a remark."),
 }
-_ORIGIN = "A model of another family than the author's found it, reading a frozen copy."
 _HELP = "Check it against the code. Then fix it, or give it a disposition with `xreview mark`."
 _OWN_FINGERPRINT = "xreviewFinding/v1"
 
@@ -58,7 +57,7 @@ def as_sarif(ctx: Context, export: Export) -> Json:
         "executionSuccessful": export.complete,
         "toolExecutionNotifications": [
             {"level": level, "message": {"text": _plain(problem)}}
-            for problem in filter(None, map(gap, export.reviews))
+            for problem in filter(None, map(_caveat, export.reviews))
         ],
     }
     rules = [
@@ -66,7 +65,7 @@ def as_sarif(ctx: Context, export: Export) -> Json:
             "id": severity,
             "name": f"{severity.capitalize()}Finding",
             "shortDescription": {"text": about},
-            "fullDescription": {"text": f"{about} {_ORIGIN}"},
+            "fullDescription": {"text": about},
             "help": {"text": _HELP},
             "properties": {"problem.severity": "recommendation" if level == "note" else level},
             "defaultConfiguration": {"level": level},
@@ -90,6 +89,15 @@ def as_sarif(ctx: Context, export: Export) -> Json:
         "properties": {"reviews": summaries},
     }
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
+
+
+def _caveat(review: ReviewView) -> str | None:
+    """Why a run without results is no clean one."""
+    if review.stale:
+        return gap(review) or f"The PASS of {review.review_id} is stale: the content has changed."
+    if review.verdict == "FAIL" and not review.findings:
+        return gap(review) or f"Review {review.review_id} said FAIL, and raised no finding."
+    return gap(review)
 
 
 def _tell_apart(results: list[Json]) -> None:

@@ -54,7 +54,7 @@ def reply(record: Record, turn: Turn) -> str:
         if finding.raised_at <= ended
     ]
     blocks = [_disarmed(message or ""), *map(_finding_text, worst_first(as_they_stood))]
-    if turn.verdict and record.review.mode == "gate":
+    if record.verdict_of(turn) and record.review.mode == "gate":
         blocks.append("\n".join(_verdict_lines(record, turn, as_they_stood)))
     return "\n\n".join(filter(None, blocks))
 
@@ -67,13 +67,9 @@ def _touched(record: Record, turn: Turn) -> list[Finding]:
     return [finding for finding in record.findings if turn.ended_at in moments(finding)]
 
 
-def _is_live(finding: Finding) -> bool:
-    return marks.is_open(finding) or marks.stands(finding)
-
-
 def _finding_text(finding: Finding) -> str:
     title = one_line(finding.title, 500)
-    if not _is_live(finding):
+    if not marks.is_outstanding(finding):
         return _disarmed(f"{finding.id} [{finding.mark}] {title}")
     evidence = one_line(finding.place) or "none cited"
     doubt = f" ({anchor_text(finding.citation)})" if finding.grounded is False else ""
@@ -101,7 +97,7 @@ def _verdict_lines(record: Record, turn: Turn, findings: list[Finding]) -> Itera
         ends = [n for n, event in enumerate(task.events, 1) if (event.review_id, event.turn) == own]
         state = gate_state(replace(task, events=task.events[: ends[0]] if ends else ()))
         allowed, escalation = state.allowed, state.latest_round if state.escalated else None
-    blocks = [f.id for f in findings if f.severity == "BLOCK" and _is_live(f)]
+    blocks = [f.id for f in findings if f.severity == "BLOCK" and marks.is_outstanding(f)]
     rationale = {
         "PASS": "The reviewer passed this content, and no BLOCK stands.",
         "FAIL": f"Blocked by {', '.join(blocks)}." if blocks else "See the reviewer's reply above.",

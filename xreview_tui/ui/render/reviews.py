@@ -69,7 +69,7 @@ def denials_text(runtime: RuntimeView) -> Content:
 def _live_words(row: ReviewRow) -> str:
     runtime = row.runtime
     if row.state == "stuck":
-        return "stuck, no heartbeat"
+        return "no heartbeat"
     if runtime.waiting:
         return runtime.waiting
     if row.state == "quiet":

@@ -76,6 +76,7 @@ class TurnInput(Struct, frozen=True, kw_only=True):
     documents: list[Document]
     background: list[Document] = []  # last in line for room in the prompt
     missing: tuple[str, ...] = ()
+    diff_gaps: list[str] = []
     text: str | None = None
     debated: Finding | None = None
     challenged: tuple[Finding, ...] = ()
@@ -83,7 +84,7 @@ class TurnInput(Struct, frozen=True, kw_only=True):
 
     @property
     def left_out(self) -> list[str]:
-        return [self.scope.left_out] if self.scope.left_out else []
+        return [*filter(None, [self.scope.left_out]), *self.diff_gaps]
 
 
 Roster = list[tuple[Member, list[Reviewer]]]

@@ -83,6 +83,7 @@ def plan_turn(
         withheld=tuple(snapshot.selection.withheld),
         documents=documents,
         missing=missing,
+        diff_gaps=snapshot.selection.gaps,
         text=text,
     )
     notices = [*choice.skipped, *gone, *_notices(turn)]

@@ -12,7 +12,10 @@ from xreview_tui.workflow.queries.records import Record
 
 def failure_of(ctx: Context, record: Record) -> Failure | None:
     turn = record.latest
-    if record.review.status == "proposed":
+    review = record.review
+    # Launching it is what would have given it a task.
+    was_declined = not (turn or review.task_id) and review.request.purpose == "task"
+    if review.status == "proposed" or was_declined:
         return None
     if turn is None:
         return Failure(

@@ -116,7 +116,7 @@ class _Refiner:
         finally:
             self._finish(ending)
 
-    def _in_play(self) -> list[Finding]:
+    def _to_settle(self) -> list[Finding]:
         return refining.to_settle(self.steps.record.findings, self.options.min_severity)
 
     def _require_another_round(self) -> None:
@@ -131,18 +131,20 @@ class _Refiner:
     def _round(self) -> None:
         steps = self.steps
         self._require_another_round()
-        doubted_before = {finding.id for finding in self._in_play() if refining.is_doubted(finding)}
-        steps.prove(attempted := self._in_play())
+        doubted_before = {
+            finding.id for finding in self._to_settle() if refining.is_doubted(finding)
+        }
+        steps.prove(attempted := self._to_settle())
         if not attempted:
             floor = self.options.min_severity
             raise _Stop("no_progress", f"this review has no open finding of {floor} or worse")
         to_fix = [
-            f for f in self._in_play() if f.id in doubted_before or not refining.is_doubted(f)
+            f for f in self._to_settle() if f.id in doubted_before or not refining.is_doubted(f)
         ]
         if to_fix:
             steps.ask_for(plan_fixes(self.ctx, steps.record, to_fix, self.options.agent))
         asked = {finding.id for finding in to_fix}
-        patch = self._with_fixes([finding for finding in self._in_play() if finding.id in asked])
+        patch = self._with_fixes([finding for finding in self._to_settle() if finding.id in asked])
         if patch == self.patch and len(to_fix) == len(attempted):
             raise _Stop("no_progress", "no fix passed its test and the checks")
         before = self._task_findings()

@@ -10,10 +10,20 @@ from xreview_tui.core.findings import Finding
 from xreview_tui.core.gate import Task, escalating_round, gate_state, standing_blocks
 from xreview_tui.core.results import TaskView
 from xreview_tui.core.titles import task_title
+from xreview_tui.core.views import ReviewView
 from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.queries import review_view
 from xreview_tui.workflow.queries.staleness import digest_if_readable
+from xreview_tui.workflow.queries.status import overview
 from xreview_tui.workflow.queries.verify import deciding_problems
-from xreview_tui.workflow.tasks.lifecycle import findings_of, ids_of, open_tasks, present_task
+from xreview_tui.workflow.tasks.lifecycle import (
+    findings_of,
+    ids_of,
+    open_task,
+    open_tasks,
+    present_task,
+    reviews_of,
+)
 
 
 def open_findings(ctx: Context, task: Task, inbox: list[Finding]) -> int:
@@ -72,6 +82,20 @@ def _with_staleness(ctx: Context, task: Task, view: TaskView) -> TaskView:
     if basis == "stale" or view.gate == "overridden":
         return replace(view, stale=True, gate="stale")
     return replace(view, gate="unreviewed" if basis in ("partial", "receipt_invalid") else "failed")
+
+
+def unjudged(ctx: Context) -> list[ReviewView]:
+    """A closed review counts while its task is open, and no later verdict covers its subject."""
+    found = [one for one in overview(ctx) if not (one.foreign or one.is_judged)]
+    task, judged = open_task(ctx), set()
+    for review in reversed(reviews_of(ctx, task) if task else []):
+        if (shown := review_view.view(ctx, review)).is_judged:
+            if review.scope.whole:
+                break
+            judged.add(shown.subject)
+        elif review.status == "closed" and shown.subject not in judged and not shown.on_disk:
+            found.append(shown)
+    return found
 
 
 def escalation(ctx: Context) -> TaskView | None:

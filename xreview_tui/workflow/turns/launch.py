@@ -9,7 +9,7 @@ from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.evidence import needs_retest
 from xreview_tui.core.family_rule import FamilyRule
 from xreview_tui.core.gate import Task, require_round_allowed
-from xreview_tui.core.reviews import VERDICT_TURNS, Review, SnapshotRecord, Turn
+from xreview_tui.core.reviews import NO_EVIDENCE, VERDICT_TURNS, Review, SnapshotRecord, Turn
 from xreview_tui.diagnostics import is_verbose
 from xreview_tui.runtime import clock
 from xreview_tui.runtime.locks import HeldLock
@@ -101,7 +101,7 @@ def record_turn(
             if _is_about(ctx, review, task):
                 authors = tuple(dict.fromkeys((*task.authors, *review.authors)))
                 ctx.ledger.save_task(replace(task, authors=authors))
-        no_evidence = [f"no evidence was supplied for {gap}" for gap in asked.missing]
+        no_evidence = [f"{NO_EVIDENCE} {gap}" for gap in asked.missing]
         turn = Turn(
             number=len(ctx.ledger.turns(review.uid)) + 1,
             kind=asked.kind,

@@ -116,7 +116,7 @@ def _with_coverage(turn: Turn, finals: dict[str, Attempt]) -> Turn:
     }
     files = len({path for member in members for path in member.files}) or own[members[0].name].files
     coverage = Coverage(files, unseen)
-    return replace(turn, coverage=coverage, not_assessed=(*turn.not_assessed, *coverage.gaps))
+    return replace(turn, coverage=coverage, not_assessed=(*coverage.gaps, *turn.not_assessed))
 
 
 def _rewritten(ctx: Context, review: Review, checker: CitationChecker) -> frozenset[str]:
@@ -273,7 +273,7 @@ def _judged(
         iteration=iteration,
         dispute_summary=summary,
         not_assessed=(
-            *turn.not_assessed,
             *(gap for answer in answers for gap in answer.not_assessed),
+            *turn.not_assessed,
         ),
     )
