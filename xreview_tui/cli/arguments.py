@@ -4,28 +4,18 @@ import argparse
 import math
 import os
 import sys
-from functools import partial
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import decode, well_formed
 
 Args = argparse.Namespace
-_Formatter = argparse.RawDescriptionHelpFormatter
 
 _MAX_TEXT_BYTES = 16_000_000
 
 
 class CommandParser(argparse.ArgumentParser):
     """Reports a mistake as a refusal, like any other bad input."""
-
-    def __init__(self, **options: Any) -> None:
-        # Each argument is tried on a formatter, which imports shutil unless it is given a width.
-        super().__init__(formatter_class=partial(_Formatter, width=80), **options)
-
-    def format_help(self) -> str:
-        self.formatter_class = _Formatter
-        return super().format_help()
 
     def error(self, message: str) -> NoReturn:
         from difflib import get_close_matches

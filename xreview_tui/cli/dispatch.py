@@ -57,6 +57,7 @@ def parser_for(name: str) -> CommandParser:
         prog=f"xreview {name}",
         description=f"{about[0].upper()}{about[1:]}.",
         epilog=f"Example:\n  xreview {example}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,  # An abbreviation that works today would break with tomorrow's flag.
     )
     configure_command(parser, name)

@@ -98,7 +98,7 @@ def recall(
         return None
     # The latest word counts, so a repeat that somebody has reopened ends the carrying.
     same.sort(key=lambda one: one.history[-1].at if one.history else one.raised_at, reverse=True)
-    for old in [*takewhile(is_persons_decision, same)] or same[:1]:
+    for old in takewhile(is_persons_decision, same) if is_persons_decision(same[0]) else same[:1]:
         is_there = _is_on_same_lines(old, citation, digest, texts)
         if is_there and _carries(old, reported, old.key in in_task):
             return Repeat(old, carries=True)

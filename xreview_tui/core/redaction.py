@@ -28,14 +28,16 @@ _AFTER_PREFIX = (
     # A digit is required so that code such as `token = next_token` stays readable.
     rf"(?i)({_SECRET_NAME}[\"']?\s?[=:]\s?[\"']?)(?=[\w+/-]{{0,200}}\d)[\w+/=-]{{8,}}+(?![(.\[])",
 )
-_CUES = r"://|key|private-lines|token|secret|passw|sig|bearer|basic|[srp]k[-_]|xox|pypi-|eyj"
+# Plain words, since one class of characters among them would make the search twice as slow.
+_CUES = "://|key|private-lines|token|secret|passw|sig|bearer|basic|sk-|sk_|rk-|rk_|pk-|pk_|xox|pypi-|eyj"
 
 
 @cache
 def _cues() -> re.Pattern[str]:
     """Most text has none, and is spared the patterns."""
     prefixes = [prefix.lower() for _, prefixes, _ in TOKENS for prefix in prefixes.split()]
-    return re.compile("|".join([_CUES, *map(re.escape, prefixes)]))
+    further = [re.escape(prefix) for prefix in prefixes if not re.search(_CUES, prefix)]
+    return re.compile("|".join([_CUES, *further]))
 
 
 @cache
