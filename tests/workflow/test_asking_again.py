@@ -78,7 +78,7 @@ def test_advice_lists_what_it_left_unseen_and_a_fail_needs_no_reading(large):
     assert "saw 1 of 2 changed files; not big.py" in large.run("start", "--author", "claude").out
     large.codex.plays(FAILS)
     view = gate(large, code=1)
-    assert len(view["attempts"]) == 1 and "big.py" in view["not_assessed"][-1]
+    assert len(view["attempts"]) == 1 and "big.py" in view["not_assessed"][0]
 
 
 @pytest.mark.slow
