@@ -41,6 +41,10 @@ awk 'NR>=1 && NR<=55 {print NR ": " $0}' 'src/a b.py'
 for f in src/*; do echo "== $f"; cat "$f"; done
 find . -name '*.py' -exec cat {} +
 cat 'src/a b.py' missing.py
+(cd src; ls); cat 'src/a b.py'
+cd src; cd ..; cat 'src/a b.py'
+cd src; cd - >/dev/null; cat 'src/a b.py'
+cd "$PWD/src" && cat ../src/a*.py
 """
 UNSEEN = r"""
 cd . && ls
@@ -139,7 +143,16 @@ def test_the_definition_around_a_changed_line(source, name):
     assert [found for found, _ in enclosing(lines, {len(lines)})] == [name] * bool(name)
 
 
-def test_the_old_file_shows_no_new_line():
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cat /private/w/.xreview/base/a.py",
+        "cd .xreview/base && cat a.py",
+        "cd .xreview; (cd base; nl -ba a.py)",
+        'cd "$PWD/.xreview/base"; cat ./*.py',
+    ],
+)
+def test_the_old_file_shows_no_new_line(command):
     old = "def run(admin):\n    if admin:\n        log()\n        delete_all()\n    return 1\n"
     new = old.replace("        delete_all", "    delete_all")
     removed = old.replace("        log()\n", "")
@@ -147,6 +160,6 @@ def test_the_old_file_shows_no_new_line():
         sight = Sight(1, {"a.py": "source"}, lambda text=changed: diff_of(old, text, b"a.py"))
         live = LiveState(turn=1, reviewer="codex", began=0, timeout_sec=60)
         tally = Tally(live, "/w", frozenset(), (), sight)
-        call = events.ToolCall("1", "Read", "", True, ("/private/w/.xreview/base/a.py",))
+        call = events.ToolCall("1", "shell", command, *examine(command))
         tally.take([call, events.ToolResult("1", "ok", old)])
         assert sight.is_complete == is_seen

@@ -1,5 +1,6 @@
 """What a reviewer's shell command reads. A listing or a search is no read."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 
@@ -24,14 +25,21 @@ _LISTS = re.compile(
 Command = list[str]
 
 
-def _pipelines(script: str) -> Iterator[list[Command]]:
-    """Those that print. Quotes are still in their words."""
+def _pipelines(script: str) -> Iterator[tuple[str, list[Command]]]:
+    """Those that print, each with the folder that it runs in. Quotes are still in their words."""
     pipeline: list[Command] = [[]]
+    folders = [""]  # one for each open subshell
     is_redirected = False
     for token in (*_TOKEN.findall(script[:20_000].replace("\\\n", " ")), ";"):
         if token in _BETWEEN_COMMANDS:
             if pipeline[-1] and not is_redirected:
-                yield [command for command in pipeline if command]
+                yield folders[-1], [command for command in pipeline if command]
+            if pipeline[0][:1] == ["cd"]:
+                folders[-1] = _after_cd(folders[-1], pipeline[0])
+            if token == "(":
+                folders.append(folders[-1])
+            elif token == ")" and len(folders) > 1:
+                folders.pop()
             if pipeline[-1] or token != "\n":  # A line may end in a pipe.
                 pipeline, is_redirected = [[]], False
         elif token == "|":
@@ -42,6 +50,12 @@ def _pipelines(script: str) -> Iterator[list[Command]]:
             pipeline[-1].append(token)
         elif not _BEFORE_A_PROGRAM.fullmatch(token):
             pipeline[-1].append(token.rpartition("/")[2])
+
+
+def _after_cd(folder: str, command: Command) -> str:
+    """Empty where only the shell knows. A name then stands for that file in any folder."""
+    target = _name(command[1].replace("$PWD", ".")) if command[1:] else "~"
+    return "" if target.startswith(("~", "-", ANY_FILE)) else posixpath.join(folder, target)
 
 
 def _operands(command: Command) -> list[str] | None:
@@ -59,6 +73,10 @@ def _name(word: str) -> str:
     return _QUOTING.sub(lambda found: "".join(found.groups("")), word)
 
 
+def _within(folder: str, name: str) -> str:
+    return name if name == ANY_FILE else posixpath.normpath(posixpath.join(folder, name))
+
+
 def examine(script: str) -> tuple[bool, tuple[str, ...]]:
     """Whether it shows any content of files, as a search does too; and the files that it reads."""
     if _PLAIN.fullmatch(script):  # Most are, and the supervisor must keep up with the stream.
@@ -67,13 +85,13 @@ def examine(script: str) -> tuple[bool, tuple[str, ...]]:
             return True, tuple([word for word in words if word[0] != "-"])
     shows = False
     files: list[str] = []
-    for pipeline in _pipelines(script):
+    for folder, pipeline in _pipelines(script):
         named: list[str] = []
         for command in pipeline:
             if _SEARCHES.fullmatch(command[0]):
                 named = []
             named += _operands(command) or ()
-        files += filter(None, named)
+        files += (_within(folder, name) for name in named if name)
         lists = _LISTS.fullmatch(pipeline[0][0]) or "--files" in pipeline[0]
         shows = shows or not lists or ANY_FILE in named
     return shows, tuple(files)
