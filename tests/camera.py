@@ -4,6 +4,7 @@ It needs Chromium and the Fira Code font. With pngquant, the file is a third of 
 """
 
 import math
+import os
 import re
 import shutil
 import subprocess
@@ -30,7 +31,8 @@ def develop(svg, target, browser):
         page = Path(folder) / "page.html"
         page.write_text(f'<meta charset="utf-8"><style>{STYLE % width}</style>{svg}', "utf-8")
         options = (
-            *("--headless", "--no-sandbox", "--hide-scrollbars", "--disable-lcd-text"),
+            *("--headless", "--hide-scrollbars", "--disable-lcd-text"),
+            *(["--no-sandbox"] if os.geteuid() == 0 else []),  # It will not start as root without.
             *("--disable-gpu", "--run-all-compositor-stages-before-draw"),
             *("--disable-background-networking", "--disable-component-update"),
             *("--default-background-color=00000000", f"--user-data-dir={folder}/profile"),
