@@ -34,10 +34,11 @@ async def photograph(demo, private):
     async with control_room(demo.ctx, SIZE, make=DemoRoom) as user:
 
         async def shoot(name):
-            user.app.clear_notifications()
-            screens = user.app.screen_stack
-            await user.waits_until(lambda: not any(screen.query("Toast") for screen in screens))
-            await asyncio.sleep(0.6)
+            while True:  # A reviewer may answer while the screen settles.
+                user.app.clear_notifications()
+                await asyncio.sleep(0.6)
+                if not any(screen.query("Toast") for screen in user.app.screen_stack):
+                    break
             assert not any(path in user.screen for path in private), user.screen
             pictures[name] = user.app.export_screenshot(title="xreview demo")
             for _ in range(LIVE_FRAMES if name == "live" else name in CAPTIONS):
