@@ -16,7 +16,7 @@ from xreview_tui.insights.calibration.results import CalibrationReport, Calibrat
 from xreview_tui.insights.calibration.running import Watcher
 from xreview_tui.insights.escapes import CLASSES, Escape
 from xreview_tui.insights.export import Record
-from xreview_tui.insights.figures import Group, InsightsReport, Quality, Totals
+from xreview_tui.insights.figures import Group, InsightsReport, Quality, StartFailures, Totals
 from xreview_tui.insights.labels import MEANINGS, VALUES, Value
 from xreview_tui.insights.log import DIMENSIONS, PERIODS
 from xreview_tui.insights.packets import LabelSession, LabelSummary, Packet
@@ -47,6 +47,9 @@ class Insights:
 
     def turns(self, limit: int) -> list[ReviewView]:
         return turns.recent_turn_reviews(self._ctx, limit)
+
+    def turns_not_started(self) -> StartFailures | None:
+        return turns.start_failures(self._ctx, here=True)
 
     def project_names(self) -> dict[str, str]:
         return runs.project_names(self._ctx)

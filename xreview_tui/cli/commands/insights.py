@@ -81,7 +81,7 @@ def _export(project: Project, args: Args) -> int:
 def _turns(project: Project, args: Args) -> int:
     views = project.insights.turns(_LISTED)
     lines = [*_turn_lines(views)]
-    if failures := project.insights.report((), "week", ReviewFilter(here=True)).turns_not_started:
+    if failures := project.insights.turns_not_started():
         lines.append(str(failures))
         if args.json:
             output.note(str(failures))
