@@ -8,7 +8,7 @@ from xreview_tui.core.results import ArchiveEntry, Saved, Setting, TaskView
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.reviews import cleanup
 from xreview_tui.workflow.setup import configure
-from xreview_tui.workflow.tasks import decisions, lifecycle, listing
+from xreview_tui.workflow.tasks import decisions, listing
 
 
 @dataclass(frozen=True)
@@ -20,10 +20,8 @@ class Tasks:
         return listing.stored_report(self._ctx, number)
 
     def open_on(self, branch: str | None = None) -> TaskView | None:
-        """The task that a decision acts on: that branch's, or else the present one."""
-        ctx = self._ctx
-        task = lifecycle.open_task(ctx, branch) if branch else lifecycle.present_task(ctx)
-        return listing.task_view(ctx, task) if task else None
+        task = decisions.acted_on(self._ctx, branch)
+        return listing.task_view(self._ctx, task) if task else None
 
     def grant_round(self) -> TaskView:
         return decisions.grant_round(self._ctx)

@@ -143,6 +143,10 @@ class Finding(Struct, frozen=True, kw_only=True):
     applied: tuple[Applied, ...] = ()  # what is in the working tree for it, the latest last
 
     @property
+    def is_proved(self) -> bool:
+        return self.proof is not None and self.proof.outcome == "proved"
+
+    @property
     def test_fails(self) -> bool:
         return self.proof is not None and self.proof.failing
 

@@ -94,7 +94,7 @@ def next_step(ctx: Context) -> Advice:
             return Advice(f"Give {finding.id} a disposition with {{key}}.", "mark")
     due = [finding.review_id for finding in waiting if finding.review_id not in running]
     readiness = completion.check(ctx)
-    gate = readiness.conditions[-1]
+    gate = readiness.gate
     if readiness.completed:
         return Advice("Complete. {key} has the report. Quitting removes the demo.", "history")
     if gate.basis == "escalated":

@@ -12,12 +12,13 @@ from xreview_tui.core.receipts import Usage
 from xreview_tui.core.redaction import redact
 from xreview_tui.core.sight import Sight
 from xreview_tui.core.text import decode, one_line
+from xreview_tui.prompts.compose import BASE_FOLDER
 from xreview_tui.reviewers import events
 from xreview_tui.reviewers.events import Event
 from xreview_tui.runtime.live import Activity, LiveState
-from xreview_tui.snapshot.policy import AS_TEXT, MATERIAL
+from xreview_tui.snapshot.policy import AS_TEXT
 
-_BASE = f"{MATERIAL}/base/"
+_BASE = f"{BASE_FOLDER}/"
 _MAX_NAMES = 64
 _MAX_ANSWERS = 4
 _MAX_KEPT = 1000

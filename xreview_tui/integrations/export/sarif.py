@@ -93,11 +93,13 @@ def as_sarif(ctx: Context, export: Export) -> Json:
 
 def _caveat(review: ReviewView) -> str | None:
     """Why a run without results is no clean one."""
+    if problem := gap(review):
+        return problem
     if review.stale:
-        return gap(review) or f"The PASS of {review.review_id} is stale: the content has changed."
+        return f"The PASS of {review.review_id} is stale: the content has changed."
     if review.verdict == "FAIL" and not review.findings:
-        return gap(review) or f"Review {review.review_id} said FAIL, and raised no finding."
-    return gap(review)
+        return f"Review {review.review_id} said FAIL, and raised no finding."
+    return None
 
 
 def _tell_apart(results: list[Json]) -> None:

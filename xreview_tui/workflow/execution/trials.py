@@ -23,7 +23,7 @@ def files_of(scratch: Scratch, changes: Iterable[FileChange]) -> dict[str, bytes
 
 
 def proved(finding: Finding) -> Proof | None:
-    return finding.proof if finding.proof and finding.proof.outcome == "proved" else None
+    return finding.proof if finding.is_proved else None
 
 
 def draft_proof(scratch: Scratch, finding: Finding, proposal: Proposal, blank: Proof) -> Proof:

@@ -48,7 +48,7 @@ def chosen(ctx: Context, name: str, names: Sequence[str]) -> list[Finding]:
 
 def to_prove(findings: Sequence[F], by_name: bool) -> list[F]:
     """A proof that holds is replaced only where it is asked for by name."""
-    return [f for f in findings if by_name or not (f.proof and f.proof.outcome == "proved")]
+    return [f for f in findings if by_name or not f.is_proved]
 
 
 def ask_for(

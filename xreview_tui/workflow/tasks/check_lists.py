@@ -83,12 +83,12 @@ def _without(ctx: Context, task: Task, checks: list[Check], reason: str) -> Task
     return replace(task, failing=failing, failed_checks=None, dropped=(*task.dropped, *notes))
 
 
-def users_own() -> Checks:
-    return msgspec.convert(user_table().get("check", ()), Checks)
+def standing_checks(task: Task | None, from_project: Checks) -> Checks:
+    """Those that run unasked: the user's own, the project's, and any that is still failing."""
+    users_own = msgspec.convert(user_table().get("check", ()), Checks)
+    return (*users_own, *from_project, *(not_dropped(task, task.failing) if task else ()))
 
 
 def every_check(ctx: Context, task: Task | None, request: Request) -> Checks:
-    from_project = in_project_file(ctx)
-    if task:
-        from_project = (*project_checks(ctx, task)[0], *not_dropped(task, task.failing))
-    return tuple(dict.fromkeys((*users_own(), *from_project, *map(Check, request.checks))))
+    from_project = project_checks(ctx, task)[0] if task else in_project_file(ctx)
+    return tuple(dict.fromkeys((*standing_checks(task, from_project), *map(Check, request.checks))))

@@ -33,7 +33,7 @@ from xreview_tui.workflow.tasks.check_lists import (
     in_project_file,
     not_dropped,
     project_checks,
-    users_own,
+    standing_checks,
 )
 from xreview_tui.workflow.views import as_views
 
@@ -61,7 +61,7 @@ def run_checks(
     if whole:
         gate_callers.note(ctx.root, ctx.caller)
     from_project, is_trusted = project_checks(ctx, task) if whole else ((), True)
-    standing = (*users_own(), *from_project, *not_dropped(task, task.failing)) if whole else ()
+    standing = standing_checks(task, from_project) if whole else ()
     before = whole or content.present(ctx)
     checks = tuple(dict.fromkeys((*standing, *map(Check, request.checks))))
     results: dict[Check, CheckResult] = {}

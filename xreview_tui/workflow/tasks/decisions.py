@@ -28,8 +28,13 @@ def _reason(text: str | None) -> str:
     return text.strip()
 
 
+def acted_on(ctx: Context, branch: str | None) -> Task | None:
+    """The task that a decision acts on: that branch's, or else the present one."""
+    return open_task(ctx, branch) if branch else present_task(ctx)
+
+
 def _require_open(ctx: Context, branch: str | None = None) -> Task:
-    if task := open_task(ctx, branch) if branch else present_task(ctx):
+    if task := acted_on(ctx, branch):
         return task
     raise XreviewError(
         "no_task", f"No task is open on {branch or ctx.branch()}.", "See `xreview task list`."
