@@ -10,7 +10,7 @@ from pathlib import Path
 
 from xreview_tui.ledger.errors import LedgerTooNew
 
-SCHEMA_VERSION = 2
+SCHEMA_VERSION = 3
 MIGRATIONS = Path(__file__).parent / "migrations"
 
 
