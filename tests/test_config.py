@@ -4,6 +4,8 @@ import tomllib
 
 import pytest
 
+from xreview_tui.config.load import settings_from
+
 CLEAN = 'author = "claude"\norphan_after = 7200\ncopy_mode = "hardlink"\n[ui]\nbell = false\n'
 
 
@@ -111,6 +113,15 @@ def test_a_project_cannot_switch_off_the_users_safeguards(project):
         True,
         ["a"],
     ]
+
+
+def test_the_users_own_patterns_are_kept_apart_and_no_file_sets_them(project):
+    user = {"secrets": {"patterns": ["data/"], "allow": ["data/*.md", "!data/x.md"]}}
+    theirs = {"secrets": {"patterns": ["!data/"], "allow": ["*"]}}
+    assert settings_from(user, theirs).secrets.own_patterns == ("data/", "!data/*.md", "data/x.md")
+    assert "secrets.own_patterns" not in values(project)
+    project.write(".xreview.toml", "secrets.own_patterns = []")
+    assert "unknown setting" in project.run("config").err
 
 
 def test_only_a_duration_takes_a_unit_of_time(project):

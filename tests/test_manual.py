@@ -4,13 +4,12 @@ import json
 import re
 import shlex
 
-import msgspec
 import pytest
 
 from tests.reference import DOCS, commands_page
 from xreview_tui.cli.commands import COMMANDS, DAILY
 from xreview_tui.cli.dispatch import parser_for
-from xreview_tui.config.edit import leaves
+from xreview_tui.config.edit import values
 from xreview_tui.core.settings import Check, Profile, Settings, SuggestRule
 
 ROOT = DOCS.parent
@@ -24,7 +23,7 @@ def test_the_command_reference_is_current():
 def test_the_config_reference_has_each_setting_with_its_default_and_no_other():
     page = (DOCS / "config.md").read_text()
     documented = dict(re.findall(r"(?m)^\| `([\w.]+)` \| (?:`(.*?)`|none) \|", page))
-    defaults = leaves(msgspec.to_builtins(Settings()))
+    defaults = values(Settings()).items()
     expected = {
         key: "" if value in (None, (), {}) else json.dumps(value) for key, value in defaults
     }

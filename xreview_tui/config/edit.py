@@ -27,6 +27,7 @@ from xreview_tui.config.spelling import plain_key
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.redaction import MASK, is_secret_variable
 from xreview_tui.core.results import Setting
+from xreview_tui.core.settings import DERIVED, Settings
 
 
 def leaves(table: Table, prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -37,11 +38,17 @@ def leaves(table: Table, prefix: str = "") -> Iterator[tuple[str, Any]]:
             yield prefix + name, value
 
 
+def values(settings: Settings) -> Table:
+    """Each setting that a file can hold, by its dotted key."""
+    every = leaves(msgspec.to_builtins(settings))
+    return {key: value for key, value in every if key not in DERIVED}
+
+
 def listing(root: Path) -> list[Setting]:
     user, project = user_table(), project_table(root)
     files = ((project, root / PROJECT_CONFIG), (user, user_config_path()))
     settings = []
-    for key, value in leaves(msgspec.to_builtins(settings_from(user, project))):
+    for key, value in values(settings_from(user, project)).items():
         sources = [
             (found, str(p)) for table, p in files if (found := lookup(table, key)) is not None
         ]

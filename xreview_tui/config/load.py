@@ -73,11 +73,20 @@ def settings_from(user: Table, project: Table) -> Settings:
     for section, key in (("secrets", "patterns"), ("secrets", "allow")):
         if both := [*user.get(section, {}).get(key, ()), *project.get(section, {}).get(key, ())]:
             table[section] = {**table[section], key: both}
+    table["secrets"] = {**table.get("secrets", {}), "own_patterns": _own_patterns(user)}
     table["check"] = [*user.get("check", ()), *project.get("check", ())]
     table["approve"] = user.get("approve", False) or project.get("approve", False)
     if lookup(user, "hook.require_check"):
         table["hook"] = {**table["hook"], "require_check": True}
     return msgspec.convert(table, Settings)
+
+
+def _own_patterns(user: Table) -> list[str]:
+    """The user's `secrets.patterns`, followed by their own `secrets.allow` negated."""
+    patterns, allowed = lookup(user, "secrets.patterns"), lookup(user, "secrets.allow") or ()
+    if not patterns:
+        return []
+    return [*patterns, *(f"!{pattern}".removeprefix("!!") for pattern in allowed if pattern)]
 
 
 def load_settings(root: Path) -> Settings:

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import inspect
 
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.settings import Settings
+from xreview_tui.core.settings import DERIVED, Settings
 
 _UNITS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 _IN_SECONDS = ("_sec", "_after")  # how the key of a duration ends
@@ -68,7 +68,7 @@ def _child(
 ) -> tuple[str, inspect.Type]:
     if isinstance(kind, inspect.DictType):
         return (key if path[-1] == "env" else key.strip().lower()), kind.value_type
-    fields = {field.name: field.type for field in kind.fields}
+    fields = {f.name: f.type for f in kind.fields if ".".join((*path, f.name)) not in DERIVED}
     if plain_key(key) not in fields:
         raise _unknown((*path, key), list(fields), source)
     return plain_key(key), fields[plain_key(key)]

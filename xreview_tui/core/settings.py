@@ -54,6 +54,8 @@ class SecretSettings(Section, frozen=True):
     patterns: Words = ()
     allow: Words = ()
     agent_files: Words = ()
+    # What the user's file withholds, whatever a project allows: its `patterns`, less its `allow`.
+    own_patterns: Words = ()
 
 
 class Limits(Section, frozen=True):
@@ -131,6 +133,8 @@ class Settings(Section, frozen=True):
     profiles: dict[str, Profile] = field(default_factory=dict)
 
 
+# Worked out from the others. No file sets them, and `config` does not list them.
+DERIVED = ("secrets.own_patterns",)
 # A cloned repository must not choose what runs, what is loaded, or what spends an allowance.
 USER_ONLY = (
     "budget",
