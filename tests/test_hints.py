@@ -272,6 +272,7 @@ ELSEWHERE = {
     "not_installed",  # It only says where to look.
     *("no_study", "broken_seal"),  # `study freeze` loads a model.
     "conflict",  # It takes a fix that edits a later proof's test.
+    "person_required",  # Its command is for someone else.
     "install_blocked",  # The user has to edit a hook of their own.
 }
 

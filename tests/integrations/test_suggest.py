@@ -96,6 +96,7 @@ def test_it_covers_the_branch_says_why_and_spends_nothing(project):
     assert [change["path"] for change in preview["changes"]] == ["README.md", "migrations/0001.sql"]
 
     project.write(".xreview.toml", '[suggest.migrations]\nadvice = "off"\n')
+    project.json("trust", "--yes", person=True)
     assert project.json("suggest", "--commit", "HEAD")["advice"] == "skip"
 
 

@@ -14,7 +14,9 @@ CHECKED = '[[check]]\ncommand = "true"\n'
 
 
 def gate(project, *args, code=0, file="verdict.json", command="gate"):
-    result = project.run(command, "--author", "claude", "--verdict-file", file, *args)
+    result = project.run(
+        command, "--author", "claude", "--verdict-file", file, *args, env={"CI": "true"}
+    )
     assert result.code == code, result.out + result.err
     return result
 

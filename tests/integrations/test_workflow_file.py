@@ -40,6 +40,7 @@ def test_the_required_job_is_green_only_after_a_pass(project):
             project.git("-C", str(clone), "checkout", "-q", "--detach")
         env = {"BASE": base, "TITLE": "--close $(false)", "BODY": "", "RUNNER_TEMP": str(temp)}
         env |= {"XREVIEW_HOME": f"{clone}-state", "GITHUB_STEP_SUMMARY": str(temp / "summary")}
+        env["CI"] = "true"  # as GitHub sets it
         command = ["bash", "-ec", script(step)]
         return subprocess.run(command, cwd=clone, env=os.environ | env, capture_output=True)
 

@@ -104,6 +104,8 @@ def test_a_fix_must_pass_the_checks_confined_and_a_failed_one_is_not_applied(con
     reviewed(confined, proves())
     confined.write(".xreview.toml", f'[[check]]\ncommand = "{check}"\n')
     confined.json("prove", "r")
+    assert confined.refused("fix", "r") == "checks_untrusted" and not confined.claude.calls
+    confined.json("trust", "--yes", person=True)
     fix = confined.json("fix", "r")[0]["fix"]
     assert (fix["outcome"], fix["tries"], len(fix["runs"])) == ("failed", 3, 2)
     assert not (confined.base / "ran").exists()

@@ -49,8 +49,9 @@ def test_every_scope_is_masked(project, scope):
 def test_the_user_can_lift_a_mask_and_an_agents_change_cannot(project):
     project.write("app.py", f"x = '{TOKEN}'\n")
     project.write(".xreview.toml", 'secrets.allow = ["app.py"]\n')
+    assert TOKEN not in preview(project)["prompt"]
+    project.json("trust", "--yes", person=True)
     assert TOKEN in preview(project)["prompt"]
-    assert project.refused("gate", "--author", "claude") == "settings_changed"
 
 
 def test_a_file_that_the_repository_keeps_encrypted_is_withheld(project):

@@ -70,6 +70,7 @@ def test_a_key_that_a_change_overwrites_is_not_in_the_diff(project):
 def test_samples_and_source_stay_in_and_config_adds_and_allows(project):
     project.configure('secrets.patterns = ["*.vault"]')
     project.write(".xreview.toml", '[secrets]\npatterns = ["private/"]\nallow = ["tests/*.pem"]')
+    project.json("trust", "--yes", person=True)
     shown = [
         ".env.example",
         "id_rsa.pub",

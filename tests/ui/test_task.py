@@ -99,6 +99,12 @@ async def test_overriding_from_the_checklist(project):
         await user.sees("You overrode the gate", "Docs only", "All three hold")
 
 
+async def test_the_control_room_says_which_settings_wait_for_trust(project):
+    project.write(".xreview.toml", 'copy_mode = "hardlink"\n')
+    async with room_of(project) as user:
+        await user.sees("Not trusted", "copy_mode")
+
+
 @pytest.mark.slow
 async def test_untrusted_checks_are_shown_and_run_only_once_trusted(project):
     project.configure('author = ["claude"]')

@@ -286,10 +286,10 @@ def test_a_renamed_check_is_named_and_a_person_has_a_way_through(repo):
     colleague_lands(repo, ".xreview.toml", '[[check]]\nname = "old"\ncommand = "sh old.sh"\n')
     repo.git("rebase", "origin/main")
     repo.write(".xreview.toml", 'check = [{command = "true"}]\ngate.dropped_checks = ["old"]\n')
-    hint = repo.json("gate", "--trust-checks", code=1)["error"]["hint"]
+    hint = repo.json("gate", "--trust-checks", code=1, env={"CI": "true"})["error"]["hint"]
     assert "`old` is the base's check" in hint and "gate.dropped_checks" in hint
     repo.json("config", "set", "gate.dropped_checks", "old", person=True)
-    repo.json("gate", "--trust-checks")
+    repo.json("gate", "--trust-checks", env={"CI": "true"})
     repo.json("complete")
 
 
@@ -304,6 +304,8 @@ def test_proportion_is_read_from_the_base(repo, instant):
     repo.git("reset", "--hard", "HEAD^")
     colleague_lands(repo, ".xreview.toml", rules)
     repo.git("rebase", "origin/main")
+    assert push(repo, "draft", code=1)
+    repo.json("trust", "--yes", person=True)
     assert push(repo, "draft") == [] and push(repo, "release/1")[0]["unmet"] == []
     repo.write("auth.py", "x\n")
     repo.write(".xreview.toml", rules + '[suggest.all]\nadvice = "skip"\npaths = ["*"]\n')

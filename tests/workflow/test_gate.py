@@ -271,7 +271,7 @@ def test_a_projects_checks_run_only_once_a_person_has_trusted_that_list(project)
     assert ran.read_text() == "one\none\n"
     project.write(".xreview.toml", '[[check]]\ncommand = "echo two >> ../ran"\n')
     assert project.json("recheck", "g", code=1)["error"]["code"] == "checks_untrusted"
-    project.json("recheck", "g", "--trust-checks", "--close")
+    project.json("recheck", "g", "--trust-checks", "--close", person=True)
     assert ran.read_text().split() == ["one", "one", "one", "two"]
 
 
@@ -293,13 +293,19 @@ def test_a_reviewer_cannot_forge_the_report(project):
 
 @pytest.mark.parametrize(
     "setting",
-    ['secrets.patterns = ["calc.py"]', 'secrets.allow = [".env"]', "limits.file_bytes = 40"],
+    ['secrets.patterns = ["calc.py"]', "limits.file_bytes = 40"],
 )
 def test_an_agents_change_cannot_alter_what_its_own_gate_sees(project, setting):
-    project.write(".env", "A=1")
     project.write(".xreview.toml", setting)
     assert gate(project, code=2)["error"]["code"] == "settings_changed"
     assert gate(project, "g", "--dry-run", person=True)["dry_run"]
+
+
+def test_an_agents_change_cannot_expose_what_the_project_withholds(project):
+    project.write(".xreview.toml", 'secrets.patterns = ["README.md"]')
+    project.commit()
+    project.write(".xreview.toml", "")
+    assert gate(project, code=2)["error"]["code"] == "settings_changed"
 
 
 def test_a_task_left_on_another_branch_is_mentioned(project):

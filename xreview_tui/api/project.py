@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack, overload
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from xreview_tui.core.budget import DailyUse
     from xreview_tui.core.proof_views import PatchPreview
     from xreview_tui.core.reviews import Mode
-    from xreview_tui.core.settings import Check, Settings
+    from xreview_tui.core.settings import Settings
     from xreview_tui.core.views import FindingView, ReviewView, Summary
     from xreview_tui.integrations.hooks.git_hook import HookCheck
     from xreview_tui.runtime.caller import Front
@@ -478,16 +478,21 @@ class Project:
 
         return override(self._ctx, reason)
 
-    def checks_to_trust(self) -> tuple[Check, ...]:
-        from xreview_tui.workflow.tasks.check_lists import checks_to_trust
+    def trust_notices(self) -> List[str]:
+        from xreview_tui.workflow.tasks.trust import notices
 
-        return checks_to_trust(self._ctx)
+        return notices(self._ctx)
 
-    def trust(self, shown: Sequence[Check]) -> None:
+    def to_trust(self) -> results.TrustRequest:
+        from xreview_tui.workflow.tasks.trust import to_trust
+
+        return to_trust(self._ctx)
+
+    def trust(self, shown: results.TrustRequest) -> None:
         """`shown` is what the person read, so an edit made since then is not trusted with it."""
-        from xreview_tui.workflow.tasks.check_lists import trust
+        from xreview_tui.workflow.tasks.trust import trust
 
-        trust(self._ctx, tuple(shown))
+        trust(self._ctx, shown)
 
     def export(
         self,

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from xreview_tui.config import edit
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.results import ArchiveEntry, Saved, Setting, TaskView
 from xreview_tui.workflow.context import Context
@@ -59,7 +58,8 @@ class Config:
     def list(self, key: str | None = None) -> list[Setting]:
         """Each setting with its source, or those under `key`."""
         prefix = f"{key.lower()}." if key else ""
-        found = [s for s in edit.listing(self._ctx.root) if f"{s.key.lower()}.".startswith(prefix)]
+        every = configure.list_values(self._ctx)
+        found = [s for s in every if f"{s.key.lower()}.".startswith(prefix)]
         if not found:
             raise XreviewError("bad_config", f"Unknown setting {key}.", "See `xreview config`.")
         return found

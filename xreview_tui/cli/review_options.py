@@ -47,7 +47,7 @@ def add_evidence_options(parser: ArgumentParser) -> None:
     add(
         "--trust-checks",
         action="store_true",
-        help="run the project's checks without a person's trust, for CI",
+        help="run the project's checks without `xreview trust`; for CI and people",
     )
     add_text(parser, "claims", "the author's draft report")
     add(

@@ -1,6 +1,6 @@
 """Where things are kept, and the settings that people write.
 
-The user's file is read first, and the project's wins over it. That one may be part of the change
-under review, so it cannot set the keys in `USER_ONLY`, nor drop the user's checks, secret patterns,
-`approve` or `hook.require_check`. It can loosen other things: its `secrets.allow` adds to theirs.
+The user's file is read first, and the project's is laid over it. That one comes with a clone or
+with the change under review, so whatever in it loosens is left out until a person has trusted it.
+`core/trust.py` says what does.
 """

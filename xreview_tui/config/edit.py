@@ -18,6 +18,7 @@ from xreview_tui.config.load import (
     merge,
     project_table,
     settings_from,
+    tightened,
     user_config_path,
     user_table,
     validate,
@@ -28,6 +29,7 @@ from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.redaction import MASK, is_secret_variable
 from xreview_tui.core.results import Setting
 from xreview_tui.core.settings import DERIVED, Settings
+from xreview_tui.core.trust import Loosening
 
 
 def leaves(table: Table, prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -44,8 +46,9 @@ def values(settings: Settings) -> Table:
     return {key: value for key, value in every if key not in DERIVED}
 
 
-def listing(root: Path) -> list[Setting]:
-    user, project = user_table(), project_table(root)
+def listing(root: Path, untrusted: list[Loosening]) -> list[Setting]:
+    user, project = user_table(), tightened(project_table(root), untrusted)
+    passed_over = {setting.key: setting.value for setting in untrusted}
     files = ((project, root / PROJECT_CONFIG), (user, user_config_path()))
     settings = []
     for key, value in values(settings_from(user, project)).items():
@@ -54,8 +57,8 @@ def listing(root: Path) -> list[Setting]:
         ]
         winner = next((path for found, path in sources if _same(found, value)), None)
         source = winner or " + ".join(path for _, path in sources) or "default"
-        settings.append(Setting(key, masked(key, value), source))
-    return settings
+        settings.append(Setting(key, masked(key, value), source, passed_over.pop(key, None)))
+    return settings + [Setting(key, None, "default", rule) for key, rule in passed_over.items()]
 
 
 def masked(key: str, value: Any) -> Any:
@@ -64,7 +67,9 @@ def masked(key: str, value: Any) -> Any:
 
 
 def _same(written: Any, effective: Any) -> bool:
-    return bool(written == (list(effective) if isinstance(effective, tuple) else effective))
+    if isinstance(effective, tuple):
+        return tuple(written) == effective
+    return bool(written == effective)
 
 
 def as_table(key: str, text: str, from_project: bool) -> Table:

@@ -1,6 +1,7 @@
 """Merging the user's settings with the project's, and checking both."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,8 @@ from xreview_tui.config.files import read_toml
 from xreview_tui.config.home import config_dir
 from xreview_tui.config.roots import PROJECT_CONFIG
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.settings import USER_ONLY, Settings
+from xreview_tui.core.settings import Settings
+from xreview_tui.core.trust import USER_ONLY, Key, Loosening, loosenings
 
 Table = dict[str, Any]
 
@@ -41,11 +43,19 @@ def validate(table: Table, source: str, from_project: bool = False) -> Table:
     return result
 
 
-def lookup(table: Table, key: str) -> Any:
+def lookup(table: Table, key: str | Key) -> Any:
     value: Any = table
-    for name in key.split("."):
+    for name in key.split(".") if isinstance(key, str) else key:
         value = value.get(name) if isinstance(value, dict) else None
     return value
+
+
+def with_value(table: Table, path: Key, value: Any) -> Table:
+    """A copy of the table with this value at `path`. None takes the key out."""
+    name, *rest = path
+    if rest:
+        value = with_value(table.get(name, {}), tuple(rest), value)
+    return {key: item for key, item in (table | {name: value}).items() if item is not None}
 
 
 def user_table() -> Table:
@@ -54,6 +64,7 @@ def user_table() -> Table:
 
 
 def project_table(root: Path) -> Table:
+    """As it is written, trusted or not."""
     path = root / PROJECT_CONFIG
     return validate(read_toml(path), str(path), from_project=True)
 
@@ -66,10 +77,23 @@ def merge(under: Table, over: Table) -> Table:
     return result
 
 
+def loosenings_in(project: Table) -> list[Loosening]:
+    if not project:
+        return []
+    return loosenings(settings_from(user_table(), {}), project)
+
+
+def tightened(project: Table, untrusted: Iterable[Loosening]) -> Table:
+    """A project's table with the safe value in place of each untrusted one."""
+    for setting in untrusted:
+        project = with_value(project, setting.path, setting.safe)
+    return project
+
+
 def settings_from(user: Table, project: Table) -> Settings:
+    """`project` is taken as trusted, so pass it through `tightened` first."""
     table = merge(user, project)
-    # These add up, so a project drops none of the user's entries. Its `secrets.allow` does loosen:
-    # the files that it names are sent, whatever they hold.
+    # These add up, so not even a trusted project drops one of the user's entries.
     for section, key in (("secrets", "patterns"), ("secrets", "allow")):
         if both := [*user.get(section, {}).get(key, ()), *project.get(section, {}).get(key, ())]:
             table[section] = {**table[section], key: both}
@@ -90,4 +114,6 @@ def _own_patterns(user: Table) -> list[str]:
 
 
 def load_settings(root: Path) -> Settings:
-    return settings_from(user_table(), project_table(root))
+    """The settings that apply with no trust at all."""
+    project = project_table(root)
+    return settings_from(user_table(), tightened(project, loosenings_in(project)))

@@ -10,8 +10,10 @@ from xreview_tui.core.gate import Phase
 from xreview_tui.core.logins import PaidBy
 from xreview_tui.core.receipts import Progress, Usage
 from xreview_tui.core.reviews import Mode, TurnKind
+from xreview_tui.core.settings import Check
 from xreview_tui.core.suggest import Advice, Reason
 from xreview_tui.core.text import short_list
+from xreview_tui.core.trust import Loosening
 from xreview_tui.core.views import CheckView, Judged, ReportedView, WithheldView
 
 
@@ -249,6 +251,14 @@ class Setting(Struct, frozen=True):
     key: str
     value: Any
     source: str  # "default", or the file
+    untrusted: Any = None  # the project's value, while that waits for `xreview trust`
+
+
+class TrustRequest(Struct, frozen=True):
+    """What a person is shown, and then trusts."""
+
+    checks: tuple[Check, ...] | None  # None where there are none to run or to drop
+    settings: tuple[Loosening, ...] = ()
 
 
 class Exported(Struct, frozen=True, kw_only=True):

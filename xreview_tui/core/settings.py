@@ -1,4 +1,4 @@
-"""Every setting, with its type, its default and what it does."""
+"""Every setting, with its type and its default. `trust.py` says who may set it."""
 
 from typing import Annotated, Literal
 
@@ -135,29 +135,3 @@ class Settings(Section, frozen=True):
 
 # Worked out from the others. No file sets them, and `config` does not list them.
 DERIVED = ("secrets.own_patterns",)
-# A cloned repository must not choose what runs, what is loaded, or what spends an allowance.
-USER_ONLY = (
-    "budget",
-    "proof.agent",
-    "proof.readable",
-    "proof.env",
-    "profiles",
-    "allocator",
-    "hook.turn_reviews",
-    "keys",
-)
-# An agent must not loosen its own gate.
-PERSON_ONLY = (
-    "budget",
-    "proof.agent",
-    "proof.readable",
-    "proof.env",
-    "trunk",
-    "gate",
-    "check",
-    "approve",
-    "hook",
-    "profiles",
-    "secrets",
-    "limits.file_bytes",
-)

@@ -62,7 +62,7 @@ class ControlRoom(RoomApp):
             self.call_after_refresh(_end_start_up)
             for ending in (signal.SIGTERM, signal.SIGHUP):
                 asyncio.get_running_loop().add_signal_handler(ending, self._terminated, ending)
-        for warning in self.warnings:
+        for warning in (*self.warnings, *self.project.trust_notices()):
             self.say(warning, "warning")
 
     def _terminated(self, ending: signal.Signals) -> None:

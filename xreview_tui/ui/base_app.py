@@ -63,6 +63,8 @@ class RoomApp(QuietlyCrashingApp):
         self._open(project)
         self.draw()
         self.monitor.start()
+        for notice in project.trust_notices():
+            self.say(notice, "warning")
 
     def _take_update(self) -> None:
         if not self._waiting or not self.screen_stack:

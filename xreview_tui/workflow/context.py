@@ -8,12 +8,22 @@ from pathlib import Path
 
 from xreview_tui.config.files import write_atomically
 from xreview_tui.config.home import state_dir
-from xreview_tui.config.load import load_settings
+from xreview_tui.config.load import (
+    Table,
+    lookup,
+    loosenings_in,
+    merge,
+    project_table,
+    settings_from,
+    tightened,
+    user_table,
+)
 from xreview_tui.config.roots import SANDBOXES, WORKSPACES, find_root
 from xreview_tui.core.actors import Actor
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.reviews import Review
 from xreview_tui.core.settings import Settings
+from xreview_tui.core.trust import Loosening
 from xreview_tui.core.views import ReviewView
 from xreview_tui.ledger.errors import LedgerError
 from xreview_tui.ledger.store import FILE_NAME, Ledger
@@ -59,6 +69,9 @@ class Context:
         self.root, self.cwd, self.home = root, cwd, home
         self.settings, self.caller = settings, caller
         self.ledger = Ledger(home / FILE_NAME)
+        self.loosenings: list[Loosening] = []  # what in the project's file needs trust
+        self.untrusted: list[Loosening] = []  # those of them that `settings` leaves out
+        self.trusts_everything = False  # in CI, with --trust-checks
         self._project_id: str | None = None
 
     @property
@@ -73,7 +86,26 @@ class Context:
         return branch(self.root)
 
     def reload_settings(self) -> None:
-        self.settings = load_settings(self.root)
+        user, project = user_table(), project_table(self.root)
+        self.loosenings = loosenings_in(project)
+        try:
+            self.untrusted = self.untrusted_among(self.loosenings)
+        except LedgerError:  # Closing reviews and repairing it must work. Any other use reports it.
+            self.untrusted = self.loosenings
+        self.settings = settings_from(user, tightened(project, self.untrusted))
+
+    def trusted_values(self) -> Table:
+        """The latest value that a person has trusted or set for each of the project's settings."""
+        table: Table = {}
+        for project_id in reversed(self.worktree_ids()):
+            table = merge(table, self.ledger.facts(project_id, "setting", object))
+        return table
+
+    def untrusted_among(self, loosenings: list[Loosening]) -> list[Loosening]:
+        if not loosenings or self.trusts_everything:
+            return []
+        trusted = self.trusted_values()
+        return [one for one in loosenings if lookup(trusted, one.path) != one.value]
 
     def workspaces(self) -> Path:
         """Where this project's copies lie. They are found without a ledger too."""
@@ -187,4 +219,6 @@ def open_context(
     """`home` replaces the user's state folder, for throwaway projects."""
     root = Path(find_root(str(directory)))
     cwd = Path(os.path.realpath(directory))
-    return Context(root, cwd, home or state_dir(), load_settings(root), detect(front))
+    ctx = Context(root, cwd, home or state_dir(), Settings(), detect(front))
+    ctx.reload_settings()
+    return ctx

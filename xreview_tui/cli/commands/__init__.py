@@ -90,7 +90,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "doctor": ("check the reviewers and say how to fix them", "doctor"),
         "config": ("show each setting with its source, or set one", "config set author claude"),
         "ledger": ("back up, restore, repair or prune the ledger", "ledger backup"),
-        "trust": ("allow the project's [[check]] commands to run", "trust"),
+        "trust": ("allow the project's checks and looser settings", "trust"),
         "completion": ("print a shell completion script", "completion zsh"),
     },
 }

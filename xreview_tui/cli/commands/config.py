@@ -3,11 +3,13 @@
 import json
 import shlex
 from argparse import ArgumentParser
+from collections.abc import Iterator
 
 from xreview_tui.api import Project
 from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args
 from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.results import Setting
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -23,6 +25,21 @@ def configure(parser: ArgumentParser) -> None:
     )
 
 
+def _entry(setting: Setting) -> dict[str, object]:
+    entry = {"value": setting.value, "source": setting.source}
+    if setting.untrusted is not None:
+        entry["untrusted"] = setting.untrusted
+    return entry
+
+
+def _lines(settings: list[Setting]) -> Iterator[str]:
+    for setting in settings:
+        yield f"{setting.key} = {json.dumps(setting.value, ensure_ascii=False)}  ({setting.source})"
+        if setting.untrusted is not None:
+            value = json.dumps(setting.untrusted, ensure_ascii=False)
+            yield f"    .xreview.toml has {value}, which waits for `xreview trust`"
+
+
 def run(project: Project, args: Args) -> int:
     if args.action != "set":
         found = project.config.list(args.key)
@@ -31,12 +48,7 @@ def run(project: Project, args: Args) -> int:
             output.note(f"Nothing was set. For that, run `xreview config set {words}`.")
         elif args.project:
             output.note("--project has no effect without `set`. Each setting names its source.")
-        lines = (
-            f"{s.key} = {json.dumps(s.value, ensure_ascii=False)}  ({s.source})" for s in found
-        )
-        return output.result(
-            args, {s.key: {"value": s.value, "source": s.source} for s in found}, lines
-        )
+        return output.result(args, {s.key: _entry(s) for s in found}, _lines(found))
     if args.value is None:
         cause = "`config set` needs a key and a value."
         raise XreviewError("bad_arguments", cause, "See `xreview config`.")

@@ -1,5 +1,6 @@
-"""trust: allow the project's checks to run."""
+"""trust: allow the project's checks to run, and its looser settings to apply."""
 
+import json
 from argparse import ArgumentParser
 
 from xreview_tui.api import Project
@@ -12,11 +13,20 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(project: Project, args: Args) -> int:
-    listed = project.checks_to_trust()
-    output.note("Every gate would run, in the project and with your rights:")
-    output.note(output.indented("\n".join(check.command for check in listed) or "(nothing)"))
+    asked = project.to_trust()
+    if asked.settings:
+        output.note("These settings in .xreview.toml would apply:")
+    for setting in asked.settings:
+        output.note(output.indented(f"{setting.key} = {json.dumps(setting.value)}"))
+        output.note(f"        {setting.effect}")
+    if asked.checks is not None:
+        output.note("Every gate would run, in the project and with your rights:")
+        commands = "\n".join(check.command for check in asked.checks)
+        output.note(output.indented(commands or "(nothing)"))
     trusted = args.yes or output.confirm("Trust exactly this list?")
     if trusted:
-        project.trust(listed)
+        project.trust(asked)
     said = "Trusted." if trusted else "Not trusted."
-    return output.result(args, {"trusted": trusted, "checks": listed}, [said], trusted)
+    settings = {setting.key: setting.value for setting in asked.settings}
+    result = {"trusted": trusted, "checks": asked.checks or (), "settings": settings}
+    return output.result(args, result, [said], trusted)

@@ -8,8 +8,7 @@ from typing import TypeVar
 from textual.content import Content
 
 from xreview_tui.api import Observer, XreviewError
-from xreview_tui.core.results import GateDenied
-from xreview_tui.core.settings import Check
+from xreview_tui.core.results import GateDenied, TrustRequest
 from xreview_tui.ui.base_app import RoomApp
 from xreview_tui.ui.jobs import ProgressObserver
 from xreview_tui.ui.text import ACCENT, MUTED, prose
@@ -75,7 +74,7 @@ def _refused(room: RoomApp, refusal: XreviewError, again: Callable[[], None]) ->
     from xreview_tui.ui.dialogs import TextDialog
 
     if refusal.code == "checks_untrusted":
-        room.work("", room.project.checks_to_trust, partial(_offer_trust, room, again))
+        room.work("", room.project.to_trust, partial(_offer_trust, room, again))
     elif isinstance(refusal, GateDenied):
         output = ["\n".join(check.output.rstrip().split("\n")[-200:]) for check in refusal.failed]
         room.say("\n".join([str(refusal), *output]), "error", toast=False)
@@ -87,9 +86,10 @@ def _refused(room: RoomApp, refusal: XreviewError, again: Callable[[], None]) ->
         room.say(str(refusal), "error")
 
 
-def _offer_trust(room: RoomApp, again: Callable[[], None], checks: tuple[Check, ...]) -> None:
+def _offer_trust(room: RoomApp, again: Callable[[], None], asked: TrustRequest) -> None:
     from xreview_tui.ui.dialogs import Confirm
 
+    checks = asked.checks or ()
     commands = [prose(f"  $ {check.command}", ACCENT, limit=10**6) for check in checks]
     about = (
         "The project's .xreview.toml names these commands. A gate runs them in the real "
@@ -99,6 +99,7 @@ def _offer_trust(room: RoomApp, again: Callable[[], None], checks: tuple[Check, 
     )
 
     def agreed(_: bool) -> None:
-        room.work("trusting the checks", partial(room.project.trust, checks), lambda _: again())
+        shown = TrustRequest(checks)  # Its settings were not shown.
+        room.work("trusting the checks", partial(room.project.trust, shown), lambda _: again())
 
     room.ask(Confirm("Trust these checks?", [about, "", *commands], "Trust and run"), agreed)

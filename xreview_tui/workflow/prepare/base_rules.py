@@ -17,7 +17,11 @@ from xreview_tui.snapshot.policy import AGENT_CONFIG, SECRET, Policy
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.prepare.scopes import Snapshot
 from xreview_tui.workflow.queries.content import base_tree
-from xreview_tui.workflow.tasks.base_settings import project_table_at
+from xreview_tui.workflow.tasks.base_settings import (
+    project_table_at,
+    task_settings,
+    with_persons_values,
+)
 
 
 def base_and_settings(ctx: Context, scope: Scope, task: Task | None) -> tuple[Base, GateSettings]:
@@ -25,7 +29,7 @@ def base_and_settings(ctx: Context, scope: Scope, task: Task | None) -> tuple[Ba
     if task and not task.base_unknown:
         return task.start, task.settings
     at_base = project_table_at(ctx, scope.start) if scope.base else {}
-    return scope.start, settings_from(user_table(), at_base).gate
+    return scope.start, task_settings(ctx, at_base).gate
 
 
 def file_kinds(
@@ -38,7 +42,8 @@ def file_kinds(
 
 def require_base_view(ctx: Context, task: Task, snapshot: Snapshot) -> None:
     """An agent's change may not alter what its own gate sees, by hiding a file or exposing one."""
-    pinned = settings_from(user_table(), project_table_at(ctx, task.start))
+    at_base = with_persons_values(ctx, project_table_at(ctx, task.start))
+    pinned = settings_from(user_table(), at_base)
     present = ctx.settings
     same = (
         pinned.secrets == present.secrets and pinned.limits.file_bytes == present.limits.file_bytes

@@ -34,7 +34,7 @@ from xreview_tui.workflow.prepare.snapshots import workspace_of
 from xreview_tui.workflow.queries.lookup import get_finding, get_review
 from xreview_tui.workflow.queries.records import Record, read_record, stored_diff
 from xreview_tui.workflow.queries.review_view import view
-from xreview_tui.workflow.tasks import lifecycle
+from xreview_tui.workflow.tasks import lifecycle, trust
 from xreview_tui.workflow.tasks.bases import fork_point
 from xreview_tui.workflow.tasks.budget import require_budget
 from xreview_tui.workflow.tasks.gate_scope import branch_named, task_and_scope, work_for
@@ -148,6 +148,7 @@ def recheck(ctx: Context, name: str, new: Request, observer: Observer = SILENT) 
 
     The checks and authors of `new` add to the review's own. Its claims and evidence replace them.
     """
+    trust.load_for(ctx, new)
     with held(ctx, name) as (record, lock):
         review, old = record.review, record.review.request
         task, scope = followed(ctx, record)
@@ -183,6 +184,7 @@ def recheck(ctx: Context, name: str, new: Request, observer: Observer = SILENT) 
 
             require_can_prove(ctx, request, scope, authors, choice)
         require_budget(ctx, observer)
+        plan = replace(plan, notices=[*trust.notices(ctx), *plan.notices])
         plan = run_checks(ctx, plan, snapshot, observer)
         review = replace(review, request=request, scope=scope, authors=authors)
         with _reopened(ctx, review, task) as review:

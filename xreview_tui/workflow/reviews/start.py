@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from xreview_tui.config.roots import sandbox_names
 from xreview_tui.core.actors import require_person
 from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.family_rule import FamilyRule
 from xreview_tui.core.redaction import redact_with
 from xreview_tui.core.results import Preview
 from xreview_tui.core.reviews import Request, Review, Scope, check_review_id
@@ -29,11 +30,16 @@ from xreview_tui.workflow.prepare.assignments import assign
 from xreview_tui.workflow.prepare.attachments import keep_attachments
 from xreview_tui.workflow.prepare.authors import authors_of
 from xreview_tui.workflow.prepare.plan import TurnPlan, plan_turn, run_checks
-from xreview_tui.workflow.prepare.reviewer_choice import choose, family_rule, require_full_strength
+from xreview_tui.workflow.prepare.reviewer_choice import (
+    ReviewerChoice,
+    choose,
+    family_rule,
+    require_full_strength,
+)
 from xreview_tui.workflow.queries.lookup import get_review, review_running_error
 from xreview_tui.workflow.queries.review_view import view
 from xreview_tui.workflow.reviews.carry import carry
-from xreview_tui.workflow.tasks import lifecycle
+from xreview_tui.workflow.tasks import lifecycle, trust
 from xreview_tui.workflow.tasks.budget import require_budget
 from xreview_tui.workflow.tasks.gate_scope import task_and_scope, work_for
 from xreview_tui.workflow.tasks.report_file import reserve_report
@@ -89,6 +95,7 @@ def approve(ctx: Context, name: str, observer: Observer = SILENT) -> ReviewView:
     require_person(ctx.actor, "approve a review")
     ctx.require_unconfined()
     review = _proposal(ctx, name)
+    trust.load_for(ctx, review.request)
     plan, snapshot, _ = _plan(ctx, review.request, observer, review)
     return _launch(ctx, review, plan, snapshot, observer)
 
@@ -113,6 +120,7 @@ def _proposal(ctx: Context, name: str) -> Review:
 
 def _normalise(ctx: Context, request: Request) -> Request:
     """So that it means the same later, from any folder."""
+    trust.load_for(ctx, request)
     if request.review_id is not None:
         check_review_id(request.review_id)
         _require_free_id(ctx, request.review_id)
@@ -183,7 +191,7 @@ def _plan(
         from xreview_tui.workflow.turns.proof_turns import with_fixer
 
         authors = with_fixer(ctx, authors, request.refine.agent)
-    choice = choose(ctx, request, family_rule(ctx, request, authors, task))
+    choice = _choose(ctx, request, family_rule(ctx, request, authors, task))
     require_full_strength(ctx, request, choice)
     if request.prove or request.refine:
         from xreview_tui.workflow.turns.proof_turns import require_can_prove
@@ -194,7 +202,18 @@ def _plan(
     plan, snapshot = plan_turn(ctx, "start", request, scope, task, proposal, choice, observer)
     scopes.require_content(scope, snapshot, request)
     assign(ctx, plan.input, plan.roster)  # Refuses a prompt that is too long.
-    return plan, snapshot, authors
+    return replace(plan, notices=[*trust.notices(ctx), *plan.notices]), snapshot, authors
+
+
+def _choose(ctx: Context, request: Request, rule: FamilyRule) -> ReviewerChoice:
+    """Chooses the reviewers. Where an untrusted setting may be why there is none, says so."""
+    try:
+        return choose(ctx, request, rule)
+    except XreviewError as refusal:
+        if not any(setting.key in ("author", "reviewers") for setting in ctx.untrusted):
+            raise
+        hint = " ".join([*trust.notices(ctx), refusal.hint])
+        raise XreviewError(refusal.code, refusal.message, hint, **refusal.details) from refusal
 
 
 def _preview(

@@ -1,21 +1,31 @@
 """Seeing and changing settings."""
 
-import msgspec
 from msgspec.structs import replace
 
 from xreview_tui.config import edit
-from xreview_tui.config.load import Table, lookup, merge, project_table, user_config_path
+from xreview_tui.config.load import lookup, merge, project_table, user_config_path
 from xreview_tui.config.roots import PROJECT_CONFIG
 from xreview_tui.core.actors import require_person
-from xreview_tui.core.results import Saved
-from xreview_tui.core.settings import PERSON_ONLY, GateSettings
+from xreview_tui.core.results import Saved, Setting
+from xreview_tui.core.trust import PERSON_ONLY
 from xreview_tui.reviewers.profiles import resolve
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.prepare.authors import authors_named
+from xreview_tui.workflow.tasks import check_lists, trust
+
+
+def list_values(ctx: Context) -> list[Setting]:
+    """Each setting as it applies now, with the project's value where that lacks trust."""
+    ctx.reload_settings()
+    settings = edit.listing(ctx.root, ctx.untrusted)
+    if check_lists.is_file_trusted(ctx):
+        return settings
+    checks = project_table(ctx.root)["check"]
+    return [replace(s, untrusted=checks) if s.key == "check" else s for s in settings]
 
 
 def set_value(ctx: Context, key: str, text: str, in_project: bool = False) -> Saved:
-    """Into the user's file, or the project's."""
+    """Into the user's file, or the project's. What a person sets there is thereby trusted."""
     ctx.require_unconfined()
     change = edit.as_table(key, text, in_project)
     key, value = next(edit.leaves(change))
@@ -26,29 +36,17 @@ def set_value(ctx: Context, key: str, text: str, in_project: bool = False) -> Sa
         resolve(name, ctx.settings)
     path = ctx.root / PROJECT_CONFIG if in_project else user_config_path()
     edit.update(path, change, in_project)
-    notices = _repin(ctx, change["gate"], in_project) if "gate" in change else []
-    if in_project and "trunk" in change:  # The file alone would count only once it is on the trunk.
-        for project_id in (ctx.register(), *ctx.worktree_ids()[1:]):
-            ctx.ledger.save_fact(project_id, "setting", "trunk", change["trunk"])
+    if in_project and ctx.actor.kind == "person":
+        if "check" in change:
+            check_lists.trust(ctx, check_lists.checks_in(change))
+        else:
+            trust.keep_trusted(ctx, merge(ctx.trusted_values(), change))
+    notices = []
+    if trust.repin(ctx, change.get("gate", {})):
+        notices.append("It applies to this project's open tasks too.")
     if not in_project and lookup(project_table(ctx.root), key) not in (None, value):
         notices.append(f"{PROJECT_CONFIG} also sets {key}; pass --project to change it there.")
     ctx.reload_settings()
+    if in_project:
+        notices += trust.notices(ctx)
     return Saved(key, edit.masked(key, value), str(path), notices)
-
-
-def _repin(ctx: Context, gate: Table, in_project: bool) -> list[str]:
-    """A task pins its gate settings against its agent, not against the developer."""
-    if not in_project and not ctx.project_id:
-        return []
-    project_id = ctx.register()
-    with ctx.ledger.writing():
-        if in_project:
-            chosen = ctx.ledger.fact(project_id, "setting", "gate", Table) or {}
-            ctx.ledger.save_fact(project_id, "setting", "gate", chosen | gate)
-        tasks = ctx.ledger.tasks_among(ctx.worktree_ids(), "open")
-        for task in tasks:
-            settings = msgspec.convert(
-                merge(msgspec.to_builtins(task.settings), gate), GateSettings
-            )
-            ctx.ledger.save_task(replace(task, settings=settings))
-    return ["It applies to this project's open tasks too."] if tasks else []

@@ -3,7 +3,15 @@
 import msgspec
 
 from xreview_tui.config.files import MAX_CONFIG_BYTES, parse_toml
-from xreview_tui.config.load import Table, merge, project_table, user_table, validate
+from xreview_tui.config.load import (
+    Table,
+    loosenings_in,
+    merge,
+    project_table,
+    tightened,
+    user_table,
+    validate,
+)
 from xreview_tui.config.roots import PROJECT_CONFIG
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.reviews import Base
@@ -13,6 +21,12 @@ from xreview_tui.workflow.context import Context
 
 
 def project_table_at(ctx: Context, base: Base) -> Table:
+    """The project's settings at a base, without what loosens and is not trusted."""
+    table = _written_at(ctx, base)
+    return tightened(table, ctx.untrusted_among(loosenings_in(table)))
+
+
+def _written_at(ctx: Context, base: Base) -> Table:
     """A project with no commit has only its present file."""
     if base.commit is None:
         return project_table(ctx.root)
@@ -28,17 +42,21 @@ def project_table_at(ctx: Context, base: Base) -> Table:
         return {}  # History cannot be corrected, and a file that never loaded never had any force.
 
 
+def with_persons_values(ctx: Context, at_base: Table) -> Table:
+    """Adds what a person has set or trusted. It counts uncommitted, while the file holds it."""
+    working, trusted = project_table(ctx.root), ctx.trusted_values()
+    chosen = {
+        section: {
+            key: value
+            for key, value in trusted.get(section, {}).items()
+            if working.get(section, {}).get(key) == value
+        }
+        for section in ("gate", "secrets", "limits")
+    }
+    return merge(at_base, chosen)
+
+
 def task_settings(ctx: Context, at_base: Table) -> Settings:
     """Its `check` holds the project's checks alone."""
-    # A value that a person chose counts before it is committed, while the file still holds it.
-    working = project_table(ctx.root).get("gate", {})
-    vouched = {
-        key: value
-        for project_id in reversed(ctx.worktree_ids())
-        for key, value in (ctx.ledger.fact(project_id, "setting", "gate", Table) or {}).items()
-        if working.get(key) == value
-    }
-    table = merge(user_table(), at_base)
-    return msgspec.convert(
-        merge(table, {"gate": vouched, "check": at_base.get("check", [])}), Settings
-    )
+    table = merge(user_table(), with_persons_values(ctx, at_base))
+    return msgspec.convert(table | {"check": at_base.get("check", [])}, Settings)

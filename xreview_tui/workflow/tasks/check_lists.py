@@ -3,7 +3,7 @@
 import msgspec
 from msgspec.structs import replace
 
-from xreview_tui.config.load import project_table, user_table
+from xreview_tui.config.load import Table, project_table, user_table
 from xreview_tui.core.actors import require_person
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.gate import Task, check_name
@@ -20,8 +20,18 @@ def _trusted(ctx: Context) -> Checks | None:
     return ctx.ledger.fact(ctx.project_id, "trust", "checks", Checks)
 
 
+def checks_in(table: Table) -> Checks:
+    return msgspec.convert(table.get("check", ()), Checks)
+
+
 def in_project_file(ctx: Context) -> Checks:
-    return msgspec.convert(project_table(ctx.root).get("check", ()), Checks)
+    return checks_in(project_table(ctx.root))
+
+
+def is_file_trusted(ctx: Context) -> bool:
+    """Whether the project's file lists no checks, or exactly those that a person has trusted."""
+    written = in_project_file(ctx)
+    return not written or written == _trusted(ctx)
 
 
 def not_dropped(task: Task, checks: Checks) -> Checks:
@@ -41,14 +51,18 @@ def project_checks(ctx: Context, task: Task) -> tuple[Checks, bool]:
     return checks, not checks or checks == trusted
 
 
+def has_any(ctx: Context) -> bool:
+    """Whether the project's file lists checks, or did so when the present task began."""
+    return bool(in_project_file(ctx) or ((task := lifecycle.present_task(ctx)) and task.checks))
+
+
 def checks_to_trust(ctx: Context) -> Checks:
     """The project's present list. It may be empty where the task began with some."""
     require_person(ctx.actor, "trust a project's checks")
-    written, task = in_project_file(ctx), lifecycle.present_task(ctx)
-    if not written and not (task and task.checks):
-        hint = "Add [[check]] entries to .xreview.toml."
-        raise XreviewError("no_checks", "The project has no checks.", hint)
-    return written
+    if not has_any(ctx):
+        cause = "The project has no checks, and no setting that needs trust."
+        raise XreviewError("no_checks", cause, "Add [[check]] entries to .xreview.toml.")
+    return in_project_file(ctx)
 
 
 def trust(ctx: Context, shown: Checks) -> None:
@@ -85,7 +99,7 @@ def _without(ctx: Context, task: Task, checks: list[Check], reason: str) -> Task
 
 def standing_checks(task: Task | None, from_project: Checks) -> Checks:
     """Those that run unasked: the user's own, the project's, and any that is still failing."""
-    users_own = msgspec.convert(user_table().get("check", ()), Checks)
+    users_own = checks_in(user_table())
     return (*users_own, *from_project, *(not_dropped(task, task.failing) if task else ()))
 
 

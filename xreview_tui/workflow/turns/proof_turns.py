@@ -18,7 +18,8 @@ from xreview_tui.workflow.execution.trials import proved
 from xreview_tui.workflow.prepare.reviewer_choice import ReviewerChoice, choose, family_rule
 from xreview_tui.workflow.queries.published import publish
 from xreview_tui.workflow.queries.records import Record
-from xreview_tui.workflow.tasks.check_lists import every_check
+from xreview_tui.workflow.tasks.check_lists import every_check, is_file_trusted, project_checks
+from xreview_tui.workflow.tasks.trust import may_skip_trust
 from xreview_tui.workflow.turns.job import Job, ProofWork
 from xreview_tui.workflow.turns.launch import new_job
 
@@ -90,8 +91,16 @@ def require_other_family(agent: Reviewer, reviewers: set[str | None]) -> None:
 
 
 def checks_for(ctx: Context, record: Record) -> tuple[Check, ...]:
-    """Trusted or not: they run confined, or a person is shown them."""
-    return every_check(ctx, record.task, record.review.request)
+    """The checks that a fix must pass. Leaving untrusted ones out would overstate the fix."""
+    task, request = record.task, record.review.request
+    is_trusted = project_checks(ctx, task)[1] if task else is_file_trusted(ctx)
+    if not (is_trusted or (request.trust_checks and may_skip_trust(ctx))):
+        raise XreviewError(
+            "checks_untrusted",
+            "A fix has to pass the project's checks, and no person has trusted that list.",
+            "A person can run `xreview trust`.",
+        )
+    return every_check(ctx, task, request)
 
 
 def plan_proofs(
