@@ -158,11 +158,10 @@ def test_a_token_in_codexs_config_stays_off_the_command_line(scratch):
     assert {"tok-1", "tok-2"} <= set(invocation.environment.values())
 
 
-def test_codex_that_cannot_be_fenced_is_still_read_only_and_says_so(scratch):
-    invocation = invoked(scratch, resolved("codex", command=["true"]))
+def test_codex_is_kept_to_the_copy_even_where_its_install_is_unknown(scratch):
+    argv = invoked(scratch, resolved("codex", command=["true"])).argv
 
-    assert "--sandbox read-only" in " ".join(invocation.argv)
-    assert "can read outside" in invocation.notices[0]
+    assert 'default_permissions="review"' in argv and "--sandbox" not in argv
 
 
 def test_opencode_is_never_left_to_choose_a_model(scratch):

@@ -31,6 +31,8 @@ class Launch(msgspec.Struct, frozen=True, kw_only=True):
     strict_schema: Record  # every field required, as OpenAI's servers demand
     session: str | None  # the conversation to resume
     environment: Environment  # the caller's, with the profile's on top; not yet filtered
+    private: tuple[Path, ...] = ()  # the real project, the state folder and the home folder
+    kept: Path | None = None  # a private folder that lasts until the review is closed
 
 
 class Invocation(msgspec.Struct, frozen=True, kw_only=True):
@@ -87,7 +89,8 @@ class ReviewerAdapter(ABC):
     safety_flags: tuple[str, ...] = ()  # those that hold it read-only, as its --help lists them
 
     @abstractmethod
-    def invocation(self, launch: Launch) -> Invocation: ...
+    def invocation(self, launch: Launch) -> Invocation:
+        """May raise an XreviewError. If its code is an outcome, the attempt ends with that."""
 
     @abstractmethod
     def parser(self, launch: Launch) -> Parser: ...

@@ -12,10 +12,12 @@ from pathlib import Path
 from subprocess import CompletedProcess
 
 from xreview_tui import system
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.family_rule import Reviewer
 from xreview_tui.core.logins import Login
-from xreview_tui.reviewers import events, user_files
+from xreview_tui.reviewers import installs, user_files
 from xreview_tui.reviewers.base import Environment, Invocation, Launch, ReviewerAdapter, run_local
+from xreview_tui.reviewers.codex_record import PROFILE, from_record
 from xreview_tui.reviewers.codex_stream import OUTPUT_TOKENS, CodexParser
 from xreview_tui.reviewers.environment import filtered
 from xreview_tui.reviewers.events import Event
@@ -48,7 +50,13 @@ _HANDED_BACK = (
     "features.enable_request_compression",
 )
 _SKILL_DEPTH = 6
-_READS_ANYWHERE = 'sandbox_mode="read-only"'
+_STARTED = "the-sandbox-has-started"
+# Each of these wins over a permission profile.
+_SANDBOX_FLAG = re.compile(
+    r"(-s|--sandbox|--yolo|--full-auto|--dangerously-bypass-approvals\S*)(=|$)"
+)
+# What `:minimal` lets a command read, of the places where a project or a home can lie.
+_MINIMAL = ("/usr/", "/etc/", "/private/tmp/", "/private/var/tmp/")
 
 
 def _home(environment: Environment) -> Path:
@@ -101,41 +109,93 @@ def _connection(reviewer: Reviewer, inherited: Environment) -> tuple[Record, Env
     return settings, environment
 
 
-def _own_files(reviewer: Reviewer, environment: Environment) -> Path | None:
-    """Codex runs its own binary and its own rg inside its sandbox, which must read them."""
+def _with_helper_links(environment: Environment, spare: Path) -> Environment:
+    """Moves TMPDIR to `spare` if Codex's home lies in it.
+
+    Codex makes no helper links in such a home, and under bubblewrap 0.8 it cannot do without them.
+    """
+    temporary = Path(environment.get("TMPDIR") or "/tmp").resolve()
+    if _home(environment).resolve().is_relative_to(temporary):
+        return environment | {"TMPDIR": str(spare)}
+    return environment
+
+
+def _install(program: Path) -> Path:
+    """The part of Codex's install that goes with this file of it."""
+    package = program.parent.parent
+    if (package / "codex-path").is_dir():
+        return package
+    modules = installs.node_modules_of(program)
+    if modules is None or program.name != "codex.js":
+        return program
+    if (modules / "@openai") in program.parents:
+        return modules / "@openai"
+    return modules
+
+
+def _own_files(reviewer: Reviewer, environment: Environment) -> set[Path]:
+    """Codex runs its own binary and its own rg inside its sandbox, which must read them.
+
+    Behind a wrapper they are found by watching it start a sandbox, or else by reading the wrapper.
+    """
     found = shutil.which(reviewer.command[0], path=environment.get("PATH"))
     program = Path(found or "/").resolve()
-    if program.name == "codex.js":
-        return next((p for p in reversed(program.parents) if p.name == "node_modules"), None)
-    # Anything else may be a wrapper or a shim. Codex puts a link to its binary on a command's PATH.
-    script = 'command -v apply_patch | { read -r link; PATH=/usr/bin:/bin:$PATH readlink "$link"; }'
-    argv = [*reviewer.command, "sandbox", "-c", _READS_ANYWHERE, "--", "/bin/sh", "-c", script]
-    result = run_local(argv, environment)
-    program = Path(result.stdout.strip() if result else "")
-    if not (program.is_absolute() and program.is_file()):
-        return None
-    package = program.parent.parent
-    return package if (package / "codex-path").is_dir() else program
+    words, programs = list(reviewer.command[1:]), {program}
+    if program.name != "codex.js":
+        probe = ["sandbox", "-c", 'sandbox_mode="read-only"', "--", "/bin/sh", "-c"]
+        argv = [*reviewer.command, *probe, f"echo {_STARTED}; read _"]
+        watched = installs.watch(argv, environment, until=_STARTED)
+        if error := re.search(r"(?m)^(bwrap|sandbox-exec): .*", watched.output):
+            raise XreviewError("sandbox_unavailable", error[0], "See `xreview doctor`.")
+        own = [process for process in watched.processes if "sandbox" in process]
+        itself = [process for process in own if Path(process[0]).name.startswith("codex")]
+        words = [word for process in itself for word in process[: process.index("sandbox")]]
+        named = [process[0] for process in own]
+        if _STARTED not in watched.output:
+            named = list(reviewer.command)
+        programs = set(map(Path.resolve, installs.programs_named(named, environment)))
+    if flag := next(filter(_SANDBOX_FLAG.match, words), None):
+        raise XreviewError(
+            "sandbox_unavailable",
+            f"{reviewer.name}'s command passes {flag}, which would let it read outside the copy.",
+            f"Take that out, or set profiles.{reviewer.name}.command to Codex itself.",
+        )
+    return {_install(program) for program in programs if _is_codex(program)}
 
 
-def _read_limit(reviewer: Reviewer, environment: Environment) -> list[str]:
-    """Empty where it cannot be built. Plain read-only mode can read the whole disk."""
-    if (own := _own_files(reviewer, environment)) is None:
-        return []
-    readable = dict.fromkeys((":minimal", ":workspace_roots", str(own)), "read")
-    return _overrides({"default_permissions": "review", "permissions.review.filesystem": readable})
+def _is_codex(program: Path) -> bool:
+    """Tells Codex's own files from a wrapper, which may hold a key."""
+    if not os.access(program, os.R_OK):
+        return False
+    with program.open("rb") as file:
+        is_script = file.read(2) == b"#!"
+    return program.name == "codex.js" or (program.name != "node" and not is_script)
+
+
+def _permissions(
+    reviewer: Reviewer, environment: Environment, private: tuple[Path, ...] = ()
+) -> list[str]:
+    """The options that limit reads to the copy. Plain read-only mode can read the whole disk."""
+    own = sorted(map(str, _own_files(reviewer, environment)))
+    access = dict.fromkeys((":minimal", ":workspace_roots", *own), "read")
+    access |= {str(path): "none" for path in private if str(path).startswith(_MINIMAL)}
+    return _overrides({"default_permissions": PROFILE, f"permissions.{PROFILE}.filesystem": access})
 
 
 def _in_sandbox(
     reviewer: Reviewer, environment: Environment, script: str
 ) -> tuple[CompletedProcess[str] | None, list[str]]:
     """Runs it as a review would, beside a file named `given`. Also returns the files left there."""
-    environment = filtered(environment, (), reviewer.env)
-    mode = _read_limit(reviewer, environment) or ["-c", _READS_ANYWHERE]
-    with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as folder:
-        Path(folder, "given").write_text("readable\n")
-        argv = [*reviewer.command, "sandbox", *mode, "--", "/bin/sh", "-c", script]
-        return run_local(argv, environment | {"CODEX_HOME": home}, folder), os.listdir(folder)
+    with tempfile.TemporaryDirectory(prefix="xreview-") as top:
+        home, spare, folder = (Path(top, name) for name in ("home", "temporary", "copy"))
+        for made in (home, spare, folder):
+            made.mkdir()
+        (folder / "given").write_text("readable\n")
+        environment = filtered(environment, (), reviewer.env) | {"CODEX_HOME": str(home)}
+        environment = _with_helper_links(environment, spare)
+        argv = [*reviewer.command, "sandbox", *_permissions(reviewer, environment)]
+        result = run_local([*argv, "--", "/bin/sh", "-c", script], environment, folder)
+        return result, os.listdir(folder)
 
 
 def _overrides(settings: Record) -> list[str]:
@@ -167,7 +227,7 @@ class Codex(ReviewerAdapter):
         "Your own ~/.codex/AGENTS.md is still read."
     )
     domains = ("openai.com", "chatgpt.com")
-    denials_lower_bound = True  # A command that is refused at once leaves no event.
+    denials_lower_bound = True  # A command that is refused at once is only in its record.
 
     def configured_model(self, environment: Environment) -> str | None:
         return str(_user_config(environment).get("model") or "") or None
@@ -180,8 +240,8 @@ class Codex(ReviewerAdapter):
         if reviewer.effort:
             settings["model_reasoning_effort"] = reviewer.effort
         settings["skills.config"] = _skills_off(environment)
-        limit = _read_limit(reviewer, environment)
-        argv = [*reviewer.command, "exec", *(limit or ("--sandbox", "read-only"))]
+        environment = _with_helper_links(environment, launch.scratch)
+        argv = [*reviewer.command, "exec", *_permissions(reviewer, environment, launch.private)]
         argv += ["-C", str(launch.workspace), *_ARGUMENTS, *_overrides(settings)]
         argv += [
             "--output-schema",
@@ -189,15 +249,7 @@ class Codex(ReviewerAdapter):
             *(("-m", reviewer.model) if reviewer.model else ()),
         ]
         argv += [*(("resume", launch.session) if launch.session else ()), "-"]
-        unlimited = (
-            f"Where {reviewer.name} is installed is unknown, so it can read outside the copy."
-        )
-        return Invocation(
-            argv=argv,
-            environment=environment,
-            stdin=launch.prompt.encode(),
-            notices=() if limit else (unlimited,),
-        )
+        return Invocation(argv=argv, environment=environment, stdin=launch.prompt.encode())
 
     def parser(self, launch: Launch) -> CodexParser:
         return CodexParser(launch.session, datetime.now())
@@ -242,7 +294,10 @@ class Codex(ReviewerAdapter):
     def read_only_problem(self, reviewer: Reviewer, environment: Environment) -> str | None:
         """Tries a read and a write in its sandbox, which some kernels and containers refuse."""
         script = 'read -r word < given; echo "$word"; echo > written'
-        result, names = _in_sandbox(reviewer, environment, script)
+        try:
+            result, names = _in_sandbox(reviewer, environment, script)
+        except XreviewError as refusal:
+            return refusal.message
         if "written" in names:
             return "its sandbox let a command write"
         if result and "readable" in result.stdout:
@@ -251,17 +306,13 @@ class Codex(ReviewerAdapter):
         return f"its sandbox does not start ({said[:200]})"
 
     def aftermath(self, launch: Launch, session: str | None) -> Iterator[Event]:
-        """The model's id is in the transcript, not in the stream."""
         if not session or not re.fullmatch(r"[\w-]+", session):
             return
         sessions = _home(launch.environment) / "sessions"
-        latest = None
-        for transcript in sessions.glob(f"*/*/*/rollout-*-{session}.jsonl"):
-            with transcript.open("rb") as lines:
-                for line in lines:
-                    latest = line if b'"type":"turn_context"' in line[:200] else latest
-        if latest and (model := re.search(rb'"model":"([^"]+)"', latest)):
-            yield events.Model(os.fsdecode(model[1]), latest)
+        records = sorted(sessions.glob(f"*/*/*/rollout-*-{session}.jsonl"))
+        if records:
+            with records[-1].open("rb") as lines:
+                yield from from_record(lines)
 
 
 CLI = Codex()

@@ -23,6 +23,9 @@ _FAILURES: Signs = (
 )
 _USAGE_ERROR = r"(?im)^error: (unexpected argument|invalid value|unknown|error loading)|^usage: "
 _REFUSED = re.compile(r"Read-only file system|Operation not permitted|Permission denied")
+# A program's own complaint, which counts even where a later command hides the exit status.
+_WRITE_REFUSED = re.compile(r"(?m)^[\w./-]+: .{1,500}: Read-only file system$")
+PATCH_REJECTED = "patch rejected"
 _SHELL = re.compile(r"\S*sh -l?c (.*)", re.DOTALL)
 _PLAINLY_QUOTED = re.compile(r"'[^']*'|\"[^\"\\]*\"")
 # The stream has a command's whole output, but the model gets only this much of it: its two ends.
@@ -39,6 +42,7 @@ class CodexParser(JsonLinesParser):
         self._started: set[str] = set()
         self._sandbox_error: str | None = None
         self._ran_a_command = False
+        self._rejected_patches = 0
 
     def name(self, record: Record) -> str:
         item = record.get("item")
@@ -95,23 +99,23 @@ class CodexParser(JsonLinesParser):
 
     def _result(self, call: str, item: Record) -> Iterator[Event]:
         output, code = str(item.get("aggregated_output") or ""), item.get("exit_code")
-        if code == 0 or (code is None and item.get("status") == "completed"):
-            self._ran_a_command = True
-            yield events.ToolResult(call, "ok" if output else "nothing", _shown(output))
-        elif output.startswith(("bwrap:", "sandbox-exec:")):
-            self._sandbox_error = output
-            yield events.ToolResult(call, "failed")
-        elif _REFUSED.search(output[-2000:]) or item.get("status") == "declined" or code is None:
+        if code is None and item.get("status") == "completed":
+            code = 0
+        if not isinstance(code, int) or item.get("status") == "declined":
             yield events.Denial(call)
             is_write = "Read-only" in output or item.get("type") == "file_change"
             yield events.ToolResult(call, "nothing" if is_write else "failed")
-        else:
-            # Of several commands, only the last gives the exit status.
-            is_miss = code == 1 and not output
-            yield events.ToolResult(call, "nothing" if is_miss else "failed", _shown(output))
+            return
+        if code == 0:
+            self._ran_a_command = True
+        elif is_sandbox_error(code, output):
+            self._sandbox_error = output
+        yield from command_result(call, code, output)
 
     def stderr(self, text: str) -> Iterable[Event]:
-        return [events.Denial(None, "apply_patch")] * text.count("patch rejected")
+        before = self._rejected_patches
+        self._rejected_patches += text.count(PATCH_REJECTED)
+        return map(rejected_patch, range(before, self._rejected_patches))
 
     def finish(self, exit_code: int, stderr_tail: str) -> Iterator[Event]:
         if self._sandbox_error and not self._ran_a_command:
@@ -129,6 +133,32 @@ class CodexParser(JsonLinesParser):
         outcome = classified(message, _FAILURES).outcome
         resets_at = reset_time(message, self._now) if outcome == "quota" and self._now else None
         return Fault(outcome, message, resets_at)
+
+
+def is_sandbox_error(code: int, output: str) -> bool:
+    """Whether the sandbox failed, before the command could start."""
+    return code != 0 and output.startswith(("bwrap:", "sandbox-exec:"))
+
+
+def command_result(call: str, code: int, output: str) -> Iterator[Event]:
+    if code == 0:
+        if "Read-only file system" in output and _WRITE_REFUSED.search(output):
+            yield events.Denial(call)
+        yield events.ToolResult(call, "ok" if output else "nothing", _shown(output))
+    elif is_sandbox_error(code, output):
+        yield events.ToolResult(call, "failed")
+    elif _REFUSED.search(output[-2000:]):
+        yield events.Denial(call)
+        yield events.ToolResult(call, "nothing" if "Read-only" in output else "failed")
+    else:
+        # Of several commands, only the last gives the exit status.
+        is_miss = code == 1 and not output
+        yield events.ToolResult(call, "nothing" if is_miss else "failed", _shown(output))
+
+
+def rejected_patch(number: int) -> events.Denial:
+    """Numbered, so that it counts once although both stderr and the session record show it."""
+    return events.Denial(f"rejected-patch-{number}", "apply_patch")
 
 
 def _shown(output: str) -> str:

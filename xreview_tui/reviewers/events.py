@@ -83,6 +83,10 @@ class PromptReceived(Struct, frozen=True, gc=False):
     """Proof of complete input, from a CLI that does not take its prompt on stdin."""
 
 
+class DenialsCounted(Struct, frozen=True, gc=False):
+    """Proof that no denial was missed, from a CLI whose stream leaves some out."""
+
+
 Event = (
     Session
     | Model
@@ -95,5 +99,6 @@ Event = (
     | Spent
     | Finished
     | PromptReceived
+    | DenialsCounted
     | Fault
 )

@@ -20,7 +20,7 @@ from xreview_tui.core.answer_parsing import InvalidAnswer
 from xreview_tui.core.answers import Answer
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.family_rule import FamilyRule, Reviewer, model_faults, upgrade_notice
-from xreview_tui.core.outcomes import Fault, first_fault
+from xreview_tui.core.outcomes import OUTCOMES, Fault, first_fault
 from xreview_tui.core.receipts import Attempt, Ended, Progress, Sequel, Started, Usage
 from xreview_tui.core.redaction import secret_values
 from xreview_tui.core.reviews import Review, Turn
@@ -39,6 +39,7 @@ from xreview_tui.runtime.provenance import cli_version, runtime_sha256, version_
 from xreview_tui.runtime.recorder import Recorder
 from xreview_tui.runtime.sandbox import Sandbox
 from xreview_tui.runtime.tally import Tally
+from xreview_tui.runtime.toolchains import private_folders
 from xreview_tui.snapshot.removal import remove
 from xreview_tui.snapshot.workspace import Workspace
 
@@ -177,12 +178,16 @@ def _run(
         strict_schema=message.reader.schema(strict=True),
         session=message.session,
         environment=environment_for(reviewer),
+        private=(spec.sandbox.root, *private_folders(spec.ledger.path.parent)),
+        kept=spec.sandbox.kept_folder(message.member),
     )
     try:
         make_private_folder(scratch)
         invocation = cli.invocation(launch)
     except (XreviewError, OSError) as error:
-        tally.fault(Fault("bad_invocation", str(error)))
+        code = getattr(error, "code", None)
+        outcome = next((outcome for outcome in OUTCOMES if outcome == code), None)
+        tally.fault(Fault(outcome or "bad_invocation", str(error)))
         return Exit("not_started")
     spec.notices.extend(invocation.notices)
     tally.know_secrets(secret_values(invocation.environment))

@@ -45,7 +45,7 @@ def prepare_sandboxes(root: Path) -> Path:
 class Sandbox:
     def __init__(self, root: Path, name: str, workspaces: Path, inside: bool | None = None) -> None:
         """`inside` is what the review's record says. Without one, the disk decides."""
-        self._root = root
+        self.root = root
         self.path = root / SANDBOXES / name
         self.outside_folder = workspaces / name  # the sandbox's part outside the project
         self.inside = not os.path.lexists(self.outside_folder) if inside is None else inside
@@ -65,13 +65,17 @@ class Sandbox:
     def prepare_workspace(self) -> None:
         if not self.inside:
             make_private_folder(self.outside_folder.parent)
-            write_atomically(self.outside_folder.parent / OWNER, os.fsencode(self._root))
+            write_atomically(self.outside_folder.parent / OWNER, os.fsencode(self.root))
             make_private_folder(self.outside_folder)
 
     def is_own_folder(self) -> bool:
         return (
             self.path.is_dir() and not self.path.is_symlink() and not self.path.parent.is_symlink()
         )
+
+    def kept_folder(self, member: str) -> Path:
+        """Where a member's CLI keeps what it needs to resume a conversation."""
+        return self.workspace.parent / "conversations" / member
 
     def member_folder(self, member: str) -> Path:
         """Where a member's live files and raw logs are."""

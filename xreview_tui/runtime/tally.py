@@ -72,6 +72,7 @@ class Tally:
             events.Spent: self._spent,
             events.Finished: self._finished,
             events.PromptReceived: self._received,
+            events.DenialsCounted: self._denials_counted,
             Fault: self.fault,
         }
 
@@ -190,6 +191,9 @@ class Tally:
         else:
             tool, target = self.clean(denial.tool, 60), self.clean(denial.target, _MAX_TARGET)
             self.activity.append(Activity(time.time(), "denial", None, tool, target))
+
+    def _denials_counted(self, _: events.DenialsCounted) -> None:
+        self.progress.denials_lower_bound = False
 
     def _retry(self, retry: events.Retry) -> None:
         self.progress.retries += 1
