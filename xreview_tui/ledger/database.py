@@ -34,7 +34,7 @@ def _open(path: Path) -> tuple[sqlite3.Connection, int]:
     if path.stat().st_size == 0:  # SQLite would take it for new, and delete its WAL.
         raise LedgerDamaged(f"{path} is empty")
     connection = sqlite3.connect(
-        path, _BUSY_TIMEOUT_SEC, isolation_level=None, check_same_thread=False
+        path, timeout=_BUSY_TIMEOUT_SEC, isolation_level=None, check_same_thread=False
     )
     try:
         if (version := schema_version(connection)) < 1:
