@@ -70,7 +70,8 @@ def _repository(ctx: Context, side: Context, algorithm: str) -> Git:
         shared = fast_import.quote(os.path.join(os.fsencode(ctx.root), objects))
         (folder / "objects" / "info" / "alternates").write_bytes(shared + b"\n")
     # The user's own settings could keep a log of each turn's commit, and so its files, for months.
-    return Git(side.root, switched_off=("logAllRefUpdates",))
+    # They could also give `gc` a hook that no option turns off.
+    return Git(side.root, {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"})
 
 
 def _whole_tree(own: Git) -> str | None:

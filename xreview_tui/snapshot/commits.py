@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from xreview_tui.core.text import path_text
-from xreview_tui.snapshot.git import NO_FETCH, Git
+from xreview_tui.snapshot.git import Git
 
 _MAX_COMMITS = 30
 _COMMITS_SEARCHED = 300
@@ -19,7 +19,7 @@ def messages(git: Git, base: str | None, tip: str) -> list[bytes]:
 
 def recent_commits(git: Git, base: str, paths: Collection[str]) -> dict[str, list[bytes]]:
     """The date and subject of those that touched each path, the newest first."""
-    git = Git(git.root, NO_FETCH | {"GIT_LITERAL_PATHSPECS": "1"})
+    git = Git(git.root, {"GIT_LITERAL_PATHSPECS": "1"})
     # Counted before the paths are, or a file that seldom changes would cost the whole history.
     commits = git.run("rev-list", f"-n{_COMMITS_SEARCHED}", "--no-merges", base, "--")
     options = ("--stdin", "--root", "-r", "-z", "--name-only", "--format=%x01%as %s", *_PLAIN)

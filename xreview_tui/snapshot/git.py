@@ -1,17 +1,23 @@
-"""Asking git, in ways that the user's own settings cannot bend."""
+"""Asking git, in ways that the user's own settings cannot bend.
+
+No call runs a hook or reaches a remote. What a partial clone lacks is an `ObjectsMissing`.
+"""
 
 import os
 import re
 import selectors
+import shlex
 import subprocess
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
+from itertools import takewhile
 from pathlib import Path
 from typing import BinaryIO
 
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.text import one_line
+from xreview_tui.core.text import counted, one_line
 from xreview_tui.diagnostics import log_command
+from xreview_tui.snapshot.repository import is_partial_clone
 
 FILE, EXECUTABLE, LINK, SUBMODULE = 0o100644, 0o100755, 0o120000, 0o160000
 
@@ -32,9 +38,29 @@ _LOCATION = (
     "GIT_OBJECT_DIRECTORY",
     "GIT_NAMESPACE",
 )
-# Whoever can write a file can write a nested repository, so nothing that one configures may run.
-NO_FETCH = {"GIT_ALLOW_PROTOCOL": "none"}
-_FIXED = ("-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null", "-c", "color.ui=never")
+# A git that does not know the first variable still starts a fetch, which the second ends at once.
+NO_FETCH = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+_HOOK_EVENTS = """
+    applypatch-msg commit-msg post-applypatch post-checkout post-commit post-index-change
+    post-merge post-receive post-rewrite post-update pre-applypatch pre-auto-gc pre-commit
+    pre-merge-commit pre-push pre-rebase pre-receive prepare-commit-msg proc-receive
+    push-to-checkout reference-transaction update
+"""
+_SETTINGS = (
+    "color.ui=never",
+    "core.fsmonitor=false",
+    "core.hooksPath=/dev/null",
+    *(f"hook.{event}.enabled=false" for event in _HOOK_EVENTS.split()),
+    "lfs.url=file:///dev/null",  # Git LFS reads what it has, and downloads nothing.
+)
+_FIXED = [word for setting in _SETTINGS for word in ("-c", setting)]
+# These write no ref and no index, so they have no hook to run.
+_ONLY_READ = """
+    cat-file check-attr check-ignore config diff-index diff-tree for-each-ref grep hash-object log
+    ls-files ls-tree merge-base rev-list rev-parse
+"""
+_OBJECT_ID = r"\b(?:[0-9a-f]{40}|[0-9a-f]{64})\b"
+_IDS_IN_A_HINT = 50
 
 
 class GitError(XreviewError):
@@ -43,6 +69,26 @@ class GitError(XreviewError):
             "git_failed",
             f"git {command} failed: {one_line(cause, 400)}",
             "Make `git status` work in this project, then try again.",
+        )
+
+
+class ObjectsMissing(GitError):
+    """A partial clone lacks objects that are needed. The hint has the command that fetches them."""
+
+    def __init__(self, root: Path, remote: str, oids: list[str]) -> None:
+        git = f"git -C {shlex.quote(str(root))}"
+        # Or the remote would leave out the files of the commits that the clone has.
+        fetch = f"{git} -c fetch.negotiationAlgorithm=noop fetch --no-filter {shlex.quote(remote)}"
+        if len(oids) <= _IDS_IN_A_HINT:
+            command = f"{fetch} {' '.join(oids)}"
+        else:
+            listing = f"{git} rev-list --objects --all --missing=print | sed -n 's/^?//p'"
+            command = f"{listing} | {fetch} --stdin"
+        XreviewError.__init__(
+            self,
+            "objects_missing",
+            f"This partial clone lacks {counted(len(oids), 'object')}, and xreview never fetches.",
+            f"Run `{command}`, then try again.",
         )
 
 
@@ -58,15 +104,28 @@ class Git:
         self._options = [word for name in switched_off for word in ("-c", f"core.{name}=false")]
         inherited = {key: value for key, value in os.environ.items() if key not in _LOCATION}
         fixed = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_REPLACE_OBJECTS": "1", "LC_ALL": "C"}
-        self._environment = inherited | fixed | (environment or {})
+        self._environment = inherited | fixed | NO_FETCH | (environment or {})
+
+    def _hooks_off(self) -> list[str]:
+        """Options that disable each hook in git's config by name. Git 2.54 has no other switch."""
+        keys = self.maybe("config", "-z", "--name-only", "--get-regexp", r"^hook\..+\.event$")
+        hooks = {os.fsdecode(key).removesuffix(".event") for key in (keys or b"").split(b"\0")[:-1]}
+        # Unlike -c, this option takes a name that has an equals sign in it.
+        return [f"--config-env={hook}.enabled=XREVIEW_FALSE" for hook in sorted(hooks)]
 
     def spawn(self, *args: str, stdin: BinaryIO | None = None) -> subprocess.Popen[bytes]:
-        log_command(["git", *self._options, *args], self.root)
+        options, environment = self._options, self._environment
+        if args[0] not in _ONLY_READ.split():
+            options = [*options, *self._hooks_off()]
+            environment = environment | {"XREVIEW_FALSE": "false"}
+        if args[0] == "clone":  # of a folder on this machine
+            environment = environment | {"GIT_ALLOW_PROTOCOL": "file"}
+        log_command(["git", *options, *args], self.root)
         try:
             return subprocess.Popen(
-                ["git", *_FIXED, *self._options, *args],
+                ["git", *_FIXED, *options, *args],
                 cwd=self.root,
-                env=self._environment,
+                env=environment,
                 stdin=stdin or subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
@@ -86,10 +145,45 @@ class Git:
         out, err = process.communicate(feed if isinstance(feed, bytes) else None)
         # Git only warns about a folder that it cannot list, and leaves its files out.
         if process.returncode not in (0, 1) or b"could not open directory" in err:
-            raise GitError(args[0], err.decode(errors="replace") or f"exit {process.returncode}")
+            raise self._failure(args, err, process.returncode)
         if process.returncode and err and args[0] != "rev-parse":
-            raise GitError(args[0], err.decode(errors="replace"))
+            raise self._failure(args, err, process.returncode)
         return None if process.returncode else out
+
+    def _failure(self, args: tuple[str, ...], err: bytes, status: int) -> GitError:
+        """The error for a command that failed, which may be for want of a tree."""
+        cause = err.decode(errors="replace") or f"exit {status}"
+        if args[0] in ("ls-tree", "diff-tree"):
+            # Git's message names no tree, or the commit, or only the first tree that it lacks.
+            words = takewhile(lambda word: word != "--", args[1:])
+            named = [word for word in words if not word.startswith("-")]
+            oids = re.findall(_OBJECT_ID, cause)
+            self._require_objects(oids)
+            self.require_fetched("--no-walk", "--filter=blob:none", *named, *oids)
+        return GitError(args[0], cause)
+
+    def require_fetched(self, *revisions: str) -> None:
+        """Raises `ObjectsMissing` for all that a partial clone lacks of these commits."""
+        if is_partial_clone(self.root):
+            options = ("--objects", "--quiet", "--missing=print", "--ignore-missing")
+            rows = self.run("rev-list", *options, *revisions, "--").decode().split()
+            self._require_objects([row.removeprefix("?") for row in rows])
+
+    def missing(self, oids: Iterable[str]) -> set[str]:
+        """Those of these objects that a partial clone has not fetched. Any other clone has all."""
+        if not is_partial_clone(self.root):
+            return set()
+        wanted = set(oids)
+        feed = "".join(f"{oid}\n" for oid in wanted).encode()
+        options = ("--objects", "--no-walk", "--no-object-names", "--missing=allow-any")
+        there = self.run("rev-list", *options, "--ignore-missing", "--stdin", feed=feed)
+        return wanted.difference(there.decode().split())
+
+    def _require_objects(self, oids: list[str]) -> None:
+        if missing := self.missing(oids):
+            keys = self.line("config", "--name-only", "--get-regexp", r"^remote\..+\.promisor$")
+            remote = (keys or "remote.origin.promisor").split("\n")[0].removeprefix("remote.")
+            raise ObjectsMissing(self.root, remote.removesuffix(".promisor"), sorted(missing))
 
     def run(self, *args: str, feed: bytes | BinaryIO = b"") -> bytes:
         if (out := self.maybe(*args, feed=feed)) is None:
@@ -113,7 +207,7 @@ class Git:
                         *rows, rest = (rest + data).split(b"\0")
                         yield from [rows] if rows else ()
         if process.returncode or rest:
-            raise GitError(args[0], err.decode(errors="replace") or f"exit {process.returncode}")
+            raise self._failure(args, err, process.returncode)
 
     def line(self, *args: str) -> str | None:
         out = self.maybe(*args)
@@ -141,7 +235,7 @@ class Git:
     def tree(self, commit: str | None) -> Tree:
         if commit is None:
             return {}
-        is_an_id = self._is_plain and re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", commit)
+        is_an_id = self._is_plain and re.fullmatch(_OBJECT_ID, commit)
         return dict(_tree_of(self.root, commit)) if is_an_id else self._list_tree(commit)
 
     def _list_tree(self, commit: str) -> Tree:
@@ -183,6 +277,7 @@ class Git:
         """Each object's content in turn; None for one that is larger than `limit`."""
         if not oids:
             return
+        self._require_objects(oids)
         with self.spawn("cat-file", "--batch") as process:
             assert process.stdin and process.stdout
             for oid in oids:
@@ -201,6 +296,7 @@ class Git:
                 yield data
 
     def sizes(self, oids: list[str]) -> list[int]:
+        self._require_objects(oids)
         feed = "".join(f"{oid}\n" for oid in oids).encode()
         rows = self.run("cat-file", "--batch-check=%(objectsize)", feed=feed).splitlines()
         if missing := [row for row in rows if not row.isdigit()]:

@@ -67,20 +67,16 @@ class _Unusable(Exception):
     pass
 
 
-def reader(ctx: Context) -> Git:
-    # In a partial clone, git would otherwise fetch into the project whatever it is asked for.
-    return Git(ctx.root, {"GIT_NO_LAZY_FETCH": "1"})
-
-
 def harvest(ctx: Context, limit: int, language: str | None = None) -> Harvest:
     """The newest usable fixes."""
-    git = reader(ctx)
+    git = Git(ctx.root)
     if not ctx.is_git or git.commit("HEAD") is None:
         raise XreviewError(
             "not_git",
             "--from-history needs a git project with commits.",
             "Leave it out to use the shipped corpus, or name a project with -C.",
         )
+    git.require_fetched(f"--max-count={MOST_COMMITS}", "HEAD")
     policy, cases, skipped = Policy(ctx.settings), list[Case](), Counter[str]()
     own_tests, tested = OwnTests(ctx), set()
     for commit, parent, subject in _log(git, f"--max-count={MOST_COMMITS}", "HEAD"):
@@ -101,7 +97,7 @@ def harvest(ctx: Context, limit: int, language: str | None = None) -> Harvest:
 
 def cases_at(ctx: Context, commits: list[str]) -> list[Case]:
     """Those of the commits that still make a case."""
-    git, policy, cases = reader(ctx), Policy(ctx.settings), []
+    git, policy, cases = Git(ctx.root), Policy(ctx.settings), []
     present = [commit for commit in commits if git.commit(commit)]
     for entry in _log(git, "--no-walk=unsorted", *present) if present else ():
         try:

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from xreview_tui.config.roots import PROJECT_CONFIG
 from xreview_tui.insights.calibration.corpus import Case, Variant
-from xreview_tui.insights.calibration.history import reader
 from xreview_tui.snapshot import fast_import
 from xreview_tui.snapshot.bulk import holds_private_key
 from xreview_tui.snapshot.git import FILE, SUBMODULE, Git
@@ -19,7 +18,7 @@ from xreview_tui.workflow.context import Context
 
 def _surroundings(ctx: Context, commit: str) -> Iterator[tuple[bytes, int, bytes]]:
     """Today's secret settings decide what is copied, whatever the commit's own said."""
-    git, policy = reader(ctx), Policy(ctx.settings)
+    git, policy = Git(ctx.root), Policy(ctx.settings)
     tree = {
         path: entry
         for path, entry in git.tree(commit).items()

@@ -5,7 +5,7 @@ completed task. Edits of the task's own that reached it without a PASS are held 
 earlier commit wins: reviewing too much costs tokens, and too little lets unseen work pass.
 """
 
-from xreview_tui.config.load import user_table
+from xreview_tui.config.load import Table, user_table
 from xreview_tui.core import edits
 from xreview_tui.core.edits import Edits
 from xreview_tui.core.errors import XreviewError
@@ -13,7 +13,7 @@ from xreview_tui.core.gate import Task
 from xreview_tui.core.reviews import Base
 from xreview_tui.core.text import path_text
 from xreview_tui.snapshot.changes import commit_pairs, differing
-from xreview_tui.snapshot.git import Git
+from xreview_tui.snapshot.git import Git, ObjectsMissing
 from xreview_tui.snapshot.history import NAME_THE_TRUNK, Trunk
 from xreview_tui.workflow.queries import content
 from xreview_tui.workflow.tasks.base_settings import project_table_at
@@ -39,6 +39,16 @@ def fork_point(git: Git, ref: str) -> str:
     raise _no_shared_history(ref)
 
 
+def _table_on(work: Work, trunk: Trunk) -> Table:
+    """The project's file on the trunk. A partial clone may have it only where the work forks."""
+    try:
+        return project_table_at(work.ctx, Base(trunk.ref))
+    except ObjectsMissing:
+        if (fork := work.fork_from(trunk.ref)) is None:
+            raise
+        return project_table_at(work.ctx, Base(fork))
+
+
 def find_trunk(work: Work) -> Trunk:
     """The project's file counts as it is on the trunk, or as a person set it. Never as changed."""
     ctx, branches = work.ctx, work.branches
@@ -46,7 +56,7 @@ def find_trunk(work: Work) -> Trunk:
     if not (name := next(filter(None, facts), None)):
         own = user_table().get("trunk")  # It is for every project, so it may not fit this one.
         found = (own and branches.named(own)) or branches.trunk()
-        if not (name := project_table_at(ctx, Base(found.ref)).get("trunk")):
+        if not (name := _table_on(work, found).get("trunk")):
             return found
     if trunk := branches.named(name):
         return trunk
