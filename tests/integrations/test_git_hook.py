@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from tests.rig.scripts import FAILS
 from xreview_tui.integrations.install.health import installation_notices
 
 ZERO = "0" * 40
@@ -86,6 +87,66 @@ def test_every_ref_of_a_push_is_judged_against_its_own_branch(project, remote):
 
     project.sandbox("left").mkdir(parents=True)
     assert pre_push(project, good, code=1)["judged"][0]["unmet"][0]["name"] == "checkpoint"
+
+
+def passes(project):
+    project.commit()
+    project.json("gate", "--author", "claude", "--close")
+
+
+def new_ref(project, source, target, code=0):
+    line = f"{source} {project.git('rev-parse', source)} {target} {ZERO}"
+    return pre_push(project, line, code=code)["judged"]
+
+
+@pytest.mark.parametrize("completed", [False, True])
+def test_a_commit_that_only_went_along_with_a_push_gets_no_ref(project, remote, completed):
+    project.git("switch", "-qc", "work")
+    project.write("backdoor.py", "OPEN = True\n")
+    project.commit()
+    (project.root / "backdoor.py").unlink()
+    passes(project)
+    project.git("push", "-q", "origin", "work")
+    if completed:
+        project.json("complete")
+    for target in ("refs/heads/release", "refs/tags/v1"):
+        (judged,) = new_ref(project, "HEAD~1", target, code=1)
+        assert [condition["name"] for condition in judged["unmet"]] == ["gate"]
+
+
+def test_nor_does_one_that_was_pushed_past_the_hook(project, remote):
+    project.git("switch", "-qc", "work")
+    project.commit()
+    project.git("push", "-q", "origin", "work")
+    assert new_ref(project, "HEAD", "refs/heads/release", code=1)
+
+
+def test_what_has_passed_or_is_on_the_trunk_can_be_named_while_later_work_fails(project, remote):
+    project.commit()
+    project.git("push", "-q")
+    project.git("switch", "-qc", "work")
+    project.write("median.py", "def median(values): ...\n")
+    passes(project)
+    project.git("push", "-q", "origin", "work")
+    project.write("mode.py", "def mode(values): ...\n")
+    project.commit()
+    project.codex.plays(FAILS)
+    project.json("gate", "--author", "claude", code=1)
+    for source in ("HEAD~1", "main", "main~1"):
+        assert new_ref(project, source, "refs/tags/v1") == []
+
+
+def test_a_trunk_that_was_never_pushed_vouches_only_for_what_came_before_its_task(project):
+    project.git("init", "-q", "--bare", "--template=", "../remote.git")
+    project.git("remote", "add", "origin", "../remote.git")
+    project.json("init", "--yes")
+    project.write("backdoor.py", "OPEN = True\n")
+    project.commit()
+    (project.root / "backdoor.py").unlink()
+    passes(project)
+    project.git("push", "-q", "origin", "main:backup")
+    assert new_ref(project, "HEAD~1", "refs/heads/release", code=1)
+    assert new_ref(project, "HEAD~2", "refs/heads/release") == []
 
 
 def test_a_completed_task_is_pushed_from_wherever_it_was_merged(project, remote):

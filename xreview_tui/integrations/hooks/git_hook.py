@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from xreview_tui.core.completion import Condition
 from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.gate import vouched_digests
 from xreview_tui.core.text import one_line, path_text
 from xreview_tui.integrations.hooks.stop_input import read_stdin
 from xreview_tui.snapshot.git import Git
@@ -85,8 +86,8 @@ def judge_push(ctx: Context, updates: list[RefUpdate], remote: str | None) -> li
             name = update.remote_ref.removeprefix(_HEADS)
             if name and not any(fnmatchcase(name, pattern) for pattern in guarded):
                 continue
-        elif update.is_new and remote and _is_known_to(git, remote, commit):
-            continue  # A new name for what has been through this hook.
+        elif update.is_new and _is_known_to(git, remote, commit) and _was_accepted(work, task):
+            continue  # Only a new name, such as a tag, whatever work is open now.
         if (commit, work.branch) not in judged and not _is_the_trunks(work, task):
             name = (update.remote_ref or update.local_ref).removeprefix(_HEADS)
             subject = f"{name.removeprefix('refs/')} at {commit[:10]}"
@@ -102,8 +103,22 @@ def _is_the_trunks(work: Work, task: lifecycle.FoundTask) -> bool:
     return fork == task.base and work.equals(task.start)
 
 
-def _is_known_to(git: Git, remote: str, commit: str) -> bool:
-    return not git.run("rev-list", "-n1", commit, "--not", f"--remotes={remote}")
+def _is_known_to(git: Git, remote: str | None, commit: str) -> bool:
+    return bool(remote) and not git.run("rev-list", "-n1", commit, "--not", f"--remotes={remote}")
+
+
+def _was_accepted(work: Work, task: lifecycle.FoundTask) -> bool:
+    """Whether the commit is on the trunk, or its very content has passed.
+
+    That the remote has it shows neither: a push takes along every commit before the one judged.
+    """
+    ctx, trunk = work.ctx, task.trunk
+    is_on_trunk = trunk and work.fork_from(trunk.ref) == work.commit
+    # A trunk without a remote also holds the commits of the task that is being done on it.
+    if trunk and is_on_trunk and (not trunk.is_local or task.base == work.commit):
+        return True
+    tasks = (*lifecycle.open_tasks(ctx), *ctx.ledger.tasks_among(ctx.worktree_ids(), "completed"))
+    return any(work.digest in vouched_digests(each) for each in tasks)
 
 
 def _branch(ctx: Context, update: RefUpdate) -> str:

@@ -22,7 +22,7 @@ from xreview_tui.integrations.install.agent_settings import AgentSettings
 from xreview_tui.integrations.install.agent_table import AGENTS
 from xreview_tui.integrations.install.changes import InstallPlan, InstallScope, Move, Write
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.tasks import check_lists
+from xreview_tui.workflow.tasks import bases, check_lists
 
 TARGETS = (*AGENTS, "git", "skill")
 EVERYTHING = "all"  # what `init` sets up
@@ -125,6 +125,7 @@ def set_up(ctx: Context, agrees: Callable[[Setup], bool]) -> Setup:
         return proposal
     done = result(dry_run=False)
     ctx.reload_settings()
+    bases.note_init(ctx)
     if will_trust:
         check_lists.trust(ctx, check_lists.checks_to_trust(ctx))
     return done

@@ -5,6 +5,8 @@ completed task. Edits of the task's own that reached it without a PASS are held 
 earlier commit wins: reviewing too much costs tokens, and too little lets unseen work pass.
 """
 
+from contextlib import suppress
+
 from xreview_tui.config.load import Table, user_table
 from xreview_tui.core import edits
 from xreview_tui.core.edits import Edits
@@ -15,6 +17,7 @@ from xreview_tui.core.text import path_text
 from xreview_tui.snapshot.changes import commit_pairs, differing
 from xreview_tui.snapshot.git import Git, ObjectsMissing
 from xreview_tui.snapshot.history import NAME_THE_TRUNK, Trunk
+from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries import content
 from xreview_tui.workflow.tasks.base_settings import project_table_at
 from xreview_tui.workflow.tasks.matching import passed_edits, versions
@@ -91,12 +94,39 @@ def _first_sight(work: Work) -> str | None:
     return _within(work, work.ctx.ledger.fact(work.ctx.project_id, "first_sight", work.branch, str))
 
 
+def note_init(ctx: Context) -> None:
+    """Records where the trunk stood at the first `init`, which is "" before the first commit."""
+    work, project_id = Work(ctx), ctx.register()
+    commit = work.tip
+    with suppress(XreviewError):  # `init` has said that the trunk is unknown. HEAD stands in.
+        commit = work.git.commit(find_trunk(work).ref)
+    with ctx.ledger.writing():
+        if _noted_at_init(ctx) is None:
+            ctx.ledger.save_fact(project_id, "init", "trunk", commit or "")
+
+
+def _noted_at_init(ctx: Context) -> str | None:
+    noted = (ctx.ledger.fact(one, "init", "trunk", str) for one in ctx.worktree_ids())
+    return next((commit for commit in noted if commit is not None), None)
+
+
+def _first_task_base(work: Work) -> str | None:
+    """The earlier of `init` and an agent's first turn. With neither, HEAD."""
+    seen = _first_sight(work) or work.tip
+    if (noted := _noted_at_init(work.ctx)) is None:
+        return seen
+    at_init = _within(work, noted)
+    if not (at_init and seen):
+        return None
+    return work.git.merge_base(at_init, seen)
+
+
 def trunk_base(work: Work, trunk: Trunk, own: list[Task]) -> str | None:
     """`own` are the open tasks of the work's branch. None is the empty start."""
     if trunk.is_local and trunk.name == work.branch:
         # With no remote, nothing has landed but what a task completed.
         known = next(iter(own), None) or _last_ended(work)
-        return _within(work, known.base) if known else _first_sight(work) or work.tip
+        return _within(work, known.base) if known else _first_task_base(work)
     base = work.fork_from(trunk.ref)
     if base is None and work.git.line("rev-parse", "--is-shallow-repository") == "true":
         raise _no_shared_history(trunk.name)
