@@ -57,6 +57,41 @@ def test_what_a_later_answer_does_to_a_mark(mark, report, changes, expected):
     assert (result.key, result.mark) == ("r/F-01", expected)
 
 
+def test_needless_white_space_is_no_edit():
+    spaced = {"digest": "two", "same_content": frozenset({"one"})}
+    assert then(raised(), said("fixed", "F-01"), **spaced).mark is None
+    assert then(raised(), said("withdrawn", "r/F-01"), review="other", **spaced).mark is None
+    moved = then(
+        raised(), said("stands", "F-01", severity="INFO", line=4, anchor="exact"), **spaced
+    )
+    assert (moved.severity, moved.citation.line) == ("BLOCK", 4)
+    fixed = then(raised(), said("fixed", "F-01"), digest="three")
+    assert then(fixed, looked_at="2", **spaced).mark is None
+
+
+@pytest.mark.parametrize(
+    ("before", "by", "later", "waits"),
+    [
+        ("refuted", "agent", None, True),
+        ("out_of_scope", "agent", None, True),
+        ("withdrawn", "agent", None, True),
+        ("refuted", "agent", "refuted", True),
+        ("disagree", "agent", "refuted", True),
+        ("refuted", "agent", "resolved", False),
+        ("agree", "agent", "refuted", False),
+        ("disagree", "person", "refuted", False),
+    ],
+)
+def test_what_the_reviewer_upholds_against_an_agent_waits_for_a_person(before, by, later, waits):
+    found = marks.apply_mark(raised(said(severity="WARN")), before, Actor(by), "1", "why")
+    assert not marks.awaits_person(found)
+    found = then(found, said("stands", "F-01", severity="WARN"))
+    if later:
+        found = marks.apply_mark(found, later, Actor(by), "2", "why")
+    assert marks.in_inbox(found) is waits
+    assert not marks.in_inbox(then(found, said("withdrawn", "F-01")))
+
+
 def test_a_finding_is_not_softened_without_new_evidence():
     softer = said("stands", "F-01", severity="INFO")
     assert after(None, softer).severity == "BLOCK"

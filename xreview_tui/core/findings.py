@@ -131,7 +131,8 @@ class Finding(Struct, frozen=True, kw_only=True):
     sources: tuple[Source, ...] = ()
     history: tuple[MarkEntry, ...] = ()
     debate: tuple[Exchange, ...] = ()
-    seen: bool = False  # a person has seen its transfer
+    seen: bool = False  # a person has seen its transfer, or its dispute
+    disputed: bool = False  # a reviewer has upheld it against an agent's argument
     rounds: tuple[Statement, ...] = ()  # the latest first; empty until it is restated
     related: tuple[str, ...] = ()  # other places that it involves
     confidence: Confidence | None = None

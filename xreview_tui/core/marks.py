@@ -3,8 +3,8 @@
 A finding keeps every mark that it was given, and the latest one counts. A stance (agree, partial,
 disagree) leaves it open. A disposition ends it, or transfers it to the developer. Who gave the mark
 matters too: the agent that wrote the code has a reason to wave findings away, so its word cannot
-lift a gate's BLOCK, and what it transfers stays in the inbox until a person has seen it. Nor
-does its word settle a finding whose proved test still fails.
+lift a gate's BLOCK. What it transfers, or dismisses against the reviewer's word, stays in the inbox
+until a person has seen it. Nor does its word settle a finding whose proved test still fails.
 """
 
 from itertools import takewhile
@@ -40,6 +40,7 @@ MARKS: dict[str, MarkRule] = {
 }
 DISPOSITIONS = tuple(mark for mark, rule in MARKS.items() if rule.kind != "stance")
 TRANSFERS = tuple(mark for mark, rule in MARKS.items() if rule.kind == "transferred")
+DISMISSALS = ("refuted", "out_of_scope", "withdrawn")
 
 _WITNESSES = ("reviewer", "test")  # Their marks say what was seen in the code.
 _MISSING = {
@@ -127,9 +128,22 @@ def is_outstanding(finding: Finding) -> bool:
     return is_open(finding) or stands(finding)
 
 
+def upheld(finding: Finding, in_debate: bool = False) -> Finding:
+    """Records that a reviewer says it stands, if that is its answer to an argument against it."""
+    if in_debate or finding.mark in (*DISMISSALS, "disagree"):
+        return replace(finding, disputed=True)
+    return finding
+
+
+def is_disputed(finding: Finding) -> bool:
+    """Only an agent has dismissed it, and the reviewer has heard the argument and disagrees."""
+    by_agents = all(entry.by.kind == "agent" for entry in settling(finding))
+    return finding.disputed and finding.mark in DISMISSALS and by_agents
+
+
 def awaits_person(finding: Finding) -> bool:
-    """An agent handed it to the developer, who has not seen that yet."""
-    return finding.mark in TRANSFERS and not finding.seen
+    """An agent handed it to the developer, or disputes it, and they have not seen that yet."""
+    return (finding.mark in TRANSFERS or is_disputed(finding)) and not finding.seen
 
 
 def in_inbox(finding: Finding) -> bool:
@@ -143,5 +157,7 @@ def mark_text(finding: Finding) -> str:
         return f"{finding.mark}, but its test fails"
     doubt = ", unverified" if is_unverified(finding) else ""
     blocking = ", still blocks" if stands(finding) and not is_open(finding) else ""
+    if is_disputed(finding):
+        doubt = ", but the reviewer says that it stands"
     carried = ", carried over" if finding.marks[-1].carried_from else ""
     return finding.mark + carried + doubt + blocking

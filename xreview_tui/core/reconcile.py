@@ -2,9 +2,10 @@
 
 A model asked twice may answer differently, so asking again must not be a way to lose a finding. An
 objection is always believed. A retreat needs something new: "fixed" needs changed content, and a
-lower severity needs an edit or an argument. Only a reviewer that can see what the finding is about
-may settle it, and a member of a panel withdraws only what it raised. Silence changes nothing.
-While a proved test fails, a reviewer can withdraw the finding in a debate, and nothing less.
+lower severity needs an edit or an argument. White space that changes nothing is no edit. Only a
+reviewer that can see what the finding is about may settle it, and a member of a panel withdraws
+only what it raised. Silence changes nothing. While a proved test fails, a reviewer can withdraw the
+finding in a debate, and nothing less. What it upholds against an agent's argument is disputed.
 """
 
 from collections import defaultdict
@@ -47,6 +48,11 @@ class TurnContext(Struct, frozen=True):
     whole: bool = True
     looked_at: str = ""  # when its snapshot was taken, if it is a fresh verdict on one
     rewritten: frozenset[str] = frozenset()  # keys of findings whose quoted line is gone
+    same_content: frozenset[str] = frozenset()  # digests that differ in needless white space alone
+
+    def shows(self, digest: str | None) -> bool:
+        """Whether its content is, in all that matters, the one with this digest."""
+        return digest == self.content_digest or digest in self.same_content
 
 
 def referenced_key(reported: ReportedFinding, review_id: str) -> str | None:
@@ -72,6 +78,8 @@ def reconcile(
         if (repeat := report.repeat) and repeat.carries and repeat.of.review_id == turn.review_id:
             key = key if key in by_key else repeat.of.key
             report = replace(report, reported=replace(reported, status="stands"))
+        elif repeat and repeat.carries and repeat.of.key in by_key:  # Its copy gets its mark.
+            by_key[repeat.of.key] = marks.upheld(by_key[repeat.of.key])
         elif repeat and marks.is_open(repeat.of) and repeat.of.repeats == key is not None:
             key = repeat.of.key  # It has been raised anew already.
         if key not in by_key and reported.status in ("new", "stands"):
@@ -104,7 +112,7 @@ def _unless_reverted(finding: Finding, turn: TurnContext) -> Finding:
     fixed = finding.mark == "resolved" and marks.is_settled_by_reviewer(finding)
     in_sight = turn.whole or finding.review_id == turn.review_id
     since_the_fix = fixed and in_sight and finding.marks[-1].at < turn.looked_at
-    if not since_the_fix or finding.content_digest != turn.content_digest:
+    if not since_the_fix or not turn.shows(finding.content_digest):
         return finding
     return marks.reopen(finding, finding.marks[-1].by, turn.at, "The fix has been reverted.")
 
@@ -125,7 +133,7 @@ def _apply_report(finding: Finding, report: MemberReport, turn: TurnContext) -> 
         by_test = finding.mark == "resolved" and finding.marks[-1].by.kind == "test"
         if marks.is_unverified(finding) or by_test:
             finding = marks.reopen(finding, by, turn.at, note)
-        return _restate(finding, report, turn)
+        return _restate(marks.upheld(finding, turn.debated == finding.key), report, turn)
     if not _may_settle(finding, turn):
         return finding
     if finding.test_fails and (reported.status == "fixed" or turn.debated != finding.key):
@@ -143,9 +151,9 @@ def _has_comparable_digest(finding: Finding, turn: TurnContext) -> bool:
 
 
 def _was_edited(finding: Finding, turn: TurnContext) -> bool:
-    if _has_comparable_digest(finding, turn):
-        return finding.content_digest != turn.content_digest
-    return finding.key in turn.rewritten
+    if turn.shows(finding.content_digest):
+        return False
+    return _has_comparable_digest(finding, turn) or finding.key in turn.rewritten
 
 
 def _restate(finding: Finding, report: MemberReport, turn: TurnContext) -> Finding:
@@ -158,7 +166,8 @@ def _restate(finding: Finding, report: MemberReport, turn: TurnContext) -> Findi
     is_sole_source = len(finding.sources) == 1 and _speaks_for(finding, report, turn)
     if not (has_news and is_sole_source):
         severity = worst(severity, finding.severity)
-    is_placed_anew = edited and report.citation.anchor in ("exact", "moved")
+    may_have_moved = edited or finding.content_digest in turn.same_content
+    is_placed_anew = may_have_moved and report.citation.anchor in ("exact", "moved")
     finding = _reworded(finding, report, turn, report.citation if is_placed_anew else None)
     if _has_comparable_digest(finding, turn):
         finding = replace(finding, content_digest=turn.content_digest)

@@ -67,7 +67,7 @@ GENERAL = declare(
 _FINDING = declare(
     "Finding",
     Action("mark", "m", "mark", "Mark the finding, or the selected ones"),
-    Action("acknowledge", "s", "seen", "Acknowledge what an agent transferred to you"),
+    Action("acknowledge", "s", "seen", "Acknowledge a transfer or a dispute"),
     Action("debate", "d", "debate", "Debate the finding with its reviewer"),
     Action("challenge", "ctrl+o", "", "Get another family's opinion on the finding"),
     Action("split", "ctrl+x", "", "Part the findings that a panel grouped as this one"),

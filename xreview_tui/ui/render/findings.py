@@ -10,6 +10,7 @@ from xreview_tui.core import diffs
 from xreview_tui.core.actors import Actor
 from xreview_tui.core.diffs import DiffLine
 from xreview_tui.core.drafts import Draft
+from xreview_tui.core.marks import TRANSFERS
 from xreview_tui.core.views import FindingView, MarkView
 from xreview_tui.ui.render import syntax
 from xreview_tui.ui.render.blocks import (
@@ -160,8 +161,10 @@ def _thread(finding: FindingView) -> Iterator[Block]:
         yield from blocks
     if finding.stalemate and finding.open:
         yield paragraph(f"Stalemate: {finding.stalemate}. Give it a disposition.", f"bold {WARN}")
-    if finding.awaits_person:
+    if finding.awaits_person and finding.mark in TRANSFERS:
         yield paragraph("An agent transferred this to you. It waits until you have seen it.", WARN)
+    elif finding.awaits_person:
+        yield paragraph("An agent dismissed this, and the reviewer says that it stands.", WARN)
     if finding.stands and not finding.open:
         yield paragraph("It blocks the gate until its reviewer or you settle it.", WARN)
 

@@ -49,7 +49,7 @@ _NEEDS: dict[str, tuple[Need, ...]] = {
     "mark": (_or_selected(_FINDING), _or_selected(_OURS)),
     "acknowledge": (
         _or_selected(_FINDING),
-        _or_selected(_finding(lambda f: f.awaits_person, "No agent has transferred this to you.")),
+        _or_selected(_finding(lambda f: f.awaits_person, "No transfer or dispute waits for you.")),
     ),
     "debate": (
         _FINDING,

@@ -117,7 +117,7 @@ def undo(room: RoomApp) -> None:
 def acknowledge(room: RoomApp) -> None:
     chosen = room.state.chosen
     say_what_lingers(room)
-    say_skipped(room, [f for f in chosen if not f.awaits_person], "not a transfer that waits")
+    say_skipped(room, [f for f in chosen if not f.awaits_person], "no transfer or dispute")
     if findings := [finding for finding in chosen if finding.awaits_person]:
         seen = partial(room.project.control_room.mark, findings, "seen")
         room.work("acknowledging", seen, in_order=True)

@@ -80,11 +80,11 @@ def mark(
     note: str | None = None,
     ref: str | None = None,
 ) -> list[FindingView]:
-    """Beside the marks there is `undo`, and `seen` for what an agent has transferred."""
+    """Beside the marks there is `undo`, and `seen` for an agent's transfer or dispute."""
     if name.lower() == "undo":
         return _change(ctx, targets, lambda finding: marks.undo_mark(finding, ctx.actor))
     if name.lower() == "seen":
-        require_person(ctx.actor, "acknowledge a transfer")
+        require_person(ctx.actor, "acknowledge a transfer or a dispute")
         return _change(ctx, targets, lambda finding: replace(finding, seen=True))
     note, ref = note and well_formed(note), ref and well_formed(ref)
     return _change(

@@ -32,6 +32,7 @@ from xreview_tui.snapshot.policy import MATERIAL
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.prepare.attachments import PLAN_FILE
 from xreview_tui.workflow.prepare.evidence import RULES_FILE
+from xreview_tui.workflow.prepare.unconfirmed import unconfirmed_document, unconfirmed_findings
 from xreview_tui.workflow.queries.records import Record, stored_diff
 from xreview_tui.workflow.tasks.lifecycle import findings_of
 
@@ -123,11 +124,21 @@ def _folder_name(name: str) -> str:
     return f"_{safe}" if safe.startswith(".") or safe == SOLE_MEMBER else safe
 
 
-def material(turn: TurnInput, roster: Roster) -> list[Document]:
+def material(ctx: Context, turn: TurnInput, roster: Roster) -> list[Document]:
     """What the workspace must hold, beside the whole diff."""
     parts = [_diff_document(turn, member, member.files) for member, _ in roster if member.part]
     index = "".join(f"{line}\n" for line in filling.summaries(turn.diff, turn.kinds).values())
-    return [*turn.documents, *turn.background, *parts, Document("the files", FILES_FILE, index)]
+    files = Document("the files", FILES_FILE, index)
+    return [*turn.documents, *turn.background, *parts, files, *_unconfirmed(ctx, turn)]
+
+
+def _unconfirmed(ctx: Context, turn: TurnInput) -> list[Document]:
+    """What failed attempts objected to. A cold gate is told too, or it would bypass them."""
+    is_cold_advice = turn.request.cold and turn.request.mode != "gate"
+    if turn.kind not in VERDICT_TURNS or is_cold_advice:
+        return []
+    findings = unconfirmed_findings(ctx, turn.task, turn.record.review if turn.record else None)
+    return [unconfirmed_document(findings)] if findings else []
 
 
 def _diff_document(turn: TurnInput, member: Member, paths: Sequence[str]) -> Document:
@@ -142,7 +153,11 @@ def assign(ctx: Context, turn: TurnInput, roster: Roster) -> list[Assignment]:
     task = turn.task
     in_task = findings_of(ctx, task) if task and not turn.request.cold else []
     summaries = filling.summaries(turn.diff, turn.kinds)
-    return [_assignment(ctx, turn, member, order, in_task, summaries) for member, order in roster]
+    unconfirmed = _unconfirmed(ctx, turn)
+    return [
+        _assignment(ctx, turn, member, order, in_task, summaries, unconfirmed)
+        for member, order in roster
+    ]
 
 
 def _assignment(
@@ -152,6 +167,7 @@ def _assignment(
     candidates: list[Reviewer],
     in_task: list[Finding],
     summaries: dict[str, str],
+    unconfirmed: list[Document],
 ) -> Assignment:
     limits, is_plan = ctx.settings.limits, turn.scope.kind == "plan"
     own = {path: turn.diff[path] for path in member.files or turn.diff}
@@ -163,6 +179,7 @@ def _assignment(
     ]
     diff = [_diff_document(turn, member, [path for path in own if path in shown])] if shown else []
     packet = _prompt_input(turn, member, in_task, limits.inline_diff_chars, diff, listing)
+    packet = replace(packet, documents=(*packet.documents, *unconfirmed))
     if turn.kind in VERDICT_TURNS:
         packet = replace(packet, settled=_settled(ctx, turn, own, {f.key for f in in_task}))
     if is_plan and not packet.documents[0].inline:

@@ -10,6 +10,7 @@ from xreview_tui.core.reviews import Closure, Review, Turn
 from xreview_tui.runtime import clock
 from xreview_tui.workflow.context import Context, Observer
 from xreview_tui.workflow.prepare.authors import authors_found, authors_named
+from xreview_tui.workflow.prepare.unconfirmed import unconfirmed_findings
 from xreview_tui.workflow.queries.records import Record
 from xreview_tui.workflow.tasks import checks, lifecycle
 from xreview_tui.workflow.tasks.gate_scope import task_and_scope, work_for
@@ -25,6 +26,8 @@ def carry(
     task, scope = task_and_scope(work, request)
     require_gate_free(ctx, task)
     if not scope or scope.partial or not (found := reusable_pass(work, task)):
+        return None
+    if any(said.blocks for said in unconfirmed_findings(ctx, task)):
         return None
     source, turn = found
     present = (*authors_named(ctx, request.authors), *authors_found(ctx, scope, task))

@@ -63,7 +63,7 @@ def freeze_workspace(
     while True:
         turn = plan.input
         try:
-            documents = material(turn, plan.roster)
+            documents = material(ctx, turn, plan.roster)
             return plan, freeze(ctx, review, snapshot, documents, observer)
         except FilesChanging:
             if (tries_left := tries_left - 1) == 0:

@@ -18,6 +18,7 @@ from xreview_tui.workflow.prepare.citations import CitationChecker
 from xreview_tui.workflow.queries.published import publish
 from xreview_tui.workflow.queries.records import Record, read_record, reply_text
 from xreview_tui.workflow.turns.recall import with_repeats
+from xreview_tui.workflow.turns.same_content import same_content
 
 
 def record_result(ctx: Context, review: Review, notices: list[str], cancelled: bool) -> None:
@@ -47,6 +48,7 @@ def record_result(ctx: Context, review: Review, notices: list[str], cancelled: b
         record.review.scope.whole,
         turn.started_at if answers and turn.kind in VERDICT_TURNS else "",
         _rewritten(ctx, record.review, checker),
+        same_content(ctx, record.review, turn.snapshot, _digests(ctx, record) if answers else ()),
     )
     turn = replace(turn, ended_at=now, cancelled=cancelled)
     ledger = ctx.ledger
@@ -91,6 +93,12 @@ def record_result(ctx: Context, review: Review, notices: list[str], cancelled: b
         )
         ledger.update_review(review.uid, touched_at=now)
     publish(ctx, review)
+
+
+def _digests(ctx: Context, record: Record) -> set[str | None]:
+    """The contents in which the earlier findings were last seen standing."""
+    findings = (*record.findings, *ctx.ledger.task_findings(record.review.task_id))
+    return {finding.content_digest for finding in findings}
 
 
 def _placed(

@@ -1,0 +1,129 @@
+"""Asking again loses no objection: not after a crash, a blank line or an agent's dismissal."""
+
+import pytest
+
+from tests.rig.scripts import CALC, FAILS, PASSES, about, finding, says
+from xreview_tui.workflow.prepare import snapshots
+
+FIXED = says("PASS", about("F-01", "fixed"))
+CRASHES = [*FAILS, ["exit", 1]]
+TOLD = "[BLOCK] mean([]) divides by zero\n  at calc.py:3"
+
+
+def gate(project, name, *args, code=0):
+    return project.json("gate", "--author", "claude", "--review-id", name, *args, code=code)
+
+
+@pytest.mark.parametrize("again", ["gate", "gate --cold", "recheck g"])
+def test_the_next_round_is_given_what_a_failed_attempt_raised(project, again):
+    project.codex.plays(CRASHES, PASSES)
+    assert gate(project, "g", "--close", code=3)["unconfirmed_findings"]
+    project.json(*again.split(), "--author", "claude")
+    assert TOLD in project.codex.prompt and "unconfirmed" in project.codex.prompt
+    gate(project, "later")
+    assert TOLD not in project.codex.prompt
+
+
+def test_neither_advice_nor_a_carried_pass_uses_up_an_unconfirmed_block(project):
+    project.codex.plays(PASSES, CRASHES, PASSES)
+    gate(project, "passed")
+    gate(project, "crashed", code=3)
+    project.start("advice")
+    gate(project, "reused", "--reuse")
+    assert len(project.codex.calls) == 4 and TOLD in project.codex.prompt
+    assert TOLD in (project.workspace("reused") / ".xreview/unconfirmed.txt").read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("calc.py", CALC + "\n"),
+        ("calc.py", CALC.replace("    ", "\t").replace(" / ", "/")),
+        ("README.md", "A tiny project.\n\n"),
+        (".env", "A=1\n\n"),
+    ],
+)
+def test_a_block_is_not_fixed_by_white_space(project, name, text):
+    project.write(".env", "A=1\n")
+    project.codex.plays(FAILS, FIXED)
+    gate(project, "g", code=1)
+    project.write(name, text)
+    assert project.json("recheck", "g", code=1)["findings"][0]["stands"]
+    project.write("calc.py", CALC.replace("len(values)", "max(1, len(values))"))
+    assert project.json("recheck", "g")["findings"][0]["mark"] == "resolved"
+
+
+def test_nor_by_a_commit_a_blank_line_and_a_new_gate(project):
+    project.codex.plays(FAILS, says("PASS", about("g/F-01", "fixed")))
+    gate(project, "g", code=1)
+    project.commit()
+    project.write("calc.py", CALC + "\n")
+    assert "a BLOCK stands" in gate(project, "new", code=1)["verdict_reason"]
+
+
+def test_nor_in_a_change_that_is_too_large_to_keep(project, monkeypatch):
+    monkeypatch.setattr(snapshots, "_MAX_KEPT_BYTES", 1)
+    project.codex.plays(FAILS, FIXED)
+    gate(project, "g", code=1)
+    project.write("calc.py", CALC + "\n")
+    project.json("recheck", "g", code=1)
+    project.write("calc.py", CALC + "assert mean([1])\n")
+    project.json("recheck", "g")
+
+
+def test_nor_is_a_plans_block(project):
+    plan = project.write("../plan.md", "Drop the table.\n")
+    project.codex.plays(FAILS, FIXED)
+    project.start("p", "--plan", plan)
+    plan.write_text("Drop the table.\n\n")
+    assert project.run("recheck", "p", "--json").json["findings"][0]["mark"] is None
+    plan.write_text("Back up, then drop the table.\n")
+    assert project.json("recheck", "p")["findings"][0]["mark"] == "resolved"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("for v in vs:\n    t += v\n    print(t)\n", "for v in vs:\n    t += v\nprint(t)\n"),
+        ("run('rm -r build /cache')\n", "run('rm -r build/cache')\n"),
+    ],
+)
+def test_indentation_or_space_in_a_string_is_a_fix(project, old, new):
+    project.write("more.py", old)
+    project.codex.plays(FAILS, FIXED)
+    gate(project, "g", code=1)
+    project.write("more.py", new)
+    assert project.json("recheck", "g")["verdict"] == "PASS"
+
+
+@pytest.mark.parametrize(
+    ("again", "said"),
+    [
+        ("recheck g", about("F-01", "stands", severity="WARN")),
+        ("gate --author claude", about("g/F-01", "stands", severity="WARN")),
+        ("gate --author claude", finding(severity="WARN")),
+        ("debate g --issue F-01 --position No", about("F-01", "stands", severity="WARN")),
+    ],
+)
+def test_a_warn_that_an_agent_refutes_and_the_reviewer_upholds_waits_for_the_person(
+    project, again, said
+):
+    def inbox():
+        return [f"{one['review_id']}/{one['id']}" for one in project.json("findings", "--open")]
+
+    project.codex.plays(says("PASS", finding(severity="WARN")), says("PASS", said))
+    gate(project, "g")
+    project.json("mark", "g", "F-01", "refuted", "--note", "No caller does that.")
+    assert inbox() == []
+    project.json(*again.split())
+    project.json("mark", "g", "F-01", "refuted", "--note", "Really.")
+    assert inbox() == ["g/F-01"]
+    assert project.refused("mark", "g", "F-01", "seen") == "person_required"
+
+    project.json("close", "--all")
+    project.json("complete")
+    assert (
+        "refuted, but the reviewer says that it stands" in project.json("task", "report")["report"]
+    )
+    project.json("mark", "g", "F-01", "seen", person=True)
+    assert inbox() == []

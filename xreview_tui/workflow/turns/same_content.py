@@ -1,0 +1,115 @@
+"""Finding the earlier snapshots from which a turn's own differs in nothing that matters.
+
+A reviewer may call a finding fixed only after an edit. A blank line changes the digest, so without
+this it would buy a second opinion on the same code.
+"""
+
+from collections import Counter
+from collections.abc import Collection
+from functools import cached_property
+
+from xreview_tui.core.edits import signed_lines
+from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.reviews import Base, Review, SnapshotRecord
+from xreview_tui.core.text import decode, path_text
+from xreview_tui.core.white_space import is_only_white_space
+from xreview_tui.snapshot.git import SUBMODULE, Git
+from xreview_tui.snapshot.policy import Policy
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.prepare.attachments import PLAN_FILE
+from xreview_tui.workflow.prepare.snapshots import stored_changes
+from xreview_tui.workflow.queries.content import base_tree
+from xreview_tui.workflow.queries.records import stored_diff
+
+
+class _Files:
+    """The files of a stored snapshot, as its reviewer could see them."""
+
+    def __init__(self, ctx: Context, review: Review, snapshot: SnapshotRecord) -> None:
+        self._ctx, self._snapshot, self.scope = ctx, snapshot, review.scope
+        self._stored = stored_changes(ctx, snapshot)
+        self.hidden = {item.path for item in snapshot.withheld if item.changed}
+
+    @cached_property
+    def diff(self) -> dict[str, str]:
+        return stored_diff(self._ctx, self._snapshot)
+
+    @cached_property
+    def tree(self) -> dict[str, tuple[int, str]]:
+        base = Base(self._stored.base, self._stored.held, self.scope.held_from)
+        tree = {path_text(path): item for path, item in base_tree(self._ctx, base).items()}
+        for change in self._stored.changes:
+            tree[change.path] = change.mode, change.oid
+            if change.status == "deleted":
+                del tree[change.path]
+        return tree
+
+    @cached_property
+    def _changed(self) -> dict[str, bytes]:
+        return {path_text(path): data for path, _, data in self._stored.versions or ()}
+
+    def text(self, path: str) -> str | None:
+        """None for a file that was too large to keep."""
+        data: bytes | None = self._changed.get(path)
+        if path not in self.diff:
+            (data,) = Git(self._ctx.root).blobs(
+                [self.tree[path][1]], self._ctx.settings.limits.file_bytes
+            )
+        if data is None:
+            return None
+        return decode(Policy(self._ctx.settings).masked(path.encode(), data))
+
+    def net_lines(self, path: str) -> Counter[str]:
+        """How often its diff adds each line, less how often it removes it, without white space."""
+        counts: Counter[str] = Counter()
+        for line in signed_lines(self.diff.get(path, "")):
+            if words := "".join(line[1:].split()):
+                counts[words] += 1 if line[0] == "+" else -1
+        return counts
+
+
+def same_content(
+    ctx: Context, review: Review, snapshot: SnapshotRecord, digests: Collection[str | None]
+) -> frozenset[str]:
+    """Those of the digests whose content is the snapshot's, but for needless white space."""
+    reviews = ctx.ledger.task_reviews(review.task_id) if review.task_id else [review]
+    earlier = {
+        turn.snapshot.content_digest: (one, turn.snapshot)
+        for one in sorted(reviews, key=lambda one: one.uid == review.uid)
+        for turn in ctx.ledger.turns(one.uid)
+        if turn.snapshot.content_digest in digests and not turn.carried_from
+    }
+    earlier.pop(snapshot.content_digest, None)
+    if not earlier:
+        return frozenset()
+    now, same = _Files(ctx, review, snapshot), set()
+    for digest, (its_review, its_snapshot) in earlier.items():
+        try:
+            if _is_same(_Files(ctx, its_review, its_snapshot), now):
+                same.add(digest)
+        except XreviewError:
+            continue  # Its base or its diff is long gone, and the digests say that it has changed.
+    return frozenset(same)
+
+
+def _is_same(then: _Files, now: _Files) -> bool:
+    if "plan" in (then.scope.kind, now.scope.kind):
+        old, new = then.diff.get(PLAN_FILE, ""), now.diff.get(PLAN_FILE, "")
+        return old != new and is_only_white_space(PLAN_FILE, old, new)
+    if then.tree.keys() != now.tree.keys() or then.hidden != now.hidden:
+        return False
+    differing = [path for path, item in now.tree.items() if item != then.tree[path]]
+    if not differing:  # The edit is in a withheld file, or outside the part that is reviewed.
+        return then.scope.whole and now.scope.whole and not now.scope.external
+    return all(_is_same_file(path, then, now) for path in differing)
+
+
+def _is_same_file(path: str, then: _Files, now: _Files) -> bool:
+    mode = now.tree[path][0]
+    if mode != then.tree[path][0] or mode == SUBMODULE:
+        return False
+    old, new = then.text(path), now.text(path)
+    if old is None or new is None:
+        return then.net_lines(path) == now.net_lines(path)
+    # Texts that read the same differ in their encoding, or in a masked value.
+    return old != new and is_only_white_space(path, old, new)
