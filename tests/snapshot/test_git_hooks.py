@@ -36,8 +36,8 @@ def hook_log(project, request):
 
 
 def test_a_gate_on_a_clean_checkout_runs_no_hook(project, hook_log):
-    project.write("calc.py", "Not committed.\n")
-    options = ("--committed", "--base", "HEAD~", "--check", "grep -q mean calc.py")
+    project.write("README.md", "Not committed.\n")
+    options = ("--committed", "--base", "HEAD~", "--check", "grep -q tiny README.md")
     assert project.json("gate", "--author", "claude", *options)["verdict"] == "PASS"
     assert not hook_log.exists()
 

@@ -3,12 +3,8 @@
 import os
 import shlex
 import shutil
-import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
-from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
@@ -19,13 +15,11 @@ from xreview_tui.core.redaction import redact
 from xreview_tui.core.results import GateDenied
 from xreview_tui.core.reviews import CheckResult, Request
 from xreview_tui.core.settings import Check
-from xreview_tui.core.text import one_line, path_text, short_list
+from xreview_tui.core.text import one_line, short_list
 from xreview_tui.core.views import CheckView
 from xreview_tui.runtime import gate_callers
 from xreview_tui.runtime.command import run_command
 from xreview_tui.snapshot.content import Content
-from xreview_tui.snapshot.git import Git
-from xreview_tui.snapshot.survey import survey
 from xreview_tui.workflow.context import Context, Observer
 from xreview_tui.workflow.queries import content
 from xreview_tui.workflow.tasks import lifecycle
@@ -35,10 +29,11 @@ from xreview_tui.workflow.tasks.check_lists import (
     project_checks,
     standing_checks,
 )
+from xreview_tui.workflow.tasks.checkout import Checkout, Shell, checkout_of, differing_paths
 from xreview_tui.workflow.views import as_views
 
 # The argv that runs a command in a folder. The entries that agents use unasked confine it.
-SHELL: ContextVar[Callable[[str, Path], list[str]]] = ContextVar(
+SHELL: ContextVar[Shell] = ContextVar(
     "SHELL", default=lambda command, _: ["/bin/sh", "-c", command]
 )
 
@@ -69,10 +64,10 @@ def run_checks(
         why = "the project's file names it, and no person has trusted that list"
         results = {check: _result(check, "untrusted", detail=why) for check in from_project}
     elif checks:
-        with _holding(ctx, before, commit) as folder:
+        with checkout_of(ctx, before, commit, SHELL.get()) as checkout:
             for check in checks:
                 observer.notice(f"Running check: {one_line(redact(check.command))}")
-                results[check] = _run(ctx, check, before, folder)
+                results[check] = _run(ctx, check, before, checkout)
                 if results[check].status != "passed":
                     break
     failed = {check: result for check, result in results.items() if result.status != "passed"}
@@ -112,7 +107,7 @@ def _advice(ctx: Context, task: Task, check: Check, result: CheckResult, commit:
         advice += f" It runs until it passes, or a person runs {drop}."
     if commit and content.present(ctx).digest() != content.committed(ctx, commit).digest():
         advice += (
-            " It ran in a clean checkout, which has no ignored files such as installed packages. "
+            " It ran in a clean checkout, which lacks ignored files such as build output. "
             "With the rest stashed (git stash -u), it runs in the project."
         )
     return advice
@@ -132,44 +127,19 @@ def _has_started(ctx: Context, check: Check, result: CheckResult) -> bool:
     return shutil.which(ctx.root / program if "/" in program else program) is not None
 
 
-@contextmanager
-def _holding(ctx: Context, wanted: Content, commit: str | None) -> Iterator[Path]:
-    """A folder with exactly this content: the project if it has that, else a clean checkout."""
-    if commit is None or content.present(ctx).digest() == wanted.digest():
-        yield ctx.root
-        return
-    with tempfile.TemporaryDirectory(prefix="xreview-", ignore_cleanup_errors=True) as name:
-        folder = Path(name).resolve() / ctx.root.name
-        Git(ctx.root).run("clone", "-q", "--shared", "--no-checkout", "--", ".", str(folder))
-        Git(folder).run("checkout", "-q", "--detach", commit)
-        if _content_of(ctx, folder).digest() != wanted.digest():
-            cause = "A clean checkout differs from the commit, so no check can run on that."
-            hint = "Stash the rest (git stash -u), so that they run in the project."
-            raise GateDenied("check_failed", f"The gate fails. {cause}", hint, ())
-        yield folder
-
-
-def _content_of(ctx: Context, folder: Path) -> Content:
-    if folder == ctx.root:
-        return content.present(ctx)
-    return survey(folder, ctx.settings.limits, outputs=content.outputs(ctx))
-
-
 def _result(check: Check, status: str, **fields: object) -> CheckResult:
     given = {"name": check_name(check), "command": redact(check.command), "status": status}
     return msgspec.convert(given | fields, CheckResult)
 
 
-def _run(ctx: Context, check: Check, before: Content, folder: Path) -> CheckResult:
-    ran = run_command(
-        SHELL.get()(check.command, folder), folder, dict(os.environ), check.timeout_sec
-    )
+def _run(ctx: Context, check: Check, before: Content, checkout: Checkout) -> CheckResult:
+    argv = checkout.argv(SHELL.get(), check.command)
+    ran = run_command(argv, checkout.cwd, dict(os.environ), check.timeout_sec)
     code = ran.exit_code
     result = partial(_result, check, exit_code=code, output=ran.output)
     if code is None or code in SHELL_CANNOT_RUN:
         return result("could_not_run", detail=ran.problem or f"it could not run (exit {code})")
-    old, new = before.tree(), _content_of(ctx, folder).tree()
-    if changed := sorted(path_text(p) for p in old.keys() | new.keys() if old.get(p) != new.get(p)):
+    if changed := differing_paths(before, checkout.content(ctx)):
         ending = f", and exited with {code}" if code else ""
         return result("changed_content", detail=f"it changed {short_list(changed)}{ending}")
     return result("failed" if code else "passed", detail=f"it exited with {code}")

@@ -1,0 +1,119 @@
+"""Where a gate's checks run: the project, or a clean checkout of the commit under review.
+
+A checkout in another folder is not enough. An editable install, PYTHONPATH or an absolute path
+leads back to the project, where the check would find uncommitted edits. So the checkout is mounted
+over the project, for the check's processes alone. Where that cannot be done, the gate is refused,
+unless only notes differ from the commit.
+"""
+
+import os
+import re
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from msgspec import Struct
+
+from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.results import GateDenied
+from xreview_tui.core.text import path_text, short_list
+from xreview_tui.runtime.command import run_command
+from xreview_tui.runtime.confinement import find_confinement
+from xreview_tui.snapshot.content import Content
+from xreview_tui.snapshot.git import Git
+from xreview_tui.snapshot.repository import common_dir
+from xreview_tui.snapshot.survey import survey
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.queries import content
+
+Shell = Callable[[str, Path], list[str]]  # the argv that runs a command in a folder
+
+_PROBE_SEC = 30
+_STASH = "Stash the rest (git stash -u), so that the checks run in the project."
+# Prose that no import reaches: it lies at the top, or among the documents.
+_NOTE = re.compile(r"(?i)((docs?|notes?)/.*|[^/]*)\.(md|rst|adoc)|(notes?|todo)(\.txt)?")
+
+
+class Checkout(Struct, frozen=True):
+    folder: Path  # where its files are
+    cwd: Path  # where a check sees them
+    prefix: tuple[str, ...] = ()  # the argv that mounts the one on the other
+
+    def argv(self, shell: Shell, command: str) -> list[str]:
+        return [*self.prefix, *shell(command, self.cwd)]
+
+    def content(self, ctx: Context) -> Content:
+        if self.folder == ctx.root:
+            return content.present(ctx)
+        return survey(self.folder, ctx.settings.limits, outputs=content.outputs(ctx))
+
+
+def differing_paths(old: Content, new: Content) -> list[str]:
+    before, after = old.tree(), new.tree()
+    paths = before.keys() | after.keys()
+    return sorted(path_text(path) for path in paths if before.get(path) != after.get(path))
+
+
+@contextmanager
+def checkout_of(
+    ctx: Context, wanted: Content, commit: str | None, shell: Shell
+) -> Iterator[Checkout]:
+    """A place in which a check finds exactly this content. Raises GateDenied if there is none."""
+    dirty = differing_paths(wanted, content.present(ctx)) if commit else []
+    if not commit or not dirty:
+        yield Checkout(ctx.root, ctx.root)
+        return
+    with tempfile.TemporaryDirectory(prefix="xreview-", ignore_cleanup_errors=True) as name:
+        folder = Path(name).resolve() / ctx.root.name
+        Git(ctx.root).run("clone", "-q", "--shared", "--no-checkout", "--", ".", str(folder))
+        Git(folder).run("checkout", "-q", "--detach", commit)
+        apart = Checkout(folder, folder)
+        if apart.content(ctx).digest() != wanted.digest():
+            raise _denied("A clean checkout differs from the commit, so no check can run on that.")
+        if mounted := _mounted(ctx, folder, shell):
+            yield mounted
+        elif code := [path for path in dirty if not _NOTE.fullmatch(path)]:
+            raise _denied(
+                "Without bubblewrap, a check could use these in place of what is committed: "
+                f"{short_list(code)}."
+            )
+        else:
+            yield apart
+
+
+def _denied(cause: str) -> GateDenied:
+    return GateDenied("check_failed", f"The gate fails, and no round was used. {cause}", _STASH, ())
+
+
+def _mounted(ctx: Context, folder: Path, shell: Shell) -> Checkout | None:
+    """The checkout in the project's place, with its installed packages. None if that cannot be."""
+    try:
+        confinement = find_confinement(ctx.root)
+    except XreviewError:
+        return None
+    root, git_dir = ctx.root, common_dir(ctx.root)
+    if not confinement.mounts or git_dir is None:
+        return None
+    words: list[str | Path] = [confinement.program, "--die-with-parent", "--dev-bind", "/", "/"]
+    words += ["--bind", folder, root]
+    # The checkout borrows its objects from a folder that it now covers.
+    words += ["--ro-bind", git_dir / "objects", root / ".git" / "objects"]
+    for name in _package_folders(root):
+        if not (folder / name).exists() and (folder / name).resolve() == folder / name:
+            words += ["--bind", root / name, root / name]
+    mounted = Checkout(folder, root, tuple(map(str, (*words, "--chdir", root, "--"))))
+    probe = run_command(mounted.argv(shell, "true"), root, dict(os.environ), _PROBE_SEC)
+    return mounted if probe.exit_code == 0 else None
+
+
+def _package_folders(root: Path) -> Iterator[str]:
+    """The ignored folders of installed packages. Build output may come from uncommitted edits."""
+    ignored = Git(root).run(
+        "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
+    )
+    for name in map(os.fsdecode, ignored.split(b"\0")):
+        folder = root / name
+        is_named = folder.name == "node_modules" or folder.suffix == ".egg-info"
+        if name.endswith("/") and (is_named or os.path.isfile(folder / "pyvenv.cfg")):
+            yield name
