@@ -97,8 +97,9 @@ def calls(cli, tool, **arguments):
 def test_a_whole_task_by_mcp(project, cli, reviewer):
     project.json("install", cli.name, *["--sandbox-rule"] * (cli.name == "codex"), person=True)
     author = {"author": MODELS[cli.name]} if cli.name in ("opencode", "copilot") else {}
+    own = {"wait_for_previous": True} if cli.name == "gemini" else {}  # It adds that to each tool.
     cli.plays(
-        calls(cli, "start", task=REQUEST, gate=True, **author),
+        calls(cli, "start", task=REQUEST, gate=True, **author, **own),
         calls(cli, "wait"),
         runs(cli, FIX),
         calls(cli, "recheck", **author),

@@ -121,10 +121,19 @@ def test_each_agent_is_answered_in_its_own_terms_whichever_hook_it_calls(project
     project.sandbox("left").mkdir(parents=True)
     cursor = {"cursor_version": "3", "conversation_id": "c", "workspace_roots": [str(project.root)]}
     assert hook(project, cwd="/", **cursor).keys() == {"followup_message"}
-    assert hook(project, status="aborted", **cursor) == {}
+    assert hook(project, status="completed", **cursor).keys() == {"followup_message"}
+    for status in ("aborted", "error"):
+        assert hook(project, status=status, **cursor) == {}
     argv = [*XREVIEW, "hook", "stop", "--agent", "kimi"]
     kimi = subprocess.run(argv, cwd=project.root, input=b"{}", capture_output=True, check=False)
     assert (kimi.returncode, kimi.stdout) == (2, b"") and b"xreview close left" in kimi.stderr
+
+
+def test_every_folder_that_cursor_has_open_is_judged(project):
+    project.sandbox("left").mkdir(parents=True)
+    folders = [str(project.base / name) for name in ("rig", "gone", "project")]
+    said = hook(project, cursor_version="3", workspace_roots=folders)["followup_message"]
+    assert f"xreview -C {project.root} close left" in said
 
 
 def test_copilot_is_not_taken_for_claude(project, monkeypatch):

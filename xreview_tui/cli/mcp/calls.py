@@ -1,15 +1,21 @@
-"""Keeping every tool call under the time that agents allow, however long its work takes."""
+"""Keeping every tool call under the time that agents allow, and ending one that is cancelled."""
 
+import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextvars import ContextVar
+from typing import Any
 
+from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.server.mcpserver.exceptions import ToolError
 
+from xreview_tui.api import Observer
 from xreview_tui.cli.mcp.answers import Answer
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.results import GateDenied
 from xreview_tui.core.text import printable
+from xreview_tui.core.views import ReviewView
 from xreview_tui.diagnostics import report_crash
 
 PATIENCE_SEC = 22.0  # Copilot gives up on a call after 30 s, and is the first to.
@@ -17,7 +23,36 @@ _MARGIN = 0.9  # A wait for a reviewer ends in time to say which review it was.
 _CHECK_OUTPUT = 4000
 _CONFINED = "Checks run confined here. If one needs the network, run `xreview gate` in a shell."
 
-Work = Callable[[Callable[[], float]], Answer]  # It is told how many seconds are left.
+
+class Call(Observer):
+    """One tool call. Once it is cancelled, its work ends at the next step that it reports."""
+
+    def __init__(self) -> None:
+        self._deadline = time.monotonic() + PATIENCE_SEC * _MARGIN
+        self.is_cancelled = False
+        self.stop_turn: Callable[[], object] | None = None  # if it has started one
+
+    def seconds_left(self) -> float:
+        return max(0, self._deadline - time.monotonic())
+
+    def require_wanted(self) -> None:
+        if self.is_cancelled:
+            raise XreviewError("cancelled", "The client cancelled this call.", "Call it again.")
+
+    def progress(self, phase: str, done: int, total: int) -> None:
+        self.require_wanted()
+
+    def notice(self, text: str) -> None:
+        self.require_wanted()
+
+    def created(self, review_id: str) -> None:
+        self.require_wanted()
+
+    def waiting(self, review: ReviewView) -> None:
+        self.require_wanted()
+
+
+_CALL: ContextVar[Call] = ContextVar("call")
 
 
 class Calls:
@@ -26,26 +61,70 @@ class Calls:
     def __init__(self) -> None:
         self._worker = ThreadPoolExecutor(1)
         self._unclaimed: list[Future[Answer]] = []
+        self._unanswered: dict[str, Call] = {}
 
-    def run(self, work: Work) -> Answer:
-        deadline = time.monotonic() + PATIENCE_SEC * _MARGIN
-        return self._result(self._worker.submit(work, lambda: max(0, deadline - time.monotonic())))
+    async def track(
+        self, ctx: ServerRequestContext[Any, Any], call_next: CallNext
+    ) -> HandlerResult:
+        """The server's middleware, which matches a client's cancellation to its call.
+
+        A client that only goes away has cancelled nothing: a review outlives whoever started it.
+        """
+        if ctx.method == "notifications/cancelled":
+            self._cancel(str((ctx.params or {}).get("requestId")))
+        if ctx.method != "tools/call":
+            return await call_next(ctx)
+        call = self._unanswered[str(ctx.request_id)] = Call()
+        _CALL.set(call)
+        try:
+            return await call_next(ctx)
+        finally:
+            self._unanswered.pop(str(ctx.request_id), None)
+
+    def _cancel(self, request_id: str) -> None:
+        if call := self._unanswered.get(request_id):
+            call.is_cancelled = True
+            self._worker.submit(_stop, call)  # After its work, which may just be starting a turn.
+
+    def run(self, work: Callable[[Call], Answer]) -> Answer:
+        call = _CALL.get()
+        future = self._worker.submit(work, call)
+        if wait([future], PATIENCE_SEC).done:
+            return _answer(future)
+        if not call.is_cancelled:
+            self._unclaimed.append(future)
+        return _STILL_RUNNING
 
     def resume(self) -> Answer | None:
-        """The oldest call that was left running."""
-        return self._result(self._unclaimed.pop(0), 0) if self._unclaimed else None
+        """The oldest call that was left running. It stays for the next if this one is cancelled."""
+        if not self._unclaimed:
+            return None
+        future = self._unclaimed[0]
+        if not wait([future], PATIENCE_SEC).done or _CALL.get().is_cancelled:
+            return _STILL_RUNNING
+        self._unclaimed = [other for other in self._unclaimed if other is not future]
+        return _answer(future)
 
-    def _result(self, future: Future[Answer], place: int | None = None) -> Answer:
-        if not wait([future], PATIENCE_SEC).done:
-            self._unclaimed.insert(len(self._unclaimed) if place is None else place, future)
-            return Answer(running=True, next="Call wait.")
-        try:
-            return future.result()
-        except GateDenied as denial:
-            printed = [check.output[-_CHECK_OUTPUT:] for check in denial.failed]
-            text = "\n".join([f"{denial.code}: {denial}", _CONFINED, *printed])
-        except XreviewError as refusal:
-            text = f"{refusal.code}: {refusal}"
-        except Exception as error:  # noqa: BLE001 - the package would hide its cause.
-            text = f"internal_error: {report_crash(error)}"
-        raise ToolError(printable(text))
+
+_STILL_RUNNING = Answer(running=True, next="Call wait.")
+
+
+def _stop(call: Call) -> None:
+    try:
+        if call.stop_turn:
+            call.stop_turn()
+    except Exception as error:  # noqa: BLE001 - no call is left to answer with it.
+        print(f"xreview: a cancelled review goes on: {report_crash(error)}", file=sys.stderr)
+
+
+def _answer(future: Future[Answer]) -> Answer:
+    try:
+        return future.result()
+    except GateDenied as denial:
+        printed = [check.output[-_CHECK_OUTPUT:] for check in denial.failed]
+        text = "\n".join([f"{denial.code}: {denial}", _CONFINED, *printed])
+    except XreviewError as refusal:
+        text = f"{refusal.code}: {refusal}"
+    except Exception as error:  # noqa: BLE001 - the package would hide its cause.
+        text = f"internal_error: {report_crash(error)}"
+    raise ToolError(printable(text))

@@ -1,18 +1,23 @@
 """The tools. Each is a command of the same name, less what an agent may not choose."""
 
 from collections.abc import Callable
+from difflib import get_close_matches
+from functools import partial
 from typing import Annotated, Any, Literal
 
 from mcp.server.mcpserver import Context, MCPServer
-from mcp.types import ToolAnnotations
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import CallToolResult, InputRequiredResult, ToolAnnotations
 from pydantic import Field
 
 from xreview_tui import __version__
 from xreview_tui.api import Project
-from xreview_tui.cli.mcp import answers
+from xreview_tui.cli.mcp import answers, workspace
 from xreview_tui.cli.mcp.answers import Answer, Readiness
-from xreview_tui.cli.mcp.calls import Calls
+from xreview_tui.cli.mcp.calls import Call, Calls
 from xreview_tui.core.findings import worst_first
+from xreview_tui.core.text import printable, short_list
+from xreview_tui.core.views import ReviewView
 
 _INSTRUCTIONS = """\
 A reviewer of another model family attacks a frozen copy of the work. Reviews spend the user's
@@ -30,28 +35,48 @@ Client = Context[Any, Any]
 
 
 class Tools:
-    def __init__(self, directory: str) -> None:
-        self._directory, self._calls = directory, Calls()
+    def __init__(self, directory: str, calls: Calls) -> None:
+        self._directory, self._calls = directory, calls
 
     def _call(
         self,
         client: Client,
         command: str,
-        begin: Callable[[Project], Answer | str],
+        act: Callable[[Project, Call], Answer],
         **given: object,
     ) -> Answer:
-        """`begin` gives the answer, or the id of a review to wait for."""
         hello = client.session.client_params
         name = hello.client_info.name if hello else ""
+        folders = None
+        if "cursor" in name.lower() and not workspace.is_named(self._directory):
+            folders = workspace.open_folders(client.session)
 
-        def work(seconds_left: Callable[[], float]) -> Answer:
-            project = Project.for_mcp(self._directory, name, command, given)
-            if isinstance(answer := begin(project), str):
-                answer = answers.of_review(project.wait(answer, timeout_sec=seconds_left()))
+        def work(call: Call) -> Answer:
+            call.require_wanted()
+            directory = self._directory if folders is None else workspace.only_project(folders)
+            project = Project.for_mcp(directory, name, command, given)
+            answer = act(project, call)
             answer.checkpoint = project.checkpoint()
             return answer
 
         return self._calls.run(work)
+
+    def _turn(
+        self,
+        client: Client,
+        command: str,
+        begin: Callable[[Project, Call], ReviewView],
+        **given: object,
+    ) -> Answer:
+        """Starts a turn with `begin`, and waits for it. Cancelling the call stops that turn."""
+
+        def act(project: Project, call: Call) -> Answer:
+            begun = begin(project, call)
+            call.stop_turn = partial(_stop_turn, project, begun)
+            call.require_wanted()
+            return _waited(project, call, begun.review_id)
+
+        return self._call(client, command, act, **given)
 
     def start(
         self,
@@ -74,10 +99,10 @@ class Tools:
         scope = {"paths": paths, "plan": plan, "base": base, "reuse": reuse, "committed": committed}
         given: dict[str, Any] = {name: value for name, value in (texts | scope).items() if value}
 
-        def begin(project: Project) -> str:
-            return (project.gate if gate else project.start)(detach=True, **given).review_id
+        def begin(project: Project, call: Call) -> ReviewView:
+            return (project.gate if gate else project.start)(detach=True, observer=call, **given)
 
-        return self._call(client, "gate" if gate else "start", begin, **given)
+        return self._turn(client, "gate" if gate else "start", begin, **given)
 
     def recheck(
         self,
@@ -88,21 +113,22 @@ class Tools:
     ) -> Answer:
         """Have the reviewer look at your fixes. It reopens a closed review."""
 
-        def begin(project: Project) -> str:
+        def begin(project: Project, call: Call) -> ReviewView:
             return project.recheck(
-                review_id, claims=claims, author=author or (), detach=True
-            ).review_id
+                review_id, claims=claims, author=author or (), detach=True, observer=call
+            )
 
-        return self._call(client, "recheck", begin)
+        return self._turn(client, "recheck", begin)
 
     def wait(self, client: Client, review_id: ReviewId = "last") -> Answer:
         """Get the result of a call that said `running`. Call it again while it says so."""
-        return self._calls.resume() or self._call(client, "wait", lambda _: review_id)
+        act = partial(_waited, review_id=review_id)
+        return self._calls.resume() or self._call(client, "wait", act)
 
     def findings(self, client: Client, review_id: str | None = None) -> Answer:
         """The findings of one review, or of the present task."""
 
-        def act(project: Project) -> Answer:
+        def act(project: Project, _: Call) -> Answer:
             if review_id is None:
                 return answers.of_findings(project.findings(), project.unjudged())
             # With the review's state, since one that runs or has failed has no findings either.
@@ -116,28 +142,28 @@ class Tools:
     ) -> Answer:
         """Dispute a finding, such as F-01, with evidence from the code."""
 
-        def begin(project: Project) -> str:
-            return project.debate(review_id, finding, position, detach=True).review_id
+        def begin(project: Project, _: Call) -> ReviewView:
+            return project.debate(review_id, finding, position, detach=True)
 
-        return self._call(client, "debate", begin)
+        return self._turn(client, "debate", begin)
 
     def prove(self, client: Client, findings: list[str], review_id: ReviewId = "last") -> Answer:
         """Have the reviewer show findings with a test, run confined. Do it before a debate."""
 
-        def begin(project: Project) -> str:
+        def begin(project: Project, _: Call) -> ReviewView:
             project.prove(review_id, *findings, detach=True)
-            return review_id
+            return project.status(review_id)
 
-        return self._call(client, "prove", begin)
+        return self._turn(client, "prove", begin)
 
     def fix(self, client: Client, findings: list[str], review_id: ReviewId = "last") -> Answer:
         """Have patches for findings written and tested in a copy. The project stays as it is."""
 
-        def begin(project: Project) -> str:
+        def begin(project: Project, _: Call) -> ReviewView:
             project.fix(review_id, *findings, detach=True)
-            return review_id
+            return project.status(review_id)
 
-        return self._call(client, "fix", begin)
+        return self._turn(client, "fix", begin)
 
     def mark(
         self,
@@ -150,7 +176,7 @@ class Tools:
     ) -> Answer:
         """Give findings a disposition. Your mark does not lift a gate's BLOCK: recheck does."""
 
-        def act(project: Project) -> Answer:
+        def act(project: Project, _: Call) -> Answer:
             return answers.of_findings(project.mark(review_id, findings, mark, note, ref))
 
         return self._call(client, "mark", act)
@@ -163,33 +189,93 @@ class Tools:
     ) -> Answer:
         """Remove a review's sandbox. Its findings stay on record."""
 
-        def act(project: Project) -> Answer:
+        def act(project: Project, _: Call) -> Answer:
             return Answer(next=" ".join(project.close(review_id, force=force).notices))
 
         return self._call(client, "close", act)
 
     def check(self, client: Client) -> Answer:
         """Whether the task could complete, and what it still needs."""
-        return self._call(client, "check", lambda project: _ready(project.check()))
+        return self._call(client, "check", lambda project, _: _ready(project.check()))
 
     def complete(self, client: Client) -> Answer:
         """Complete the task and write its report, or say what stands in the way."""
-        return self._call(client, "complete", lambda project: _ready(project.complete()))
+        return self._call(client, "complete", lambda project, _: _ready(project.complete()))
 
 
 def _ready(readiness: object) -> Answer:
     return Answer(readiness=Readiness.model_validate(readiness))
 
 
-_READ_ONLY = ("wait", "findings", "check")
+def _waited(project: Project, call: Call, review_id: str) -> Answer:
+    view = project.wait(review_id, timeout_sec=call.seconds_left(), observer=call)
+    return answers.of_review(view)
+
+
+def _stop_turn(project: Project, begun: ReviewView) -> None:
+    now = project.status(begun.review_id)
+    if now.running and now.turn == begun.turn:
+        project.cancel(begun.review_id)
+
+
+def _hints(
+    read_only: bool = False, destructive: bool = False, open_world: bool = False
+) -> ToolAnnotations:
+    return ToolAnnotations(
+        read_only_hint=read_only,
+        destructive_hint=destructive,
+        idempotent_hint=read_only,
+        open_world_hint=open_world,
+    )
+
+
+_ASKS_A_MODEL = _hints(open_world=True)
+_HINTS = {
+    "start": _ASKS_A_MODEL,
+    "recheck": _ASKS_A_MODEL,
+    "wait": _hints(read_only=True),
+    "findings": _hints(read_only=True),
+    "debate": _ASKS_A_MODEL,
+    "prove": _ASKS_A_MODEL,
+    "fix": _ASKS_A_MODEL,
+    "mark": _hints(destructive=True),  # It replaces a finding's disposition.
+    "close": _hints(destructive=True),  # It deletes the copy and the logs, and can stop a turn.
+    "check": _hints(read_only=True),
+    "complete": _hints(destructive=True),  # It ends the task, and rewrites the report.
+}
+# Gemini CLI adds this to every tool's schema for its own scheduler, and passes it on.
+_CLIENTS_OWN = {"wait_for_previous"}
+
+
+class _Server(MCPServer[Any]):
+    async def call_tool(
+        self, name: str, arguments: dict[str, Any], context: Client | None = None
+    ) -> CallToolResult | InputRequiredResult:
+        """Refuses an unknown argument. The package drops it, and a gate would become advice."""
+        for tool in await self.list_tools():
+            known = list(tool.input_schema["properties"])
+            if tool.name == name and (unknown := sorted(arguments.keys() - known - _CLIENTS_OWN)):
+                raise ToolError(printable(_about_unknown(name, unknown, known)))
+        return await super().call_tool(name, arguments, context)
+
+
+def _about_unknown(tool: str, unknown: list[str], known: list[str]) -> str:
+    words = [f"bad_arguments: {tool} has no argument {short_list(unknown)}, so nothing was done."]
+    if near := [match for name in unknown for match in get_close_matches(name.lower(), known, 1)]:
+        words.append(f"Did you mean {', '.join(near)}?")
+    return " ".join([*words, f"It takes: {', '.join(known) or 'nothing'}."])
 
 
 def build(directory: str) -> MCPServer[Any]:
-    server: MCPServer[Any] = MCPServer(
-        "xreview", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"
+    calls = Calls()
+    server = _Server(
+        "xreview",
+        instructions=_INSTRUCTIONS,
+        version=__version__,
+        log_level="WARNING",
+        middleware=[calls.track],
     )
-    tools = Tools(directory)
-    for name in (name for name in vars(Tools) if not name.startswith("_")):
-        hints = ToolAnnotations(read_only_hint=name in _READ_ONLY, destructive_hint=False)
+    tools = Tools(directory, calls)
+    for name, hints in _HINTS.items():
         server.add_tool(getattr(tools, name), annotations=hints)
     return server

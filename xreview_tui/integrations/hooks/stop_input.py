@@ -37,12 +37,14 @@ class Stop:
         self.request = texts.get("prompt")
         self.answer = texts.get("last_assistant_message") or texts.get("prompt_response")
         self.after_block = fields.get("stop_hook_active") is True or bool(fields.get("loop_count"))
-        self.was_interrupted = texts.get("status") == "aborted"
+        self.was_interrupted = texts.get("status") in ("aborted", "error")
         self._is_cursors = "cursor_version" in fields
+        self._folders = [self.cwd]
         if self._is_cursors:
             self.session = texts.get("conversation_id") or self.session
             folders = fields.get("workspace_roots")
-            self.cwd = str(folders[0]) if folders and isinstance(folders, list) else self.cwd
+            if folders and isinstance(folders, list):
+                self._folders = [str(folder) for folder in folders]
 
     def caller(self, installed_for: str | None) -> str | None:
         """Cursor and Copilot also call the hooks that were installed for Claude Code."""
@@ -52,10 +54,10 @@ class Stop:
         return "copilot" if is_copilots else installed_for
 
     def roots(self, directory: str = ".") -> list[str]:
-        """The project that the agent is in, and the one that it began in."""
+        """The project that the agent is in, or all that Cursor has open, and where it began."""
         if directory != ".":
             return [find_root(directory)]
-        named = (self.cwd, os.environ.get("CLAUDE_PROJECT_DIR"))
+        named = (*self._folders, os.environ.get("CLAUDE_PROJECT_DIR"))
         folders = [folder for folder in named if folder and os.path.isdir(folder)]
         return list(dict.fromkeys(map(find_root, folders or ["."])))
 

@@ -92,7 +92,10 @@ class AgentSettings:
 
     def add_server(self, unasked: bool) -> None:
         """What the user has added to the entry, such as variables, stays."""
-        entry = self.agent.servers.entry([*shlex.split(self.program), "mcp"])
+        words = [*shlex.split(self.program), "mcp"]
+        if self.scope == "project":
+            words += self.agent.servers.in_project
+        entry = self.agent.servers.entry(words)
         present = self.server_file.get(self._server_address, dict)
         if present is None:
             self.server_file.put(self._server_address, entry)

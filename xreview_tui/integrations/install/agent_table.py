@@ -39,6 +39,7 @@ class Servers(Struct, frozen=True):
     entry: Callable[[list[str]], Json]  # of the command's words
     key: str = "mcpServers"
     unasked: Json = {}  # what an entry needs for its tools to run without a prompt
+    in_project: tuple[str, ...] = ()  # more words for the command, in the project's file
     is_beside_home: bool = False  # the user's file, unless a variable has moved that folder
     prefers_jsonc: bool = False  # where a file with that suffix exists
 
@@ -171,8 +172,7 @@ AGENTS = {
             is_versioned=True,
         ),
         servers=Servers(
-            ("mcp.json", ".cursor/mcp.json"),
-            lambda words: _server()([*words, "-C", "${workspaceFolder}"]),
+            ("mcp.json", ".cursor/mcp.json"), _server(), in_project=("-C", "${workspaceFolder}")
         ),
         has_comments=True,
         limit="Cursor cannot be held, and gets a follow-up message instead. This is untested.",

@@ -1,0 +1,45 @@
+"""Finding the project of a Cursor window. Cursor starts the user's own servers in their home."""
+
+import os
+import warnings
+from urllib.parse import unquote, urlsplit
+
+from anyio import from_thread
+from mcp.server.session import ServerSession
+
+from xreview_tui.config.roots import find_root
+from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.text import short_list
+
+_HINT = "Run `xreview -C FOLDER` in a shell, or `xreview install cursor --project` in the project."
+
+
+def open_folders(session: ServerSession) -> list[str]:
+    """The client's roots, or else the folders that Cursor names in a variable."""
+    able = session.client_capabilities
+    if able and able.roots is not None and session.can_send_request:
+        with warnings.catch_warnings(action="ignore"):  # Later protocols drop the request.
+            roots = from_thread.run(session.list_roots).roots
+        if roots:
+            return [unquote(urlsplit(str(root.uri)).path) for root in roots]
+    return os.environ.get("WORKSPACE_FOLDER_PATHS", "").split(",")
+
+
+def _is_home(folder: str) -> bool:
+    return os.path.realpath(folder) in (os.path.realpath(os.path.expanduser("~")), os.sep)
+
+
+def is_named(directory: str) -> bool:
+    """Whether -C names a project. In the user's own file, `${workspaceFolder}` does not."""
+    return directory != "." and os.path.isdir(directory) and not _is_home(directory)
+
+
+def only_project(folders: list[str]) -> str:
+    """The one project among the open folders. To guess could pass the wrong one."""
+    projects = {find_root(folder): folder for folder in folders if os.path.isdir(folder)}
+    if len(projects) > 1:
+        cause = f"Several projects are open in Cursor: {short_list(sorted(projects))}."
+        raise XreviewError("project_unknown", cause, _HINT)
+    if not projects and _is_home("."):
+        raise XreviewError("project_unknown", "Cursor did not say which project is open.", _HINT)
+    return next(iter(projects.values()), ".")
