@@ -44,13 +44,12 @@ def test_a_review_is_debated_and_closed(project, cli):
     assert "in a plain file" in shown and "in a tracked file that is ignored" in shown
     assert "A tiny project." in shown and BUG in first.text
     assert "a subject from the history" not in shown
-    # Kimi cannot be fenced, and says so.
-    assert ("text from outside" in shown) == ("can read outside" in cli_named(cli.name).enforced)
+    assert "text from outside" not in shown
     assert first.model.startswith(MODELS[cli.name])
     assert cli.key in str(first.headers) and HIGH_EFFORT[cli.name] in json.dumps(first.body)
     assert (started["verdict"], started["findings"][0]["grounded"]) == ("FAIL", True)
     assert counted(started)["tool_calls_total"] == counted(started)["tool_result_events"] == 4
-    refused_reads = 0 if cli.name in ("codex", "kimi") else 1  # To Codex the file is just missing.
+    refused_reads = 0 if cli.name in ("codex", "kimi") else 1  # To those it is just missing.
     assert counted(started)["permission_denials"] == 1 + refused_reads
     assert (started["stats"]["input_tokens"], started["stats"]["output_tokens"]) == (3600, 240)
     attempt = started["attempts"][0]
@@ -105,6 +104,8 @@ def test_a_conversation_that_the_cli_has_lost_goes_on_from_the_ledger(project, c
     for name in ("projects", "sessions", "tmp", "opencode", "session-state"):
         for folder in project.home.glob(f".*/{'share/' * (name == 'opencode')}{name}"):
             os.rename(folder, project.base / f"lost-{name}")
+    for folder in project.workspace("r").parent.glob("conversations/*/kimi/sessions"):
+        os.rename(folder, project.base / "lost-kimi")
 
     view = project.json("ask", "r", "--question", "And now?")
 
@@ -115,14 +116,31 @@ def test_a_conversation_that_the_cli_has_lost_goes_on_from_the_ledger(project, c
 
 
 @only("kimi")
-def test_a_follow_up_too_long_for_an_argument_goes_on_from_the_ledger(project, cli):
-    review(project, cli)
-    question = "why? " * 30_000
+def test_a_follow_up_too_long_for_an_argument_is_resumed(project, cli):
+    session = review(project, cli)["attempts"][0]["session_id"]
+    question = "why é? " * 30_000
 
     view = project.json("ask", "r", "--question-file", "-", stdin=question + "THE END")
 
-    assert view["attempts"][-1]["outcome"] == "completed"
+    last = view["attempts"][-1]
+    assert (last["outcome"], last["resumed_session"]) == ("completed", session)
     assert question + "THE END" in cli.requests[-1].text
+
+
+@only("opencode")
+@pytest.mark.parametrize("moved", ["project", "state"])
+def test_a_conversation_goes_on_after_a_move(project, cli, moved):
+    cli.plays({"verdict": answer("PASS", message="My first answer.")})
+    review(project, cli, "--timeout-sec", 60)
+    if moved == "project":
+        project.root = project.root.rename(project.base / "moved")
+    else:
+        os.environ["XREVIEW_HOME"] = str(project.state.rename(project.base / "moved"))
+
+    view = project.json("ask", "r", "--question", "And now?")
+
+    assert view["attempts"][-1]["outcome"] == "completed"
+    assert "My first answer." in cli.requests[-1].text
 
 
 @only("gemini")

@@ -1,13 +1,23 @@
 """On a machine without bubblewrap: refusals, a person's unconfined run, `apply`, the budget."""
 
+import json
+import os
+import re
 import sys
 
 import pytest
+from msgspec.structs import replace
 
 from tests.proofs.scripts import PROPER, TEST, TEST_FILE, edit, fixes, proves, reviewed
 from tests.rig.scripts import BUG, CALC, FAILS
+from tests.rig.stand_ins import stand_in
 from xreview_tui import system
 from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.settings import Settings
+from xreview_tui.reviewers.base import Launch
+from xreview_tui.reviewers.profiles import cli_named, resolve
+from xreview_tui.runtime import reviewer_confinement
+from xreview_tui.runtime.access import check_access
 from xreview_tui.runtime.confinement import (
     AccessPolicy,
     Confinement,
@@ -118,4 +128,59 @@ def test_the_macos_profile_denies_the_project_and_then_allows_its_dependencies(s
     denied = lines.index(f'(deny file-read-data (subpath "{name}"))')
     assert lines.index(f'(allow file-read-data (subpath "{name}/.venv"))') > denied
     assert lines[1] == "(deny default)" and "network" not in "".join(lines)
-    assert [line for line in lines if "file-write*" in line] == [lines[-1]]
+
+
+def allows(policy, operation, path):
+    """As sandbox-exec documents it: the last rule that matches decides."""
+    verdict = "deny"
+    for line in seatbelt_profile(policy).split("\n"):
+        rule = re.fullmatch(r'\((allow|deny) ([^(]+) \(subpath (".*")\)\)', line)
+        if rule and operation in rule[2].split() and path.is_relative_to(json.loads(rule[3])):
+            verdict = rule[1]
+    return verdict == "allow"
+
+
+def test_on_macos_a_check_writes_in_its_folder_and_never_in_git(project):
+    project.git("worktree", "add", "-q", str(linked := project.base / "linked"))
+    for root in (project.root, linked):
+        policy = check_access(root, project.state, Settings(), folder=root, search_path="")
+        policy = replace(policy, temporary=project.base)  # The project can lie in that folder.
+        assert allows(policy, "file-write*", root / "build/out")
+        assert allows(policy, "file-read-data", project.root / ".git/objects/ab")
+        for path in (root / ".git", project.root / ".git/hooks/pre-commit", project.home / "x"):
+            assert not allows(policy, "file-write*", path)
+        assert not allows(policy, "file-read-data", project.state / "ledger")
+
+
+def test_on_macos_kimi_has_the_network_its_home_and_a_copy_that_it_cannot_write(
+    project, monkeypatch
+):
+    stand_in(project, "kimi")
+    monkeypatch.setattr(
+        reviewer_confinement, "find_confinement", lambda *_: Confinement("sandbox-exec", "true")
+    )
+    monkeypatch.setattr(Confinement, "around", lambda _, policy, argv: ["true", policy])
+    monkeypatch.setattr(reviewer_confinement, "_why_it_fails", lambda *_: None)
+    copy, scratch, kept = (project.state / name for name in ("copy", "scratch", "kept"))
+    scratch.mkdir(parents=True)
+    launch = Launch(
+        reviewer=resolve("kimi", Settings()),
+        workspace=copy,
+        scratch=scratch,
+        prompt="",
+        schema={},
+        strict_schema={},
+        session=None,
+        environment=dict(os.environ),
+        private=(project.root, project.home, project.state),
+        conversations=kept,
+    )
+
+    policy = reviewer_confinement.confined(launch, cli_named("kimi").invocation(launch)).argv[1]
+
+    assert "(allow network-outbound (remote ip)" in seatbelt_profile(policy)
+    assert allows(policy, "file-read-data", project.rig / "bin/kimi")
+    assert allows(policy, "file-read-data", copy / "a") and not allows(policy, "file-write*", copy)
+    assert allows(policy, "file-write*", kept / "kimi/sessions")
+    for path in (project.root / ".env", project.home / ".kimi-code/config.toml", project.state):
+        assert not allows(policy, "file-read-data", path)

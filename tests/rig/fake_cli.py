@@ -113,7 +113,7 @@ class Codex(Dialect):
 
 
 class Kimi(Dialect):
-    """Takes its prompt from the agent file or from -p, and keeps the record that proves it."""
+    """Takes its prompt from the agent file or a hook, and keeps the record that proves it."""
 
     version = "2.1.0"
     resume_flag = "--session"
@@ -121,7 +121,12 @@ class Kimi(Dialect):
 
     def take_prompt(self, limit):
         if self.resumed():
-            text = flag("-p")
+            import subprocess
+            import tomllib
+
+            with open(f"{os.environ['KIMI_CODE_HOME']}/config.toml", "rb") as file:
+                (hook,) = tomllib.load(file)["hooks"]
+            text = json.loads(subprocess.check_output(hook["command"], shell=True))["message"]
         else:
             with open(flag("--agent-file"), encoding="utf-8", newline="") as file:
                 text = file.read().split("---\n", 2)[2].replace("${role_additional}", "")
@@ -129,7 +134,7 @@ class Kimi(Dialect):
         return self.prompt
 
     def note(self, **record):
-        folder = f"{os.environ['HOME']}/.kimi-code/sessions/wd/{self.session}/agents/main"
+        folder = f"{os.environ['KIMI_CODE_HOME']}/sessions/wd/{self.session}/agents/main"
         os.makedirs(folder, exist_ok=True)
         with open(f"{folder}/wire.jsonl", "a") as file:
             file.write(json.dumps(record) + "\n")
@@ -140,8 +145,11 @@ class Kimi(Dialect):
         if not self.resumed():
             tools = ["Read", "Grep", "Glob"]
             self.note(type="profile.bind", systemPrompt=self.prompt.strip(), activeToolNames=tools)
-        asked = self.prompt if self.resumed() else flag("-p")
-        self.note(type="turn.prompt", input=[{"type": "text", "text": asked}])
+        if self.resumed():
+            said = {"role": "user", "content": [{"type": "text", "text": self.prompt}]}
+            origin = {"origin": {"kind": "hook_result"}}
+            self.note(type="context.append_message", message=said | origin)
+        self.note(type="turn.prompt", input=[{"type": "text", "text": flag("-p")}])
         self.note(type="llm.request", model=model or flag("--model") or "kimi-k2.5")
 
     def tool(self, call, name, path, output):

@@ -11,10 +11,13 @@ so `subprocess.run([codex.program, ...])` works too. `mock_model.py` says what a
 
 import json
 import os
+import shutil
 from pathlib import Path
 
 from tests.rig.mock_model import MockModel
+from tests.rig.project import _REAL_PATH
 from tests.rig.scripts import answer
+from xreview_tui import system
 
 CLIENTS = Path(__file__).parents[2] / ".clients"
 NAMES = ("claude", "codex", "kimi", "gemini", "opencode", "copilot")
@@ -142,6 +145,9 @@ class RealCli:
             link = self._project.rig / "bin" / name
             link.unlink(missing_ok=True)
             link.symlink_to(installed(name))
+        confiner = self._project.rig / "bin" / system.confiner()[1]
+        if self.name == "kimi" and not confiner.exists():
+            confiner.symlink_to(shutil.which(confiner.name, path=_REAL_PATH))
         url = self.model.__enter__().url
         env, files = _SETUPS[self.name](url, self.key)
         for path, text in files.items():

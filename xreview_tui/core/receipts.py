@@ -7,7 +7,7 @@ from msgspec import Struct, field
 from xreview_tui.core.answers import Answer
 from xreview_tui.core.coverage import Coverage
 from xreview_tui.core.logins import PaidBy
-from xreview_tui.core.outcomes import Fault, Outcome
+from xreview_tui.core.outcomes import FALLS_THROUGH, Fault, Outcome
 from xreview_tui.core.proofs import is_proof_prompt
 
 Termination = Literal["exit", "signal", "deadline", "cancel", "overflow", "not_started", "lost"]
@@ -116,6 +116,12 @@ class Ended(Struct, frozen=True, kw_only=True):
         from xreview_tui.core.answer_parsing import salvage
 
         return salvage(self.answer_text)
+
+    @property
+    def falls_through(self) -> bool:
+        """Whether the next reviewer may take over, since this one never got to judge."""
+        was_refused = self.outcome == "sandbox_unavailable" and self.termination == "not_started"
+        return was_refused or self.outcome in FALLS_THROUGH
 
     @property
     def message(self) -> str | None:

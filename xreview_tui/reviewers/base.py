@@ -32,7 +32,12 @@ class Launch(msgspec.Struct, frozen=True, kw_only=True):
     session: str | None  # the conversation to resume
     environment: Environment  # the caller's, with the profile's on top; not yet filtered
     private: tuple[Path, ...] = ()  # the real project, the state folder and the home folder
-    kept: Path | None = None  # a private folder that lasts until the review is closed
+    conversations: Path | None = None
+
+    @property
+    def kept(self) -> Path:
+        """Where to keep what a resume needs. In a review, that lasts until it is closed."""
+        return self.conversations or self.scratch
 
 
 class Invocation(msgspec.Struct, frozen=True, kw_only=True):
@@ -41,6 +46,10 @@ class Invocation(msgspec.Struct, frozen=True, kw_only=True):
     stdin: bytes | None  # None: the prompt goes another way, and PromptReceived must prove it
     stdout_to_file: bool = False  # for a CLI that drops output when a pipe is slow
     notices: tuple[str, ...] = ()
+    # For a CLI that `needs_confinement`, beside its install, the copy and the scratch folder:
+    readable: tuple[Path, ...] = ()
+    writable: tuple[Path, ...] = ()
+    hidden: tuple[Path, ...] = ()
 
 
 class Parser(ABC):
@@ -85,6 +94,7 @@ class ReviewerAdapter(ABC):
     aliases: tuple[str, ...] = ("default", "best", "auto")  # names for its own family's models
     domains: tuple[str, ...] = ()  # its maker's, where it runs no other family's models
     can_resume = True
+    needs_confinement = False  # It cannot limit its own reads, so it runs in xreview's sandbox.
     denials_lower_bound = False
     safety_flags: tuple[str, ...] = ()  # those that hold it read-only, as its --help lists them
 
@@ -106,10 +116,6 @@ class ReviewerAdapter(ABC):
     def offered_models(self, reviewer: Reviewer, environment: Environment) -> list[str]:
         """For a CLI whose one login reaches several families: its own list, the best first."""
         return []
-
-    def resumes_with(self, prompt: str) -> bool:
-        """Whether this follow-up can go into an earlier conversation."""
-        return self.can_resume
 
     def login(self, reviewer: Reviewer, environment: Environment) -> Login:
         """From files and variables alone, since it is asked of every candidate."""

@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
-from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.family_rule import Reviewer
 from xreview_tui.core.logins import Login
 from xreview_tui.core.outcomes import Fault
 from xreview_tui.core.receipts import Usage, total_usage
-from xreview_tui.reviewers import events, user_files
+from xreview_tui.reviewers import events, kimi_home
 from xreview_tui.reviewers.base import (
     Environment,
     Invocation,
@@ -31,6 +29,7 @@ from xreview_tui.reviewers.json_values import (
     tables,
     target_of,
 )
+from xreview_tui.reviewers.kimi_home import alias_of, provider_of, users_config
 
 _TOOLS = ("Read", "Grep", "Glob")
 # The one way to take the writing tools away. A resumed session keeps the list.
@@ -42,7 +41,8 @@ tools: [{", ".join(_TOOLS)}]
 ---
 """
 _BEGIN = "Carry out the review that your instructions describe, and answer as they say."
-_MAX_ARGUMENT_BYTES = 120_000  # Linux takes 131,071 in one argument.
+_GO_ON = "My next message comes with this one, as a hook's result. Answer that message."
+_HOOK_ECHO = "UserPromptSubmit hook\n"
 _SIGNS: Signs = (
     ("resume_failed", r'Session "[^"]*" (not found|was created under)'),
     ("not_logged_in", r"No model configured|no credential configured|API_KEY is missing"),
@@ -80,6 +80,8 @@ class KimiParser(JsonLinesParser):
 
     def _assistant(self, record: Record) -> Iterator[Event]:
         text, calls = record.get("content"), tables(record.get("tool_calls"))
+        if isinstance(text, str) and text.startswith(_HOOK_ECHO) and not calls:
+            return
         self._message = text if isinstance(text, str) and not calls else ""
         if isinstance(text, str):
             yield events.Said(text)
@@ -113,7 +115,7 @@ class KimiParser(JsonLinesParser):
 def from_record(lines: Iterable[bytes], prompt: str, resumed: bool) -> Iterator[Event]:
     """What a session's wire.jsonl proves about its last turn."""
     bound: Record = {}
-    asked = ""
+    asked = from_hook = ""
     models: dict[str, bytes] = {}
     steps: list[Record] = []
     for line in lines:
@@ -121,8 +123,10 @@ def from_record(lines: Iterable[bytes], prompt: str, resumed: bool) -> Iterator[
             case {"type": "profile.bind"}:
                 bound = table(record)
             case {"type": "turn.prompt", "input": parts}:
-                asked = "".join(str(part.get("text")) for part in tables(parts))
+                asked, from_hook = _text(parts) + from_hook, ""
                 models, steps = {}, []
+            case {"message": {"origin": {"kind": "hook_result"}, "role": "user", "content": parts}}:
+                from_hook = _text(parts)  # It is recorded ahead of its turn.
             case {"type": "llm.request", "model": str(model)}:
                 models.setdefault(model, line)
             case {"event": {"type": "step.end"}}:
@@ -139,6 +143,10 @@ def from_record(lines: Iterable[bytes], prompt: str, resumed: bool) -> Iterator[
         yield Fault("stream_truncated", f"the answer did not finish ({reason or 'no reason'})")
 
 
+def _text(parts: object) -> str:
+    return "".join(str(part.get("text")) for part in tables(parts))
+
+
 def _usage(usage: Record) -> Usage:
     cached, stored = count(usage.get("inputCacheRead")), count(usage.get("inputCacheCreation"))
     if not (total := summed(usage.get("inputOther"), cached, stored)):
@@ -151,27 +159,6 @@ def _literal(text: str) -> str:
     return re.sub(r"\$(?=\{)|\r", r"\g<0>${role_additional}", text)
 
 
-def _home(environment: Environment) -> Path:
-    return user_files.folder(environment, "KIMI_CODE_HOME", ".kimi-code")
-
-
-def _config(environment: Environment) -> Record:
-    return user_files.toml_settings(_home(environment) / "config.toml")
-
-
-def _alias(config: Record, model: str | None) -> str | None:
-    """`--model` takes the name that the user's config gives to a model, not its id."""
-    default = str(config.get("default_model") or "") or None
-    names = filter(None, (default, *table(config, "models")))
-    found = (name for name in names if table(config, "models", name).get("model") == model)
-    return next(found, model) if model else default
-
-
-def _provider(config: Record, model: str | None) -> Record:
-    name = table(config, "models", str(_alias(config, model))).get("provider")
-    return table(config, "providers", str(name))
-
-
 class Kimi(ReviewerAdapter):
     name = "kimi"
     family = "moonshot"
@@ -179,24 +166,21 @@ class Kimi(ReviewerAdapter):
     install_hint = "npm install -g @moonshot-ai/kimi-code (it needs Node 22.19 or newer)"
     login_hint = "kimi login"
     enforced = (
-        "Only Read, Grep and Glob are granted. It can read outside the copy, and your "
-        "own Kimi hooks and MCP servers still start."
+        "Only Read, Grep and Glob are granted, and it runs in xreview's sandbox: it reads the "
+        "workspace, its install and a private home with the login in use."
     )
     aliases = (*ReviewerAdapter.aliases, "k3")
     domains = ("kimi.com", "kimi.ai", "moonshot.ai", "moonshot.cn")
+    needs_confinement = True
     safety_flags = ("--agent-file",)
 
     def configured_model(self, environment: Environment) -> str | None:
-        return environment.get("KIMI_MODEL_NAME") or _alias(_config(environment), None)
+        return environment.get("KIMI_MODEL_NAME") or alias_of(users_config(environment), None)
 
     def model_id(self, model: str, environment: Environment) -> str:
         if environment.get("KIMI_MODEL_NAME"):
             return model
-        return str(table(_config(environment), "models", model).get("model") or model)
-
-    def resumes_with(self, prompt: str) -> bool:
-        """A follow-up can only be an argument."""
-        return len(prompt.encode()) <= _MAX_ARGUMENT_BYTES and "\0" not in prompt
+        return str(table(users_config(environment), "models", model).get("model") or model)
 
     def invocation(self, launch: Launch) -> Invocation:
         reviewer = launch.reviewer
@@ -208,16 +192,25 @@ class Kimi(ReviewerAdapter):
         if reviewer.model and environment.get("KIMI_MODEL_NAME"):
             environment["KIMI_MODEL_NAME"] = reviewer.model
         else:
-            argv += options(model=_alias(_config(environment), reviewer.model))
+            argv += options(model=alias_of(users_config(environment), reviewer.model))
+        follow_up = None
         if launch.session:
-            if not self.resumes_with(launch.prompt):
-                raise XreviewError("over_limit", "Kimi cannot take this follow-up.", "Shorten it.")
-            argv += ["--session", launch.session, "-p", launch.prompt]
+            follow_up = launch.prompt
+            argv += ["--session", launch.session, "-p", _GO_ON]
         else:
             agent = launch.scratch / "reviewer.md"
             agent.write_bytes((_AGENT + _literal(launch.prompt)).encode())
             argv += ["--agent-file", str(agent), "-p", _BEGIN]
-        return Invocation(argv=argv, environment=environment, stdin=None)
+        home = launch.kept / self.name
+        shared = kimi_home.fill(home, launch.scratch, environment, reviewer.model, follow_up)
+        return Invocation(
+            argv=argv,
+            environment=environment | {"KIMI_CODE_HOME": str(home)},
+            stdin=None,
+            readable=tuple(shared.readable),
+            writable=tuple(shared.writable),
+            hidden=tuple(shared.hidden),
+        )
 
     def parser(self, launch: Launch) -> KimiParser:
         return KimiParser()
@@ -225,7 +218,7 @@ class Kimi(ReviewerAdapter):
     def login(self, reviewer: Reviewer, environment: Environment) -> Login:
         if environment.get("KIMI_MODEL_NAME"):
             return Login("key", environment.get("KIMI_MODEL_BASE_URL") or None)
-        provider = _provider(_config(environment), reviewer.model)
+        provider = provider_of(users_config(environment), reviewer.model)
         kind = provider.get("type", "kimi")
         url = str(provider.get("base_url") or ("" if kind == "kimi" else kind)) or None
         if provider.get("oauth") and not provider.get("api_key"):
@@ -236,16 +229,16 @@ class Kimi(ReviewerAdapter):
         """Kimi has no command for this that does not print the keys."""
         if environment.get("KIMI_MODEL_NAME"):
             return bool(environment.get("KIMI_MODEL_API_KEY"))
-        config = _config(environment)
-        if _alias(config, reviewer.model) is None:
+        config = users_config(environment)
+        if alias_of(config, reviewer.model) is None:
             return False
-        return True if _provider(config, reviewer.model).get("api_key") else None
+        return True if provider_of(config, reviewer.model).get("api_key") else None
 
     def aftermath(self, launch: Launch, session: str | None) -> Iterator[Event]:
         if not session or not re.fullmatch(r"[\w-]+", session):
             return
         record = next(
-            _home(launch.environment).glob(f"sessions/*/{session}/agents/main/wire.jsonl"), None
+            launch.kept.glob(f"{self.name}/sessions/*/{session}/agents/main/wire.jsonl"), None
         )
         try:
             if record is None:

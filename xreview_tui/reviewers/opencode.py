@@ -1,11 +1,13 @@
 """OpenCode as reviewer: any provider's model, local ones included."""
 
 import json
+import os
 import re
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from xreview_tui.config.home import make_private_folder
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.family_rule import Reviewer
 from xreview_tui.core.logins import Login
@@ -193,6 +195,12 @@ def _environment(reviewer: Reviewer, inherited: Environment) -> Environment:
     return environment | switches | {"OPENCODE_CONFIG_CONTENT": json.dumps(config)}
 
 
+def _folder_of(session: str, launch: Launch) -> bytes | None:
+    """Where a conversation began, as `aftermath` noted it."""
+    note = launch.kept / f"{session}.folder"
+    return note.read_bytes() if note.is_file() else None
+
+
 class OpenCode(ReviewerAdapter):
     name = "opencode"
     family = None
@@ -206,6 +214,11 @@ class OpenCode(ReviewerAdapter):
 
     def invocation(self, launch: Launch) -> Invocation:
         reviewer = launch.reviewer
+        if launch.session and _folder_of(launch.session, launch) != os.fsencode(launch.workspace):
+            # From any other folder it would call the model, print nothing and hang.
+            raise XreviewError(
+                "resume_failed", "The copy has moved since this conversation began.", "Ask again."
+            )
         # A resume without the agent falls back to one that writes. A title saves a model call.
         argv = [*reviewer.command, "run", "--format", "json", "--pure", "--title", "xreview"]
         argv += options(agent=_AGENT, dir=str(launch.workspace), model=reviewer.model)
@@ -242,7 +255,10 @@ class OpenCode(ReviewerAdapter):
         return f"its settings grant {', '.join(extra)}" if extra else None
 
     def aftermath(self, launch: Launch, session: str | None) -> Iterator[Event]:
-        """Without a login it ends at once, with an error that names no cause."""
+        if session:
+            make_private_folder(launch.kept)
+            (launch.kept / f"{session}.folder").write_bytes(os.fsencode(launch.workspace))
+        # Without a login it ends at once, with an error that names no cause.
         if session is None and self.logged_in(launch.reviewer, launch.environment) is False:
             yield Fault("not_logged_in", f"OpenCode has no login for {_provider(launch.reviewer)}")
 

@@ -37,6 +37,7 @@ from xreview_tui.runtime.locks import RunFiles
 from xreview_tui.runtime.processes import ProcessTree
 from xreview_tui.runtime.provenance import cli_version, runtime_sha256, version_notice
 from xreview_tui.runtime.recorder import Recorder
+from xreview_tui.runtime.reviewer_confinement import confined
 from xreview_tui.runtime.sandbox import Sandbox
 from xreview_tui.runtime.tally import Tally
 from xreview_tui.runtime.toolchains import private_folders
@@ -179,11 +180,13 @@ def _run(
         session=message.session,
         environment=environment_for(reviewer),
         private=(spec.sandbox.root, *private_folders(spec.ledger.path.parent)),
-        kept=spec.sandbox.kept_folder(message.member),
+        conversations=spec.sandbox.conversations(message.member),
     )
     try:
         make_private_folder(scratch)
         invocation = cli.invocation(launch)
+        if cli.needs_confinement:
+            invocation = confined(launch, invocation)
     except (XreviewError, OSError) as error:
         code = getattr(error, "code", None)
         outcome = next((outcome for outcome in OUTCOMES if outcome == code), None)

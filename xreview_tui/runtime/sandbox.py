@@ -73,7 +73,7 @@ class Sandbox:
             self.path.is_dir() and not self.path.is_symlink() and not self.path.parent.is_symlink()
         )
 
-    def kept_folder(self, member: str) -> Path:
+    def conversations(self, member: str) -> Path:
         """Where a member's CLI keeps what it needs to resume a conversation."""
         return self.workspace.parent / "conversations" / member
 

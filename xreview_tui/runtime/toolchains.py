@@ -1,7 +1,8 @@
-"""What a confined test may read beside its copy: the project's dependencies, and the toolchains.
+"""What a confined command may read beside its copy: the project's dependencies, and the toolchains.
 
 A toolchain is often under the home folder, next to what must stay unread. So a `bin` folder brings
-only those of its neighbours that programs are known to need, never its whole parent.
+only those of its neighbours that programs are known to need, never its whole parent. A folder that
+the user also keeps other things in, such as ~/bin, brings only its programs.
 """
 
 import os
@@ -10,6 +11,7 @@ from pathlib import Path
 
 from xreview_tui.config.home import config_dir
 from xreview_tui.core.text import words
+from xreview_tui.runtime.confinement import is_system
 
 DEPENDENCY_FOLDERS = (".venv", "venv", "node_modules", "vendor")
 
@@ -17,9 +19,12 @@ _BESIDE_BIN = words(
     "bin lib lib64 libexec include pyvenv.cfg conda-meta "
     "versions version pyenv.d installs plugins registry pkg Cellar"
 )
+# What `pip install --user`, `npm --prefix` or `make install` puts among the user's own files.
+_BESIDE_USERS_BIN = words(
+    "lib*/python[0-9]* lib*/*.so lib*/*.so.* lib/*.dylib lib/node_modules lib/perl5 lib*/gcc"
+)
 _OUTSIDE_HOME = ("share", "opt", "src", "conf")  # In a home, ~/.local/share holds logins.
-_IN_HOME = (".rustup", "go/pkg/mod", ".m2/repository", ".tool-versions")
-_SYSTEM = ("/usr/", "/bin/", "/sbin/", "/etc/")
+_IN_HOME = (".rustup", "go/pkg/mod", ".m2/repository", ".tool-versions", ".cargo/git")
 _MAX_LINKS = 10
 
 
@@ -54,32 +59,70 @@ def toolchains(bin_folders: Iterable[Path], home: Path) -> list[Path]:
     pending, seen = [(folder, True) for folder in bin_folders], set()
     while pending:
         folder, on_path = pending.pop()
-        if folder in seen or f"{folder}/".startswith(_SYSTEM) or not os.path.isdir(folder):
+        if folder in seen or is_system(folder) or not os.access(folder, os.R_OK | os.X_OK):
+            continue
+        if not folder.is_dir():
             continue
         seen.add(folder)
-        found.append(folder)
-        if folder.name in ("bin", "shims"):
-            found += [folder.parent / name for name in _BESIDE_BIN]
-            if not folder.is_relative_to(home):
-                found += [folder.parent / name for name in _OUTSIDE_HOME]
+        found += neighbours(folder, home)
+        if not _is_users_own(folder, home):
+            found.append(folder)
+        elif on_path:
+            found += _programs_in(folder, home)
         if on_path or os.path.isfile(folder.parent / "pyvenv.cfg"):
-            for program in _linked_programs(folder):
+            for program in (step for link in folder.iterdir() for step in link_steps(link)):
                 found.append(program)
                 if program.parent.name == "bin":
                     pending.append((program.parent, False))
     return [path for path in dict.fromkeys(found) if os.path.exists(path)]
 
 
-def _linked_programs(folder: Path) -> Iterator[Path]:
-    """Each step from a link in this folder to the program behind it."""
-    if not os.access(folder, os.R_OK):
+def _is_users_own(folder: Path, home: Path) -> bool:
+    """Whether a folder of programs is in the home folder, and belongs to no one toolchain."""
+    if not _is_in_home(folder, home):
+        return False
+    if folder.name not in ("bin", "shims", ".bin"):
+        return True
+    return folder.parent.resolve() in (home.resolve(), (home / ".local").resolve())
+
+
+def _is_in_home(folder: Path, home: Path) -> bool:
+    return folder.is_relative_to(home) or folder.resolve().is_relative_to(home.resolve())
+
+
+def neighbours(folder: Path, home: Path) -> list[Path]:
+    """What the programs in this folder may need from beside it."""
+    if folder.name not in ("bin", "shims") or is_system(folder):
+        return []
+    if _is_users_own(folder, home):
+        return [path for pattern in _BESIDE_USERS_BIN for path in folder.parent.glob(pattern)]
+    found = [folder.parent / name for name in _BESIDE_BIN]
+    if not _is_in_home(folder, home):
+        found += [folder.parent / name for name in _OUTSIDE_HOME]
+    return found
+
+
+def _programs_in(folder: Path, home: Path) -> list[Path]:
+    files = [path for path in folder.iterdir() if os.path.isfile(path)]
+    programs = [path for path in files if os.access(path, os.X_OK)]
+    if folder == home / ".local/bin":
+        # Installers also put scripts there that are sourced, as uv's `env` is.
+        programs += [path for path in files if "." not in path.name and not path.is_symlink()]
+    return programs
+
+
+def _is_program(path: Path) -> bool:
+    return os.path.isfile(path) and os.access(path, os.X_OK)
+
+
+def link_steps(link: Path) -> Iterator[Path]:
+    """Each step from a link to the program behind it. Nothing for anything else."""
+    if not (link.is_symlink() and _is_program(link)):
         return
-    for link in folder.iterdir():
-        if link.is_symlink() and os.path.isfile(link) and os.access(link, os.X_OK):
-            step = link
-            for _ in range(_MAX_LINKS):
-                step = Path(os.path.normpath(step.parent / step.readlink()))
-                yield step
-                if not step.is_symlink():
-                    break
-            yield link.resolve()
+    step = link
+    for _ in range(_MAX_LINKS):
+        step = Path(os.path.normpath(step.parent / step.readlink()))
+        yield step
+        if not step.is_symlink():
+            break
+    yield link.resolve()

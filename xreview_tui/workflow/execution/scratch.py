@@ -18,14 +18,10 @@ from xreview_tui.core.proposals import RefusedEdit
 from xreview_tui.core.redaction import is_secret_variable, redact
 from xreview_tui.core.reviews import Review, SnapshotRecord
 from xreview_tui.core.text import words
+from xreview_tui.runtime.access import named_readable, proof_access
 from xreview_tui.runtime.command import run_command
 from xreview_tui.runtime.confinement import UNCONFINED, AccessPolicy, Confinement, find_confinement
-from xreview_tui.runtime.toolchains import (
-    dependencies,
-    holding_none_of,
-    private_folders,
-    toolchains,
-)
+from xreview_tui.runtime.toolchains import dependencies, toolchains
 from xreview_tui.snapshot import bulk
 from xreview_tui.snapshot.content import Content, FileEntry, no_progress
 from xreview_tui.snapshot.copy import Copy
@@ -82,14 +78,16 @@ class ConfinedCopy:
         """Ahead of the first run, which repeats whatever fails here, and reports it."""
         with suppress(OSError, XreviewError):
             self._reset()
+            _ = self._policy
 
     def run(self, name: str, command: str, files: Files, timeout_sec: float | None = None) -> Run:
         try:
             self._prepare(files)
+            argv = self.confinement.argv(self._policy, command)
         except (OSError, RefusedEdit, XreviewError) as error:
             return Run(name, redact(command), None, "", f"its copy could not be made ({error})")
         ran = run_command(
-            self.confinement.argv(self._policy, command),
+            argv,
             self._copy.path,
             self._environment,
             timeout_sec or self.ctx.settings.proof.timeout_sec,
@@ -150,14 +148,14 @@ class ConfinedCopy:
                 path.chmod(mode)
         for real in self._dependencies if not self.confinement.mounts else ():
             link = self._copy.path / real.relative_to(self.ctx.root)
-            if link.parent.is_dir() and not os.path.lexists(link):
+            if real in self._policy.readable and link.parent.is_dir() and not os.path.lexists(link):
                 link.symlink_to(real)
 
     @cached_property
     def _dependencies(self) -> list[Path]:
         root = self.ctx.root
         folders = {os.fsdecode(name.rpartition(b"/")[0]) for name in self._content[1]}
-        named = [root / os.path.expanduser(path) for path in self.ctx.settings.proof.readable]
+        named = named_readable(root, self.ctx.settings)
         return [
             *dependencies(root, sorted(folders | {""}), self.workspace),
             *filter(self._is_ignored, named),
@@ -180,18 +178,18 @@ class ConfinedCopy:
 
     @cached_property
     def _policy(self) -> AccessPolicy:
-        ctx, hidden = self.ctx, private_folders(self.ctx.home)
-        named = [ctx.root / os.path.expanduser(path) for path in ctx.settings.proof.readable]
-        linked = [path.resolve() for path in self._dependencies]
-        wanted = (
-            path
-            for path in (*toolchains(self._bin_folders, Path.home()), *named, *linked)
-            if self._is_ignored(path) or not path.resolve().is_relative_to(ctx.root)
-        )
-        readable = holding_none_of(wanted, (*hidden, ctx.root))
-        temporary = self._folder / "temporary"
-        return AccessPolicy(
-            self._copy.path, ctx.root, temporary, (*self._dependencies, *readable), hidden
+        ctx = self.ctx
+        found = [*toolchains(self._bin_folders, Path.home())]
+        found += named_readable(ctx.root, ctx.settings)
+        found += [path.resolve() for path in self._dependencies]
+        wanted = [p for p in found if self._is_ignored(p) or not p.is_relative_to(ctx.root)]
+        return proof_access(
+            ctx.root,
+            ctx.home,
+            ctx.settings,
+            copy=self._copy.path,
+            temporary=self._folder / "temporary",
+            wanted=[*self._dependencies, *wanted],
         )
 
     @cached_property

@@ -1,5 +1,6 @@
 """Putting a proof or a fix to the test."""
 
+import os
 from collections.abc import Callable, Iterable, Sequence
 
 from msgspec.structs import replace
@@ -10,8 +11,10 @@ from xreview_tui.core.gate import check_name
 from xreview_tui.core.proofs import NOT_RUN, FileChange, Fix, Proof, Run, judge_fix, judge_test
 from xreview_tui.core.proposals import RefusedEdit, fix_flags, require_tests
 from xreview_tui.core.settings import Check
+from xreview_tui.prompts.compose import BASE_FOLDER
 from xreview_tui.snapshot.git import EXECUTABLE, FILE, Git
-from xreview_tui.workflow.execution.changes import changes_from, diff_of
+from xreview_tui.snapshot.policy import workspace_name
+from xreview_tui.workflow.execution.changes import changes_from, diff_of, read_plain
 from xreview_tui.workflow.execution.scratch import Files, Scratch
 from xreview_tui.workflow.prepare.snapshots import stored_changes
 
@@ -68,7 +71,10 @@ def run_proof(scratch: Scratch, proof: Proof, run: Runner) -> Proof:
 
 
 def _base_files(scratch: Scratch) -> Files | None:
-    """What turns the copy into the base. None where there is no base, or it cannot be made."""
+    """What turns the copy into the base. None where there is no base, or it cannot be made.
+
+    The old versions come from the workspace, where they are masked, and never from git.
+    """
     ctx, snapshot = scratch.ctx, scratch.snapshot
     stored, withheld = stored_changes(ctx, snapshot), {item.path for item in snapshot.withheld}
     if stored.base is None or scratch.review.scope.paths:
@@ -77,11 +83,15 @@ def _base_files(scratch: Scratch) -> Files | None:
     if git.commit(stored.base) is None:
         return None
     tree = git.tree(stored.base)
-    old = {path: tree[path.encode()] for path in paths if path.encode() in tree}
-    if any(mode not in (FILE, EXECUTABLE) for mode, _ in old.values()):
-        return None
-    blobs = git.blobs([oid for _, oid in old.values()], ctx.settings.limits.file_bytes)
-    return dict.fromkeys(paths) | dict(zip(old, blobs, strict=True))
+    files: dict[str, bytes | None] = dict.fromkeys(paths)
+    for path in paths:
+        if (entry := tree.get(path.encode())) is None:
+            continue
+        name = os.fsdecode(workspace_name(path.encode()))
+        files[path] = read_plain(scratch.workspace, f"{BASE_FOLDER}/{name}")
+        if files[path] is None or entry[0] not in (FILE, EXECUTABLE):
+            return None
+    return files
 
 
 def draft_fix(scratch: Scratch, finding: Finding, proposal: Proposal, blank: Fix) -> Fix:

@@ -1,8 +1,8 @@
 """Who will review the work.
 
 A reviewer that was named is never replaced. Otherwise the `reviewers` setting gives a fallback
-order, without the candidates that are missing or of an author's family. The supervisor moves to the
-next candidate only if the one before never got to judge.
+order, without the candidates that are missing, of an author's family, or cannot be confined. The
+supervisor moves to the next candidate only if the one before never got to judge.
 """
 
 import os
@@ -18,6 +18,9 @@ from xreview_tui.core.receipts import Attempt, is_eligible
 from xreview_tui.core.reviews import Request
 from xreview_tui.core.strength import weakening
 from xreview_tui.reviewers.profiles import cli_named, environment_for, program_path, resolve
+from xreview_tui.runtime.confinement import find_confinement
+from xreview_tui.runtime.reviewer_confinement import require_confinable
+from xreview_tui.runtime.toolchains import private_folders
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.quota import exhausted_pools
 
@@ -84,6 +87,7 @@ def choose(
     for reviewer in named:
         if refusal := objection(reviewer, rule) or _missing(reviewer):
             raise refusal
+        require_confinable(reviewer, (ctx.root, *private_folders(ctx.home)))
     return ReviewerChoice(rule, [[reviewer] for reviewer in named], "named with --reviewer", [])
 
 
@@ -112,6 +116,9 @@ def _candidate(
             raise XreviewError("other_model", f"{name} does not run {model}.", "Pass --reviewer.")
     if refusal := _missing(reviewer) or objection(reviewer, rule):
         raise refusal
+    if cli_named(reviewer.cli).needs_confinement:
+        # Trying its command there takes seconds, and waits until its turn comes.
+        find_confinement(ctx.root, reviewer.name)
     return reviewer
 
 

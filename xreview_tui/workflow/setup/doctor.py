@@ -12,6 +12,8 @@ from xreview_tui.reviewers import profiles
 from xreview_tui.reviewers.environment import filtered
 from xreview_tui.runtime.confinement import find_confinement
 from xreview_tui.runtime.provenance import version_notice
+from xreview_tui.runtime.reviewer_confinement import require_confinable
+from xreview_tui.runtime.toolchains import private_folders
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.quota import exhausted_pools
 from xreview_tui.workflow.reviews.cleanup import stray_notices
@@ -40,6 +42,8 @@ def _examine(ctx: Context, name: str, spent: dict[str, str]) -> ReviewerHealth:
         version = cli.version(reviewer, filtered(environment, (), reviewer.env))
         logged_in = cli.logged_in(reviewer, environment)
         unsafe = cli.read_only_problem(reviewer, environment)
+        if version is not None:
+            require_confinable(reviewer, (ctx.root, *private_folders(ctx.home)))
     except XreviewError as refusal:
         return replace(health, problem=refusal.message, fix=refusal.hint)
     notices = [version_notice(reviewer, version), reviewer.login_notice]

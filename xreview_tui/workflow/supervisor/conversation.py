@@ -74,7 +74,7 @@ class Dialogue:
             name = self._reviewer.name
             why = _CANNOT_GO_ON["context_overflow" if earlier.is_full else "resume_failed"]
             is_own = earlier.reviewer == name and earlier.session and not earlier.is_full
-            if is_own and prompt and self._cli.resumes_with(prompt):
+            if is_own and prompt and self._cli.can_resume:
                 self.reader.sight = self._sight(earlier.seen)
                 ended = self._ask(prompt, session=earlier.session, session_usage=earlier.usage)
                 if ended.outcome not in _CANNOT_GO_ON:
@@ -102,7 +102,7 @@ class Dialogue:
         else:
             prompt = compose.follow_up([assignment.summaries[p] for p in self.reader.owed()])
             self._spec.notices.append(f"{name} was sent back to read: {ended.message}.")
-        if ended.session_id and self._cli.resumes_with(prompt):
+        if ended.session_id and self._cli.can_resume:
             place = {"session": ended.session_id, "session_usage": ended.session_usage}
             result = self._ask(prompt, sequel=sequel, **place)
             if result.outcome != "resume_failed" or sequel != "repair":

@@ -15,7 +15,7 @@ from xreview_tui.core.answer_parsing import parse_proposal
 from xreview_tui.core.answers import Answer
 from xreview_tui.core.family_rule import Reviewer
 from xreview_tui.core.findings import Finding
-from xreview_tui.core.outcomes import FALLS_THROUGH, Fault
+from xreview_tui.core.outcomes import Fault
 from xreview_tui.core.proofs import NOT_RUN, PROMPT_VERSION, TRIES, Fix, Proof, Run
 from xreview_tui.core.receipts import Progress, is_eligible
 from xreview_tui.core.redaction import redact
@@ -137,7 +137,7 @@ class _Prover:
             for fault in ended.faults:
                 if fault.outcome == "quota":
                     remember_exhausted(self.ctx, reviewer.pool, fault)
-            if ended.outcome not in FALLS_THROUGH or len(candidates) == 1:
+            if not ended.falls_through or len(candidates) == 1:
                 return None
             candidates.pop(0)
             self.spec.notices.append(

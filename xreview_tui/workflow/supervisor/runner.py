@@ -11,7 +11,6 @@ from pathlib import Path
 
 import msgspec
 
-from xreview_tui.core.outcomes import FALLS_THROUGH
 from xreview_tui.core.reviews import VERDICT_TURNS, Turn
 from xreview_tui.diagnostics import verbose
 from xreview_tui.runtime.attempt import AttemptSpec
@@ -134,7 +133,7 @@ def _try_candidates(ctx: Context, spec: AttemptSpec, assignment: Assignment) -> 
             ctx.ledger.delete_fact("", "pool", reviewer.pool)
         # A FAIL that arrived just before a timeout is still a FAIL: nobody shops for a PASS.
         objected = dialogue.reader.has_objected or ended.delivered.objects
-        if ended.outcome not in FALLS_THROUGH or objected:
+        if not ended.falls_through or objected:
             return
         spent = exhausted_pools(ctx)
         spec.notices.extend(f"{r.name} is {spent[r.pool]}." for r in candidates if r.pool in spent)

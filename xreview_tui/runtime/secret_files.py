@@ -1,0 +1,92 @@
+"""Finding the secret files inside the folders that a confined command may read."""
+
+import json
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from xreview_tui.core.redaction import redact
+from xreview_tui.core.text import decode
+from xreview_tui.runtime.confinement import is_system
+from xreview_tui.snapshot.policy import Policy
+
+_MAX_HIDDEN = 500  # Each takes a mount of its own, in every run.
+_MAX_READ_BYTES = 5_000_000
+_PEM_LABEL = re.compile(rb"-----BEGIN ([^\n-]*)")
+_PUBLIC_LABELS = {b"CERTIFICATE", b"TRUSTED CERTIFICATE", b"PUBLIC KEY", b"X509 CRL"}
+
+
+def secret_files(readable: Iterable[Path], root: Path, policy: Policy) -> list[Path]:
+    """What to hide inside these paths. Where there are too many, the fullest folders go whole."""
+    tops = {path for path in readable if not is_system(path.resolve())}
+    found: set[Path] = set()
+    for top in tops:
+        if tops.isdisjoint(top.parents):
+            found.update(_secrets_under(top, root, policy))
+    for folder, _ in Counter(path.parent for path in found).most_common():
+        if len(found) <= _MAX_HIDDEN:
+            break
+        found = {path for path in found if path.parent != folder} | {folder}
+    return sorted(found)
+
+
+def _secrets_under(top: Path, root: Path, policy: Policy) -> Iterator[Path]:
+    start = root if top.is_relative_to(root) else top.parent
+    prefix = os.path.join(os.fsencode(start), b"")
+    for name in _files_under(os.fsencode(top)):
+        if policy.is_secret(name.removeprefix(prefix)):
+            path = Path(os.fsdecode(name))
+            if path != top and path.is_symlink():
+                path = path.resolve()
+            if os.path.isfile(path) and not _holds_only_certificates(path):
+                yield path
+        elif name.endswith(b".dist-info/direct_url.json"):
+            yield from _secrets_installed_from(root, Path(os.fsdecode(name)))
+
+
+def _files_under(top: bytes) -> Iterator[bytes]:
+    """A folder that cannot be listed is left out: a confined command cannot list it either."""
+    if not os.path.isdir(top):
+        yield top
+    for folder, _, names in os.walk(top):
+        for name in names:
+            yield folder + b"/" + name
+
+
+def _read(path: Path) -> bytes | None:
+    """None for what is too large to judge, or unreadable."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(_MAX_READ_BYTES + 1)
+    except OSError:
+        return None
+    return data if len(data) <= _MAX_READ_BYTES else None
+
+
+def _holds_only_certificates(path: Path) -> bool:
+    """As certifi's cacert.pem does. Those are public, and programs need them to start."""
+    if path.suffix.lower() != ".pem":
+        return False
+    labels = set(_PEM_LABEL.findall(_read(path) or b""))
+    return bool(labels) and labels <= _PUBLIC_LABELS
+
+
+def _secrets_installed_from(root: Path, origin: Path) -> Iterator[Path]:
+    """`pip install .` copies the project's files, unmasked. Yields those that hold a secret."""
+    try:
+        url = urlsplit(json.loads(_read(origin) or b"")["url"])
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return  # No installer wrote that.
+    if url.scheme != "file" or not Path(unquote(url.path)).resolve().is_relative_to(root):
+        return
+    for line in decode(_read(origin.with_name("RECORD")) or b"").splitlines():
+        path = Path(os.path.normpath(origin.parent.parent / line.rsplit(",", 2)[0].strip('"')))
+        data = _read(path)
+        if path.name == "RECORD" or data is None or b"\0" in data:
+            continue
+        if redact(text := decode(data)) != text:
+            yield path
+            yield from path.parent.glob(f"__pycache__/{path.stem}.*.pyc")
