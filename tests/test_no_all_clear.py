@@ -149,10 +149,10 @@ def test_a_change_that_the_diff_cannot_show_is_not_assessed(project):
     project.write("guard.py", "require_admin()\n" * 200)
     project.commit()
     project.write("guard.py", "pass\n")
-    project.write("run.js", b"/*" + bytes(40) + b"*/\nexec(argv)\n")
+    project.write("run.wasm", b"\0asm" + bytes(40))
     review = project.start("r")
     binary, removed = review["not_assessed"]
-    assert "run.js" in binary and "guard.py" in removed
+    assert "run.wasm" in binary and "guard.py" in removed
     assert "guard.py" in str(review["notices"])
 
 

@@ -108,7 +108,27 @@ def test_kinds_go_by_name_and_an_attribute_outranks_the_defaults():
     }
     attributes = {("vendor/ours.go", "linguist-vendored"): False}
     attributes["client.ts", "linguist-generated"] = True
-    assert classify(wanted, attributes, GateSettings()) == wanted
+    assert classify(wanted, attributes, GateSettings(), [p.encode() for p in wanted]) == wanted
+
+
+@pytest.mark.parametrize(
+    ("path", "beside", "kind"),
+    [
+        ("vendor/pay/pay.py", "vendor/modules.txt", "vendored"),
+        ("web/node_modules/pay.js", "web/node_modules/left/pad.js", "vendored"),
+        ("api/pay_pb2.py", "api/user_pb2.py", "generated"),
+        ("static/pay.min.js", "static/chart.min.js", "minified"),
+    ],
+)
+def test_a_name_excuses_code_only_beside_its_like_at_the_base(path, beside, kind):
+    elsewhere = [b"app.py", b"api/logo.svg", b"node_modules/a.js", b"old/user_pb2.py"]
+    assert classify([path], {}, GateSettings(), elsewhere) == {path: "source"}
+    assert classify([path], {}, GateSettings(), [beside.encode()]) == {path: kind}
+
+
+def test_new_data_and_what_the_project_itself_declares_are_excused_at_once():
+    wanted = {"uv.lock": "lock", "rates.csv": "generated", "libs/left/pad.js": "vendored"}
+    assert classify(wanted, {}, GateSettings(vendored_files=("libs/",)), []) == wanted
 
 
 def test_source_has_the_first_claim_on_the_prompt():

@@ -71,7 +71,7 @@ def test_a_split_covers_each_file_once_and_within_the_budget(sizes):
         'DB_PASSWORD="hunter2hunter2"',
         '{"access_token": "hunter2hunter2"}',
         "ghp_hunter2hunter2hunter2",
-        "-----BEGIN RSA PRIVATE KEY-----\nhunter2hunter2",
+        "-----BEGIN RSA PRIVATE KEY-----\nMIIEowIBAAKCAQEAhunter2hunter2",
     ],
 )
 def test_credentials_are_redacted(text):

@@ -90,7 +90,7 @@ def test_every_agent_gets_what_it_can_take_and_loses_it_again(project, scope):
 )
 def test_comments_and_other_servers_stay(project, agent, name, text):
     path = home_file(project, name, text)
-    assert "ghp_" not in project.run("install", agent).out
+    assert "a1a1" not in project.run("install", agent).out
     assert "xreview" in path.read_text()
     project.json("uninstall", agent)
     assert files_in(project.home) == {path: text.encode()}

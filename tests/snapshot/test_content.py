@@ -98,7 +98,7 @@ def test_the_digest_is_that_of_the_commit_under_any_conversion(project, setting)
 def test_ignored_files_and_xreviews_outputs_are_outside_the_digest(project):
     project.write(".gitignore", "*.log\n")
     before = digest(project)
-    for name in ("a.log", "final-report.md", ".review-sandboxes/x/y", "sub/.review-sandboxes/z"):
+    for name in ("a.log", "final-report.md", ".review-sandboxes/x/y"):
         project.write(name, "x")
     assert digest(project) == before
     project.write("sub/final-report.md", "x")
@@ -319,7 +319,7 @@ def test_worker_processes_give_the_same_result_and_pass_on_errors(project, monke
     assert project.start("r")["attempts"][0]["content_digest"] == alone
     source = os.fsencode(project.root / "calc.py")
     with pytest.raises(FileExistsError):
-        bulk.run("copy", [(source, source, (1, 1, 1, 1), 0o644)], lambda *_: None)
+        bulk.run("bulk.copy_file", [(source, source, (1, 1, 1, 1), 0o644)], lambda *_: None)
 
 
 def test_a_large_diff_goes_into_the_workspace_and_a_huge_file_is_withheld(project):

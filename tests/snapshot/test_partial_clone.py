@@ -105,3 +105,10 @@ def test_git_lfs_reads_what_it_has_and_downloads_nothing(project):
     assert "-second\n+third" in project.codex.prompt
     project.start("remote", "--base", "HEAD~2")
     assert "+third" in project.codex.prompt and "-first" not in project.codex.prompt
+
+
+def test_a_sparse_clone_is_reviewed_without_the_unchanged_files_that_it_lacks(project, origin):
+    origin.clone("--filter=blob:none", "--sparse")
+    project.write("calc.py", CALC + "# Mine.\n")
+    assert without_a_fetch(project, *GATE)["verdict"] == "PASS"
+    assert "docs/guide.md: not in this partial clone" in project.codex.prompt

@@ -26,8 +26,9 @@ from xreview_tui.config.load import (
 from xreview_tui.config.roots import PROJECT_CONFIG
 from xreview_tui.config.spelling import plain_key
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.redaction import MASK, is_secret_variable
+from xreview_tui.core.redaction import is_secret_variable
 from xreview_tui.core.results import Setting
+from xreview_tui.core.secrets import REDACTED
 from xreview_tui.core.settings import DERIVED, Settings
 from xreview_tui.core.trust import Loosening
 
@@ -63,7 +64,7 @@ def listing(root: Path, untrusted: list[Loosening]) -> list[Setting]:
 
 def masked(key: str, value: Any) -> Any:
     is_secret = ".env." in key and is_secret_variable(key.rpartition(".")[2], str(value))
-    return MASK if is_secret else value
+    return REDACTED if is_secret else value
 
 
 def _same(written: Any, effective: Any) -> bool:

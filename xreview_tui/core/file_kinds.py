@@ -1,12 +1,16 @@
 """Which changed files deserve a reviewer's attention, and which are only summarised."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import cache
+from itertools import accumulate
 from typing import Literal
 
+from xreview_tui.core.languages import is_program
 from xreview_tui.core.parts import kind_of
 from xreview_tui.core.patterns import path_matcher
 from xreview_tui.core.settings import GateSettings
+from xreview_tui.core.text import path_text
 
 FileKind = Literal["source", "docs", "lock", "generated", "vendored", "minified"]
 
@@ -30,22 +34,66 @@ def is_test(path: str) -> bool:
 
 
 def classify(
-    paths: Iterable[str], attributes: Mapping[tuple[str, str], bool], settings: GateSettings
+    paths: Iterable[str],
+    attributes: Mapping[tuple[str, str], bool],
+    settings: GateSettings,
+    at_base: Collection[bytes],
 ) -> dict[str, FileKind]:
-    """By name alone, since a change writes its own content. An attribute outranks a setting."""
-    is_generated = path_matcher(settings.generated_files, "gate.generated_files")
-    is_vendored = path_matcher(settings.vendored_files, "gate.vendored_files")
+    """By name alone, since a change writes its own content. An attribute outranks a setting.
+
+    A change also chooses its files' names. So xreview's own patterns excuse code only where the
+    base, whose paths are `at_base`, already has such a tree or such files.
+    """
+    is_generated, is_declared_generated = _matchers(settings, "generated_files")
+    is_vendored, is_declared_vendored = _matchers(settings, "vendored_files")
+
+    @cache
+    def inside(folder: str) -> list[str]:
+        top = folder.encode()
+        return [path_text(path[len(top) :]) for path in at_base if path.startswith(top)]
+
+    def is_in_old_tree(path: str) -> bool:
+        folders = accumulate(f"{name}/" for name in path.split("/")[:-1])
+        top = next((folder for folder in folders if is_vendored(f"{folder}*")), None)
+        return top is not None and bool(inside(top))
+
+    def may_excuse(path: str, is_alike: Callable[[str], object]) -> bool:
+        if not is_program(path.encode()):
+            return True
+        folder = path[: path.rfind("/") + 1]
+        beside = (folder + name for name in inside(folder) if "/" not in name)
+        return any(map(is_alike, beside))
+
+    def is_generated_code(path: str) -> bool:
+        return is_generated(path) and is_program(path.encode())
 
     def kind(path: str) -> FileKind:
         generated, vendored = (attributes.get((path, name)) for name in ATTRIBUTES)
+        if vendored is None:
+            vendored = is_vendored(path) and (is_declared_vendored(path) or is_in_old_tree(path))
         if generated is not False and re.search(_LOCK, path):
             return "lock"
-        if generated is not False and re.search(_MINIFIED, path):
+        if generated is not False and _is_minified(path) and may_excuse(path, _is_minified):
             return "minified"
-        if is_vendored(path) if vendored is None else vendored:
+        if vendored:
             return "vendored"
-        if is_generated(path) if generated is None else generated:
+        if generated is None and is_generated(path):
+            generated = is_declared_generated(path) or may_excuse(path, is_generated_code)
+        if generated:
             return "generated"
         return "source" if kind_of(path) == "code" else "docs"
 
     return {path: kind(path) for path in paths}
+
+
+def _is_minified(path: str) -> bool:
+    return re.search(_MINIFIED, path) is not None
+
+
+def _matchers(
+    settings: GateSettings, name: str
+) -> tuple[Callable[[str], bool], Callable[[str], bool]]:
+    """For all of a setting's patterns, and for those that are not xreview's defaults."""
+    patterns, defaults = getattr(settings, name), getattr(GateSettings(), name)
+    declared = tuple(pattern for pattern in patterns if pattern not in defaults)
+    return path_matcher(patterns, f"gate.{name}"), path_matcher(declared, f"gate.{name}")

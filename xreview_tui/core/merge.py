@@ -7,7 +7,7 @@ fixes to one function, or a fix beside a line whose secret the model saw masked.
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from xreview_tui.core.masking import MARKER
+from xreview_tui.core.secrets import MARKER
 
 
 class Conflict(ValueError):

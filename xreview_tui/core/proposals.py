@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterable
 
 from xreview_tui.core.answers import Edit
 from xreview_tui.core.file_kinds import is_test
-from xreview_tui.core.masking import MARKER
+from xreview_tui.core.secrets import MARKER
 
 _RUNNER_CONFIG = re.compile(
     r"conftest\.py|\.?pytest\.(ini|toml)|tox\.ini|noxfile\.py|setup\.cfg|pyproject\.toml|.*\.pth"

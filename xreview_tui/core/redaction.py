@@ -1,63 +1,57 @@
-"""Removing credentials from text that is stored, reported or exported."""
+"""Replacing the secrets in text that is no file: prompts, output, reports and exports.
+
+The rules are those that mask a file. Here nothing depends on a value's length or on telling two
+values apart, so each becomes the same word.
+"""
 
 import re
-from collections.abc import Mapping
-from functools import cache
+from collections.abc import Collection, Mapping
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from xreview_tui.core.masking import TOKENS, WORD_START
+from msgspec import Struct, structs
 
-MASK = "[redacted]"
+from xreview_tui.core.secrets import REDACTED
 
-_WHOLE = (
-    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----[\s\S]*?(?:-----END [A-Z ]+-----|\Z)"
-    r"|\b(?:sk|rk|pk)[-_](?:ant|proj|live|test|or|kimi)[-_][\w-]{8,}"
-    r"|\bsk-[A-Za-z0-9_-]{16,}"
-    r"|\b(?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|npm_|hf_|pypi-|ya29\.)[\w-]{16,}"
-    r"|\b(?:AKIA|ASIA)[A-Z0-9]{16}\b"
-    r"|Private-Lines: \d+[\s\S]*?(?:Private-MAC:|\Z)"
-    r"|AGE-SECRET-KEY-1[A-Z0-9]{58}"
-    r"|\bAIza[\w-]{30,}"
-    r"|\beyJ[\w-]{8,4000}\.[\w-]{8,8000}\.[\w-]*"
-)
-_SECRET_NAME = r"(?:api[_-]?key|access[_-]?key|token|secret|passw(?:or)?d|signature)"
-# Group 1 stays; what follows it is the secret.
-_AFTER_PREFIX = (
-    r"(://)[^\s/@]{1,500}(?=@)",
-    r"(?i)(\b(?:bearer|authorization: basic) )(?=[\w.~+/=-]{0,200}[\d=])[\w.~+/=-]{8,}",
-    rf"(?i)([?&]\w{{0,30}}(?:{_SECRET_NAME}|key|sig)=)[^\s&\"']+",
-    # A digit is required so that code such as `token = next_token` stays readable.
-    rf"(?i)({_SECRET_NAME}[\"']?\s?[=:]\s?[\"']?)(?=[\w+/-]{{0,200}}\d)[\w+/=-]{{8,}}+(?![(.\[])",
-)
-# Plain words, since one class of characters among them would make the search twice as slow.
-_CUES = "://|key|private-lines|token|secret|passw|sig|bearer|basic|sk-|sk_|rk-|rk_|pk-|pk_|xox|pypi-|eyj"
+if TYPE_CHECKING:
+    from xreview_tui.core.secrets.memory import SecretMemory
+
+T = TypeVar("T")
 
 
-@cache
-def _cues() -> re.Pattern[str]:
-    """Most text has none, and is spared the patterns."""
-    prefixes = [prefix.lower() for _, prefixes, _ in TOKENS for prefix in prefixes.split()]
-    further = [re.escape(prefix) for prefix in prefixes if not re.search(_CUES, prefix)]
-    return re.compile("|".join([_CUES, *further]))
+def redact(text: str, known: Collection[str] = (), memory: "SecretMemory | None" = None) -> str:
+    """Replace what the rules for secrets find, and the known and remembered values too."""
+    if len(text) < 8:
+        return text
+    # Imported late, since the quick commands seldom have anything to redact.
+    from xreview_tui.core.secrets import search
+
+    data = text.encode(errors="surrogatepass")
+    secrets = search.find(data, "text")
+    values = search.repeatable(data, secrets) | {v.encode(errors="surrogatepass") for v in known}
+    if memory:
+        values |= memory.values_in(data)
+    secrets += search.repeats(data, "text", frozenset(values))
+    if not secrets:
+        return text
+    spans = search.disjoint(secrets)
+    edges = [0, *(edge for start, end, _ in spans for edge in (start, end)), len(data)]
+    kept = (data[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+    return REDACTED.encode().join(kept).decode(errors="surrogatepass")
 
 
-@cache
-def _patterns() -> list[tuple[re.Pattern[str], str]]:
-    """All that is masked in a file, and looser shapes: here a false alarm hides no code."""
-    masked = [
-        f"{WORD_START}{re.escape(one)}{body}" for _, names, body in TOKENS for one in names.split()
-    ]
-    prefixed = [(re.compile(pattern), rf"\1{MASK}") for pattern in _AFTER_PREFIX]
-    return [(re.compile("|".join([_WHOLE, *masked])), MASK), *prefixed]
-
-
-def redact(text: str, known: tuple[str, ...] = ()) -> str:
-    """Mask anything shaped like a credential, and the `known` secret values wherever they occur."""
-    for value in known:
-        text = text.replace(value, MASK)
-    if _cues().search(text.lower()):
-        for pattern, replacement in _patterns():
-            text = pattern.sub(replacement, text)
-    return text
+def redact_all(value: T, known: Collection[str] = (), memory: "SecretMemory | None" = None) -> T:
+    """A copy of a record, a list or a dict, with every string in it redacted."""
+    copy: Any = value
+    if isinstance(value, str):
+        copy = redact(value, known, memory)
+    elif isinstance(value, Struct):
+        copy = structs.replace(value, **redact_all(structs.asdict(value), known, memory))
+    elif isinstance(value, dict):
+        copy = {key: redact_all(item, known, memory) for key, item in value.items()}
+    elif type(value) in (list, tuple):
+        copy = type(copy)(redact_all(item, known, memory) for item in copy)
+    result: T = copy
+    return result
 
 
 def is_secret_variable(name: str, value: str) -> bool:

@@ -12,7 +12,7 @@ from xreview_tui.core.receipts import Progress, Usage
 from xreview_tui.core.reviews import Mode, TurnKind
 from xreview_tui.core.settings import Check
 from xreview_tui.core.suggest import Advice, Reason
-from xreview_tui.core.text import short_list
+from xreview_tui.core.text import one_line, short_list
 from xreview_tui.core.trust import Loosening
 from xreview_tui.core.views import CheckView, Judged, ReportedView, WithheldView
 
@@ -139,6 +139,7 @@ class Readiness(Struct, frozen=True, kw_only=True):
     other_branches: list[str]  # with an open task of their own
     report: str | None = None  # the file, after `complete`
     unverified_fixes: list[str] = []  # findings marked resolved, whose fix no reviewer has seen
+    not_reviewed: list[str] = []  # what the gate's PASS does not cover, as the report words it
 
     @property
     def gate(self) -> Condition:
@@ -152,7 +153,8 @@ class Readiness(Struct, frozen=True, kw_only=True):
             branches and f"Not covered: the tasks still open on {branches}.",
             fixes and f"Marked resolved, but no reviewer has seen the fix: {fixes}.",
         )
-        return [note for note in notes if note]
+        gaps = (f"Not reviewed: {one_line(gap, 2000)}." for gap in self.not_reviewed)
+        return [*gaps, *filter(None, notes)]
 
 
 class TaskView(Struct, frozen=True, kw_only=True):

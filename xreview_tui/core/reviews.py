@@ -186,6 +186,7 @@ class SnapshotRecord(Struct, frozen=True, kw_only=True):
     changes_sha256: str
     diff_sha256: str
     manifest_sha256: str
+    masks: tuple[str, ...] = ()  # the place and kind of each on a changed line
 
 
 class CheckResult(Struct, frozen=True):

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from itertools import count
 
+from xreview_tui.core.redaction import redact
 from xreview_tui.core.reviews import Brief, Review, Scope
 from xreview_tui.core.text import one_line
 
@@ -18,7 +19,8 @@ _FILLER = (
 
 
 def _from_brief(brief: Brief) -> str:
-    first_line = (brief.task or brief.goal or "").strip().partition("\n")[0].lstrip("# ")
+    # Redacted before it is cut, since half a token no longer looks like one.
+    first_line = redact(brief.task or brief.goal or "").strip().partition("\n")[0].lstrip("# ")
     return one_line(re.split(r"(?<=\w\w)[.!?](?: |$)", first_line)[0], _MAX_TITLE)
 
 

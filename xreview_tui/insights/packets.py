@@ -8,7 +8,6 @@ from msgspec import Struct
 from xreview_tui.core.actors import require_person
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Finding
-from xreview_tui.core.redaction import redact
 from xreview_tui.core.remarks import anchor_text
 from xreview_tui.core.text import clip
 from xreview_tui.insights import queries
@@ -30,6 +29,7 @@ from xreview_tui.ledger.errors import Pruned
 from xreview_tui.ledger.store import decode
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.records import stored_diff
+from xreview_tui.workflow.queries.secrets import redacted
 
 _DIFF_LINES = 30  # on each side of the cited one
 _MAX_TEXT = 6000
@@ -110,7 +110,7 @@ def packet_of(ctx: Context, candidate: Candidate) -> Packet:
     def blind(text: str) -> str:
         # A reviewer may cite a file by its whole path, which holds the review's id.
         text = text.replace(f"/{finding.review_id}/workspace", "")
-        return clip(scrub(redact(text), cited.excerpt + diff), _MAX_TEXT)
+        return clip(scrub(redacted(ctx, text), cited.excerpt + diff), _MAX_TEXT)
 
     return Packet(
         id=candidate.packet_id,

@@ -10,15 +10,17 @@ from hashlib import sha256
 
 from msgspec import Struct
 
-from xreview_tui.core.redaction import redact, secret_values
 from xreview_tui.core.text import clip, short_list
 from xreview_tui.insights.turns import TURN_FILE, AgentTurn
 from xreview_tui.snapshot import fast_import
 from xreview_tui.snapshot.git import FILE, SUBMODULE, Git
+from xreview_tui.snapshot.policy import COPY_OF
 from xreview_tui.snapshot.repository import write_empty_repository
-from xreview_tui.snapshot.selection import Selection, select
+from xreview_tui.snapshot.selection import Selection
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries import content
+from xreview_tui.workflow.queries.secrets import redacted
+from xreview_tui.workflow.queries.selections import selected
 
 _REF = "refs/heads/turn"
 _MAX_TEXT = 40_000
@@ -36,7 +38,7 @@ def commit_turn(ctx: Context, side: Context, turn: AgentTurn) -> str | None:
     git, present = Git(ctx.root), content.present(ctx)
     head = git.commit("HEAD") if ctx.is_git else None
     at_head = content.committed(ctx, head).tree() if head else {}
-    selection = select(present, at_head, ctx.settings)
+    selection, masker = selected(ctx, present, at_head)
     said = repr((turn.session, turn.request, turn.answer, present.digest()))
     now = _Previous(turn.session, ctx.branch(), head, sha256(said.encode()).hexdigest())
     before = ctx.ledger.fact(ctx.register(), "previous_turn", "", _Previous)
@@ -50,10 +52,18 @@ def commit_turn(ctx: Context, side: Context, turn: AgentTurn) -> str | None:
     earlier = _whole_tree(own) if goes_on else None
     start = _tree(earlier or head_tree) + (b"D %b\n" % TURN_FILE.encode() if earlier else b"")
     files = _tree(head_tree) + b"".join(_changes(selection, set(at_head)))
+    # The side repository has no history by which to know these.
+    copies = (item.path for item in selection.withheld if item.reason.startswith(COPY_OF))
+    without = b"".join(b"D %b\n" % fast_import.quote(name.encode()) for name in copies)
+    start, files = start + without, files + without
     since = "the turn before" if earlier else "the last commit"
     if not earlier and not ctx.is_git:
         start, since = files, ""
-    account = fast_import.file(TURN_FILE.encode(), FILE, _account(turn, selection, since).encode())
+    account = fast_import.file(
+        TURN_FILE.encode(),
+        FILE,
+        _account(redacted(ctx, turn, masker.learned), selection, since).encode(),
+    )
     commit = fast_import.commit(b"turn")
     fast_import.run(own, [b"reset %b\n" % _REF.encode(), commit, start, commit, files, account])
     own.run("gc", "--quiet", "--prune=now")
@@ -105,10 +115,8 @@ def _account(turn: AgentTurn, selection: Selection, since: str) -> str:
         else "The project has no history, so what this turn changed is unknown.",
         *([f"Changed, but withheld from you: {short_list(hidden)}."] if hidden else []),
     ]
-    secrets = secret_values(dict(os.environ))
     request, answer = (
-        clip(redact(text, secrets).strip(), _MAX_TEXT) or "(not available)"
-        for text in (turn.request, turn.answer)
+        clip(text.strip(), _MAX_TEXT) or "(not available)" for text in (turn.request, turn.answer)
     )
     sections = {"The request": request, "The answer": answer, "The change": "\n".join(change)}
     return "\n".join(f"# {title}\n\n{text}\n" for title, text in sections.items())

@@ -18,6 +18,7 @@ from xreview_tui.prompts.schema import PROMPT_VERSION, PROMPT_VERSIONS
 # Fixed, since some CLIs run a prompt that starts with a slash as a command.
 OPENING = "Cross-provider code review, requested through xreview."
 DIFF_FILE, FILES_FILE, BASE_FOLDER = ".xreview/review.diff", ".xreview/files.txt", ".xreview/base"
+MASKS_FILE = ".xreview/masked.txt"
 _MAX_LISTED = 200
 _MAX_TRANSCRIPT = 100_000
 
@@ -164,6 +165,8 @@ def _material(packet: PromptInput) -> Iterator[str]:
         ]
         yield fenced("files withheld from the copy", _listed(lines, ".xreview/withheld.txt"))
     yield "Agent instruction files such as AGENTS.md have .as-text added to their names here."
+    if any(document.file == MASKS_FILE for document in packet.documents):
+        yield _say("masks")
     for document in packet.documents:
         where = f"{one_line(document.title)}, in the file {one_line(document.file)}"
         if document.inline:

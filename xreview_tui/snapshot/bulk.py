@@ -1,17 +1,17 @@
 """Hashing and copying many files.
 
 Threads gain little on small files, so big batches are shared with plain Python processes that run
-this very module. It therefore imports no installed package.
+this very module. It therefore imports as little as it can.
 """
 
 import errno
 import hashlib
 import marshal
 import os
-import re
 import stat
 import sys
 from collections.abc import Callable
+from importlib import import_module
 from operator import attrgetter
 from typing import Any
 
@@ -27,10 +27,7 @@ _BATCH = 400
 _SHARE_FROM = 2000
 _SECOND = 1_000_000_000
 _CHUNK = 1 << 20
-_READ = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
-# Part of each key that core/masking.py knows. With one first byte, one quick pass finds them all.
-_KEY_CUE = re.compile(rb"-(?:BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY|Lines: |SECRET-KEY-)")
-_WIDE_BOMS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
+READ = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
 
 
 def has_settled(ctime_ns: int, now_ns: int) -> bool:
@@ -43,8 +40,9 @@ def blob_id(data: bytes, algorithm: str) -> str:
     return hashlib.new(algorithm, b"blob %d\0" % len(data) + data).hexdigest()
 
 
-def holds_private_key(head: bytes) -> bool:
-    """A key file under any name. Source code that only mentions a key stays reviewable."""
+def holds_private_key(data: bytes) -> bool:
+    """Whether it is a key file, under any name. Source code that mentions a key is none."""
+    head = data[:8192]
     if b"PRIVATE KEY" not in head and not head.startswith(b"PuTTY-User-Key-File"):
         return False
     first = head.lstrip(b"\xef\xbb\xbf \t\r\n")
@@ -52,20 +50,15 @@ def holds_private_key(head: bytes) -> bool:
     return is_account or first.startswith((b"-----BEGIN ", b"PuTTY-", b"Bag Attributes"))
 
 
-def may_hold_key(head: bytes) -> bool:
-    """A quick test that spares nearly every file a search. `head` is all of it, or 1 MiB."""
-    return len(head) >= _CHUNK or head.startswith(_WIDE_BOMS) or bool(_KEY_CUE.search(head))
-
-
-def hash_file(path: bytes, algorithm: str) -> tuple[str, bool, Signature, bool] | None:
-    """Git's id for the bytes on disk, whether they are a key, and whether they may hold one.
+def hash_file(path: bytes, algorithm: str) -> tuple[str, bool, Signature] | None:
+    """Git's id for the bytes on disk, whether they are a key, and their signature.
 
     None if the file is changing. The id is empty if the user may not read it.
     """
     try:
-        file = os.open(path, _READ)
+        file = os.open(path, READ)
     except PermissionError:
-        return "", False, signature(os.lstat(path)), False
+        return "", False, signature(os.lstat(path))
     except OSError as error:
         if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
             return None
@@ -76,14 +69,13 @@ def hash_file(path: bytes, algorithm: str) -> tuple[str, bool, Signature, bool] 
             return None
         digest = hashlib.new(algorithm, b"blob %d\0" % before.st_size)
         chunk = os.read(file, min(before.st_size + 1, _CHUNK))
-        suspect, total = may_hold_key(chunk), 0
-        is_key = holds_private_key(chunk[:8192])
+        is_key, total = holds_private_key(chunk), 0
         while chunk:
             digest.update(chunk)
             total += len(chunk)
             chunk = os.read(file, _CHUNK) if total < before.st_size else b""
         steady = total == before.st_size and signature(os.fstat(file)) == signature(before)
-        return (digest.hexdigest(), is_key, signature(before), suspect) if steady else None
+        return (digest.hexdigest(), is_key, signature(before)) if steady else None
     finally:
         os.close(file)
 
@@ -102,7 +94,7 @@ def copy_file(source: bytes, target: bytes, expected: Signature, mode: int) -> S
     """The copy's signature. None if the source is no longer the file that was hashed."""
     global _can_clone
     try:
-        reader = os.open(source, _READ)
+        reader = os.open(source, READ)
     except OSError as error:
         if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
             return None
@@ -121,16 +113,14 @@ def copy_file(source: bytes, target: bytes, expected: Signature, mode: int) -> S
         os.close(reader)
 
 
-_WORK: dict[str, Callable[..., Any]] = {"hash": hash_file, "copy": copy_file}
-
-
 def _work(name: str, batch: list[tuple[Any, ...]]) -> list[Any]:
-    function = _WORK[name]
+    module, _, function_name = name.partition(".")
+    function = getattr(import_module(f"{__package__}.{module}"), function_name)
     return [function(*arguments) for arguments in batch]
 
 
 def run(name: str, jobs: list[tuple[Any, ...]], progress: Callable[[int, int], None]) -> list[Any]:
-    """The results of `hash_file` or `copy_file` for each tuple of arguments, in order."""
+    """The results of a function of this package, such as `bulk.hash_file`, for each job in turn."""
     batches = [jobs[start : start + _BATCH] for start in range(0, len(jobs), _BATCH)]
     workers = min(os.cpu_count() or 1, 8)
     if len(jobs) >= _SHARE_FROM and workers > 1:

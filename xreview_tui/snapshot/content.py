@@ -3,7 +3,8 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
+from itertools import chain
 from pathlib import Path
 
 from msgspec import Struct, field
@@ -30,7 +31,8 @@ class FileEntry(Struct, array_like=True, gc=False):
     raw_oid: str = ""  # of the bytes on disk, which line-ending conversion makes differ
     signature: Signature | None = None  # None for what is read from git, not from the disk
     is_key: bool = False
-    may_hold_key: bool = False
+    # Of a large file: a hash of what decided how git stores it, and the resulting mode and id.
+    conversion: tuple[str, int, str] | None = None
 
 
 class Content(Struct):
@@ -82,10 +84,12 @@ def stored_content(root: Path, tree: Tree, outputs: frozenset[bytes] = frozenset
     return Content(root, entries, "sha256" if is_sha256 else "sha1", is_stored=True)
 
 
-def measure_stored(content: Content) -> None:
+def measure_stored(content: Content, absent: Collection[bytes] = ()) -> None:
     """Fill in the sizes of what will be read from git."""
-    entries = (*content.entries.values(), *content.nested.values())
-    stored = [e for e in entries if e.signature is None and e.mode != SUBMODULE]
+    files = chain(content.entries.items(), content.nested.items())
+    stored = [
+        e for p, e in files if e.signature is None and e.mode != SUBMODULE and p not in absent
+    ]
     if stored:
         for entry, size in zip(stored, content.git().sizes([e.oid for e in stored]), strict=True):
             entry.size = size

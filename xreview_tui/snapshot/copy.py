@@ -214,7 +214,7 @@ class Copy:
             (root + missing[name], self._top + name, entry.signature, entry.mode & 0o777)
             for name, entry in on_disk.items()
         ]
-        results = bulk.run("copy", jobs, lambda done, total: progress("copying", done, total))
+        results = bulk.run("bulk.copy_file", jobs, lambda *count: progress("copying", *count))
         signatures |= dict(zip(on_disk, results, strict=True))
         if moving := [missing[name] for name, signature in signatures.items() if signature is None]:
             raise FilesChanging(moving)

@@ -12,6 +12,7 @@ from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 
+from xreview_tui.core.languages import is_program
 from xreview_tui.core.text import decode, path_text
 from xreview_tui.snapshot import fast_import
 from xreview_tui.snapshot.git import FILE, SUBMODULE, Git
@@ -34,8 +35,11 @@ _ISOLATED = {
 }
 
 
-def _is_mostly_text(head: bytes) -> bool:
-    """To git one NUL makes a file binary, and so would hide all of a change to source code."""
+def _is_text(path: bytes, data: bytes) -> bool:
+    """Whether a file with NULs is text. To git one makes it binary, which would hide code."""
+    if is_program(path, data):
+        return data[: 188 * 50 : 188] != b"G" * 50  # A video is a .ts file too.
+    head = data[:8000]
     controls = len(head) - len(head.translate(None, bytes([*range(9), *range(14, 27)])))
     return controls <= max(1, len(head) // 20)
 
@@ -45,7 +49,7 @@ def _commit(name: bytes, versions: Iterable[Version]) -> Iterable[bytes]:
     for path, mode, data in versions:
         if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE, BOM_UTF32_BE)):  # Binary, to git.
             data = decode(data).encode()
-        if b"\0" in data[:8000] and _is_mostly_text(data[:8000]):
+        if b"\0" in data[:8000] and _is_text(path, data):
             data = data.replace(b"\0", "\u2400".encode())
         if b"\n" not in data and b"\0" not in data[:8000] and b"\r" in data:
             data = data.replace(b"\r", b"\r\n")  # Else one line, to git.

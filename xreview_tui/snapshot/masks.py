@@ -1,36 +1,104 @@
-"""Which files of a snapshot go to the reviewer with a secret masked."""
+"""Masking the files of a snapshot, and any other version of them that is shown beside it."""
 
-from typing import Literal
+from collections.abc import Callable, Iterable, Mapping
 
 from msgspec import Struct
 
-from xreview_tui.core.masking import mask
+from xreview_tui.core import diffs
+from xreview_tui.core.languages import syntax_of
+from xreview_tui.core.masking import Mask, Masked, mask
+from xreview_tui.core.secrets import search
+from xreview_tui.core.secrets.memory import SecretMemory
+from xreview_tui.core.secrets.rule import Secret
 from xreview_tui.core.text import path_text, quoted
 from xreview_tui.snapshot.diff import Version
 from xreview_tui.snapshot.git import EXECUTABLE, FILE
 from xreview_tui.snapshot.policy import Policy
 
+Scanned = Callable[[bytes, bytes], list[Secret] | None]  # a path and its bytes, if they were
+
+
+class Masker:
+    """Masks files by the rules for secrets, and by the values that the project is known to have."""
+
+    def __init__(
+        self, policy: Policy, memory: SecretMemory, scanned: Scanned = lambda path, data: None
+    ) -> None:
+        self.policy, self.memory, self._scanned = policy, memory, scanned
+        self.values: frozenset[bytes] = frozenset()
+        self.secret_programs: set[bytes] = set()  # whose every value is masked
+
+    @property
+    def learned(self) -> SecretMemory:
+        """The project's memory, with the values that were found since."""
+        return self.memory.with_values(self.values)
+
+    def _secrets(self, path: bytes, data: bytes) -> tuple[bytes, list[Secret]]:
+        text, found = search.narrowed(data)[0], self._scanned(path, data)
+        return text, search.find(text, syntax_of(path)) if found is None else found
+
+    def learn(self, files: Iterable[tuple[bytes, bytes]]) -> None:
+        """Notes the secrets of these files, so that they are masked in all others too."""
+        values = set(self.values)
+        for path, data in files:
+            if not self.policy.allows(path):
+                text, found = self._secrets(path, data)
+                values |= search.repeatable(text, found) | self.memory.values_in(text)
+        self.values = frozenset(values)
+
+    def masks_for(self, path: bytes, data: bytes) -> Masked:
+        """The file masked, whatever `secrets.allow` says. It must have been passed to `learn`."""
+        text, found = self._secrets(path, data)
+        if path in self.secret_programs:
+            found = [*found, *search.every_value(text, syntax_of(path))]
+        found = [*found, *search.repeats(text, syntax_of(path), self.values)]
+        return mask(data, found, self.memory.key) if found else Masked(data, [])
+
+    def masked(self, path: bytes, data: bytes) -> bytes:
+        """The file as a reviewer may see it."""
+        if self.policy.allows(path):
+            return data
+        self.learn([(path, data)])
+        return self.masks_for(path, data).data
+
 
 class Masking(Struct):
-    files: dict[bytes, bytes] = {}  # what the copy holds in place of each such file
-    places: list[str] = []  # each secret's file, line and kind, those of the change first
-    allowed: set[bytes] = set()  # files whose secrets `secrets.allow` lets out
+    """What was masked in a snapshot."""
 
-    def hide(
-        self, version: Version, policy: Policy, role: Literal["old", "changed", "unchanged"]
-    ) -> Version:
-        """Keys are masked everywhere, and tokens on both sides of the change."""
+    files: dict[bytes, bytes] = {}  # what the copy holds in place of each such file
+    allowed: set[bytes] = set()  # files whose secrets `secrets.allow` lets out
+    new: dict[str, list[Mask]] = {}
+    old: dict[str, list[Mask]] = {}  # in the changed files as the base has them
+
+    def hide(self, masker: Masker, version: Version, is_old: bool = False) -> Version:
+        """The version with its secrets masked, which is recorded here."""
         path, mode, data = version
-        masked, found = mask(data, tokens=role != "unchanged")
-        if not found or mode not in (FILE, EXECUTABLE):
+        if mode not in (FILE, EXECUTABLE):
             return version
-        if policy.allows(path):
+        masked, masks = masker.masks_for(path, data)
+        if not masks:
+            return version
+        if masker.policy.allows(path):
             self.allowed.add(path)
             return version
-        name = quoted(path_text(path))
-        if role != "old":
+        (self.old if is_old else self.new)[path_text(path)] = masks
+        if not is_old:
             self.files[path] = masked
-            self.places += [f"{name}:{line} ({kind})" for line, kind in found]
-        elif path not in self.files:
-            self.places += [f"{name}:{line} ({kind}, before the change)" for line, kind in found]
         return path, mode, masked
+
+    def places(self, diff: Mapping[str, str]) -> tuple[list[str], list[str]]:
+        """Each mask's file, line and kind: those on lines that the diff changes, and the others."""
+        changed, others = [], []
+        for sign, masks_by_file in (("+", self.new), ("-", self.old)):
+            for name, masks in masks_by_file.items():
+                lines = diffs.parse(diff.get(name, ""))
+                numbers = {one.new if sign == "+" else one.old for one in lines if one.sign == sign}
+                is_binary = "\nBinary " in diff.get(name, "").partition("\n@@")[0]
+                for first, last, kind in masks:
+                    when = "" if sign == "+" else ", before the change"
+                    place = f"{quoted(name)}:{first} ({kind}{when})"
+                    if is_binary or not numbers.isdisjoint(range(first, last + 1)):
+                        changed.append(place)
+                    elif sign == "+":
+                        others.append(place)
+        return list(dict.fromkeys(changed)), list(dict.fromkeys(others))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 from xreview_tui.config.roots import REPORT, SANDBOXES
-from xreview_tui.core.masking import mask
+from xreview_tui.core.languages import is_program
 from xreview_tui.core.patterns import path_matcher
 from xreview_tui.core.settings import Settings
 
@@ -19,15 +19,18 @@ BUILD_FOLDERS = frozenset(
 
 SECRET, AGENT_CONFIG = "secret file", "agent or editor config"
 ENCRYPTED, TOO_LARGE = "kept encrypted in the repository", "over limits.file_bytes"
+COPY_OF, HIDDEN = "copy of", "source that only a local ignore rule hides"
 
 _AGENT_NAMES = frozenset(
     b".git .claude .claude.json .codex .cursor .cursorrules .windsurf .windsurfrules .idea .vscode "
     b".zed .mcp.json .agents .gemini .geminiignore .kimi .kimi-code .opencode opencode.json "
     b"opencode.jsonc .continue .cline .clinerules .roo .aider.conf.yml .rgignore .xreview".split()
 )
+_SETTINGS = (b".json", b".jsonc", b".toml", b".yml", b".yaml")
 _SECRET_FOLDERS = frozenset(b".ssh .aws .gnupg .kube .azure .secrets".split())
 _SECRET_FILE = re.compile(
     rb"\.env([.\-_].*)?|\.envrc|\.dev\.vars|id_(rsa|dsa|ecdsa|ed25519)(?!.*\.pub$).*"
+    rb"|env\.(prod|production|staging|stage|dev|development|local)"
     rb"|.*\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfstate|tfstate\.backup|tfvars)"
     rb"|[._]netrc|\.npmrc|\.pypirc|\.pgpass|\.htpasswd|\.git-credentials|\.dockercfg|kubeconfig"
     rb"|\.?credentials(\.(json|ya?ml|toml|ini|xml|csv))?|\.?secrets?\.(json|ya?ml|toml|ini)"
@@ -40,13 +43,12 @@ _INSTRUCTIONS = frozenset(
     b"agents.md agents.override.md claude.md claude.local.md gemini.md context.md".split()
 )
 _OUTPUT = re.compile(
-    rb"(?:.*/)?%b(?:/|\Z)|%b\Z" % (re.escape(SANDBOXES.encode()), re.escape(REPORT.encode())),
-    re.DOTALL,
+    rb"%b(?:/|\Z)|%b\Z" % (re.escape(SANDBOXES.encode()), re.escape(REPORT.encode()))
 )
 
 
 def is_output(path: bytes) -> bool:
-    """xreview's own files are outside the digest and every diff."""
+    """Whether it is xreview's own, at the project's root, and so outside the digest and diffs."""
     return _OUTPUT.match(path) is not None
 
 
@@ -55,6 +57,18 @@ def outputs_among(paths: Collection[bytes]) -> set[bytes]:
     names = b"\0".join(paths)
     suspect = SANDBOXES.encode() in names or REPORT.encode() in names
     return set(filter(is_output, paths)) if suspect else set()
+
+
+def is_sample(path: bytes) -> bool:
+    return _SAMPLE.search(path.lower().rpartition(b"/")[2]) is not None
+
+
+def has_secret_name(path: bytes) -> bool:
+    """Whether the file's own name, whatever its folder, is that of a secret file."""
+    name = path.lower().rpartition(b"/")[2]
+    if not _SECRET_FILE.fullmatch(name) or is_sample(name):
+        return False
+    return not (name.startswith(b"id_") and is_program(name))
 
 
 def workspace_name(path: bytes) -> bytes:
@@ -71,11 +85,14 @@ def workspace_name(path: bytes) -> bytes:
 
 class Policy:
     def __init__(self, settings: Settings) -> None:
-        self.file_limit = settings.limits.file_bytes
-        self._added = path_matcher(settings.secrets.patterns, "secrets.patterns")
-        self._allowed = path_matcher(settings.secrets.allow, "secrets.allow")
-        self._as_text = path_matcher(settings.secrets.agent_files, "secrets.agent_files")
+        secrets, self.file_limit = settings.secrets, settings.limits.file_bytes
+        self._own = path_matcher(secrets.own_patterns, "secrets.patterns")
+        self._added = path_matcher(secrets.patterns, "secrets.patterns")
+        self._allowed = path_matcher(secrets.allow, "secrets.allow")
+        self._as_text = path_matcher(secrets.agent_files, "secrets.agent_files")
+        self._has_patterns = bool(secrets.patterns or secrets.own_patterns)
         self._folders: dict[bytes, tuple[bool, bool]] = {}
+        self._names: dict[bytes, bool] = {}
 
     def _kinds(self, path: bytes) -> tuple[bool, bool]:
         """Whether its name makes it an agent's config, and whether a secret."""
@@ -83,27 +100,43 @@ class Policy:
         if folder not in self._folders:
             names = set(folder.split(b"/"))
             self._folders[folder] = bool(names & _AGENT_NAMES), bool(names & _SECRET_FOLDERS)
+        if name not in self._names:
+            self._names[name] = has_secret_name(name)
         in_agents, in_secrets = self._folders[folder]
-        named = _SECRET_FILE.fullmatch(name) is not None and not _SAMPLE.search(name)
-        # Composer's and Codex's login. Elsewhere, auth.json is usually a translation.
-        is_login = name == b"auth.json" and (in_agents or not folder)
-        return in_agents or name in _AGENT_NAMES, in_secrets or named or is_login or self._added(
-            path
-        )
+        is_secret = in_secrets or self._names[name]
+        if name == b"auth.json":  # Composer's and Codex's login. Elsewhere it is a translation.
+            is_secret = is_secret or in_agents or not folder
+        elif name == b"config.json":
+            is_secret = is_secret or folder.rpartition(b"/")[2] == b".docker"
+        if self._has_patterns:
+            is_secret = is_secret or self.is_declared(path)
+        return in_agents or name in _AGENT_NAMES, is_secret
+
+    def is_declared(self, path: bytes) -> bool:
+        """Whether `secrets.patterns` names it."""
+        return self._own(path) or self._added(path)
 
     def allows(self, path: bytes) -> bool:
-        return self._allowed(path)
-
-    def masked(self, path: bytes, data: bytes) -> bytes:
-        return data if self._allowed(path) else mask(data).data
+        """Whether `secrets.allow` lets it out. No project overrules the user's own patterns."""
+        return self._allowed(path) and not self._own(path)
 
     def is_secret(self, path: bytes, is_key: bool = False) -> bool:
-        return (is_key or self._kinds(path)[1]) and not self._allowed(path)
+        return (is_key or self._kinds(path)[1]) and not self.allows(path)
+
+    def holds_secrets(self, path: bytes) -> bool:
+        """Whether it is withheld for what it holds: a secret file, or an agent's settings.
+
+        An agent's rules and commands are not, and projects often keep copies of those.
+        """
+        is_agents, is_secret = self._kinds(path)
+        if is_agents and path.endswith(_SETTINGS) and not self._as_text(path):
+            return True
+        return is_secret and not self.allows(path)
 
     def withholds(self, path: bytes, size: int = 0, is_key: bool = False) -> str | None:
         is_agents, is_secret = self._kinds(path)
         if is_agents and not self._as_text(path):
             return AGENT_CONFIG
-        if (is_secret or is_key) and not self._allowed(path):
+        if (is_secret or is_key) and not self.allows(path):
             return SECRET
         return TOO_LARGE if size > self.file_limit else None

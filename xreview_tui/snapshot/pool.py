@@ -12,6 +12,7 @@ import sys
 from collections.abc import Generator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -39,9 +40,12 @@ def share(name: str, batches: list[list[Any]], workers: int) -> Generator[list[A
             raise OSError(*reply)
         return reply
 
+    # Without `site` a worker starts sooner. It is told where this package and RE2 are.
+    homes = (spec.origin for name in ("xreview_tui", "re2") if (spec := find_spec(name)))
+    folders = [str(Path(home).parents[1]) for home in homes if home]
     with ExitStack() as stack:
         for _ in range(workers):
-            argv = [sys.executable, "-I", "-S", "-c", _WORKER, str(Path(__file__).parents[2])]
+            argv = [sys.executable, "-I", "-S", "-c", _WORKER, *folders]
             pipe = subprocess.PIPE
             worker = subprocess.Popen(argv, stdin=pipe, stdout=pipe, start_new_session=True)
             idle.put(stack.enter_context(worker))

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from xreview_tui.config.roots import has_git
 from xreview_tui.snapshot.content import Content, FileEntry
-from xreview_tui.snapshot.git import NO_FETCH, SUBMODULE, Git, Tree
+from xreview_tui.snapshot.git import SUBMODULE, Git, Tree
 from xreview_tui.snapshot.repository import common_dir
 
 
@@ -43,7 +43,7 @@ def _is_there(content: Content, path: bytes) -> bool:
 
 
 def _git(content: Content, path: bytes) -> Git:
-    return Git(content.root / os.fsdecode(path), NO_FETCH)
+    return Git(content.root / os.fsdecode(path))
 
 
 def _published(content: Content, path: bytes, entry: FileEntry) -> str | None:

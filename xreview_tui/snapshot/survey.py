@@ -11,7 +11,6 @@ import time
 from pathlib import Path
 
 import msgspec
-from msgspec.structs import replace
 
 from xreview_tui.config.files import write_atomically
 from xreview_tui.config.home import make_private_folder
@@ -28,15 +27,15 @@ from xreview_tui.snapshot.content import (
     no_progress,
     touches,
 )
-from xreview_tui.snapshot.git import EXECUTABLE, FILE, LINK, NO_FETCH, SUBMODULE, Git, Tree
+from xreview_tui.snapshot.conversion import convert_as_git_would
+from xreview_tui.snapshot.git import EXECUTABLE, FILE, LINK, SUBMODULE, Git, Tree
 from xreview_tui.snapshot.policy import BUILD_FOLDERS, is_output, outputs_among
-from xreview_tui.snapshot.repository import common_dir, write_empty_repository
+from xreview_tui.snapshot.repository import common_dir
 from xreview_tui.system import FINDER_FILE
 
 _Known = dict[bytes, FileEntry]  # as on disk, before any conversion
-_CACHE_FORMAT = b"2"
+_CACHE_FORMAT = b"3"
 _TRIES = 3
-_INDEX_TRICKS = ("safecrlf", "splitIndex", "sparseCheckout", "untrackedCache", "ignoreStat")
 
 
 class FilesChanging(XreviewError):
@@ -58,7 +57,7 @@ def survey(
     nested: bool = False,
 ) -> Content:
     """`cache` remembers hashes between calls. `outputs` are left out, as is all outside `only`."""
-    git = Git(root, NO_FETCH if nested else None) if has_git(str(root)) else None
+    git = Git(root) if has_git(str(root)) else None
     skipped: dict[bytes, str] = {}
     find_others = git.find_untracked() if git else lambda: (_walk(root, limits, skipped), [])
     try:  # Git looks for those while the tracked files are looked at here.
@@ -87,7 +86,7 @@ def survey(
         if path in index and path not in content.entries and not is_output(path):
             content.entries[path] = FileEntry(*index[path], raw_oid=index[path][1])
     if git:
-        _convert_as_git_would(git, content, index, nested)
+        reader.learned |= convert_as_git_would(git, content, index, nested)
     if cache and reader.learned:
         _save(
             cache, {p: known for p, known in reader.known.items() if only or p in content.entries}
@@ -229,7 +228,7 @@ class _Reader:
             paths, self.unknown = self.unknown, []
             began = time.time_ns()
             jobs = [(self.top + path, self.content.algorithm) for path in paths]
-            results = bulk.run("hash", jobs, lambda done, total: progress("reading", done, total))
+            results = bulk.run("bulk.hash_file", jobs, lambda *count: progress("reading", *count))
             moving = []
             for path, result in zip(paths, results, strict=True):
                 entry = entries[path]
@@ -242,7 +241,7 @@ class _Reader:
                     self.content.skipped[path] = UNREADABLE
                     continue
                 entry.oid = entry.raw_oid = result[0]
-                entry.is_key, entry.may_hold_key = result[1], result[3]
+                entry.is_key = result[1]
                 if bulk.has_settled(result[2][2], began):
                     self.known[path], self.learned = entry, True
             self.look_at(moving)
@@ -263,7 +262,7 @@ def _add_repository(
         return
     if not is_submodule and common_dir(folder) == common_dir(content.root):
         return  # Another worktree of this repository, with work of its own.
-    git = Git(folder, NO_FETCH)
+    git = Git(folder)
     head, inside = git.commit("HEAD"), survey(folder, limits, nested=True)
     is_clean = inside.tree() == {p: item for p, item in git.tree(head).items() if not is_output(p)}
     oid = head if head and is_clean else f"{head or 'unborn'}-dirty-{inside.digest()}"
@@ -272,39 +271,3 @@ def _add_repository(
         for name, entry in (inside.entries | inside.nested).items():
             if entry.signature is not None:
                 content.nested[path + b"/" + name] = entry
-
-
-def _convert_as_git_would(git: Git, content: Content, index: Tree, nested: bool) -> None:
-    """Let git apply line endings, filters and core.fileMode to what differs from the index.
-
-    It works on a scratch index that holds no timestamps and no assume-unchanged bits, and writes
-    no objects.
-    """
-    differing = [
-        path
-        for path, entry in content.entries.items()
-        if index.get(path) != (entry.mode, entry.oid) and entry.mode in (FILE, EXECUTABLE)
-    ]
-    if not differing:
-        return
-    import tempfile
-
-    with tempfile.TemporaryDirectory(prefix="xreview-") as folder:
-        places = {"GIT_INDEX_FILE": f"{folder}/index"}
-        if nested:
-            write_empty_repository(Path(folder), content.algorithm)
-            places |= {"GIT_DIR": folder, "GIT_WORK_TREE": str(git.root)}
-        scratch = Git(git.root, places, switched_off=_INDEX_TRICKS)
-        staged = [(path, *index[path]) for path in differing if path in index]
-        if staged:
-            rows = b"".join(
-                b"%o %b\t%b\0" % (mode, oid.encode(), path) for path, mode, oid in staged
-            )
-            scratch.run("update-index", "-z", "--index-info", feed=rows)
-        names = b"\0".join(differing) + b"\0"
-        scratch.run("update-index", "--add", "--remove", "--info-only", "-z", "--stdin", feed=names)
-        converted, _ = scratch.index()
-    for path in differing:
-        if path in converted:
-            mode, oid = converted[path]
-            content.entries[path] = replace(content.entries[path], mode=mode, oid=oid)

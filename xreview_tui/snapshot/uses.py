@@ -27,7 +27,7 @@ def _texts(selection: Selection, paths: list[bytes]) -> Generator[bytes, None, N
             # The copy is what notices and reports a file that changes meanwhile.
             with suppress(OSError), open(os.open(top + path, flags), "rb", 0) as file:
                 data = file.read(entry.size) or b""
-        yield data
+        yield selection.masking.files.get(path, data)
 
 
 def _lines_with(name: bytes, data: bytes) -> Iterator[tuple[int, bytes]]:

@@ -13,11 +13,11 @@ from xreview_tui.insights.calibration.corpus import Files
 from xreview_tui.runtime.confinement import Confinement, find_confinement
 from xreview_tui.snapshot.content import no_progress
 from xreview_tui.snapshot.removal import remove
-from xreview_tui.snapshot.selection import select
 from xreview_tui.snapshot.workspace import Workspace
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.execution.scratch import ConfinedCopy
 from xreview_tui.workflow.queries import content
+from xreview_tui.workflow.queries.selections import selected
 
 Showing = Literal["defect", "no difference", "reversed", "unknown"]
 
@@ -70,7 +70,7 @@ class OwnTests:
         ctx, folder = self._ctx, Path(tempfile.mkdtemp(prefix="xreview-")).resolve()
         try:
             source, manifest = folder / "workspace", folder / "manifest"
-            selection = select(content.committed(ctx, commit), None, ctx.settings)
+            selection, _ = selected(ctx, content.committed(ctx, commit), None)
             digest = Workspace(source, manifest).freeze(selection, {}, False, no_progress)
             copy = ConfinedCopy(ctx, source, manifest, digest, confinement)
             files = {name: text.encode() for name, text in undone.items()}

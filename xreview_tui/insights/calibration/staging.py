@@ -14,19 +14,21 @@ from xreview_tui.snapshot.git import FILE, SUBMODULE, Git
 from xreview_tui.snapshot.policy import Policy
 from xreview_tui.snapshot.repository import write_empty_repository
 from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.queries.secrets import secret_memory
 
 
 def _surroundings(ctx: Context, commit: str) -> Iterator[tuple[bytes, int, bytes]]:
     """Today's secret settings decide what is copied, whatever the commit's own said."""
-    git, policy = Git(ctx.root), Policy(ctx.settings)
+    git, policy, memory = Git(ctx.root), Policy(ctx.settings), secret_memory(ctx)
     tree = {
         path: entry
         for path, entry in git.tree(commit).items()
         if entry[0] != SUBMODULE and path != PROJECT_CONFIG.encode() and not policy.withholds(path)
+        if path not in memory.copies and entry[1] not in memory.contents
     }
     blobs = git.blobs([oid for _, oid in tree.values()], policy.file_limit)
     for (path, (mode, _)), data in zip(tree.items(), blobs, strict=True):
-        if data is not None and not policy.withholds(path, is_key=holds_private_key(data[:8192])):
+        if data is not None and not policy.withholds(path, is_key=holds_private_key(data)):
             yield path, mode, data
 
 

@@ -11,12 +11,12 @@ from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import worst_first
 from xreview_tui.core.markdown import inline, quoted
 from xreview_tui.core.proof_text import evidence_facts, evidence_paragraphs
-from xreview_tui.core.redaction import redact
 from xreview_tui.core.text import counted, one_line
 from xreview_tui.core.views import FindingView, ReviewView
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries import status
 from xreview_tui.workflow.queries.review_view import view
+from xreview_tui.workflow.queries.secrets import redacted
 from xreview_tui.workflow.queries.staleness import with_staleness
 from xreview_tui.workflow.tasks.lifecycle import latest_task
 
@@ -48,9 +48,9 @@ def gap(review: ReviewView) -> str | None:
 
 
 def gather(ctx: Context, name: str | None) -> Export:
-    """One review, or all those of this branch's latest task."""
+    """One review, or all those of this branch's latest task, with their secrets redacted."""
     if name is not None:
-        return Export(with_staleness(ctx, [status.status(ctx, name)]))
+        return Export(redacted(ctx, with_staleness(ctx, [status.status(ctx, name)])))
     task = latest_task(ctx)
     reviews = ctx.ledger.task_reviews(task.id) if task else []
     if not reviews:
@@ -59,15 +59,7 @@ def gather(ctx: Context, name: str | None) -> Export:
             "This branch has no review to export.",
             "Run `xreview start`, or name one from `xreview list`.",
         )
-    return Export(with_staleness(ctx, [view(ctx, review) for review in reviews]))
-
-
-def redact_all(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: redact_all(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [redact_all(item) for item in value]
-    return redact(value) if isinstance(value, str) else value
+    return Export(redacted(ctx, with_staleness(ctx, [view(ctx, review) for review in reviews])))
 
 
 def as_json(export: Export) -> Any:
@@ -77,7 +69,7 @@ def as_json(export: Export) -> Any:
     ]
     findings = msgspec.to_builtins(export.findings)
     head = {"xreview_version": __version__, "complete": export.complete}
-    return redact_all(head | {"reviews": reviews, "findings": findings})
+    return head | {"reviews": reviews, "findings": findings}
 
 
 def as_markdown(export: Export) -> str:

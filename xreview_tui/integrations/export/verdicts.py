@@ -36,6 +36,7 @@ from xreview_tui.snapshot.git import Git
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries import content
 from xreview_tui.workflow.queries.records import record_named
+from xreview_tui.workflow.queries.secrets import redacted
 from xreview_tui.workflow.queries.verify import turn_problems
 from xreview_tui.workflow.tasks.bases import fork_point
 
@@ -126,8 +127,8 @@ def write(ctx: Context, path: str, view: ReviewView) -> None:
             FindingEntry(
                 id=finding.id,
                 severity=finding.severity,
-                title=redact(finding.title),
-                file=finding.file and redact(finding.file),
+                title=finding.title,
+                file=finding.file,
                 line=finding.line,
                 mark=finding.mark,
                 blocks=finding.stands,
@@ -135,12 +136,12 @@ def write(ctx: Context, path: str, view: ReviewView) -> None:
             for finding in view.findings
         ),
         withheld_changes=tuple(item.path for item in turn.snapshot.withheld if item.changed),
-        not_assessed=tuple(map(redact, turn.not_assessed)),
+        not_assessed=turn.not_assessed,
         receipt_problems=tuple(turn_problems(ctx, record, turn)),
         escalate_to_user=view.escalate_to_user,
-        dispute_summary=view.dispute_summary and redact(view.dispute_summary),
+        dispute_summary=view.dispute_summary,
     )
-    _save(path, view.verdict, reason, turn.checks, judged)
+    _save(path, view.verdict, *redacted(ctx, (reason, turn.checks, judged)))
 
 
 def _part(member: Member, attempt: Attempt | None, turn: Turn) -> Part:

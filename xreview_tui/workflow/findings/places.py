@@ -15,14 +15,15 @@ from xreview_tui.core import diffs
 from xreview_tui.core.diffs import DiffLine, Place
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.grounding import cite
-from xreview_tui.core.masking import mask
 from xreview_tui.core.text import decode
 from xreview_tui.core.views import FindingView
 from xreview_tui.runtime.live import read_small
 from xreview_tui.snapshot.diff import unified
 from xreview_tui.snapshot.git import FILE
+from xreview_tui.snapshot.masks import Masker
 from xreview_tui.snapshot.policy import MATERIAL
 from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.queries.selections import masker_for
 
 NEAR_LINES = 5
 _SHOWN_LINES = 50
@@ -39,10 +40,9 @@ class Surroundings(Struct, frozen=True):
     is_pruned: bool = False
 
 
-@lru_cache(maxsize=4)
-def masked(text: str) -> str:
-    """As a snapshot has a changed file. Otherwise a masked token would look like an edit."""
-    return mask(text.encode())[0].decode()
+def masked(masker: Masker, name: str, text: str) -> str:
+    """A file's text as a snapshot has it. Otherwise a masked secret would look like an edit."""
+    return masker.masked(name.encode(), text.encode()).decode()
 
 
 @lru_cache(maxsize=32)
@@ -50,7 +50,7 @@ def between(old: str, new: str) -> list[DiffLine]:
     """The hunks from one text of a file to another."""
     if old == new:
         return []
-    before, after = ([(b"file", FILE, masked(text).encode())] for text in (old, new))
+    before, after = ([(b"file", FILE, text.encode())] for text in (old, new))
     return diffs.parse(unified(before, after).get("file", ""))
 
 
@@ -64,14 +64,17 @@ def live_file(ctx: Context, name: str) -> Path | None:
 
 
 def live_text(ctx: Context, name: str) -> str | None:
-    path = live_file(ctx, name)
-    return masked(decode(read_small(path, limit=ctx.settings.limits.file_bytes))) if path else None
+    if (path := live_file(ctx, name)) is None:
+        return None
+    data = read_small(path, limit=ctx.settings.limits.file_bytes)
+    return masked(masker_for(ctx), name, decode(data))
 
 
 def cited_text(ctx: Context, finding: FindingView) -> str | None:
     """None for a finding whose file the ledger never kept, or has pruned."""
     if finding.source_sha256 and ctx.ledger.has_blob(finding.source_sha256):
-        return ctx.ledger.blob(finding.source_sha256).decode()
+        text = ctx.ledger.blob(finding.source_sha256).decode()
+        return masked(masker_for(ctx), finding.file or "", text)  # Older rules masked less.
     return None
 
 

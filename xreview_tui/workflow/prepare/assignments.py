@@ -24,6 +24,7 @@ from xreview_tui.core.reviews import (
     TurnKind,
     Withheld,
 )
+from xreview_tui.core.secrets.memory import SecretMemory
 from xreview_tui.ledger.errors import Pruned
 from xreview_tui.prompts import filling
 from xreview_tui.prompts.compose import DIFF_FILE, FILES_FILE, Document, PromptInput, compose
@@ -34,6 +35,7 @@ from xreview_tui.workflow.prepare.attachments import PLAN_FILE
 from xreview_tui.workflow.prepare.evidence import RULES_FILE
 from xreview_tui.workflow.prepare.unconfirmed import unconfirmed_document, unconfirmed_findings
 from xreview_tui.workflow.queries.records import Record, stored_diff
+from xreview_tui.workflow.queries.secrets import redacted
 from xreview_tui.workflow.tasks.lifecycle import findings_of
 
 _MAX_EARLIER = 100
@@ -82,6 +84,7 @@ class TurnInput(Struct, frozen=True, kw_only=True):
     debated: Finding | None = None
     challenged: tuple[Finding, ...] = ()
     change_id: str | None = None
+    secrets: SecretMemory | None = None  # as its snapshot left it, if it took one
 
     @property
     def left_out(self) -> list[str]:
@@ -184,6 +187,9 @@ def _assignment(
         packet = replace(packet, settled=_settled(ctx, turn, own, {f.key for f in in_task}))
     if is_plan and not packet.documents[0].inline:
         unshown, summaries = {PLAN_FILE: "source"}, {PLAN_FILE: f"{PLAN_FILE}: all of it"}
+    # The documents were masked when they were made, some of them as files.
+    said = redacted(ctx, replace(packet, documents=(), files=()), turn.secrets)
+    packet = replace(said, documents=packet.documents, files=packet.files)
     conversation = _conversation(ctx, turn, member)
     prompt = compose(packet, resumed=False)
     if len(prompt) > limits.prompt_chars:

@@ -12,10 +12,10 @@ from typing import TypeVar
 import msgspec
 
 from xreview_tui.core.errors import XreviewError, over_limit_error
-from xreview_tui.core.redaction import redact_with
 from xreview_tui.core.reviews import Request, Review, Scope
 from xreview_tui.core.text import decode, path_text
 from xreview_tui.snapshot.bulk import holds_private_key
+from xreview_tui.snapshot.masks import Masker
 from xreview_tui.snapshot.policy import BUILD_FOLDERS, MATERIAL, Policy
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.records import stored_diff
@@ -34,7 +34,10 @@ class Attachments(msgspec.Struct):
 def read_attachments(
     ctx: Context, request: Request, scope: Scope, review: Review | None
 ) -> tuple[Attachments, list[str]]:
-    """With a notice for each file that is gone. `review` is None for one that is only starting."""
+    """Their texts, not yet masked, and a notice for each file that is gone.
+
+    `review` is None for one that is only starting.
+    """
     kept, found, notices = _kept(ctx, review), Attachments(), []
     if scope.plan and kept.plan is not None and not os.path.lexists(scope.plan):
         found.plan = kept.plan
@@ -44,11 +47,11 @@ def read_attachments(
             raise XreviewError(
                 "bad_arguments", f"{scope.plan} is a folder.", "Give --plan one file."
             )
-        (found.plan,) = map(decode, _read(ctx, scope.plan).values())
+        (found.plan,) = (decode(data) for _, data in _read(ctx, scope.plan).values())
     for name in () if request.cold else request.evidence:
         if review is None or os.path.lexists(name):
             files = _read(ctx, name).items()
-            found.evidence[name] = {n: redact_with(decode(d), os.environ) for n, d in files}
+            found.evidence[name] = {inner: decode(data) for inner, (_, data) in files}
         elif name in kept.evidence:
             found.evidence[name] = kept.evidence[name]
             notices.append(f"{name} is gone, so the evidence is sent as it was last given.")
@@ -72,9 +75,15 @@ def _kept(ctx: Context, review: Review | None) -> Attachments:
     return Attachments(stored_diff(ctx, turns[-1].snapshot).get(PLAN_FILE) if turns else None)
 
 
-def read_external(ctx: Context, scope: Scope) -> dict[str, bytes]:
+def read_external(ctx: Context, scope: Scope, masker: Masker) -> dict[str, bytes]:
     given = {name: _read(ctx, name) for name in scope.external if os.path.lexists(name)}
-    return placed_in("external", given)
+    return {name: masker.masked(*file) for name, file in placed_in("external", given).items()}
+
+
+def known_as(ctx: Context, file: Path) -> bytes:
+    """The path by which the rules for secrets judge a file, in the project or outside it."""
+    real = file.resolve()
+    return os.fsencode(real.relative_to(ctx.root if real.is_relative_to(ctx.root) else real.anchor))
 
 
 def placed_in(folder: str, given: Mapping[str, Mapping[str, T]]) -> dict[str, T]:
@@ -87,8 +96,11 @@ def placed_in(folder: str, given: Mapping[str, Mapping[str, T]]) -> dict[str, T]
     }
 
 
-def _read(ctx: Context, name: str) -> dict[str, bytes]:
-    """A file or folder that was named outright, by paths that start at its own name."""
+def _read(ctx: Context, name: str) -> dict[str, tuple[bytes, bytes]]:
+    """A file or folder that was named outright, by paths that start at its own name.
+
+    Each file comes with its `known_as`, and is not yet masked.
+    """
     policy, top = Policy(ctx.settings), Path(name)
     files = [top]
     if top.is_dir():
@@ -105,13 +117,12 @@ def _read(ctx: Context, name: str) -> dict[str, bytes]:
             raise over_limit_error(
                 f"The size of {file}", size, "limits.file_bytes", policy.file_limit
             )
-        data, real = file.read_bytes(), file.resolve()
-        known_as = real.relative_to(ctx.root if real.is_relative_to(ctx.root) else real.anchor)
-        if policy.is_secret(os.fsencode(known_as), holds_private_key(data[:8192])):
+        data, path = file.read_bytes(), known_as(ctx, file)
+        if policy.is_secret(path, holds_private_key(data)):
             raise XreviewError(
                 "secret_file", f"{file} is a secret file.", "Leave it out, or see secrets.allow."
             )
-        attached[path_text(inner)] = policy.masked(os.fsencode(known_as), data)
+        attached[path_text(inner)] = path, data
         if len(attached) > _MAX_ATTACHED:
             raise XreviewError(
                 "over_limit", f"{name} holds over {_MAX_ATTACHED:,} files.", "Name fewer."

@@ -3,18 +3,15 @@
 Only files that are in the reviewer's copy are named, and every text is masked.
 """
 
-import os
 import posixpath
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cache
 from itertools import islice, takewhile
 
 from xreview_tui.core import definitions, diffs
 from xreview_tui.core.file_kinds import FileKind, is_test
 from xreview_tui.core.gate import Task
-from xreview_tui.core.masking import mask
-from xreview_tui.core.redaction import redact_with
 from xreview_tui.core.reviews import Request, Scope
 from xreview_tui.core.text import clip, counted, decode, one_line, path_text, quoted
 from xreview_tui.prompts.compose import Document
@@ -23,6 +20,8 @@ from xreview_tui.snapshot.git import LINK, Git, GitError
 from xreview_tui.snapshot.policy import MATERIAL
 from xreview_tui.snapshot.selection import Selection
 from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.prepare.scopes import Snapshot
+from xreview_tui.workflow.queries.secrets import redacted
 
 _MAX_FILES = 40
 _MAX_NAMES = 16
@@ -39,6 +38,7 @@ _ONE_LANGUAGE = (
     [".py", ".pyi", ".pyx"],
 )
 
+Redacts = Callable[[bytes], str]
 Definition = tuple[str, int, bool]  # its file and line, and whether that is of the new version
 
 
@@ -47,11 +47,16 @@ def gather(
     request: Request,
     scope: Scope,
     task: Task | None,
-    selection: Selection,
+    snapshot: Snapshot,
     kinds: dict[str, FileKind],
 ) -> list[Document]:
+    selection, secrets = snapshot.selection, snapshot.masker.learned
     if not request.has_usual_prompt or not selection.diff:
         return []
+
+    def safe(text: bytes) -> str:
+        return redacted(ctx, text.decode(errors="replace"), secrets)
+
     git = Git(ctx.root)
     status = {change.path: change.status for change in selection.changes}
     # What was there before has callers that the diff does not show.
@@ -67,11 +72,11 @@ def gather(
         ),
         "history": (
             "the latest commits to the changed files, before this work",
-            _history(git, scope.base, older),
+            _history(git, scope.base, older, safe),
         ),
         "commits": (
             "the author's commit messages, unverified, the newest first",
-            _messages(git, scope, task) if ctx.is_git and not request.cold else (),
+            _messages(git, scope, task, safe) if ctx.is_git and not request.cold else (),
         ),
     }
     texts = {name: "\n".join(lines) for name, (_, lines) in found.items()}
@@ -80,10 +85,6 @@ def gather(
         for name, text in texts.items()
         if text
     ]
-
-
-def _safe(text: bytes) -> str:
-    return redact_with(mask(text).data.decode(errors="replace"), os.environ)
 
 
 def _changed_definitions(
@@ -171,12 +172,11 @@ def _places(
     more = f" (the nearest {_MAX_PLACES}; there are more)" * (len(ranked) > _MAX_PLACES)
     yield f"  {label}{more}:" + " none found" * (not ranked)
     for path, line, text in ranked[:_MAX_PLACES]:
-        # One line of a key does not look like a key.
-        shown = "" if selection.files[path].may_hold_key else one_line(_safe(text), 120)
+        shown = one_line(text.decode(errors="replace"), 120)
         yield f"    {quoted(path_text(path))}:{line}: {shown}"
 
 
-def _history(git: Git, base: str | None, paths: list[str]) -> Iterator[str]:
+def _history(git: Git, base: str | None, paths: list[str], safe: Redacts) -> Iterator[str]:
     try:
         found = commits.recent_commits(git, base, paths) if base and paths else {}
     except GitError as error:  # A clone without its old trees can still be reviewed.
@@ -184,10 +184,10 @@ def _history(git: Git, base: str | None, paths: list[str]) -> Iterator[str]:
         return
     for path in filter(found.get, paths):
         yield quoted(path)
-        yield from (f"  {one_line(_safe(line), 140)}" for line in found[path][:_MAX_HISTORY])
+        yield from (f"  {one_line(safe(line), 140)}" for line in found[path][:_MAX_HISTORY])
 
 
-def _messages(git: Git, scope: Scope, task: Task | None) -> Iterator[str]:
+def _messages(git: Git, scope: Scope, task: Task | None, safe: Redacts) -> Iterator[str]:
     base = scope.base
     if scope.kind not in ("commit", "base", "task"):  # These are the latest part of the task.
         if task is None or task.base_unknown or scope.kind == "paths":
@@ -195,5 +195,5 @@ def _messages(git: Git, scope: Scope, task: Task | None) -> Iterator[str]:
         base = task.base
     if (tip := scope.commit or git.commit("HEAD")) and tip != base:
         yield from (
-            clip(_safe(text).strip(), 2000) + "\n" for text in commits.messages(git, base, tip)
+            clip(safe(text).strip(), 2000) + "\n" for text in commits.messages(git, base, tip)
         )

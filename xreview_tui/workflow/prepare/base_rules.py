@@ -37,7 +37,7 @@ def file_kinds(
 ) -> dict[str, FileKind]:
     base, settings = base_and_settings(ctx, scope, task)
     tree = base_tree(ctx, base) if paths else {}
-    return classify(paths, attributes_in(Git(ctx.root), tree, paths, ATTRIBUTES), settings)
+    return classify(paths, attributes_in(Git(ctx.root), tree, paths, ATTRIBUTES), settings, tree)
 
 
 def require_base_view(ctx: Context, task: Task, snapshot: Snapshot) -> None:

@@ -4,23 +4,25 @@ from functools import cache
 
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.gate import Task
-from xreview_tui.core.masking import MARKER
 from xreview_tui.core.patterns import path_matcher
 from xreview_tui.core.reviews import Brief, CheckResult, Request, Scope
+from xreview_tui.core.secrets import MARKER
 from xreview_tui.core.settings import EvidenceKind
 from xreview_tui.core.text import decode, path_text
-from xreview_tui.prompts.compose import Document
+from xreview_tui.prompts.compose import MASKS_FILE, Document
 from xreview_tui.snapshot.git import EXECUTABLE, FILE, Git
-from xreview_tui.snapshot.policy import MATERIAL, Policy
+from xreview_tui.snapshot.policy import MATERIAL
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.prepare.attachments import PLAN_FILE, Attachments, placed_in
 from xreview_tui.workflow.prepare.base_rules import base_and_settings
 from xreview_tui.workflow.prepare.scopes import Snapshot
 from xreview_tui.workflow.queries.content import base_tree
 from xreview_tui.workflow.queries.records import stored_diff
+from xreview_tui.workflow.queries.secrets import redacted
 from xreview_tui.workflow.tasks.lifecycle import reviews_of
 
 RULES_FILE = f"{MATERIAL}/rules.txt"
+_MAX_OTHER_MASKS = 30
 
 _GAPS: dict[EvidenceKind, str] = {
     "task": "the task (--task)",
@@ -35,7 +37,7 @@ _GAPS: dict[EvidenceKind, str] = {
 
 def rule_files(ctx: Context, scope: Scope, task: Task | None, snapshot: Snapshot) -> list[Document]:
     base, settings = base_and_settings(ctx, scope, task)
-    git, policy = Git(ctx.root), Policy(ctx.settings)
+    git, masker, policy = Git(ctx.root), snapshot.masker, snapshot.masker.policy
     is_rule = path_matcher(settings.rule_files, "gate.rule_files")
     changed = {change.path.rpartition("/")[0] for change in snapshot.selection.changes}
 
@@ -49,11 +51,11 @@ def rule_files(ctx: Context, scope: Scope, task: Task | None, snapshot: Snapshot
         path: oid
         for path, (mode, oid) in base_tree(ctx, base).items()
         if mode in (FILE, EXECUTABLE) and applies(path.rpartition(b"/")[0]) and is_rule(path)
-        if not policy.is_secret(path)
+        if not policy.is_secret(path) and path not in masker.memory.copies
     }
     texts = zip(rules, git.blobs(list(rules.values()), policy.file_limit), strict=True)
     text = "\n\n".join(
-        f"=== {path_text(path)}\n{decode(policy.masked(path, data or b'(too large)'))}"
+        f"=== {path_text(path)}\n{decode(masker.masked(path, data or b'(too large)'))}"
         for path, data in texts
     )
     title = "the project's rules, as they stood before this task"
@@ -79,9 +81,15 @@ def check_output(checks: tuple[CheckResult, ...]) -> list[Document]:
 
 
 def masked_secrets(snapshot: Snapshot) -> list[Document]:
-    places = snapshot.selection.masking.places
+    """Lists every mask on a changed line, and the first of the others."""
+    changed, others = snapshot.selection.masking.places(snapshot.selection.diff)
     title = f"secrets that xreview replaced by {MARKER}...; the project's files hold real values"
-    return [Document(title, f"{MATERIAL}/masked.txt", "\n".join(places))] if places else []
+    lines = [
+        *(f"{place}, on a changed line" for place in changed),
+        *others[:_MAX_OTHER_MASKS],
+        *[f"... and {len(others) - _MAX_OTHER_MASKS:,} more"] * (len(others) > _MAX_OTHER_MASKS),
+    ]
+    return [Document(title, MASKS_FILE, "\n".join(lines))] if lines else []
 
 
 def authors_account(request: Request, attachments: Attachments) -> list[Document]:
@@ -102,12 +110,12 @@ def gather(
     """All but the plan under review, the diffs and the check output."""
     is_plain = request.has_usual_prompt
     has_rules = is_plain or request.mode == "gate" or request.parts
-    documents = rule_files(ctx, scope, task, snapshot) if has_rules else []
-    documents += masked_secrets(snapshot)
+    documents = masked_secrets(snapshot)  # First in line for room in the prompt.
+    documents += rule_files(ctx, scope, task, snapshot) if has_rules else []
     if not request.cold:
-        if snapshot.plan is None:
-            documents += earlier_plan(ctx, task)
-        documents += authors_account(request, attachments)
+        plan = earlier_plan(ctx, task) if snapshot.plan is None else []
+        account = authors_account(request, attachments)
+        documents += redacted(ctx, [*plan, *account], snapshot.masker.learned)
     return documents
 
 

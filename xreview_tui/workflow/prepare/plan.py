@@ -9,6 +9,8 @@ from xreview_tui.core.gate import Task
 from xreview_tui.core.reviews import VERDICT_TURNS, CheckResult, Request, Review, Scope, TurnKind
 from xreview_tui.core.text import short_list
 from xreview_tui.prompts.compose import Document
+from xreview_tui.snapshot.policy import HIDDEN
+from xreview_tui.snapshot.selection import Selection
 from xreview_tui.snapshot.survey import FilesChanging
 from xreview_tui.workflow.context import Context, Observer
 from xreview_tui.workflow.prepare import background, base_rules, evidence
@@ -18,6 +20,7 @@ from xreview_tui.workflow.prepare.reviewer_choice import ReviewerChoice
 from xreview_tui.workflow.prepare.scopes import Snapshot, read_snapshot
 from xreview_tui.workflow.prepare.snapshots import changes_since
 from xreview_tui.workflow.queries.records import read_record
+from xreview_tui.workflow.queries.secrets import redacted
 from xreview_tui.workflow.tasks import check_lists, checks
 from xreview_tui.workflow.tasks.lifecycle import FoundTask, seen_with
 from xreview_tui.workflow.tasks.reuse import change_id_of
@@ -51,6 +54,8 @@ def plan_turn(
     """For a turn on the project as it is now. `review` is None until it is in the ledger."""
     attachments, gone = read_attachments(ctx, request, scope, review)
     snapshot = _steady_snapshot(ctx, scope, request, observer, attachments.plan)
+    secrets = snapshot.masker.learned
+    attachments = Attachments(snapshot.plan, redacted(ctx, attachments.evidence, secrets))
     record = read_record(ctx, review.uid) if review and kind != "start" else None
     documents = [] if snapshot.plan is None else [Document("the plan", PLAN_FILE, snapshot.plan)]
     if record and (rounds := [turn for turn in record.turns if turn.verdict]):
@@ -72,7 +77,7 @@ def plan_turn(
     kinds = base_rules.file_kinds(ctx, scope, task, snapshot.selection.diff)
     turn = TurnInput(
         kinds=kinds,
-        background=background.gather(ctx, request, scope, task, snapshot.selection, kinds),
+        background=background.gather(ctx, request, scope, task, snapshot, kinds),
         change_id=change_id,
         kind=kind,
         request=request,
@@ -83,12 +88,14 @@ def plan_turn(
         withheld=tuple(snapshot.selection.withheld),
         documents=documents,
         missing=missing,
-        diff_gaps=snapshot.selection.gaps,
+        diff_gaps=_gaps(scope, snapshot.selection),
+        secrets=secrets,
         text=text,
     )
     notices = [*choice.skipped, *gone, *_notices(turn)]
     notices += filter(None, (order[0].login_notice for order in choice.fallback_orders))
-    if masked := snapshot.selection.masking.places:
+    changed, others = snapshot.selection.masking.places(turn.diff)
+    if masked := [*changed, *others]:
         notices.append(f"Masked before sending: {short_list(masked)}. See secrets.allow.")
     if kind == "start" and choice.same_family:
         notices.append("The reviewer is of the author's own family: advisory only.")
@@ -106,6 +113,13 @@ def _steady_snapshot(
         with suppress(FilesChanging):  # The last try reports it.
             return read_snapshot(ctx, scope, request, observer, plan)
     return read_snapshot(ctx, scope, request, observer, plan)
+
+
+def _gaps(scope: Scope, selection: Selection) -> list[str]:
+    """What the reviewer cannot be shown. Hidden source matters where checks run beside it."""
+    if scope.kind == "task" and selection.hidden:
+        return [*selection.gaps, f"{HIDDEN}: {short_list(selection.hidden, 50)}"]
+    return selection.gaps
 
 
 def _notices(turn: TurnInput) -> list[str]:
@@ -132,5 +146,6 @@ def run_checks(ctx: Context, plan: TurnPlan, snapshot: Snapshot, observer: Obser
         return plan
     commit = turn.scope.commit if whole else None
     results = checks.run_checks(ctx, turn.task, turn.request, whole, observer, commit)
+    results = redacted(ctx, results, turn.secrets)
     documents = [*turn.documents, *evidence.check_output(results)]
     return replace(plan, input=replace(turn, documents=documents), checks=results)

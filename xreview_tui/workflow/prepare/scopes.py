@@ -12,24 +12,28 @@ from xreview_tui.core.reviews import Request, Scope
 from xreview_tui.core.text import path_text, short_list
 from xreview_tui.snapshot.content import UNREADABLE, FileEntry, touches
 from xreview_tui.snapshot.git import Git, Tree
+from xreview_tui.snapshot.masks import Masker
 from xreview_tui.snapshot.policy import (
     AGENT_CONFIG,
+    COPY_OF,
     ENCRYPTED,
     SECRET,
     TOO_LARGE,
     Policy,
     is_output,
 )
-from xreview_tui.snapshot.selection import Selection, select
+from xreview_tui.snapshot.selection import Selection
 from xreview_tui.workflow.context import Context, Observer
-from xreview_tui.workflow.prepare.attachments import read_external
+from xreview_tui.workflow.prepare.attachments import known_as, read_external
 from xreview_tui.workflow.queries import content
+from xreview_tui.workflow.queries.selections import selected
 from xreview_tui.workflow.tasks.bases import fork_point
 
 _NOT_OF_THE_PROJECT = "ignored, empty or gone"
 _WAYS_IN = {
     AGENT_CONFIG: "To send an agent's config as text, list it in secrets.agent_files.",
     SECRET: "To send a secret, list its file in secrets.allow.",
+    COPY_OF: "To send a secret, list its file in secrets.allow.",
     ENCRYPTED: "To send a secret, list its file in secrets.allow.",
     TOO_LARGE: "To send a large file, raise limits.file_bytes.",
     UNREADABLE: "To send an unreadable file, give yourself permission with chmod.",
@@ -40,6 +44,7 @@ class Snapshot(Struct, frozen=True):
     """What a scope holds right now. `snapshots.freeze` makes the copy of it."""
 
     selection: Selection
+    masker: Masker  # for any other file that goes with these
     plan: str | None
     external: dict[str, bytes]
     digest: str
@@ -151,17 +156,20 @@ def read_snapshot(
     base: Tree | None = None
     if scope.kind != "plan":
         base = content.base_tree(ctx, scope.start)
-    selection = select(found, base, ctx.settings, focus, narrow)
-    external = read_external(ctx, scope)
+    selection, masker = selected(ctx, found, base, focus, narrow, observer)
+    external = read_external(ctx, scope, masker)
     digest = found.digest()
     if plan is not None or (external and scope.kind != "task"):
         digest = sha256(repr((digest, plan, external)).encode()).hexdigest()
-    return Snapshot(selection, plan, external, digest)
+    if plan is not None and scope.plan:  # Only now are the project's own secrets known.
+        plan = masker.masked(known_as(ctx, Path(scope.plan)), plan.encode()).decode()
+    return Snapshot(selection, masker, plan, external, digest)
 
 
 def _ways_in(selection: Selection) -> list[str]:
     reasons = {item.reason for item in selection.withheld if item.changed}
-    return list(dict.fromkeys(way for reason, way in _WAYS_IN.items() if reason in reasons))
+    ways = (way for kind, way in _WAYS_IN.items() if any(r.startswith(kind) for r in reasons))
+    return list(dict.fromkeys(ways))
 
 
 def require_content(scope: Scope, snapshot: Snapshot, request: Request) -> None:

@@ -10,14 +10,15 @@ from xreview_tui.prompts.compose import BASE_FOLDER, DIFF_FILE, Document
 from xreview_tui.snapshot.diff import Version, unified
 from xreview_tui.snapshot.filters import as_on_disk
 from xreview_tui.snapshot.git import SUBMODULE, Git
-from xreview_tui.snapshot.policy import MATERIAL, Policy, workspace_name
-from xreview_tui.snapshot.selection import submodule_text
+from xreview_tui.snapshot.policy import MATERIAL, workspace_name
+from xreview_tui.snapshot.versions import submodule_text
 from xreview_tui.snapshot.workspace import Workspace
 from xreview_tui.workflow.context import Context, Observer
 from xreview_tui.workflow.prepare.attachments import PLAN_FILE
 from xreview_tui.workflow.prepare.scopes import Snapshot
 from xreview_tui.workflow.queries.content import base_tree
 from xreview_tui.workflow.queries.records import stored_diff
+from xreview_tui.workflow.queries.secrets import remember_secrets
 
 FIX_FILE = f"{MATERIAL}/fix.diff"
 
@@ -75,6 +76,7 @@ def freeze(
     diff = selection.diff if snapshot.plan is None else {PLAN_FILE: snapshot.plan}
     changed_and_withheld = sum(item.changed for item in selection.withheld)
     with ctx.ledger.writing():
+        remember_secrets(ctx, snapshot.masker.memory, snapshot.masker.values)
         return SnapshotRecord(
             content_digest=snapshot.digest,
             files=len(selection.files),
@@ -84,6 +86,7 @@ def freeze(
             changes_sha256=ctx.ledger.put_blob(msgspec.msgpack.encode(changes)),
             diff_sha256=ctx.ledger.put_blob(msgspec.json.encode(diff)),
             manifest_sha256=manifest,
+            masks=tuple(selection.masking.places(selection.diff)[0]),
         )
 
 
@@ -136,9 +139,8 @@ def changes_since(
             ),
         ]
 
-    policy = Policy(ctx.settings)
     old, new = (
-        [(path, mode, policy.masked(path, data)) for path, mode, data in versions]
+        [(path, mode, snapshot.masker.masked(path, data)) for path, mode, data in versions]
         for versions in (side(then, before.versions), side(now, selection.new_versions))
     )
     diff = unified(old, new)

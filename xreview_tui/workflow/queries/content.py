@@ -50,9 +50,9 @@ def register_output(ctx: Context, path: Path, data: bytes | None = None) -> None
     )
 
 
-def _hash_cache(ctx: Context) -> Path:
+def cache_file(ctx: Context, kind: str) -> Path:
     folder = ctx.root.stat()
-    return ctx.home / "cache" / f"{folder.st_dev}-{folder.st_ino}.hashes"
+    return ctx.home / "cache" / f"{folder.st_dev}-{folder.st_ino}.{kind}"
 
 
 def _keep_home_out(ctx: Context) -> None:
@@ -75,7 +75,9 @@ def present(ctx: Context, observer: Observer = SILENT, only: tuple[str, ...] = (
     """The working tree."""
     _keep_home_out(ctx)
     limits = ctx.settings.limits
-    return survey(ctx.root, limits, _hash_cache(ctx), outputs(ctx), observer.progress, only)
+    return survey(
+        ctx.root, limits, cache_file(ctx, "hashes"), outputs(ctx), observer.progress, only
+    )
 
 
 def committed(ctx: Context, ref: str) -> Content:

@@ -6,13 +6,14 @@ from xreview_tui.config.roots import sandbox_names
 from xreview_tui.core import marks
 from xreview_tui.core.completion import (
     checkpoint_condition,
+    deciding_round,
     findings_condition,
     gate_condition,
 )
 from xreview_tui.core.gate import Task
 from xreview_tui.core.results import Readiness
-from xreview_tui.core.reviews import Closure
-from xreview_tui.core.text import well_formed
+from xreview_tui.core.reviews import NO_EVIDENCE, Closure
+from xreview_tui.core.text import short_list, well_formed
 from xreview_tui.runtime import clock
 from xreview_tui.snapshot.git import Tree
 from xreview_tui.workflow.context import Context
@@ -76,7 +77,24 @@ def _assess(work: Work, task: Task) -> Readiness:
         task_id=task.id or None,
         content_digest=digest,
         unverified_fixes=[finding.key for finding in findings if marks.is_unverified(finding)],
+        not_reviewed=_not_reviewed(ctx, task, digest) if conditions[-1].holds else [],
     )
+
+
+def _not_reviewed(ctx: Context, task: Task, digest: str) -> list[str]:
+    """What the deciding round's reviewer could not be shown, or did not look at."""
+    latest = deciding_round(task, digest)
+    named = (
+        r for r in lifecycle.reviews_of(ctx, task) if latest and r.review_id == latest.review_id
+    )
+    turns = [turn for review in named for turn in ctx.ledger.turns(review.uid) if turn.verdict]
+    judged = [turn for turn in turns if turn.snapshot.content_digest == digest] or turns
+    if not judged:
+        return []
+    gaps = [gap for gap in judged[-1].not_assessed if not gap.startswith(NO_EVIDENCE)]
+    if withheld := [str(item) for item in judged[-1].snapshot.withheld if item.changed]:
+        gaps.insert(0, f"changed files that are withheld: {short_list(withheld, 20)}")
+    return [gap.rstrip(".") for gap in gaps]
 
 
 def check(ctx: Context) -> Readiness:

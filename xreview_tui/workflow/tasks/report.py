@@ -26,6 +26,7 @@ from xreview_tui.workflow.queries.records import (
     stored_diff,
 )
 from xreview_tui.workflow.queries.review_view import view_of
+from xreview_tui.workflow.queries.secrets import redacted
 from xreview_tui.workflow.queries.staleness import Digests, held_against
 from xreview_tui.workflow.views import finding_view
 
@@ -42,6 +43,8 @@ def render_report(ctx: Context, task: Task, readiness: Readiness) -> str:
     records = [read_record(ctx, review.uid) for review in ctx.ledger.task_reviews(task.id)]
     completed_with = Digests(task.content_digest, task.content_digest)
     views = [held_against(view_of(ctx, r, running=False), completed_with) for r in records]
+    # Before any of it becomes Markdown, whose escapes would disguise a secret.
+    task, readiness, records, views = redacted(ctx, (task, readiness, records, views))
     blocks = [
         "# Cross-provider review",
         *_what_was_done(ctx, task, records),
@@ -178,9 +181,15 @@ def _caveats(
             for f in findings
             if f.mark in marks.TRANSFERS
         ],
+        "Dismissed by an agent, and upheld by the reviewer": [
+            named(f) for f in findings if marks.is_disputed(f)
+        ],
         "INFO findings left open": [named(f) for f in findings if marks.is_open(f)],
         "Changed files withheld from the reviewer": [
             str(item) for view in views for item in view.withheld if item.changed
+        ],
+        "Masks on changed lines, whose values the reviewer did not see": [
+            place for r in records for turn in r.turns[-1:] for place in turn.snapshot.masks
         ],
         "Not assessed": [gap for view in last_gate or views for gap in view.not_assessed],
         "Tasks still open on other branches": [

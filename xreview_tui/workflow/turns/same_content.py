@@ -14,12 +14,12 @@ from xreview_tui.core.reviews import Base, Review, SnapshotRecord
 from xreview_tui.core.text import decode, path_text
 from xreview_tui.core.white_space import is_only_white_space
 from xreview_tui.snapshot.git import SUBMODULE, Git
-from xreview_tui.snapshot.policy import Policy
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.prepare.attachments import PLAN_FILE
 from xreview_tui.workflow.prepare.snapshots import stored_changes
 from xreview_tui.workflow.queries.content import base_tree
 from xreview_tui.workflow.queries.records import stored_diff
+from xreview_tui.workflow.queries.selections import masker_for
 
 
 class _Files:
@@ -57,7 +57,7 @@ class _Files:
             )
         if data is None:
             return None
-        return decode(Policy(self._ctx.settings).masked(path.encode(), data))
+        return decode(masker_for(self._ctx).masked(path.encode(), data))
 
     def net_lines(self, path: str) -> Counter[str]:
         """How often its diff adds each line, less how often it removes it, without white space."""

@@ -27,6 +27,7 @@ from xreview_tui.workflow.prepare.attachments import PLAN_FILE
 from xreview_tui.workflow.queries import content
 from xreview_tui.workflow.queries.lookup import get_review
 from xreview_tui.workflow.queries.records import stored_diff
+from xreview_tui.workflow.queries.selections import masker_for
 from xreview_tui.workflow.watch.frozen_files import FrozenFiles
 
 CHANGE, LAST_ROUND, LIVE = KINDS = ("Change", "Since last round", "Live")
@@ -200,11 +201,11 @@ def _gapped(hunks: list[DiffLine]) -> list[DiffLine]:
     return lines
 
 
-def _diff(paths: Iterable[str], old: Read, new: Read) -> dict[str, str]:
-    names = list(paths)
+def _diff(ctx: Context, paths: Iterable[str], old: Read, new: Read) -> dict[str, str]:
+    names, masker = list(paths), masker_for(ctx)
     sides = [
         [
-            (path.encode(), FILE, masked(text).encode())
+            (path.encode(), FILE, masked(masker, path, text).encode())
             for path in names
             if (text := read(path)) is not None
         ]
@@ -231,7 +232,7 @@ def _since_last_round(ctx: Context, review: Review, now: FrozenFiles) -> Compari
         return Comparison(ctx, review, now, {}, "No earlier round saw anything else.")
     named = (then.changes.keys() | now.changes.keys()) - then.withheld - now.withheld
     paths = [path for path in named if then.ids.get(path) != now.ids.get(path)]
-    diff = _diff([PLAN_FILE] if review.scope.plan else paths, then.read, now.read)
+    diff = _diff(ctx, [PLAN_FILE] if review.scope.plan else paths, then.read, now.read)
     note = None if diff else "Nothing that the reviewer could see has changed since the last round."
     if then.base != now.base:
         note = "The base has moved since, so some of this may be other people's work."
@@ -255,7 +256,7 @@ def _live(ctx: Context, review: Review, frozen: FrozenFiles) -> Comparison:
     def read(path: str) -> str | None:
         return live_text(ctx, path)
 
-    diff = _diff(differing, frozen.read, read)
+    diff = _diff(ctx, differing, frozen.read, read)
     notes = [] if diff else ["The live tree reads as the snapshot does."]
     notes += [f"Withheld, and not compared: {short_list(hidden)}."] if hidden else []
     return Comparison(ctx, review, frozen, diff, " ".join(notes) or None, read)
@@ -274,7 +275,7 @@ def compare(ctx: Context, name: str, kind: str) -> Comparison:
         return _live(ctx, review, frozen)
     diff = stored_diff(ctx, frozen.snapshot)
     if review.scope.plan:  # A plan is stored as its text.
-        diff = _diff([PLAN_FILE], lambda _: None, diff.get)
+        diff = _diff(ctx, [PLAN_FILE], lambda _: None, diff.get)
     withheld = [item.path for item in frozen.snapshot.withheld if item.changed]
     note = None if diff else "This review was given no diff."
     if withheld:

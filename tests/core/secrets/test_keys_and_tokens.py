@@ -7,9 +7,8 @@ import textwrap
 
 import pytest
 
-from xreview_tui.core.masking import mask
+from tests.core.secrets.planted import mask_of, masked
 from xreview_tui.core.redaction import redact
-from xreview_tui.snapshot.bulk import may_hold_key
 
 BODY = textwrap.wrap(base64.b64encode(random.Random(1).randbytes(199)).decode(), 64)
 BEGIN, END = "-----BEGIN RSA PRIVATE KEY-----", "-----END RSA PRIVATE KEY-----"
@@ -28,7 +27,7 @@ TOKENS = {
     "AIza": TAIL[:35],
     "npm_": TAIL,
     "hf_": TAIL[:34],
-    "aws_secret_access_key = ": f"{TAIL}/A+B",
+    "aws_secret_access_key=": f"{TAIL}/A+B",
     "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxMjM0In0.": TAIL,
     "SG.": f"{TAIL[:22]}.{TAIL}{TAIL[:7]}",
     "whsec_": TAIL[:32],
@@ -37,10 +36,6 @@ TOKENS = {
     "hooks.slack.com/services/": f"T01234567A/B01234567A/{TAIL[:24]}",
     "AGE-SECRET-KEY-1": (TAIL * 2)[:58].upper(),
 }
-
-
-def masked(text, **options):
-    return mask(text.encode(), **options).data.decode()
 
 
 def shape(text):
@@ -64,26 +59,26 @@ def shape(text):
     ],
 )
 def test_a_key_is_masked_however_it_is_embedded(text):
-    shown = masked(text, tokens=False)
+    shown = masked(text)
     assert not [line for line in BODY if line[:8] in shown.replace("\\/", "/")]
     assert shape(shown) == shape(text)
-    assert may_hold_key(text.encode())
     assert BODY[0][:8] not in redact(text)
 
 
-def test_the_quick_search_finds_an_age_key_and_spares_a_certificate():
-    assert may_hold_key(f"AGE-SECRET-KEY-1{TOKENS['AGE-SECRET-KEY-1']}".encode())
-    assert not may_hold_key(PEM.replace("RSA PRIVATE KEY", "CERTIFICATE").encode())
+def test_a_key_in_base64_is_masked_and_a_certificate_is_not():
+    for text, is_secret in ((PEM, True), (PEM.replace("RSA PRIVATE KEY", "CERTIFICATE"), False)):
+        line = f"tls.crt: {base64.b64encode(text.encode()).decode()}"
+        assert (masked(line) != line) == is_secret
 
 
 @pytest.mark.parametrize("prefix", TOKENS)
 def test_a_token_is_masked_and_its_line_is_otherwise_kept(prefix):
     text = f'one\nuse("{prefix}{TOKENS[prefix]}", evil())\n'
-    data, found = mask(text.encode())
+    data, found = mask_of(text.encode())
     before, after = text.split(TOKENS[prefix])
     assert data.decode().startswith(before + "*masked:") and data.decode().endswith("*" + after)
-    assert len(data) == len(text) and [line for line, _ in found] == [2]
-    assert mask(data).data == data
+    assert len(data) == len(text) and [one.line for one in found] == [2]
+    assert mask_of(data).data == data
 
 
 @pytest.mark.parametrize(
@@ -112,18 +107,23 @@ def test_code_cannot_hide_between_a_keys_markers(code):
     ],
 )
 def test_what_only_looks_alike_is_kept(text):
-    assert mask(text.encode()) == (text.encode(), [])
+    assert mask_of(text.encode()) == (text.encode(), [])
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32", "cp1252"])
 def test_a_file_keeps_its_encoding(encoding):
     text = f"caf\xe9 = 'ghp_{TAIL}'\n"
-    assert mask(text.encode(encoding)).data.decode(encoding) == masked(text) != text
+    assert mask_of(text.encode(encoding)).data.decode(encoding) == masked(text) != text
 
 
-def test_two_secrets_get_two_masks_and_tokens_can_be_left():
+def test_two_secrets_get_two_masks_whose_digits_need_the_projects_key():
     assert masked(f"ghp_{TAIL}") != masked(f"ghp_{TAIL[::-1]}")
-    assert masked(f"ghp_{TAIL}", tokens=False) == f"ghp_{TAIL}"
+    assert masked(f"ghp_{TAIL}") != mask_of(f"ghp_{TAIL}".encode(), key=b"other").data.decode()
+
+
+def test_binary_data_keeps_its_length():
+    data = b"SQLite\0\0 password=hunter22 \0"
+    assert b"hunter22" not in mask_of(data).data and len(mask_of(data).data) == len(data)
 
 
 @pytest.mark.parametrize("prefix", TOKENS)

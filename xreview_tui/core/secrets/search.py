@@ -1,0 +1,158 @@
+"""Running every rule over a text, and finding further copies of values that are already known.
+
+RE2 takes time in proportion to the text, whatever that holds. One pass over it says which rules
+match at all, and for most files that is none.
+"""
+
+import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE, BOM_UTF32_BE, BOM_UTF32_LE
+from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
+from typing import Any
+
+import re2
+
+from xreview_tui.core.secrets import MARKER, SHORTEST_REPEAT, keys, literals, passwords, tokens
+from xreview_tui.core.secrets.rule import Rule, Secret, Syntax
+from xreview_tui.core.secrets.values import is_name
+
+_RULES = (*keys.RULES, *tokens.RULES, *passwords.RULES)  # Of two that overlap, the earlier wins.
+_WIDE = {
+    BOM_UTF32_LE: "utf-32-le",
+    BOM_UTF32_BE: "utf-32-be",
+    BOM_UTF16_LE: "utf-16-le",
+    BOM_UTF16_BE: "utf-16-be",
+}
+
+
+def _options() -> Any:
+    options = re2.Options()
+    options.encoding, options.max_mem = re2.Options.Encoding.LATIN1, 256 << 20
+    return options
+
+
+@lru_cache(64)
+def _compiled(pattern: bytes) -> Any:
+    return re2.compile(pattern, _options())
+
+
+class _Named:
+    """A match whose groups go by `str` names. RE2 names those of a bytes pattern in bytes."""
+
+    def __init__(self, found: Any) -> None:
+        self._found = found
+
+    def span(self, group: int | str = 0) -> tuple[int, int]:
+        number = self._found.re.groupindex[group.encode()] if isinstance(group, str) else group
+        start, end = self._found.span(number)
+        return start, end
+
+    def start(self, group: int | str = 0) -> int:
+        return self.span(group)[0]
+
+    def end(self, group: int | str = 0) -> int:
+        return self.span(group)[1]
+
+    def __getitem__(self, group: int | str) -> bytes:
+        return bytes(self._found.string[slice(*self.span(group))])
+
+
+@cache
+def _filter(syntax: Syntax) -> tuple[Any, list[Rule]]:
+    rules = [rule for rule in _RULES if syntax in rule.syntaxes]
+    together = re2.Set.SearchSet(_options())
+    for pattern in (*(rule.pattern for rule in rules), r"\A"):
+        together.Add(pattern)
+    together.Compile()
+    return together, rules
+
+
+def _matching_rules(data: bytes, syntax: Syntax) -> list[Rule]:
+    together, rules = _filter(syntax)
+    # The last pattern matches any text, so no match at all means that RE2 ran out of memory.
+    if (matched := together.Match(data)) is None:
+        return rules
+    return [rules[number] for number in sorted(matched)[:-1]]
+
+
+def narrowed(data: bytes) -> tuple[bytes, str | None]:
+    """UTF-16 and UTF-32 as UTF-8, with their encoding's name. Anything else stays as it is."""
+    for bom, encoding in _WIDE.items():
+        if data.startswith(bom):
+            try:
+                return data.decode(encoding, "surrogatepass").encode(
+                    errors="surrogatepass"
+                ), encoding
+            except UnicodeDecodeError:  # Binary data that only begins like a BOM.
+                break
+    return data, None
+
+
+def find(data: bytes, syntax: Syntax) -> list[Secret]:
+    """The secrets that the rules find in a `narrowed` text."""
+    return _apply(_matching_rules(data, syntax), data, syntax)
+
+
+def every_value(data: bytes, syntax: Syntax) -> list[Secret]:
+    """Each literal that is assigned to something, as if it were a secret."""
+    return _apply([passwords.EVERY_VALUE], data, syntax)
+
+
+def _apply(rules: list[Rule], data: bytes, syntax: Syntax) -> list[Secret]:
+    return [
+        secret
+        for rule in rules
+        for found in _compiled(rule.pattern.encode()).finditer(data)
+        if (secret := rule.judge(_Named(found), data, syntax))
+        if not data.endswith(MARKER.encode(), 0, secret.spans[0][0])
+        if syntax != "code" or rule.is_sure or _is_literal(data, secret.spans[0][0])
+    ]
+
+
+def _is_literal(data: bytes, at: int) -> bool:
+    """In source code, whatever is outside strings and comments is code, and is never masked."""
+    return data[at - 1 : at] in b"\"'`" or literals.in_string_or_comment(data, at)
+
+
+def repeatable(data: bytes, secrets: list[Secret]) -> set[bytes]:
+    """Those of the secrets' values that are distinct enough to be masked wherever they occur."""
+    values = {data[start:end] for secret in secrets for start, end in secret.spans}
+    return {value for value in values if len(value) >= SHORTEST_REPEAT and not is_name(value)}
+
+
+@lru_cache(4)
+def any_of(values: frozenset[bytes]) -> Any:
+    """A pattern for these values, the longest first."""
+    return _compiled(b"|".join(map(re2.escape, sorted(values, key=lambda v: (-len(v), v)))))
+
+
+def repeats(data: bytes, syntax: Syntax, values: frozenset[bytes]) -> Iterator[Secret]:
+    """Where known values occur. In source code, text that could be an expression is left alone.
+
+    Otherwise a change could hide a line of code by also declaring it a password.
+    """
+    for found in any_of(values).finditer(data) if values else ():
+        could_run = syntax == "code" and not re.fullmatch(rb"\w+", found[0])
+        if not could_run or literals.in_string_or_comment(data, found.start()):
+            yield Secret("copy of a secret", (found.span(),))
+
+
+def disjoint(secrets: Iterable[Secret]) -> list[tuple[int, int, Secret]]:
+    """Each span with its secret, in order and without overlaps.
+
+    A later secret gives way to an earlier one that ends where it does, so `token = "ghp_..."` keeps
+    its prefix. Any other overlap is covered whole.
+    """
+    by_end: dict[int, tuple[int, int, Secret]] = {}
+    for secret in secrets:
+        for start, end in secret.spans:
+            earlier = by_end.setdefault(end, (start, end, secret))
+            if earlier[2].kind in ("password", "secret", secret.kind) and start < earlier[0]:
+                by_end[end] = start, end, secret
+    spans: list[tuple[int, int, Secret]] = []
+    for start, end, secret in sorted(by_end.values()):
+        if spans and start < spans[-1][1]:
+            spans[-1] = spans[-1][0], max(end, spans[-1][1]), spans[-1][2]
+        else:
+            spans.append((start, end, secret))
+    return spans

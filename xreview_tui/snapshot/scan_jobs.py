@@ -1,0 +1,43 @@
+"""Searching one file on disk for secrets. Worker processes run this, so it imports little."""
+
+import errno
+import os
+
+from xreview_tui.core.secrets import search
+from xreview_tui.core.secrets.rule import Span, Syntax
+from xreview_tui.snapshot.bulk import READ, Signature, signature
+
+Found = list[tuple[str, tuple[Span, ...]]]  # secrets, as plain tuples that marshal can carry
+
+
+def _read(path: bytes, expected: Signature) -> bytes | None:
+    """None if it is no longer the file that was hashed."""
+    try:
+        file = os.open(path, READ)
+    except OSError as error:
+        if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
+            return None
+        raise
+    try:
+        data = os.read(file, expected[0])
+        return data if len(data) == expected[0] and signature(os.fstat(file)) == expected else None
+    finally:
+        os.close(file)
+
+
+def secrets_in(data: bytes, syntax: Syntax) -> Found:
+    return [(kind, spans) for kind, spans in search.find(search.narrowed(data)[0], syntax)]
+
+
+def holds_any(data: bytes, values: frozenset[bytes]) -> bool:
+    return search.any_of(values).search(search.narrowed(data)[0]) is not None
+
+
+def scan_file(path: bytes, expected: Signature, syntax: Syntax) -> Found | None:
+    data = _read(path, expected)
+    return None if data is None else secrets_in(data, syntax)
+
+
+def search_file(path: bytes, expected: Signature, values: frozenset[bytes]) -> bool | None:
+    data = _read(path, expected)
+    return None if data is None else holds_any(data, values)

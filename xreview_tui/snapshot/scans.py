@@ -1,0 +1,144 @@
+"""Finding which files of a snapshot hold secrets, and scanning each content only once.
+
+The cache has places and fingerprints, and never a value.
+"""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from xreview_tui.config.files import write_atomically
+from xreview_tui.config.home import make_private_folder
+from xreview_tui.core import secrets
+from xreview_tui.core.languages import syntax_of
+from xreview_tui.core.secrets.memory import fingerprint
+from xreview_tui.core.secrets.rule import Secret
+from xreview_tui.snapshot import bulk, scan_jobs
+from xreview_tui.snapshot.content import Content, FileEntry, Progress, no_progress, read_stored
+from xreview_tui.snapshot.survey import FilesChanging
+
+_SPARE = 2000  # contents that are remembered beyond twice the snapshot's own
+
+
+class _Scans(msgspec.Struct):
+    """Contents go by their blob id and their syntax, since the rules depend on that."""
+
+    rules: str
+    clean: set[str] = set()  # hold no secret, and none of the values in `searched`
+    suspect: dict[str, list[Secret]] = {}  # with no secrets where it holds a copy of one
+    searched: set[str] = set()
+    keys: set[str] = set()  # stored contents that are a private key and nothing else
+
+
+@cache
+def _rules_version() -> str:
+    sources = sorted(Path(secrets.__file__).parent.glob("*.py"))
+    return sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
+
+
+class Scanner:
+    """Call `suspects`, then `holding`, then `save`."""
+
+    def __init__(
+        self, content: Content, cache: Path | None, progress: Progress = no_progress
+    ) -> None:
+        self._content, self._path, self._progress = content, cache, progress
+        self._scans = _Scans(_rules_version())
+        # Without the cache every file is scanned, which is only slower.
+        with suppress(OSError, msgspec.DecodeError):
+            stored = msgspec.msgpack.decode(cache.read_bytes() if cache else b"", type=_Scans)
+            if stored.rules == self._scans.rules:
+                self._scans = stored
+        self._files: dict[bytes, FileEntry] = {}
+        self._names: dict[bytes, str] = {}
+        self._new: list[bytes] = []  # scanned just now, and found clean
+        self._has_learned = False
+
+    def suspects(self, files: dict[bytes, FileEntry]) -> list[bytes]:
+        """Those of these regular files that hold a secret. Stored keys get `is_key` set."""
+        scans, self._files = self._scans, files
+        self._names = {path: entry.raw_oid + syntax_of(path) for path, entry in files.items()}
+        others = {path: name for path, name in self._names.items() if name not in scans.clean}
+        unknown = [path for path, name in others.items() if name not in scans.suspect]
+
+        def scan_stored(path: bytes, data: bytes) -> scan_jobs.Found:
+            if bulk.holds_private_key(data):
+                scans.keys.add(others[path])
+            return scan_jobs.secrets_in(data, syntax_of(path))
+
+        for path, found in self._run("scan_file", unknown, syntax_of, scan_stored).items():
+            if found or others[path] in scans.keys:
+                scans.suspect[others[path]] = [Secret(*secret) for secret in found]
+            else:
+                self._new.append(path)
+        self._has_learned |= bool(unknown)
+        for path, name in others.items():
+            if name in scans.keys:
+                files[path].is_key = True
+        return [path for path, name in others.items() if name in scans.suspect]
+
+    def secrets_in(self, path: bytes, data: bytes) -> list[Secret] | None:
+        """What was found in this version of a file. None if it was not scanned."""
+        name = bulk.blob_id(data, self._content.algorithm) + syntax_of(path)
+        return [] if name in self._scans.clean else self._scans.suspect.get(name)
+
+    def holding(self, values: frozenset[bytes], key: bytes) -> list[bytes]:
+        """The files, other than the suspects, in which one of the values occurs."""
+        scans, names, paths = self._scans, self._names, self._new
+        fingerprints = {fingerprint(value, key) for value in values}
+        if not fingerprints <= scans.searched:
+            paths = [path for path, name in names.items() if name not in scans.suspect]
+            scans.clean, self._has_learned = set(), True
+        if self._has_learned:
+            scans.searched = fingerprints
+        found = self._run(
+            "search_file",
+            paths if values else [],
+            lambda path: values,
+            lambda path, data: scan_jobs.holds_any(data, values),
+        )
+        holders = [path for path in found if found[path]]
+        scans.suspect |= {names[path]: [] for path in holders}
+        scans.clean.update(names[path] for path in paths if not found.get(path))
+        return holders
+
+    def save(self, is_whole: bool) -> None:
+        """`is_whole`: the files were all of the project's, so most others can be forgotten."""
+        scans = self._scans
+        if self._path is None or not self._has_learned:
+            return
+        if is_whole and len(scans.clean) + len(scans.suspect) > 2 * len(self._names) + _SPARE:
+            present = set(self._names.values())
+            scans.clean &= present
+            scans.suspect = {name: scans.suspect[name] for name in present & scans.suspect.keys()}
+        with suppress(OSError):  # The next snapshot scans again.
+            make_private_folder(self._path.parent)
+            write_atomically(self._path, msgspec.msgpack.encode(scans))
+
+    def _run(
+        self,
+        job: str,
+        paths: list[bytes],
+        argument: Callable[[bytes], object],
+        on_stored: Callable[[bytes, bytes], Any],
+    ) -> dict[bytes, Any]:
+        """A function of `scan_jobs` for each file on disk, and `on_stored` for each one in git."""
+        top, files = os.fsencode(self._content.root) + b"/", self._files
+        on_disk = [path for path in paths if files[path].signature]
+        jobs = [(top + path, files[path].signature, argument(path)) for path in on_disk]
+        done = bulk.run(f"scan_jobs.{job}", jobs, lambda *count: self._progress("reading", *count))
+        results = dict(zip(on_disk, done, strict=True))
+        if moving := [path for path in on_disk if results[path] is None]:
+            raise FilesChanging(moving)
+        stored = [path for path in paths if path not in results]
+        largest = max((files[path].size for path in stored), default=0)
+        blobs = read_stored(self._content, [files[path] for path in stored], largest)
+        for path, blob in zip(stored, blobs, strict=True):
+            results[path] = on_stored(path, blob or b"")
+        return results
