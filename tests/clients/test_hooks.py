@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.proofs.scripts import install as install_programs
 from tests.rig.project import DEADLINE_SEC, until
 from tests.rig.real import RealCli
 from tests.rig.scripts import CALC, FAILS, about, says
@@ -153,6 +154,22 @@ def test_a_whole_task_runs_in_codex_by_way_of_the_rule(project):
     assert "the-check-ran" in project.claude.prompt and not outside.exists()
     assert project.json("status", "task")["author"] == "openai"
     assert project.json("check")["completed"]
+
+
+def test_a_check_in_codex_s_sandbox_runs_on_the_commit(project):
+    install_programs(project, "bwrap")
+    project.configure(f"[[check]]\ncommand = 'git log -1 && cat {project.root}/calc.py'\n")
+    project.git("switch", "-qc", "work")
+    project.commit()
+    project.write("calc.py", FIXED)
+    with RealCli(project, "codex") as codex:
+        xreview = install(project, "codex")
+        codex.plays(*runs(f"{xreview} gate --committed"), {"text": "Done."})
+        work(project, codex)
+        (gate,) = outputs(codex)
+    assert "PASS" in gate
+    (check,) = project.json("status", "last")["checks"]
+    assert CALC in check["output"]
 
 
 def test_inside_the_sandbox_codex_can_look_and_is_told_the_way_out(project):

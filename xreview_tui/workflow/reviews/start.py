@@ -107,6 +107,7 @@ def preview(ctx: Context, request: Request, observer: Observer = SILENT) -> Prev
 def preview_proposal(ctx: Context, name: str) -> tuple[Preview, Request]:
     """What approving would send, and what the agent asked for."""
     review = _proposal(ctx, name)
+    trust.load_for(ctx, review.request)
     return _preview(ctx, *_plan(ctx, review.request, SILENT, review)), review.request
 
 

@@ -13,6 +13,7 @@ from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.reviews import Base, Review, SnapshotRecord
 from xreview_tui.core.text import decode, path_text
 from xreview_tui.core.white_space import is_only_white_space
+from xreview_tui.ledger.errors import Pruned
 from xreview_tui.snapshot.git import SUBMODULE, Git
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.prepare.attachments import PLAN_FILE
@@ -39,14 +40,19 @@ class _Files:
         base = Base(self._stored.base, self._stored.held, self.scope.held_from)
         tree = {path_text(path): item for path, item in base_tree(self._ctx, base).items()}
         for change in self._stored.changes:
-            tree[change.path] = change.mode, change.oid
             if change.status == "deleted":
-                del tree[change.path]
+                tree.pop(change.path, None)  # A submodule's file is not in the base's tree.
+            else:
+                tree[change.path] = change.mode, change.oid
         return tree
 
     @cached_property
     def _changed(self) -> dict[str, bytes]:
         return {path_text(path): data for path, _, data in self._stored.versions or ()}
+
+    def has_lost_its_base(self) -> bool:
+        base = self._stored.base
+        return base is not None and not Git(self._ctx.root).commit(base)
 
     def text(self, path: str) -> str | None:
         """None for a file that was too large to keep."""
@@ -87,8 +93,10 @@ def same_content(
         try:
             if _is_same(_Files(ctx, its_review, its_snapshot), now):
                 same.add(digest)
-        except XreviewError:
-            continue  # Its base or its diff is long gone, and the digests say that it has changed.
+        except Pruned:
+            continue  # It is of a task that ended long ago.
+        except XreviewError:  # The answer must be recorded, but no fix is confirmed on a guess.
+            same.add(digest)
     return frozenset(same)
 
 
@@ -96,6 +104,8 @@ def _is_same(then: _Files, now: _Files) -> bool:
     if "plan" in (then.scope.kind, now.scope.kind):
         old, new = then.diff.get(PLAN_FILE, ""), now.diff.get(PLAN_FILE, "")
         return old != new and is_only_white_space(PLAN_FILE, old, new)
+    if then.has_lost_its_base():  # Its history was rewritten, and git has since deleted that.
+        return False
     if then.tree.keys() != now.tree.keys() or then.hidden != now.hidden:
         return False
     differing = [path for path, item in now.tree.items() if item != then.tree[path]]
