@@ -17,7 +17,6 @@ from typing import BinaryIO
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import counted, one_line
 from xreview_tui.diagnostics import log_command
-from xreview_tui.snapshot.repository import is_partial_clone
 
 FILE, EXECUTABLE, LINK, SUBMODULE = 0o100644, 0o100755, 0o120000, 0o160000
 
@@ -164,16 +163,16 @@ class Git:
 
     def require_fetched(self, *revisions: str) -> None:
         """Raises `ObjectsMissing` for all that a partial clone lacks of these commits."""
-        if is_partial_clone(self.root):
+        if _promisor_remote(self.root):
             options = ("--objects", "--quiet", "--missing=print", "--ignore-missing")
             rows = self.run("rev-list", *options, *revisions, "--").decode().split()
             self._require_objects([row.removeprefix("?") for row in rows])
 
     def missing(self, oids: Iterable[str]) -> set[str]:
         """Those of these objects that a partial clone has not fetched. Any other clone has all."""
-        if not is_partial_clone(self.root):
-            return set()
         wanted = set(oids)
+        if not (wanted and _promisor_remote(self.root)):
+            return set()
         feed = "".join(f"{oid}\n" for oid in wanted).encode()
         options = ("--objects", "--no-walk", "--no-object-names", "--missing=allow-any")
         there = self.run("rev-list", *options, "--ignore-missing", "--stdin", feed=feed)
@@ -181,9 +180,7 @@ class Git:
 
     def _require_objects(self, oids: list[str]) -> None:
         if missing := self.missing(oids):
-            keys = self.line("config", "--name-only", "--get-regexp", r"^remote\..+\.promisor$")
-            remote = (keys or "remote.origin.promisor").split("\n")[0].removeprefix("remote.")
-            raise ObjectsMissing(self.root, remote.removesuffix(".promisor"), sorted(missing))
+            raise ObjectsMissing(self.root, _promisor_remote(self.root), sorted(missing))
 
     def run(self, *args: str, feed: bytes | BinaryIO = b"") -> bytes:
         if (out := self.maybe(*args, feed=feed)) is None:
@@ -302,6 +299,19 @@ class Git:
         if missing := [row for row in rows if not row.isdigit()]:
             raise GitError("cat-file", missing[0].decode())
         return [int(row) for row in rows]
+
+
+@lru_cache
+def _promisor_remote(root: Path) -> str:
+    """The remote that has what a partial clone lacks. It is "" for any other repository."""
+    keys = r"^(remote\..+\.promisor|extensions\.partialclone)$"
+    for row in (Git(root).line("config", "--get-regexp", keys) or "").splitlines():
+        key, _, value = row.partition(" ")
+        if key == "extensions.partialclone":
+            return value
+        if value != "false":
+            return key.removeprefix("remote.").removesuffix(".promisor")
+    return ""
 
 
 @lru_cache(2)
