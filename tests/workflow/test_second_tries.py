@@ -125,5 +125,6 @@ def test_a_warn_that_an_agent_refutes_and_the_reviewer_upholds_waits_for_the_per
     assert (
         "refuted, but the reviewer says that it stands" in project.json("task", "report")["report"]
     )
+    assert inbox() == ["g/F-01"]
     project.json("mark", "g", "F-01", "seen", person=True)
     assert inbox() == []

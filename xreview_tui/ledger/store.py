@@ -246,8 +246,8 @@ class Ledger(Database):
         return [decode(body, Finding) for (body,) in rows]
 
     def inbox(self, project_id: str) -> list[Finding]:
-        """What waits for a decision in open tasks and reviews, and every transfer not yet seen."""
-        serials = f"{_TRANSFERRED} UNION ALL {_OF_OPEN_WORK} UNION ALL {_AFTER_COMPLETION}"
+        """What waits for a decision in open tasks and reviews, and unseen transfers and disputes."""
+        serials = " UNION ALL ".join((_TRANSFERRED, _DISPUTED, _OF_OPEN_WORK, _AFTER_COMPLETION))
         return self._findings_among(serials, "f.in_inbox AND r.task_id IS NOT NULL", project_id)
 
     def opened_after_completion(self, project_id: str, branch: str) -> list[Finding]:
@@ -334,6 +334,11 @@ _EVERYTHING_STORED = """
     FROM reviews r WHERE r.uid IN (SELECT value FROM json_each(?))"""
 _MAX_REMEMBERED = 3000
 _TRANSFERRED = f"SELECT serial FROM findings WHERE mark IN {marks.TRANSFERS}"
+_DISPUTED = f"""
+    SELECT serial FROM findings INDEXED BY findings_waiting
+    WHERE in_inbox AND severity != 'INFO' AND mark IN {marks.DISMISSALS}
+    AND json_extract(body, '$.disputed') AND NOT coalesce(json_extract(body, '$.seen'), FALSE)
+"""
 _AFTER_COMPLETION = f"""
     SELECT f.serial FROM findings f INDEXED BY findings_waiting
     CROSS JOIN reviews r ON r.uid = f.review_uid CROSS JOIN tasks t ON t.id = r.task_id
