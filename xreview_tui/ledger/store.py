@@ -246,7 +246,7 @@ class Ledger(Database):
         return [decode(body, Finding) for (body,) in rows]
 
     def inbox(self, project_id: str) -> list[Finding]:
-        """What waits for a decision in open tasks and reviews, and unseen transfers and disputes."""
+        """What waits for a decision in open work, and every transfer or dispute not yet seen."""
         serials = " UNION ALL ".join((_TRANSFERRED, _DISPUTED, _OF_OPEN_WORK, _AFTER_COMPLETION))
         return self._findings_among(serials, "f.in_inbox AND r.task_id IS NOT NULL", project_id)
 
