@@ -251,6 +251,56 @@ def test_install_and_doctor_say_when_an_agent_will_not_run_the_hook(project):
     assert "disableAllHooks" in notices(project)
 
 
+def test_claudes_project_hook_is_also_where_a_subfolder_finds_it_and_git_does_not(project):
+    project.write(".git/info/exclude", "mine")
+    before = files_in(project.root)
+    project.json("install", "claude", "--project")
+    local = project.root / ".claude/settings.local.json"
+    assert stop_commands(local) == stop_commands(project.root / FILES["claude"])
+    assert local.name not in project.git("status", "--short", "-uall")
+    assert "subfolder" not in notices(project)
+
+    local.unlink()  # as in a fresh clone
+    assert "in a subfolder: run `xreview install claude --project`" in notices(project)
+    project.json("install", "claude", "--project")
+    project.json("uninstall", "claude", "--project")
+    assert files_in(project.root).items() >= before.items() and not local.exists()
+
+
+def test_what_claude_keeps_in_its_local_file_stays_and_stays_ignored(project):
+    project.json("install", "claude", "--project")
+    local = project.root / ".claude/settings.local.json"
+    local.write_text(json.dumps(json.loads(local.read_text()) | {"disableAllHooks": True}))
+    assert f"{local} sets disableAllHooks" in notices(project)
+    project.json("uninstall", "claude", "--project")
+    assert json.loads(local.read_text()) == {"disableAllHooks": True}
+    assert local.name not in project.git("status", "--short", "-uall")
+
+
+def test_geminis_own_hook_makes_up_for_the_projects_in_a_subfolder(project):
+    said = "in a subfolder: run `xreview install gemini`"
+    assert said in project.run("install", "gemini", "--project").out and said in notices(project)
+    project.json("install", "gemini")
+    assert "subfolder" not in notices(project)
+
+
+@pytest.mark.parametrize(
+    ("rules", "is_trusted"),
+    [
+        ({}, False),
+        ({"": "TRUST_FOLDER"}, True),
+        ({"other": "TRUST_PARENT"}, True),
+        ({"proj": "TRUST_FOLDER"}, False),
+        ({"": "TRUST_FOLDER", "project": "DO_NOT_TRUST"}, False),
+    ],
+)
+def test_gemini_runs_no_hook_in_a_folder_that_it_does_not_trust(project, rules, is_trusted):
+    project.json("install", "gemini")
+    named = {str(project.base / name): level for name, level in rules.items()}
+    home_file(project, ".gemini/trustedFolders.json", json.dumps(named))
+    assert ("trust that folder" not in notices(project)) == is_trusted
+
+
 def test_the_skills_scripts_are_replaced_and_restored(project):
     original = project.write(f"{SCRIPTS_FOLDER}/{SCRIPTS[0]}", "print('the original')\n")
     project.json("install", "skill")

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+from itertools import product
 from pathlib import Path
 
 from xreview_tui.integrations.install import claude_rule, codex_rule
@@ -10,6 +11,7 @@ from xreview_tui.integrations.install.agent_table import AGENTS, user_folder
 from xreview_tui.integrations.install.changes import InstallPlan, InstallScope, program, read
 from xreview_tui.integrations.install.json_edit import Address
 from xreview_tui.integrations.install.settings_files import JsonFile, SettingsFile, TomlFile
+from xreview_tui.snapshot.repository import common_dir
 
 _SERVER = "xreview"
 _PROGRAM = r"('[^']*xreview'|\S*xreview|('[^']*'|\S+) -P -m xreview_tui)"
@@ -19,7 +21,7 @@ class AgentSettings:
     """One agent's settings, for a user or for a project. It holds the edits made to them."""
 
     def __init__(self, name: str, scope: InstallScope, root: Path) -> None:
-        self.name, self.agent, self.scope, self._root = name, AGENTS[name], scope, root
+        self.name, self.agent, self.scope, self.root = name, AGENTS[name], scope, root
         self.folder = user_folder(name) if scope == "user" else root / self.agent.project_folder
         self.skill = self.folder / "skills" / "xreview" / "SKILL.md"
         self.install_command = f"xreview install {name}{' --project' * (scope == 'project')}"
@@ -44,22 +46,40 @@ class AgentSettings:
         return self.file(self.folder / self.hooks.file)
 
     @property
+    def local_file(self) -> SettingsFile | None:
+        """The project's file that the agent reads from any folder. All worktrees use the same."""
+        common = common_dir(self.root)
+        if not (self.hooks and self.hooks.local_file and self.scope == "project" and common):
+            return None
+        checkout = common.parent if common.name == ".git" else self.root
+        return self.file(checkout / self.agent.project_folder / self.hooks.local_file)
+
+    @property
+    def hook_files(self) -> list[SettingsFile]:
+        """An agent runs a command once, even if both files have it."""
+        if not self.hooks:
+            return []
+        return list(filter(None, (self.hook_file, self.local_file)))
+
+    @property
     def server_file(self) -> SettingsFile:
         servers, is_moved = self.agent.servers, os.getenv(self.agent.home_variable)
         users, projects = servers.files
-        path = self.folder / users if self.scope == "user" else self._root / projects
+        path = self.folder / users if self.scope == "user" else self.root / projects
         if self.scope == "user" and servers.is_beside_home and not is_moved:
             path = self.folder.with_name(users)
         with_comments = path.with_suffix(".jsonc")
         is_read = servers.prefers_jsonc and with_comments.exists()
         return self.file(with_comments if is_read else path)
 
-    def installed_hooks(self, event: str = "stop") -> dict[Address, str]:
+    def installed_hooks(
+        self, event: str = "stop", file: SettingsFile | None = None
+    ) -> dict[Address, str]:
         """Only a command that is nothing else: one that the user built around xreview is theirs."""
         if not self.hooks:
             return {}
         ours = re.compile(rf"{_PROGRAM} hook {event}( --agent \w+)?")
-        file, key = self.hook_file, self.hooks.command_key
+        file, key = file or self.hook_file, self.hooks.command_key
         found = file.find(
             self.hooks.address(event),
             lambda hook: isinstance(hook, dict) and bool(ours.fullmatch(str(hook.get(key)))),
@@ -71,17 +91,18 @@ class AgentSettings:
             return
         if hooks.is_versioned and self.hook_file.get(("version",)) is None:
             self.hook_file.put(("version",), 1)
-        for event, own_name in hooks.events.items():
+        for file, (event, own_name) in product(self.hook_files, hooks.events.items()):
             command = f"{self.program} hook {event} --agent {self.name}"
-            for address in (found := self.installed_hooks(event)):
-                self.hook_file.put(address, command)
+            for address in (found := self.installed_hooks(event, file)):
+                file.put(address, command)
             if not found:
-                self.hook_file.append(hooks.address(event), hooks.entry(own_name, command))
+                file.append(hooks.address(event), hooks.entry(own_name, command))
 
     def remove_hooks(self) -> None:
-        for event in reversed(self.hooks.events if self.hooks else {}):
-            while found := self.installed_hooks(event):
-                self.hook_file.remove(next(iter(found))[:-1])
+        events = reversed(self.hooks.events if self.hooks else {})
+        for file, event in product(self.hook_files, events):
+            while found := self.installed_hooks(event, file):
+                file.remove(next(iter(found))[:-1])
 
     @property
     def _server_address(self) -> Address:

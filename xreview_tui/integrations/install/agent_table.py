@@ -29,6 +29,9 @@ class Hooks(Struct, frozen=True):
     is_one_list: bool = False  # for all events
     is_versioned: bool = False
     scopes: tuple[InstallScope, ...] = ("user", "project")
+    is_root_only: bool = False  # it reads the project's file only if it is started in the root
+    local_file: str = ""  # beside that one: not for committing, and read from any folder
+    needs_trust: tuple[InstallScope, ...] = ()  # the hooks that it skips in an untrusted folder
 
     def address(self, event: str) -> Address:
         return ("hooks",) if self.is_one_list else ("hooks", self.events[event])
@@ -75,7 +78,13 @@ AGENTS = {
         home="~/.claude",
         home_variable="CLAUDE_CONFIG_DIR",
         project_folder=".claude",
-        hooks=Hooks("settings.json", _USUAL_EVENTS, _grouped(_HOOK_SEC)),
+        hooks=Hooks(
+            "settings.json",
+            _USUAL_EVENTS,
+            _grouped(_HOOK_SEC),
+            is_root_only=True,
+            local_file="settings.local.json",
+        ),
         servers=Servers((".claude.json", ".mcp.json"), _server(type="stdio"), is_beside_home=True),
         rule="permissions",
     ),
@@ -105,6 +114,8 @@ AGENTS = {
             "settings.json",
             {"stop": "AfterAgent", "prompt": "BeforeAgent"},
             _grouped(_HOOK_SEC * 1000),
+            is_root_only=True,
+            needs_trust=("user", "project"),
         ),
         servers=Servers(("settings.json", ".gemini/settings.json"), _server()),
         has_comments=True,
@@ -153,6 +164,7 @@ AGENTS = {
             {"stop": "agentStop", "prompt": "userPromptSubmitted"},
             lambda _, run: {"type": "command", "bash": run, "timeoutSec": _HOOK_SEC},
             command_key="bash",
+            needs_trust=("project",),
             is_versioned=True,
         ),
         servers=Servers(

@@ -9,10 +9,11 @@ from pathlib import Path
 from xreview_tui.config.files import read_toml
 from xreview_tui.config.home import bundled
 from xreview_tui.config.load import lookup
-from xreview_tui.integrations.install import claude_rule, codex_rule
+from xreview_tui.integrations.install import claude_rule, codex_rule, folder_trust
 from xreview_tui.integrations.install.agent_settings import AgentSettings
 from xreview_tui.integrations.install.agent_table import AGENTS, user_folder
 from xreview_tui.integrations.install.changes import InstallPlan, InstallScope, read
+from xreview_tui.snapshot.repository import common_dir
 
 SCOPES: tuple[InstallScope, ...] = ("user", "project")
 SKILL_STAMP = b"<!-- Installed by xreview"
@@ -24,6 +25,7 @@ NO_RULE = (
     "Codex's sandbox cuts xreview off from the network and the ledger, so Codex has to ask you "
     "before each review. `xreview install codex --sandbox-rule` allows a narrow way out."
 )
+_EXCLUDED = "\n# Added by `{}`\n/{}/{}\n"
 NO_MCP = "The MCP server was left out: it needs xreview's extra `mcp`."
 
 
@@ -63,6 +65,7 @@ def install(
         codex_rule.require_out_of_reach(project)
         claude_rule.add(settings.hook_file, settings.program)
     settings.write(plan)
+    _exclude_local_file(plan, settings)
     with_rule = add_rule or settings.has_rule()
     plan.copy(settings.skill, skill_text(settings, with_rule), SKILL_STAMP)
     if settings.name == "codex":
@@ -73,8 +76,11 @@ def install(
             plan.notices.append("Codex reads a project's .codex/ only if you trust the project.")
         if not with_rule:
             plan.notices.append(NO_RULE)
-    elif settings.hooks and (trouble := why_not_running(settings)):
-        plan.notices.append(trouble)
+    elif settings.hooks and (project or settings.scope == "project"):
+        plan.notices += filter(None, [why_not_running(settings)])
+    elif settings.hooks:
+        plan.notices += filter(None, [_switched_off(settings)])
+    plan.notices += filter(None, [why_no_server(settings)])
     plan.notices += filter(None, [settings.agent.limit])
 
 
@@ -85,6 +91,7 @@ def uninstall(plan: InstallPlan, settings: AgentSettings, other: AgentSettings) 
     settings.remove_server()
     settings.remove_hooks()
     settings.write(plan)
+    _exclude_local_file(plan, settings)
     plan.remove_copy(settings.skill, SKILL_STAMP)
     others = other.hooks and other.folder != settings.folder and other.folder / other.hooks.file
     if remains := others and b" hook stop" in (read(others) or b""):
@@ -94,12 +101,68 @@ def uninstall(plan: InstallPlan, settings: AgentSettings, other: AgentSettings) 
         codex_rule.remove(plan)
 
 
+def _exclude_local_file(plan: InstallPlan, settings: AgentSettings) -> None:
+    """Has git ignore it for as long as it exists: the agent keeps its user's permissions there."""
+    if not ((file := settings.local_file) and (common := common_dir(settings.root))):
+        return
+    path, folder = common / "info" / "exclude", settings.agent.project_folder
+    entry = _EXCLUDED.format(settings.install_command, folder, file.path.name).encode()
+    old = read(path) or b""
+    if file.is_empty and entry in old:
+        plan.write(path, old.replace(entry, b"") or None)
+    elif not (file.is_empty or file.path.exists() or entry in old):
+        plan.write(path, old + entry)
+
+
 def why_not_running(settings: AgentSettings) -> str | None:
-    """What the agent's own settings say against an installed hook."""
+    """What keeps the agent from running an installed hook in this project, with the fix."""
+    if settings.name == "codex":
+        return _why_not_in_codex(settings)
+    reasons = (_switched_off(settings), _untrusted(settings), _lost_below_root(settings))
+    return " ".join(filter(None, reasons)) or None
+
+
+def why_no_server(settings: AgentSettings) -> str | None:
+    """For an agent that takes no hook from a project, so that nothing else says it."""
+    if settings.hooks or settings.scope == "user" or not settings.has_server():
+        return None
+    if not folder_trust.is_untrusted(settings.name, settings.root):
+        return None
+    return f"It does not start the project's MCP server. {_trust_step(settings)}"
+
+
+def _switched_off(settings: AgentSettings) -> str | None:
+    for file in settings.hook_files:
+        if file.settings.get("disableAllHooks") is True:
+            return f"{file.path} sets disableAllHooks, so the hook does not run."
+    return None
+
+
+def _trust_step(settings: AgentSettings) -> str:
+    return f"Start {settings.agent.programs[0]} in {settings.root}, and trust that folder."
+
+
+def _untrusted(settings: AgentSettings) -> str | None:
+    needs_trust = settings.hooks and settings.scope in settings.hooks.needs_trust
+    if needs_trust and folder_trust.is_untrusted(settings.name, settings.root):
+        return f"The hook does not run here yet. {_trust_step(settings)}"
+    return None
+
+
+def _lost_below_root(settings: AgentSettings) -> str | None:
+    if settings.scope == "user" or not (settings.hooks and settings.hooks.is_root_only):
+        return None
+    local = settings.local_file
+    if local and settings.installed_hooks(file=local):
+        return None
+    if AgentSettings(settings.name, "user", settings.root).installed_hooks():
+        return None
+    fix = settings.install_command if local else f"xreview install {settings.name}"
+    return f"The hook does not run in a session that is started in a subfolder: run `{fix}`."
+
+
+def _why_not_in_codex(settings: AgentSettings) -> str | None:
     file = settings.hook_file
-    if settings.name != "codex":
-        disabled = file.settings.get("disableAllHooks") is True
-        return f"{file.path} sets disableAllHooks, so the hook does not run." if disabled else None
     config = read_toml(codex_rule.codex_home() / "config.toml")
     if lookup(config, "features.hooks") is False:
         return "Codex's config.toml sets features.hooks = false, so it does not run."

@@ -37,12 +37,15 @@ def _agent(ctx: Context, agent: str) -> Iterator[str]:
             hooked += 1
             trouble = agents.why_not_running(settings)
             if not shutil.which(called := shlex.split(commands[0])[0]):
-                trouble = f"It calls {called}, which is not there: {again}."
+                fix = again if os.path.isabs(called) else "put it on PATH"
+                trouble = f"It calls {called}, which is not there: {fix}. {trouble or ''}"
             elif agent == "codex" and not trouble:
                 trouble = "You have trusted it; Codex skips it again whenever it changes."
             yield f"{title}: the Stop hook is in {settings.hook_file.path}. {trouble or ''}".strip()
             if ctx.settings.hook.require_check and not settings.installed_hooks("prompt"):
                 yield f"{title}: it is also held for changes that it did not make: {again}."
+        if trouble := agents.why_no_server(settings):
+            yield f"{title}: {trouble}"
         skill = (read(settings.skill) or b"").replace(b"\r\n", b"\n")
         is_ours = agents.SKILL_STAMP in skill
         if is_ours and skill != agents.skill_text(settings, settings.has_rule()):
@@ -51,7 +54,7 @@ def _agent(ctx: Context, agent: str) -> Iterator[str]:
         missing = f"no Stop hook. `xreview install {agent}` adds it, with the skill."
         yield f"{title}: {missing if AGENTS[agent].hooks else AGENTS[agent].limit}"
     if hooked > 1:
-        yield f"{title}: the hook is installed twice, and one is enough."
+        yield f"{title}: the hook is installed twice, and the one in your own settings is enough."
     if agent == "codex":
         yield from _rule(ctx, bool(hooked))
 
