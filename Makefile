@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test lint format test-slow test-clients test-install test-model soak bench screenshots reference
+.PHONY: demo test lint format test-slow test-oldest test-clients test-install test-model soak bench screenshots reference
 
 demo: .venv-demo/.installed
 	.venv-demo/bin/xreview demo
@@ -22,6 +22,10 @@ format: $(INSTALLED)
 
 test-slow: $(INSTALLED)
 	$(BIN)/pytest -q -n logical --dist worksteal -m slow
+
+# Each dependency at the lower bound that pyproject.toml gives it.
+test-oldest: .venv-oldest/.installed
+	.venv-oldest/bin/pytest -q -n logical --dist worksteal -m 'not clients and not model and not install'
 
 # The real reviewer CLIs, at the versions in tests/clients/package.json, against a scripted model.
 test-clients: $(INSTALLED) .clients/.installed
@@ -53,6 +57,14 @@ $(INSTALLED): pyproject.toml
 .venv-demo/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv-demo
 	.venv-demo/bin/pip install -q -e .
+	touch $@
+
+.venv-oldest/.installed: pyproject.toml
+	$(PYTHON) -m venv --clear .venv-oldest
+	.venv-oldest/bin/pip install -q uv
+	.venv-oldest/bin/uv pip compile -q --python .venv-oldest --resolution lowest-direct --extra mcp \
+		pyproject.toml -o .venv-oldest/oldest.txt
+	.venv-oldest/bin/pip install -q -c .venv-oldest/oldest.txt -e ".[test]"
 	touch $@
 
 .venv-model/.installed: pyproject.toml

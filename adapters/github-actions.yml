@@ -63,7 +63,7 @@ jobs:
         run: |
           xreview export ci --format markdown >> "$GITHUB_STEP_SUMMARY"
           xreview export ci --format sarif --output "$RUNNER_TEMP/xreview/findings.sarif"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: xreview
@@ -84,7 +84,7 @@ jobs:
           persist-credentials: false
       - name: Install xreview
         run: pipx install "${XREVIEW_SOURCE:?Set the repository variable XREVIEW_SOURCE}"
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         continue-on-error: true # The next step fails on a missing verdict, and says why.
         with:
           name: xreview
@@ -107,7 +107,7 @@ jobs:
         with:
           ref: ${{ github.event.pull_request.head.sha }}
           persist-credentials: false
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           name: xreview
           path: .xreview-results

@@ -14,9 +14,9 @@ jobs:
       fail-fast: false
       matrix:
         os: [ubuntu-latest, macos-latest]
-        python: ["3.11", "3.13"]
+        python: ["3.11", "3.15"]
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 45
+    timeout-minutes: 75
     steps:
       - uses: actions/checkout@v5
         with:
@@ -36,3 +36,5 @@ jobs:
       - run: make test
       - run: make test-slow
       - run: make test-clients
+      - run: make test-oldest
+        if: matrix.python == '3.11' && runner.os == 'Linux'
