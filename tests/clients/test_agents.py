@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.clients.reviewing import only
-from tests.rig.project import DEADLINE_SEC
+from tests.rig.project import DEADLINE_SEC, until
 from tests.rig.real import MODELS
 from tests.rig.scripts import CALC, FAILS, about, says
 
@@ -114,6 +114,26 @@ def test_a_whole_task_by_mcp(project, cli, reviewer):
     assert "divides by zero" in cli.requests[-1].text
     (review,) = project.json("list")
     assert review["owner"]["agent"] == cli.name and project.json("check")["completed"]
+
+
+@only("claude")
+def test_interrupting_claude_stops_the_review_that_it_is_starting(project, cli, reviewer):
+    project.json("install", "claude")
+    latch = project.latch()
+    reviewer.plays([latch.step, *FAILS])
+    cli.plays(calls(cli, "start", task=REQUEST), {"text": "Done."})
+    streams = "--input-format stream-json --output-format stream-json --verbose"
+    argv = [cli.program, *HEADLESS["claude"].split(), *streams.split()]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL}
+    with subprocess.Popen(argv, cwd=project.root, text=True, **pipes) as claude:
+
+        def send(**message):
+            print(json.dumps(message), file=claude.stdin, flush=True)
+
+        send(type="user", message={"role": "user", "content": REQUEST})
+        latch.reached()
+        send(type="control_request", request_id="1", request={"subtype": "interrupt"})
+        assert until(lambda: project.json("status", "last")["failure"])["code"] == "cancelled"
 
 
 @only("claude")
