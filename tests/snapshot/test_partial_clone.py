@@ -112,3 +112,12 @@ def test_a_sparse_clone_is_reviewed_without_the_unchanged_files_that_it_lacks(pr
     project.write("calc.py", CALC + "# Mine.\n")
     assert without_a_fetch(project, *GATE)["verdict"] == "PASS"
     assert "docs/guide.md: not in this partial clone" in project.codex.prompt
+
+
+def test_checks_run_in_a_clean_checkout_of_it(project, origin):
+    origin.clone("--filter=blob:none")
+    project.write("calc.py", CALC + "# Mine.\n")
+    project.commit()
+    project.write("README.md", "Not committed.\n")
+    command = (*GATE, "--committed", "--check", "grep -q How docs/guide.md")
+    assert without_a_fetch(project, *command)["verdict"] == "PASS"
