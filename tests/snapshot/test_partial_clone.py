@@ -121,3 +121,15 @@ def test_checks_run_in_a_clean_checkout_of_it(project, origin):
     project.write("README.md", "Not committed.\n")
     command = (*GATE, "--committed", "--check", "grep -q How docs/guide.md")
     assert without_a_fetch(project, *command)["verdict"] == "PASS"
+
+
+def test_what_a_submodule_lacks_is_fetched_from_its_own_remote(project, origin):
+    pinned, url = project.git("rev-parse", "main"), origin.root.as_uri()
+    shutil.rmtree(project.root / ".git")
+    project.git("init", "-q", "-b", "main", "--template=")
+    project.git("clean", "-qfd")
+    project.git("clone", "-q", "--filter=blob:none", "--branch=feature", url, "lib")
+    project.git("update-index", "--add", "--cacheinfo", f"160000,{pinned},lib")
+    project.git("commit", "-qm", "Add lib")
+    assert after_its_hint(project, *GATE)["verdict"] == "PASS"
+    assert "-A tiny project." in project.codex.prompt

@@ -16,6 +16,7 @@ SECRETS = {
     ".aws/config": "TOPSECRET",
     ".npmrc": "TOPSECRET",
     "credentials.json": "TOPSECRET",
+    "auth.json": "TOPSECRET",
     "deploy": KEY,
     ".claude/settings.local.json": "TOPSECRET",
     "pkg/.mcp.json": "TOPSECRET",

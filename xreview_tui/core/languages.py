@@ -12,20 +12,16 @@ _SCRIPTS = frozenset(b"sh bash zsh fish ksh bat cmd tcl awk mk cmake html htm".s
 _QUOTED_DATA = frozenset(b"json jsonc json5 jsonl ipynb toml map".split())
 _CONFIG = frozenset(b"yml yaml ini cfg conf cnf properties env".split())
 _SYNTAXES: dict[bytes, Syntax] = {
-    **dict.fromkeys(_CODE | _QUOTED_DATA, "code"),
-    **dict.fromkeys(_CONFIG, "config"),
+    **{b"." + suffix: "code" for suffix in _CODE | _QUOTED_DATA},
+    **{b"." + suffix: "config" for suffix in _CONFIG},
 }
 
 
-def _suffix(path: bytes) -> bytes:
-    _, dot, suffix = path.rpartition(b".")
-    return suffix.lower() if dot else b""
-
-
 def syntax_of(path: bytes) -> Syntax:
-    return _SYNTAXES.get(_suffix(path), "text")
+    return _SYNTAXES.get(path[path.rfind(b".") :].lower(), "text")
 
 
 def is_program(path: bytes, data: bytes = b"") -> bool:
     """Whether it is source code or a script, by its suffix or its `#!` line."""
-    return (suffix := _suffix(path)) in _CODE or suffix in _SCRIPTS or data.startswith(b"#!")
+    _, dot, suffix = path.lower().rpartition(b".")
+    return bool(dot and (suffix in _CODE or suffix in _SCRIPTS)) or data.startswith(b"#!")

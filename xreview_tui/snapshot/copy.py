@@ -134,11 +134,12 @@ class Copy:
             places = respelled([*sources, *written])
             sources = {places[name]: path for name, path in sources.items()}
             written = {places[name]: data for name, data in written.items()}
-        masked = selection.masking.files
+        files, replaced = selection.files, selection.masking.files | selection.links
+        ids = {path: bulk.blob_id(data, algorithm) for path, data in replaced.items()}
         wanted = {name: (FILE, bulk.blob_id(data, algorithm)) for name, data in written.items()}
         for name, path in sources.items():
-            entry, data = selection.files[path], selection.links.get(path) or masked.get(path)
-            wanted[name] = entry.mode, bulk.blob_id(data, algorithm) if data else entry.raw_oid
+            entry = files[path]
+            wanted[name] = entry.mode, ids.get(path, entry.raw_oid)
         copies = self._keep(wanted, algorithm)
         missing = {name: path for name, path in sources.items() if name not in copies}
         signatures = {

@@ -38,7 +38,7 @@ _LOCATION = (
     "GIT_NAMESPACE",
 )
 # A git that does not know the first variable still starts a fetch, which the second ends at once.
-NO_FETCH = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+_NO_FETCH = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 _HOOK_EVENTS = """
     applypatch-msg commit-msg post-applypatch post-checkout post-commit post-index-change
     post-merge post-receive post-rewrite post-update pre-applypatch pre-auto-gc pre-commit
@@ -103,7 +103,7 @@ class Git:
         self._options = [word for name in switched_off for word in ("-c", f"core.{name}=false")]
         inherited = {key: value for key, value in os.environ.items() if key not in _LOCATION}
         fixed = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_REPLACE_OBJECTS": "1", "LC_ALL": "C"}
-        self._environment = inherited | fixed | NO_FETCH | (environment or {})
+        self._environment = inherited | fixed | _NO_FETCH | (environment or {})
 
     def _hooks_off(self) -> list[str]:
         """Options that disable each hook in git's config by name. Git 2.54 has no other switch."""

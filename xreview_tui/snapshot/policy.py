@@ -1,7 +1,7 @@
 """Which files the reviewer may not see, and why."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from xreview_tui.config.roots import REPORT, SANDBOXES
 from xreview_tui.core.languages import is_program
@@ -59,6 +59,17 @@ def outputs_among(paths: Collection[bytes]) -> set[bytes]:
     return set(filter(is_output, paths)) if suspect else set()
 
 
+def _with_a_part(paths: Collection[bytes], is_wanted: Callable[[bytes], object]) -> list[bytes]:
+    """The paths of which a folder's or the file's name, in lower case, is wanted.
+
+    Names repeat and few are wanted, so this is much quicker than judging each path.
+    """
+    names = set(b"/".join(paths).lower().split(b"/"))
+    if not (wanted := set(filter(is_wanted, names))):
+        return []
+    return [path for path in paths if not wanted.isdisjoint(path.lower().split(b"/"))]
+
+
 def is_sample(path: bytes) -> bool:
     return _SAMPLE.search(path.lower().rpartition(b"/")[2]) is not None
 
@@ -83,6 +94,15 @@ def workspace_name(path: bytes) -> bytes:
     return b"/".join(parts)
 
 
+def workspace_names(paths: Collection[bytes]) -> dict[bytes, bytes]:
+    """Each path by its `workspace_name`."""
+    named = dict(zip(paths, paths, strict=True))
+    renamed = _with_a_part(paths, (_AGENT_NAMES | _INSTRUCTIONS).__contains__)
+    for path in renamed:
+        del named[path]
+    return named | {workspace_name(path): path for path in renamed}
+
+
 class Policy:
     def __init__(self, settings: Settings) -> None:
         secrets, self.file_limit = settings.secrets, settings.limits.file_bytes
@@ -92,7 +112,6 @@ class Policy:
         self._as_text = path_matcher(secrets.agent_files, "secrets.agent_files")
         self._has_patterns = bool(secrets.patterns or secrets.own_patterns)
         self._folders: dict[bytes, tuple[bool, bool]] = {}
-        self._names: dict[bytes, bool] = {}
 
     def _kinds(self, path: bytes) -> tuple[bool, bool]:
         """Whether its name makes it an agent's config, and whether a secret."""
@@ -100,10 +119,8 @@ class Policy:
         if folder not in self._folders:
             names = set(folder.split(b"/"))
             self._folders[folder] = bool(names & _AGENT_NAMES), bool(names & _SECRET_FOLDERS)
-        if name not in self._names:
-            self._names[name] = has_secret_name(name)
         in_agents, in_secrets = self._folders[folder]
-        is_secret = in_secrets or self._names[name]
+        is_secret = in_secrets or has_secret_name(name)
         if name == b"auth.json":  # Composer's and Codex's login. Elsewhere it is a translation.
             is_secret = is_secret or in_agents or not folder
         elif name == b"config.json":
@@ -111,6 +128,13 @@ class Policy:
         if self._has_patterns:
             is_secret = is_secret or self.is_declared(path)
         return in_agents or name in _AGENT_NAMES, is_secret
+
+    def named_among(self, paths: Collection[bytes]) -> Collection[bytes]:
+        """At least those of the paths that their names could withhold."""
+        if self._has_patterns:
+            return paths
+        known = _AGENT_NAMES | _SECRET_FOLDERS | {b"auth.json", b".docker"}
+        return _with_a_part(paths, lambda name: name in known or _SECRET_FILE.fullmatch(name))
 
     def is_declared(self, path: bytes) -> bool:
         """Whether `secrets.patterns` names it."""

@@ -28,12 +28,6 @@ def common_dir(root: Path) -> Path | None:
     return folder and folder.resolve()
 
 
-def is_partial_clone(root: Path) -> bool:
-    """Whether it was fetched with a filter, and so may lack objects."""
-    folder = common_dir(root)
-    return folder is not None and any((folder / "objects" / "pack").glob("*.promisor"))
-
-
 def branch(root: Path) -> str:
     if (folder := git_dir(root)) is None:
         return NO_BRANCH

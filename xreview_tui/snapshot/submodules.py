@@ -57,6 +57,7 @@ def _files(content: Content, path: bytes, commit: str) -> Tree:
     git = _git(content, path)
     if not git.commit(commit) or not (folder := common_dir(git.root)):
         raise _CommitMissing
+    git.require_fetched("--no-walk", commit)
     content.object_folders.append(folder / "objects")
     files: Tree = {}
     for name, item in git.tree(commit).items():

@@ -29,7 +29,6 @@ from xreview_tui.snapshot.policy import (
     is_sample,
 )
 from xreview_tui.snapshot.programs import is_shown_program
-from xreview_tui.snapshot.repository import is_partial_clone
 from xreview_tui.snapshot.scans import Scanner
 from xreview_tui.snapshot.secret_files import SecretFiles
 from xreview_tui.snapshot.submodules import open_submodules
@@ -57,8 +56,18 @@ class Withholding:
         files = content.entries | content.nested
         if only_focus:
             files = {path: entry for path, entry in files.items() if within(path, focus)}
+        limit = policy.file_limit
+        # Most files are none of these, and are spared the questions below.
+        unusual = [
+            path
+            for path, entry in files.items()
+            if entry.size > limit or entry.is_key or entry.mode not in _REGULAR
+        ]
+        self._irregular = [path for path in unusual if files[path].mode not in _REGULAR]
         reasons = {
-            p: why for p, e in files.items() if (why := policy.withholds(p, e.size, e.is_key))
+            path: why
+            for path in (*unusual, *policy.named_among(files))
+            if (why := policy.withholds(path, files[path].size, files[path].is_key))
         }
         reasons |= {path: why for path, why in content.skipped.items() if within(path, focus)}
         reasons |= dict.fromkeys(absent & files.keys(), "not in this partial clone")
@@ -66,8 +75,9 @@ class Withholding:
         self.decrypted = {path for path in encrypted if policy.allows(path)}
         self.encrypted = encrypted - self.decrypted
         reasons |= dict.fromkeys(self.encrypted, ENCRYPTED)
-        for path, entry in files.items():
-            if entry.mode == SUBMODULE and (why := _repository_gap(path, entry, content, opened)):
+        self._repositories = [path for path in unusual if files[path].mode == SUBMODULE]
+        for path in self._repositories:
+            if why := _repository_gap(path, files[path], content, opened):
                 reasons[path] = why
         self.files, self.reasons = files, reasons
         tops = tuple(path + b"/" for path, is_open in opened.items() if is_open)
@@ -79,8 +89,14 @@ class Withholding:
         self.programs: set[bytes] = set()  # changed, and shown in spite of their names
 
     def visible(self) -> dict[bytes, FileEntry]:
-        reasons = self.reasons
-        return {p: e for p, e in self.files.items() if e.mode != SUBMODULE and p not in reasons}
+        return self._without(self._repositories)
+
+    def _without(self, paths: Iterable[bytes]) -> dict[bytes, FileEntry]:
+        """The files that are not withheld, less these."""
+        files = self.files.copy()
+        for path in (*self.reasons, *paths):
+            files.pop(path, None)
+        return files
 
     def read(self, paths: Iterable[bytes]) -> list[Version]:
         """Those of these files that exist and are not withheld."""
@@ -93,7 +109,7 @@ class Withholding:
         visible = self.visible()
         sizes = {
             "snapshot_files": len(visible),
-            "snapshot_bytes": sum(entry.size for entry in visible.values()),
+            "snapshot_bytes": sum([entry.size for entry in visible.values()]),
             "changed_bytes": sum(visible[path].size for path in self.changed if path in visible),
         }
         for name, size in sizes.items():
@@ -104,12 +120,11 @@ class Withholding:
 
     def scan(self, scanner: Scanner) -> set[bytes]:
         """The files that hold a secret. One that is nothing but a key is withheld."""
-        reasons = self.reasons
-        regular = {p: e for p, e in self.files.items() if e.mode in _REGULAR and p not in reasons}
+        regular = self._without(self._irregular)
         suspects = set(scanner.suspects(regular))
         for path in suspects:
             if why := self.policy.withholds(path, is_key=regular[path].is_key):
-                reasons[path] = why
+                self.reasons[path] = why
         return suspects
 
     def withhold_copies(self, others: list[bytes], suspects: set[bytes], is_git: bool) -> None:
@@ -122,7 +137,7 @@ class Withholding:
             found.add_deleted_lately()
         if is_git and self.focus:  # The original may lie outside it.
             found.add_earlier(git.tree(git.commit("HEAD")))
-        found.find_identical({p: e for p, e in files.items() if p not in self.reasons})
+        found.find_identical(self._without(self._irregular))
         # A sample that holds no secret is what `.env` was made from.
         added = (path for path in self.changed if path not in self.base)
         unlike_samples = [path for path in added if path in suspects or not is_sample(path)]
@@ -213,8 +228,6 @@ def _copy_of(origin: Origin) -> str:
 
 def _absent(content: Content, base: Tree | None) -> set[bytes]:
     """The unchanged files that a partial clone has not fetched. A changed one must be there."""
-    if not is_partial_clone(content.root):
-        return set()
     stored = {
         path: entry.oid
         for path, entry in content.entries.items()

@@ -7,7 +7,7 @@ from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import decode
 from xreview_tui.snapshot.content import Progress
 from xreview_tui.snapshot.copy import Copy
-from xreview_tui.snapshot.policy import MATERIAL, workspace_name
+from xreview_tui.snapshot.policy import MATERIAL, workspace_name, workspace_names
 from xreview_tui.snapshot.selection import Selection
 
 # An empty repository of its own stops both the parent's history and its ignore rules at the edge.
@@ -23,7 +23,7 @@ class Workspace(Copy):
     ) -> str:
         """Returns the manifest's hash."""
         written = _SCAFFOLD | {os.fsencode(name): data for name, data in material.items()}
-        sources = {workspace_name(path): path for path in selection.files}
+        sources = workspace_names(selection.files)
         if len(sources) != len(selection.files) or sources.keys() & written.keys():
             raise XreviewError(
                 "name_clash",

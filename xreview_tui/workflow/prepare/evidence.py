@@ -1,6 +1,6 @@
 """The documents that go to a reviewer beside the code."""
 
-from functools import cache
+from pathlib import PurePosixPath
 
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.gate import Task
@@ -39,18 +39,13 @@ def rule_files(ctx: Context, scope: Scope, task: Task | None, snapshot: Snapshot
     base, settings = base_and_settings(ctx, scope, task)
     git, masker, policy = Git(ctx.root), snapshot.masker, snapshot.masker.policy
     is_rule = path_matcher(settings.rule_files, "gate.rule_files")
-    changed = {change.path.rpartition("/")[0] for change in snapshot.selection.changes}
-
-    @cache
-    def applies(folder: bytes) -> bool:
-        name = path_text(folder)
-        is_general = not name or name.startswith((".", "docs"))
-        return is_general or any(f"{one}/".startswith(f"{name}/") for one in changed)
-
+    changed = (PurePosixPath(change.path) for change in snapshot.selection.changes)
+    above = {b"", *(bytes(folder) for path in changed for folder in path.parents)}
     rules = {
         path: oid
         for path, (mode, oid) in base_tree(ctx, base).items()
-        if mode in (FILE, EXECUTABLE) and applies(path.rpartition(b"/")[0]) and is_rule(path)
+        if path.rpartition(b"/")[0] in above or path.startswith((b".", b"docs"))
+        if mode in (FILE, EXECUTABLE) and is_rule(path)
         if not policy.is_secret(path) and path not in masker.memory.copies
     }
     texts = zip(rules, git.blobs(list(rules.values()), policy.file_limit), strict=True)
