@@ -47,6 +47,12 @@ def test_the_brief_and_the_questions_are_masked(project):
     assert not [call for call in project.codex.calls if "TOPSECRET" in call["prompt"]]
 
 
+def test_a_secret_of_the_environment_is_masked_unless_everybody_knows_it(project):
+    env = {"DB_PASSWORD": "postgres", "MAIL_PASSWORD": "swordfish"}
+    project.start("r", "--task", "Move swordfish to postgres", env=env)
+    assert "Move [redacted] to postgres" in project.codex.prompt
+
+
 def test_a_value_of_an_ignored_secret_file_is_masked_in_code_and_in_check_output(project):
     project.write(".gitignore", ".env\n")
     project.write("mail.py", f'connect("{VALUE}")\n')

@@ -146,6 +146,5 @@ def run_checks(ctx: Context, plan: TurnPlan, snapshot: Snapshot, observer: Obser
         return plan
     commit = turn.scope.commit if whole else None
     results = checks.run_checks(ctx, turn.task, turn.request, whole, observer, commit)
-    results = redacted(ctx, results, turn.secrets)
-    documents = [*turn.documents, *evidence.check_output(results)]
+    documents = [*turn.documents, *redacted(ctx, evidence.check_output(results), turn.secrets)]
     return replace(plan, input=replace(turn, documents=documents), checks=results)

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from xreview_tui.core.redaction import redact_all, secret_values
 from xreview_tui.core.secrets.memory import SecretMemory
+from xreview_tui.core.secrets.values import is_placeholder
 from xreview_tui.workflow.context import Context
 
 T = TypeVar("T")
@@ -38,4 +39,6 @@ def redacted(ctx: Context, value: T, memory: SecretMemory | None = None) -> T:
     Beside what the rules find, it loses the project's known secrets and those of the environment.
     `memory` is that of a snapshot which is not yet in the ledger.
     """
-    return redact_all(value, secret_values(os.environ), memory or secret_memory(ctx))
+    # With `DB_PASSWORD=postgres`, a brief may still speak of postgres.
+    known = [one for one in secret_values(os.environ) if not is_placeholder(os.fsencode(one))]
+    return redact_all(value, known, memory or secret_memory(ctx))
