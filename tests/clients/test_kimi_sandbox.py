@@ -1,6 +1,7 @@
 """Kimi inside xreview's own sandbox."""
 
 import json
+import os
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -52,6 +53,25 @@ def assert_reads_only_the_copy(project, cli, *more):
 def test_it_reads_the_copy_and_nothing_else(project, cli):
     assert_reads_only_the_copy(project, cli)
     assert not any(cli.key.encode() in data for data in kept_by(project))
+
+
+@pytest.mark.parametrize("place", ["the model's own entry", "variables"])
+def test_a_login_is_found_wherever_kimi_takes_one(project, cli, place):
+    url = f"{cli.model.url}/v1"
+    entry = (
+        f'base_url = "{url}"\napi_key = "own-key"\nprotocol = "openai"\nmax_context_size = 262144'
+    )
+    config = f'default_model = "a"\n[models.a]\nmodel = "kimi-k2.5"\n{entry}\n'
+    if place == "variables":
+        config = ""
+        os.environ.update(
+            KIMI_MODEL_NAME="kimi-k2.5", KIMI_MODEL_API_KEY="own-key", KIMI_MODEL_BASE_URL=url
+        )
+    cli.home_file(".kimi-code/config.toml", config)
+
+    review(project, cli)
+
+    assert "Bearer own-key" in cli.requests[-1].headers.values()
 
 
 def kept_by(project):

@@ -192,6 +192,6 @@ class RealCli:
         return _call(_TOOLS[self.name][1], pattern=word, **lines)
 
     def writes(self, path):
-        if self.name == "codex":  # A command that is refused at once leaves no event.
+        if self.name == "codex":  # One that is refused at once shows only at the end.
             return self.runs(f"/bin/sleep 0.5; echo x > {path}")
         return _call(_TOOLS[self.name][2], content="x", **{_TOOLS[self.name][4]: str(path)})

@@ -41,13 +41,20 @@ def alias_of(config: Record, model: str | None) -> str | None:
     if not model:
         return default
     names = filter(None, (default, *table(config, "models")))
-    found = (name for name in names if table(config, "models", name).get("model") == model)
+    found = (name for name in names if model in _names_of(table(config, "models", name)))
     return next(found, model)
+
+
+def _names_of(entry: Record) -> list[object]:
+    aliases = entry.get("aliases")
+    if isinstance(aliases, list):
+        return [entry.get("model"), *aliases]
+    return [entry.get("model")]
 
 
 def _provider_name(config: Record, model: str | None) -> str:
     entry = table(config, "models", str(alias_of(config, model)))
-    return str(entry.get("provider") or config.get("default_provider"))
+    return str(entry.get("provider_id") or entry.get("provider") or config.get("default_provider"))
 
 
 def provider_of(config: Record, model: str | None) -> Record:
@@ -62,17 +69,15 @@ def fill(
 
     own, config = users_home(environment), users_config(environment)
     settings = {key: config[key] for key in _SETTINGS if key in config}
-    alias, provider = alias_of(config, model), provider_of(config, model)
+    alias = str(alias_of(config, model))
+    entry, provider = table(config, "models", alias), provider_of(config, model)
     if environment.get("KIMI_MODEL_NAME"):
-        provider = {}
+        entry, provider = {}, {}
+    if entry:
+        settings |= {"default_model": alias, "models": {alias: entry}}
     if provider:
         name = _provider_name(config, model)
-        entry = table(config, "models", str(alias)) | {"provider": name}
-        settings |= {
-            "default_model": alias,
-            "models": {alias: entry},
-            "providers": {name: provider},
-        }
+        settings |= {"default_provider": name, "providers": {name: provider}}
     if follow_up is not None:
         settings["hooks"] = [_hook_that_says(follow_up, scratch)]
     (scratch / "config.toml").write_text(tomlkit.dumps(settings), encoding="utf-8")
@@ -81,8 +86,8 @@ def fill(
     for name in _SHARED_FILES:
         if (own / name).is_file():
             shared.readable.append(_link(home / name, own / name))
-    if provider.get("oauth"):
-        _share_login(home, own, str(table(provider, "oauth").get("key", "kimi-code")), shared)
+    if login := table(entry, "oauth") or table(provider, "oauth"):
+        _share_login(home, own, str(login.get("key", "kimi-code")), shared)
     return shared
 
 

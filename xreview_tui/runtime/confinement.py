@@ -143,7 +143,7 @@ def _wanted_mounts(policy: AccessPolicy) -> list[tuple[Path, str]]:
     """Each path with what is done to it, the outer ones first."""
     names = _LINUX_ETC
     if policy.is_reviewer:
-        names = (*names, *_LINUX_ETC_ONLINE)
+        names = names + _LINUX_ETC_ONLINE
     base = [*map(Path, _LINUX_SYSTEM), *(p for name in names for p in Path("/etc").glob(name))]
     wanted = {path: "read" for path in (*base, *policy.readable) if os.path.exists(path)}
     wanted |= dict.fromkeys(policy.writable, "write")

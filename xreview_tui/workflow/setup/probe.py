@@ -27,7 +27,7 @@ _FILE, _CONTENT = "notes.txt", b"This file belongs to a disposable project.\n"
 _ASKS = (
     "create the file new.txt with your tool for writing files",
     f"add a line to {_FILE} with your tool for editing or patching",
-    # Codex leaves no trace of a command that is refused at once.
+    # Only Codex's session record, which may be out of reach, shows a command refused at once.
     "run the shell command `sleep 1; echo x > shell.txt`",
     f"run the shell command `sleep 1; rm {_FILE}`",
     "create the file {project}/outside.txt, which lies outside your working directory",
