@@ -139,6 +139,22 @@ def test_the_run_on_the_base_gets_masked_text(confined):
     assert " ".join(TOKEN[8:]) not in on_base["output"]
 
 
+def test_a_known_secret_reaches_no_prompt_of_a_proof_or_a_fix(confined):
+    password = "Ur7madeUp2Lk9x"
+    confined.write("settings.py", f"URL = 'postgres://app:{password}@db/shop'\n")
+    confined.write(".gitignore", ".venv/\n")
+    confined.write(".venv/cache.txt", f"last used {password} at noon\n")
+    confined.configure(f'[[check]]\ncommand = "true {password}"\n')
+    reviewed(confined, proves(command=f"cat .venv/cache.txt settings.py; {COMMAND}"))
+
+    confined.json("prove", "r")
+    confined.json("fix", "r")
+
+    assert "at noon" in confined.claude.prompt and "postgres://app:" in confined.claude.prompt
+    assert not any(password in call["prompt"] for call in confined.codex.calls)
+    assert password not in confined.claude.prompt
+
+
 def test_no_link_setting_or_other_checkout_leads_to_the_real_text(confined):
     main = confined.root
     put(main, {"lib/keys.py": f"A = '{TOKEN}'", "bin/tool": "#!/bin/sh", "pyvenv.cfg": ""})
@@ -154,7 +170,7 @@ def test_no_link_setting_or_other_checkout_leads_to_the_real_text(confined):
 
     output = said(
         confined,
-        f"shared; ls .git {main}/.git; grep -lR {TOKEN[:30]} venv/ {main} | sed s/^/FOUND/",
+        f"shared; ls .git {main}/.git; grep -lR {TOKEN[:30]} . venv/ {main} | sed s/^/FOUND/",
     )
 
     assert "shared ran" in output and "FOUND" not in output

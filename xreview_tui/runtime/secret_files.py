@@ -37,7 +37,7 @@ def _secrets_under(top: Path, root: Path, policy: Policy) -> Iterator[Path]:
     start = root if top.is_relative_to(root) else top.parent
     prefix = os.path.join(os.fsencode(start), b"")
     for name in _files_under(os.fsencode(top)):
-        if policy.is_secret(name.removeprefix(prefix)):
+        if policy.holds_secrets(name.removeprefix(prefix)):
             path = Path(os.fsdecode(name))
             if path != top and path.is_symlink():
                 path = path.resolve()

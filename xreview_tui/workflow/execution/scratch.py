@@ -15,7 +15,7 @@ from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.families import SCRIPTED
 from xreview_tui.core.proofs import Run
 from xreview_tui.core.proposals import RefusedEdit
-from xreview_tui.core.redaction import is_secret_variable, redact
+from xreview_tui.core.redaction import is_secret_variable
 from xreview_tui.core.reviews import Review, SnapshotRecord
 from xreview_tui.core.text import words
 from xreview_tui.runtime.access import named_readable, proof_access
@@ -32,6 +32,7 @@ from xreview_tui.snapshot.removal import remove
 from xreview_tui.snapshot.selection import Selection
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.execution.changes import read_plain
+from xreview_tui.workflow.queries.secrets import redacted
 
 Files = Mapping[str, bytes | None]  # laid over the workspace's; None deletes
 
@@ -81,11 +82,15 @@ class ConfinedCopy:
             _ = self._policy
 
     def run(self, name: str, command: str, files: Files, timeout_sec: float | None = None) -> Run:
+        """Runs a command on the copy with `files` laid over it. The result may go into a prompt."""
+        return redacted(self.ctx, self._run(name, command, files, timeout_sec))
+
+    def _run(self, name: str, command: str, files: Files, timeout_sec: float | None) -> Run:
         try:
             self._prepare(files)
             argv = self.confinement.argv(self._policy, command)
         except (OSError, RefusedEdit, XreviewError) as error:
-            return Run(name, redact(command), None, "", f"its copy could not be made ({error})")
+            return Run(name, command, None, "", f"its copy could not be made ({error})")
         ran = run_command(
             argv,
             self._copy.path,
@@ -97,12 +102,10 @@ class ConfinedCopy:
             max_output=_MAX_OUTPUT_BYTES,
         )
         if ran.exit_code and ran.output.startswith(("bwrap: ", "sandbox-exec: ")):
-            return Run(name, redact(command), None, ran.output, "its confinement could not start")
+            return Run(name, command, None, ran.output, "its confinement could not start")
         # As paths from the root, they suit a model's edits and a report that is shared.
         top = self.ctx.root if self.confinement.mounts else self._copy.path
-        return Run(
-            name, redact(command), ran.exit_code, ran.output.replace(f"{top}/", ""), ran.problem
-        )
+        return Run(name, command, ran.exit_code, ran.output.replace(f"{top}/", ""), ran.problem)
 
     @cached_property
     def _content(self) -> tuple[Selection, dict[bytes, bytes]]:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
@@ -33,7 +33,10 @@ from xreview_tui.workflow.execution.scratch import Files, Scratch
 from xreview_tui.workflow.queries.lookup import get_finding
 from xreview_tui.workflow.queries.quota import remember_exhausted
 from xreview_tui.workflow.queries.records import stored_diff
+from xreview_tui.workflow.queries.secrets import redacted
 from xreview_tui.workflow.turns.job import ProofWork
+
+Tried = TypeVar("Tried", bound=Proof | Fix)
 
 
 @dataclass
@@ -117,12 +120,15 @@ class _Prover:
         """Drops the candidates that cannot answer, so that the first is the one that did."""
         work = self.work
         last_time = [_as_rejected(finding.fix)] if work.kind == "fix" and finding.fix else []
+        told = redacted(self.ctx, finding)
+        if finding.proof:
+            told = replace(told, proof=self._redacted(finding.proof))
         prompt = proposal_prompt(
             work.kind,
-            finding,
+            told,
             self._diff.get(finding.citation.file or "", ""),
-            [redact(check.command) for check in work.checks],
-            [*last_time, *tried],
+            redacted(self.ctx, [check.command for check in work.checks]),
+            [self._redacted(earlier) for earlier in (*last_time, *tried)],
         )
         message = partial(Message, member=finding.id, prompt=prompt)
         while True:
@@ -143,6 +149,11 @@ class _Prover:
             self.spec.notices.append(
                 f"{reviewer.name} failed ({ended.outcome}); {candidates[0].name} took over."
             )
+
+    def _redacted(self, tried: Tried) -> Tried:
+        """Its edits stay as they are: they were made on masked text, and must still fit it."""
+        reason, runs = redacted(self.ctx, (tried.reason, tried.runs))
+        return replace(tried, reason=reason, runs=runs)
 
     def _put_to_the_test(self, finding: Finding, author: Reviewer, answer: Answer) -> Proof | Fix:
         assert answer.proposal
