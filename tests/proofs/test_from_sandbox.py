@@ -29,7 +29,7 @@ def test_an_agents_gate_runs_a_check_that_needs_git_and_no_secret(confined, is_l
     (confined.home / "bin/.env").write_text("A=b")
     os.environ["PATH"] += f":{confined.home}/bin"
     os.environ["TMPDIR"] = str(confined.base)
-    command = "git show main:README.md && mktemp && ! grep A=b ~/bin/.env"
+    command = "git show HEAD~1:README.md && mktemp && ! grep A=b ~/bin/.env"
     confined.configure(f'[[check]]\ncommand = "{command}"\n')
     if is_linked:
         confined.git("worktree", "add", "-q", "-b", "work", str(confined.base / "linked"))
