@@ -9,8 +9,8 @@ import pytest
 from msgspec.structs import replace
 
 from tests.proofs.scripts import PROPER, TEST, TEST_FILE, edit, fixes, proves, reviewed
+from tests.rig.project import Reviewer
 from tests.rig.scripts import BUG, CALC, FAILS
-from tests.rig.stand_ins import stand_in
 from xreview_tui import system
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.settings import Settings
@@ -155,7 +155,7 @@ def test_on_macos_a_check_writes_in_its_folder_and_never_in_git(project):
 def test_on_macos_kimi_has_the_network_its_home_and_a_copy_that_it_cannot_write(
     project, monkeypatch
 ):
-    stand_in(project, "kimi")
+    Reviewer(project.rig, "kimi")
     monkeypatch.setattr(
         reviewer_confinement, "find_confinement", lambda *_: Confinement("sandbox-exec", "true")
     )
