@@ -11,6 +11,7 @@ import pytest
 from tests.rig.scripts import answer, finding
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.settings import Settings
+from xreview_tui.reviewers import codex
 from xreview_tui.reviewers.base import Launch
 from xreview_tui.reviewers.gemini import as_text
 from xreview_tui.reviewers.profiles import built_in, cli_named, environment_for, resolve
@@ -29,7 +30,7 @@ def home_file(name, text):
     path.write_bytes(b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode())
 
 
-def invoked(scratch, reviewer):
+def invoked(scratch, reviewer, private=()):
     for name in ("private", "workspace"):
         (scratch / name).mkdir()
     launch = Launch(
@@ -41,6 +42,7 @@ def invoked(scratch, reviewer):
         strict_schema={},
         session=None,
         environment=environment_for(reviewer),
+        private=private,
     )
     return cli_named(reviewer.cli).invocation(launch)
 
@@ -162,6 +164,16 @@ def test_codex_is_kept_to_the_copy_even_where_its_install_is_unknown(scratch):
     argv = invoked(scratch, resolved("codex", command=["true"])).argv
 
     assert 'default_permissions="review"' in argv and "--sandbox" not in argv
+
+
+def test_codex_keeps_its_copy_where_the_folder_around_that_must_be_closed(scratch, monkeypatch):
+    monkeypatch.setattr(codex, "_MINIMAL", (f"{scratch.parent}/",))  # As if that were /usr.
+    (scratch / "ledger").touch()
+
+    argv = " ".join(invoked(scratch, resolved("codex", command=["true"]), (scratch,)).argv)
+
+    assert f'"{scratch}/ledger"="none"' in argv
+    assert f'"{scratch}"=' not in argv and f'"{scratch}/workspace"=' not in argv
 
 
 def test_opencode_is_never_left_to_choose_a_model(scratch):

@@ -172,13 +172,30 @@ def _is_codex(program: Path) -> bool:
     return program.name == "codex.js" or (program.name != "node" and not is_script)
 
 
+def _all_but(path: Path, needed: list[Path]) -> Iterator[Path]:
+    """What to close so that only `needed` stays open: Codex opens nothing inside a closed folder."""
+    if path in needed or path.is_symlink():
+        return
+    if not any(inner.is_relative_to(path) for inner in needed):
+        yield path
+        return
+    for child in sorted(path.iterdir()):
+        yield from _all_but(child, needed)
+
+
 def _permissions(
-    reviewer: Reviewer, environment: Environment, private: tuple[Path, ...] = ()
+    reviewer: Reviewer, environment: Environment, launch: Launch | None = None
 ) -> list[str]:
     """The options that limit reads to the copy. Plain read-only mode can read the whole disk."""
-    own = sorted(map(str, _own_files(reviewer, environment)))
-    access = dict.fromkeys((":minimal", ":workspace_roots", *own), "read")
-    access |= {str(path): "none" for path in private if str(path).startswith(_MINIMAL)}
+    own = sorted(_own_files(reviewer, environment))
+    access = dict.fromkeys((":minimal", ":workspace_roots", *map(str, own)), "read")
+    if launch:
+        helper_links = _home(environment) / "tmp"
+        needed = [path.resolve() for path in (launch.workspace, helper_links, *own)]
+        exposed = {path for path in launch.private if str(path).startswith(_MINIMAL)}
+        exposed = set(filter(os.path.exists, exposed))
+        for folder in sorted(path for path in exposed if exposed.isdisjoint(path.parents)):
+            access |= dict.fromkeys(map(str, _all_but(folder, needed)), "none")
     return _overrides({"default_permissions": PROFILE, f"permissions.{PROFILE}.filesystem": access})
 
 
@@ -241,7 +258,7 @@ class Codex(ReviewerAdapter):
             settings["model_reasoning_effort"] = reviewer.effort
         settings["skills.config"] = _skills_off(environment)
         environment = _with_helper_links(environment, launch.scratch)
-        argv = [*reviewer.command, "exec", *_permissions(reviewer, environment, launch.private)]
+        argv = [*reviewer.command, "exec", *_permissions(reviewer, environment, launch)]
         argv += ["-C", str(launch.workspace), *_ARGUMENTS, *_overrides(settings)]
         argv += [
             "--output-schema",

@@ -51,7 +51,9 @@ def _files_under(top: bytes) -> Iterator[bytes]:
     """A folder that cannot be listed is left out: a confined command cannot list it either."""
     if not os.path.isdir(top):
         yield top
-    for folder, _, names in os.walk(top):
+    for folder, inner, names in os.walk(top):
+        if b"__pycache__" in inner:  # Half of all the files, and none with a secret's name.
+            inner.remove(b"__pycache__")
         for name in names:
             yield folder + b"/" + name
 
