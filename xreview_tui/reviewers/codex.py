@@ -173,7 +173,7 @@ def _is_codex(program: Path) -> bool:
 
 
 def _all_but(path: Path, needed: list[Path]) -> Iterator[Path]:
-    """What to close so that only `needed` stays open: Codex opens nothing inside a closed folder."""
+    """What to close so that only `needed` stays open. Codex opens nothing in a closed folder."""
     if path in needed or path.is_symlink():
         return
     if not any(inner.is_relative_to(path) for inner in needed):

@@ -74,7 +74,7 @@ def _found_install(
     confinement: Confinement,
     private: tuple[Path, ...],
 ) -> list[Path]:
-    """What the command needs to start. For anything but a plain npm install, that is tried.
+    """What the command needs to start. That is tried, except for a plain npm install with /proc.
 
     If what a wrapper names is not enough, it is watched to see what else it runs.
     """
@@ -84,16 +84,21 @@ def _found_install(
     given = [path for path in certificates if path.is_absolute()]
     install = holding_none_of([*given, *_files_of(programs, ("lib", "lib64"))], private)
     is_plain = len(command) == 1 and programs and installs.node_modules_of(programs[0].resolve())
-    if is_plain or not _why_it_fails(argv, environment, confinement, install, private):
+    if is_plain and confinement.has_proc:
+        return install
+    if not _why_it_fails(argv, environment, confinement, install, private):
         return install
     seen = [word for process in installs.watch(argv, environment).processes for word in process]
     programs += installs.programs_named(seen, environment)
     install = holding_none_of([*given, *_files_of(programs, None)], private)
     if cause := _why_it_fails(argv, environment, confinement, install, private):
+        fix = f"Set profiles.{name}.command to the CLI itself, and put its variables in `env`."
+        if not confinement.has_proc:
+            fix = "It may need /proc, which is masked here. Unmask it, or use another reviewer."
         raise XreviewError(
             "confinement_unavailable",
             f"{name} cannot be confined here: its command fails in the sandbox ({cause}).",
-            f"Set profiles.{name}.command to the CLI itself, and put its variables in `env`.",
+            fix,
         )
     return install
 
