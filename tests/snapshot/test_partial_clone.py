@@ -114,13 +114,15 @@ def test_a_sparse_clone_is_reviewed_without_the_unchanged_files_that_it_lacks(pr
     assert "docs/guide.md: not in this partial clone" in project.codex.prompt
 
 
-def test_checks_run_in_a_clean_checkout_of_it(project, origin):
-    origin.clone("--filter=blob:none")
+@pytest.mark.parametrize("options", [(), ("--sparse",)])
+def test_checks_run_in_a_clean_checkout_of_it(project, origin, options):
+    origin.clone("--filter=blob:none", *options)
     project.write("calc.py", CALC + "# Mine.\n")
     project.commit()
     project.write("README.md", "Not committed.\n")
     command = (*GATE, "--committed", "--check", "grep -q How docs/guide.md")
-    assert without_a_fetch(project, *command)["verdict"] == "PASS"
+    run = after_its_hint if options else without_a_fetch
+    assert run(project, *command)["verdict"] == "PASS"
 
 
 def test_what_a_submodule_lacks_is_fetched_from_its_own_remote(project, origin):

@@ -313,3 +313,10 @@ def test_a_task_left_on_another_branch_is_mentioned(project):
     project.git("stash", "-u")
     project.git("switch", "-qc", "elsewhere")
     assert "still open on main" in project.run("check").out
+
+
+def test_a_failed_checks_output_loses_the_projects_known_secrets(project):
+    project.write("settings.py", 'PASSWORD = "St9madeUp4QaLong"\n')
+    project.start("r", "--close")
+    denied = gate(project, "g", "--check", "sed 's/.* = //' settings.py; false", code=1)
+    assert denied["checks"][0]["output"] and "St9madeUp4QaLong" not in str(denied)

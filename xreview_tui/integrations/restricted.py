@@ -20,9 +20,9 @@ from xreview_tui.config.roots import find_root
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.integrations.codex_marker import MARKER, is_really_offline
 from xreview_tui.integrations.install import codex_rule
+from xreview_tui.runtime.access import check_access
 from xreview_tui.runtime.caller import is_state_out_of_reach
-from xreview_tui.runtime.confinement import AccessPolicy, find_confinement
-from xreview_tui.runtime.toolchains import holding_none_of, private_folders, toolchains
+from xreview_tui.runtime.confinement import find_confinement
 from xreview_tui.workflow.tasks.checks import SHELL
 
 
@@ -151,11 +151,6 @@ def _confined(root: Path, variables: dict[str, str], command: str, folder: Path)
         confinement = find_confinement(root)
     except XreviewError as refusal:
         raise _refused(f"The project's checks have to run confined. {refusal.message}") from refusal
-    home, on_path = Path.home(), variables.get("PATH", "").split(os.pathsep)
-    programs = [root / ".venv" / "bin", *(Path(name) for name in on_path if os.path.isabs(name))]
-    named = [root / os.path.expanduser(path) for path in load_settings(root).proof.readable]
-    hidden = private_folders(state_dir())
-    outside = (p for p in (*toolchains(programs, home), *named) if not p.is_relative_to(folder))
-    readable = holding_none_of(outside, (*hidden, root))
-    policy = AccessPolicy(folder, folder, Path(gettempdir()), (*readable, folder / ".git"), hidden)
+    settings, search_path = load_settings(root), variables.get("PATH", "")
+    policy = check_access(root, state_dir(), settings, folder=folder, search_path=search_path)
     return confinement.argv(policy, shlex.join(_shell(variables, command)))

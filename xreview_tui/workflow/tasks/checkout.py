@@ -64,6 +64,7 @@ def checkout_of(
     if not commit or not dirty:
         yield Checkout(ctx.root, ctx.root)
         return
+    Git(ctx.root).require_fetched("--no-walk", commit)
     with tempfile.TemporaryDirectory(prefix="xreview-", ignore_cleanup_errors=True) as name:
         folder = Path(name).resolve() / ctx.root.name
         Git(ctx.root).run("clone", "-q", "--shared", "--no-checkout", "--", ".", str(folder))

@@ -14,6 +14,7 @@ from xreview_tui.core.proofs import SHELL_CANNOT_RUN
 from xreview_tui.core.redaction import redact
 from xreview_tui.core.results import GateDenied
 from xreview_tui.core.reviews import CheckResult, Request
+from xreview_tui.core.secrets.memory import SecretMemory
 from xreview_tui.core.settings import Check
 from xreview_tui.core.text import one_line, short_list
 from xreview_tui.core.views import CheckView
@@ -22,6 +23,7 @@ from xreview_tui.runtime.command import run_command
 from xreview_tui.snapshot.content import Content
 from xreview_tui.workflow.context import Context, Observer
 from xreview_tui.workflow.queries import content
+from xreview_tui.workflow.queries.secrets import redacted
 from xreview_tui.workflow.tasks import lifecycle
 from xreview_tui.workflow.tasks.check_lists import (
     in_project_file,
@@ -47,11 +49,12 @@ def run_checks(
     whole: Content | None,
     observer: Observer,
     commit: str | None = None,
+    secrets: SecretMemory | None = None,
 ) -> tuple[CheckResult, ...]:
     """Raises GateDenied unless every check passes and leaves the content as it was.
 
     `whole` is the content under a gate, and `commit` holds it if the working tree may not.
-    A review of less runs only the checks that it names.
+    A review of less runs only the checks that it names. `secrets` are those of a new snapshot.
     """
     if whole:
         gate_callers.note(ctx.root, ctx.caller)
@@ -67,7 +70,7 @@ def run_checks(
         with checkout_of(ctx, before, commit, SHELL.get()) as checkout:
             for check in checks:
                 observer.notice(f"Running check: {one_line(redact(check.command))}")
-                results[check] = _run(ctx, check, before, checkout)
+                results[check] = redacted(ctx, _run(ctx, check, before, checkout), secrets)
                 if results[check].status != "passed":
                     break
     failed = {check: result for check, result in results.items() if result.status != "passed"}
