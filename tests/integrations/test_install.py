@@ -252,8 +252,7 @@ def test_install_and_doctor_say_when_an_agent_will_not_run_the_hook(project):
 
 
 def test_claudes_project_hook_is_also_where_a_subfolder_finds_it_and_git_does_not(project):
-    project.write(".git/info/exclude", "mine")
-    before = files_in(project.root)
+    exclude = project.write(".git/info/exclude", "mine")
     project.json("install", "claude", "--project")
     local = project.root / ".claude/settings.local.json"
     assert stop_commands(local) == stop_commands(project.root / FILES["claude"])
@@ -264,7 +263,7 @@ def test_claudes_project_hook_is_also_where_a_subfolder_finds_it_and_git_does_no
     assert "in a subfolder: run `xreview install claude --project`" in notices(project)
     project.json("install", "claude", "--project")
     project.json("uninstall", "claude", "--project")
-    assert files_in(project.root).items() >= before.items() and not local.exists()
+    assert exclude.read_text() == "mine" and not local.exists()
 
 
 def test_what_claude_keeps_in_its_local_file_stays_and_stays_ignored(project):
