@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
+from textual import events
 from textual.app import ComposeResult
 from textual.containers import Container
 from textual.widget import Widget
@@ -137,9 +138,20 @@ class MainScreen(RoomScreen[None]):
 
     def on_mount(self) -> None:
         self.room.draw = self.draw
-        self.on_resize()
+        self._fit()
 
-    def on_resize(self) -> None:
+    def on_resize(self, event: events.Resize) -> None:
+        """Skips a size that the terminal no longer has.
+
+        Textual answers each size that differs from the last with another Resize. With two sizes
+        in the queue, and a redraw between them, that would never end.
+        """
+        if event.size == self.app.size:
+            self._fit()
+        else:
+            event.prevent_default()
+
+    def _fit(self) -> None:
         self.set_class(self.app.size.width < _SIDE_BY_SIDE_FROM, "-narrow")
         self.call_after_refresh(self.draw)
 
