@@ -18,7 +18,7 @@ def path_matcher(patterns: tuple[str, ...], setting: str) -> Callable[[str | byt
         raise XreviewError("bad_config", f"{setting}: {error}.", hint) from error
 
     def matches(path: str | bytes) -> bool:
-        text = path if isinstance(path, str) else path.decode(errors="surrogateescape")
+        text = path if isinstance(path, str) else path.decode(errors="replace")
         return spec.match_file(text.lower())
 
     return matches

@@ -11,6 +11,7 @@ import os
 import stat
 import sys
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from operator import attrgetter
 from typing import Any
@@ -23,7 +24,7 @@ signature: Callable[[os.stat_result], Signature] = attrgetter(
     "st_size", "st_mtime_ns", "st_ctime_ns", "st_ino"
 )
 
-_BATCH = 400
+_BATCH = 200
 _SHARE_FROM = 2000
 _SECOND = 1_000_000_000
 _CHUNK = 1 << 20
@@ -122,18 +123,20 @@ def _work(name: str, batch: list[tuple[Any, ...]]) -> list[Any]:
 def run(name: str, jobs: list[tuple[Any, ...]], progress: Callable[[int, int], None]) -> list[Any]:
     """The results of a function of this package, such as `bulk.hash_file`, for each job in turn."""
     batches = [jobs[start : start + _BATCH] for start in range(0, len(jobs), _BATCH)]
-    workers = min(os.cpu_count() or 1, 8)
-    if len(jobs) >= _SHARE_FROM and workers > 1:
+    workers = min(os.cpu_count() or 1, 8) - 1
+    if len(jobs) >= _SHARE_FROM and workers:
         from xreview_tui.snapshot.pool import share
 
-        done = share(name, batches, workers)
+        done = share(name, batches, workers, partial(_work, name))
     else:
-        done = (_work(name, batch) for batch in batches)
-    results: list[Any] = []
+        done = ((number, _work(name, batch)) for number, batch in enumerate(batches))
+    results: list[Any] = [None] * len(jobs)
+    count = 0
     try:
-        for batch in done:
-            results += batch
-            progress(len(results), len(jobs))
+        for number, batch in done:
+            results[number * _BATCH : number * _BATCH + len(batch)] = batch
+            count += len(batch)
+            progress(count, len(jobs))
     finally:
         done.close()
     return results
