@@ -123,3 +123,9 @@ def test_secret_rule_files_long_keys_and_claims_are_kept_back_too(project):
     project.git("add", "-A")
     project.start("r", "--mode", "gate", "--staged", "--claims", "I used ghp_TOPSECRET0123456789")
     assert leaks(project) == []
+
+
+def test_a_pattern_matches_a_name_that_is_no_utf_8(project):
+    project.configure('secrets.patterns = ["private/"]')
+    project.write("private/caf\udce9.txt", "TOPSECRET")
+    assert [item["reason"] for item in project.start("r")["withheld"]] == ["secret file"]

@@ -18,6 +18,8 @@ def branch(project):
     project.write("tests/test_calc.py", "assert mean([2]) == 2\n")
     project.write("private.py", "mean('withheld use')\n")
     project.write(".gitattributes", "api/** linguist-generated\n")
+    project.write("vendor/other.js", "")
+    project.write("other.min.js", "")
     project.configure('[secrets]\npatterns = ["private.py"]\n')
     project.commit("Add the mean")
     project.git("switch", "-qc", "work")

@@ -71,8 +71,13 @@ _WRAPPER = r"(?:(?:new )?[\w:.\[\]]*(?i:string|str|from|bytes?|of)\()?(?:[bBrRuU
 _QUOTE = r"""(?P<quote>\"\"\"|'''|\\*["']|`)"""
 _CHARACTER = r"""[^\s"'`]"""
 _ANY_VALUE = rf"(?P<value>{_CHARACTER}{{3}})"
-_RICH_VALUE = r"(?P<value>[\w+/=.~-]*[^\sa-zA-Z_\"'`.,;:(){}\[\]<>/\\-]|[A-Za-z]{16})"
-_BARE_RICH_VALUE = r"(?P<value>[\w+/=.~!@#$%^*?-]*\d|[A-Za-z]{16})"
+# These need more than letters. Most matches of a name then cost nothing beyond the filter's pass.
+_RICH = r"""[^\sa-zA-Z_"'`.,;:(){}\[\]<>/\\-]"""
+_RICH_VALUE = (
+    rf"(?P<value>[\w+/=.~-]*{_RICH}{_CHARACTER}{{2}}|[\w+/=.~-]{{3,}}{_RICH}|[A-Za-z]{{16}})"
+)
+_PLAIN = r"[\w+/=.~!@#$%^*?-]"
+_BARE_RICH_VALUE = rf"(?P<value>{_PLAIN}*\d{_PLAIN}{{3}}|{_PLAIN}{{3,}}\d|[A-Za-z]{{16}})"
 
 
 def _named(names: str) -> str:

@@ -145,6 +145,6 @@ def run_checks(ctx: Context, plan: TurnPlan, snapshot: Snapshot, observer: Obser
     if turn.task is None or not (whole or turn.request.checks):
         return plan
     commit = turn.scope.commit if whole else None
-    results = checks.run_checks(ctx, turn.task, turn.request, whole, observer, commit)
-    documents = [*turn.documents, *redacted(ctx, evidence.check_output(results), turn.secrets)]
+    results = checks.run_checks(ctx, turn.task, turn.request, whole, observer, commit, turn.secrets)
+    documents = [*turn.documents, *evidence.check_output(results)]
     return replace(plan, input=replace(turn, documents=documents), checks=results)
