@@ -159,6 +159,7 @@ def test_a_renewed_login_is_saved_and_other_logins_are_hidden(project, cli):
             assert_reads_only_the_copy(project, cli, *others)
         finally:
             server.shutdown()
+    project.json("close", "r")
 
     assert "Bearer renewed" in cli.requests[-1].headers.values()
     assert json.loads(saved.read_text())["refresh_token"] == "next"
