@@ -55,16 +55,16 @@ def test_a_secret_of_the_environment_is_masked_unless_everybody_knows_it(project
 
 def test_a_value_of_an_ignored_secret_file_is_masked_in_code_and_in_check_output(project):
     project.write(".gitignore", ".env\n")
-    project.write("mail.py", f'connect("{VALUE}")\n')
+    project.write("mail.py", f'mailer("{VALUE}")\n')
     project.commit()
-    project.write(".env", f"MAIL_PASSWORD={VALUE}\n")
+    project.write(".env", f"MAILER={VALUE}\n")
     project.write("more.py", "x = 1\n")
     gate(project, "--check", "sed s/.*=// .env")
     assert "[redacted]\n" in project.codex.prompt and leaks(project) == []
 
 
 def test_a_new_secret_is_masked_in_a_file_that_was_clean_before(project):
-    project.write("mail.py", f'connect("{VALUE}")\n')
+    project.write("mail.py", f'mailer("{VALUE}")\n')
     project.commit()
     project.write("more.py", "x = 1\n")
     copy = project.workspace(project.start("r")["review_id"]) / "mail.py"
@@ -72,9 +72,39 @@ def test_a_new_secret_is_masked_in_a_file_that_was_clean_before(project):
     project.write("more.py", f'password = "{VALUE}"\n')
     project.json("sync", "r")
     assert VALUE not in copy.read_text()
-    project.write("more.py", f'login("{VALUE}")\n')  # No name gives it away any more.
+    project.write("more.py", f'use("{VALUE}")\n')  # No name gives it away any more.
     project.json("sync", "r")
     assert VALUE not in copy.read_text() + copy.with_name("more.py").read_text()
+
+
+def test_a_known_value_is_masked_in_a_commit_that_nobody_reviewed(project):
+    project.write("more.py", f'password = "{VALUE}"\n')
+    project.start("first")
+    project.write("more.py", f'login_with("{VALUE}")\n')
+    project.commit()
+    project.write("other.py", "x = 1\n")
+    project.start("second")
+    assert leaks(project) == []
+
+
+def test_evidence_does_not_send_what_the_copy_withholds(project):
+    project.git("config", "filter.git-crypt.clean", "tr A-Z N-ZA-M")
+    project.write(".gitattributes", "vault/* filter=git-crypt\n")
+    project.write("vault/notes.txt", "TOPSECRET notes\n")
+    project.write(".env", ENV)
+    project.write("../prod.txt", ENV)
+    for name in ("vault/notes.txt", "../prod.txt"):
+        assert project.start("r", "--evidence", name, code=2)["error"]["code"] == "secret_file"
+    project.start("r", "--evidence", "vault")
+    assert leaks(project) == []
+
+
+def test_a_charts_templates_are_no_copies_of_its_secret(project):
+    heading = 'apiVersion: v1\nkind: %s\nmetadata:\n  name: {{ include "name" . }}\n  labels:\n'
+    project.write("templates/secret.yaml", heading % "Secret" + "type: Opaque\n")
+    project.commit()
+    project.write("templates/account.yaml", heading % "ServiceAccount")
+    assert withheld(project.start("r")).keys() == {"templates/secret.yaml"}
 
 
 def test_each_content_is_scanned_once(project):

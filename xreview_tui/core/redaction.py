@@ -25,12 +25,13 @@ def redact(text: str, known: Collection[str] = (), memory: "SecretMemory | None"
     # Imported late, since the quick commands seldom have anything to redact.
     from xreview_tui.core.secrets import search
 
-    data = text.encode(errors="surrogatepass")
-    secrets = search.find(data, "text")
+    # Colours would part a value from its name. And text may quote a config file, as output does.
+    data = re.sub(r"\x1b\[[\d;]*m", "", text).encode(errors="surrogatepass")
+    secrets = search.find(data, "config")
     values = search.repeatable(data, secrets) | {v.encode(errors="surrogatepass") for v in known}
     if memory:
         values |= memory.values_in(data)
-    secrets += search.repeats(data, "text", frozenset(values))
+    secrets += search.repeats(data, "config", frozenset(values))
     if not secrets:
         return text
     spans = search.disjoint(secrets)

@@ -8,6 +8,7 @@ from xreview_tui.core import diffs
 from xreview_tui.core.languages import syntax_of
 from xreview_tui.core.masking import Mask, Masked, mask
 from xreview_tui.core.secrets import search
+from xreview_tui.core.secrets.every_value import every_value, random_values
 from xreview_tui.core.secrets.memory import SecretMemory
 from xreview_tui.core.secrets.rule import Secret
 from xreview_tui.core.text import path_text, quoted
@@ -15,16 +16,18 @@ from xreview_tui.snapshot.diff import Version
 from xreview_tui.snapshot.git import EXECUTABLE, FILE
 from xreview_tui.snapshot.policy import Policy
 
-Scanned = Callable[[bytes, bytes], list[Secret] | None]  # a path and its bytes, if they were
+Scan = Callable[[bytes, bytes], list[Secret]]  # of a file's path and bytes
+
+
+def _scan(path: bytes, data: bytes) -> list[Secret]:
+    return search.find(search.narrowed(data)[0], syntax_of(path))
 
 
 class Masker:
     """Masks files by the rules for secrets, and by the values that the project is known to have."""
 
-    def __init__(
-        self, policy: Policy, memory: SecretMemory, scanned: Scanned = lambda path, data: None
-    ) -> None:
-        self.policy, self.memory, self._scanned = policy, memory, scanned
+    def __init__(self, policy: Policy, memory: SecretMemory, scan: Scan = _scan) -> None:
+        self.policy, self.memory, self._scan = policy, memory, scan
         self.values: frozenset[bytes] = frozenset()
         self.secret_programs: set[bytes] = set()  # whose every value is masked
 
@@ -34,8 +37,7 @@ class Masker:
         return self.memory.with_values(self.values)
 
     def _secrets(self, path: bytes, data: bytes) -> tuple[bytes, list[Secret]]:
-        text, found = search.narrowed(data)[0], self._scanned(path, data)
-        return text, search.find(text, syntax_of(path)) if found is None else found
+        return search.narrowed(data)[0], self._scan(path, data)
 
     def learn(self, files: Iterable[tuple[bytes, bytes]]) -> None:
         """Notes the secrets of these files, so that they are masked in all others too."""
@@ -46,11 +48,17 @@ class Masker:
                 values |= search.repeatable(text, found) | self.memory.values_in(text)
         self.values = frozenset(values)
 
+    def learn_values(self, secret_files: Iterable[tuple[bytes, bytes]]) -> None:
+        """Notes each random value of these files, whatever its name."""
+        for path, data in secret_files:
+            text = search.narrowed(data)[0]
+            self.values |= search.repeatable(text, random_values(text, syntax_of(path)))
+
     def masks_for(self, path: bytes, data: bytes) -> Masked:
         """The file masked, whatever `secrets.allow` says. It must have been passed to `learn`."""
         text, found = self._secrets(path, data)
         if path in self.secret_programs:
-            found = [*found, *search.every_value(text, syntax_of(path))]
+            found = [*found, *every_value(text, syntax_of(path))]
         found = [*found, *search.repeats(text, syntax_of(path), self.values)]
         return mask(data, found, self.memory.key) if found else Masked(data, [])
 

@@ -23,6 +23,7 @@ from xreview_tui.snapshot import bulk, scan_jobs
 from xreview_tui.snapshot.content import Content, FileEntry, Progress, no_progress, read_stored
 from xreview_tui.snapshot.survey import FilesChanging
 
+_MAX_NEW_BYTES = 3_000_000
 _SPARE = 2000  # contents that are remembered beyond twice the snapshot's own
 
 
@@ -31,7 +32,7 @@ class _Scans(msgspec.Struct):
 
     rules: str
     clean: set[str] = set()  # hold no secret, and none of the values in `searched`
-    suspect: dict[str, list[Secret]] = {}  # with no secrets where it holds a copy of one
+    suspect: dict[str, list[Secret]] = {}  # all others: each may hold one of those values
     searched: set[str] = set()
     keys: set[str] = set()  # stored contents that are a private key and nothing else
 
@@ -77,16 +78,28 @@ class Scanner:
                 scans.suspect[others[path]] = [Secret(*secret) for secret in found]
             else:
                 self._new.append(path)
+                scans.clean.add(others[path])  # until `holding` has searched it
         self._has_learned |= bool(unknown)
         for path, name in others.items():
             if name in scans.keys:
                 files[path].is_key = True
         return [path for path, name in others.items() if name in scans.suspect]
 
-    def secrets_in(self, path: bytes, data: bytes) -> list[Secret] | None:
-        """What was found in this version of a file. None if it was not scanned."""
-        name = bulk.blob_id(data, self._content.algorithm) + syntax_of(path)
-        return [] if name in self._scans.clean else self._scans.suspect.get(name)
+    def newly_clean(self) -> list[bytes]:
+        """The files that were scanned just now and hold no secret, unless they are very many."""
+        is_few = sum(self._files[path].size for path in self._new) <= _MAX_NEW_BYTES
+        return self._new if is_few else []
+
+    def secrets_in(self, path: bytes, data: bytes) -> list[Secret]:
+        """What the rules find in any version of a file, such as the base's."""
+        scans, syntax = self._scans, syntax_of(path)
+        name = bulk.blob_id(data, self._content.algorithm) + syntax
+        if name not in scans.clean and name not in scans.suspect:
+            scans.suspect[name] = [Secret(*found) for found in scan_jobs.secrets_in(data, syntax)]
+            self._has_learned = True
+            if bulk.holds_private_key(data):
+                scans.keys.add(name)
+        return scans.suspect.get(name, [])
 
     def holding(self, values: frozenset[bytes], key: bytes) -> list[bytes]:
         """The files, other than the suspects, in which one of the values occurs."""
@@ -105,7 +118,8 @@ class Scanner:
         )
         holders = [path for path in found if found[path]]
         scans.suspect |= {names[path]: [] for path in holders}
-        scans.clean.update(names[path] for path in paths if not found.get(path))
+        scans.clean.update(names[path] for path in paths)
+        scans.clean.difference_update(names[path] for path in holders)
         return holders
 
     def save(self, is_whole: bool) -> None:

@@ -1,11 +1,12 @@
 """Following a withheld file to wherever it is moved or copied.
 
-A file is a copy if it has a withheld file's very content, or if it is new in the change and shares
-half of its lines with one. The withheld file may be in the snapshot, at the base, ignored by git,
+A file is a copy if it has a withheld file's very content, or if it is new in the change and largely
+made of that file's lines. The withheld file may be in the snapshot, at the base, ignored by git,
 deleted by a recent commit, or remembered from an earlier review.
 """
 
 import os
+import re
 import stat
 from collections.abc import Collection, Iterable
 from contextlib import suppress
@@ -19,12 +20,13 @@ from xreview_tui.snapshot.policy import Policy, is_sample
 _SMALLEST = 8  # An empty `.env` is no reason to withhold every empty file.
 _MAX_READ, _MAX_BYTES = 300, 300_000
 _RECENT_COMMITS = 100
+_SHARED = rb"\A#|\{\{|[:{\[]\Z"
 
 
 def _lines(data: bytes) -> set[bytes]:
-    """Those that say something. Comments and brackets are shared by unrelated files."""
+    """Those that say something. Unrelated files share comments, headings and templates."""
     lines = (line.strip().removeprefix(b"export ") for line in data.splitlines())
-    return {line for line in lines if len(line) >= _SMALLEST and not line.startswith(b"#")}
+    return {line for line in lines if len(line) >= _SMALLEST and not re.search(_SHARED, line)}
 
 
 class SecretFiles:
@@ -35,6 +37,7 @@ class SecretFiles:
         self.contents: dict[str, Origin] = {}
         self.texts: list[tuple[Origin, bytes]] = []
         self.copies: dict[bytes, Origin] = {}
+        self.newest_commit = memory.newest_commit
 
     def add_present(self, files: dict[bytes, FileEntry], encrypted: Collection[bytes]) -> None:
         """`files` are the snapshot's withheld ones."""
@@ -84,9 +87,12 @@ class SecretFiles:
         # A project may have no commit yet, and a partial clone no old trees.
         with suppress(GitError):
             commits = git.run("rev-list", f"--max-count={_RECENT_COMMITS}", "HEAD", "--")
-            fields = git.run("diff-tree", "--stdin", "-r", *options, feed=commits).split(b"\0")
+            if not (new := commits.partition(self.newest_commit.encode() or b"?")[0]):
+                return
+            fields = git.run("diff-tree", "--stdin", "-r", *options, feed=new).split(b"\0")
             rows = zip(fields[1::2], (row.split() for row in fields[::2]), strict=False)
             self.add_earlier({path: (int(row[0][1:], 8), row[2].decode()) for path, row in rows})
+            self.newest_commit = new.split()[0].decode()
 
     def _read_from_disk(self, origin: Origin) -> None:
         if len(self.texts) >= _MAX_READ:
@@ -141,5 +147,6 @@ class SecretFiles:
                 continue
             lines = _lines(data)
             for origin, theirs in originals:
-                if origin.path != path and 2 * len(lines & theirs) >= max(len(lines), len(theirs)):
+                shared = len(lines & theirs)
+                if origin.path != path and shared >= max(len(lines) / 2, len(theirs) * 2 / 3):
                     self.copies[path] = origin

@@ -90,13 +90,15 @@ def select(
     shown = [path for path in choice.changed if path not in choice.reasons]
     new, unchanged = choice.read(shown), choice.read(suspects.difference(shown))
     masker.learn((path, data) for path, _, data in (*new, *old, *unchanged))
+    if memory.fingerprints:  # A value may have come back in a commit that nobody reviewed.
+        masker.learn((path, data) for path, _, data in choice.read(scanner.newly_clean()))
     unchanged += choice.read(set(scanner.holding(masker.values, memory.key)).difference(shown))
-    scanner.save(is_whole=not only_focus)
     masking = Masking(allowed=choice.decrypted)
     new = [masking.hide(masker, version) for version in new]
     old = [masking.hide(masker, version, is_old=True) for version in old]
     for version in unchanged:
         masking.hide(masker, version)
+    scanner.save(is_whole=not only_focus)
     visible = choice.visible()
     hidden = (
         [] if content.is_stored or only_focus else ignored.hidden_by_local_rules(content, others)

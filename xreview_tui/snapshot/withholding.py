@@ -26,6 +26,7 @@ from xreview_tui.snapshot.policy import (
     HIDDEN,
     SECRET,
     Policy,
+    has_secret_name,
     is_sample,
 )
 from xreview_tui.snapshot.programs import is_shown_program
@@ -196,7 +197,10 @@ class Withholding:
         is_key = bulk.holds_private_key(blob)
         why = policy.withholds(path, is_key=is_key)
         is_by_name = why and not is_key and not policy.is_declared(path)
-        if is_by_name and is_shown_program(path, blob, policy.is_secret(path)):
+        # Of a secret file that the change deletes, no code is left to review.
+        is_secret = policy.is_secret(path)
+        has_use = path in self.programs or not is_secret
+        if is_by_name and has_use and is_shown_program(path, blob, is_secret):
             self.programs.add(path)
             return None
         return why
@@ -204,10 +208,16 @@ class Withholding:
     def masker(self, scanner: Scanner) -> Masker:
         """One that knows the values in the withheld files, and remembers those files."""
         found = self.secret_files
-        memory = self.memory.with_files(found.contents, found.copies)
+        memory = self.memory.with_files(found.contents, found.copies, found.newest_commit)
         masker = Masker(self.policy, memory, scanner.secrets_in)
         masker.secret_programs = set(filter(self._is_secret, self.programs))
         masker.learn((origin.path, data) for origin, data in found.texts)
+        # What only a pattern or a folder withholds may be source or data, with ordinary values.
+        masker.learn_values(
+            (origin.path, data)
+            for origin, data in found.texts
+            if origin.is_encrypted or has_secret_name(origin.path) or origin.path in self.programs
+        )
         return masker
 
     def withheld(self, hidden: list[bytes]) -> list[Withheld]:

@@ -39,6 +39,8 @@ def test_variables_calls_templates_placeholders_and_prose_are_kept(name, text):
         ("a.yml", "passphrase: olive tractor seven moon", "tractor"),
         ("a.properties", "\ufeffdb.password=k2;Lm&9Xq,z7\r\n", "z7"),
         ("a.py", "SECRET_KEY = 'django-insecure-9!k$(ab)w_0+q2#m^7v%s)e4=8z&'", "q2#m"),
+        ("a.py", 'DB_PASSWORD = "Barcelona2019"', "Barcelona"),
+        ("a.properties", "db.password=Tr0ub4dor&horse", "horse"),
         ("a.ini", "PassWord = pässw0rd-Köln", "w0rd"),
     ],
 )
@@ -76,7 +78,7 @@ def test_a_bare_mask_is_no_alias_to_yaml():
     assert masked(f"password: {VALUE}", "a.yml").startswith("password: x*masked:")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
 def test_a_password_is_found_however_the_file_was_saved(encoding):
     data = mask_of(f"DB_PASSWORD={VALUE}\r\ncafé=1\r\n".encode(encoding), "a.cfg").data
     assert re.fullmatch(r"DB_PASSWORD=\*masked:\w{4}\*\r\ncafé=1\r\n", data.decode(encoding))
@@ -88,6 +90,13 @@ def test_a_password_is_found_however_the_file_was_saved(encoding):
 )
 def test_only_a_long_value_that_is_no_name_is_masked_elsewhere_too(value, repeats):
     assert (value not in redact(f'password = "{value}", as in {value}.')) == repeats
+
+
+def test_colours_do_not_hide_a_secret_in_output():
+    printed = (
+        f"password: \x1b[32m'{VALUE}'\x1b[39m \x1b[1mghp_{VALUE[::-1] * 3}\nsecret: swordfishy"
+    )
+    assert redact(printed) == "password: '[redacted]' ghp_[redacted]\nsecret: [redacted]"
 
 
 def test_declaring_code_a_password_does_not_hide_it():

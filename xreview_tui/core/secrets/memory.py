@@ -32,6 +32,7 @@ class SecretMemory(Struct, frozen=True):
     fingerprints: set[str] = set()
     contents: dict[str, Origin] = {}  # of withheld files, by their git blob ids
     copies: dict[bytes, Origin] = {}  # the paths to which they were moved or copied
+    newest_commit: str = ""  # up to which the history has been searched for withheld files
 
     def values_in(self, text: bytes) -> set[bytes]:
         """The remembered values that occur in a text."""
@@ -56,7 +57,8 @@ class SecretMemory(Struct, frozen=True):
         return replace(self, beginnings=beginnings, fingerprints=fingerprints)
 
     def with_files(
-        self, contents: dict[str, Origin], copies: dict[bytes, Origin]
+        self, contents: dict[str, Origin], copies: dict[bytes, Origin], newest_commit: str
     ) -> "SecretMemory":
-        latest = [*(self.contents | contents).items()][-_MAX_REMEMBERED:]
-        return replace(self, contents=dict(latest), copies=self.copies | copies)
+        latest = dict([*(self.contents | contents).items()][-_MAX_REMEMBERED:])
+        copies = self.copies | copies
+        return replace(self, contents=latest, copies=copies, newest_commit=newest_commit)

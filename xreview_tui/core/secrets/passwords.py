@@ -12,6 +12,8 @@ from typing import Any
 from xreview_tui.core.secrets import literals
 from xreview_tui.core.secrets.rule import Rule, Secret, Span, Syntax
 from xreview_tui.core.secrets.values import (
+    is_filler,
+    is_generated,
     is_name,
     is_passphrase,
     is_placeholder,
@@ -31,7 +33,7 @@ class Needs(IntEnum):
 
 
 _SURE = r"pass(?:word|wd|phrase)?|pwd?|secret(?:[_.-]?key)?|psk"
-_UNSURE = r"key|token|auth|authorization|credentials?|creds|salt|pepper|signature|sig"
+_UNSURE = r"key|token|auth|authorization|credentials?|creds|salt|pepper|signature|sig|appid|login"
 _SUFFIX = (
     r"(?:[_.-]?(?:\d|prod(?:uction)?|live|dev|staging|value|str|base(?:64)?|b64|hex|old|new))?"
 )
@@ -39,13 +41,14 @@ _NEEDS = (  # by the last words of a name; the first row that fits
     (
         r"(public|pub|publishable|consumer|site|cache|primary|foreign|sort|partition|routing|redis"
         r"|idempotency|object|s|storage|host|next|page|continuation|sync|request|change|action"
-        r"|input|output) (key|token)|oauth signature"
+        r"|input|output) (key|token)|oauth signature|public key token"
         r"|(reset|change|forgot|confirm|show|hide|has|is|use|ask|enter|invalid|wrong|missing|update"
         r"|existing|pull|tls|render|first|second|single|multi|low|high|by) (pass\w*|pwd|secret)",
         None,
     ),
     (
-        r"\w*pass ?(word|wd|phrase)|(db|smtp|mail|admin|root|user|\w*sql|redis) ?(pass|pwd?)",
+        r"\w*pass ?(word|wd|phrase)|pwd|(db|smtp|ftp|e?mail|admin|root|user|default|auth|proxy|wifi"
+        r"|\w*sql|pg|mongo|redis|\w*mq) ?(pass|pw)",
         Needs.ANYTHING,
     ),
     (r"\w*secret( ?key)?|psk", Needs.ANYTHING),
@@ -56,18 +59,21 @@ _NEEDS = (  # by the last words of a name; the first row that fits
         Needs.A_DIGIT,
     ),
     (r"token|(master)?auth|authorization|credentials?|creds", Needs.RANDOMNESS),
-    (r"\w+ key|salt|pepper|signature|sig", Needs.LONG_RANDOMNESS),
+    (r"key|salt|pepper|signature|sig|app ?id|login", Needs.LONG_RANDOMNESS),
 )
 
 # The end of a name, of the quotes around it, and of its declared type.
-_NAME_ENDS = r"""(?:\\*["'`])?\]?(?:\[\d*\])?(?::[ \t]*[&\w\[\]<>.?|' ]+| +\*?[sS]tring)?"""
-_ASSIGNS = r"[ \t]*(?:=>|:=|:-|<-|[?!=]?==?|\|\|=?|\?\?=?|:)[ \t]*"
+_NAME_ENDS = (
+    r"""(?:\\*["'`]|\*\*)?\]?(?:\[\d*\])?"""
+    r"(?::[ \t]*[&\w\[\]<>.?|' ]+| +\*?[sS]tring| \{ get;[a-z; ]*\})?"
+)
+_ASSIGNS = r"[ \t]*(?:=>|:=|:-|<-|[?!=]?==?|\|\|=?|\?\?=?|:\*\*|:)[ \t]*"
 # `set_password("x")`, `getenv("PASSWORD", "x")`, `#define PASSWORD "x"`, a value on the next line.
 _PRECEDES = (
     r"""(?:\\*["'],|(?:\\*["'])?\]?(?:\)? *(?:or|\|\||\?\?|\?:)|[ \t]*[=:][ \t(\\]*\r?\n\s*)"""
     r"|\(\s*| )[ \t]*"
 )
-_WRAPPER = r"(?:(?:new )?[\w:.\[\]]*(?i:string|str|from|bytes?|of)\()?(?:[bBrRuUfLN@]|[br][br])?"
+_WRAPPER = r"(?:(?:new )?[\w:.\[\]]*(?i:string|str|from|bytes?|of)\(|\()?(?:[bBrRuUfLN@]|[br][br])?"
 _QUOTE = r"""(?P<quote>\"\"\"|'''|\\*["']|`)"""
 _CHARACTER = r"""[^\s"'`]"""
 _ANY_VALUE = rf"(?P<value>{_CHARACTER}{{3}})"
@@ -99,17 +105,19 @@ def _needs_of(name: bytes) -> Needs | None:
 def _is_secret(value: bytes, needs: Needs) -> bool:
     if b" " in value:
         return needs == Needs.ANYTHING and is_passphrase(value)
-    if is_placeholder(value):
+    if is_placeholder(value) or (needs == Needs.LONG_RANDOMNESS and b"\\" in value):
         return False
     has_digit = re.search(rb"\d", value) is not None
     if not re.search(rb"[A-Za-z]", value):
         return needs == Needs.ANYTHING and value.isdigit() and len(value) >= 6
     if not is_name(value):
         is_mixed = has_digit or (value != value.lower() and len(value) >= 8)
+        if needs <= Needs.A_DIGIT and re.fullmatch(rb"[a-z]{12,}|.*[a-z].*[&!#^*~].*", value):
+            is_mixed = len(value) >= 8
         return is_mixed and len(value) >= (4, 6, 8, 16)[needs]
     if has_digit and not is_wordy(value):
         return needs <= Needs.A_DIGIT and len(value) >= 6
-    if has_digit and needs == Needs.ANYTHING and re.fullmatch(rb"[\w-]+[_-]\d{2,}", value):
+    if has_digit and needs == Needs.ANYTHING and re.fullmatch(rb"[\w-]+[._-]\d{2,}", value):
         return True
     # `Passwort` is a label, and `auth.views.login` and `password_field` are names in the program.
     is_label = re.search(
@@ -123,19 +131,14 @@ def _secret_at(data: bytes, span: Span | None, needs: Needs, kind: str) -> Secre
     if span is None:
         return None
     start, value = span[0], data[slice(*span)]
+    if is_generated(value) and not is_filler(value) and b"$(" not in value and b"`" not in value:
+        return Secret(kind, (span,))
     parts = outside_templates(value)
     if parts is None:
         return Secret(kind, (span,)) if _is_secret(value, needs) else None
     spans = tuple((start + first, start + last) for first, last in parts if last - first >= 3)
     rest = b"".join(data[slice(*part)] for part in spans)
     return Secret(kind, spans) if rest and _is_secret(rest, max(needs, Needs.RANDOMNESS)) else None
-
-
-def _span_of(found: Any, data: bytes) -> Span | None:
-    """Of the value that a match begins, with or without quotes."""
-    if quote := found["quote"]:
-        return literals.quoted_span(data, found.start("value"), quote)
-    return literals.bare_span(data, found.start("value"), ends_line=False)
 
 
 def _kind(name: bytes) -> str:
@@ -149,12 +152,11 @@ def _quoted(at_least: Needs) -> Callable[[Any, bytes, Syntax], Secret | None]:
             return None
         if b"==" in found[0]:  # `if password == "always"` is about a mode.
             needs = max(needs, Needs.A_DIGIT)
-        span = _span_of(found, data)
-        secret = _secret_at(data, span, max(needs, at_least), _kind(name))
-        # In `"password=" + word + "&"` the quote ends a string.
-        if secret and literals.open_quote(data, found.start("quote")) == found["quote"]:
+        span = literals.quoted_span(data, found.start("value"), found["quote"])
+        # In `"password="+word2+"&"` the quote ends a string.
+        if span and re.fullmatch(rb"([+.,]).*\1", data[slice(*span)]):
             return None
-        return secret
+        return _secret_at(data, span, max(needs, at_least), _kind(name))
 
     return judge
 
@@ -162,7 +164,7 @@ def _quoted(at_least: Needs) -> Callable[[Any, bytes, Syntax], Secret | None]:
 def _bare(found: Any, data: bytes, syntax: Syntax) -> Secret | None:
     """A value without quotes. A plain word counts only as all that a setting's line says."""
     name, start = _name_at(found, data), found.start("value")
-    if (needs := _needs_of(name)) is None:
+    if (needs := _needs_of(name)) is None or b"==" in data[found.start() : start + 1]:
         return None
     before = literals.line_before(data, found.end("name") - len(name))
     begins_line = re.fullmatch(rb"(?:\xef\xbb\xbf)?[\s#+-]*(?:(?:export|ENV|ARG|set) +)?", before)
@@ -170,7 +172,14 @@ def _bare(found: Any, data: bytes, syntax: Syntax) -> Secret | None:
         needs = max(needs, Needs.A_DIGIT)
     if re.match(rb"[*&!][a-z][\w-]*(?:\s|\Z)", literals.line_after(data, start)):
         return None  # YAML's aliases, anchors and tags.
-    span = literals.bare_span(data, start, bool(begins_line) and syntax != "code")
+    may_run = syntax != "config" or (name.isupper() and b"=" in found[0])
+    span = literals.bare_span(data, start, bool(begins_line) and syntax != "code", may_run)
+    if (
+        span
+        and re.fullmatch(rb"[a-z]\w*(?:\.[a-z]\w*)+", word := data[slice(*span)])
+        and is_name(word)
+    ):
+        return None  # An attribute, in a script or in quoted code.
     if span and needs == Needs.ANYTHING and re.match(rb" +\w", literals.line_after(data, span[1])):
         if is_passphrase(line := literals.line_after(data, start)):
             return Secret(_kind(name), ((start, start + len(line)),))
@@ -194,17 +203,16 @@ def _placed(pattern: str, needs: Needs, kind: str) -> Rule:
     return Rule(pattern, judge)
 
 
-def _any_literal(found: Any, data: bytes, syntax: Syntax) -> Secret | None:
-    if (span := _span_of(found, data)) is None:
-        return None
-    value = data[slice(*span)]
-    parts = outside_templates(value) or [(0, len(value))]
-    spans = tuple((span[0] + a, span[0] + b) for a, b in parts if b - a >= 4)
-    return Secret("value in a secret file", spans) if spans else None
+def _random_argument(found: Any, data: bytes, syntax: Syntax) -> Secret | None:
+    """A random string among the arguments of a call that connects, logs in or signs."""
+    start = found.end("call")
+    arguments = re.split(rb"\)(?:[;.]| *[{&|]|\\n)", literals.line_after(data, start))[0]
+    for argument in re.finditer(rb"""(["'])([^"']*)\1""", arguments):
+        is_address = re.search(rb"[:/()\s]|\A[a-z\d-]+(?:\.[a-z\d-]+)+\Z", argument[2])
+        if not is_address and _is_secret(argument[2], Needs.RANDOMNESS):
+            return Secret("password", ((start + argument.start(2), start + argument.end(2)),))
+    return None
 
-
-# For a program that has a secret file's name: its code is shown, and none of its values.
-EVERY_VALUE = Rule(rf"(?:=>?|:)(?:[ \t]*{_QUOTE})?{_ANY_VALUE}", _any_literal)
 
 _ALL = f"{_SURE}|{_UNSURE}"
 _ARGUMENT = r"""(?:\\*["'])?(?P<value>[^\s"'`;|&\\]+)"""
@@ -213,9 +221,9 @@ _ELEMENT = r"\s*(?P<value>[^\s<>]+)\s*</"
 _NOT_CODE: tuple[Syntax, ...] = ("config", "text")
 _ASSIGNED_STRING = rf"{_NAME_ENDS}{_ASSIGNS}{_WRAPPER}{_QUOTE}"
 RULES = (
-    _placed(
-        r"""://[^\s/:@"'`<>]*:(?P<value>[^\s/"'`<>]+)@[\w\[${%<]""", Needs.ANYTHING, "password"
-    ),
+    _placed(r"""://[^\s/:"'`<>]*:(?P<value>[^\s/"'`<>]+)@[\w\[${%<]""", Needs.ANYTHING, "password"),
+    # Base64 has slashes, which people do not always escape.
+    _placed(r"://[\w.-]*:(?P<value>\d*[A-Za-z+][\w+]*/[\w+/=]*)@\w", Needs.RANDOMNESS, "password"),
     _placed(r"://(?P<value>[\w-]{16,})@\w", Needs.LONG_RANDOMNESS, "secret"),
     _placed(r""":(?P<value>[^\s:"'`]+)@(?:tcp|unix)\(""", Needs.ANYTHING, "password"),
     _placed(r"""jdbc:oracle:\w+:\w+/(?P<value>[^\s"'`@]+)@""", Needs.ANYTHING, "password"),
@@ -239,7 +247,7 @@ RULES = (
     ),
     _placed(
         r"(?:(?:mysql|mariadb)\w* (?:[^\n]* )?-p"
-        r"|(?:sshpass|docker login|mongo\w*) (?:[^\n]* )?-p ?"
+        r"|(?:sshpass|(?:docker|az|oc) login|mongo\w*) (?:[^\n]* )?-p ?"
         rf"|redis-cli (?:[^\n]* )?-a |sqlcmd (?:[^\n]* )?-P ?){_ARGUMENT}",
         Needs.A_DIGIT,
         "password",
@@ -249,6 +257,27 @@ RULES = (
     ),
     _placed(
         rf"(?:[aA]uth(?: ?= ?)?|[lL]ogin|Credentials?){_SECOND_STRING}", Needs.A_DIGIT, "password"
+    ),
+    _placed(
+        r"""echo ["']?(?:\w+:)?(?P<value>[^\s"']+)["']? *\| *"""
+        r"""(?:sudo -S|(?:sudo )?chpasswd|[^\n]*--password-stdin)""",
+        Needs.A_DIGIT,
+        "password",
+    ),
+    _placed(
+        r"""ConvertTo-SecureString (?:-String )?["'](?P<value>[^\s"']+)""",
+        Needs.ANYTHING,
+        "password",
+    ),
+    _placed(
+        r"""(?i:password)[^\n]*\.(?:type|fill|send_?[kK]eys)\(["'](?P<value>[^\s"']+)""",
+        Needs.A_DIGIT,
+        "password",
+    ),
+    Rule(
+        r"(?P<call>(?i:connect|connection|sequelize|pdo|login|jwt\.(?:sign|verify|encode|decode)"
+        r"""|hmac|fernet)\()[^\n]*["'][^\s"'.:]*[A-Za-z]\d""",
+        _random_argument,
     ),
     Rule(_named(_SURE) + _ASSIGNED_STRING + _ANY_VALUE, _quoted(Needs.ANYTHING)),
     Rule(_named(_UNSURE) + _ASSIGNED_STRING + _RICH_VALUE, _quoted(Needs.ANYTHING)),
@@ -266,7 +295,8 @@ RULES = (
     Rule(rf"{_named(_ALL)}</key>\s*<string>{_ELEMENT}", _whole_value),
     # A name and a value as two fields: `key="password" value="x"`, and Kubernetes' `env`.
     Rule(
-        rf"""{_named(_ALL)}(?:["'],?\s+|\r?\n +)["']?(?i:value|default)["']? *[=:] *{_ARGUMENT}""",
+        rf"""{_named(_ALL)}(?:["'],\s*|["']\s+|\r?\n +)"""
+        rf"""["']?(?i:value|default)["']? *[=:] *{_ARGUMENT}""",
         _whole_value,
     ),
     # Terraform's `variable "password" { default = "x" }`.

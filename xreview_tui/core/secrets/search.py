@@ -5,7 +5,6 @@ match at all, and for most files that is none.
 """
 
 import re
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE, BOM_UTF32_BE, BOM_UTF32_LE
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from typing import Any
@@ -17,11 +16,12 @@ from xreview_tui.core.secrets.rule import Rule, Secret, Syntax
 from xreview_tui.core.secrets.values import is_name
 
 _RULES = (*keys.RULES, *tokens.RULES, *passwords.RULES)  # Of two that overlap, the earlier wins.
+# By a BOM, or by the NULs that ASCII has in UTF-16.
 _WIDE = {
-    BOM_UTF32_LE: "utf-32-le",
-    BOM_UTF32_BE: "utf-32-be",
-    BOM_UTF16_LE: "utf-16-le",
-    BOM_UTF16_BE: "utf-16-be",
+    rb"\xff\xfe\0\0": "utf-32-le",
+    rb"\0\0\xfe\xff": "utf-32-be",
+    rb"\xff\xfe|(?:[^\0]\0){8}": "utf-16-le",
+    rb"\xfe\xff|(?:\0[^\0]){8}": "utf-16-be",
 }
 
 
@@ -77,8 +77,9 @@ def _matching_rules(data: bytes, syntax: Syntax) -> list[Rule]:
 
 def narrowed(data: bytes) -> tuple[bytes, str | None]:
     """UTF-16 and UTF-32 as UTF-8, with their encoding's name. Anything else stays as it is."""
-    for bom, encoding in _WIDE.items():
-        if data.startswith(bom):
+    is_narrow = data[:1] < b"\xfe" and b"\0" not in data[:2]
+    for beginning, encoding in () if is_narrow else _WIDE.items():
+        if re.match(beginning, data):
             try:
                 return data.decode(encoding, "surrogatepass").encode(
                     errors="surrogatepass"
@@ -90,28 +91,15 @@ def narrowed(data: bytes) -> tuple[bytes, str | None]:
 
 def find(data: bytes, syntax: Syntax) -> list[Secret]:
     """The secrets that the rules find in a `narrowed` text."""
-    return _apply(_matching_rules(data, syntax), data, syntax)
-
-
-def every_value(data: bytes, syntax: Syntax) -> list[Secret]:
-    """Each literal that is assigned to something, as if it were a secret."""
-    return _apply([passwords.EVERY_VALUE], data, syntax)
-
-
-def _apply(rules: list[Rule], data: bytes, syntax: Syntax) -> list[Secret]:
     return [
         secret
-        for rule in rules
+        for rule in _matching_rules(data, syntax)
         for found in _compiled(rule.pattern.encode()).finditer(data)
         if (secret := rule.judge(_Named(found), data, syntax))
         if not data.endswith(MARKER.encode(), 0, secret.spans[0][0])
-        if syntax != "code" or rule.is_sure or _is_literal(data, secret.spans[0][0])
+        # In source code, whatever is outside strings and comments is code, and is never masked.
+        if syntax != "code" or rule.is_sure or literals.in_string_or_comment(data, secret.spans[0])
     ]
-
-
-def _is_literal(data: bytes, at: int) -> bool:
-    """In source code, whatever is outside strings and comments is code, and is never masked."""
-    return data[at - 1 : at] in b"\"'`" or literals.in_string_or_comment(data, at)
 
 
 def repeatable(data: bytes, secrets: list[Secret]) -> set[bytes]:
@@ -133,7 +121,7 @@ def repeats(data: bytes, syntax: Syntax, values: frozenset[bytes]) -> Iterator[S
     """
     for found in any_of(values).finditer(data) if values else ():
         could_run = syntax == "code" and not re.fullmatch(rb"\w+", found[0])
-        if not could_run or literals.in_string_or_comment(data, found.start()):
+        if not could_run or literals.in_string_or_comment(data, found.span()):
             yield Secret("copy of a secret", (found.span(),))
 
 

@@ -44,9 +44,10 @@ _SHAPES = {
 
 
 def _stands_alone(data: bytes, start: int, end: int) -> bool:
-    """Whether it is a whole word that is not called. A word also begins after a `\\n`."""
-    before = data[max(0, start - 2) : start]
-    return (before[:1] == b"\\" or not before[-1:].isalnum()) and data[end : end + 1] != b"("
+    """Whether it is a whole word that is not called. One also begins after `\\n` or a colour."""
+    before = data[max(0, start - 12) : start]
+    begins = not before[-1:].isalnum() or re.search(rb"\\.\Z|\x1b\[[\d;]*m\Z", before)
+    return bool(begins) and data[end : end + 1] != b"("
 
 
 def _prefixed(found: Any, data: bytes, syntax: Syntax) -> Secret | None:

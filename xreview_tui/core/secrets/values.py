@@ -2,6 +2,8 @@
 
 import re
 
+import re2
+
 from xreview_tui.core.secrets import MARKER, REDACTED
 from xreview_tui.core.secrets.rule import Span
 
@@ -13,17 +15,17 @@ _TEMPLATE = (
     rb"|(?<!\$)\$[A-Z_]{3,}\d?\b"
     rb"|(?<![A-Za-z0-9$])(?:%[svrq]|\$[a-z_]+(?:[A-Z][a-z]+)*\d?)(?![^_/:.-])"
 )
-# Addresses, references to a store of secrets, encrypted values, regular expressions, flags.
+# Addresses, references to a store of secrets, encrypted values, patterns and rules, flags.
 _REFERENCE = (
     rb"(?:[a-z][a-z0-9+.-]*://|arn:|urn:|vault:|ssm:|env:|file:|classpath:|ENC[(\[]|\{cipher\}"
     rb"|--[a-z]|\.{1,2}/|~/|[A-Z]:\\|\^.*\$\Z|\(\?|\[[\w -]+\]\Z|[\w.+-]+@[a-z-]+\.[a-z.]{2,}\Z"
     rb"|.*(?:\.\.\.|\xe2\x80\xa6|\\[dws][+*{]|\[[aA0]-[zZ9]|\.[+*][?)$])"
-    rb"|.*\.(?:pem|key|txt|json|ya?ml|crt|p12|html?|py|js)\Z)"
+    rb"|[a-z_]+(?::[\w,]+)?(?:\|[a-z_]+(?::[\w,]+)?)+\Z|.*\.(?:pem|key|txt|json|ya?ml|crt|p12|html?|py|js)\Z)"
 )
 # One of these in a value says that it is made up.
 _MADE_UP = (
-    rb"(?i)example|sample|dummy|fake|mock|placeholder|change[_-]?(?:me|it|this)|replace|redacted"
-    rb"|your|todo|fixme|wrong|invalid|(?<![a-z])(?:foo|bar|baz|bad|insert|some)|(?<![a-z]{3})test"
+    r"example|sample|dummy|fake|mock|placeholder|change ?(?:me|it|this)|replace|redacted|fixme"
+    r"|invalid|\b(?:your|test|wrong)|\b(?:foo|bar|baz|foobar|bad|insert|some|todo)(?:pass\w*)?\b"
 )
 # A value of nothing but these is a type, a keyword, a label, or a default that everybody knows.
 _COMMON = (
@@ -75,7 +77,11 @@ def is_placeholder(value: bytes) -> bool:
         return True
     if not is_name(value):
         return False
-    return bool(re.search(_MADE_UP, value)) or value.startswith(b"/") or _is_common(value)
+    return (
+        bool(re.search(_MADE_UP, " ".join(words_of(value))))
+        or value.startswith(b"/")
+        or _is_common(value)
+    )
 
 
 def _is_noise(value: bytes) -> bool:
@@ -88,17 +94,22 @@ def _is_noise(value: bytes) -> bool:
 def _is_common(value: bytes) -> bool:
     """`admin123` is a password that somebody chose, and `password2` is the name of a field."""
     word = "(?:" + _COMMON.replace(" ", "|") + ")"
-    return (
-        re.fullmatch(rf"(?i)(?:{word}{{1,3}}\d?(?:[^a-z\d]+|\Z))+", value.decode("latin-1"))
-        is not None
-    )
+    return bool(re2.fullmatch(rf"(?i)(?:{word}+\d?(?:[^a-z\d]+|\z))+", value.decode("latin-1")))
 
 
 def is_passphrase(value: bytes) -> bool:
-    """Whether words with spaces between them are a secret, and no sentence."""
-    glue = rb"\b(?:a|an|the|is|are|be|to|of|for|in|on|or|and|not|must|your|de|la|le|el|di|du|der)\b"
-    is_plain = re.fullmatch(rb"[a-z\d]{3,12}(?: [a-z\d]{3,12}){3,23}", value) is not None
-    return is_plain and not re.search(glue + rb"|pass|secret|key|token", value)
+    """Whether text with spaces in it is a secret, and no sentence."""
+    glue = rb"\b(?:a|an|the|is|are|be|to|of|for|in|on|or|and|at|de|la|le|el|di|du|der|es|un)\b"
+    about = rb"pass|secret|key|token|\b(?:not|must|your|please|enter|required|invalid|too)\b"
+    is_plain = re.fullmatch(rb"[a-z\d]{2,12}(?: [a-z\d]{2,12}){3,23}", value) is not None
+    return is_plain and len(re.findall(glue, value)) <= 1 and not re.search(about, value)
+
+
+def is_generated(value: bytes) -> bool:
+    """Whether it is a long run of any characters at all, as WordPress makes its salts."""
+    words = re.findall(rb"[A-Za-z]+", value)
+    is_varied = len(set(re.findall(rb"[^\w ]", value))) >= 8 and value.count(b" ") <= 4
+    return len(value) >= 40 and is_varied and sum(map(len, words)) < 3 * len(words)
 
 
 def outside_templates(value: bytes) -> list[Span] | None:

@@ -14,11 +14,16 @@ import msgspec
 from xreview_tui.core.errors import XreviewError, over_limit_error
 from xreview_tui.core.reviews import Request, Review, Scope
 from xreview_tui.core.text import decode, path_text
-from xreview_tui.snapshot.bulk import holds_private_key
+from xreview_tui.snapshot.bulk import blob_id, holds_private_key
+from xreview_tui.snapshot.content import Content, FileEntry
+from xreview_tui.snapshot.encrypted import encrypted_paths
+from xreview_tui.snapshot.git import FILE
 from xreview_tui.snapshot.masks import Masker
-from xreview_tui.snapshot.policy import BUILD_FOLDERS, MATERIAL, Policy
+from xreview_tui.snapshot.policy import BUILD_FOLDERS, MATERIAL
+from xreview_tui.snapshot.secret_files import SecretFiles
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.records import stored_diff
+from xreview_tui.workflow.queries.secrets import redacted
 
 T = TypeVar("T")
 
@@ -32,11 +37,11 @@ class Attachments(msgspec.Struct):
 
 
 def read_attachments(
-    ctx: Context, request: Request, scope: Scope, review: Review | None
+    ctx: Context, request: Request, scope: Scope, review: Review | None, masker: Masker
 ) -> tuple[Attachments, list[str]]:
-    """Their texts, not yet masked, and a notice for each file that is gone.
+    """Their texts, and a notice for each file that is gone.
 
-    `review` is None for one that is only starting.
+    The plan is not yet masked. `review` is None for one that is only starting.
     """
     kept, found, notices = _kept(ctx, review), Attachments(), []
     if scope.plan and kept.plan is not None and not os.path.lexists(scope.plan):
@@ -47,11 +52,12 @@ def read_attachments(
             raise XreviewError(
                 "bad_arguments", f"{scope.plan} is a folder.", "Give --plan one file."
             )
-        (found.plan,) = (decode(data) for _, data in _read(ctx, scope.plan).values())
+        (found.plan,) = (decode(data) for _, data in _read(ctx, scope.plan, masker).values())
     for name in () if request.cold else request.evidence:
         if review is None or os.path.lexists(name):
-            files = _read(ctx, name).items()
-            found.evidence[name] = {inner: decode(data) for inner, (_, data) in files}
+            files = _read(ctx, name, masker).items()
+            texts = {inner: decode(masker.masked(*file)) for inner, file in files}
+            found.evidence[name] = redacted(ctx, texts, masker.learned)
         elif name in kept.evidence:
             found.evidence[name] = kept.evidence[name]
             notices.append(f"{name} is gone, so the evidence is sent as it was last given.")
@@ -76,7 +82,7 @@ def _kept(ctx: Context, review: Review | None) -> Attachments:
 
 
 def read_external(ctx: Context, scope: Scope, masker: Masker) -> dict[str, bytes]:
-    given = {name: _read(ctx, name) for name in scope.external if os.path.lexists(name)}
+    given = {name: _read(ctx, name, masker) for name in scope.external if os.path.lexists(name)}
     return {name: masker.masked(*file) for name, file in placed_in("external", given).items()}
 
 
@@ -96,16 +102,29 @@ def placed_in(folder: str, given: Mapping[str, Mapping[str, T]]) -> dict[str, T]
     }
 
 
-def _read(ctx: Context, name: str) -> dict[str, tuple[bytes, bytes]]:
+def _is_inside(ctx: Context, file: Path) -> bool:
+    return file.resolve().is_relative_to(ctx.root)
+
+
+def _algorithm(masker: Masker) -> str:
+    """That of the ids by which withheld files are remembered."""
+    return "sha256" if len(next(iter(masker.memory.contents), "")) == 64 else "sha1"
+
+
+def _read(ctx: Context, name: str, masker: Masker) -> dict[str, tuple[bytes, bytes]]:
     """A file or folder that was named outright, by paths that start at its own name.
 
     Each file comes with its `known_as`, and is not yet masked.
     """
-    policy, top = Policy(ctx.settings), Path(name)
+    policy, top = masker.policy, Path(name)
     files = [top]
     if top.is_dir():
         found = (Path(folder, file) for folder, _, names in os.walk(top) for file in sorted(names))
         files = [file for file in found if not file.is_symlink()]
+    inside = {known_as(ctx, file): FileEntry(FILE, "") for file in files if _is_inside(ctx, file)}
+    content = Content(ctx.root, inside)
+    encrypted = {path for path in encrypted_paths(content) if not policy.allows(path)}
+    copies = SecretFiles(content, policy, masker.memory)
     attached = {}
     for file in files:
         inner = os.fsencode(file.relative_to(top.parent))
@@ -118,7 +137,12 @@ def _read(ctx: Context, name: str) -> dict[str, tuple[bytes, bytes]]:
                 f"The size of {file}", size, "limits.file_bytes", policy.file_limit
             )
         data, path = file.read_bytes(), known_as(ctx, file)
-        if policy.is_secret(path, holds_private_key(data)):
+        is_kept_back = path in encrypted or copies.origin_of(
+            path, blob_id(data, _algorithm(masker))
+        )
+        if is_kept_back and file != top:
+            continue
+        if is_kept_back or policy.is_secret(path, holds_private_key(data)):
             raise XreviewError(
                 "secret_file", f"{file} is a secret file.", "Leave it out, or see secrets.allow."
             )

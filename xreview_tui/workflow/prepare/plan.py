@@ -17,10 +17,9 @@ from xreview_tui.workflow.prepare import background, base_rules, evidence
 from xreview_tui.workflow.prepare.assignments import Roster, TurnInput, make_roster
 from xreview_tui.workflow.prepare.attachments import PLAN_FILE, Attachments, read_attachments
 from xreview_tui.workflow.prepare.reviewer_choice import ReviewerChoice
-from xreview_tui.workflow.prepare.scopes import Snapshot, read_snapshot
+from xreview_tui.workflow.prepare.scopes import Snapshot, read_snapshot, with_plan
 from xreview_tui.workflow.prepare.snapshots import changes_since
 from xreview_tui.workflow.queries.records import read_record
-from xreview_tui.workflow.queries.secrets import redacted
 from xreview_tui.workflow.tasks import check_lists, checks
 from xreview_tui.workflow.tasks.lifecycle import FoundTask, seen_with
 from xreview_tui.workflow.tasks.reuse import change_id_of
@@ -52,10 +51,11 @@ def plan_turn(
     text: str | None = None,
 ) -> tuple[TurnPlan, Snapshot]:
     """For a turn on the project as it is now. `review` is None until it is in the ledger."""
-    attachments, gone = read_attachments(ctx, request, scope, review)
-    snapshot = _steady_snapshot(ctx, scope, request, observer, attachments.plan)
-    secrets = snapshot.masker.learned
-    attachments = Attachments(snapshot.plan, redacted(ctx, attachments.evidence, secrets))
+    snapshot = _steady_snapshot(ctx, scope, request, observer)
+    attachments, gone = read_attachments(ctx, request, scope, review, snapshot.masker)
+    if scope.plan and attachments.plan is not None:
+        snapshot = with_plan(ctx, snapshot, scope.plan, attachments.plan)
+        attachments = replace(attachments, plan=snapshot.plan)
     record = read_record(ctx, review.uid) if review and kind != "start" else None
     documents = [] if snapshot.plan is None else [Document("the plan", PLAN_FILE, snapshot.plan)]
     if record and (rounds := [turn for turn in record.turns if turn.verdict]):
@@ -89,7 +89,7 @@ def plan_turn(
         documents=documents,
         missing=missing,
         diff_gaps=_gaps(scope, snapshot.selection),
-        secrets=secrets,
+        secrets=snapshot.masker.learned,
         text=text,
     )
     notices = [*choice.skipped, *gone, *_notices(turn)]
@@ -106,13 +106,11 @@ def plan_turn(
     return plan, snapshot
 
 
-def _steady_snapshot(
-    ctx: Context, scope: Scope, request: Request, observer: Observer, plan: str | None
-) -> Snapshot:
+def _steady_snapshot(ctx: Context, scope: Scope, request: Request, observer: Observer) -> Snapshot:
     for _ in range(TRIES - 1):
         with suppress(FilesChanging):  # The last try reports it.
-            return read_snapshot(ctx, scope, request, observer, plan)
-    return read_snapshot(ctx, scope, request, observer, plan)
+            return read_snapshot(ctx, scope, request, observer)
+    return read_snapshot(ctx, scope, request, observer)
 
 
 def _gaps(scope: Scope, selection: Selection) -> list[str]:

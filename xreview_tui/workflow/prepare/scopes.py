@@ -136,9 +136,7 @@ def _paths(ctx: Context, request: Request) -> tuple[tuple[str, ...], tuple[str, 
     return tuple(dict.fromkeys(inside)), tuple(dict.fromkeys(outside))
 
 
-def read_snapshot(
-    ctx: Context, scope: Scope, request: Request, observer: Observer, plan: str | None = None
-) -> Snapshot:
+def read_snapshot(ctx: Context, scope: Scope, request: Request, observer: Observer) -> Snapshot:
     narrow = scope.kind == "paths" and not request.full_context
     # With outside paths alone, the focus is a name that no file of the project can have.
     focus = scope.paths or (("\0",) if scope.kind == "paths" and scope.external else ())
@@ -159,11 +157,19 @@ def read_snapshot(
     selection, masker = selected(ctx, found, base, focus, narrow, observer)
     external = read_external(ctx, scope, masker)
     digest = found.digest()
-    if plan is not None or (external and scope.kind != "task"):
-        digest = sha256(repr((digest, plan, external)).encode()).hexdigest()
-    if plan is not None and scope.plan:  # Only now are the project's own secrets known.
-        plan = masker.masked(known_as(ctx, Path(scope.plan)), plan.encode()).decode()
-    return Snapshot(selection, masker, plan, external, digest)
+    if external and scope.kind != "task":
+        digest = _digest_with(digest, None, external)
+    return Snapshot(selection, masker, None, external, digest)
+
+
+def with_plan(ctx: Context, snapshot: Snapshot, name: str, plan: str) -> Snapshot:
+    """The snapshot of a plan's review, with the plan masked."""
+    masked = snapshot.masker.masked(known_as(ctx, Path(name)), plan.encode()).decode()
+    return replace(snapshot, plan=masked, digest=_digest_with(snapshot.digest, plan, {}))
+
+
+def _digest_with(digest: str, plan: str | None, external: dict[str, bytes]) -> str:
+    return sha256(repr((digest, plan, external)).encode()).hexdigest()
 
 
 def _ways_in(selection: Selection) -> list[str]:

@@ -28,7 +28,8 @@ def secret_memory(ctx: Context) -> SecretMemory:
 def remember_secrets(ctx: Context, memory: SecretMemory, values: Collection[bytes]) -> None:
     """Adds what a snapshot has found to the project's memory. Call it while writing the ledger."""
     owner, stored = _stored(ctx) or (ctx.project_id, None)
-    merged = (stored or memory).with_files(memory.contents, memory.copies).with_values(values)
+    merged = (stored or memory).with_files(memory.contents, memory.copies, memory.newest_commit)
+    merged = merged.with_values(values)
     if merged != stored:
         ctx.ledger.save_fact(owner, "secrets", "", merged)
 
