@@ -1,6 +1,7 @@
 """Pins what this checkout offers and stores: `python -m tests.released.record NAME`.
 
-Run it once, on the commit that is released. Its folder is never written again.
+Run it once, on the commit that is released, from a virtual environment in `story.INSTALLED`.
+Its folder is never written again.
 """
 
 import json
@@ -15,8 +16,8 @@ from unittest import mock
 
 from msgspec import inspect
 
-from tests.released import story
-from tests.released.story import BASE
+from tests.released import sequel, story
+from tests.released.story import BASE, INSTALLED
 from tests.rig.project import Project, clean_environment
 from xreview_tui.cli.commands import COMMANDS
 from xreview_tui.cli.dispatch import parser_for
@@ -72,26 +73,36 @@ def _anonymous(member):
     return member.replace(uid=0, gid=0, uname="", gname="", deep=False)
 
 
-def record(folder):
+def _record_story(teller, folder, kept, **pages):
+    """Saves what a story's commands print, and the files and folders in `kept` that they leave."""
     folder.mkdir(parents=True)
     with mock.patch.dict(os.environ, clean_environment(BASE), clear=True):
         project = Project(BASE)
-        pages = {"told": story.tell(project), "looked": story.look(project), "flags": flags()}
-        pages |= {"schema": project.json("schema"), "names": stored_names()}
+        pages |= {"told": teller.tell(project), "looked": teller.look(project)}
+        if teller is story:
+            pages["schema"] = project.json("schema")
         project.assert_no_process_is_left()
     with closing(sqlite3.connect(project.state / "ledger.sqlite3")) as ledger:
         ledger.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-    shutil.rmtree(project.state / "backups")  # Of a hook, which names this machine's Python.
     with tarfile.open(folder / "stored.tar.gz", "w:gz") as archive:
-        for name in ("project", "state", "verdict.json", "log.txt"):
+        for name in kept:
             archive.add(BASE / name, name, filter=_anonymous)
     for name, page in pages.items():
         entries = ",\n".join(f"{json.dumps(k)}: {json.dumps(v)}" for k, v in page.items())
         (folder / f"{name}.json").write_text(f"{{\n{entries}\n}}\n")
+    shutil.rmtree(BASE)
+
+
+def record(folder):
+    kept = ("project", "state", "log.txt")
+    _record_story(story, folder, (*kept, "verdict.json"), flags=flags(), names=stored_names())
+    _record_story(sequel, folder / "sequel", (*kept, "home"))
 
 
 if __name__ == "__main__":
+    if Path(sys.prefix) != INSTALLED:
+        sys.exit(f"Run this from a virtual environment in {INSTALLED}: hooks keep its path.")
     try:
         record(RELEASES / sys.argv[1])
     finally:
-        shutil.rmtree(BASE.parent)
+        shutil.rmtree(BASE, ignore_errors=True)

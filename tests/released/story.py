@@ -12,6 +12,7 @@ from pathlib import Path
 from tests.rig.scripts import CALC, FAILS, PASSES, about, answer, finding, says
 
 BASE = Path("/tmp/xreview-release/base")  # The ledger keeps paths, so they are nobody's own.
+INSTALLED = BASE.with_name("venv")  # Hooks keep the program's path.
 CONFIG = """\
 # Saved by hand.
 author = "claude"
@@ -49,9 +50,13 @@ class Transcript(dict):
         return self[name]["json"]
 
 
-def tell(project):
+def pin_commit_ids(project):
     os.environ.update(dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "1700000000 +0000"))
     project.git("commit", "-q", "--amend", "--reset-author", "--no-edit")
+
+
+def tell(project):
+    pin_commit_ids(project)
     project.configure(CONFIG)
     (project.state / "themes").mkdir()
     (project.state / "themes/mine.toml").write_text(THEME)

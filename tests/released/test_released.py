@@ -16,6 +16,7 @@ UNPINNED = re.compile(
     r"(.*_)?(at|sec|ms|day|pid|version|seconds)|.*(hint|detail|fix|notices|notes|why|problem)"
     r"|message|conclusion|script|diff|backup|archive|path|size_bytes|growth|text"
 )
+ADVICE = re.compile(r".*(hint|fix|notes|notices)|conclusion|version|xreview_version")
 UNPINNED_IN_A_NEW_RUN = re.compile(
     rf"{UNPINNED.pattern}|.*(sha256|seal|session|session_id|attempt_id|project_id)|prompt.*"
     r"|stdout_bytes|model_evidence|workspace|read_only|not_assessed|title|columns|comparisons"
@@ -96,14 +97,13 @@ def test_the_flags_the_stored_names_and_the_verdict_schema_stay(project, release
 
 
 def test_what_was_stored_reads_as_it_did(upgraded, release):
-    advice = re.compile(r".*(hint|fix|notes|notices)|conclusion|version|xreview_version")
     looked, now = page(release, "looked"), dict(story.look(upgraded))
     for transcript in (looked, now):  # A page for people, which may be laid out anew.
         assert "divides by zero" in transcript["export --format markdown"]["json"].pop("text")
     for transcript in (looked, now):  # The first release's counts did not add up to the total.
         counts = [task.pop("open_findings") for task in transcript["task list --all"]["json"]]
     assert sum(counts) == now["status"]["json"]["open_findings"]
-    assert "\n".join(lost(looked, now, advice)) == ""
+    assert "\n".join(lost(looked, now, ADVICE)) == ""
     assert load_themes().themes["mine"].theme.primary == "#123456"
 
 
