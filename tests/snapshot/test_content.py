@@ -288,18 +288,18 @@ def test_hard_links_report_drift(project):
     assert (failure["code"], "drift" in failure["message"]) == ("mutation", True)
 
 
-@pytest.mark.parametrize("step", ["hash", "copy"])
+@pytest.mark.parametrize("step", ["hash_file", "copy_file"])
 @pytest.mark.parametrize("times", [1, 99])
 @pytest.mark.slow
 def test_a_file_that_changes_meanwhile_is_retried_or_reported(project, monkeypatch, step, times):
-    real, writes = bulk._WORK[step], iter(range(times))
+    real, writes = getattr(bulk, step), iter(range(times))
 
     def interfering(path, *arguments):
         if path.endswith(b"calc.py") and (number := next(writes, None)) is not None:
             project.write("calc.py", "x" * number + "MOVED\n")
         return real(path, *arguments)
 
-    monkeypatch.setitem(bulk._WORK, step, interfering)
+    monkeypatch.setattr(bulk, step, interfering)
     if times == 1:
         review = project.start("r")
         assert (

@@ -97,6 +97,16 @@ def test_source_that_only_a_local_rule_hides_is_named(project, rule):
     assert f"{why}: tests/conftest.py\n" in (project.root / "final-report.md").read_text()
 
 
+def test_hidden_source_is_named_when_the_gate_judges_a_commit(project):
+    project.git("switch", "-qc", "work")
+    project.commit()
+    project.write(".git/info/exclude", "conftest.py\n")
+    project.write("conftest.py", CODE)
+    project.write("untracked.py", CODE)
+    (gap,) = [gap for gap in gate(project, "--committed")["not_assessed"] if "hides" in gap]
+    assert gap.endswith(": conftest.py")
+
+
 def test_git_reads_a_large_file_again_only_when_it_or_its_attributes_change(project, monkeypatch):
     monkeypatch.setattr("xreview_tui.snapshot.bulk.has_settled", lambda *_: True)
     project.commit()

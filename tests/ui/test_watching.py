@@ -234,5 +234,5 @@ async def test_activity_has_the_narration_plain_commands_and_complaints(project)
     lines = [json.dumps({"type": "item.completed", "item": {"id": "i", **i}}) for i in items]
     running(project, "live", ["stdout", "\n".join(lines) + "\n"])
     async with room_of(project) as user:
-        await user.sees("Tracing the retry path with [redacted]", "! Model metadata not found.")
+        await user.sees("Tracing the retry path with ghp_[redacted]", "! Model metadata not found.")
         await user.sees("rg 'a b' \"$X\"")

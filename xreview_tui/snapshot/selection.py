@@ -100,9 +100,7 @@ def select(
         masking.hide(masker, version)
     scanner.save(is_whole=not only_focus)
     visible = choice.visible()
-    hidden = (
-        [] if content.is_stored or only_focus else ignored.hidden_by_local_rules(content, others)
-    )
+    hidden = [] if only_focus else ignored.hidden_by_local_rules(content, others)
     selection = Selection(
         content,
         visible,

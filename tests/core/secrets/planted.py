@@ -42,6 +42,8 @@ PLACES = [
     ("Db.cs", 'var c = "Server=db;User Id=sa;Password=§;Encrypt=true";'),
     ("Db.kt", 'storePassword = "§"'),
     ("wifi.c", '#define WIFI_PASSWORD "§"'),
+    ("db.cpp", 'std::string db_password{"§"};'),
+    ("Db.java", 'getConnection(url, "app", "§");'),
     ("wifi.c", 'static const char password[] = "§";'),
     ("wp-config.php", "define('DB_PASSWORD', '§');"),
     ("database.php", "'password' => '§',"),
@@ -101,6 +103,7 @@ TOKEN_PLACES = [
     ("aws.cfg", "aws_secret_access_key = §"),
 ]
 CHOSEN = ["hunter22", "Summer2024!", "Tr0ub4dor_3", "P4ssw0rd.shop", "Cm3madeUp8Xy", "admin2291"]
+CHOSEN += ["Oslo.Fjord7", "redpanda_42", "dragon-fruit-88"]
 
 LOOK_ALIKES = [
     ("a.py", "connect(password=password, token=access_token2, secret=load_secret2(path))"),
@@ -168,7 +171,11 @@ def planted():
     """Each place with several values: a file's name, its text, and the value."""
     for number, (name, text) in enumerate(PLACES):
         symbols = string.ascii_letters + string.digits + "!%^*_+-~"
-        values = [generated(number, 12), generated(number, 20, symbols), CHOSEN[number % 6]]
+        values = [
+            generated(number, 12),
+            generated(number, 20, symbols),
+            CHOSEN[number % len(CHOSEN)],
+        ]
         yield from ((name, text.replace("§", value), value) for value in values)
     for number, (name, text) in enumerate(TOKEN_PLACES):
         for value in (generated(number, 40), generated(number, 32, "0123456789abcdef")):

@@ -71,7 +71,7 @@ _ASSIGNS = r"[ \t]*(?:=>|:=|:-|<-|[?!=]?==?|\|\|=?|\?\?=?|:\*\*|:)[ \t]*"
 # `set_password("x")`, `getenv("PASSWORD", "x")`, `#define PASSWORD "x"`, a value on the next line.
 _PRECEDES = (
     r"""(?:\\*["'],|(?:\\*["'])?\]?(?:\)? *(?:or|\|\||\?\?|\?:)|[ \t]*[=:][ \t(\\]*\r?\n\s*)"""
-    r"|\(\s*| )[ \t]*"
+    r"|\(\s*| ?\{| )[ \t]*"
 )
 _WRAPPER = r"(?:(?:new )?[\w:.\[\]]*(?i:string|str|from|bytes?|of)\(|\()?(?:[bBrRuUfLN@]|[br][br])?"
 _QUOTE = r"""(?P<quote>\"\"\"|'''|\\*["']|`)"""
@@ -110,20 +110,25 @@ def _is_secret(value: bytes, needs: Needs) -> bool:
     has_digit = re.search(rb"\d", value) is not None
     if not re.search(rb"[A-Za-z]", value):
         return needs == Needs.ANYTHING and value.isdigit() and len(value) >= 6
-    if not is_name(value):
+    if not is_name(value) or (has_digit and _changes_case_often(value)):
         is_mixed = has_digit or (value != value.lower() and len(value) >= 8)
         if needs <= Needs.A_DIGIT and re.fullmatch(rb"[a-z]{12,}|.*[a-z].*[&!#^*~].*", value):
             is_mixed = len(value) >= 8
         return is_mixed and len(value) >= (4, 6, 8, 16)[needs]
-    if has_digit and not is_wordy(value):
+    # People join words with anything, and end on a number. A program's names seldom end so.
+    is_chosen = re.fullmatch(rb"[A-Za-z]+(?:[._-][A-Za-z]+)*[._-]?\d+", value)
+    if has_digit and (is_chosen or not is_wordy(value)):
         return needs <= Needs.A_DIGIT and len(value) >= 6
-    if has_digit and needs == Needs.ANYTHING and re.fullmatch(rb"[\w-]+[._-]\d{2,}", value):
-        return True
     # `Passwort` is a label, and `auth.views.login` and `password_field` are names in the program.
     is_label = re.search(
         rb"(?i:pass|pwd|secret|key|token)|[./:=\[\x80-\xff]|\A[A-Z][a-z]+\Z", value
     )
     return needs == Needs.ANYTHING and len(value) >= 6 and not is_label and not value.isupper()
+
+
+def _changes_case_often(value: bytes) -> bool:
+    """A random word can be sayable by chance. It then has capitals where no name would."""
+    return len(re.findall(rb"[A-Z]{2}[a-z]|[a-z][A-Z]\d*\Z", value)) >= 2
 
 
 def _secret_at(data: bytes, span: Span | None, needs: Needs, kind: str) -> Secret | None:
@@ -207,9 +212,13 @@ def _random_argument(found: Any, data: bytes, syntax: Syntax) -> Secret | None:
     """A random string among the arguments of a call that connects, logs in or signs."""
     start = found.end("call")
     arguments = re.split(rb"\)(?:[;.]| *[{&|]|\\n)", literals.line_after(data, start))[0]
-    for argument in re.finditer(rb"""(["'])([^"']*)\1""", arguments):
+    strings = [*re.finditer(rb"""(["'])([^"']*)\1""", arguments)]
+    for argument in strings:
+        # The last of several is where a password goes, after the user's name.
+        is_last = len(strings) > 1 and argument is strings[-1] and b"=" not in arguments
+        needs = Needs.A_DIGIT if is_last else Needs.RANDOMNESS
         is_address = re.search(rb"[:/()\s]|\A[a-z\d-]+(?:\.[a-z\d-]+)+\Z", argument[2])
-        if not is_address and _is_secret(argument[2], Needs.RANDOMNESS):
+        if not is_address and _is_secret(argument[2], needs):
             return Secret("password", ((start + argument.start(2), start + argument.end(2)),))
     return None
 
@@ -276,7 +285,7 @@ RULES = (
     ),
     Rule(
         r"(?P<call>(?i:connect|connection|sequelize|pdo|login|jwt\.(?:sign|verify|encode|decode)"
-        r"""|hmac|fernet)\()[^\n]*["'][^\s"'.:]*[A-Za-z]\d""",
+        r"""|hmac|fernet)\()[^\n]*["'][^\s"':]*[A-Za-z][_-]?\d""",
         _random_argument,
     ),
     Rule(_named(_SURE) + _ASSIGNED_STRING + _ANY_VALUE, _quoted(Needs.ANYTHING)),
