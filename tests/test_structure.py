@@ -60,3 +60,9 @@ async def test_textual_s_private_names_are_fenced_in_and_still_there():
     async with app.run_test():
         gone = [name for name in fenced if not hasattr(app, name) | hasattr(ScrollView(), name)]
     assert gone == [] and len(fenced) > 1
+
+
+def test_the_fronts_do_not_reach_the_ledger_through_the_context():
+    """import-linter keeps them from `ledger/` and `runtime/`, but does not see an attribute."""
+    found = modules_with(r"(\.context|ctx)\.(ledger|sandbox)\b")
+    assert found and {name for name in found if name.startswith(("cli/", "ui/"))} == set()

@@ -17,7 +17,7 @@ def test_a_jump_of_the_wall_clock_neither_kills_nor_condemns(bench, monkeypatch,
     flag = bench.project.rig / "jumped"
     bench.nursery.inject(f"""
 import time
-from xreview_tui.runtime import clock
+from xreview_tui import clock
 real = time.time
 time.time = lambda: real() + {jump} * os.path.exists({str(flag)!r})
 clock.now = lambda: clock.stamp(time.time())

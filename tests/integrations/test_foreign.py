@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.rig.scripts import FAILS
-from xreview_tui.runtime import clock
+from xreview_tui import clock
 from xreview_tui.workflow.queries.skill_files import SkillFiles, prose_findings
 
 SAMPLES = Path(__file__).parents[1] / "data" / "skill-sandboxes"

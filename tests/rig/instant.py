@@ -7,9 +7,9 @@ from unittest import mock
 import msgspec
 
 from tests.rig.scripts import answer
+from xreview_tui import clock
 from xreview_tui.core.answers import Answer
 from xreview_tui.core.receipts import Ended, Started
-from xreview_tui.runtime import clock
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.records import stored_diff
 from xreview_tui.workflow.reviews.closing import close_held

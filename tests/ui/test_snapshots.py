@@ -9,12 +9,12 @@ from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 
 from tests.rig.scripts import CALC
 from tests.ui.stories import room_of
+from xreview_tui.core.activity import Activity
 from xreview_tui.core.actors import Actor
 from xreview_tui.core.findings import Exchange, Finding
 from xreview_tui.core.grounding import cite
 from xreview_tui.core.receipts import Progress
 from xreview_tui.core.views import ReviewView, RuntimeView
-from xreview_tui.runtime.live import Activity
 from xreview_tui.workflow.views import finding_view
 from xreview_tui.workflow.watch.board import Board, BoardReader
 

@@ -6,7 +6,8 @@ import pytest
 
 from tests.rig.scripts import BUG, CALC, PASSES, about, finding, says
 from xreview_tui.api import Project
-from xreview_tui.api.control_room import LIVE, fix_prompt
+from xreview_tui.workflow.findings.fixes import editor_command, fix_prompt
+from xreview_tui.workflow.watch.comparisons import LIVE, compare
 
 TWINS = f"{CALC}\n\n" + "".join(f"N{n} = {n}\n" for n in range(20)) + CALC.replace("mean", "avg")
 
@@ -46,7 +47,7 @@ def test_fixing_one_of_two_like_lines_does_not_send_the_editor_to_the_other(proj
     project.json("close", "r")
     project.write("calc.py", "import os\n\n" + TWINS.removesuffix(f"{BUG}\n") + "    return 0\n")
     xreview = Project(project.root)
-    assert xreview.control_room.editor_command(xreview.findings("r")[0])[-2] == "+30"
+    assert editor_command(xreview.context, xreview.findings("r")[0])[-2] == "+30"
 
 
 def test_ranges_and_deleted_lines(project):
@@ -142,6 +143,6 @@ def test_a_masked_token_is_no_edit_and_stays_masked_beside_the_live_file(project
     project.start("r")
     project.write("calc.py", f"TOKEN = '{token}'\n{CALC}# more\n")
     xreview = Project(project.root)
-    live = xreview.control_room.compare("r", LIVE).open("calc.py", xreview.findings("r"))
+    live = compare(xreview.context, "r", LIVE).open("calc.py", xreview.findings("r"))
     assert [line.text for line in live.lines if line.sign != " "] == ["# more"]
     assert token not in live.text and [pin.edited for pin in live.pins.values()] == [False]

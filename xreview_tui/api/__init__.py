@@ -1,4 +1,4 @@
-"""The Python interface, and the one door through which the command line and the control room go.
+"""The Python interface, which the command line and the control room use too.
 
 `Project` has a method for each command. docs/python.md names what is public. Names are imported
 on first use, since the quickest commands pass through this package and need none of them.

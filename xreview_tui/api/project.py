@@ -16,9 +16,6 @@ from xreview_tui.workflow.queries import status
 if TYPE_CHECKING:
     from builtins import list as List  # In the class, `list` is the command.
 
-    from xreview_tui.api.control_room import ControlRoomCalls
-    from xreview_tui.api.insights import Insights
-    from xreview_tui.api.integrations import Integrations
     from xreview_tui.api.ledger import LedgerCare
     from xreview_tui.api.options import (
         FixOptions,
@@ -90,6 +87,11 @@ class Project:
     def _ctx(self) -> Context:
         """Made at first use, so that what needs no settings works while they are broken."""
         return self._open()
+
+    @property
+    def context(self) -> Context:
+        """What xreview's own fronts pass to a use case that is no method here. It is not public."""
+        return self._ctx
 
     @cached_property
     def root(self) -> Path:
@@ -545,21 +547,3 @@ class Project:
         from xreview_tui.api.ledger import LedgerCare
 
         return LedgerCare(self._ctx, self.path)
-
-    @property
-    def insights(self) -> Insights:
-        from xreview_tui.api.insights import Insights
-
-        return Insights(self._ctx)
-
-    @property
-    def integrations(self) -> Integrations:
-        from xreview_tui.api.integrations import Integrations
-
-        return Integrations(self._ctx)
-
-    @property
-    def control_room(self) -> ControlRoomCalls:
-        from xreview_tui.api.control_room import ControlRoomCalls
-
-        return ControlRoomCalls(self._ctx)

@@ -5,13 +5,13 @@ import re
 from msgspec import Struct
 from msgspec.structs import replace
 
+from xreview_tui import clock
 from xreview_tui.core.actors import Actor, require_person
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.redaction import redact
 from xreview_tui.insights import queries
 from xreview_tui.insights.runs import EVERYTHING, ReviewFilter
 from xreview_tui.ledger.store import decode, encode
-from xreview_tui.runtime import clock
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.lookup import get_review
 

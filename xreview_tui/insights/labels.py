@@ -6,10 +6,10 @@ from typing import Literal, get_args
 
 from msgspec import Struct
 
+from xreview_tui import clock
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.insights import queries
 from xreview_tui.insights.rates import Rate, rate
-from xreview_tui.runtime import clock
 from xreview_tui.workflow.context import Context
 
 Value = Literal["MATERIAL", "NON_MATERIAL", "UNCERTAIN"]

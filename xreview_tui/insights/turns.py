@@ -7,13 +7,13 @@ import tempfile
 
 import msgspec
 
+from xreview_tui import clock
 from xreview_tui.config.home import TURN_REVIEWS, make_private_folder
 from xreview_tui.core.settings import Settings
 from xreview_tui.core.text import one_line, well_formed
 from xreview_tui.core.views import ReviewView
 from xreview_tui.insights.figures import StartFailures
 from xreview_tui.insights.side_projects import origins, side_project
-from xreview_tui.runtime import clock
 from xreview_tui.runtime.caller import Caller
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.review_view import view

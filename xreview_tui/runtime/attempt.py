@@ -14,8 +14,9 @@ from typing import Any, Protocol
 from msgspec import Struct
 from msgspec.structs import replace
 
-from xreview_tui import __version__
+from xreview_tui import __version__, clock
 from xreview_tui.config.home import make_private_folder
+from xreview_tui.core.activity import Activity
 from xreview_tui.core.answer_parsing import InvalidAnswer
 from xreview_tui.core.answers import Answer
 from xreview_tui.core.errors import XreviewError
@@ -30,9 +31,8 @@ from xreview_tui.core.text import clip, short_list
 from xreview_tui.ledger.store import Ledger
 from xreview_tui.reviewers.base import Launch
 from xreview_tui.reviewers.profiles import cli_named, environment_for, program_path
-from xreview_tui.runtime import clock
 from xreview_tui.runtime.agent_process import AgentProcess, Exit
-from xreview_tui.runtime.live import Activity, LiveState
+from xreview_tui.runtime.live import LiveState
 from xreview_tui.runtime.locks import RunFiles
 from xreview_tui.runtime.processes import ProcessTree
 from xreview_tui.runtime.provenance import cli_version, runtime_sha256, version_notice

@@ -8,6 +8,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct, field
 
+from xreview_tui.core.activity import Activity
 from xreview_tui.core.receipts import Progress, Usage
 
 _ACTIVITY_BYTES = 200_000
@@ -34,19 +35,6 @@ class LiveState(Struct, kw_only=True):
     usage: Usage = Usage()
     files_read: list[str] = field(default_factory=list)  # of the changed files
     waiting: str | None = None  # the retry that the CLI is in
-
-
-class Activity(Struct, frozen=True, omit_defaults=True, gc=False):
-    """One line of activity.ndjson. `target` is cut short and redacted."""
-
-    at: float
-    kind: Literal["attempt", "call", "result", "denial", "retry", "said", "error", "ended"]
-    call: int | None = None  # pairs a result or a denial with its call, within one attempt
-    tool: str = ""
-    target: str = ""
-    status: str = ""
-    seconds: float | None = None
-    characters: int | None = None
 
 
 def read_small(path: Path, offset: int = 0, limit: int = MAX_LIVE_BYTES) -> bytes:

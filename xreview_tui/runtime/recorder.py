@@ -11,9 +11,10 @@ from pathlib import Path
 import msgspec
 
 from xreview_tui.config.files import write_atomically
+from xreview_tui.core.activity import Activity
 from xreview_tui.core.outcomes import Fault
 from xreview_tui.runtime import sandbox
-from xreview_tui.runtime.live import GROWTH_STEP_SEC, GROWTH_STEPS, Activity, LiveState
+from xreview_tui.runtime.live import GROWTH_STEP_SEC, GROWTH_STEPS, LiveState
 
 _MIN_GAP_SEC = 0.03
 _encode_lines = msgspec.json.Encoder().encode_lines

@@ -7,6 +7,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+from xreview_tui.core.activity import Activity
 from xreview_tui.core.outcomes import Fault
 from xreview_tui.core.receipts import Usage
 from xreview_tui.core.redaction import redact
@@ -15,7 +16,7 @@ from xreview_tui.core.text import decode, one_line
 from xreview_tui.prompts.compose import BASE_FOLDER
 from xreview_tui.reviewers import events
 from xreview_tui.reviewers.events import Event
-from xreview_tui.runtime.live import Activity, LiveState
+from xreview_tui.runtime.live import LiveState
 from xreview_tui.snapshot.policy import AS_TEXT
 
 _BASE = f"{BASE_FOLDER}/"

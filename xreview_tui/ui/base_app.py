@@ -13,7 +13,6 @@ from textual.reactive import var
 from textual.screen import Screen
 
 from xreview_tui.api import Project, XreviewError
-from xreview_tui.api.control_room import Update
 from xreview_tui.core.text import clip, printable
 from xreview_tui.core.titles import with_handles
 from xreview_tui.diagnostics import report_crash
@@ -23,6 +22,7 @@ from xreview_tui.ui.render.news import News, news
 from xreview_tui.ui.room.state import RoomState
 from xreview_tui.ui.textual_internals import QuietlyCrashingApp
 from xreview_tui.ui.widgets.bars import Heading, heading_of
+from xreview_tui.workflow.watch.monitor import Monitor, Update
 
 T = TypeVar("T")
 
@@ -52,7 +52,7 @@ class RoomApp(QuietlyCrashingApp):
             waiting.append(update)
             self.call_later(self._take_update)
 
-        self._waiting, self.monitor = waiting, project.control_room.monitor(hear)
+        self._waiting, self.monitor = waiting, Monitor(project.context, hear)
         checkpoint = None
         with suppress(XreviewError):  # The first board says why.
             checkpoint = project.checkpoint()

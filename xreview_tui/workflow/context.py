@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
 
+from xreview_tui import clock
 from xreview_tui.config.files import write_atomically
 from xreview_tui.config.home import state_dir
 from xreview_tui.config.load import (
@@ -27,7 +28,6 @@ from xreview_tui.core.trust import Loosening
 from xreview_tui.core.views import ReviewView
 from xreview_tui.ledger.errors import LedgerError
 from xreview_tui.ledger.store import FILE_NAME, Ledger
-from xreview_tui.runtime import clock
 from xreview_tui.runtime.caller import Caller, Front, detect, is_confined
 from xreview_tui.runtime.locks import RunFiles, exclusively
 from xreview_tui.runtime.sandbox import Sandbox, prepare_sandboxes

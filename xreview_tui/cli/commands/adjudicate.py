@@ -5,13 +5,15 @@ from argparse import ArgumentParser
 from collections.abc import Iterator
 
 from xreview_tui.api import Project
-from xreview_tui.api.insights import MEANINGS, LabelSession, LabelSummary, Packet, log_text
 from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args, only_with, positive
 from xreview_tui.cli.commands.insights import add_filter, filter_from
 from xreview_tui.core.actors import require_person
 from xreview_tui.core.errors import EXIT_FAILED, EXIT_OK, XreviewError
 from xreview_tui.core.text import counted, one_line, short_list
+from xreview_tui.insights import log_text, model_labels
+from xreview_tui.insights.labels import MEANINGS
+from xreview_tui.insights.packets import LabelSession, LabelSummary, Packet
 
 _LISTED = 20
 
@@ -33,7 +35,7 @@ def run(project: Project, args: Args) -> int:
     only_with(args, args.reviewer is not None, "--reviewer", "yes")
     if args.reviewer is not None:
         return _by_model(project, args)
-    session = project.insights.label_session(filter_from(args))
+    session = LabelSession(project.context, filter_from(args))
     if args.label is not None:
         label = session.label(args.packet, args.label)
         output.result(args, {"id": args.packet, "label": label}, [f"{args.packet}: {label}"])
@@ -102,7 +104,7 @@ def _ask_for_labels(session: LabelSession, waiting: list[str]) -> None:
 
 
 def _by_model(project: Project, args: Args) -> int:
-    label_plan = project.insights.plan_labels(args.reviewer, filter_from(args), args.limit)
+    label_plan = model_labels.plan(project.context, args.reviewer, filter_from(args), args.limit)
     offer = (
         f"{counted(len(label_plan.batches), 'run')} of {label_plan.reviewer} would label "
         f"{counted(label_plan.packets, 'packet')}, "
@@ -114,8 +116,10 @@ def _by_model(project: Project, args: Args) -> int:
         output.note(offer)
         if not output.confirm("Go ahead?"):
             return output.result(args, {"declined": True}, ["Nothing was spent."], ok=False)
-    outcome = project.insights.label(
-        label_plan, lambda done, total: output.note(f"Run {done + 1:,} of {total:,}...")
+    outcome = model_labels.run(
+        project.context,
+        label_plan,
+        lambda done, total: output.note(f"Run {done + 1:,} of {total:,}..."),
     )
     failure, labelled = outcome.failure, counted(sum(outcome.labels.values()), "packet")
     lines = {

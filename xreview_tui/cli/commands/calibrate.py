@@ -7,19 +7,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from xreview_tui.api import Project
-from xreview_tui.api.insights import (
-    Calibration,
-    CalibrationPlan,
-    CalibrationPreview,
-    CalibrationReport,
-    Setup,
-    Watcher,
-    calibration_text,
-)
 from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args, positive, seconds
 from xreview_tui.core.errors import EXIT_FAILED, EXIT_INTERRUPTED, EXIT_OK, Declined, XreviewError
 from xreview_tui.core.text import counted, one_line, short_list
+from xreview_tui.insights.calibration import oracle, planning, records, results, running
+from xreview_tui.insights.calibration import wording as calibration_text
+from xreview_tui.insights.calibration.planning import CalibrationPlan, CalibrationPreview
+from xreview_tui.insights.calibration.records import Calibration, Setup
+from xreview_tui.insights.calibration.results import CalibrationReport
+from xreview_tui.insights.calibration.running import Watcher
 
 _CHOICES = ("reviewer", "from_history", "cases", "language", "repeat", "model", "effort")
 
@@ -52,7 +49,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(project: Project, args: Args) -> int:
-    insights = project.insights
+    ctx = project.context
     if args.self_test:
         return _self_test(project, args)
     is_new = args.resume is args.abandon is args.show is None and not args.list
@@ -67,19 +64,24 @@ def run(project: Project, args: Args) -> int:
         raise XreviewError(
             "bad_arguments", f"{flag} is only for a new calibration.", "Leave it out."
         )
-    if is_new or args.resume is not None:
-        return _spend(project, insights.plan_calibration(_setup(args), args.resume), args)
+    if is_new:
+        return _spend(project, planning.plan(ctx, _setup(args)), args)
+    if args.resume is not None:
+        return _spend(
+            project, planning.resumption(ctx, planning.unfinished(ctx, args.resume)), args
+        )
     if args.list:
-        reports = insights.calibrations()
+        reports = results.reports(ctx, None)
         lines = output.table(
             [calibration_text.LIST_HEADINGS, *map(calibration_text.list_row, reports)]
         )
         return output.result(args, reports, lines if reports else calibration_text.EMPTY)
     if args.show is not None:
-        return _show(insights.calibration(args.show), args)
+        return _show(results.report(ctx, records.named(ctx, args.show)), args)
     if args.dry_run:
         raise XreviewError("bad_arguments", "--abandon has no dry run.", "See --show.")
-    return _show(insights.abandon_calibration(args.abandon), args)
+    abandoned = running.abandon(ctx, planning.unfinished(ctx, args.abandon))
+    return _show(results.report(ctx, abandoned), args)
 
 
 def _show(report: CalibrationReport, args: Args) -> int:
@@ -151,7 +153,7 @@ def _report_lines(report: CalibrationReport, by_case: bool) -> Iterator[str]:
 
 
 def _self_test(project: Project, args: Args) -> int:
-    checks = project.insights.test_oracle(_setup(args))
+    checks = oracle.self_test(planning.cases_for(project.context, _setup(args)).cases)
     rows = [
         (
             check.reviewer,
@@ -186,14 +188,14 @@ def _spend(project: Project, plan: CalibrationPlan, args: Args) -> int:
         rows = [(calibration_text.case_name(c.name), c.language, c.about) for c in preview.cases]
         output.result(args, preview, [*output.table(rows), "", *calibration_text.spending(preview)])
         return EXIT_OK
-    project.insights.require_may_calibrate()
+    planning.require_may_spend(project.context)
     output.note("\n".join(calibration_text.spending(preview)))
     if not args.yes:
         _confirm(project, preview)
     console, interrupted = _Console(), False
     with _stoppable():
         try:
-            project.insights.calibrate(plan, console, args.parallel)
+            running.run(project.context, plan, console, args.parallel)
         except KeyboardInterrupt:
             interrupted = True
         except (XreviewError, OSError):
@@ -205,7 +207,8 @@ def _spend(project: Project, plan: CalibrationPlan, args: Args) -> int:
     output.transient("")
     if console.calibration is None:
         return EXIT_INTERRUPTED
-    report = project.insights.calibration(str(console.calibration.id))
+    stored = records.named(project.context, str(console.calibration.id))
+    report = results.report(project.context, stored)
     _show(report, args)
     if interrupted:
         return EXIT_INTERRUPTED

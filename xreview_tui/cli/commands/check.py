@@ -20,7 +20,9 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(project: Project, args: Args) -> int:
     if args.verdict_file is not None:
-        found = project.integrations.check_verdict_file(project.path(args.verdict_file), args.base)
+        from xreview_tui.integrations.export.verdicts import judge
+
+        found = judge(project.context, project.path(args.verdict_file), args.base)
         return output.result(args, found, found.lines(), found.ok)
     if args.base is not None:
         raise XreviewError("bad_arguments", "--base goes with --verdict-file.", "Leave it out.")

@@ -3,10 +3,11 @@
 from argparse import ArgumentParser
 
 from xreview_tui.api import Project
-from xreview_tui.api.insights import CLASSES, Escape, ReviewFilter
 from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args, add_review, add_text, only_with, positive, text
 from xreview_tui.core.text import one_line, well_formed
+from xreview_tui.insights.escapes import CLASSES, Escape, escapes, record_escape, withdraw_escape
+from xreview_tui.insights.runs import ReviewFilter
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -29,13 +30,13 @@ def run(project: Project, args: Args) -> int:
     only_with(args, not recording, "nothing else", "withdraw")
     if recording:
         ref = args.ref and well_formed(args.ref)
-        escape = project.insights.record_escape(args.defect_class, args.id, text(args, "note"), ref)
+        escape = record_escape(project.context, args.defect_class, args.id, text(args, "note"), ref)
         whose = f"past {escape.review_id}" if escape.review_id else "with no review named"
         return output.result(args, escape, [f"Escape {escape.id}: {escape.defect_class}, {whose}."])
     if args.withdraw:
-        escape = project.insights.withdraw_escape(args.withdraw)
+        escape = withdraw_escape(project.context, args.withdraw)
         return output.result(args, escape, [f"Escape {escape.id} is withdrawn."])
-    found = project.insights.escapes(ReviewFilter(here=True))
+    found = escapes(project.context, ReviewFilter(here=True))
     return output.result(args, found, _escape_lines(found))
 
 

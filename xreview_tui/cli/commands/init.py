@@ -4,10 +4,11 @@ from argparse import ArgumentParser
 from collections.abc import Iterator
 
 from xreview_tui.api import Project
-from xreview_tui.api.integrations import Setup
 from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args
 from xreview_tui.cli.commands.uninstall import change_lines
+from xreview_tui.integrations.install import installer
+from xreview_tui.integrations.install.installer import Setup
 
 _NOTHING = "It is set up already; nothing to change."
 
@@ -29,7 +30,7 @@ def run(project: Project, args: Args) -> int:
         return output.confirm("Set this up?")
 
     asked: list[Setup] = []
-    done = project.integrations.init(agrees)
+    done = installer.set_up(project.context, agrees)
     lines = [] if asked else [*_found(done), *change_lines(done, _NOTHING)]
     if done.dry_run:
         lines.append("Nothing was changed. `xreview init --yes` does it.")

@@ -6,12 +6,15 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from xreview_tui.api import Project
-from xreview_tui.api.insights import DIMENSIONS, InsightsReport, ReviewFilter, export, log_text
 from xreview_tui.cli import output, render
 from xreview_tui.cli.arguments import Args, only_with
 from xreview_tui.core.errors import EXIT_OK
 from xreview_tui.core.text import counted, one_line
 from xreview_tui.core.views import ReviewView
+from xreview_tui.insights import export, log, log_text, turns
+from xreview_tui.insights.figures import InsightsReport
+from xreview_tui.insights.log import DIMENSIONS
+from xreview_tui.insights.runs import ReviewFilter
 
 _LISTED = 20
 
@@ -55,16 +58,18 @@ def run(project: Project, args: Args) -> int:
         return _turns(project, args)
     by = [name for names in args.by or () for name in names.split(",")]
     by += ["period"] if args.period else []
-    report = project.insights.report(by or ["direction"], args.period or "week", filter_from(args))
+    report = log.report(
+        project.context, by or ["direction"], args.period or "week", filter_from(args)
+    )
     return output.result(args, report, _report_lines(report))
 
 
 def _export(project: Project, args: Args) -> int:
     path = None if args.output in (None, "-") else Path(project.path(args.output))
     only_with(args, bool(path) or not args.json, "--output, or without --json", "format")
-    records = project.insights.records(filter_from(args))
+    records = export.records(project.context, filter_from(args))
     form = args.format or ("csv" if (args.output or "").lower().endswith(".csv") else "jsonl")
-    data = project.insights.export(records, form, path)
+    data = export.write(project.context, records, form, path)
     if path:
         written = {"output": args.output, "format": form, "records": len(records)}
         output.result(args, written, [f"Wrote {counted(len(records), 'record')} to {args.output}."])
@@ -79,9 +84,9 @@ def _export(project: Project, args: Args) -> int:
 
 
 def _turns(project: Project, args: Args) -> int:
-    views = project.insights.turns(_LISTED)
+    views = turns.recent_turn_reviews(project.context, _LISTED)
     lines = [*_turn_lines(views)]
-    if failures := project.insights.turns_not_started():
+    if failures := turns.start_failures(project.context, here=True):
         lines.append(str(failures))
         if args.json:
             output.note(str(failures))

@@ -8,6 +8,7 @@ from xreview_tui.api import Project
 from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args
 from xreview_tui.cli.commands import uninstall
+from xreview_tui.integrations.install import installer
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -26,9 +27,9 @@ def run(project: Project, args: Args) -> int:
     asked = uninstall.request_from(args)
     rule = "permission_rule" if asked.target == "claude" else "sandbox_rule"
     may_ask = not (args.json or args.dry_run or vars(args)[rule] or vars(args)[f"no_{rule}"])
-    if may_ask and (consent := project.integrations.rule_to_offer(asked)):
+    if may_ask and (consent := installer.rule_to_offer(project.context, asked)):
         output.note(consent)
         asked = replace(asked, **{rule: output.confirm("Allow that?")})
-    done = project.integrations.install(asked)
+    done = installer.install(project.context, asked)
     lines = uninstall.change_lines(done, "It is installed already; nothing to change.")
     return output.result(args, done, lines)

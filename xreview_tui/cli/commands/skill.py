@@ -4,12 +4,18 @@ import argparse
 from collections.abc import Iterator
 
 from xreview_tui.api import Observer, Project
-from xreview_tui.api.integrations import BRIEF_FLAGS, PROVIDERS, Provider, version_notice
 from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args, seconds
 from xreview_tui.core.errors import EXIT_INTERRUPTED, XreviewError
 from xreview_tui.core.results import GateDenied
 from xreview_tui.core.text import well_formed
+from xreview_tui.integrations.skill.providers import (
+    BRIEF_FLAGS,
+    PROVIDERS,
+    Provider,
+    version_notice,
+)
+from xreview_tui.integrations.skill.script import run_command
 
 _EXIT_ERROR = 1
 _COMMANDS = {
@@ -103,7 +109,7 @@ def run(project: Project, outer: Args) -> int:
     if outer.adapter_version and (notice := version_notice(provider, outer.adapter_version)):
         caller.notice(notice)
     try:
-        reply = project.integrations.skill(provider, _parse(provider, outer.words), caller)
+        reply = run_command(project.context, provider, _parse(provider, outer.words), caller)
         if not isinstance(reply, str):
             output.print_json(reply)
         elif reply:

@@ -6,10 +6,13 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from xreview_tui.api import Project
-from xreview_tui.api.insights import StudyReport, StudyStatus, scorer, study_text
 from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args, only_with, positive
 from xreview_tui.core.errors import EXIT_FAILED, EXIT_OK
+from xreview_tui.insights.study import analysis, collection, scorer
+from xreview_tui.insights.study import text as study_text
+from xreview_tui.insights.study.analysis import StudyReport
+from xreview_tui.insights.study.collection import StudyStatus
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -29,22 +32,23 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(project: Project, args: Args) -> int:
-    freezing, insights, problem = args.action == "freeze", project.insights, None
+    freezing, problem = args.action == "freeze", None
     only_with(args, freezing, "`study freeze`", "model", "revision", "baselines_only", "new")
     only_with(args, args.action != "status", "`study freeze` or `study report`", "labeller")
     only_with(args, not freezing, "`study status` or `study report`", "number")
     if freezing:
         return _freeze(project, args)
     if args.number is None:
-        problem = insights.score_study(
-            lambda done, total: output.transient(f"Scoring reviews: {done:,} of {total:,}")
+        problem = collection.collect(
+            project.context,
+            lambda done, total: output.transient(f"Scoring reviews: {done:,} of {total:,}"),
         )
         output.transient("")
     if args.action == "status":
-        status = replace(insights.study_status(args.number), problem=problem)
+        status = replace(collection.status(project.context, args.number), problem=problem)
         output.result(args, status, _status_lines(status))
     else:
-        report = insights.study_report(args.number, args.labeller)
+        report = analysis.report(project.context, args.number, args.labeller)
         report = replace(report, status=replace(report.status, problem=problem))
         output.result(args, report, _report_lines(report))
     return EXIT_FAILED if problem else EXIT_OK
@@ -53,8 +57,13 @@ def run(project: Project, args: Args) -> int:
 def _freeze(project: Project, args: Args) -> int:
     if scorer.is_installed() and not args.baselines_only:
         output.transient("Loading the model...")
-    status = project.insights.freeze_study(
-        args.model, args.revision, args.labeller or "person", args.baselines_only, args.new
+    status = collection.freeze(
+        project.context,
+        args.model,
+        args.revision,
+        args.labeller or "person",
+        args.baselines_only,
+        args.new,
     )
     output.transient("")
     if status.plan.scorer is None and not args.baselines_only:

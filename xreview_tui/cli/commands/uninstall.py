@@ -6,9 +6,15 @@ from collections.abc import Iterator
 import msgspec
 
 from xreview_tui.api import Project
-from xreview_tui.api.integrations import EVERYTHING, TARGETS, Installation, InstallRequest
 from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args
+from xreview_tui.integrations.install import installer
+from xreview_tui.integrations.install.installer import (
+    EVERYTHING,
+    TARGETS,
+    Installation,
+    InstallRequest,
+)
 
 _DONE = {"create": "Created", "change": "Changed", "remove": "Removed", "move": "Moved"}
 
@@ -32,7 +38,7 @@ def add_arguments(parser: ArgumentParser, is_optional: bool = False) -> None:
 
 
 def run(project: Project, args: Args) -> int:
-    done = project.integrations.uninstall(request_from(args))
+    done = installer.uninstall(project.context, request_from(args))
     return output.result(args, done, change_lines(done, "It is not installed; nothing to change."))
 
 

@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from xreview_tui import clock
 from xreview_tui.core.actors import require_person
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.family_rule import FamilyRule
@@ -18,7 +19,6 @@ from xreview_tui.insights.calibration import corpus, history, oracle, records
 from xreview_tui.insights.calibration.corpus import VARIANTS, Case
 from xreview_tui.insights.calibration.records import Calibration, CaseNote, Setup, Slot
 from xreview_tui.prompts.schema import PROMPT_VERSIONS
-from xreview_tui.runtime import clock
 from xreview_tui.runtime.confinement import find_confinement
 from xreview_tui.workflow.context import SILENT, Context
 from xreview_tui.workflow.prepare.reviewer_choice import choose

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
+from xreview_tui import clock
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.insights import queries
 from xreview_tui.insights.runs import LoggedReview, answered_reviews
@@ -22,7 +23,6 @@ from xreview_tui.insights.study.store import (
     open_study,
     save_plan,
 )
-from xreview_tui.runtime import clock
 from xreview_tui.runtime.locks import exclusively
 from xreview_tui.workflow.context import Context
 

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from xreview_tui import __version__
+from xreview_tui import __version__, clock
 from xreview_tui.config.load import project_table
 from xreview_tui.core.answers import Verdict
 from xreview_tui.core.errors import XreviewError
@@ -30,7 +30,6 @@ from xreview_tui.integrations.export.verdict_format import (
     VerdictFile,
     objections,
 )
-from xreview_tui.runtime import clock
 from xreview_tui.runtime.live import read_small
 from xreview_tui.snapshot.git import Git
 from xreview_tui.workflow.context import Context

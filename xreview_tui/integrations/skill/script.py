@@ -11,11 +11,18 @@ from xreview_tui.core.views import ReviewView
 from xreview_tui.integrations.skill import sessions, shapes
 from xreview_tui.integrations.skill.providers import BRIEF_FLAGS, Provider
 from xreview_tui.integrations.skill.replies import reply
+from xreview_tui.runtime.sandbox import prepare_sandboxes
 from xreview_tui.workflow.context import Context, Observer
 from xreview_tui.workflow.queries.records import record_named
 from xreview_tui.workflow.queries.skill_files import Json
 from xreview_tui.workflow.queries.staleness import with_staleness
 from xreview_tui.workflow.turns import cancelling, waiting
+
+
+def run_command(ctx: Context, provider: Provider, args: Namespace, caller: Observer) -> object:
+    """Run one command of the skill's scripts. Returns text, or values to print as JSON."""
+    prepare_sandboxes(ctx.root)  # The skill's checkpoint lists that folder, and needs it there.
+    return getattr(Script(ctx, provider, args, caller), args.command)()
 
 
 class Script:

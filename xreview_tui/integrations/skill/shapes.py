@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from xreview_tui import clock
 from xreview_tui.core.receipts import Progress, Usage
 from xreview_tui.core.reviews import Turn
 from xreview_tui.core.text import decode
@@ -13,7 +14,6 @@ from xreview_tui.core.views import ReviewView
 from xreview_tui.integrations.skill.providers import Provider
 from xreview_tui.integrations.skill.replies import brief_text, reply
 from xreview_tui.integrations.skill.sessions import disputed
-from xreview_tui.runtime import clock
 from xreview_tui.runtime.live import read_activity, read_small
 from xreview_tui.runtime.sandbox import ACTIVITY, STDERR, STDOUT, Sandbox
 from xreview_tui.workflow.context import Context

@@ -4,7 +4,6 @@ from textual.app import ComposeResult
 from textual.suggester import Suggester
 from textual.widgets import Static
 
-from xreview_tui.api.control_room import CHANGE, LIVE, Comparison
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import SEVERITIES, parse_place, place_text
 from xreview_tui.core.views import FindingView
@@ -12,6 +11,8 @@ from xreview_tui.ui.dialogs.form import Form, field, text_box, typed
 from xreview_tui.ui.reader.state import Selection
 from xreview_tui.ui.text import BAD, line
 from xreview_tui.ui.widgets.choice import Choice
+from xreview_tui.workflow.findings.triage import reword
+from xreview_tui.workflow.watch.comparisons import CHANGE, LIVE, Comparison, compare
 
 
 class _Paths(Suggester):
@@ -53,7 +54,7 @@ class AddFinding(Form[FindingView]):
         yield self._problem
 
     def _snapshot(self) -> Comparison:
-        return self._project.control_room.compare(self._review_id, CHANGE)
+        return compare(self._project.context, self._review_id, CHANGE)
 
     def on_mount(self) -> None:
         reader, self._project = self.room.state.reader, self.room.project
@@ -92,7 +93,7 @@ class AddFinding(Form[FindingView]):
             path, first, last = self._snapshot().check_place(path, first, last, live)
         if self._editing:
             place = place_text(path, first, last)
-            return self._project.control_room.reword(self._editing, title, severity, place, why)
+            return reword(self._project.context, self._editing, title, severity, place, why)
         return self._project.add(
             self._review_id,
             title,

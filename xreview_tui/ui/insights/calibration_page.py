@@ -4,14 +4,11 @@ from collections.abc import Iterator
 
 from textual.content import Content
 
-from xreview_tui.api.insights import (
-    VARIANTS,
-    CalibrationReport,
-    CalibrationScore,
-    Label,
-    calibration_text,
-    rate,
-)
+from xreview_tui.insights.calibration import wording as calibration_text
+from xreview_tui.insights.calibration.corpus import VARIANTS
+from xreview_tui.insights.calibration.oracle import Label
+from xreview_tui.insights.calibration.results import CalibrationReport, CalibrationScore
+from xreview_tui.insights.rates import rate
 from xreview_tui.ui.insights.log_pages import notes
 from xreview_tui.ui.insights.plots import Cell, RateRow, heading, rate_plot, table
 from xreview_tui.ui.render.blocks import BLANK, Block, paragraph

@@ -6,8 +6,8 @@ from textual.app import ComposeResult
 from textual.content import Content
 from textual.widgets import Input, OptionList, Static
 
-from xreview_tui.api.insights import CLASSES
 from xreview_tui.core.errors import XreviewError
+from xreview_tui.insights.escapes import CLASSES, record_escape
 from xreview_tui.ui.dialogs.basic import Dialog
 from xreview_tui.ui.text import BAD, MUTED, fit, line
 
@@ -40,7 +40,12 @@ class EscapeForm(Dialog[None]):
             name, review = list(CLASSES)[self._kinds.highlighted or 0], self._review.value.strip()
             try:
                 await asyncio.to_thread(
-                    self.room.project.insights.record_escape, name, review or None, self._note.value
+                    record_escape,
+                    self.room.project.context,
+                    name,
+                    review or None,
+                    self._note.value,
+                    None,
                 )
             except XreviewError as refusal:
                 self._problem.update(line(str(refusal), BAD))

@@ -2,15 +2,12 @@
 
 from collections.abc import Iterator
 
-from xreview_tui.api.insights import (
-    VALUES,
-    LabelSummary,
-    Stratum,
-    StudyReport,
-    log_text,
-    study_text,
-)
 from xreview_tui.core.text import counted
+from xreview_tui.insights import log_text
+from xreview_tui.insights.labels import VALUES
+from xreview_tui.insights.packets import LabelSummary
+from xreview_tui.insights.study import text as study_text
+from xreview_tui.insights.study.analysis import Stratum, StudyReport
 from xreview_tui.ui.insights.log_pages import notes
 from xreview_tui.ui.insights.plots import RateRow, bar_chart, heading, rate_plot, table
 from xreview_tui.ui.render.blocks import BLANK, Block, labelled, paragraph

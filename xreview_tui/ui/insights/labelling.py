@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from textual.content import Content
 
-from xreview_tui.api.insights import MEANINGS, LabelSession, Packet, Value
+from xreview_tui.insights.labels import MEANINGS, Value
+from xreview_tui.insights.packets import LabelSession, Packet
 from xreview_tui.ui.insights.paged import PagedScreen
 from xreview_tui.ui.keys import Action, declare
 from xreview_tui.ui.render.blocks import BLANK, Block, Page, paragraph

@@ -5,16 +5,10 @@ from collections.abc import Iterable, Iterator
 
 from textual.content import Content
 
-from xreview_tui.api.insights import (
-    CLASSES,
-    Escape,
-    Group,
-    InsightsReport,
-    Quality,
-    Totals,
-    log_text,
-)
 from xreview_tui.core.text import counted
+from xreview_tui.insights import log_text
+from xreview_tui.insights.escapes import CLASSES, Escape
+from xreview_tui.insights.figures import Group, InsightsReport, Quality, Totals
 from xreview_tui.ui.insights.plots import Drawing, RateRow, bar, bar_chart, heading, rate_plot
 from xreview_tui.ui.render.blocks import BLANK, Block, labelled, paragraph
 from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, WARN, dotted, fit, line

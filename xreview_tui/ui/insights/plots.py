@@ -5,7 +5,7 @@ from itertools import groupby
 
 from textual.content import Content
 
-from xreview_tui.api.insights import Rate
+from xreview_tui.insights.rates import Rate
 from xreview_tui.ui.render.blocks import Block
 from xreview_tui.ui.text import ACCENT, MUTED, fit, line
 

@@ -10,7 +10,13 @@ from textual.events import Click
 from textual.message import Message
 from textual.widgets import Static
 
-from xreview_tui.api.insights import DIMENSIONS, PERIODS, Insights, LabelSession, ReviewFilter
+from xreview_tui.insights import log
+from xreview_tui.insights.calibration import results
+from xreview_tui.insights.escapes import escapes
+from xreview_tui.insights.log import DIMENSIONS, PERIODS
+from xreview_tui.insights.packets import LabelSession
+from xreview_tui.insights.runs import ReviewFilter, project_names
+from xreview_tui.insights.study import analysis, store
 from xreview_tui.ui.cursor import after
 from xreview_tui.ui.insights.calibration_page import calibration_page
 from xreview_tui.ui.insights.escape_form import EscapeForm
@@ -21,6 +27,7 @@ from xreview_tui.ui.insights.paged import PagedScreen
 from xreview_tui.ui.keys import Action, declare
 from xreview_tui.ui.render.blocks import Block, Page, paragraph
 from xreview_tui.ui.text import ACCENT, BAD, MUTED, dotted, line
+from xreview_tui.workflow.context import Context
 
 TABS = ("Log", "Trend", "Escapes", "Calibration", "Labels", "Study")
 _MOST_CALIBRATIONS = 30
@@ -54,26 +61,28 @@ class Loaded:
     is_running: bool = False
 
 
-def _read(insights: Insights, view: View, key_for: Callable[[str], str]) -> Loaded:
+def _read(ctx: Context, view: View, key_for: Callable[[str], str]) -> Loaded:
     scope = ReviewFilter(here=view.here)
     match view.tab:
         case "Log":
-            return Loaded(log_page(insights.report((view.by,), view.period, scope)))
+            return Loaded(log_page(log.report(ctx, (view.by,), view.period, scope)))
         case "Trend":
-            return Loaded(trend_page(insights.report(("period",), view.period, scope)))
+            return Loaded(trend_page(log.report(ctx, ("period",), view.period, scope)))
         case "Escapes":
             key = key_for("insights_escape")
-            return Loaded(escapes_page(insights.escapes(scope), insights.project_names(), key))
+            return Loaded(escapes_page(escapes(ctx, scope), project_names(ctx), key))
         case "Calibration":
-            reports = insights.calibrations(_MOST_CALIBRATIONS)
+            reports = results.reports(ctx, _MOST_CALIBRATIONS)
             shown = reports[view.older % len(reports)] if reports else None
             running = shown is not None and shown.state == "running"
             return Loaded(calibration_page(reports, shown), None, len(reports), running)
         case "Labels":
-            session = insights.label_session(scope)
+            session = LabelSession(ctx, scope)
             page = labels_page(session.summary(), key_for("insights_label"))
             return Loaded(page, session if session.waiting else None)
-    return Loaded(study_page(insights.study_report() if insights.has_study() else None))
+    if store.latest_id(ctx) is None:
+        return Loaded(study_page(None))
+    return Loaded(study_page(analysis.report(ctx, None, None)))
 
 
 class TabBar(Static):
@@ -158,7 +167,7 @@ class InsightsScreen(PagedScreen):
         key_for = self.room.key_for
 
         def read() -> tuple[Loaded, Page]:
-            loaded = _read(self.room.project.insights, view, key_for)
+            loaded = _read(self.room.project.context, view, key_for)
             return loaded, Page(list(loaded.blocks))
 
         def show(result: tuple[Loaded, Page]) -> None:

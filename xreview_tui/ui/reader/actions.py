@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from functools import partial
 
-from xreview_tui.api.control_room import KINDS
 from xreview_tui.core.findings import parse_place
 from xreview_tui.ui.base_app import RoomApp
 from xreview_tui.ui.cursor import after
 from xreview_tui.ui.reader.state import ReaderState
+from xreview_tui.workflow.watch import comparisons
+from xreview_tui.workflow.watch.comparisons import KINDS
 
 Handler = Callable[[RoomApp, ReaderState], object]
 
@@ -78,7 +79,7 @@ def follow(
     known = reader.comparison if reader.review_id == review_id else None
 
     def find() -> str:
-        return (known or room.project.control_room.compare(review_id, KINDS[0])).find(name)
+        return (known or comparisons.compare(room.project.context, review_id, KINDS[0])).find(name)
 
     def found(path: str) -> None:
         reader.follow(path, line, end_line, comes_back=show())

@@ -5,7 +5,6 @@ from functools import cached_property
 
 from textual.content import Content
 
-from xreview_tui.api.control_room import GAP, OpenFile
 from xreview_tui.core.drafts import Draft
 from xreview_tui.core.text import counted
 from xreview_tui.core.views import FindingView
@@ -24,6 +23,7 @@ from xreview_tui.ui.text import (
     fit,
     line,
 )
+from xreview_tui.workflow.watch.comparisons import GAP, OpenFile
 
 _CHUNK = 40  # lines that are coloured together
 _WIDEST_NOTE = 110

@@ -9,7 +9,6 @@ from textual.containers import Horizontal
 from textual.content import Content
 from textual.message import Message
 
-from xreview_tui.api.control_room import CHANGE, KINDS, LIVE, Comparison
 from xreview_tui.core.drafts import About, Draft
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.views import FindingView, ReviewView
@@ -23,6 +22,7 @@ from xreview_tui.ui.render import syntax
 from xreview_tui.ui.render.blocks import BLANK, paragraph
 from xreview_tui.ui.render.findings import account_blocks, draft_block, kinds_of
 from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, WARN, dotted, fit, line, tab_title
+from xreview_tui.workflow.watch.comparisons import CHANGE, KINDS, LIVE, Comparison, compare
 
 _TREE_FROM, _TREE_BESIDE_TWO_SIDES_FROM = 110, 180  # columns of the whole reader
 _SIDE_BY_SIDE_FROM = 84  # columns of the code
@@ -156,7 +156,7 @@ class ReaderPane(Horizontal):
     def _comparison(self, review: ReviewView, kind: str) -> Comparison | None:
         project, name = self._room.project, review.review_id
         version = review.turn, review.status, review.touched_at, self._looks * (kind == LIVE)
-        job = partial(project.control_room.compare, name, kind)
+        job = partial(compare, project.context, name, kind)
         return self._reads.get("comparison", (project, name, kind), version, job)
 
     def _sheet(

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from itertools import chain, pairwise
 from typing import NamedTuple
 
-from xreview_tui.api.control_room import GAP, OpenFile
+from xreview_tui.workflow.watch.comparisons import GAP, OpenFile
 
 _CONTEXT = 4
 _SHORTEST_FOLD = 4

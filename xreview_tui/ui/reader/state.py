@@ -8,10 +8,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from xreview_tui.api.control_room import CHANGE, LIVE, Comparison, tree_order
 from xreview_tui.core.findings import place_text
 from xreview_tui.core.views import FindingView
 from xreview_tui.ui.reader.sheet import Note, Row, Sheet
+from xreview_tui.workflow.watch.comparisons import CHANGE, LIVE, Comparison, tree_order
 
 NO_FILE = ""  # the path under which findings without one are listed
 Move = Callable[[Sheet], object]

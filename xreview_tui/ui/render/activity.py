@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from textual.content import Content
 
-from xreview_tui.api.control_room import KEPT_STEPS, Activity, Load, Timeline
+from xreview_tui.core.activity import Activity
 from xreview_tui.core.receipts import Usage
 from xreview_tui.core.states import RUNNING
 from xreview_tui.core.text import clock_text, counted, short_list, size_text
@@ -14,6 +14,7 @@ from xreview_tui.core.views import ReviewView
 from xreview_tui.ui.render.blocks import BLANK, Block, Page, labelled, paragraph
 from xreview_tui.ui.render.reviews import ReviewRow, glyph, labels_of, state_words
 from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, WARN, dotted, fit, line
+from xreview_tui.workflow.watch.timeline import KEPT_STEPS, Load, Timeline
 
 _LABEL = 8
 _UNCUT = Content()

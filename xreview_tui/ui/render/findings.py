@@ -5,7 +5,6 @@ from datetime import datetime
 
 from textual.content import Content
 
-from xreview_tui.api.control_room import NEAR_LINES, Surroundings
 from xreview_tui.core import diffs
 from xreview_tui.core.actors import Actor
 from xreview_tui.core.diffs import DiffLine
@@ -41,6 +40,7 @@ from xreview_tui.ui.text import (
     line,
     prose,
 )
+from xreview_tui.workflow.findings.places import NEAR_LINES, Surroundings
 
 _REPLY_STYLES = {"withdrawn": GOOD, "fixed": GOOD}
 # In a row; the style; in full.

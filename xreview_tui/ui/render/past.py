@@ -1,13 +1,14 @@
 """A closed review or an ended task, as pages. These read the ledger: keep them off the loop."""
 
 from xreview_tui.api import Project
-from xreview_tui.api.control_room import Hit
 from xreview_tui.ui.render import syntax
 from xreview_tui.ui.render.blocks import BLANK, Block, Page, labelled, paragraph
 from xreview_tui.ui.render.findings import finding_page, kinds_of
 from xreview_tui.ui.render.markdown import markdown_blocks
 from xreview_tui.ui.render.record import conversation_page, receipt_page
 from xreview_tui.ui.text import MUTED
+from xreview_tui.workflow.tasks.listing import numbered_task
+from xreview_tui.workflow.watch.search import Hit
 
 TABS = {"review": ("Conversation", "Findings", "Diff", "Receipt"), "task": ("Report",)}
 _MAX_REPORT_LINES = 5000
@@ -24,7 +25,7 @@ def report_blocks(report: str) -> list[Block]:
 
 
 def _task_page(project: Project, task_id: int) -> Page:
-    task = project.control_room.task(task_id)
+    task = numbered_task(project.context, task_id)
     if task.status != "completed":
         facts = {"reason": task.reason or "", "reviews": ", ".join(task.reviews) or "none"}
         body = [paragraph(f"Task {task.id} was {task.status}, so it has no report."), BLANK]

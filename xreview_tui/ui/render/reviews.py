@@ -7,7 +7,7 @@ from functools import lru_cache
 from rich.cells import cell_len
 from textual.content import Content
 
-from xreview_tui.api.control_room import seconds_since
+from xreview_tui.clock import seconds_since
 from xreview_tui.core.states import RUNNING
 from xreview_tui.core.text import age_text, clock_text, size_text
 from xreview_tui.core.views import MemberView, ReviewView, RuntimeView

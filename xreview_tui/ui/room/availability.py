@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from xreview_tui.api.control_room import Board
 from xreview_tui.core.views import FindingView, ReviewView
 from xreview_tui.ui.room.state import RoomState
+from xreview_tui.workflow.watch.board import Board
 
 # A test that must hold, and what to say where it does not.
 Need = tuple[Callable[[RoomState], object], str]

@@ -25,6 +25,7 @@ from xreview_tui.ui.render.welcome import welcome_page
 from xreview_tui.ui.room.state import TABS, RoomState
 from xreview_tui.ui.text import BAD, MUTED, tab_title
 from xreview_tui.ui.widgets.document import PageView
+from xreview_tui.workflow.setup.doctor import reviewer_health
 
 
 def _version(view: ReviewView) -> tuple[object, ...]:
@@ -93,7 +94,7 @@ class DetailPane(Vertical):
         if row is None:
             if finding or state.board.problem:
                 return Page([])
-            look = room.project.control_room.reviewer_health
+            look = partial(reviewer_health, room.project.context)
             health = self._reads.get("health", room.project, 0, look)
             return self._made_from([health], lambda: welcome_page(room.key_for, health))
         if self._tab == "Activity":

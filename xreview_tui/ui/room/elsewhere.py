@@ -5,6 +5,7 @@ from pathlib import Path
 
 from xreview_tui.ui.base_app import RoomApp
 from xreview_tui.ui.text import BAD, MUTED, WARN, prose
+from xreview_tui.workflow.watch import timeline
 
 
 def messages(room: RoomApp) -> None:
@@ -22,7 +23,7 @@ def raw_log(room: RoomApp) -> None:
     from xreview_tui.ui.screens.rawlog import RawLogScreen
 
     if row := room.state.row:
-        if path := room.project.control_room.raw_log(row.view, room.state.attention.member):
+        if path := timeline.raw_log(room.project.context, row.view, room.state.attention.member):
             room.push_screen(RawLogScreen(path, row.name))
         else:
             room.say(f"{row.name} has no raw log.", "warning")

@@ -15,13 +15,16 @@ from xreview_tui.ui.room import turns
 from xreview_tui.ui.room.availability import finished
 from xreview_tui.ui.room.runner import begin
 from xreview_tui.ui.text import MUTED, WARN, dotted, line
+from xreview_tui.workflow.findings import triage
+from xreview_tui.workflow.reviews.cleanup import footprint
+from xreview_tui.workflow.tasks import listing
 
 
 def _touched(project: Project, views: list[ReviewView], deletes: bool) -> list[Content]:
     """What would be deleted or stopped. It walks each sandbox."""
     lines = []
     for view in views:
-        found = project.control_room.footprint(view)
+        found = footprint(project.context, view)
         size = "size unknown" if found.size_bytes is None else size_text(found.size_bytes)
         age = None if found.age_sec is None else f"touched {age_text(found.age_sec)} ago"
         waiting = view.open_findings if deletes else 0
@@ -97,7 +100,7 @@ def take_over(room: RoomApp) -> None:
     handle = room.state.board.handle(name)
     room.work(
         f"taking over {handle}",
-        partial(room.project.control_room.take_over, name),
+        partial(triage.take_over, room.project.context, name),
         lambda _: room.say(f"{handle} is yours. Its agent need no longer close it."),
     )
 
@@ -143,4 +146,4 @@ def decide(room: RoomApp) -> None:
         else:
             room.say("The gate has not escalated. Nothing waits for you.", "error")
 
-    room.work("", room.project.control_room.escalation, show)
+    room.work("", partial(listing.escalation, room.project.context), show)

@@ -4,11 +4,11 @@ import subprocess
 from contextlib import nullcontext
 from functools import partial
 
-from xreview_tui.api.control_room import fix_prompt
 from xreview_tui.core.views import FindingView
 from xreview_tui.ui import desktop
 from xreview_tui.ui.base_app import RoomApp
 from xreview_tui.ui.room.triage import named, say_what_lingers
+from xreview_tui.workflow.findings.fixes import editor_command, editor_command_at, fix_prompt
 
 
 def _copy(room: RoomApp, findings: list[FindingView]) -> None:
@@ -40,14 +40,14 @@ def copy_agreed(room: RoomApp) -> None:
 
 
 def edit(room: RoomApp) -> None:
-    state, calls = room.state, room.project.control_room
+    state, ctx = room.state, room.project.context
     sheet, lines = state.reader.sheet, state.reader.selection if state.reading else None
     if sheet and lines and lines.line:
-        command = partial(calls.editor_command_at, lines.path, lines.line, sheet.file.text)
+        command = partial(editor_command_at, ctx, lines.path, lines.line, sheet.file.text)
     elif finding := state.finding:
-        command = partial(calls.editor_command, finding)
+        command = partial(editor_command, ctx, finding)
     elif lines:
-        command = partial(calls.editor_command_at, lines.path, 1, None)
+        command = partial(editor_command_at, ctx, lines.path, 1, None)
     else:
         return
     room.work("", command, partial(_run_editor, room))

@@ -5,7 +5,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from xreview_tui.api import XreviewError
-from xreview_tui.api.control_room import now
+from xreview_tui.clock import now
 from xreview_tui.core.drafts import Draft, DraftState
 from xreview_tui.core.proof_text import code_block
 from xreview_tui.core.text import printable
@@ -13,6 +13,7 @@ from xreview_tui.ui.base_app import RoomApp
 from xreview_tui.ui.jobs import ProgressObserver
 from xreview_tui.ui.reader.state import Selection
 from xreview_tui.ui.room.runner import confirm
+from xreview_tui.workflow.reviews import outbox
 
 
 def write(room: RoomApp, debate: bool) -> None:
@@ -67,7 +68,7 @@ def keep(room: RoomApp, text: str, send: bool = False) -> None:
         room.say(f"Your message is not saved or sent. {refusal}", "error")
 
     state.unsaved[about] = draft
-    save = partial(room.project.control_room.save_draft, draft)
+    save = partial(outbox.save, room.project.context, draft)
     room.work("saving a draft", save, None, refused, in_order=True)
 
 
@@ -107,5 +108,5 @@ def _send(room: RoomApp, name: str) -> None:
     say = partial(room.call_later, room.say)
     observer = ProgressObserver(lambda _: None, say, partial(confirm, room))
     state.sending.add(name)
-    send = partial(room.project.control_room.send_next, name, observer)
+    send = partial(outbox.send_next, room.project.context, name, observer)
     room.work(f"writing to {handle}", send, ended, ended)

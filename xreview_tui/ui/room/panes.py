@@ -3,7 +3,6 @@
 from textual.content import Content
 from textual.widgets import Static
 
-from xreview_tui.api.control_room import Board
 from xreview_tui.core.budget import DailyUse
 from xreview_tui.core.drafts import About, Draft
 from xreview_tui.core.views import FindingView
@@ -12,6 +11,7 @@ from xreview_tui.ui.render.reviews import ReviewRow, ReviewTable
 from xreview_tui.ui.room.state import SCOPES, RoomState
 from xreview_tui.ui.text import ACCENT, BAD, MUTED, WARN, dotted, line, tab_title
 from xreview_tui.ui.widgets.rows import RowList
+from xreview_tui.workflow.watch.board import Board
 
 _UNREADABLE = "They cannot be read."  # An empty list is then no proof of anything.
 _NO_FINDINGS = {

@@ -40,8 +40,9 @@ def apply(room: RoomApp, proof_fix: bool = False) -> None:
         )
 
     def write(shown: str, part: Part) -> list[str]:
-        calls = project.control_room
-        files = calls.apply_shown(name, finding_id, shown, part == "no_test", proof_fix)
+        from xreview_tui.workflow.proofs.applying import apply_shown
+
+        files = apply_shown(project.context, name, finding_id, shown, part != "no_test", proof_fix)
         state.applied.append(AppliedPatch(name, finding_id, len(state.marked)))
         return files
 

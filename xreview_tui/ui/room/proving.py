@@ -17,9 +17,10 @@ _DOING = {"prove": "Proving", "fix": "Fixing"}
 
 def prove(room: RoomApp) -> None:
     from xreview_tui.ui.dialogs import Confirm
+    from xreview_tui.workflow.proofs.asking import to_prove
 
     chosen = room.state.chosen
-    wanted = room.project.control_room.to_prove(chosen, by_name=not room.state.selected)
+    wanted = to_prove(chosen, by_name=not room.state.selected)
     keys = {finding.key for finding in wanted}
     say_skipped(room, [finding for finding in chosen if finding.key not in keys], "proved already")
     if any(finding.is_proved for finding in wanted):
@@ -49,7 +50,9 @@ def _ask(room: RoomApp, kind: Kind, findings: list[FindingView]) -> None:
 
 
 def _run_shown(room: RoomApp, kind: Kind, name: str, ids: list[str]) -> None:
-    run = partial(room.project.control_room.run_shown, kind, name, ids)
+    from xreview_tui.workflow.proofs.asking import run_shown
+
+    run = partial(run_shown, room.project.context, kind, name, ids)
     begin(room, f"Running {short_list(ids)} unconfined", run)
 
 
@@ -66,7 +69,10 @@ def _begin(
     project, again = room.project, partial(_begin, room, kind, name, ids)
 
     def turn(observer: Observer) -> ReviewView:
-        return project.control_room.ask_for(kind, name, ids, observer, agent, unconfined)
+        from xreview_tui.workflow.proofs.asking import ask_for, chosen
+
+        findings = chosen(project.context, name, ids)
+        return ask_for(project.context, kind, name, findings, observer, agent, unconfined)
 
     def offer_unconfined(refusal: XreviewError) -> None:
         about = (

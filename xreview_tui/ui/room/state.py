@@ -14,7 +14,6 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from xreview_tui.api.control_room import Attention, Board, Update
 from xreview_tui.core.drafts import About, Draft
 from xreview_tui.core.findings import proved_first
 from xreview_tui.core.views import FindingView, ReviewView
@@ -23,6 +22,8 @@ from xreview_tui.ui.reader.state import ReaderState
 from xreview_tui.ui.render.reviews import ReviewRow, rows_of
 from xreview_tui.ui.room.drafts import StartDraft
 from xreview_tui.ui.room.filtering import filtered
+from xreview_tui.workflow.watch.board import Board
+from xreview_tui.workflow.watch.monitor import Attention, Update
 
 Pane = Literal["reviews", "findings", "detail"]
 

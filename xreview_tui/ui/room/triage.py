@@ -11,6 +11,7 @@ from xreview_tui.core.views import FindingView
 from xreview_tui.ui.base_app import RoomApp
 from xreview_tui.ui.room.filtering import HELP
 from xreview_tui.ui.text import dotted, line
+from xreview_tui.workflow.findings import bulk, triage
 
 _ASKS = {"note": "the evidence, or the reason", "ref": "the identifier under which it is tracked"}
 
@@ -65,10 +66,14 @@ def choose_mark(room: RoomApp, mark: str | None) -> None:
         _mark(room, findings, mark)
 
 
+def _targets(findings: list[FindingView]) -> list[tuple[str, str]]:
+    return [(finding.review_id, finding.id) for finding in findings]
+
+
 def _mark(
     room: RoomApp, findings: list[FindingView], mark: str, note: str = "", ref: str = ""
 ) -> None:
-    state, calls, keys = room.state, room.project.control_room, {f.key for f in findings}
+    state, ctx, keys = room.state, room.project.context, {f.key for f in findings}
     is_bulk = bool(state.selected)
     say_what_lingers(room)
 
@@ -76,9 +81,9 @@ def _mark(
         """Gives what was skipped."""
         try:
             if is_bulk:
-                marked, skipped = calls.mark_several(findings, mark, note, ref)
+                marked, skipped = bulk.mark_several(ctx, findings, mark, note, ref)
             else:
-                marked, skipped = calls.mark(findings, mark, note, ref), []
+                marked, skipped = triage.mark(ctx, _targets(findings), mark, note, ref), []
             state.marked += [marked] * bool(marked)
             return skipped
         finally:
@@ -95,12 +100,12 @@ def _mark(
 
 
 def undo(room: RoomApp) -> None:
-    state, calls, finding = room.state, room.project.control_room, room.state.finding
+    state, ctx, finding = room.state, room.project.context, room.state.finding
 
     def take_back() -> tuple[list[FindingView], list[FindingView]]:
         # Looked up here, after any mark that is still being written.
         as_marked = state.marked.pop() if state.marked else [finding] if finding else []
-        return as_marked, calls.undo(as_marked)
+        return as_marked, triage.undo_own(ctx, as_marked)
 
     def undone(versions: tuple[list[FindingView], list[FindingView]]) -> None:
         as_marked, findings = versions
@@ -119,7 +124,7 @@ def acknowledge(room: RoomApp) -> None:
     say_what_lingers(room)
     say_skipped(room, [f for f in chosen if not f.awaits_person], "no transfer or dispute")
     if findings := [finding for finding in chosen if finding.awaits_person]:
-        seen = partial(room.project.control_room.mark, findings, "seen")
+        seen = partial(triage.mark, room.project.context, _targets(findings), "seen")
         room.work("acknowledging", seen, in_order=True)
         room.state.move_past(findings)
 

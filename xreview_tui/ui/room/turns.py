@@ -9,6 +9,7 @@ from xreview_tui.core.views import ReviewView
 from xreview_tui.ui.base_app import RoomApp
 from xreview_tui.ui.room.drafts import StartDraft, filled_from, start_options
 from xreview_tui.ui.room.runner import begin
+from xreview_tui.workflow.reviews.start import preview_proposal
 
 
 def new(room: RoomApp, subject: str = "", refine: bool = False) -> None:
@@ -48,7 +49,7 @@ def approve(room: RoomApp) -> None:
             lambda _: begin(room, f"Starting {handle}", lambda observer: launch(observer=observer)),
         )
 
-    room.work("", lambda: proposal_lines(*project.control_room.proposal(name)), show)
+    room.work("", lambda: proposal_lines(*preview_proposal(project.context, name)), show)
 
 
 def recheck(room: RoomApp, name: str = "") -> None:

@@ -7,7 +7,6 @@ from textual.app import ComposeResult
 from textual.content import Content
 from textual.widgets import Input
 
-from xreview_tui.api.control_room import Hit, Results
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import counted
 from xreview_tui.core.views import ReviewView
@@ -23,6 +22,7 @@ from xreview_tui.ui.screens.paned import PanedScreen
 from xreview_tui.ui.text import BAD, GOOD, MUTED, WARN, dotted, line, tab_title
 from xreview_tui.ui.widgets.document import PageView
 from xreview_tui.ui.widgets.listing import Column, Listing
+from xreview_tui.workflow.watch.search import History, Hit, Results
 
 _OUTCOME_STYLES = {"PASS": GOOD, "completed": GOOD, "FAIL": BAD, "failed": BAD}
 _COLUMNS: list[Column[Hit]] = [
@@ -46,7 +46,7 @@ class HistoryScreen(PanedScreen[None]):
 
     def __init__(self) -> None:
         super().__init__()
-        self._history = self.room.project.control_room.history()
+        self._history = History(self.room.project.context)
         self._box = Input(placeholder="ids, findings, files, notes, replies, reports")
         self._list = Listing("History", _COLUMNS, lambda hit: hit.title)
         self._page = PageView("page").add_class("pane")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from textual.app import ComposeResult
 from textual.content import Content
 
-from xreview_tui.api.control_room import Leftover, Leftovers, seconds_since
+from xreview_tui.clock import seconds_since
 from xreview_tui.core.results import ArchiveEntry, Closed
 from xreview_tui.core.text import age_text, counted, short_list, size_text
 from xreview_tui.ui.dialogs.basic import Confirm, Prompt, literal
@@ -13,6 +13,8 @@ from xreview_tui.ui.keys import Action, declare, shared_keys
 from xreview_tui.ui.screens.paned import PanedScreen, TextPane
 from xreview_tui.ui.text import BAD, MUTED, WARN, dotted, line
 from xreview_tui.ui.widgets.listing import Column, Listing
+from xreview_tui.workflow.reviews.cleanup import footprint
+from xreview_tui.workflow.reviews.orphans import Leftover, Leftovers, close_shown, leftovers
 
 _REFRESH_SEC = 2
 _CONSEQUENCE = {
@@ -94,7 +96,7 @@ class OrphansScreen(PanedScreen[None]):
 
     def __init__(self) -> None:
         super().__init__()
-        self._project, self._calls = self.room.project, self.room.project.control_room
+        self._project, self._ctx = self.room.project, self.room.project.context
         self._in_use, self._strays, self._problem = 0, list[str](), ""
         self._list = Listing("Orphans", _LEFTOVERS, lambda row: row.view.review_id)
         self._archive = Listing("Archive", _KEPT, lambda entry: entry.path).add_class("archive")
@@ -116,7 +118,7 @@ class OrphansScreen(PanedScreen[None]):
 
     def _look(self) -> None:
         known = self._list.all
-        self.read(lambda: self._calls.leftovers(known), self._show)
+        self.read(lambda: leftovers(self._ctx, known), self._show)
 
     def _show(self, now: Leftovers) -> None:
         self._in_use = now.in_use
@@ -127,7 +129,7 @@ class OrphansScreen(PanedScreen[None]):
             self.read(lambda: self._measure(unmeasured), self._show_size)
 
     def _measure(self, row: Leftover) -> Leftover:
-        return Leftover(row.view, self._calls.footprint(row.view))
+        return Leftover(row.view, footprint(self._ctx, row.view))
 
     def _show_size(self, done: Leftover) -> None:
         name = done.view.review_id
@@ -204,7 +206,7 @@ class OrphansScreen(PanedScreen[None]):
                 self._look()
                 self._look_at_archive()
 
-        self.room.work("closing orphans", lambda: self._calls.close_shown(shown, reason), report)
+        self.room.work("closing orphans", lambda: close_shown(self._ctx, shown, reason), report)
 
     def action_archive_empty(self) -> None:
         def report(removed: list[ArchiveEntry]) -> None:

@@ -1,16 +1,17 @@
 """Every project in the ledger. Dismisses with the folder to switch to."""
 
+from functools import partial
 from pathlib import Path
 
 from textual.app import ComposeResult
 from textual.content import Content
 
-from xreview_tui.api.control_room import ProjectView
 from xreview_tui.ui.dialogs.basic import literal
 from xreview_tui.ui.keys import Action, declare
 from xreview_tui.ui.screens.paned import PanedScreen, TextPane, path_line
 from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, WARN, dotted, line
 from xreview_tui.ui.widgets.listing import Column, Listing
+from xreview_tui.workflow.setup.projects import ProjectView, list_projects
 
 _REFRESH_SEC = 3
 
@@ -63,7 +64,7 @@ class ProjectsScreen(PanedScreen[Path]):
         self.set_interval(_REFRESH_SEC, self._look)
 
     def _look(self) -> None:
-        self.read(self.room.project.control_room.projects, self._list.fill)
+        self.read(partial(list_projects, self.room.project.context), self._list.fill)
 
     def show_problem(self, text: str) -> None:
         self._list.fill([], "The projects cannot be listed.")

@@ -4,13 +4,14 @@ from pathlib import Path
 
 from textual.app import ComposeResult
 
-from xreview_tui.api.control_room import STDERR, LogFile
 from xreview_tui.core.text import one_line, size_text, well_formed
 from xreview_tui.ui.dialogs.basic import Prompt
 from xreview_tui.ui.keys import Action, declare
 from xreview_tui.ui.screens.paned import PanedScreen
 from xreview_tui.ui.text import GOOD, WARN, dotted, line
 from xreview_tui.ui.widgets.logview import LogView
+from xreview_tui.workflow.watch.logfile import LogFile
+from xreview_tui.workflow.watch.timeline import stderr_log
 
 
 class RawLogScreen(PanedScreen[None]):
@@ -25,7 +26,7 @@ class RawLogScreen(PanedScreen[None]):
 
     def __init__(self, path: Path, title: str) -> None:
         super().__init__()
-        self._title, self._paths = title, [path, path.with_name(STDERR)]
+        self._title, self._paths = title, [path, stderr_log(path)]
         self._view, self._text, self._note = LogView(LogFile(path)), "", ""
         self._view.add_class("pane")
         self._search: object | None = None

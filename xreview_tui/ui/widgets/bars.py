@@ -7,9 +7,9 @@ from textual.events import Click
 from textual.reactive import reactive
 from textual.widget import Widget
 
-from xreview_tui.api.control_room import Board
 from xreview_tui.core.text import counted
 from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, WARN, dotted, fit, line
+from xreview_tui.workflow.watch.board import Board
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,9 +13,9 @@ from textual.events import MouseScrollDown, MouseScrollUp
 from textual.message import Message
 from textual.widget import Widget
 
-from xreview_tui.api.control_room import LogFile
 from xreview_tui.core.text import printable
 from xreview_tui.ui.text import ACCENT, MUTED, WARN, line
+from xreview_tui.workflow.watch.logfile import LogFile
 
 _GUTTER = 2
 _POLL_SEC = 0.2

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection
 
+from xreview_tui import clock
 from xreview_tui.core import groups
 from xreview_tui.core.findings import next_number
 from xreview_tui.core.views import FindingView
-from xreview_tui.runtime import clock
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.lookup import get_finding, get_review
 from xreview_tui.workflow.queries.published import publish

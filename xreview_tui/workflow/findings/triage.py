@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from xreview_tui import clock
 from xreview_tui.core import marks
 from xreview_tui.core.actors import require_person
 from xreview_tui.core.errors import XreviewError
@@ -19,7 +20,6 @@ from xreview_tui.core.findings import (
 from xreview_tui.core.reviews import Review, SnapshotRecord
 from xreview_tui.core.text import well_formed
 from xreview_tui.core.views import FindingView, MarkView
-from xreview_tui.runtime import clock
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.prepare.citations import CitationChecker
 from xreview_tui.workflow.queries.lookup import find_review, get_finding, get_review

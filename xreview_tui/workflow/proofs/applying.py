@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from xreview_tui import clock
 from xreview_tui.config.files import write_atomically
 from xreview_tui.core import evidence
 from xreview_tui.core.actors import require_person
@@ -17,7 +18,6 @@ from xreview_tui.core.proof_views import PatchPreview
 from xreview_tui.core.proofs import Applied, FileChange, Refinement
 from xreview_tui.core.reviews import Review
 from xreview_tui.core.views import FindingView, ReviewView
-from xreview_tui.runtime import clock
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.execution.keeping import change_findings
 from xreview_tui.workflow.execution.trials import proved

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec.structs import replace
 
+from xreview_tui import clock
 from xreview_tui.core.receipts import Progress
 from xreview_tui.core.states import RUNNING, State, orphan_reason, running_state
 from xreview_tui.core.text import one_line, path_text, well_formed
 from xreview_tui.core.views import Failure, ReviewView, RuntimeView
-from xreview_tui.runtime import clock
 from xreview_tui.runtime.sandbox import RUNTIME, STDERR, Sandbox
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries import skill_files

@@ -6,6 +6,7 @@ review's lock, and dead once nobody does.
 
 from msgspec.structs import replace
 
+from xreview_tui import clock
 from xreview_tui.core.families import SCRIPTED
 from xreview_tui.core.gate import escalating_round, gate_state
 from xreview_tui.core.proofs import SUPERVISOR_DIED
@@ -22,7 +23,6 @@ from xreview_tui.core.views import (
     ReviewView,
     WithheldView,
 )
-from xreview_tui.runtime import clock
 from xreview_tui.runtime.identity import is_alive
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries import signals

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from xreview_tui import clock
 from xreview_tui.core.actors import Actor
 from xreview_tui.core.gate import GateEvent, Task, gate_state
 from xreview_tui.core.reviews import Closure, Review, Turn
-from xreview_tui.runtime import clock
 from xreview_tui.workflow.context import Context, Observer
 from xreview_tui.workflow.prepare.authors import authors_found, authors_named
 from xreview_tui.workflow.prepare.unconfirmed import unconfirmed_findings

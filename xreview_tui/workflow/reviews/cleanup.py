@@ -6,11 +6,11 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from xreview_tui import clock
 from xreview_tui.config.roots import SANDBOXES
 from xreview_tui.core.results import ArchiveEntry
 from xreview_tui.core.text import path_text
 from xreview_tui.core.views import ReviewView
-from xreview_tui.runtime import clock
 from xreview_tui.snapshot.policy import BUILD_FOLDERS
 from xreview_tui.snapshot.removal import disk_size, remove
 from xreview_tui.workflow.context import Context

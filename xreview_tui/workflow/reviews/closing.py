@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
+from xreview_tui import clock
 from xreview_tui.config.home import make_private_folder
 from xreview_tui.config.roots import sandbox_names
 from xreview_tui.core.errors import XreviewError
@@ -17,7 +18,6 @@ from xreview_tui.core.results import Closed, Closing
 from xreview_tui.core.reviews import Archived, Closure, Review
 from xreview_tui.core.text import path_text, well_formed
 from xreview_tui.ledger.errors import LedgerError
-from xreview_tui.runtime import clock
 from xreview_tui.runtime.sandbox import WORKSPACE, Sandbox, sandboxes_folder
 from xreview_tui.snapshot.removal import remove
 from xreview_tui.workflow.context import Context

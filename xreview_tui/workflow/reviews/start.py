@@ -10,6 +10,7 @@ import time
 
 from msgspec.structs import replace
 
+from xreview_tui import clock
 from xreview_tui.config.roots import sandbox_names
 from xreview_tui.core.actors import require_person
 from xreview_tui.core.errors import XreviewError
@@ -20,7 +21,6 @@ from xreview_tui.core.reviews import Request, Review, Scope, check_review_id
 from xreview_tui.core.text import well_formed
 from xreview_tui.core.titles import new_handle, review_title
 from xreview_tui.core.views import ReviewView, WithheldView
-from xreview_tui.runtime import clock
 from xreview_tui.runtime.locks import HeldLock
 from xreview_tui.runtime.sandbox import prepare_sandboxes, sandboxes_folder
 from xreview_tui.snapshot.removal import remove

@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 
 import psutil
 
+from xreview_tui import clock
 from xreview_tui.config.home import make_private_folder
 from xreview_tui.core.actors import require_person
 from xreview_tui.core.errors import XreviewError
@@ -22,7 +23,6 @@ from xreview_tui.ledger.errors import LedgerDamaged
 from xreview_tui.ledger.salvage import salvage
 from xreview_tui.ledger.soundness import examine
 from xreview_tui.ledger.store import FILE_NAME, Ledger
-from xreview_tui.runtime import clock
 from xreview_tui.workflow.context import Context
 
 _DAYS = {"": 1, "d": 1, "w": 7, "m": 30, "y": 365}

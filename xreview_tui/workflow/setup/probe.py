@@ -7,6 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from xreview_tui.core.activity import Activity
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.families import HUMAN
 from xreview_tui.core.results import Probe, Probes
@@ -14,7 +15,7 @@ from xreview_tui.core.reviews import SOLE_MEMBER, Request
 from xreview_tui.core.settings import Settings
 from xreview_tui.reviewers.profiles import resolve
 from xreview_tui.runtime.caller import Caller
-from xreview_tui.runtime.live import Activity, read_activity
+from xreview_tui.runtime.live import read_activity
 from xreview_tui.runtime.sandbox import ACTIVITY
 from xreview_tui.workflow.context import SILENT, Context, Observer
 from xreview_tui.workflow.reviews import closing

@@ -10,6 +10,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from xreview_tui import clock
 from xreview_tui.core import evidence, marks, refining
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Finding
@@ -18,7 +19,6 @@ from xreview_tui.core.merge import Conflict, merge
 from xreview_tui.core.proofs import SUPERVISOR_DIED, FileChange, Refinement, RefineOutcome
 from xreview_tui.core.reviews import CheckResult, Refine, Review
 from xreview_tui.core.text import short_list
-from xreview_tui.runtime import clock
 from xreview_tui.workflow.context import SILENT, Context
 from xreview_tui.workflow.execution import trials
 from xreview_tui.workflow.execution.changes import diff_of, sides, stored_change

@@ -11,6 +11,8 @@ from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
+from xreview_tui import clock
+from xreview_tui.core.activity import Activity
 from xreview_tui.core.answer_parsing import parse_proposal
 from xreview_tui.core.answers import Answer
 from xreview_tui.core.family_rule import Reviewer
@@ -21,10 +23,9 @@ from xreview_tui.core.receipts import Progress, is_eligible
 from xreview_tui.core.redaction import redact
 from xreview_tui.core.text import one_line
 from xreview_tui.prompts.proofs import proposal_prompt, proposal_schema
-from xreview_tui.runtime import clock
 from xreview_tui.runtime.attempt import AttemptSpec, Message, run_attempt
 from xreview_tui.runtime.confinement import UNCONFINED
-from xreview_tui.runtime.live import Activity, LiveState
+from xreview_tui.runtime.live import LiveState
 from xreview_tui.runtime.recorder import Recorder
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.execution import trials

@@ -2,10 +2,10 @@
 
 from datetime import datetime
 
+from xreview_tui import clock
 from xreview_tui.core.budget import DailyUse
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.ledger.usage import use_since
-from xreview_tui.runtime import clock
 from xreview_tui.workflow.context import Context, Observer
 
 

@@ -3,13 +3,13 @@
 import msgspec
 from msgspec.structs import replace
 
+from xreview_tui import clock
 from xreview_tui.config.load import Table, project_table, user_table
 from xreview_tui.core.actors import require_person
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.gate import Task, check_name
 from xreview_tui.core.reviews import Request
 from xreview_tui.core.settings import Check
-from xreview_tui.runtime import clock
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.tasks import lifecycle
 

@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from xreview_tui import clock
 from xreview_tui.config.roots import sandbox_names
 from xreview_tui.core import marks
 from xreview_tui.core.completion import (
@@ -14,7 +15,6 @@ from xreview_tui.core.gate import Task
 from xreview_tui.core.results import Readiness
 from xreview_tui.core.reviews import NO_EVIDENCE, Closure
 from xreview_tui.core.text import short_list, well_formed
-from xreview_tui.runtime import clock
 from xreview_tui.snapshot.git import Tree
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries import content

@@ -2,11 +2,11 @@
 
 from msgspec.structs import replace
 
+from xreview_tui import clock
 from xreview_tui.core.actors import require_person
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.gate import GateEvent, Task, require_grant_allowed
 from xreview_tui.core.results import TaskView
-from xreview_tui.runtime import clock
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.published import publish
 from xreview_tui.workflow.tasks.check_lists import drop_failed

@@ -2,12 +2,12 @@
 
 from msgspec.structs import asdict, replace
 
+from xreview_tui import clock
 from xreview_tui.core.edits import Edits
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Finding
 from xreview_tui.core.gate import Task, joined, vouched_digests, worst_state_first
 from xreview_tui.core.reviews import Base, Review
-from xreview_tui.runtime import clock
 from xreview_tui.snapshot.history import Trunk
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.tasks import bases, matching

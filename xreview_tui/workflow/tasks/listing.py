@@ -112,3 +112,8 @@ def stored_report(ctx: Context, task_id: int | None = None) -> str:
     raise XreviewError(
         "no_task", "There is no such completed task.", "See `xreview task list --all`."
     )
+
+
+def numbered_task(ctx: Context, number: int) -> TaskView:
+    """The view of the task with this number."""
+    return task_view(ctx, ctx.ledger.task(number))

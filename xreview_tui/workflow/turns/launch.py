@@ -5,13 +5,13 @@ import os
 import msgspec
 from msgspec.structs import replace
 
+from xreview_tui import clock
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.evidence import needs_retest
 from xreview_tui.core.family_rule import FamilyRule
 from xreview_tui.core.gate import Task, require_round_allowed
 from xreview_tui.core.reviews import NO_EVIDENCE, VERDICT_TURNS, Review, SnapshotRecord, Turn
 from xreview_tui.diagnostics import is_verbose
-from xreview_tui.runtime import clock
 from xreview_tui.runtime.locks import HeldLock
 from xreview_tui.snapshot.survey import FilesChanging
 from xreview_tui.workflow.context import Context, Observer

@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from xreview_tui import clock
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.families import AGENT_FAMILIES, SCRIPTED
 from xreview_tui.core.family_rule import FamilyRule, Reviewer
@@ -10,7 +11,6 @@ from xreview_tui.core.receipts import is_eligible
 from xreview_tui.core.reviews import Member, Request, Review, Scope, Turn
 from xreview_tui.core.settings import Check
 from xreview_tui.reviewers.profiles import cli_named, profile_names, program_path, resolve
-from xreview_tui.runtime import clock
 from xreview_tui.runtime.confinement import Confinement
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.execution.scratch import confinement_for

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from xreview_tui import clock
 from xreview_tui.core import debate, gate, marks
 from xreview_tui.core.actors import Actor
 from xreview_tui.core.answers import Answer, ReportedFinding, Verdict
@@ -12,7 +13,6 @@ from xreview_tui.core.findings import Exchange, Finding, Opinion, Status, findin
 from xreview_tui.core.receipts import Attempt, is_eligible
 from xreview_tui.core.reconcile import MemberReport, TurnContext, reconcile, referenced_key
 from xreview_tui.core.reviews import VERDICT_TURNS, Review, Turn
-from xreview_tui.runtime import clock
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.prepare.citations import CitationChecker
 from xreview_tui.workflow.queries.published import publish

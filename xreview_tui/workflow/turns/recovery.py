@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from xreview_tui import clock
 from xreview_tui.core.outcomes import Fault
 from xreview_tui.core.receipts import Ended
 from xreview_tui.core.reviews import Review
 from xreview_tui.core.states import STUCK_AFTER_SEC
-from xreview_tui.runtime import clock
 from xreview_tui.runtime.locks import HeldLock
 from xreview_tui.snapshot.removal import remove
 from xreview_tui.workflow.context import Context

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
+from xreview_tui.core.activity import Activity
 from xreview_tui.core.receipts import Usage, total_usage
 from xreview_tui.core.reviews import SOLE_MEMBER
 from xreview_tui.core.views import ReviewView
-from xreview_tui.runtime.live import Activity, read_activity
-from xreview_tui.runtime.sandbox import ACTIVITY, STDOUT
+from xreview_tui.runtime.live import read_activity
+from xreview_tui.runtime.sandbox import ACTIVITY, STDERR, STDOUT
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.signals import live_of
 
@@ -50,6 +51,11 @@ def raw_log(ctx: Context, view: ReviewView, member: str | None) -> Path | None:
     folder = sandbox.member_folder(member or member_names(view)[0])
     logs = (folder / name for name in (STDOUT, "stdout.log")) if sandbox.is_own_folder() else ()
     return next((log for log in logs if log.is_file() and not log.is_symlink()), None)
+
+
+def stderr_log(stdout_log: Path) -> Path:
+    """The log of the same reviewer's stderr."""
+    return stdout_log.with_name(STDERR)
 
 
 class _Feed:
