@@ -101,6 +101,7 @@ WRAPPERS = {
     "that computes the path": 'd={folder}; exec "$d/codex" "$@"',
     "that stays its parent": '{folder}/codex "$@"',
     "with a flag like Codex's": 'exec /bin/sh -c \'{folder}/codex "$@"; exit\' -s "$@"',
+    "that passes a harmless flag": 'exec {folder}/codex -cmodel_verbosity=low "$@"',
     "that has no `sandbox`": '[ "$1" = sandbox ] && exit 2\nexec {folder}/codex "$@"',
 }
 
@@ -123,13 +124,24 @@ def test_behind_a_wrapper_it_reads_the_copy_and_nothing_else(project, cli, wrapp
     assert "A tiny project." in cli.requests[-1].text and "MARKER" not in cli.requests[-1].text
 
 
-@pytest.mark.parametrize("flag", ["--sandbox read-only", "--yolo"])
-def test_a_wrapper_that_overrides_the_permissions_is_refused(project, cli, flag):
-    script(cli.program, f'exec {installed("codex")} {flag} "$@"')
+@pytest.mark.parametrize(
+    ("flag", "rest"),
+    [
+        ("--sandbox", 'read-only "$@"'),
+        ("-sread-only", '"$@"'),
+        ("--yolo", '"$@"'),
+        ("--approve-for-me", '"$@"'),
+        ("--add-dir", '"$HOME" "$@"'),
+        ('"$@" -sread-only', ""),
+    ],
+)
+def test_a_wrapper_that_overrides_the_permissions_is_refused(project, cli, flag, rest):
+    script(cli.program, f"exec {installed('codex')} {flag} {rest}")
+    cli.plays(PASS)
 
     view = review(project, cli, outcome="sandbox_unavailable")
 
-    assert flag.split()[0] in view["failure"]["message"] and cli.requests == []
+    assert flag.split()[-1] in view["failure"]["message"] and cli.requests == []
 
 
 def test_a_private_folder_among_the_systems_is_closed_too(project, cli):

@@ -51,9 +51,10 @@ _HANDED_BACK = (
 )
 _SKILL_DEPTH = 6
 _STARTED = "the-sandbox-has-started"
-# Each of these wins over a permission profile.
+# Each of these wins over a permission profile, or widens it. `-s` may have its value attached.
 _SANDBOX_FLAG = re.compile(
-    r"(-s|--sandbox|--yolo|--full-auto|--dangerously-bypass-approvals\S*)(=|$)"
+    r"(-s(read-only|workspace-write|danger-full-access)?|--sandbox|--add-dir"
+    r"|--yolo|--full-auto|--approve-for-me|--dangerously-bypass-approvals\S*)(=|$)"
 )
 # What `:minimal` lets a command read, of the places where a project or a home can lie.
 _MINIMAL = ("/usr/", "/etc/", "/private/tmp/", "/private/var/tmp/")
@@ -149,7 +150,7 @@ def _own_files(reviewer: Reviewer, environment: Environment) -> set[Path]:
             raise XreviewError("sandbox_unavailable", error[0], "See `xreview doctor`.")
         own = [process for process in watched.processes if "sandbox" in process]
         itself = [process for process in own if Path(process[0]).name.startswith("codex")]
-        words = [word for process in itself for word in process[: process.index("sandbox")]]
+        words = [word for process in itself for word in process[1:]]
         named = [process[0] for process in own]
         if _STARTED not in watched.output:
             named = list(reviewer.command)
