@@ -4,12 +4,10 @@ from msgspec.structs import replace
 
 from tests.rig.scripts import FAILS, PASSES, says
 from xreview_tui.api import Project
-from xreview_tui.cli.dispatch import parser_for
 from xreview_tui.core.actors import Actor
 from xreview_tui.core.proof_views import AppliedView, FixView, ProofView
 from xreview_tui.core.proofs import NOT_RUN
 from xreview_tui.core.views import FindingView
-from xreview_tui.integrations import restricted
 
 BREAKS = [["exit", 1]]
 
@@ -108,13 +106,6 @@ def test_config_says_when_it_has_set_nothing(project):
     result = project.run("config", "get", "gate.required", "false", "--project")
     assert result.code == 0 and "gate.required = true" in result.out
     assert "`xreview config set gate.required false --project`" in result.err
-
-
-def test_each_option_of_an_agents_commands_is_allowed_or_meant_to_be_refused():
-    options = {a.dest for name in restricted._COMMANDS for a in parser_for(name)._actions}
-    allowed = restricted._PLAIN | restricted._TEXTS | restricted._NAMES | restricted._READ
-    refused = "agent branch check copy_mode help probe trust_checks unconfined verdict_file"
-    assert sorted(options - allowed) == refused.split()
 
 
 def test_the_next_step_follows_the_evidence():

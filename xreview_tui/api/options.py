@@ -1,79 +1,19 @@
-"""The keywords of the methods that run a reviewer. Each is named for its flag."""
+"""Checking the keywords of the methods that run a reviewer, by the rows of `core/options.py`."""
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any, TypedDict
+from typing import Any
 
 import msgspec
 
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.reviews import Brief, CopyMode, Request
+from xreview_tui.core.options import Option, options_of
+from xreview_tui.core.reviews import Brief, Request
 from xreview_tui.core.text import well_formed
 from xreview_tui.core.views import ReviewView
-from xreview_tui.workflow.context import Observer
 
 StrPath = str | os.PathLike[str]
 Names = str | Sequence[str]  # A flag that can be repeated takes one value or several.
-Paths = StrPath | Sequence[StrPath]
-
-
-class TurnOptions(TypedDict, total=False):
-    timeout_sec: float | None
-    detach: bool
-    close: bool
-    observer: Observer
-
-
-class ProveOptions(TurnOptions, total=False):
-    unconfined: bool
-
-
-class FixOptions(ProveOptions, total=False):
-    agent: str | None
-
-
-class RoundOptions(TurnOptions, total=False):
-    author: Names
-    question: str | None
-    check: Names
-    trust_checks: bool
-    claims: str | None
-    evidence: Paths
-    verdict_file: StrPath | None
-    prove: bool
-
-
-class StartOptions(RoundOptions, total=False):
-    paths: Paths
-    base: str | None
-    staged: bool
-    commit: str | None
-    plan: StrPath | None
-    committed: bool
-    reuse: bool
-    full_context: bool
-    reviewer: Names
-    model: str | None
-    effort: str | None
-    allow_same_family: bool
-    parts: Names | None
-    cold: bool
-    review_id: str | None
-    copy_mode: CopyMode | None
-    task: str | None
-    goal: str | None
-    requirements: str | None
-    constraints: str | None
-    artifact_type: str | None
-    primary_target: str | None
-    changed_files: Names
-    open_concerns: str | None
-    review_ask: str | None
-
-
-class RefineOptions(StartOptions, total=False):
-    min_severity: str
-    agent: str | None
 
 
 class Interrupted(KeyboardInterrupt):
@@ -88,39 +28,45 @@ def as_list(given: Any) -> list[str]:
     return [os.fspath(item) for item in several]
 
 
-def to_request(options: Mapping[str, Any], known: type, mode: str = "advisory") -> Request:
-    """`known` is the TypedDict of the method that was called."""
-    if unknown := sorted(options.keys() - known.__annotations__.keys()):
+def to_request(options: Mapping[str, Any], command: str, mode: str = "advisory") -> Request:
+    """Check the keywords that a command's method was called with, and make its `Request`."""
+    known = options_of(command)
+    if command == "refine":  # The method also takes the options that only `start` has as flags.
+        known |= options_of("start")
+    if unknown := sorted(options.keys() - known.keys() - {"observer"}):
         raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
-    given = {name: value for name, value in options.items() if value is not None}
-
-    def listed(flag: str) -> list[str]:
-        return as_list(given.pop(flag, ()))
-
-    def names(flag: str) -> list[str]:
-        return [
-            name.strip().lower() for words in listed(flag) if words for name in words.split(",")
-        ]
-
-    brief: dict[str, object] = {"changed_files": list(map(well_formed, listed("changed_files")))}
-    brief |= {name: given.pop(name) for name in Brief.__struct_fields__ if name in given}
-    fields: dict[str, object] = {
-        "mode": mode,
-        "brief": brief,
-        "authors": listed("author"),
-        "reviewers": names("reviewer"),
-        "parts": names("parts"),
-        "checks": listed("check"),
-        "paths": listed("paths"),
-        "evidence": listed("evidence"),
-        "plan": next(iter(listed("plan")), None),
-    }
-    if given.get("verdict_file"):  # It holds the receipts of a reviewer that saw this very content.
+    brief: dict[str, object] = {}
+    fields: dict[str, object] = {"mode": mode, "brief": brief}
+    for name, option in known.items():
+        if not option.in_request or options.get(name) is None:
+            continue
+        field = option.field or name
+        if field in Brief.__struct_fields__:
+            brief[field] = _field_value(option, options[name])
+        elif field in Request.__struct_fields__:
+            fields[field] = _field_value(option, options[name])
+        else:  # msgspec would drop it without a word.
+            raise LookupError(f"Request has no field {field!r} for {option.flag}")
+    if options.get("verdict_file"):  # It needs the receipts of a reviewer that saw this content.
         fields["reuse"] = False
     try:
-        request = msgspec.convert(given | fields, Request)
+        return msgspec.convert(fields, Request)
     except msgspec.ValidationError as error:
         raise XreviewError("bad_arguments", f"{error}.", "Correct that argument.") from error
-    if request.timeout_sec is not None and not 0 < request.timeout_sec < float("inf"):
-        raise XreviewError("bad_arguments", "timeout_sec is not above 0.", "Correct it.")
-    return request
+
+
+def _field_value(option: Option, given: Any) -> object:
+    """A keyword's value in the shape of its field, whose type is checked afterwards."""
+    if option.splits_at_commas:
+        names = [name for words in as_list(given) if words for name in words.split(",")]
+        return [name.strip().lower() for name in names]
+    if option.several and option.kind == "text":
+        return [well_formed(item) for item in as_list(given)]
+    if option.several:
+        return as_list(given)
+    if isinstance(given, os.PathLike):
+        return os.fspath(given)
+    is_number = option.kind in ("count", "seconds") and isinstance(given, int | float)
+    if is_number and not 0 < given < float("inf"):
+        raise XreviewError("bad_arguments", f"{option.name} is not above 0.", "Correct it.")
+    return given

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack, overload
+from typing import TYPE_CHECKING, Any, overload
 
 from xreview_tui.config.roots import find_root, sandbox_names
 from xreview_tui.core.errors import XreviewError
@@ -17,16 +17,7 @@ if TYPE_CHECKING:
     from builtins import list as List  # In the class, `list` is the command.
 
     from xreview_tui.api.ledger import LedgerCare
-    from xreview_tui.api.options import (
-        FixOptions,
-        Names,
-        ProveOptions,
-        RefineOptions,
-        RoundOptions,
-        StartOptions,
-        StrPath,
-        TurnOptions,
-    )
+    from xreview_tui.api.options import Names, StrPath
     from xreview_tui.api.subcommands import Archive, Config, Tasks
     from xreview_tui.core import results
     from xreview_tui.core.actors import Actor
@@ -70,7 +61,7 @@ class Project:
         cls, directory: str, client: str, command: str, given: dict[str, object]
     ) -> Project:
         """For one call of an MCP client, if an agent may make that call unasked."""
-        from xreview_tui.integrations.restricted import admit
+        from xreview_tui.integrations.restricted.admission import admit
         from xreview_tui.runtime.caller import of_client
 
         caller = of_client(client)
@@ -110,55 +101,51 @@ class Project:
 
     # Review
 
-    def start(self, *, mode: Mode = "advisory", **options: Unpack[StartOptions]) -> ReviewView:
+    def start(self, *, mode: Mode = "advisory", **options: Any) -> ReviewView:
         """Review a change, paths or a plan. Waits for the answer, unless `detach` is set."""
-        from xreview_tui.api.options import StartOptions, to_request
+        from xreview_tui.api.options import to_request
         from xreview_tui.api.turns import run_turn
         from xreview_tui.workflow.reviews.start import start
 
         verdict_file = self.void_verdict_file(options.get("verdict_file"))
-        begin = partial(start, self._ctx, to_request(options, StartOptions, mode))
+        begin = partial(start, self._ctx, to_request(options, "start", mode))
         return run_turn(self._ctx, begin, options, verdict_file)
 
-    def gate(self, **options: Unpack[StartOptions]) -> ReviewView:
+    def gate(self, **options: Any) -> ReviewView:
         """The blocking review of the whole task. A failed check raises `GateDenied`."""
         return self.start(mode="gate", **options)
 
-    def preview(
-        self, *, mode: Mode = "advisory", **options: Unpack[StartOptions]
-    ) -> results.Preview:
+    def preview(self, *, mode: Mode = "advisory", **options: Any) -> results.Preview:
         """What `start` would send, as `--dry-run` shows it."""
-        from xreview_tui.api.options import StartOptions, to_request
+        from xreview_tui.api.options import to_request
         from xreview_tui.workflow.reviews.start import preview
 
-        request = to_request(options, StartOptions, mode)
+        request = to_request(options, "start", mode)
         return preview(self._ctx, request, options.get("observer", SILENT))
 
-    def recheck(self, review_id: str, **options: Unpack[RoundOptions]) -> ReviewView:
+    def recheck(self, review_id: str, **options: Any) -> ReviewView:
         """Take a new snapshot, and review the fixes."""
-        from xreview_tui.api.options import RoundOptions, to_request
+        from xreview_tui.api.options import to_request
         from xreview_tui.api.turns import run_turn
         from xreview_tui.workflow.reviews.follow_ups import recheck
 
         verdict_file = self.void_verdict_file(options.get("verdict_file"))
-        begin = partial(recheck, self._ctx, review_id, to_request(options, RoundOptions))
+        begin = partial(recheck, self._ctx, review_id, to_request(options, "recheck"))
         return run_turn(self._ctx, begin, options, verdict_file)
 
-    def ask(self, review_id: str, question: str, **options: Unpack[TurnOptions]) -> ReviewView:
+    def ask(self, review_id: str, question: str, **options: Any) -> ReviewView:
         return self._ask(review_id, question, None, options)
 
-    def debate(
-        self, review_id: str, issue: str, position: str, **options: Unpack[TurnOptions]
-    ) -> ReviewView:
+    def debate(self, review_id: str, issue: str, position: str, **options: Any) -> ReviewView:
         """Dispute the finding `issue` with the reviewer that raised it."""
         return self._ask(review_id, position, issue, options)
 
-    def _ask(self, name: str, text: str, issue: str | None, options: TurnOptions) -> ReviewView:
-        from xreview_tui.api.options import TurnOptions, to_request
+    def _ask(self, name: str, text: str, issue: str | None, options: dict[str, Any]) -> ReviewView:
+        from xreview_tui.api.options import to_request
         from xreview_tui.api.turns import run_turn
         from xreview_tui.workflow.reviews.follow_ups import ask
 
-        asked = to_request(options, TurnOptions)
+        asked = to_request(options, "ask" if issue is None else "debate")
         begin = partial(ask, self._ctx, name, text, issue, timeout_sec=asked.timeout_sec)
         return run_turn(self._ctx, partial(begin, close=asked.close), options)
 
@@ -167,14 +154,14 @@ class Project:
         review_id: str,
         *findings: str,
         reviewer: str | None = None,
-        **options: Unpack[TurnOptions],
+        **options: Any,
     ) -> ReviewView:
         """Get a second opinion on findings, by default each open BLOCK and WARN. It marks none."""
-        from xreview_tui.api.options import TurnOptions, to_request
+        from xreview_tui.api.options import to_request
         from xreview_tui.api.turns import run_turn
         from xreview_tui.workflow.reviews.challenge import challenge
 
-        asked = to_request(options, TurnOptions)
+        asked = to_request(options, "challenge")
         begin = partial(challenge, self._ctx, review_id, findings, reviewer)
         begin = partial(begin, timeout_sec=asked.timeout_sec, close=asked.close)
         return run_turn(self._ctx, begin, options)
@@ -346,19 +333,13 @@ class Project:
 
     # Prove and fix
 
-    def prove(
-        self, review_id: str, *findings: str, **options: Unpack[ProveOptions]
-    ) -> List[FindingView]:
+    def prove(self, review_id: str, *findings: str, **options: Any) -> List[FindingView]:
         """Have the reviewer show findings with a test. An attempt that fails raises TurnFailed."""
-        from xreview_tui.api.options import ProveOptions, to_request
         from xreview_tui.api.proofs import run_proof_turn
 
-        to_request(options, ProveOptions)  # Refuses a keyword that only `fix` takes.
-        return run_proof_turn(self._ctx, "prove", review_id, findings, {**options, "agent": None})
+        return run_proof_turn(self._ctx, "prove", review_id, findings, options)
 
-    def fix(
-        self, review_id: str, *findings: str, **options: Unpack[FixOptions]
-    ) -> List[FindingView]:
+    def fix(self, review_id: str, *findings: str, **options: Any) -> List[FindingView]:
         """Have the author's CLI write fixes, and test them. The working tree stays as it is."""
         from xreview_tui.api.proofs import run_proof_turn
 
@@ -407,7 +388,7 @@ class Project:
 
         return preview(self._ctx, review_id, finding, not no_test, proof_fix)
 
-    def refine(self, **options: Unpack[RefineOptions]) -> ReviewView:
+    def refine(self, **options: Any) -> ReviewView:
         """Gate, prove, fix and recheck in a copy. The result's `refinement` has the patch."""
         from xreview_tui.api.proofs import run_refine
 

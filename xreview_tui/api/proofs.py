@@ -1,10 +1,11 @@
 """What surrounds a turn of proofs or fixes: which findings, the wait, and a failure."""
 
 from functools import partial
+from typing import Any
 
 from msgspec.structs import replace
 
-from xreview_tui.api.options import FixOptions, RefineOptions, TurnOptions, to_request
+from xreview_tui.api.options import to_request
 from xreview_tui.api.turns import run_turn
 from xreview_tui.core.errors import TurnFailed, XreviewError
 from xreview_tui.core.findings import parse_severity
@@ -18,9 +19,9 @@ from xreview_tui.workflow.reviews.start import start
 
 
 def run_proof_turn(
-    ctx: Context, kind: asking.Kind, name: str, named: tuple[str, ...], options: FixOptions
+    ctx: Context, kind: asking.Kind, name: str, named: tuple[str, ...], options: dict[str, Any]
 ) -> list[FindingView]:
-    asked, observer = to_request(options, FixOptions), options.get("observer", SILENT)
+    asked, observer = to_request(options, kind), options.get("observer", SILENT)
     unconfined = options.get("unconfined", False)
     if unconfined and (options.get("detach") or asked.close):
         cause = "--unconfined has you read each answer before it runs."
@@ -41,7 +42,7 @@ def run_proof_turn(
             timeout_sec=asked.timeout_sec,
             close=asked.close,
         )
-        waiting: TurnOptions = {"observer": observer, "close": asked.close}
+        waiting = {"observer": observer, "close": asked.close}
         review = run_turn(ctx, begin, waiting | {"detach": options.get("detach", False)})
         for notice in review.notices:
             observer.notice(notice)
@@ -55,9 +56,9 @@ def run_proof_turn(
     return views
 
 
-def run_refine(ctx: Context, options: RefineOptions, verdict_file: str | None) -> ReviewView:
+def run_refine(ctx: Context, options: dict[str, Any], verdict_file: str | None) -> ReviewView:
     refine = Refine(parse_severity(options.get("min_severity", "WARN")), options.get("agent"))
-    request = replace(to_request(options, RefineOptions, "gate"), refine=refine)
+    request = replace(to_request(options, "refine", "gate"), refine=refine)
     if request.reuse:  # A carried PASS has no supervisor to go on.
         raise XreviewError("bad_arguments", "refine takes no `reuse`.", "Use `gate` for that.")
     return run_turn(ctx, partial(start, ctx, request), options, verdict_file)

@@ -52,22 +52,7 @@ def prepare_supervisor() -> None:
     prepare()
 
 
-def admit_restricted(command: str, given: dict[str, object], by_codex: bool) -> None:
-    """Refuses what an agent may not do unasked. `given` has the options that were typed."""
-    from xreview_tui.integrations.restricted import admit
-
-    admit(command, given, by_codex, None if by_codex else os.getcwd())
-
-
 def drop_stale_sandbox_marker() -> None:
     from xreview_tui.integrations.codex_marker import drop_if_stale
 
     drop_if_stale()
-
-
-def sandbox_launcher() -> str | None:
-    """What a confined Codex can run in place of `xreview`."""
-    from xreview_tui.integrations.install import codex_rule
-    from xreview_tui.runtime.caller import is_confined
-
-    return str(codex_rule.launcher_path()) if is_confined() and codex_rule.is_installed() else None

@@ -1,8 +1,9 @@
 """What surrounds every turn that a caller begins: the wait, Ctrl-C, and the verdict file."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
-from xreview_tui.api.options import Interrupted, TurnOptions
+from xreview_tui.api.options import Interrupted
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.results import GateDenied
 from xreview_tui.core.views import ReviewView
@@ -15,7 +16,7 @@ from xreview_tui.workflow.turns import waiting
 def run_turn(
     ctx: Context,
     begin: Callable[[Observer], ReviewView],
-    options: TurnOptions,
+    options: Mapping[str, Any],
     verdict_file: str | None = None,
 ) -> ReviewView:
     observer, interrupted = options.get("observer", SILENT), False

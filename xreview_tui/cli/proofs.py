@@ -1,29 +1,15 @@
-"""What `prove`, `fix` and `refine` share: their options, and their results as text."""
+"""Running `prove` or `fix`, and showing its results as text."""
 
-from argparse import ArgumentParser
 from collections.abc import Callable, Iterator
 
 from xreview_tui.api import Interrupted
 from xreview_tui.cli import output
-from xreview_tui.cli.arguments import Args, add_findings
+from xreview_tui.cli.arguments import Args
 from xreview_tui.cli.render_proofs import evidence_steps, fix_lines, proof_lines
-from xreview_tui.cli.review_options import add_turn_options
 from xreview_tui.cli.turns import Console
 from xreview_tui.core.errors import EXIT_INTERRUPTED
 from xreview_tui.core.text import one_line
 from xreview_tui.core.views import FindingView
-
-
-def add_proof_options(parser: ArgumentParser) -> None:
-    add_findings(parser)
-    about = "for a person: show each answer, and on your word run it with your own rights"
-    parser.add_argument("--unconfined", action="store_true", help=about)
-    add_turn_options(parser)
-
-
-def add_agent_option(parser: ArgumentParser) -> None:
-    about = "the CLI that writes the fixes, in place of the author's; it then counts as an author"
-    parser.add_argument("--agent", metavar="NAME", help=about)
 
 
 def run_proof_turn(args: Args, turn: Callable[[Console], list[FindingView]], fixes: bool) -> int:

@@ -2,10 +2,10 @@
 
 from argparse import ArgumentParser
 
+from xreview_tui.cli.commands.start import add_start_flags
 from xreview_tui.cli.commands.start import run as run
-from xreview_tui.cli.review_options import add_gate_options
 
 
 def configure(parser: ArgumentParser) -> None:
-    add_gate_options(parser)
+    add_start_flags(parser)
     parser.set_defaults(mode="gate")

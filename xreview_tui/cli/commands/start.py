@@ -2,12 +2,12 @@
 
 from argparse import ArgumentParser
 from collections.abc import Iterator
+from typing import Any
 
 from xreview_tui.api import Project
-from xreview_tui.api.options import StartOptions
 from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args
-from xreview_tui.cli.review_options import add_gate_options, options_from
+from xreview_tui.cli.review_options import add_options, options_from
 from xreview_tui.cli.turns import Console, run_turn
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.logins import payments_text
@@ -16,8 +16,15 @@ from xreview_tui.core.text import counted, short_list, size_text
 from xreview_tui.core.views import ReviewView
 
 
+def add_start_flags(parser: ArgumentParser) -> None:
+    """Add the flags that `start` and `gate` share."""
+    add_options(parser, "start")
+    about = "show what would be sent, and spend nothing"
+    parser.add_argument("--dry-run", action="store_true", help=about)
+
+
 def configure(parser: ArgumentParser) -> None:
-    add_gate_options(parser)
+    add_start_flags(parser)
     about = "who has the last word: you (advisory) or the verdict (gate)"
     parser.add_argument("--mode", choices=["advisory", "gate"], type=str.lower, help=about)
     parser.set_defaults(mode="advisory")
@@ -26,7 +33,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(project: Project, args: Args) -> int:
     if not args.dry_run:
         project.void_verdict_file(args.verdict_file)  # Reading a flag's file can refuse too.
-    options: StartOptions = options_from(args, StartOptions)
+    options = options_from(args, "start")
     if args.dry_run:
         options["observer"] = Console(args.json)
         preview = project.preview(mode=args.mode, **options)
@@ -44,7 +51,7 @@ def run(project: Project, args: Args) -> int:
     return run_turn(args, start)
 
 
-def _ask_and_amend(project: Project, options: StartOptions, refusal: XreviewError) -> bool:
+def _ask_and_amend(project: Project, options: dict[str, Any], refusal: XreviewError) -> bool:
     """Whether a person at the terminal has settled on the spot what was refused."""
     if project.actor.kind != "person":
         return False
@@ -55,7 +62,7 @@ def _ask_and_amend(project: Project, options: StartOptions, refusal: XreviewErro
         output.note(refusal.message)
         question = "Take an advisory review by the author's own family instead?"
         options["allow_same_family"] = output.confirm(question)
-        return options["allow_same_family"]
+        return bool(options["allow_same_family"])
     return False
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.integrations.install.agent_table import user_folder
 from xreview_tui.integrations.install.changes import InstallPlan, read
+from xreview_tui.runtime.caller import is_confined
 
 STAMP = b"Written by `xreview install codex`"
 
@@ -76,3 +77,10 @@ def add(plan: InstallPlan, project: Path | None) -> None:
 def remove(plan: InstallPlan) -> None:
     for path in (rule_path(), launcher_path()):
         plan.remove_copy(path, STAMP)
+
+
+def launcher_if_confined() -> str | None:
+    """The installed launcher's path, if this process is inside Codex's sandbox."""
+    if is_confined() and is_installed():
+        return str(launcher_path())
+    return None
