@@ -1,5 +1,6 @@
 """The command line says what it did not check, and acts only on what it was told to."""
 
+import pytest
 from msgspec.structs import replace
 
 from tests.rig.scripts import FAILS, PASSES, says
@@ -102,10 +103,19 @@ def test_settled_findings_are_not_said_to_be_unrecorded(project):
     assert (len(api.list()), api.list(closed=0)) == (1, [])
 
 
-def test_config_says_when_it_has_set_nothing(project):
-    result = project.run("config", "get", "gate.required", "false", "--project")
-    assert result.code == 0 and "gate.required = true" in result.out
-    assert "`xreview config set gate.required false --project`" in result.err
+@pytest.mark.parametrize(
+    ("line", "hint"),
+    [
+        ("config get gate.required false --project", "config set gate.required false --project"),
+        ("config list gate.required false", "config set gate.required false"),
+        ("task list 7", "task report"),
+        ("task list --branch main", "task report"),
+        ("status r --line", "Leave out --line"),
+    ],
+)
+def test_an_argument_that_would_have_no_effect_is_refused(project, line, hint):
+    error = project.json(*line.split(), code=2)["error"]
+    assert error["code"] == "bad_arguments" and hint in error["hint"]
 
 
 def test_the_next_step_follows_the_evidence():

@@ -169,16 +169,3 @@ def test_a_fixs_own_test_decides_where_it_can_run(project):
     cases = [(case["about"], case["tested"]) for case in preview["cases"]]
     assert cases == [("Fix unrunnable", False), ("Fix real", True)]
     assert preview["skipped"] == {"its tests pass without it": 1, "it breaks a test": 1}
-
-
-@pytest.mark.slow
-def test_two_prompt_versions_run_on_the_same_cases(project):
-    asked = ("calibrate", "--reviewer", "codex", "--cases", 1, "--yes", "--prompt-version")
-    report = project.json(*asked, "1,2")
-    columns = [(c["prompt_version"], c["reviews"], len(c["scores"])) for c in report["columns"]]
-    assert columns == [("1", 2, 1), ("2", 2, 1)]
-    assert report["duels"][0]["reviewers"] == ["codex (prompt 1)", "codex (prompt 2)"]
-    prompts = [call["prompt"] for call in project.codex.calls]
-    assert sum("try to disprove" in prompt for prompt in prompts) == 2
-    assert all(("history.txt" in prompt) == ("try to disprove" in prompt) for prompt in prompts)
-    assert project.refused(*asked, "9") == "bad_arguments"

@@ -22,6 +22,8 @@ UNPINNED_IN_A_NEW_RUN = re.compile(
     r"|stdout_bytes|model_evidence|workspace|read_only|not_assessed|title|columns|comparisons"
     r"|(un)?labelled|held_back"  # The one packet that gets a label is drawn at random.
 )
+# What was taken out on purpose. The changelog has the upgrade step for each.
+WITHDRAWN = re.compile(r".*/turns_not_started|/reviews/request/prompt_version|.*--prompt-version.*")
 
 
 def lost(old, new, unpinned=None, place=""):
@@ -34,7 +36,7 @@ def lost(old, new, unpinned=None, place=""):
         for key, value in old.items():
             if key in new:
                 yield from lost(value, new[key], unpinned, f"{place}/{key}")
-            else:
+            elif not WITHDRAWN.fullmatch(f"{place}/{key}"):
                 yield f"{place}/{key} is gone"
     elif isinstance(old, list) and len(old) == len(new):
         for number, pair in enumerate(zip(old, new, strict=True)):
@@ -86,6 +88,8 @@ def test_the_flags_the_stored_names_and_the_verdict_schema_stay(project, release
     now = flags()
     for command, released in page(release, "flags").items():
         for name, flag in released.items():
+            if WITHDRAWN.fullmatch(name):
+                continue
             assert set(flag.pop("choices")) <= set(now[command][name]["choices"]), (command, name)
             if flag["required"] and not now[command][name]["required"]:
                 del flag["required"], flag["takes"]  # It may now be left out.
@@ -126,12 +130,6 @@ def test_an_open_review_outlives_its_evidence(upgraded):
     upgraded.codex.plays(says("FAIL", about("F-01", "stands")))
     review = upgraded.json("recheck", story.OPEN, code=1)
     assert any("log.txt is gone" in notice for notice in review["notices"])
-
-
-def test_the_released_name_of_the_adapter_class_still_imports():
-    from xreview_tui.reviewers.base import Cli, ReviewerAdapter
-
-    assert Cli is ReviewerAdapter
 
 
 def test_an_open_tasks_block_follows_its_work_to_a_new_branch(upgraded):

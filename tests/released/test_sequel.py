@@ -50,6 +50,7 @@ def claudes_hook(project, event, session):
 @pytest.mark.slow
 def test_each_command_still_prints_what_it_did(project, release):
     told, now = page(release, "told"), dict(sequel.tell(project))
+    assert now.pop(sequel.TWO_PROMPTS)["json"]["error"]["code"] == "bad_arguments"
     assert "\n".join(lost(told, now, UNPINNED)) == ""
 
 
@@ -59,6 +60,24 @@ def test_what_was_stored_reads_as_it_did(upgraded, release):
     # Elsewhere a field named `fix` is advice.
     old, new = (said[f"findings {PROVED}"]["json"][0]["fix"] for said in (looked, now))
     assert old["outcome"] == "verified" and list(lost(old, new)) == []
+
+
+def test_a_calibration_of_two_prompts_keeps_its_figures(upgraded, release):
+    report = upgraded.json("calibrate", "--show")
+    assert report == page(release, "told")[sequel.TWO_PROMPTS]["json"]
+    columns = [(c["prompt_version"], c["reviews"], len(c["scores"])) for c in report["columns"]]
+    assert columns == [("1", 2, 1), ("2", 2, 1)]
+    assert "codex (prompt 1)" in upgraded.run("calibrate", "--show").out
+
+
+def test_a_calibration_is_never_resumed_with_another_prompt(upgraded):
+    upgraded.context().ledger.rows(
+        "DELETE FROM calibration_trials "
+        "WHERE json_extract(body, '$.attempt.started.prompt_version') = '1'"
+    )
+    assert upgraded.refused("calibrate", "--resume", "--yes") == "cases_changed"
+    columns = upgraded.json("calibrate", "--abandon")["columns"]
+    assert [column["reviews"] for column in columns] == [0, 2] and not upgraded.codex.calls
 
 
 def test_the_checks_stay_trusted(upgraded):

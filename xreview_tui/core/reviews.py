@@ -87,7 +87,6 @@ class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):
     overlay: tuple[Overlaid, ...] = ()  # the patch that `refine` has made so far
     purpose: Purpose = "task"  # only "task" reviews join a task
     instructions: str | None = None  # replaces the reviewing brief, for purposes other than review
-    prompt_version: str | None = None  # an earlier one, for `calibrate`
     lenient: bool = False  # accept paths outside the project, and a subject with no diff
 
     @property
@@ -97,8 +96,8 @@ class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def has_usual_prompt(self) -> bool:
-        """Any other gets no map, history or earlier findings."""
-        return not self.instructions and self.prompt_version != "1"
+        """Whether the reviewing brief is used. Only that comes with a map, history and findings."""
+        return not self.instructions
 
     @property
     def covers_task(self) -> bool:

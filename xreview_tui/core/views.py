@@ -174,7 +174,7 @@ class FindingView(Struct, frozen=True, kw_only=True):
     unverified: bool
     stands: bool  # a gate's BLOCK that neither the reviewer nor a person has settled
     awaits_person: bool
-    in_inbox: bool = True  # It waits for a decision. An older sandbox's copy does not say.
+    in_inbox: bool  # it waits for a decision
     raised_by: str
     quote: str | None
     anchor: Anchor

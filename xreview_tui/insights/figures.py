@@ -120,5 +120,4 @@ class InsightsReport(Struct, frozen=True, kw_only=True):
     groups: list[Group]
     proofs: list[ProofTally]
     left_out: dict[str, int]  # reviews by purpose: calibration, adjudication, probe
-    turns_not_started: StartFailures | None  # whatever the dates; the last note says the same
     notes: list[str]

@@ -117,7 +117,6 @@ def report(
         groups=groups,
         proofs=proof_tallies(ctx, live),
         left_out=dict(left_out),
-        turns_not_started=not_started,
         notes=notes,
     )
 

@@ -13,7 +13,6 @@ from xreview_tui.core.findings import Finding
 from xreview_tui.core.proofs import Proof
 from xreview_tui.core.reviews import VERDICT_TURNS, Brief, TurnKind, Withheld
 from xreview_tui.core.text import one_line
-from xreview_tui.prompts.schema import PROMPT_VERSION, PROMPT_VERSIONS
 
 # Fixed, since some CLIs run a prompt that starts with a slash as a command.
 OPENING = "Cross-provider code review, requested through xreview."
@@ -56,7 +55,6 @@ class PromptInput(Struct, frozen=True, kw_only=True):
     challenged: tuple[Finding, ...] = ()
     transcript: str = ""
     instructions: str | None = None
-    version: str = PROMPT_VERSION
 
 
 @cache
@@ -65,10 +63,9 @@ def templates(file: str = "templates.md") -> dict[str, str]:
     return {name: text.strip() for name, _, text in (part.partition("\n") for part in sections)}
 
 
-def _say(name: str, version: str = PROMPT_VERSION, **values: object) -> str:
-    """An earlier version's file holds the sections in which it differed."""
-    earlier = templates(f"version-{version}.md") if version in PROMPT_VERSIONS[:-1] else {}
-    return Template(earlier.get(name) or templates()[name]).substitute(values)
+def _say(name: str, **values: object) -> str:
+    """Fill in the template of this name."""
+    return Template(templates()[name]).substitute(values)
 
 
 def fenced(title: str, text: str) -> str:
@@ -132,7 +129,7 @@ def _evidence(proof: Proof) -> list[str]:
 
 
 def _instructions(packet: PromptInput) -> Iterator[str]:
-    yield _say("attack", packet.version)
+    yield _say("attack")
     yield _say("blocking" if packet.blocking else "advisory")
     if packet.round:
         yield _say("gate", round=packet.round)
@@ -207,11 +204,11 @@ def compose(packet: PromptInput, resumed: bool) -> str:
         sections.append(
             fenced("the author's position" if packet.debated else "question", packet.text)
         )
-    return "\n\n".join([*sections, _say("answer", packet.version)]) + "\n"
+    return "\n\n".join([*sections, _say("answer")]) + "\n"
 
 
-def repair(problem: str, version: str) -> str:
-    sections = [OPENING, _say("repair", problem=one_line(problem, 1000)), _say("answer", version)]
+def repair(problem: str) -> str:
+    sections = [OPENING, _say("repair", problem=one_line(problem, 1000)), _say("answer")]
     return "\n\n".join(sections) + "\n"
 
 

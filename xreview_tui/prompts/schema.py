@@ -4,7 +4,6 @@ from typing import Any
 
 # Raise it with any change to the templates or the schema: statistics are never pooled across it.
 PROMPT_VERSION = "2"
-PROMPT_VERSIONS = ("1", PROMPT_VERSION)  # `calibrate` can still run the earlier ones.
 
 TEXT = {"type": "string"}
 TEXT_OR_NULL = {"type": ["string", "null"]}
@@ -19,8 +18,8 @@ def closed_object(properties: dict[str, Any], optional: tuple[str, ...] = ()) ->
     }
 
 
-def answer_schema(strict: bool, version: str = PROMPT_VERSION) -> dict[str, Any]:
-    """`strict` makes every field required, without which OpenAI's servers refuse a schema."""
+def answer_schema(strict: bool) -> dict[str, Any]:
+    """Return the schema. `strict` makes every field required, as OpenAI's servers demand."""
     finding = {
         "id": TEXT_OR_NULL,
         "status": {"type": "string", "enum": ["new", "stands", "fixed", "withdrawn"]},
@@ -38,13 +37,12 @@ def answer_schema(strict: bool, version: str = PROMPT_VERSION) -> dict[str, Any]
         "confidence": {"type": "string", "enum": ["high", "medium", "low"]},
         "preexisting": {"type": "boolean"},
     }
-    fields = finding if version == "1" else finding | details
     answer = {
         "message": TEXT,
         "verdict": {"type": "string", "enum": ["PASS", "FAIL"]},
         "findings": {
             "type": "array",
-            "items": closed_object(fields, () if strict else (*details,)),
+            "items": closed_object(finding | details, () if strict else (*details,)),
         },
         "dispute_summary": TEXT_OR_NULL,
         "not_assessed": {"type": "array", "items": TEXT},

@@ -173,6 +173,3 @@ def run_local(
 def options(**values: str | None) -> list[str]:
     """`--name value` for each value that is set."""
     return [word for name, value in values.items() if value for word in (f"--{name}", value)]
-
-
-Cli = ReviewerAdapter  # The name under which the manual first showed it.

@@ -119,16 +119,16 @@ class RunFiles:
         return self._cancel.exists()
 
     def register_supervisor(self, process: ProcessId, sandbox: Path) -> None:
-        """With the sandbox's path, by which it is found if the ledger is lost."""
+        """Record the supervisor and its sandbox, by which it is found if the ledger is lost."""
         self._whose.write_bytes(os.fsencode(sandbox))
         self.register(process)
 
-    def serves(self, sandbox: Path, reviewers: set[ProcessId]) -> bool:
-        """An older xreview wrote no path, and is known by the reviewer that it registered."""
-        with suppress(FileNotFoundError):
-            if self._whose.read_bytes() == os.fsencode(sandbox):
-                return True
-        return not reviewers.isdisjoint(self.registered())
+    def serves(self, sandbox: Path) -> bool:
+        """Whether the registered supervisor works in this sandbox."""
+        try:
+            return self._whose.read_bytes() == os.fsencode(sandbox)
+        except FileNotFoundError:
+            return False
 
     def register(self, process: ProcessId) -> None:
         with self._processes.open("ab") as file:
@@ -157,7 +157,7 @@ class RunFiles:
             remove(path)
 
 
-def runs_of(folder: Path, sandbox: Path, reviewers: set[ProcessId]) -> list[RunFiles]:
-    """Found without the ledger. `reviewers` are known to work in that sandbox."""
+def runs_of(folder: Path, sandbox: Path) -> list[RunFiles]:
+    """Find the run files of a sandbox's supervisors, without the ledger."""
     runs = (RunFiles(folder, int(file.stem)) for file in folder.glob("[0-9]*.pids"))
-    return [run for run in runs if run.serves(sandbox, reviewers)]
+    return [run for run in runs if run.serves(sandbox)]

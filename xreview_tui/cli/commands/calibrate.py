@@ -32,7 +32,6 @@ def configure(parser: ArgumentParser) -> None:
     add("--effort", metavar="LEVEL", help="the reviewers' reasoning effort")
     add("--timeout-sec", type=seconds, metavar="N", help="each review's deadline (1800)")
     add("--prove", action="store_true", help="also have each finding proved, and count the proofs")
-    add("--prompt-version", action="append", default=[], metavar="N", help="repeat it to compare")
     add("--parallel", type=positive, metavar="N", help="reviews at a time (max_parallel)")
     add("--yes", action="store_true", help="spend without asking")
     add("--dry-run", action="store_true", help="show the cases and the runs, and spend nothing")
@@ -53,13 +52,8 @@ def run(project: Project, args: Args) -> int:
     if args.self_test:
         return _self_test(project, args)
     is_new = args.resume is args.abandon is args.show is None and not args.list
-    if not is_new and (
-        given := [
-            name
-            for name in (*_CHOICES, "timeout_sec", "prove", "prompt_version")
-            if getattr(args, name)
-        ]
-    ):
+    given = [name for name in (*_CHOICES, "timeout_sec", "prove") if getattr(args, name)]
+    if given and not is_new:
         flag = "--" + given[0].replace("_", "-")
         raise XreviewError(
             "bad_arguments", f"{flag} is only for a new calibration.", "Leave it out."
@@ -99,7 +93,6 @@ def _setup(args: Args) -> Setup:
         effort=args.effort,
         timeout_sec=args.timeout_sec,
         prove=args.prove,
-        prompt_versions=tuple(n.strip() for names in args.prompt_version for n in names.split(",")),
     )
 
 

@@ -42,11 +42,12 @@ def _lines(settings: list[Setting]) -> Iterator[str]:
 
 def run(project: Project, args: Args) -> int:
     if args.action != "set":
-        found = project.config.list(args.key)
         if args.value is not None:
             words = shlex.join([args.key, args.value, *["--project"] * args.project])
-            output.note(f"Nothing was set. For that, run `xreview config set {words}`.")
-        elif args.project:
+            cause = f"`config {args.action}` takes no value."
+            raise XreviewError("bad_arguments", cause, f"Run `xreview config set {words}`.")
+        found = project.config.list(args.key)
+        if args.project:
             output.note("--project has no effect without `set`. Each setting names its source.")
         return output.result(args, {s.key: _entry(s) for s in found}, _lines(found))
     if args.value is None:

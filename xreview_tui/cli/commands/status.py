@@ -5,6 +5,7 @@ from argparse import ArgumentParser
 from xreview_tui.api import Project
 from xreview_tui.cli import output, render
 from xreview_tui.cli.arguments import Args, add_review
+from xreview_tui.core.errors import XreviewError
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -15,7 +16,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(project: Project, args: Args) -> int:
-    if args.id is None or args.line:
+    if args.id is not None and args.line:
+        cause = "--line is about the whole project, and takes no review."
+        raise XreviewError("bad_arguments", cause, "Leave out --line, or the review.")
+    if args.id is None:
         summary = project.status()
         return output.result(args, summary, [str(summary)])
     view = project.status(str(args.id))

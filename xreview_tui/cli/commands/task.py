@@ -30,6 +30,9 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(project: Project, args: Args) -> int:
     if args.action == "list":
+        if args.number is not None or args.branch is not None:
+            cause = "`task list` takes no number and no --branch."
+            raise XreviewError("bad_arguments", cause, "Leave it out, or use `task report`.")
         found = project.task.list(all=args.all)
         return output.result(args, found, _task_lines(found))
     if args.action == "report":

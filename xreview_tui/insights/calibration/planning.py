@@ -18,7 +18,7 @@ from xreview_tui.core.text import counted, path_text
 from xreview_tui.insights.calibration import corpus, history, oracle, records
 from xreview_tui.insights.calibration.corpus import VARIANTS, Case
 from xreview_tui.insights.calibration.records import Calibration, CaseNote, Setup, Slot
-from xreview_tui.prompts.schema import PROMPT_VERSIONS
+from xreview_tui.prompts.schema import PROMPT_VERSION
 from xreview_tui.runtime.confinement import find_confinement
 from xreview_tui.workflow.context import SILENT, Context
 from xreview_tui.workflow.prepare.reviewer_choice import choose
@@ -125,10 +125,9 @@ def _slots(setup: Setup, cases: list[Case]) -> tuple[Slot, ...]:
         changes = [(case.name, variant) for case in cases for variant in VARIANTS]
         random.shuffle(changes)
         slots += [
-            Slot(os.urandom(6).hex(), reviewer, name, variant, repetition, version)
+            Slot(os.urandom(6).hex(), reviewer, name, variant, repetition)
             for name, variant in changes
             for reviewer in setup.reviewers
-            for version in setup.prompt_versions or (None,)
         ]
     return tuple(slots)
 
@@ -139,15 +138,14 @@ def _is_open(ctx: Context, calibration: Calibration) -> bool:
 
 
 def plan(ctx: Context, setup: Setup) -> CalibrationPlan:
-    """Asking again for a calibration that was interrupted resumes it."""
+    """Plan a calibration, or the rest of an interrupted one that has the same setup."""
     if setup.repeat > MOST_REPETITIONS:
         hint = f"Pass at most {MOST_REPETITIONS}."
         raise XreviewError("bad_arguments", f"--repeat {setup.repeat} is too many.", hint)
-    versions = tuple(sorted(set(setup.prompt_versions)))
-    if unknown := set(versions) - set(PROMPT_VERSIONS):
-        hint = f"Use {' or '.join(PROMPT_VERSIONS)}."
-        raise XreviewError("bad_arguments", f"There is no prompt version {min(unknown)!r}.", hint)
-    setup = replace(setup, reviewers=_ready(ctx, setup), prompt_versions=versions)
+    if setup.prompt_versions:
+        cause = "Only the present prompt can be calibrated."
+        raise XreviewError("bad_arguments", cause, "Leave out `prompt_versions`.")
+    setup = replace(setup, reviewers=_ready(ctx, setup))
     for earlier in records.calibrations(ctx):
         is_same = (earlier.setup, earlier.project) == (setup, _project(ctx, setup))
         if is_same and _is_open(ctx, earlier):
@@ -206,6 +204,12 @@ def resumption(ctx: Context, calibration: Calibration) -> CalibrationPlan:
             f"Give it up with {give_up}, and start a new one.",
         )
     left = records.pending(calibration, records.trials(ctx, calibration))
+    if any(slot.prompt_version not in (None, PROMPT_VERSION) for slot in left):
+        raise XreviewError(
+            "cases_changed",
+            f"Calibration {calibration.id} needs a prompt that this xreview does not have.",
+            f"Give it up with {give_up}. Its results stay.",
+        )
     _ready(ctx, replace(setup, reviewers=tuple({s.reviewer: 0 for s in left}) or setup.reviewers))
     return CalibrationPlan(
         calibration=calibration,

@@ -47,7 +47,7 @@ class Setup(Struct, frozen=True, kw_only=True):
     effort: str | None = None
     timeout_sec: float | None = None
     prove: bool = False
-    prompt_versions: tuple[str, ...] = ()  # none is the present one
+    prompt_versions: tuple[str, ...] = ()  # only in stored calibrations that compared prompts
 
 
 class Slot(Struct, frozen=True):
@@ -58,7 +58,7 @@ class Slot(Struct, frozen=True):
     case: str
     variant: Variant
     repetition: int
-    prompt_version: str | None = None
+    prompt_version: str | None = None  # one of `Setup.prompt_versions`
 
     @property
     def arm(self) -> str:

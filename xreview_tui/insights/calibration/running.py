@@ -81,7 +81,6 @@ class _Bench:
             copy_mode="copy",
             close=True,
             prove=setup.prove,
-            prompt_version=slot.prompt_version,
         )
         start.start(ctx, request)
         live = self._live(slot, ctx)

@@ -204,7 +204,7 @@ def _assignment(
         is_all_in_diff=bool(own or is_plan) and not turn.scope.external,
         must_see_all=turn.request.mode == "gate" and member.part not in CROSS_CUTTING,
         may_repair=ctx.settings.repair,
-        prompt_version=CHALLENGE_VERSION if turn.challenged else packet.version,
+        prompt_version=CHALLENGE_VERSION if turn.challenged else PROMPT_VERSION,
         files=1 if is_plan else len(own),
         unshown=unshown,
         summaries={path: summaries[path] for path in unshown},
@@ -250,7 +250,6 @@ def _prompt_input(
         earlier=_earlier(record, member, in_task),
         transcript=_transcript(record, member) if record else "",
         instructions=request.instructions,
-        version=request.prompt_version or PROMPT_VERSION,
     )
 
 

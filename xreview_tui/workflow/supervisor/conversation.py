@@ -97,7 +97,7 @@ class Dialogue:
     def _go_on(self, ended: Ended, sequel: Sequel) -> Ended:
         name, assignment = self._reviewer.name, self._assignment
         if sequel == "repair":
-            prompt = compose.repair(ended.message or "", self.reader.prompt_version)
+            prompt = compose.repair(ended.message or "")
             self._spec.notices.append(f"{name} was asked to repair its answer: {ended.message}.")
         else:
             prompt = compose.follow_up([assignment.summaries[p] for p in self.reader.owed()])

@@ -25,7 +25,7 @@ class ReviewAnswerReader:
     reads_failed: int = 0
 
     def schema(self, strict: bool) -> dict[str, Any]:
-        return answer_schema(strict, self.prompt_version)
+        return answer_schema(strict)
 
     def parse(self, text: str) -> Answer:
         return parse_answer(text, self.max_findings)

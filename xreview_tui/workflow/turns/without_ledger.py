@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import path_text, short_list
 from xreview_tui.ledger.errors import LedgerError
-from xreview_tui.runtime.identity import identify
 from xreview_tui.runtime.locks import runs_of
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.foreign import foreign_processes
@@ -46,8 +45,7 @@ def processes(ctx: Context, name: str) -> "list[psutil.Process]":
 
     sandbox = ctx.sandbox(name)
     reviewers = foreign_processes(sandbox)
-    identities = set(filter(None, (identify(process.pid) for process in reviewers)))
-    runs = runs_of(ctx.home / "run", sandbox.path, identities)
+    runs = runs_of(ctx.home / "run", sandbox.path)
     known = [process for run in runs for process in run.registered()]
     return list({*belonging_to(known, set()), *reviewers})
 
