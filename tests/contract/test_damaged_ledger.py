@@ -171,6 +171,16 @@ def test_pruning_drops_only_the_material_of_finished_work(project):
     assert project.json("verify")["ok"]
 
 
+def test_a_damaged_column_name_is_repaired(project):
+    project.start("r")
+    project.assert_no_process_is_left()
+    whole = ledger_of(project).read_bytes()
+    ledger_of(project).write_bytes(whole.replace(b"last_seen TEXT", b"last_seem TEXT"))
+    repair = project.json("ledger", "repair", person=True)
+    assert (repair["damaged"], repair["lost"]) == (True, {})
+    assert [review["review_id"] for review in project.json("list")] == ["r"]
+
+
 @pytest.mark.slow
 def test_no_single_bad_byte_stops_cleanup_or_repair(project, scratch):
     review_twice(project)
