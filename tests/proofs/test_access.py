@@ -58,10 +58,17 @@ def checked(project, folder, command):
     return done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("folder", ["bin", ".local/bin", "scripts"])
+@pytest.mark.parametrize(
+    "folder",
+    [
+        *("bin", ".local/bin", "scripts", "dotfiles/bin", ".dotfiles/bin", ".config/mine/bin"),
+        ".dotfiles/shell/bin",
+    ],
+)
 def test_a_folder_of_the_users_own_gives_its_programs_and_nothing_else(confined, folder):
     own = confined.home / folder
-    private = [".env", "notes.txt", "old/notes.txt", "../lib/notes.txt", "../include/notes.txt"]
+    private = [".env", "token", "old/notes.txt", "../lib/notes.txt", "../include/notes.txt"]
+    put(confined.home, {".dotfiles/.git/HEAD": ""})
     put(own, {"tool": "#!/bin/sh\necho tool ran"} | dict.fromkeys(private, "MARKER"))
     put(own, {".envrc": "#!/bin/sh\nMARKER"})
     on_path(own)
@@ -69,6 +76,36 @@ def test_a_folder_of_the_users_own_gives_its_programs_and_nothing_else(confined,
 
     for output in (said(confined, command), checked(confined, confined.root, command)):
         assert "tool ran" in output and "MARKER" not in output
+
+
+def test_a_link_to_another_projects_program_gives_only_that(confined):
+    other = confined.home / "work/other"
+    put(other, {"bin/tool": "#!/bin/sh\necho tool ran", "bin/deploy": "#!/bin/sh\nMARKER"})
+    put(other, dict.fromkeys(["bin/notes.txt", "lib/billing.rb"], "MARKER"))
+    (confined.home / "bin").mkdir()
+    (confined.home / "bin/tool").symlink_to(other / "bin/tool")
+    on_path(confined.home / "bin")
+
+    assert said(confined, "tool; grep -r MARKER ~") == "tool ran\n"
+
+
+@pytest.mark.parametrize(
+    ("prefix", "sign"),
+    [
+        ("envs/shop", "pyvenv.cfg"),
+        ("miniconda3", "conda-meta/history"),
+        ("opt/python", "lib/python3.13/os.py"),
+        ("node-v22", "include/node/node.h"),
+        ("jdk-21", "lib/jvm.cfg"),
+        (".sdkman/candidates/kotlin/2", "build.txt"),
+    ],
+)
+def test_a_toolchain_is_known_wherever_it_was_unpacked(confined, prefix, sign):
+    top = confined.home / prefix
+    put(top, {sign: "", "bin/tool": f"#!/bin/sh\ncat {top}/lib/data", "lib/data": "it works"})
+    on_path(top / "bin")
+
+    assert said(confined, "tool") == "it works"
 
 
 def test_toolchains_in_the_home_folder_work_without_their_secret_files(confined):
@@ -107,6 +144,9 @@ def test_dependencies_come_without_their_secret_files(confined):
     confined.configure('secrets.patterns = ["*.license"]\n')
     confined.write(".gitignore", "node_modules/\n.venv/\n")
     secrets = [".npmrc", "a/.env", "a/.aws/config", "a/paid.license", "a/server.pem"]
+    secrets += [".yarnrc.yml", "a/.git/config", "../.venv/pip.conf"]
+    scripts = {"activate": "echo PUBLIC\n", "postactivate": f"export MARKER={TOKEN}\n"}
+    put(confined.root / ".venv/bin", scripts)
     put(confined.root / "node_modules", dict.fromkeys(secrets, "MARKER"))
     key = "-----BEGIN PRIVATE KEY-----\nMARKER\n"
     honest = {"certifi/cacert.pem": CERTIFICATE, "auth/credentials.py": "PUBLIC"}
@@ -114,7 +154,7 @@ def test_dependencies_come_without_their_secret_files(confined):
 
     output = said(confined, "grep -rh -e MARKER -e PUBLIC node_modules .venv")
 
-    assert output == "PUBLIC\nPUBLIC\n"
+    assert sorted(output.splitlines()) == ["PUBLIC", "PUBLIC", "echo PUBLIC"]
 
 
 def test_thousands_of_test_keys_do_not_stop_a_run(confined):

@@ -17,6 +17,14 @@ _MAX_HIDDEN = 500  # Each takes a mount of its own, in every run.
 _MAX_READ_BYTES = 5_000_000
 _PEM_LABEL = re.compile(rb"-----BEGIN ([^\n-]*)")
 _PUBLIC_LABELS = {b"CERTIFICATE", b"TRUSTED CERTIFICATE", b"PUBLIC KEY", b"X509 CRL"}
+# Where package managers and git keep their logins. With no network, no command needs these.
+_LOGIN_FILES = (
+    *(b"/pip.conf", b"/pip.ini", b"/uv.toml", b"/auth.toml", b"/.condarc", b"/condarc"),
+    *(b"/.yarnrc", b"/.yarnrc.yml", b"/bunfig.toml", b"/.bunfig.toml", b"/.gemrc"),
+    *(b"/.bundle/config", b"/nuget.config", b"/.git/config"),
+)
+# Users add their own variables to these, and commands need them otherwise.
+_ACTIVATION = re.compile(rb"/bin/(post)?activate(\.\w+)?\Z|/conda-meta/state\Z")
 
 
 def secret_files(readable: Iterable[Path], root: Path, policy: Policy) -> list[Path]:
@@ -37,7 +45,8 @@ def _secrets_under(top: Path, root: Path, policy: Policy) -> Iterator[Path]:
     start = root if top.is_relative_to(root) else top.parent
     prefix = os.path.join(os.fsencode(start), b"")
     for name in _files_under(os.fsencode(top)):
-        if policy.holds_secrets(name.removeprefix(prefix)):
+        relative = name.removeprefix(prefix)
+        if policy.holds_secrets(relative) or (_holds_a_login(name) and not policy.allows(relative)):
             path = Path(os.fsdecode(name))
             if path != top and path.is_symlink():
                 path = path.resolve()
@@ -45,6 +54,20 @@ def _secrets_under(top: Path, root: Path, policy: Policy) -> Iterator[Path]:
                 yield path
         elif name.endswith(b".dist-info/direct_url.json"):
             yield from _secrets_installed_from(root, Path(os.fsdecode(name)))
+
+
+def _holds_a_login(name: bytes) -> bool:
+    """Whether it is a package manager's config, or an activation script with a secret in it."""
+    if name.lower().endswith(_LOGIN_FILES):
+        return True
+    return bool(_ACTIVATION.search(name)) and _has_a_secret(Path(os.fsdecode(name)))
+
+
+def _has_a_secret(path: Path) -> bool:
+    data = _read(path)
+    if data is None or b"\0" in data:
+        return False
+    return redact(text := decode(data)) != text
 
 
 def _files_under(top: bytes) -> Iterator[bytes]:
@@ -76,8 +99,8 @@ def _holds_only_certificates(path: Path) -> bool:
     return bool(labels) and labels <= _PUBLIC_LABELS
 
 
-def _secrets_installed_from(root: Path, origin: Path) -> Iterator[Path]:
-    """`pip install .` copies the project's files, unmasked. Yields those that hold a secret."""
+def installed_from(root: Path, origin: Path) -> Iterator[Path]:
+    """The files of the package with this direct_url.json, if pip installed it from the project."""
     try:
         url = urlsplit(json.loads(_read(origin) or b"")["url"])
     except (ValueError, LookupError, TypeError, AttributeError):
@@ -85,10 +108,12 @@ def _secrets_installed_from(root: Path, origin: Path) -> Iterator[Path]:
     if url.scheme != "file" or not Path(unquote(url.path)).resolve().is_relative_to(root):
         return
     for line in decode(_read(origin.with_name("RECORD")) or b"").splitlines():
-        path = Path(os.path.normpath(origin.parent.parent / line.rsplit(",", 2)[0].strip('"')))
-        data = _read(path)
-        if path.name == "RECORD" or data is None or b"\0" in data:
-            continue
-        if redact(text := decode(data)) != text:
+        yield Path(os.path.normpath(origin.parent.parent / line.rsplit(",", 2)[0].strip('"')))
+
+
+def _secrets_installed_from(root: Path, origin: Path) -> Iterator[Path]:
+    """`pip install .` copies the project's files, unmasked. Yields those that hold a secret."""
+    for path in installed_from(root, origin):
+        if path.name != "RECORD" and _has_a_secret(path):
             yield path
             yield from path.parent.glob(f"__pycache__/{path.stem}.*.pyc")

@@ -1,8 +1,9 @@
 """What a confined command may read beside its copy: the project's dependencies, and the toolchains.
 
 A toolchain is often under the home folder, next to what must stay unread. So a `bin` folder brings
-only those of its neighbours that programs are known to need, never its whole parent. A folder that
-the user also keeps other things in, such as ~/bin, brings only its programs.
+only those of its neighbours that programs are known to need, never its whole parent. In the home
+folder it must also look installed. Any other, such as ~/bin or a project's, brings only its
+programs and the libraries that an installer has put beside it.
 """
 
 import os
@@ -21,10 +22,16 @@ _BESIDE_BIN = words(
 )
 # What `pip install --user`, `npm --prefix` or `make install` puts among the user's own files.
 _BESIDE_USERS_BIN = words(
-    "lib*/python[0-9]* lib*/*.so lib*/*.so.* lib/*.dylib lib/node_modules lib/perl5 lib*/gcc"
+    "lib*/python[0-9]* lib*/*.so lib*/*.so.* lib/*.dylib lib/node_modules lib/perl5 lib*/gcc "
+    "lib/*.jar lib/*/*.jar"
+)
+# What lies beside the `bin` of an environment, a version manager, a runtime or a compiler.
+_SIGNS_OF_A_TOOLCHAIN = words(
+    "pyvenv.cfg conda-meta shims Cellar lib/python[0-9]*/os.py include/node lib/ruby/[0-9]* "
+    "lib/jvm.cfg pkg/tool lib/rustlib libexec/gcc lib/clang lib/erlang"
 )
 _OUTSIDE_HOME = ("share", "opt", "src", "conf")  # In a home, ~/.local/share holds logins.
-_IN_HOME = (".rustup", "go/pkg/mod", ".m2/repository", ".tool-versions", ".cargo/git")
+_IN_HOME = words(".rustup go/pkg/mod .m2/repository .tool-versions .cargo/git .cargo/registry")
 _MAX_LINKS = 10
 
 
@@ -68,7 +75,7 @@ def toolchains(bin_folders: Iterable[Path], home: Path) -> list[Path]:
         if not _is_users_own(folder, home):
             found.append(folder)
         elif on_path:
-            found += _programs_in(folder, home)
+            found += filter(_is_program, folder.iterdir())
         if on_path or os.path.isfile(folder.parent / "pyvenv.cfg"):
             for program in (step for link in folder.iterdir() for step in link_steps(link)):
                 found.append(program)
@@ -83,7 +90,25 @@ def _is_users_own(folder: Path, home: Path) -> bool:
         return False
     if folder.name not in ("bin", "shims", ".bin"):
         return True
-    return folder.parent.resolve() in (home.resolve(), (home / ".local").resolve())
+    prefix = folder.parent.resolve()
+    if prefix in (home.resolve(), (home / ".local").resolve()):
+        return True
+    return not _looks_installed(prefix, home.resolve())
+
+
+def _looks_installed(prefix: Path, home: Path) -> bool:
+    """Whether an installer made the parent of a `bin` folder, by what it holds or where it lies.
+
+    Installers write deep inside a hidden folder. So do users, but in ~/.config or a repository.
+    """
+    if "node_modules" in prefix.parts or any(any(prefix.glob(s)) for s in _SIGNS_OF_A_TOOLCHAIN):
+        return True
+    if not prefix.parent.is_relative_to(home) or prefix.parent == home:
+        return False
+    inside = prefix.relative_to(home)
+    top = inside.parts[0]
+    is_tracked = any(os.path.exists(home / up / ".git") for up in (inside, *inside.parents[:-1]))
+    return top.startswith(".") and top != ".config" and not is_tracked
 
 
 def _is_in_home(folder: Path, home: Path) -> bool:
@@ -100,15 +125,6 @@ def neighbours(folder: Path, home: Path) -> list[Path]:
     if not _is_in_home(folder, home):
         found += [folder.parent / name for name in _OUTSIDE_HOME]
     return found
-
-
-def _programs_in(folder: Path, home: Path) -> list[Path]:
-    files = [path for path in folder.iterdir() if os.path.isfile(path)]
-    programs = [path for path in files if os.access(path, os.X_OK)]
-    if folder == home / ".local/bin":
-        # Installers also put scripts there that are sourced, as uv's `env` is.
-        programs += [path for path in files if "." not in path.name and not path.is_symlink()]
-    return programs
 
 
 def _is_program(path: Path) -> bool:
