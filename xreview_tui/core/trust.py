@@ -74,9 +74,17 @@ def _fewer_files(own: Words, theirs: Words) -> Words:
     return own
 
 
+def is_prose_pattern(pattern: str) -> bool:
+    """Whether a project may add it to `gate.rule_files` without trust. It sends nothing withheld.
+
+    One that spells out a hidden folder is meant for an agent's config, so a person is asked.
+    """
+    return pattern.lower().endswith(_PROSE) and not (pattern[0] in "!." or "/." in pattern)
+
+
 def _more_rule_files(own: Words, theirs: Words) -> Words:
-    """The user's, and any more prose. Another pattern could send an agent's withheld config."""
-    prose = tuple(p for p in theirs if p.lower().endswith(_PROSE) and not p.startswith("!"))
+    """The user's, and any more prose."""
+    prose = tuple(filter(is_prose_pattern, theirs))
     if {*own} <= {*theirs} <= {*own, *prose}:
         return theirs
     return _union(prose, own)
@@ -129,7 +137,7 @@ SAFE_VALUE: dict[str, Rule] = {
     "hook.require_check": _HARMLESS,
     "secrets.patterns": _HARMLESS,
     "check": _HARMLESS,
-    # It is read from the remote's default branch, and any other would review other people's work.
+    # It is read from the remote's default branch, and counts only if it names a remote's branch.
     "trunk": _HARMLESS,
     "limits.inline_diff_chars": _HARMLESS,  # What is not in the prompt must still be read.
     "timeout_sec": _HARMLESS,

@@ -2,6 +2,7 @@
 
 from pathlib import PurePosixPath
 
+from xreview_tui.config.load import settings_from, user_table
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.gate import Task
 from xreview_tui.core.patterns import path_matcher
@@ -9,6 +10,7 @@ from xreview_tui.core.reviews import Brief, CheckResult, Request, Scope
 from xreview_tui.core.secrets import MARKER
 from xreview_tui.core.settings import EvidenceKind
 from xreview_tui.core.text import decode, path_text
+from xreview_tui.core.trust import is_prose_pattern
 from xreview_tui.prompts.compose import MASKS_FILE, Document
 from xreview_tui.snapshot.git import EXECUTABLE, FILE, Git
 from xreview_tui.snapshot.policy import MATERIAL
@@ -39,6 +41,10 @@ def rule_files(ctx: Context, scope: Scope, task: Task | None, snapshot: Snapshot
     base, settings = base_and_settings(ctx, scope, task)
     git, masker, policy = Git(ctx.root), snapshot.masker, snapshot.masker.policy
     is_rule = path_matcher(settings.rule_files, "gate.rule_files")
+    # A pattern that needs no trust, such as `*.md`, must not send an agent's withheld config.
+    own = settings_from(user_table(), {}).gate.rule_files
+    chosen = tuple(one for one in settings.rule_files if one in own or not is_prose_pattern(one))
+    is_chosen = path_matcher(chosen, "gate.rule_files")
     changed = (PurePosixPath(change.path) for change in snapshot.selection.changes)
     above = {b"", *(bytes(folder) for path in changed for folder in path.parents)}
     rules = {
@@ -47,6 +53,7 @@ def rule_files(ctx: Context, scope: Scope, task: Task | None, snapshot: Snapshot
         if path.rpartition(b"/")[0] in above or path.startswith((b".", b"docs"))
         if mode in (FILE, EXECUTABLE) and is_rule(path)
         if not policy.is_secret(path) and path not in masker.memory.copies
+        if is_chosen(path) or not policy.withholds(path)
     }
     texts = zip(rules, git.blobs(list(rules.values()), policy.file_limit), strict=True)
     text = "\n\n".join(
