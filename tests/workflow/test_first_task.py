@@ -67,3 +67,42 @@ def test_an_init_that_was_only_shown_notes_nothing(project):
     project.json("init", "--dry-run")
     commit_then_edit(project)
     assert reviewed_files(project) == {"edited.py"}
+
+
+@pytest.fixture
+def branched(set_up):
+    """On `side`, made from a commit on the trunk that nobody has reviewed."""
+    commit_then_edit(set_up)
+    set_up.git("switch", "-qc", "side")
+    set_up.commit()
+    return set_up
+
+
+def test_a_new_branch_does_not_shed_the_commits_since_init(branched):
+    assert reviewed_files(branched) == {"committed.py", "edited.py"}
+
+
+@pytest.mark.parametrize("switch", [["-c", "other", "main"], ["main"]])
+@pytest.mark.parametrize("merge", [None, "--ff-only", "--no-ff"])
+def test_once_a_task_has_completed_with_them_no_branch_gets_them_again(branched, merge, switch):
+    branched.json("gate", "--author", "claude", "--close")
+    branched.json("complete")
+    if merge:
+        branched.git("switch", "-q", "main")
+        branched.git("merge", "-q", "--no-edit", merge, "side")
+    branched.git("switch", "-q", *switch)
+    branched.write("next.py", "C = 3\n")
+    assert reviewed_files(branched) == {"next.py"}
+
+
+def test_a_squash_of_completed_work_has_landed_and_a_later_commit_has_not(branched):
+    branched.json("gate", "--author", "claude", "--close")
+    branched.json("complete")
+    branched.git("switch", "-q", "main")
+    branched.git("merge", "-q", "--squash", "side")
+    branched.git("commit", "-qm", "squash")
+    branched.write("later.py", "D = 4\n")
+    branched.commit()
+    branched.git("switch", "-qc", "other")
+    branched.write("next.py", "C = 3\n")
+    assert reviewed_files(branched) == {"later.py", "next.py"}

@@ -92,6 +92,35 @@ def test_an_unknown_trunk_is_refused_and_the_change_cannot_name_it(repo):
     assert covered(repo) == [".xreview.toml", "calc.py", "more.py"]
 
 
+def names_the_trunk(repo, name):
+    repo.git("switch", "-q", "main")
+    repo.write(".xreview.toml", f'trunk = "{name}"\n')
+    repo.commit()
+    repo.git("push", "-q", "origin", "main")
+    repo.git("switch", "-qc", name)
+    repo.write("committed.py", "x\n")
+    repo.commit()
+    repo.write("more.py", "x\n")
+
+
+@pytest.mark.parametrize("has_remote", [True, False])
+def test_only_a_person_makes_a_local_branch_the_trunk(repo, has_remote):
+    names_the_trunk(repo, "w")
+    if not has_remote:
+        repo.git("remote", "remove", "origin")
+    error = repo.json("gate", code=2)["error"]
+    assert error["code"] == "trunk_unknown" and "--project trunk" in error["hint"]
+    assert covered(repo, "--base", "main") == ["committed.py", "more.py"]
+    repo.json("config", "set", "--project", "trunk", "w", person=True)
+    assert covered(repo) == ["more.py"]
+
+
+def test_a_project_names_a_branch_of_the_remote_without_trust(repo):
+    names_the_trunk(repo, "develop")
+    repo.git("push", "-q", "origin", "develop")
+    assert covered(repo) == ["more.py"]
+
+
 def test_only_a_persons_late_base_counts(repo):
     repo.write("late.py", "x\n")
     assert not repo.json("gate", "--base", "HEAD")["counts_for_completion"]

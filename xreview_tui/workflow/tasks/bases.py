@@ -8,6 +8,7 @@ earlier commit wins: reviewing too much costs tokens, and too little lets unseen
 from contextlib import suppress
 
 from xreview_tui.config.load import Table, user_table
+from xreview_tui.config.roots import PROJECT_CONFIG
 from xreview_tui.core import edits
 from xreview_tui.core.edits import Edits
 from xreview_tui.core.errors import XreviewError
@@ -56,12 +57,21 @@ def find_trunk(work: Work) -> Trunk:
     """The project's file counts as it is on the trunk, or as a person set it. Never as changed."""
     ctx, branches = work.ctx, work.branches
     facts = (ctx.ledger.fact(one, "setting", "trunk", str) for one in ctx.worktree_ids())
+    found = None
     if not (name := next(filter(None, facts), None)):
         own = user_table().get("trunk")  # It is for every project, so it may not fit this one.
         found = (own and branches.named(own)) or branches.trunk()
         if not (name := _table_on(work, found).get("trunk")):
             return found
-    if trunk := branches.named(name):
+    trunk = branches.named(name)
+    if found and trunk and trunk.is_local and trunk != found:
+        # Whatever is committed on it would count as landed, which only a person may decide.
+        raise XreviewError(
+            "trunk_unknown",
+            f"{PROJECT_CONFIG} names {name} as the trunk, and no remote has that branch.",
+            f"{NAME_THE_TRUNK} Or pass --base REF.",
+        )
+    if trunk:
         return trunk
     raise XreviewError(
         "trunk_unknown",
@@ -126,11 +136,46 @@ def trunk_base(work: Work, trunk: Trunk, own: list[Task]) -> str | None:
     if trunk.is_local and trunk.name == work.branch:
         # With no remote, nothing has landed but what a task completed.
         known = next(iter(own), None) or _last_ended(work)
-        return _within(work, known.base) if known else _first_task_base(work)
+        start = _within(work, known.base) if known else _first_task_base(work)
+        return _past_gated(work, start, work.tip)
     base = work.fork_from(trunk.ref)
     if base is None and work.git.line("rev-parse", "--is-shallow-repository") == "true":
         raise _no_shared_history(trunk.name)
+    if base and trunk.is_local and (noted := _noted_at_init(work.ctx)) is not None:
+        # Nor has a commit on such a trunk landed because a branch was made from it.
+        at_init = _within(work, noted)
+        start = work.git.merge_base(at_init, base) if at_init else None
+        return _past_passed(work, _past_gated(work, start, base), base)
     return base
+
+
+def _past_gated(work: Work, start: str | None, end: str | None) -> str | None:
+    """Moves `start` towards `end`, past the commits that a completed task held on any branch.
+
+    Only after `init`: without that, a task on a branch leaves out what it was made from.
+    """
+    ctx, git = work.ctx, work.git
+    if end is None or start == end or _noted_at_init(ctx) is None:
+        return start
+    for task in ctx.ledger.tasks_among(ctx.worktree_ids(), "completed", _TASKS_SEARCHED):
+        gated = task.head if task.head_reviewed else task.base
+        if gated and git.commit(gated):
+            start = later_of(git, start, git.merge_base(gated, end))
+    return start
+
+
+def _past_passed(work: Work, start: str | None, end: str) -> str | None:
+    """Moves `start` towards `end`, past the commits that only repeat completed work: squashes."""
+    if start == end or not (passed := _passed(work, [])):
+        return start
+    span = f"{start}..{end}" if start else end
+    commits = (work.git.line("rev-list", "--first-parent", "--reverse", span) or "").split()
+    for commit in commits[:_COMMITS_SEARCHED]:
+        pairs = differing(work.tree(Base(start)), work.tree(Base(commit)))
+        if edits.without(work.edits_in(pairs, {path_text(pair[0]) for pair in pairs}), passed):
+            break
+        start = commit
+    return start
 
 
 def later_of(git: Git, base: str | None, other: str | None) -> str | None:
