@@ -77,7 +77,7 @@ def test_needless_white_space_is_no_edit():
         ("withdrawn", "agent", None, True),
         ("refuted", "agent", "refuted", True),
         ("disagree", "agent", "refuted", True),
-        ("refuted", "agent", "resolved", False),
+        ("refuted", "agent", "resolved", True),
         ("agree", "agent", "refuted", False),
         ("disagree", "person", "refuted", False),
     ],

@@ -128,3 +128,41 @@ def test_a_warn_that_an_agent_refutes_and_the_reviewer_upholds_waits_for_the_per
     assert inbox() == ["g/F-01"]
     project.json("mark", "g", "F-01", "seen", person=True)
     assert inbox() == []
+
+
+def inbox(project):
+    return [one["id"] for one in project.json("findings", "--open")]
+
+
+@pytest.fixture
+def disputed(project):
+    """An agent has refuted a WARN, and the reviewer says that it stands."""
+    stands = says("PASS", about("F-01", "stands", severity="WARN"))
+    project.codex.plays(says("PASS", finding(severity="WARN")), stands, FIXED)
+    gate(project, "g")
+    project.json("mark", "g", "F-01", "refuted", "--note", "No caller does that.")
+    project.json("recheck", "g")
+    return project
+
+
+def test_calling_it_resolved_does_not_end_the_dispute(disputed):
+    disputed.json("mark", "g", "F-01", "resolved")
+    disputed.json("close", "--all")
+    disputed.json("complete")
+    assert inbox(disputed) == ["F-01"]
+    disputed.json("mark", "g", "F-01", "seen", person=True)
+    assert inbox(disputed) == []
+
+
+def test_a_fix_that_the_reviewer_has_seen_ends_it(disputed):
+    disputed.write("calc.py", CALC.replace("len(values)", "max(1, len(values))"))
+    disputed.json("mark", "g", "F-01", "resolved")
+    assert inbox(disputed) == ["F-01"]
+    disputed.json("recheck", "g")
+    assert inbox(disputed) == []
+
+
+def test_a_dispute_that_the_person_has_seen_does_not_come_back_with_its_fix(disputed):
+    disputed.json("mark", "g", "F-01", "seen", person=True)
+    disputed.json("mark", "g", "F-01", "resolved")
+    assert inbox(disputed) == []

@@ -41,6 +41,7 @@ MARKS: dict[str, MarkRule] = {
 DISPOSITIONS = tuple(mark for mark, rule in MARKS.items() if rule.kind != "stance")
 TRANSFERS = tuple(mark for mark, rule in MARKS.items() if rule.kind == "transferred")
 DISMISSALS = ("refuted", "out_of_scope", "withdrawn")
+DENIALS = (*DISMISSALS, "resolved")  # Each says that nothing is left to do.
 
 _WITNESSES = ("reviewer", "test")  # Their marks say what was seen in the code.
 _MISSING = {
@@ -63,7 +64,9 @@ def apply_mark(
             f"{needs}_required", f"The mark {name} needs a {needs}.", _MISSING[needs]
         )
     entry = MarkEntry(name, by, at, given["note"], given["ref"])
-    return replace(finding, history=(*finding.history, entry), seen=by.kind == "person")
+    fixes_seen_dispute = name == "resolved" and finding.disputed and finding.seen
+    seen = by.kind == "person" or fixes_seen_dispute
+    return replace(finding, history=(*finding.history, entry), seen=seen)
 
 
 def reopen(finding: Finding, by: Actor, at: str, note: str) -> Finding:
@@ -136,9 +139,9 @@ def upheld(finding: Finding, in_debate: bool = False) -> Finding:
 
 
 def is_disputed(finding: Finding) -> bool:
-    """Only an agent has dismissed it, and the reviewer has heard the argument and disagrees."""
+    """The reviewer has heard an argument and disagrees, and only an agent has settled it since."""
     by_agents = all(entry.by.kind == "agent" for entry in settling(finding))
-    return finding.disputed and finding.mark in DISMISSALS and by_agents
+    return finding.disputed and finding.mark in DENIALS and by_agents
 
 
 def awaits_person(finding: Finding) -> bool:
@@ -158,6 +161,6 @@ def mark_text(finding: Finding) -> str:
     doubt = ", unverified" if is_unverified(finding) else ""
     blocking = ", still blocks" if stands(finding) and not is_open(finding) else ""
     if is_disputed(finding):
-        doubt = ", but the reviewer says that it stands"
+        doubt += ", but the reviewer says that it stands"
     carried = ", carried over" if finding.marks[-1].carried_from else ""
     return finding.mark + carried + doubt + blocking

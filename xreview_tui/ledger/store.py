@@ -336,7 +336,7 @@ _MAX_REMEMBERED = 3000
 _TRANSFERRED = f"SELECT serial FROM findings WHERE mark IN {marks.TRANSFERS}"
 _DISPUTED = f"""
     SELECT serial FROM findings INDEXED BY findings_waiting
-    WHERE in_inbox AND severity != 'INFO' AND mark IN {marks.DISMISSALS}
+    WHERE in_inbox AND severity != 'INFO' AND mark IN {marks.DENIALS}
     AND json_extract(body, '$.disputed') AND NOT coalesce(json_extract(body, '$.seen'), FALSE)
 """
 _AFTER_COMPLETION = f"""
