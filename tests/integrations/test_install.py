@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from xreview_tui.config.home import bundled
-from xreview_tui.integrations.install.agent_table import AGENTS
+from xreview_tui.core.agents import INSTALLS
 from xreview_tui.integrations.install.health import installation_notices
 from xreview_tui.integrations.install.settings_files import JsonFile, TomlFile
 from xreview_tui.integrations.install.skill_scripts import SCRIPTS
@@ -61,7 +61,7 @@ def test_install_shows_its_changes_runs_twice_and_is_undone(project, agent):
 def test_every_agent_gets_what_it_can_take_and_loses_it_again(project, scope):
     top = project.home if scope == "--user" else project.root
     before = files_in(top)
-    for name, agent in AGENTS.items():
+    for name, agent in INSTALLS.items():
         done = project.json("install", name, scope)
         written = "".join(Path(change["path"]).read_text() for change in done["changes"])
         is_held = name != "opencode" and (name, scope) != ("kimi", "--project")

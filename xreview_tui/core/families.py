@@ -2,12 +2,11 @@
 
 import re
 
+from xreview_tui.core.agents import AGENT_FAMILIES
 from xreview_tui.core.errors import XreviewError
 
 HUMAN = "human"
 SCRIPTED = "scripted"
-
-AGENT_FAMILIES = {"claude": "anthropic", "codex": "openai", "kimi": "moonshot", "gemini": "google"}
 
 # The first match wins, so a distilled or fine-tuned model counts as its last maker's.
 _MODEL_NAMES = {

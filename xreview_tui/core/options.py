@@ -8,6 +8,7 @@ from typing import Literal, get_args
 
 from msgspec import Struct
 
+from xreview_tui.core.agents import AGENT_FAMILIES
 from xreview_tui.core.findings import Severity
 from xreview_tui.core.reviews import CopyMode
 
@@ -173,7 +174,7 @@ OPTIONS = (
     Option(
         "author",
         "string",
-        "claude, codex, kimi, gemini, human or a family; repeatable",
+        f"{', '.join(AGENT_FAMILIES)}, human or a family; repeatable",
         "WHO",
         commands=_ROUNDS,
         agent_may_pass=True,

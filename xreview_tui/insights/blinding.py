@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Iterable
 
-from xreview_tui.core.families import AGENT_FAMILIES, FAMILIES, SCRIPTED, family_of_model
+from xreview_tui.core.agents import AGENT_FAMILIES
+from xreview_tui.core.families import FAMILIES, SCRIPTED, family_of_model
 
 HIDDEN = "[name]"
 

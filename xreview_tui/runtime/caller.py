@@ -11,21 +11,11 @@ from msgspec import Struct
 
 from xreview_tui.config.home import state_dir
 from xreview_tui.core.actors import Actor, Owner, ProcessId
-from xreview_tui.core.families import AGENT_FAMILIES, family_of_model
+from xreview_tui.core.agents import AGENT_FAMILIES, AGENTS
+from xreview_tui.core.families import family_of_model
 from xreview_tui.runtime.identity import describe, identify
 
 Front = Literal["command line", "control room", "script"]
-
-# What each agent sets for the commands that it runs. Kimi sets nothing.
-_MARKERS = {
-    "claude": ("CLAUDE_CODE_SESSION_ID", "CLAUDECODE"),
-    "codex": ("CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_CI", "CODEX_SANDBOX"),
-    "gemini": ("GEMINI_CLI",),
-    "opencode": ("OPENCODE",),
-    "cursor": ("CURSOR_AGENT",),
-    "copilot": ("COPILOT_AGENT_SESSION_ID", "COPILOT_CLI"),
-    "qwen": ("QWEN_CODE_SESSION_ID", "QWEN_CODE"),
-}
 
 
 class Caller(Struct, frozen=True):
@@ -35,9 +25,10 @@ class Caller(Struct, frozen=True):
 
     @property
     def families(self) -> list[str]:
-        found = [AGENT_FAMILIES[agent] for agent in self.agents if agent in AGENT_FAMILIES]
-        model = os.environ.get("ANTHROPIC_MODEL") if "claude" in self.agents else None
-        return [*found, *filter(None, [model and family_of_model(model)])]
+        """The families of the calling agents that have one, and of the models set for those."""
+        known = [agent for agent in self.agents if agent in AGENT_FAMILIES]
+        of_models = [family_of_model(model_set_for(agent)) for agent in known]
+        return [*(AGENT_FAMILIES[agent] for agent in known), *filter(None, of_models)]
 
     def owner(self) -> Owner:
         agent = self.agents[0] if self.agents else None
@@ -45,9 +36,20 @@ class Caller(Struct, frozen=True):
         return Owner(agent, self.session, process)
 
 
+def model_set_for(agent: str) -> str:
+    """The model that the agent's variable names, or "" if there is none."""
+    if agent not in AGENTS:
+        return ""
+    return os.environ.get(AGENTS[agent].model_variable, "")
+
+
+def _is_marked_by(agent: str) -> bool:
+    return any(map(os.environ.get, AGENTS[agent].markers))
+
+
 def detect(front: Front) -> Caller:
-    agents = tuple(agent for agent, names in _MARKERS.items() if any(map(os.environ.get, names)))
-    names = (name for agent in agents for name in _MARKERS[agent] if name.endswith("_ID"))
+    agents = tuple(filter(_is_marked_by, AGENTS))
+    names = (name for agent in agents for name in AGENTS[agent].markers if name.endswith("_ID"))
     session = next(filter(None, map(os.environ.get, names)), None)
     at_terminal = os.isatty(0) and not agents and not os.environ.get("AI_AGENT")
     if front == "control room" or (front == "command line" and at_terminal):
@@ -57,7 +59,7 @@ def detect(front: Front) -> Caller:
 
 def of_client(client: str) -> Caller:
     """An MCP client, by the name that it gives. Its server outlives a session, so it has none."""
-    agents = tuple(agent for agent in (*_MARKERS, "kimi") if agent in client.lower())[:1]
+    agents = tuple(agent for agent in AGENTS if agent in client.lower())[:1]
     return Caller(Actor("agent", next(iter(agents), "")), agents or ("this MCP client",))
 
 
@@ -69,7 +71,7 @@ def is_confined() -> bool:
 
 def is_state_out_of_reach() -> bool:
     """With `network_access` on, that is the only sign of Codex's sandbox."""
-    if not any(map(os.environ.get, _MARKERS["codex"])):
+    if not _is_marked_by("codex"):
         return False
     folder = state_dir()
     return not os.access(next(p for p in (folder, *folder.parents) if p.exists()), os.W_OK)

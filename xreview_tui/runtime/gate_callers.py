@@ -10,10 +10,12 @@ from pathlib import Path
 from urllib.parse import quote
 
 from xreview_tui.config.roots import GATE_CALLERS, SANDBOXES
+from xreview_tui.core.agents import AGENTS
 from xreview_tui.runtime.caller import Caller
 from xreview_tui.runtime.sandbox import prepare_sandboxes
 
 _PERSON = "person"
+_UNMARKED = [name for name, agent in AGENTS.items() if not agent.markers]
 _KEPT_SEC = 86_400  # Another session's gate may still be running its checks.
 
 
@@ -50,7 +52,7 @@ def claim(root: Path, agent: str | None, session: str | None) -> Path | None:
             continue
         if named and _name(who, session) == file.name:
             own = file
-        elif not named and agent in (who, None, "kimi" if who == "agent" else who):
+        elif not named and agent in (who, None, *(_UNMARKED if who == "agent" else ())):
             with suppress(FileNotFoundError):  # A hook that is installed twice was quicker.
                 own = file.replace(file.with_name(_name(who, session)))
     return own

@@ -6,6 +6,7 @@ from xreview_tui.api import Project
 from xreview_tui.api.quick import answer_hook
 from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args
+from xreview_tui.core.agents import HOOKS
 from xreview_tui.core.errors import EXIT_OK, EXIT_REFUSED
 
 
@@ -14,8 +15,7 @@ def configure(parser: ArgumentParser) -> None:
     events = ["stop", "prompt", "pre-push", "pre-commit"]
     add("event", choices=events, type=str.lower, help="which hook")
     add("remote", nargs="*", metavar="REMOTE", help="pre-push: git's own arguments")
-    agents = ["claude", "codex", "gemini", "kimi", "copilot", "cursor"]
-    add("--agent", choices=agents, type=str.lower, help="stop, prompt: who is calling")
+    add("--agent", choices=list(HOOKS), type=str.lower, help="stop, prompt: who is calling")
 
 
 def run(project: Project, args: Args) -> int:

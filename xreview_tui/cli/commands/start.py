@@ -9,6 +9,7 @@ from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args
 from xreview_tui.cli.review_options import add_options, options_from
 from xreview_tui.cli.turns import Console, run_turn
+from xreview_tui.core.agents import AGENT_FAMILIES
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.logins import payments_text
 from xreview_tui.core.results import Preview
@@ -56,7 +57,7 @@ def _ask_and_amend(project: Project, options: dict[str, Any], refusal: XreviewEr
     if project.actor.kind != "person":
         return False
     if refusal.code == "author_unknown":
-        options["author"] = output.ask("Who wrote this work? (claude, codex, kimi, gemini, human)")
+        options["author"] = output.ask(f"Who wrote this work? ({', '.join(AGENT_FAMILIES)}, human)")
         return bool(options["author"])
     if refusal.details.get("same_family_available") and not options["allow_same_family"]:
         output.note(refusal.message)

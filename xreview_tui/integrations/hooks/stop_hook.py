@@ -16,7 +16,7 @@ from xreview_tui.core.views import ReviewView
 from xreview_tui.diagnostics import report_crash
 from xreview_tui.integrations.hooks import turn_start
 from xreview_tui.integrations.hooks.stop_input import Stop
-from xreview_tui.integrations.hooks.stop_reply import HIDE_NOTES, StopReply, reply
+from xreview_tui.integrations.hooks.stop_reply import StopReply, reply, shows_notes
 from xreview_tui.integrations.hooks.stop_tally import may_block
 from xreview_tui.integrations.install import codex_rule
 from xreview_tui.runtime import gate_callers
@@ -75,7 +75,7 @@ def answer(stop: Stop, agent: str | None, directory: str = ".") -> StopReply:
         found.notes += ["The agent was let go, but the task is not complete.", *found.demands]
     if contexts and contexts[0].settings.hook.turn_reviews and _is_project(contexts[0]):
         found.notes += _hand_over(contexts[0], stop, agent)
-    if found.is_escalated and agent in HIDE_NOTES and _is_first_telling(roots[0], stop, found):
+    if found.is_escalated and not shows_notes(agent) and _is_first_telling(roots[0], stop, found):
         return reply(agent, "\n".join([_PASS_ON, *found.notes]), [])
     return reply(agent, "", [*found.notes, *found.faults])
 

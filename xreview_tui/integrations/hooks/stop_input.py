@@ -47,11 +47,16 @@ class Stop:
                 self._folders = [str(folder) for folder in folders]
 
     def caller(self, installed_for: str | None) -> str | None:
-        """Cursor and Copilot also call the hooks that were installed for Claude Code."""
+        """The agent that is calling. Some also run the hooks of Claude Code."""
+        from xreview_tui.core.agents import HOOKS
+
         if self._is_cursors:
             return "cursor"
-        is_copilots = installed_for in ("claude", None) and os.environ.get("COPILOT_PROJECT_DIR")
-        return "copilot" if is_copilots else installed_for
+        if installed_for in ("claude", None):
+            for name, hooks in HOOKS.items():
+                if os.environ.get(hooks.marker):
+                    return name
+        return installed_for
 
     def roots(self, directory: str = ".") -> list[str]:
         """The project that the agent is in, or all that Cursor has open, and where it began."""

@@ -2,10 +2,8 @@
 
 from msgspec import Struct, field
 
+from xreview_tui.core.agents import HOOKS
 from xreview_tui.core.text import printable
-
-# These show their user nothing that a hook says, so the agent has to pass it on.
-HIDE_NOTES = ("kimi", "copilot", "cursor")
 
 
 class StopReply(Struct, frozen=True):
@@ -13,13 +11,22 @@ class StopReply(Struct, frozen=True):
     refusal: str = ""  # for an agent that is held by exit status 2, with this on stderr
 
 
+def shows_notes(agent: str | None) -> bool:
+    """Whether the agent shows its user what a hook says."""
+    return agent not in HOOKS or HOOKS[agent].shows_notes
+
+
 def reply(agent: str | None, reason: str, notes: list[str]) -> StopReply:
-    """`reason` holds the agent, and `notes` are for its user."""
+    """Word the answer for this agent. A `reason` keeps it working, and `notes` are for its user."""
     reason, text = printable(reason), printable("\n".join(notes))
-    if agent == "kimi":
+    style = HOOKS[agent].reply if agent in HOOKS else "block"
+    if style == "exit_status":
         return StopReply(refusal=reason)
-    if agent == "cursor":
+    if style == "followup":
         return StopReply({"followup_message": reason} if reason else {})
-    held = {"decision": "deny" if agent == "gemini" else "block", "reason": reason}
-    told = {"systemMessage": text if text.startswith("xreview") else f"xreview: {text}"}
-    return StopReply((held if reason else {}) | (told if notes else {}))
+    fields: dict[str, str] = {}
+    if reason:
+        fields |= {"decision": style, "reason": reason}
+    if notes:
+        fields["systemMessage"] = text if text.startswith("xreview") else f"xreview: {text}"
+    return StopReply(fields)

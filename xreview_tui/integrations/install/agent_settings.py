@@ -6,9 +6,9 @@ import shlex
 from itertools import product
 from pathlib import Path
 
+from xreview_tui.core.agents import INSTALLS, InstallScope
 from xreview_tui.integrations.install import claude_rule, codex_rule
-from xreview_tui.integrations.install.agent_table import AGENTS, user_folder
-from xreview_tui.integrations.install.changes import InstallPlan, InstallScope, program, read
+from xreview_tui.integrations.install.changes import InstallPlan, program, read, user_folder
 from xreview_tui.integrations.install.json_edit import Address
 from xreview_tui.integrations.install.settings_files import JsonFile, SettingsFile, TomlFile
 from xreview_tui.snapshot.repository import common_dir
@@ -21,12 +21,12 @@ class AgentSettings:
     """One agent's settings, for a user or for a project. It holds the edits made to them."""
 
     def __init__(self, name: str, scope: InstallScope, root: Path) -> None:
-        self.name, self.agent, self.scope, self.root = name, AGENTS[name], scope, root
-        self.folder = user_folder(name) if scope == "user" else root / self.agent.project_folder
+        self.name, self.install, self.scope, self.root = name, INSTALLS[name], scope, root
+        self.folder = user_folder(name) if scope == "user" else root / self.install.project_folder
         self.skill = self.folder / "skills" / "xreview" / "SKILL.md"
         self.install_command = f"xreview install {name}{' --project' * (scope == 'project')}"
         self.program = program(shared=scope == "project")
-        hooks = self.agent.hooks
+        hooks = self.install.hooks
         self.hooks = hooks if hooks and scope in hooks.scopes else None
         self._files: dict[Path, SettingsFile] = {}
 
@@ -36,7 +36,7 @@ class AgentSettings:
             self._files[path] = (
                 TomlFile(path, data)
                 if path.suffix == ".toml"
-                else JsonFile(path, data, self.agent.has_comments)
+                else JsonFile(path, data, self.install.has_comments)
             )
         return self._files[path]
 
@@ -52,7 +52,7 @@ class AgentSettings:
         if not (self.hooks and self.hooks.local_file and self.scope == "project" and common):
             return None
         checkout = common.parent if common.name == ".git" else self.root
-        return self.file(checkout / self.agent.project_folder / self.hooks.local_file)
+        return self.file(checkout / self.install.project_folder / self.hooks.local_file)
 
     @property
     def hook_files(self) -> list[SettingsFile]:
@@ -63,7 +63,7 @@ class AgentSettings:
 
     @property
     def server_file(self) -> SettingsFile:
-        servers, is_moved = self.agent.servers, os.getenv(self.agent.home_variable)
+        servers, is_moved = self.install.servers, os.getenv(self.install.home_variable)
         users, projects = servers.files
         path = self.folder / users if self.scope == "user" else self.root / projects
         if self.scope == "user" and servers.is_beside_home and not is_moved:
@@ -78,7 +78,7 @@ class AgentSettings:
         """Only a command that is nothing else: one that the user built around xreview is theirs."""
         if not self.hooks:
             return {}
-        ours = re.compile(rf"{_PROGRAM} hook {event}( --agent \w+)?")
+        ours = re.compile(rf"{_PROGRAM} hook {event}( --agent [\w-]+)?")
         file, key = file or self.hook_file, self.hooks.command_key
         found = file.find(
             self.hooks.address(event),
@@ -106,7 +106,7 @@ class AgentSettings:
 
     @property
     def _server_address(self) -> Address:
-        return (self.agent.servers.key, _SERVER)
+        return (self.install.servers.key, _SERVER)
 
     def has_server(self) -> bool:
         return self.server_file.get(self._server_address) is not None
@@ -115,14 +115,14 @@ class AgentSettings:
         """What the user has added to the entry, such as variables, stays."""
         words = [*shlex.split(self.program), "mcp"]
         if self.scope == "project":
-            words += self.agent.servers.in_project
-        entry = self.agent.servers.entry(words)
+            words += self.install.servers.in_project
+        entry = self.install.servers.entry(words)
         present = self.server_file.get(self._server_address, dict)
         if present is None:
             self.server_file.put(self._server_address, entry)
         for key in entry.keys() & {"command", "args"} if present is not None else ():
             self.server_file.put((*self._server_address, key), entry[key])
-        for key, value in self.agent.servers.unasked.items() if unasked else ():
+        for key, value in self.install.servers.unasked.items() if unasked else ():
             self.server_file.put((*self._server_address, key), value)
 
     def remove_server(self) -> None:
@@ -130,9 +130,9 @@ class AgentSettings:
             self.server_file.remove(self._server_address)
 
     def has_rule(self) -> bool:
-        if self.agent.rule == "permissions":
+        if self.install.rule == "permissions":
             return claude_rule.is_in(self.hook_file)
-        return self.agent.rule == "launcher" and codex_rule.is_installed()
+        return self.install.rule == "launcher" and codex_rule.is_installed()
 
     def write(self, plan: InstallPlan) -> None:
         for path, file in self._files.items():

@@ -9,10 +9,10 @@ from pathlib import Path
 from xreview_tui.config.files import read_toml
 from xreview_tui.config.home import bundled
 from xreview_tui.config.load import lookup
+from xreview_tui.core.agents import INSTALLS, InstallScope
 from xreview_tui.integrations.install import claude_rule, codex_rule, folder_trust
 from xreview_tui.integrations.install.agent_settings import AgentSettings
-from xreview_tui.integrations.install.agent_table import AGENTS, user_folder
-from xreview_tui.integrations.install.changes import InstallPlan, InstallScope, read
+from xreview_tui.integrations.install.changes import InstallPlan, read, user_folder
 from xreview_tui.snapshot.repository import common_dir
 
 SCOPES: tuple[InstallScope, ...] = ("user", "project")
@@ -32,9 +32,9 @@ NO_MCP = "The MCP server was left out: it needs xreview's extra `mcp`."
 def present_agents() -> list[str]:
     return [
         name
-        for name, agent in AGENTS.items()
-        if any(map(shutil.which, agent.programs))
-        or (name == "cursor" and user_folder(name).is_dir())
+        for name, install in INSTALLS.items()
+        if any(map(shutil.which, install.programs))
+        or (install.is_found_by_home and user_folder(name).is_dir())
     ]
 
 
@@ -81,7 +81,7 @@ def install(
     elif settings.hooks:
         plan.notices += filter(None, [_switched_off(settings)])
     plan.notices += filter(None, [why_no_server(settings)])
-    plan.notices += filter(None, [settings.agent.limit])
+    plan.notices += filter(None, [settings.install.limit])
 
 
 def uninstall(plan: InstallPlan, settings: AgentSettings, other: AgentSettings) -> None:
@@ -105,7 +105,7 @@ def _exclude_local_file(plan: InstallPlan, settings: AgentSettings) -> None:
     """Has git ignore it for as long as it exists: the agent keeps its user's permissions there."""
     if not ((file := settings.local_file) and (common := common_dir(settings.root))):
         return
-    path, folder = common / "info" / "exclude", settings.agent.project_folder
+    path, folder = common / "info" / "exclude", settings.install.project_folder
     entry = _EXCLUDED.format(settings.install_command, folder, file.path.name).encode()
     old = read(path) or b""
     if file.is_empty and entry in old:
@@ -139,7 +139,7 @@ def _switched_off(settings: AgentSettings) -> str | None:
 
 
 def _trust_step(settings: AgentSettings) -> str:
-    return f"Start {settings.agent.programs[0]} in {settings.root}, and trust that folder."
+    return f"Start {settings.install.programs[0]} in {settings.root}, and trust that folder."
 
 
 def _untrusted(settings: AgentSettings) -> str | None:

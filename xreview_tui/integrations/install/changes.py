@@ -7,17 +7,15 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
 
 from msgspec import Struct, field
 
 from xreview_tui.config.files import write_atomically
 from xreview_tui.config.home import make_private_folder
+from xreview_tui.core.agents import INSTALLS
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.redaction import redact
 from xreview_tui.core.text import decode
-
-InstallScope = Literal["user", "project"]
 
 SET_ASIDE = ".before-xreview"  # ends the name of a file that one of xreview's took the place of
 
@@ -181,3 +179,11 @@ def program(shared: bool) -> str:
     script = Path(sys.executable).with_name("xreview")
     words = [str(script)] if script.exists() else [sys.executable, "-P", "-m", "xreview_tui"]
     return shlex.join(words)
+
+
+def user_folder(name: str) -> Path:
+    """The folder of an agent's settings for this user."""
+    install = INSTALLS[name]
+    if not (moved := os.environ.get(install.home_variable)):
+        return Path(install.home).expanduser()
+    return Path(moved).expanduser().absolute() / install.below_variable

@@ -7,8 +7,7 @@ import sys
 from pathlib import Path
 
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.integrations.install.agent_table import user_folder
-from xreview_tui.integrations.install.changes import InstallPlan, read
+from xreview_tui.integrations.install.changes import InstallPlan, read, user_folder
 from xreview_tui.runtime.caller import is_confined
 
 STAMP = b"Written by `xreview install codex`"

@@ -7,8 +7,7 @@ import hashlib
 import os
 from pathlib import Path
 
-from xreview_tui.integrations.install.agent_table import user_folder
-from xreview_tui.integrations.install.changes import read
+from xreview_tui.integrations.install.changes import read, user_folder
 from xreview_tui.integrations.install.settings_files import JsonFile
 
 

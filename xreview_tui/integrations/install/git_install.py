@@ -6,14 +6,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from xreview_tui.core.agents import InstallScope
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.integrations.install.changes import (
-    SET_ASIDE,
-    InstallPlan,
-    InstallScope,
-    program,
-    read,
-)
+from xreview_tui.integrations.install.changes import SET_ASIDE, InstallPlan, program, read
 from xreview_tui.snapshot.git import Git
 from xreview_tui.snapshot.repository import common_dir
 

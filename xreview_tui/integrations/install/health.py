@@ -6,11 +6,11 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from xreview_tui.core.agents import AGENTS, INSTALLS
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import well_formed
 from xreview_tui.integrations.install import agents, codex_rule, git_install, skill_scripts
 from xreview_tui.integrations.install.agent_settings import AgentSettings
-from xreview_tui.integrations.install.agent_table import AGENTS
 from xreview_tui.integrations.install.changes import program, read
 from xreview_tui.workflow.context import Context
 
@@ -18,7 +18,7 @@ from xreview_tui.workflow.context import Context
 def installation_notices(ctx: Context) -> list[str]:
     """A file that cannot be read is a notice of its own, and hides no other."""
     notices: list[str] = []
-    probes = [_agent(ctx, agent) for agent in AGENTS]
+    probes = [_agent(ctx, agent) for agent in INSTALLS]
     for probe in (*probes, _git(ctx), _scripts(ctx)):
         try:
             for notice in probe:
@@ -52,7 +52,7 @@ def _agent(ctx: Context, agent: str) -> Iterator[str]:
             yield f"{title}: {settings.skill} is behind this version, or edited: {again}."
     if not hooked and agent in agents.present_agents():
         missing = f"no Stop hook. `xreview install {agent}` adds it, with the skill."
-        yield f"{title}: {missing if AGENTS[agent].hooks else AGENTS[agent].limit}"
+        yield f"{title}: {missing if INSTALLS[agent].hooks else INSTALLS[agent].limit}"
     if hooked > 1:
         yield f"{title}: the hook is installed twice, and the one in your own settings is enough."
     if agent == "codex":

@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from xreview_tui.core.actors import require_person
+from xreview_tui.core.agents import AGENTS, INSTALLS, InstallScope
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import well_formed
 from xreview_tui.integrations.install import (
@@ -19,12 +20,11 @@ from xreview_tui.integrations.install import (
     skill_scripts,
 )
 from xreview_tui.integrations.install.agent_settings import AgentSettings
-from xreview_tui.integrations.install.agent_table import AGENTS
-from xreview_tui.integrations.install.changes import InstallPlan, InstallScope, Move, Write
+from xreview_tui.integrations.install.changes import InstallPlan, Move, Write
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.tasks import bases, check_lists
 
-TARGETS = (*AGENTS, "git", "skill")
+TARGETS = (*INSTALLS, "git", "skill")
 EVERYTHING = "all"  # what `init` sets up
 
 
@@ -73,7 +73,7 @@ def _scope(ctx: Context, asked: InstallRequest) -> InstallScope:
         raise XreviewError(
             "not_git", f"{ctx.root} is not a git project.", "Run `git init`, or use -C."
         )
-    by_default = asked.target in (*AGENTS, EVERYTHING) and not asked.project
+    by_default = asked.target in (*INSTALLS, EVERYTHING) and not asked.project
     return "user" if asked.user or by_default else "project"
 
 
@@ -142,7 +142,7 @@ def uninstall(ctx: Context, asked: InstallRequest) -> Installation:
         plan = skill_scripts.uninstall(Path.home() if scope == "user" else ctx.root)
     else:
         plan, other = InstallPlan(), agents.SCOPES[scope == "user"]
-        for name in AGENTS if asked.target == EVERYTHING else [asked.target]:
+        for name in INSTALLS if asked.target == EVERYTHING else [asked.target]:
             both = (AgentSettings(name, where, ctx.root) for where in (scope, other))
             agents.uninstall(plan, *both)
         if asked.target == EVERYTHING:

@@ -9,8 +9,9 @@ from textual.content import Content
 from textual.timer import Timer
 from textual.widgets import Static
 
+from xreview_tui.core.agents import AGENT_FAMILIES
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.families import AGENT_FAMILIES, HUMAN
+from xreview_tui.core.families import HUMAN
 from xreview_tui.core.findings import SEVERITIES
 from xreview_tui.core.results import Preview
 from xreview_tui.ui.dialogs.basic import Scroller

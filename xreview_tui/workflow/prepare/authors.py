@@ -3,11 +3,13 @@
 import os
 
 from xreview_tui.config.reported_models import reports
+from xreview_tui.core.agents import AGENT_FAMILIES
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.families import AGENT_FAMILIES, author_family, family_of_model
+from xreview_tui.core.families import author_family, family_of_model
 from xreview_tui.core.gate import Task
 from xreview_tui.core.reviews import Scope
 from xreview_tui.core.trailers import coauthor_family
+from xreview_tui.runtime.caller import model_set_for
 from xreview_tui.snapshot.git import Git
 from xreview_tui.snapshot.policy import is_output
 from xreview_tui.workflow.context import Context
@@ -27,8 +29,7 @@ def _callers_models(ctx: Context) -> list[str]:
     models = [
         model for _, session, model in reports(str(ctx.root)) if session == ctx.caller.session
     ]
-    if "qwen" in ctx.caller.agents:
-        models.append(os.environ.get("QWEN_CODE_MODEL", ""))
+    models += [model_set_for(agent) for agent in ctx.caller.agents if agent not in AGENT_FAMILIES]
     return _of_models(models)
 
 
@@ -95,6 +96,6 @@ def authors_of(
         raise XreviewError(
             "author_unknown",
             "Who wrote this work is unknown, so no reviewer can be chosen.",
-            "Pass --author claude|codex|kimi|gemini|human, or `xreview config set author NAME`.",
+            f"Pass --author {'|'.join(AGENT_FAMILIES)}|human, or `xreview config set author NAME`.",
         )
     return tuple(dict.fromkeys(families))

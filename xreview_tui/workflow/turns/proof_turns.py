@@ -3,8 +3,9 @@
 from msgspec.structs import replace
 
 from xreview_tui import clock
+from xreview_tui.core.agents import AGENT_FAMILIES
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.families import AGENT_FAMILIES, SCRIPTED
+from xreview_tui.core.families import SCRIPTED
 from xreview_tui.core.family_rule import FamilyRule, Reviewer
 from xreview_tui.core.findings import Finding
 from xreview_tui.core.receipts import is_eligible
@@ -53,8 +54,9 @@ def fixer(ctx: Context, authors: tuple[str, ...], named: str | None) -> Reviewer
         candidates = [resolve(named, ctx.settings)]
     else:
         families = [*(family for family in ctx.caller.families if family in authors), *authors]
-        usual = [name for name, family in AGENT_FAMILIES.items() if family in authors]
-        own = [name for name in profile_names(ctx.settings) if name in ctx.settings.profiles]
+        names = profile_names(ctx.settings)  # Not every agent is a reviewer too.
+        usual = [name for name in names if AGENT_FAMILIES.get(name) in authors]
+        own = [name for name in names if name in ctx.settings.profiles]
         profiles = [resolve(name, ctx.settings) for name in dict.fromkeys((*usual, *own))]
         candidates = [p for family in families for p in profiles if p.family == family]
     if ready := next(filter(program_path, candidates), None):
