@@ -41,6 +41,10 @@ def test_neither_advice_nor_a_carried_pass_uses_up_an_unconfirmed_block(project)
         ("calc.py", CALC.replace("    ", "\t").replace(" / ", "/")),
         ("README.md", "A tiny project.\n\n"),
         (".env", "A=1\n\n"),
+        (".env.local", "B=2\n"),
+        ("notes.txt", " \n"),
+        ("calc.py", "\ufeff" + CALC),
+        ("calc.py", CALC.replace("\n", "\r\n")),
     ],
 )
 def test_a_block_is_not_fixed_by_white_space(project, name, text):
@@ -61,14 +65,36 @@ def test_nor_by_a_commit_a_blank_line_and_a_new_gate(project):
     assert "a BLOCK stands" in gate(project, "new", code=1)["verdict_reason"]
 
 
-def test_nor_in_a_change_that_is_too_large_to_keep(project, monkeypatch):
+def test_in_a_change_that_is_too_large_to_keep_any_edit_counts(project, monkeypatch):
     monkeypatch.setattr(snapshots, "_MAX_KEPT_BYTES", 1)
+    project.write("more.py", "for v in vs:\n    t += v\n    print(t)\n")
     project.codex.plays(FAILS, FIXED)
     gate(project, "g", code=1)
-    project.write("calc.py", CALC + "\n")
     project.json("recheck", "g", code=1)
-    project.write("calc.py", CALC + "assert mean([1])\n")
+    project.write("more.py", "for v in vs:\n    t += v\nprint(t)\n")
     project.json("recheck", "g")
+
+
+@pytest.mark.parametrize(
+    ("title", "name", "text"),
+    [
+        ("The package is not found", "shop/__init__.py", ""),
+        ("It opens words.txt, which is missing", "words.txt", ""),
+        ("It fails without a .env file", ".env", "A=1\n"),
+        ("Windows reads it in another encoding", "calc.py", "\ufeff" + CALC),
+        ("The script does not start", "run.sh", "#!/bin/sh\r\ntrue\r\n"),
+        ("The script does not start", "run.sh", "\ufeff#!/bin/sh\ntrue\n"),
+        ("The script does not start", "run.sh", "\n#!/bin/sh\ntrue\n"),
+    ],
+)
+def test_an_edit_that_the_finding_could_be_about_is_a_fix(project, title, name, text):
+    if name == "run.sh":
+        project.write(name, text)
+        text = "#!/bin/sh\ntrue\n\n"
+    project.codex.plays(says("FAIL", finding(title)), FIXED)
+    gate(project, "g", code=1)
+    project.write(name, text)
+    assert project.json("recheck", "g")["verdict"] == "PASS"
 
 
 def test_nor_is_a_plans_block(project):

@@ -1,23 +1,27 @@
-"""Telling white space that changes nothing from white space that means something.
+"""Telling white space that certainly changes nothing from white space that may mean something.
 
-What counts depends on the language: indentation does in Python and YAML and not in C, a space
-between two words does in a shell, and everything does inside a string.
+Taking a real fix for none blocks a task, which is worse than a second opinion. So white space is
+needless only between the tokens of a language whose rules are known here. Even there it counts
+where something other than the language reads it: at the start of the file, in and around a comment,
+and after a backslash.
 """
 
+import ast
 import re
-import tokenize
-from io import StringIO
+import warnings
+from itertools import pairwise
 
 _MAX_LEXED = 500_000  # characters
 
-# By the names of Pygments' lexers.
-_FREE_FORM = {"C", "C++", "C#", "Java", "JavaScript", "TypeScript", "JSON", "Go", "Rust", "Kotlin"}
-_FREELY_INDENTED = _FREE_FORM | {"Bash", "Ruby", "Lua", "Perl", "PHP", "SQL", "CSS", "TOML"}
-_PROSE = {"Text only", "Markdown", "reStructuredText"}
-# In these, a carriage return becomes part of a command, and in make a trailing space does too.
-_KEEP_CARRIAGE_RETURNS = {"Bash", "Makefile"}
+# By the names of Pygments' lexers. JavaScript is not free-form, since it may hold JSX.
+_FREE_FORM = {"C", "C++", "C#", "Java", "TypeScript", "JSON", "Go", "Rust", "Kotlin"}
+_FREELY_INDENTED = _FREE_FORM | {"JavaScript", "Bash", "Ruby", "Lua", "SQL", "CSS", "TOML"}
+_PROSE = {"Markdown", "reStructuredText"}
+_KNOWN = {"Python", *_FREELY_INDENTED, *_PROSE}
 
-_KEPT = "\0"  # stands for a string or a comment while the space around it is taken out
+# These stand for a string and a comment while the space around them is taken out.
+_STRING, _COMMENT = "\0", "\1"
+_OPENING = re.compile(r"\A(?:\s+|#!.*)")
 _OPERATOR = r"[-+*/%&|^<>=!?:.]"
 # A space is needed only between two words or two operators.
 _NEEDLESS_SPACE = re.compile(rf" (?!(?<=\w )\w|(?<={_OPERATOR} ){_OPERATOR})")
@@ -25,64 +29,68 @@ _NEEDLESS_BREAK = re.compile(r"(?<=[(\[{,;])\n|\n(?=[)\]}])")
 
 
 def is_only_white_space(path: str, old: str, new: str) -> bool:
-    """Whether two texts of a file differ in nothing but white space that has no effect."""
-    if "".join(old.split()) != "".join(new.split()):
+    """Whether two texts of a file differ in nothing but white space that is sure to be needless."""
+    if "".join(old.split()) != "".join(new.split()) or len(old) > _MAX_LEXED:
         return False
-    if len(old) > _MAX_LEXED:  # Too slow to tell. Doubt must not let a finding pass as fixed.
-        return True
-    return _significant(path, old) == _significant(path, new)
+    before = _significant(path, old)
+    return before is not None and before == _significant(path, new)
 
 
-def _significant(path: str, text: str) -> list[str]:
-    """What is left of the text without its needless white space."""
-    from pygments.lexers import TextLexer, find_lexer_class_for_filename
+def _significant(path: str, text: str) -> list[object] | None:
+    """What is left of the text without its needless white space. None if that cannot be told."""
+    from pygments.lexers import find_lexer_class_for_filename
     from pygments.token import Comment, String
 
-    lexer = (find_lexer_class_for_filename(path.rpartition("/")[2], text) or TextLexer)()
-    if lexer.name not in _KEEP_CARRIAGE_RETURNS and not text.startswith("#!"):
+    lexer = find_lexer_class_for_filename(path.rpartition("/")[2], text)
+    if lexer is None or lexer.name not in _KNOWN:
+        return None
+    kept: list[object] = [*_OPENING.findall(text.rstrip())]
+    if lexer.name != "Bash":  # There, a carriage return becomes part of a command.
         text = text.replace("\r\n", "\n")
-    if lexer.name == "Python" and (tokens := _python_tokens(text)) is not None:
-        return tokens
+    kept += re.findall(r"\\\s+", text)
     if lexer.name in _PROSE:
-        lines = re.sub(r"(?m)(?<![ \t])[ \t]+$", "", text)
-        return [re.sub(r"\n{3,}", "\n\n", lines).strip("\n")]
-    code, kept = [], []
-    for _, kind, value in lexer.get_tokens_unprocessed(f"{text}\n"):
-        if kind in String or (kind in Comment.Preproc and value != "\n"):
+        return [*kept, re.sub(r"\n{3,}", "\n\n", text).rstrip("\n")]
+    pieces = []
+    for _, kind, value in lexer().get_tokens_unprocessed(f"{text}\n"):
+        if kind in String or (kind in (Comment.Preproc, Comment.PreprocFile) and value != "\n"):
             kept.append(value)
-            code.append(_KEPT)
+            pieces.append(_STRING)
         elif kind in Comment and value.strip():
-            kept.append(" ".join(value.split()))
-            code.append(_KEPT + "\n" * value.endswith("\n"))
+            kept.append(value.rstrip())
+            pieces.append(_COMMENT + "\n" * value.endswith("\n"))
         else:
-            code.append(value)
-    return [_squeezed("".join(code), lexer.name), *kept]
+            pieces.append(value)
+    code = "".join(pieces)
+    kept += _lines_around_comments(code)
+    if lexer.name != "Python":
+        return [*kept, _squeezed(code, lexer.name)]
+    if tree := _python_tree(text):
+        return [*kept, tree]
+    return None
+
+
+def _lines_around_comments(code: str) -> list[tuple[int, int]]:
+    """The line breaks before and after each comment. A directive in one applies by its place."""
+    between = code.rstrip().split(_COMMENT)
+    return [
+        (before[len(before.rstrip()) :].count("\n"), after.removesuffix(after.lstrip()).count("\n"))
+        for before, after in pairwise(between)
+    ]
 
 
 def _squeezed(code: str, language: str) -> str:
     """Code whose strings have been set aside, without the space that its language ignores."""
-    lines = [line for line in code.split("\n") if line.strip()]
-    if language != "Makefile":
-        lines = [line.rstrip(" \t") for line in lines]
-    if language in _FREELY_INDENTED:
-        lines = [re.sub(r"[ \t]+", " ", line).lstrip(" ") for line in lines]
-    code = "\n".join(lines)
+    lines = (re.sub(r"[ \t]+", " ", line).strip(" ") for line in code.split("\n"))
+    code = "\n".join(filter(None, lines))
     if language in _FREE_FORM:
         return _NEEDLESS_BREAK.sub("", _NEEDLESS_SPACE.sub("", code))
     return code
 
 
-def _python_tokens(text: str) -> list[str] | None:
-    """Its tokens, with blocks in place of indentation. None if it is not valid Python."""
-    tokens = []
-    try:
-        for kind, string, *_ in tokenize.generate_tokens(StringIO(f"{text}\n").readline):
-            if kind in (tokenize.INDENT, tokenize.DEDENT, tokenize.NEWLINE):
-                tokens.append(f"<{tokenize.tok_name[kind]}>")
-            elif kind == tokenize.COMMENT:
-                tokens.append("".join(string.split()))
-            elif kind != tokenize.NL:
-                tokens.append(string)
-    except (SyntaxError, tokenize.TokenError):
-        return None
-    return tokens
+def _python_tree(text: str) -> str | None:
+    """Its syntax tree, as text. None if it is not valid Python."""
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            return ast.dump(ast.parse(text.removeprefix("\ufeff")))
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            return None

@@ -1,17 +1,20 @@
 """Finding the earlier snapshots from which a turn's own differs in nothing that matters.
 
 A reviewer may call a finding fixed only after an edit. A blank line changes the digest, so without
-this it would buy a second opinion on the same code.
+this it would buy a second opinion on the same code. So would a file with nothing in it, a withheld
+file or a byte order mark. Each of those can be a real fix, so it counts if a finding speaks of it.
 """
 
-from collections import Counter
+import re
+from codecs import BOM_UTF8
 from collections.abc import Collection
 from functools import cached_property
+from pathlib import PurePosixPath
 
-from xreview_tui.core.edits import signed_lines
 from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.findings import Finding
 from xreview_tui.core.reviews import Base, Review, SnapshotRecord
-from xreview_tui.core.text import decode, path_text
+from xreview_tui.core.text import path_text
 from xreview_tui.core.white_space import is_only_white_space
 from xreview_tui.ledger.errors import Pruned
 from xreview_tui.snapshot.git import SUBMODULE, Git
@@ -21,6 +24,10 @@ from xreview_tui.workflow.prepare.snapshots import stored_changes
 from xreview_tui.workflow.queries.content import base_tree
 from xreview_tui.workflow.queries.records import stored_diff
 from xreview_tui.workflow.queries.selections import masker_for
+
+# Tools look for these by name, so an empty one has an effect that a finding need not spell out.
+_MARKER_FILE = re.compile(r"__init__\.pyi?|conftest\.py|py\.typed|\..*")
+_ABOUT_ENCODING = re.compile(r"(?i)\bbom\b|byte.order|encod|utf|unicode|ascii|charset|code.?page")
 
 
 class _Files:
@@ -54,8 +61,8 @@ class _Files:
         base = self._stored.base
         return base is not None and not Git(self._ctx.root).commit(base)
 
-    def text(self, path: str) -> str | None:
-        """None for a file that was too large to keep."""
+    def data(self, path: str) -> bytes | None:
+        """A file's masked bytes. None for a file that was too large to keep."""
         data: bytes | None = self._changed.get(path)
         if path not in self.diff:
             (data,) = Git(self._ctx.root).blobs(
@@ -63,21 +70,13 @@ class _Files:
             )
         if data is None:
             return None
-        return decode(masker_for(self._ctx).masked(path.encode(), data))
-
-    def net_lines(self, path: str) -> Counter[str]:
-        """How often its diff adds each line, less how often it removes it, without white space."""
-        counts: Counter[str] = Counter()
-        for line in signed_lines(self.diff.get(path, "")):
-            if words := "".join(line[1:].split()):
-                counts[words] += 1 if line[0] == "+" else -1
-        return counts
+        return masker_for(self._ctx).masked(path.encode(), data)
 
 
 def same_content(
     ctx: Context, review: Review, snapshot: SnapshotRecord, digests: Collection[str | None]
 ) -> frozenset[str]:
-    """Those of the digests whose content is the snapshot's, but for needless white space."""
+    """Those of the digests whose content is the snapshot's, but for edits that fix nothing."""
     reviews = ctx.ledger.task_reviews(review.task_id) if review.task_id else [review]
     earlier = {
         turn.snapshot.content_digest: (one, turn.snapshot)
@@ -89,9 +88,11 @@ def same_content(
     if not earlier:
         return frozenset()
     now, same = _Files(ctx, review, snapshot), set()
+    findings = [finding for one in reviews for finding in ctx.ledger.findings(one.uid)]
     for digest, (its_review, its_snapshot) in earlier.items():
+        said = "\n".join(_words_of(one) for one in findings if one.content_digest == digest)
         try:
-            if _is_same(_Files(ctx, its_review, its_snapshot), now):
+            if _is_same(_Files(ctx, its_review, its_snapshot), now, said):
                 same.add(digest)
         except Pruned:
             continue  # It is of a task that ended long ago.
@@ -100,26 +101,48 @@ def same_content(
     return frozenset(same)
 
 
-def _is_same(then: _Files, now: _Files) -> bool:
+def _words_of(finding: Finding) -> str:
+    cited = finding.citation
+    parts = (finding.title, finding.explanation, finding.suggestion, cited.file, cited.quote)
+    return "\n".join(filter(None, (*parts, *finding.related)))
+
+
+def _speaks_of(said: str, path: str) -> bool:
+    """Whether the findings name the file, with or without its suffix."""
+    stem = re.escape(PurePosixPath(path).stem)
+    return re.search(rf"(?i)(?<!\w){stem}(?!\w)", said) is not None
+
+
+def _is_same(then: _Files, now: _Files, said: str) -> bool:
+    """`said` is the text of the findings that stood in `then`."""
     if "plan" in (then.scope.kind, now.scope.kind):
         old, new = then.diff.get(PLAN_FILE, ""), now.diff.get(PLAN_FILE, "")
         return old != new and is_only_white_space(PLAN_FILE, old, new)
     if then.has_lost_its_base():  # Its history was rewritten, and git has since deleted that.
         return False
-    if then.tree.keys() != now.tree.keys() or then.hidden != now.hidden:
+    if then.tree.keys() - now.tree.keys() or then.hidden - now.hidden:
         return False
-    differing = [path for path, item in now.tree.items() if item != then.tree[path]]
+    if any(_speaks_of(said, path) for path in now.hidden - then.hidden):
+        return False
+    differing = [path for path, item in now.tree.items() if item != then.tree.get(path)]
     if not differing:  # The edit is in a withheld file, or outside the part that is reviewed.
         return then.scope.whole and now.scope.whole and not now.scope.external
-    return all(_is_same_file(path, then, now) for path in differing)
+    return all(_is_same_file(path, then, now, said) for path in differing)
 
 
-def _is_same_file(path: str, then: _Files, now: _Files) -> bool:
+def _is_same_file(path: str, then: _Files, now: _Files, said: str) -> bool:
     mode = now.tree[path][0]
-    if mode != then.tree[path][0] or mode == SUBMODULE:
+    if mode == SUBMODULE or (new := now.data(path)) is None:
         return False
-    old, new = then.text(path), now.text(path)
-    if old is None or new is None:
-        return then.net_lines(path) == now.net_lines(path)
-    # Texts that read the same differ in their encoding, or in a masked value.
-    return old != new and is_only_white_space(path, old, new)
+    if path not in then.tree:
+        may_be_wanted = _MARKER_FILE.fullmatch(PurePosixPath(path).name) or _speaks_of(said, path)
+        return not (new.strip() or may_be_wanted)
+    old = then.data(path)
+    if mode != then.tree[path][0] or old is None or old == new:  # Or a masked value differs.
+        return False
+    if not old.startswith(BOM_UTF8) and not _ABOUT_ENCODING.search(said):
+        new = new.removeprefix(BOM_UTF8)
+    try:
+        return old == new or is_only_white_space(path, old.decode(), new.decode())
+    except UnicodeDecodeError:
+        return False
