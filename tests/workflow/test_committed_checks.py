@@ -1,5 +1,6 @@
 """The checks of `gate --committed` run on the commit, whichever way leads back to the project."""
 
+import json
 import subprocess
 import sys
 
@@ -83,4 +84,68 @@ def test_without_bubblewrap_a_mend_refuses_the_gate_and_a_note_does_not(shop):
     assert shop.json("gate", "--committed", "--author", "claude")["verdict"] == "PASS"  # No check.
 
     shop.git("commit", "-qam", "mend")
+    assert gate(shop, f"{shop.python} {TEST}")["verdict"] == "PASS"
+
+
+def linked_environment(project):
+    project.write("../shared/pyvenv.cfg", "")
+    (project.root / "venv").symlink_to("../shared")
+    project.write(".git/info/exclude", "venv\n")
+    return "test -f venv/pyvenv.cfg"
+
+
+def nested_environment(project):
+    project.write("build/py/pyvenv.cfg", "")
+    project.write("build/out", "made from uncommitted work\n")
+    return "test -f build/py/pyvenv.cfg -a ! -e build/out"
+
+
+def ignored_vendor(project):
+    project.write(".git/info/exclude", "vendor/\n")
+    project.write("vendor/autoload.php", "<?php\n")
+    return "test -f vendor/autoload.php"
+
+
+def submodule(project):
+    project.git("clone", "-q", "--template=", ".", "../library")
+    url = str(project.base / "library")
+    project.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", url, "library")
+    project.commit()
+    return "test -f library/README.md && git -C library log -1"
+
+
+def branches(project):
+    project.git("update-ref", "refs/remotes/origin/main", "main")
+    return "git diff --exit-code main origin/main"
+
+
+@pytest.mark.parametrize("mounts", [False, pytest.param(True, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "need", [linked_environment, nested_environment, ignored_vendor, submodule, branches]
+)
+def test_a_dirty_note_takes_away_nothing_that_a_check_needs(shop, need, mounts):
+    if mounts:
+        install(shop, "bwrap")
+    check = need(shop)
+    shop.write("NOTES.md", "Not committed.\n")
+    is_clean = 'test -z "$(git status --porcelain)" -a ! -e NOTES.md'
+    assert gate(shop, f"{check} && {is_clean}")["verdict"] == "PASS"
+
+
+@pytest.mark.slow
+def test_a_mend_that_pip_has_copied_refuses_the_gate_and_a_copy_of_the_commit_does_not(shop):
+    install(shop, "bwrap")
+    (packages,) = shop.root.glob(".venv/lib/python*/site-packages")
+    (packages / "shop.pth").unlink()
+    shop.write(packages / "shop-1.dist-info/RECORD", "shop.py,,\n")
+    origin = json.dumps({"url": shop.root.as_uri(), "dir_info": {}})
+    shop.write(packages / "shop-1.dist-info/direct_url.json", origin)
+    for path in ("src/shop.py", packages / "shop.py"):
+        shop.write(path, MENDED)
+    error = gate(shop, f"{shop.python} {TEST}", code=1)["error"]
+    assert "pip's copy" in error["message"] and "src/shop.py" in error["message"]
+    assert not shop.codex.calls
+
+    shop.commit()
+    shop.write("src/shop.py", "half written\n")
     assert gate(shop, f"{shop.python} {TEST}")["verdict"] == "PASS"

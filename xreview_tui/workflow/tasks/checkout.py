@@ -3,7 +3,7 @@
 A checkout in another folder is not enough. An editable install, PYTHONPATH or an absolute path
 leads back to the project, where the check would find uncommitted edits. So the checkout is mounted
 over the project, for the check's processes alone. Where that cannot be done, the gate is refused,
-unless only notes differ from the commit.
+unless only notes differ from the commit. So it is if pip has copied an edit into an environment.
 """
 
 import os
@@ -21,11 +21,12 @@ from xreview_tui.core.text import path_text, short_list
 from xreview_tui.runtime.command import run_command
 from xreview_tui.runtime.confinement import find_confinement
 from xreview_tui.snapshot.content import Content
-from xreview_tui.snapshot.git import Git
+from xreview_tui.snapshot.git import SUBMODULE, Git
 from xreview_tui.snapshot.repository import common_dir
 from xreview_tui.snapshot.survey import survey
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries import content
+from xreview_tui.workflow.tasks.packages import installed_edits, package_folders
 
 Shell = Callable[[str, Path], list[str]]  # the argv that runs a command in a folder
 
@@ -67,12 +68,19 @@ def checkout_of(
     Git(ctx.root).require_fetched("--no-walk", commit)
     with tempfile.TemporaryDirectory(prefix="xreview-", ignore_cleanup_errors=True) as name:
         folder = Path(name).resolve() / ctx.root.name
-        Git(ctx.root).run("clone", "-q", "--shared", "--no-checkout", "--", ".", str(folder))
-        Git(folder).run("checkout", "-q", "--detach", commit)
+        _check_out(ctx.root, commit, folder, "--shared")
         apart = Checkout(folder, folder)
         if apart.content(ctx).digest() != wanted.digest():
             raise _denied("A clean checkout differs from the commit, so no check can run on that.")
-        if mounted := _mounted(ctx, folder, shell):
+        packages = [name for name in package_folders(ctx.root) if _has_room(folder, name)]
+        if copied := installed_edits(ctx.root, packages, folder, dirty):
+            raise _denied(
+                f"A check could import pip's copy of these, which is not what is committed: "
+                f"{short_list(copied)}.",
+                "Install the project as editable (pip install -e .), or commit them.",
+            )
+        _exclude(folder, packages)
+        if mounted := _mounted(ctx, folder, packages, shell):
             yield mounted
         elif code := [path for path in dirty if not _NOTE.fullmatch(path)]:
             raise _denied(
@@ -80,14 +88,49 @@ def checkout_of(
                 f"{short_list(code)}."
             )
         else:
+            _link(ctx.root, folder, packages)
             yield apart
 
 
-def _denied(cause: str) -> GateDenied:
-    return GateDenied("check_failed", f"The gate fails, and no round was used. {cause}", _STASH, ())
+def _denied(cause: str, hint: str = _STASH) -> GateDenied:
+    return GateDenied("check_failed", f"The gate fails, and no round was used. {cause}", hint, ())
 
 
-def _mounted(ctx: Context, folder: Path, shell: Shell) -> Checkout | None:
+def _check_out(source: Path, commit: str, folder: Path, *options: str) -> None:
+    """Clones a repository with its branches, and the submodules that it has checked out."""
+    Git(source).run("clone", "-q", "--mirror", *options, "--", ".", str(folder / ".git"))
+    git = Git(folder)
+    git.run("config", "core.bare", "false")
+    git.run("config", "--remove-section", "remote.origin")  # A push would overwrite the project.
+    git.run("checkout", "-q", "--detach", commit)
+    for path, (mode, oid) in git.tree(commit).items():
+        inner = source / os.fsdecode(path)
+        if mode == SUBMODULE and (inner / ".git").exists() and Git(inner).commit(oid):
+            # Not shared: its objects lie in a folder that the checkout will cover.
+            _check_out(inner, oid, folder / os.fsdecode(path))
+
+
+def _has_room(folder: Path, name: str) -> bool:
+    """Whether the checkout lacks this path, and no link of the commit's leads it elsewhere."""
+    return not os.path.lexists(folder / name) and (folder / name).resolve() == folder / name
+
+
+def _exclude(folder: Path, names: list[str]) -> None:
+    """Has git ignore them in the checkout, whichever rule does that in the project."""
+    patterns = "".join("/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", name) + "\n" for name in names)
+    (folder / ".git/info").mkdir(exist_ok=True)
+    (folder / ".git/info/exclude").write_bytes(os.fsencode(patterns))
+
+
+def _link(root: Path, folder: Path, names: list[str]) -> None:
+    """Links each of these paths in the checkout to what it is in the project."""
+    for name in names:
+        if not os.path.lexists(folder / name):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).symlink_to((root / name).resolve())
+
+
+def _mounted(ctx: Context, folder: Path, packages: list[str], shell: Shell) -> Checkout | None:
     """The checkout in the project's place, with its installed packages. None if that cannot be."""
     try:
         confinement = find_confinement(ctx.root)
@@ -100,21 +143,11 @@ def _mounted(ctx: Context, folder: Path, shell: Shell) -> Checkout | None:
     words += ["--bind", folder, root]
     # The checkout borrows its objects from a folder that it now covers.
     words += ["--ro-bind", git_dir / "objects", root / ".git" / "objects"]
-    for name in _package_folders(root):
-        if not (folder / name).exists() and (folder / name).resolve() == folder / name:
+    links = [name for name in packages if (root / name).is_symlink()]
+    _link(root, folder, links)
+    for name in packages:
+        if name not in links:
             words += ["--bind", root / name, root / name]
     mounted = Checkout(folder, root, tuple(map(str, (*words, "--chdir", root, "--"))))
     probe = run_command(mounted.argv(shell, "true"), root, dict(os.environ), _PROBE_SEC)
     return mounted if probe.exit_code == 0 else None
-
-
-def _package_folders(root: Path) -> Iterator[str]:
-    """The ignored folders of installed packages. Build output may come from uncommitted edits."""
-    ignored = Git(root).run(
-        "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
-    )
-    for name in map(os.fsdecode, ignored.split(b"\0")):
-        folder = root / name
-        is_named = folder.name == "node_modules" or folder.suffix == ".egg-info"
-        if name.endswith("/") and (is_named or os.path.isfile(folder / "pyvenv.cfg")):
-            yield name
