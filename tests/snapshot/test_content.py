@@ -8,7 +8,7 @@ import pytest
 
 from tests.rig.scripts import CALC, finding, says
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.snapshot import bulk, survey
+from xreview_tui.snapshot import bulk, scan_jobs, survey
 from xreview_tui.workflow.queries import content
 
 
@@ -293,6 +293,8 @@ def test_hard_links_report_drift(project):
 @pytest.mark.slow
 def test_a_file_that_changes_meanwhile_is_retried_or_reported(project, monkeypatch, step, times):
     real, writes = getattr(bulk, step), iter(range(times))
+    if step == "hash_file":
+        monkeypatch.setattr(scan_jobs, step, lambda *arguments: bulk.hash_file(*arguments))
 
     def interfering(path, *arguments):
         if path.endswith(b"calc.py") and (number := next(writes, None)) is not None:

@@ -51,10 +51,13 @@ def holds_private_key(data: bytes) -> bool:
     return is_account or first.startswith((b"-----BEGIN ", b"PuTTY-", b"Bag Attributes"))
 
 
-def hash_file(path: bytes, algorithm: str) -> tuple[str, bool, Signature] | None:
+def hash_file(
+    path: bytes, algorithm: str, take: Callable[[bytes], None] | None = None
+) -> tuple[str, bool, Signature] | None:
     """Git's id for the bytes on disk, whether they are a key, and their signature.
 
-    None if the file is changing. The id is empty if the user may not read it.
+    None if the file is changing. The id is empty if the user may not read it. `take` is
+    given the bytes of a file that fits into one read.
     """
     try:
         file = os.open(path, READ)
@@ -71,6 +74,8 @@ def hash_file(path: bytes, algorithm: str) -> tuple[str, bool, Signature] | None
         digest = hashlib.new(algorithm, b"blob %d\0" % before.st_size)
         chunk = os.read(file, min(before.st_size + 1, _CHUNK))
         is_key, total = holds_private_key(chunk), 0
+        if take and len(chunk) == before.st_size:
+            take(chunk)
         while chunk:
             digest.update(chunk)
             total += len(chunk)

@@ -5,9 +5,11 @@ import os
 
 from xreview_tui.core.secrets import search
 from xreview_tui.core.secrets.rule import Span, Syntax
-from xreview_tui.snapshot.bulk import READ, Signature, signature
+from xreview_tui.snapshot.bulk import READ, Signature, hash_file, signature
 
 Found = list[tuple[str, tuple[Span, ...]]]  # secrets, as plain tuples that marshal can carry
+
+_FEW_VALUES = 6  # Up to here, a search for each is quicker than RE2's one for all.
 
 
 def _read(path: bytes, expected: Signature) -> bytes | None:
@@ -30,7 +32,17 @@ def secrets_in(data: bytes, syntax: Syntax) -> Found:
 
 
 def holds_any(data: bytes, values: frozenset[bytes]) -> bool:
-    return search.any_of(values).search(search.narrowed(data)[0]) is not None
+    text = search.narrowed(data)[0]
+    if len(values) <= _FEW_VALUES:
+        return any(value in text for value in values)
+    return search.any_of(values).search(text) is not None
+
+
+def hash_and_scan(path: bytes, algorithm: str, syntax: Syntax) -> tuple[object, ...] | None:
+    """What `hash_file` gives, then the secrets of a file that fitted into one read, or None."""
+    whole: list[bytes] = []
+    hashed = hash_file(path, algorithm, whole.append)
+    return hashed and (*hashed, secrets_in(whole[0], syntax) if whole else None)
 
 
 def scan_file(path: bytes, expected: Signature, syntax: Syntax) -> Found | None:

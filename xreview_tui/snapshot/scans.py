@@ -73,7 +73,10 @@ class Scanner:
                 scans.keys.add(others[path])
             return scan_jobs.secrets_in(data, syntax_of(path))
 
-        for path, found in self._run("scan_file", unknown, syntax_of, scan_stored).items():
+        scanned = self._content.scanned
+        results = {p: scanned[p] for p in unknown if p in scanned and files[p].signature}
+        rest = [path for path in unknown if path not in results]
+        for path, found in (results | self._run("scan_file", rest, syntax_of, scan_stored)).items():
             if found or others[path] in scans.keys:
                 scans.suspect[others[path]] = [Secret(*secret) for secret in found]
             else:

@@ -16,6 +16,7 @@ from xreview_tui.config.files import write_atomically
 from xreview_tui.config.home import make_private_folder
 from xreview_tui.config.roots import has_git
 from xreview_tui.core.errors import XreviewError, over_limit_error
+from xreview_tui.core.languages import syntax_of
 from xreview_tui.core.settings import Limits
 from xreview_tui.core.text import path_text, quoted, short_list
 from xreview_tui.snapshot import bulk
@@ -55,8 +56,12 @@ def survey(
     progress: Progress = no_progress,
     only: tuple[str, ...] = (),
     nested: bool = False,
+    scan: bool = False,
 ) -> Content:
-    """`cache` remembers hashes between calls. `outputs` are left out, as is all outside `only`."""
+    """`cache` remembers hashes between calls. `outputs` are left out, as is all outside `only`.
+
+    With `scan`, each file that is read is also searched for secrets, which saves reading it again.
+    """
     git = Git(root) if has_git(str(root)) else None
     skipped: dict[bytes, str] = {}
     find_others = git.find_untracked() if git else lambda: (_walk(root, limits, skipped), [])
@@ -78,7 +83,7 @@ def survey(
     ]
     _check_count(len(index) + len(others), limits)
     reader.look_at(others)
-    reader.hash_unknown(limits, progress)
+    reader.hash_unknown(limits, progress, scan)
     _require_tracked_readable(skipped, index)
     for path in reader.folders:
         _add_repository(content, path, index.get(path), limits)
@@ -217,18 +222,22 @@ class _Reader:
         else:
             self.content.skipped[path] = "device, socket or pipe"
 
-    def hash_unknown(self, limits: Limits, progress: Progress) -> None:
+    def hash_unknown(self, limits: Limits, progress: Progress, scan: bool) -> None:
         entries = self.content.entries
         size = sum(entry.size for entry in entries.values() if entry.size <= limits.file_bytes)
         if size > limits.snapshot_bytes:
             raise over_limit_error(
                 "The size in bytes", size, "limits.snapshot_bytes", limits.snapshot_bytes
             )
+        algorithm = self.content.algorithm
+        work = "scan_jobs.hash_and_scan" if scan else "bulk.hash_file"
         for _ in range(_TRIES):
             paths, self.unknown = self.unknown, []
             began = time.time_ns()
-            jobs = [(self.top + path, self.content.algorithm) for path in paths]
-            results = bulk.run("bulk.hash_file", jobs, lambda *count: progress("reading", *count))
+            jobs: list[tuple[object, ...]] = [(self.top + path, algorithm) for path in paths]
+            if scan:
+                jobs = [(*job, syntax_of(path)) for job, path in zip(jobs, paths, strict=True)]
+            results = bulk.run(work, jobs, lambda *count: progress("reading", *count))
             moving = []
             for path, result in zip(paths, results, strict=True):
                 entry = entries[path]
@@ -242,6 +251,8 @@ class _Reader:
                     continue
                 entry.oid = entry.raw_oid = result[0]
                 entry.is_key = result[1]
+                if scan and result[3] is not None:
+                    self.content.scanned[path] = result[3]
                 if bulk.has_settled(result[2][2], began):
                     self.known[path], self.learned = entry, True
             self.look_at(moving)

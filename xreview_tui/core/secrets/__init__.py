@@ -9,4 +9,3 @@ Everything works on bytes, since every pattern is ASCII and a file may be in any
 
 MARKER = "*masked:"  # how a mask in a file begins
 REDACTED = "[redacted]"  # a mask in any other text
-SHORTEST_REPEAT = 12  # A shorter value is masked only where a rule finds it.

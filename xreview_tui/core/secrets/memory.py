@@ -1,16 +1,17 @@
 """What a project remembers of its secrets, without keeping any of them."""
 
-import re
 from collections.abc import Collection
 from hashlib import blake2b
+from string import ascii_lowercase, ascii_uppercase, digits, punctuation
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from xreview_tui.core.secrets import SHORTEST_REPEAT
-
 _MAX_REMEMBERED = 20_000
-_RUN = rb"[^\s\"'`]{%d,}" % SHORTEST_REPEAT
+_SHAPE = bytes.maketrans(
+    (ascii_lowercase + ascii_uppercase + digits + punctuation).encode(),
+    b"a" * 26 + b"A" * 26 + b"0" * 10 + b"." * len(punctuation),
+)
 
 
 def fingerprint(value: bytes, key: bytes) -> str:
@@ -28,33 +29,35 @@ class SecretMemory(Struct, frozen=True):
     """Lets a secret be known again after the file that gave it away has changed or gone."""
 
     key: bytes  # of every fingerprint, and of the four digits in a mask
-    beginnings: dict[str, set[int]] = {}  # a fingerprint of each value's beginning, and its lengths
-    fingerprints: set[str] = set()
+    shapes: frozenset[bytes] = frozenset()  # where each value has letters, capitals and digits
+    fingerprints: frozenset[str] = frozenset()
     contents: dict[str, Origin] = {}  # of withheld files, by their git blob ids
     copies: dict[bytes, Origin] = {}  # the paths to which they were moved or copied
     newest_commit: str = ""  # up to which the history has been searched for withheld files
 
     def values_in(self, text: bytes) -> set[bytes]:
-        """The remembered values that occur in a text."""
-        found: set[bytes] = set()
-        for run in set(re.findall(_RUN, text)) if self.beginnings else ():
-            for at in range(len(run) - SHORTEST_REPEAT + 1):
-                beginning = fingerprint(run[at : at + SHORTEST_REPEAT], self.key)
-                for length in self.beginnings.get(beginning, ()):
-                    if fingerprint(value := run[at : at + length], self.key) in self.fingerprints:
-                        found.add(value)
+        """The remembered values that occur in a text. Only what has the shape of one is hashed."""
+        if not self.shapes:
+            return set()
+        from xreview_tui.core.secrets.search import any_of
+
+        shape, found, start = text.translate(_SHAPE), set(), 0
+        lengths = {len(one) for one in self.shapes}
+        while match := any_of(self.shapes).search(shape, start):
+            at = match.start()
+            fitting = (text[at : at + n] for n in lengths if shape[at : at + n] in self.shapes)
+            found |= {one for one in fitting if fingerprint(one, self.key) in self.fingerprints}
+            start = at + 1
         return found
 
     def with_values(self, values: Collection[bytes]) -> "SecretMemory":
         """This memory and these values. One that has grown too large begins again."""
-        beginnings, fingerprints = dict(self.beginnings), set(self.fingerprints)
-        if len(fingerprints) > _MAX_REMEMBERED:
-            beginnings, fingerprints = {}, set()
-        for value in values:
-            beginning = fingerprint(value[:SHORTEST_REPEAT], self.key)
-            beginnings[beginning] = {*beginnings.get(beginning, ()), len(value)}
-            fingerprints.add(fingerprint(value, self.key))
-        return replace(self, beginnings=beginnings, fingerprints=fingerprints)
+        kept = self if len(self.fingerprints) <= _MAX_REMEMBERED else SecretMemory(self.key)
+        return replace(
+            self,
+            shapes=kept.shapes | {value.translate(_SHAPE) for value in values},
+            fingerprints=kept.fingerprints | {fingerprint(value, self.key) for value in values},
+        )
 
     def with_files(
         self, contents: dict[str, Origin], copies: dict[bytes, Origin], newest_commit: str

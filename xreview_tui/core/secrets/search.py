@@ -11,11 +11,12 @@ from typing import Any
 
 import re2
 
-from xreview_tui.core.secrets import MARKER, SHORTEST_REPEAT, keys, literals, passwords, tokens
+from xreview_tui.core.secrets import MARKER, keys, literals, passwords, tokens
 from xreview_tui.core.secrets.rule import Rule, Secret, Syntax
 from xreview_tui.core.secrets.values import is_name
 
 _RULES = (*keys.RULES, *tokens.RULES, *passwords.RULES)  # Of two that overlap, the earlier wins.
+_SHORTEST_REPEAT = 12  # A shorter value is masked only where a rule finds it.
 # By a BOM, or by the NULs that ASCII has in UTF-16.
 _WIDE = {
     rb"\xff\xfe\0\0": "utf-32-le",
@@ -105,7 +106,7 @@ def find(data: bytes, syntax: Syntax) -> list[Secret]:
 def repeatable(data: bytes, secrets: list[Secret]) -> set[bytes]:
     """Those of the secrets' values that are distinct enough to be masked wherever they occur."""
     values = {data[start:end] for secret in secrets for start, end in secret.spans}
-    return {value for value in values if len(value) >= SHORTEST_REPEAT and not is_name(value)}
+    return {value for value in values if len(value) >= _SHORTEST_REPEAT and not is_name(value)}
 
 
 @lru_cache(4)

@@ -145,7 +145,7 @@ def read_snapshot(ctx: Context, scope: Scope, request: Request, observer: Observ
     elif scope.kind == "staged":
         found = content.staged(ctx)
     else:
-        found = content.present(ctx, observer, focus if narrow else ())
+        found = content.present(ctx, observer, focus if narrow else (), for_review=True)
         for file in request.overlay:
             found.entries[file.path.encode()] = FileEntry(file.mode, file.oid, raw_oid=file.oid)
     for name in scope.paths if scope.kind == "paths" else ():

@@ -71,12 +71,21 @@ def _keep_home_out(ctx: Context) -> None:
         (home / ".gitignore").write_text("*\n")
 
 
-def present(ctx: Context, observer: Observer = SILENT, only: tuple[str, ...] = ()) -> Content:
-    """The working tree."""
+def present(
+    ctx: Context, observer: Observer = SILENT, only: tuple[str, ...] = (), for_review: bool = False
+) -> Content:
+    """The working tree. A project's first survey `for_review` also looks for secrets."""
     _keep_home_out(ctx)
     limits = ctx.settings.limits
+    scan = for_review and not cache_file(ctx, "secrets").exists()
     return survey(
-        ctx.root, limits, cache_file(ctx, "hashes"), outputs(ctx), observer.progress, only
+        ctx.root,
+        limits,
+        cache_file(ctx, "hashes"),
+        outputs(ctx),
+        observer.progress,
+        only,
+        scan=scan,
     )
 
 
