@@ -77,6 +77,16 @@ def test_a_new_secret_is_masked_in_a_file_that_was_clean_before(project):
     assert VALUE not in copy.read_text() + copy.with_name("more.py").read_text()
 
 
+@pytest.mark.parametrize("value", [VALUE, "TOPSECRET!plain", "qwrtzpsdfghjk"])
+def test_a_first_snapshot_finds_a_copy_of_any_kind_of_value(project, value):
+    project.write("mail.py", f'mailer("{value}")\n')
+    project.write("settings.py", f'PASSWORD = "{value}"\n')
+    project.commit()
+    project.write("more.py", "x = 1\n")
+    project.start("r")
+    assert value not in (project.workspace("r") / "mail.py").read_text()
+
+
 def test_a_known_value_is_masked_in_a_commit_that_nobody_reviewed(project):
     project.write("more.py", f'password = "{VALUE}"\n')
     project.start("first")

@@ -42,8 +42,8 @@ class Content(Struct):
     algorithm: str = "sha1"
     skipped: dict[bytes, str] = field(default_factory=dict)  # what git could not store, and why
     nested: dict[bytes, FileEntry] = field(default_factory=dict)  # the files inside submodules
-    # The secrets that were found while files were hashed, by their paths.
-    scanned: dict[bytes, list[Any]] = field(default_factory=dict)
+    # What the search for secrets found while files were hashed, by their paths.
+    scanned: dict[bytes, Any] = field(default_factory=dict)
     is_stored: bool = False  # it is a commit's or the index's
     object_folders: list[Path] = field(default_factory=list)  # of the submodules that are read
 

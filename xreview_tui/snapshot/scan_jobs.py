@@ -7,7 +7,8 @@ from xreview_tui.core.secrets import search
 from xreview_tui.core.secrets.rule import Span, Syntax
 from xreview_tui.snapshot.bulk import READ, Signature, hash_file, signature
 
-Found = list[tuple[str, tuple[Span, ...]]]  # secrets, as plain tuples that marshal can carry
+# A file's secrets, as plain tuples that marshal can carry, and its traits.
+Found = tuple[list[tuple[str, tuple[Span, ...]]], frozenset[int]]
 
 _FEW_VALUES = 6  # Up to here, a search for each is quicker than RE2's one for all.
 
@@ -28,7 +29,8 @@ def _read(path: bytes, expected: Signature) -> bytes | None:
 
 
 def secrets_in(data: bytes, syntax: Syntax) -> Found:
-    return [(kind, spans) for kind, spans in search.find(search.narrowed(data)[0], syntax)]
+    secrets, traits = search.find_with_traits(search.narrowed(data)[0], syntax)
+    return [(kind, spans) for kind, spans in secrets], traits
 
 
 def holds_any(data: bytes, values: frozenset[bytes]) -> bool:

@@ -17,6 +17,7 @@ from xreview_tui.config.files import write_atomically
 from xreview_tui.config.home import make_private_folder
 from xreview_tui.core import secrets
 from xreview_tui.core.languages import syntax_of
+from xreview_tui.core.secrets import search
 from xreview_tui.core.secrets.memory import fingerprint
 from xreview_tui.core.secrets.rule import Secret
 from xreview_tui.snapshot import bulk, scan_jobs
@@ -58,7 +59,7 @@ class Scanner:
                 self._scans = stored
         self._files: dict[bytes, FileEntry] = {}
         self._names: dict[bytes, str] = {}
-        self._new: list[bytes] = []  # scanned just now, and found clean
+        self._new: dict[bytes, frozenset[int]] = {}  # the traits of those just found clean
         self._has_learned = False
 
     def suspects(self, files: dict[bytes, FileEntry]) -> list[bytes]:
@@ -76,11 +77,12 @@ class Scanner:
         scanned = self._content.scanned
         results = {p: scanned[p] for p in unknown if p in scanned and files[p].signature}
         rest = [path for path in unknown if path not in results]
-        for path, found in (results | self._run("scan_file", rest, syntax_of, scan_stored)).items():
+        results |= self._run("scan_file", rest, syntax_of, scan_stored)
+        for path, (found, traits) in results.items():
             if found or others[path] in scans.keys:
                 scans.suspect[others[path]] = [Secret(*secret) for secret in found]
             else:
-                self._new.append(path)
+                self._new[path] = traits
                 scans.clean.add(others[path])  # until `holding` has searched it
         self._has_learned |= bool(unknown)
         for path, name in others.items():
@@ -91,14 +93,14 @@ class Scanner:
     def newly_clean(self) -> list[bytes]:
         """The files that were scanned just now and hold no secret, unless they are very many."""
         is_few = sum(self._files[path].size for path in self._new) <= _MAX_NEW_BYTES
-        return self._new if is_few else []
+        return list(self._new) if is_few else []
 
     def secrets_in(self, path: bytes, data: bytes) -> list[Secret]:
         """What the rules find in any version of a file, such as the base's."""
         scans, syntax = self._scans, syntax_of(path)
         name = bulk.blob_id(data, self._content.algorithm) + syntax
         if name not in scans.clean and name not in scans.suspect:
-            scans.suspect[name] = [Secret(*found) for found in scan_jobs.secrets_in(data, syntax)]
+            scans.suspect[name] = [Secret(*one) for one in scan_jobs.secrets_in(data, syntax)[0]]
             self._has_learned = True
             if bulk.holds_private_key(data):
                 scans.keys.add(name)
@@ -106,16 +108,20 @@ class Scanner:
 
     def holding(self, values: frozenset[bytes], key: bytes) -> list[bytes]:
         """The files, other than the suspects, in which one of the values occurs."""
-        scans, names, paths = self._scans, self._names, self._new
+        scans, names, paths = self._scans, self._names, list(self._new)
         fingerprints = {fingerprint(value, key) for value in values}
         if not fingerprints <= scans.searched:
             paths = [path for path, name in names.items() if name not in scans.suspect]
             scans.clean, self._has_learned = set(), True
         if self._has_learned:
             scans.searched = fingerprints
+        needed = {search.traits_of(value) for value in values}
+        could_hold = {
+            traits: any(one <= traits for one in needed) for traits in set(self._new.values())
+        }
         found = self._run(
             "search_file",
-            paths if values else [],
+            [p for p in paths if values and (p not in self._new or could_hold[self._new[p]])],
             lambda path: values,
             lambda path, data: scan_jobs.holds_any(data, values),
         )

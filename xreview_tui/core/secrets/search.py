@@ -17,6 +17,9 @@ from xreview_tui.core.secrets.values import is_name
 
 _RULES = (*keys.RULES, *tokens.RULES, *passwords.RULES)  # Of two that overlap, the earlier wins.
 _SHORTEST_REPEAT = 12  # A shorter value is masked only where a rule finds it.
+# Common in secrets and rare in code. A file that lacks one of a value's traits cannot hold it.
+# Every text has the first, so no match at all means that RE2 ran out of memory.
+_TRAITS = (r"\A", r"[A-Za-z]\d+[A-Za-z]+\d", r"\d[A-Z][a-z]", r"[A-Za-z\d][!^~&#$@][\w%]")
 # By a BOM, or by the NULs that ASCII has in UTF-16.
 _WIDE = {
     rb"\xff\xfe\0\0": "utf-32-le",
@@ -62,18 +65,18 @@ class _Named:
 def _filter(syntax: Syntax) -> tuple[Any, list[Rule]]:
     rules = [rule for rule in _RULES if syntax in rule.syntaxes]
     together = re2.Set.SearchSet(_options())
-    for pattern in (*(rule.pattern for rule in rules), r"\A"):
+    for pattern in (*_TRAITS, *(rule.pattern for rule in rules)):
         together.Add(pattern)
     together.Compile()
     return together, rules
 
 
-def _matching_rules(data: bytes, syntax: Syntax) -> list[Rule]:
+def _matching(data: bytes, syntax: Syntax) -> tuple[list[Rule], frozenset[int]]:
+    """The rules whose patterns match, and the text's traits."""
     together, rules = _filter(syntax)
-    # The last pattern matches any text, so no match at all means that RE2 ran out of memory.
-    if (matched := together.Match(data)) is None:
-        return rules
-    return [rules[number] for number in sorted(matched)[:-1]]
+    matched = sorted(together.Match(data) or range(len(_TRAITS) + len(rules)))
+    traits = frozenset(number for number in matched if number < len(_TRAITS))
+    return [rules[number - len(_TRAITS)] for number in matched[len(traits) :]], traits
 
 
 def narrowed(data: bytes) -> tuple[bytes, str | None]:
@@ -92,15 +95,25 @@ def narrowed(data: bytes) -> tuple[bytes, str | None]:
 
 def find(data: bytes, syntax: Syntax) -> list[Secret]:
     """The secrets that the rules find in a `narrowed` text."""
-    return [
+    return find_with_traits(data, syntax)[0]
+
+
+def traits_of(value: bytes) -> frozenset[int]:
+    return frozenset(n for n, trait in enumerate(_TRAITS) if re.search(trait.encode(), value))
+
+
+def find_with_traits(data: bytes, syntax: Syntax) -> tuple[list[Secret], frozenset[int]]:
+    rules, traits = _matching(data, syntax)
+    secrets = [
         secret
-        for rule in _matching_rules(data, syntax)
+        for rule in rules
         for found in _compiled(rule.pattern.encode()).finditer(data)
         if (secret := rule.judge(_Named(found), data, syntax))
         if not data.endswith(MARKER.encode(), 0, secret.spans[0][0])
         # In source code, whatever is outside strings and comments is code, and is never masked.
         if syntax != "code" or rule.is_sure or literals.in_string_or_comment(data, secret.spans[0])
     ]
+    return secrets, traits
 
 
 def repeatable(data: bytes, secrets: list[Secret]) -> set[bytes]:
