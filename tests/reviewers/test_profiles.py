@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import tomllib
 from pathlib import Path
 
 import msgspec
@@ -172,8 +173,8 @@ def test_codex_keeps_its_copy_where_the_folder_around_that_must_be_closed(scratc
 
     argv = " ".join(invoked(scratch, resolved("codex", command=["true"]), (scratch,)).argv)
 
-    assert f'"{scratch}/ledger"="none"' in argv
-    assert f'"{scratch}"=' not in argv and f'"{scratch}/workspace"=' not in argv
+    assert f'"{scratch}/ledger" = "none"' in argv
+    assert f'"{scratch}" =' not in argv and f'"{scratch}/workspace" =' not in argv
 
 
 def test_opencode_is_never_left_to_choose_a_model(scratch):
@@ -212,3 +213,12 @@ def test_any_program_can_review_but_holds_a_gate_only_with_a_family(project):
 
     assert (view["verdict"], view["attempts"][0]["models_reported"]) == ("FAIL", [])
     assert view["attempts"][0]["cli_version"].startswith("sha256:")
+
+
+@pytest.mark.parametrize(
+    "value",
+    ["a\nb\x7f\\,],]", [], {}, [{"path": "/é/" + "x" * 200}] * 2, {"a.b": {"c": [1.5, True]}}],
+)
+def test_codex_is_given_each_setting_as_one_line_of_toml(value):
+    flag, setting = codex._overrides({"key": value})
+    assert flag == "-c" and "\n" not in setting and tomllib.loads(setting) == {"key": value}

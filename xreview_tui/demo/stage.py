@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
-import tomlkit
+import tomli_w
 
 from xreview_tui.config.files import write_atomically
 from xreview_tui.config.home import config_dir
@@ -102,7 +102,7 @@ def _write_settings(layout: Layout) -> None:
     profiles["scripted-author"] = profile | {"cli": "claude", "pool": "scripted-author"}
     table["proof"] = {"agent": "scripted-author"}
     (layout.home / "config.toml").write_text(
-        tomlkit.dumps(own | table | {"profiles": profiles}), "utf-8"
+        tomli_w.dumps(own | table | {"profiles": profiles}), "utf-8"
     )
 
 

@@ -11,6 +11,8 @@ from datetime import datetime
 from pathlib import Path
 from subprocess import CompletedProcess
 
+import tomli_w
+
 from xreview_tui import system
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.family_rule import Reviewer
@@ -71,11 +73,9 @@ def _user_config(environment: Environment) -> Record:
 
 
 def _toml(value: object) -> str:
-    if isinstance(value, dict):
-        return "{" + ",".join(f"{_toml(key)}={_toml(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ",".join(map(_toml, value)) + "]"
-    return json.dumps(value, ensure_ascii=False, default=str)
+    """Write one TOML value on one line. tomli-w writes a table inline only in a nested array."""
+    line = tomli_w.dumps({"value": [[value]]}, indent=0).replace("\n", "")
+    return line.removeprefix("value = [[").removesuffix(",],]")
 
 
 def _connection(reviewer: Reviewer, inherited: Environment) -> tuple[Record, Environment]:

@@ -7,6 +7,8 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import tomli_w
+
 from xreview_tui.core.family_rule import Reviewer
 from xreview_tui.core.logins import Login
 from xreview_tui.core.outcomes import Fault, Outcome
@@ -30,18 +32,12 @@ _ARGUMENTS = (
     *("--output-format", "stream-json", "--skip-trust", "--approval-mode", "default"),
     *("--extensions", "none", "--allowed-mcp-server-names", "none"),
 )
+_READING_TOOLS = ["read_file", "grep_search", "glob", "list_directory"]
 # Its own plan mode approves its own exit, and then writes.
-_POLICY = """\
-[[rule]]
-toolName = "*"
-decision = "deny"
-priority = 900
-
-[[rule]]
-toolName = ["read_file", "grep_search", "glob", "list_directory"]
-decision = "allow"
-priority = 950
-"""
+_RULES = [
+    {"toolName": "*", "decision": "deny", "priority": 900},
+    {"toolName": _READING_TOOLS, "decision": "allow", "priority": 950},
+]
 _SETTINGS: Record = {
     "general": {
         "enableAutoUpdate": False,
@@ -244,7 +240,7 @@ class Gemini(ReviewerAdapter):
 
     def invocation(self, launch: Launch) -> Invocation:
         reviewer, policy = launch.reviewer, launch.scratch / "read-only.toml"
-        policy.write_text(_POLICY)
+        policy.write_text(tomli_w.dumps({"rule": _RULES}))
         # Gemini obeys the first .env that it finds on the way up. Let that not be the project's.
         (launch.workspace.parent / ".env").touch()
         # --admin-policy is dropped where the machine has policies of its own.

@@ -8,6 +8,7 @@ import json
 import shlex
 from pathlib import Path
 
+import tomli_w
 from msgspec import Struct
 
 from xreview_tui.config.home import make_private_folder
@@ -65,8 +66,6 @@ def fill(
     home: Path, scratch: Path, environment: Environment, model: str | None, follow_up: str | None
 ) -> Shared:
     """Makes `home` ready for one run. Its settings may hold a key, so they lie in `scratch`."""
-    import tomlkit
-
     own, config = users_home(environment), users_config(environment)
     settings = {key: config[key] for key in _SETTINGS if key in config}
     alias = str(alias_of(config, model))
@@ -80,7 +79,7 @@ def fill(
         settings |= {"default_provider": name, "providers": {name: provider}}
     if follow_up is not None:
         settings["hooks"] = [_hook_that_says(follow_up, scratch)]
-    (scratch / "config.toml").write_text(tomlkit.dumps(settings), encoding="utf-8")
+    (scratch / "config.toml").write_text(tomli_w.dumps(settings), encoding="utf-8")
     _link(home / "config.toml", scratch / "config.toml")
     shared = Shared(writable=[home])
     for name in _SHARED_FILES:
