@@ -1,10 +1,11 @@
 """The base moves, and the record follows the work."""
 
+import shutil
 import subprocess
 
 import pytest
 
-from tests.rig.scripts import CALC, about, answer, finding
+from tests.rig.scripts import CALC, FAILS, about, answer, finding
 from xreview_tui.workflow.watch.board import BoardReader
 
 LINES = "".join(f"    line {number}\n" for number in range(30))
@@ -443,3 +444,14 @@ def test_the_task_list_says_passed_only_where_check_does(repo):
     assert listed() == ("failed", "checks_failed")
     repo.json("override", "--reason", "A known fault.", person=True)
     assert listed() == ("overridden", "override")
+
+
+def test_a_block_from_before_git_init_still_stands(project):
+    shutil.rmtree(project.root / ".git")
+    project.codex.plays(FAILS)
+    project.json("gate", "--author", "claude", "--close", code=1)
+    project.git("init", "-q", "-b", "main", "--template=")
+    project.commit()
+    project.write("more.py", "x\n")
+    (task,) = project.json("task", "list")
+    assert (task["branch"], task["current"], task["gate"]) == ("main", True, "failed")

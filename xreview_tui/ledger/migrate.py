@@ -1,7 +1,8 @@
 """Bringing a ledger up to the present schema.
 
-Version N is the folder migrations/NNNN, whose files run in name order. A released folder is never
-edited. A new stored field or value needs a new version, or an older xreview would drop it.
+Version N is the folder migrations/NNNN, whose files run in name order: SQL, or Python with a
+function `run(connection)`. A released folder is never edited. A new stored field or value needs a
+new version, or an older xreview would drop it.
 """
 
 import sqlite3
@@ -14,14 +15,24 @@ SCHEMA_VERSION = 3
 MIGRATIONS = Path(__file__).parent / "migrations"
 
 
-def _statements(folder: Path) -> Iterator[str]:
-    for script in sorted(folder.glob("*.sql")):
-        pending = ""
-        for line in script.read_text("utf-8").splitlines(keepends=True):
-            pending += line
-            if sqlite3.complete_statement(pending):
-                yield pending
-                pending = ""
+def _statements(script: Path) -> Iterator[str]:
+    pending = ""
+    for line in script.read_text("utf-8").splitlines(keepends=True):
+        pending += line
+        if sqlite3.complete_statement(pending):
+            yield pending
+            pending = ""
+
+
+def _run_steps(connection: sqlite3.Connection, folder: Path) -> None:
+    import runpy
+
+    for step in sorted(folder.iterdir()):
+        if step.suffix == ".py":
+            runpy.run_path(str(step))["run"](connection)
+        elif step.suffix == ".sql":
+            for statement in _statements(step):
+                connection.execute(statement)
 
 
 def schema_version(connection: sqlite3.Connection, target: int = SCHEMA_VERSION) -> int:
@@ -34,13 +45,12 @@ def schema_version(connection: sqlite3.Connection, target: int = SCHEMA_VERSION)
 def migrate(
     connection: sqlite3.Connection, target: int = SCHEMA_VERSION, folder: Path = MIGRATIONS
 ) -> None:
-    """All pending steps happen in one transaction, or none does."""
+    """Run all pending steps, in one transaction."""
     if schema_version(connection, target) == target:
         return
     with connection:
         connection.execute("BEGIN IMMEDIATE")
         # Another process may have migrated while this one waited for the lock.
-        for step in range(schema_version(connection, target) + 1, target + 1):
-            for statement in _statements(folder / f"{step:04}"):
-                connection.execute(statement)
+        for version in range(schema_version(connection, target) + 1, target + 1):
+            _run_steps(connection, folder / f"{version:04}")
         connection.execute(f"PRAGMA user_version = {target:d}")

@@ -302,7 +302,7 @@ def _conversation(ctx: Context, turn: TurnInput, member: Member) -> Conversation
     endings = [attempt.ended for attempt in within if attempt.ended]
     totals = [ended.session_usage for ended in endings if ended.session_usage != Usage()]
     usage = totals[-1] if totals else Usage()
-    if usage.input_tokens is None:  # The first release kept no such total for Claude.
+    if usage.input_tokens is None:  # Claude reports no such total without `modelUsage`.
         usage = replace(total_usage([ended.usage for ended in endings]), cost_usd=usage.cost_usd)
     return Conversation(
         last.started.reviewer,

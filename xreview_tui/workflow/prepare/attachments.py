@@ -22,7 +22,6 @@ from xreview_tui.snapshot.masks import Masker
 from xreview_tui.snapshot.policy import BUILD_FOLDERS, MATERIAL
 from xreview_tui.snapshot.secret_files import SecretFiles
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.queries.records import stored_diff
 from xreview_tui.workflow.queries.secrets import redacted
 
 T = TypeVar("T")
@@ -77,8 +76,7 @@ def _kept(ctx: Context, review: Review | None) -> Attachments:
         return Attachments()
     if blob := ctx.ledger.fact(review.project_id, "attachments", str(review.uid), str):
         return msgspec.json.decode(ctx.ledger.blob(blob), type=Attachments)
-    turns = ctx.ledger.turns(review.uid)  # An older xreview kept the plan alone, as the diff.
-    return Attachments(stored_diff(ctx, turns[-1].snapshot).get(PLAN_FILE) if turns else None)
+    return Attachments()
 
 
 def read_external(ctx: Context, scope: Scope, masker: Masker) -> dict[str, bytes]:

@@ -72,7 +72,7 @@ def plan_turn(
     change_id = None
     if isinstance(task, FoundTask) and scope.whole and kind in VERDICT_TURNS:
         work = Work(ctx, lambda: snapshot.selection.content)
-        task = seen_with(task, work)
+        task = seen_with(task, work, snapshot.selection.diff)
         change_id = change_id_of(work, scope.start) if scope.kind == "task" else None
     kinds = base_rules.file_kinds(ctx, scope, task, snapshot.selection.diff)
     turn = TurnInput(

@@ -21,7 +21,7 @@ from xreview_tui.snapshot.history import NAME_THE_TRUNK, Trunk
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries import content
 from xreview_tui.workflow.tasks.base_settings import project_table_at
-from xreview_tui.workflow.tasks.matching import passed_edits, versions
+from xreview_tui.workflow.tasks.matching import passed_edits
 from xreview_tui.workflow.tasks.work import Work
 
 _TASKS_SEARCHED = 10
@@ -240,11 +240,13 @@ def _own_edits(work: Work, tasks: list[Task], since: str | None, paths: set[str]
         made |= set(work.branches.commits_made_here())
     if made and since:
         made &= set(work.git.run("rev-list", *made, f"^{since}", "--").decode().split())
-    seen = [known for task in tasks for known in versions(work.ctx, task).values()]
+    seen = [known for task in tasks for known in work.ctx.ledger.task_edits(task.id).values()]
     return edits.union([*seen, work.edits_in(commit_pairs(work.git, sorted(made)), paths)])
 
 
 def _passed(work: Work, tasks: list[Task]) -> Edits:
     ctx = work.ctx
     done = ctx.ledger.tasks_among(ctx.worktree_ids(), "completed", _TASKS_SEARCHED)
-    return edits.union(passed_edits(task, versions(ctx, task)) for task in (*tasks, *done))
+    return edits.union(
+        passed_edits(task, ctx.ledger.task_edits(task.id)) for task in (*tasks, *done)
+    )

@@ -3,7 +3,7 @@
 from msgspec.structs import asdict, replace
 
 from xreview_tui import clock
-from xreview_tui.core.edits import Edits
+from xreview_tui.core.edits import Edits, edits_in_diff
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Finding
 from xreview_tui.core.gate import Task, joined, vouched_digests, worst_state_first
@@ -133,10 +133,16 @@ def _settled(ctx: Context, work: Work, task: Task | None, start: Base, unknown: 
     return replace(found, base_unknown=unknown, has_new_settings=True)
 
 
-def seen_with(task: FoundTask, work: Work) -> FoundTask:
-    """So that it can be known again, wherever this work goes."""
-    is_traceable = work.ctx.is_git
-    return replace(task, seen=(work.digest, work.edits(task.start))) if is_traceable else task
+def seen_with(task: FoundTask, work: Work, diff: dict[str, str] | None = None) -> FoundTask:
+    """Record the work's changed lines on the task, so that it is known wherever this work goes.
+
+    Without git they come from a review's `diff`, so that the task survives a `git init`.
+    """
+    if work.ctx.is_git:
+        return replace(task, seen=(work.digest, work.edits(task.start)))
+    if diff is not None:
+        return replace(task, seen=(work.digest, edits_in_diff(diff)))
+    return task
 
 
 def ensure_saved(ctx: Context, task: Task) -> Task:
@@ -159,8 +165,7 @@ def ensure_saved(ctx: Context, task: Task) -> Task:
         return fresh
     others = [other for number in task.absorbs if (other := ledger.task(number)).status == "open"]
     kept = ledger.task_edits(fresh.id)
-    # The edits of an older release's task are written down here too.
-    known = {d: e for part in (*others, fresh) for d, e in matching.versions(ctx, part).items()}
+    known = {d: e for part in (*others, fresh) for d, e in ledger.task_edits(part.id).items()}
     if task.seen and not (task.seen[0] in known and task.seen[0] in vouched_digests(fresh)):
         known[task.seen[0]] = task.seen[1]
     for digest, edits in known.items():

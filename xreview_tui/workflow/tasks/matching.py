@@ -4,34 +4,16 @@ Work belongs to the task of its branch, and to every task whose edits it holds. 
 with its work through a new branch, a stash, a cherry-pick, another worktree or a merge.
 """
 
-from contextlib import suppress
-
 from xreview_tui.core import edits
 from xreview_tui.core.edits import Edits
 from xreview_tui.core.gate import Task, gate_state, is_contested, vouched_digests
 from xreview_tui.core.reviews import Base
-from xreview_tui.ledger.errors import Pruned
 from xreview_tui.snapshot.changes import differing
 from xreview_tui.snapshot.history import Trunk
 from xreview_tui.snapshot.repository import DETACHED
-from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.queries.records import stored_diff
 from xreview_tui.workflow.tasks.work import Work
 
 _BRANCHES_SEARCHED = 10
-
-
-def versions(ctx: Context, task: Task) -> dict[str, Edits]:
-    """The task's edits in each content that it was seen with, oldest first."""
-    if known := ctx.ledger.task_edits(task.id):
-        return known
-    # The first release kept no edits, but it kept the diffs.
-    for review in ctx.ledger.task_reviews(task.id):
-        for turn in ctx.ledger.turns(review.uid) if review.scope.whole and ctx.is_git else ():
-            with suppress(Pruned):
-                diff = stored_diff(ctx, turn.snapshot)
-                known[turn.snapshot.content_digest] = edits.edits_in_diff(diff)
-    return known
 
 
 def passed_edits(task: Task, seen: dict[str, Edits]) -> Edits:
@@ -62,7 +44,7 @@ def gone_to(work: Work, task: Task, trunk: Trunk | None) -> str | None:
         for name, commit in work.branches.local.items()
         if name not in (work.branch, trunk and trunk.name) and commit != work.tip
     ][:_BRANCHES_SEARCHED]
-    known = others and edits.union(versions(work.ctx, task).values())
+    known = others and edits.union(work.ctx.ledger.task_edits(task.id).values())
     if not known or (task.tip != task.base and task.tip == work.tip) or _judged_last(work, task):
         return None
     before = work.tree(task.start)
@@ -79,7 +61,7 @@ def holds(work: Work, task: Task, base: Base, trunk: Trunk | None) -> bool:
     """Whether the work, which begins at `base`, holds some of another branch's task."""
     if task.tip and task.tip != task.base and task.tip in work.commits_since(base.commit):
         return True
-    seen, contested = versions(work.ctx, task), is_contested(task)
+    seen, contested = work.ctx.ledger.task_edits(task.id), is_contested(task)
     if not seen:
         return _was_taken_along(work, task)
     present = work.edits(base)

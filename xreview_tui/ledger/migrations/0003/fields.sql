@@ -1,1 +1,1 @@
--- Records gain fields that an older xreview would drop when it rewrote them. No row changes.
+-- Records gain fields that an older xreview would drop when it rewrote them.

@@ -1,0 +1,77 @@
+"""What the first release kept only inside its diffs is stored in today's form, once."""
+
+import sqlite3
+import tarfile
+from contextlib import closing
+
+import pytest
+
+from tests.released.record import RELEASES
+from tests.rig.scripts import CALC, PASSES
+from xreview_tui.core.edits import line_edits
+from xreview_tui.ledger.migrate import migrate
+
+
+def unpack(project, release):
+    """Puts what a release stored in the project's place."""
+    project.root.rename(project.base / "unused")
+    with tarfile.open(RELEASES / release / "stored.tar.gz") as archive:
+        archive.extractall(project.base, filter="tar")
+
+
+def unmigrated(project, release):
+    unpack(project, release)
+    return closing(sqlite3.connect(project.state / "ledger.sqlite3", isolation_level=None))
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_each_task_gets_the_edits_of_its_reviews(project, version):
+    with unmigrated(project, "9d18fd9") as stored:
+        migrate(stored, version)
+    ledger = project.context().ledger
+    first, fixed = ledger.task_edits(1).values()
+    assert first["calc.py"] == line_edits(b"", CALC.encode()) != fixed["calc.py"]
+    (judged,) = ledger.task(3).events
+    assert ledger.task_edits(3)[judged.content_digest].keys() == {"calc.py", "notes.txt"}
+
+
+def test_a_plan_is_rechecked_after_its_file_is_gone(project):
+    unpack(project, "9d18fd9")
+    project.context().ledger.rows(
+        "UPDATE reviews SET task_id = 3, body = json_set(body, '$.task_id', 3) "
+        "WHERE review_id = 'plan'"  # Its own task was abandoned.
+    )
+    project.codex.plays(PASSES)
+    review = project.json("recheck", "plan")
+    assert any("as it was last given" in notice for notice in review["notices"])
+    assert "Add a median." in project.codex.prompt
+
+
+def test_edits_and_attachments_that_are_there_stay_as_they_are(project):
+    queries = [f"SELECT * FROM {table}" for table in ("task_edits", "facts", "blobs")]
+    with unmigrated(project, "5993ae5") as stored:
+        before = [stored.execute(query).fetchall() for query in queries]
+        migrate(stored)
+        assert all(before) and [stored.execute(query).fetchall() for query in queries] == before
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "UPDATE blobs SET data = x''",
+        "UPDATE blobs SET data = x'00'",
+        "UPDATE turns SET body = '{'",
+        "UPDATE reviews SET body = '{'",
+    ],
+)
+def test_pruned_and_damaged_records_do_not_stop_it(project, damage):
+    with unmigrated(project, "9d18fd9") as stored:
+        stored.execute(damage)
+        migrate(stored)
+        assert stored.execute("SELECT * FROM task_edits").fetchall() == []
+        assert stored.execute("PRAGMA user_version").fetchone()[0] > 2
+
+
+def test_a_migrated_ledger_is_sound(project):
+    unpack(project, "9d18fd9")
+    assert not project.json("ledger", "repair", person=True)["damaged"]
