@@ -5,7 +5,6 @@ import os
 from xreview_tui.core.errors import XreviewError
 
 SANDBOXES = ".review-sandboxes"
-GATE_CALLERS = ".gates"  # in that folder
 WORKSPACES = "review-workspaces"  # in the state folder, with a folder for each project
 OWNER = ".project"  # in each of those: the project's root
 PROJECT_CONFIG = ".xreview.toml"

@@ -161,6 +161,9 @@ class Context:
             if _marked_id(known[marked]) == marked and not self.root.samefile(known[marked]):
                 return None  # A copy. The records stay with the original.
             if not is_confined():
+                from xreview_tui.config import sessions  # `status` should not pay for it.
+
+                sessions.move(str(known[marked]), str(self.root))
                 self.ledger.save_project(marked, self.root, clock.now())
         return marked
 

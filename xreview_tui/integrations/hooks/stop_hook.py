@@ -14,12 +14,10 @@ from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import counted, one_line, short_list
 from xreview_tui.core.views import ReviewView
 from xreview_tui.diagnostics import report_crash
-from xreview_tui.integrations.hooks import turn_start
+from xreview_tui.integrations.hooks import session_rules
 from xreview_tui.integrations.hooks.stop_input import Stop
 from xreview_tui.integrations.hooks.stop_reply import StopReply, reply, shows_notes
-from xreview_tui.integrations.hooks.stop_tally import may_block
 from xreview_tui.integrations.install import codex_rule
-from xreview_tui.runtime import gate_callers
 from xreview_tui.runtime.caller import Caller
 from xreview_tui.runtime.identity import is_alive
 from xreview_tui.workflow.context import Context, open_context
@@ -70,7 +68,7 @@ def answer(stop: Stop, agent: str | None, directory: str = ".") -> StopReply:
         found.notes.append(f"The model that wrote this turn was not recorded: {error}.")
     if found.demands or found.faults:
         state = hashlib.sha256(ascii((found.state, found.faults)).encode()).hexdigest()
-        if may_block(roots[0], stop, state):
+        if session_rules.may_block(roots[0], stop, state):
             return reply(agent, _reason(found), found.faults)
         found.notes += ["The agent was let go, but the task is not complete.", *found.demands]
     if contexts and contexts[0].settings.hook.turn_reviews and _is_project(contexts[0]):
@@ -83,11 +81,12 @@ def answer(stop: Stop, agent: str | None, directory: str = ".") -> StopReply:
 def note_turn_start(stop: Stop, directory: str = ".") -> None:
     for ctx in map(open_context, stop.roots(directory)):
         if ctx.settings.hook.require_check and _is_project(ctx):
-            turn_start.begin(ctx, stop.session)
+            session_rules.begin_turn(ctx, stop.session)
 
 
 def _is_first_telling(root: str, stop: Stop, found: StopDecision) -> bool:
-    return may_block(root, stop, hashlib.sha256(ascii(found.notes).encode()).hexdigest(), times=1)
+    state = hashlib.sha256(ascii(found.notes).encode()).hexdigest()
+    return session_rules.may_block(root, stop, state, times=1)
 
 
 def _is_project(ctx: Context) -> bool:
@@ -120,7 +119,7 @@ def _assess(
     ctx: Context, stop: Stop, agent: str | None, commands: _Commands, found: StopDecision
 ) -> None:
     views = [view for view in overview(ctx) if view.purpose == "task"]
-    own_gate = gate_callers.claim(ctx.root, agent, stop.session)
+    own_gate = session_rules.claim_gate(str(ctx.root), agent, stop.session)
     if escalation := _escalation(ctx, views):
         found.notes += escalation
         found.is_escalated = True
@@ -140,18 +139,18 @@ def _assess(
         found.notes.append(f"Left open for another agent: {short_list(sessions)}.")
     is_contested = any(map(gate.is_contested, lifecycle.open_tasks(ctx)))
     if not (is_contested or any(view.running for view in views)):
-        gate_callers.forget(ctx.root, own_gate)
+        session_rules.forget_gates(str(ctx.root), agent, stop.session)
     wants_check = ctx.settings.hook.require_check and _is_project(ctx)
     if proposed or not (wants_check or (own_gate and is_contested)):
         return
     work, before = Work(ctx), len(found.demands)
     task = lifecycle.current_task(ctx, work)
     if (own_gate and gate.is_contested(task)) or (
-        wants_check and turn_start.may_have_changed(work, stop.session)
+        wants_check and session_rules.may_have_changed(work, stop.session)
     ):
         _require_check(work, task, others, commands, found)
     if wants_check and len(found.demands) == before:
-        turn_start.end(work, stop.session)
+        session_rules.end_turn(work, stop.session)
 
 
 def _escalation(ctx: Context, views: list[ReviewView]) -> list[str]:

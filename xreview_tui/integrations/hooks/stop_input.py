@@ -4,12 +4,11 @@ import json
 import os
 import sys
 
-from xreview_tui.config.reported_models import remember
+from xreview_tui.config import sessions
 from xreview_tui.config.roots import (
-    GATE_CALLERS,
     PROJECT_CONFIG,
-    SANDBOXES,
     find_root,
+    has_git,
     sandbox_names,
 )
 from xreview_tui.core.errors import XreviewError
@@ -67,8 +66,10 @@ class Stop:
         return list(dict.fromkeys(map(find_root, folders or ["."])))
 
     def remember_model(self, roots: list[str]) -> None:
-        for root in roots if self.model else ():
-            remember(root, self.session or "", self.model or "")
+        """Record the model that the agent has named, in each of these projects that has git."""
+        if self.model:
+            for root in filter(has_git, roots):
+                sessions.note_model(root, self.session, self.model)
 
 
 def read_stdin() -> bytes:
@@ -95,8 +96,7 @@ def _may_switch_on(path: str) -> bool:
 
 
 def _has_work(root: str) -> bool:
-    gates = os.path.join(root, SANDBOXES, GATE_CALLERS)
-    return bool(sandbox_names(root) or (os.path.isdir(gates) and os.listdir(gates)))
+    return bool(sandbox_names(root)) or sessions.load(root).has_gate()
 
 
 def is_plainly_idle(stop: Stop, event: str = "stop") -> bool:

@@ -2,7 +2,7 @@
 
 import os
 
-from xreview_tui.config.reported_models import reports
+from xreview_tui.config import sessions
 from xreview_tui.core.agents import AGENT_FAMILIES
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.families import author_family, family_of_model
@@ -26,9 +26,9 @@ def _of_models(models: list[str]) -> list[str]:
 
 def _callers_models(ctx: Context) -> list[str]:
     """The families that the calling session is known to run, whichever agent it is."""
-    models = [
-        model for _, session, model in reports(str(ctx.root)) if session == ctx.caller.session
-    ]
+    models = []
+    if ctx.caller.session:
+        models = [model for _, model in sessions.load(str(ctx.root)).of(ctx.caller.session).models]
     models += [model_set_for(agent) for agent in ctx.caller.agents if agent not in AGENT_FAMILIES]
     return _of_models(models)
 
@@ -58,7 +58,7 @@ def _coauthors(ctx: Context, *revisions: str) -> list[str]:
 
 def _last_writer(ctx: Context) -> list[str]:
     """Of the turn in which the uncommitted work last changed. Later turns only talked."""
-    if not (known := reports(str(ctx.root))):
+    if not (known := sessions.load(str(ctx.root)).models()):
         return []
     git = Git(ctx.root)
     unstaged = git.run("ls-files", "-z", "--modified", "--others", "--exclude-standard")
@@ -66,7 +66,7 @@ def _last_writer(ctx: Context) -> list[str]:
     names = (unstaged + staged).split(b"\0")[:-1]
     paths = (ctx.root / os.fsdecode(name) for name in names if not is_output(name))
     changed = max((path.lstat().st_mtime for path in paths if os.path.lexists(path)), default=None)
-    return _of_models([model for at, _, model in known if changed and at >= changed][:1])
+    return _of_models([model for at, model in known if changed and at >= changed][:1])
 
 
 def authors_found(ctx: Context, scope: Scope, task: Task | None) -> list[str]:

@@ -9,6 +9,7 @@ from functools import partial
 import msgspec
 from msgspec.structs import replace
 
+from xreview_tui.config import sessions
 from xreview_tui.core.gate import FailedChecks, Task, check_name
 from xreview_tui.core.proofs import SHELL_CANNOT_RUN
 from xreview_tui.core.redaction import redact
@@ -18,7 +19,6 @@ from xreview_tui.core.secrets.memory import SecretMemory
 from xreview_tui.core.settings import Check
 from xreview_tui.core.text import one_line, short_list
 from xreview_tui.core.views import CheckView
-from xreview_tui.runtime import gate_callers
 from xreview_tui.runtime.command import run_command
 from xreview_tui.snapshot.content import Content
 from xreview_tui.workflow.context import Context, Observer
@@ -42,6 +42,14 @@ SHELL: ContextVar[Shell] = ContextVar(
 _PARSE_SEC = 10
 
 
+def _note_caller(ctx: Context) -> None:
+    """Record who runs this gate, for the Stop hook."""
+    who = ctx.actor.name or sessions.UNNAMED_AGENT
+    if ctx.actor.kind == "person":
+        who = sessions.PERSON
+    sessions.note_gate(str(ctx.root), who, ctx.caller.session)
+
+
 def run_checks(
     ctx: Context,
     task: Task,
@@ -57,7 +65,7 @@ def run_checks(
     A review of less runs only the checks that it names. `secrets` are those of a new snapshot.
     """
     if whole:
-        gate_callers.note(ctx.root, ctx.caller)
+        _note_caller(ctx)
     from_project, is_trusted = project_checks(ctx, task) if whole else ((), True)
     standing = standing_checks(task, from_project) if whole else ()
     before = whole or content.present(ctx)
