@@ -41,6 +41,8 @@ def test_variables_calls_templates_placeholders_and_prose_are_kept(name, text):
         ("a.py", "SECRET_KEY = 'django-insecure-9!k$(ab)w_0+q2#m^7v%s)e4=8z&'", "q2#m"),
         ("a.py", 'DB_PASSWORD = "Barcelona2019"', "Barcelona"),
         ("a.properties", "db.password=Tr0ub4dor&horse", "horse"),
+        ("a.php", "define('DB_PASSWORD', 'k{8Zp)w2;Hq!');", "8Zp"),
+        ("a.php", 'mysqli_connect("db", "u4418x_shop", "Zq]7e=Lp3w", "shop");', "Lp3w"),
         ("a.ini", "PassWord = pässw0rd-Köln", "w0rd"),
     ],
 )

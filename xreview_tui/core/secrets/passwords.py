@@ -48,7 +48,7 @@ _NEEDS = (  # by the last words of a name; the first row that fits
     ),
     (
         r"\w*pass ?(word|wd|phrase)|pwd|(db|smtp|ftp|e?mail|admin|root|user|default|auth|proxy|wifi"
-        r"|\w*sql|pg|mongo|redis|\w*mq) ?(pass|pw)",
+        r"|become|ssh|\w*sql|pg|mongo|redis|\w*mq) ?(pass|pw)",
         Needs.ANYTHING,
     ),
     (r"\w*secret( ?key)?|psk", Needs.ANYTHING),
@@ -80,7 +80,7 @@ _ANY_VALUE = rf"(?P<value>{_CHARACTER}{{3}})"
 # These need more than letters. Most matches of a name then cost nothing beyond the filter's pass.
 _RICH = r"""[^\sa-zA-Z_"'`.,;:(){}\[\]<>/\\-]"""
 _RICH_VALUE = (
-    rf"(?P<value>[\w+/=.~-]*{_RICH}{_CHARACTER}{{2}}|[\w+/=.~-]{{3,}}{_RICH}|[A-Za-z]{{16}})"
+    rf"(?P<value>{_CHARACTER}*{_RICH}{_CHARACTER}{{2}}|{_CHARACTER}{{3,}}{_RICH}|[A-Za-z]{{14}})"
 )
 _PLAIN = r"[\w+/=.~!@#$%^*?-]"
 _BARE_RICH_VALUE = rf"(?P<value>{_PLAIN}*\d{_PLAIN}{{3}}|{_PLAIN}{{3,}}\d|[A-Za-z]{{16}})"
@@ -209,18 +209,19 @@ def _placed(pattern: str, needs: Needs, kind: str) -> Rule:
 
 
 def _random_argument(found: Any, data: bytes, syntax: Syntax) -> Secret | None:
-    """A random string among the arguments of a call that connects, logs in or signs."""
+    """The random strings among the arguments of a call that connects, logs in or signs."""
     start = found.end("call")
     arguments = re.split(rb"\)(?:[;.]| *[{&|]|\\n)", literals.line_after(data, start))[0]
     strings = [*re.finditer(rb"""(["'])([^"']*)\1""", arguments)]
+    spans = []
     for argument in strings:
         # The last of several is where a password goes, after the user's name.
         is_last = len(strings) > 1 and argument is strings[-1] and b"=" not in arguments
         needs = Needs.A_DIGIT if is_last else Needs.RANDOMNESS
         is_address = re.search(rb"[:/()\s]|\A[a-z\d-]+(?:\.[a-z\d-]+)+\Z", argument[2])
         if not is_address and _is_secret(argument[2], needs):
-            return Secret("password", ((start + argument.start(2), start + argument.end(2)),))
-    return None
+            spans.append((start + argument.start(2), start + argument.end(2)))
+    return Secret("password", tuple(spans)) if spans else None
 
 
 _ALL = f"{_SURE}|{_UNSURE}"
@@ -237,7 +238,9 @@ RULES = (
     _placed(r""":(?P<value>[^\s:"'`]+)@(?:tcp|unix)\(""", Needs.ANYTHING, "password"),
     _placed(r"""jdbc:oracle:\w+:\w+/(?P<value>[^\s"'`@]+)@""", Needs.ANYTHING, "password"),
     _placed(
-        r"(?i:bearer|basic|token) (?P<value>[\w.~+/-]*\d[\w.~+/-]*=*)", Needs.RANDOMNESS, "secret"
+        r"""(?i:bearer", *"|bearer |basic |token )(?P<value>[\w.~+/|-]*\d[\w.~+/|-]*=*)""",
+        Needs.RANDOMNESS,
+        "secret",
     ),
     _placed(
         r"""(?i:authorization)\\*["']?\]?[ \t:=>,]+\\*["']?(?:\w+ )(?P<value>[\w.~+/-]{8,}=*)""",
@@ -285,7 +288,7 @@ RULES = (
     ),
     Rule(
         r"(?P<call>(?i:connect|connection|sequelize|pdo|login|jwt\.(?:sign|verify|encode|decode)"
-        r"""|hmac|fernet)\()[^\n]*["'][^\s"':]*[A-Za-z][_-]?\d""",
+        r"""|hmac|fernet)\()[^\n]*["'](?:[^\s"':]*[A-Za-z][_-]?\d|[a-z]{16}["'])""",
         _random_argument,
     ),
     Rule(_named(_SURE) + _ASSIGNED_STRING + _ANY_VALUE, _quoted(Needs.ANYTHING)),
