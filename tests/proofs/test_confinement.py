@@ -46,6 +46,7 @@ def test_it_reads_the_dependencies_and_nothing_private(confined, run, monkeypatc
     (confined.home / "marker").write_text("MARKER")
     (confined.home / ".local/bin").mkdir(parents=True)
     (confined.home / ".local/bin/tool").write_text("a toolchain")
+    (confined.home / ".local/bin/tool").chmod(0o755)
     (confined.home / ".local/share").mkdir()
     (confined.home / ".local/share/login").write_text("MARKER")
     (confined.state / "marker").write_text("MARKER")

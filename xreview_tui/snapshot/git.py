@@ -58,6 +58,7 @@ _ONLY_READ = """
     cat-file check-attr check-ignore config diff-index diff-tree for-each-ref grep hash-object log
     ls-files ls-tree merge-base rev-list rev-parse
 """
+_SCRATCH = (".", os.devnull)
 _OBJECT_ID = r"\b(?:[0-9a-f]{40}|[0-9a-f]{64})\b"
 _IDS_IN_A_HINT = 50
 
@@ -114,7 +115,9 @@ class Git:
 
     def spawn(self, *args: str, stdin: BinaryIO | None = None) -> subprocess.Popen[bytes]:
         options, environment = self._options, self._environment
-        if args[0] not in _ONLY_READ.split():
+        # A scratch repository that reads none of the user's settings has no hook.
+        is_scratch = (environment.get("GIT_DIR"), environment.get("GIT_CONFIG_GLOBAL")) == _SCRATCH
+        if args[0] not in _ONLY_READ.split() and not is_scratch:
             options = [*options, *self._hooks_off()]
             environment = environment | {"XREVIEW_FALSE": "false"}
         if args[0] == "clone":  # of a folder on this machine
