@@ -16,9 +16,20 @@ _SUPERVISED = ("start", "gate", "recheck", "ask", "debate", "challenge")
 _AGENT_HOOKS = (["hook", "stop"], ["hook", "prompt"])
 
 
+def _import_msgspec() -> None:
+    """It takes typing_extensions where it can, which would be an eighth of the time of `status`."""
+    if "typing_extensions" not in sys.modules:
+        sys.modules["typing_extensions"] = None  # type: ignore[assignment]
+        try:
+            __import__("msgspec")
+        finally:
+            del sys.modules["typing_extensions"]
+
+
 def _dispatch(argv: list[str]) -> int:
     if argv and argv[0] in _SUPERVISED:
         prepare_supervisor()
+    _import_msgspec()
     from xreview_tui.cli.dispatch import run
 
     return run(argv)
