@@ -7,6 +7,8 @@ import pytest
 from tests.rig.real import RealCli
 from tests.rig.scripts import answer
 
+pytestmark = pytest.mark.clients
+
 VALUE = "St9madeUp4Qa"
 
 
