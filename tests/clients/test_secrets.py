@@ -23,5 +23,5 @@ def test_what_a_reviewer_reads_is_masked(project, name):
         reads = [cli.reads(file) for file in ("mail.py", "production", "settings.py")]
         cli.plays(*reads, {"verdict": answer("PASS")})
         project.start("r", "--reviewer", name, "--task", f"Rotate {VALUE}", author="human")
-        sent = json.dumps(cli.requests)
+        sent = json.dumps([request.body for request in cli.requests])
     assert "madeUp" not in sent and r"mailer(\"*masked:" in sent

@@ -35,7 +35,9 @@ class Origin:
         project = self._project
         shutil.rmtree(project.root)
         project.root.mkdir()
-        project.git("clone", "-q", "--template=", *options, self.root.as_uri(), ".")
+        template = project.base / "template"
+        (template / "info").mkdir(parents=True, exist_ok=True)  # Git 2.33 does not make it.
+        project.git("clone", "-q", f"--template={template}", *options, self.root.as_uri(), ".")
 
     def git(self, *args):
         self._project.git("-C", str(self.root), *args)
