@@ -28,6 +28,7 @@ def test_a_commit_after_init_is_reviewed_and_one_before_it_is_not(set_up):
     assert reviewed_files(set_up) == {"committed.py", "edited.py"}
 
 
+@pytest.mark.slow
 def test_no_later_init_turn_or_rename_moves_the_beginning(set_up):
     commit_then_edit(set_up)
     set_up.json("init", "--yes")
@@ -36,6 +37,7 @@ def test_no_later_init_turn_or_rename_moves_the_beginning(set_up):
     assert reviewed_files(set_up) == {"committed.py", "edited.py"}
 
 
+@pytest.mark.slow
 def test_the_second_task_begins_where_the_first_ended(set_up):
     commit_then_edit(set_up)
     set_up.json("gate", "--author", "claude", "--close")
@@ -45,6 +47,7 @@ def test_the_second_task_begins_where_the_first_ended(set_up):
     assert reviewed_files(set_up) == {"next.py"}
 
 
+@pytest.mark.slow
 def test_init_on_a_branch_notes_where_the_trunk_stood(project):
     project.git("switch", "-qc", "side")
     project.commit()
@@ -55,6 +58,7 @@ def test_init_on_a_branch_notes_where_the_trunk_stood(project):
     assert reviewed_files(project) == {"calc.py", "edited.py"}
 
 
+@pytest.mark.slow
 def test_init_before_the_first_commit_begins_at_nothing(project):
     shutil.rmtree(project.root / ".git")
     project.git("init", "-q", "-b", "main", "--template=")
@@ -63,6 +67,7 @@ def test_init_before_the_first_commit_begins_at_nothing(project):
     assert reviewed_files(project) == {"README.md", "calc.py", "committed.py", "edited.py"}
 
 
+@pytest.mark.slow
 def test_an_init_that_was_only_shown_notes_nothing(project):
     project.json("init", "--dry-run")
     commit_then_edit(project)
@@ -78,12 +83,14 @@ def branched(set_up):
     return set_up
 
 
+@pytest.mark.slow
 def test_a_new_branch_does_not_shed_the_commits_since_init(branched):
     assert reviewed_files(branched) == {"committed.py", "edited.py"}
 
 
 @pytest.mark.parametrize("switch", [["-c", "other", "main"], ["main"]])
 @pytest.mark.parametrize("merge", [None, "--ff-only", "--no-ff"])
+@pytest.mark.slow
 def test_once_a_task_has_completed_with_them_no_branch_gets_them_again(branched, merge, switch):
     branched.json("gate", "--author", "claude", "--close")
     branched.json("complete")
@@ -95,6 +102,7 @@ def test_once_a_task_has_completed_with_them_no_branch_gets_them_again(branched,
     assert reviewed_files(branched) == {"next.py"}
 
 
+@pytest.mark.slow
 def test_a_squash_of_completed_work_has_landed_and_a_later_commit_has_not(branched):
     branched.json("gate", "--author", "claude", "--close")
     branched.json("complete")

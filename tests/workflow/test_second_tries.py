@@ -24,6 +24,7 @@ def test_the_next_round_is_given_what_a_failed_attempt_raised(project, again):
     assert TOLD not in project.codex.prompt
 
 
+@pytest.mark.slow
 def test_neither_advice_nor_a_carried_pass_uses_up_an_unconfirmed_block(project):
     project.codex.plays(PASSES, CRASHES, PASSES)
     gate(project, "passed")
@@ -47,6 +48,7 @@ def test_neither_advice_nor_a_carried_pass_uses_up_an_unconfirmed_block(project)
         ("calc.py", CALC.replace("\n", "\r\n")),
     ],
 )
+@pytest.mark.slow
 def test_a_block_is_not_fixed_by_white_space(project, name, text):
     project.write(".env", "A=1\n")
     project.codex.plays(FAILS, FIXED)
@@ -57,6 +59,7 @@ def test_a_block_is_not_fixed_by_white_space(project, name, text):
     assert project.json("recheck", "g")["findings"][0]["mark"] == "resolved"
 
 
+@pytest.mark.slow
 def test_nor_by_a_commit_a_blank_line_and_a_new_gate(project):
     project.codex.plays(FAILS, says("PASS", about("g/F-01", "fixed")))
     gate(project, "g", code=1)
@@ -65,6 +68,7 @@ def test_nor_by_a_commit_a_blank_line_and_a_new_gate(project):
     assert "a BLOCK stands" in gate(project, "new", code=1)["verdict_reason"]
 
 
+@pytest.mark.slow
 def test_in_a_change_that_is_too_large_to_keep_any_edit_counts(project, monkeypatch):
     monkeypatch.setattr(snapshots, "_MAX_KEPT_BYTES", 1)
     project.write("more.py", "for v in vs:\n    t += v\n    print(t)\n")
@@ -87,6 +91,7 @@ def test_in_a_change_that_is_too_large_to_keep_any_edit_counts(project, monkeypa
         ("The script does not start", "run.sh", "\n#!/bin/sh\ntrue\n"),
     ],
 )
+@pytest.mark.slow
 def test_an_edit_that_the_finding_could_be_about_is_a_fix(project, title, name, text):
     if name == "run.sh":
         project.write(name, text)
@@ -97,6 +102,7 @@ def test_an_edit_that_the_finding_could_be_about_is_a_fix(project, title, name, 
     assert project.json("recheck", "g")["verdict"] == "PASS"
 
 
+@pytest.mark.slow
 def test_nor_is_a_plans_block(project):
     plan = project.write("../plan.md", "Drop the table.\n")
     project.codex.plays(FAILS, FIXED)
@@ -114,6 +120,7 @@ def test_nor_is_a_plans_block(project):
         ("run('rm -r build /cache')\n", "run('rm -r build/cache')\n"),
     ],
 )
+@pytest.mark.slow
 def test_indentation_or_space_in_a_string_is_a_fix(project, old, new):
     project.write("more.py", old)
     project.codex.plays(FAILS, FIXED)
@@ -131,6 +138,7 @@ def test_indentation_or_space_in_a_string_is_a_fix(project, old, new):
         ("debate g --issue F-01 --position No", about("F-01", "stands", severity="WARN")),
     ],
 )
+@pytest.mark.slow
 def test_a_warn_that_an_agent_refutes_and_the_reviewer_upholds_waits_for_the_person(
     project, again, said
 ):
@@ -171,6 +179,7 @@ def disputed(project):
     return project
 
 
+@pytest.mark.slow
 def test_calling_it_resolved_does_not_end_the_dispute(disputed):
     disputed.json("mark", "g", "F-01", "resolved")
     disputed.json("close", "--all")
@@ -180,6 +189,7 @@ def test_calling_it_resolved_does_not_end_the_dispute(disputed):
     assert inbox(disputed) == []
 
 
+@pytest.mark.slow
 def test_a_fix_that_the_reviewer_has_seen_ends_it(disputed):
     disputed.write("calc.py", CALC.replace("len(values)", "max(1, len(values))"))
     disputed.json("mark", "g", "F-01", "resolved")
@@ -188,6 +198,7 @@ def test_a_fix_that_the_reviewer_has_seen_ends_it(disputed):
     assert inbox(disputed) == []
 
 
+@pytest.mark.slow
 def test_a_dispute_that_the_person_has_seen_does_not_come_back_with_its_fix(disputed):
     disputed.json("mark", "g", "F-01", "seen", person=True)
     disputed.json("mark", "g", "F-01", "resolved")
