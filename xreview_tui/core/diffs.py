@@ -48,6 +48,11 @@ def parse(section: str) -> list[DiffLine]:
     return lines
 
 
+def is_binary(section: str) -> bool:
+    """Whether git says only that the file differs, and shows no lines."""
+    return "\nBinary " in section.partition("\n@@")[0]
+
+
 def counts(section: str) -> tuple[int, int]:
     """The lines added and removed."""
     body = section.partition("\n@@")[2]

@@ -28,7 +28,7 @@ _BATCH = 200
 _SHARE_FROM = 2000
 _SECOND = 1_000_000_000
 _CHUNK = 1 << 20
-READ = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+_READ = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
 
 
 def has_settled(ctime_ns: int, now_ns: int) -> bool:
@@ -51,6 +51,16 @@ def holds_private_key(data: bytes) -> bool:
     return is_account or first.startswith((b"-----BEGIN ", b"PuTTY-", b"Bag Attributes"))
 
 
+def open_file(path: bytes) -> int | None:
+    """A descriptor for reading. None if the file has gone, or has become a link."""
+    try:
+        return os.open(path, _READ)
+    except OSError as error:
+        if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
+            return None
+        raise
+
+
 def hash_file(
     path: bytes, algorithm: str, take: Callable[[bytes], None] | None = None
 ) -> tuple[str, bool, Signature] | None:
@@ -60,13 +70,11 @@ def hash_file(
     given the bytes of a file that fits into one read.
     """
     try:
-        file = os.open(path, READ)
+        file = open_file(path)
     except PermissionError:
         return "", False, signature(os.lstat(path))
-    except OSError as error:
-        if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
-            return None
-        raise
+    if file is None:
+        return None
     try:
         before = os.fstat(file)
         if not stat.S_ISREG(before.st_mode):
@@ -99,12 +107,8 @@ def _transfer(source: int, target: int, size: int) -> None:
 def copy_file(source: bytes, target: bytes, expected: Signature, mode: int) -> Signature | None:
     """The copy's signature. None if the source is no longer the file that was hashed."""
     global _can_clone
-    try:
-        reader = os.open(source, READ)
-    except OSError as error:
-        if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
-            return None
-        raise
+    if (reader := open_file(source)) is None:
+        return None
     try:
         if _can_clone := _can_clone and clone_file(reader, target, mode):
             return signature(os.lstat(target)) if signature(os.fstat(reader)) == expected else None

@@ -101,7 +101,7 @@ class Masking(Struct):
             for name, masks in masks_by_file.items():
                 lines = diffs.parse(diff.get(name, ""))
                 numbers = {one.new if sign == "+" else one.old for one in lines if one.sign == sign}
-                is_binary = "\nBinary " in diff.get(name, "").partition("\n@@")[0]
+                is_binary = diffs.is_binary(diff.get(name, ""))
                 for first, last, kind in masks:
                     when = "" if sign == "+" else ", before the change"
                     place = f"{quoted(name)}:{first} ({kind}{when})"

@@ -1,11 +1,10 @@
 """Searching one file on disk for secrets. Worker processes run this, so it imports little."""
 
-import errno
 import os
 
 from xreview_tui.core.secrets import search
 from xreview_tui.core.secrets.rule import Span, Syntax
-from xreview_tui.snapshot.bulk import READ, Signature, hash_file, signature
+from xreview_tui.snapshot.bulk import Signature, hash_file, open_file, signature
 
 # A file's secrets, as plain tuples that marshal can carry, and its traits.
 Found = tuple[list[tuple[str, tuple[Span, ...]]], frozenset[int]]
@@ -15,12 +14,8 @@ _FEW_VALUES = 6  # Up to here, a search for each is quicker than RE2's one for a
 
 def _read(path: bytes, expected: Signature) -> bytes | None:
     """None if it is no longer the file that was hashed."""
-    try:
-        file = os.open(path, READ)
-    except OSError as error:
-        if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
-            return None
-        raise
+    if (file := open_file(path)) is None:
+        return None
     try:
         data = os.read(file, expected[0])
         return data if len(data) == expected[0] and signature(os.fstat(file)) == expected else None

@@ -67,7 +67,7 @@ class SecretFiles:
             if mode in (FILE, EXECUTABLE) and self._policy.holds_secrets(path)
         }
         git = self._content.git()
-        absent = git.missing(wanted.values()) if wanted else set()  # from a partial clone
+        absent = git.missing(wanted.values())  # from a partial clone
         read = [path for path, oid in wanted.items() if oid not in absent][:_MAX_READ]
         blobs = dict(zip(read, git.blobs([wanted[path] for path in read], _MAX_BYTES), strict=True))
         for path, oid in wanted.items():

@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from xreview_tui.config.roots import has_git
+from xreview_tui.core import diffs
 from xreview_tui.core.reviews import Change, Withheld
 from xreview_tui.core.secrets.memory import SecretMemory
 from xreview_tui.core.settings import Settings
@@ -46,7 +47,7 @@ class Selection(Struct):
     @property
     def gaps(self) -> list[str]:
         """What the diff names and cannot show."""
-        binary = [p for p, part in self.diff.items() if "\nBinary " in part.partition("\n@@")[0]]
+        binary = [p for p, part in self.diff.items() if diffs.is_binary(part)]
         compared = {path_text(path) for path, _, _ in self.old_versions}
         rewritten = [c.path for c in self.changes if c.status == "modified"]
         as_new = [path for path in rewritten if path not in compared]
