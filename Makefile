@@ -27,7 +27,7 @@ test-slow: $(INSTALLED)
 test-oldest: .venv-oldest/.installed
 	.venv-oldest/bin/pytest -q -n logical --dist worksteal -m 'not clients and not model and not install'
 
-# The real reviewer CLIs, at the versions in tests/clients/package.json, against a scripted model.
+# The real reviewer CLIs, at the versions in tests/rig/clients/package.json, against a scripted model.
 test-clients: $(INSTALLED) .clients/.installed
 	$(BIN)/pytest -q -n logical -m clients
 
@@ -73,6 +73,6 @@ $(INSTALLED): pyproject.toml
 	.venv-model/bin/pip install -q -e ".[dev,allocator]"
 	touch $@
 
-.clients/.installed: tests/clients/package.json tests/clients/install.sh
-	tests/clients/install.sh .clients
+.clients/.installed: tests/rig/clients/package.json tests/rig/clients/install.sh
+	tests/rig/clients/install.sh .clients
 	touch $@

@@ -7,7 +7,7 @@ from functools import partial
 
 from benchmarks.harness import XREVIEW, Row, command, interleaved, scratch_project
 from benchmarks.snapshots import fill
-from tests.proofs.scripts import install, proves, reviewed
+from tests.rig.proofs import install, proves, reviewed
 
 _FILES, _DEPENDENCY_FILES, _RUNS = 5_000, 10_000, 5
 

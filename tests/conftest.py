@@ -1,6 +1,7 @@
 import gc
 import os
 import signal
+import sys
 import tempfile
 from pathlib import Path
 from unittest import mock
@@ -8,8 +9,12 @@ from unittest import mock
 import pytest
 from hypothesis import settings
 
+from tests.rig.bench import REVIEWERS, Bench, columns
+from tests.rig.instant import InstantReviewer
 from tests.rig.nursery import Nursery
 from tests.rig.project import Project, assert_all_end, clean_environment, processes_under
+from tests.rig.proofs import install
+from tests.rig.real import NAMES, RealCli
 from xreview_tui.workflow.turns import detach
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -66,3 +71,42 @@ def project(scratch, nursery, request, monkeypatch):
     yield made
     nursery.injected = ""
     made.tear_down()
+
+
+@pytest.fixture
+def instant(project):
+    """A reviewer that answers at once, with no process."""
+    project.configure('author = "claude"\nreviewers = ["codex"]\n')
+    reviewer = InstantReviewer()
+    with reviewer.patch:
+        yield reviewer
+
+
+@pytest.fixture
+def confined(project):
+    """The project, with bubblewrap and a Python on its PATH, and one finding at a time."""
+    install(project, "bwrap")
+    (project.rig / "bin" / "python").symlink_to(sys.executable)
+    project.configure("max_parallel = 1\n")
+    return project
+
+
+@pytest.fixture
+def bench(project, nursery):
+    """A project whose reviewer is Codex."""
+    return Bench(project, nursery, "codex")
+
+
+@pytest.fixture(params=columns(REVIEWERS))
+def each(request, bench):
+    """The same, once for every reviewer."""
+    if sys.platform == "linux":  # All its processes are the nursery's: teardown needs no scan.
+        bench.project.processes = bench.nursery.descendants
+    return Bench(bench.project, bench.nursery, request.param)
+
+
+@pytest.fixture(params=NAMES)
+def cli(request, project):
+    """Each real CLI in turn. Name some with `only`."""
+    with RealCli(project, request.param) as real:
+        yield real

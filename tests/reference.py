@@ -2,12 +2,12 @@
 
 import argparse
 import textwrap
-from pathlib import Path
 
+from tests.rig.paths import CHECKOUT
 from xreview_tui.cli.commands import SECTIONS
 from xreview_tui.cli.dispatch import parser_for
 
-DOCS = Path(__file__).parent.parent / "docs"
+DOCS = CHECKOUT / "docs"
 COMMON = {"--help", "--json", "-C", "--verbose"}
 HEAD = """\
 # Commands

@@ -10,12 +10,13 @@ import tempfile
 from pathlib import Path
 
 from tests.camera import develop, film, find_browser
+from tests.rig.paths import CHECKOUT
 from tests.ui.driver import control_room
 from tests.ui.tour import select_review, tour
 from xreview_tui.demo.stage import staged
 from xreview_tui.ui.demo_room import DemoRoom
 
-FOLDER = Path(__file__).resolve().parent.parent / "screenshots"
+FOLDER = CHECKOUT / "screenshots"
 SIZE = (120, 34)
 CAPTIONS = {
     "live": "1. Reviewers of another family read a frozen copy",

@@ -18,8 +18,8 @@ from contextlib import closing, suppress
 import psutil
 
 from benchmarks.harness import scratch_project
-from tests.proofs.scripts import PROPER, TEST, TEST_FILE, edit, fixes, install, proves
 from tests.rig.project import until
+from tests.rig.proofs import PROPER, TEST, TEST_FILE, edit, fixes, install, proves
 from tests.rig.scripts import BUG, CALC, FAILS, PASSES
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.runtime.identity import identify

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.api.test_project import example
 from tests.rig.scripts import FAILS
-from tests.test_api import example
 
 pytestmark = pytest.mark.install
 

@@ -10,6 +10,7 @@ from textual.app import App
 from textual.scroll_view import ScrollView
 
 import xreview_tui
+from tests.rig.paths import CHECKOUT
 from xreview_tui.cli.commands import COMMANDS
 
 SOURCE = Path(xreview_tui.__file__).parent
@@ -66,3 +67,9 @@ def test_the_fronts_do_not_reach_the_ledger_through_the_context():
     """import-linter keeps them from `ledger/` and `runtime/`, but does not see an attribute."""
     found = modules_with(r"(\.context|ctx)\.(ledger|sandbox)\b")
     assert found and {name for name in found if name.startswith(("cli/", "ui/"))} == set()
+
+
+def test_the_tests_folders_mirror_the_source():
+    tests = CHECKOUT / "tests"
+    folders = {path.parent.relative_to(tests) for path in tests.rglob("test_*.py")}
+    assert {str(folder) for folder in folders if not (SOURCE / folder).is_dir()} == {"released"}

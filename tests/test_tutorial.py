@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.proofs.scripts import fixes, install, proves
 from tests.reference import DOCS
+from tests.rig.proofs import fixes, install, proves
 from tests.rig.real import RealCli
 from tests.rig.scripts import FAILS, PASSES, about, says
 from tests.ui.terminal import Terminal

@@ -7,8 +7,8 @@ from collections import Counter
 
 import pytest
 
-from tests.proofs.scripts import fixes, install, proves
 from tests.rig.project import Reviewer
+from tests.rig.proofs import fixes, install, proves
 from tests.rig.scripts import CALC, FAILS, PASSES, about, finding, says
 
 pytestmark = pytest.mark.slow

@@ -6,8 +6,8 @@ It stops halfway through a task, as an upgrade would find it. A step is added an
 import json
 import sys
 
-from tests.proofs.scripts import fixes, install, proves
 from tests.released.story import CONFIG, Transcript, pin_commit_ids
+from tests.rig.proofs import fixes, install, proves
 from tests.rig.scripts import CALC, FAILS, PASSES, answer
 
 AGENTS = ("claude", "codex", "gemini", "kimi", "opencode", "copilot", "cursor")

@@ -8,12 +8,12 @@ import tarfile
 
 import pytest
 
-from tests.proofs.scripts import PROPER, TEST_FILE, fixes
 from tests.released import sequel
 from tests.released.record import RELEASES
 from tests.released.sequel import ASKING, GATING, PASSED, PASSWORD, PROVED, TOKEN, hook_input
 from tests.released.story import BASE, INSTALLED
 from tests.released.test_released import ADVICE, UNPINNED_IN_A_NEW_RUN, lost, page
+from tests.rig.proofs import PROPER, TEST_FILE, fixes
 from tests.rig.scripts import BUG, PASSES, about, says
 
 # Each ledger tags its masks in a way of its own, and these fields quote a masked file.

@@ -2,8 +2,8 @@
 
 import json
 from datetime import UTC, datetime
-from pathlib import Path
 
+from tests.rig.paths import DATA
 from xreview_tui.reviewers.claude_stream import ClaudeParser
 from xreview_tui.reviewers.codex_stream import CodexParser
 from xreview_tui.reviewers.copilot import CopilotParser
@@ -13,7 +13,7 @@ from xreview_tui.reviewers.opencode import OpenCodeParser
 from xreview_tui.runtime.live import LiveState
 from xreview_tui.runtime.tally import Tally
 
-STREAMS = Path(__file__).parents[1] / "data" / "streams"
+STREAMS = DATA / "streams"
 NOW = datetime(2026, 12, 25, 8, tzinfo=UTC)
 PARSERS = {
     "claude": ClaudeParser,

@@ -3,15 +3,15 @@
 import json
 import re
 import tomllib
-from pathlib import Path
 
 import msgspec
 
+from tests.rig.paths import CHECKOUT
 from xreview_tui.core.settings import Settings
 from xreview_tui.reviewers import events
 from xreview_tui.reviewers.profiles import built_in, cli_named, resolve
 
-ROOT = Path(__file__).parents[2]
+ROOT = CHECKOUT
 PAGE = (ROOT / "docs" / "reviewers.md").read_text("utf-8")
 
 
@@ -36,7 +36,7 @@ def test_the_example_reviewer_loads_and_parses():
 
 
 def test_the_tested_versions_are_the_pinned_and_the_documented_ones():
-    pinned = json.loads((ROOT / "tests/clients/package.json").read_bytes())["dependencies"]
+    pinned = json.loads((ROOT / "tests/rig/clients/package.json").read_bytes())["dependencies"]
     tested = [cli_named(name).tested_version for name in built_in()]
 
     assert sorted(tested) == sorted(pinned.values())

@@ -130,7 +130,7 @@ def clean_environment(base):
         "XREVIEW_HOME": str(base / "state"),
         "PATH": os.pathsep.join([str(tools), str(_system_tools(base.parent))]),
         "LANG": "C.UTF-8",
-        "GIT_CONFIG_NOSYSTEM": "1",
+        "GIT_CONFIG_SYSTEM": str(Path(__file__).with_name("gitconfig")),
         **{f"GIT_{who}_{k}": v for who in ("AUTHOR", "COMMITTER") for k, v in identity.items()},
     }
 

@@ -12,14 +12,14 @@ so `subprocess.run([codex.program, ...])` works too. `mock_model.py` says what a
 import json
 import os
 import shutil
-from pathlib import Path
 
 from tests.rig.mock_model import MockModel
+from tests.rig.paths import CHECKOUT
 from tests.rig.project import _REAL_PATH
 from tests.rig.scripts import answer
 from xreview_tui import system
 
-CLIENTS = Path(__file__).parents[2] / ".clients"
+CLIENTS = CHECKOUT / ".clients"
 NAMES = ("claude", "codex", "kimi", "gemini", "opencode", "copilot")
 MODELS = {
     "claude": "claude-sonnet-4-6",

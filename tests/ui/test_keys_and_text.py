@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
+from tests.rig.paths import CHECKOUT
 from tests.rig.scripts import answer, finding
 from tests.ui.stories import answered, marks, room_of, running
 from tests.ui.terminal import Terminal
@@ -20,7 +21,7 @@ INSTALLED = [str(Path(sys.executable).with_name("xreview"))]
 
 
 async def test_every_action_of_the_main_screen_runs_something_and_is_in_the_manual(project):
-    manual = (Path(__file__).parents[2] / "docs" / "control-room.md").read_text()
+    manual = (CHECKOUT / "docs" / "control-room.md").read_text()
     async with room_of(project) as user:
         for binding in (*keys.GENERAL, *keys.MAIN, *keys.READER):
             assert user.app.screen.handler(binding.id), binding.id
