@@ -7,7 +7,7 @@ from benchmarks.harness import Row, interleaved, scratch_project
 from benchmarks.snapshots import fill
 from tests.rig.project import Project
 from xreview_tui.core.reviews import Request, Scope
-from xreview_tui.workflow.context import SILENT
+from xreview_tui.workflow.observer import SILENT
 from xreview_tui.workflow.prepare import background, base_rules, evidence
 from xreview_tui.workflow.prepare.scopes import read_snapshot
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from xreview_tui.core.errors import TurnFailed, XreviewError
     from xreview_tui.core.results import GateDenied
     from xreview_tui.core.views import FindingView, ReviewView
-    from xreview_tui.workflow.context import Observer
+    from xreview_tui.workflow.observer import Observer
 else:
 
     def __getattr__(name: str) -> object:

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, overload
 
 from xreview_tui.config.roots import find_root, sandbox_names
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.workflow.context import SILENT, Context, Observer, open_context
+from xreview_tui.workflow.context import Context, open_context
+from xreview_tui.workflow.observer import SILENT, Observer
 from xreview_tui.workflow.queries import status
 
 if TYPE_CHECKING:

@@ -11,7 +11,8 @@ from xreview_tui.core.errors import TurnFailed, XreviewError
 from xreview_tui.core.findings import parse_severity
 from xreview_tui.core.reviews import Refine
 from xreview_tui.core.views import FindingView, ReviewView
-from xreview_tui.workflow.context import SILENT, Context
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.observer import SILENT
 from xreview_tui.workflow.proofs import asking
 from xreview_tui.workflow.queries.lookup import get_review
 from xreview_tui.workflow.queries.status import status

@@ -8,7 +8,8 @@ from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.results import GateDenied
 from xreview_tui.core.views import ReviewView
 from xreview_tui.integrations.export import verdicts
-from xreview_tui.workflow.context import SILENT, Context, Observer
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.observer import SILENT, Observer
 from xreview_tui.workflow.queries.staleness import with_staleness
 from xreview_tui.workflow.turns import waiting
 

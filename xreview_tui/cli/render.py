@@ -7,8 +7,9 @@ from xreview_tui.cli.render_proofs import evidence_lines, refinement_lines
 from xreview_tui.core.diffs import parse
 from xreview_tui.core.findings import place_text
 from xreview_tui.core.reviews import VERDICT_TURNS
-from xreview_tui.core.text import clock_text, counted, one_line, size_text
+from xreview_tui.core.text import one_line
 from xreview_tui.core.views import FindingView, ReviewView, RuntimeView
+from xreview_tui.core.wording import clock_text, counted, size_text
 
 UNKNOWN = "?"
 _GAPS_SHOWN, _GAP_CHARS = 3, 90

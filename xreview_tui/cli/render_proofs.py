@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from xreview_tui.cli.output import indented
 from xreview_tui.core.proof_views import FixView, ProofView, RunView
-from xreview_tui.core.text import counted, one_line
+from xreview_tui.core.text import one_line
 from xreview_tui.core.views import FindingView, ReviewView
+from xreview_tui.core.wording import counted
 
 _DEEPER = " " * 8
 _SHOWN_LINES = 25

@@ -8,7 +8,7 @@ from xreview_tui.core import marks
 from xreview_tui.core.findings import Finding, worst_first
 from xreview_tui.core.gate import GateEvent, Task, check_name, gate_state, standing_blocks
 from xreview_tui.core.suggest import Advice
-from xreview_tui.core.text import counted, short_list
+from xreview_tui.core.wording import counted, short_list
 
 GateBasis = Literal[
     "pass",

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from xreview_tui.core.file_kinds import FileKind
-from xreview_tui.core.text import counted, short_list
+from xreview_tui.core.wording import counted, short_list
 
 
 class Coverage(Struct, frozen=True):

@@ -102,6 +102,13 @@ class Opinion(Struct, frozen=True):
     same_family: bool = False  # as the reviewer that raised it
     authors_family: bool = False
 
+    @property
+    def heading(self) -> str:
+        kin = ", of the family that raised it" * self.same_family
+        kin += ", of the author's family" * self.authors_family
+        level = f" as {self.severity}" if self.severity else ""
+        return f"Second opinion ({self.reviewer}{kin}), {self.outcome}{level}"
+
 
 class Statement(Struct, frozen=True):
     """What was said of a finding in one round, and where it pointed then."""
@@ -113,6 +120,10 @@ class Statement(Struct, frozen=True):
     suggestion: str | None
     file: str | None
     line: int | None
+
+    @property
+    def place(self) -> str:
+        return place_text(self.file, self.line)
 
 
 class Finding(Struct, frozen=True, kw_only=True):

@@ -18,7 +18,8 @@ from xreview_tui.core.findings import Finding
 from xreview_tui.core.redaction import redact
 from xreview_tui.core.reviews import Base
 from xreview_tui.core.settings import Check, GateSettings
-from xreview_tui.core.text import one_line, short_list
+from xreview_tui.core.text import one_line
+from xreview_tui.core.wording import short_list
 
 Phase = Literal["unreviewed", "passed", "failed", "escalated", "overridden"]
 Cause = Literal["pass", "fail", "last_fail", "grant", "override"]

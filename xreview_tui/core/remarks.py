@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from xreview_tui.core.findings import Citation, Finding
-from xreview_tui.core.text import one_line, short_list
+from xreview_tui.core.text import one_line
+from xreview_tui.core.wording import short_list
 
 
 def remarks(finding: Finding) -> Iterator[str]:

@@ -9,12 +9,13 @@ from xreview_tui.core.errors import Declined
 from xreview_tui.core.gate import Phase
 from xreview_tui.core.logins import PaidBy
 from xreview_tui.core.receipts import Progress, Usage
-from xreview_tui.core.reviews import Mode, TurnKind
+from xreview_tui.core.reviews import CheckResult, Mode, TurnKind, Withheld
 from xreview_tui.core.settings import Check
 from xreview_tui.core.suggest import Advice, Reason
-from xreview_tui.core.text import one_line, short_list
+from xreview_tui.core.text import one_line
 from xreview_tui.core.trust import Loosening
-from xreview_tui.core.views import CheckView, Judged, ReportedView, WithheldView
+from xreview_tui.core.views import Judged, ReportedView
+from xreview_tui.core.wording import short_list
 
 
 class Preview(Struct, frozen=True, kw_only=True):
@@ -35,7 +36,7 @@ class Preview(Struct, frozen=True, kw_only=True):
     files: int
     bytes: int
     changes: list[dict[str, str]]
-    withheld: tuple[WithheldView, ...]
+    withheld: tuple[Withheld, ...]
     diff_chars: int
     prompt_chars: int
     prompt: str  # the first member's
@@ -274,7 +275,7 @@ class Exported(Struct, frozen=True, kw_only=True):
 class GateDenied(Declined):
     """A gate's checks failed, so it is a FAIL before any reviewer was asked."""
 
-    def __init__(self, code: str, message: str, hint: str, checks: tuple[CheckView, ...]) -> None:
+    def __init__(self, code: str, message: str, hint: str, checks: tuple[CheckResult, ...]) -> None:
         super().__init__(code, message, hint, verdict="FAIL", checks=checks)
         self.checks = checks  # those that ran, up to the first that failed
         self.failed = [check for check in checks if check.status != "passed"]

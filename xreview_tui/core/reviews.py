@@ -11,7 +11,7 @@ from xreview_tui.core.coverage import Coverage
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Severity
 from xreview_tui.core.proofs import Refinement
-from xreview_tui.core.text import short_list
+from xreview_tui.core.wording import short_list
 
 Mode = Literal["advisory", "gate"]
 CopyMode = Literal["copy", "hardlink"]

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from xreview_tui.core.text import age_text
+from xreview_tui.core.wording import age_text
 
 State = Literal[
     "proposed", "starting", "active", "quiet", "stuck", "dead", "answered", "failed", "closed"

@@ -10,25 +10,37 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from xreview_tui.core.actors import Actor, Owner
+from xreview_tui.core.actors import Owner
 from xreview_tui.core.answers import Verdict
 from xreview_tui.core.coverage import Coverage
 from xreview_tui.core.errors import EXIT_FAILED, EXIT_NO, EXIT_OK
 from xreview_tui.core.findings import (
     Anchor,
     Confidence,
-    OpinionOutcome,
+    Exchange,
+    MarkEntry,
+    Opinion,
     Severity,
+    Statement,
     Status,
     place_text,
 )
 from xreview_tui.core.logins import PaidBy
-from xreview_tui.core.outcomes import Outcome
+from xreview_tui.core.outcomes import Fault, Outcome
 from xreview_tui.core.proof_views import AppliedView, FixView, ProofView, RefinementView
 from xreview_tui.core.receipts import Progress, Sequel, Usage
-from xreview_tui.core.reviews import NO_EVIDENCE, VERDICT_TURNS, Mode, TurnKind
+from xreview_tui.core.reviews import (
+    NO_EVIDENCE,
+    VERDICT_TURNS,
+    CheckResult,
+    Closure,
+    Mode,
+    TurnKind,
+    Withheld,
+)
 from xreview_tui.core.states import RUNNING, State
-from xreview_tui.core.text import counted, one_line
+from xreview_tui.core.text import one_line
+from xreview_tui.core.wording import counted
 
 
 class Judged(Struct, frozen=True, kw_only=True):
@@ -55,61 +67,6 @@ class SourceView(Struct, frozen=True):
     withdrawn: bool
 
 
-class MarkView(Struct, frozen=True):
-    mark: str | None
-    by: Actor
-    at: str
-    note: str | None
-    ref: str | None
-    undone: bool
-    carried_from: str | None = None
-
-
-class ExchangeView(Struct, frozen=True):
-    at: str
-    by: Actor
-    stance: str | None
-    position: str
-    reviewer: str
-    reply: str
-    status: Status
-    reviewer_moved: bool
-
-
-class OpinionView(Struct, frozen=True):
-    at: str
-    turn: int
-    reviewer: str
-    outcome: OpinionOutcome
-    explanation: str
-    severity: Severity | None
-    same_family: bool
-    authors_family: bool
-
-    @property
-    def heading(self) -> str:
-        kin = ", of the family that raised it" * self.same_family
-        kin += ", of the author's family" * self.authors_family
-        level = f" as {self.severity}" if self.severity else ""
-        return f"Second opinion ({self.reviewer}{kin}), {self.outcome}{level}"
-
-
-class RoundView(Struct, frozen=True):
-    """What was said of a finding in one round."""
-
-    at: str
-    by: str
-    title: str
-    explanation: str
-    suggestion: str | None
-    file: str | None
-    line: int | None
-
-    @property
-    def place(self) -> str:
-        return place_text(self.file, self.line)
-
-
 class ReportedView(Struct, frozen=True):
     """A finding in the reviewer's own words, before xreview has recorded it."""
 
@@ -122,39 +79,6 @@ class ReportedView(Struct, frozen=True):
     quote: str | None
     explanation: str
     suggestion: str | None
-
-
-class WithheldView(Struct, frozen=True):
-    path: str
-    reason: str
-    changed: bool
-
-    def __str__(self) -> str:
-        return f"{self.path} ({self.reason})"
-
-
-class CheckView(Struct, frozen=True):
-    name: str
-    command: str
-    status: str
-    exit_code: int | None
-    output: str
-    detail: str
-
-
-class FaultView(Struct, frozen=True):
-    outcome: Outcome
-    message: str
-    resets_at: float | None
-
-
-class ClosureView(Struct, frozen=True):
-    at: str
-    by: Actor
-    archive: str | None
-    reason: str | None
-    forced: bool
-    processes_stopped: int
 
 
 class FindingView(Struct, frozen=True, kw_only=True):
@@ -184,18 +108,18 @@ class FindingView(Struct, frozen=True, kw_only=True):
     excerpt: str
     excerpt_start: int
     sources: tuple[SourceView, ...]
-    history: tuple[MarkView, ...]
-    debate: tuple[ExchangeView, ...]
+    history: tuple[MarkEntry, ...]
+    debate: tuple[Exchange, ...]
     stalemate: str | None
     end_line: int | None = None
     deleted: str = ""  # a hunk of the diff around the removed lines that it quotes
     source_sha256: str | None = None  # of the cited file's text
-    rounds: tuple[RoundView, ...] = ()  # the latest first
+    rounds: tuple[Statement, ...] = ()  # the latest first
     related: tuple[str, ...] = ()
     confidence: Confidence | None = None
     preexisting: bool = False
     repeats: str | None = None
-    opinions: tuple[OpinionView, ...] = ()
+    opinions: tuple[Opinion, ...] = ()
     remarks: tuple[str, ...] = ()  # those details in words, a line each
     proof: ProofView | None = None
     fix: FixView | None = None
@@ -232,7 +156,7 @@ class FindingView(Struct, frozen=True, kw_only=True):
         return None if self.grounded is False else "prove"
 
     @property
-    def earlier_rounds(self) -> list[RoundView]:
+    def earlier_rounds(self) -> list[Statement]:
         """Those whose words `explanation` and `suggestion` no longer give."""
         return [said for said in self.rounds[1:] if said.at != self.rounds[0].at]
 
@@ -274,7 +198,7 @@ class AttemptView(Struct, frozen=True, kw_only=True):
     same_family: bool
     outcome: Outcome | None = None  # None while it runs
     message: str | None = None
-    faults: tuple[FaultView, ...] = ()
+    faults: tuple[Fault, ...] = ()
     eligible: bool
     discrepancies: list[str]
     exit_code: int | None = None
@@ -353,9 +277,9 @@ class ReviewView(Judged, frozen=True, kw_only=True):
     unconfirmed_findings: tuple[ReportedView, ...] = ()  # of attempts that did not count
     coverage: Coverage | None = None  # in the latest round
     not_assessed: tuple[str, ...] = ()
-    withheld: tuple[WithheldView, ...] = ()
+    withheld: tuple[Withheld, ...] = ()
     changed_files: int | None = None
-    checks: tuple[CheckView, ...] = ()
+    checks: tuple[CheckResult, ...] = ()
     runtime: RuntimeView = RuntimeView()
     stats: Usage = Usage()
     attempts: list[AttemptView] = field(default_factory=list)
@@ -366,7 +290,7 @@ class ReviewView(Judged, frozen=True, kw_only=True):
     foreign: bool = False  # on disk, and unknown to the ledger
     created_at: str | None = None
     touched_at: str | None = None
-    closure: ClosureView | None = None
+    closure: Closure | None = None
     refinement: RefinementView | None = None
     title: str = ""
     handle: str = ""  # what a person reads and types; `--review-id`, if one was given

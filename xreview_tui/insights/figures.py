@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from xreview_tui.core.text import counted
+from xreview_tui.core.wording import counted
 from xreview_tui.insights.fences import Evidence, Fence
 from xreview_tui.insights.labels import Source
 from xreview_tui.insights.rates import Rate

@@ -8,7 +8,7 @@ from functools import cache
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import SEVERITIES
 from xreview_tui.core.marks import TRANSFERS
-from xreview_tui.core.text import counted
+from xreview_tui.core.wording import counted
 from xreview_tui.insights import queries
 from xreview_tui.insights.escapes import Escape, escapes
 from xreview_tui.insights.fences import Evidence, Fence, evidence_by_arm, fences_text

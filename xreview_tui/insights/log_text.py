@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from xreview_tui.core.text import clock_text, counted
+from xreview_tui.core.wording import clock_text, counted
 from xreview_tui.insights.figures import Amount, ProofTally, Quality, Totals
 from xreview_tui.insights.labels import SOURCE_TEXT, Agreement, Source
 from xreview_tui.insights.rates import Rate

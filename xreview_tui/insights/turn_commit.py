@@ -10,7 +10,8 @@ from hashlib import sha256
 
 from msgspec import Struct
 
-from xreview_tui.core.text import clip, short_list
+from xreview_tui.core.text import clip
+from xreview_tui.core.wording import short_list
 from xreview_tui.insights.turns import TURN_FILE, AgentTurn
 from xreview_tui.snapshot import fast_import
 from xreview_tui.snapshot.git import FILE, SUBMODULE, Git

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 
 from xreview_tui.core import diffs
 from xreview_tui.core.file_kinds import SUMMARISED, FileKind, is_test
-from xreview_tui.core.text import quoted, short_list
+from xreview_tui.core.text import quoted
+from xreview_tui.core.wording import short_list
 
 _SMALL = 2000  # A few lines changed in vendored code are cheap to show, and worth a look.
 _HOST = re.compile(r"://([\w.-]{1,100})")

@@ -27,7 +27,8 @@ from xreview_tui.core.redaction import secret_values
 from xreview_tui.core.reviews import Review, Turn
 from xreview_tui.core.settings import Limits
 from xreview_tui.core.sight import Sight
-from xreview_tui.core.text import clip, short_list
+from xreview_tui.core.text import clip
+from xreview_tui.core.wording import short_list
 from xreview_tui.ledger.store import Ledger
 from xreview_tui.reviewers.base import Launch
 from xreview_tui.reviewers.profiles import cli_named, environment_for, program_path

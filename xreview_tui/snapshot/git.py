@@ -15,7 +15,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.text import counted, one_line
+from xreview_tui.core.text import one_line
+from xreview_tui.core.wording import counted
 from xreview_tui.diagnostics import log_command
 
 FILE, EXECUTABLE, LINK, SUBMODULE = 0o100644, 0o100755, 0o120000, 0o160000

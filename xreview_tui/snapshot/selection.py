@@ -10,7 +10,8 @@ from xreview_tui.core import diffs
 from xreview_tui.core.reviews import Change, Withheld
 from xreview_tui.core.secrets.memory import SecretMemory
 from xreview_tui.core.settings import Settings
-from xreview_tui.core.text import path_text, short_list
+from xreview_tui.core.text import path_text
+from xreview_tui.core.wording import short_list
 from xreview_tui.snapshot import ignored
 from xreview_tui.snapshot.content import (
     Content,

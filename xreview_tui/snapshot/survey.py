@@ -18,7 +18,8 @@ from xreview_tui.config.roots import has_git
 from xreview_tui.core.errors import XreviewError, over_limit_error
 from xreview_tui.core.languages import syntax_of
 from xreview_tui.core.settings import Limits
-from xreview_tui.core.text import path_text, quoted, short_list
+from xreview_tui.core.text import path_text, quoted
+from xreview_tui.core.wording import short_list
 from xreview_tui.snapshot import bulk
 from xreview_tui.snapshot.content import (
     UNREADABLE,

@@ -13,7 +13,8 @@ from textual.filter import LineFilter, NoColor
 
 from xreview_tui.api import Project, XreviewError
 from xreview_tui.core.errors import EXIT_FAILED
-from xreview_tui.core.text import counted, one_line, printable, short_list
+from xreview_tui.core.text import one_line, printable
+from xreview_tui.core.wording import counted, short_list
 from xreview_tui.diagnostics import report_crash
 from xreview_tui.ui.base_app import RoomApp
 from xreview_tui.ui.palette import Palette

@@ -8,5 +8,7 @@ execution/                  running a model's tests and fixes in a confined copy
 prepare/                    planning a turn: who reviews what, with which prompt
 tasks/                      the task, its base, its checks and its completion
 queries/                    reading
-context.py views.py         who is asking, and where; from records to views
+context.py                  who is asking, and where
+observer.py views.py        what a front hears meanwhile; from records to views
+project_ids.py              the id by which the ledger knows a project
 """

@@ -1,13 +1,10 @@
 """What every use case starts from: a project, its settings, the ledger, and who is asking."""
 
 import os
-import re
 from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
 
-from xreview_tui import clock
-from xreview_tui.config.files import write_atomically
 from xreview_tui.config.home import state_dir
 from xreview_tui.config.load import (
     Table,
@@ -19,45 +16,19 @@ from xreview_tui.config.load import (
     tightened,
     user_table,
 )
-from xreview_tui.config.roots import SANDBOXES, WORKSPACES, find_root
+from xreview_tui.config.roots import WORKSPACES, find_root
 from xreview_tui.core.actors import Actor
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.reviews import Review
 from xreview_tui.core.settings import Settings
 from xreview_tui.core.trust import Loosening
-from xreview_tui.core.views import ReviewView
 from xreview_tui.ledger.errors import LedgerError
 from xreview_tui.ledger.store import FILE_NAME, Ledger
 from xreview_tui.runtime.caller import Caller, Front, detect, is_confined
 from xreview_tui.runtime.locks import RunFiles, exclusively
-from xreview_tui.runtime.sandbox import Sandbox, prepare_sandboxes
-from xreview_tui.snapshot.repository import branch, common_dir, git_dir
-
-_MARKER = ".xreview-project"
-_WORKTREES = "xreview-worktrees"  # in the shared git folder: a file named for each one's id
-
-
-class Observer:
-    """What a front may want to hear while a use case runs. By default it hears nothing."""
-
-    def progress(self, phase: str, done: int, total: int) -> None:
-        """Files read or copied so far."""
-
-    def notice(self, text: str) -> None:
-        """Something to know before anything is spent."""
-
-    def created(self, review_id: str) -> None:
-        """The review has its id."""
-
-    def waiting(self, review: ReviewView) -> None:
-        """About once a second, while a turn is waited for."""
-
-    def confirm(self, question: str, details: str = "") -> bool:
-        """Asked only of a person, who must be shown `details` first."""
-        return False
-
-
-SILENT = Observer()
+from xreview_tui.runtime.sandbox import Sandbox
+from xreview_tui.snapshot.repository import branch, git_dir
+from xreview_tui.workflow import project_ids
 
 
 class Context:
@@ -111,10 +82,13 @@ class Context:
         """Where this project's copies lie. They are found without a ledger too."""
         try:
             owner = self.project_id
-            if not owner and (marked := _marked_id(self.root)) not in self.ledger.projects():
+            if (
+                not owner
+                and (marked := project_ids.marked_id(self.root)) not in self.ledger.projects()
+            ):
                 owner = marked or ""
         except LedgerError:
-            owner = _marked_id(self.root) or ""
+            owner = project_ids.marked_id(self.root) or ""
         return self.home.resolve() / WORKSPACES / (owner or "unregistered")
 
     def sandbox(self, name: str) -> Sandbox:
@@ -146,74 +120,21 @@ class Context:
     def project_id(self) -> str:
         """Empty for a project that the ledger has not met, and so holds nothing about."""
         if self._project_id is None:
-            self._project_id = self._find_id()
+            self._project_id = project_ids.find(self.root, self.ledger)
         return self._project_id or ""
-
-    def _find_id(self) -> str | None:
-        known = self.ledger.projects()
-        if (marked := _marked_id(self.root)) is None:
-            # Without git the marker goes when the sandboxes' folder is deleted; the path remains.
-            by_path = (name for name, root in known.items() if root == self.root)
-            return None if self.is_git else next(by_path, None)
-        if marked not in known:
-            return None
-        if known[marked] != self.root:
-            if _marked_id(known[marked]) == marked and not self.root.samefile(known[marked]):
-                return None  # A copy. The records stay with the original.
-            if not is_confined():
-                from xreview_tui.config import sessions  # `status` should not pay for it.
-
-                sessions.move(str(known[marked]), str(self.root))
-                self.ledger.save_project(marked, self.root, clock.now())
-        return marked
 
     def worktree_ids(self) -> list[str]:
         """This project's id, then those of its repository's other worktrees, removed ones too."""
-        common = common_dir(self.root)
-        if common is None or not any(
-            (common / name).exists() for name in ("worktrees", _WORKTREES)
-        ):
-            return [self.project_id]
-        markers = (common / _MARKER, *common.glob(f"worktrees/*/{_MARKER}"))
-        ids = {marker.read_text("latin-1").strip() for marker in markers if marker.is_file()}
-        ids |= {note.name for note in common.glob(f"{_WORKTREES}/*")}
-        others = [
-            name
-            for name, root in self.ledger.projects().items()
-            if name in ids and name != self.project_id
-            # A copy of the repository has the original's markers.
-            if not root.is_dir() or _marked_id(root) != name or common_dir(root) == common
-        ]
-        return [self.project_id, *others]
+        own = self.project_id  # First, since finding it records a move.
+        return list(dict.fromkeys([own, *project_ids.of_worktrees(self.root, self.ledger)]))
 
     def register(self) -> str:
-        """The project's id, made on first use. Call it before any write to the ledger."""
+        """Return the project's id, made on first use. Call it before any write to the ledger."""
         self.require_unconfined()
-        if not (self.project_id and _marked_id(self.root)):
-            self._make_id()
-        if (common := common_dir(self.root)) and (self.root / ".git").is_file():
-            (common / _WORKTREES).mkdir(exist_ok=True)  # Its own marker goes when it is removed.
-            (common / _WORKTREES / self.project_id).touch()
+        if not (self.project_id and project_ids.marked_id(self.root)):
+            self._project_id = project_ids.make(self.root, self.ledger)
+        project_ids.note_worktree(self.root, self.project_id)
         return self.project_id
-
-    def _make_id(self) -> None:
-        with self.ledger.writing():
-            marked = _marked_id(self.root)
-            is_free = marked is not None and marked not in self.ledger.projects()
-            project_id = self._find_id() or (marked if is_free else None) or os.urandom(8).hex()
-            # In the git folder it moves with the project, and survives `git clean`.
-            folder = git_dir(self.root) or prepare_sandboxes(self.root)
-            write_atomically(folder / _MARKER, project_id.encode())
-            self.ledger.save_project(project_id, self.root, clock.now())
-        self._project_id = project_id
-
-
-def _marked_id(root: Path) -> str | None:
-    for folder in filter(None, (git_dir(root), root / SANDBOXES)):
-        if (folder / _MARKER).is_file():
-            text = (folder / _MARKER).read_bytes().strip()
-            return text.decode() if re.fullmatch(rb"[0-9a-f]{16}", text) else None
-    return None
 
 
 def open_context(

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import TypeVar
 
 import msgspec
-from msgspec.structs import astuple
 
 from xreview_tui.core import debate, marks
 from xreview_tui.core.findings import Finding, worst_first
@@ -12,16 +11,7 @@ from xreview_tui.core.proof_views import AppliedView, FixView, ProofView, Refine
 from xreview_tui.core.proofs import Applied, Refinement
 from xreview_tui.core.receipts import Attempt, discrepancies, is_eligible
 from xreview_tui.core.remarks import anchor_text, remarks
-from xreview_tui.core.views import (
-    AttemptView,
-    ExchangeView,
-    FaultView,
-    FindingView,
-    MarkView,
-    OpinionView,
-    RoundView,
-    SourceView,
-)
+from xreview_tui.core.views import AttemptView, FindingView, SourceView
 
 V = TypeVar("V")
 
@@ -64,8 +54,8 @@ def finding_view(finding: Finding) -> FindingView:
         excerpt=cited.excerpt,
         excerpt_start=cited.excerpt_start,
         sources=as_views(finding.sources, SourceView),
-        history=as_views(finding.history, MarkView),
-        debate=as_views(finding.debate, ExchangeView),
+        history=finding.history,
+        debate=finding.debate,
         stalemate=debate.stalemate(finding),
         end_line=cited.end_line,
         deleted=cited.deleted,
@@ -73,10 +63,10 @@ def finding_view(finding: Finding) -> FindingView:
         confidence=finding.confidence,
         preexisting=finding.preexisting,
         repeats=finding.repeats,
-        opinions=as_views(finding.opinions, OpinionView),
+        opinions=finding.opinions,
         remarks=tuple(remarks(finding)),
         source_sha256=cited.source_sha256,
-        rounds=tuple([RoundView(*astuple(said)) for said in finding.statements]),
+        rounds=finding.statements,
         proof=as_view(finding.proof, ProofView) if finding.proof else None,
         fix=as_view(finding.fix, FixView) if finding.fix else None,
         applied=_applied_view(finding.applied[-1]) if finding.applied else None,
@@ -107,9 +97,7 @@ def attempt_view(attempt: Attempt, lost: bool = False) -> AttemptView:
         for name in AttemptView.__struct_fields__
         if hasattr(receipt, name)
     }
-    if attempt.ended:
-        fields["faults"] = as_views(attempt.ended.faults, FaultView)
-    elif lost:
+    if lost and not attempt.ended:
         fields |= {"outcome": "supervisor_lost", "termination": "lost"}
     return AttemptView(
         eligible=is_eligible(attempt), discrepancies=discrepancies(attempt), **fields

@@ -10,7 +10,8 @@ from xreview_tui.cli.arguments import Args, only_with, positive
 from xreview_tui.cli.commands.insights import add_filter, filter_from
 from xreview_tui.core.actors import require_person
 from xreview_tui.core.errors import EXIT_FAILED, EXIT_OK, XreviewError
-from xreview_tui.core.text import counted, one_line, short_list
+from xreview_tui.core.text import one_line
+from xreview_tui.core.wording import counted, short_list
 from xreview_tui.insights import log_text, model_labels
 from xreview_tui.insights.labels import MEANINGS
 from xreview_tui.insights.packets import LabelSession, LabelSummary, Packet

@@ -8,7 +8,7 @@ from xreview_tui.cli.arguments import Args, add_review, only_with
 from xreview_tui.cli.turns import Console
 from xreview_tui.core.errors import Declined
 from xreview_tui.core.proof_views import AppliedView
-from xreview_tui.core.text import short_list
+from xreview_tui.core.wording import short_list
 
 
 def configure(parser: ArgumentParser) -> None:

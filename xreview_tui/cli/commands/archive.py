@@ -5,7 +5,7 @@ from argparse import ArgumentParser
 from xreview_tui.api import Project
 from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args
-from xreview_tui.core.text import counted, size_text
+from xreview_tui.core.wording import counted, size_text
 
 
 def configure(parser: ArgumentParser) -> None:

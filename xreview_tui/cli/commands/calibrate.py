@@ -10,7 +10,8 @@ from xreview_tui.api import Project
 from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args, positive, seconds
 from xreview_tui.core.errors import EXIT_FAILED, EXIT_INTERRUPTED, EXIT_OK, Declined, XreviewError
-from xreview_tui.core.text import counted, one_line, short_list
+from xreview_tui.core.text import one_line
+from xreview_tui.core.wording import counted, short_list
 from xreview_tui.insights.calibration import oracle, planning, records, results, running
 from xreview_tui.insights.calibration import wording as calibration_text
 from xreview_tui.insights.calibration.planning import CalibrationPlan, CalibrationPreview

@@ -4,7 +4,8 @@ from xreview_tui.api import Project
 from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args
 from xreview_tui.core.errors import EXIT_NO, EXIT_OK
-from xreview_tui.core.text import one_line, short_list
+from xreview_tui.core.text import one_line
+from xreview_tui.core.wording import short_list
 
 
 def run(project: Project, args: Args) -> int:

@@ -7,7 +7,8 @@ from xreview_tui.api import Project
 from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args, add_text, text
 from xreview_tui.core.results import Closing
-from xreview_tui.core.text import one_line, short_list
+from xreview_tui.core.text import one_line
+from xreview_tui.core.wording import short_list
 
 
 def configure(parser: ArgumentParser) -> None:

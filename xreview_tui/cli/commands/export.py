@@ -6,7 +6,7 @@ from xreview_tui.api import Project
 from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args, add_review
 from xreview_tui.core.errors import EXIT_NO, EXIT_OK
-from xreview_tui.core.text import counted
+from xreview_tui.core.wording import counted
 
 _BY_SUFFIX = {".sarif": "sarif", ".sarif.json": "sarif", ".json": "json", ".md": "markdown"}
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from xreview_tui.api import Project
 from xreview_tui.cli import output, render
 from xreview_tui.cli.arguments import Args, add_review
-from xreview_tui.core.text import counted
 from xreview_tui.core.views import FindingView
+from xreview_tui.core.wording import counted
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -9,8 +9,9 @@ from xreview_tui.api import Project
 from xreview_tui.cli import output, render
 from xreview_tui.cli.arguments import Args, only_with
 from xreview_tui.core.errors import EXIT_OK
-from xreview_tui.core.text import counted, one_line
+from xreview_tui.core.text import one_line
 from xreview_tui.core.views import ReviewView
+from xreview_tui.core.wording import counted
 from xreview_tui.insights import export, log, log_text, turns
 from xreview_tui.insights.figures import InsightsReport
 from xreview_tui.insights.log import DIMENSIONS

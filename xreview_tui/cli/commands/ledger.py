@@ -8,7 +8,7 @@ from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args, only_with
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.ledger_results import Repair
-from xreview_tui.core.text import counted, size_text
+from xreview_tui.core.wording import counted, size_text
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -13,8 +13,8 @@ from xreview_tui.core.agents import AGENT_FAMILIES
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.logins import payments_text
 from xreview_tui.core.results import Preview
-from xreview_tui.core.text import counted, short_list, size_text
 from xreview_tui.core.views import ReviewView
+from xreview_tui.core.wording import counted, short_list, size_text
 
 
 def add_start_flags(parser: ArgumentParser) -> None:

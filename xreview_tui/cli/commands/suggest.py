@@ -7,7 +7,8 @@ from xreview_tui.api import Project
 from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args
 from xreview_tui.core.results import Precedent, Suggestion
-from xreview_tui.core.text import clock_text, counted, one_line, short_list
+from xreview_tui.core.text import one_line
+from xreview_tui.core.wording import clock_text, counted, short_list
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -9,7 +9,7 @@ from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args, add_text, text
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.results import TaskView
-from xreview_tui.core.text import counted
+from xreview_tui.core.wording import counted
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -5,7 +5,7 @@ from argparse import ArgumentParser
 from xreview_tui.api import Project
 from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args, add_review
-from xreview_tui.core.text import counted
+from xreview_tui.core.wording import counted
 
 
 def configure(parser: ArgumentParser) -> None:

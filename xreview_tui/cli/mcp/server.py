@@ -16,8 +16,9 @@ from xreview_tui.cli.mcp import answers, workspace
 from xreview_tui.cli.mcp.answers import Answer, Readiness
 from xreview_tui.cli.mcp.calls import Call, Calls
 from xreview_tui.core.findings import worst_first
-from xreview_tui.core.text import printable, short_list
+from xreview_tui.core.text import printable
 from xreview_tui.core.views import ReviewView
+from xreview_tui.core.wording import short_list
 
 _INSTRUCTIONS = """\
 A reviewer of another model family attacks a frozen copy of the work. Reviews spend the user's

@@ -9,7 +9,7 @@ from mcp.server.session import ServerSession
 
 from xreview_tui.config.roots import find_root
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.text import short_list
+from xreview_tui.core.wording import short_list
 
 _HINT = "Run `xreview -C FOLDER` in a shell, or `xreview install cursor --project` in the project."
 

@@ -12,7 +12,7 @@ from msgspec import Struct
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import GROUNDED, Citation, Severity
 from xreview_tui.core.grounding import cite
-from xreview_tui.core.text import short_list
+from xreview_tui.core.wording import short_list
 from xreview_tui.insights.calibration.corpus import VARIANTS, Case, Variant
 
 VERSION = 1  # Raise it with any change to how a review is labelled.

@@ -14,13 +14,15 @@ from xreview_tui.core.actors import require_person
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.family_rule import FamilyRule
 from xreview_tui.core.reviews import Request
-from xreview_tui.core.text import counted, path_text
+from xreview_tui.core.text import path_text
+from xreview_tui.core.wording import counted
 from xreview_tui.insights.calibration import corpus, history, oracle, records
 from xreview_tui.insights.calibration.corpus import VARIANTS, Case
 from xreview_tui.insights.calibration.records import Calibration, CaseNote, Setup, Slot
 from xreview_tui.prompts.schema import PROMPT_VERSION
 from xreview_tui.runtime.confinement import find_confinement
-from xreview_tui.workflow.context import SILENT, Context
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.observer import SILENT
 from xreview_tui.workflow.prepare.reviewer_choice import choose
 from xreview_tui.workflow.tasks.budget import require_budget
 

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Iterator
 
-from xreview_tui.core.text import clock_text, counted, one_line
+from xreview_tui.core.text import one_line
+from xreview_tui.core.wording import clock_text, counted
 from xreview_tui.insights.calibration.corpus import Variant
 from xreview_tui.insights.calibration.oracle import MOST_PLACES, Label
 from xreview_tui.insights.calibration.planning import CalibrationPreview, skipped_text

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from xreview_tui.core.text import counted
+from xreview_tui.core.wording import counted
 from xreview_tui.insights.labels import SOURCE_TEXT
 from xreview_tui.insights.rates import Rate
 from xreview_tui.insights.study.analysis import SkipRow, Stratum

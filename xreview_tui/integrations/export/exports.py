@@ -11,8 +11,9 @@ from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import worst_first
 from xreview_tui.core.markdown import inline, quoted
 from xreview_tui.core.proof_text import evidence_facts, evidence_paragraphs
-from xreview_tui.core.text import counted, one_line
+from xreview_tui.core.text import one_line
 from xreview_tui.core.views import FindingView, ReviewView
+from xreview_tui.core.wording import counted
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries import status
 from xreview_tui.workflow.queries.review_view import view

@@ -11,7 +11,7 @@ from xreview_tui.core.families import SCRIPTED, family_of_model
 from xreview_tui.core.findings import Severity
 from xreview_tui.core.outcomes import Outcome
 from xreview_tui.core.reviews import Mode, ScopeKind
-from xreview_tui.core.text import short_list
+from xreview_tui.core.wording import short_list
 
 FORMAT: Final = "xreview-verdict"
 

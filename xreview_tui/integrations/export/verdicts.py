@@ -17,8 +17,9 @@ from xreview_tui.core.receipts import Attempt, is_eligible
 from xreview_tui.core.redaction import redact
 from xreview_tui.core.results import GateDenied
 from xreview_tui.core.reviews import CheckResult, Member, Turn
-from xreview_tui.core.text import counted, decode, one_line, short_list, well_formed
-from xreview_tui.core.views import CheckView, ReviewView
+from xreview_tui.core.text import decode, one_line, well_formed
+from xreview_tui.core.views import ReviewView
+from xreview_tui.core.wording import counted, short_list
 from xreview_tui.integrations.export.output_files import output_path, write_output
 from xreview_tui.integrations.export.verdict_format import (
     FORMAT,
@@ -71,7 +72,7 @@ def _save(
     path: str,
     verdict: Verdict | None,
     reason: str | None,
-    checks: Iterable[CheckResult | CheckView] = (),
+    checks: Iterable[CheckResult] = (),
     judged: Round | None = None,
 ) -> None:
     found = VerdictFile(

@@ -11,8 +11,9 @@ from xreview_tui.config.roots import PROJECT_CONFIG
 from xreview_tui.core import gate
 from xreview_tui.core.actors import Actor
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.text import counted, one_line, short_list
+from xreview_tui.core.text import one_line
 from xreview_tui.core.views import ReviewView
+from xreview_tui.core.wording import counted, short_list
 from xreview_tui.diagnostics import report_crash
 from xreview_tui.integrations.hooks import session_rules
 from xreview_tui.integrations.hooks.stop_input import Stop

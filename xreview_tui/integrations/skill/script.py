@@ -12,7 +12,8 @@ from xreview_tui.integrations.skill import sessions, shapes
 from xreview_tui.integrations.skill.providers import BRIEF_FLAGS, Provider
 from xreview_tui.integrations.skill.replies import reply
 from xreview_tui.runtime.sandbox import prepare_sandboxes
-from xreview_tui.workflow.context import Context, Observer
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.observer import Observer
 from xreview_tui.workflow.queries.records import record_named
 from xreview_tui.workflow.queries.skill_files import Json
 from xreview_tui.workflow.queries.staleness import with_staleness

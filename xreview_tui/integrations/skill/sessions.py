@@ -16,7 +16,8 @@ from xreview_tui.core.text import one_line, well_formed
 from xreview_tui.core.views import ReviewView
 from xreview_tui.integrations.skill.providers import Provider
 from xreview_tui.reviewers.profiles import resolve
-from xreview_tui.workflow.context import Context, Observer
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.observer import Observer
 from xreview_tui.workflow.prepare.authors import authors_named, require_known_caller
 from xreview_tui.workflow.queries import status
 from xreview_tui.workflow.queries.records import record_named

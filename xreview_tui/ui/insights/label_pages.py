@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from xreview_tui.core.text import counted
+from xreview_tui.core.wording import counted
 from xreview_tui.insights import log_text
 from xreview_tui.insights.labels import VALUES
 from xreview_tui.insights.packets import LabelSummary

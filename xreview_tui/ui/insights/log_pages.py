@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from textual.content import Content
 
-from xreview_tui.core.text import counted
+from xreview_tui.core.wording import counted
 from xreview_tui.insights import log_text
 from xreview_tui.insights.escapes import CLASSES, Escape
 from xreview_tui.insights.figures import Group, InsightsReport, Quality, Totals

@@ -6,8 +6,8 @@ from functools import cached_property
 from textual.content import Content
 
 from xreview_tui.core.drafts import Draft
-from xreview_tui.core.text import counted
 from xreview_tui.core.views import FindingView
+from xreview_tui.core.wording import counted
 from xreview_tui.ui.render import syntax
 from xreview_tui.ui.render.blocks import Block, folded
 from xreview_tui.ui.render.findings import progress_tag, severity_tag

@@ -9,8 +9,8 @@ from textual.content import Content
 from xreview_tui.core.activity import Activity
 from xreview_tui.core.receipts import Usage
 from xreview_tui.core.states import RUNNING
-from xreview_tui.core.text import clock_text, counted, short_list, size_text
 from xreview_tui.core.views import ReviewView
+from xreview_tui.core.wording import clock_text, counted, short_list, size_text
 from xreview_tui.ui.render.blocks import BLANK, Block, Page, labelled, paragraph
 from xreview_tui.ui.render.reviews import ReviewRow, glyph, labels_of, state_words
 from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, WARN, dotted, fit, line

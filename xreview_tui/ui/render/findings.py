@@ -9,8 +9,9 @@ from xreview_tui.core import diffs
 from xreview_tui.core.actors import Actor
 from xreview_tui.core.diffs import DiffLine
 from xreview_tui.core.drafts import Draft
+from xreview_tui.core.findings import MarkEntry
 from xreview_tui.core.marks import TRANSFERS
-from xreview_tui.core.views import FindingView, MarkView
+from xreview_tui.core.views import FindingView
 from xreview_tui.ui.render import syntax
 from xreview_tui.ui.render.blocks import (
     BLANK,
@@ -139,7 +140,7 @@ def _grounding(finding: FindingView) -> Content:
     return line(f"{sign} {finding.anchor_text}", style)
 
 
-def _entry(entry: MarkView, replies: str) -> Block:
+def _entry(entry: MarkEntry, replies: str) -> Block:
     what = line(entry.mark or "reopened", f"strike {MUTED}" if entry.undone else "bold")
     is_repeat = entry.by.kind == "reviewer" and (entry.note or "") in replies
     why = [prose(text) for text in (entry.ref, None if is_repeat else entry.note) if text]

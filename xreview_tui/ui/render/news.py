@@ -6,8 +6,8 @@ from textual.notifications import SeverityLevel
 
 from xreview_tui.core.proof_views import RefinementView
 from xreview_tui.core.reviews import VERDICT_TURNS
-from xreview_tui.core.text import counted, short_list
 from xreview_tui.core.views import ReviewView
+from xreview_tui.core.wording import counted, short_list
 from xreview_tui.workflow.watch.board import Board
 
 News = tuple[str, SeverityLevel]

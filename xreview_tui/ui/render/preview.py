@@ -5,7 +5,7 @@ from textual.content import Content
 from xreview_tui.core.logins import payments_text
 from xreview_tui.core.results import Preview
 from xreview_tui.core.reviews import Request
-from xreview_tui.core.text import counted, short_list, size_text
+from xreview_tui.core.wording import counted, short_list, size_text
 from xreview_tui.ui.render.blocks import labelled
 from xreview_tui.ui.text import ACCENT, GOOD, WARN, dotted, line, prose
 

@@ -8,8 +8,8 @@ from textual.content import Content
 from xreview_tui.core import diffs
 from xreview_tui.core.proof_text import output_tail
 from xreview_tui.core.proof_views import FixView, PatchPreview, ProofView, RefinementView, RunView
-from xreview_tui.core.text import counted, short_list
 from xreview_tui.core.views import FindingView
+from xreview_tui.core.wording import counted, short_list
 from xreview_tui.ui.render import syntax
 from xreview_tui.ui.render.blocks import BLANK, Block, CodeBlock, labelled, paragraph
 from xreview_tui.ui.render.markdown import markdown_blocks, under

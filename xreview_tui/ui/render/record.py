@@ -6,8 +6,8 @@ from textual.content import Content
 
 from xreview_tui.core.findings import place_text
 from xreview_tui.core.results import Reply, TurnEntry
-from xreview_tui.core.text import clock_text, short_list, size_text
 from xreview_tui.core.views import AttemptView, ReportedView, ReviewView
+from xreview_tui.core.wording import clock_text, short_list, size_text
 from xreview_tui.ui.render.activity import title_block, trouble_blocks, usage_text
 from xreview_tui.ui.render.blocks import BLANK, Block, Page, labelled, paragraph
 from xreview_tui.ui.render.findings import severity_tag, when

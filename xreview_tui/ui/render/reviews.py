@@ -9,8 +9,8 @@ from textual.content import Content
 
 from xreview_tui.clock import seconds_since
 from xreview_tui.core.states import RUNNING
-from xreview_tui.core.text import age_text, clock_text, size_text
 from xreview_tui.core.views import MemberView, ReviewView, RuntimeView
+from xreview_tui.core.wording import age_text, clock_text, size_text
 from xreview_tui.ui.text import (
     ACCENT,
     BAD,

@@ -8,8 +8,8 @@ from textual.content import Content
 from xreview_tui.api import Project
 from xreview_tui.core.completion import Condition
 from xreview_tui.core.results import Closing, TaskView
-from xreview_tui.core.text import age_text, counted, short_list, size_text
 from xreview_tui.core.views import ReviewView
+from xreview_tui.core.wording import age_text, counted, short_list, size_text
 from xreview_tui.ui.base_app import RoomApp
 from xreview_tui.ui.room import turns
 from xreview_tui.ui.room.availability import finished

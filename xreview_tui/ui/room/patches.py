@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from xreview_tui.core.text import short_list
+from xreview_tui.core.wording import short_list
 from xreview_tui.ui.base_app import RoomApp
 from xreview_tui.ui.render import syntax
 from xreview_tui.ui.render.blocks import Block

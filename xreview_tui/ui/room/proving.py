@@ -4,8 +4,8 @@ from functools import partial
 from typing import Literal
 
 from xreview_tui.api import Observer, XreviewError
-from xreview_tui.core.text import short_list
 from xreview_tui.core.views import FindingView, ReviewView
+from xreview_tui.core.wording import short_list
 from xreview_tui.ui.base_app import RoomApp
 from xreview_tui.ui.room.runner import begin
 from xreview_tui.ui.room.triage import named, say_skipped, say_what_lingers

@@ -6,8 +6,8 @@ from textual.content import Content
 
 from xreview_tui.api import XreviewError
 from xreview_tui.core.marks import MARKS
-from xreview_tui.core.text import counted, short_list
 from xreview_tui.core.views import FindingView
+from xreview_tui.core.wording import counted, short_list
 from xreview_tui.ui.base_app import RoomApp
 from xreview_tui.ui.room.filtering import HELP
 from xreview_tui.ui.text import dotted, line

@@ -8,8 +8,8 @@ from textual.content import Content
 from textual.widgets import Input
 
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.text import counted
 from xreview_tui.core.views import ReviewView
+from xreview_tui.core.wording import counted
 from xreview_tui.ui.keys import READER, Action, declare, shared_keys
 from xreview_tui.ui.reader import actions as reader_actions
 from xreview_tui.ui.reader.pane import ReaderPane

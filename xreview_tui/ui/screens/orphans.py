@@ -7,7 +7,7 @@ from textual.content import Content
 
 from xreview_tui.clock import seconds_since
 from xreview_tui.core.results import ArchiveEntry, Closed
-from xreview_tui.core.text import age_text, counted, short_list, size_text
+from xreview_tui.core.wording import age_text, counted, short_list, size_text
 from xreview_tui.ui.dialogs.basic import Confirm, Prompt, literal
 from xreview_tui.ui.keys import Action, declare, shared_keys
 from xreview_tui.ui.screens.paned import PanedScreen, TextPane

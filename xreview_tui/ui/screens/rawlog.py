@@ -4,7 +4,8 @@ from pathlib import Path
 
 from textual.app import ComposeResult
 
-from xreview_tui.core.text import one_line, size_text, well_formed
+from xreview_tui.core.text import one_line, well_formed
+from xreview_tui.core.wording import size_text
 from xreview_tui.ui.dialogs.basic import Prompt
 from xreview_tui.ui.keys import Action, declare
 from xreview_tui.ui.screens.paned import PanedScreen

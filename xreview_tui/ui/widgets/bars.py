@@ -7,7 +7,7 @@ from textual.events import Click
 from textual.reactive import reactive
 from textual.widget import Widget
 
-from xreview_tui.core.text import counted
+from xreview_tui.core.wording import counted
 from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, WARN, dotted, fit, line
 from xreview_tui.workflow.watch.board import Board
 

@@ -13,7 +13,7 @@ from xreview_tui.core.merge import Conflict, merge
 from xreview_tui.core.proofs import FileChange
 from xreview_tui.core.proposals import RefusedEdit, adds_a_mask, is_crlf
 from xreview_tui.core.reviews import Overlaid
-from xreview_tui.core.text import short_list
+from xreview_tui.core.wording import short_list
 from xreview_tui.snapshot.git import EXECUTABLE, FILE, Git
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.execution.changes import read_plain, sides

@@ -8,8 +8,9 @@ from pathlib import Path
 from xreview_tui.core.diffs import follow
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.proof_text import code_block
-from xreview_tui.core.text import counted, one_line, printable
+from xreview_tui.core.text import one_line, printable
 from xreview_tui.core.views import FindingView
+from xreview_tui.core.wording import counted
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.findings.places import between, live_file, live_text, surroundings
 

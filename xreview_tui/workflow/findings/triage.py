@@ -19,14 +19,14 @@ from xreview_tui.core.findings import (
 )
 from xreview_tui.core.reviews import Review, SnapshotRecord
 from xreview_tui.core.text import well_formed
-from xreview_tui.core.views import FindingView, MarkView
+from xreview_tui.core.views import FindingView
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.prepare.citations import CitationChecker
 from xreview_tui.workflow.queries.lookup import find_review, get_finding, get_review
 from xreview_tui.workflow.queries.published import publish
 from xreview_tui.workflow.queries.status import status
 from xreview_tui.workflow.tasks.lifecycle import findings_of, present_task, reviews_of
-from xreview_tui.workflow.views import as_views, finding_view, finding_views
+from xreview_tui.workflow.views import finding_view, finding_views
 
 
 def inbox(ctx: Context) -> list[FindingView]:
@@ -98,7 +98,7 @@ def undo_own(ctx: Context, expected: list[FindingView]) -> list[FindingView]:
 
     def change(finding: Finding) -> Finding:
         then = [entry for entry in histories[finding.key] if not entry.undone]
-        if list(as_views(finding.marks, MarkView)) != then:
+        if finding.marks != then:
             cause = f"{finding.key} has been marked since."
             raise XreviewError("marked_since", cause, "Give it another mark.")
         return marks.undo_mark(finding, ctx.actor)

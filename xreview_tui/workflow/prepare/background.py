@@ -13,7 +13,8 @@ from xreview_tui.core import definitions, diffs
 from xreview_tui.core.file_kinds import FileKind, is_test
 from xreview_tui.core.gate import Task
 from xreview_tui.core.reviews import Request, Scope
-from xreview_tui.core.text import clip, counted, decode, one_line, path_text, quoted
+from xreview_tui.core.text import clip, decode, one_line, path_text, quoted
+from xreview_tui.core.wording import counted
 from xreview_tui.prompts.compose import Document
 from xreview_tui.snapshot import commits, uses
 from xreview_tui.snapshot.git import LINK, Git, GitError

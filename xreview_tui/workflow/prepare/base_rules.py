@@ -9,7 +9,8 @@ from xreview_tui.core.file_kinds import ATTRIBUTES, FileKind, classify
 from xreview_tui.core.gate import Task
 from xreview_tui.core.reviews import Base, Scope
 from xreview_tui.core.settings import GateSettings
-from xreview_tui.core.text import path_text, short_list
+from xreview_tui.core.text import path_text
+from xreview_tui.core.wording import short_list
 from xreview_tui.snapshot.attributes import attributes_in
 from xreview_tui.snapshot.content import FileEntry
 from xreview_tui.snapshot.git import FILE, Git

@@ -7,12 +7,13 @@ from msgspec.structs import replace
 
 from xreview_tui.core.gate import Task
 from xreview_tui.core.reviews import VERDICT_TURNS, CheckResult, Request, Review, Scope, TurnKind
-from xreview_tui.core.text import short_list
+from xreview_tui.core.wording import short_list
 from xreview_tui.prompts.compose import Document
 from xreview_tui.snapshot.policy import HIDDEN
 from xreview_tui.snapshot.selection import Selection
 from xreview_tui.snapshot.survey import FilesChanging
-from xreview_tui.workflow.context import Context, Observer
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.observer import Observer
 from xreview_tui.workflow.prepare import background, base_rules, evidence
 from xreview_tui.workflow.prepare.assignments import Roster, TurnInput, make_roster
 from xreview_tui.workflow.prepare.attachments import PLAN_FILE, Attachments, read_attachments

@@ -9,7 +9,8 @@ from msgspec.structs import replace
 
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.reviews import Request, Scope
-from xreview_tui.core.text import path_text, short_list
+from xreview_tui.core.text import path_text
+from xreview_tui.core.wording import short_list
 from xreview_tui.snapshot.content import UNREADABLE, FileEntry, touches
 from xreview_tui.snapshot.git import Git, Tree
 from xreview_tui.snapshot.masks import Masker
@@ -23,7 +24,8 @@ from xreview_tui.snapshot.policy import (
     is_output,
 )
 from xreview_tui.snapshot.selection import Selection
-from xreview_tui.workflow.context import Context, Observer
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.observer import Observer
 from xreview_tui.workflow.prepare.attachments import known_as, read_external
 from xreview_tui.workflow.queries import content
 from xreview_tui.workflow.queries.selections import selected

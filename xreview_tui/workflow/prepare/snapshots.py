@@ -5,7 +5,8 @@ import os
 import msgspec
 
 from xreview_tui.core.reviews import Base, Change, Review, SnapshotRecord
-from xreview_tui.core.text import path_text, quoted, short_list
+from xreview_tui.core.text import path_text, quoted
+from xreview_tui.core.wording import short_list
 from xreview_tui.prompts.compose import BASE_FOLDER, DIFF_FILE, Document
 from xreview_tui.snapshot.diff import Version, unified
 from xreview_tui.snapshot.filters import as_on_disk
@@ -13,7 +14,8 @@ from xreview_tui.snapshot.git import SUBMODULE, Git
 from xreview_tui.snapshot.policy import MATERIAL, workspace_name
 from xreview_tui.snapshot.versions import submodule_text
 from xreview_tui.snapshot.workspace import Workspace
-from xreview_tui.workflow.context import Context, Observer
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.observer import Observer
 from xreview_tui.workflow.prepare.attachments import PLAN_FILE
 from xreview_tui.workflow.prepare.scopes import Snapshot
 from xreview_tui.workflow.queries.content import base_tree

@@ -12,10 +12,11 @@ from xreview_tui.core.proofs import NOT_RUN, Fix, Proof
 from xreview_tui.core.reviews import Review
 from xreview_tui.core.views import FindingView, ReviewView
 from xreview_tui.runtime.confinement import UNCONFINED
-from xreview_tui.workflow.context import Context, Observer
+from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.execution import trials
 from xreview_tui.workflow.execution.keeping import keep
 from xreview_tui.workflow.execution.scratch import Scratch
+from xreview_tui.workflow.observer import Observer
 from xreview_tui.workflow.queries.lookup import chosen_findings, get_review, review_running_error
 from xreview_tui.workflow.queries.records import read_record
 from xreview_tui.workflow.queries.review_view import view

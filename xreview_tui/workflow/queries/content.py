@@ -11,7 +11,8 @@ from xreview_tui.core.text import path_text
 from xreview_tui.snapshot.content import Content, stored_content, without_outputs
 from xreview_tui.snapshot.git import Git, Tree
 from xreview_tui.snapshot.survey import survey
-from xreview_tui.workflow.context import SILENT, Context, Observer
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.observer import SILENT, Observer
 
 _OUTPUT_SUFFIXES = (".json", ".jsonl", ".sarif", ".md", ".csv")
 

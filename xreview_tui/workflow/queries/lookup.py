@@ -8,8 +8,9 @@ from xreview_tui.core import marks
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Finding, finding_id, worst_first
 from xreview_tui.core.reviews import Review
-from xreview_tui.core.text import short_list, well_formed
+from xreview_tui.core.text import well_formed
 from xreview_tui.core.titles import with_handles
+from xreview_tui.core.wording import short_list
 from xreview_tui.ledger.errors import LedgerError
 from xreview_tui.runtime.identity import is_alive
 from xreview_tui.workflow.context import Context

@@ -14,15 +14,7 @@ from xreview_tui.core.receipts import total_usage
 from xreview_tui.core.reviews import PROOF_TURNS, Review
 from xreview_tui.core.states import RUNNING, State, orphan_reason, running_state
 from xreview_tui.core.text import well_formed
-from xreview_tui.core.views import (
-    CheckView,
-    ClosureView,
-    Failure,
-    MemberView,
-    ReportedView,
-    ReviewView,
-    WithheldView,
-)
+from xreview_tui.core.views import Failure, MemberView, ReportedView, ReviewView
 from xreview_tui.runtime.identity import is_alive
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries import signals
@@ -30,7 +22,6 @@ from xreview_tui.workflow.queries.failures import failure_of
 from xreview_tui.workflow.queries.lookup import spoken
 from xreview_tui.workflow.queries.records import Record, read_record, reply_text
 from xreview_tui.workflow.views import (
-    as_view,
     as_views,
     attempt_view,
     finding_view,
@@ -124,9 +115,9 @@ def view_of(ctx: Context, record: Record, running: bool) -> ReviewView:
         unconfirmed_findings=as_views(record.unconfirmed(turn), ReportedView),
         coverage=judged.coverage if judged else None,
         not_assessed=judged.not_assessed if judged else (),
-        withheld=as_views(snapshot.withheld if snapshot else (), WithheldView),
+        withheld=snapshot.withheld if snapshot else (),
         changed_files=snapshot.changed if snapshot else None,
-        checks=as_views(judged.checks if judged else (), CheckView),
+        checks=judged.checks if judged else (),
         runtime=runtime,
         stats=total_usage([attempt.ended.usage for attempt in record.attempts if attempt.ended]),
         attempts=[attempt_view(attempt, lost=not running) for attempt in record.attempts],
@@ -137,7 +128,7 @@ def view_of(ctx: Context, record: Record, running: bool) -> ReviewView:
         created_at=review.created_at,
         touched_at=review.touched_at,
         refinement=refinement_view(refinement) if refinement else None,
-        closure=as_view(review.closure, ClosureView) if review.closure else None,
+        closure=review.closure,
     )
 
 

@@ -5,7 +5,8 @@ from xreview_tui.snapshot.git import Tree
 from xreview_tui.snapshot.masks import Masker
 from xreview_tui.snapshot.policy import Policy
 from xreview_tui.snapshot.selection import Selection, select
-from xreview_tui.workflow.context import SILENT, Context, Observer
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.observer import SILENT, Observer
 from xreview_tui.workflow.queries.content import cache_file
 from xreview_tui.workflow.queries.secrets import secret_memory
 

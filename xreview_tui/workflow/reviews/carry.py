@@ -8,7 +8,8 @@ from xreview_tui import clock
 from xreview_tui.core.actors import Actor
 from xreview_tui.core.gate import GateEvent, Task, gate_state
 from xreview_tui.core.reviews import Closure, Review, Turn
-from xreview_tui.workflow.context import Context, Observer
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.observer import Observer
 from xreview_tui.workflow.prepare.authors import authors_found, authors_named
 from xreview_tui.workflow.prepare.unconfirmed import unconfirmed_findings
 from xreview_tui.workflow.queries.records import Record

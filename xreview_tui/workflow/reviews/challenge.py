@@ -9,7 +9,8 @@ from xreview_tui.core.family_rule import FamilyRule
 from xreview_tui.core.findings import Finding
 from xreview_tui.core.reviews import Member, Request
 from xreview_tui.core.views import ReviewView
-from xreview_tui.workflow.context import SILENT, Context, Observer
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.observer import SILENT, Observer
 from xreview_tui.workflow.prepare.plan import TurnPlan
 from xreview_tui.workflow.prepare.reviewer_choice import ReviewerChoice, choose
 from xreview_tui.workflow.queries.lookup import chosen_findings

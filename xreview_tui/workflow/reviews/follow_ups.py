@@ -17,7 +17,8 @@ from xreview_tui.prompts.compose import Document
 from xreview_tui.runtime.locks import HeldLock
 from xreview_tui.runtime.sandbox import prepare_sandboxes
 from xreview_tui.snapshot.removal import remove
-from xreview_tui.workflow.context import SILENT, Context, Observer
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.observer import SILENT, Observer
 from xreview_tui.workflow.prepare import scopes
 from xreview_tui.workflow.prepare.assignments import Roster, TurnInput, assign, make_roster
 from xreview_tui.workflow.prepare.attachments import PLAN_FILE

@@ -8,7 +8,8 @@ from xreview_tui.core.drafts import About, Draft, as_it_stands
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.views import ReviewView
 from xreview_tui.runtime.locks import exclusively
-from xreview_tui.workflow.context import Context, Observer
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.observer import Observer
 from xreview_tui.workflow.queries.status import status
 from xreview_tui.workflow.reviews.follow_ups import ask
 

@@ -20,11 +20,12 @@ from xreview_tui.core.results import Preview
 from xreview_tui.core.reviews import Request, Review, Scope, check_review_id
 from xreview_tui.core.text import well_formed
 from xreview_tui.core.titles import new_handle, review_title
-from xreview_tui.core.views import ReviewView, WithheldView
+from xreview_tui.core.views import ReviewView
 from xreview_tui.runtime.locks import HeldLock
 from xreview_tui.runtime.sandbox import prepare_sandboxes, sandboxes_folder
 from xreview_tui.snapshot.removal import remove
-from xreview_tui.workflow.context import SILENT, Context, Observer
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.observer import SILENT, Observer
 from xreview_tui.workflow.prepare import scopes
 from xreview_tui.workflow.prepare.assignments import assign
 from xreview_tui.workflow.prepare.attachments import keep_attachments
@@ -44,7 +45,6 @@ from xreview_tui.workflow.tasks.budget import require_budget
 from xreview_tui.workflow.tasks.gate_scope import task_and_scope, work_for
 from xreview_tui.workflow.tasks.report_file import reserve_report
 from xreview_tui.workflow.turns.launch import freeze_workspace, launch, require_gate_free
-from xreview_tui.workflow.views import as_views
 
 
 def start(ctx: Context, request: Request, observer: Observer = SILENT) -> ReviewView:
@@ -237,7 +237,7 @@ def _preview(
         files=len(selection.files),
         bytes=selection.size,
         changes=[{"path": change.path, "status": change.status} for change in selection.changes],
-        withheld=as_views(selection.withheld, WithheldView),
+        withheld=tuple(selection.withheld),
         diff_chars=sum(map(len, selection.diff.values())),
         prompt_chars=sum(map(len, prompts)),
         prompt=prompts[0],

@@ -12,7 +12,8 @@ from xreview_tui.core.reviews import Request, Scope
 from xreview_tui.core.suggest import assess, changed_lines, rules_from
 from xreview_tui.ledger.errors import Pruned
 from xreview_tui.snapshot.git import Git
-from xreview_tui.workflow.context import SILENT, Context
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.observer import SILENT
 from xreview_tui.workflow.prepare import scopes
 from xreview_tui.workflow.queries.records import stored_diff
 from xreview_tui.workflow.tasks import lifecycle

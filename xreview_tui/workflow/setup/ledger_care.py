@@ -15,7 +15,8 @@ from xreview_tui.config.home import make_private_folder
 from xreview_tui.core.actors import require_person
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.ledger_results import Backup, Pruning, Repair, Restoration
-from xreview_tui.core.text import short_list, well_formed
+from xreview_tui.core.text import well_formed
+from xreview_tui.core.wording import short_list
 from xreview_tui.ledger import material
 from xreview_tui.ledger.copies import SUFFIXES, draft_beside, new_backup_path, write_copy
 from xreview_tui.ledger.database import opening_lock

@@ -17,7 +17,8 @@ from xreview_tui.reviewers.profiles import resolve
 from xreview_tui.runtime.caller import Caller
 from xreview_tui.runtime.live import read_activity
 from xreview_tui.runtime.sandbox import ACTIVITY
-from xreview_tui.workflow.context import SILENT, Context, Observer
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.observer import SILENT, Observer
 from xreview_tui.workflow.reviews import closing
 from xreview_tui.workflow.reviews.start import start
 from xreview_tui.workflow.setup.doctor import reviewer_health

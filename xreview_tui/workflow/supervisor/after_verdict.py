@@ -18,13 +18,14 @@ from xreview_tui.core.gate import escalating_round
 from xreview_tui.core.merge import Conflict, merge
 from xreview_tui.core.proofs import SUPERVISOR_DIED, FileChange, Refinement, RefineOutcome
 from xreview_tui.core.reviews import CheckResult, Refine, Review
-from xreview_tui.core.text import short_list
-from xreview_tui.workflow.context import SILENT, Context
+from xreview_tui.core.wording import short_list
+from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.execution import trials
 from xreview_tui.workflow.execution.changes import diff_of, sides, stored_change
 from xreview_tui.workflow.execution.keeping import change_findings
 from xreview_tui.workflow.execution.scratch import Scratch, confinement_for
 from xreview_tui.workflow.execution.working_tree import overlay_of
+from xreview_tui.workflow.observer import SILENT
 from xreview_tui.workflow.prepare.evidence import check_output
 from xreview_tui.workflow.prepare.plan import plan_turn
 from xreview_tui.workflow.prepare.reviewer_choice import choose, family_rule

@@ -8,7 +8,7 @@ from xreview_tui.core.answers import Answer
 from xreview_tui.core.outcomes import Fault, unread_fault
 from xreview_tui.core.receipts import Ended, Progress
 from xreview_tui.core.sight import Sight
-from xreview_tui.core.text import short_list
+from xreview_tui.core.wording import short_list
 from xreview_tui.prompts.schema import PROMPT_VERSION, answer_schema
 
 

@@ -6,7 +6,8 @@ from xreview_tui import clock
 from xreview_tui.core.budget import DailyUse
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.ledger.usage import use_since
-from xreview_tui.workflow.context import Context, Observer
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.observer import Observer
 
 
 def daily_use(ctx: Context) -> DailyUse:

@@ -17,7 +17,8 @@ from msgspec import Struct
 
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.results import GateDenied
-from xreview_tui.core.text import path_text, short_list
+from xreview_tui.core.text import path_text
+from xreview_tui.core.wording import short_list
 from xreview_tui.runtime.command import run_command
 from xreview_tui.runtime.confinement import find_confinement
 from xreview_tui.snapshot.content import Content

@@ -17,11 +17,12 @@ from xreview_tui.core.results import GateDenied
 from xreview_tui.core.reviews import CheckResult, Request
 from xreview_tui.core.secrets.memory import SecretMemory
 from xreview_tui.core.settings import Check
-from xreview_tui.core.text import one_line, short_list
-from xreview_tui.core.views import CheckView
+from xreview_tui.core.text import one_line
+from xreview_tui.core.wording import short_list
 from xreview_tui.runtime.command import run_command
 from xreview_tui.snapshot.content import Content
-from xreview_tui.workflow.context import Context, Observer
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.observer import Observer
 from xreview_tui.workflow.queries import content
 from xreview_tui.workflow.queries.secrets import redacted
 from xreview_tui.workflow.tasks import lifecycle
@@ -32,7 +33,6 @@ from xreview_tui.workflow.tasks.check_lists import (
     standing_checks,
 )
 from xreview_tui.workflow.tasks.checkout import Checkout, Shell, checkout_of, differing_paths
-from xreview_tui.workflow.views import as_views
 
 # The argv that runs a command in a folder. The entries that agents use unasked confine it.
 SHELL: ContextVar[Shell] = ContextVar(
@@ -99,7 +99,7 @@ def run_checks(
             "checks_untrusted" if result.status == "untrusted" else "check_failed",
             f"The gate fails, and no round was used. {summary}",
             _advice(ctx, task, check, result, commit),
-            as_views(results.values(), CheckView),
+            tuple(results.values()),
         )
     return tuple(results.values())
 

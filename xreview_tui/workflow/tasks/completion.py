@@ -14,7 +14,8 @@ from xreview_tui.core.completion import (
 from xreview_tui.core.gate import Task
 from xreview_tui.core.results import Readiness
 from xreview_tui.core.reviews import NO_EVIDENCE, Closure
-from xreview_tui.core.text import short_list, well_formed
+from xreview_tui.core.text import well_formed
+from xreview_tui.core.wording import short_list
 from xreview_tui.snapshot.git import Tree
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries import content

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.reviews import Base, Request, Scope
-from xreview_tui.core.text import counted
+from xreview_tui.core.wording import counted
 from xreview_tui.snapshot.git import Git
 from xreview_tui.snapshot.history import NAME_THE_TRUNK
 from xreview_tui.workflow.context import Context

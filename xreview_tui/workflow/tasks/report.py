@@ -14,9 +14,9 @@ from xreview_tui.core.receipts import is_eligible
 from xreview_tui.core.remarks import anchor_text
 from xreview_tui.core.results import Readiness
 from xreview_tui.core.reviews import Review
-from xreview_tui.core.text import counted, short_list
 from xreview_tui.core.titles import task_title
 from xreview_tui.core.views import ReviewView
+from xreview_tui.core.wording import counted, short_list
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.records import (
     Record,

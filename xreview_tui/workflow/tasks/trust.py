@@ -12,7 +12,8 @@ from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.results import TrustRequest
 from xreview_tui.core.reviews import Request
 from xreview_tui.core.settings import GateSettings
-from xreview_tui.core.text import one_line, short_list
+from xreview_tui.core.text import one_line
+from xreview_tui.core.wording import short_list
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.tasks import check_lists
 

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from xreview_tui.config.roots import owner_of
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.text import short_list, well_formed
+from xreview_tui.core.text import well_formed
+from xreview_tui.core.wording import short_list
 from xreview_tui.snapshot.removal import remove
 from xreview_tui.workflow.context import Context
 

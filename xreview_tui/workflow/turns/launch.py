@@ -14,7 +14,8 @@ from xreview_tui.core.reviews import NO_EVIDENCE, VERDICT_TURNS, Review, Snapsho
 from xreview_tui.diagnostics import is_verbose
 from xreview_tui.runtime.locks import HeldLock
 from xreview_tui.snapshot.survey import FilesChanging
-from xreview_tui.workflow.context import Context, Observer
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.observer import Observer
 from xreview_tui.workflow.prepare.assignments import assign, material
 from xreview_tui.workflow.prepare.attachments import keep_attachments
 from xreview_tui.workflow.prepare.plan import TRIES, TurnPlan, plan_turn

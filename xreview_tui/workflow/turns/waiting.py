@@ -4,7 +4,8 @@ import time
 
 from xreview_tui.core.views import ReviewView
 from xreview_tui.diagnostics import is_verbose, logger
-from xreview_tui.workflow.context import SILENT, Context, Observer
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.observer import SILENT, Observer
 from xreview_tui.workflow.queries.lookup import get_review
 from xreview_tui.workflow.queries.review_view import view
 

@@ -7,7 +7,8 @@ import os
 from typing import TYPE_CHECKING
 
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.text import path_text, short_list
+from xreview_tui.core.text import path_text
+from xreview_tui.core.wording import short_list
 from xreview_tui.ledger.errors import LedgerError
 from xreview_tui.runtime.locks import runs_of
 from xreview_tui.workflow.context import Context

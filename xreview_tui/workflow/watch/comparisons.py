@@ -15,8 +15,9 @@ from xreview_tui.core.diffs import DiffLine
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.grounding import locate_removed
 from xreview_tui.core.reviews import VERDICT_TURNS, Review
-from xreview_tui.core.text import path_text, short_list
+from xreview_tui.core.text import path_text
 from xreview_tui.core.views import FindingView
+from xreview_tui.core.wording import short_list
 from xreview_tui.snapshot.content import within
 from xreview_tui.snapshot.diff import unified
 from xreview_tui.snapshot.git import FILE, SUBMODULE
