@@ -24,7 +24,6 @@ from xreview_tui.core.family_rule import FamilyRule, Reviewer, model_faults, upg
 from xreview_tui.core.outcomes import OUTCOMES, Fault, first_fault
 from xreview_tui.core.receipts import Attempt, Ended, Progress, Sequel, Started, Usage
 from xreview_tui.core.redaction import secret_values
-from xreview_tui.core.reviews import Review, Turn
 from xreview_tui.core.settings import Limits
 from xreview_tui.core.sight import Sight
 from xreview_tui.core.text import clip
@@ -63,11 +62,18 @@ class AnswerReader(Protocol):
 
 
 class AttemptSpec(Struct, frozen=True, kw_only=True):
-    """What all the attempts of one turn share."""
+    """What all the attempts of one turn, or of one job that is no review, share."""
 
+    name: str  # the review's id, or the job's name
+    number: int  # the turn's
+    kind: str  # shown in the activity log
+    timeout_sec: float
+    content_digest: str
+    manifest_sha256: str  # of the workspace as it must stay
+    is_hardlinked: bool = False
+    is_alone: bool = True  # no other attempt runs in this process meanwhile
+    save_receipt: Callable[[Started | Ended], str]  # returns its seal
     ledger: Ledger
-    review: Review
-    turn: Turn
     sandbox: Sandbox
     run: RunFiles
     rule: FamilyRule
@@ -92,10 +98,10 @@ class Message(Struct, frozen=True, kw_only=True):
 def run_attempt(spec: AttemptSpec, message: Message) -> Attempt:
     reviewer = message.reviewer
     live = LiveState(
-        turn=spec.turn.number,
+        turn=spec.number,
         reviewer=reviewer.name,
         began=time.monotonic(),
-        timeout_sec=spec.turn.timeout_sec,
+        timeout_sec=spec.timeout_sec,
         progress=Progress(denials_lower_bound=cli_named(reviewer.cli).denials_lower_bound),
     )
     secrets = secret_values(environment_for(reviewer))
@@ -104,10 +110,8 @@ def run_attempt(spec: AttemptSpec, message: Message) -> Attempt:
         started = _beginning(spec, message)
         with spec.ledger.writing():
             spec.ledger.put_blob(message.prompt.encode())
-            seal = spec.ledger.add_receipt(spec.review.uid, started)
-        recorder.flush(
-            [Activity(time.time(), "attempt", tool=reviewer.name, status=spec.turn.kind)]
-        )
+            seal = spec.save_receipt(started)
+        recorder.flush([Activity(time.time(), "attempt", tool=reviewer.name, status=spec.kind)])
         scratch = spec.run.scratch / started.attempt_id
         try:
             end = _run(spec, message, started, scratch, tally, recorder)
@@ -116,7 +120,7 @@ def run_attempt(spec: AttemptSpec, message: Message) -> Attempt:
         if recorder.fault:
             tally.fault(recorder.fault)
         ended = _ending(spec, message, started.attempt_id, seal, end, tally)
-        spec.ledger.add_receipt(spec.review.uid, ended)
+        spec.save_receipt(ended)
         live.phase, live.usage = "ended", ended.usage
         recorder.flush([Activity(time.time(), "ended", tool=reviewer.name, status=ended.outcome)])
     return Attempt(started, ended)
@@ -129,8 +133,8 @@ def _beginning(spec: AttemptSpec, message: Message) -> Started:
         spec.notices.append(notice)
     return Started(
         attempt_id=os.urandom(12).hex(),
-        review_id=spec.review.review_id,
-        turn=spec.turn.number,
+        review_id=spec.name,
+        turn=spec.number,
         member=message.member,
         reviewer=reviewer.name,
         cli=reviewer.cli,
@@ -139,8 +143,8 @@ def _beginning(spec: AttemptSpec, message: Message) -> Started:
         paid_by=reviewer.paid_by,
         same_family=spec.rule.is_same_family(reviewer),
         started_at=clock.now(),
-        timeout_sec=spec.turn.timeout_sec,
-        content_digest=spec.turn.snapshot.content_digest,
+        timeout_sec=spec.timeout_sec,
+        content_digest=spec.content_digest,
         prompt_bytes=len(prompt),
         prompt_sha256=sha256(prompt).hexdigest(),
         prompt_version=message.reader.prompt_version,
@@ -195,9 +199,7 @@ def _run(
         return Exit("not_started")
     spec.notices.extend(invocation.notices)
     tally.know_secrets(secret_values(invocation.environment))
-    tree = ProcessTree(
-        started.attempt_id, spec.run.register, spec.adopting, len(spec.turn.members) == 1
-    )
+    tree = ProcessTree(started.attempt_id, spec.run.register, spec.adopting, spec.is_alone)
     process = AgentProcess(cli.parser(launch), tally, recorder, spec.limits, spec.cancelled)
     end = process.run(invocation, launch.workspace, scratch, tree)
     if end.termination == "exit":
@@ -257,9 +259,8 @@ def _ending(
     if answer and (unsound := message.reader.fault(answer, live.progress)):
         tally.fault(unsound)
     workspace = Workspace(spec.sandbox.workspace, spec.sandbox.manifest)
-    if differences := workspace.differences(spec.turn.snapshot.manifest_sha256):
-        linked = spec.review.request.copy_mode == "hardlink"
-        drift = " (hard links also drift with edits to the project)" if linked else ""
+    if differences := workspace.differences(spec.manifest_sha256):
+        drift = " (hard links also drift with edits to the project)" if spec.is_hardlinked else ""
         tally.fault(Fault("mutation", short_list(differences) + drift))
     # Asked last, so that a cancel during the reaping or the comparison still wins.
     if cancelled := end.termination == "cancel" or spec.cancelled():

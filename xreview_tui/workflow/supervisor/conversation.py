@@ -12,14 +12,15 @@ from xreview_tui.core.reviews import VERDICT_TURNS
 from xreview_tui.core.sight import Sight
 from xreview_tui.prompts import compose
 from xreview_tui.reviewers.profiles import cli_named
-from xreview_tui.runtime.attempt import AttemptSpec, Message, run_attempt
+from xreview_tui.runtime.attempt import Message, run_attempt
 from xreview_tui.workflow.prepare.assignments import Assignment
 from xreview_tui.workflow.supervisor.review_answer import ReviewAnswerReader
+from xreview_tui.workflow.supervisor.turn_spec import TurnSpec
 
 _CANNOT_GO_ON = {"resume_failed": "could not be resumed", "context_overflow": "is full"}
 
 
-def _diff(spec: AttemptSpec) -> Mapping[str, str]:
+def _diff(spec: TurnSpec) -> Mapping[str, str]:
     stored = spec.ledger.blob(spec.turn.snapshot.diff_sha256)
     diff = msgspec.json.decode(stored, type=dict[str, str])
     if spec.review.scope.kind != "plan":
@@ -28,7 +29,7 @@ def _diff(spec: AttemptSpec) -> Mapping[str, str]:
 
 
 class Dialogue:
-    def __init__(self, spec: AttemptSpec, assignment: Assignment, reviewer: Reviewer) -> None:
+    def __init__(self, spec: TurnSpec, assignment: Assignment, reviewer: Reviewer) -> None:
         self._spec, self._assignment, self._reviewer = spec, assignment, reviewer
         self._cli = cli_named(reviewer.cli)
         self.reader = ReviewAnswerReader(

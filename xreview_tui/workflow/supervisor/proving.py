@@ -23,7 +23,7 @@ from xreview_tui.core.receipts import Progress, is_eligible
 from xreview_tui.core.redaction import redact
 from xreview_tui.core.text import one_line
 from xreview_tui.prompts.proofs import proposal_prompt, proposal_schema
-from xreview_tui.runtime.attempt import AttemptSpec, Message, run_attempt
+from xreview_tui.runtime.attempt import Message, run_attempt
 from xreview_tui.runtime.confinement import UNCONFINED
 from xreview_tui.runtime.live import LiveState
 from xreview_tui.runtime.recorder import Recorder
@@ -35,6 +35,7 @@ from xreview_tui.workflow.queries.lookup import get_finding
 from xreview_tui.workflow.queries.quota import remember_exhausted
 from xreview_tui.workflow.queries.records import stored_diff
 from xreview_tui.workflow.queries.secrets import redacted
+from xreview_tui.workflow.supervisor.turn_spec import TurnSpec
 from xreview_tui.workflow.turns.job import ProofWork
 
 Tried = TypeVar("Tried", bound=Proof | Fix)
@@ -56,7 +57,7 @@ class ProposalReader:
 
 
 def run_proofs(
-    ctx: Context, spec: AttemptSpec, work: ProofWork, may_spend: Callable[[], bool]
+    ctx: Context, spec: TurnSpec, work: ProofWork, may_spend: Callable[[], bool]
 ) -> None:
     """Models are asked side by side, and their commands take turns in one copy."""
     confinement = work.confinement or UNCONFINED
@@ -74,7 +75,7 @@ class _Prover:
     def __init__(
         self,
         ctx: Context,
-        spec: AttemptSpec,
+        spec: TurnSpec,
         work: ProofWork,
         scratch: Scratch,
         may_spend: Callable[[], bool],

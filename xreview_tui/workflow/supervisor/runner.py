@@ -13,7 +13,6 @@ import msgspec
 
 from xreview_tui.core.reviews import VERDICT_TURNS, Turn
 from xreview_tui.diagnostics import verbose
-from xreview_tui.runtime.attempt import AttemptSpec
 from xreview_tui.runtime.identity import identify
 from xreview_tui.runtime.locks import HeldLock
 from xreview_tui.runtime.processes import end_descendants
@@ -24,6 +23,7 @@ from xreview_tui.workflow.prepare.assignments import Assignment
 from xreview_tui.workflow.queries.quota import exhausted_pools, remember_exhausted
 from xreview_tui.workflow.reviews.closing import close_held
 from xreview_tui.workflow.supervisor.conversation import Dialogue
+from xreview_tui.workflow.supervisor.turn_spec import TurnSpec, turn_spec
 from xreview_tui.workflow.tasks.budget import over_budget
 from xreview_tui.workflow.turns.job import Job
 from xreview_tui.workflow.turns.record_result import record_result
@@ -73,19 +73,7 @@ def _take_turn(
 ) -> Turn:
     """Runs the review's latest turn, and records its result."""
     review = ctx.ledger.review(job.review_uid)
-    spec = AttemptSpec(
-        ledger=ctx.ledger,
-        review=review,
-        turn=ctx.ledger.turns(review.uid)[-1],
-        sandbox=ctx.sandbox_of(review),
-        run=ctx.run_files(review),
-        rule=job.rule,
-        limits=job.settings.limits,
-        changed=frozenset(job.changed),
-        cancelled=cancelled,
-        adopting=adopt_orphans(),
-        notices=[],
-    )
+    spec = turn_spec(ctx, review, job, cancelled)
     try:
         if job.proofs:
             from xreview_tui.workflow.supervisor.proving import run_proofs
@@ -106,7 +94,7 @@ def _beat(hold: HeldLock) -> None:
         time.sleep(1)
 
 
-def _run_members(ctx: Context, spec: AttemptSpec, assignments: list[Assignment]) -> None:
+def _run_members(ctx: Context, spec: TurnSpec, assignments: list[Assignment]) -> None:
     if len(assignments) == 1:
         _try_candidates(ctx, spec, assignments[0])
         return
@@ -119,7 +107,7 @@ def _run_members(ctx: Context, spec: AttemptSpec, assignments: list[Assignment])
             future.result()
 
 
-def _try_candidates(ctx: Context, spec: AttemptSpec, assignment: Assignment) -> None:
+def _try_candidates(ctx: Context, spec: TurnSpec, assignment: Assignment) -> None:
     candidates = list(assignment.candidates)
     while candidates:
         reviewer = candidates.pop(0)
