@@ -6,8 +6,8 @@ from xreview_tui.cli.output import indented
 from xreview_tui.cli.render_proofs import evidence_lines, refinement_lines
 from xreview_tui.core.diffs import parse
 from xreview_tui.core.findings import place_text
-from xreview_tui.core.reviews import VERDICT_TURNS
 from xreview_tui.core.text import one_line
+from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.core.views import FindingView, ReviewView, RuntimeView
 from xreview_tui.core.wording import clock_text, counted, size_text
 
@@ -77,7 +77,7 @@ def verdict_lines(view: ReviewView, with_gaps: bool = True) -> Iterator[str]:
         yield f"failed: {indented(view.failure.message, '  ').strip()}"
         yield f"  {view.failure.hint}"
     if view.verdict and not view.running:
-        stale_turn = "" if view.turn_kind in VERDICT_TURNS else ", from the last round"
+        stale_turn = "" if kind_of(view.turn_kind).gives_verdict else ", from the last round"
         found = (
             f"{view.open_findings} of {counted(len(view.findings), 'finding')} open"
             if view.findings
@@ -150,7 +150,9 @@ def answer_lines(view: ReviewView, findings: list[FindingView]) -> Iterator[str]
         yield from (*finding_lines(finding), "")
     for reported in view.unconfirmed_findings:
         title = one_line(reported.title, 500)
-        source = "the second opinion" if view.turn_kind == "challenge" else "a failed attempt"
+        source = (
+            "the second opinion" if kind_of(view.turn_kind).gives_opinions else "a failed attempt"
+        )
         yield f"Unconfirmed, from {source}: {reported.severity} {title}"
         place = place_text(reported.file, reported.line)
         yield from (indented(f"{place} {reported.explanation}".strip()), "")

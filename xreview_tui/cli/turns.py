@@ -10,7 +10,7 @@ from xreview_tui.cli.arguments import Args
 from xreview_tui.cli.render_proofs import evidence_steps
 from xreview_tui.core.errors import EXIT_INTERRUPTED, EXIT_OK
 from xreview_tui.core.results import GateDenied
-from xreview_tui.core.reviews import PROOF_TURNS, VERDICT_TURNS
+from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.core.views import ReviewView
 
 _LOG_EVERY_SEC = 30
@@ -94,10 +94,10 @@ def _lines(view: ReviewView, debated: str | None) -> Iterator[str]:
             for line in render.finding_lines(f, False)
         )
         return
-    if view.turn_kind == "challenge" and not view.failure:
+    if kind_of(view.turn_kind).gives_opinions and not view.failure:
         yield from _opinions(view)
         return
-    judged = view.verdict and view.turn_kind in VERDICT_TURNS
+    judged = view.verdict and kind_of(view.turn_kind).gives_verdict
     news = view.news if judged else []
     yield from render.answer_lines(view, [f for f in news if f.outstanding])
     yield from (next(render.finding_lines(f)) for f in news if not f.outstanding)
@@ -117,7 +117,8 @@ def _lines(view: ReviewView, debated: str | None) -> Iterator[str]:
         elif untried := [f.id for f in view.findings if f.next_step == "prove"]:
             steps = [*steps, f"prove {name} {untried[0]}"]
         if view.failure:
-            steps = [_again(view, debated), f"log {name}", *steps[:1]]
+            again = kind_of(view.turn_kind).again.format(review=name, finding=debated or "FINDING")
+            steps = [again, f"log {name}", *steps[:1]]
         yield from ("Next:", *(f"  xreview {step}" for step in (*steps, f"close {name}")))
 
 
@@ -128,12 +129,3 @@ def _opinions(view: ReviewView) -> Iterator[str]:
             yield from (list(render.opinion_lines(finding))[-1], "")
     yield from render.answer_lines(view, [])
     yield f"An opinion settles nothing: decide with `xreview mark {view.name} FINDING MARK`."
-
-
-def _again(view: ReviewView, debated: str | None) -> str:
-    """The command that repeats the turn which failed."""
-    if view.turn_kind in (*PROOF_TURNS, "challenge"):
-        return f"{view.turn_kind} {view.name}"
-    if view.turn_kind == "debate":
-        return f"debate {view.name} --issue {debated or 'FINDING'} --position TEXT"
-    return f"ask {view.name} --question TEXT" if view.turn_kind == "ask" else f"recheck {view.name}"

@@ -20,7 +20,6 @@ RefineOutcome = Literal[
 TRIES = 3
 NOT_RUN = "it has not been run"
 SUPERVISOR_DIED = "its supervisor died"  # stored while `refine` runs, and true if it stays
-PROMPT_VERSION = "proof-1"  # Its first word tells these attempts' receipts from a review's.
 SHELL_CANNOT_RUN = (126, 127)
 _KILLED = (-9, 137)  # SIGKILL comes from outside, as when memory runs out.
 

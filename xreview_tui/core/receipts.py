@@ -13,8 +13,6 @@ from xreview_tui.core.proofs import is_proof_prompt
 Termination = Literal["exit", "signal", "deadline", "cancel", "overflow", "not_started", "lost"]
 Sequel = Literal["repair", "follow_up"]  # why a reviewer was asked again within one turn
 
-CHALLENGE_VERSION = "challenge-1"  # Its first word tells these receipts from a review's.
-
 
 class Usage(Struct, frozen=True):
     """Unknown is None, never 0. Input includes what was read from a cache."""

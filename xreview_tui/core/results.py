@@ -9,11 +9,12 @@ from xreview_tui.core.errors import Declined
 from xreview_tui.core.gate import Phase
 from xreview_tui.core.logins import PaidBy
 from xreview_tui.core.receipts import Progress, Usage
-from xreview_tui.core.reviews import CheckResult, Mode, TurnKind, Withheld
+from xreview_tui.core.reviews import CheckResult, Mode, Withheld
 from xreview_tui.core.settings import Check
 from xreview_tui.core.suggest import Advice, Reason
 from xreview_tui.core.text import one_line
 from xreview_tui.core.trust import Loosening
+from xreview_tui.core.turn_kinds import TurnKind
 from xreview_tui.core.views import Judged, ReportedView
 from xreview_tui.core.wording import short_list
 

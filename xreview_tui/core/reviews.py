@@ -11,16 +11,14 @@ from xreview_tui.core.coverage import Coverage
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Severity
 from xreview_tui.core.proofs import Refinement
+from xreview_tui.core.turn_kinds import TurnKind
 from xreview_tui.core.wording import short_list
 
 Mode = Literal["advisory", "gate"]
 CopyMode = Literal["copy", "hardlink"]
 ScopeKind = Literal["uncommitted", "base", "task", "staged", "commit", "paths", "plan"]
-TurnKind = Literal["start", "recheck", "ask", "debate", "sync", "prove", "fix", "challenge"]
 Purpose = Literal["task", "turn", "calibration", "adjudication", "probe"]
 
-VERDICT_TURNS: tuple[TurnKind, ...] = ("start", "recheck")
-PROOF_TURNS: tuple[TurnKind, ...] = ("prove", "fix")
 NO_EVIDENCE = "no evidence was supplied for"  # how such a gap begins
 SOLE_MEMBER = "main"
 
@@ -212,8 +210,10 @@ class Turn(Struct, frozen=True, kw_only=True):
     by: Actor
     started_at: str
     ended_at: str | None = None
-    text: str | None = None  # the question, or the position in a debate
-    finding_id: str | None = None
+    question: str | None = None
+    finding_id: str | None = None  # the finding that it debates
+    position: str | None = None  # the author's, in that debate
+    finding_ids: tuple[str, ...] = ()  # those that it challenges, proves or fixes
     timeout_sec: float = 0
     snapshot: SnapshotRecord
     members: tuple[Member, ...] = ()
@@ -235,9 +235,9 @@ class Turn(Struct, frozen=True, kw_only=True):
     carried_from: tuple[int, int] | None = None  # the review and turn that gave its PASS
 
     @property
-    def challenged(self) -> list[str]:
-        """The ids of the findings on which it asks for a second opinion."""
-        return (self.text or "").split(", ") if self.kind == "challenge" else []
+    def summary(self) -> str | None:
+        """What its caller wrote or named, for logs and searches."""
+        return self.question or self.position or ", ".join(self.finding_ids) or None
 
 
 class Closure(Struct, frozen=True):

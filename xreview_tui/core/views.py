@@ -29,17 +29,10 @@ from xreview_tui.core.logins import PaidBy
 from xreview_tui.core.outcomes import Fault, Outcome
 from xreview_tui.core.proof_views import AppliedView, FixView, ProofView, RefinementView
 from xreview_tui.core.receipts import Progress, Sequel, Usage
-from xreview_tui.core.reviews import (
-    NO_EVIDENCE,
-    VERDICT_TURNS,
-    CheckResult,
-    Closure,
-    Mode,
-    TurnKind,
-    Withheld,
-)
+from xreview_tui.core.reviews import NO_EVIDENCE, CheckResult, Closure, Mode, Withheld
 from xreview_tui.core.states import RUNNING, State
 from xreview_tui.core.text import one_line
+from xreview_tui.core.turn_kinds import TurnKind, kind_of
 from xreview_tui.core.wording import counted
 
 
@@ -312,7 +305,7 @@ class ReviewView(Judged, frozen=True, kw_only=True):
     @property
     def is_judged(self) -> bool:
         """Its latest round ended in a verdict, and no member of that round failed."""
-        return bool(self.verdict) and not (self.failure and self.turn_kind in VERDICT_TURNS)
+        return bool(self.verdict) and not (self.failure and kind_of(self.turn_kind).gives_verdict)
 
     @property
     def caveat(self) -> str | None:
@@ -343,7 +336,7 @@ class ReviewView(Judged, frozen=True, kw_only=True):
     @property
     def speaker(self) -> str | None:
         """Whose `message` it is."""
-        is_aside = self.turn_kind == "challenge" and self.attempts
+        is_aside = kind_of(self.turn_kind).gives_opinions and self.attempts
         return self.attempts[-1].reviewer if is_aside else self.reviewer
 
     def member_verdict(self, member: MemberView) -> str:
@@ -373,7 +366,9 @@ class ReviewView(Judged, frozen=True, kw_only=True):
     @property
     def exit_status(self) -> int:
         """Of the command that waited for the latest turn."""
-        refused = self.mode == "gate" and self.verdict == "FAIL" and self.turn_kind in VERDICT_TURNS
+        refused = (
+            self.mode == "gate" and self.verdict == "FAIL" and kind_of(self.turn_kind).gives_verdict
+        )
         if self.state == "proposed" or refused:
             return EXIT_NO
         return EXIT_FAILED if self.failure else EXIT_OK

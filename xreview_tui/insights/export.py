@@ -15,7 +15,7 @@ from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import SEVERITIES, Finding
 from xreview_tui.core.receipts import Attempt, Usage
 from xreview_tui.core.redaction import redact
-from xreview_tui.core.reviews import TurnKind
+from xreview_tui.core.turn_kinds import TurnKind
 from xreview_tui.insights import queries
 from xreview_tui.insights.escapes import escapes
 from xreview_tui.insights.labels import label_history

@@ -11,8 +11,9 @@ from msgspec import Struct, structs
 from xreview_tui.core import marks
 from xreview_tui.core.findings import Finding
 from xreview_tui.core.proofs import Proof
-from xreview_tui.core.reviews import VERDICT_TURNS, Brief, TurnKind, Withheld
+from xreview_tui.core.reviews import Brief, Withheld
 from xreview_tui.core.text import one_line
+from xreview_tui.core.turn_kinds import TurnKind, kind_of
 
 # Fixed, since some CLIs run a prompt that starts with a slash as a command.
 OPENING = "Cross-provider code review, requested through xreview."
@@ -42,8 +43,9 @@ class PromptInput(Struct, frozen=True, kw_only=True):
     plan_file: str | None = None
     part: str | None = None
     brief: Brief = Brief()
-    question: str | None = None  # asked when the review started
-    text: str | None = None  # this turn's question or position
+    first_question: str | None = None  # asked when the review started
+    question: str | None = None
+    position: str | None = None
     debated: Finding | None = None
     review_id: str = ""
     files: tuple[str, ...] = ()
@@ -139,8 +141,8 @@ def _instructions(packet: PromptInput) -> Iterator[str]:
         yield _say("plan", file=packet.plan_file)
     if packet.part:
         yield _say(f"part {packet.part}")
-    if packet.kind == "recheck":
-        yield _say("recheck")
+    if own := kind_of(packet.kind).prompt:
+        yield _say(own)
 
 
 def _material(packet: PromptInput) -> Iterator[str]:
@@ -149,11 +151,11 @@ def _material(packet: PromptInput) -> Iterator[str]:
         if value:
             text = value if isinstance(value, str) else "\n".join(value)
             yield fenced(f"the author's brief: {name.replace('_', ' ')}", text)
-    if packet.question:
+    if packet.first_question:
         yield "The developer asks you to answer this as well:"
-        yield fenced("question", packet.question)
+        yield fenced("question", packet.first_question)
     if packet.files:
-        if packet.kind in VERDICT_TURNS and not packet.instructions:
+        if kind_of(packet.kind).gives_verdict and not packet.instructions:
             yield _say("files", diff=DIFF_FILE, base=BASE_FOLDER)
         yield fenced("files under review", _listed(list(packet.files)))
     if packet.withheld:
@@ -176,7 +178,7 @@ def _material(packet: PromptInput) -> Iterator[str]:
 
 def compose(packet: PromptInput, resumed: bool) -> str:
     """`resumed`: the reviewer still has the conversation, and needs only what is new."""
-    judging = packet.kind in VERDICT_TURNS
+    judging = kind_of(packet.kind).gives_verdict
     sections = [OPENING, packet.instructions or _say("role")]
     if judging and not packet.instructions:
         sections += _instructions(packet)
@@ -192,18 +194,18 @@ def compose(packet: PromptInput, resumed: bool) -> str:
     if packet.settled:
         listing = "\n".join(map(_settlement, packet.settled))
         sections += [_say("settled"), fenced("settled findings", listing)]
+    if not judging:
+        debated = packet.debated.id if packet.debated else ""
+        sections.append(_say(kind_of(packet.kind).prompt, finding=debated))
     if packet.challenged:
         claims = "\n".join(f"id {finding.id} {_claim(finding)}" for finding in packet.challenged)
-        sections += [_say("challenge"), fenced("the claims", claims)]
+        sections.append(fenced("the claims", claims))
     if packet.debated:
-        sections.append(_say("debate", finding=packet.debated.id))
         sections.append(fenced("the finding", describe(packet.debated, packet.review_id)))
-    elif packet.kind == "ask":
-        sections.append(_say("ask"))
-    if packet.text:
-        sections.append(
-            fenced("the author's position" if packet.debated else "question", packet.text)
-        )
+    if packet.position:
+        sections.append(fenced("the author's position", packet.position))
+    if packet.question:
+        sections.append(fenced("question", packet.question))
     return "\n\n".join([*sections, _say("answer")]) + "\n"
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from xreview_tui.core.reviews import PROOF_TURNS
+from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.core.views import FindingView, ReviewView
 
 
@@ -131,7 +131,7 @@ def _next(view: ReviewView) -> str:
         return "Call close, stop, and give the user the dispute_summary word for word."
     if view.failure:
         return "Tell the user that it failed. Try again, or call close."
-    if view.turn_kind in PROOF_TURNS:
+    if kind_of(view.turn_kind).gives_edits:
         return "Read each test and patch. Edit the code yourself, then call recheck."
     if any(finding.outstanding for finding in view.findings):
         return "Fix each finding and call recheck; or call prove, debate or mark. Then call close."

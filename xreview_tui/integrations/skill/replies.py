@@ -9,8 +9,9 @@ from xreview_tui.core import marks
 from xreview_tui.core.findings import Finding, worst_first
 from xreview_tui.core.gate import gate_state
 from xreview_tui.core.remarks import anchor_text
-from xreview_tui.core.reviews import VERDICT_TURNS, Request, Turn
+from xreview_tui.core.reviews import Request, Turn
 from xreview_tui.core.text import one_line, printable
+from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.workflow.queries.records import Record, reply_text
 
 # Callers search for these, and the reviewer's own PASS may have been overruled.
@@ -47,7 +48,7 @@ def reply(record: Record, turn: Turn) -> str:
         return ""
     if turn.finding_id:
         return _debate_reply(record, turn)
-    shown = record.findings if turn.kind in VERDICT_TURNS else _touched(record, turn)
+    shown = record.findings if kind_of(turn.kind).gives_verdict else _touched(record, turn)
     as_they_stood = [
         replace(finding, history=tuple(entry for entry in finding.history if entry.at <= ended))
         for finding in shown

@@ -5,8 +5,9 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.reviews import VERDICT_TURNS, Brief, Request
+from xreview_tui.core.reviews import Brief, Request
 from xreview_tui.core.text import one_line
+from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.core.views import ReviewView
 from xreview_tui.integrations.skill import sessions, shapes
 from xreview_tui.integrations.skill.providers import BRIEF_FLAGS, Provider
@@ -145,7 +146,7 @@ class Script:
             cancelling.cancel(self.ctx, name)
             raise
         self._pass_on(view)
-        for gap in view.gaps_in_work if view.turn_kind in VERDICT_TURNS else ():
+        for gap in view.gaps_in_work if kind_of(view.turn_kind).gives_verdict else ():
             self.caller.notice(f"Not assessed: {one_line(gap, 1000)}")
         if with_staleness(self.ctx, [view])[0].stale:
             self.caller.notice("The PASS is stale: the content has changed since.")

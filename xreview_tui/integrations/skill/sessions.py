@@ -13,6 +13,7 @@ from xreview_tui.core.reviews import Request, Turn
 from xreview_tui.core.settings import Profile
 from xreview_tui.core.strength import weakening
 from xreview_tui.core.text import one_line, well_formed
+from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.core.views import ReviewView
 from xreview_tui.integrations.skill.providers import Provider
 from xreview_tui.reviewers.profiles import resolve
@@ -108,8 +109,8 @@ def ask(
 
 def disputed(turn: Turn) -> str | None:
     """The issue that a turn debated: a finding's id, or whatever the caller called it."""
-    heading = (turn.text or "").partition("\n")[0]
-    is_free_text = turn.kind == "ask" and heading.startswith(_DISPUTE)
+    heading = (turn.question or "").partition("\n")[0]
+    is_free_text = not kind_of(turn.kind).gives_verdict and heading.startswith(_DISPUTE)
     return heading.removeprefix(_DISPUTE).lower() if is_free_text else turn.finding_id
 
 

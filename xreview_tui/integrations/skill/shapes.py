@@ -10,6 +10,7 @@ from xreview_tui import clock
 from xreview_tui.core.receipts import Progress, Usage
 from xreview_tui.core.reviews import Turn
 from xreview_tui.core.text import decode
+from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.core.views import ReviewView
 from xreview_tui.integrations.skill.providers import Provider
 from xreview_tui.integrations.skill.replies import brief_text, reply
@@ -57,7 +58,7 @@ def standing(ctx: Context, provider: Provider, view: ReviewView) -> Standing:
     replies = (reply(record, turn) for turn in reversed(record.turns))
     last_reply = next(filter(None, replies), None)
     status = "closed" if view.status == "closed" else "open" if last_reply else "starting"
-    turns = sum(turn.kind != "sync" for turn in record.turns)
+    turns = sum(kind_of(turn.kind).asks_model for turn in record.turns)
     return Standing(
         status,
         _meta(ctx, provider, view, record) | {"status": status, "last_response": last_reply},
@@ -276,14 +277,15 @@ def log_entries(ctx: Context, provider: Provider, view: ReviewView) -> list[Json
     for turn in record.turns:
         endings = [a.ended for a in record.final_attempts(turn).values() if a.ended]
         session = next(filter(None, (ending.session_id for ending in endings)), session)
+        asks_model = kind_of(turn.kind).asks_model
         entry: Json = {
             "ts": turn.ended_at or turn.started_at,
             "type": _action(turn),
-            "prompt": brief_text(record.review.request) if turn.number == 1 else turn.text or "",
-            "response": "Workspace synced." if turn.kind == "sync" else reply(record, turn),
+            "prompt": brief_text(record.review.request) if turn.number == 1 else turn.summary or "",
+            "response": reply(record, turn) if asks_model else "Workspace synced.",
             "session_id": session,
         }
-        if turn.kind != "sync":
+        if asks_model:
             entry |= _raw(provider, stdout.get(turn.number), stderr.get(turn.number))
             if faults := [f"{e.outcome}: {e.message}" for e in endings if e.outcome != "completed"]:
                 entry["error"] = "; ".join(faults)

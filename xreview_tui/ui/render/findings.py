@@ -11,6 +11,7 @@ from xreview_tui.core.diffs import DiffLine
 from xreview_tui.core.drafts import Draft
 from xreview_tui.core.findings import MarkEntry
 from xreview_tui.core.marks import TRANSFERS
+from xreview_tui.core.turn_kinds import TurnKind
 from xreview_tui.core.views import FindingView
 from xreview_tui.ui.render import syntax
 from xreview_tui.ui.render.blocks import (
@@ -81,7 +82,7 @@ def mark_tag(finding: FindingView) -> Content:
 
 
 def progress_tag(
-    finding: FindingView, draft: Draft | None, turn_kind: str | None = None
+    finding: FindingView, draft: Draft | None, turn_kind: TurnKind | None = None
 ) -> Content:
     """How far the user has got with it, and its mark."""
     step, evidence = None, evidence_tag(finding, turn_kind)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from textual.notifications import SeverityLevel
 
 from xreview_tui.core.proof_views import RefinementView
-from xreview_tui.core.reviews import VERDICT_TURNS
+from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.core.views import ReviewView
 from xreview_tui.core.wording import counted, short_list
 from xreview_tui.workflow.watch.board import Board
@@ -29,10 +29,11 @@ def _debate_outcome(before: ReviewView | None, view: ReviewView) -> str | None:
 
 
 def _evidence(view: ReviewView) -> Iterator[str]:
+    kind = kind_of(view.turn_kind)
     for finding in view.findings:
-        result = finding.proof if view.turn_kind == "prove" else finding.fix
+        result = getattr(finding, kind.recorded_as)
         if result and finding.id in view.turn_findings:
-            yield f"{finding.id} {'fix ' * (view.turn_kind == 'fix')}{result.label}"
+            yield kind.result.format(finding=finding.id, outcome=result.label)
 
 
 def _refined(before: ReviewView, view: ReviewView) -> RefinementView | None:
@@ -43,20 +44,20 @@ def _refined(before: ReviewView, view: ReviewView) -> RefinementView | None:
 
 
 def _ending(before: ReviewView | None, view: ReviewView) -> News:
-    name = view.name
+    name, kind = view.name, kind_of(view.turn_kind)
     if view.state == "dead":
         return f"{name} died: its supervisor is gone.", "error"
     if view.failure:
         return f"{name} failed: {view.failure.message}", "error"
-    if view.escalate_to_user and view.turn_kind in VERDICT_TURNS:
+    if view.escalate_to_user and kind.gives_verdict:
         return f"{name}: the gate has escalated and waits for you.", "error"
     if view.turn_findings:
         return f"{name}: {short_list(list(_evidence(view)))}.", "information"
-    if view.turn_kind == "challenge":
+    if kind.gives_opinions:
         said = ((f.id, o) for f in view.findings for o in f.opinions if o.turn == view.turn)
         outcomes = short_list([f"{finding} {opinion.outcome}" for finding, opinion in said])
         return f"{name}, in {view.speaker}'s opinion: {outcomes}.", "information"
-    if view.turn_kind in ("ask", "debate"):
+    if kind.asks_model and not kind.gives_verdict:
         outcome = _debate_outcome(before, view) or f"{view.reviewer} replied"
         return f"{name}: {outcome}.", "information"
     waiting = counted(view.open_findings, "finding")

@@ -8,6 +8,7 @@ from textual.content import Content
 from xreview_tui.core import diffs
 from xreview_tui.core.proof_text import output_tail
 from xreview_tui.core.proof_views import FixView, PatchPreview, ProofView, RefinementView, RunView
+from xreview_tui.core.turn_kinds import TurnKind, kind_of
 from xreview_tui.core.views import FindingView
 from xreview_tui.core.wording import counted, short_list
 from xreview_tui.ui.render import syntax
@@ -17,7 +18,6 @@ from xreview_tui.ui.render.source import diff_blocks
 from xreview_tui.ui.text import ACCENT, BAD, CODE_TINT, GOOD, MUTED, WARN, dotted, line, prose
 
 _FIX_STYLES = {"verified": GOOD, "unverified": WARN, "failed": BAD}
-_WORKING = {"prove": "proving…", "fix": "fixing…"}
 _FILE_NAME = re.compile(r'(?m)^diff --git "?a/(.*?)"? "?b/\1"?$')
 _INDENT = Content("  ")
 _MAX_ON_A_PAGE = 1000  # lines of one diff; the preview has them all
@@ -34,10 +34,10 @@ def _fix_label(fix: FixView) -> Content:
     return line(fix.label, _FIX_STYLES[fix.outcome])
 
 
-def evidence_tag(finding: FindingView, turn_kind: str | None = None) -> Content:
+def evidence_tag(finding: FindingView, turn_kind: TurnKind | None = None) -> Content:
     """The furthest step. `turn_kind` is that of a turn which is at work on it."""
     if turn_kind:
-        return line(_WORKING[turn_kind], ACCENT)
+        return line(kind_of(turn_kind).working, ACCENT)
     if finding.applied and finding.in_inbox:
         return line("applied", ACCENT)
     if finding.fix and finding.in_inbox:

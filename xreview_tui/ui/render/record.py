@@ -6,6 +6,7 @@ from textual.content import Content
 
 from xreview_tui.core.findings import place_text
 from xreview_tui.core.results import Reply, TurnEntry
+from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.core.views import AttemptView, ReportedView, ReviewView
 from xreview_tui.core.wording import clock_text, short_list, size_text
 from xreview_tui.ui.render.activity import title_block, trouble_blocks, usage_text
@@ -87,7 +88,7 @@ def conversation_page(view: ReviewView, entries: list[TurnEntry], draft: Block |
         body += [BLANK, labelled("coverage", str(view.coverage), WARN)]
     if view.not_assessed:
         body += [BLANK, labelled("unassessed", "\n".join(view.not_assessed), WARN)]
-    is_talking = view.turn_kind == "ask" and not view.failure
+    is_talking = kind_of(view.turn_kind).shows_reply and not view.failure
     return Page([*body, BLANK, draft] if draft else body, follows=is_talking or draft is not None)
 
 

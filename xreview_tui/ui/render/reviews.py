@@ -9,6 +9,7 @@ from textual.content import Content
 
 from xreview_tui.clock import seconds_since
 from xreview_tui.core.states import RUNNING
+from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.core.views import MemberView, ReviewView, RuntimeView
 from xreview_tui.core.wording import age_text, clock_text, size_text
 from xreview_tui.ui.text import (
@@ -25,7 +26,6 @@ from xreview_tui.ui.text import (
     verdict_style,
 )
 
-_SIDE_TURNS = ("ask", "debate", "prove", "fix", "challenge")
 _UNKNOWN = Content.styled("?", MUTED)
 
 
@@ -74,8 +74,9 @@ def _live_words(row: ReviewRow) -> str:
         return runtime.waiting
     if row.state == "quiet":
         return f"quiet {age_text(runtime.silent_sec or 0)}"
-    talking = row.view.turn_kind if row.view.turn_kind in _SIDE_TURNS else None
-    return f"{row.state}, {talking}" if talking else row.state
+    if (kind := row.view.turn_kind) and not kind_of(kind).gives_verdict:
+        return f"{row.state}, {kind}"
+    return row.state
 
 
 def _answer_words(view: ReviewView) -> tuple[str, str]:

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Literal
 
 from xreview_tui.api import Observer, XreviewError
+from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.core.views import FindingView, ReviewView
 from xreview_tui.core.wording import short_list
 from xreview_tui.ui.base_app import RoomApp
@@ -42,7 +43,7 @@ def _ask(room: RoomApp, kind: Kind, findings: list[FindingView]) -> None:
     room.state.changed()
     for name in dict.fromkeys(finding.review_id for finding in findings):
         own = [finding for finding in findings if finding.review_id == name]
-        unrun = [f.id for f in own if (got := f.proof if kind == "prove" else f.fix) and got.unrun]
+        unrun = [f.id for f in own if (got := getattr(f, kind_of(kind).recorded_as)) and got.unrun]
         if unrun:
             _run_shown(room, kind, name, unrun)
         else:

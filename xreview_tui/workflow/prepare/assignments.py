@@ -13,18 +13,10 @@ from xreview_tui.core.file_kinds import SUMMARISED, FileKind
 from xreview_tui.core.findings import Finding, worst_first
 from xreview_tui.core.gate import Task, gate_state
 from xreview_tui.core.parts import CROSS_CUTTING, ReviewPart, plan_parts
-from xreview_tui.core.receipts import CHALLENGE_VERSION, Attempt, Usage, is_eligible, total_usage
-from xreview_tui.core.reviews import (
-    SOLE_MEMBER,
-    VERDICT_TURNS,
-    Brief,
-    Member,
-    Request,
-    Scope,
-    TurnKind,
-    Withheld,
-)
+from xreview_tui.core.receipts import Attempt, Usage, is_eligible, total_usage
+from xreview_tui.core.reviews import SOLE_MEMBER, Brief, Member, Request, Scope, Withheld
 from xreview_tui.core.secrets.memory import SecretMemory
+from xreview_tui.core.turn_kinds import TurnKind, kind_of
 from xreview_tui.ledger.errors import Pruned
 from xreview_tui.prompts import filling
 from xreview_tui.prompts.compose import DIFF_FILE, FILES_FILE, Document, PromptInput, compose
@@ -80,7 +72,8 @@ class TurnInput(Struct, frozen=True, kw_only=True):
     background: list[Document] = []  # last in line for room in the prompt
     missing: tuple[str, ...] = ()
     diff_gaps: list[str] = []
-    text: str | None = None
+    question: str | None = None
+    position: str | None = None
     debated: Finding | None = None
     challenged: tuple[Finding, ...] = ()
     change_id: str | None = None
@@ -138,7 +131,7 @@ def material(ctx: Context, turn: TurnInput, roster: Roster) -> list[Document]:
 def _unconfirmed(ctx: Context, turn: TurnInput) -> list[Document]:
     """What failed attempts objected to. A cold gate is told too, or it would bypass them."""
     is_cold_advice = turn.request.cold and turn.request.mode != "gate"
-    if turn.kind not in VERDICT_TURNS or is_cold_advice:
+    if not kind_of(turn.kind).gives_verdict or is_cold_advice:
         return []
     findings = unconfirmed_findings(ctx, turn.task, turn.record.review if turn.record else None)
     return [unconfirmed_document(findings)] if findings else []
@@ -183,7 +176,7 @@ def _assignment(
     diff = [_diff_document(turn, member, [path for path in own if path in shown])] if shown else []
     packet = _prompt_input(turn, member, in_task, limits.inline_diff_chars, diff, listing)
     packet = replace(packet, documents=(*packet.documents, *unconfirmed))
-    if turn.kind in VERDICT_TURNS:
+    if kind_of(turn.kind).gives_verdict:
         packet = replace(packet, settled=_settled(ctx, turn, own, {f.key for f in in_task}))
     if is_plan and not packet.documents[0].inline:
         unshown, summaries = {PLAN_FILE: "source"}, {PLAN_FILE: f"{PLAN_FILE}: all of it"}
@@ -204,7 +197,7 @@ def _assignment(
         is_all_in_diff=bool(own or is_plan) and not turn.scope.external,
         must_see_all=turn.request.mode == "gate" and member.part not in CROSS_CUTTING,
         may_repair=ctx.settings.repair,
-        prompt_version=CHALLENGE_VERSION if turn.challenged else PROMPT_VERSION,
+        prompt_version=kind_of(turn.kind).prompt_version or PROMPT_VERSION,
         files=1 if is_plan else len(own),
         unshown=unshown,
         summaries={path: summaries[path] for path in unshown},
@@ -238,8 +231,9 @@ def _prompt_input(
         plan_file=PLAN_FILE if is_plan else None,
         part=member.part,
         brief=Brief() if request.cold else request.brief,
-        question=request.question,
-        text=None if turn.challenged else turn.text,
+        first_question=request.question,
+        question=turn.question,
+        position=turn.position,
         challenged=turn.challenged,
         debated=turn.debated,
         review_id=record.review.review_id if record else "",
@@ -332,6 +326,8 @@ def _transcript(record: Record, member: Member) -> str:
         attempt = record.final_attempts(turn).get(member.name)
         if attempt and attempt.ended and attempt.ended.answer and is_eligible(attempt):
             about = f" on {turn.finding_id}" if turn.finding_id else ""
-            lines.append(f"[{turn.kind}{about}] developer: {turn.text or '(asked for a review)'}")
+            lines.append(
+                f"[{turn.kind}{about}] developer: {turn.summary or '(asked for a review)'}"
+            )
             lines.append(f"{attempt.started.reviewer}: {attempt.ended.answer.message}")
     return "\n".join(lines)

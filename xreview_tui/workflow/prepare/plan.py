@@ -6,7 +6,8 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from xreview_tui.core.gate import Task
-from xreview_tui.core.reviews import VERDICT_TURNS, CheckResult, Request, Review, Scope, TurnKind
+from xreview_tui.core.reviews import CheckResult, Request, Review, Scope
+from xreview_tui.core.turn_kinds import TurnKind, kind_of
 from xreview_tui.core.wording import short_list
 from xreview_tui.prompts.compose import Document
 from xreview_tui.snapshot.policy import HIDDEN
@@ -49,7 +50,7 @@ def plan_turn(
     review: Review | None,
     choice: ReviewerChoice,
     observer: Observer,
-    text: str | None = None,
+    question: str | None = None,
 ) -> tuple[TurnPlan, Snapshot]:
     """For a turn on the project as it is now. `review` is None until it is in the ledger."""
     snapshot = _steady_snapshot(ctx, scope, request, observer)
@@ -57,7 +58,7 @@ def plan_turn(
     if scope.plan and attachments.plan is not None:
         snapshot = with_plan(ctx, snapshot, scope.plan, attachments.plan)
         attachments = replace(attachments, plan=snapshot.plan)
-    record = read_record(ctx, review.uid) if review and kind != "start" else None
+    record = read_record(ctx, review.uid) if review and not kind_of(kind).opens_review else None
     documents = [] if snapshot.plan is None else [Document("the plan", PLAN_FILE, snapshot.plan)]
     if record and (rounds := [turn for turn in record.turns if turn.verdict]):
         documents += changes_since(ctx, rounds[-1].snapshot, scope.start, snapshot)
@@ -65,13 +66,13 @@ def plan_turn(
     missing: tuple[str, ...] = ()
     if task and scope.kind == "task":
         base_rules.require_base_view(ctx, task, snapshot)
-        if kind in VERDICT_TURNS:
+        if kind_of(kind).gives_verdict:
             has_checks = bool(check_lists.every_check(ctx, task, request))
             missing = evidence.gaps(
                 request, task, documents, has_checks, bool(attachments.evidence)
             )
     change_id = None
-    if isinstance(task, FoundTask) and scope.whole and kind in VERDICT_TURNS:
+    if isinstance(task, FoundTask) and scope.whole and kind_of(kind).gives_verdict:
         work = Work(ctx, lambda: snapshot.selection.content)
         task = seen_with(task, work, snapshot.selection.diff)
         change_id = change_id_of(work, scope.start) if scope.kind == "task" else None
@@ -91,14 +92,14 @@ def plan_turn(
         missing=missing,
         diff_gaps=_gaps(scope, snapshot.selection),
         secrets=snapshot.masker.learned,
-        text=text,
+        question=question,
     )
     notices = [*choice.skipped, *gone, *_notices(turn)]
     notices += filter(None, (order[0].login_notice for order in choice.fallback_orders))
     changed, others = snapshot.selection.masking.places(turn.diff)
     if masked := [*changed, *others]:
         notices.append(f"Masked before sending: {short_list(masked)}. See secrets.allow.")
-    if kind == "start" and choice.same_family:
+    if kind_of(kind).opens_review and choice.same_family:
         notices.append("The reviewer is of the author's own family: advisory only.")
     roster = make_roster(ctx, turn, choice.fallback_orders)
     plan = TurnPlan(

@@ -5,6 +5,7 @@ from xreview_tui.core.findings import place_text
 from xreview_tui.core.gate import Task
 from xreview_tui.core.reviews import Review
 from xreview_tui.core.text import one_line
+from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.prompts.compose import Document
 from xreview_tui.snapshot.policy import MATERIAL
 from xreview_tui.workflow.context import Context
@@ -37,7 +38,8 @@ def unconfirmed_findings(
             if other is record.review or (other.gives_rounds and not other.scope.partial)
         ]
         for turn in record.turns:
-            if turn.kind == "challenge" or any(at > (turn.ended_at or at) for at in judged_at):
+            is_judged_since = any(at > (turn.ended_at or at) for at in judged_at)
+            if is_judged_since or kind_of(turn.kind).gives_opinions:
                 continue
             for said in record.unconfirmed(turn):
                 if said.severity != "INFO" and said.status in ("new", "stands"):

@@ -4,7 +4,8 @@ from msgspec.structs import replace
 
 from xreview_tui.core.outcomes import FALLS_THROUGH, FIXES
 from xreview_tui.core.receipts import Attempt, discrepancies, is_eligible
-from xreview_tui.core.reviews import PROOF_TURNS, Turn
+from xreview_tui.core.reviews import Turn
+from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.core.views import Failure
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.records import Record
@@ -31,9 +32,10 @@ def failure_of(ctx: Context, record: Record) -> Failure | None:
 def turn_failure(record: Record, turn: Turn) -> Failure | None:
     """Of a turn that has ended."""
     failure = _unanswered(record, turn)
-    if turn.kind not in (*PROOF_TURNS, "challenge"):
+    if not turn.finding_ids:
         return failure
-    again = f"Run `xreview {turn.kind} {record.review.handle}` to try again."
+    command = kind_of(turn.kind).again.format(review=record.review.handle)
+    again = f"Run `xreview {command}` to try again."
     if turn.cancelled:
         return Failure("cancelled", "Cancelled on request.", again)
     if turn.lost:

@@ -7,7 +7,8 @@ from xreview_tui.core.answers import ReportedFinding, Verdict
 from xreview_tui.core.findings import Finding, finding_id
 from xreview_tui.core.gate import Task
 from xreview_tui.core.receipts import Attempt, is_eligible
-from xreview_tui.core.reviews import VERDICT_TURNS, Archived, Review, SnapshotRecord, Turn
+from xreview_tui.core.reviews import Archived, Review, SnapshotRecord, Turn
+from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.lookup import get_review
 
@@ -24,11 +25,13 @@ class Record(Struct, frozen=True):
     def latest(self) -> Turn | None:
         """The latest turn that ran a reviewer. One that only follows counts while it runs."""
         asked = (t for t in reversed(self.turns) if not (t.follows and t.ended_at))
-        return next((turn for turn in asked if turn.kind != "sync"), None)
+        return next((turn for turn in asked if kind_of(turn.kind).asks_model), None)
 
     @property
     def judged(self) -> Turn | None:
-        return next((turn for turn in reversed(self.turns) if turn.kind in VERDICT_TURNS), None)
+        return next(
+            (turn for turn in reversed(self.turns) if kind_of(turn.kind).gives_verdict), None
+        )
 
     @property
     def unfinished(self) -> bool:
@@ -50,8 +53,8 @@ class Record(Struct, frozen=True):
         found: list[ReportedFinding] = []
         for member, final in self.final_attempts(turn).items():
             kept = [*final.ended.delivered.findings] if final.ended and is_eligible(final) else []
-            if turn and turn.kind == "challenge":  # It was asked to raise nothing.
-                found += [f for f in kept if finding_id(f.id or "") not in turn.challenged]
+            if turn and kind_of(turn.kind).gives_opinions:  # It was asked to raise nothing.
+                found += [f for f in kept if finding_id(f.id or "") not in turn.finding_ids]
                 continue
             own = (final.started.turn, member)
             for attempt in reversed(self.attempts):

@@ -11,9 +11,10 @@ from xreview_tui.core.families import SCRIPTED
 from xreview_tui.core.gate import escalating_round, gate_state
 from xreview_tui.core.proofs import SUPERVISOR_DIED
 from xreview_tui.core.receipts import total_usage
-from xreview_tui.core.reviews import PROOF_TURNS, Review
+from xreview_tui.core.reviews import Review
 from xreview_tui.core.states import RUNNING, State, orphan_reason, running_state
 from xreview_tui.core.text import well_formed
+from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.core.views import Failure, MemberView, ReportedView, ReviewView
 from xreview_tui.runtime.identity import is_alive
 from xreview_tui.workflow.context import Context
@@ -67,7 +68,7 @@ def view_of(ctx: Context, record: Record, running: bool) -> ReviewView:
     dispute = judged.dispute_summary if judged else None
     snapshot = record.turns[-1].snapshot if record.turns else None
     # While the author's CLI writes fixes, it is no reviewer. Nor is a challenger.
-    is_aside = turn is not None and turn.kind in ("fix", "challenge")
+    is_aside = turn is not None and not kind_of(turn.kind).by_reviewer
     speakers = record.final_attempts(judged).values() if is_aside else None
     reviewers = (
         [a.started.reviewer for a in speakers] if speakers else [m.reviewer for m in members]
@@ -75,7 +76,7 @@ def view_of(ctx: Context, record: Record, running: bool) -> ReviewView:
     refinement = None if running else review.refinement
     if refinement and refinement.reason == SUPERVISOR_DIED and run.is_held():
         refinement = None  # It is between two turns.
-    is_proving = turn is not None and turn.kind in PROOF_TURNS
+    is_proving = turn is not None and kind_of(turn.kind).gives_edits
     return ReviewView(
         review_id=review.review_id,
         handle=review.handle,

@@ -3,8 +3,9 @@
 import time
 
 from xreview_tui.core.receipts import Attempt, Progress, is_eligible
-from xreview_tui.core.reviews import VERDICT_TURNS, Member, Turn
+from xreview_tui.core.reviews import Member, Turn
 from xreview_tui.core.states import State, running_state
+from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.core.views import MemberView, RuntimeView
 from xreview_tui.runtime.live import LiveState, read_live
 from xreview_tui.runtime.sandbox import RUNTIME, Sandbox
@@ -77,7 +78,7 @@ def member_view(
         reviewer=attempt.started.reviewer if attempt else member.reviewer,
         part=member.part,
         state=state,
-        verdict=answer.verdict if answer and turn.kind in VERDICT_TURNS else None,
+        verdict=answer.verdict if answer and kind_of(turn.kind).gives_verdict else None,
         outcome=ended.outcome if ended else None,
         runtime=runtime,
     )

@@ -40,7 +40,6 @@ def challenge(
             turn,
             request=Request(cold=True),
             record=None,
-            text=", ".join(finding.id for finding in findings),
             challenged=tuple(findings),
         )
         (order,) = choice.fallback_orders

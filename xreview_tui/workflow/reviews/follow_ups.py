@@ -11,7 +11,8 @@ from xreview_tui.core.errors import XreviewError, over_limit_error
 from xreview_tui.core.gate import Task
 from xreview_tui.core.receipts import is_eligible
 from xreview_tui.core.redaction import redact_with
-from xreview_tui.core.reviews import Request, Review, Scope, TurnKind
+from xreview_tui.core.reviews import Request, Review, Scope
+from xreview_tui.core.turn_kinds import TurnKind
 from xreview_tui.core.views import ReviewView
 from xreview_tui.prompts.compose import Document
 from xreview_tui.runtime.locks import HeldLock
@@ -222,7 +223,12 @@ def ask(
         record, reopened = with_workspace(ctx, record, observer)
         review, notices = record.review, [*choice.skipped, *reopened]
         turn = on_last_snapshot(ctx, record, "debate" if debated else "ask")
-        turn, frozen = replace(turn, text=text, debated=debated), record.turns[-1].snapshot
+        turn, frozen = (
+            replace(turn, position=text, debated=debated)
+            if debated
+            else replace(turn, question=text),
+            record.turns[-1].snapshot,
+        )
         roster = _addressees(ctx, turn, record, choice)
         plan = TurnPlan(input=turn, choice=choice, roster=roster, notices=notices)
         launch(ctx, review, lock, plan, frozen, timeout_sec, close)

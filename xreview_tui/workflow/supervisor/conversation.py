@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from xreview_tui.core.family_rule import Reviewer
 from xreview_tui.core.receipts import Ended, Sequel
-from xreview_tui.core.reviews import VERDICT_TURNS
 from xreview_tui.core.sight import Sight
+from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.prompts import compose
 from xreview_tui.reviewers.profiles import cli_named
 from xreview_tui.runtime.attempt import Message, run_attempt
@@ -34,7 +34,7 @@ class Dialogue:
         self._cli = cli_named(reviewer.cli)
         self.reader = ReviewAnswerReader(
             spec.limits.findings,
-            spec.turn.kind in VERDICT_TURNS,
+            kind_of(spec.turn.kind).gives_verdict,
             assignment.is_all_in_diff,
             assignment.must_see_all,
             self._sight(frozenset()),

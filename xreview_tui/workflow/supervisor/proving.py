@@ -18,10 +18,11 @@ from xreview_tui.core.answers import Answer
 from xreview_tui.core.family_rule import Reviewer
 from xreview_tui.core.findings import Finding
 from xreview_tui.core.outcomes import Fault
-from xreview_tui.core.proofs import NOT_RUN, PROMPT_VERSION, TRIES, Fix, Proof, Run
+from xreview_tui.core.proofs import NOT_RUN, TRIES, Fix, Proof, Run
 from xreview_tui.core.receipts import Progress, is_eligible
 from xreview_tui.core.redaction import redact
 from xreview_tui.core.text import one_line
+from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.prompts.proofs import proposal_prompt, proposal_schema
 from xreview_tui.runtime.attempt import Message, run_attempt
 from xreview_tui.runtime.confinement import UNCONFINED
@@ -44,7 +45,7 @@ Tried = TypeVar("Tried", bound=Proof | Fix)
 @dataclass
 class ProposalReader:
     kind: str
-    prompt_version: str = PROMPT_VERSION
+    prompt_version: str
 
     def schema(self, strict: bool) -> dict[str, Any]:
         return proposal_schema(self.kind)
@@ -136,7 +137,11 @@ class _Prover:
         while True:
             reviewer = candidates[0]
             attempt = run_attempt(
-                self.spec, message(reviewer=reviewer, reader=ProposalReader(work.kind))
+                self.spec,
+                message(
+                    reviewer=reviewer,
+                    reader=ProposalReader(work.kind, kind_of(work.kind).prompt_version or ""),
+                ),
             )
             ended = attempt.ended
             assert ended

@@ -11,7 +11,8 @@ from pathlib import Path
 
 import msgspec
 
-from xreview_tui.core.reviews import VERDICT_TURNS, Turn
+from xreview_tui.core.reviews import Turn
+from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.diagnostics import verbose
 from xreview_tui.runtime.identity import identify
 from xreview_tui.runtime.locks import HeldLock
@@ -57,7 +58,7 @@ def supervise(handed: bytes, lock: int) -> None:
 
     take_turn = partial(_take_turn, ctx, cancelled, may_spend)
     with verbose(run.commands) if job.verbose else nullcontext():
-        is_round = take_turn(job).kind in VERDICT_TURNS
+        is_round = kind_of(take_turn(job).kind).gives_verdict
         if is_round and (review.request.prove or review.request.refine):
             from xreview_tui.workflow.supervisor.after_verdict import AfterVerdict
 

@@ -10,7 +10,8 @@ from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.evidence import needs_retest
 from xreview_tui.core.family_rule import FamilyRule
 from xreview_tui.core.gate import Task, require_round_allowed
-from xreview_tui.core.reviews import NO_EVIDENCE, VERDICT_TURNS, Review, SnapshotRecord, Turn
+from xreview_tui.core.reviews import NO_EVIDENCE, Review, SnapshotRecord, Turn
+from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.diagnostics import is_verbose
 from xreview_tui.runtime.locks import HeldLock
 from xreview_tui.snapshot.survey import FilesChanging
@@ -35,7 +36,7 @@ def require_gate_free(ctx: Context, task: Task, own_uid: int = 0) -> None:
     for other in reviews_of(ctx, task):
         if other.gives_rounds and other.uid != own_uid and other.status == "open":
             latest = read_record(ctx, other.uid).latest
-            judging = latest and latest.ended_at is None and latest.kind in VERDICT_TURNS
+            judging = latest and latest.ended_at is None and kind_of(latest.kind).gives_verdict
             if judging and ctx.run_files(other).is_held():
                 raise XreviewError(
                     "gate_running",
@@ -70,7 +71,9 @@ def freeze_workspace(
             if (tries_left := tries_left - 1) == 0:
                 raise
             digest, asked = snapshot.digest, (turn.kind, turn.request, turn.scope, turn.task)
-            new_plan, snapshot = plan_turn(ctx, *asked, review, plan.choice, observer, turn.text)
+            new_plan, snapshot = plan_turn(
+                ctx, *asked, review, plan.choice, observer, turn.question
+            )
             if snapshot.digest != digest:
                 if plan.checks:
                     raise
@@ -94,7 +97,7 @@ def record_turn(
     """Also saves what the turn has changed about `review`: its request, scope, task and authors."""
     asked, now, events = plan.input, clock.now(), 0
     with ctx.ledger.writing():
-        if asked.task and asked.kind in VERDICT_TURNS:
+        if asked.task and kind_of(asked.kind).gives_verdict:
             task = ensure_saved(ctx, asked.task)
             if review.gives_rounds:
                 require_gate_free(ctx, task, review.uid)
@@ -108,8 +111,10 @@ def record_turn(
             kind=asked.kind,
             by=ctx.actor,
             started_at=now,
-            ended_at=now if asked.kind == "sync" else None,
-            text=asked.request.question if asked.kind == "start" else asked.text,
+            ended_at=None if kind_of(asked.kind).asks_model else now,
+            question=asked.request.question if kind_of(asked.kind).opens_review else asked.question,
+            position=asked.position,
+            finding_ids=tuple(finding.id for finding in asked.challenged),
             finding_id=asked.debated.id if asked.debated else None,
             timeout_sec=timeout_sec or review.request.timeout_sec or ctx.settings.timeout_sec,
             snapshot=frozen,
@@ -180,7 +185,7 @@ def begin_turn(
 
 def _retested(ctx: Context, review: Review, plan: TurnPlan, frozen: SnapshotRecord) -> TurnPlan:
     """Before a verdict, the stored tests of the findings that it could settle run again."""
-    if plan.input.kind not in VERDICT_TURNS:
+    if not kind_of(plan.input.kind).gives_verdict:
         return plan
     in_sight = ctx.ledger.findings(review.uid)
     if review.task_id and review.scope.whole:

@@ -171,7 +171,7 @@ def begin_proof_turn(
             kind=work.kind,
             by=ctx.actor,
             started_at=now,
-            text=", ".join(work.candidates),
+            finding_ids=tuple(work.candidates),
             timeout_sec=timeout_sec or review.request.timeout_sec or ctx.settings.timeout_sec,
             snapshot=last.snapshot,
             members=members,

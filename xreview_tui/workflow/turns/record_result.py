@@ -12,7 +12,8 @@ from xreview_tui.core.coverage import Coverage
 from xreview_tui.core.findings import Exchange, Finding, Opinion, Status, finding_id
 from xreview_tui.core.receipts import Attempt, is_eligible
 from xreview_tui.core.reconcile import MemberReport, TurnContext, reconcile, referenced_key
-from xreview_tui.core.reviews import VERDICT_TURNS, Review, Turn
+from xreview_tui.core.reviews import Review, Turn
+from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.prepare.citations import CitationChecker
 from xreview_tui.workflow.queries.published import publish
@@ -46,7 +47,7 @@ def record_result(ctx: Context, review: Review, notices: list[str], cancelled: b
         f"{review.review_id}/{turn.finding_id}" if turn.finding_id else None,
         frozenset(member.name for member in (record.judged or turn).members),
         record.review.scope.whole,
-        turn.started_at if answers and turn.kind in VERDICT_TURNS else "",
+        turn.started_at if answers and kind_of(turn.kind).gives_verdict else "",
         _rewritten(ctx, record.review, checker),
         same_content(ctx, record.review, turn.snapshot, _digests(ctx, record) if answers else ()),
     )
@@ -58,7 +59,7 @@ def record_result(ctx: Context, review: Review, notices: list[str], cancelled: b
             ledger.task_findings(review.task_id) if review.task_id else ledger.findings(review.uid)
         )
         before = {finding.key: finding for finding in known}
-        if turn.kind == "challenge":
+        if kind_of(turn.kind).gives_opinions:
             changed = {f.key: f for f in _with_opinions(review, turn, before, finals, reports)}
         else:
             reports = with_repeats(ctx, reports, before, context, checker)
@@ -82,7 +83,7 @@ def record_result(ctx: Context, review: Review, notices: list[str], cancelled: b
         homes = {r.review_id: r.project_id for r in (*ledger.task_reviews(review.task_id), review)}
         for finding in changed.values():
             ledger.save_finding(homes[finding.review_id], finding)
-        if turn.kind in VERDICT_TURNS:
+        if kind_of(turn.kind).gives_verdict:
             turn = _with_coverage(turn, finals)
             blocks = _blocks(review, before, changed, reports)
             said = {member: answer for member, (_, answer) in answers.items()}
@@ -197,7 +198,7 @@ def _with_opinions(
             same_family=started.same_family,
             authors_family=started.family in review.authors,
         )
-        for name in turn.challenged:
+        for name in turn.finding_ids:
             finding = known[f"{review.review_id}/{name}"]
             said = [r.reported for r in reports if finding_id(r.reported.id or "") == name]
             opinion = replace(blank, explanation="\n\n".join(one.explanation for one in said))
@@ -222,7 +223,7 @@ def _with_exchange(
         at=turn.ended_at or "",
         by=turn.by,
         stance=old.mark,
-        position=turn.text or "",
+        position=turn.position or "",
         reviewer=reviewer,
         reply="\n\n".join(
             t for t in texts if not any(t != other and t in other for other in texts)

@@ -14,8 +14,9 @@ from xreview_tui.core import diffs
 from xreview_tui.core.diffs import DiffLine
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.grounding import locate_removed
-from xreview_tui.core.reviews import VERDICT_TURNS, Review
+from xreview_tui.core.reviews import Review
 from xreview_tui.core.text import path_text
+from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.core.views import FindingView
 from xreview_tui.core.wording import short_list
 from xreview_tui.snapshot.content import within
@@ -223,7 +224,7 @@ def _previous(ctx: Context, review: Review, now: FrozenFiles) -> FrozenFiles | N
         turns = ctx.ledger.turns(owner.uid)
         for turn in reversed(turns):
             is_other = turn.snapshot.content_digest != now.snapshot.content_digest
-            if turn.kind in VERDICT_TURNS and is_other:
+            if kind_of(turn.kind).gives_verdict and is_other:
                 return FrozenFiles(ctx, owner, turn.snapshot, turn is turns[-1])
     return None
 

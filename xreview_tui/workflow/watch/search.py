@@ -56,7 +56,7 @@ def _texts_of_review(ctx: Context, review: Review) -> Iterator[str | None]:
         yield from (text for e in finding.history for text in (e.mark, e.note, e.ref))
         yield from (exchange.reply for exchange in finding.debate)
     yield from (brief.task, brief.goal, review.request.question)
-    yield from (text for turn in record.turns for text in (turn.text, turn.verdict))
+    yield from (text for turn in record.turns for text in (turn.summary, turn.verdict))
     for ended in filter(None, (attempt.ended for attempt in record.attempts)):
         yield ended.answer.message if ended.answer else ended.message
     yield review.closure.reason if review.closure else None
