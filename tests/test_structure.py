@@ -4,12 +4,14 @@ import ast
 import re
 from graphlib import TopologicalSorter
 from pathlib import Path
+from typing import get_args
 
 import grimp
 from textual.app import App
 from textual.scroll_view import ScrollView
 
 import xreview_tui
+from xreview_tui.core.turn_kinds import KINDS, TurnKind
 from tests.rig.paths import CHECKOUT
 from xreview_tui.cli.commands import COMMANDS
 
@@ -39,6 +41,35 @@ def test_no_import_goes_in_a_circle():
 
 def test_each_command_has_a_module_of_its_name():
     assert {path.stem for path in SOURCE.glob("cli/commands/[a-z]*.py")} == set(COMMANDS)
+
+
+def asks_which_kind(text):
+    """Whether it tests a turn's kind, or the column that stands for it, against a name."""
+    for node in ast.walk(ast.parse(text)):
+        if isinstance(node, ast.Compare):
+            tested, names = node.left, node.comparators
+        elif isinstance(node, ast.Match):
+            tested, names = node.subject, [case.pattern for case in node.cases]
+        elif isinstance(node, ast.Subscript) and isinstance(node.value, ast.Dict):
+            tested, names = node.slice, [node.value]
+        else:
+            continue
+        tested, names = ast.unparse(tested), " ".join(map(ast.unparse, names))
+        is_turns = re.search(r"turn\w*[._]kind$|kind(_of\(.*\))?\.(answer|\w+_as|\w+_by)$", tested)
+        if is_turns or (tested.endswith("kind") and re.search(f"'({'|'.join(KINDS)})'", names)):
+            return True
+    return False
+
+
+def test_few_files_ask_which_kind_a_turn_is():
+    assert asks_which_kind("view.turn_kind in ROUNDS") and asks_which_kind("kind == 'fix'")
+    assert asks_which_kind("kind_of(name).answer == 'proof'")
+    asking = {name for name, text in MODULES.items() if asks_which_kind(text)}
+    assert len(asking | {"core/turn_kinds.py"}) <= 5, asking
+
+
+def test_each_kind_of_turn_has_a_row():
+    assert set(get_args(TurnKind)) == set(KINDS)
 
 
 def test_sql_is_in_the_query_modules():

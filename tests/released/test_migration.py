@@ -72,6 +72,27 @@ def test_pruned_and_damaged_records_do_not_stop_it(project, damage):
         assert stored.execute("PRAGMA user_version").fetchone()[0] > 2
 
 
+@pytest.mark.parametrize(
+    ("kind", "text", "expected"),
+    [
+        ("start", "Is it safe, or not?", ("Is it safe, or not?", None, ())),
+        ("ask", 'Why "é", then?', ('Why "é", then?', None, ())),
+        ("ask", None, (None, None, ())),
+        ("debate", "No, never.", (None, "No, never.", ())),
+        ("challenge", "F-01, F-02", (None, None, ("F-01", "F-02"))),
+        ("prove", "F-01", (None, None, ("F-01",))),
+        ("fix", "F-02, C-01", (None, None, ("F-02", "C-01"))),
+    ],
+)
+def test_a_turn_s_text_becomes_what_it_stood_for(project, kind, text, expected):
+    with unmigrated(project, "5993ae5") as stored:
+        change = "UPDATE turns SET body = json_set(body, '$.kind', ?, '$.text', ?)"
+        stored.execute(change, (kind, text))
+    turn = project.context().ledger.turns(1)[0]
+    assert (turn.question, turn.position, turn.finding_ids) == expected
+    assert turn.summary == text
+
+
 def test_a_migrated_ledger_is_sound(project):
     unpack(project, "9d18fd9")
     assert not project.json("ledger", "repair", person=True)["damaged"]

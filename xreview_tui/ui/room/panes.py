@@ -3,6 +3,7 @@
 from textual.content import Content
 from textual.widgets import Static
 
+from xreview_tui.core.turn_kinds import TurnKind
 from xreview_tui.core.budget import DailyUse
 from xreview_tui.core.drafts import About, Draft
 from xreview_tui.core.views import FindingView
@@ -54,7 +55,7 @@ class FindingsPane(RowList[FindingView]):
         self._look: tuple[frozenset[str], str, bool] = frozenset(), "", False
         self._titles: object = None
         self._board, self._drafts = Board(), dict[About, Draft]()
-        self._working: dict[str, str | None] = {}  # the kind of turn that is at work on a finding
+        self._working: dict[str, TurnKind | None] = {}  # the turn that is at work on a finding
 
     def draw(self, item: FindingView, width: int) -> list[Content]:
         selected, scope, is_stacked = self._look
