@@ -11,9 +11,9 @@ from textual.app import App
 from textual.scroll_view import ScrollView
 
 import xreview_tui
-from xreview_tui.core.turn_kinds import KINDS, TurnKind
 from tests.rig.paths import CHECKOUT
 from xreview_tui.cli.commands import COMMANDS
+from xreview_tui.core.turn_kinds import KINDS, TurnKind
 
 SOURCE = Path(xreview_tui.__file__).parent
 MODULES = {str(path.relative_to(SOURCE)): path.read_text() for path in SOURCE.rglob("*.py")}

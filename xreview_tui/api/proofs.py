@@ -29,7 +29,7 @@ def run_proof_turn(
         raise XreviewError("bad_arguments", cause, "Leave out --detach and --close.")
     name = get_review(ctx, name).review_id
     findings = asking.chosen(ctx, name, named)
-    work = asking.to_prove(findings, bool(named)) if kind == "prove" else findings
+    work = asking.to_ask_for(kind, findings, by_name=bool(named))
     failure = None
     if work:
         begin = partial(

@@ -3,9 +3,9 @@
 from textual.content import Content
 from textual.widgets import Static
 
-from xreview_tui.core.turn_kinds import TurnKind
 from xreview_tui.core.budget import DailyUse
 from xreview_tui.core.drafts import About, Draft
+from xreview_tui.core.turn_kinds import TurnKind
 from xreview_tui.core.views import FindingView
 from xreview_tui.ui.render.findings import draw_finding, progress_tag
 from xreview_tui.ui.render.reviews import ReviewRow, ReviewTable

@@ -18,10 +18,10 @@ _DOING = {"prove": "Proving", "fix": "Fixing"}
 
 def prove(room: RoomApp) -> None:
     from xreview_tui.ui.dialogs import Confirm
-    from xreview_tui.workflow.proofs.asking import to_prove
+    from xreview_tui.workflow.proofs.asking import to_ask_for
 
     chosen = room.state.chosen
-    wanted = to_prove(chosen, by_name=not room.state.selected)
+    wanted = to_ask_for("prove", chosen, by_name=not room.state.selected)
     keys = {finding.key for finding in wanted}
     say_skipped(room, [finding for finding in chosen if finding.key not in keys], "proved already")
     if any(finding.is_proved for finding in wanted):

@@ -47,9 +47,9 @@ def chosen(ctx: Context, name: str, names: Sequence[str]) -> list[Finding]:
     return findings
 
 
-def to_prove(findings: Sequence[F], by_name: bool) -> list[F]:
-    """A proof that holds is replaced only where it is asked for by name."""
-    return [f for f in findings if by_name or not f.is_proved]
+def to_ask_for(kind: Kind, findings: Sequence[F], by_name: bool) -> list[F]:
+    """Return the findings that need the turn. A proved one is proved again only if it was named."""
+    return [f for f in findings if kind == "fix" or by_name or not f.is_proved]
 
 
 def ask_for(
