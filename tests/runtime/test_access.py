@@ -15,7 +15,7 @@ from tests.rig.scripts import CALC
 from xreview_tui.core.settings import Settings
 from xreview_tui.runtime.access import check_access
 from xreview_tui.runtime.confinement import find_confinement
-from xreview_tui.workflow.execution.scratch import Scratch
+from xreview_tui.workflow.proofs.execution.scratch import Scratch
 from xreview_tui.workflow.queries.records import record_named
 
 pytestmark = pytest.mark.slow

@@ -12,7 +12,7 @@ import pytest
 
 from tests.rig.proofs import reviewed
 from xreview_tui.runtime.confinement import AccessPolicy, find_confinement
-from xreview_tui.workflow.execution.scratch import Scratch
+from xreview_tui.workflow.proofs.execution.scratch import Scratch
 from xreview_tui.workflow.queries.records import record_named
 
 pytestmark = pytest.mark.slow

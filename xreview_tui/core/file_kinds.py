@@ -24,6 +24,12 @@ _LOCK = (
 _MINIFIED = r"(?i)[.-]min\.(m?js|css)$"
 _TEST_FOLDERS = frozenset({"test", "tests", "__tests__", "spec", "specs", "e2e", "testdata"})
 _TEST_NAME = r"(?i:(.*[._-])?tests?(\..*)?|.*[._-]specs?(\..*)?|test[_-].*)|.*(Tests?|Spec)\.\w+"
+_RUNNER_CONFIG = re.compile(
+    r"conftest\.py|\.?pytest\.(ini|toml)|tox\.ini|noxfile\.py|setup\.cfg|pyproject\.toml|.*\.pth"
+    r"|(site|user)customize\.py|package\.json|(vitest|vite|jest|playwright)\.(config|workspace)\..*"
+    r"|(vitest|jest)\.setup\..*|\.mocharc.*|\.rspec|phpunit\.xml.*|(gnu)?makefile|justfile"
+)
+_RUNNERS = frozenset({"pytest", "pytest.py", "unittest", "unittest.py"})  # `python -m` finds these
 
 
 def is_test(path: str) -> bool:
@@ -84,6 +90,12 @@ def classify(
         return "source" if kind_of(path) == "code" else "docs"
 
     return {path: kind(path) for path in paths}
+
+
+def is_runner_config(path: str) -> bool:
+    """Whether the file decides how a test runner runs."""
+    parts = path.lower().split("/")
+    return parts[0] in _RUNNERS or _RUNNER_CONFIG.fullmatch(parts[-1]) is not None
 
 
 def _is_minified(path: str) -> bool:

@@ -1,10 +1,5 @@
-"""A finding's proof and its fix, and what their runs show.
+"""The stored records of proofs and fixes. Their rules are in `workflow/proofs/rules/`."""
 
-A test that fails shows little: so do `assert False` and a missing import. A proof takes a test that
-fails twice on the reviewed content, and passes once a fix, which may not touch it, is applied.
-"""
-
-from collections.abc import Callable
 from typing import Literal
 
 from msgspec import Struct
@@ -17,7 +12,6 @@ RefineOutcome = Literal[
     "passed", "escalated", "no_progress", "regressed", "over_budget", "cancelled", "failed"
 ]
 
-TRIES = 3
 NOT_RUN = "it has not been run"
 SUPERVISOR_DIED = "its supervisor died"  # stored while `refine` runs, and true if it stays
 SHELL_CANNOT_RUN = (126, 127)
@@ -116,44 +110,3 @@ class Refinement(Struct, frozen=True, kw_only=True):
 
 def is_proof_prompt(version: str) -> bool:
     return version.startswith("proof-")
-
-
-def judge_test(
-    run: Callable[[str], Run], run_with_fix: Callable[[str], Run] | None
-) -> tuple[ProofOutcome, str, list[Run]]:
-    """Makes only the runs that the outcome needs. Each is given its name."""
-    runs = [first := run("on the reviewed content")]
-    if first.passed:
-        return "not_reproduced", "the test passes on the reviewed content", runs
-    if first.gap:
-        return "inconclusive", first.gap, runs
-    if run_with_fix is None:
-        return "inconclusive", "the test fails, but no fix shows that it can pass", runs
-    runs.append(second := run("once more"))
-    if second.passed:
-        return "inconclusive", "the test is flaky: it failed, then passed", runs
-    if second.gap:
-        return "inconclusive", f"the second time, {second.gap}", runs
-    runs.append(fixed := run_with_fix("with the fix"))
-    if fixed.gap:
-        return "inconclusive", f"with the fix, {fixed.gap}", runs
-    if not fixed.passed:
-        return "inconclusive", "the test fails both ways, with the fix and without", runs
-    return "proved", "the test fails twice, and passes with the fix", runs
-
-
-def judge_fix(runs: list[Run], has_proof: bool) -> tuple[FixOutcome, str]:
-    """`runs` are the proof's test, if there is one, and then the checks."""
-    if failed := next((run for run in runs if not run.passed), None):
-        return "failed", f"{failed.name}: {failed.gap or f'it exited with {failed.exit_code}'}"
-    checks = "the checks pass" if len(runs) > has_proof else "the project has no checks"
-    if has_proof:
-        return "verified", f"the proof's test passes, and {checks}"
-    return "unverified", f"there is no proof to test it, and {checks}"
-
-
-def replaces(new: Proof, old: Proof | None, by: Actor) -> bool:
-    """Or an agent could ask again until a proof came out badly, and so be rid of it."""
-    if old is None or old.outcome != "proved" or new.outcome == "proved":
-        return True
-    return by.kind == "person"

@@ -60,14 +60,15 @@ class PromptInput(Struct, frozen=True, kw_only=True):
 
 
 @cache
-def templates(file: str = "templates.md") -> dict[str, str]:
-    sections = f"\n{Path(__file__).with_name(file).read_text('utf-8')}".split("\n## ")[1:]
+def templates(file: Path) -> dict[str, str]:
+    """Return the sections of a Markdown file, by their headings."""
+    sections = f"\n{file.read_text('utf-8')}".split("\n## ")[1:]
     return {name: text.strip() for name, _, text in (part.partition("\n") for part in sections)}
 
 
 def _say(name: str, **values: object) -> str:
     """Fill in the template of this name."""
-    return Template(templates()[name]).substitute(values)
+    return Template(templates(Path(__file__).with_name("templates.md"))[name]).substitute(values)
 
 
 def fenced(title: str, text: str) -> str:

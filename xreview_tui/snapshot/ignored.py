@@ -8,8 +8,8 @@ import os
 from collections.abc import Callable, Iterator
 from itertools import islice
 
+from xreview_tui.core.file_kinds import is_runner_config
 from xreview_tui.core.languages import is_program
-from xreview_tui.core.proposals import is_runner_config
 from xreview_tui.core.text import path_text
 from xreview_tui.snapshot.content import Content
 from xreview_tui.snapshot.git import Git, GitError

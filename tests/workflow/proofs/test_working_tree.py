@@ -4,8 +4,8 @@ import pytest
 
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.masking import MARKER
-from xreview_tui.workflow.execution.changes import stored_change
-from xreview_tui.workflow.execution.working_tree import rewrites
+from xreview_tui.workflow.proofs.execution.changes import stored_change
+from xreview_tui.workflow.proofs.execution.working_tree import rewrites
 
 REAL, MASKED = "KEY = 'ghp_the_real_one'\n", f"KEY = '{MARKER}token*'\n"
 FIRST, REST = "a = 1\n", "b = 2\nc = 3\nd = 4\n"

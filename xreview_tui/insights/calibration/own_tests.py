@@ -15,7 +15,7 @@ from xreview_tui.snapshot.content import no_progress
 from xreview_tui.snapshot.removal import remove
 from xreview_tui.snapshot.workspace import Workspace
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.execution.scratch import ConfinedCopy
+from xreview_tui.workflow.proofs.execution.scratch import ConfinedCopy
 from xreview_tui.workflow.queries import content
 from xreview_tui.workflow.queries.selections import selected
 

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from xreview_tui import clock
 from xreview_tui.config.files import write_atomically
-from xreview_tui.core import evidence
 from xreview_tui.core.actors import require_person
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.families import SCRIPTED
@@ -19,9 +18,10 @@ from xreview_tui.core.proofs import Applied, FileChange, Refinement
 from xreview_tui.core.reviews import Review
 from xreview_tui.core.views import FindingView, ReviewView
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.execution.keeping import change_findings
-from xreview_tui.workflow.execution.trials import proved
-from xreview_tui.workflow.execution.working_tree import Rewrite, rewrites
+from xreview_tui.workflow.proofs.execution.keeping import change_findings
+from xreview_tui.workflow.proofs.execution.trials import proved
+from xreview_tui.workflow.proofs.execution.working_tree import Rewrite, rewrites
+from xreview_tui.workflow.proofs.rules import evidence
 from xreview_tui.workflow.queries.lookup import get_finding, get_review, review_running_error
 from xreview_tui.workflow.queries.published import publish
 from xreview_tui.workflow.queries.review_view import view

@@ -13,16 +13,16 @@ from xreview_tui.core.reviews import Review
 from xreview_tui.core.views import FindingView, ReviewView
 from xreview_tui.runtime.confinement import UNCONFINED
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.execution import trials
-from xreview_tui.workflow.execution.keeping import keep
-from xreview_tui.workflow.execution.scratch import Scratch
 from xreview_tui.workflow.observer import Observer
+from xreview_tui.workflow.proofs import planning
+from xreview_tui.workflow.proofs.execution import trials
+from xreview_tui.workflow.proofs.execution.keeping import keep
+from xreview_tui.workflow.proofs.execution.scratch import Scratch
 from xreview_tui.workflow.queries.lookup import chosen_findings, get_review, review_running_error
 from xreview_tui.workflow.queries.records import read_record
 from xreview_tui.workflow.queries.review_view import view
 from xreview_tui.workflow.reviews.follow_ups import held, with_workspace
 from xreview_tui.workflow.tasks.budget import require_budget
-from xreview_tui.workflow.turns import proof_turns
 from xreview_tui.workflow.turns.launch import hand_to_supervisor
 
 Kind = Literal["prove", "fix"]
@@ -37,7 +37,7 @@ _NARROW = (
 def chosen(ctx: Context, name: str, names: Sequence[str]) -> list[Finding]:
     review = get_review(ctx, name)
     if review.scope.kind == "plan":
-        raise proof_turns.plan_error()
+        raise planning.plan_error()
     findings = chosen_findings(ctx, review, names)
     if not findings and (caveat := (now := view(ctx, review)).caveat):
         if now.running:
@@ -70,14 +70,14 @@ def ask_for(
         review = record.review
         _require_own_content(review)
         if kind == "prove":
-            work = proof_turns.plan_proofs(ctx, record, findings, unconfined)
+            work = planning.plan_proofs(ctx, record, findings, unconfined)
         else:
-            work = proof_turns.plan_fixes(ctx, record, findings, agent, unconfined)
+            work = planning.plan_fixes(ctx, record, findings, agent, unconfined)
         require_budget(ctx, observer)
         _, notices = with_workspace(ctx, record, observer)
         if review.scope.kind == "paths" and review.scope.paths and not review.request.full_context:
             notices.append(_NARROW)
-        job = proof_turns.begin_proof_turn(ctx, review, work, notices, timeout_sec, close)
+        job = planning.begin_proof_turn(ctx, review, work, notices, timeout_sec, close)
         hand_to_supervisor(ctx, review, lock, job)
     return view(ctx, review)
 
@@ -99,7 +99,7 @@ def run_shown(
     """Each answer that waits runs here, with the person's own rights, if they agree to it."""
     require_person(ctx.actor, "run a model's command unconfined")
     with held(ctx, name) as (record, _):
-        review, checks = record.review, proof_turns.checks_for(ctx, record)
+        review, checks = record.review, planning.checks_for(ctx, record)
         scratch = Scratch(ctx, review, record.turns[-1].snapshot, UNCONFINED)
         for finding in read_record(ctx, review.uid).findings:
             draft = finding.proof if kind == "prove" else finding.fix

@@ -182,7 +182,7 @@ def recheck(ctx: Context, name: str, new: Request, observer: Observer = SILENT) 
             scopes.require_content(scope, snapshot, request)
         assign(ctx, plan.input, plan.roster)  # Refuses a prompt that is too long.
         if request.prove:
-            from xreview_tui.workflow.turns.proof_turns import require_can_prove
+            from xreview_tui.workflow.proofs.planning import require_can_prove
 
             require_can_prove(ctx, request, scope, authors, choice)
         require_budget(ctx, observer)

@@ -189,13 +189,13 @@ def _plan(
     else:
         authors = authors_of(ctx, request.authors, scope, task, request.is_about_one_commit)
     if request.refine:
-        from xreview_tui.workflow.turns.proof_turns import with_fixer
+        from xreview_tui.workflow.proofs.planning import with_fixer
 
         authors = with_fixer(ctx, authors, request.refine.agent)
     choice = _choose(ctx, request, family_rule(ctx, request, authors, task))
     require_full_strength(ctx, request, choice)
     if request.prove or request.refine:
-        from xreview_tui.workflow.turns.proof_turns import require_can_prove
+        from xreview_tui.workflow.proofs.planning import require_can_prove
 
         require_can_prove(ctx, request, scope, authors, choice)
     if task and scope.kind == "task":

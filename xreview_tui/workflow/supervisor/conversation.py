@@ -15,7 +15,7 @@ from xreview_tui.reviewers.profiles import cli_named
 from xreview_tui.runtime.attempt import Message, run_attempt
 from xreview_tui.workflow.prepare.assignments import Assignment
 from xreview_tui.workflow.supervisor.review_answer import ReviewAnswerReader
-from xreview_tui.workflow.supervisor.turn_spec import TurnSpec
+from xreview_tui.workflow.turns.turn_spec import TurnSpec
 
 _CANNOT_GO_ON = {"resume_failed": "could not be resumed", "context_overflow": "is full"}
 

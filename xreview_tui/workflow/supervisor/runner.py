@@ -24,10 +24,10 @@ from xreview_tui.workflow.prepare.assignments import Assignment
 from xreview_tui.workflow.queries.quota import exhausted_pools, remember_exhausted
 from xreview_tui.workflow.reviews.closing import close_held
 from xreview_tui.workflow.supervisor.conversation import Dialogue
-from xreview_tui.workflow.supervisor.turn_spec import TurnSpec, turn_spec
 from xreview_tui.workflow.tasks.budget import over_budget
 from xreview_tui.workflow.turns.job import Job
 from xreview_tui.workflow.turns.record_result import record_result
+from xreview_tui.workflow.turns.turn_spec import TurnSpec, turn_spec
 
 
 def warm_up() -> None:
@@ -60,7 +60,7 @@ def supervise(handed: bytes, lock: int) -> None:
     with verbose(run.commands) if job.verbose else nullcontext():
         is_round = kind_of(take_turn(job).kind).gives_verdict
         if is_round and (review.request.prove or review.request.refine):
-            from xreview_tui.workflow.supervisor.after_verdict import AfterVerdict
+            from xreview_tui.workflow.proofs.after_verdict import AfterVerdict
 
             AfterVerdict(ctx, review, take_turn, cancelled, may_spend).run()
     run.forget_processes()
@@ -77,7 +77,7 @@ def _take_turn(
     spec = turn_spec(ctx, review, job, cancelled)
     try:
         if job.proofs:
-            from xreview_tui.workflow.supervisor.proving import run_proofs
+            from xreview_tui.workflow.proofs.proving import run_proofs
 
             run_proofs(ctx, spec, job.proofs, may_spend)
         else:

@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from xreview_tui import clock
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.evidence import needs_retest
 from xreview_tui.core.family_rule import FamilyRule
 from xreview_tui.core.gate import Task, require_round_allowed
 from xreview_tui.core.reviews import NO_EVIDENCE, Review, SnapshotRecord, Turn
@@ -22,6 +21,7 @@ from xreview_tui.workflow.prepare.attachments import keep_attachments
 from xreview_tui.workflow.prepare.plan import TRIES, TurnPlan, plan_turn
 from xreview_tui.workflow.prepare.scopes import Snapshot
 from xreview_tui.workflow.prepare.snapshots import freeze
+from xreview_tui.workflow.proofs.rules.evidence import needs_retest
 from xreview_tui.workflow.queries.published import publish
 from xreview_tui.workflow.queries.records import read_record
 from xreview_tui.workflow.tasks.lifecycle import ensure_saved, reviews_of
@@ -192,7 +192,7 @@ def _retested(ctx: Context, review: Review, plan: TurnPlan, frozen: SnapshotReco
         in_sight = ctx.ledger.task_findings(review.task_id)
     if not (proved := list(filter(needs_retest, in_sight))):
         return plan
-    from xreview_tui.workflow.execution.retest import retest
+    from xreview_tui.workflow.proofs.execution.retest import retest
 
     notices = retest(ctx, review, frozen, proved)
     turn = replace(plan.input, record=plan.input.record and read_record(ctx, review.uid))

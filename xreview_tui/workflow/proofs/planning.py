@@ -14,9 +14,9 @@ from xreview_tui.core.settings import Check
 from xreview_tui.reviewers.profiles import cli_named, profile_names, program_path, resolve
 from xreview_tui.runtime.confinement import Confinement
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.execution.scratch import confinement_for
-from xreview_tui.workflow.execution.trials import proved
 from xreview_tui.workflow.prepare.reviewer_choice import ReviewerChoice, choose, family_rule
+from xreview_tui.workflow.proofs.execution.scratch import confinement_for
+from xreview_tui.workflow.proofs.execution.trials import proved
 from xreview_tui.workflow.queries.published import publish
 from xreview_tui.workflow.queries.records import Record
 from xreview_tui.workflow.tasks.check_lists import every_check, is_file_trusted, project_checks

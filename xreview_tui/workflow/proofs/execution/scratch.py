@@ -14,7 +14,6 @@ from pathlib import Path
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.families import SCRIPTED
 from xreview_tui.core.proofs import Run
-from xreview_tui.core.proposals import RefusedEdit
 from xreview_tui.core.redaction import is_secret_variable
 from xreview_tui.core.reviews import Review, SnapshotRecord
 from xreview_tui.core.text import words
@@ -31,7 +30,8 @@ from xreview_tui.snapshot.policy import AS_TEXT, MATERIAL, workspace_name
 from xreview_tui.snapshot.removal import remove
 from xreview_tui.snapshot.selection import Selection
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.execution.changes import read_plain
+from xreview_tui.workflow.proofs.execution.changes import read_plain
+from xreview_tui.workflow.proofs.rules.proposals import RefusedEdit
 from xreview_tui.workflow.queries.secrets import redacted
 
 Files = Mapping[str, bytes | None]  # laid over the workspace's; None deletes

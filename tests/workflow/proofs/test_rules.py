@@ -7,16 +7,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from xreview_tui.core import evidence, marks, proposals, refining
+from xreview_tui.core import marks
 from xreview_tui.core.actors import Actor
 from xreview_tui.core.answer_parsing import InvalidAnswer, parse_proposal
 from xreview_tui.core.answers import Edit, ReportedFinding
 from xreview_tui.core.budget import DailyUse
 from xreview_tui.core.findings import Citation, Finding, Source
 from xreview_tui.core.merge import Conflict, merge
-from xreview_tui.core.proofs import Proof, Run, judge_fix, judge_test, replaces
-from xreview_tui.core.proposals import RefusedEdit
+from xreview_tui.core.proofs import Proof, Run
 from xreview_tui.core.reconcile import MemberReport, TurnContext, reconcile
+from xreview_tui.workflow.proofs.rules import evidence, proposals, refining
+from xreview_tui.workflow.proofs.rules.outcomes import judge_fix, judge_test, replaces
+from xreview_tui.workflow.proofs.rules.proposals import RefusedEdit
 
 AGENT, PERSON, REVIEWER = Actor("agent"), Actor("person"), Actor("reviewer", "codex")
 PROVED = Proof(outcome="proved", by="codex", at="1", content_digest="old", failing=True)

@@ -11,12 +11,12 @@ from typing import NamedTuple
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.merge import Conflict, merge
 from xreview_tui.core.proofs import FileChange
-from xreview_tui.core.proposals import RefusedEdit, adds_a_mask, is_crlf
 from xreview_tui.core.reviews import Overlaid
 from xreview_tui.core.wording import short_list
 from xreview_tui.snapshot.git import EXECUTABLE, FILE, Git
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.execution.changes import read_plain, sides
+from xreview_tui.workflow.proofs.execution.changes import read_plain, sides
+from xreview_tui.workflow.proofs.rules.proposals import RefusedEdit, adds_a_mask, is_crlf
 
 
 class Rewrite(NamedTuple):

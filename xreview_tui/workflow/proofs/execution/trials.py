@@ -8,15 +8,16 @@ from msgspec.structs import replace
 from xreview_tui.core.answers import Proposal
 from xreview_tui.core.findings import Finding
 from xreview_tui.core.gate import check_name
-from xreview_tui.core.proofs import NOT_RUN, FileChange, Fix, Proof, Run, judge_fix, judge_test
-from xreview_tui.core.proposals import RefusedEdit, fix_flags, require_tests
+from xreview_tui.core.proofs import NOT_RUN, FileChange, Fix, Proof, Run
 from xreview_tui.core.settings import Check
 from xreview_tui.prompts.compose import BASE_FOLDER
 from xreview_tui.snapshot.git import EXECUTABLE, FILE, Git
 from xreview_tui.snapshot.policy import workspace_name
-from xreview_tui.workflow.execution.changes import changes_from, diff_of, read_plain
-from xreview_tui.workflow.execution.scratch import Files, Scratch
 from xreview_tui.workflow.prepare.snapshots import stored_changes
+from xreview_tui.workflow.proofs.execution.changes import changes_from, diff_of, read_plain
+from xreview_tui.workflow.proofs.execution.scratch import Files, Scratch
+from xreview_tui.workflow.proofs.rules.outcomes import judge_fix, judge_test
+from xreview_tui.workflow.proofs.rules.proposals import RefusedEdit, fix_flags, require_tests
 
 Runner = Callable[[str, str, Files, float | None], Run]  # `Scratch.run`, or a wrapper of it
 

@@ -11,7 +11,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from xreview_tui import clock
-from xreview_tui.core import evidence, marks, refining
+from xreview_tui.core import marks
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Finding
 from xreview_tui.core.gate import escalating_round
@@ -20,27 +20,28 @@ from xreview_tui.core.proofs import SUPERVISOR_DIED, FileChange, Refinement, Ref
 from xreview_tui.core.reviews import CheckResult, Refine, Review
 from xreview_tui.core.wording import short_list
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.execution import trials
-from xreview_tui.workflow.execution.changes import diff_of, sides, stored_change
-from xreview_tui.workflow.execution.keeping import change_findings
-from xreview_tui.workflow.execution.scratch import Scratch, confinement_for
-from xreview_tui.workflow.execution.working_tree import overlay_of
 from xreview_tui.workflow.observer import SILENT
 from xreview_tui.workflow.prepare.evidence import check_output
 from xreview_tui.workflow.prepare.plan import plan_turn
 from xreview_tui.workflow.prepare.reviewer_choice import choose, family_rule
+from xreview_tui.workflow.proofs.execution import trials
+from xreview_tui.workflow.proofs.execution.changes import diff_of, sides, stored_change
+from xreview_tui.workflow.proofs.execution.keeping import change_findings
+from xreview_tui.workflow.proofs.execution.scratch import Scratch, confinement_for
+from xreview_tui.workflow.proofs.execution.working_tree import overlay_of
+from xreview_tui.workflow.proofs.planning import (
+    begin_proof_turn,
+    checks_for,
+    plan_fixes,
+    plan_proofs,
+)
+from xreview_tui.workflow.proofs.rules import evidence, refining
 from xreview_tui.workflow.queries.failures import failure_of, turn_failure
 from xreview_tui.workflow.queries.published import publish
 from xreview_tui.workflow.queries.records import Record, read_record
 from xreview_tui.workflow.reviews.follow_ups import followed
 from xreview_tui.workflow.turns.job import Job, ProofWork
 from xreview_tui.workflow.turns.launch import begin_turn, freeze_workspace
-from xreview_tui.workflow.turns.proof_turns import (
-    begin_proof_turn,
-    checks_for,
-    plan_fixes,
-    plan_proofs,
-)
 
 _OVER_BUDGET = "the day's budget is spent"
 

@@ -7,13 +7,18 @@ from pathlib import Path
 from xreview_tui.config.roots import PROJECT_CONFIG
 from xreview_tui.core.answers import Edit
 from xreview_tui.core.proofs import FileChange
-from xreview_tui.core.proposals import RefusedEdit, adds_a_mask, checked_path, edited
 from xreview_tui.core.reviews import SnapshotRecord
 from xreview_tui.runtime.toolchains import DEPENDENCY_FOLDERS
 from xreview_tui.snapshot.diff import unified
 from xreview_tui.snapshot.git import FILE
 from xreview_tui.snapshot.policy import AGENT_CONFIG, AS_TEXT, Policy, is_output, workspace_name
 from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.proofs.rules.proposals import (
+    RefusedEdit,
+    adds_a_mask,
+    checked_path,
+    edited,
+)
 
 
 def read_plain(top: Path, path: str) -> bytes | None:

@@ -5,11 +5,12 @@ from collections.abc import Callable, Container
 from msgspec.structs import replace
 
 from xreview_tui import clock
-from xreview_tui.core import evidence
 from xreview_tui.core.findings import Finding
-from xreview_tui.core.proofs import Fix, Proof, replaces
+from xreview_tui.core.proofs import Fix, Proof
 from xreview_tui.core.reviews import Review
 from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.proofs.rules import evidence
+from xreview_tui.workflow.proofs.rules.outcomes import replaces
 from xreview_tui.workflow.queries.lookup import get_finding
 from xreview_tui.workflow.queries.published import publish
 

@@ -18,26 +18,28 @@ from xreview_tui.core.answers import Answer
 from xreview_tui.core.family_rule import Reviewer
 from xreview_tui.core.findings import Finding
 from xreview_tui.core.outcomes import Fault
-from xreview_tui.core.proofs import NOT_RUN, TRIES, Fix, Proof, Run
+from xreview_tui.core.proofs import NOT_RUN, Fix, Proof, Run
 from xreview_tui.core.receipts import Progress, is_eligible
 from xreview_tui.core.redaction import redact
 from xreview_tui.core.text import one_line
 from xreview_tui.core.turn_kinds import kind_of
-from xreview_tui.prompts.proofs import proposal_prompt, proposal_schema
 from xreview_tui.runtime.attempt import Message, run_attempt
 from xreview_tui.runtime.confinement import UNCONFINED
 from xreview_tui.runtime.live import LiveState
 from xreview_tui.runtime.recorder import Recorder
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.execution import trials
-from xreview_tui.workflow.execution.keeping import keep
-from xreview_tui.workflow.execution.scratch import Files, Scratch
+from xreview_tui.workflow.proofs.execution import trials
+from xreview_tui.workflow.proofs.execution.keeping import keep
+from xreview_tui.workflow.proofs.execution.scratch import Files, Scratch
+from xreview_tui.workflow.proofs.prompts import proposal_prompt, proposal_schema
 from xreview_tui.workflow.queries.lookup import get_finding
 from xreview_tui.workflow.queries.quota import remember_exhausted
 from xreview_tui.workflow.queries.records import stored_diff
 from xreview_tui.workflow.queries.secrets import redacted
-from xreview_tui.workflow.supervisor.turn_spec import TurnSpec
 from xreview_tui.workflow.turns.job import ProofWork
+from xreview_tui.workflow.turns.turn_spec import TurnSpec
+
+TRIES = 3  # for one finding
 
 Tried = TypeVar("Tried", bound=Proof | Fix)
 

@@ -10,15 +10,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 
 from xreview_tui.core.answers import Edit
-from xreview_tui.core.file_kinds import is_test
+from xreview_tui.core.file_kinds import is_runner_config, is_test
 from xreview_tui.core.secrets import MARKER
-
-_RUNNER_CONFIG = re.compile(
-    r"conftest\.py|\.?pytest\.(ini|toml)|tox\.ini|noxfile\.py|setup\.cfg|pyproject\.toml|.*\.pth"
-    r"|(site|user)customize\.py|package\.json|(vitest|vite|jest|playwright)\.(config|workspace)\..*"
-    r"|(vitest|jest)\.setup\..*|\.mocharc.*|\.rspec|phpunit\.xml.*|(gnu)?makefile|justfile"
-)
-_RUNNERS = frozenset({"pytest", "pytest.py", "unittest", "unittest.py"})  # `python -m` finds these
 
 
 class RefusedEdit(ValueError):
@@ -32,11 +25,6 @@ def checked_path(path: str) -> str:
     if normal == "." or not path.isprintable() or len(path) > 1000:
         raise RefusedEdit(f"{path[:200]!r} is not the name of a file")
     return normal
-
-
-def is_runner_config(path: str) -> bool:
-    parts = path.lower().split("/")
-    return parts[0] in _RUNNERS or _RUNNER_CONFIG.fullmatch(parts[-1]) is not None
 
 
 def is_plain_test(path: str) -> bool:

@@ -3,16 +3,16 @@
 from functools import partial
 
 from xreview_tui import clock
-from xreview_tui.core import evidence
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Finding
 from xreview_tui.core.proofs import Run
 from xreview_tui.core.reviews import Review, SnapshotRecord
 from xreview_tui.ledger.errors import Pruned
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.execution.keeping import change_findings
-from xreview_tui.workflow.execution.scratch import Scratch, confinement_for
-from xreview_tui.workflow.execution.trials import files_of
+from xreview_tui.workflow.proofs.execution.keeping import change_findings
+from xreview_tui.workflow.proofs.execution.scratch import Scratch, confinement_for
+from xreview_tui.workflow.proofs.execution.trials import files_of
+from xreview_tui.workflow.proofs.rules import evidence
 
 _NAME = "before the latest round"
 

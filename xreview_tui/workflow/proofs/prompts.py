@@ -1,6 +1,7 @@
 """What a model is told when it is asked for a proof or a fix, and the shape of its answer."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from xreview_tui.core.findings import Finding
@@ -36,7 +37,7 @@ def proposal_prompt(
     kind: str, finding: Finding, diff: str, checks: Sequence[str], earlier: Sequence[Proof | Fix]
 ) -> str:
     """Whole in itself, so that any CLI can take any try. `diff` is of the finding's file."""
-    said = templates("proofs.md")
+    said = templates(Path(__file__).with_suffix(".md"))
     sections = [OPENING, said[kind], said["rules"]]
     sections.append(fenced("the finding", describe(finding, finding.review_id)))
     if diff:
