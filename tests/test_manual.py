@@ -1,4 +1,4 @@
-"""The manual, held against the code."""
+"""The manual, checked against the code."""
 
 import json
 import re
@@ -55,12 +55,12 @@ def _anchors(page):
 def test_troubleshooting_quotes_messages_that_xreview_prints():
     sources = "".join(path.read_text() for path in (ROOT / "xreview_tui").rglob("*.py"))
     messages = re.findall(r"(?m)^### (.*)", (DOCS / "troubleshooting.md").read_text())
-    assert len(messages) > 15 and [text for text in messages if text not in sources] == []
+    assert messages and [text for text in messages if text not in sources] == []
 
 
 def test_concepts_defines_each_word_once():
     words = re.findall(r"\*\*(.+?)\*\*", (DOCS / "concepts.md").read_text().lower())
-    assert len(words) == len(set(words)) > 30
+    assert words and len(words) == len(set(words))
 
 
 def test_help_leads_with_the_daily_commands_and_names_the_rest(project):

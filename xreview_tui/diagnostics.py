@@ -43,7 +43,7 @@ def verbose(file: Path | None = None) -> Iterator[None]:
 def log_command(
     argv: Sequence[str], cwd: str | Path, environment: dict[str, str] | None = None
 ) -> None:
-    """Words are cut short, since some CLIs take the whole prompt as one."""
+    """Logs a command under `--verbose`. Words are cut short, since a prompt may be one."""
     if is_verbose():
         words = [one_line(redact_with(word, os.environ | (environment or {}))) for word in argv]
         logger.debug("$ %s  # in %s", shlex.join(words), one_line(str(cwd)))

@@ -72,7 +72,7 @@ def _from_psutil(pid: int) -> ProcessFacts | None:
 
 
 def children_finder() -> Callable[[int], list[int]]:
-    """Gives a process's children. Ask for a new one for each look."""
+    """Returns a function that lists a process's children. Ask for a new one for each look."""
     if not IS_MAC and os.path.exists("/proc/thread-self/children"):
         return _listed_children
     import psutil
@@ -95,12 +95,12 @@ def _listed_children(pid: int) -> list[int]:
 
 
 def adopt_orphans() -> bool:
-    """Have a descendant that detaches itself come to this process, not to init. Linux only."""
+    """Makes a descendant that detaches itself come to this process, not to init. Linux only."""
     return not IS_MAC and _libc().prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0
 
 
 def clone_file(source: int, target: bytes, mode: int) -> bool:
-    """Make a copy that shares the source's blocks. False, with no target, if the disk cannot."""
+    """Makes a copy that shares the source's blocks. False, with no target, if the disk cannot."""
     if IS_MAC:
         # A clone inherits the source's flags, and a locked one could not be removed.
         if getattr(os.fstat(source), "st_flags", 0):
@@ -121,7 +121,7 @@ def clone_file(source: int, target: bytes, mode: int) -> bool:
 
 
 def confiner() -> tuple[Literal["bubblewrap", "sandbox-exec"], str, str]:
-    """What confines a command here, its program, and how to get that."""
+    """Returns this system's sandbox tool, its program, and how to get that."""
     if IS_MAC:
         return "sandbox-exec", "sandbox-exec", "Put /usr/bin on PATH."
     return "bubblewrap", "bwrap", "Install the package bubblewrap."

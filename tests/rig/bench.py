@@ -1,4 +1,4 @@
-"""A gate review under fault injection, and what must hold however it ends."""
+"""A gate review under fault injection, and what must be true however it ends."""
 
 import os
 import signal

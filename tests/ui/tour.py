@@ -99,7 +99,7 @@ async def tour(user, demo, look, proofs=True):
         await user.sees(f"CHECKPOINT {2 - left}")
     await user.sees("Press C to complete")
     await user.presses("C")
-    await user.sees("All three hold")
+    await user.sees("All three are met")
     await look("completion-allowed")
     await user.presses("enter")
     await user.sees("Completed.", "Verdict: PASS")

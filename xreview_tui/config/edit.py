@@ -42,7 +42,7 @@ def leaves(table: Table, prefix: str = "") -> Iterator[tuple[str, Any]]:
 
 
 def values(settings: Settings) -> Table:
-    """Each setting that a file can hold, by its dotted key."""
+    """Returns each setting's value, by its dotted key."""
     every = leaves(msgspec.to_builtins(settings))
     return {key: value for key, value in every if key not in DERIVED}
 
@@ -74,7 +74,7 @@ def _same(written: Any, effective: Any) -> bool:
 
 
 def as_table(key: str, text: str, from_project: bool) -> Table:
-    """`KEY VALUE` from a command line. Only a list or a table needs TOML's syntax."""
+    """Parses `KEY VALUE` into a checked table. Only a list or a table needs TOML's syntax."""
     value: Any = text
     if text.lstrip()[:1] in ("[", "{", '"'):
         try:
@@ -87,12 +87,12 @@ def as_table(key: str, text: str, from_project: bool) -> Table:
 
 
 def _bare_list(text: str) -> list[str]:
-    """`[codex, claude]`, after a shell has taken the quotes."""
+    """Parses a list such as `[codex, claude]`, from which a shell has taken the quotes."""
     return [word.strip() for word in text.strip("[] ").split(",") if word.strip()]
 
 
 def update(path: Path, change: Table, from_project: bool) -> None:
-    """Merge `change` into a file, whose comments and spellings stay."""
+    """Merges `change` into a settings file, whose comments and spellings stay."""
     path = Path(os.path.realpath(path))
     make_private_folder(path.parent)
     folder = os.open(path.parent, os.O_RDONLY)

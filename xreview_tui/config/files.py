@@ -33,7 +33,7 @@ def parse_toml(data: bytes, source: str) -> dict[str, Any]:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    """A missing file holds no settings. Any other failure to read it is an error."""
+    """Reads a TOML file. A missing one is empty, and any other failure is an error."""
     if not os.path.lexists(path):
         return {}
     if not path.is_file():
@@ -48,7 +48,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def write_atomically(path: Path, data: bytes, mode: int = 0o600) -> None:
-    """Readers see the old content or the new, never a part. An existing file keeps its mode."""
+    """Writes a file so that readers see the old content or the new. It keeps an existing mode."""
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     try:
         with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:

@@ -29,7 +29,7 @@ def config_dir() -> Path:
 
 
 def make_private_folder(path: Path) -> None:
-    """With any missing parents, each of mode 0700 whatever the umask."""
+    """Makes a folder and any missing parents, each of mode 0700 whatever the umask."""
     if not path.is_dir():
         make_private_folder(path.parent)
         path.mkdir(0o700, exist_ok=True)

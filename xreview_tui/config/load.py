@@ -22,7 +22,7 @@ def user_config_path() -> Path:
 
 
 def validate(table: Table, source: str, from_project: bool = False) -> Table:
-    """The table in its canonical spelling, or a refusal that names the file and the key."""
+    """Returns the table in its canonical spelling, or raises with the file and the bad key."""
     if not table:
         return {}
     from xreview_tui.config.spelling import canonical
@@ -51,7 +51,7 @@ def lookup(table: Table, key: str | Key) -> Any:
 
 
 def with_value(table: Table, path: Key, value: Any) -> Table:
-    """A copy of the table with this value at `path`. None takes the key out."""
+    """Returns a copy of the table with this value at `path`. None takes the key out."""
     name, *rest = path
     if rest:
         value = with_value(table.get(name, {}), tuple(rest), value)
@@ -64,7 +64,7 @@ def user_table() -> Table:
 
 
 def project_table(root: Path) -> Table:
-    """As it is written, trusted or not."""
+    """Reads the project's settings file as it is written, trusted or not."""
     path = root / PROJECT_CONFIG
     return validate(read_toml(path), str(path), from_project=True)
 
@@ -84,14 +84,17 @@ def loosenings_in(project: Table) -> list[Loosening]:
 
 
 def tightened(project: Table, untrusted: Iterable[Loosening]) -> Table:
-    """A project's table with the safe value in place of each untrusted one."""
+    """Returns a project's table with the safe value in place of each untrusted one."""
     for setting in untrusted:
         project = with_value(project, setting.path, setting.safe)
     return project
 
 
 def settings_from(user: Table, project: Table) -> Settings:
-    """`project` is taken as trusted, so pass it through `tightened` first."""
+    """Merges the user's table and the project's into settings.
+
+    `project` is taken as trusted, so pass it through `tightened` first.
+    """
     table = merge(user, project)
     # These add up, so not even a trusted project drops one of the user's entries.
     for section, key in (("secrets", "patterns"), ("secrets", "allow")):
@@ -114,6 +117,6 @@ def _own_patterns(user: Table) -> list[str]:
 
 
 def load_settings(root: Path) -> Settings:
-    """The settings that apply with no trust at all."""
+    """Loads the settings, with nothing of the project's trusted."""
     project = project_table(root)
     return settings_from(user_table(), tightened(project, loosenings_in(project)))

@@ -27,7 +27,7 @@ def _models_file(root: str) -> str:
 
 
 def gates(root: str) -> list[tuple[str, str, float]]:
-    """Who ran each gate, in which session or "", and when."""
+    """Returns who ran each gate, in which session or "", and when."""
     if (folder := _gates_folder(root)) is None:
         return []
     from urllib.parse import unquote
@@ -41,7 +41,7 @@ def gates(root: str) -> list[tuple[str, str, float]]:
 
 
 def models(root: str) -> list[tuple[float, str, str]]:
-    """When a turn ended, in which session, and its model."""
+    """Returns when each agent turn ended, in which session, and its model."""
     try:
         with open(_models_file(root), "rb") as file:
             return [(float(at), str(session), str(model)) for at, session, model in json.load(file)]
@@ -50,7 +50,7 @@ def models(root: str) -> list[tuple[float, str, str]]:
 
 
 def remove(root: str) -> None:
-    """Delete both, now that they are stored. What cannot be deleted is only read again."""
+    """Deletes the old files of gates and models. What cannot be deleted is only read again."""
     with suppress(OSError):
         os.unlink(_models_file(root))
     if folder := _gates_folder(root):

@@ -47,7 +47,7 @@ class Sessions:
         self.gates_without_session: dict[str, float] = {}
 
     def of(self, session_id: str | None) -> Session:
-        """The session's record, made if there is none. Callers that name no session share one."""
+        """Returns a session's record, made if there is none. Callers with no session share one."""
         key = (session_id or "")[:_ID_CHARS]
         self.by_id[key] = self.by_id.pop(key, Session())
         return self.by_id[key]
@@ -64,12 +64,12 @@ class Sessions:
             self.gates_without_session[who] = at
 
     def models(self) -> list[tuple[float, str]]:
-        """When each turn of any session ended, and its model. The oldest comes first."""
+        """Returns when each agent turn ended, and its model. The oldest comes first."""
         return sorted(report for session in self.by_id.values() for report in session.models)
 
 
 def load(root: str) -> Sessions:
-    """The project's records, with what an older xreview left in the project itself."""
+    """Reads the project's records, with what an older xreview left in the project itself."""
     # First, since another hook may be moving them into the file.
     older_gates, older_models = older_sessions.gates(root), older_sessions.models(root)
     try:
@@ -113,7 +113,7 @@ def note_gate(root: str, who: str, session_id: str | None) -> None:
 
 
 def note_model(root: str, session_id: str | None, model: str) -> None:
-    """Record the model that has just ended a turn, as a possible author of the work."""
+    """Record the model that has just ended an agent turn, as a possible author of the work."""
     with editing(root) as sessions:
         sessions.of(session_id).models.append((time.time(), model[:_ID_CHARS]))
 
@@ -133,7 +133,10 @@ def move(old_root: str, root: str) -> None:
 
 
 def path_for(root: str) -> str:
-    """The file of the project's records. Importing platformdirs would double the hook's time."""
+    """Returns the file of the project's records.
+
+    It finds the state folder itself, since importing platformdirs would double the hook's time.
+    """
     if sys.platform == "darwin":
         root = root.lower()  # Any spelling leads to the same folder there.
     if moved := os.environ.get("XREVIEW_HOME"):
@@ -166,7 +169,7 @@ def _decode(data: bytes) -> Sessions:
 
 
 def _drop_oldest(sessions: Sessions) -> None:
-    """Keep the file small. A session that ran a gate stays, however old it is."""
+    """Drops the oldest sessions and reports. A session that ran a gate stays, however old it is."""
     for session_id in list(sessions.by_id)[:-_SESSIONS_KEPT]:
         if sessions.by_id[session_id].gate_at is None:
             del sessions.by_id[session_id]

@@ -251,7 +251,7 @@ OPTIONS = (
     # The author's brief
     _brief("task", "what was asked for"),
     _brief("goal", "why it was asked for"),
-    _brief("requirements", "what must hold"),
+    _brief("requirements", "what must be true"),
     _brief("constraints", "what the work had to respect"),
     _brief("artifact_type", "what kind of thing this is"),
     _brief("primary_target", "where to look hardest"),

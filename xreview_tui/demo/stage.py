@@ -129,6 +129,7 @@ def _write_project(root: Path) -> None:
     _git(root, "init", "-q", "-b", "main", "--template=")
     # The user's own ignore file could hide a part of the project from the review.
     _git(root, "config", "core.excludesFile", os.devnull)
+    _git(root, "config", "maintenance.auto", "false")  # It would run on after the demo has gone.
     _git(root, "add", "-A")
     _git(root, "commit", "-q", "-m", "List orders")
     _git(root, "switch", "-q", "-c", "refunds")

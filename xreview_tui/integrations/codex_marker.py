@@ -10,7 +10,7 @@ MARKER = "CODEX_SANDBOX_NETWORK_DISABLED"
 
 
 def is_really_offline() -> bool:
-    """Sends nothing: the sandbox refuses the socket itself."""
+    """Whether a sandbox refuses this process a socket. The test sends nothing."""
     try:
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
@@ -20,6 +20,6 @@ def is_really_offline() -> bool:
 
 
 def drop_if_stale() -> None:
-    """Whoever else set the marker, with no Codex above this process, is taken at their word."""
+    """Removes the marker if Codex set it, and has let this process out of its sandbox."""
     if not is_really_offline() and Caller(Actor("agent"), ("codex",)).owner().process:
         del os.environ[MARKER]

@@ -46,7 +46,7 @@ def _secrets_under(top: Path, root: Path, policy: Policy) -> Iterator[Path]:
     prefix = os.path.join(os.fsencode(start), b"")
     for name in _files_under(os.fsencode(top)):
         relative = name.removeprefix(prefix)
-        if policy.holds_secrets(relative) or (_holds_a_login(name) and not policy.allows(relative)):
+        if policy.has_secrets(relative) or (_holds_a_login(name) and not policy.allows(relative)):
             path = Path(os.fsdecode(name))
             if path != top and path.is_symlink():
                 path = path.resolve()

@@ -1,4 +1,4 @@
-"""A commit's .gitattributes, with no say for the working tree's or the user's."""
+"""Reading a commit's .gitattributes, and ignoring the working tree's and the user's."""
 
 import os
 import tempfile
@@ -15,7 +15,7 @@ _MAX_BYTES = 1_000_000
 def attributes_in(
     git: Git, tree: Tree, paths: Collection[str], names: tuple[str, ...]
 ) -> dict[tuple[str, str], bool]:
-    """Whether each path has each attribute, where the tree's files say either."""
+    """Returns, by path and attribute, whether the tree's .gitattributes set or unset it."""
     folders = {bytes(folder / _NAME.decode()) for path in paths for folder in Path(path).parents}
     files = [name for name in folders & tree.keys() if tree[name][0] in (FILE, EXECUTABLE)]
     texts = dict(zip(files, git.blobs([tree[name][1] for name in files], _MAX_BYTES), strict=True))

@@ -32,7 +32,10 @@ _READ = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
 
 
 def has_settled(ctime_ns: int, now_ns: int) -> bool:
-    """Timestamps move in ticks, and a second write within the tick would look like none."""
+    """Whether a file's last change is old enough for its timestamps to be trusted.
+
+    They move in ticks, and a second write within the tick would look like none.
+    """
     tick = 2 * _SECOND if ctime_ns % _SECOND == 0 else _SECOND // 20
     return ctime_ns + tick < now_ns
 
@@ -41,8 +44,8 @@ def blob_id(data: bytes, algorithm: str) -> str:
     return hashlib.new(algorithm, b"blob %d\0" % len(data) + data).hexdigest()
 
 
-def holds_private_key(data: bytes) -> bool:
-    """Whether it is a key file, under any name. Source code that mentions a key is none."""
+def is_private_key(data: bytes) -> bool:
+    """Whether the data is a private key's file. Source code that mentions a key is none."""
     head = data[:8192]
     if b"PRIVATE KEY" not in head and not head.startswith(b"PuTTY-User-Key-File"):
         return False
@@ -52,7 +55,7 @@ def holds_private_key(data: bytes) -> bool:
 
 
 def open_file(path: bytes) -> int | None:
-    """A descriptor for reading. None if the file has gone, or has become a link."""
+    """Opens a file for reading. Returns None if it has gone, or has become a link."""
     try:
         return os.open(path, _READ)
     except OSError as error:
@@ -64,10 +67,10 @@ def open_file(path: bytes) -> int | None:
 def hash_file(
     path: bytes, algorithm: str, take: Callable[[bytes], None] | None = None
 ) -> tuple[str, bool, Signature] | None:
-    """Git's id for the bytes on disk, whether they are a key, and their signature.
+    """Hashes a file. Returns its git id, whether it is a private key, and its signature.
 
-    None if the file is changing. The id is empty if the user may not read it. `take` is
-    given the bytes of a file that fits into one read.
+    None if the file is changing. The id is empty if the user may not read it. `take` is given the
+    bytes of a file that fits into one read.
     """
     try:
         file = open_file(path)
@@ -81,7 +84,7 @@ def hash_file(
             return None
         digest = hashlib.new(algorithm, b"blob %d\0" % before.st_size)
         chunk = os.read(file, min(before.st_size + 1, _CHUNK))
-        is_key, total = holds_private_key(chunk), 0
+        is_key, total = is_private_key(chunk), 0
         if take and len(chunk) == before.st_size:
             take(chunk)
         while chunk:
@@ -105,7 +108,7 @@ def _transfer(source: int, target: int, size: int) -> None:
 
 
 def copy_file(source: bytes, target: bytes, expected: Signature, mode: int) -> Signature | None:
-    """The copy's signature. None if the source is no longer the file that was hashed."""
+    """Copies a file and returns the copy's signature, or None if the source has changed."""
     global _can_clone
     if (reader := open_file(source)) is None:
         return None
@@ -130,7 +133,10 @@ def _work(name: str, batch: list[tuple[Any, ...]]) -> list[Any]:
 
 
 def run(name: str, jobs: list[tuple[Any, ...]], progress: Callable[[int, int], None]) -> list[Any]:
-    """The results of a function of this package, such as `bulk.hash_file`, for each job in turn."""
+    """Calls a function of this package, such as `bulk.hash_file`, for each job.
+
+    Many jobs are shared with worker processes. The results keep the jobs' order.
+    """
     batches = [jobs[start : start + _BATCH] for start in range(0, len(jobs), _BATCH)]
     workers = min(os.cpu_count() or 1, 8) - 1
     if len(jobs) >= _SHARE_FROM and workers:

@@ -39,7 +39,7 @@ def differing(old: Tree, new: Tree) -> list[Pair]:
 
 
 def commit_pairs(git: Git, commits: list[str]) -> list[Pair]:
-    """What each of these commits changed. A merge gives nothing."""
+    """Returns each path that these commits changed, with both its versions. Merges are skipped."""
     feed = "".join(f"{commit}\n" for commit in commits).encode()
     options = ("--stdin", "--root", "-r", "-z", "--raw", "--no-renames", "--no-commit-id")
     fields = git.run("diff-tree", *options, feed=feed).split(b"\0") if commits else []
@@ -52,14 +52,14 @@ def commit_pairs(git: Git, commits: list[str]) -> list[Pair]:
 
 
 def _plain(data: bytes | None) -> bytes | None:
-    """Only such text is in a diff byte for byte."""
+    """Returns the data if it is plain UTF-8 text, which a diff shows byte for byte, else None."""
     if data is None or b"\0" in data or data.count(b"\r") != data.count(b"\r\n"):
         return None
     return data if data.decode(errors="replace").encode() == data else None
 
 
 def _on_disk(content: Content, path: bytes) -> bytes | None:
-    """The bytes that git would store, where no filter but that for line ends is in the way."""
+    """Reads a file as git would store it. None if that takes more than changing line ends."""
     entry = content.entries[path]
     try:
         name = os.fsencode(content.root) + b"/" + path
@@ -72,7 +72,7 @@ def _on_disk(content: Content, path: bytes) -> bytes | None:
 
 
 def read_changes(git: Git, pairs: list[Pair], content: Content | None = None) -> list[FileChange]:
-    """`content` holds the new side, where that may be on disk alone."""
+    """Reads both sides of each changed file. `content` has the new side, if that is on disk."""
     read = [
         pair
         for pair in pairs[:_MAX_FILES]
@@ -94,7 +94,10 @@ def read_changes(git: Git, pairs: list[Pair], content: Content | None = None) ->
 
 
 def edits_of(changes: Iterable[FileChange], is_secret: Callable[[bytes], bool]) -> Edits:
-    """A short secret could be guessed from the hash of its line."""
+    """Returns a hash of each changed line, by file.
+
+    A secret file is hashed whole, since a short secret could be guessed from its line's hash.
+    """
 
     def edits(change: FileChange) -> frozenset[int]:
         lines = change.texts and not is_secret(change.path) and line_edits(*change.texts)
@@ -104,7 +107,7 @@ def edits_of(changes: Iterable[FileChange], is_secret: Callable[[bytes], bool]) 
 
 
 def text_diff(changes: list[FileChange]) -> dict[str, str]:
-    """Of the plain text among them."""
+    """Returns the unified diff of the changes that are plain text, by file."""
     from xreview_tui.snapshot.diff import unified
 
     old = [(c.path, c.old[0], c.texts[0]) for c in changes if c.texts and c.old]
@@ -113,7 +116,7 @@ def text_diff(changes: list[FileChange]) -> dict[str, str]:
 
 
 def change_id(changes: list[FileChange]) -> str:
-    """The same for the same diff with the same context, wherever in its files that now lies."""
+    """Returns a hash of the diff and its context, which stays the same when only its lines move."""
     diff = {path: _POSITIONS.sub("@", section) for path, section in text_diff(changes).items()}
     exact = [(change.path, change.old, change.new) for change in changes if change.texts is None]
     return sha256(ascii((sorted(diff.items()), exact)).encode()).hexdigest()

@@ -11,14 +11,14 @@ _PLAIN = ("--no-show-signature", "--no-notes", "--encoding=UTF-8")
 
 
 def messages(git: Git, base: str | None, tip: str) -> list[bytes]:
-    """The latest of those since `base`, the newest first."""
+    """Returns the messages of the latest commits since `base`, the newest first."""
     since = [f"^{base}"] if base else []
     options = ("-z", f"-n{_MAX_COMMITS}", "--no-merges", "--format=%h %B", *_PLAIN)
     return git.run("log", *options, tip, *since, "--").split(b"\0")[:-1]
 
 
 def recent_commits(git: Git, base: str, paths: Collection[str]) -> dict[str, list[bytes]]:
-    """The date and subject of those that touched each path, the newest first."""
+    """Returns the date and subject of the commits that touched each path, the newest first."""
     git = Git(git.root, {"GIT_LITERAL_PATHSPECS": "1"})
     # Counted before the paths are, or a file that seldom changes would cost the whole history.
     commits = git.run("rev-list", f"-n{_COMMITS_SEARCHED}", "--no-merges", base, "--")

@@ -22,7 +22,7 @@ UNREADABLE = "you have no permission to read it"
 
 
 def no_progress(phase: str, done: int, total: int) -> None:
-    """For callers with nobody to tell."""
+    """Ignores a report of progress."""
 
 
 class FileEntry(Struct, array_like=True, gc=False):
@@ -48,7 +48,7 @@ class Content(Struct):
     object_folders: list[Path] = field(default_factory=list)  # of the submodules that are read
 
     def git(self) -> Git:
-        """It can read the objects of those submodules too."""
+        """Returns a `Git` for this content, which can read its submodules' objects too."""
         quoted = (json.dumps(str(folder), ensure_ascii=False) for folder in self.object_folders)
         folders = os.pathsep.join(quoted)
         return Git(self.root, {"GIT_ALTERNATE_OBJECT_DIRECTORIES": folders} if folders else None)
@@ -62,7 +62,7 @@ class Content(Struct):
 
 
 def within(path: bytes, folders: tuple[str, ...]) -> bool:
-    """No folders means everywhere."""
+    """Whether the path is in one of the folders. No folders means everywhere."""
     if not folders or "." in folders:
         return True
     text = path_text(path)
@@ -70,7 +70,7 @@ def within(path: bytes, folders: tuple[str, ...]) -> bool:
 
 
 def touches(path: bytes, folders: tuple[str, ...]) -> bool:
-    """Within the folders, or a submodule that holds one of them."""
+    """Whether the path is in one of the folders, or is a submodule that contains one."""
     return within(path, folders) or any(f.startswith(path_text(path) + "/") for f in folders)
 
 
@@ -80,7 +80,7 @@ def without_outputs(tree: Tree, outputs: frozenset[bytes]) -> Tree:
 
 
 def stored_content(root: Path, tree: Tree, outputs: frozenset[bytes] = frozenset()) -> Content:
-    """The content of a commit or of the index. Its digest is that of the same files on disk."""
+    """Returns the content of a commit or of the index, with the digest that it has on disk."""
     kept = without_outputs(tree, outputs)
     entries = {path: FileEntry(mode, oid, raw_oid=oid) for path, (mode, oid) in kept.items()}
     is_sha256 = any(len(entry.oid) == 64 for entry in entries.values())
@@ -88,7 +88,7 @@ def stored_content(root: Path, tree: Tree, outputs: frozenset[bytes] = frozenset
 
 
 def measure_stored(content: Content, absent: Collection[bytes] = ()) -> None:
-    """Fill in the sizes of what will be read from git."""
+    """Fills in the sizes of the files that will be read from git."""
     files = chain(content.entries.items(), content.nested.items())
     stored = [
         e for p, e in files if e.signature is None and e.mode != SUBMODULE and p not in absent

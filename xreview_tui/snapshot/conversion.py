@@ -43,7 +43,7 @@ def convert_as_git_would(git: Git, content: Content, index: Tree, nested: bool) 
 
 
 def _causes(git: Git, paths: list[bytes], index: Tree) -> dict[bytes, str]:
-    """For each file, a hash of all that decides its conversion beside its own bytes."""
+    """Returns for each file a hash of the settings that decide how git converts it."""
     if not paths:
         return {}
     settings = git.maybe("config", "-z", "--get-regexp", _SETTINGS)
@@ -55,13 +55,16 @@ def _causes(git: Git, paths: list[bytes], index: Tree) -> dict[bytes, str]:
 
 
 def _ask_git(git: Git, content: Content, paths: list[bytes], index: Tree, nested: bool) -> Tree:
-    """Uses a scratch index with no timestamps or assume-unchanged bits, and writes no objects."""
+    """Asks git for the mode and id that it would store for each path.
+
+    It uses a scratch index with no timestamps or assume-unchanged bits, and writes no objects.
+    """
     if not paths:
         return {}
     import tempfile
 
     with tempfile.TemporaryDirectory(prefix="xreview-") as folder:
-        # Git would hold a file of up to 512 MB in memory whole.
+        # Git would keep a file of up to 512 MB in memory whole.
         streams = f"{os.environ.get('GIT_CONFIG_PARAMETERS', '')} 'core.bigFileThreshold={_LARGE}'"
         places = {"GIT_INDEX_FILE": f"{folder}/index", "GIT_CONFIG_PARAMETERS": streams.strip()}
         if nested:

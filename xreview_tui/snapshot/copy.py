@@ -32,7 +32,7 @@ class Manifest(msgspec.Struct):
 
 
 def _scan(top: bytes) -> tuple[dict[bytes, bulk.Signature], set[bytes]]:
-    """Everything under `top` that is not a folder, and the folders."""
+    """Returns the signature of everything under `top` that is not a folder, and the folders."""
     files: dict[bytes, bulk.Signature] = {}
     folders, pending = set(), [b""]
     while pending:
@@ -76,7 +76,7 @@ def _is_intact(path: bytes, signature: bulk.Signature, copy: CopiedFile, algorit
 
 
 class Copy:
-    empty_folders: tuple[bytes, ...] = ()  # that it holds beside its files
+    empty_folders: tuple[bytes, ...] = ()  # that it has beside its files
 
     def __init__(self, path: Path, manifest_path: Path) -> None:
         self.path = path
@@ -84,7 +84,7 @@ class Copy:
         self._manifest_path = manifest_path
 
     def manifest(self, expected_sha256: str | None = None) -> Manifest | None:
-        """None if it is missing, damaged, or not the one that the ledger names."""
+        """Reads the copy's manifest. None if it is missing, damaged, or not the expected one."""
         try:
             data = self._manifest_path.read_bytes()
             manifest = msgspec.msgpack.decode(data, type=Manifest)
@@ -93,7 +93,7 @@ class Copy:
         return manifest if expected_sha256 in (None, sha256(data).hexdigest()) else None
 
     def differences(self, expected_sha256: str) -> list[str]:
-        """How the workspace departs from what was frozen."""
+        """Lists how the copy differs from what was frozen."""
         manifest = self.manifest(expected_sha256)
         if manifest is None or self.path.is_symlink():
             return ["the sandbox or its manifest is gone or altered"]
@@ -124,7 +124,7 @@ class Copy:
         hardlink: bool,
         progress: Progress,
     ) -> str:
-        """Make the copy exactly this, from whatever state. Returns the manifest's hash.
+        """Makes the copy contain exactly these files, and returns the manifest's hash.
 
         Each name in `sources` gets that file of the selection, and each in `written` those bytes.
         """
@@ -161,7 +161,9 @@ class Copy:
     def _keep(
         self, wanted: dict[bytes, tuple[int, str]], algorithm: str
     ) -> dict[bytes, CopiedFile]:
-        """Clear out all but the copies that are still right, and make the folders."""
+        """Deletes all but the files that are still right, makes the folders, and returns those
+        files.
+        """
         manifest = self.manifest()
         earlier = manifest.copies if manifest else {}
         files, folders = _scan(self._top)
@@ -222,7 +224,7 @@ class Copy:
         return signatures
 
     def _link(self, source: bytes, name: bytes, entry: FileEntry) -> bulk.Signature | None:
-        """None where a link is impossible or the file has moved on: copying decides then."""
+        """Hard-links a file into the copy. None if that is impossible or the file has changed."""
         try:
             if bulk.signature(os.lstat(source)) != entry.signature:
                 return None

@@ -36,7 +36,7 @@ _ISOLATED = {
 
 
 def _is_text(path: bytes, data: bytes) -> bool:
-    """Whether a file with NULs is text. To git one makes it binary, which would hide code."""
+    """Whether a file with NULs is text. To git one NUL makes it binary, which would hide code."""
     if is_program(path, data):
         return data[: 188 * 50 : 188] != b"G" * 50  # A video is a .ts file too.
     head = data[:8000]
@@ -65,7 +65,7 @@ def _as_text(section: bytes) -> str:
 
 
 def unified(old: Iterable[Version], new: Iterable[Version]) -> dict[str, str]:
-    """Each changed file's part of the diff. A renamed file stands under its new name."""
+    """Returns the diff of two sets of files, by file. A renamed one is under its new name."""
     with tempfile.TemporaryDirectory(prefix="xreview-") as folder:
         write_empty_repository(Path(folder))
         git = Git(Path(folder), _ISOLATED, switched_off=("quotePath", "ignoreCase"))

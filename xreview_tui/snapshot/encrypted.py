@@ -12,7 +12,7 @@ _ENCRYPTS = re.compile(rb"crypt|sops|strongbox|vault|secret|redact|gpg|openssl|\
 
 
 def encrypted_paths(content: Content) -> set[bytes]:
-    """Those under a content filter whose name or command speaks of encryption."""
+    """Returns the files under a content filter whose name or command speaks of encryption."""
     submodules = [path + b"/" for path, e in content.entries.items() if e.mode == SUBMODULE]
     found = _in_repository(content, b"", list(content.entries))
     for top in submodules:

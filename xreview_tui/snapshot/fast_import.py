@@ -12,7 +12,7 @@ def quote(path: bytes) -> bytes:
 
 
 def commit(branch: bytes) -> bytes:
-    """Begins a commit on top of the stream's last on that branch. All look alike."""
+    """Returns the fast-import lines that begin a commit on a branch, with a fixed author."""
     committer = b"Dev <dev@example.invalid> 1700000000 +0000"
     return b"commit refs/heads/%b\ncommitter %b\ndata 5\nwork\n" % (branch, committer)
 

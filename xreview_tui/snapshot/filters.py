@@ -10,7 +10,7 @@ _CONVERSIONS = ("filter", "ident", "working-tree-encoding")
 
 
 def as_on_disk(content: Content, stored: list[Version], base: Tree) -> list[Version]:
-    """Older versions, converted as a checkout would wherever the present file is."""
+    """Converts older versions as a checkout would, for each file that a filter converts."""
     paths = [
         path
         for path, _, _ in stored

@@ -1,4 +1,4 @@
-"""Asking git, in ways that the user's own settings cannot bend.
+"""Running git, so that the user's own settings cannot change the answer.
 
 No call runs a hook or reaches a remote. What a partial clone lacks is an `ObjectsMissing`.
 """
@@ -100,7 +100,7 @@ class Git:
         environment: dict[str, str] | None = None,
         switched_off: tuple[str, ...] = (),
     ) -> None:
-        """`switched_off` names `core.*` settings."""
+        """Prepares to run git in `root`. `switched_off` names `core.*` settings."""
         self.root, self._is_plain = root, not environment
         self._options = [word for name in switched_off for word in ("-c", f"core.{name}=false")]
         inherited = {key: value for key, value in os.environ.items() if key not in _LOCATION}
@@ -143,7 +143,7 @@ class Git:
             raise XreviewError("git_failed", f"Cannot run git: {error}.", "Install git.") from error
 
     def maybe(self, *args: str, feed: bytes | BinaryIO = b"") -> bytes | None:
-        """For commands whose exit status 1 means "there is none"."""
+        """Runs git and returns its output, or None for exit status 1: there is none."""
         process = self.spawn(*args, stdin=None if isinstance(feed, bytes) else feed)
         out, err = process.communicate(feed if isinstance(feed, bytes) else None)
         # Git only warns about a folder that it cannot list, and leaves its files out.
@@ -154,7 +154,7 @@ class Git:
         return None if process.returncode else out
 
     def _failure(self, args: tuple[str, ...], err: bytes, status: int) -> GitError:
-        """The error for a command that failed, which may be for want of a tree."""
+        """Returns a failed command's error, or raises if a partial clone lacks a tree."""
         cause = err.decode(errors="replace") or f"exit {status}"
         if args[0] in ("ls-tree", "diff-tree"):
             # Git's message names no tree, or the commit, or only the first tree that it lacks.
@@ -173,7 +173,7 @@ class Git:
             self._require_objects([row.removeprefix("?") for row in rows])
 
     def missing(self, oids: Iterable[str]) -> set[str]:
-        """Those of these objects that a partial clone has not fetched. Any other clone has all."""
+        """Returns those of these objects that a partial clone has not fetched."""
         wanted = set(oids)
         if not (wanted and _promisor_remote(self.root)):
             return set()
@@ -192,7 +192,7 @@ class Git:
         return out
 
     def rows(self, *args: str) -> Iterator[list[bytes]]:
-        """A long `-z` listing in batches, so that it is parsed while git still writes it."""
+        """Yields a long `-z` listing in batches, so that it is parsed while git still writes it."""
         with self.spawn(*args) as process, selectors.DefaultSelector() as pipes:
             assert process.stdout and process.stderr
             for pipe in (process.stdout, process.stderr):
@@ -250,7 +250,7 @@ class Git:
         return tree
 
     def index(self) -> tuple[Tree, set[bytes]]:
-        """What is staged, and which of it a sparse checkout keeps off the disk."""
+        """Returns the staged files, and those of them that a sparse checkout keeps off the disk."""
         tree: Tree = {}
         sparse = set()
         for rows in self.rows("ls-files", "-z", "--stage", "-t"):
@@ -262,7 +262,10 @@ class Git:
         return tree, sparse
 
     def find_untracked(self) -> Callable[[], tuple[list[bytes], list[bytes]]]:
-        """Starts the search. The function gives the files, and the folders that git cannot list."""
+        """Starts git's search for untracked files, and returns a function that waits for it.
+
+        That gives the files, and the folders that git cannot list.
+        """
         process = self.spawn("ls-files", "-z", "--others", "--exclude-standard")
 
         def result() -> tuple[list[bytes], list[bytes]]:
@@ -275,7 +278,7 @@ class Git:
         return result
 
     def blobs(self, oids: list[str], limit: int) -> Iterator[bytes | None]:
-        """Each object's content in turn; None for one that is larger than `limit`."""
+        """Yields each object's content, or None for one that is larger than `limit`."""
         if not oids:
             return
         self._require_objects(oids)
@@ -307,7 +310,7 @@ class Git:
 
 @lru_cache
 def _promisor_remote(root: Path) -> str:
-    """The remote that has what a partial clone lacks. It is "" for any other repository."""
+    """Returns the remote that a partial clone fetches from, or "" for any other repository."""
     keys = r"^(remote\..+\.promisor|extensions\.partialclone)$"
     for row in (Git(root).line("config", "--get-regexp", keys) or "").splitlines():
         key, _, value = row.partition(" ")
@@ -320,5 +323,5 @@ def _promisor_remote(root: Path) -> str:
 
 @lru_cache(2)
 def _tree_of(root: Path, commit: str) -> Tree:
-    """A commit never changes, and one `start` asks for its base four times."""
+    """Lists a commit's tree, with a cache: one `start` asks for its base four times."""
     return Git(root)._list_tree(commit)

@@ -38,7 +38,10 @@ class Branches:
         self.local = {r[0].removeprefix(_LOCAL): r[1] for r in rows if r[0].startswith(_LOCAL)}
 
     def _remotes(self) -> list[str]:
-        """In a fork, work has landed when it is upstream. `origin` is then the author's own."""
+        """Returns the remotes to look for the trunk in, `upstream` before `origin`.
+
+        In a fork, work has landed when it is upstream, and `origin` is the author's own.
+        """
         names = {ref.split("/")[2] for ref in self._targets if ref.startswith(_REMOTE)}
         return [name for name in ("upstream", "origin") if name in names] or sorted(names)
 
@@ -48,7 +51,7 @@ class Branches:
         return next((trunk for trunk in found if trunk.ref in self._targets), None)
 
     def named(self, name: str) -> Trunk | None:
-        """`develop`, or `origin/develop`."""
+        """Returns the trunk of this name, such as `develop` or `origin/develop`, if it exists."""
         if _REMOTE + name in self._targets:
             return Trunk(_REMOTE + name, name.partition("/")[2])
         return self._first(self._remotes(), [name])
@@ -68,7 +71,7 @@ class Branches:
         )
 
     def _reflog(self, ref: str) -> list[list[str]]:
-        """Each entry's commit and subject, newest first."""
+        """Returns the commit and subject of each entry in a ref's reflog, the newest first."""
         options = ("-g", f"-n{_REFLOG_ENTRIES}", "--no-show-signature", "--format=%H %gs ")
         log = self._git.run("log", *options, "--ignore-missing", ref, "--").decode(errors="replace")
         return [line.split(" ", 1) for line in log.split("\n") if line]
@@ -77,18 +80,18 @@ class Branches:
         return "\n".join(subject for _, subject in self._reflog(ref))
 
     def commits_made_on(self, branch: str) -> list[str]:
-        """Also those that a rebase or a squash has since replaced."""
+        """Returns the commits that were made on a branch, even those that a rebase has replaced."""
         return self._commits_made(_LOCAL + branch) if branch in self.local else []
 
     def commits_made_here(self) -> list[str]:
-        """In this worktree, on any branch."""
+        """Returns the commits that were made in this worktree, on any branch."""
         return self._commits_made("HEAD")
 
     def _commits_made(self, ref: str) -> list[str]:
         return [commit for commit, subject in self._reflog(ref) if _MAKES_A_COMMIT.match(subject)]
 
     def former_names(self, branch: str) -> list[str]:
-        """What a branch was called before, as far as no other branch has the name now."""
+        """Returns what a branch was called before, except names that another branch has now."""
         log = self._subjects(_LOCAL + branch) if branch in self.local else ""
         renames = re.findall(r"(?m)^Branch: renamed refs/heads/(\S+) to ", log)
         return [name for name in renames if name not in self.local]

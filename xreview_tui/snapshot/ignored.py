@@ -19,7 +19,10 @@ _MAX_PER_FOLDER = 2000
 
 
 def find_others(content: Content) -> Callable[[], list[bytes]]:
-    """Starts git's search. The function gives the files, without dependencies and builds."""
+    """Starts git's search for files outside the content. Returns a function that waits for it.
+
+    Dependencies and builds are left out.
+    """
     process = Git(content.root).spawn("ls-files", "-z", "--others", "--directory")
     top = os.fsencode(content.root) + b"/"
 
@@ -37,7 +40,7 @@ def find_others(content: Content) -> Callable[[], list[bytes]]:
 
 
 def _files(top: bytes, name: bytes) -> Iterator[bytes]:
-    """The file itself; or those in a folder, the nearest first."""
+    """Yields the file itself, or the files in a folder, the nearest first."""
     if not name.endswith(b"/"):
         yield name
         return

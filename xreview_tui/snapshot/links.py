@@ -11,7 +11,7 @@ from xreview_tui.snapshot.policy import workspace_name
 def link_targets(
     content: Content, files: dict[bytes, FileEntry], reasons: dict[bytes, str]
 ) -> dict[bytes, bytes]:
-    """Each link's target in the workspace. A link that cannot have one goes into `reasons`."""
+    """Returns each link's target in the copy. A link that cannot have one goes into `reasons`."""
     top = os.fsencode(content.root) + b"/"
     named = {p: e for p, e in files.items() if e.mode == LINK and p not in reasons}
     if not named:
@@ -38,7 +38,7 @@ def link_targets(
 
 
 def _follow(path: bytes, targets: dict[bytes, bytes], top: bytes) -> bytes | str:
-    """Where a link ends within the project, step by step as the kernel would go; or why not."""
+    """Resolves a link as the kernel would. Returns its end in the project, or why it has none."""
     done: list[bytes] = []
     ahead, hops = path.split(b"/"), 0
     while ahead:

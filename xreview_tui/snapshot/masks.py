@@ -33,7 +33,7 @@ class Masker:
 
     @property
     def learned(self) -> SecretMemory:
-        """The project's memory, with the values that were found since."""
+        """Returns the project's memory of secrets, with the values that were found since."""
         return self.memory.with_values(self.values)
 
     def _secrets(self, path: bytes, data: bytes) -> tuple[bytes, list[Secret]]:
@@ -55,7 +55,7 @@ class Masker:
             self.values |= search.repeatable(text, random_values(text, syntax_of(path)))
 
     def masks_for(self, path: bytes, data: bytes) -> Masked:
-        """The file masked, whatever `secrets.allow` says. It must have been passed to `learn`."""
+        """Masks a file, whatever `secrets.allow` says. It must have been passed to `learn`."""
         text, found = self._secrets(path, data)
         if path in self.secret_programs:
             found = [*found, *every_value(text, syntax_of(path))]
@@ -63,7 +63,7 @@ class Masker:
         return mask(data, found, self.memory.key) if found else Masked(data, [])
 
     def masked(self, path: bytes, data: bytes) -> bytes:
-        """The file as a reviewer may see it."""
+        """Returns the file as a reviewer may see it."""
         if self.policy.allows(path):
             return data
         self.learn([(path, data)])
@@ -73,13 +73,13 @@ class Masker:
 class Masking(Struct):
     """What was masked in a snapshot."""
 
-    files: dict[bytes, bytes] = {}  # what the copy holds in place of each such file
+    files: dict[bytes, bytes] = {}  # what the copy has in place of each such file
     allowed: set[bytes] = set()  # files whose secrets `secrets.allow` lets out
     new: dict[str, list[Mask]] = {}
     old: dict[str, list[Mask]] = {}  # in the changed files as the base has them
 
     def hide(self, masker: Masker, version: Version, is_old: bool = False) -> Version:
-        """The version with its secrets masked, which is recorded here."""
+        """Masks a version of a file, records its masks, and returns it."""
         path, mode, data = version
         if mode not in (FILE, EXECUTABLE):
             return version
@@ -95,7 +95,7 @@ class Masking(Struct):
         return path, mode, masked
 
     def places(self, diff: Mapping[str, str]) -> tuple[list[str], list[str]]:
-        """Each mask's file, line and kind: those on lines that the diff changes, and the others."""
+        """Lists each mask's file, line and kind: those on changed lines, and then the others."""
         changed, others = [], []
         for sign, masks_by_file in (("+", self.new), ("-", self.old)):
             for name, masks in masks_by_file.items():

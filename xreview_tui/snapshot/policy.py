@@ -53,14 +53,17 @@ def is_output(path: bytes) -> bool:
 
 
 def outputs_among(paths: Collection[bytes]) -> set[bytes]:
-    """There is seldom any, which one search through all the names can tell."""
+    """Returns the paths that are xreview's own output.
+
+    There is seldom any, which one search through all the names can tell.
+    """
     names = b"\0".join(paths)
     suspect = SANDBOXES.encode() in names or REPORT.encode() in names
     return set(filter(is_output, paths)) if suspect else set()
 
 
 def _with_a_part(paths: Collection[bytes], is_wanted: Callable[[bytes], object]) -> list[bytes]:
-    """The paths of which a folder's or the file's name, in lower case, is wanted.
+    """Returns the paths in which a folder's or the file's name, in lower case, is wanted.
 
     Names repeat and few are wanted, so this is much quicker than judging each path.
     """
@@ -83,7 +86,10 @@ def has_secret_name(path: bytes) -> bool:
 
 
 def workspace_name(path: bytes) -> bytes:
-    """Instruction files and agents' config are renamed, to be read and not obeyed."""
+    """Returns a file's path in the copy.
+
+    Instruction files and agents' config are renamed, to be read and not obeyed.
+    """
     names = path.lower().split(b"/")
     if _AGENT_NAMES.isdisjoint(names) and names[-1] not in _INSTRUCTIONS:
         return path
@@ -95,7 +101,7 @@ def workspace_name(path: bytes) -> bytes:
 
 
 def workspace_names(paths: Collection[bytes]) -> dict[bytes, bytes]:
-    """Each path by its `workspace_name`."""
+    """Maps each file's path in the copy to its path in the project."""
     named = dict(zip(paths, paths, strict=True))
     renamed = _with_a_part(paths, (_AGENT_NAMES | _INSTRUCTIONS).__contains__)
     for path in renamed:
@@ -130,7 +136,10 @@ class Policy:
         return in_agents or name in _AGENT_NAMES, is_secret
 
     def named_among(self, paths: Collection[bytes]) -> Collection[bytes]:
-        """At least those of the paths that their names could withhold."""
+        """Returns the paths that their names could withhold, and perhaps more.
+
+        It is a quick filter.
+        """
         if self._has_patterns:
             return paths
         known = _AGENT_NAMES | _SECRET_FOLDERS | {b"auth.json", b".docker"}
@@ -147,8 +156,8 @@ class Policy:
     def is_secret(self, path: bytes, is_key: bool = False) -> bool:
         return (is_key or self._kinds(path)[1]) and not self.allows(path)
 
-    def holds_secrets(self, path: bytes) -> bool:
-        """Whether it is withheld for what it holds: a secret file, or an agent's settings.
+    def has_secrets(self, path: bytes) -> bool:
+        """Whether it is withheld for its secrets: a secret file, or an agent's settings.
 
         An agent's rules and commands are not, and projects often keep copies of those.
         """

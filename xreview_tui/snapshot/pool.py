@@ -26,7 +26,7 @@ Batch = list[Any]
 def share(
     name: str, batches: list[Batch], workers: int, work_here: Callable[[Batch], Batch]
 ) -> Generator[tuple[int, Batch], None, None]:
-    """Each batch's number and results, as they come. This process works too, and begins at once."""
+    """Shares batches between workers and this process, and yields each one's number and results."""
     waiting = deque(enumerate(batches))
     finished: queue.SimpleQueue[tuple[int, Batch]] = queue.SimpleQueue()
 

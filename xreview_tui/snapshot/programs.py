@@ -18,7 +18,10 @@ _ONLY_DATA = (
 
 
 def is_shown_program(path: bytes, data: bytes, is_secret: bool) -> bool:
-    """`is_secret`: its name says that it holds secrets, so it must also do more than set values."""
+    """Whether a file is shown as a program.
+
+    One with a secret's name must do more than set values.
+    """
     if not is_program(path, b"" if has_secret_name(path) else data):  # `.envrc` may begin with #!.
         return False
     lines = re.sub(_STRING, b"", data).splitlines() if is_secret else []

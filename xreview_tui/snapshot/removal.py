@@ -7,7 +7,7 @@ from pathlib import Path
 
 
 def remove(path: Path) -> None:
-    """Remove a folder, a file or a link, read-only or not. Gone already is fine."""
+    """Removes a folder, a file or a link, read-only or not. Gone already is fine."""
     for last_try in (False, False, True):
         try:
             if path.is_dir() and not path.is_symlink():
@@ -31,7 +31,7 @@ def _unlock(top: Path) -> None:
 
 
 def disk_size(top: Path) -> int:
-    """The bytes of every file under `top`, links not followed."""
+    """Returns the size of all files under `top`, without following links."""
     if top.is_symlink() or not top.is_dir():
         return top.lstat().st_size
     total, folders = 0, [str(top)]

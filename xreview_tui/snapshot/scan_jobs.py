@@ -6,14 +6,14 @@ from xreview_tui.core.secrets import search
 from xreview_tui.core.secrets.rule import Span, Syntax
 from xreview_tui.snapshot.bulk import Signature, hash_file, open_file, signature
 
-# A file's secrets, as plain tuples that marshal can carry, and its traits.
+# A file's secrets, as plain tuples that marshal can send, and its traits.
 Found = tuple[list[tuple[str, tuple[Span, ...]]], frozenset[int]]
 
 _FEW_VALUES = 6  # Up to here, a search for each is quicker than RE2's one for all.
 
 
 def _read(path: bytes, expected: Signature) -> bytes | None:
-    """None if it is no longer the file that was hashed."""
+    """Reads a file. Returns None if it is no longer the file that was hashed."""
     if (file := open_file(path)) is None:
         return None
     try:
@@ -36,7 +36,7 @@ def holds_any(data: bytes, values: frozenset[bytes]) -> bool:
 
 
 def hash_and_scan(path: bytes, algorithm: str, syntax: Syntax) -> tuple[object, ...] | None:
-    """What `hash_file` gives, then the secrets of a file that fitted into one read, or None."""
+    """Hashes a file as `hash_file` does, and adds its secrets if it fitted into one read."""
     whole: list[bytes] = []
     hashed = hash_file(path, algorithm, whole.append)
     return hashed and (*hashed, secrets_in(whole[0], syntax) if whole else None)

@@ -1,4 +1,4 @@
-"""Finding which files of a snapshot hold secrets, and scanning each content only once.
+"""Finding which files of a snapshot contain secrets, and scanning each content only once.
 
 The cache has places and fingerprints, and never a value.
 """
@@ -29,11 +29,11 @@ _SPARE = 2000  # contents that are remembered beyond twice the snapshot's own
 
 
 class _Scans(msgspec.Struct):
-    """Contents go by their blob id and their syntax, since the rules depend on that."""
+    """The cache of scans, by blob id and syntax, since the rules depend on that."""
 
     rules: str
-    clean: set[str] = set()  # hold no secret, and none of the values in `searched`
-    suspect: dict[str, list[Secret]] = {}  # all others: each may hold one of those values
+    clean: set[str] = set()  # have no secret, and none of the values in `searched`
+    suspect: dict[str, list[Secret]] = {}  # all others: each may have one of those values
     searched: set[str] = set()
     keys: set[str] = set()  # stored contents that are a private key and nothing else
 
@@ -45,7 +45,7 @@ def _rules_version() -> str:
 
 
 class Scanner:
-    """Call `suspects`, then `holding`, then `save`."""
+    """Finds the files that contain secrets. Call `suspects`, then `containing`, then `save`."""
 
     def __init__(
         self, content: Content, cache: Path | None, progress: Progress = no_progress
@@ -63,14 +63,17 @@ class Scanner:
         self._has_learned = False
 
     def suspects(self, files: dict[bytes, FileEntry]) -> list[bytes]:
-        """Those of these regular files that hold a secret. Stored keys get `is_key` set."""
+        """Returns those of these regular files that contain a secret.
+
+        Stored keys get `is_key` set.
+        """
         scans, self._files = self._scans, files
         self._names = {path: entry.raw_oid + syntax_of(path) for path, entry in files.items()}
         others = {path: name for path, name in self._names.items() if name not in scans.clean}
         unknown = [path for path, name in others.items() if name not in scans.suspect]
 
         def scan_stored(path: bytes, data: bytes) -> scan_jobs.Found:
-            if bulk.holds_private_key(data):
+            if bulk.is_private_key(data):
                 scans.keys.add(others[path])
             return scan_jobs.secrets_in(data, syntax_of(path))
 
@@ -83,7 +86,7 @@ class Scanner:
                 scans.suspect[others[path]] = [Secret(*secret) for secret in found]
             else:
                 self._new[path] = traits
-                scans.clean.add(others[path])  # until `holding` has searched it
+                scans.clean.add(others[path])  # until `containing` has searched it
         self._has_learned |= bool(unknown)
         for path, name in others.items():
             if name in scans.keys:
@@ -91,23 +94,23 @@ class Scanner:
         return [path for path, name in others.items() if name in scans.suspect]
 
     def newly_clean(self) -> list[bytes]:
-        """The files that were scanned just now and hold no secret, unless they are very many."""
+        """Returns the files that were scanned just now and are clean, unless they are very many."""
         is_few = sum(self._files[path].size for path in self._new) <= _MAX_NEW_BYTES
         return list(self._new) if is_few else []
 
     def secrets_in(self, path: bytes, data: bytes) -> list[Secret]:
-        """What the rules find in any version of a file, such as the base's."""
+        """Returns what the rules find in any version of a file, such as the base's."""
         scans, syntax = self._scans, syntax_of(path)
         name = bulk.blob_id(data, self._content.algorithm) + syntax
         if name not in scans.clean and name not in scans.suspect:
             scans.suspect[name] = [Secret(*one) for one in scan_jobs.secrets_in(data, syntax)[0]]
             self._has_learned = True
-            if bulk.holds_private_key(data):
+            if bulk.is_private_key(data):
                 scans.keys.add(name)
         return scans.suspect.get(name, [])
 
-    def holding(self, values: frozenset[bytes], key: bytes) -> list[bytes]:
-        """The files, other than the suspects, in which one of the values occurs."""
+    def containing(self, values: frozenset[bytes], key: bytes) -> list[bytes]:
+        """Returns the files, other than the suspects, in which one of the values occurs."""
         scans, names, paths = self._scans, self._names, list(self._new)
         fingerprints = {fingerprint(value, key) for value in values}
         if not fingerprints <= scans.searched:
@@ -116,12 +119,12 @@ class Scanner:
         if self._has_learned:
             scans.searched = fingerprints
         needed = {search.traits_of(value) for value in values}
-        could_hold = {
+        could_contain = {
             traits: any(one <= traits for one in needed) for traits in set(self._new.values())
         }
         found = self._run(
             "search_file",
-            [p for p in paths if values and (p not in self._new or could_hold[self._new[p]])],
+            [p for p in paths if values and (p not in self._new or could_contain[self._new[p]])],
             lambda path: values,
             lambda path, data: scan_jobs.holds_any(data, values),
         )
@@ -132,7 +135,10 @@ class Scanner:
         return holders
 
     def save(self, is_whole: bool) -> None:
-        """`is_whole`: the files were all of the project's, so most others can be forgotten."""
+        """Stores the cache.
+
+        With `is_whole`, contents that the project no longer has may be dropped.
+        """
         scans = self._scans
         if self._path is None or not self._has_learned:
             return
@@ -151,7 +157,7 @@ class Scanner:
         argument: Callable[[bytes], object],
         on_stored: Callable[[bytes, bytes], Any],
     ) -> dict[bytes, Any]:
-        """A function of `scan_jobs` for each file on disk, and `on_stored` for each one in git."""
+        """Runs a function of `scan_jobs` on files on disk, and `on_stored` on those in git."""
         top, files = os.fsencode(self._content.root) + b"/", self._files
         on_disk = [path for path in paths if files[path].signature]
         jobs = [(top + path, files[path].signature, argument(path)) for path in on_disk]

@@ -24,7 +24,7 @@ _SHARED = rb"\A#|\{\{|[:{\[]\Z"
 
 
 def _lines(data: bytes) -> set[bytes]:
-    """Those that say something. Unrelated files share comments, headings and templates."""
+    """Returns a file's distinctive lines. Unrelated files share comments and headings."""
     lines = (line.strip().removeprefix(b"export ") for line in data.splitlines())
     return {line for line in lines if len(line) >= _SMALLEST and not re.search(_SHARED, line)}
 
@@ -40,7 +40,7 @@ class SecretFiles:
         self.newest_commit = memory.newest_commit
 
     def add_present(self, files: dict[bytes, FileEntry], encrypted: Collection[bytes]) -> None:
-        """`files` are the snapshot's withheld ones."""
+        """Records the snapshot's own withheld files."""
         stored: dict[Origin, FileEntry] = {}
         for path, entry in files.items():
             origin = Origin(path, path in encrypted)
@@ -56,15 +56,15 @@ class SecretFiles:
         self.texts += [(origin, blob) for origin, blob in zip(stored, blobs, strict=True) if blob]
 
     def add_from_disk(self, paths: Iterable[bytes]) -> None:
-        for path in filter(self._policy.holds_secrets, paths):
+        for path in filter(self._policy.has_secrets, paths):
             self._read_from_disk(Origin(path))
 
     def add_earlier(self, tree: Tree) -> None:
-        """Files as a commit has them."""
+        """Records the secret files that a commit has."""
         wanted = {
             path: oid
             for path, (mode, oid) in tree.items()
-            if mode in (FILE, EXECUTABLE) and self._policy.holds_secrets(path)
+            if mode in (FILE, EXECUTABLE) and self._policy.has_secrets(path)
         }
         git = self._content.git()
         absent = git.missing(wanted.values())  # from a partial clone
@@ -74,7 +74,7 @@ class SecretFiles:
             self._add(Origin(path), oid, blobs.get(path))
 
     def add_deleted_lately(self) -> None:
-        """What was moved in a commit is at no base any more."""
+        """Records the secret files that recent commits deleted, since they may have been moved."""
         options = (
             "-z",
             "--raw",
@@ -107,7 +107,7 @@ class SecretFiles:
                 self._add(origin, blob_id(data, self._content.algorithm), data)
 
     def _add(self, origin: Origin, oid: str, data: bytes | None) -> None:
-        """`data` is None for a file that was not read, and so is not compared by lines."""
+        """Records one secret file. Without `data` it is known by its id alone, and not by lines."""
         if oid != blob_id(b"", self._content.algorithm) and (
             data is None or len(data) >= _SMALLEST
         ):
@@ -116,10 +116,10 @@ class SecretFiles:
             self.texts.append((origin, data))
 
     def _counts(self, origin: Origin) -> bool:
-        """Asked anew each time, so that a change to the settings lifts what was remembered."""
+        """Whether a remembered file is still secret under the present settings."""
         if origin.is_encrypted:
             return not self._policy.allows(origin.path)
-        return self._policy.holds_secrets(origin.path)
+        return self._policy.has_secrets(origin.path)
 
     def origin_of(self, path: bytes, oid: str) -> Origin | None:
         """The withheld file of which this one is a copy, by its content or by its path.

@@ -31,7 +31,7 @@ from xreview_tui.snapshot.withholding import Withholding
 
 class Selection(Struct):
     content: Content
-    files: dict[bytes, FileEntry]  # what the workspace will hold
+    files: dict[bytes, FileEntry]  # what the workspace will contain
     links: dict[bytes, bytes]  # the target of each link among them
     withheld: list[Withheld]
     changes: list[Change]
@@ -47,7 +47,7 @@ class Selection(Struct):
 
     @property
     def gaps(self) -> list[str]:
-        """What the diff names and cannot show."""
+        """Lists the changes that the diff names and cannot show."""
         binary = [p for p, part in self.diff.items() if diffs.is_binary(part)]
         compared = {path_text(path) for path, _, _ in self.old_versions}
         rewritten = [c.path for c in self.changes if c.status == "modified"]
@@ -70,10 +70,10 @@ def select(
     cache: Path | None = None,
     progress: Progress = no_progress,
 ) -> tuple[Selection, Masker]:
-    """Also gives the masker, which by then knows the secrets of this content.
+    """Withholds, masks and diffs the content. Returns the selection, and its masker.
 
-    `base` is what the diff starts from, or None for no diff. `focus` narrows the diff.
-    `cache` remembers between calls where each content has secrets.
+    `base` is what the diff starts from, or None for no diff. `focus` narrows the diff. `cache`
+    remembers between calls where each content has secrets.
     """
     is_git = has_git(str(content.root))
     find_others: Callable[[], list[bytes]] = ignored.find_others(content) if is_git else list
@@ -94,7 +94,7 @@ def select(
     masker.learn((path, data) for path, _, data in (*new, *old, *unchanged))
     if memory.fingerprints:  # A value may have come back in a commit that nobody reviewed.
         masker.learn((path, data) for path, _, data in choice.read(scanner.newly_clean()))
-    unchanged += choice.read(set(scanner.holding(masker.values, memory.key)).difference(shown))
+    unchanged += choice.read(set(scanner.containing(masker.values, memory.key)).difference(shown))
     masking = Masking(allowed=choice.decrypted)
     new = [masking.hide(masker, version) for version in new]
     old = [masking.hide(masker, version, is_old=True) for version in old]
@@ -119,7 +119,7 @@ def select(
 
 
 def _diff(old: list[Version], new: list[Version]) -> dict[str, str]:
-    """A file that reads the same as before is still named, since its bytes differ."""
+    """Returns the diff by file. One whose bytes differ and whose text does not is still named."""
     sections = unified(old, new)
     for name in (path_text(path) for path, _, _ in new):
         sections.setdefault(name, f"diff --git a/{name} b/{name}\nOnly the encoding changed.\n")

@@ -1,4 +1,4 @@
-"""Names for a copy on a disk that ignores letter case, where git may hold two that it cannot."""
+"""Names for a copy on a disk that ignores letter case, where git has two that would clash."""
 
 import os
 import unicodedata
@@ -10,7 +10,10 @@ def _folded(path: bytes) -> str:
 
 
 def respelled(names: Iterable[bytes]) -> dict[bytes, bytes]:
-    """Each name's place. A folder keeps its first spelling, and a second file gets a number."""
+    """Returns a path for each name such that none clash when letter case is ignored.
+
+    A folder keeps its first spelling, and a second file gets a number.
+    """
     places: dict[bytes, bytes] = {}
     folders = {b"": b""}
     taken: dict[str, bytes | None] = {}  # a folder's spelling, or None for a file

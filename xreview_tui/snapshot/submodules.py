@@ -14,7 +14,10 @@ class _CommitMissing(Exception):
 
 
 def open_submodules(content: Content, base: Tree) -> tuple[Tree, dict[bytes, bool]]:
-    """Their files at the base, and whether each could be opened. Adds to `content.nested`."""
+    """Adds the files of changed submodules to `content.nested`.
+
+    Returns their files at the base, and whether each submodule could be opened.
+    """
     before: Tree = {}
     opened = {}
     for path, entry in content.entries.items():
@@ -47,7 +50,10 @@ def _git(content: Content, path: bytes) -> Git:
 
 
 def _published(content: Content, path: bytes, entry: FileEntry) -> str | None:
-    """A submodule that has just been added brings other people's work, up to here."""
+    """Returns the last commit that a new submodule shares with its remote's trunk.
+
+    Up to there it is other people's work.
+    """
     git = _git(content, path)
     head, trunk = git.commit(entry.oid.partition("-")[0]), git.commit("refs/remotes/origin/HEAD")
     return head and trunk and git.merge_base(head, trunk)

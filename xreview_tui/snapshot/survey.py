@@ -59,7 +59,9 @@ def survey(
     nested: bool = False,
     scan: bool = False,
 ) -> Content:
-    """`cache` remembers hashes between calls. `outputs` are left out, as is all outside `only`.
+    """Lists and hashes the working tree's files.
+
+    `cache` remembers hashes between calls. `outputs` are left out, as is all outside `only`.
 
     With `scan`, each file that is read is also searched for secrets, which saves reading it again.
     """
@@ -101,7 +103,7 @@ def survey(
 
 
 def _require_tracked_readable(skipped: dict[bytes, str], index: Tree) -> None:
-    """What git does not track can be left out. A tracked file would seem to be deleted."""
+    """Raises if a tracked file cannot be read, since it would seem to be deleted."""
     for path in (path for path, why in skipped.items() if why == UNREADABLE):
         if path in index or any(name.startswith(path + b"/") for name in index):
             name = path_text(path)
@@ -166,7 +168,7 @@ def _walk(root: Path, limits: Limits, skipped: dict[bytes, str]) -> list[bytes]:
 
 
 class _Reader:
-    """Turns paths into entries, hashing only what the cache does not vouch for."""
+    """Turns paths into entries, and hashes only the files that the cache does not cover."""
 
     def __init__(self, content: Content, known: _Known, outputs: frozenset[bytes]) -> None:
         self.content, self.known, self.outputs = content, known, outputs
@@ -177,7 +179,7 @@ class _Reader:
         self._real_folders = {b"": True}
 
     def _is_real(self, folder: bytes) -> bool:
-        """False below a link: a tracked folder that became one must not lead out of the project."""
+        """Whether no link lies on the way to a folder. One could lead out of the project."""
         if (real := self._real_folders.get(folder)) is None:
             above = self._is_real(folder.rpartition(b"/")[0])
             real = self._real_folders[folder] = above and not os.path.islink(self.top + folder)
@@ -265,7 +267,7 @@ class _Reader:
 def _add_repository(
     content: Content, path: bytes, staged: tuple[int, str] | None, limits: Limits
 ) -> None:
-    """A submodule or nested repository is its commit, and anything uncommitted inside it."""
+    """Adds a submodule or nested repository: its commit, and anything uncommitted inside it."""
     folder = content.root / os.fsdecode(path)
     is_submodule = staged is not None and staged[0] == SUBMODULE
     if not has_git(str(folder)):

@@ -47,7 +47,9 @@ def search(
     work: int,
     at_least: int = 0,
 ) -> tuple[dict[str, list[list[Match]]], int]:
-    """Each name's accepted lines, by file; and how many files `work` did not reach.
+    """Searches files for names.
+
+    Returns each name's accepted lines, and the number of files that `work` did not reach.
 
     A name is dropped once `enough` files have it, but not within the first `at_least` paths.
     """

@@ -39,7 +39,7 @@ _REGULAR = (FILE, EXECUTABLE)
 
 
 class Withholding:
-    """Decides, step by step, which files are withheld. `reasons` holds the result so far."""
+    """Decides, step by step, which files are withheld. `reasons` has the result so far."""
 
     def __init__(
         self,
@@ -93,14 +93,14 @@ class Withholding:
         return self._without(self._repositories)
 
     def _without(self, paths: Iterable[bytes]) -> dict[bytes, FileEntry]:
-        """The files that are not withheld, less these."""
+        """Returns the files that are not withheld, less these."""
         files = self.files.copy()
         for path in (*self.reasons, *paths):
             files.pop(path, None)
         return files
 
     def read(self, paths: Iterable[bytes]) -> list[Version]:
-        """Those of these files that exist and are not withheld."""
+        """Reads those of these files that exist and are not withheld."""
         wanted = {
             p: self.files[p] for p in sorted(paths) if p in self.files and p not in self.reasons
         }
@@ -120,7 +120,7 @@ class Withholding:
                 )
 
     def scan(self, scanner: Scanner) -> set[bytes]:
-        """The files that hold a secret. One that is nothing but a key is withheld."""
+        """Returns the files that contain a secret, and withholds each that is nothing but a key."""
         regular = self._without(self._irregular)
         suspects = set(scanner.suspects(regular))
         for path in suspects:
@@ -129,7 +129,10 @@ class Withholding:
         return suspects
 
     def withhold_copies(self, others: list[bytes], suspects: set[bytes], is_git: bool) -> None:
-        """`others` are the files on disk that are not in the content."""
+        """Withholds the copies of secret files.
+
+        `others` are the files on disk outside the content.
+        """
         found, files, git = self.secret_files, self.files, Git(self.content.root)
         found.add_earlier({path: self.base[path] for path in self.changed if path in self.base})
         found.add_present({p: files[p] for p in self.reasons if p in files}, self.encrypted)
@@ -139,7 +142,7 @@ class Withholding:
         if is_git and self.focus:  # The original may lie outside it.
             found.add_earlier(git.tree(git.commit("HEAD")))
         found.find_identical(self._without(self._irregular))
-        # A sample that holds no secret is what `.env` was made from.
+        # A sample that has no secret is what `.env` was made from.
         added = (path for path in self.changed if path not in self.base)
         unlike_samples = [path for path in added if path in suspects or not is_sample(path)]
         if found.texts:
@@ -147,7 +150,7 @@ class Withholding:
         self.reasons |= {path: _copy_of(origin) for path, origin in found.copies.items()}
 
     def show_programs(self) -> None:
-        """A changed program is shown even where its name would withhold it."""
+        """Stops withholding each changed program that only its name withholds."""
         limit = self.policy.file_limit
         candidates = {
             path: entry
@@ -172,7 +175,10 @@ class Withholding:
         return path in self.secret_files.copies or self.policy.is_secret(path)
 
     def old_versions(self) -> Iterator[Version]:
-        """The base's side of the diff. A secret that the change deletes is still a secret."""
+        """Yields the base's side of the diff, without withheld files.
+
+        A deleted secret is still one.
+        """
         base, policy, reasons = self.base, self.policy, self.reasons
         paths = [path for path in self.changed if path in base and path not in reasons]
         yield from (
@@ -194,7 +200,7 @@ class Withholding:
             return policy.withholds(path, policy.file_limit + 1)
         if origin := self.secret_files.origin_of(path, self.base[path][1]):
             return _copy_of(origin)
-        is_key = bulk.holds_private_key(blob)
+        is_key = bulk.is_private_key(blob)
         why = policy.withholds(path, is_key=is_key)
         is_by_name = why and not is_key and not policy.is_declared(path)
         # Of a secret file that the change deletes, no code is left to review.
@@ -206,7 +212,7 @@ class Withholding:
         return why
 
     def masker(self, scanner: Scanner) -> Masker:
-        """One that knows the values in the withheld files, and remembers those files."""
+        """Returns a masker that knows the withheld files, and the values in them."""
         found = self.secret_files
         memory = self.memory.with_files(found.contents, found.copies, found.newest_commit)
         masker = Masker(self.policy, memory, scanner.secrets_in)
@@ -221,7 +227,7 @@ class Withholding:
         return masker
 
     def withheld(self, hidden: list[bytes]) -> list[Withheld]:
-        """The changed ones first."""
+        """Lists the withheld files with their reasons, the changed ones first."""
         skipped = self.content.skipped.items()
         is_changed = {
             *self.changed,
@@ -237,7 +243,7 @@ def _copy_of(origin: Origin) -> str:
 
 
 def _absent(content: Content, base: Tree | None) -> set[bytes]:
-    """The unchanged files that a partial clone has not fetched. A changed one must be there."""
+    """Returns the unchanged files that a partial clone has not fetched."""
     stored = {
         path: entry.oid
         for path, entry in content.entries.items()

@@ -21,7 +21,10 @@ class Workspace(Copy):
     def freeze(
         self, selection: Selection, material: dict[str, bytes], hardlink: bool, progress: Progress
     ) -> str:
-        """Returns the manifest's hash."""
+        """Fills the copy with the selection and the prepared material.
+
+        Returns the manifest's hash.
+        """
         written = _SCAFFOLD | {os.fsencode(name): data for name, data in material.items()}
         sources = workspace_names(selection.files)
         if len(sources) != len(selection.files) or sources.keys() & written.keys():
@@ -33,7 +36,7 @@ class Workspace(Copy):
         return self.fill(selection, sources, written, hardlink, progress)
 
     def read(self, file: str) -> str | None:
-        """A file's text by its name in the project; None if the snapshot has no such file."""
+        """Returns a file's text by its name in the project, or None if the copy lacks it."""
         try:
             name = _undone_escapes(file, self._top)
             name = name if name.startswith(f"{MATERIAL}/".encode()) else workspace_name(name)

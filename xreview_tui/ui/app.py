@@ -105,14 +105,17 @@ class ControlRoom(RoomApp):
         ) + unsent * bool(queued)
 
     def finish(self) -> None:
-        """After the screen has been given back."""
+        """Stops the monitor and waits for running jobs, once the terminal is restored."""
         self.monitor.stop()
         self.jobs.finish()
         self.monitor.join()
 
 
 def _end_start_up() -> None:
-    """The program starts with rare, long collections, and a key would feel each of those."""
+    """Makes garbage collections frequent and short.
+
+    The program starts with rare, long ones, and a key press would feel each of those.
+    """
     gc.freeze()
     gc.set_threshold(5000)
 
@@ -122,7 +125,10 @@ def _is_unicode() -> bool:
 
 
 def _end_with_the_terminal(room: ControlRoom, is_over: threading.Event) -> None:
-    """Without a SIGHUP, Textual would read a dead terminal for ever, or block writing to it."""
+    """Saves the drafts and exits if the terminal goes away.
+
+    Without a SIGHUP, Textual would read a dead terminal for ever, or block writing to it.
+    """
     while not is_over.wait(_TERMINAL_CHECK_SEC):
         if not os.isatty(0):
             try:
@@ -133,7 +139,7 @@ def _end_with_the_terminal(room: ControlRoom, is_over: threading.Event) -> None:
 
 
 def run(project: Project, make: Callable[[Project], ControlRoom] = ControlRoom) -> int:
-    """Returns the exit status."""
+    """Runs the control room until the user quits, and returns the exit status."""
     room = make(project)
     sys.setswitchinterval(0.001)  # A key waits this long, again and again, for a busy thread.
     is_over = threading.Event()

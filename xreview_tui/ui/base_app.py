@@ -84,7 +84,7 @@ class RoomApp(QuietlyCrashingApp):
             self.work("", lambda: desktop.notify(" ".join(text for text, _ in items)))
 
     def redraw(self) -> None:
-        """Has the screens draw the reader's state again."""
+        """Asks every screen to draw the reader's state again."""
         for screen in self.screen_stack:
             screen.post_message(Redraw())
 
@@ -92,7 +92,7 @@ class RoomApp(QuietlyCrashingApp):
         return keys.key_text(next(iter(keys.keys_of(action, self.chosen_keys)), "no key"))
 
     def say(self, text: str, severity: SeverityLevel = "information", toast: bool = True) -> None:
-        """A literal notice, which stays among the messages after its toast has gone."""
+        """Shows a notice as plain text, and keeps it in the list of messages."""
         text = with_handles(text, self.state.board.handle)
         self.messages.append((time.time(), severity, printable(clip(text, 5000))))
         if toast:
@@ -143,7 +143,7 @@ class RoomApp(QuietlyCrashingApp):
             self.say(str(error), "error")
 
     def ask(self, dialog: Screen[T], then: Callable[[T], object]) -> None:
-        """Calls `then` with any answer but None and False."""
+        """Opens a dialog, and calls `then` with any answer but None and False."""
 
         def answered(answer: T | None) -> None:
             if answer is not None and answer is not False:

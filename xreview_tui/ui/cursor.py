@@ -25,19 +25,22 @@ class Cursor(Generic[Item]):
         return replace(self, index=max(0, min(self.index + rows, len(self.keys) - 1)))
 
     def at(self, key: str | None) -> Self:
-        """It stays where it is if there is no such row."""
+        """Returns a cursor on the row with this key, or this cursor if there is none."""
         return replace(self, index=self.keys.index(key)) if key and key in self.items else self
 
     def refilled(self, items: Mapping[str, Item]) -> Self:
         return replace(self, items=items, keys=list(items)).moved(0).at(self.key)
 
     def refilled_keeping(self, items: Mapping[str, Item], current: Item) -> Self:
-        """The row under the cursor stays until the cursor leaves, so a key never hits another."""
+        """Returns a cursor on the new items, with `current` kept in its place among them.
+
+        The row under the cursor stays until the cursor leaves, so a key never hits another.
+        """
         pairs = list(items.items())
         pairs.insert(self.index, (self.key or "", current))
         return self.refilled(dict(pairs))
 
 
 def after(options: tuple[Item, ...], present: Item, step: int = 1) -> Item:
-    """Going round at the ends."""
+    """Returns the option `step` places after `present`, going round at the ends."""
     return options[(options.index(present) + step) % len(options)]

@@ -60,5 +60,5 @@ class DemoRoom(ControlRoom):
         return GuidedScreen()
 
     def exit_message(self) -> str | None:
-        """Nothing stays on disk, and nothing goes on running."""
+        """Returns no message, since the demo leaves nothing on disk or running."""
         return None

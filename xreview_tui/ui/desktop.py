@@ -29,7 +29,7 @@ def _succeeds(argv: list[str], text: str = "") -> bool:
 
 
 def copy(text: str) -> bool:
-    """Whether a program of this machine took the text."""
+    """Copies the text to the clipboard, and returns whether that worked."""
     return any(os.environ.get(needs) and _succeeds(argv, text) for needs, argv in _CLIPBOARDS)
 
 

@@ -18,7 +18,7 @@ class Jobs:
         self._finishing = threading.Event()
 
     def wait_for(self, answer: "Future[bool]") -> bool:
-        """For a job that has asked the user. Quitting is a no."""
+        """Blocks a job's thread until the user has answered. Quitting counts as no."""
         while not self._finishing.is_set():
             if wait([answer], _LOOK_SEC).done:
                 return answer.result()
@@ -35,7 +35,7 @@ class Jobs:
         return [doing for doing in list(self._unfinished.values()) if doing]
 
     def finish(self) -> None:
-        """Quitting must not leave half a snapshot, or lose a mark."""
+        """Waits for all jobs, so that quitting leaves no half snapshot and loses no mark."""
         self._finishing.set()
         self._in_order.shutdown()
         self._any_order.shutdown()

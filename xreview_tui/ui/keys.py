@@ -40,7 +40,10 @@ ACTIONS: dict[str, Action] = {}
 
 
 def declare(group: str, *actions: Action, priority: bool = False) -> list[BindingType]:
-    """With `priority`, keys act in the order typed and before the focused widget sees them."""
+    """Registers actions under a heading, and returns their key bindings.
+
+    With `priority`, keys act in the order typed and before the focused widget sees them.
+    """
     ACTIONS.update({action.name: replace(action, group=group) for action in actions})
     return [
         Binding(
@@ -173,7 +176,7 @@ Keymap = Mapping[str, tuple[str, ...]]
 
 
 def _spelled(key: str) -> str | None:
-    """As Textual names it. None for what is not a key."""
+    """Returns Textual's name for a key, or None if it is not a key."""
     if len(key) == 1:
         return {",": "comma", " ": "space"}.get(key, key if key.isprintable() else None)
     name = {"esc": "escape", "return": "enter"}.get(key.lower(), key.lower())
@@ -183,7 +186,10 @@ def _spelled(key: str) -> str | None:
 
 
 def _load_every_screen() -> None:
-    """A screen declares its actions when it is imported, which is otherwise left until it opens."""
+    """Imports every screen, so that all actions are declared.
+
+    A screen is otherwise not imported until it opens.
+    """
     for module in pkgutil.walk_packages([os.path.dirname(__file__)], f"{__package__}."):
         importlib.import_module(module.name)
 
@@ -227,7 +233,7 @@ def key_text(key: str) -> str:
 
 
 def actions_of(screen: Screen[Any]) -> list[Action]:
-    """What a screen and its widgets have declared; the general ones last."""
+    """Returns the actions that a screen and its widgets declare, the general ones last."""
     declared = {
         binding.id
         for node in screen.walk_children(with_self=True)
@@ -240,5 +246,8 @@ def actions_of(screen: Screen[Any]) -> list[Action]:
 
 
 def shared_keys(*names: str) -> list[Binding]:
-    """The main screen's own bindings, so that rebinding one rebinds it everywhere."""
+    """Returns the main screen's bindings of these names, for another screen to share.
+
+    Rebinding one then rebinds it everywhere.
+    """
     return [key for key in MAIN if isinstance(key, Binding) and key.id in names]

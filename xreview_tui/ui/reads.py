@@ -18,7 +18,9 @@ class Reads:
         self._loading: set[str] = set()
 
     def get(self, kind: str, about: object, version: object, job: Callable[[], T]) -> T | None:
-        """What `job` last gave about this, or None. It raises what `job` was refused with.
+        """Returns what `job` last gave about this, or None, and reruns it for a new version.
+
+        It raises what `job` was refused with.
 
         One read of a kind runs at a time. While a newer version is read, the older one is given.
         """

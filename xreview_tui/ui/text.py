@@ -61,18 +61,18 @@ _ASCII = str.maketrans(
 
 
 def line(text: str, style: str = "", limit: int = 300) -> Content:
-    """One literal line."""
+    """Returns the text as one line of plain text, never read as markup."""
     return Content.styled(one_line(text, limit), style) if style else Content(one_line(text, limit))
 
 
 def prose(text: str, style: str = "", limit: int = PROSE_LIMIT) -> Content:
-    """Literal text that keeps its lines and its indentation."""
+    """Returns the text as plain text that keeps its lines and its indentation."""
     safe = printable(clip(text, limit)).expandtabs(4)
     return Content.styled(safe, style) if style else Content(safe)
 
 
 def fit(content: Content, width: int, right: bool = False) -> Content:
-    """Exactly `width` cells: padded, or cut with an ellipsis."""
+    """Pads the content to `width` cells, or cuts it with an ellipsis."""
     spare = width - content.cell_length
     if spare < 0:
         return content.truncate(max(width, 0), ellipsis=width > 0)
@@ -80,7 +80,7 @@ def fit(content: Content, width: int, right: bool = False) -> Content:
 
 
 def dotted(*parts: Content | str | None) -> Content:
-    """The parts that are not empty, with a dot between them. A `str` is taken literally."""
+    """Joins the parts that are not empty with dots. A `str` is taken literally."""
     shown = (line(part) if isinstance(part, str) else part for part in parts if part)
     return Content.styled(" · ", MUTED).join(shown)
 
@@ -103,19 +103,19 @@ def _ascii_character(character: str) -> str:
 
 
 def to_ascii(text: str) -> str:
-    """The same number of cells, in ASCII alone."""
+    """Replaces every character outside ASCII by as many cells of ASCII."""
     return text if text.isascii() else "".join(map(_ascii_character, text.translate(_ASCII)))
 
 
 class AsciiOnly(LineFilter):
-    """Applied to every line of every screen, so no widget needs glyphs of a second kind."""
+    """Turns every line of every screen into ASCII, so no widget needs two sets of glyphs."""
 
     def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
         return [Segment(to_ascii(text), style, control) for text, style, control in segments]
 
 
 def tab_title(prefix: str, names: Iterable[str], current: str, action: str) -> Content:
-    """A pane's title. A click on a name runs the screen's action with its first word."""
+    """Returns a pane's title of tabs. A click runs `action` with the tab's first word."""
 
     def tab(name: str) -> Content:
         word = name.split()[0]
@@ -127,5 +127,5 @@ def tab_title(prefix: str, names: Iterable[str], current: str, action: str) -> C
 
 
 def verdict_style(verdict_text: str) -> str:
-    """Only a PASS that is known to be current is good."""
+    """Returns a verdict's colour. Only a PASS that is known to be current is good."""
     return {"PASS": GOOD, "FAIL": BAD}.get(verdict_text, WARN)

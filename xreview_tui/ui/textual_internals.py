@@ -9,7 +9,10 @@ from textual.widget import Widget
 
 
 class QuietlyCrashingApp(App[None]):
-    """Keeps an unexpected error. Textual would print it with every local variable, unredacted."""
+    """An app that keeps an unexpected error in `crash`.
+
+    Textual would print it with every local variable, unredacted.
+    """
 
     crash: Exception | None = None
 
@@ -25,10 +28,10 @@ def write_to_terminal(app: App[Any], sequence: str) -> None:
 
 
 def parse_style(widget: Widget, style: str | Style) -> Style:
-    """With the theme's variables."""
+    """Parses a style, with the theme's variables."""
     return widget._get_style(style)
 
 
 def update_scrollbars(view: ScrollView) -> None:
-    """Without laying the whole screen out again."""
+    """Updates the scrollbars without laying the whole screen out again."""
     view._scroll_update(view.virtual_size)

@@ -49,7 +49,7 @@ def user_themes_folder() -> Path:
 
 
 def theme_name(text: str) -> str:
-    """`High Contrast` and `high_contrast` name the same theme."""
+    """Normalises a theme's name, so that `High Contrast` and `high_contrast` are one."""
     return re.sub(r"[\s_]+", "-", one_line(text, 60).lower())
 
 
@@ -67,7 +67,7 @@ def _entries(path: Path, table: Table, known: list[str], prefix: str = "") -> It
 
 
 def _colour(path: Path, key: str, value: object) -> str:
-    """In one spelling, since the value goes into a stylesheet."""
+    """Checks a theme's colour, and returns it as hex, since it goes into a stylesheet."""
     try:
         return Color.parse(value.strip().lower() if isinstance(value, str) else "").clamped.hex
     except (ColorParseError, ValueError, OverflowError) as error:
@@ -139,7 +139,10 @@ def _files(folder: Path) -> list[Path]:
 
 
 def load_themes() -> Catalogue:
-    """A user's file replaces the bundled theme of its name. A broken one is only a warning."""
+    """Reads the bundled themes and the user's.
+
+    A user's file replaces the bundled theme of its name. A broken one is only a warning.
+    """
     catalogue, paths = Catalogue(), _files(bundled("themes"))
     paths.sort(key=lambda path: path.stem != DEFAULT_THEME)
     folder = user_themes_folder()

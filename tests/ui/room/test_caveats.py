@@ -86,7 +86,9 @@ async def test_the_checklist_has_the_caveats_of_check(project):
     project.json("override", "--reason", "x", person=True)
     async with room_of(project, size=(80, 24)) as user:
         await user.presses("C")
-        await user.sees("All three hold", "no reviewer has seen the fix", "Dismiss", " Complete  ")
+        await user.sees(
+            "All three are met", "no reviewer has seen the fix", "Dismiss", " Complete  "
+        )
 
 
 @pytest.mark.slow

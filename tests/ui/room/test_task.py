@@ -6,7 +6,6 @@ from tests.ui.stories import room_of
 AGENT = {"CLAUDECODE": "1"}
 
 
-@pytest.mark.slow
 async def test_a_whole_task_from_the_form_to_the_report(project):
     project.write(".env", "TOKEN=hunter2\n")
     project.codex.plays(FAILS, says("PASS", about("F-01", "fixed")))
@@ -38,7 +37,7 @@ async def test_a_whole_task_from_the_form_to_the_report(project):
         await user.sees("CHECKPOINT 0 clear")
 
         await user.presses("C")
-        await user.sees("All three hold")
+        await user.sees("All three are met")
         note = project.write("late.txt", "An edit after the checklist was drawn.\n")
         await user.presses("enter")
         await user.sees("The PASS is stale")
@@ -46,7 +45,7 @@ async def test_a_whole_task_from_the_form_to_the_report(project):
 
         note.unlink()
         await user.presses("escape", "C")
-        await user.sees("All three hold")
+        await user.sees("All three are met")
         await user.presses("enter")
         await user.sees("Completed. The report is in final-report.md.", "Verdict: PASS")
         assert "cross_provider_review" in (project.root / "final-report.md").read_text()
@@ -96,7 +95,7 @@ async def test_overriding_from_the_checklist(project):
         await user.sees("Override the gate")
         await user.types("Docs only")
         await user.presses("enter")
-        await user.sees("You overrode the gate", "Docs only", "All three hold")
+        await user.sees("You overrode the gate", "Docs only", "All three are met")
 
 
 async def test_the_control_room_says_which_settings_wait_for_trust(project):

@@ -6,7 +6,6 @@ from tests.rig.scripts import BUG, CALC, about, answer, finding, says
 from tests.ui.stories import THREE, answered, marks, room_of
 
 
-@pytest.mark.slow
 async def test_marking_takes_two_keys_moves_on_and_can_be_undone(project):
     answered(project)
     async with room_of(project) as user:

@@ -17,7 +17,6 @@ from xreview_tui.workflow.queries.quota import remember_exhausted
 SKILL_SANDBOXES = DATA / "skill-sandboxes"
 
 
-@pytest.mark.slow
 async def test_a_review_from_another_terminal_is_watched_to_its_answer(project, monkeypatch):
     project.codex.log_out()
     watched, real = [], watchfiles.watch

@@ -30,7 +30,6 @@ TOKEN = "ghp_" + "a1B2" * 9
 YES = {"person": True, "stdin": "y\n"}
 
 
-@pytest.mark.slow
 def test_a_person_reads_a_proof_runs_it_and_applies_the_fix_beside_a_secret(project):
     (project.rig / "bin" / "python").symlink_to(sys.executable)
     source = f"{CALC}KEY = '{TOKEN}'\n"

@@ -12,7 +12,7 @@ _SHORTEST = 4
 
 
 def every_value(data: bytes, syntax: Syntax) -> list[Secret]:
-    """Each string, each assigned word where words are strings, and any word that is no name."""
+    """Finds each string, each assigned word outside code, and each word that is no name."""
     spans: list[Span | None] = [*literals.strings(data)]
     if syntax != "code":
         starts = (found.end() for found in re.finditer(_ASSIGNED, data))
@@ -28,7 +28,7 @@ def every_value(data: bytes, syntax: Syntax) -> list[Secret]:
 
 
 def random_values(data: bytes, syntax: Syntax) -> list[Secret]:
-    """Those of `every_value` that could be secrets wherever else they occur."""
+    """Finds those of `every_value` that are random enough to be secrets anywhere."""
     return [
         secret
         for secret in every_value(data, syntax)

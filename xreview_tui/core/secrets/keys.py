@@ -26,7 +26,10 @@ def _key_after(begins: Any, data: bytes, syntax: Syntax) -> Secret | None:
 
 
 def _lines(data: bytes, start: int, end: int) -> tuple[Span, ...]:
-    """A long random word is key material. A shorter one is where it continues the key."""
+    """Returns the spans of key material between two markers.
+
+    A long random word is such material, and so is a shorter one that continues it.
+    """
     spans: list[Span] = []
     only_punctuation, after = re.compile(_PUNCTUATION).fullmatch, start
     for found in re.compile(_WORD).finditer(data, start, end):
@@ -42,12 +45,12 @@ def _lines(data: bytes, start: int, end: int) -> tuple[Span, ...]:
 
 
 def _is_base64(word: bytes) -> bool:
-    """Two in five characters of base64 are lower case. Of a name or a path, most are."""
+    """Whether a word looks like base64, of which two in five characters are lower case."""
     return len(re.findall(rb"[a-z]", word)) < 0.7 * len(word) and word != word.lower()
 
 
 def _encoded_key(found: Any, data: bytes, syntax: Syntax) -> Secret | None:
-    """A key that was put into base64 once more, as Kubernetes and CI variables hold it."""
+    """Finds a key that was put into base64 once more, as in Kubernetes and CI variables."""
     from base64 import b64decode
 
     is_private = b"PRIVATE KEY" in b64decode(found[0][:64])

@@ -28,7 +28,7 @@ def line_after(data: bytes, at: int) -> bytes:
 
 
 def quoted_span(data: bytes, start: int, quote: bytes) -> Span | None:
-    """The text from `start` to the closing quote. None if the line does not close it."""
+    """Returns the span from `start` to the closing quote. None if the line does not close it."""
     inside = rb"[^\n]*?" if len(quote) > 1 else rb"(?:\\.|[^\n\\])*?"
     pattern = re.compile(b"(%b)%b" % (inside, re.escape(quote)))
     found = pattern.match(data, start, start + _LONGEST)
@@ -36,7 +36,7 @@ def quoted_span(data: bytes, start: int, quote: bytes) -> Span | None:
 
 
 def bare_span(data: bytes, start: int, ends_line: bool, may_run: bool = True) -> Span | None:
-    """An unquoted value. It stops where a shell, a URL or a connection string would go on.
+    """Returns the span of an unquoted value, up to where a shell or a URL would go on.
 
     With `ends_line`, a last word is taken whole, unless the line `may_run` in a shell and a command
     could hide in it.
@@ -55,7 +55,7 @@ def bare_span(data: bytes, start: int, ends_line: bool, may_run: bool = True) ->
 
 @lru_cache(2)
 def _literals(data: bytes) -> tuple[list[int], list[tuple[int, bool]]]:
-    """Where each string and comment begins; and for each its end, and whether it is a string."""
+    """Finds strings and comments. Returns their starts, and each one's end and kind."""
     starts, ends = [], []
     for found in re.finditer(_LITERAL, data):
         if group := found.lastgroup:
@@ -65,7 +65,7 @@ def _literals(data: bytes) -> tuple[list[int], list[tuple[int, bool]]]:
 
 
 def strings(data: bytes) -> list[Span]:
-    """What stands between the quotes of each string, line by line."""
+    """Returns the span between the quotes of each string, line by line."""
     starts, ends = _literals(data)
     return [
         line.span()

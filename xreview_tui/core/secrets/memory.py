@@ -26,7 +26,7 @@ class Origin(Struct, frozen=True):
 
 
 class SecretMemory(Struct, frozen=True):
-    """Lets a secret be known again after the file that gave it away has changed or gone."""
+    """Fingerprints by which a secret is known after the file that gave it away has gone."""
 
     key: bytes  # of every fingerprint, and of the four digits in a mask
     shapes: frozenset[bytes] = frozenset()  # where each value has letters, capitals and digits
@@ -36,7 +36,10 @@ class SecretMemory(Struct, frozen=True):
     newest_commit: str = ""  # up to which the history has been searched for withheld files
 
     def values_in(self, text: bytes) -> set[bytes]:
-        """The remembered values that occur in a text. Only what has the shape of one is hashed."""
+        """Returns the remembered values that occur in a text.
+
+        Only what has their shape is hashed.
+        """
         if not self.shapes:
             return set()
         from xreview_tui.core.secrets.search import any_of
@@ -51,7 +54,10 @@ class SecretMemory(Struct, frozen=True):
         return found
 
     def with_values(self, values: Collection[bytes]) -> "SecretMemory":
-        """This memory and these values. One that has grown too large begins again."""
+        """Returns this memory with these values added.
+
+        One that has grown too large begins again.
+        """
         kept = self if len(self.fingerprints) <= _MAX_REMEMBERED else SecretMemory(self.key)
         return replace(
             self,

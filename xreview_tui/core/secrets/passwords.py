@@ -91,7 +91,7 @@ def _named(names: str) -> str:
 
 
 def _name_at(found: Any, data: bytes) -> bytes:
-    """The whole name, of which the pattern matched only the last word."""
+    """Returns the whole name, of which the pattern matched only the last word."""
     start, end = found.span("name")
     before = re.search(rb"(?<!\\)[\w.-]*\Z", data[max(0, start - 80) : start])
     return (before[0] if before else b"") + data[start:end]
@@ -127,12 +127,12 @@ def _is_secret(value: bytes, needs: Needs) -> bool:
 
 
 def _changes_case_often(value: bytes) -> bool:
-    """A random word can be sayable by chance. It then has capitals where no name would."""
+    """Whether a word has capitals where no name would. A random one can be sayable by chance."""
     return len(re.findall(rb"[A-Z]{2}[a-z]|[a-z][A-Z]\d*\Z", value)) >= 2
 
 
 def _secret_at(data: bytes, span: Span | None, needs: Needs, kind: str) -> Secret | None:
-    """The value if it is a secret; or, if it holds a template, the random text around that."""
+    """Returns the value as a secret if it is one; with a template, only the text around it."""
     if span is None:
         return None
     start, value = span[0], data[slice(*span)]
@@ -167,7 +167,7 @@ def _quoted(at_least: Needs) -> Callable[[Any, bytes, Syntax], Secret | None]:
 
 
 def _bare(found: Any, data: bytes, syntax: Syntax) -> Secret | None:
-    """A value without quotes. A plain word counts only as all that a setting's line says."""
+    """Judges a value without quotes. A plain word counts only as all that a setting's line says."""
     name, start = _name_at(found, data), found.start("value")
     if (needs := _needs_of(name)) is None or b"==" in data[found.start() : start + 1]:
         return None
@@ -193,14 +193,14 @@ def _bare(found: Any, data: bytes, syntax: Syntax) -> Secret | None:
 
 
 def _whole_value(found: Any, data: bytes, syntax: Syntax) -> Secret | None:
-    """The pattern has matched all of the value."""
+    """Judges a named value that the pattern has matched whole."""
     name = _name_at(found, data)
     needs = _needs_of(name)
     return None if needs is None else _secret_at(data, found.span("value"), needs, _kind(name))
 
 
 def _placed(pattern: str, needs: Needs, kind: str) -> Rule:
-    """A rule for a place that needs no name. The pattern matches all of the value."""
+    """Makes a rule for a place that needs no name. The pattern matches all of the value."""
 
     def judge(found: Any, data: bytes, syntax: Syntax) -> Secret | None:
         return _secret_at(data, found.span("value"), needs, kind)
@@ -209,7 +209,7 @@ def _placed(pattern: str, needs: Needs, kind: str) -> Rule:
 
 
 def _random_argument(found: Any, data: bytes, syntax: Syntax) -> Secret | None:
-    """The random strings among the arguments of a call that connects, logs in or signs."""
+    """Finds the random strings among the arguments of a call that connects, logs in or signs."""
     start = found.end("call")
     arguments = re.split(rb"\)(?:[;.]| *[{&|]|\\n)", literals.line_after(data, start))[0]
     strings = [*re.finditer(rb"""(["'])([^"']*)\1""", arguments)]

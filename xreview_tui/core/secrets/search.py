@@ -1,6 +1,6 @@
 """Running every rule over a text, and finding further copies of values that are already known.
 
-RE2 takes time in proportion to the text, whatever that holds. One pass over it says which rules
+RE2 takes time in proportion to the text, whatever that contains. One pass over it says which rules
 match at all, and for most files that is none.
 """
 
@@ -17,7 +17,7 @@ from xreview_tui.core.secrets.values import is_name
 
 _RULES = (*keys.RULES, *tokens.RULES, *passwords.RULES)  # Of two that overlap, the earlier wins.
 _SHORTEST_REPEAT = 12  # A shorter value is masked only where a rule finds it.
-# Common in secrets and rare in code. A file that lacks one of a value's traits cannot hold it.
+# Common in secrets and rare in code. A file that lacks one of a value's traits cannot have it.
 # Every text has the first, so no match at all means that RE2 ran out of memory.
 _TRAITS = (r"\A", r"[A-Za-z]\d+[A-Za-z]+\d", r"\d[A-Z][a-z]", r"[A-Za-z\d][!^~&#$@][\w%]")
 # By a BOM, or by the NULs that ASCII has in UTF-16.
@@ -72,7 +72,7 @@ def _filter(syntax: Syntax) -> tuple[Any, list[Rule]]:
 
 
 def _matching(data: bytes, syntax: Syntax) -> tuple[list[Rule], frozenset[int]]:
-    """The rules whose patterns match, and the text's traits."""
+    """Returns the rules whose patterns match, and the text's traits."""
     together, rules = _filter(syntax)
     matched = sorted(together.Match(data) or range(len(_TRAITS) + len(rules)))
     traits = frozenset(number for number in matched if number < len(_TRAITS))
@@ -80,7 +80,10 @@ def _matching(data: bytes, syntax: Syntax) -> tuple[list[Rule], frozenset[int]]:
 
 
 def narrowed(data: bytes) -> tuple[bytes, str | None]:
-    """UTF-16 and UTF-32 as UTF-8, with their encoding's name. Anything else stays as it is."""
+    """Converts UTF-16 and UTF-32 to UTF-8, and names the old encoding.
+
+    Other data stays as it is.
+    """
     is_narrow = data[:1] < b"\xfe" and b"\0" not in data[:2]
     for beginning, encoding in () if is_narrow else _WIDE.items():
         if re.match(beginning, data):
@@ -94,7 +97,7 @@ def narrowed(data: bytes) -> tuple[bytes, str | None]:
 
 
 def find(data: bytes, syntax: Syntax) -> list[Secret]:
-    """The secrets that the rules find in a `narrowed` text."""
+    """Returns the secrets that the rules find in a `narrowed` text."""
     return find_with_traits(data, syntax)[0]
 
 
@@ -117,19 +120,19 @@ def find_with_traits(data: bytes, syntax: Syntax) -> tuple[list[Secret], frozens
 
 
 def repeatable(data: bytes, secrets: list[Secret]) -> set[bytes]:
-    """Those of the secrets' values that are distinct enough to be masked wherever they occur."""
+    """Returns the secrets' values that are distinct enough to be masked wherever they occur."""
     values = {data[start:end] for secret in secrets for start, end in secret.spans}
     return {value for value in values if len(value) >= _SHORTEST_REPEAT and not is_name(value)}
 
 
 @lru_cache(4)
 def any_of(values: frozenset[bytes]) -> Any:
-    """A pattern for these values, the longest first."""
+    """Compiles a pattern that matches any of these values, the longest first."""
     return _compiled(b"|".join(map(re2.escape, sorted(values, key=lambda v: (-len(v), v)))))
 
 
 def repeats(data: bytes, syntax: Syntax, values: frozenset[bytes]) -> Iterator[Secret]:
-    """Where known values occur. In source code, text that could be an expression is left alone.
+    """Finds where known values occur. In source code, a possible expression is left alone.
 
     Otherwise a change could hide a line of code by also declaring it a password.
     """
@@ -140,7 +143,7 @@ def repeats(data: bytes, syntax: Syntax, values: frozenset[bytes]) -> Iterator[S
 
 
 def disjoint(secrets: Iterable[Secret]) -> list[tuple[int, int, Secret]]:
-    """Each span with its secret, in order and without overlaps.
+    """Returns each span with its secret, in order and without overlaps.
 
     A later secret gives way to an earlier one that ends where it does, so `token = "ghp_..."` keeps
     its prefix. Any other overlap is covered whole.

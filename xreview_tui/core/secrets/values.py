@@ -44,7 +44,7 @@ _COMMON = (
 
 
 def words_of(value: bytes) -> list[str]:
-    """The runs of letters, parted at camel case too, in lower case."""
+    """Splits a value into words in lower case, at camel case too."""
     return [word.decode().lower() for word in re.findall(_WORD, value)]
 
 
@@ -86,14 +86,17 @@ def is_placeholder(value: bytes) -> bool:
 
 
 def _is_noise(value: bytes) -> bool:
-    """Binary data and text in another script hold no password that these rules could tell."""
+    """Whether it is binary data or another script, in which these rules can tell no password."""
     return bool(re.search(rb"[\0-\x1f]", value)) or len(re.findall(rb"[ -~]", value)) < 0.6 * len(
         value
     )
 
 
 def _is_common(value: bytes) -> bool:
-    """`admin123` is a password that somebody chose, and `password2` is the name of a field."""
+    """Whether it is only common words, such as a field's name.
+
+    `password2` is, `admin123` is not.
+    """
     word = "(?:" + _COMMON.replace(" ", "|") + ")"
     return bool(re2.fullmatch(rf"(?i)(?:{word}+\d?(?:[^a-z\d]+|\z))+", value.decode("latin-1")))
 
@@ -114,7 +117,7 @@ def is_generated(value: bytes) -> bool:
 
 
 def outside_templates(value: bytes) -> list[Span] | None:
-    """The parts of a value around its templates. None if it has no template."""
+    """Returns the spans of a value around its templates. None if it has no template."""
     edges = [edge for found in re.finditer(_TEMPLATE, value) for edge in found.span()]
     if not edges:
         return None

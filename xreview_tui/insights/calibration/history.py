@@ -18,7 +18,7 @@ from xreview_tui.insights.calibration.corpus import Case, Files, Twin
 from xreview_tui.insights.calibration.oracle import self_test
 from xreview_tui.insights.calibration.own_tests import OwnTests
 from xreview_tui.insights.calibration.prose import behaviour, without_changed_comments
-from xreview_tui.snapshot.bulk import holds_private_key
+from xreview_tui.snapshot.bulk import is_private_key
 from xreview_tui.snapshot.git import EXECUTABLE, FILE, Git
 from xreview_tui.snapshot.policy import Policy, is_output
 from xreview_tui.workflow.context import Context
@@ -141,7 +141,7 @@ def _changed_code(git: Git, policy: Policy, commit: str, parent: str) -> tuple[F
         first, second = git.blobs(row[2:4], min(_LARGEST_FILE, policy.file_limit))
         if first is None or second is None:
             raise _Unusable("too large")
-        is_key = holds_private_key(first) or holds_private_key(second)
+        is_key = is_private_key(first) or is_private_key(second)
         if policy.withholds(path, is_key=is_key) or is_output(path):
             raise _Unusable("changes a withheld file")
         try:

@@ -9,7 +9,7 @@ from pathlib import Path
 from xreview_tui.config.roots import PROJECT_CONFIG
 from xreview_tui.insights.calibration.corpus import Case, Variant
 from xreview_tui.snapshot import fast_import
-from xreview_tui.snapshot.bulk import holds_private_key
+from xreview_tui.snapshot.bulk import is_private_key
 from xreview_tui.snapshot.git import FILE, SUBMODULE, Git
 from xreview_tui.snapshot.policy import Policy
 from xreview_tui.snapshot.repository import write_empty_repository
@@ -28,7 +28,7 @@ def _surroundings(ctx: Context, commit: str) -> Iterator[tuple[bytes, int, bytes
     }
     blobs = git.blobs([oid for _, oid in tree.values()], policy.file_limit)
     for (path, (mode, _)), data in zip(tree.items(), blobs, strict=True):
-        if data is not None and not policy.withholds(path, is_key=holds_private_key(data)):
+        if data is not None and not policy.withholds(path, is_key=is_private_key(data)):
             yield path, mode, data
 
 

@@ -34,7 +34,7 @@ def _said_by_user(record: object) -> str:
 
 
 def _lines_backwards(path: str) -> Iterator[bytes]:
-    """So that the cost follows the turn, and not the session."""
+    """Yields a file's lines from the last, so that a long session costs no more."""
     end = os.path.getsize(path) if os.path.isfile(path) else 0
     if end:
         with open(path, "rb") as file, mmap.mmap(file.fileno(), end, prot=mmap.PROT_READ) as data:
@@ -57,7 +57,10 @@ def request_in(transcript: str) -> str | None:
 
 
 def _is_new(ctx: Context, turn: object) -> bool:
-    """A hook that is installed for both the user and the project runs twice for one turn."""
+    """Records this agent turn, and returns whether it was not already the latest.
+
+    A hook that is installed for both the user and the project runs twice for each.
+    """
     key, latest = hashlib.sha256(ascii(turn).encode()).digest(), ctx.home / "run" / "latest-turn"
     with exclusively(latest.with_suffix(".lock")):
         is_new = not latest.exists() or latest.read_bytes() != key

@@ -44,7 +44,10 @@ class HookCheck(Struct, frozen=True):
 
 
 def updates_in(stdin: bytes, environment: Mapping[str, str]) -> list[RefUpdate]:
-    """The pre-commit framework keeps git's list for itself, and names one ref in variables."""
+    """Parses the refs that a push updates.
+
+    The pre-commit framework keeps git's list for itself, and names one ref in variables.
+    """
     if source := environment.get("PRE_COMMIT_LOCAL_BRANCH") or environment.get("PRE_COMMIT_TO_REF"):
         local = environment.get("PRE_COMMIT_TO_REF") or source
         return [RefUpdate(source, local, environment.get("PRE_COMMIT_REMOTE_BRANCH", ""), False)]
@@ -96,7 +99,7 @@ def judge_push(ctx: Context, updates: list[RefUpdate], remote: str | None) -> li
 
 
 def _is_the_trunks(work: Work, task: lifecycle.FoundTask) -> bool:
-    """All of it has landed already, as when a fork catches up with its upstream."""
+    """Whether all of the work is on the trunk, as when a fork catches up with its upstream."""
     if task.problem or not task.trunk or task.trunk.is_local or task.held:
         return False
     fork = work.fork_from(task.trunk.ref)
@@ -114,7 +117,7 @@ def _was_accepted(work: Work, task: lifecycle.FoundTask) -> bool:
     """
     ctx, trunk = work.ctx, task.trunk
     is_on_trunk = trunk and work.fork_from(trunk.ref) == work.commit
-    # A trunk without a remote also holds the commits of the task that is being done on it.
+    # A trunk without a remote also has the commits of the task that is being done on it.
     if trunk and is_on_trunk and (not trunk.is_local or task.base == work.commit):
         return True
     tasks = (*lifecycle.open_tasks(ctx), *ctx.ledger.tasks_among(ctx.worktree_ids(), "completed"))
@@ -127,7 +130,7 @@ def _branch(ctx: Context, update: RefUpdate) -> str:
 
 
 def judge_commit(ctx: Context, index_file: str | None) -> list[HookCheck]:
-    """`git commit -a` and `git commit PATH` stage into an index of their own."""
+    """Judges what is staged. `git commit -a` and `git commit PATH` bring their own index."""
     work = Work(ctx, lambda: content.staged(ctx, index_file and os.path.abspath(index_file)))
     if work.tip and content.committed(ctx, "HEAD").digest() == work.digest:
         return []  # Only a message, or xreview's own report.

@@ -91,7 +91,7 @@ def _is_first_telling(root: str, stop: Stop, found: StopDecision) -> bool:
 
 
 def _is_project(ctx: Context) -> bool:
-    """The user's settings also hold for an agent that was started in their home folder."""
+    """Whether the folder is a project at all. An agent may be started in the home folder."""
     return ctx.is_git or (ctx.root / PROJECT_CONFIG).exists() or bool(ctx.project_id)
 
 
@@ -155,7 +155,7 @@ def _assess(
 
 
 def _escalation(ctx: Context, views: list[ReviewView]) -> list[str]:
-    """The agent has to stop, since only a person can move the task on."""
+    """Returns what to tell the user if the gate has escalated, since only they can go on."""
     if (view := listing.escalation(ctx)) is None:
         return []
     left = [one_line(review.review_id) for review in views if review.on_disk]
@@ -196,14 +196,14 @@ def _steps(view: ReviewView, commands: _Commands) -> str:
 
 
 def _progress(view: ReviewView) -> object:
-    """Nothing that moves by itself, such as a heartbeat or an age."""
+    """Returns what an agent's work on a review changes, without its heartbeat or age."""
     created = None if view.foreign else view.created_at
     marks = [finding.mark for finding in view.findings]
     return view.review_id, created, view.turn, view.running, marks
 
 
 def _is_given_up(ctx: Context, digest: str) -> bool:
-    """A person abandoned the task with this content, so nobody wants another round on it."""
+    """Whether a person abandoned the task with this content, and so wants no round on it."""
     task = lifecycle.latest_task(ctx)
     judged = task.events if task and task.status == "abandoned" else ()
     return any(event.content_digest == digest for event in judged)

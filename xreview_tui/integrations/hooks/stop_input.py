@@ -18,7 +18,7 @@ _MAX_CONFIG_BYTES = 1_000_000
 
 
 class Stop:
-    """Bad input only means that less is known: the hook judges the project all the same."""
+    """A hook's input. If it is bad, less is known, and the project is judged all the same."""
 
     def __init__(self, raw: bytes) -> None:
         try:
@@ -85,7 +85,7 @@ def user_config_candidates() -> list[str]:
 
 
 def _may_switch_on(path: str) -> bool:
-    """Errs towards yes, which only costs a proper look at the settings."""
+    """Whether a settings file may ask more of the hook. A wrong yes only costs a proper look."""
     if not os.path.isfile(path):
         return os.path.lexists(path)
     with open(path, "rb") as file:
@@ -100,7 +100,7 @@ def _has_work(root: str) -> bool:
 
 
 def is_plainly_idle(stop: Stop, event: str = "stop") -> bool:
-    """No sandbox, no gate that may have failed, and no setting that asks more of the hook."""
+    """Whether the hook has nothing to do: no sandbox, no gate, and no setting that asks more."""
     try:
         roots = stop.roots()
         configs = [*user_config_candidates(), *(os.path.join(r, PROJECT_CONFIG) for r in roots)]

@@ -18,7 +18,7 @@ _PROGRAM = r"('[^']*xreview'|\S*xreview|('[^']*'|\S+) -P -m xreview_tui)"
 
 
 class AgentSettings:
-    """One agent's settings, for a user or for a project. It holds the edits made to them."""
+    """One agent's settings, for a user or for a project. It collects the edits to them."""
 
     def __init__(self, name: str, scope: InstallScope, root: Path) -> None:
         self.name, self.install, self.scope, self.root = name, INSTALLS[name], scope, root
@@ -56,7 +56,7 @@ class AgentSettings:
 
     @property
     def hook_files(self) -> list[SettingsFile]:
-        """An agent runs a command once, even if both files have it."""
+        """The files that get the hooks. An agent runs a command once, even if both have it."""
         if not self.hooks:
             return []
         return list(filter(None, (self.hook_file, self.local_file)))
@@ -75,7 +75,7 @@ class AgentSettings:
     def installed_hooks(
         self, event: str = "stop", file: SettingsFile | None = None
     ) -> dict[Address, str]:
-        """Only a command that is nothing else: one that the user built around xreview is theirs."""
+        """Finds xreview's hook commands. One that the user built around xreview is theirs."""
         if not self.hooks:
             return {}
         ours = re.compile(rf"{_PROGRAM} hook {event}( --agent [\w-]+)?")
@@ -112,7 +112,7 @@ class AgentSettings:
         return self.server_file.get(self._server_address) is not None
 
     def add_server(self, unasked: bool) -> None:
-        """What the user has added to the entry, such as variables, stays."""
+        """Adds or updates the MCP server's entry. What the user has added to it stays."""
         words = [*shlex.split(self.program), "mcp"]
         if self.scope == "project":
             words += self.install.servers.in_project

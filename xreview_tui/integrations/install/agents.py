@@ -55,7 +55,7 @@ def install(
     with_server: bool,
     project: Path | None,
 ) -> None:
-    """`project` is the git project that xreview was run in, if any."""
+    """Plans one agent's hooks, server, rule and skill. `project` is the git project, if any."""
     settings.add_hooks()
     if with_server and find_spec("mcp"):
         settings.add_server(unasked=add_rule)
@@ -85,7 +85,7 @@ def install(
 
 
 def uninstall(plan: InstallPlan, settings: AgentSettings, other: AgentSettings) -> None:
-    """`other` is the same agent in the other scope."""
+    """Plans the removal of what `install` added. `other` is the same agent in the other scope."""
     if settings.name == "claude":
         claude_rule.remove(settings.hook_file)
     settings.remove_server()
@@ -102,7 +102,7 @@ def uninstall(plan: InstallPlan, settings: AgentSettings, other: AgentSettings) 
 
 
 def _exclude_local_file(plan: InstallPlan, settings: AgentSettings) -> None:
-    """Has git ignore it for as long as it exists: the agent keeps its user's permissions there."""
+    """Has git ignore the agent's local settings file, which has its user's permissions."""
     if not ((file := settings.local_file) and (common := common_dir(settings.root))):
         return
     path, folder = common / "info" / "exclude", settings.install.project_folder
@@ -123,7 +123,7 @@ def why_not_running(settings: AgentSettings) -> str | None:
 
 
 def why_no_server(settings: AgentSettings) -> str | None:
-    """For an agent that takes no hook from a project, so that nothing else says it."""
+    """Says why an agent does not start the project's MCP server, unless its hook says so too."""
     if settings.hooks or settings.scope == "user" or not settings.has_server():
         return None
     if not folder_trust.is_untrusted(settings.name, settings.root):

@@ -57,7 +57,7 @@ class InstallPlan(Struct):
         bundled: bool = False,
         private: bool = False,
     ) -> None:
-        """Adds a step only where the file differs."""
+        """Plans to write a file, or with None to remove it, unless it is so already."""
         old = None if self.moves(path) else read(path)
         lost_its_mode = executable and old is not None and not os.access(path, os.X_OK)
         if old != new or lost_its_mode:
@@ -67,7 +67,7 @@ class InstallPlan(Struct):
         return any(isinstance(step, Move) and step.path == path for step in self.steps)
 
     def _is_first_copy(self, path: Path) -> bool:
-        """Agents may share a folder through a link. A second move would overwrite the first."""
+        """Whether the plan has not yet touched this file. Agents may share it through a link."""
         real = Path(os.path.realpath(path.parent), path.name)
         is_first = real not in self.copies
         self.copies.add(real)
@@ -105,7 +105,7 @@ def aside(path: Path) -> Path:
 
 
 def read(path: Path) -> bytes | None:
-    """None only for a file that is not there."""
+    """Reads a file. Returns None if it is not there, and raises for any other failure."""
     try:
         if path.exists() and not path.is_file():
             raise XreviewError(
@@ -121,7 +121,7 @@ def read(path: Path) -> bytes | None:
 
 
 def apply(plan: InstallPlan, home: Path) -> Path | None:
-    """Returns the folder that has a copy of every file that was changed or removed."""
+    """Makes the plan's changes, and returns the folder with the backups of the old files."""
     writes = [step for step in plan.steps if isinstance(step, Write)]
     for step in plan.steps:
         _require_ready(plan, step)
@@ -140,7 +140,7 @@ def apply(plan: InstallPlan, home: Path) -> Path | None:
 
 
 def _require_ready(plan: InstallPlan, step: Write | Move) -> None:
-    """So that a plan is applied whole or not at all."""
+    """Raises if a step could not be taken, so that a plan is applied whole or not at all."""
     target = step.path if isinstance(step, Move) else Path(os.path.realpath(step.path))
     folder = next(parent for parent in target.parents if parent.exists())
     is_protected = isinstance(step, Write) and step.old and not os.access(target, os.W_OK)

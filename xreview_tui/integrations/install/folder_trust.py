@@ -16,7 +16,7 @@ def _settings(path: Path) -> JsonFile:
 
 
 def _by_gemini(root: Path) -> bool:
-    """Of the rules that cover the folder, the longest decides."""
+    """Whether Gemini trusts the folder. Of the rules that cover it, the longest decides."""
     home = user_folder("gemini")
     if (forced := os.environ.get("GEMINI_CLI_TRUST_WORKSPACE")) in ("true", "false"):
         return forced == "true"
@@ -39,7 +39,7 @@ def _by_copilot(root: Path) -> bool:
 
 
 def _by_kimi(root: Path) -> bool:
-    """It keeps a file for each folder, whose name has the start of the path's hash."""
+    """Whether Kimi trusts the folder. It keeps a file for each, named by the path's hash."""
     key = hashlib.sha256(os.fsencode(root)).hexdigest()[:12]
     return any((user_folder("kimi") / "workspace-trust").glob(f"wd_*_{key}"))
 

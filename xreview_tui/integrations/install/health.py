@@ -16,7 +16,7 @@ from xreview_tui.workflow.context import Context
 
 
 def installation_notices(ctx: Context) -> list[str]:
-    """A file that cannot be read is a notice of its own, and hides no other."""
+    """Reports on each installed hook and skill. An unreadable file is a notice of its own."""
     notices: list[str] = []
     probes = [_agent(ctx, agent) for agent in INSTALLS]
     for probe in (*probes, _git(ctx), _scripts(ctx)):

@@ -29,7 +29,7 @@ from xreview_tui.workflow.tasks.work import Work
 
 _MARK = "added by xreview init"
 _COPILOT_FAMILIES = ("openai", "anthropic", "google")
-# A file, what it must hold, and the command that then runs the tests. The first that fits wins.
+# A file, what it must contain, and the command that then runs the tests. The first that fits wins.
 _TEST_COMMANDS = (
     ("Makefile", r"(?m)^test\s*:(?!=)", "make test"),
     ("justfile", r"(?m)^test\b.*:", "just test"),
@@ -73,7 +73,7 @@ def test_command(root: Path) -> str | None:
 
 
 def plan_init(ctx: Context) -> tuple[Found, InstallPlan, str | None]:
-    """Also the check that it adds, which runs only once a person has trusted it."""
+    """Returns what `init` found, its plan, and the check that it adds, which needs trust."""
     if not ctx.is_git:
         hint = "Run it in your project, or run `git init` first."
         raise XreviewError("not_git", f"{ctx.root} is not a git project.", hint)
@@ -104,7 +104,7 @@ def plan_init(ctx: Context) -> tuple[Found, InstallPlan, str | None]:
 
 
 def _more_reviewers(ctx: Context, reviewers: list[ReviewerHealth]) -> dict[Address, object]:
-    """With under two families in the order, someone's work has no reviewer. Others can fill in."""
+    """Returns settings that add reviewers, if the fallback order has under two families."""
     ready = [health for health in reviewers if health.ready]
     families = {health.family for health in ready if health.in_ladder} - {None}
     if len(families) > 1 or "reviewers" in user_table():

@@ -92,7 +92,7 @@ def install(ctx: Context, asked: InstallRequest) -> Installation:
         require_person(ctx.actor, f"let {AGENTS[asked.target].title} run xreview unasked")
     if asked.target == "git":
         hook = "pre-commit" if asked.pre_commit else "pre-push"
-        done = _carry_out(ctx, asked, scope, git_install.install(ctx.root, scope, hook))
+        done = _apply(ctx, asked, scope, git_install.install(ctx.root, scope, hook))
         if not asked.dry_run:
             git_install.expectation(ctx.root, hook).touch()
         return done
@@ -101,11 +101,11 @@ def install(ctx: Context, asked: InstallRequest) -> Installation:
     else:
         plan, settings = InstallPlan(), AgentSettings(asked.target, scope, ctx.root)
         agents.install(plan, settings, add_rule, not asked.no_mcp, ctx.root if ctx.is_git else None)
-    return _carry_out(ctx, asked, scope, plan)
+    return _apply(ctx, asked, scope, plan)
 
 
 def set_up(ctx: Context, agrees: Callable[[Setup], bool]) -> Setup:
-    """`agrees` is shown the plan. That very plan is carried out, or nothing is."""
+    """Runs `init`: shows the plan to `agrees`, and applies that very plan or nothing."""
     found, plan, check = init.plan_init(ctx)
     will_trust = check and ctx.actor.kind == "person"
     steps = ["xreview trust"] if check and not will_trust else []
@@ -118,7 +118,7 @@ def set_up(ctx: Context, agrees: Callable[[Setup], bool]) -> Setup:
     plan.notices = list(dict.fromkeys(plan.notices))
 
     def result(dry_run: bool) -> Setup:
-        done = _carry_out(ctx, InstallRequest(target=EVERYTHING, dry_run=dry_run), "user", plan)
+        done = _apply(ctx, InstallRequest(target=EVERYTHING, dry_run=dry_run), "user", plan)
         return Setup(**asdict(done), found=found, next_steps=steps)
 
     if not agrees(proposal := result(dry_run=True)):
@@ -149,7 +149,7 @@ def uninstall(ctx: Context, asked: InstallRequest) -> Installation:
             init.remove_settings(plan, ctx.root, users_too=scope == "user")
             if any(git_install.expectation(ctx.root, hook).exists() for hook in git_install.HOOKS):
                 plan.notices.append("The git hook stays; `xreview uninstall git` removes it.")
-    return _carry_out(ctx, asked, scope, plan)
+    return _apply(ctx, asked, scope, plan)
 
 
 def _change(step: Write | Move) -> FileChange:
@@ -158,7 +158,7 @@ def _change(step: Write | Move) -> FileChange:
     return FileChange(step.action, well_formed(str(step.path)), diff=step.diff())
 
 
-def _carry_out(
+def _apply(
     ctx: Context, asked: InstallRequest, scope: InstallScope, plan: InstallPlan
 ) -> Installation:
     backup = None if asked.dry_run else changes.apply(plan, ctx.home)

@@ -80,12 +80,12 @@ def put(text: str, address: Address, value: object) -> str:
 
 
 def _comments(text: str) -> list[str]:
-    """Each with the space before it."""
+    """Returns the comments in a text, each with the space before it."""
     return [found[0] for found in re.finditer(rf"{STRING}|\s*({COMMENT})", text) if found[2]]
 
 
 def remove(text: str, address: Address) -> str:
-    """Comments in and around the value stay, since xreview writes none."""
+    """Removes the value at `address`. Comments stay, since xreview writes none."""
     opening, items, index = _locate(text, address)
     if index is None:
         raise KeyError(address)

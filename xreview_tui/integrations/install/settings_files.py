@@ -48,7 +48,7 @@ class SettingsFile(ABC):
         return found
 
     def put(self, address: Address, value: object) -> None:
-        """With whatever has to hold it."""
+        """Sets the value at `address`, and makes any missing containers."""
         if len(address) > 1 and self.get(address[:-1]) is None:
             self.put(address[:-1], {address[-1]: value})
         elif self.get(address) != value:
@@ -61,7 +61,7 @@ class SettingsFile(ABC):
             self.put(address, [value])
 
     def find(self, address: Address, wanted: Callable[[Any], bool]) -> list[Address]:
-        """In the list at `address`, and in the `hooks` of its items."""
+        """Finds the wanted items in the list at `address`, and in the `hooks` of its items."""
 
         def within(place: Address, items: object) -> Iterator[Address]:
             for number, item in enumerate(items if isinstance(items, list) else ()):
@@ -73,7 +73,7 @@ class SettingsFile(ABC):
         return list(within(address, self.get(address, list)))
 
     def remove(self, address: Address) -> None:
-        """The outermost container that holds nothing else goes with it. So does a hook's group."""
+        """Removes a value, with each container and group of hooks that it leaves empty."""
         while len(address) > 1 and (
             len(self.get(address[:-1])) == 1
             or (address[-1] == "hooks" and isinstance(address[-2], int))
@@ -90,7 +90,7 @@ class SettingsFile(ABC):
         return "".join(self._text.split()) in ("", "{}", '{"version":1}')
 
     def encoded(self) -> bytes:
-        """Plain UTF-8, the one form that every agent reads, with the line ends that it had."""
+        """Returns the file as plain UTF-8, which every agent reads, with its own line ends."""
         is_crlf = b"\r\n" in (self._data or b"").replace(b"\0", b"")
         return (self._text.replace("\n", "\r\n") if is_crlf else self._text).encode()
 
@@ -108,7 +108,7 @@ class JsonFile(SettingsFile):
         except (ValueError, RecursionError) as error:
             raise self._unusable(f"is not valid JSON: {error}") from error
         if not isinstance(found, dict):
-            raise self._unusable("does not hold a JSON object")
+            raise self._unusable("is not a JSON object")
         return found
 
     def _put(self, address: Address, value: object) -> None:
@@ -119,7 +119,7 @@ class JsonFile(SettingsFile):
 
 
 def _with_comments_of(before: str, after: str) -> str:
-    """To tomlkit a table reaches to the next one, so it takes that one's comments away with it."""
+    """Puts back the comments that tomlkit drops with a table: those above the next one."""
     old, new = before.split("\n"), after.rstrip("\n").split("\n") if after.strip() else []
     lines: list[str] = []
     for tag, begin, end, first, last in SequenceMatcher(None, old, new, False).get_opcodes():
@@ -167,7 +167,7 @@ class TomlFile(SettingsFile):
         self._text = tomlkit.dumps(document)
 
     def commented(self, text: str) -> list[Address]:
-        """The values that carry this comment."""
+        """Finds the values that have this comment."""
 
         def within(place: Address, item: Any) -> Iterator[Address]:
             if getattr(getattr(item, "trivia", None), "comment", "") == f"# {text}":

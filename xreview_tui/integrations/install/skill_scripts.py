@@ -13,7 +13,7 @@ _STAMP = b"xreview"  # The skill's own scripts never say it.
 
 
 def install(top: Path) -> InstallPlan:
-    """`top` is a project's root, or the user's home."""
+    """Plans the copy of the skill's scripts under `top`: a project's root, or the home."""
     plan, skill = InstallPlan(), (top / _FOLDER).with_name("SKILL.md")
     for name in SCRIPTS:
         script = (bundled("adapters") / name).read_bytes()

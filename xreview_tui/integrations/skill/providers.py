@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-# The version of xreview in which the scripts in adapters/ last changed. Each carries it.
+# The version of xreview in which the scripts in adapters/ last changed. Each is stamped with it.
 ADAPTER_VERSION = "0.1.0"
 BRIEF_FLAGS = (
     "task",
@@ -67,7 +67,7 @@ def _numbers(version: str) -> list[int]:
 
 
 def version_notice(provider: Provider, stamp: str) -> str | None:
-    """What to tell the caller about a script that carries this stamp."""
+    """Returns a notice if a script's version stamp differs from the installed xreview's."""
     if _numbers(stamp) < _numbers(ADAPTER_VERSION):
         return (
             f"This copy of {provider.script} ({stamp}) is behind the installed xreview's "

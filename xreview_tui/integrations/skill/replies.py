@@ -42,7 +42,7 @@ def brief_text(request: Request) -> str:
 
 
 def reply(record: Record, turn: Turn) -> str:
-    """Empty for a turn that gave no answer."""
+    """Returns a turn's answer as the skill's prose. It is empty if the turn gave none."""
     message, ended = reply_text(record.final_attempts(turn)), turn.ended_at
     if ended is None or not (message or turn.verdict or _touched(record, turn)):
         return ""
@@ -80,7 +80,7 @@ def _finding_text(finding: Finding) -> str:
 
 
 def _debate_reply(record: Record, turn: Turn) -> str:
-    """One of the skill's five words, about the author's position, and the reason."""
+    """Returns a debate's answer as one of the skill's five words, and the reason."""
     exchanges = (e for f in record.findings if f.id == turn.finding_id for e in f.debate)
     if (exchange := next((e for e in exchanges if e.at == turn.ended_at), None)) is None:
         return ""

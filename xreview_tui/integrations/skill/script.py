@@ -35,7 +35,7 @@ class Script:
 
     @property
     def timeout_sec(self) -> float:
-        """Never inherited from `start`."""
+        """The call's own timeout, or the setting. It is never inherited from `start`."""
         return float(self.args.timeout_sec or self.ctx.settings.timeout_sec)
 
     def start(self) -> str:

@@ -41,7 +41,7 @@ or out_of_scope, then give the reason and its evidence."""
 
 
 def find(ctx: Context, name: str) -> ReviewView:
-    """By its exact id. The skill has no prefixes, and `close` must not guess."""
+    """Finds a review by its exact id. The skill has no prefixes, and `close` must not guess."""
     review = ctx.ledger.review_named(ctx.project_id, well_formed(name))
     if review or name in sandbox_names(str(ctx.root)):
         return status.status(ctx, name)
@@ -58,7 +58,7 @@ def _require_open(ctx: Context, name: str) -> ReviewView:
 
 
 def _usual_model(ctx: Context, provider: Provider, is_gate: bool) -> str | None:
-    """The script's own default must not weaken a gate."""
+    """Returns the script's default model, or None where that would weaken a gate."""
     model = ctx.settings.profiles.get(provider.name, Profile()).model or provider.model
     if not is_gate:
         return model
@@ -67,7 +67,7 @@ def _usual_model(ctx: Context, provider: Provider, is_gate: bool) -> str | None:
 
 
 def begin(ctx: Context, provider: Provider, asked: Request, observer: Observer) -> ReviewView:
-    """`asked` holds the flags as they were given."""
+    """Starts a review or a gate from the script's flags, which `asked` has as they were given."""
     brief, is_gate = asked.brief, bool(_GATE_WORDS.search(asked.brief.constraints or ""))
     if is_gate and asked.paths and not brief.primary_target:
         # A gate covers the whole task, so its paths only say where to look hardest.
@@ -99,7 +99,7 @@ def begin(ctx: Context, provider: Provider, asked: Request, observer: Observer) 
 def ask(
     ctx: Context, name: str, question: str, timeout_sec: float, observer: Observer
 ) -> ReviewView:
-    """The skill has no `recheck`: in a gate, each `ask` is the next round."""
+    """Asks a question. In a gate that is a recheck, since the skill has no such command."""
     view = _require_open(ctx, name)
     if view.mode == "gate" or view.iteration == 0:  # Or its start failed, and nothing is reviewed.
         new = Request(question=question, timeout_sec=timeout_sec)
@@ -133,7 +133,7 @@ def debate(
 ) -> ReviewView:
     view = _require_open(ctx, name)
     if not position.strip():
-        raise XreviewError("bad_arguments", "--position is empty.", "Say what you hold, and why.")
+        raise XreviewError("bad_arguments", "--position is empty.", "Say what you think, and why.")
     record, known, issue = record_named(ctx, name), _finding_named(view, issue), one_line(issue)
     rounds = sum(
         disputed(turn) == (known or issue.lower())
@@ -159,6 +159,6 @@ def sync(ctx: Context, name: str, observer: Observer) -> ReviewView:
 
 
 def close(ctx: Context, name: str, keep: bool) -> Closed:
-    """The skill's `close` is unconditional, so a reviewer that still runs is stopped."""
+    """Closes a review, and stops its reviewer: the skill's `close` is unconditional."""
     find(ctx, name)
     return closing.close(ctx, [name], True, _KEEP_REASON if keep else None).closed[0]

@@ -68,7 +68,7 @@ def standing(ctx: Context, provider: Provider, view: ReviewView) -> Standing:
 
 
 def _foreign_standing(ctx: Context, provider: Provider, view: ReviewView) -> Standing:
-    """Its own files, except that a run whose process is gone no longer says `running`."""
+    """Reads the state of another tool's sandbox. A run whose process is gone has failed."""
     files = read_skill_files(ctx.sandbox(view.review_id))
     lost = {"state": "failed", "phase": "failed", "error": error_text(provider, view)}
     turns = sum(message.get("type") != "sync" for message in files.messages)
@@ -251,7 +251,7 @@ def _last_event(sandbox: Sandbox) -> str | None:
 
 
 def _raw_output(sandbox: Sandbox, record: Record, name: str) -> dict[int, bytes]:
-    """Each turn's share of a log, as long as the log is there and adds up to the receipts."""
+    """Splits a log by turn. Returns nothing unless it is there and adds up to the receipts."""
     sizes = [
         (a.started.turn, a.ended.stdout_bytes if name == STDOUT else a.ended.stderr_bytes)
         for a in record.attempts
@@ -267,7 +267,7 @@ def _raw_output(sandbox: Sandbox, record: Record, name: str) -> dict[int, bytes]
 
 
 def log_entries(ctx: Context, provider: Provider, view: ReviewView) -> list[Json]:
-    """A turn that failed is listed too, with an `error`."""
+    """Returns the skill's log entry for each turn. One that failed has an `error`."""
     sandbox = ctx.sandbox(view.review_id)
     if view.foreign:
         return read_skill_files(sandbox).messages

@@ -26,7 +26,7 @@ class _Paths(Suggester):
 
 
 class AddFinding(Form[FindingView]):
-    """Stays open, with what was typed, until the finding is in the ledger."""
+    """The form for a user's own finding. It stays open until the finding is in the ledger."""
 
     AUTO_FOCUS = "Input"
     HINT = "↑↓ field · → complete the path · enter save · esc cancel"

@@ -25,7 +25,7 @@ def literal(body: Body) -> Content:
 
 
 def button(label: str, name: str, danger: bool = False) -> Button:
-    """Pressing it runs the dialog's action of that name."""
+    """Makes a button that runs the dialog's action `name`."""
     return Button(Content(label), id=name, compact=True, classes="danger" if danger else "")
 
 
@@ -34,7 +34,7 @@ class Scroller(VerticalScroll, can_focus=False):
 
 
 class Dialog(ModalScreen[Result]):
-    """Subclasses write `body`. Escape dismisses with None."""
+    """The frame of a modal dialog. Subclasses write `body`. Escape dismisses with None."""
 
     BINDINGS = [
         Binding("escape,ctrl+c", "leave", show=False),
@@ -65,7 +65,7 @@ class Dialog(ModalScreen[Result]):
             yield from self.body()
 
     def answer(self, result: Result | None) -> None:
-        """A second key or click that was already on its way finds the dialog gone."""
+        """Closes the dialog with this result, unless an earlier key or click has closed it."""
         if self.app.screen is self:
             self.dismiss(result)
 
@@ -82,7 +82,7 @@ class Dialog(ModalScreen[Result]):
 
 
 class Confirm(Dialog[bool]):
-    """Dismisses with True for yes. Enter alone means no."""
+    """A question that dismisses with True for yes. Enter alone means no."""
 
     AUTO_FOCUS = "#leave"
     BINDINGS = [Binding("y", "yes", priority=True), Binding("n", "leave", priority=True)]
@@ -106,7 +106,7 @@ class Confirm(Dialog[bool]):
 
 
 class Prompt(Dialog[str]):
-    """Dismisses with one line of text, or with None."""
+    """Asks for one line of text, and dismisses with it or with None."""
 
     AUTO_FOCUS = "Input"
     HINT = "enter accept · esc cancel"
@@ -138,7 +138,7 @@ class Prompt(Dialog[str]):
 
 
 class TextDialog(Dialog[None]):
-    """Something to read."""
+    """A dialog that only shows text."""
 
     BINDINGS = [Binding("enter,q", "leave", show=False)]
     HINT = "↑↓ scroll · esc dismiss"

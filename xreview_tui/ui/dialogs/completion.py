@@ -1,4 +1,4 @@
-"""The three conditions as a checklist, and the button that they hold shut."""
+"""The checklist of what completion needs, with the button that completes."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -35,7 +35,7 @@ _GATE_TITLES = {
 
 
 class ConditionLine(Static):
-    """A condition. One that fails takes the focus, and Enter."""
+    """One line of the checklist. If its condition fails, Enter goes to the cause."""
 
     BINDINGS = [Binding("enter", "follow")]
     ALLOW_SELECT = False
@@ -53,13 +53,13 @@ class ConditionLine(Static):
         title = _TITLES[self.id or ""]
         if (condition := self.condition) is None:
             return Content.assemble(f"? {title}\n  ", line("not checked yet", MUTED))
-        excused = _GATE_TITLES.get(condition.basis or "")
-        sign, style = ("✓", WARN if excused else GOOD) if condition.holds else ("✗", BAD)
+        exception = _GATE_TITLES.get(condition.basis or "")
+        sign, style = ("✓", WARN if exception else GOOD) if condition.holds else ("✗", BAD)
         way = f"   ▸ enter: {condition.way_forward}" if self.has_focus and self.can_focus else ""
         detail = line(condition.detail, MUTED if condition.holds else "", 140).wrap(
             max(20, self.size.width - 2)
         )
-        heading = Content.assemble((f"{sign} {excused or title}", f"bold {style}"), way)
+        heading = Content.assemble((f"{sign} {exception or title}", f"bold {style}"), way)
         return Content("\n  ").join([heading, *detail])
 
     def action_follow(self) -> None:
@@ -71,14 +71,14 @@ class ConditionLine(Static):
 
 
 class Completion(Dialog[Condition]):
-    """Dismisses with a failing condition that the user wants to go and fix."""
+    """The checklist. It dismisses with a failing condition that the user wants to fix."""
 
     AUTO_FOCUS = ""
     BINDINGS = [Binding("down,j", "app.focus_next"), Binding("up,k", "app.focus_previous")]
     HINT = "↑↓ choose · esc dismiss"
 
     def __init__(self, close_sandboxes: Callable[[Callable[[], object]], object]) -> None:
-        """`close_sandboxes` is given what to do once they are closed."""
+        """Builds the checklist. `close_sandboxes` is given what to do once they are closed."""
         super().__init__("Complete the task")
         self._lines = [ConditionLine(id=name) for name in _TITLES]
         self._outcome = Static(id="outcome")
@@ -136,7 +136,7 @@ class Completion(Dialog[Condition]):
         elif readiness.completed:
             outcome = line("Completed. The report is in final-report.md.", f"bold {style}")
         else:
-            outcome = line("All three hold. Completing writes final-report.md.", style)
+            outcome = line("All three are met. Completing writes final-report.md.", style)
         self._outcome.update(outcome)
         self._show_caveats([] if failing else readiness.caveats)  # Failures need the room.
         ready = self._leave if self._complete.disabled else self._complete

@@ -21,7 +21,7 @@ def _decide(
 
 
 def override(room: RoomApp, then: Callable[[], object]) -> None:
-    about = "It holds for the present content alone, and the report gives your reason."
+    about = "It counts for the present content alone, and the report gives your reason."
     prompt = Prompt("Override the gate", about, placeholder="why this may go in without a PASS")
     _decide(room, prompt, room.project.override, "The gate is overridden for this content.", then)
 

@@ -1,4 +1,4 @@
-"""The gate has failed too often, and a person decides."""
+"""The dialog in which a person decides, once the gate has failed too often."""
 
 from textual.app import ComposeResult
 from textual.containers import HorizontalGroup

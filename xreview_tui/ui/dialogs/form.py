@@ -23,12 +23,12 @@ def _on_one_line(text: str | None) -> str:
 
 
 def typed(box: Input, given: str | None) -> str:
-    """What was left as it was given keeps its line breaks."""
+    """Returns the box's text. A value that was not edited keeps its line breaks."""
     return (given or "") if box.value == _on_one_line(given) else box.value.strip()
 
 
 class Form(Dialog[Result]):
-    """Enter runs `action_submit`, from any field."""
+    """A dialog of fields, in any of which Enter runs `action_submit`."""
 
     BINDINGS = [
         Binding("down", "app.focus_next"),

@@ -14,7 +14,7 @@ Part = Literal["all", "no_test"]
 
 
 class ApplyPatch(Dialog[Part]):
-    """Enter alone means no."""
+    """Shows a patch and asks which part to apply. Enter alone means none."""
 
     AUTO_FOCUS = "#leave"
     BINDINGS = [

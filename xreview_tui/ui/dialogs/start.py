@@ -30,7 +30,7 @@ _TEXTS = {
     "effort": ("Effort", "its own"),
     "task": ("Task", "what was asked for; it also names the review"),
     "goal": ("Goal", "what it should achieve"),
-    "requirements": ("Requires", "what must hold"),
+    "requirements": ("Requires", "what must be true"),
     "constraints": ("Limits", "what must not change"),
     "checks": ("Checks", f"commands that must pass, with{CHECK_SEPARATOR}between them"),
     "claims": ("Claims", "the author's account of what was done"),
@@ -91,7 +91,7 @@ class StartForm(Form[StartDraft]):
         self._timer = self.set_timer(_SETTLE_SEC, self._look)
 
     def _look(self) -> StartDraft | None:
-        """Previews the form as it stands. Gives its fields once that is shown and can run."""
+        """Previews the form as it stands. Returns its fields once that is shown and can run."""
         texts = {name: typed(box, getattr(self._given, name)) for name, box in self._boxes.items()}
         chosen = {"subject": self._subject, "author": self._author, "style": self._style}
         chosen["floor"] = self._floor

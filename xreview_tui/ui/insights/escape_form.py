@@ -13,7 +13,7 @@ from xreview_tui.ui.text import BAD, MUTED, fit, line
 
 
 class EscapeForm(Dialog[None]):
-    """Stays open, with what was typed, until the record is saved."""
+    """The form for a defect that a review missed. It stays open until the record is saved."""
 
     AUTO_FOCUS = "OptionList"
     HINT = "↑↓ class · enter next, then record · esc cancel"

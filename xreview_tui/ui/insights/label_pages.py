@@ -48,7 +48,10 @@ def labels_page(summary: LabelSummary, key: str) -> Iterator[Block]:
 
 
 def _misses(stratum: Stratum, reference: float) -> list[RateRow]:
-    """At random, the share of MATERIAL reviews among those skipped is the share among all."""
+    """Returns the plot's rows: how often each way of skipping misses a MATERIAL review.
+
+    At random, the share of MATERIAL reviews among those skipped is the share among all.
+    """
     rows: list[RateRow] = [("skipping any number", None, MUTED)]
     rows.append(("at random", stratum.material, WARN))
     for row in (*stratum.thresholds, *stratum.coverages):

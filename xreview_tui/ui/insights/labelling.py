@@ -38,7 +38,10 @@ def _packet_blocks(packet: Packet) -> Iterator[Block]:
 
 
 class LabellingScreen(PagedScreen):
-    """A key labels only the packet that is on the screen, and the next shows once it is saved."""
+    """Shows one blind packet at a time.
+
+    A key labels only the packet that is on the screen, and the next shows once it is saved.
+    """
 
     BINDINGS = declare(
         "Blind labels",

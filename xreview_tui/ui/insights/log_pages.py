@@ -93,7 +93,10 @@ def _volume(groups: list[Group]) -> Drawing:
 
 
 def trend_page(report: InsightsReport) -> Iterator[Block]:
-    """`report` is grouped by period. A line of rates never runs across a fence."""
+    """Yields the page of reviews and findings over time.
+
+    `report` is grouped by period. A line of rates never runs across a fence.
+    """
     if report.empty:
         yield from map(paragraph, report.notes)
         return

@@ -25,7 +25,10 @@ class PagedScreen(PanedScreen[None]):
         yield self.document
 
     def load(self, job: Callable[[], T], then: Callable[[T], object], doing: str = "") -> None:
-        """Unlike `read`, a later load replaces an earlier one, whose result is never shown."""
+        """Runs `job` off the event loop, and passes its result to `then`.
+
+        Unlike with `read`, a later load replaces an earlier one, whose result is never shown.
+        """
         self._latest_job = job
 
         def arrived(result: T | XreviewError) -> None:

@@ -31,7 +31,7 @@ def heading(text: str) -> Block:
 
 
 def interval(rate: Rate, width: int, style: str) -> Content:
-    """From 0 to 100%: a dot at the rate, on a bar that spans its interval."""
+    """Draws a rate as a dot on a bar that spans its interval, on a track from 0 to 100%."""
     track = ["·"] * width
     if rate.rate is not None and rate.low is not None and rate.high is not None:
         low, at, high = (round(share * (width - 1)) for share in (rate.low, rate.rate, rate.high))
@@ -56,7 +56,7 @@ def _figures(rate: Rate, digits: int) -> Content:
 
 
 def rate_plot(rows: Sequence[RateRow], indent: int = 0) -> Drawing:
-    """On a narrow screen the plot gives way, and the figures stay."""
+    """Plots rates beside their figures. On a narrow screen only the figures stay."""
     rates = [rate for _, rate, _ in rows if rate]
     digits = max((len(f"{rate.k:,} of {rate.n:,}") for rate in rates), default=0)
     widest = max((line(label).cell_length for label, rate, _ in rows if rate), default=0)
@@ -84,14 +84,17 @@ def rate_plot(rows: Sequence[RateRow], indent: int = 0) -> Drawing:
 
 
 def bar(parts: Iterable[tuple[float, str, str]], scale: float) -> Content:
-    """Each part is an amount, a glyph and a style. Any amount above zero shows."""
+    """Draws a stacked bar.
+
+    Each part is an amount, a glyph and a style. Any amount above zero shows.
+    """
     return Content.assemble(
         *((glyph * max(1, round(size * scale)), style) for size, glyph, style in parts if size)
     )
 
 
 def bar_chart(counts: dict[str, int], style: str = ACCENT, top: int = 1) -> Drawing:
-    """Charts with the same `top` have the same scale."""
+    """Draws one bar for each count. Charts with the same `top` have the same scale."""
     labels = min(max(map(len, counts), default=0), _WIDEST_LABEL) + 2
     top = max([top, *counts.values()])
     digits = len(f"{top:,}")
@@ -106,7 +109,10 @@ def bar_chart(counts: dict[str, int], style: str = ACCENT, top: int = 1) -> Draw
 
 
 def table(*forms: Sequence[Sequence[Cell]], indent: int = 0) -> Drawing:
-    """The first form that fits, each a row of headings and more rows. The last is cut to fit."""
+    """Draws the first of several tables that fits the width, or the last one cut to fit.
+
+    Each is a row of headings and more rows.
+    """
 
     def draw(room: int) -> Iterable[Content]:
         for rows in forms:

@@ -63,7 +63,7 @@ def _toggle_side_by_side(_: RoomApp, reader: ReaderState) -> None:
 
 
 def compare(reader: ReaderState, word: str) -> None:
-    """For a click on the comparison whose name begins with this word."""
+    """Switches the reader to the comparison whose name begins with this word."""
     reader.compare(next(kind for kind in KINDS if kind.startswith(word)))
 
 
@@ -74,7 +74,10 @@ def follow(
     place: str,
     show: Callable[[], bool],
 ) -> None:
-    """`show` brings the reader into view, and says whether it was in view already."""
+    """Takes the reader to a `path:line`.
+
+    `show` brings the reader into view, and says whether it was in view already.
+    """
     name, line, end_line = parse_place(place)
     known = reader.comparison if reader.review_id == review_id else None
 
@@ -107,7 +110,7 @@ HANDLERS: dict[str, Handler] = {
 
 
 def applies(name: str, reader: ReaderState, has_focus: bool) -> bool:
-    """Keys that have another meaning outside the reader keep it there."""
+    """Whether one of the reader's actions has its keys now. Elsewhere they mean other things."""
     if name in ("next_match", "previous_match"):
         return has_focus and bool(reader.needle)
     return has_focus

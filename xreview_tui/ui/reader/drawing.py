@@ -41,7 +41,10 @@ class Code:
         self._cited = {n for pin in file.pins.values() for n in range(pin.first, pin.last + 1)}
 
     def _side(self, is_old: bool) -> list[str]:
-        """Each side is lexed by itself, or half a changed string would colour all that follows."""
+        """Returns the old or the new side's lines, with blanks for the other's.
+
+        Each side is lexed by itself, or half a changed string would colour all that follows.
+        """
         absent = ("+" if is_old else "-", GAP)
         return ["" if line.sign in absent else line.text for line in self._file.lines]
 
@@ -108,7 +111,7 @@ def note_lines(
     is_selected: bool,
     words: list[Block] | None,
 ) -> list[Content]:
-    """A finding's heading. With `words`, it is open."""
+    """Draws a finding inside the code: its heading, and its text if `words` is given."""
     pin, style = file.pins.get(finding.key), SEVERITY_STYLES[finding.severity]
     style = style.removeprefix("bold ") if finding.in_inbox else MUTED
     remarks = [

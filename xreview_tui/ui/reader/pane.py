@@ -39,7 +39,7 @@ def _read_sheet(comparison: Comparison, path: str, findings: list[FindingView]) 
 
 class ReaderPane(Horizontal):
     class Outdated(Message):
-        """Its size has changed, a click has moved its cursor, or what it was reading has come."""
+        """Asks for a redraw: the size changed, a click moved the cursor, or a read has ended."""
 
     _room = getters.app(RoomApp)
 
@@ -72,7 +72,7 @@ class ReaderPane(Horizontal):
         self.post_message(self.Outdated())
 
     def expect_width(self, width: int) -> None:
-        """Told in advance, it is laid out once and not twice."""
+        """Shows or hides the file tree for a coming width, which saves a second layout."""
         needed = _TREE_BESIDE_TWO_SIDES_FROM if self._state.side_by_side else _TREE_FROM
         self.files.display = width >= needed
 
@@ -133,7 +133,7 @@ class ReaderPane(Horizontal):
             self.files.show(state)
 
     def read_ahead(self, review: ReviewView, finding: FindingView | None) -> None:
-        """Once the cursor has rested, reads what opening the reader from there would show."""
+        """Loads what the reader would open on, once the cursor has rested on a finding."""
         about = review.review_id, review.turn, finding and finding.file
         if about != self._ahead:
             self._ahead, self._resting_on = about, (review, finding)
@@ -236,7 +236,7 @@ class ReaderPane(Horizontal):
         return self._drawn[row]
 
     def _heading(self, state: ReaderState, width: int) -> Content:
-        """The file's name, which keeps its end where there is no room for all of it."""
+        """Returns the open file's name and facts. A name that is too long keeps its end."""
         comparison, path = state.comparison, state.path
         facts: list[Content | None] = []
         if comparison and path in state.paths:

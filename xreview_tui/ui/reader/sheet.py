@@ -24,7 +24,7 @@ Row = int | range | Note | str
 
 
 def _runs(file: OpenFile) -> list[range]:
-    """Each stretch of changed lines."""
+    """Returns the range of each stretch of changed lines."""
     runs, start = [], None
     for index, line in enumerate(file.lines):
         if line.sign in "+-":
@@ -36,7 +36,7 @@ def _runs(file: OpenFile) -> list[range]:
 
 
 def _joined(runs: list[range]) -> list[range]:
-    """Runs with nothing to fold between them become one, so that each later layout has few."""
+    """Joins runs of changed lines that have nothing to fold between them."""
     starts = [b.start for a, b in pairwise(runs) if b.start - a.stop > 2 * _CONTEXT]
     stops = [a.stop for a, b in pairwise(runs) if b.start - a.stop > 2 * _CONTEXT]
     return list(map(range, [runs[0].start, *starts], [*stops, runs[-1].stop])) if runs else []
@@ -44,7 +44,7 @@ def _joined(runs: list[range]) -> list[range]:
 
 class Sheet:
     def __init__(self, file: OpenFile, keys: list[str], remarks: list[str]) -> None:
-        """`keys` are those of the file's findings."""
+        """Lays out a file. `keys` are those of its findings."""
         self.file, self.hunks, self._remarks = file, _runs(file), [*remarks, *file.remarks]
         self.keys = sorted(keys, key=lambda key: file.pins[key].last if key in file.pins else -1)
         self.rows: list[Row] = []
@@ -83,7 +83,10 @@ class Sheet:
         return merged
 
     def _row_for(self, index: int) -> int:
-        """Side by side, an added line is drawn in the row of the one that it replaces."""
+        """Returns the index of the line in whose row this line is drawn.
+
+        Side by side, an added line is drawn in the row of the one that it replaces.
+        """
         return min(index, self.file.partners.get(index, index)) if self.split else index
 
     def _line_rows(self, start: int, stop: int) -> Iterable[int]:
@@ -111,7 +114,7 @@ class Sheet:
         self.cursor = self._find(was)
 
     def _find(self, row: Row | None) -> int:
-        """Where a row is now, or what stands for it."""
+        """Returns the position of a row, or of the fold that now hides it."""
         if isinstance(row, Note) and row.key in self.keys:
             return self.rows.index(Note(row.key, min(row.part, self._height_of(row.key) - 1)))
         if not isinstance(row, int | range):
@@ -130,7 +133,7 @@ class Sheet:
 
     @property
     def index(self) -> int | None:
-        """Of the line that the cursor is on, or that the finding under it is about."""
+        """The index of the cursor's line, or of the line that the finding under it cites."""
         row = self.row
         if isinstance(row, Note):
             return pin.first if (pin := self.file.pins.get(row.key)) else None
@@ -138,7 +141,7 @@ class Sheet:
 
     @property
     def finding(self) -> str | None:
-        """The one under the cursor, or the one right below the cursor's line."""
+        """The key of the finding under the cursor, or right below the cursor's line."""
         near = self.rows[self.cursor : self.cursor + (2 if isinstance(self.row, int) else 1)]
         return next((row.key for row in near if isinstance(row, Note)), None)
 
@@ -149,7 +152,10 @@ class Sheet:
         return range(min(index, self.anchor), max(index, self.anchor) + 1)
 
     def chosen_lines(self) -> list[int]:
-        """The selection or the cursor's line. Side by side, a row means both of its lines."""
+        """Returns the indexes of the selected lines, or of the cursor's.
+
+        Side by side, a row means both of its lines.
+        """
         chosen = list(self.selection) or [index for index in [self.index] if index is not None]
         if self.split:
             rows = {self._row_for(index) for index in chosen}
@@ -171,7 +177,7 @@ class Sheet:
         self.go_to(first)
 
     def index_of(self, number: int, is_old: bool = False) -> int:
-        """Of the line that has this number on one side, or of the last line."""
+        """Returns the index of the line that has this number on one side, or of the last line."""
         lines, absent = self.file.lines, "+" if is_old else "-"
         found = (
             n
@@ -188,7 +194,7 @@ class Sheet:
         return ahead is not None
 
     def key_ahead(self, step: int) -> str | None:
-        """The next finding in this file, or the one before."""
+        """Returns the key of the next finding in this file, or of the one before."""
         rows = self.rows[self.cursor :: step]
         own = rows[0].key if rows and isinstance(rows[0], Note) else None
         return next((row.key for row in rows if isinstance(row, Note) and row.key != own), None)
@@ -204,7 +210,7 @@ class Sheet:
         return False
 
     def unfold(self, fold: range) -> None:
-        """From each end that has code beside it."""
+        """Shows more of a fold's lines, from each end that has code beside it."""
         size = _UNFOLDED_AT_ONCE - _CONTEXT
         below_code = [fold[:size]] * (fold.start > 0)
         above_code = [fold[-size:]] * (fold.stop < len(self.file.lines))

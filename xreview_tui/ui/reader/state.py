@@ -122,7 +122,7 @@ class ReaderState:
         self.arrive()
 
     def go_to_finding(self, key: str) -> None:
-        """It may be one that the user has just added, and that is not listed yet."""
+        """Moves to a finding, as soon as it is listed: the user may just have added it."""
         self.opened |= {key}
         if finding := self.findings.get(key):
             self.path = finding.file or NO_FILE
@@ -150,7 +150,7 @@ class ReaderState:
                 self.go_to_finding(finding.key)
 
     def back(self) -> bool:
-        """Whether there was anything to go back from."""
+        """Drops the selection or the search, or undoes the last jump. Returns whether it did."""
         if (sheet := self.sheet) and sheet.anchor is not None:
             sheet.anchor = None
         elif self.needle:
@@ -167,7 +167,7 @@ class ReaderState:
         return True
 
     def move(self, rows: int) -> None:
-        """A single step off the end of a file goes on into the next."""
+        """Moves the cursor. A single step off the end of a file goes on into the next."""
         if (sheet := self.sheet) is None:
             return
         self._on_arrival = self._awaited = None
@@ -183,7 +183,7 @@ class ReaderState:
         return self.paths[self.paths.index(self.path or "") :: step][1:]
 
     def _around(self, step: int) -> list[str]:
-        """The files ahead, and then from the other end as far as this one."""
+        """Returns all files in the order of a search that starts after this one and wraps round."""
         ahead = self._ahead(step)
         return ahead + self.paths[::step][: len(self.paths) - len(ahead)]
 
@@ -224,11 +224,14 @@ class ReaderState:
         return finding is not None
 
     def matches(self, text: str) -> bool:
-        """Letter case counts once the search has a capital."""
+        """Whether the text matches the search. Letter case counts once the search has a capital."""
         return self.needle in (text.lower() if self.needle.islower() else text)
 
     def step_to_match(self, step: int) -> bool:
-        """Through all of the open file, and through the names and the hunks of the others."""
+        """Moves to the next match, and returns whether there is one.
+
+        It searches all of the open file, and the names and the hunks of the others.
+        """
         sheet, changed = self.sheet, self.comparison.files if self.comparison else {}
         if sheet and sheet.step_to_match(self.matches, step, sheet.index):
             return True
@@ -241,7 +244,7 @@ class ReaderState:
         return False
 
     def enter(self) -> None:
-        """Unfolds lines, or shows or hides a finding's words."""
+        """Unfolds lines, or shows or hides a finding's text."""
         if sheet := self.sheet:
             if isinstance(sheet.row, range):
                 sheet.unfold(sheet.row)

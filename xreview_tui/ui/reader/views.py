@@ -146,7 +146,7 @@ class CodeView(LineView):
         self.call_after_refresh(self._draw_ahead)
 
     def _draw_ahead(self) -> None:
-        """Between two keys, so that the next page is coloured before it is asked for."""
+        """Colours the next page between two keys, before it is asked for."""
         if self._sheet and self.size:
             for row in self._sheet.rows[self.top + self._room : self.top + 2 * self._room]:
                 self._draw(row)
@@ -156,7 +156,7 @@ class CodeView(LineView):
         return max(1, self.size.height - 1)
 
     def _top_for(self, row: int, lines: int, highest: int = 0) -> int:
-        """The highest row from which `row` ends within so many lines."""
+        """Returns the highest top row from which `row` ends within so many lines."""
         assert self._sheet
         rows, top = self._sheet.rows, row
         lines -= len(self._draw(rows[row]))

@@ -138,6 +138,6 @@ def activity_page(row: ReviewRow, timeline: Timeline | None, roomy: bool) -> Pag
         why = "Its activity went with its sandbox." if view.closure else "No activity is recorded."
         body.append(paragraph(why, MUTED))
     if row.state == "stuck":
-        body.append(paragraph("Its supervisor holds the lock, and its heartbeat has stopped.", BAD))
+        body.append(paragraph("Its supervisor has the lock, and its heartbeat has stopped.", BAD))
     pinned = [title_block(row, row.state in RUNNING), *_counters(row, timeline), *[BLANK] * roomy]
     return Page([*body, *trouble_blocks(view)], pinned, follows=True)

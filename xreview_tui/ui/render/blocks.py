@@ -37,7 +37,7 @@ class Block:
 
 
 def folded(code: Content, width: int) -> list[Content]:
-    """Cut between words where that wastes little. No space of the code is lost."""
+    """Wraps a line of code, between words where that wastes little. No space is lost."""
     if code.cell_length <= width:
         return [code]
     text, width, cuts = code.plain, max(2, width), [0]
@@ -71,7 +71,7 @@ BLANK = Block()
 
 
 def worded(text: str, style: str = "") -> Content:
-    """As written, with what stands between backticks picked out."""
+    """Returns the text as written, with what stands between backticks highlighted."""
     return prose(text.strip("\n"), style).highlight_regex(_CODE, style=ACCENT)
 
 

@@ -84,7 +84,7 @@ def mark_tag(finding: FindingView) -> Content:
 def progress_tag(
     finding: FindingView, draft: Draft | None, turn_kind: TurnKind | None = None
 ) -> Content:
-    """How far the user has got with it, and its mark."""
+    """Returns the tag that shows how far the user has got with a finding, and its mark."""
     step, evidence = None, evidence_tag(finding, turn_kind)
     if draft:
         step = line(*_DRAFT_WORDS[draft.state][:2])
@@ -110,7 +110,7 @@ def _ending_in(left: Content, right: Content, width: int) -> Content:
 def draw_finding(
     finding: FindingView, width: int, height: int, selected: bool, review: str, tag: Content
 ) -> list[Content]:
-    """`review` is the handle to show, if any."""
+    """Draws a finding's row in the list. `review` is the handle to show, if any."""
     start = Content.assemble(
         ("✓ ", f"bold {ACCENT}") if selected else "",
         line(finding.id, f"reverse {ACCENT}" if selected else MUTED, 12),
@@ -150,7 +150,7 @@ def _entry(entry: MarkEntry, replies: str) -> Block:
 
 
 def _thread(finding: FindingView) -> Iterator[Block]:
-    """Marks and rounds of debate, in the order in which they happened."""
+    """Yields a finding's marks and rounds of debate, in the order in which they happened."""
     events: list[tuple[str, list[Block]]] = []
     for turn in finding.debate:
         status = line(f"{turn.status}:", f"bold {_REPLY_STYLES.get(turn.status, WARN)}")
@@ -172,7 +172,7 @@ def _thread(finding: FindingView) -> Iterator[Block]:
 
 
 def texts_of(finding: FindingView) -> list[str | None]:
-    """All that was written about it."""
+    """Returns every text that was written about the finding."""
     texts = [finding.title, finding.explanation, finding.suggestion]
     texts += [text for turn in finding.debate for text in (turn.position, turn.reply)]
     texts += [text for r in finding.earlier_rounds for text in (r.explanation, r.suggestion)]
@@ -181,7 +181,7 @@ def texts_of(finding: FindingView) -> list[str | None]:
 
 
 def kinds_of(finding: FindingView) -> set[str]:
-    """The lexers that its page needs."""
+    """Returns the languages that the finding's page needs lexers for."""
     kinds = {syntax.kind_of(finding.file or ""), *syntax.kinds_in(*texts_of(finding))}
     return kinds | evidence_kinds(finding)
 
@@ -189,7 +189,7 @@ def kinds_of(finding: FindingView) -> set[str]:
 def account_blocks(
     finding: FindingView, review: str, draft: Block | None, gap: list[Block]
 ) -> list[Block]:
-    """What is said of it, the latest round first, and what has been done about it."""
+    """Returns a finding's text, the latest round first, and what has been done about it."""
     file = finding.file
     body = [*markdown_blocks(finding.explanation, file), *gap] if finding.explanation else []
     if finding.suggestion:
@@ -216,7 +216,7 @@ def account_blocks(
 
 
 def _trimmed(edit: Sequence[DiffLine], cited: range, height: int) -> Sequence[DiffLine]:
-    """The cited lines and the edits beside them, and as much around those as makes `height`."""
+    """Cuts an edit down to the cited lines, the changes beside them, and context to `height`."""
     near = range(cited.start - NEAR_LINES, cited.stop + NEAR_LINES)
     telling = [n for n, ln in enumerate(edit) if ln.old in (cited if ln.sign == " " else near)]
     length = telling[-1] + 1 - telling[0]
@@ -232,7 +232,10 @@ def finding_page(
     around: Surroundings | None = None,
     draft: Block | None = None,
 ) -> Page:
-    """The excerpt takes the lines that the words leave free, and a good part in any case."""
+    """Returns a finding's page: its text and an excerpt of the code.
+
+    The excerpt takes the lines that the words leave free, and a good part in any case.
+    """
     (width, height), kind = size, syntax.kind_of(finding.file or "")
     heading = Content.assemble(
         line(finding.id, "bold", 12), " ", line(finding.severity, SEVERITY_STYLES[finding.severity])

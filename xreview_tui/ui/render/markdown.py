@@ -82,7 +82,7 @@ class _Table(Block):
 
 
 def _patch(lines: list[str], kind: str) -> list[Block]:
-    """Its code is coloured as the file that it is for."""
+    """Draws a fenced patch, with its code coloured as the file that it is for."""
     is_heading = re.compile(r"@@|\+\+\+ |--- |diff --git|index ").match
     signed = [
         DiffLine(text[0], 0, 0, text[1:])
@@ -97,7 +97,7 @@ def _patch(lines: list[str], kind: str) -> list[Block]:
 
 
 def under(blocks: list[Block], first: Content, rest: Content | None = None) -> list[Block]:
-    """With `first` before their first line, and `rest` or blanks before the others."""
+    """Indents blocks: `first` before their first line, and `rest` or blanks before the others."""
     rest = rest or Content(" " * first.cell_length)
     return [
         replace(
@@ -163,7 +163,7 @@ class _Renderer:
 
 
 def markdown_blocks(text: str, file: str | None = None, is_ours: bool = False) -> list[Block]:
-    """`file` is what the text is about."""
+    """Renders Markdown as blocks of a page. `file` is what the text is about."""
     safe = printable(text if is_ours else clip(text, PROSE_LIMIT)).strip("\n")
     nodes = markdown.parse(safe) if _MARKUP.search(safe) else None
     if nodes is None:
@@ -172,7 +172,7 @@ def markdown_blocks(text: str, file: str | None = None, is_ours: bool = False) -
 
 
 def said(label: str, text: str, style: str = MUTED, file: str | None = None) -> list[Block]:
-    """Someone's words beside a label. Code and tables go below it, since they need the width."""
+    """Renders someone's text beside a label. Code and tables go below it, for the width."""
     blocks = markdown_blocks(text, file)
     if all(type(block) is Block for block in blocks):
         return under(blocks, fit(line(label, style), LABEL_WIDTH - 1).pad_right(1))

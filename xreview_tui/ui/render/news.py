@@ -37,7 +37,10 @@ def _evidence(view: ReviewView) -> Iterator[str]:
 
 
 def _refined(before: ReviewView, view: ReviewView) -> RefinementView | None:
-    """How `refine` has just ended. Its ending also comes back into view after each later turn."""
+    """Returns the result of `refine` if it has just ended.
+
+    Its ending also comes back into view after each later turn, and is no news then.
+    """
     patch = view.refinement
     is_last = patch and patch.turn >= view.turn
     return patch if is_last and before.refinement is None else None

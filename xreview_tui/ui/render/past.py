@@ -34,7 +34,7 @@ def _task_page(project: Project, task_id: int) -> Page:
 
 
 def past_page(project: Project, hit: Hit, tab: str) -> Page:
-    """For any tab but the diff, which the reader shows."""
+    """Returns one tab's page for a closed review or an ended task. The reader shows the diff."""
     if hit.kind == "task":
         return _task_page(project, int(hit.name))
     review = project.show(hit.name)

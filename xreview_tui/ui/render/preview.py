@@ -34,7 +34,7 @@ def preview_lines(preview: Preview) -> list[Content]:
 
 
 def proposal_lines(preview: Preview, request: Request) -> list[Content]:
-    """What approving would send, and every command of the agent's that it would run."""
+    """Lists what approving would send, and every command of the agent's that it would run."""
     runs = [prose(f"Runs      $ {command}", ACCENT, 10**6) for command in request.checks]
     if request.trust_checks:
         runs.append(line("It runs the project's checks, whether or not you trust them.", WARN))

@@ -24,7 +24,7 @@ _MAX_ON_A_PAGE = 1000  # lines of one diff; the preview has them all
 
 
 def _proof_label(proof: ProofView) -> Content:
-    """A proof is bad news, and its absence is no good news."""
+    """Returns a proof's outcome in colour. A failing test is bad news, and no proof is no good."""
     if proof.outcome == "proved":
         return line(proof.label, f"bold {BAD}" if proof.failing else GOOD)
     return line(proof.label, MUTED if proof.outcome == "untestable" else WARN)
@@ -35,7 +35,10 @@ def _fix_label(fix: FixView) -> Content:
 
 
 def evidence_tag(finding: FindingView, turn_kind: TurnKind | None = None) -> Content:
-    """The furthest step. `turn_kind` is that of a turn which is at work on it."""
+    """Returns the tag for a finding's furthest step among proof, fix and apply.
+
+    `turn_kind` is that of a turn which is at work on it.
+    """
     if turn_kind:
         return line(kind_of(turn_kind).working, ACCENT)
     if finding.applied and finding.in_inbox:
@@ -69,7 +72,7 @@ def evidence_kinds(finding: FindingView) -> set[str]:
 
 
 def patch_blocks(patch: str, limit: int | None = _MAX_ON_A_PAGE) -> list[Block]:
-    """Each file under its name, coloured as its language."""
+    """Draws a patch, each file under its name and coloured as its language."""
     blocks: list[Block] = []
     lines = patch.split("\n")
     for section in re.split(r"(?m)^(?=diff --git )", "\n".join(lines[:limit]))[1:]:

@@ -1,4 +1,4 @@
-"""What the ledger holds about a review: its conversation and its receipts."""
+"""The pages of a review's conversation and of its receipts."""
 
 from collections.abc import Iterator
 
@@ -92,8 +92,8 @@ def conversation_page(view: ReviewView, entries: list[TurnEntry], draft: Block |
     return Page([*body, BLANK, draft] if draft else body, follows=is_talking or draft is not None)
 
 
-def _ticked(label: str, held: bool | None) -> Content:
-    sign, style = {True: ("✓", GOOD), False: ("✗", BAD), None: ("?", WARN)}[held]
+def _ticked(label: str, is_met: bool | None) -> Content:
+    sign, style = {True: ("✓", GOOD), False: ("✗", BAD), None: ("?", WARN)}[is_met]
     return Content.assemble((sign, style), f" {label}")
 
 

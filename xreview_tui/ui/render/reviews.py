@@ -59,7 +59,10 @@ def rows_of(view: ReviewView) -> Iterator[ReviewRow]:
 
 
 def denials_text(runtime: RuntimeView) -> Content:
-    """A plus marks a lower bound: that CLI leaves no trace of some denials."""
+    """Returns the count of permission denials.
+
+    A plus marks a lower bound: that CLI leaves no trace of some denials.
+    """
     if (progress := runtime.progress) is None:
         return _UNKNOWN
     count = f"{progress.permission_denials}{'+' if progress.denials_lower_bound else ''}"
@@ -246,7 +249,7 @@ class ReviewTable:
         self._longest = 0, 0
 
     def measure(self, rows: Collection[ReviewRow]) -> bool:
-        """Whether the columns have changed."""
+        """Measures the rows' names, and returns whether the columns have changed."""
         names = (
             len(row.member.name) + 2
             if row.member
@@ -258,7 +261,10 @@ class ReviewTable:
         return before != self._longest
 
     def heading(self, width: int) -> Content:
-        """Where `heartbeat` does not fit, its end does."""
+        """Returns the columns' titles.
+
+        One that does not fit, such as `heartbeat`, keeps its end.
+        """
         names = (
             (name[-room:].rjust(room) if name in _RIGHT else name.ljust(room)).rjust(room + gap)
             for name, room, gap in _columns(width, *self._longest)

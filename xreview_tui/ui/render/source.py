@@ -47,7 +47,10 @@ def with_changed_words(
 
 
 def coloured_part(lines: Sequence[str], start: int, stop: int, kind: str) -> list[Content]:
-    """Lexed from the definition above, since the part itself may begin inside a string."""
+    """Colours a range of lines.
+
+    It lexes from the definition above, since the range itself may begin inside a string.
+    """
     above = range(min(start, len(lines) - 1), max(start - _MAX_RUN_UP, 0) - 1, -1)
     fallback = 0 if start <= _MAX_RUN_UP else start
     first = next((n for n in above if _BEGINS_A_DEFINITION.match(lines[n])), fallback)
@@ -63,7 +66,10 @@ def numbered(number: int | None, digits: int, pointed: bool = False) -> Content:
 
 
 def excerpt_blocks(finding: FindingView, source: str, height: int) -> list[Block]:
-    """About `height` lines, more of them below the cited ones: that is where a refutation is."""
+    """Draws about `height` lines around the cited ones.
+
+    More of them lie below, since that is where a refutation is.
+    """
     lines, offset = diffs.split_lines(source), 0
     if not source:
         lines, offset = diffs.split_lines(finding.excerpt), finding.excerpt_start - 1
@@ -85,7 +91,7 @@ def excerpt_blocks(finding: FindingView, source: str, height: int) -> list[Block
 def diff_blocks(
     lines: Sequence[DiffLine], kind: str, side: Literal["old", "new", None]
 ) -> list[Block]:
-    """Numbered as one side is."""
+    """Draws a diff's lines in colour, with the line numbers of one side."""
     partners, blocks = diffs.partners(lines), list[Block]()
     digits = len(str(max((max(line.old, line.new) for line in lines), default=0)))
     for index, code in enumerate(syntax.coloured([line.text for line in lines], kind)):

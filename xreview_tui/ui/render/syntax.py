@@ -40,7 +40,7 @@ def kind_of(file: str) -> str:
 
 
 def kinds_in(*texts: str | None) -> set[str]:
-    """The languages of their fences."""
+    """Returns the languages of the code fences in these texts."""
     fences = re.findall(r"(?:```|~~~) ?([\w+#-]{1,30})", "\n".join(filter(None, texts))[:100_000])
     return set(fences[:10])
 
@@ -79,7 +79,7 @@ def _style(token: tuple[str, ...]) -> str:
 
 
 def shown(line: str) -> str:
-    """A line of code as the screen has it."""
+    """Makes a line of code fit for the screen: printable, cut to length, tabs expanded."""
     return printable(clip(line, MAX_LINE).removeprefix("\ufeff")).replace("\n", " ").expandtabs(4)
 
 

@@ -6,7 +6,7 @@ from xreview_tui.core.views import FindingView, ReviewView
 from xreview_tui.ui.room.state import RoomState
 from xreview_tui.workflow.watch.board import Board
 
-# A test that must hold, and what to say where it does not.
+# A test that must pass, and what to say where it does not.
 Need = tuple[Callable[[RoomState], object], str]
 
 
@@ -111,7 +111,7 @@ def finished(board: Board) -> list[ReviewView]:
 
 
 def why_not(action: str, now: RoomState) -> str | None:
-    return next((why for holds, why in _NEEDS.get(action, ()) if not holds(now)), None)
+    return next((why for is_met, why in _NEEDS.get(action, ()) if not is_met(now)), None)
 
 
 def unavailable(now: RoomState) -> set[str]:

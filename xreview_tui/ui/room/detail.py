@@ -29,14 +29,14 @@ from xreview_tui.workflow.setup.doctor import reviewer_health
 
 
 def _version(view: ReviewView) -> tuple[object, ...]:
-    """Changes when the review's record does, and not with its live signals."""
+    """Returns a value that changes with the review's record, and not with its live signals."""
     outcomes = [attempt.outcome for attempt in view.attempts]
     return view.stale, view.turn, view.status, view.running, view.touched_at, outcomes
 
 
 class DetailPane(Vertical):
     class Outdated(Message):
-        """Its size has changed, or something that was being read for it has arrived."""
+        """Asks for a redraw: the size changed, or a read has ended."""
 
     _room = getters.app(RoomApp)
 
@@ -57,7 +57,7 @@ class DetailPane(Vertical):
         return self.reader.code if self.reader.display else self.document
 
     def choose(self, state: RoomState) -> None:
-        """Between the reader and a page."""
+        """Shows the reader or the page, whichever the tab needs."""
         is_code = state.tab == "Diff" and bool(state.review and not state.review.foreign)
         self.reader.display, self.document.display = is_code, not is_code
         if is_code and state.zoomed:
@@ -106,7 +106,7 @@ class DetailPane(Vertical):
             text = f"None of {row.view.name}'s findings is in this list."
             return Page([paragraph(text, MUTED)])
         if self._tab == "Diff":
-            return Page([paragraph("This ledger holds no diff for it.", MUTED)])
+            return Page([paragraph("This ledger has no diff for it.", MUTED)])
         return self._record_page(row.view, state.drafts.get((row.view.review_id, None)))
 
     def _finding_page(self, state: RoomState, finding: FindingView) -> Page:

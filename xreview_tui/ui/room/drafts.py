@@ -43,7 +43,7 @@ class StartDraft:
 
 
 def filled_from(last: Request | None) -> StartDraft:
-    """With what the task's reviews were last asked with."""
+    """Returns the form's fields, filled in from the task's last request."""
     if last is None:
         return StartDraft()
     brief = last.brief
@@ -70,7 +70,7 @@ def _words(text: str) -> list[str]:
 
 
 def start_options(draft: StartDraft) -> dict[str, Any]:
-    """The keywords of `Project.start`."""
+    """Turns the form's fields into the keywords of `Project.start`."""
     subject, target = draft.subject, draft.target.strip()
     if SUBJECTS[subject] and not target:
         raise XreviewError("bad_arguments", "Say which:", f"{SUBJECTS[subject]}.")

@@ -21,7 +21,7 @@ from xreview_tui.workflow.tasks import listing
 
 
 def _touched(project: Project, views: list[ReviewView], deletes: bool) -> list[Content]:
-    """What would be deleted or stopped. It walks each sandbox."""
+    """Lists what closing or cancelling would delete or stop. It walks each sandbox."""
     lines = []
     for view in views:
         found = footprint(project.context, view)

@@ -17,7 +17,7 @@ from xreview_tui.workflow.reviews import outbox
 
 
 def write(room: RoomApp, debate: bool) -> None:
-    """Opens the text box."""
+    """Opens the text box, for a debate or a question."""
     state, finding = room.state, room.state.finding
     about = state.review_id, finding.id if debate and finding else None
     if (draft := state.drafts.get(about)) and draft.state == "sent":
@@ -34,7 +34,7 @@ def write(room: RoomApp, debate: bool) -> None:
 
 
 def opening_words(room: RoomApp) -> str:
-    """The draft; or for a question from the reader, the lines that it is about."""
+    """Returns the text box's first content: the draft, or the lines that the reader is on."""
     state = room.state
     assert state.writing
     if draft := state.drafts.get(state.writing):
@@ -86,7 +86,7 @@ def put_away(room: RoomApp, text: str, send: bool) -> None:
 
 
 def send_queued(room: RoomApp) -> None:
-    """For each review that is free, once for each board."""
+    """Sends each idle review its queued message, at most once for each board."""
     state, board = room.state, room.state.board
     for draft in board.drafts.values():
         name, review = draft.review_id, board.review(draft.review_id)

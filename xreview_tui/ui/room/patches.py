@@ -17,7 +17,10 @@ def _title(room: RoomApp, name: str, finding_id: str | None) -> str:
 
 
 def apply(room: RoomApp, proof_fix: bool = False) -> None:
-    """The patch that `refine` left, if one waits; otherwise the finding's fix."""
+    """Previews a patch, and applies it on a yes.
+
+    It is the one that `refine` left, if that waits, and otherwise the finding's fix.
+    """
     from xreview_tui.ui.dialogs.patch import ApplyPatch, Part
 
     state, project, name = room.state, room.project, room.state.review_id
@@ -55,7 +58,7 @@ def apply(room: RoomApp, proof_fix: bool = False) -> None:
 
 
 def undo(room: RoomApp) -> None:
-    """The latest thing that was done here; or else what was last done to the finding."""
+    """Takes back the latest mark or patch made here, or else the last one on the finding."""
     from xreview_tui.ui.dialogs import Confirm
 
     state, finding, name = room.state, room.state.finding, room.state.review_id

@@ -37,7 +37,10 @@ def fix(room: RoomApp) -> None:
 
 
 def _ask(room: RoomApp, kind: Kind, findings: list[FindingView]) -> None:
-    """One turn for each review. An answer that waits to be read is shown instead."""
+    """Starts a proof or a fix, one turn for each review.
+
+    An answer that waits to be read is shown instead.
+    """
     say_what_lingers(room)
     room.state.selected = frozenset()
     room.state.changed()

@@ -21,7 +21,10 @@ def follow(room: RoomApp, place: str) -> None:
 
 
 def choose_place(room: RoomApp) -> None:
-    """Among those in the finding's texts, or else in the reviewer's last message."""
+    """Goes to a `path:line` that the finding or the reviewer's last message names.
+
+    It asks if there are several.
+    """
     from xreview_tui.ui.dialogs.pick import Pick
 
     state, review = room.state, room.state.review

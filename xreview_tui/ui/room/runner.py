@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 
 def confirm(room: RoomApp, question: str, details: str) -> bool:
-    """For a job's thread, which waits for the answer. Nothing of `details` is cut."""
+    """Asks the user from a job's thread, and waits for the answer. `details` is shown whole."""
     from xreview_tui.ui.dialogs import Confirm
 
     answer: Future[bool] = Future()
@@ -39,7 +39,10 @@ def begin(
     failed: Callable[[], object] | None = None,
     remedies: Mapping[str, Callable[[XreviewError], None]] | None = None,
 ) -> None:
-    """Shows its progress, and deals with a gate that is denied. `remedies` go by error code."""
+    """Runs a turn as a job, and shows its progress.
+
+    `remedies` say, by error code, what to offer after a refusal.
+    """
     state, token = room.state, object()
 
     def show(text: str) -> None:

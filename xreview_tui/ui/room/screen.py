@@ -112,7 +112,7 @@ _MOVES: dict[str, Callable[[RoomState], object]] = {
 
 
 def _next_step(state: RoomState) -> dict[str, object]:
-    """Of prove, fix and apply, the footer has room for one."""
+    """Says which of prove, fix and apply the footer offers, since it has room for one."""
     step = state.finding.next_step if state.finding else "prove"
     if state.review and state.review.patch_waits:
         step = "apply"
@@ -141,10 +141,10 @@ class MainScreen(RoomScreen[None]):
         self._fit()
 
     def on_resize(self, event: events.Resize) -> None:
-        """Skips a size that the terminal no longer has.
+        """Fits the panes to the terminal, and skips a size that it no longer has.
 
-        Textual answers each size that differs from the last with another Resize. With two sizes
-        in the queue, and a redraw between them, that would never end.
+        Textual answers each size that differs from the last with another Resize. With two sizes in
+        the queue, and a redraw between them, that would never end.
         """
         if event.size == self.app.size:
             self._fit()
@@ -222,7 +222,7 @@ class MainScreen(RoomScreen[None]):
     # Keys
 
     def applies(self, name: str) -> bool:
-        """While the text box or the menu of marks is open, every key is theirs."""
+        """Whether the action has its keys now. The text box and the menu of marks take them all."""
         state = self.room.state
         if state.writing or state.marking:
             return False
@@ -320,7 +320,7 @@ class MainScreen(RoomScreen[None]):
         self.draw()
 
     def keep_unsent(self) -> None:
-        """For when the program ends while the text box is open."""
+        """Saves the open text box as a draft, when the program ends."""
         if self._composer:
             outbox.keep(self.room, self._composer.text.strip())
 
@@ -338,7 +338,7 @@ class MainScreen(RoomScreen[None]):
             self.call_after_refresh(self.detail.document.move, FAR if box.text.strip() else 0)
 
     def on_descendant_focus(self) -> None:
-        """A click can take the focus too."""
+        """Tells the state which pane has the focus, since a click can move it too."""
         pane = next((pane for pane, widget in self._panes.items() if widget is self.focused), None)
         if pane is None or self.focused is self._focus_given:
             return

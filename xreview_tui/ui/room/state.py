@@ -109,7 +109,7 @@ class RoomState:
 
     @property
     def review_id(self) -> str:
-        """Known even while the board does not yet hold the finding's review."""
+        """The id of the review that the keys act on, even before the board lists it."""
         if self.reading:
             return self.reader.review_id
         about = self.finding or self.review
@@ -125,7 +125,7 @@ class RoomState:
 
     @property
     def lingering(self) -> str | None:
-        """The row that has left the list, and is only there because the cursor is on it."""
+        """The key of a row that is listed only because the cursor is still on it."""
         return self.findings.key if self._listed_from is None else None
 
     @property
@@ -200,7 +200,7 @@ class RoomState:
             self.go_to_finding(self.findings.moved(rows).key)
 
     def focus_on(self, pane: Pane) -> None:
-        """A list that gets the focus takes the lead."""
+        """Moves the focus to a pane. A list that gets it takes the lead."""
         self._change_over()
         if pane == "findings" and not self.findings_lead:
             self.go_to_finding(None)
@@ -211,7 +211,7 @@ class RoomState:
             self.changed()
 
     def go_to_review(self, key: str | None) -> None:
-        """None stays on the row."""
+        """Focuses the list of reviews, on this row or, with None, on the present one."""
         self.reviews, self.focus = self.reviews.at(key), "reviews"
         self.findings_lead = self._is_leaving = False
         self._awaited, self.moves = None, self.moves + 1
@@ -221,7 +221,10 @@ class RoomState:
         self.changed()
 
     def _follow_review(self) -> None:
-        """A running review shows its activity, and an answered one its first open finding."""
+        """Picks the tab and finding for the current review.
+
+        A running review shows its activity, and an answered one its first open finding.
+        """
         if (row := self.reviews.current) is None:
             return
         own = proved_first(f for f in row.view.findings if f.key in self.findings.items)
@@ -236,7 +239,7 @@ class RoomState:
             self.tab = "Finding" if own and is_sound else "Conversation"
 
     def go_to_finding(self, key: str | None) -> None:
-        """None stays on the row."""
+        """Focuses the list of findings, on this row or, with None, on the present one."""
         self.findings, self.focus, self.findings_lead = self.findings.at(key), "findings", True
         self._awaited, self.moves = None, self.moves + 1
         if finding := self.findings.current:
@@ -254,7 +257,7 @@ class RoomState:
         self.go_to_finding(None)
 
     def _change_over(self) -> None:
-        """Before the lead may pass to the reader or from it, the two cursors are made to agree."""
+        """Makes the reader's cursor and the findings' agree, before the lead changes."""
         finding, review = self.finding, self.review
         if not self.reading:
             self.reader.turn_to(*((review.review_id, review.findings) if review else ("", [])))
@@ -264,7 +267,7 @@ class RoomState:
             self._list_findings()
 
     def open_reader(self) -> bool:
-        """On the whole screen. Says whether the reader had the focus already."""
+        """Opens the reader on the whole screen, and returns whether it had the focus already."""
         was_reading, finding = self.reading, self.finding
         if not was_reading:
             self._change_over()
@@ -333,7 +336,7 @@ class RoomState:
                 (self.go_to_review if key in self.reviews.items else self.go_to_finding)(key)
 
     def move_past(self, done: list[FindingView]) -> None:
-        """To the next finding that waits. The list may not have caught up with the latest marks."""
+        """Moves on to the next finding that waits. The list may not have the latest marks yet."""
         rows, skipped = self.findings, {finding.key for finding in done} | self.unwritten
         written = {finding.key: finding for batch in self.marked[-20:] for finding in batch}
         self.selected = frozenset()
@@ -351,7 +354,7 @@ class RoomState:
         return self.changed()
 
     def let_go(self, names: list[str]) -> None:
-        """The user has closed these, so the cursor moves on to one that is open."""
+        """Moves the cursor off the reviews that the user has closed, to one that is open."""
         if (review := self.review_under_cursor) and review.review_id in names:
             rest = (v.review_id for v in self.board.reviews if v.status != "closed")
             if (following := next((name for name in rest if name not in names), None)) is None:

@@ -30,7 +30,7 @@ def say_skipped(room: RoomApp, findings: list[FindingView], why: str) -> None:
 
 
 def say_what_lingers(room: RoomApp) -> None:
-    """A selection takes only what the list is about."""
+    """Tells the user if a selected finding is skipped because it has left the list."""
     state = room.state
     if state.lingering in state.selected and (row := state.findings.current):
         say_skipped(room, [row], "it has left this list")
@@ -50,7 +50,7 @@ def open_marks(room: RoomApp) -> None:
 
 
 def choose_mark(room: RoomApp, mark: str | None) -> None:
-    """None closes the menu."""
+    """Closes the menu of marks, and gives the findings the chosen mark, if any."""
     findings, room.state.marking = room.state.marking, []
     room.state.changed()
     if not (findings and mark):
@@ -78,7 +78,7 @@ def _mark(
     say_what_lingers(room)
 
     def write() -> list[FindingView]:
-        """Gives what was skipped."""
+        """Stores the marks, and returns the findings that were skipped."""
         try:
             if is_bulk:
                 marked, skipped = bulk.mark_several(ctx, findings, mark, note, ref)

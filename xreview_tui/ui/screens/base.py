@@ -20,7 +20,9 @@ FAR = 10**9  # rows
 
 
 class RoomScreen(Screen[Result]):
-    """Subclasses write `body` in place of `compose`. Escape dismisses with None.
+    """The base of every full-size screen.
+
+    Subclasses write `body` in place of `compose`. Escape dismisses with None.
 
     `self.room.work(...)` runs a use case off the event loop and shows its refusal, and
     `self.room.say(...)` shows a literal notice.
@@ -49,7 +51,7 @@ class RoomScreen(Screen[Result]):
         self._top_bar.heading = heading
 
     def handler(self, name: str) -> Callable[[], object] | None:
-        """What a declared action does on this screen."""
+        """Returns the function that runs a declared action on this screen."""
         return getattr(self, f"action_{name}", None)
 
     def applies(self, name: str) -> bool:
@@ -69,7 +71,7 @@ class RoomScreen(Screen[Result]):
             handler()
 
     def key_hints(self) -> list[Hint]:
-        """The keys that work now, from the bindings that run."""
+        """Returns the footer's hints, from the bindings that are active now."""
         bound = {active.binding.id for active in self.active_bindings.values()}
         hints = [
             Hint(self.room.key_for(name), action.label, name, action.call, action.minor)
@@ -122,7 +124,7 @@ class RoomScreen(Screen[Result]):
         self.room.action_suspend_process()
 
     def action_follow(self, place: str) -> None:
-        """A click on a `path:line`. Only a screen that has the reader can go there."""
+        """Handles a click on a `path:line`. Only a screen that has the reader can go there."""
 
     def action_quit(self) -> None:
         self.room.exit()

@@ -124,7 +124,7 @@ class OrphansScreen(PanedScreen[None]):
         self._in_use = now.in_use
         self._problem = ""
         self._list.fill(now.found, "No orphans.")
-        # Sizes come one by one, so that a huge sandbox does not hold up the list.
+        # Sizes come one by one, so that a huge sandbox does not delay the list.
         if unmeasured := next((row for row in now.found if not row.footprint), None):
             self.read(lambda: self._measure(unmeasured), self._show_size)
 

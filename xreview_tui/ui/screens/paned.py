@@ -41,7 +41,10 @@ class PanedScreen(RoomScreen[Result]):
     _is_reading = False
 
     def read(self, job: Callable[[], T], then: Callable[[T], object]) -> None:
-        """One at a time, off the event loop. A failure goes to `show_problem`."""
+        """Runs `job` off the event loop, unless one is running.
+
+        A failure goes to `show_problem`.
+        """
 
         def arrived(result: T | XreviewError) -> None:
             self._is_reading = False

@@ -1,4 +1,4 @@
-"""Every project in the ledger. Dismisses with the folder to switch to."""
+"""The list of every project in the ledger. It dismisses with the folder to switch to."""
 
 from functools import partial
 from pathlib import Path

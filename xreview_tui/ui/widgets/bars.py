@@ -14,7 +14,7 @@ from xreview_tui.workflow.watch.board import Board
 
 @dataclass(frozen=True, slots=True)
 class Heading:
-    """None is a figure that is not known."""
+    """The figures of the top line. None is one that is not known."""
 
     project: str = ""
     branch: str = ""
@@ -84,7 +84,7 @@ class Hint:
 
 
 class KeyBar(Widget):
-    """As many keys as fit."""
+    """The footer, with as many keys as fit."""
 
     ALLOW_SELECT = False
     hints: reactive[tuple[Hint, ...]] = reactive(())

@@ -22,7 +22,7 @@ class PageView(LineView):
         self._following = False
 
     def show(self, about: object, page: Page) -> None:
-        """`about` says which page this is."""
+        """Shows a page. With the same `about` as before, the scroll position stays."""
         is_same = about == self._about
         if is_same and page is self._page:
             return

@@ -43,12 +43,12 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
         self._frame = Size(0, 0), 0
 
     def line_at(self, y: int, size: Size, top: int) -> Line:
-        """A line of the viewport. `size` is without the gutter and the scrollbar."""
+        """Returns one line of the viewport. `size` is without the gutter and the scrollbar."""
         raise NotImplementedError
 
     @property
     def text_size(self) -> Size:
-        """The scrollbar's column is always left free, so that text never reflows when it shows."""
+        """The room for text. The scrollbar's column stays free, so text never reflows for it."""
         width, height = self.size
         return Size(max(1, width - 2), height)
 

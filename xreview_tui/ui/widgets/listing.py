@@ -26,10 +26,10 @@ class Column(Generic[Item]):
 
 class Listing(RowList[Item]):
     class Moved(Message):
-        """The item under the cursor may be another, or may have changed."""
+        """Says that the item under the cursor may be another, or may have changed."""
 
     class Chosen(Message):
-        """A double click."""
+        """Says that a row was double-clicked."""
 
     def __init__(
         self, title: str, columns: Sequence[Column[Item]], name: Callable[[Item], str]

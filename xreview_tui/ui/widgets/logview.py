@@ -33,7 +33,7 @@ class LogRow:
 
 
 def _shown(data: bytes) -> str:
-    """One character for each that was there, so that offsets carry over."""
+    """Decodes a log's bytes for the screen, one character for each, so offsets stay true."""
     return printable(re.sub(r"[\t\r\n]", " ", data.decode("utf-8", "surrogateescape")))
 
 
@@ -56,7 +56,10 @@ def _wrapped(data: bytes, width: int) -> list[bytes]:
 
 
 class LogView(Widget, can_focus=True):
-    """`top` is the offset of the first row. While `following`, the end stays in view."""
+    """A scrolling view of a log file.
+
+    `top` is the offset of the first row. While `following`, the end stays in view.
+    """
 
     class Moved(Message):
         pass
@@ -96,7 +99,7 @@ class LogView(Widget, can_focus=True):
         return rows
 
     def _from(self, offset: int) -> Iterator[LogRow]:
-        """Downward, from the row that holds `offset`."""
+        """Yields the log's rows downward, from the one that contains `offset`."""
         while offset < self.file.size:
             rows = self._piece(offset)
             yield from rows[bisect_right(rows, offset, key=lambda row: row.start) - 1 :]
@@ -126,7 +129,7 @@ class LogView(Widget, can_focus=True):
         self.post_message(self.Moved())
 
     def go_to(self, offset: int | None) -> None:
-        """None is the end, and follows it."""
+        """Scrolls to an offset. None is the end, and follows it."""
         self.following, self.top = offset is None, offset or 0
         self.move(0)
 

@@ -40,7 +40,10 @@ def _option(mark: str | None, width: int) -> Content:
 
 
 class MarkMenu(Widget, can_focus=True):
-    """Its keys run the screen's action: a message would arrive after the next key typed."""
+    """The menu of marks.
+
+    Its keys run the screen's action: a message would arrive after the next key typed.
+    """
 
     BINDINGS = [
         Binding("escape,ctrl+c", "screen.choose_mark", priority=True),

@@ -16,7 +16,10 @@ Item = TypeVar("Item")
 
 
 class RowList(LineView, Generic[Item]):
-    """Subclasses write `draw`. It moves no cursor itself: a click is a message to its owner."""
+    """A scrolling list of a cursor's rows.
+
+    Subclasses write `draw`. It moves no cursor itself: a click is a message to its owner.
+    """
 
     COMPONENT_CLASSES = {"rows--cursor", "rows--resting"}
 
@@ -56,7 +59,7 @@ class RowList(LineView, Generic[Item]):
         return max(1, self._header + len(self.cursor.keys) * self.row_height)
 
     def show_cursor(self, cursor: Cursor[Item]) -> None:
-        """When the list changes, the rows in view keep their place."""
+        """Shows the cursor's rows. When the list has changed, those in view keep their place."""
         before, self.cursor, top = self.cursor, cursor, self.top
         if cursor.keys is not before.keys:
             in_view = 0 <= before.index * self.row_height - top < self.size.height
@@ -70,7 +73,7 @@ class RowList(LineView, Generic[Item]):
         self.repaint()
 
     def redraw(self) -> None:
-        """For when `draw` would give other lines for the same items."""
+        """Draws every row anew, for when `draw` would give other lines for the same items."""
         self._drawn.clear()
         self.set_length(self.lines_wanted)
         self.repaint()

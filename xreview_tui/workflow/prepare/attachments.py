@@ -14,7 +14,7 @@ import msgspec
 from xreview_tui.core.errors import XreviewError, over_limit_error
 from xreview_tui.core.reviews import Request, Review, Scope
 from xreview_tui.core.text import decode, path_text
-from xreview_tui.snapshot.bulk import blob_id, holds_private_key
+from xreview_tui.snapshot.bulk import blob_id, is_private_key
 from xreview_tui.snapshot.content import Content, FileEntry
 from xreview_tui.snapshot.encrypted import encrypted_paths
 from xreview_tui.snapshot.git import FILE
@@ -140,7 +140,7 @@ def _read(ctx: Context, name: str, masker: Masker) -> dict[str, tuple[bytes, byt
         )
         if is_kept_back and file != top:
             continue
-        if is_kept_back or policy.is_secret(path, holds_private_key(data)):
+        if is_kept_back or policy.is_secret(path, is_private_key(data)):
             raise XreviewError(
                 "secret_file", f"{file} is a secret file.", "Leave it out, or see secrets.allow."
             )

@@ -36,7 +36,10 @@ _CLOSED_SHOWN = 20
 
 
 class Board(Struct, frozen=True, kw_only=True):
-    """A list or a view that has not changed is the same object as on the previous board."""
+    """A project's reviews, task and checkpoint at one moment.
+
+    A list or a view that has not changed is the same object as on the previous board.
+    """
 
     checkpoint: int | None = None
     branch: str = ""
@@ -76,7 +79,7 @@ class _Entry:
 
 
 class BoardReader:
-    """For one thread."""
+    """Reads a project's board again and again, on one thread."""
 
     def __init__(self, ctx: Context) -> None:
         self._ctx = ctx
@@ -94,7 +97,10 @@ class BoardReader:
     def read(
         self, touched: Collection[str] = (), running: bool = False, resting: bool = False
     ) -> Board:
-        """Also looks again at the sandboxes named, at running reviews, or at all the others."""
+        """Returns the board, after reading what the ledger and the list of sandboxes have changed.
+
+        It also looks again at the sandboxes named, at running reviews, or at all the others.
+        """
         ctx = self._ctx
         names, branch = sandbox_names(str(ctx.root)), ctx.branch()
         version = ctx.ledger.data_version() if ctx.project_id else None
@@ -129,11 +135,14 @@ class BoardReader:
 
     @property
     def version(self) -> int | None:
-        """Changes whenever the ledger does."""
+        """A number that changes whenever the ledger does."""
         return self._version
 
     def _followed_task(self) -> Task | None:
-        """One whose work has come from another branch. Finding it reads the project, so once."""
+        """Returns the task whose work has come from another branch.
+
+        Finding it reads the project, so the answer is cached.
+        """
         place = self._ctx.branch(), [task.id for task in open_tasks(self._ctx)]
         if place != self._followed[0]:
             self._followed = place, None
@@ -184,7 +193,7 @@ class BoardReader:
         return _Entry(stamp, replace(record, findings=[]), view)
 
     def _look_again(self, entry: _Entry) -> None:
-        """From the lock and the sandbox alone, unless the review has started or stopped."""
+        """Refreshes a review's live signals, and its record if it has started or stopped."""
         record = entry.record
         running = record.unfinished and self._ctx.run_files(record.review).is_held()
         if running != entry.view.running or (record.unfinished and not running):
@@ -218,7 +227,7 @@ class BoardReader:
 
 
 def _last_request(reviews: list[Review]) -> Request | None:
-    """The latest, with each value that it left out taken from the latest that gave one."""
+    """Returns the latest request, with each gap filled from the latest that gave a value."""
     merged = None
     for request in (review.request for review in reviews):
         if merged:

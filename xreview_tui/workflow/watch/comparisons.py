@@ -103,14 +103,14 @@ class Comparison:
                 ledger.delete_fact(self._scope, "viewed", self._mark(path))
 
     def paths(self) -> list[str]:
-        """Every file of the snapshot."""
+        """Lists every file of the snapshot."""
         return sorted({*self.files, *(self._frozen.ids if self._frozen else ())})
 
     def text(self, path: str) -> str | None:
         return self._read(path) if self._read and path else None
 
     def find(self, name: str) -> str:
-        """The file that a name in someone's text means, which may be only the end of its path."""
+        """Returns the file that a name in someone's text means. It may be the end of a path."""
         name = name.removeprefix("./")
         if name in self.files or self.text(name) is not None:
             return name
@@ -126,7 +126,10 @@ class Comparison:
     def check_place(
         self, name: str, first: int | None, last: int | None, seen_in: str | None = None
     ) -> tuple[str, int | None, int | None]:
-        """As the snapshot has it. `seen_in` is another text of the file, which the lines are of."""
+        """Checks a file and its lines, and returns them as the snapshot has them.
+
+        `seen_in` is another text of the file, which the lines are of.
+        """
         path = self.find(name)
         text = self.text(path) or ""
         if seen_in is not None:
@@ -217,7 +220,7 @@ def _diff(ctx: Context, paths: Iterable[str], old: Read, new: Read) -> dict[str,
 
 
 def _previous(ctx: Context, review: Review, now: FrozenFiles) -> FrozenFiles | None:
-    """The latest round on other content: of this review, or else of another of its task."""
+    """Returns the files of the latest round on other content, of this review or of its task."""
     others = ctx.ledger.task_reviews(review.task_id) if review.scope.whole else []
     earlier = [other for other in others if other.uid < review.uid and other.scope.whole]
     for owner in (review, *reversed(earlier)):

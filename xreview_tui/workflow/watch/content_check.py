@@ -36,5 +36,5 @@ class ContentCheck:
         return self._digests if time.monotonic() - self._read_at < _BELIEVED_FOR_SEC else Digests()
 
     def hurry(self) -> None:
-        """The user is here, and may just have edited something. Any thread may call it."""
+        """Brings the next read forward, since the user may just have edited. For any thread."""
         self._due_at = min(self._due_at, self._read_at + _SHORTEST_GAP_SEC)

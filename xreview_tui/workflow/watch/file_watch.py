@@ -25,7 +25,7 @@ class FolderWatch:
         self._thread = threading.Thread(target=self._run, name="watch", daemon=True)
 
     def watch(self, folders: frozenset[str], busy: bool) -> None:
-        """`busy` buys promptness with a little CPU."""
+        """Sets the folders to watch. `busy` buys promptness with a little CPU."""
         if self._wanted not in (None, (folders, busy)):
             self._wanted = folders, busy
             self._changed.set()

@@ -1,4 +1,4 @@
-"""Any file as a turn's reviewers had it, for as long as anything holds it."""
+"""Reading any file as a turn's reviewers had it, for as long as it is stored somewhere."""
 
 from functools import cached_property
 
@@ -22,7 +22,7 @@ class NotKept(XreviewError):
 
 
 class FrozenFiles:
-    """From the ledger if the file was changed, else from the sandbox, else from the base."""
+    """Reads a snapshot's files: changed ones from the ledger, others from the copy or the base."""
 
     def __init__(
         self, ctx: Context, review: Review, snapshot: SnapshotRecord, is_latest: bool
@@ -56,7 +56,7 @@ class FrozenFiles:
         return {path: oid for path, oid in ids.items() if oid and path not in self.withheld}
 
     def read(self, path: str) -> str | None:
-        """None if the snapshot had no such file."""
+        """Returns a file's text, or None if the snapshot had no such file."""
         if path == PLAN_FILE and self._review.scope.plan:
             return stored_diff(self._ctx, self.snapshot).get(path)
         if path in self._kept:

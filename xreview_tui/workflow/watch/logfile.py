@@ -1,4 +1,4 @@
-"""A log of any size, read by offset. No call holds more than a megabyte of it."""
+"""A log of any size, read by offset. No call loads more than a megabyte of it."""
 
 import os
 import stat
@@ -10,7 +10,7 @@ _CHUNK = 1 << 20
 
 
 class LogFile:
-    """Lines are pieces, and so is each block of a very long line. `refresh` before reading."""
+    """Reads a log in pieces: lines, or blocks of a very long line. Call `refresh` first."""
 
     def __init__(self, path: Path) -> None:
         self.path, self.size = path, 0
@@ -18,11 +18,11 @@ class LogFile:
         self._identity: tuple[int, int] | None = None
 
     def refresh(self) -> bool:
-        """Whether what was read before is void: the file was replaced, cut short or removed."""
+        """Looks at the file again. Returns whether it was replaced, cut short or removed."""
         before, size, self.problem = self._identity, self.size, None
         try:
             found = self.path.lstat()
-            # Another tool's sandbox can hold a pipe, or a link to anything.
+            # Another tool's sandbox can contain a pipe, or a link to anything.
             if not stat.S_ISREG(found.st_mode):
                 self.problem = "it is not a regular file"
             elif not os.access(self.path, os.R_OK):
@@ -36,7 +36,7 @@ class LogFile:
         return self._identity != before or self.size < size
 
     def read(self, start: int, end: int) -> bytes:
-        """Raises OSError if the file has gone since `refresh`."""
+        """Returns a range of bytes. Raises OSError if the file has gone since `refresh`."""
         start, end = max(start, 0), min(end, self.size)
         if start >= end:
             return b""
@@ -47,7 +47,7 @@ class LogFile:
             os.close(file)
 
     def piece_at(self, offset: int) -> tuple[int, bytes]:
-        """The start and the bytes of the piece that holds `offset`, with its line end."""
+        """Returns the start and the bytes of the piece at `offset`, with its line end."""
         base = max(offset // _BLOCK - 3, 0) * _BLOCK
         data, at = self.read(base, offset + 3 * _BLOCK), offset - base
         start = data.rfind(b"\n", 0, at) + 1
@@ -66,7 +66,7 @@ class LogFile:
     def find(
         self, needle: bytes, start: int, backward: bool, wanted: Callable[[], bool]
     ) -> int | None:
-        """The nearest match from `start` on, or before it, ignoring the case of ASCII letters.
+        """Returns the offset of the nearest match from `start`, ignoring the case of ASCII letters.
 
         It goes round the end of the file, and gives up once it is no longer `wanted`.
         """

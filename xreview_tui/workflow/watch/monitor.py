@@ -43,7 +43,7 @@ class Update(Struct, frozen=True):
 
 
 def _news(board: Board) -> list[object]:
-    """All of the reviews but their clocks, which wait for the next tick."""
+    """Returns what is compared between two boards: the reviews without their clocks."""
     return [
         (v.review_id, v.state, v.damage, v.runtime.stdout_bytes, v.runtime.progress)
         if v.running
@@ -75,7 +75,7 @@ class Monitor:
         self._thread.start()
 
     def stop(self) -> None:
-        """Returns at once. `join` waits."""
+        """Tells the thread to stop, and returns at once. `join` waits."""
         self._stopping.set()
         self._wake.set()
 
@@ -98,7 +98,10 @@ class Monitor:
         self._wake.set()
 
     def _hear(self, paths: set[str]) -> None:
-        """Most writes are a running review's clock, which can wait for the next tick."""
+        """Notes which reviews' files have changed, and wakes the thread.
+
+        Most writes are a running review's clock, which can wait for the next tick.
+        """
         touched: set[str] = set()
         wakes, now = False, time.monotonic()
         # Sorted so that a log comes before the runtime.json that counts its lines.

@@ -63,7 +63,7 @@ def _texts_of_review(ctx: Context, review: Review) -> Iterator[str | None]:
 
 
 def readable(report: str) -> str:
-    """Without the escapes that keep its text from acting as Markdown. Fenced code has none."""
+    """Removes a report's Markdown escapes, so that it can be searched and quoted."""
     escapes = r"(?ms)(^```.*?^```$)|\\([!-/:-@\[-`{-~])|&(?:amp|lt|gt);"
     return re.sub(escapes, lambda found: found[1] or found[2] or html.unescape(found[0]), report)
 
@@ -75,7 +75,7 @@ def _ended_at(entry: Review | Task) -> str:
 
 
 class History:
-    """Reads each record once, however many searches follow."""
+    """Searches closed reviews and ended tasks. It reads each record only once."""
 
     def __init__(self, ctx: Context) -> None:
         self._ctx = ctx
@@ -125,7 +125,10 @@ class History:
         )
 
     def search(self, query: str, wanted: Callable[[], bool] = lambda: True) -> Results | None:
-        """Newest first, what holds every word in any letter case. None if no longer `wanted`."""
+        """Returns the records that contain every word, in any letter case, the newest first.
+
+        None if the search is no longer `wanted`.
+        """
         words = [re.compile(re.escape(word), re.IGNORECASE) for word in query.split()]
         hits: list[Hit] = []
         for entry in self._entries():

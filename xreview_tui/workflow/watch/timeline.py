@@ -34,14 +34,17 @@ class Load(Struct, frozen=True):
 class Timeline(Struct, frozen=True, kw_only=True):
     review_id: str
     member: str | None
-    steps: tuple[tuple[str, Activity], ...]  # with its member; a call carries its result
+    steps: tuple[tuple[str, Activity], ...]  # with its member; a call has its result
     usage: Usage
     load: Load | None
     problem: str | None
 
 
 def member_names(view: ReviewView) -> list[str]:
-    """A debate goes to one member of a panel, whose files are still in its own folder."""
+    """Returns the names of the members whose logs the review's latest turn has.
+
+    A debate goes to one member of a panel, whose files are still in its own folder.
+    """
     running = [a.member for a in view.attempts if a.turn == view.turn]
     return [member.name for member in view.members] or running[-1:] or [SOLE_MEMBER]
 
@@ -88,7 +91,7 @@ class _Feed:
 
 
 class _Meter:
-    """CPU is the time used between two samples, by the processes alive at the second."""
+    """Measures a reviewer's processes. CPU is the time that they used between two samples."""
 
     def __init__(self) -> None:
         self._at = 0.0
