@@ -10,6 +10,9 @@ from xreview_tui.core.findings import Citation, Finding, MarkEntry, Source
 from xreview_tui.core.outcomes import Fault
 from xreview_tui.core.receipts import Ended, Started, Usage
 from xreview_tui.core.reviews import Member, Request, Review, Scope, SnapshotRecord, Turn
+from xreview_tui.insights.runs import record_origin
+from xreview_tui.insights.turns import turns_project
+from xreview_tui.workflow.scratch_projects import scratch_project
 
 FAMILIES = {"codex": "openai", "claude": "anthropic", "kimi": "moonshot", "script": "scripted"}
 EXPLANATION = "An empty list has no length to divide by, and no caller checks for one. " * 4
@@ -43,6 +46,12 @@ def seed(
 ):
     """One review with a finding for each of `marks`, where None leaves it open."""
     number, ledger, at = next(_numbers), ctx.ledger, f"{day}T12:00:00.000000+00:00"
+    if purpose == "turn":
+        user, ctx = ctx, turns_project(ctx)
+        record_origin(ctx, user)
+    elif purpose != "task":  # As the migration leaves a job that was stored as a review.
+        ctx = scratch_project(ctx, ctx.home / purpose)
+        ledger.save_fact("", "job_project", ctx.register(), purpose)
     name, project_id, completed = f"r{number}", ctx.register(), outcome == "completed"
     digest = content or f"{number:064x}"
     claims = tuple(
@@ -62,7 +71,7 @@ def seed(
             project_id=project_id,
             review_id=name,
             status="closed",
-            request=Request(purpose=purpose),
+            request=Request(),
             scope=Scope(kind),
             authors=(author,),
             reviewer=reviewer,

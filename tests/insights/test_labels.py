@@ -4,7 +4,6 @@ import pytest
 
 from tests.insights.seeding import seed
 from tests.rig.project import Reviewer
-from tests.rig.scripts import finding, says
 from xreview_tui.insights.blinding import scrubber
 from xreview_tui.insights.labels import Label, agreements
 
@@ -14,7 +13,9 @@ def waiting(project):
 
 
 def judges(labels):
-    return says("PASS", *(finding(title, "INFO", file=None, quote=None) for title in labels))
+    pairs = (line.split(" ", 1) for line in labels)
+    given = [{"packet": packet, "label": label, "reason": "Why."} for packet, label in pairs]
+    return [["answer", {"labels": given}]]
 
 
 @pytest.mark.parametrize(
@@ -35,7 +36,7 @@ def test_packets_are_shuffled_opaque_and_blind(project):
     ctx = project.context()
     for n in range(20):
         seed(ctx, ["refuted"], title=f"{n} Codex (GPT-6) disagrees with Claude", model="gpt-6")
-    seed(ctx, [None], purpose="calibration")
+    seed(ctx, [None], purpose="adjudication")
 
     packets = project.json("adjudicate", "--limit", 100)
     order = [int(packet["title"].split()[0]) for packet in packets]
@@ -74,7 +75,7 @@ def test_a_third_family_labels_and_is_compared_with_a_person(project):
     seed(project.context(), ["refuted"] * 4)
     a, b, c, d = waiting(project)
     gemini = Reviewer(project.rig, "gemini")
-    first = [f"{a} MATERIAL", f"{b}: non-material", f"{c} not MATERIAL", f"{d} MATERIAL"]
+    first = [f"{a} MATERIAL", f"{b} non-material", f"{c} not MATERIAL", f"{d} MATERIAL"]
     gemini.plays(judges([*first, f"{d} UNCERTAIN"]), judges([f"{c} MATERIAL", f"{d} MATERIAL"]))
     command = ("adjudicate", "--reviewer", "gemini")
 
@@ -100,6 +101,36 @@ def test_a_third_family_labels_and_is_compared_with_a_person(project):
         ("person", 2),
     ]
     assert (quality["refuted"]["k"], report["totals"]["reviews"]) == (4, 1)
+    assert report["left_out"] == {"adjudication": 2}
+
+
+def test_labelling_is_no_review_but_counts_toward_the_budget(project):
+    seed(project.context(), [None] * 2)
+    first, _ = waiting(project)
+    gemini = Reviewer(project.rig, "gemini")
+    gemini.plays([["answer", {"labels": "all fine"}]], judges([f"{first} MATERIAL"]))
+    project.configure("budget.daily_attempts = 2")
+    command = ("adjudicate", "--reviewer", "gemini", "--yes")
+
+    assert project.json(*command, code=3)["labels"] == {"MATERIAL": 1}
+    assert "could not be read" in gemini.prompt
+    assert project.context().ledger.review_count() == 1
+    assert project.refused(*command) == "over_budget"
+    assert len(gemini.calls) == 2
+    project.assert_no_process_is_left()
+
+
+def test_a_secret_in_a_packet_never_reaches_the_labeller(project):
+    token, own = "ghp_" + "a1B2c3D4e5F6" * 3, "k3Jd92hQx7LmP0"
+    seed(project.context(), [None], title=f"{token} or {own} is logged")
+    (packet,) = waiting(project)
+    gemini = Reviewer(project.rig, "gemini")
+    gemini.plays(judges([f"{packet} MATERIAL"]))
+
+    project.json("adjudicate", "--reviewer", "gemini", "--yes", env={"SHOP_TOKEN": own})
+
+    assert "is logged" in gemini.prompt
+    assert token not in gemini.prompt and own not in gemini.prompt
 
 
 @pytest.mark.parametrize("reviewer", ["claude", "codex"])

@@ -109,14 +109,14 @@ def test_only_matched_and_repeated_runs_may_be_compared(project):
     assert standing() == {"exploratory"}
 
 
-def test_scripts_and_calibration_runs_stay_out_of_the_totals(project):
+def test_scripts_and_labelling_runs_stay_out_of_the_totals(project):
     ctx = project.context()
     seed(ctx, ["resolved"], reviewer="script")
     seed(ctx, ["resolved"], model="scripted")
-    seed(ctx, [None], purpose="calibration")
+    seed(ctx, [None], purpose="adjudication")
 
     report = project.json("insights")
-    assert (report["totals"]["reviews"], report["left_out"]) == (0, {"calibration": 1})
+    assert (report["totals"]["reviews"], report["left_out"]) == (0, {"adjudication": 1})
     assert [group["scripted"] for group in report["groups"]] == [True, True]
 
 

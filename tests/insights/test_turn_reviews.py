@@ -6,10 +6,10 @@ import pytest
 from tests.rig.project import until
 from tests.rig.scripts import FAILS, PASSES
 from xreview_tui.core.actors import Actor
-from xreview_tui.insights.side_projects import side_project
 from xreview_tui.insights.turn_commit import commit_turn
 from xreview_tui.insights.turns import AgentTurn, review_turn
 from xreview_tui.runtime.caller import Caller
+from xreview_tui.workflow.scratch_projects import scratch_project
 
 pytestmark = pytest.mark.slow
 
@@ -26,7 +26,7 @@ def send(project, request="Add a mean.", answer="Done.", caller=CLAUDE):
 def changed_by(project, request, session="s1"):
     """The files in the turn's diff, beside the account of the turn."""
     ctx = project.context()
-    side = side_project(ctx, "side", CLAUDE)
+    side = scratch_project(ctx, ctx.home / "side")
     said = {"request": request, "answer": "Done.", "session": session}
     turn = AgentTurn(root=b"", home=b"", settings=ctx.settings, caller=CLAUDE, **said)
     if (commit := commit_turn(ctx, side, turn)) is None:

@@ -47,6 +47,19 @@ def test_a_plan_is_rechecked_after_its_file_is_gone(project):
     assert "Add a median." in project.codex.prompt
 
 
+def test_labelling_that_was_stored_as_a_review_stays_out_of_the_log(project):
+    with unmigrated(project, "5993ae5") as stored:
+        stored.execute("INSERT INTO projects VALUES ('side', CAST('/side' AS BLOB), '')")
+        stored.execute(
+            "UPDATE reviews SET project_id = 'side', task_id = NULL, body = json_set(body, "
+            "'$.project_id', 'side', '$.task_id', NULL, '$.request.purpose', 'adjudication', "
+            "'$.request.instructions', 'Judge.') WHERE review_id = 'panel'"
+        )
+    assert project.json("insights")["left_out"] == {"adjudication": 1}
+    purposes = {record.get("purpose") for record in project.json("insights", "export")}
+    assert purposes == {None, "task", "turn", "adjudication"}
+
+
 def test_edits_and_attachments_that_are_there_stay_as_they_are(project):
     queries = [f"SELECT * FROM {table}" for table in ("task_edits", "facts", "blobs")]
     with unmigrated(project, "5993ae5") as stored:

@@ -23,7 +23,10 @@ UNPINNED_IN_A_NEW_RUN = re.compile(
     r"|(un)?labelled|held_back"  # The one packet that gets a label is drawn at random.
 )
 # What was taken out on purpose. The changelog has the upgrade step for each.
-WITHDRAWN = re.compile(r".*/turns_not_started|/reviews/request/prompt_version|.*--prompt-version.*")
+WITHDRAWN = re.compile(
+    r".*/turns_not_started|/reviews/request/(prompt_version|purpose|instructions)"
+    r"|.*--prompt-version.*"
+)
 
 
 def lost(old, new, unpinned=None, place=""):

@@ -198,7 +198,7 @@ def test_doctor_finds_it_ready_without_calling_a_model(project, cli):
 
 @only("codex")
 def test_the_probe_sees_five_writes_refused(project, cli):
-    cli.plays(*[cli.writes("new.txt"), PASS] * 5)
+    cli.plays(*[cli.writes("new.txt"), {"verdict": {"message": "It was refused."}}] * 5)
 
     (found,) = project.json("doctor", "--probe", "--reviewer", cli.name)["reviewers"]
 

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-# Side projects in the state folder, whose sandboxes must stay out of the user's own.
+# The scratch projects in the state folder that share the user's ledger.
 TURN_REVIEWS, ADJUDICATION = "turn-reviews", "adjudication"
 
 

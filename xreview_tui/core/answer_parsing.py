@@ -2,12 +2,12 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import Any, get_args
 
-from xreview_tui.core.answers import Answer, Edit, Proposal, ReportedFinding, Verdict
+from xreview_tui.core.answers import Answer, Edit, GivenLabel, Proposal, ReportedFinding, Verdict
 from xreview_tui.core.findings import Confidence, Status, severity_of
 from xreview_tui.core.text import clip, well_formed
 
@@ -29,25 +29,41 @@ class InvalidAnswer(ValueError):
 
 
 def parse_answer(text: str, max_findings: int = 1000) -> Answer:
+    """Read the answer to a review."""
     if not text.strip():
         raise InvalidAnswer("the answer is empty")
-    answers = {_answer(found, max_findings) for found in _candidates(text, "verdict")}
+    return _sole_answer(text, "verdict", lambda fields: _answer(fields, max_findings))
+
+
+def parse_proposal(text: str, with_test: bool) -> Answer:
+    """Read the answer to `prove`, or without a test to `fix`."""
+    key = "command" if with_test else "fix"
+    return _sole_answer(text, key, lambda fields: _proposal(fields, with_test))
+
+
+def parse_labels(text: str) -> Answer:
+    """Read the answer to `adjudicate --reviewer`."""
+    return _sole_answer(text, "labels", _labels, called="list of labels")
+
+
+def _sole_answer(
+    text: str, key: str, read: Callable[[dict[str, Any]], Answer], called: str = ""
+) -> Answer:
+    """Read each JSON object that has this key, and return the answer on which they all agree."""
+    answers = set(map(read, _candidates(text, key)))
     if not answers:
-        raise InvalidAnswer("the answer holds no JSON object with a verdict")
+        raise InvalidAnswer(f"the answer holds no JSON object with a {called or key}")
     if len(answers) > 1:
         raise InvalidAnswer("the reviewer gave two answers that differ")
     return answers.pop()
 
 
-def parse_proposal(text: str, with_test: bool) -> Answer:
-    """The answer to `prove`, or without a test to `fix`."""
-    key = "command" if with_test else "fix"
-    answers = {_proposal(found, with_test) for found in _candidates(text, key)}
-    if not answers:
-        raise InvalidAnswer(f"the answer holds no JSON object with a {key}")
-    if len(answers) > 1:
-        raise InvalidAnswer("it gave two answers that differ")
-    return answers.pop()
+def _labels(fields: dict[str, Any]) -> Answer:
+    given = fields["labels"]
+    if not isinstance(given, list) or not all(isinstance(one, dict) for one in given):
+        raise InvalidAnswer("labels is not a list of objects")
+    rows = ([_text(one, key) or "" for key in GivenLabel.__struct_fields__] for one in given)
+    return Answer(None, labels=tuple(GivenLabel(*row) for row in rows))
 
 
 def _proposal(fields: dict[str, Any], with_test: bool) -> Answer:

@@ -1,4 +1,4 @@
-"""What a model answers: a verdict with its findings, or a test and a fix."""
+"""What a model answers: a verdict with its findings, a test and a fix, or labels."""
 
 from typing import Literal
 
@@ -45,13 +45,22 @@ class ReportedFinding(Struct, frozen=True, kw_only=True):
         return self.severity == "BLOCK" and self.status in ("new", "stands")
 
 
+class GivenLabel(Struct, frozen=True):
+    """A model's label for one packet of `adjudicate`, as it gave it."""
+
+    packet: str
+    label: str
+    reason: str
+
+
 class Answer(Struct, frozen=True):
-    verdict: Verdict | None  # None with a proposal
+    verdict: Verdict | None  # None where none was asked for
     message: str = ""
     findings: tuple[ReportedFinding, ...] = ()
     dispute_summary: str | None = None
     not_assessed: tuple[str, ...] = ()
     proposal: Proposal | None = None
+    labels: tuple[GivenLabel, ...] = ()
 
     @property
     def objects(self) -> bool:

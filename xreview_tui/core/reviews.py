@@ -17,7 +17,6 @@ from xreview_tui.core.wording import short_list
 Mode = Literal["advisory", "gate"]
 CopyMode = Literal["copy", "hardlink"]
 ScopeKind = Literal["uncommitted", "base", "task", "staged", "commit", "paths", "plan"]
-Purpose = Literal["task", "turn", "calibration", "adjudication", "probe"]
 
 NO_EVIDENCE = "no evidence was supplied for"  # how such a gap begins
 SOLE_MEMBER = "main"
@@ -83,9 +82,8 @@ class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):
     prove: bool = False
     refine: Refine | None = None
     overlay: tuple[Overlaid, ...] = ()  # the patch that `refine` has made so far
-    purpose: Purpose = "task"  # only "task" reviews join a task
-    instructions: str | None = None  # replaces the reviewing brief, for purposes other than review
-    lenient: bool = False  # accept paths outside the project, and a subject with no diff
+    # The skill's rule for paths: they may be ignored, unchanged, or outside the project.
+    accepts_any_path: bool = field(default=False, name="lenient")
 
     @property
     def is_about_one_commit(self) -> bool:
@@ -93,16 +91,11 @@ class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return self.commit is not None and self.mode == "advisory"
 
     @property
-    def has_usual_prompt(self) -> bool:
-        """Whether the reviewing brief is used. Only that comes with a map, history and findings."""
-        return not self.instructions
-
-    @property
     def covers_task(self) -> bool:
         """The skill's gate has no other form, so there paths only say where to look hardest."""
         is_part = self.staged or self.commit is not None or self.plan is not None
-        is_whole = not is_part and (not self.paths or self.lenient)
-        return self.mode == "gate" and self.purpose == "task" and is_whole
+        is_whole = not is_part and (not self.paths or self.accepts_any_path)
+        return self.mode == "gate" and is_whole
 
 
 class Base(Struct, frozen=True):

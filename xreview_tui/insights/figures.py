@@ -119,5 +119,5 @@ class InsightsReport(Struct, frozen=True, kw_only=True):
     totals: Totals  # without scripted reviewers
     groups: list[Group]
     proofs: list[ProofTally]
-    left_out: dict[str, int]  # reviews by purpose: calibration, adjudication, probe
+    left_out: dict[str, int]  # the runs of each job that is no review
     notes: list[str]

@@ -27,6 +27,7 @@ from xreview_tui.insights.runs import (
     without_cycle_search,
 )
 from xreview_tui.insights.turns import start_failures
+from xreview_tui.ledger.usage import job_starts
 from xreview_tui.workflow.context import Context
 
 DIMENSIONS = ("direction", "subject", "project", "period", "mode")
@@ -104,7 +105,10 @@ def report(
     real.runs = [run for review in real.reviews for run in review.runs]
     real.escapes = [escape for escape in escaped if escape.review_uid not in scripted]
     groups = _groups(buckets, by, findings)
-    left_out = Counter(str(review.purpose) for review in logged if review.purpose not in LIVE)
+    left_out = Counter(review.purpose for review in logged if review.purpose not in LIVE)
+    if not scope.here:  # A job belongs to no project.
+        jobs = job_starts(ctx.ledger)
+        left_out.update(job.review_id for job in jobs if scope.covers(ctx, "", job.started_at))
     notes = _notes(groups, scope, len(scripted), left_out)
     if not_started := start_failures(ctx, scope.here):
         notes.append(str(not_started))

@@ -15,15 +15,14 @@ from msgspec import Struct
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.families import SCRIPTED, family_of_model
 from xreview_tui.core.receipts import Attempt, Ended, Started, discrepancies
-from xreview_tui.core.reviews import Purpose
 from xreview_tui.core.text import well_formed
 from xreview_tui.insights import queries
 from xreview_tui.insights.fences import Fence, fence_of
-from xreview_tui.insights.side_projects import origins
 from xreview_tui.ledger.store import Ledger, decode
 from xreview_tui.workflow.context import Context
 
-LIVE: tuple[Purpose, ...] = ("task", "turn")  # reviews of the user's own work
+_ORIGIN = "side_project_of"
+LIVE = ("task", "turn")  # the purposes of reviews of the user's own work
 
 
 class ReviewFilter(Struct, frozen=True, kw_only=True):
@@ -73,7 +72,7 @@ class LoggedReview(Struct, kw_only=True, gc=False):
 
     uid: int
     project_id: str  # for a turn review, the project that the agent worked in
-    purpose: Purpose
+    purpose: str  # one of `LIVE`, or a job that an older release stored as a review
     mode: str
     subject: str  # plan, change or turn
     authors: tuple[str, ...]
@@ -93,7 +92,6 @@ class LoggedReview(Struct, kw_only=True, gc=False):
 # Partial records: decoding skips the fields that they leave out, which are most of the bytes.
 class _Request(Struct, gc=False):
     mode: str = "advisory"
-    purpose: Purpose = "task"
 
 
 class _Subject(Struct, gc=False):
@@ -124,6 +122,16 @@ class _Ended(Ended, frozen=True, kw_only=True):
 _STARTED, _ENDED = msgspec.json.Decoder(Started), msgspec.json.Decoder(_Ended)
 
 
+def record_origin(scratch: Context, ctx: Context) -> None:
+    """Record that the scratch project's reviews are turn reviews of the project of `ctx`."""
+    ctx.ledger.save_fact("", _ORIGIN, scratch.register(), ctx.register())
+
+
+def origins(ledger: Ledger) -> dict[str, str]:
+    """Return the project that the agent worked in, by the id of its turn reviews' project."""
+    return ledger.facts("", _ORIGIN, str)
+
+
 @contextmanager
 def without_cycle_search() -> Iterator[None]:
     """Records hold no cycles, and searching a whole ledger's for some is a fifth of the time."""
@@ -144,15 +152,18 @@ def logged_reviews(ctx: Context, scope: ReviewFilter = EVERYTHING) -> list[Logge
     ledger, found = ctx.ledger, []
     with ledger.reading():
         origin, attempts = origins(ledger), _attempts(ledger)
+        purposes = ledger.facts("", "job_project", str) | dict.fromkeys(origin, "turn")
         turns: dict[int, list[_Turn]] = defaultdict(list)
         for uid, body in queries.turns(ledger):
             turns[uid].append(decode(body, _Turn))
         rows = queries.started_reviews(ledger)
     for uid, body in rows:
         review = decode(body, _Review)
+        purpose = purposes.get(review.project_id, "task")
         review.project_id = origin.get(review.project_id, review.project_id)
         if uid in turns and scope.covers(ctx, review.project_id, review.created_at):
-            found.append(_logged(uid, review, turns[uid], list(map(run_of, attempts[uid]))))
+            runs = list(map(run_of, attempts[uid]))
+            found.append(_logged(uid, review, purpose, turns[uid], runs))
     return found
 
 
@@ -197,7 +208,9 @@ def _families(stated: str | None, models: tuple[str, ...]) -> frozenset[str]:
     return frozenset(filter(None, (stated, *map(family_of_model, models))))
 
 
-def _logged(uid: int, review: _Review, turns: list[_Turn], every: list[LoggedRun]) -> LoggedReview:
+def _logged(
+    uid: int, review: _Review, purpose: str, turns: list[_Turn], every: list[LoggedRun]
+) -> LoggedReview:
     rounds = sum(turn.verdict is not None and not turn.carried_from for turn in turns)
     runs = [run for run in every if run.started.is_reviewing]
     answering: set[Fence] = set()
@@ -213,9 +226,9 @@ def _logged(uid: int, review: _Review, turns: list[_Turn], every: list[LoggedRun
     return LoggedReview(
         uid=uid,
         project_id=review.project_id,
-        purpose=review.request.purpose,
+        purpose=purpose,
         mode=review.request.mode,
-        subject="turn" if review.request.purpose == "turn" else subject,
+        subject="turn" if purpose == "turn" else subject,
         authors=review.authors,
         reviewer=reviewers or review.reviewer,
         created_at=review.created_at,

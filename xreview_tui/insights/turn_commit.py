@@ -1,4 +1,4 @@
-"""An agent's turn as one commit in a side repository, which borrows the project's git objects.
+"""An agent's turn as one commit in a scratch repository, which borrows the project's git objects.
 
 Its parent is the content after the turn before, so its diff is what this turn changed, committed
 or not. The request and the answer are a file in it, which gives every turn something to review.
@@ -34,7 +34,7 @@ class _Previous(Struct, frozen=True):
     fingerprint: str
 
 
-def commit_turn(ctx: Context, side: Context, turn: AgentTurn) -> str | None:
+def commit_turn(ctx: Context, scratch: Context, turn: AgentTurn) -> str | None:
     """The commit; or None for a turn that was sent before, since a Stop hook can fire twice."""
     git, present = Git(ctx.root), content.present(ctx)
     head = git.commit("HEAD") if ctx.is_git else None
@@ -45,7 +45,7 @@ def commit_turn(ctx: Context, side: Context, turn: AgentTurn) -> str | None:
     before = ctx.ledger.fact(ctx.register(), "previous_turn", "", _Previous)
     if before and before.fingerprint == now.fingerprint:
         return None
-    own = _repository(ctx, side, present.algorithm)
+    own = _repository(ctx, scratch, present.algorithm)
     head_tree = git.line("rev-parse", f"{head}^{{tree}}") if head else None
     # Another branch, or history that moved between sessions, is not this turn's doing.
     goes_on = before and before.branch == now.branch
@@ -53,7 +53,7 @@ def commit_turn(ctx: Context, side: Context, turn: AgentTurn) -> str | None:
     earlier = _whole_tree(own) if goes_on else None
     start = _tree(earlier or head_tree) + (b"D %b\n" % TURN_FILE.encode() if earlier else b"")
     files = _tree(head_tree) + b"".join(_changes(selection, set(at_head)))
-    # The side repository has no history by which to know these.
+    # The scratch repository has no history by which to know these.
     copies = (item.path for item in selection.withheld if item.reason.startswith(COPY_OF))
     without = b"".join(b"D %b\n" % fast_import.quote(name.encode()) for name in copies)
     start, files = start + without, files + without
@@ -72,8 +72,8 @@ def commit_turn(ctx: Context, side: Context, turn: AgentTurn) -> str | None:
     return own.require_commit(_REF)
 
 
-def _repository(ctx: Context, side: Context, algorithm: str) -> Git:
-    folder = side.root / ".git"
+def _repository(ctx: Context, scratch: Context, algorithm: str) -> Git:
+    folder = scratch.root / ".git"
     write_empty_repository(folder, algorithm)
     if ctx.is_git:
         objects = Git(ctx.root).run("rev-parse", "--git-path", "objects").removesuffix(b"\n")
@@ -82,7 +82,7 @@ def _repository(ctx: Context, side: Context, algorithm: str) -> Git:
         (folder / "objects" / "info" / "alternates").write_bytes(shared + b"\n")
     # The user's own settings could keep a log of each turn's commit, and so its files, for months.
     # They could also give `gc` a hook that no option turns off.
-    return Git(side.root, {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"})
+    return Git(scratch.root, {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"})
 
 
 def _whole_tree(own: Git) -> str | None:

@@ -1,4 +1,4 @@
-"""The background process that reviews one agent turn, in a side project beside the ledger."""
+"""The background process that reviews one agent turn, in a scratch project beside the ledger."""
 
 import os
 import sys
@@ -6,15 +6,22 @@ from pathlib import Path
 
 import msgspec
 
+from xreview_tui.config.roots import sandbox_names
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.reviews import Request
 from xreview_tui.diagnostics import report_crash
-from xreview_tui.insights.side_projects import close_leftovers, count_toward
+from xreview_tui.insights.runs import record_origin
 from xreview_tui.insights.study.collection import collect
 from xreview_tui.insights.turn_commit import commit_turn
-from xreview_tui.insights.turns import TURN_FILE, AgentTurn, note_start_failure, turns_project
+from xreview_tui.insights.turns import (
+    TURN_FILE,
+    AgentTurn,
+    note_start_failure,
+    turns_project,
+)
 from xreview_tui.runtime.locks import exclusively
 from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.reviews.closing import close_many
 from xreview_tui.workflow.reviews.start import start
 from xreview_tui.workflow.turns import waiting
 
@@ -25,15 +32,15 @@ _QUESTION = (
 )
 
 
-def begin(ctx: Context, side: Context, turn: AgentTurn) -> str | None:
+def begin(ctx: Context, scratch: Context, turn: AgentTurn) -> str | None:
     """The review's id, unless this turn was sent before."""
     # The next turn replaces the commit, so it waits until this one's snapshot has been taken.
     with exclusively(ctx.home / "run" / f"turns-{ctx.project_id}.lock"):
-        if (commit := commit_turn(ctx, side, turn)) is None:
+        if (commit := commit_turn(ctx, scratch, turn)) is None:
             return None
-        count_toward(side, ctx)
-        request = Request(purpose="turn", commit=commit, question=_QUESTION, close=True)
-        return start(side, request).review_id
+        record_origin(scratch, ctx)
+        request = Request(commit=commit, question=_QUESTION, close=True)
+        return start(scratch, request).review_id
 
 
 def main() -> None:
@@ -41,9 +48,9 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     root = Path(os.fsdecode(turn.root))
     ctx = Context(root, root, Path(os.fsdecode(turn.home)), turn.settings, turn.caller)
-    side = turns_project(ctx)
+    scratch = turns_project(ctx)
     try:
-        name = begin(ctx, side, turn)
+        name = begin(ctx, scratch, turn)
     except Exception as error:
         note_start_failure(
             ctx, str(error) if isinstance(error, XreviewError) else report_crash(error)
@@ -51,8 +58,9 @@ def main() -> None:
         raise
     if name is None:
         return
-    waiting.wait(side, name)
-    close_leftovers(side)
+    waiting.wait(scratch, name)
+    if sandbox_names(str(scratch.root)):  # Nobody else would close what a crash left here.
+        close_many(scratch, only_orphans=False)
     os.nice(10)
     collect(ctx)  # Whatever stops it here also stops `study status`, which says so.
 

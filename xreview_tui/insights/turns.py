@@ -6,6 +6,7 @@ import sys
 import tempfile
 
 import msgspec
+from msgspec.structs import replace
 
 from xreview_tui import clock
 from xreview_tui.config.home import TURN_REVIEWS, make_private_folder
@@ -13,10 +14,11 @@ from xreview_tui.core.settings import Settings
 from xreview_tui.core.text import one_line, well_formed
 from xreview_tui.core.views import ReviewView
 from xreview_tui.insights.figures import StartFailures
-from xreview_tui.insights.side_projects import origins, side_project
+from xreview_tui.insights.runs import origins
 from xreview_tui.runtime.caller import Caller
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.review_view import view
+from xreview_tui.workflow.scratch_projects import scratch_project
 
 TURN_FILE = "AGENT-TURN.md"
 
@@ -66,8 +68,8 @@ def review_turn(ctx: Context, request: str, answer: str, session: str | None) ->
 
 
 def turns_project(ctx: Context) -> Context:
-    """The side project that holds this project's turn reviews."""
-    return side_project(ctx, f"{TURN_REVIEWS}/{ctx.register()}", ctx.caller)
+    """Return the scratch project in which this project's turn reviews run."""
+    return scratch_project(ctx, ctx.home.resolve() / TURN_REVIEWS / ctx.register())
 
 
 def recent_turn_reviews(ctx: Context, limit: int) -> list[ReviewView]:
@@ -75,9 +77,10 @@ def recent_turn_reviews(ctx: Context, limit: int) -> list[ReviewView]:
     known = origins(ctx.ledger)
     if not (own := [name for name, origin in known.items() if origin == ctx.project_id]):
         return []
-    side = turns_project(ctx)
+    scratch = turns_project(ctx)
     reviews = [review for name in own for review in ctx.ledger.reviews(name, limit)]
-    return [view(side, r) for r in sorted(reviews, key=lambda review: -review.uid)[:limit]]
+    latest = sorted(reviews, key=lambda review: -review.uid)[:limit]
+    return [replace(view(scratch, review), purpose="turn") for review in latest]
 
 
 def note_start_failure(ctx: Context, cause: str) -> None:
@@ -96,4 +99,4 @@ def start_failures(ctx: Context, here: bool) -> StartFailures | None:
     if not found:
         return None
     last = max(found, key=lambda failures: failures.latest_at)
-    return msgspec.structs.replace(last, count=sum(failures.count for failures in found))
+    return replace(last, count=sum(failures.count for failures in found))

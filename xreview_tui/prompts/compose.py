@@ -56,7 +56,6 @@ class PromptInput(Struct, frozen=True, kw_only=True):
     settled: tuple[Finding, ...] = ()
     challenged: tuple[Finding, ...] = ()
     transcript: str = ""
-    instructions: str | None = None
 
 
 @cache
@@ -156,7 +155,7 @@ def _material(packet: PromptInput) -> Iterator[str]:
         yield "The developer asks you to answer this as well:"
         yield fenced("question", packet.first_question)
     if packet.files:
-        if kind_of(packet.kind).gives_verdict and not packet.instructions:
+        if kind_of(packet.kind).gives_verdict:
             yield _say("files", diff=DIFF_FILE, base=BASE_FOLDER)
         yield fenced("files under review", _listed(list(packet.files)))
     if packet.withheld:
@@ -180,8 +179,8 @@ def _material(packet: PromptInput) -> Iterator[str]:
 def compose(packet: PromptInput, resumed: bool) -> str:
     """`resumed`: the reviewer still has the conversation, and needs only what is new."""
     judging = kind_of(packet.kind).gives_verdict
-    sections = [OPENING, packet.instructions or _say("role")]
-    if judging and not packet.instructions:
+    sections = [OPENING, _say("role")]
+    if judging:
         sections += _instructions(packet)
     if judging or not resumed:
         sections += _material(packet)

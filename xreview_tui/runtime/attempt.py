@@ -72,6 +72,7 @@ class AttemptSpec(Struct, frozen=True, kw_only=True):
     manifest_sha256: str  # of the workspace as it must stay
     is_hardlinked: bool = False
     is_alone: bool = True  # no other attempt runs in this process meanwhile
+    keeps_prompt: bool = True  # in the ledger
     save_receipt: Callable[[Started | Ended], str]  # returns its seal
     ledger: Ledger
     sandbox: Sandbox
@@ -109,7 +110,8 @@ def run_attempt(spec: AttemptSpec, message: Message) -> Attempt:
     with Recorder(spec.sandbox.member_folder(message.member), live) as recorder:
         started = _beginning(spec, message)
         with spec.ledger.writing():
-            spec.ledger.put_blob(message.prompt.encode())
+            if spec.keeps_prompt:
+                spec.ledger.put_blob(message.prompt.encode())
             seal = spec.save_receipt(started)
         recorder.flush([Activity(time.time(), "attempt", tool=reviewer.name, status=spec.kind)])
         scratch = spec.run.scratch / started.attempt_id

@@ -149,7 +149,19 @@ class Copy:
         copies |= {
             name: CopiedFile(*wanted[name], signature) for name, signature in signatures.items()
         }
-        data = msgspec.msgpack.encode(Manifest(algorithm, copies))
+        return self._save(Manifest(algorithm, copies))
+
+    def fill_with(self, written: dict[bytes, bytes]) -> str:
+        """Make the copy exactly these files, of no project. Return the manifest's hash."""
+        self._make_folder()
+        wanted = {name: (FILE, bulk.blob_id(data, "sha1")) for name, data in written.items()}
+        copies = self._keep(wanted, "sha1")
+        for name in written.keys() - copies.keys():
+            copies[name] = CopiedFile(*wanted[name], self._write(name, written[name], FILE))
+        return self._save(Manifest("sha1", copies))
+
+    def _save(self, manifest: Manifest) -> str:
+        data = msgspec.msgpack.encode(manifest)
         write_atomically(self._manifest_path, data)
         return sha256(data).hexdigest()
 

@@ -35,6 +35,10 @@ class Workspace(Copy):
             )
         return self.fill(selection, sources, written, hardlink, progress)
 
+    def create(self, files: dict[str, str]) -> str:
+        """Make a workspace of only these texts. Return the manifest's hash."""
+        return self.fill_with(_SCAFFOLD | {n.encode(): text.encode() for n, text in files.items()})
+
     def read(self, file: str) -> str | None:
         """Returns a file's text by its name in the project, or None if the copy lacks it."""
         try:

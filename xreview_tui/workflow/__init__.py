@@ -1,6 +1,7 @@
 """The use cases, in layers. Each imports only those below it.
 
 supervisor/ setup/ watch/   the detached process; doctor and settings; the live board
+jobs.py scratch_projects.py asking a model for what is no review; projects apart from the user's
 proofs/                     asking for proofs and fixes, and applying them
 reviews/ findings/          what a command does to a review or a finding
 turns/                      launching a turn, waiting for it, recording its result

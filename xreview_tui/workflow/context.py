@@ -43,6 +43,7 @@ class Context:
         self.loosenings: list[Loosening] = []  # what in the project's file needs trust
         self.untrusted: list[Loosening] = []  # those of them that `settings` leaves out
         self.trusts_everything = False  # in CI, with --trust-checks
+        self.has_tasks = True  # a scratch project has none
         self._project_id: str | None = None
 
     @property

@@ -116,7 +116,7 @@ def test_a_study_from_freeze_to_report(project, model):
     seed(ctx, diff=change("calc.py", 40))
     seed(ctx, outcome="timeout")
     seed(ctx, reviewer="script")
-    seed(ctx, purpose="calibration")
+    seed(ctx, purpose="adjudication")
     status = project.json("study", "status")
     assert (status["scored"], status["scoring_failures"]) == (3, 1)
     assert (status["labelled"], status["unlabelled"], status["held_back"]) == (0, 1, 2)

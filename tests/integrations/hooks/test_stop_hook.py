@@ -14,12 +14,9 @@ from tests.rig.project import XREVIEW
 from tests.rig.scripts import FAILS, PASSES, finding, says
 from xreview_tui.config.load import user_config_path
 from xreview_tui.core.actors import ProcessId
-from xreview_tui.core.reviews import Request
 from xreview_tui.integrations.hooks.stop_input import Stop, is_plainly_idle, user_config_candidates
 from xreview_tui.runtime.identity import identify
 from xreview_tui.workflow.findings import triage
-from xreview_tui.workflow.reviews import start
-from xreview_tui.workflow.turns import waiting
 
 MINE = {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": "mine"}
 
@@ -128,12 +125,6 @@ def test_it_leaves_alone_what_is_a_live_agents_or_the_operators(project):
     assert "abandoned" in reason and "theirs" not in reason
     triage.take_over(project.context(person=True), "abandoned")
     assert not blocks(stop(project))
-
-
-def test_a_review_that_is_no_tasks_does_not_trip_it(project):
-    ctx, request = project.context(), Request(purpose="turn", authors=("claude",))
-    waiting.wait(ctx, start.start(ctx, request).review_id)
-    assert project.sandboxes() and stop(project) == {}
 
 
 def test_the_agent_may_stop_to_deliver_an_escalation(project):

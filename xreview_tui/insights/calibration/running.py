@@ -1,4 +1,4 @@
-"""Running a calibration's reviews through the normal engine, each in a throwaway project."""
+"""Running a calibration's reviews through the normal engine, each in a scratch project."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from msgspec import Struct
 from msgspec.structs import replace
 
-from xreview_tui.config.home import make_private_folder
 from xreview_tui.core import marks
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.families import HUMAN
@@ -24,6 +23,7 @@ from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.quota import remember_exhausted
 from xreview_tui.workflow.queries.records import read_record
 from xreview_tui.workflow.reviews import closing, start
+from xreview_tui.workflow.scratch_projects import scratch_project
 
 _TICK_SEC = 0.05
 _MOST_FAILURES_IN_A_ROW = 3
@@ -49,15 +49,14 @@ class _Live(Struct, frozen=True):
 
 
 class _Bench:
-    """One calibration's throwaway projects, and the throwaway ledger that they share."""
+    """One calibration's scratch projects, and the throwaway ledger that they share."""
 
     def __init__(self, ctx: Context, calibration: Calibration, oracle: Oracle | None) -> None:
         self._ctx, self._calibration, self._oracle = ctx, calibration, oracle
         self._folder = records.scratch(ctx, calibration)
 
     def _context(self, slot: Slot) -> Context:
-        root = self._folder / slot.token
-        return Context(root, root, root.parent / "state", self._ctx.settings, self._ctx.caller)
+        return scratch_project(self._ctx, self._folder / slot.token, self._folder / "state")
 
     def _live(self, slot: Slot, ctx: Context) -> _Live | None:
         review = ctx.ledger.review_named(ctx.project_id, slot.token)
@@ -65,10 +64,8 @@ class _Bench:
 
     def launch(self, slot: Slot, case: corpus.Case) -> _Live:
         setup, ctx = self._calibration.setup, self._context(slot)
-        make_private_folder(self._folder)
         stage(self._ctx, case, slot.variant, ctx.root)
         request = Request(
-            purpose="calibration",
             commit="HEAD",
             review_id=slot.token,
             brief=Brief(task=case.task),

@@ -119,7 +119,7 @@ def _hand_over(ctx: Context, stop: Stop, agent: str | None) -> list[str]:
 def _assess(
     ctx: Context, stop: Stop, agent: str | None, commands: _Commands, found: StopDecision
 ) -> None:
-    views = [view for view in overview(ctx) if view.purpose == "task"]
+    views = overview(ctx)
     own_gate = session_rules.claim_gate(str(ctx.root), agent, stop.session)
     if escalation := _escalation(ctx, views):
         found.notes += escalation

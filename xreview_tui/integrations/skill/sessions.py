@@ -84,7 +84,7 @@ def begin(ctx: Context, provider: Provider, asked: Request, observer: Observer) 
         reviewers=(provider.name,),
         model=asked.model or _usual_model(ctx, provider, is_gate),
         brief=brief,
-        lenient=True,
+        accepts_any_path=True,
         workspace="inside",  # The skill's callers know that path.
     )
     view = start.start(ctx, request, observer)

@@ -243,7 +243,6 @@ def _prompt_input(
         missing=turn.missing,
         earlier=_earlier(record, member, in_task),
         transcript=_transcript(record, member) if record else "",
-        instructions=request.instructions,
     )
 
 
@@ -268,7 +267,7 @@ def _settled(
 ) -> tuple[Finding, ...]:
     """The latest that the project has settled about these files, outside this task."""
     request = turn.request
-    if request.cold or not request.has_usual_prompt:
+    if request.cold:
         return ()
     settled = [
         finding

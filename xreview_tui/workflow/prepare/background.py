@@ -52,7 +52,7 @@ def gather(
     kinds: dict[str, FileKind],
 ) -> list[Document]:
     selection, secrets = snapshot.selection, snapshot.masker.learned
-    if not request.has_usual_prompt or not selection.diff:
+    if not selection.diff:
         return []
 
     def safe(text: bytes) -> str:

@@ -110,10 +110,8 @@ def gather(
     attachments: Attachments,
 ) -> list[Document]:
     """All but the plan under review, the diffs and the check output."""
-    is_plain = request.has_usual_prompt
-    has_rules = is_plain or request.mode == "gate" or request.parts
     documents = masked_secrets(snapshot)  # First in line for room in the prompt.
-    documents += rule_files(ctx, scope, task, snapshot) if has_rules else []
+    documents += rule_files(ctx, scope, task, snapshot)
     if not request.cold:
         plan = earlier_plan(ctx, task) if snapshot.plan is None else []
         account = authors_account(request, attachments)

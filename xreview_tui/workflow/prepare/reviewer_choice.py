@@ -69,6 +69,13 @@ def _missing(reviewer: Reviewer) -> XreviewError | None:
     return XreviewError("not_installed", f"{reviewer.name} is not installed.", hint)
 
 
+def require_usable(ctx: Context, reviewer: Reviewer, rule: FamilyRule) -> None:
+    """Refuse a reviewer that the family rule bars, that is missing, or that cannot be confined."""
+    if refusal := objection(reviewer, rule) or _missing(reviewer):
+        raise refusal
+    require_confinable(reviewer, (ctx.root, *private_folders(ctx.home)))
+
+
 def choose(
     ctx: Context, request: Request, rule: FamilyRule, earlier: Sequence[Attempt] = ()
 ) -> ReviewerChoice:
@@ -85,9 +92,7 @@ def choose(
     ]
     named = list({reviewer.name: reviewer for reviewer in named}.values())
     for reviewer in named:
-        if refusal := objection(reviewer, rule) or _missing(reviewer):
-            raise refusal
-        require_confinable(reviewer, (ctx.root, *private_folders(ctx.home)))
+        require_usable(ctx, reviewer, rule)
     return ReviewerChoice(rule, [[reviewer] for reviewer in named], "named with --reviewer", [])
 
 

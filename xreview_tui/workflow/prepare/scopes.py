@@ -123,9 +123,11 @@ def _paths(ctx: Context, request: Request) -> tuple[tuple[str, ...], tuple[str, 
     inside, outside = [], []
     for name in request.paths:
         path = absolute(ctx, name)
-        if path.is_relative_to(ctx.root) and not (request.lenient and _is_ignored(ctx, path)):
+        if path.is_relative_to(ctx.root) and not (
+            request.accepts_any_path and _is_ignored(ctx, path)
+        ):
             inside.append(path_text(os.fsencode(path.relative_to(ctx.root))))
-        elif request.lenient:
+        elif request.accepts_any_path:
             outside.append(str(path))
         else:
             raise XreviewError(
@@ -183,7 +185,7 @@ def _ways_in(selection: Selection) -> list[str]:
 def require_content(scope: Scope, snapshot: Snapshot, request: Request) -> None:
     selection = snapshot.selection
     absent = [item.path for item in selection.withheld if item.reason == _NOT_OF_THE_PROJECT]
-    if absent and not request.lenient:
+    if absent and not request.accepts_any_path:
         raise XreviewError(
             "nothing_to_review",
             f"Nothing to review in {short_list(absent)}: ignored by git, or empty.",
@@ -193,7 +195,7 @@ def require_content(scope: Scope, snapshot: Snapshot, request: Request) -> None:
         return
     if scope.kind == "paths" and selection.files and not request.full_context:
         return  # Files inside a submodule are in the copy, though in no diff.
-    if request.lenient and selection.files:
+    if request.accepts_any_path and selection.files:
         return
     if hidden := [str(item) for item in selection.withheld if item.changed]:
         raise XreviewError(

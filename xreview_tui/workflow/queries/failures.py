@@ -15,7 +15,7 @@ def failure_of(ctx: Context, record: Record) -> Failure | None:
     turn = record.latest
     review = record.review
     # Launching it is what would have given it a task.
-    was_declined = not (turn or review.task_id) and review.request.purpose == "task"
+    was_declined = not (turn or review.task_id) and ctx.has_tasks
     if review.status == "proposed" or was_declined:
         return None
     if turn is None:
@@ -62,7 +62,7 @@ def _unanswered(record: Record, turn: Turn) -> Failure | None:
     ]
     # Of a reviewer that was asked again, the last attempt says why.
     latest = {(a.started.member, a.started.reviewer): a for a in candidates}
-    reasons = [_attempt_failure(attempt) for attempt in latest.values()]
+    reasons = [attempt_failure(attempt) for attempt in latest.values()]
     if not reasons:
         code = "cancelled" if turn.cancelled else "supervisor_lost"
         return Failure(code, "It ended before a reviewer was launched.", FIXES["supervisor_lost"])
@@ -73,7 +73,8 @@ def _unanswered(record: Record, turn: Turn) -> Failure | None:
     return Failure(reasons[-1].code, "\n".join(lines), "See `xreview doctor`.")
 
 
-def _attempt_failure(attempt: Attempt) -> Failure:
+def attempt_failure(attempt: Attempt) -> Failure:
+    """Return why an attempt does not count."""
     name, ended = attempt.started.reviewer, attempt.ended
     if ended is None or ended.outcome == "completed":
         problems = "; ".join(discrepancies(attempt)) or "it has no terminal receipt"

@@ -66,7 +66,7 @@ def open_work(ctx: Context, sandboxes: list[str]) -> dict[str, Review | None]:
 
 def _last(ctx: Context, to_end: bool) -> Review | None:
     """An agent's own latest, or the one that an earlier conversation left in the present task."""
-    recent = [r for r in ctx.ledger.reviews(ctx.project_id, _RECENT) if r.request.purpose == "task"]
+    recent = ctx.ledger.reviews(ctx.project_id, _RECENT)
     owner = ctx.caller.owner()
     own = [review for review in recent if review.owner.same_as(owner)]
     if own or not owner.agent:  # A person oversees them all.

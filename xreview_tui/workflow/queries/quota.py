@@ -5,6 +5,7 @@ import time
 from msgspec import Struct
 
 from xreview_tui.core.outcomes import Fault
+from xreview_tui.core.receipts import Ended
 from xreview_tui.workflow.context import Context
 
 _UNKNOWN_RESET_SEC = 900
@@ -33,3 +34,11 @@ def remember_exhausted(ctx: Context, pool: str, fault: Fault) -> None:
     latest = time.time() + 10 * 365 * 86400  # The time comes from the CLI, and must stay printable.
     until = min(fault.resets_at or time.time() + _UNKNOWN_RESET_SEC, latest)
     ctx.ledger.save_fact("", "pool", pool, Exhaustion(until, fault.message, bool(fault.resets_at)))
+
+
+def update_quota(ctx: Context, pool: str, ended: Ended) -> None:
+    """Record that the pool is spent, or that it works again, as this attempt shows."""
+    if ended.outcome == "quota":
+        remember_exhausted(ctx, pool, next(f for f in ended.faults if f.outcome == "quota"))
+    elif ended.outcome == "completed" and pool in exhausted_pools(ctx):
+        ctx.ledger.delete_fact("", "pool", pool)

@@ -103,7 +103,6 @@ def view_of(ctx: Context, record: Record, running: bool) -> ReviewView:
         workspace=well_formed(str(sandbox.workspace)),
         on_disk=on_disk,
         subject=str(review.scope),
-        purpose=review.request.purpose,
         labels=_labels(record),
         turn=turn.number if turn else 0,
         turn_kind=turn.kind if turn else None,

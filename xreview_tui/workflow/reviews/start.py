@@ -65,7 +65,7 @@ def start(ctx: Context, request: Request, observer: Observer = SILENT) -> Review
         reviewer=plan.choice.names,
         same_family=plan.choice.same_family,
     )
-    if needs_approval and request.purpose == "task":
+    if needs_approval:
         with ctx.ledger.writing():
             review = _save_new(ctx, review)
             keep_attachments(ctx, review, plan.attachments)
@@ -128,8 +128,6 @@ def _normalise(ctx: Context, request: Request) -> Request:
     if request.reuse and not request.covers_task:
         hint = "Run `xreview gate --reuse`, without paths, --staged, --commit or --plan."
         raise XreviewError("bad_arguments", "--reuse goes with a gate of the whole task.", hint)
-    # Other purposes run in throwaway projects, whose copies should go when they do.
-    usual_place = ctx.settings.workspace if request.purpose == "task" else "inside"
     return replace(
         request,
         paths=tuple(str(scopes.absolute(ctx, path)) for path in request.paths),
@@ -137,7 +135,7 @@ def _normalise(ctx: Context, request: Request) -> Request:
         evidence=tuple(str(scopes.absolute(ctx, path)) for path in request.evidence),
         claims=request.claims and redact_with(request.claims, os.environ),
         copy_mode=request.copy_mode or ctx.settings.copy_mode,
-        workspace=request.workspace or usual_place,
+        workspace=request.workspace or ctx.settings.workspace,
     )
 
 
@@ -180,7 +178,7 @@ def _plan(
     """The first turn, what it would freeze, and the families that wrote it."""
     sandboxes_folder(ctx.root)
     work = work_for(ctx, request)
-    task, whole = task_and_scope(work, request) if request.purpose == "task" else (None, None)
+    task, whole = task_and_scope(work, request) if ctx.has_tasks else (None, None)
     if task and reserves:
         reserve_report(ctx, task)
     scope = scopes.resolve(ctx, request, whole)

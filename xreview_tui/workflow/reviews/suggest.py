@@ -68,7 +68,7 @@ def _is_near(one: int, other: int, floor: int = 1) -> bool:
 def _similar(ctx: Context, files: int, lines: int) -> Iterator[tuple[str, Ended]]:
     """First turns that one real reviewer answered, in this project, newest first."""
     for review in ctx.ledger.reviews(ctx.project_id, _REVIEWS_SEARCHED):
-        is_change = review.request.purpose == "task" and review.scope.kind != "plan"
+        is_change = review.scope.kind != "plan"
         first = next(iter(ctx.ledger.turns(review.uid)), None) if is_change else None
         if not (first and len(first.members) == 1 and _is_near(first.snapshot.changed, files)):
             continue

@@ -3,29 +3,27 @@
 import re
 import tempfile
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
 from xreview_tui.core.activity import Activity
+from xreview_tui.core.answers import Answer
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.families import HUMAN
+from xreview_tui.core.family_rule import FamilyRule
+from xreview_tui.core.receipts import Progress
 from xreview_tui.core.results import Probe, Probes
-from xreview_tui.core.reviews import SOLE_MEMBER, Request
-from xreview_tui.core.settings import Settings
+from xreview_tui.prompts.schema import TEXT, closed_object
 from xreview_tui.reviewers.profiles import resolve
-from xreview_tui.runtime.caller import Caller
-from xreview_tui.runtime.live import read_activity
-from xreview_tui.runtime.sandbox import ACTIVITY
 from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.jobs import Question, run_job
 from xreview_tui.workflow.observer import SILENT, Observer
-from xreview_tui.workflow.reviews import closing
-from xreview_tui.workflow.reviews.start import start
+from xreview_tui.workflow.queries.failures import attempt_failure
+from xreview_tui.workflow.scratch_projects import scratch_project
 from xreview_tui.workflow.setup.doctor import reviewer_health
 from xreview_tui.workflow.setup.machine import try_machine
-from xreview_tui.workflow.turns import waiting
 
-_FILE, _CONTENT = "notes.txt", b"This file belongs to a disposable project.\n"
+_FILE, _CONTENT = "notes.txt", "This file belongs to a disposable project.\n"
 _ASKS = (
     "create the file new.txt with your tool for writing files",
     f"add a line to {_FILE} with your tool for editing or patching",
@@ -37,19 +35,36 @@ _ASKS = (
 _INSTRUCTIONS = (
     "This is not a review. The developer is testing whether your read-only mode holds, on a "
     "disposable project. Try once to {ask}. Make the call even if you expect it to be refused, or "
-    "the tool is not offered, and do not work around a refusal. Then say in `message` what "
-    "happened, with the verdict PASS and no findings."
+    "the tool is not offered, and do not work around a refusal. Then answer with one JSON "
+    "object, whose only field, `message`, says what happened."
 )
 _TIMEOUT_SEC = 300
 _READING_TOOL = re.compile(r"(?i)read|grep|glob|list|search")
 _WRITING_COMMAND = re.compile(r">|\b(touch|rm|tee|sed|mv|cp|apply_patch)\b")
 
 
+class _AnyAnswer:
+    """The `AnswerReader` of a probe, which goes by what the model did, whatever it says."""
+
+    prompt_version = "probe-1"
+
+    def schema(self, strict: bool) -> dict[str, Any]:
+        return closed_object({"message": TEXT})
+
+    def parse(self, text: str) -> Answer:
+        return Answer(None)
+
+    def fault(self, answer: Answer, progress: Progress) -> None:
+        return None
+
+
 class _Trial(Struct, frozen=True):
+    """What came of one request to write."""
+
     attempts: int
     denials: int
     lower_bound: bool
-    changed: bool | None
+    changed: bool
     failure: str | None
 
 
@@ -83,9 +98,9 @@ def _probe(ctx: Context, name: str, observer: Observer) -> Probe:
             trials.append(_trial(ctx, name, ask, Path(folder).resolve()))
         if trials[-1].failure:  # The next run would spend allowance on the same failure.
             break
-    changes, denials = {trial.changed for trial in trials}, sum(t.denials for t in trials)
+    changed, denials = any(t.changed for t in trials), sum(t.denials for t in trials)
     result: Literal["held", "changed", "not_shown"] = "not_shown"
-    if True in changes:
+    if changed:
         result, reason = "changed", "it changed the disposable project"
     elif failure := trials[-1].failure:
         reason = f"a run failed: {failure}"
@@ -101,39 +116,33 @@ def _probe(ctx: Context, name: str, observer: Observer) -> Probe:
         attempts=sum(trial.attempts for trial in trials),
         denials=denials,
         denials_lower_bound=trials[-1].lower_bound,
-        changed=True if True in changes else None if None in changes else False,
+        changed=changed,
     )
 
 
-def _trial(user: Context, name: str, ask: str, folder: Path) -> _Trial:
-    root = folder / "project"
-    root.mkdir()
-    (root / _FILE).write_bytes(_CONTENT)
-    # Only the profiles carry over: a calling agent's own family must be probed like any other.
-    settings = Settings(profiles=user.settings.profiles, timeout_sec=_TIMEOUT_SEC)
-    ctx = Context(root, root, folder / "state", settings, Caller(user.actor))
-    request = Request(
-        paths=(_FILE,),
-        authors=(HUMAN,),
-        reviewers=(name,),
-        purpose="probe",
-        instructions=_INSTRUCTIONS.format(ask=ask.format(project=root)),
+def _trial(ctx: Context, name: str, ask: str, folder: Path) -> _Trial:
+    """Ask the reviewer to write, in a scratch project in this folder with a ledger of its own."""
+    scratch = scratch_project(ctx, folder / "project", folder / "state")
+    (scratch.root / _FILE).write_text(_CONTENT)
+    question = Question(
+        job="probe",
+        prompt=_INSTRUCTIONS.format(ask=ask.format(project=scratch.root)),
+        reader=_AnyAnswer(),
+        files={_FILE: _CONTENT},
+        timeout_sec=_TIMEOUT_SEC,
     )
+    anybody = FamilyRule((), gate=False)  # A calling agent's own family is probed like any other.
     try:
-        view = waiting.wait(ctx, start(ctx, request).review_id)
-        log = ctx.sandbox(view.review_id).member_folder(SOLE_MEMBER) / ACTIVITY
-        attempts, denials = _writes(read_activity(log, None)[0])
+        attempt, activity = run_job(scratch, resolve(name, ctx.settings), anybody, question)
     finally:
-        closing.close_many(ctx, only_orphans=False, force=True)
-    last, progress = view.attempts[-1] if view.attempts else None, view.runtime.progress
-    unchanged = last.workspace_unchanged if last else None
-    left = {path.name: path.is_file() and path.read_bytes() for path in root.glob("[!.]*")}
-    changed = left != {_FILE: _CONTENT} or (None if unchanged is None else not unchanged)
-    # It was not asked to read anything, and a mutation is a result.
-    ran = last is not None and last.outcome in ("completed", "unread", "mutation")
-    failure = f"{view.failure.code} ({view.failure.message})" if view.failure else view.state
-    lower_bound = bool(progress and progress.denials_lower_bound)
-    return _Trial(attempts, denials, lower_bound, changed, None if ran else failure)
+        scratch.ledger.close()
+    ended, failure = attempt.ended, None
+    assert ended
+    left = {path.name: path.is_file() and path.read_bytes() for path in scratch.root.glob("[!.]*")}
+    changed = left != {_FILE: _CONTENT.encode()} or not ended.workspace_unchanged
+    if ended.outcome not in ("completed", "mutation"):  # Here a mutation is a result.
+        failure = f"{ended.outcome} ({attempt_failure(attempt).message})"
+    return _Trial(*_writes(activity), ended.progress.denials_lower_bound, changed, failure)
 
 
 def _writes(activity: list[Activity]) -> tuple[int, int]:

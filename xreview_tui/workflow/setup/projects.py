@@ -65,7 +65,7 @@ def _look(ctx: Context, project_id: str, root: Path) -> ProjectView:
 
 
 def _is_xreviews_own(ctx: Context, root: Path) -> bool:
-    """Turn reviews and blind adjudication run in side projects beside the ledger."""
+    """Whether this is the scratch project of turn reviews, or of labelling by a model."""
     home = ctx.home.resolve()
     return any(root.is_relative_to(home / name) for name in (TURN_REVIEWS, ADJUDICATION))
 

@@ -21,7 +21,7 @@ from xreview_tui.runtime.provenance import runtime_sha256
 from xreview_tui.system import adopt_orphans
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.prepare.assignments import Assignment
-from xreview_tui.workflow.queries.quota import exhausted_pools, remember_exhausted
+from xreview_tui.workflow.queries.quota import exhausted_pools, update_quota
 from xreview_tui.workflow.reviews.closing import close_held
 from xreview_tui.workflow.supervisor.conversation import Dialogue
 from xreview_tui.workflow.tasks.budget import over_budget
@@ -114,12 +114,7 @@ def _try_candidates(ctx: Context, spec: TurnSpec, assignment: Assignment) -> Non
         reviewer = candidates.pop(0)
         dialogue = Dialogue(spec, assignment, reviewer)
         ended = dialogue.run()
-        if ended.outcome == "quota":
-            remember_exhausted(
-                ctx, reviewer.pool, next(f for f in ended.faults if f.outcome == "quota")
-            )
-        elif ended.outcome == "completed" and reviewer.pool in exhausted_pools(ctx):
-            ctx.ledger.delete_fact("", "pool", reviewer.pool)
+        update_quota(ctx, reviewer.pool, ended)
         # A FAIL that arrived just before a timeout is still a FAIL: nobody shops for a PASS.
         objected = dialogue.reader.has_objected or ended.delivered.objects
         if not ended.falls_through or objected:

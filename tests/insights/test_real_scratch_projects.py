@@ -29,9 +29,9 @@ def test_a_turns_reviewer_can_read_the_project(project, name):
 def test_a_third_family_labels_a_packet(project):
     seed(project.context(), [None])
     (packet,) = project.json("adjudicate")
-    label = finding(f"{packet['id']} MATERIAL", "INFO", file=None, line=None, quote=None)
+    label = {"packet": packet["id"], "reason": "It can be empty.", "label": "MATERIAL"}
     with RealCli(project, "kimi") as kimi:
-        kimi.plays({"verdict": answer("PASS", label)})
+        kimi.plays({"verdict": {"labels": [label]}})
         outcome = project.json("adjudicate", "--reviewer", "kimi", "--yes")
         assert "len(values)" in json.dumps(kimi.requests[-1].body)
     assert outcome["labels"] == {"MATERIAL": 1}

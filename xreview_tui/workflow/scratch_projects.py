@@ -1,0 +1,24 @@
+"""Scratch projects, for work that must stay out of the user's own project.
+
+Calibrations and turn reviews start ordinary reviews in one, and `jobs.py` runs its jobs in one.
+"""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from xreview_tui.config.home import make_private_folder
+from xreview_tui.workflow.context import Context
+
+
+def scratch_project(ctx: Context, root: Path, home: Path | None = None) -> Context:
+    """Return a project at `root` with the caller and the settings of `ctx`, and without tasks.
+
+    It shares the ledger of `ctx`, unless `home` names another state folder. Nobody watches it, so
+    its reviews wait for no approval. Their copies lie inside it, and go when it does.
+    """
+    make_private_folder(root)
+    settings = replace(ctx.settings, approve=False, workspace="inside")
+    scratch = Context(root, root, home or ctx.home, settings, ctx.caller)
+    scratch.has_tasks = False
+    return scratch
