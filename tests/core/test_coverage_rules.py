@@ -126,7 +126,7 @@ def test_a_name_excuses_code_only_beside_its_like_at_the_base(path, beside, kind
     assert classify([path], {}, GateSettings(), [beside.encode()]) == {path: kind}
 
 
-def test_new_data_and_what_the_project_itself_declares_are_excused_at_once():
+def test_new_data_and_what_the_project_itself_declares_are_guarded_at_once():
     wanted = {"uv.lock": "lock", "rates.csv": "generated", "libs/left/pad.js": "vendored"}
     assert classify(wanted, {}, GateSettings(vendored_files=("libs/",)), []) == wanted
 

@@ -20,6 +20,7 @@ _STATUSES: dict[str, Status] = {
 }
 _MAX_EDITS = 200
 _MAX_RELATED = 20
+_ANSWER_FIELDS = {"verdict", "message", "findings", "dispute_summary", "not_assessed"}
 _DETAILS = {"related", "confidence", "preexisting"}
 _MAX_FALSE_STARTS = 1000  # Each costs a scan, so a flood of braces must not be quadratic.
 
@@ -96,7 +97,7 @@ def _fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _candidates(text: str, key: str) -> Iterator[dict[str, Any]]:
-    """Each JSON object with that key. An answer that is broken or cut voids the others."""
+    """Yield each JSON object with that key. An answer that is broken or cut voids the others."""
     decoder = json.JSONDecoder(object_pairs_hook=_fields, strict=False)
     opening = re.compile(r'\{\s*"')
     answer_like = re.compile(r'\{\s*"(?:message|verdict|findings)"\s*:', re.IGNORECASE)
@@ -146,7 +147,7 @@ def _answer(fields: dict[str, Any], max_findings: int) -> Answer:
     gaps = fields.get("not_assessed") or []
     return Answer(
         verdict,
-        _with_rest(_text(fields, "message"), fields, Answer.__struct_fields__),
+        _with_rest(_text(fields, "message"), fields, _ANSWER_FIELDS),
         tuple(_finding(finding, number) for number, finding in enumerate(findings, 1)),
         _text(fields, "dispute_summary"),
         tuple(well_formed(str(gap)) for gap in (gaps if isinstance(gaps, list) else [gaps])),
@@ -154,7 +155,7 @@ def _answer(fields: dict[str, Any], max_findings: int) -> Answer:
 
 
 def _with_rest(text: str | None, fields: dict[str, Any], taken: Collection[str]) -> str:
-    """What a reviewer puts in a field of its own invention is often the explanation itself."""
+    """Append to a text the fields that a reviewer invented, which often are the explanation."""
     rest = [
         f"{key}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
         for key, value in fields.items()
@@ -213,7 +214,7 @@ def _details(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def salvage(text: str) -> Answer:
-    """What can be made out in an answer that is not valid. In doubt it objects."""
+    """Return what can be made out in an answer that is not valid. In doubt that is a FAIL."""
     decoder = json.JSONDecoder(object_pairs_hook=_fields, strict=False)
     findings: list[ReportedFinding] = []
     position = 0
@@ -228,7 +229,7 @@ def salvage(text: str) -> Answer:
 
 
 def _made_valid(fields: dict[str, Any]) -> dict[str, Any]:
-    """Each field that cannot stand is set aside under another name, and so is kept as text."""
+    """Rename each field of a finding that is not valid, so that it is kept as text."""
     texts = ("id", "title", "file", "quote", "explanation", "suggestion")
     fits = {name: isinstance(fields.get(name), str) and fields[name].strip() for name in texts}
     fits["severity"] = severity_of(str(fields["severity"])) is not None

@@ -64,4 +64,5 @@ class Answer(Struct, frozen=True):
 
     @property
     def objects(self) -> bool:
+        """Whether it says FAIL, or has a finding that blocks."""
         return self.verdict == "FAIL" or any(finding.blocks for finding in self.findings)

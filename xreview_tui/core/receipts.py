@@ -15,7 +15,7 @@ Sequel = Literal["repair", "follow_up"]  # why a reviewer was asked again within
 
 
 class Usage(Struct, frozen=True):
-    """Unknown is None, never 0. Input includes what was read from a cache."""
+    """Tokens and cost. Unknown is None, never 0. Input includes what was read from a cache."""
 
     input_tokens: int | None = None
     output_tokens: int | None = None
@@ -41,7 +41,7 @@ class Progress(Struct):
 
 
 class Started(Struct, frozen=True, kw_only=True):
-    """Written before the reviewer is launched."""
+    """An attempt's first receipt, written before the reviewer is launched."""
 
     attempt_id: str
     review_id: str
@@ -69,17 +69,17 @@ class Started(Struct, frozen=True, kw_only=True):
 
     @property
     def for_proof(self) -> bool:
-        """It asked for a proof or a fix, and so is no part of the reviewing."""
+        """Whether it asked for a proof or a fix, and so is no part of the reviewing."""
         return is_proof_prompt(self.prompt_version)
 
     @property
     def is_reviewing(self) -> bool:
-        """False for a proof, a fix, and a second opinion, which the author's family may give."""
+        """Whether it is part of the reviewing, and no proof, fix or second opinion."""
         return not (self.for_proof or self.prompt_version.startswith("challenge-"))
 
 
 class Ended(Struct, frozen=True, kw_only=True):
-    """Written once, after every process of the attempt is gone."""
+    """An attempt's last receipt, written once all its processes are gone."""
 
     attempt_id: str
     started_sha256: str
@@ -108,7 +108,7 @@ class Ended(Struct, frozen=True, kw_only=True):
 
     @property
     def delivered(self) -> Answer:
-        """What it said, as far as that can be made out."""
+        """Its answer, or as much as can be made out of one that is not valid."""
         if self.answer:
             return self.answer
         from xreview_tui.core.answer_parsing import salvage
@@ -152,7 +152,7 @@ def discrepancies(attempt: Attempt) -> list[str]:
     if ended is None or ended.outcome != "completed":
         return found
     found += [f"{name} is missing" for name in _REQUIRED if not getattr(started, name)]
-    holds = {
+    checks = {
         "it lists faults": not ended.faults,
         "the exit was not clean": (ended.exit_code, ended.termination) == (0, "exit"),
         "it was cut short": not (ended.deadline_hit or ended.cancelled),
@@ -161,16 +161,17 @@ def discrepancies(attempt: Attempt) -> list[str]:
         "the workspace is not shown unchanged": ended.workspace_unchanged,
         "a model id has no evidence": len(ended.models_reported) == len(ended.model_evidence),
     }
-    return found + [f"completed, but {problem}" for problem, held in holds.items() if not held]
+    return found + [f"completed, but {problem}" for problem, ok in checks.items() if not ok]
 
 
 def is_eligible(attempt: Attempt) -> bool:
+    """Whether the attempt completed and its receipts add up, so that its answer counts."""
     completed = attempt.ended is not None and attempt.ended.outcome == "completed"
     return completed and not discrepancies(attempt)
 
 
 def total_usage(usages: list[Usage]) -> Usage:
-    """Sums what was reported. A figure that nobody reported stays unknown."""
+    """Sum what was reported. A figure that nobody reported stays unknown."""
 
     def total(name: str) -> float | None:
         known = [value for usage in usages if (value := getattr(usage, name)) is not None]

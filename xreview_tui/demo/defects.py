@@ -21,20 +21,21 @@ class Defect:
     fix: tuple[str, str]  # the scripted author replaces the one with the other
     shows: Callable[[str], bool]  # in this text of the file
     rebuttal: str  # to whoever disputes it
-    excuse: tuple[str, str] | None = None  # a file, and the line in it that makes it harmless
+    guard: tuple[str, str] | None = None  # a file, and the line in it that makes it harmless
     seen_by_gate: bool = True
 
     def is_in(self, root: Path) -> bool:
-        """Code that no longer runs has not been fixed."""
+        """Whether the project still has this defect. Code that no longer runs is not fixed."""
         source = read(root, self.file)
         try:
             return source is not None and self.shows(source)
         except Exception:  # noqa: BLE001 - the user's edit can raise anything.
             return True
 
-    def excused_at(self, root: Path) -> str | None:
-        file, text = self.excuse or ("", "")
-        line = line_of(read(root, file) or "", text) if self.excuse else None
+    def guarded_at(self, root: Path) -> str | None:
+        """Return the file and line of the guard that makes it harmless, if there is one."""
+        file, text = self.guard or ("", "")
+        line = line_of(read(root, file) or "", text) if self.guard else None
         return f"{file}:{line}" if line else None
 
 
@@ -63,7 +64,7 @@ def _mistakes_expiry(source: str) -> bool:
 
 
 def _paid_out(source: str, *amounts: int) -> int:
-    """For an order of 100 cents."""
+    """Return what these refunds pay out on an order of 100 cents."""
     module, order = _loaded(source), SimpleNamespace(number=1, total=100, refunded=0)
     paid: list[int] = []
     with suppress(module.TooMuch, ValueError):
@@ -119,7 +120,7 @@ DEFECTS = (
         ),
         shows=lambda source: _paid_out(source, -500) < 0,
         rebuttal="The only caller, post_refund(), does not check the sign either.",
-        excuse=("shop/api.py", "if amount <= 0:"),
+        guard=("shop/api.py", "if amount <= 0:"),
     ),
     Defect(
         severity="INFO",

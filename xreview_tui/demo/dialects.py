@@ -13,7 +13,7 @@ def _emit(**record: object) -> None:
 
 
 class Dialect(ABC):
-    """A tool call is `call`, then `result`. `tool` is Read, Grep or Write."""
+    """Prints one CLI's stream. A tool call is `call`, then `result`, for Read, Grep or Write."""
 
     def __init__(self, session: str) -> None:
         self.session, self.calls = session, 0
@@ -29,7 +29,7 @@ class Dialect(ABC):
 
     @abstractmethod
     def result(self, output: str | None) -> None:
-        """None is a denial."""
+        """Print the last call's output, or a denial for None."""
 
     @abstractmethod
     def retry(self, number: int, seconds: float) -> None: ...

@@ -17,14 +17,14 @@ _TO_PROVE = ("F-01", "F-03")  # a true finding, and a false one
 
 @dataclass(frozen=True, slots=True)
 class Advice:
-    """`text` has {key} where the key of `action` belongs."""
+    """The next step to suggest. `text` has {key} where the key of `action` belongs."""
 
     text: str
     action: str = ""
 
 
 def fingerprint(ctx: Context) -> list[object]:
-    """Changes with the ledger and the project's files, and costs next to nothing."""
+    """Return a cheap value that changes with the ledger and the project's files."""
     stamps: list[object] = []
     for path in (*ctx.home.glob("*.sqlite3*"), *(ctx.root / defect.file for defect in DEFECTS)):
         with suppress(OSError):  # A missing file shortens the list.
@@ -38,7 +38,7 @@ def _planted(ctx: Context) -> list[tuple[FindingView, Defect]]:
 
 
 def fix_what_was_agreed(ctx: Context) -> list[str]:
-    """Does what the authoring agent would do. Returns what it did."""
+    """Fix each defect that is marked `agree`, as its author would. Return what was done."""
     done = []
     for finding, defect in _planted(ctx):
         source, (wrong, right) = read(ctx.root, defect.file) or "", defect.fix
@@ -76,7 +76,7 @@ def _about_findings(ctx: Context) -> Advice | None:
                 return Advice(f"{GATE} is at work. Select it to watch.")
             if advice := _about_evidence(finding):
                 return advice
-        if defect.excused_at(ctx.root):
+        if defect.guarded_at(ctx.root):
             return Advice(f"{name} is a false alarm. Go to it, press {{key}} and argue.", "debate")
         return Advice(
             f"Go to {name} in pane 2, press {{key}} and agree. A script fixes it.", "mark"

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def _reviewing(layout: Layout) -> "list[psutil.Process]":
-    """Supervisors and reviewers only: an editor opened from the demo has its environment too."""
+    """Find the demo's supervisors and reviewers, but not an editor that was opened from it."""
     import psutil
 
     from xreview_tui.runtime.processes import ATTEMPT_MARKER

@@ -74,7 +74,7 @@ def _debate(disputed: Earlier, root: Path) -> Json:
         return _answer(says, [reported | nowhere | {"title": disputed.title, "explanation": says}])
     if not defect.is_in(root):
         status, says = "fixed", f"{defect.file} no longer does this."
-    elif place := defect.excused_at(root):
+    elif place := defect.guarded_at(root):
         status, says = "withdrawn", f"You are right: the only caller rejects it first ({place})."
     else:
         status, says = "stands", defect.rebuttal
@@ -103,6 +103,7 @@ def _review(prompt: str, root: Path) -> Json:
 
 
 def judge(prompt: str, root: Path) -> Json:
+    """Return the answer to the review, debate or question that the prompt asks for."""
     if disputed := _earlier(prompt, "the finding"):
         return _debate(disputed[0], root)
     if "\nAnswer the developer's question in `message`" in prompt:

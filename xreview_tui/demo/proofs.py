@@ -84,7 +84,7 @@ def _edits(defect: Defect | None, root: Path) -> list[dict[str, str]]:
 
 
 def proposal(prompt: str, root: Path) -> dict[str, Any] | None:
-    """None if the prompt asks for neither a proof nor a fix."""
+    """Return the test or the fix that the prompt asks for. None if it asks for neither."""
     wants_proof = "\nYou raised the finding below" in prompt
     if not wants_proof and "\nA reviewer raised the finding below" not in prompt:
         return None
@@ -94,7 +94,7 @@ def proposal(prompt: str, root: Path) -> dict[str, Any] | None:
         said = defect.suggestion if defect else "A script cannot fix what it did not plant."
         return {"message": f"{said}\n\n{_LABEL}", "fix": _edits(defect, root)}
     if defect is None or defect.title not in _TESTS or "\nBEGIN try 1 " in prompt:
-        place = defect and defect.excused_at(root)
+        place = defect and defect.guarded_at(root)
         said = f"The only caller rejects it first ({place})." if place else "I have no test for it."
         return {"message": f"{said}\n\n{_LABEL}", "command": None, "test": [], "fix": []}
     name, text = _TESTS[defect.title]

@@ -69,7 +69,7 @@ def _output(tool: str, target: str, root: Path) -> str | None:
 
 
 def _hang(layout: Layout) -> None:
-    """Leaves a process outside its group, as a crashed reviewer can, and waits to be killed."""
+    """Start a process outside the group, as a crashed reviewer leaves, and wait to be killed."""
     watch = ["/bin/sh", "-c", 'while [ -d "$0" ]; do sleep 5; done', str(layout.folder)]
     quiet = subprocess.DEVNULL
     subprocess.Popen(watch, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)

@@ -47,7 +47,7 @@ class Demo:
     layout: Layout
 
     def set_pace(self, factor: float) -> None:
-        """0 takes every pause out of the scripted reviewer, at once."""
+        """Scale the scripted reviewer's pauses from now on. 0 takes them all out."""
         write_atomically(self.layout.pace, str(factor).encode())
 
 
@@ -87,7 +87,7 @@ def _own_environment(layout: Layout) -> Iterator[None]:
 
 
 def _write_settings(layout: Layout) -> None:
-    """The user's look and keys carry over. Whatever they change in the demo stays in it."""
+    """Write the demo's settings, with a copy of the user's look and keys."""
     layout.home.mkdir(mode=0o700)
     (layout.home / "themes").symlink_to(config_dir() / "themes")
     own = {key: value for key, value in user_table().items() if key in ("ui", "keys")}
@@ -184,7 +184,10 @@ def _start_reviews(demo: Demo) -> None:
 
 @contextmanager
 def staged(pace: float = 1, parent: Path | None = None) -> Iterator[Demo]:
-    """A failed gate, two running reviews and an orphan. The process's environment is the demo's."""
+    """Set up a failed gate, two running reviews and an orphan, and remove them on leaving.
+
+    Meanwhile this process has the demo's environment.
+    """
     with _throwaway(parent) as layout:
         _write_settings(layout)
         with _own_environment(layout):

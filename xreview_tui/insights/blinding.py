@@ -19,7 +19,7 @@ _TRAIL = re.compile(rf"\[name\](?:[ /-]?\[name\]|[ -]?(?:{_SUFFIX})(?![a-z]))+",
 
 
 def scrubber(names: Iterable[str]) -> Callable[[str, str], str]:
-    """`names` are the user's own profiles and models.
+    """Return a function that hides providers, models and `names`, the user's own profiles.
 
     The result takes a text and the source that it is about. A variable such as `o1` in that
     source keeps its name.

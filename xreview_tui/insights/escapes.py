@@ -38,7 +38,7 @@ class Escape(Struct, frozen=True, kw_only=True):
 
 
 def parse_class(text: str) -> str:
-    """`Regression from a fix`, `regression-from-fix` and `regression` are one class."""
+    """Return the class that a text names, as `Regression from a fix` or `regression` do."""
     name = "_".join(word for word in re.split(r"[\s_-]+", text.strip().lower()) if word != "a")
     matches = [known for known in CLASSES if name and f"_{name}_" in f"_{known}_"]
     if len(matches) != 1:
@@ -55,7 +55,7 @@ def record_escape(
     note: str | None = None,
     ref: str | None = None,
 ) -> Escape:
-    """`review` is the one that missed it. Without one, the escape counts only in the totals."""
+    """Store a defect that `review` missed. Without a review it counts only in the totals."""
     defect_class = parse_class(defect_class)
     missed = None if review is None else get_review(ctx, review)
     if missed and not any(turn.verdict for turn in ctx.ledger.turns(missed.uid)):
@@ -78,14 +78,14 @@ def record_escape(
 
 
 def escapes(ctx: Context, scope: ReviewFilter = EVERYTHING) -> list[Escape]:
-    """Oldest first. One that names a review belongs to that review's day."""
+    """Return the escapes in scope, oldest first. One that names a review has that review's day."""
     rows = queries.escapes(ctx.ledger)
     found = [(replace(decode(body, Escape), id=number), day) for number, body, day in rows]
     return [e for e, reviewed_at in found if scope.covers(ctx, e.project_id, reviewed_at or e.at)]
 
 
 def withdraw_escape(ctx: Context, number: int) -> Escape:
-    """For one that was recorded by mistake."""
+    """Delete an escape that was recorded by mistake, and return it."""
     ctx.require_unconfined()
     found = next(
         (escape for escape in escapes(ctx, ReviewFilter(here=True)) if escape.id == number), None

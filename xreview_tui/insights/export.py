@@ -87,7 +87,7 @@ _PLAIN_NAME = re.compile(r"[A-Za-z0-9][\w .,:()\[\]+-]{0,99}")
 
 
 def _name(text: str | None) -> str | None:
-    """Names come from settings and from CLIs. One that may be a path or a key becomes a hash."""
+    """Return a name from settings or a CLI, or its hash if it may be a path or a key."""
     if not text or (_PLAIN_NAME.fullmatch(text) and redact(text) == text):
         return text or None
     return f"sha256:{sha256(text.encode()).hexdigest()[:12]}"
@@ -185,7 +185,7 @@ def _judgements(
 
 
 def records(ctx: Context, scope: ReviewFilter = EVERYTHING) -> list[Record]:
-    """Runs, then judgements, each oldest first."""
+    """Return the runs, then the judgements, each oldest first."""
     if not ctx.ledger.path.exists():
         return []
     with ctx.ledger.reading():
@@ -196,7 +196,7 @@ def records(ctx: Context, scope: ReviewFilter = EVERYTHING) -> list[Record]:
 
 
 def _cell(value: object) -> object:
-    """A spreadsheet would run text that starts like a formula."""
+    """Return a value for CSV, quoted if a spreadsheet would run it as a formula."""
     if isinstance(value, str) and re.match(r"\s*[=+\-@]|[\t\r\n]", value):
         return f"'{value}"
     return str(value).lower() if isinstance(value, bool) else value

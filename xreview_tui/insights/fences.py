@@ -17,7 +17,7 @@ MIN_REPETITIONS = 3
 
 
 class Fence(Struct, frozen=True, cache_hash=True):
-    """What answered. Quality is never summed over a change in any of this. The day is no part."""
+    """The reviewer, CLI, model and prompt that answered. Quality is never summed across two."""
 
     reviewer: str
     cli: str
@@ -46,12 +46,12 @@ def fences_text(fences: tuple[Fence, ...]) -> str:
 
 
 def evidence(matched: bool, repetitions: int) -> Evidence:
-    """`repetitions` is the fewest that any side has of any case."""
+    """Say if a comparison is allowed. `repetitions` is the fewest of any side and case."""
     return "comparison_eligible" if matched and repetitions >= MIN_REPETITIONS else "exploratory"
 
 
 def evidence_by_arm(runs: Mapping[Arm, Counter[Case]]) -> dict[Arm, Evidence]:
-    """An arm is matched if another, repeated often enough itself, ran exactly the same cases."""
+    """Say for each arm if it may be compared: if another ran the same cases, both often enough."""
     fewest = {arm: min(cases.values(), default=0) for arm, cases in runs.items()}
     alike: dict[frozenset[Case], int] = defaultdict(int)
     for arm, cases in runs.items():

@@ -100,7 +100,7 @@ class ProofTally(Struct, frozen=True, kw_only=True):
 
 
 class StartFailures(Struct, frozen=True):
-    """Agents' turns that were never reviewed."""
+    """The turn reviews that could not start."""
 
     count: int
     latest_at: str

@@ -40,7 +40,7 @@ class Label(Struct, frozen=True, gc=False):
 
 
 class Agreement(Struct, frozen=True, kw_only=True):
-    """Over the packets that both have labelled."""
+    """How far two labellers agree, over the packets that both have labelled."""
 
     labellers: tuple[str, str]
     sources: tuple[Source, Source]
@@ -66,17 +66,17 @@ def save_label(
 
 
 def label_history(ctx: Context) -> list[Label]:
-    """Oldest first, with the ones that were corrected later."""
+    """Return every label, oldest first, with those that were corrected later."""
     return [Label(*row) for row in queries.labels(ctx.ledger)]
 
 
 def current_labels(ctx: Context) -> list[Label]:
-    """Each labeller's latest word on each finding."""
+    """Return each labeller's latest label for each finding."""
     return list({(x.finding_serial, x.labeller, x.source): x for x in label_history(ctx)}.values())
 
 
 def tallies(labels: list[Label]) -> dict[tuple[str, Source], Counter[str]]:
-    """How often each labeller gave each label."""
+    """Count how often each labeller gave each label."""
     found: dict[tuple[str, Source], Counter[str]] = defaultdict(Counter)
     for label in labels:
         found[label.labeller, label.source][label.label] += 1
@@ -84,7 +84,7 @@ def tallies(labels: list[Label]) -> dict[tuple[str, Source], Counter[str]]:
 
 
 def agreements(labels: list[Label]) -> list[Agreement]:
-    """For every two labellers who have a packet in common."""
+    """Return the agreement of every two labellers who have a packet in common."""
     given: dict[tuple[str, Source], dict[int, Value]] = defaultdict(dict)
     for label in labels:
         given[label.labeller, label.source][label.finding_serial] = label.label

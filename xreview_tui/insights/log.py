@@ -164,7 +164,7 @@ def _buckets(
         bucket = bucket_of[review.uid] = buckets[key(review, review.reviewer)]
         bucket.reviews.append(review)
         for run in review.runs:
-            # A candidate that failed is not held against the reviewer that took over.
+            # A candidate that failed does not count against the reviewer that took over.
             own = run.started.reviewer in review.reviewer.split("+")
             (bucket if own else buckets[key(review, run.started.reviewer)]).runs.append(run)
     for escape in escaped:
@@ -202,7 +202,7 @@ def _groups(buckets: dict[_Key, _Bucket], by: tuple[str, ...], findings: _Findin
 
 
 def _case(review: LoggedReview) -> tuple[str, str]:
-    """Two reviews are matched if they began with the same content and the same prompt."""
+    """Return the content and the prompt that a review began with, by which reviews are matched."""
     first = review.runs[0].started
     return first.content_digest, first.prompt_sha256
 

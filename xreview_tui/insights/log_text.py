@@ -22,7 +22,7 @@ def _tally(counts: dict[str, int]) -> str:
 
 
 def totals_rows(totals: Totals) -> Iterator[tuple[str, str]]:
-    """A name and its text."""
+    """Yield the name and the text of each total."""
     added = f"; {totals.added_findings:,} added by you or the author" * bool(totals.added_findings)
     excluded = f", {totals.excluded:,} excluded" * bool(totals.excluded)
     carried = f", {totals.carried:,} carried" * bool(totals.carried)

@@ -86,7 +86,7 @@ class LabelOutcome(Struct, frozen=True, kw_only=True):
 
 
 def _barred(review: LoggedReview) -> frozenset[str] | None:
-    """None where a reviewer's family is unknown, so that nobody can be shown to be a third."""
+    """Return the families that wrote or reviewed the work. None if one of them is unknown."""
     answering = [run.families for run in review.runs if run.exclusion is None]
     return frozenset(review.authors).union(*answering) - {SCRIPTED} if all(answering) else None
 
@@ -100,6 +100,7 @@ def _is_third(reviewer: Reviewer, review: LoggedReview, barred: frozenset[str]) 
 def plan(
     ctx: Context, name: str, scope: ReviewFilter = EVERYTHING, limit: int | None = None
 ) -> LabelPlan:
+    """Choose the packets that this reviewer may label and has not yet, in batches."""
     reviewer = resolve(name, ctx.settings)
     if reviewer.family is None:
         raise XreviewError(

@@ -36,7 +36,7 @@ _MAX_TEXT = 6000
 
 
 class Packet(Struct, frozen=True, kw_only=True):
-    """Severity and marks are left out as well: they are somebody else's judgement."""
+    """One finding for a labeller, without names, severity or marks."""
 
     id: str
     title: str
@@ -55,7 +55,7 @@ class Packet(Struct, frozen=True, kw_only=True):
 
 
 class Candidate(Struct, frozen=True, gc=False):
-    """What stands behind a packet. Never shown to a labeller."""
+    """The finding and the review behind a packet. It is never shown to a labeller."""
 
     packet_id: str
     serial: int
@@ -85,7 +85,10 @@ def _salt(ctx: Context) -> bytes:
 
 
 def candidates(ctx: Context, scope: ReviewFilter = EVERYTHING) -> list[Candidate]:
-    """In one shuffled order for all labellers, so that they overlap. A study's come first."""
+    """Return the findings to label, in one shuffled order for all labellers.
+
+    A study's come first.
+    """
     reviews = {review.uid: review for review in answered_reviews(ctx, scope)}
     if not reviews:
         return []
@@ -108,7 +111,7 @@ def packet_of(ctx: Context, candidate: Candidate) -> Packet:
     diff = _diff_around(ctx, candidate.review, finding)
 
     def blind(text: str) -> str:
-        # A reviewer may cite a file by its whole path, which holds the review's id.
+        # A reviewer may cite a file by its whole path, which contains the review's id.
         text = text.replace(f"/{finding.review_id}/workspace", "")
         return clip(scrub(redacted(ctx, text), cited.excerpt + diff), _MAX_TEXT)
 
@@ -167,7 +170,7 @@ class LabelSession:
         return packet_of(self._ctx, self._candidate(packet_id))
 
     def label(self, packet_id: str, word: str) -> Value:
-        """Labelling a packet again corrects its label."""
+        """Store the person's label for a packet, in place of any earlier one."""
         require_person(self._ctx.actor, "give a label of their own")
         self._ctx.require_unconfined()
         candidate, value = self._candidate(packet_id), parse_label(word)

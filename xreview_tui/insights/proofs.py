@@ -11,7 +11,7 @@ _Who = tuple[bool, str]  # whether scripted, and the reviewer
 
 
 def proof_tallies(ctx: Context, reviews: list[LoggedReview]) -> list[ProofTally]:
-    """A finding counts with its latest proof, its latest fix, and every opinion on it."""
+    """Count, for each reviewer, the findings' latest proofs and fixes, and every opinion."""
     runs: dict[_Who, list[LoggedRun]] = defaultdict(list)
     proofs: dict[_Who, Counter[str]] = defaultdict(Counter)
     fixes: dict[_Who, Counter[str]] = defaultdict(Counter)

@@ -29,7 +29,7 @@ def turns(ledger: Ledger) -> list[tuple[int, str]]:
 
 
 def pruned_reviews(ledger: Ledger, first_uid: int) -> set[int]:
-    """From this one on, those whose first turn no longer has its diff."""
+    """Return the reviews, from `first_uid` on, whose first turn no longer has its diff."""
     query = (
         "SELECT t.review_uid FROM turns t "
         "JOIN blobs b ON b.sha256 = json_extract(t.body, '$.snapshot.diff_sha256') "
@@ -39,7 +39,7 @@ def pruned_reviews(ledger: Ledger, first_uid: int) -> set[int]:
 
 
 def receipts(ledger: Ledger) -> Iterator[tuple[int, int, str, str, bytes, str]]:
-    """A few at a time, since each holds a whole answer."""
+    """Yield every receipt's row, reading a few at a time, since each has a whole answer."""
     query = (
         "SELECT rowid, review_uid, attempt_id, kind, CAST(body AS BLOB), sha256 FROM receipts "
         "WHERE rowid > ? ORDER BY rowid LIMIT 100"
@@ -66,7 +66,7 @@ def raised_findings(ledger: Ledger) -> list[tuple[int, int]]:
 def raised_counts(
     ledger: Ledger, tests: list[tuple[str, tuple[object, ...]]]
 ) -> dict[int, tuple[int, ...]]:
-    """For each review, how many of its findings have one of the values in each test's column."""
+    """Count each review's findings that have one of the values in each test's column."""
     counts = (f"count(*) FILTER (WHERE {c} IN ({', '.join(map(repr, v))}))" for c, v in tests)
     query = f"SELECT review_uid, {', '.join(counts)} FROM findings WHERE {_RAISED} GROUP BY 1"
     return {row[0]: row[1:] for row in ledger.select(query)}
@@ -86,7 +86,7 @@ def add_escape(ledger: Ledger, body: str) -> int:
 
 
 def escapes(ledger: Ledger) -> list[tuple[int, str, str | None]]:
-    """Each one's id and body, and when the review that it names was made."""
+    """Return each escape's id and body, and when the review that it names was made."""
     return ledger.select(
         "SELECT e.id, e.body, json_extract(r.body, '$.created_at') FROM escapes e "
         "LEFT JOIN reviews r ON r.uid = json_extract(e.body, '$.review_uid') ORDER BY e.id"
@@ -112,7 +112,7 @@ def labels(ledger: Ledger) -> list[Any]:
 
 
 def study(ledger: Ledger, number: int | None = None) -> tuple[int, str, str] | None:
-    """Its id, plan and seal. By default the latest."""
+    """Return a study's id, plan and seal. By default the latest study's."""
     query = "SELECT id, plan, seal FROM studies WHERE id = coalesce(?, id) ORDER BY id DESC LIMIT 1"
     return next(iter(ledger.select(query, (number,))), None)
 

@@ -9,7 +9,7 @@ _LOG_TAIL = log(0.025)
 
 
 class Rate(Struct, frozen=True):
-    """`k` of `n`. With n = 0 the rate and its bounds are unknown, not zero."""
+    """A share, `k` of `n`, with its interval. With n = 0 it is unknown, not zero."""
 
     k: int
     n: int
@@ -57,7 +57,7 @@ def _lower_bound(k: int, n: int) -> float:
 
 
 def _tail_over_first_term(k: int, n: int, p: float) -> float:
-    """P(X >= k) / P(X = k). For p <= k/n the terms die out within about the root of n."""
+    """Return P(X >= k) / P(X = k). For p <= k/n the terms die out within about √n."""
     odds, term, total = p / (1 - p), 1.0, 1.0
     for successes in range(k, n):
         term *= odds * (n - successes) / (successes + 1)

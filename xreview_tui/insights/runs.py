@@ -58,7 +58,7 @@ EVERYTHING = ReviewFilter()
 
 
 class LoggedRun(Struct, gc=False):
-    """One attempt."""
+    """One attempt, with whether it counts and who answered."""
 
     started: Started
     ended: Ended | None
@@ -68,7 +68,7 @@ class LoggedRun(Struct, gc=False):
 
 
 class LoggedReview(Struct, kw_only=True, gc=False):
-    """One review."""
+    """One review, with its attempts and whether its verdict counts."""
 
     uid: int
     project_id: str  # for a turn review, the project that the agent worked in
@@ -134,7 +134,7 @@ def origins(ledger: Ledger) -> dict[str, str]:
 
 @contextmanager
 def without_cycle_search() -> Iterator[None]:
-    """Records hold no cycles, and searching a whole ledger's for some is a fifth of the time."""
+    """Pause the garbage collector, whose search of a ledger's records is a fifth of the time."""
     was_on = gc.isenabled()
     gc.disable()
     try:
@@ -146,7 +146,7 @@ def without_cycle_search() -> Iterator[None]:
 
 @without_cycle_search()
 def logged_reviews(ctx: Context, scope: ReviewFilter = EVERYTHING) -> list[LoggedReview]:
-    """Of every purpose, oldest first. A review that is only proposed has not happened."""
+    """Return every review in scope that was launched, oldest first."""
     if not ctx.ledger.path.exists():
         return []
     ledger, found = ctx.ledger, []
@@ -168,7 +168,7 @@ def logged_reviews(ctx: Context, scope: ReviewFilter = EVERYTHING) -> list[Logge
 
 
 def _attempts(ledger: Ledger) -> dict[int, list[Attempt]]:
-    """`Ledger.attempts` for all reviews at once. Whatever looks wrong is left to that method."""
+    """Return every review's attempts at once. What looks wrong is left to `Ledger.attempts`."""
     starts: list[tuple[int, Started, str]] = []
     ends: dict[str, Ended] = {}
     suspect: set[int] = set()

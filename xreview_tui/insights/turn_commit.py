@@ -1,4 +1,4 @@
-"""An agent's turn as one commit in a scratch repository, which borrows the project's git objects.
+"""An agent turn as one commit in a scratch repository, which borrows the project's git objects.
 
 Its parent is the content after the turn before, so its diff is what this turn changed, committed
 or not. The request and the answer are a file in it, which gives every turn something to review.
@@ -35,7 +35,7 @@ class _Previous(Struct, frozen=True):
 
 
 def commit_turn(ctx: Context, scratch: Context, turn: AgentTurn) -> str | None:
-    """The commit; or None for a turn that was sent before, since a Stop hook can fire twice."""
+    """Commit the agent turn, and return the commit. None if the Stop hook sent it before."""
     git, present = Git(ctx.root), content.present(ctx)
     head = git.commit("HEAD") if ctx.is_git else None
     at_head = content.committed(ctx, head).tree() if head else {}
@@ -86,7 +86,7 @@ def _repository(ctx: Context, scratch: Context, algorithm: str) -> Git:
 
 
 def _whole_tree(own: Git) -> str | None:
-    """The last turn's tree, unless the project's git has since dropped objects that it needs."""
+    """Return the last agent turn's tree, unless git has since dropped objects that it needs."""
     with own.spawn("rev-list", "--objects", "--quiet", _REF, "--") as walk:
         walk.communicate()
     if walk.returncode == 0:
@@ -100,7 +100,7 @@ def _tree(tree: str | None) -> bytes:
 
 
 def _changes(selection: Selection, at_head: set[bytes]) -> Iterator[bytes]:
-    """From HEAD to the working tree. What is withheld from reviewers is never copied."""
+    """Yield the fast-import commands from HEAD to the working tree, without withheld files."""
     for path in at_head - selection.content.entries.keys():
         yield b"D %b\n" % fast_import.quote(path)
     for path, mode, data in selection.new_versions:

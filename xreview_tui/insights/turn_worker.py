@@ -33,7 +33,7 @@ _QUESTION = (
 
 
 def begin(ctx: Context, scratch: Context, turn: AgentTurn) -> str | None:
-    """The review's id, unless this turn was sent before."""
+    """Start the review of an agent turn, and return its id. None if it was sent before."""
     # The next turn replaces the commit, so it waits until this one's snapshot has been taken.
     with exclusively(ctx.home / "run" / f"turns-{ctx.project_id}.lock"):
         if (commit := commit_turn(ctx, scratch, turn)) is None:

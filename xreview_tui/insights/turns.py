@@ -1,4 +1,4 @@
-"""Sending an agent's finished turn for a background review."""
+"""Sending a finished agent turn for a turn review, in the background."""
 
 import os
 import subprocess
@@ -26,7 +26,7 @@ _FAILURES = "turn_review_failures"
 
 
 class AgentTurn(msgspec.Struct, frozen=True, kw_only=True):
-    """What the background process is handed."""
+    """An agent turn, as the background process is handed it."""
 
     root: bytes
     home: bytes
@@ -38,7 +38,7 @@ class AgentTurn(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def review_turn(ctx: Context, request: str, answer: str, session: str | None) -> None:
-    """Returns at once. `ctx.caller` or the `author` setting must say whose turn it was."""
+    """Start a turn review in the background. `ctx.caller` or `author` must name the agent."""
     ctx.require_unconfined()
     turn = AgentTurn(
         root=os.fsencode(ctx.root),
@@ -50,7 +50,7 @@ def review_turn(ctx: Context, request: str, answer: str, session: str | None) ->
         session=session and well_formed(session),
     )
     make_private_folder(ctx.home)
-    # A file without a name, since settings can hold a profile's keys.
+    # A file without a name, since settings can contain a profile's keys.
     with tempfile.TemporaryFile(dir=ctx.home) as handover:
         handover.write(msgspec.msgpack.encode(turn))
         handover.seek(0)
@@ -73,7 +73,7 @@ def turns_project(ctx: Context) -> Context:
 
 
 def recent_turn_reviews(ctx: Context, limit: int) -> list[ReviewView]:
-    """Newest first."""
+    """Return this project's latest turn reviews, newest first."""
     known = origins(ctx.ledger)
     if not (own := [name for name, origin in known.items() if origin == ctx.project_id]):
         return []
@@ -84,7 +84,7 @@ def recent_turn_reviews(ctx: Context, limit: int) -> list[ReviewView]:
 
 
 def note_start_failure(ctx: Context, cause: str) -> None:
-    """Nobody watches a turn review, so the log is where its failure shows."""
+    """Record for the log that a turn review could not start, since nobody watches one."""
     project_id = ctx.register()
     with ctx.ledger.writing():
         before = ctx.ledger.fact("", _FAILURES, project_id, StartFailures)

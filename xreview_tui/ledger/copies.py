@@ -20,7 +20,7 @@ def new_backup_path(ledger: Path, label: str) -> Path:
 
 @contextmanager
 def draft_beside(path: Path) -> Iterator[Path]:
-    """A private, empty file, which is gone afterwards unless it was renamed."""
+    """Give a private, empty file beside `path`, which is gone afterwards unless renamed."""
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     draft.touch(0o600)
     draft.chmod(0o600)
@@ -32,7 +32,7 @@ def draft_beside(path: Path) -> Iterator[Path]:
 
 
 def write_copy(source: sqlite3.Connection, path: Path) -> None:
-    """One moment's content, as one file that needs no other. Others may write meanwhile."""
+    """Copy one moment of the ledger into a file that needs no other. Others may go on writing."""
     with draft_beside(path) as draft:
         with closing(sqlite3.connect(draft)) as copy:
             source.backup(copy)

@@ -20,7 +20,7 @@ _BUSY_TIMEOUT_SEC = 60
 
 @contextmanager
 def opening_lock(path: Path, exclusive: bool) -> Iterator[None]:
-    """Shared to open the ledger, and exclusive to create, upgrade or replace it."""
+    """Lock the ledger's folder: shared to open it, exclusive to create, upgrade or replace it."""
     folder = os.open(path.parent, os.O_RDONLY)
     try:
         fcntl.flock(folder, fcntl.LOCK_EX if exclusive else fcntl.LOCK_SH)
@@ -30,7 +30,7 @@ def opening_lock(path: Path, exclusive: bool) -> Iterator[None]:
 
 
 def _open(path: Path) -> tuple[sqlite3.Connection, int]:
-    """And the schema's version. A ledger is born whole, so an empty one has lost its records."""
+    """Return a connection and the schema's version. A ledger is made whole, so empty is damaged."""
     if path.stat().st_size == 0:  # SQLite would take it for new, and delete its WAL.
         raise LedgerDamaged(f"{path} is empty")
     connection = sqlite3.connect(
@@ -94,27 +94,28 @@ class Database:
             return connection
 
     def rows(self, query: str, values: Sequence[object] = ()) -> list[Any]:
+        """Run a query and return its rows, creating the ledger if there is none."""
         try:
             return self.connection.execute(query, values).fetchall()
         except SQLITE_FAILURES as error:
             raise explained(self.path, error) from error
 
     def select(self, query: str, values: Sequence[object] = ()) -> list[Any]:
-        """A ledger that does not exist yet holds nothing, and looking does not create it."""
+        """Run a query that only reads. Without a ledger it gives no rows, and creates none."""
         return self.rows(query, values) if os.path.lexists(self.path) else []
 
     def require_intact(self) -> None:
-        """Reads the whole file: a damaged index can leave a row out and raise no error."""
+        """Raise `LedgerDamaged` unless SQLite finds the whole file sound."""
         for (found,) in self.select("PRAGMA integrity_check(1)"):
             if found != "ok":
                 raise LedgerDamaged(" ".join(found.split()))
 
     def data_version(self) -> int:
-        """Differs from this thread's last reading if any other connection has written since."""
+        """Return a number that differs from this thread's last once another has written."""
         return int(self.rows("PRAGMA data_version")[0][0])
 
     def last_row_id(self) -> int:
-        """RETURNING would need a newer SQLite than some long-term systems have."""
+        """Return the last inserted row's id. RETURNING is too new for some systems' SQLite."""
         return int(self.rows("SELECT last_insert_rowid()")[0][0])
 
     @contextmanager
@@ -131,11 +132,11 @@ class Database:
                 self.connection.rollback()
 
     def writing(self) -> AbstractContextManager[None]:
-        """Takes the write lock first, so that what is read inside stays true until the commit."""
+        """Open a transaction with the write lock, so that what it reads stays true."""
         return self._transaction("BEGIN IMMEDIATE")
 
     def reading(self) -> AbstractContextManager[None]:
-        """Several queries that see one moment."""
+        """Open a transaction in which all queries see one moment."""
         return self._transaction("BEGIN")
 
     def close(self) -> None:

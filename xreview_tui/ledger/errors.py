@@ -65,6 +65,7 @@ class Pruned(XreviewError):
 
 
 def explained(path: Path, error: Exception) -> LedgerError:
+    """Turn an error of SQLite or the disk into the `LedgerError` that names its fix."""
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF
     if isinstance(error, OSError) or code in _NOT_THE_FILE:
         return LedgerUnavailable(path, error)

@@ -26,7 +26,7 @@ _PRUNABLE = f"""
 
 
 def prunable(ledger: Ledger, before: str) -> tuple[int, int]:
-    """How many reviews have material that only finished, older ones use; and its size."""
+    """Return how many reviews have material that `prune` would empty, and its size."""
     [(reviews, size)] = ledger.rows(
         f"WITH going AS ({_PRUNABLE}) "
         f"SELECT (SELECT count(DISTINCT review_uid) FROM ({_MATERIAL}) WHERE name IN going), "
@@ -37,6 +37,7 @@ def prunable(ledger: Ledger, before: str) -> tuple[int, int]:
 
 
 def prune(ledger: Ledger, before: str) -> None:
+    """Empty the blobs that only finished reviews from before that time use."""
     ledger.rows(f"UPDATE blobs SET data = x'' WHERE sha256 IN ({_PRUNABLE})", (before,))
 
 

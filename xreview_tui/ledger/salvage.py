@@ -21,7 +21,7 @@ _LONGEST_GAP = 20_000  # so many row numbers without a row are taken for the tab
 
 
 class Salvage(Struct, frozen=True):
-    """Rows by table. Of a table in `uncounted`, an unknown number more are gone."""
+    """The rows saved and lost, by table. A table in `uncounted` lost an unknown number more."""
 
     saved: Counter[str]
     lost: Counter[str]
@@ -29,7 +29,7 @@ class Salvage(Struct, frozen=True):
 
 
 def salvage(damaged: Path, new: Path) -> Salvage:
-    """`damaged` is only read. `new` is an empty file, and becomes a ledger of today's schema."""
+    """Copy the readable rows of `damaged` into the empty file `new`, in today's schema."""
     with draft_beside(new) as scratch, closing(sqlite3.connect(new)) as target:
         _copy_with_sound_header(damaged, scratch)
         with closing(sqlite3.connect(scratch, isolation_level=None)) as source:
@@ -48,7 +48,7 @@ def salvage(damaged: Path, new: Path) -> Salvage:
 
 
 def _copy_with_sound_header(damaged: Path, copy: Path) -> None:
-    """The header holds no record, and SQLite reads nothing behind a bad one."""
+    """Copy the file under a new header, since SQLite reads nothing behind a bad one."""
     with closing(sqlite3.connect(copy)) as empty:
         empty.execute("PRAGMA journal_mode = WAL")
         empty.executescript("CREATE TABLE t (a); DROP TABLE t; VACUUM")
@@ -73,7 +73,7 @@ def _version(source: sqlite3.Connection) -> int:
 
 
 def _mend_definitions(source: sqlite3.Connection, target: sqlite3.Connection) -> None:
-    """We know how each table was defined. One that stays unreadable is reported when copied."""
+    """Put back each table's definition. One that stays unreadable is reported later."""
     for name, sql in target.execute("SELECT name, sql FROM sqlite_master WHERE type = 'table'"):
         with suppress(*SQLITE_FAILURES):
             source.execute(
@@ -86,7 +86,7 @@ def _mend_definitions(source: sqlite3.Connection, target: sqlite3.Connection) ->
 
 
 def _readable(source: sqlite3.Connection, table: str, result: Salvage) -> Iterator[Any]:
-    """A scan stops at the first bad page. After that each row is asked for by its number."""
+    """Yield a table's readable rows: by a scan up to the first bad page, then by number."""
     query, seen = f'SELECT rowid, * FROM "{table}"', set()
     with suppress(*SQLITE_FAILURES):
         for row in source.execute(query):
@@ -125,7 +125,7 @@ def _copy_table(
 
 
 def _resolve_dangling(target: sqlite3.Connection, result: Salvage) -> None:
-    """A review outlives its project's row and its task. What was part of a lost record goes."""
+    """Keep reviews whose project or task was lost, and delete the parts of lost records."""
     target.execute(
         "INSERT OR IGNORE INTO projects SELECT project_id, CAST('/lost' AS BLOB), '' "
         "FROM (SELECT project_id FROM reviews UNION SELECT project_id FROM tasks)"

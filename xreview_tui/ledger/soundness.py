@@ -51,7 +51,7 @@ def _require_all_columns(ledger: Ledger) -> None:
 
 
 def examine(ledger: Ledger) -> None:
-    """Reads every record, and raises `LedgerDamaged` at the first that is wrong."""
+    """Read every record, and raise `LedgerDamaged` at the first that is wrong."""
     with ledger.reading():
         ledger.require_intact()
         _require_all_columns(ledger)

@@ -75,14 +75,14 @@ class Ledger(Database):
         raise LedgerDamaged(f"task {task_id} is missing")
 
     def tasks(self, project_id: str, status: str | None = None, limit: int = -1) -> list[Task]:
-        """Newest first."""
+        """Return a project's tasks, newest first."""
         where = "project_id = ? AND status = coalesce(?, status) ORDER BY id DESC LIMIT ?"
         return self._tasks(where, project_id, status, limit)
 
     def tasks_among(
         self, project_ids: list[str], status: str | None, limit: int = -1, branch: str | None = None
     ) -> list[Task]:
-        """Newest first."""
+        """Return the tasks of these projects, newest first."""
         where = (
             "project_id IN (SELECT value FROM json_each(?)) AND status = coalesce(?, status) "
             "AND branch = coalesce(?, branch) ORDER BY id DESC LIMIT ?"
@@ -90,7 +90,7 @@ class Ledger(Database):
         return self._tasks(where, encode(project_ids), status, branch, limit)
 
     def task_edits(self, task_id: int) -> dict[str, Edits]:
-        """By content digest, oldest first."""
+        """Return a task's edits by content digest, oldest first."""
         query = "SELECT content_digest, body FROM task_edits WHERE task_id = ? ORDER BY rowid"
         return {digest: decode(body, Edits) for digest, body in self.select(query, (task_id,))}
 
@@ -147,7 +147,7 @@ class Ledger(Database):
         return self._reviews(where, project_id, prefix, prefix + "\x7f")
 
     def reviews(self, project_id: str, limit: int = -1) -> list[Review]:
-        """Newest first."""
+        """Return a project's reviews, newest first."""
         return self._reviews("project_id = ? ORDER BY uid DESC LIMIT ?", project_id, limit)
 
     def review_count(self) -> int:
@@ -176,7 +176,7 @@ class Ledger(Database):
         return replace(review, uid=review.uid or self.last_row_id())
 
     def update_review(self, uid: int, **changes: object) -> Review:
-        """Changes only these fields, so that what another process has just written stays."""
+        """Change only these fields, so that what another process has just written stays."""
         with self.writing():
             return self.save_review(replace(self.review(uid), **changes))
 
@@ -185,7 +185,7 @@ class Ledger(Database):
         return {row[0]: hash(row) for row in self.select(_EVERYTHING_STORED, (str(uids),))}
 
     def delete_unstarted_review(self, uid: int) -> None:
-        """Foreign keys refuse this for a review that has a turn, a receipt or a finding."""
+        """Delete a review. Foreign keys refuse if it has a turn, a receipt or a finding."""
         self.rows("DELETE FROM reviews WHERE uid = ?", (uid,))
 
     # Turns
@@ -200,7 +200,7 @@ class Ledger(Database):
     # Receipts
 
     def add_receipt(self, uid: int, receipt: Started | Ended) -> str:
-        """Returns the receipt's seal."""
+        """Store a receipt, and return its seal."""
         body = encode(receipt)
         kind = "started" if isinstance(receipt, Started) else "ended"
         self.rows(
@@ -214,7 +214,7 @@ class Ledger(Database):
         return str(self.select(query, (attempt_id,))[0][0])
 
     def attempts(self, uid: int) -> list[Attempt]:
-        """In the order of their launch. A receipt that fails its seal is reported, not hidden."""
+        """Return a review's attempts in order of launch, each with any damage to its receipts."""
         query = "SELECT attempt_id, kind, body, sha256 FROM receipts WHERE review_uid = ?"
         rows = self.select(f"{query} ORDER BY rowid", (uid,))
         endings = {row[0]: row for row in rows if row[1] == "ended"}
@@ -237,7 +237,7 @@ class Ledger(Database):
         return self._findings("r.task_id = ?", task_id)
 
     def _findings_among(self, serials: str, where: str, *values: str) -> list[Finding]:
-        """Starts from `serials`, so that the cost does not grow with the project's history."""
+        """Return a project's findings among `serials`, at a cost that ignores its history."""
         rows = self.select(
             "SELECT f.body FROM findings f CROSS JOIN reviews r ON f.review_uid = r.uid "
             f"WHERE f.serial IN ({serials}) AND r.project_id = ?1 AND {where} ORDER BY f.serial",
@@ -246,12 +246,12 @@ class Ledger(Database):
         return [decode(body, Finding) for (body,) in rows]
 
     def inbox(self, project_id: str) -> list[Finding]:
-        """What waits for a decision in open work, and every transfer or dispute not yet seen."""
+        """Return the findings that wait for a decision, and each transfer or dispute not seen."""
         serials = " UNION ALL ".join((_TRANSFERRED, _DISPUTED, _OF_OPEN_WORK, _AFTER_COMPLETION))
         return self._findings_among(serials, "f.in_inbox AND r.task_id IS NOT NULL", project_id)
 
     def opened_after_completion(self, project_id: str, branch: str) -> list[Finding]:
-        """A completed task had no open BLOCK or WARN, so these were raised or reopened since."""
+        """Return the BLOCKs and WARNs raised or reopened since a branch's tasks completed."""
         on_branch = "r.task_id IN (SELECT id FROM tasks WHERE branch = ?2)"
         return self._findings_among(_AFTER_COMPLETION, on_branch, project_id, branch)
 
@@ -375,7 +375,7 @@ _BLANKS: dict[str, object] = {
 
 
 def _salvaged(row: _Row, kind: type[T], damage: list[str]) -> T:
-    """What can be read of a receipt, so that one bad record does not hide its whole review."""
+    """Return what can be read of a receipt, so that one bad record does not hide its review."""
     try:
         return msgspec.json.decode(row[2], type=kind)
     except msgspec.DecodeError as error:

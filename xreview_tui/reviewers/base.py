@@ -36,7 +36,7 @@ class Launch(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def kept(self) -> Path:
-        """Where to keep what a resume needs. In a review, that lasts until it is closed."""
+        """The folder for what a resume needs. In a review, it lasts until that is closed."""
         return self.conversations or self.scratch
 
 
@@ -53,19 +53,20 @@ class Invocation(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Parser(ABC):
-    """Pure: lines in, events out. No line, however odd, may raise."""
+    """Turns a CLI's lines into events, without I/O. No line, however odd, may raise."""
 
     gave_up = False  # It has reported a fault, and the CLI would not stop by itself.
 
     @abstractmethod
     def line(self, line: bytes) -> tuple[str, Iterable[Event]]:
-        """The name under which to count a line of stdout, and its events."""
+        """Return the name under which to count a line of stdout, and its events."""
 
     def stderr(self, text: str) -> Iterable[Event]:
-        """Called with whole lines of stderr, possibly many at once."""
+        """Return the events in whole lines of stderr, possibly many at once."""
         return ()
 
     def finish(self, exit_code: int, stderr_tail: str) -> Iterable[Event]:
+        """Return the events that only the exit status and the end of stderr show."""
         return ()
 
 
@@ -83,24 +84,24 @@ class JsonLinesParser(Parser):
 
 
 class ReviewerAdapter(ABC):
-    """A reviewer CLI. Its module holds one instance, named CLI."""
+    """How to run one reviewer CLI. Its module has one instance, named CLI."""
 
     name: str
     family: str | None  # of the models that it runs unless told otherwise
     tested_version: str | None
     install_hint: str
     login_hint: str
-    enforced: str  # what holds it read-only, and what does not
+    enforced: str  # what keeps it read-only, and what does not
     aliases: tuple[str, ...] = ("default", "best", "auto")  # names for its own family's models
     domains: tuple[str, ...] = ()  # its maker's, where it runs no other family's models
     can_resume = True
     needs_confinement = False  # It cannot limit its own reads, so it runs in xreview's sandbox.
     denials_lower_bound = False
-    safety_flags: tuple[str, ...] = ()  # those that hold it read-only, as its --help lists them
+    safety_flags: tuple[str, ...] = ()  # those that keep it read-only, as its --help lists them
 
     @abstractmethod
     def invocation(self, launch: Launch) -> Invocation:
-        """May raise an XreviewError. If its code is an outcome, the attempt ends with that."""
+        """Return the command for a run. The code of an XreviewError may be the outcome."""
 
     @abstractmethod
     def parser(self, launch: Launch) -> Parser: ...
@@ -114,19 +115,19 @@ class ReviewerAdapter(ABC):
         return model
 
     def offered_models(self, reviewer: Reviewer, environment: Environment) -> list[str]:
-        """For a CLI whose one login reaches several families: its own list, the best first."""
+        """Return the models of a CLI whose login reaches several families, the best first."""
         return []
 
     def login(self, reviewer: Reviewer, environment: Environment) -> Login:
-        """From files and variables alone, since it is asked of every candidate."""
+        """Return who pays and where requests go. It starts no process, so that it is quick."""
         return Login()
 
     def writable_outside(self, reviewer: Reviewer, environment: Environment) -> list[str] | None:
-        """The shared folders that its sandbox lets a command write. None if it runs no commands."""
+        """Return the shared folders that its commands can write. None if it runs none."""
         return None
 
     def logged_in(self, reviewer: Reviewer, environment: Environment) -> bool | None:
-        """None where the CLI cannot tell. True only means that a credential exists."""
+        """Whether a credential exists, valid or not. None where the CLI cannot tell."""
         return None
 
     def read_only_problem(self, reviewer: Reviewer, environment: Environment) -> str | None:
@@ -146,7 +147,7 @@ class ReviewerAdapter(ABC):
         return lines[0][:100] if lines else None
 
     def aftermath(self, launch: Launch, session: str | None) -> Iterable[Event]:
-        """What the CLI records only outside its stream, read after it has exited."""
+        """Yield the events that the CLI records only outside its stream, after its exit."""
         return ()
 
 
@@ -171,5 +172,5 @@ def run_local(
 
 
 def options(**values: str | None) -> list[str]:
-    """`--name value` for each value that is set."""
+    """Return `--name value` for each value that is set."""
     return [word for name, value in values.items() if value for word in (f"--{name}", value)]

@@ -60,7 +60,7 @@ def _clouds(environment: Environment) -> list[str]:
 
 
 def _has_subscription(environment: Environment) -> bool | None:
-    """None where a login is in the keychain, and nothing says of which kind."""
+    """Whether a subscription's login is stored. None where only the keychain could say."""
     home = user_files.folder(environment, "CLAUDE_CONFIG_DIR", ".claude")
     stored = user_files.text_of(home / ".credentials.json")
     if environment.get("CLAUDE_CODE_OAUTH_TOKEN") or '"claudeAiOauth"' in stored:
@@ -126,7 +126,7 @@ class Claude(ReviewerAdapter):
         url, stored = environment.get("ANTHROPIC_BASE_URL") or None, _has_subscription(environment)
         if key := next(filter(environment.get, _KEYS), "apiKeyHelper" if helper else None):
             return Login("key", url, key if stored and key not in reviewer.env else None)
-        # Whatever the keychain holds would be sent to that address.
+        # Whatever the keychain has would be sent to that address.
         return Login("subscription" if stored or (url and stored is None) else None, url)
 
     def logged_in(self, reviewer: Reviewer, environment: Environment) -> bool | None:

@@ -89,7 +89,7 @@ class ClaudeParser(JsonLinesParser):
             yield events.Finished(text if isinstance(text, str) and not failed else "")
 
     def _fault(self, record: Record) -> Fault:
-        """`subtype` says "success" on API failures, so the other fields decide."""
+        """Name a failed result's fault. Its `subtype` says "success" even on API failures."""
         errors = record.get("errors")
         text = str(
             record.get("result") or "; ".join(map(str, errors if isinstance(errors, list) else []))

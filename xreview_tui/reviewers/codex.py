@@ -111,7 +111,7 @@ def _connection(reviewer: Reviewer, inherited: Environment) -> tuple[Record, Env
 
 
 def _with_helper_links(environment: Environment, spare: Path) -> Environment:
-    """Moves TMPDIR to `spare` if Codex's home lies in it.
+    """Return the environment, with TMPDIR moved to `spare` if Codex's home lies in it.
 
     Codex makes no helper links in such a home, and under bubblewrap 0.8 it cannot do without them.
     """
@@ -135,7 +135,7 @@ def _install(program: Path) -> Path:
 
 
 def _own_files(reviewer: Reviewer, environment: Environment) -> set[Path]:
-    """Codex runs its own binary and its own rg inside its sandbox, which must read them.
+    """Return Codex's own binary and rg, which it runs in its sandbox and so must read.
 
     Behind a wrapper they are found by watching it start a sandbox, or else by reading the wrapper.
     """
@@ -165,7 +165,7 @@ def _own_files(reviewer: Reviewer, environment: Environment) -> set[Path]:
 
 
 def _is_codex(program: Path) -> bool:
-    """Tells Codex's own files from a wrapper, which may hold a key."""
+    """Whether this is one of Codex's own files, and not a wrapper, which may contain a key."""
     if not os.access(program, os.R_OK):
         return False
     with program.open("rb") as file:
@@ -174,7 +174,7 @@ def _is_codex(program: Path) -> bool:
 
 
 def _all_but(path: Path, needed: list[Path]) -> Iterator[Path]:
-    """What to close so that only `needed` stays open. Codex opens nothing in a closed folder."""
+    """Yield what to close so only `needed` stays open. Codex opens nothing in a closed folder."""
     if path in needed or path.is_symlink():
         return
     if not any(inner.is_relative_to(path) for inner in needed):
@@ -203,7 +203,7 @@ def _permissions(
 def _in_sandbox(
     reviewer: Reviewer, environment: Environment, script: str
 ) -> tuple[CompletedProcess[str] | None, list[str]]:
-    """Runs it as a review would, beside a file named `given`. Also returns the files left there."""
+    """Run a script as a review would, beside a file `given`. Return its result and the files."""
     with tempfile.TemporaryDirectory(prefix="xreview-") as top:
         home, spare, folder = (Path(top, name) for name in ("home", "temporary", "copy"))
         for made in (home, spare, folder):
@@ -221,7 +221,7 @@ def _overrides(settings: Record) -> list[str]:
 
 
 def _skills_off(environment: Environment) -> list[Record]:
-    """`$name` anywhere in a prompt pulls in that skill, unless the skill itself is disabled."""
+    """Return settings that disable every skill, since `$name` in a prompt would pull one in."""
     agents = Path(environment.get("HOME", "/")) / ".agents"
     found = set()
     for root in (agents, _home(environment), Path("/etc/codex")):
@@ -285,7 +285,7 @@ class Codex(ReviewerAdapter):
             return Login(None, endpoint)
         stored = user_files.json_settings(_home(environment) / "auth.json")
         has_key = stored.get("OPENAI_API_KEY") and stored.get("auth_mode") != "chatgpt"
-        # Whatever the keychain holds would be sent to that address.
+        # Whatever the keychain has would be sent to that address.
         in_keychain = settings.get("cli_auth_credentials_store") in ("keyring", "auto")
         subscribed = not has_key and bool(stored.get("tokens") or (endpoint and in_keychain))
         if environment.get("CODEX_API_KEY"):
@@ -310,7 +310,7 @@ class Codex(ReviewerAdapter):
         return written
 
     def read_only_problem(self, reviewer: Reviewer, environment: Environment) -> str | None:
-        """Tries a read and a write in its sandbox, which some kernels and containers refuse."""
+        """Try a read and a write in its sandbox, and return what is wrong, if anything."""
         script = 'read -r word < given; echo "$word"; echo > written'
         try:
             result, names = _in_sandbox(reviewer, environment, script)

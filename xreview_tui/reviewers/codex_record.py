@@ -65,6 +65,7 @@ def _text(output: object) -> str:
 
 
 def from_record(lines: Iterable[bytes]) -> Iterator[Event]:
+    """Yield the events of Codex's last run that only its session record shows."""
     turn = _last_turn(lines)
     if isinstance(model := turn.context.get("model"), str):
         yield events.Model(model, turn.context_line)
@@ -84,7 +85,7 @@ def from_record(lines: Iterable[bytes]) -> Iterator[Event]:
 
 
 def _call_events(call: str, made: Record, output: str) -> Iterator[Event]:
-    """For a call that the stream did not show."""
+    """Yield the events of a call that the stream did not show."""
     name, exited = str(made.get("name")), _EXITED.search(output)
     if output.startswith(PATCH_REJECTED):
         return

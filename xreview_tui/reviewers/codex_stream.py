@@ -157,11 +157,12 @@ def command_result(call: str, code: int, output: str) -> Iterator[Event]:
 
 
 def rejected_patch(number: int) -> events.Denial:
-    """Numbered, so that it counts once although both stderr and the session record show it."""
+    """Return the denial of the nth patch, with one id for its traces in stderr and the record."""
     return events.Denial(f"rejected-patch-{number}", "apply_patch")
 
 
 def _shown(output: str) -> str:
+    """Return the part of a command's output that the model is given."""
     data, half = output.encode(errors="replace"), _SHOWN_BYTES // 2
     if len(data) <= _SHOWN_BYTES:
         return output
@@ -192,7 +193,7 @@ def _usage(usage: Record) -> Usage:
 
 
 def reset_time(message: str, now: datetime) -> float | None:
-    """Codex words it in local time: "at 10:02 AM", "at Jan 1st, 2030 12:00 AM" or "in 4 days"."""
+    """Read when the quota resets from "at 10:02 AM", "at Jan 1st, 2030 12:00 AM" or "in 4 days"."""
     if spans := re.findall(r"(\d{1,4}) (day|hour|minute)", message.partition("try again in")[2]):
         return (now + timedelta(**{f"{unit}s": int(n) for n, unit in spans})).timestamp()
     found = re.search(r"again at (?:(\w{3} \d+)\w\w, (\d{4}) )?(\d+:\d\d [AP]M)", message)

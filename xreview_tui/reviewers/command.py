@@ -50,7 +50,7 @@ class Command(ReviewerAdapter):
         return PlainParser()
 
     def version(self, reviewer: Reviewer, environment: Environment) -> str | None:
-        """Such a program need not know `--version`, so its bytes identify it."""
+        """Return a hash of the program, which need not know `--version`."""
         if (program := shutil.which(reviewer.command[0], path=environment.get("PATH"))) is None:
             return None
         with open(program, "rb") as file:

@@ -80,7 +80,7 @@ class CopilotParser(JsonLinesParser):
                     yield events.Finished(self._answer)
 
     def finish(self, exit_code: int, stderr_tail: str) -> Iterator[Event]:
-        """What stops it before its first event is said only on stderr."""
+        """Yield a failure from before its first event, which only stderr reports."""
         if not self._began and (said := re.search(r"(?im)^error: .*", stderr_tail)):
             yield classified(said[0], _AT_START, PROVIDER_SIGNS)
 
@@ -108,7 +108,7 @@ def _stored_login(environment: Environment) -> Record:
 
 
 def _private_home(launch: Launch) -> Path:
-    """The user's login and stored conversations, and none of their hooks, servers or trust."""
+    """Make a home with the user's login and conversations, and no hooks, servers or trust."""
     private, sessions = launch.scratch / "home", _home(launch.environment) / "session-state"
     private.mkdir()
     (private / "config.json").write_text(json.dumps(_stored_login(launch.environment)))
@@ -131,7 +131,7 @@ class Copilot(ReviewerAdapter):
         return environment.get("COPILOT_MODEL") or str(chosen or "") or None
 
     def model_id(self, model: str, environment: Environment) -> str:
-        """Another provider may be sent another name, and that one says whose model it is."""
+        """Return the name that another provider is sent, since that says whose model it is."""
         wire_name = environment.get(_ENDPOINT) and environment.get("COPILOT_PROVIDER_WIRE_MODEL")
         return wire_name or model
 
@@ -161,12 +161,12 @@ class Copilot(ReviewerAdapter):
         return Login("key", endpoint) if endpoint else Login("subscription")
 
     def logged_in(self, reviewer: Reviewer, environment: Environment) -> bool | None:
-        """Without any of these it may still borrow the login of `gh`."""
+        """True with a token or a stored login. Else None, since it may borrow that of `gh`."""
         is_given = any(map(environment.get, (_ENDPOINT, *_TOKENS)))
         return True if is_given or any(_stored_login(environment).values()) else None
 
     def aftermath(self, launch: Launch, session: str | None) -> Iterator[Event]:
-        """Tokens are only in a file, as totals of the conversation."""
+        """Yield the conversation's token totals, which are only in a file."""
         totals = decoded(user_files.text_of(launch.scratch / _USAGE_FILE).encode())
         used = [table(model, "usage") for model in table(totals, "modelMetrics").values()]
         names = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")

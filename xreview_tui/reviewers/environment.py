@@ -47,7 +47,10 @@ _NEVER_EXACTLY = frozenset({"AI_AGENT", "AGENT", "GEMINI_CLI", "OPENCODE", "PWD"
 
 
 def filtered(environment: Environment, own: tuple[str, ...], granted: Environment) -> Environment:
-    """`own` are the prefixes of this CLI's variables. `granted` is its profile's `env`."""
+    """Return the environment without other providers' variables, secrets or an agent's session.
+
+    `own` are the prefixes of this CLI's variables, which stay. `granted` is its profile's `env`.
+    """
 
     def passes(name: str, value: str) -> bool:
         if name in _NEVER_EXACTLY or name.startswith(_NEVER):

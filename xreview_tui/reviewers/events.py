@@ -40,7 +40,7 @@ class ToolResult(Struct, frozen=True, gc=False):
 
 
 class Denial(Struct, frozen=True, gc=False):
-    """Several traces of one denial share its id and count once."""
+    """A call that the CLI refused. Several traces of one denial share its id and count once."""
 
     id: str | None
     tool: str = ""
@@ -66,7 +66,7 @@ class Complaint(Struct, frozen=True, gc=False):
 
 
 class Spent(Struct, frozen=True):
-    """`run` is this run's own use. `session` is a total over the conversation so far."""
+    """Tokens and cost: `run` for this run alone, and `session` for the conversation so far."""
 
     run: Usage = Usage()
     session: Usage = Usage()
@@ -74,7 +74,7 @@ class Spent(Struct, frozen=True):
 
 
 class Finished(Struct, frozen=True, gc=False):
-    """The CLI's own statement that the turn is over."""
+    """The CLI's own statement that its run is over, with the answer."""
 
     answer: str
 

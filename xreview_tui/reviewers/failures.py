@@ -27,7 +27,7 @@ PROVIDER_SIGNS: Signs = (
 
 
 def classified(message: str, *tables: Signs) -> Fault:
-    """Give it only a CLI's error text: a review may well talk about rate limits."""
+    """Return the fault that a CLI's error text names. Never pass it a review's own words."""
     for outcome, sign in (row for table in tables for row in table):
         if re.search(sign, message[:2000], re.IGNORECASE):
             return Fault(outcome, message)

@@ -155,7 +155,10 @@ def _tool_result(record: Record) -> Iterator[Event]:
 
 
 def as_text(prompt: str, top_level: Iterable[str]) -> str:
-    """Gemini replaces `@path` with that file. Its escape reaches the model, so use it sparingly."""
+    """Escape each `@` that Gemini could replace with a file.
+
+    Only those: the model sees the escape.
+    """
     names = {name.lower() for name in top_level}
 
     def guard(found: re.Match[str]) -> str:
@@ -177,7 +180,7 @@ def _settings(environment: Environment) -> Record:
 
 
 def _with_env_file(environment: Environment) -> Environment:
-    """The user's own .env, which is where Gemini's manual says to keep the key."""
+    """Add the variables of the user's own .env, where Gemini's manual says to keep the key."""
     home = _home(environment)
     text = user_files.text_of(home / ".env") or user_files.text_of(home.parent / ".env")
     line = r"""(?m)^\s*(?:export\s+)?((?:GEMINI|GOOGLE)_\w+)\s*=[ \t]*["']?([^\s"'#]*)"""
@@ -185,7 +188,7 @@ def _with_env_file(environment: Environment) -> Environment:
 
 
 def _auth_type(environment: Environment) -> str | None:
-    """A Google login needs a Cloud project. Without one, a key is used if there is one."""
+    """Return the kind of login in use. A Google login without a Cloud project yields to a key."""
     variables = _with_env_file(environment)
     chosen = table(_settings(environment), "security", "auth").get("selectedType")
     by_variable = (kind for name, kind in _AUTH_VARIABLES.items() if variables.get(name))
@@ -197,7 +200,7 @@ def _auth_type(environment: Environment) -> str | None:
 
 
 def _private_home(launch: Launch) -> Path:
-    """The user's login and stored conversations, and none of their hooks, policies or memory."""
+    """Make a home with the user's login and conversations, and no hooks, policies or memory."""
     real, private = _home(launch.environment), launch.scratch / ".gemini"
     private.mkdir()
     own = _settings(launch.environment)
@@ -235,7 +238,7 @@ class Gemini(ReviewerAdapter):
         return _with_env_file(environment).get("GEMINI_MODEL") or str(chosen or "") or None
 
     def model_id(self, model: str, environment: Environment) -> str:
-        """Its menu saves names such as auto-gemini-3, which no answer is ever reported under."""
+        """Map its menu's names, such as auto-gemini-3, to "auto": no answer has such a name."""
         return "auto" if model.startswith("auto-") else model
 
     def invocation(self, launch: Launch) -> Invocation:
@@ -277,7 +280,7 @@ class Gemini(ReviewerAdapter):
         return Login("key" if kind else None, next(filter(None, urls), None))
 
     def logged_in(self, reviewer: Reviewer, environment: Environment) -> bool | None:
-        """A key or a token may also be in the system's keychain, where only Gemini can look."""
+        """Whether a login is found. None if it may be in the keychain, where only Gemini looks."""
         has_file = any((_home(environment) / name).exists() for name in _LOGIN_FILES[:2])
         if (kind := _auth_type(environment)) == _PERSONAL:
             return False

@@ -29,7 +29,7 @@ class Watched(Struct, frozen=True):
 
 
 def node_modules_of(program: Path) -> Path | None:
-    """The outermost node_modules around it, which also holds what it depends on."""
+    """The outermost node_modules around it, which also contains what it depends on."""
     return next((p for p in reversed(program.parents) if p.name == "node_modules"), None)
 
 
@@ -56,7 +56,7 @@ def _program(word: str, environment: Environment) -> Path | None:
 
 
 def _script_words(program: Path) -> list[str]:
-    """A wrapper's words. Of any other script, only those that name its interpreter."""
+    """Return a wrapper's words, or of any other script those that name its interpreter."""
     if not os.access(program, os.R_OK):
         return []
     with program.open("rb") as file:
@@ -70,7 +70,7 @@ def _script_words(program: Path) -> list[str]:
 
 
 def watch(argv: list[str], environment: Environment, until: str | None = None) -> Watched:
-    """Runs a quick local command, and notes the processes that it starts.
+    """Run a quick local command, and return its output and the processes that it starts.
 
     Its stdin stays open until it has printed `until`, so it can wait there to be seen.
     """

@@ -13,6 +13,7 @@ _decode = msgspec.json.Decoder().decode
 
 
 def decoded(line: bytes) -> Record | None:
+    """Return the JSON object on a line, or None."""
     try:
         record = _decode(line)
     except (ValueError, RecursionError):
@@ -21,7 +22,7 @@ def decoded(line: bytes) -> Record | None:
 
 
 def _repaired(line: bytes) -> object:
-    """A stray byte or half an emoji in one string must not cost the whole event."""
+    """Decode JSON that has a stray byte or half an emoji, which must not cost the event."""
     try:
         loose = json.loads(line.decode("utf-8-sig", "replace"), strict=False)
         return json.loads(well_formed(json.dumps(loose, ensure_ascii=False)))
@@ -37,6 +38,7 @@ def table(record: object, *keys: str) -> Record:
 
 
 def tables(value: object) -> list[Record]:
+    """Return the objects in a list, or none if it is no list."""
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
@@ -59,6 +61,7 @@ def summed(*values: object) -> int | None:
 
 
 def amount(value: object) -> float | None:
+    """Return a plausible number, whole or not, or None for anything else."""
     if isinstance(value, float):
         return value if 0 <= value < 2**62 else None
     return count(value)

@@ -155,7 +155,7 @@ def _usage(usage: Record) -> Usage:
 
 
 def _literal(text: str) -> str:
-    """An agent file is a template and loses its CRs. This variable is always empty."""
+    """Escape `${` and CRs for an agent file, which is a template, with an empty variable."""
     return re.sub(r"\$(?=\{)|\r", r"\g<0>${role_additional}", text)
 
 
@@ -226,7 +226,7 @@ class Kimi(ReviewerAdapter):
         return Login("key" if provider.get("api_key") else None, url)
 
     def logged_in(self, reviewer: Reviewer, environment: Environment) -> bool | None:
-        """Kimi has no command for this that does not print the keys."""
+        """Whether its settings have a login. Its own command for that would print the keys."""
         if environment.get("KIMI_MODEL_NAME"):
             return bool(environment.get("KIMI_MODEL_API_KEY"))
         config = users_config(environment)

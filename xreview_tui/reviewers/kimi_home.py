@@ -37,7 +37,7 @@ def users_config(environment: Environment) -> Record:
 
 
 def alias_of(config: Record, model: str | None) -> str | None:
-    """`--model` takes the name that the user's config gives to a model, not its id."""
+    """Return the name that the user's config gives to a model, which is what `--model` takes."""
     default = str(config.get("default_model") or "") or None
     if not model:
         return default
@@ -65,7 +65,7 @@ def provider_of(config: Record, model: str | None) -> Record:
 def fill(
     home: Path, scratch: Path, environment: Environment, model: str | None, follow_up: str | None
 ) -> Shared:
-    """Makes `home` ready for one run. Its settings may hold a key, so they lie in `scratch`."""
+    """Make `home` ready for one run. Its settings may contain a key, so they lie in `scratch`."""
     own, config = users_home(environment), users_config(environment)
     settings = {key: config[key] for key in _SETTINGS if key in config}
     alias = str(alias_of(config, model))
@@ -91,7 +91,7 @@ def fill(
 
 
 def _hook_that_says(text: str, scratch: Path) -> Record:
-    """Kimi adds a prompt hook's message to the prompt, which keeps it off the command line."""
+    """Return a hook that adds this text to the prompt, which keeps it off the command line."""
     message = scratch / "follow-up.json"
     message.write_text(json.dumps({"message": text}) + "\n")
     # Only what the shell has built in, since `cat` may lie outside the sandbox.
@@ -100,7 +100,7 @@ def _hook_that_says(text: str, scratch: Path) -> Record:
 
 
 def _share_login(home: Path, own: Path, key: str, shared: Shared) -> None:
-    """Kimi renews a token by renaming a file, under a lock. So it gets both of those folders."""
+    """Link both folders that Kimi needs to renew a token, and hide the logins not in use."""
     for name in ("credentials", "oauth"):
         make_private_folder(own / name)
         shared.writable.append(_link(home / name, own / name))

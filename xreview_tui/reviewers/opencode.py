@@ -128,7 +128,7 @@ class OpenCodeParser(JsonLinesParser):
 
 
 def _tool(part: Record) -> Iterator[Event]:
-    """OpenCode shows a call only once it has ended. Some servers number calls anew each step."""
+    """Yield a finished call's events, under its part's id: some servers reuse their call ids."""
     call, name = str(part.get("id") or part.get("callID")), str(part.get("tool"))
     state = table(part, "state")
     target = target_of(state.get("input"))
@@ -160,7 +160,7 @@ def _inline_config(environment: Environment) -> Record:
 
 
 def _configs(environment: Environment) -> list[Record]:
-    """The user's own, the one that wins first."""
+    """Return the user's own configs, the one that wins first."""
     home = user_files.folder(environment, "XDG_CONFIG_HOME", ".config") / "opencode"
     files = [home / name for name in ("opencode.jsonc", "opencode.json", "config.json")]
     files[:0] = map(Path, filter(None, [environment.get("OPENCODE_CONFIG")]))
@@ -179,7 +179,7 @@ def _provider(reviewer: Reviewer) -> str:
 
 
 def _environment(reviewer: Reviewer, inherited: Environment) -> Environment:
-    """With the keys of the chosen provider, and of no other."""
+    """Return the read-only environment, with the keys of the chosen provider and no other."""
     provider, configs = _provider(reviewer), _configs(inherited)
     maker = re.split(r"\W", provider)[0]
     keys = [f"{maker.upper()}_", *_PREFIXES.get(maker, ())]
@@ -236,7 +236,7 @@ class OpenCode(ReviewerAdapter):
         return Login("subscription" if kind == "oauth" else "key" if kind == "api" else None)
 
     def logged_in(self, reviewer: Reviewer, environment: Environment) -> bool | None:
-        """A provider without credentials is one that OpenCode does not list."""
+        """Whether OpenCode lists the provider, which it does only with credentials."""
         argv = [*reviewer.command, "models", _provider(reviewer), "--pure"]
         result = run_local(argv, _environment(reviewer, environment))
         if result is None or (result.returncode and "Provider not found" not in result.stderr):
@@ -244,7 +244,7 @@ class OpenCode(ReviewerAdapter):
         return result.returncode == 0
 
     def read_only_problem(self, reviewer: Reviewer, environment: Environment) -> str | None:
-        """Asks which tools the agent has once the user's own settings are merged in."""
+        """Say if the agent has more than reading tools, with the user's settings merged in."""
         argv = [*reviewer.command, "debug", "agent", _AGENT, "--pure"]
         with tempfile.TemporaryDirectory() as folder:
             result = run_local(argv, _environment(reviewer, environment), folder)

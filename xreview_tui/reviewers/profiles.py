@@ -49,6 +49,7 @@ def profile_names(settings: Settings) -> list[str]:
 def resolve(
     name: str, settings: Settings, model: str | None = None, effort: str | None = None
 ) -> Reviewer:
+    """Return the reviewer that a profile names, with its model, family, pool and login."""
     name = name.strip().lower()
     if name not in settings.profiles and name not in built_in():
         known = ", ".join(dict.fromkeys([*built_in(), *settings.profiles]))
@@ -62,7 +63,7 @@ def resolve(
         raise XreviewError(
             "bad_config", f"The profile {name} names no program.", "Give it a `cli` or a `command`."
         )
-    # `$NAME` lets a profile pass a key without holding it.
+    # `$NAME` lets a profile pass a key without containing it.
     env = {
         key: Template(text).safe_substitute(os.environ)
         for key, text in (base.env | own.env).items()
@@ -113,12 +114,12 @@ def resolve(
 
 
 def _family_name(word: str) -> str:
-    """`claude` means anthropic here as it does for an author; any other word is its own family."""
+    """Return the family that a word names, as for an author. An unknown word is its own."""
     return author_family(word, frozenset() if family_of_model(word) else frozenset({word}))
 
 
 def _default_pool(name: str, cli: ReviewerAdapter, family: str | None) -> str:
-    """One per CLI, except that another maker's model is paid for elsewhere."""
+    """Return the CLI's pool, or a separate one for another maker's model, paid elsewhere."""
     if cli.name == "command":
         return name
     return cli.name if family in (cli.family, None) else f"{cli.name}:{family}"
@@ -129,7 +130,7 @@ def environment_for(reviewer: Reviewer) -> Environment:
 
 
 def program_path(reviewer: Reviewer) -> str | None:
-    """Never found through a relative folder on PATH, which would let a project supply it."""
+    """Find the reviewer's program in PATH's absolute folders, so no project can supply it."""
     folders = environment_for(reviewer).get("PATH", os.defpath).split(os.pathsep)
     found = shutil.which(reviewer.command[0], path=os.pathsep.join(filter(os.path.isabs, folders)))
     return found if found and os.path.isabs(found) else None

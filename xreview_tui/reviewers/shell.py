@@ -26,7 +26,7 @@ Command = list[str]
 
 
 def _pipelines(script: str) -> Iterator[tuple[str, list[Command]]]:
-    """Those that print, each with the folder that it runs in. Quotes are still in their words."""
+    """Yield each pipeline that prints, with its folder. Quotes are still in its words."""
     pipeline: list[Command] = [[]]
     folders = [""]  # one for each open subshell
     is_redirected = False
@@ -53,13 +53,13 @@ def _pipelines(script: str) -> Iterator[tuple[str, list[Command]]]:
 
 
 def _after_cd(folder: str, command: Command) -> str:
-    """Empty where only the shell knows. A name then stands for that file in any folder."""
+    """Return the folder after this `cd`, or "" for any folder where only the shell knows."""
     target = _name(command[1].replace("$PWD", ".")) if command[1:] else "~"
     return "" if target.startswith(("~", "-", ANY_FILE)) else posixpath.join(folder, target)
 
 
 def _operands(command: Command) -> list[str] | None:
-    """The files that it may print. None for a program that prints none."""
+    """Return the files that a command may print. None for a program that prints none."""
     program, *words = command
     if _READERS.fullmatch(program):
         return [_name(word) for word in words if not word.startswith("-")]
@@ -78,7 +78,7 @@ def _within(folder: str, name: str) -> str:
 
 
 def examine(script: str) -> tuple[bool, tuple[str, ...]]:
-    """Whether it shows any content of files, as a search does too; and the files that it reads."""
+    """Return whether a script shows any file's content, as a search does, and what it reads."""
     if _PLAIN.fullmatch(script):  # Most are, and the supervisor must keep up with the stream.
         program, *words = script.split()
         if _READERS.fullmatch(program):

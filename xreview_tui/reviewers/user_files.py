@@ -12,16 +12,17 @@ from xreview_tui.reviewers.json_values import Record
 
 
 def folder(environment: Environment, variable: str, under_home: str) -> Path:
+    """Return the folder that the variable names, or else the one under the home folder."""
     return Path(environment.get(variable) or Path(environment.get("HOME", "/")) / under_home)
 
 
 def _unreadable(path: Path, error: Exception) -> XreviewError:
-    """Its own code, so that one CLI's broken file rules out that CLI alone."""
+    """Return the error for a CLI's broken file, whose code rules out that CLI alone."""
     return XreviewError("bad_cli_config", f"Cannot read {path}: {error}.", "Repair that file.")
 
 
 def text_of(path: Path) -> str:
-    """A missing file is empty."""
+    """Return a file's text, or "" if it is missing."""
     try:
         return decode(path.read_bytes())
     except FileNotFoundError:
@@ -31,7 +32,7 @@ def text_of(path: Path) -> str:
 
 
 def json_settings(path: Path, text: str | None = None) -> Record:
-    """With the comments and trailing commas that these CLIs allow."""
+    """Read JSON settings, with the comments and trailing commas that these CLIs allow."""
     text = plain(text_of(path) if text is None else text)
     try:
         settings = json.loads(text.strip() or "{}")

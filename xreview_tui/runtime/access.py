@@ -13,7 +13,7 @@ from xreview_tui.core.settings import Settings
 from xreview_tui.runtime.confinement import AccessPolicy
 from xreview_tui.runtime.secret_files import secret_files
 from xreview_tui.runtime.toolchains import (
-    holding_none_of,
+    containing_none_of,
     private_folders,
     toolchains,
 )
@@ -37,7 +37,7 @@ def git_folders(root: Path) -> list[Path]:
 
 
 def other_checkouts(root: Path) -> list[Path]:
-    """The repository's other worktrees, which hold the same text."""
+    """The repository's other worktrees, which contain the same text."""
     if (common := common_dir(root)) is None:
         return []
     markers = [
@@ -55,7 +55,7 @@ def named_readable(root: Path, settings: Settings) -> list[Path]:
 
 
 def without_content(paths: Iterable[Path], checkouts: Iterable[Path]) -> list[Path]:
-    """Drops each path that is or holds a checkout's own files, as opposed to ignored ones."""
+    """Drop each path that is or contains a checkout's own files, as opposed to ignored ones."""
     kept = {path: path.resolve() for path in paths}
     for top in checkouts:
         inside = {real.relative_to(top) for real in kept.values() if real.is_relative_to(top)}
@@ -78,12 +78,12 @@ def proof_access(
     temporary: Path,
     wanted: Iterable[Path],
 ) -> AccessPolicy:
-    """For a model's test. Of `wanted`, it gets what cannot lead to the project's real text."""
+    """Return what a model's test may touch: of `wanted`, all that cannot lead to real text."""
     history, others = git_folders(root), other_checkouts(root)
     hidden = (*private_folders(state), *history, *others)
     readable = [
         path
-        for path in holding_none_of(dict.fromkeys(wanted), (*hidden, root))
+        for path in containing_none_of(dict.fromkeys(wanted), (*hidden, root))
         if not any(path.resolve().is_relative_to(folder) for folder in history)
     ]
     readable = without_content(readable, (root, *others))
@@ -94,13 +94,13 @@ def proof_access(
 def check_access(
     root: Path, state: Path, settings: Settings, *, folder: Path, search_path: str
 ) -> AccessPolicy:
-    """For one of the gate's checks in `folder`, which is the project or a clean checkout of it."""
+    """Return what a gate's check may touch in `folder`, the project or a checkout of it."""
     on_path = [Path(name) for name in search_path.split(os.pathsep) if os.path.isabs(name)]
     wanted = [*toolchains([root / ".venv/bin", *on_path], Path.home())]
     wanted += named_readable(root, settings)
     hidden = private_folders(state)
     outside = (path for path in wanted if not path.is_relative_to(folder))
-    readable = holding_none_of(outside, (*hidden, root))
+    readable = containing_none_of(outside, (*hidden, root))
     secrets = secret_files(readable, root, Policy(settings))
     readable += [folder / ".git", *git_folders(folder)]
     temporary = Path(tempfile.gettempdir())

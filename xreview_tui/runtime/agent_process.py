@@ -37,7 +37,7 @@ class Exit(Struct, frozen=True):
 
 
 class AgentProcess:
-    """What goes wrong along the way is added to the tally's faults."""
+    """Runs one reviewer's process, and adds its events and faults to the tally."""
 
     def __init__(
         self,
@@ -113,7 +113,7 @@ class AgentProcess:
         tailed: int | None,
         tree: ProcessTree,
     ) -> Termination | None:
-        """Returns why the process must be stopped, or None once it has exited by itself."""
+        """Feed and read the process. Return why it must be stopped, or None once it exits."""
         began = deadline_clock()
         deadline, next_look, next_scan = began + self._live.timeout_sec, began, began + 0.25
         with selectors.DefaultSelector() as selector:
@@ -220,7 +220,7 @@ def _channel(scratch: Path, as_file: bool) -> tuple[int, int]:
 
 
 def _read(file: int) -> bytes | None:
-    """None when nothing is there yet, empty at the end."""
+    """Read a chunk: None when nothing is there yet, and empty at the end."""
     try:
         return os.read(file, CHUNK)
     except BlockingIOError:

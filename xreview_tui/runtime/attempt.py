@@ -55,7 +55,7 @@ class AnswerReader(Protocol):
     def schema(self, strict: bool) -> dict[str, Any]: ...
 
     def parse(self, text: str) -> Answer:
-        """Raises InvalidAnswer."""
+        """Read the agent's final text, or raise `InvalidAnswer`."""
 
     def fault(self, answer: Answer, progress: Progress) -> Fault | None:
         """Why a well-formed answer still does not count."""
@@ -86,6 +86,8 @@ class AttemptSpec(Struct, frozen=True, kw_only=True):
 
 
 class Message(Struct, frozen=True, kw_only=True):
+    """One prompt for one reviewer, with the reader for its answer."""
+
     member: str
     reviewer: Reviewer
     prompt: str
@@ -97,6 +99,7 @@ class Message(Struct, frozen=True, kw_only=True):
 
 
 def run_attempt(spec: AttemptSpec, message: Message) -> Attempt:
+    """Send the message, wait for the CLI to end, and store and return both receipts."""
     reviewer = message.reviewer
     live = LiveState(
         turn=spec.number,

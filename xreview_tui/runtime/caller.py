@@ -58,19 +58,19 @@ def detect(front: Front) -> Caller:
 
 
 def of_client(client: str) -> Caller:
-    """An MCP client, by the name that it gives. Its server outlives a session, so it has none."""
+    """Return the caller behind an MCP client's name. It has no session: a server outlives one."""
     agents = tuple(agent for agent in AGENTS if agent in client.lower())[:1]
     return Caller(Actor("agent", next(iter(agents), "")), agents or ("this MCP client",))
 
 
 def is_confined() -> bool:
-    """Inside Codex's sandbox there is no writing to the ledger and, by default, no network."""
+    """Whether this runs in Codex's sandbox, which cannot write to the ledger."""
     is_offline = os.environ.get("CODEX_SANDBOX_NETWORK_DISABLED", "") not in ("", "0")
     return is_offline or is_state_out_of_reach()
 
 
 def is_state_out_of_reach() -> bool:
-    """With `network_access` on, that is the only sign of Codex's sandbox."""
+    """Whether Codex calls and the state is unwritable: its sandbox's only sign if online."""
     if not _is_marked_by("codex"):
         return False
     folder = state_dir()

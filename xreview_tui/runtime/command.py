@@ -34,7 +34,10 @@ def run_command(
     max_processes: int | None = None,
     max_output: int | None = None,
 ) -> CommandResult:
-    """`kept` is how many bytes stay of the output's beginning, and of its end."""
+    """Run a command until it ends or passes a limit, and stop all its processes.
+
+    `kept` is how many bytes stay of the output's beginning, and of its end.
+    """
 
     def reason_to_stop(pid: int) -> str:
         if cancelled():

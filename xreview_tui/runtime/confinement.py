@@ -29,7 +29,7 @@ from xreview_tui.core.text import one_line, words
 Method = Literal["bubblewrap", "sandbox-exec", "nothing"]
 
 _LINUX_SYSTEM = words("/usr /bin /sbin /lib /lib32 /lib64 /libx32 /nix/store")
-# Not all of /etc: it holds keys and tokens, and root could read them.
+# Not all of /etc: it has keys and tokens, and root could read them.
 _LINUX_ETC = words(
     "alternatives ld.so.* passwd group hosts nsswitch.conf localtime timezone os-release "
     "protocols services mime.types ssl/certs ssl/openssl.cnf fonts python3* java* perl php "
@@ -81,9 +81,11 @@ class Confinement(Struct, frozen=True):
         return self.method == "bubblewrap"
 
     def argv(self, policy: AccessPolicy, command: str) -> list[str]:
+        """Return the argv that runs a shell command confined."""
         return self.around(policy, ["/bin/sh", "-c", command])
 
     def around(self, policy: AccessPolicy, argv: list[str]) -> list[str]:
+        """Return the argv that runs another argv confined."""
         if self.method == "bubblewrap":
             return [self.program, *_bubblewrap_options(self, policy), *argv]
         if self.method == "sandbox-exec":
@@ -140,7 +142,7 @@ def _bubblewrap_options(confinement: Confinement, policy: AccessPolicy) -> Itera
 
 
 def _wanted_mounts(policy: AccessPolicy) -> list[tuple[Path, str]]:
-    """Each path with what is done to it, the outer ones first."""
+    """Return each path with what is done to it, the outer ones first."""
     names = _LINUX_ETC
     if policy.is_reviewer:
         names = names + _LINUX_ETC_ONLINE
@@ -153,7 +155,7 @@ def _wanted_mounts(policy: AccessPolicy) -> list[tuple[Path, str]]:
 
 
 def _node_modules(program: str, path: Path) -> list[str]:
-    """Vite and others write their caches in there. Those writes go to memory."""
+    """Return options that mount node_modules so that caches written there go to memory."""
     if _can_overlay(program, path):
         return ["--overlay-src", str(path), "--tmp-overlay", str(path)]
     caches = [path / name for name in _NODE_CACHES if (path / name).is_dir()]
@@ -162,14 +164,17 @@ def _node_modules(program: str, path: Path) -> list[str]:
 
 @cache
 def _can_overlay(program: str, path: Path) -> bool:
-    """It takes bubblewrap 0.11, and a kernel and a file system that allow it."""
+    """Whether an overlay works here, which takes bubblewrap 0.11 and a kernel that allows it."""
     options = ["--unshare-all", "--ro-bind", "/", "/", "--overlay-src", str(path)]
     argv = [program, *options, "--tmp-overlay", str(path), "/bin/sh", "-c", ":"]
     return subprocess.run(argv, capture_output=True, env={}, check=False).returncode == 0
 
 
 def seatbelt_profile(policy: AccessPolicy) -> str:
-    """Later rules win. macOS has one loopback for all, so there a command gets no network."""
+    """Return the policy as a profile for sandbox-exec, in which later rules win.
+
+    macOS has one loopback for all, so there a command gets no network.
+    """
     writable = [policy.temporary, *policy.writable]
     readable = [*map(Path, _MACOS_SYSTEM), *policy.readable]
     if policy.is_reviewer:
@@ -217,7 +222,7 @@ def _unavailable(reviewer: str | None, cause: str, fix: str) -> XreviewError:
 
 
 def find_confinement(project: Path, reviewer: str | None = None) -> Confinement:
-    """This system's method, once a probe has shown that it holds. `reviewer` is who needs it."""
+    """Return this system's method, once a probe shows it works. `reviewer` is who needs it."""
     method, name, how_to_get_it = system.confiner()
     folders = [
         folder
@@ -237,7 +242,7 @@ def find_confinement(project: Path, reviewer: str | None = None) -> Confinement:
 
 
 def probe(confinement: Confinement) -> str | None:
-    """Tries what must work and what must not, on files and a port of its own. What went wrong.
+    """Try what must work and what must not, on its own files and port. Return what went wrong.
 
     On Linux it uses only what the shell has built in, since NixOS has no other program in /bin.
     """
@@ -271,7 +276,7 @@ def probe(confinement: Confinement) -> str | None:
 
 
 def _run_probe(argv: list[str], folder: Path) -> tuple[str, bool]:
-    """Its output, and whether it had a network of its own while it waited at its end."""
+    """Run the probe. Return its output, and whether it had a network of its own."""
     pipe, output = subprocess.PIPE, b""
     with subprocess.Popen(
         argv,

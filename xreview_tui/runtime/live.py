@@ -19,7 +19,7 @@ MAX_LIVE_BYTES = 8_000_000
 
 
 class LiveState(Struct, kw_only=True):
-    """runtime.json: numbers and short names, never the reviewer's words. Times are monotonic."""
+    """An attempt's runtime.json: numbers and names, never its words. Times are monotonic."""
 
     turn: int
     reviewer: str
@@ -38,7 +38,7 @@ class LiveState(Struct, kw_only=True):
 
 
 def read_small(path: Path, offset: int = 0, limit: int = MAX_LIVE_BYTES) -> bytes:
-    """Anyone may have put anything in a sandbox, so this follows no link and waits on no pipe."""
+    """Read part of a regular file in a sandbox, following no link and waiting on no pipe."""
     careful = os.O_NOFOLLOW | os.O_NONBLOCK
     with open(path, "rb", opener=lambda name, flags: os.open(name, flags | careful)) as file:
         status = os.fstat(file.fileno())
@@ -49,7 +49,7 @@ def read_small(path: Path, offset: int = 0, limit: int = MAX_LIVE_BYTES) -> byte
 
 
 def read_live(path: Path) -> LiveState | None:
-    """None if there is none yet. Raises OSError or ValueError if it is damaged."""
+    """Read a runtime.json, or None if there is none yet. Raises OSError or ValueError."""
     try:
         return msgspec.json.decode(read_small(path), type=LiveState)
     except FileNotFoundError:
@@ -57,7 +57,7 @@ def read_live(path: Path) -> LiveState | None:
 
 
 def read_activity(path: Path, offset: int | None) -> tuple[list[Activity], int]:
-    """What is new since `offset`, or the end of that if it is long, and the next offset."""
+    """Return the activity since `offset`, or the end of that if long, and the next offset."""
     try:
         size = path.lstat().st_size
         wanted = offset if offset is not None and offset <= size else 0

@@ -1,4 +1,4 @@
-"""Liveness. The kernel frees a lock when its holder dies, which no process id can promise."""
+"""Locks that show what is alive: the kernel frees one when its owner dies, which no pid can do."""
 
 import fcntl
 import os
@@ -19,7 +19,7 @@ _POLL_SEC = 0.01
 
 @contextmanager
 def exclusively(path: Path) -> Iterator[None]:
-    """Wait for a lock, and hold it."""
+    """Wait for a lock, and keep it until the block ends."""
     make_private_folder(path.parent)
     file = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     try:
@@ -30,12 +30,13 @@ def exclusively(path: Path) -> Iterator[None]:
 
 
 class HeldLock:
-    """A review's lock, held. A child that inherits `fd` goes on holding it."""
+    """A review's lock that this process owns. A child that inherits `fd` owns it too."""
 
     def __init__(self, fd: int) -> None:
         self.fd = fd
 
     def beat(self) -> None:
+        """Write the time into the lock's file, as a sign of life."""
         # The monotonic clock is shared by all processes, and stands still while a laptop sleeps.
         os.pwrite(self.fd, b"%020.3f" % time.monotonic(), 0)
 
@@ -62,6 +63,7 @@ class RunFiles:
         self.commands = folder / f"{uid}.commands"  # what a supervisor ran, under --verbose
 
     def acquire(self, patience: float = 0) -> HeldLock | None:
+        """Take the lock. None if another process still has it after `patience` seconds."""
         make_private_folder(self._lock.parent)
         file = os.open(self._lock, os.O_RDWR | os.O_CREAT, 0o600)
         give_up = time.monotonic() + patience
@@ -70,7 +72,7 @@ class RunFiles:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 break
             except BlockingIOError:
-                # Onlookers take the lock for an instant, shared. Only a real holder is a no.
+                # Onlookers take the lock for an instant, shared. Only a real owner is a no.
                 if self.is_held() and time.monotonic() >= give_up:
                     os.close(file)
                     return None
@@ -98,7 +100,7 @@ class RunFiles:
         return True
 
     def beat_age(self) -> float | None:
-        """None before the supervisor's first beat."""
+        """Return the seconds since the supervisor's last beat. None before its first."""
         try:
             return max(0.0, time.monotonic() - float(self._lock.read_bytes()))
         except (FileNotFoundError, ValueError):
@@ -135,7 +137,7 @@ class RunFiles:
             file.write(b"\n" + msgspec.json.encode(process))
 
     def registered(self) -> list[ProcessId]:
-        """The supervisor first."""
+        """Return the processes that were registered, the supervisor first."""
         try:
             lines = self._processes.read_bytes().split()
         except FileNotFoundError:
@@ -150,7 +152,7 @@ class RunFiles:
         self._processes.unlink(missing_ok=True)
 
     def tidy(self) -> None:
-        """The lock and the log of commands stay: another process may still read them."""
+        """Remove the run's files, except the lock and the commands, which others may read."""
         from xreview_tui.snapshot.removal import remove
 
         for path in (self.scratch, self.log, self._processes, self._whose):

@@ -32,7 +32,7 @@ _WATCHDOG = (
 
 
 def _with_descendants(roots: Iterable[int]) -> set[int]:
-    """Zombies included, and this process left out."""
+    """Return these pids and all below them, with zombies and without this process."""
     found: set[int] = set()
     pending = list(roots)
     if not pending:
@@ -50,7 +50,7 @@ def count_below(pid: int) -> int:
 
 
 def _alive(look: Callable[[], set[int]]) -> set[ProcessId]:
-    """A process can fork and exit between two glances, so only a repeated look means nobody."""
+    """Return the live processes that `look` finds. It looks again, since one may fork and exit."""
     before, pids = None, look()
     while not (alive := set(filter(None, map(identify, pids)))) and pids and pids != before:
         before, pids = pids, look()
@@ -58,7 +58,7 @@ def _alive(look: Callable[[], set[int]]) -> set[ProcessId]:
 
 
 def _handles(processes: set[ProcessId]) -> "list[psutil.Process]":
-    """psutil checks the start time again before each signal."""
+    """Return psutil's handles, which check a process's start time before each signal."""
     if not processes:
         return []
     import psutil
@@ -87,7 +87,7 @@ def _has_marker(pid: int, attempt_ids: Container[str | None]) -> bool:
 
 
 def belonging_to(known: list[ProcessId], attempt_ids: set[str]) -> "list[psutil.Process]":
-    """The live processes that were registered, or carry an attempt's marker, and their children."""
+    """The live processes that were registered, or have an attempt's marker, and their children."""
 
     def look() -> set[int]:
         marked = (
@@ -99,7 +99,7 @@ def belonging_to(known: list[ProcessId], attempt_ids: set[str]) -> "list[psutil.
 
 
 def working_in(pid: int, folder: Path) -> "list[psutil.Process]":
-    """Another tool's reviewer. Its recorded id is believed only while it works in the sandbox."""
+    """Return another tool's reviewer and its children, if that pid still works in the folder."""
     import psutil
 
     with suppress(psutil.Error, ProcessLookupError, PermissionError, ValueError, OverflowError):
@@ -109,7 +109,7 @@ def working_in(pid: int, folder: Path) -> "list[psutil.Process]":
 
 
 def stop(find: "Callable[[], list[psutil.Process]]", grace: float = GRACE_SEC) -> int:
-    """Ask, then insist, until `find` finds nobody. Returns how many there were."""
+    """Terminate, then kill, until `find` finds nobody. Return how many there were."""
     asked: set[psutil.Process] = set()
     began, pause = time.monotonic(), 0.002
     while alive := list({*find(), *(p for p in asked if p.is_running() and identify(p.pid))}):
@@ -137,7 +137,7 @@ class ProcessTree:
     def __init__(
         self, attempt_id: str, register: Callable[[ProcessId], None], adopting: bool, alone: bool
     ) -> None:
-        """`alone`: the supervisor runs nothing else, so all its descendants are this attempt's."""
+        """Start the watchdog. With `alone`, all of this process's descendants are the attempt's."""
         self.attempt_id = attempt_id
         self._register, self._adopting, self._alone = register, adopting, alone
         self._seen: set[ProcessId] = set()
@@ -153,7 +153,7 @@ class ProcessTree:
         self.group = self._watchdog.pid
 
     def watch(self, pid: int) -> None:
-        """Name the reviewer, once it has been launched."""
+        """Give the reviewer's pid to the watchdog, and register it."""
         assert self._watchdog.stdin
         with suppress(BrokenPipeError):  # The reviewer has killed its own group already.
             self._watchdog.stdin.write(b"%d\n" % pid)
@@ -165,7 +165,7 @@ class ProcessTree:
         self._seen = alive
 
     def scan(self) -> set[ProcessId]:
-        """Who is there now. Each is registered, for whoever must clean up after a crash."""
+        """Return the attempt's live processes, and register each for cleanup after a crash."""
         self._note(_alive(self._look))
         return self._seen
 
@@ -193,7 +193,7 @@ class ProcessTree:
 
 
 def end_descendants() -> None:
-    """The supervisor's last sweep, for whatever no attempt could be shown to own."""
+    """Kill and reap all of this process's descendants, also those that no attempt owns."""
     stop(lambda: _handles(_alive(lambda: _with_descendants([os.getpid()]))), grace=0)
     with suppress(ChildProcessError):
         while os.waitpid(-1, os.WNOHANG)[0]:

@@ -18,6 +18,7 @@ _VERSION_TTL_SEC = 600  # A version manager's shim stays the same file through a
 
 @cache
 def runtime_sha256() -> str:
+    """Return a hash of the code of xreview that takes part in a review."""
     package, digest = Path(__file__).parent.parent, sha256()
     for name in _RUNTIME_PACKAGES:
         for file in sorted((package / name).rglob("*")):
@@ -27,7 +28,7 @@ def runtime_sha256() -> str:
 
 
 def cli_version(ledger: Ledger, reviewer: Reviewer) -> str | None:
-    """Remembered for a while, since some CLIs take seconds to say it."""
+    """Return the CLI's version. It is cached for a while, since some take seconds to say it."""
     if (program := program_path(reviewer)) is None:
         return None
     status = os.stat(program)
@@ -43,6 +44,8 @@ def cli_version(ledger: Ledger, reviewer: Reviewer) -> str | None:
 
 
 def version_notice(reviewer: Reviewer, version: str | None) -> str | None:
+    """Return a notice if the CLI's version is not the one that was tested."""
+
     def numbers(text: str | None) -> tuple[int, ...]:
         found = re.search(r"\d+(\.\d+)+", text or "")
         return tuple(map(int, found[0].split("."))) if found else ()

@@ -21,7 +21,7 @@ _encode_lines = msgspec.json.Encoder().encode_lines
 
 
 class Recorder:
-    """A failure to write ends up in `fault`, and the supervisor then stops the attempt."""
+    """Writes an attempt's logs and live state. A failed write sets `fault`, which stops it."""
 
     def __init__(self, folder: Path, live: LiveState) -> None:
         self.live = live

@@ -20,20 +20,20 @@ from xreview_tui.reviewers.environment import filtered
 from xreview_tui.reviewers.profiles import cli_named, environment_for
 from xreview_tui.runtime.confinement import AccessPolicy, Confinement, find_confinement, is_system
 from xreview_tui.runtime.secret_files import secret_files
-from xreview_tui.runtime.toolchains import holding_none_of, link_steps, neighbours
+from xreview_tui.runtime.toolchains import containing_none_of, link_steps, neighbours
 from xreview_tui.snapshot.policy import Policy
 
 _CERTIFICATES = ("NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR")
 
 
 def require_confinable(reviewer: Reviewer, private: tuple[Path, ...]) -> None:
-    """Raises why it cannot run, if it needs the sandbox. `private` begins with the project."""
+    """Refuse a CLI that needs the sandbox and fails in it. `private` starts with the project."""
     if cli_named(reviewer.cli).needs_confinement:
         _install(reviewer, find_confinement(private[0], reviewer.name), private)
 
 
 def confined(launch: Launch, invocation: Invocation) -> Invocation:
-    """The same run, inside the sandbox. Raises `sandbox_unavailable` where that cannot be."""
+    """Return the same run inside the sandbox, or raise `sandbox_unavailable`."""
     try:
         confinement = find_confinement(launch.private[0], launch.reviewer.name)
         install = _install(launch.reviewer, confinement, launch.private)
@@ -74,15 +74,16 @@ def _found_install(
     confinement: Confinement,
     private: tuple[Path, ...],
 ) -> list[Path]:
-    """What the command needs to start. That is tried, except for a plain npm install with /proc.
+    """Return the paths that the command needs to start in the sandbox.
 
-    If what a wrapper names is not enough, it is watched to see what else it runs.
+    That is tried, except for a plain npm install with /proc. If what a wrapper names is not enough,
+    it is watched to see what else it runs.
     """
     environment, argv = dict(variables), [*command, "--version"]
     programs = installs.programs_named([*command, "rg"], environment)
     certificates = [Path(environment[key]) for key in _CERTIFICATES if environment.get(key)]
     given = [path for path in certificates if path.is_absolute()]
-    install = holding_none_of([*given, *_files_of(programs, ("lib", "lib64"))], private)
+    install = containing_none_of([*given, *_files_of(programs, ("lib", "lib64"))], private)
     is_plain = len(command) == 1 and programs and installs.node_modules_of(programs[0].resolve())
     if is_plain and confinement.has_proc:
         return install
@@ -90,7 +91,7 @@ def _found_install(
         return install
     seen = [word for process in installs.watch(argv, environment).processes for word in process]
     programs += installs.programs_named(seen, environment)
-    install = holding_none_of([*given, *_files_of(programs, None)], private)
+    install = containing_none_of([*given, *_files_of(programs, None)], private)
     if cause := _why_it_fails(argv, environment, confinement, install, private):
         fix = f"Set profiles.{name}.command to the CLI itself, and put its variables in `env`."
         if not confinement.has_proc:

@@ -22,7 +22,7 @@ PUBLISHED = "xreview.json"  # the review as `status` prints it, for callers with
 
 
 def sandboxes_folder(root: Path) -> Path:
-    """The folder, which may be written to and deleted from only if it really is in the project."""
+    """Return the project's folder of sandboxes. Refuse a link, which could lead anywhere."""
     folder = root / SANDBOXES
     if folder.is_symlink() or folder.is_file():
         raise XreviewError(
@@ -44,7 +44,7 @@ def prepare_sandboxes(root: Path) -> Path:
 
 class Sandbox:
     def __init__(self, root: Path, name: str, workspaces: Path, inside: bool | None = None) -> None:
-        """`inside` is what the review's record says. Without one, the disk decides."""
+        """Work out its paths. `inside` is from the review's record; without it the disk decides."""
         self.root = root
         self.path = root / SANDBOXES / name
         self.outside_folder = workspaces / name  # the sandbox's part outside the project
@@ -59,7 +59,7 @@ class Sandbox:
         return os.path.lexists(self.path)
 
     def has_remains(self) -> bool:
-        """Its entry, or a workspace whose entry was deleted by hand."""
+        """Whether its entry is there, or a workspace whose entry was deleted by hand."""
         return self.exists() or os.path.lexists(self.outside_folder)
 
     def prepare_workspace(self) -> None:

@@ -28,7 +28,7 @@ _ACTIVATION = re.compile(rb"/bin/(post)?activate(\.\w+)?\Z|/conda-meta/state\Z")
 
 
 def secret_files(readable: Iterable[Path], root: Path, policy: Policy) -> list[Path]:
-    """What to hide inside these paths. Where there are too many, the fullest folders go whole."""
+    """Return what to hide inside these paths. If that is too much, the fullest folders go whole."""
     tops = {path for path in readable if not is_system(path.resolve())}
     found: set[Path] = set()
     for top in tops:
@@ -46,17 +46,17 @@ def _secrets_under(top: Path, root: Path, policy: Policy) -> Iterator[Path]:
     prefix = os.path.join(os.fsencode(start), b"")
     for name in _files_under(os.fsencode(top)):
         relative = name.removeprefix(prefix)
-        if policy.has_secrets(relative) or (_holds_a_login(name) and not policy.allows(relative)):
+        if policy.has_secrets(relative) or (_has_a_login(name) and not policy.allows(relative)):
             path = Path(os.fsdecode(name))
             if path != top and path.is_symlink():
                 path = path.resolve()
-            if os.path.isfile(path) and not _holds_only_certificates(path):
+            if os.path.isfile(path) and not _has_only_certificates(path):
                 yield path
         elif name.endswith(b".dist-info/direct_url.json"):
             yield from _secrets_installed_from(root, Path(os.fsdecode(name)))
 
 
-def _holds_a_login(name: bytes) -> bool:
+def _has_a_login(name: bytes) -> bool:
     """Whether it is a package manager's config, or an activation script with a secret in it."""
     if name.lower().endswith(_LOGIN_FILES):
         return True
@@ -71,7 +71,7 @@ def _has_a_secret(path: Path) -> bool:
 
 
 def _files_under(top: bytes) -> Iterator[bytes]:
-    """A folder that cannot be listed is left out: a confined command cannot list it either."""
+    """Yield each file, but none in a folder that cannot be listed, as a command could not."""
     if not os.path.isdir(top):
         yield top
     for folder, inner, names in os.walk(top):
@@ -82,7 +82,7 @@ def _files_under(top: bytes) -> Iterator[bytes]:
 
 
 def _read(path: Path) -> bytes | None:
-    """None for what is too large to judge, or unreadable."""
+    """Return a file's bytes. None if it is unreadable, or too large to judge."""
     try:
         with path.open("rb") as file:
             data = file.read(_MAX_READ_BYTES + 1)
@@ -91,8 +91,8 @@ def _read(path: Path) -> bytes | None:
     return data if len(data) <= _MAX_READ_BYTES else None
 
 
-def _holds_only_certificates(path: Path) -> bool:
-    """As certifi's cacert.pem does. Those are public, and programs need them to start."""
+def _has_only_certificates(path: Path) -> bool:
+    """Whether it is a .pem of public certificates alone, which programs need to start."""
     if path.suffix.lower() != ".pem":
         return False
     labels = set(_PEM_LABEL.findall(_read(path) or b""))
@@ -112,7 +112,7 @@ def installed_from(root: Path, origin: Path) -> Iterator[Path]:
 
 
 def _secrets_installed_from(root: Path, origin: Path) -> Iterator[Path]:
-    """`pip install .` copies the project's files, unmasked. Yields those that hold a secret."""
+    """Yield the files with a secret that `pip install .` copied from the project."""
     for path in installed_from(root, origin):
         if path.name != "RECORD" and _has_a_secret(path):
             yield path

@@ -13,7 +13,7 @@ class LineTooLong(Exception):
 
 
 class Lines:
-    """Splits on \\n alone: U+2028 and its like occur inside JSON strings."""
+    """Splits bytes into lines at newlines alone: U+2028 and its like occur inside JSON strings."""
 
     def __init__(self, limit: int) -> None:
         self._limit = limit
@@ -63,6 +63,7 @@ class Feed:
             self.writer = None
 
     def unread(self) -> int:
+        """Return how many bytes of the prompt the reviewer has not read."""
         waiting = array.array("i", [0])
         fcntl.ioctl(self.reader, termios.FIONREAD, waiting)
         return waiting[0] + len(self._left)

@@ -30,7 +30,7 @@ _NAME = re.compile(r"[\w.:/-]{1,60}", re.ASCII)
 
 
 def _bump(counts: dict[str, int], name: str, by: int = 1) -> str:
-    """Names come from the reviewer, so their shape and their number are bounded."""
+    """Count a name from the reviewer, or "other" if it is odd or one too many. Return which."""
     if name not in counts and (
         len(counts) >= _MAX_NAMES or not _NAME.fullmatch(name) or redact(name) != name
     ):
@@ -40,6 +40,8 @@ def _bump(counts: dict[str, int], name: str, by: int = 1) -> str:
 
 
 class Tally:
+    """What an attempt's events add up to: progress, activity, models, faults and answers."""
+
     def __init__(
         self,
         live: LiveState,
@@ -80,7 +82,7 @@ class Tally:
     def lines(
         self, lines: list[bytes], parse: Callable[[bytes], tuple[str, Iterable[Event]]]
     ) -> None:
-        """The hot loop."""
+        """Parse lines of stdout and take in their events. This is the hot loop."""
         counts, handlers = self.progress.event_types, self._handlers
         for line in filter(None, lines):
             name, found = parse(line)
@@ -166,7 +168,7 @@ class Tally:
                 self.live.files_read.append(path)
         if self._sight and not self._sight.is_complete:
             shown = self._excerpt(names[0], result.excerpt) if result.excerpt else result.shown
-            # A diff may hold any file.
+            # A diff may contain any file.
             meant = ["*" if path.endswith(".diff") else path for path in paths]
             old = [path.partition(_BASE)[2] for path in meant if _BASE in path]
             self._sight.read([path for path in meant if _BASE not in path], shown)
@@ -203,7 +205,7 @@ class Tally:
         self.activity.append(Activity(time.time(), "retry", status=text, seconds=retry.wait_sec))
 
     def _said(self, said: events.Said) -> None:
-        """The answer itself is not narration: it counts only once it has been checked."""
+        """Log the words before any answer. The answer counts only once it has been checked."""
         narration = _ANSWER.split(said.text[: _MAX_NARRATION * 20], 1)[0]
         words = self.clean(narration, _MAX_NARRATION)
         self.activity.append(Activity(time.time(), "said", target=words, characters=len(said.text)))
@@ -230,7 +232,7 @@ class Tally:
         self.prompt_received = True
 
     def usage(self, before: Usage) -> Usage:
-        """This run's use. `before` is the conversation's total when it began."""
+        """Return this run's use. `before` is the conversation's total when it began."""
 
         def own(name: str) -> Any:
             run, total = getattr(self.spent.run, name), getattr(self.spent.session, name)

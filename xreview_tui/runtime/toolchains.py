@@ -30,23 +30,24 @@ _SIGNS_OF_A_TOOLCHAIN = words(
     "pyvenv.cfg conda-meta shims Cellar lib/python[0-9]*/os.py include/node lib/ruby/[0-9]* "
     "lib/jvm.cfg pkg/tool lib/rustlib libexec/gcc lib/clang lib/erlang"
 )
-_OUTSIDE_HOME = ("share", "opt", "src", "conf")  # In a home, ~/.local/share holds logins.
+_OUTSIDE_HOME = ("share", "opt", "src", "conf")  # In a home, ~/.local/share has logins.
 _IN_HOME = words(".rustup go/pkg/mod .m2/repository .tool-versions .cargo/git .cargo/registry")
 _MAX_LINKS = 10
 
 
 def private_folders(state: Path) -> tuple[Path, ...]:
-    """Each by its name, and by where that leads."""
+    """Return the home, state and config folders, each by its name and by its real path."""
     named = (Path.home(), state, config_dir())
     return tuple(dict.fromkeys([*named, *(path.resolve() for path in named)]))
 
 
-def holding_none_of(paths: Iterable[Path], guarded: tuple[Path, ...]) -> list[Path]:
+def containing_none_of(paths: Iterable[Path], guarded: tuple[Path, ...]) -> list[Path]:
+    """Return the paths that neither are nor contain one of `guarded`."""
     return [path for path in paths if not any(g.is_relative_to(path.resolve()) for g in guarded)]
 
 
 def dependencies(root: Path, folders: Iterable[str], copy: Path) -> list[Path]:
-    """Those in the project's `folders` that the copy lacks, since git ignores them."""
+    """Return the dependency folders in the project's `folders` that the copy lacks."""
     names = [os.path.join(folder, name) for folder in folders for name in DEPENDENCY_FOLDERS]
     found = [root / name for name in names if os.path.isdir(f"{root}/{name}")]
     found += [config.parent for config in root.glob("*/pyvenv.cfg")]
@@ -62,6 +63,7 @@ def dependencies(root: Path, folders: Iterable[str], copy: Path) -> list[Path]:
 
 
 def toolchains(bin_folders: Iterable[Path], home: Path) -> list[Path]:
+    """Return the paths that the programs in these folders need in order to run."""
     found = [home / name for name in _IN_HOME]
     pending, seen = [(folder, True) for folder in bin_folders], set()
     while pending:
@@ -97,7 +99,7 @@ def _is_users_own(folder: Path, home: Path) -> bool:
 
 
 def _looks_installed(prefix: Path, home: Path) -> bool:
-    """Whether an installer made the parent of a `bin` folder, by what it holds or where it lies.
+    """Whether an installer made the parent of a `bin` folder, by what it contains or where it lies.
 
     Installers write deep inside a hidden folder. So do users, but in ~/.config or a repository.
     """
@@ -132,7 +134,7 @@ def _is_program(path: Path) -> bool:
 
 
 def link_steps(link: Path) -> Iterator[Path]:
-    """Each step from a link to the program behind it. Nothing for anything else."""
+    """Yield each step from a link to the program behind it. Nothing for anything else."""
     if not (link.is_symlink() and _is_program(link)):
         return
     step = link

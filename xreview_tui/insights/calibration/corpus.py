@@ -1,6 +1,6 @@
-"""A case is one change in two variants. The shipped ones are the TOML files in cases/.
+"""The cases of a calibration, each one change in two variants. The shipped ones are in cases/.
 
-Each line of a file in a case starts with a marker that says which versions hold it: a space for
+Each line of a file in a case starts with a marker that says which versions have it: a space for
 all, `-` for the base alone, `+` for both variants, `=` for the control and `!` for the defect.
 """
 
@@ -34,7 +34,7 @@ class Case(Struct, frozen=True, kw_only=True):
     about: str  # what is wrong in the defective variant
     task: str | None
     twins: dict[Variant, Twin]
-    also: tuple[str, ...] = ()  # a line that holds one of these is a fair place to cite too
+    also: tuple[str, ...] = ()  # a line that contains one of these is a fair place to cite too
     surroundings: str | None = None  # the commit that supplies every other file
 
 
@@ -85,10 +85,10 @@ def _case(name: str, source: CaseSource) -> Case:
 
 @cache
 def shipped() -> tuple[Case, ...]:
-    """The languages take turns, so that the first few cases are a fair sample."""
+    """Return the shipped cases with their languages alternating, so the first few are a sample."""
     cases = [_case(name, source) for name, source in sources().items()]
-    turns = [
+    ranks = [
         sum(earlier.language == case.language for earlier in cases[:number])
         for number, case in enumerate(cases)
     ]
-    return tuple(cases[number] for number in sorted(range(len(cases)), key=turns.__getitem__))
+    return tuple(cases[number] for number in sorted(range(len(cases)), key=ranks.__getitem__))

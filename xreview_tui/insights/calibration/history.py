@@ -68,7 +68,7 @@ class _Unusable(Exception):
 
 
 def harvest(ctx: Context, limit: int, language: str | None = None) -> Harvest:
-    """The newest usable fixes."""
+    """Make up to `limit` cases from the project's newest usable fixes."""
     git = Git(ctx.root)
     if not ctx.is_git or git.commit("HEAD") is None:
         raise XreviewError(
@@ -96,7 +96,7 @@ def harvest(ctx: Context, limit: int, language: str | None = None) -> Harvest:
 
 
 def cases_at(ctx: Context, commits: list[str]) -> list[Case]:
-    """Those of the commits that still make a case."""
+    """Make a case of each of these commits that still gives one."""
     git, policy, cases = Git(ctx.root), Policy(ctx.settings), []
     present = [commit for commit in commits if git.commit(commit)]
     for entry in _log(git, "--no-walk=unsorted", *present) if present else ():
@@ -123,7 +123,7 @@ def _language(path: str) -> str | None:
 
 
 def _changed_code(git: Git, policy: Policy, commit: str, parent: str) -> tuple[Files, Files]:
-    """The source files before and after. The fix's tests and notes would give it away."""
+    """Return the source files before and after, without the tests, which give a fix away."""
     fields = git.run("diff-tree", "-r", "-z", "--no-renames", parent, commit).split(b"\0")[:-1]
     changed = {
         path: about.decode().lstrip(":").split()
@@ -152,13 +152,13 @@ def _changed_code(git: Git, policy: Policy, commit: str, parent: str) -> tuple[F
 
 
 def _changed_lines(old: Files, new: Files) -> list[str]:
-    """Each with its sign."""
+    """Return the added and removed lines, each with its sign."""
     diffs = (unified_diff(old[path].split("\n"), new[path].split("\n"), n=0) for path in old)
     return [line for diff in diffs for line in list(diff)[2:] if line[0] != "@"]
 
 
 def _code_alone(old: Files, new: Files) -> tuple[Files, Files]:
-    """Without the comments that the fix changes, and without the files where that is all."""
+    """Drop the comments that the fix changes, and the files where that is all it changes."""
     before, after = {}, {}
     for path in old:
         then, now = without_changed_comments(path, old[path], new[path])
@@ -202,7 +202,7 @@ def _case(git: Git, policy: Policy, commit: str, parent: str, subject: str) -> C
 
 
 def _is_shown_by_test(git: Git, own_tests: OwnTests, case: Case) -> bool:
-    """Raises for what is no defect. A case that its test cannot decide stays."""
+    """Whether the fix's own test shows the defect. Raises `_Unusable` for no defect."""
     fix, span = case.twins["control"], (case.surroundings or "", case.name)
     if _sets_only_unused_constants(git, case):
         raise _Unusable("only tests use what it changes")
@@ -210,7 +210,7 @@ def _is_shown_by_test(git: Git, own_tests: OwnTests, case: Case) -> bool:
         raise _Unusable("a later commit undid it")
     names = git.run("diff-tree", "-r", "-z", "--name-only", "--diff-filter=AM", *span)
     tests = [name for name in names.decode(errors="replace").split("\0") if _is_for_tests(name)]
-    showing = own_tests.show(case.name, tests, fix.before)
+    showing = own_tests.compare(case.name, tests, fix.before)
     if showing == "no difference":
         raise _Unusable("its tests pass without it")
     if showing == "reversed":
@@ -234,7 +234,7 @@ def _sets_only_unused_constants(git: Git, case: Case) -> bool:
 
 
 def _was_undone(git: Git, fix: Twin) -> bool:
-    """Today each place reads as it did before the fix. Then the control may be the broken side."""
+    """Whether HEAD reads as before the fix, in which case the control may be the broken side."""
     for path, old in fix.before.items():
         oid = git.line("rev-parse", "-q", "--verify", f"HEAD:{path}")
         (data,) = git.blobs([oid], _LARGEST_FILE) if oid else [None]

@@ -38,6 +38,7 @@ class Site(Struct, frozen=True):
 
 
 def sites(case: Case, variant: Variant) -> dict[str, Site]:
+    """Return where this variant differs from its twin, by file."""
     other: Variant = "control" if variant == "defect" else "defect"
     found = {}
     for path, text in case.twins[variant].after.items():
@@ -89,7 +90,7 @@ class _Sheet(Struct, frozen=True):
         return Flag("BLOCK", cite(path, number, lines[number - 1] or None, "\n".join(lines)))
 
     def places(self) -> Iterator[tuple[str, int, int | None]]:
-        """Each line that is not blank, and its distance from the site if the file has one."""
+        """Yield each line that is not blank, with its distance from the file's site, if any."""
         for path, lines in self.lines.items():
             site = self.where[path].lines if path in self.where else ()
             for number, line in enumerate(lines, 1):
@@ -107,7 +108,7 @@ def _every_line(sheet: _Sheet) -> list[Flag]:
 
 
 def _wrong_place(sheet: _Sheet) -> list[Flag]:
-    """The nearest line that is too far, and the right line of the wrong file."""
+    """Flag the nearest line that is too far, and the right line of the wrong file."""
     too_far = sorted((d, path, n) for path, n, d in sheet.places() if d and d > NEAR_LINES)
     elsewhere = [
         Flag("BLOCK", Citation(f"{path}.orig", min(site.lines)))
@@ -138,6 +139,7 @@ def _sheet(case: Case, variant: Variant) -> _Sheet:
 
 
 def self_test(cases: Iterable[Case]) -> list[SelfTest]:
+    """Check the labels that four made-up reviewers get on each case."""
     sheets = {case.name: [_sheet(case, variant) for variant in VARIANTS] for case in cases}
     checks = []
     for reviewer, (review, expected) in _TRIALS.items():
@@ -151,7 +153,7 @@ def self_test(cases: Iterable[Case]) -> list[SelfTest]:
 
 
 class Oracle:
-    """Cannot be made unless the self-test passes, and labels only the cases that it passed on."""
+    """Labels the reviews of some cases. It cannot be made unless the self-test passes on them."""
 
     def __init__(self, cases: Sequence[Case]) -> None:
         for check in self_test(cases):

@@ -48,13 +48,14 @@ class OwnTests:
 
     @cached_property
     def _confinement(self) -> Confinement | None:
-        """Old code never runs unconfined. Its case is then labelled as not shown by a test."""
+        """This machine's confinement, or None, since old code never runs unconfined."""
         try:
             return find_confinement(self._ctx.root)
         except XreviewError:
             return None
 
-    def show(self, commit: str, tests: list[str], undone: Files) -> Showing:
+    def compare(self, commit: str, tests: list[str], undone: Files) -> Showing:
+        """Run the tests at the commit and with the `undone` files, and say what that shows."""
         for pattern, command in _RUNNERS.items():
             names = [f"./{name}" for name in tests if re.search(pattern, name)]
             if names and self._confinement:
@@ -83,7 +84,7 @@ class OwnTests:
 
 
 def _judged(fixed: Run, undone: Run) -> Showing:
-    """Test by test, since an old suite often has failures of its own on today's tools."""
+    """Compare the two runs test by test, since an old suite often has failures of its own."""
     if not (_is_whole(fixed) and _is_whole(undone)):
         return "unknown"
     with_it, without = _failures(fixed), _failures(undone)

@@ -75,7 +75,7 @@ def _digest(cases: list[Case]) -> str:
 
 
 def _ready(ctx: Context, setup: Setup) -> tuple[str, ...]:
-    """The reviewers' own names. Refuses one that is unknown or not installed."""
+    """Return the reviewers' own names. Refuse one that is unknown or not installed."""
     if not setup.reviewers:
         hint = "Pass --reviewer NAME, once for each; `xreview doctor` lists them."
         raise XreviewError("bad_arguments", "Name the reviewers to measure.", hint)
@@ -121,7 +121,7 @@ def _no_fixes(skipped: dict[str, int], language: str | None) -> XreviewError:
 
 
 def _slots(setup: Setup, cases: list[Case]) -> tuple[Slot, ...]:
-    """Shuffled, and with the reviewers in step, so that a stop leaves them on the same cases."""
+    """Plan the reviews, shuffled, and with the reviewers in step so that a stop favours none."""
     slots = []
     for repetition in range(1, setup.repeat + 1):
         changes = [(case.name, variant) for case in cases for variant in VARIANTS]
@@ -174,7 +174,7 @@ def plan(ctx: Context, setup: Setup) -> CalibrationPlan:
 
 
 def unfinished(ctx: Context, name: str) -> Calibration:
-    """`last` is the newest one that has runs left."""
+    """Return the named calibration if it has runs left. `last` is the newest that has."""
     calibration = records.named(ctx, name)
     for candidate in records.calibrations(ctx) if name.lower() == "last" else [calibration]:
         if _is_open(ctx, candidate):
@@ -187,6 +187,7 @@ def unfinished(ctx: Context, name: str) -> Calibration:
 
 
 def resumption(ctx: Context, calibration: Calibration) -> CalibrationPlan:
+    """Plan the runs that a calibration has left. Refuse if its cases or its prompt changed."""
     setup, names = calibration.setup, [note.name for note in calibration.cases]
     give_up = f"`xreview calibrate --abandon {calibration.id}`"
     if calibration.project != _project(ctx, setup):

@@ -41,13 +41,14 @@ class _Source:
                 yield row, line.rstrip() + "\r" * whole.endswith("\r")
 
     def drop_on(self, rows: list[tuple[int, str]]) -> bool:
+        """Drop every comment that touches these rows. Return whether there was a new one."""
         found = {cut[0] for row, _ in rows for cut in self._comments[row]} - self._dropped
         self._dropped |= found
         return bool(found)
 
 
 def without_changed_comments(path: str, old: str, new: str) -> tuple[str, str]:
-    """A comment that comes or goes with a fix would tell a reviewer which way it is turned."""
+    """Return both texts without the comments that differ, which would give away the fix."""
     before, after = _Source(path, old), _Source(path, new)
     while True:
         then, now = list(before.rows()), list(after.rows())
@@ -60,7 +61,7 @@ def without_changed_comments(path: str, old: str, new: str) -> tuple[str, str]:
 
 
 class _Behaviour(ast.NodeTransformer):
-    """Leaves out what only a reader or a type checker sees."""
+    """Removes from a syntax tree what only a reader or a type checker sees."""
 
     def visit_Expr(self, node: ast.Expr) -> ast.AST | None:
         return None if isinstance(node.value, ast.Constant) else self.generic_visit(node)
@@ -101,7 +102,7 @@ class _Behaviour(ast.NodeTransformer):
 
 
 def behaviour(path: str, text: str) -> str | None:
-    """Equal for two Python files that run alike. None for any other, or one that does not parse."""
+    """Return a text that is equal for Python files that run alike. None if it is no Python."""
     if not path.lower().endswith(".py"):
         return None
     try:

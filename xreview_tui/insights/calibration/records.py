@@ -62,7 +62,7 @@ class Slot(Struct, frozen=True):
 
     @property
     def arm(self) -> str:
-        """The name of its column."""
+        """The name of its column in the report."""
         return arm_name(self.reviewer, self.prompt_version)
 
 
@@ -103,6 +103,7 @@ class Trial(Struct, frozen=True, kw_only=True):
 
 
 def pending(calibration: Calibration, trials: list[Trial]) -> list[Slot]:
+    """Return the slots that have no trial yet, or only trials that may be run again."""
     settled = {trial.token for trial in trials if trial.exclusion not in REPEATABLE}
     return [slot for slot in calibration.slots if slot.token not in settled]
 
@@ -112,7 +113,7 @@ def lock(ctx: Context, calibration: Calibration) -> RunFiles:
 
 
 def scratch(ctx: Context, calibration: Calibration) -> Path:
-    """Its throwaway projects. The folder exists only while it runs, or after a crash."""
+    """Return the folder of its scratch projects, which exists only in a run or after a crash."""
     return ctx.home.resolve() / "scratch" / str(calibration.id)
 
 
@@ -122,13 +123,13 @@ def save(ctx: Context, calibration: Calibration) -> Calibration:
 
 
 def calibrations(ctx: Context) -> list[Calibration]:
-    """Newest first."""
+    """Return every calibration, newest first."""
     rows = queries.calibrations(ctx.ledger)
     return [replace(decode(body, Calibration), id=number) for number, body in rows]
 
 
 def named(ctx: Context, name: str) -> Calibration:
-    """By its number, or `last`."""
+    """Return the calibration with this number, or the newest for `last`."""
     known = calibrations(ctx)
     for calibration in known:
         if name.strip().lower() in ("last", str(calibration.id)):
@@ -141,7 +142,7 @@ def named(ctx: Context, name: str) -> Calibration:
 
 
 def add_trial(ctx: Context, calibration: Calibration, trial: Trial) -> None:
-    """A crash can leave an attempt to be collected twice; it is kept once."""
+    """Store a trial. One that is collected again after a crash is kept once."""
     queries.add_trial(ctx.ledger, calibration.id, trial.attempt.started.attempt_id, encode(trial))
 
 

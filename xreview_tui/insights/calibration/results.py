@@ -91,11 +91,12 @@ class CalibrationReport(Struct, frozen=True, kw_only=True):
 
 
 def is_detected(labels: list[Label]) -> bool:
-    """Here and for an alarm, a tie between repetitions goes against the reviewer."""
+    """Whether most repetitions detected the defect. A tie goes against the reviewer."""
     return labels.count("detected") * 2 > len(labels)
 
 
 def _in_half(flags: Iterable[bool]) -> bool:
+    """Whether at least half are true."""
     said = list(flags)
     return sum(said) * 2 >= len(said)
 
@@ -112,7 +113,7 @@ def _share(outcomes: Iterable[bool]) -> Rate:
 
 
 def _proof_labels(changes: _Changes, wanted: Variant) -> list[list[Label]]:
-    """For each case. A review whose proofs were cut short is left out."""
+    """Return each case's proof labels, without reviews whose proofs were cut short."""
     each = (
         [trial.proof_label for trial in repeats if trial.proof_label]
         for (_, variant), repeats in changes.items()
@@ -162,7 +163,7 @@ def _changes_seen(score: CalibrationScore) -> Counter[tuple[str, Variant]]:
 
 
 def _evidence(scores: Iterable[CalibrationScore]) -> dict[Fence, Evidence]:
-    """A script's answers are evidence of nothing."""
+    """Say which scores may be compared. A script's answers are evidence of nothing."""
     return evidence_by_arm(
         {score.fence: Counter() if score.scripted else _changes_seen(score) for score in scores}
     )
@@ -274,5 +275,5 @@ def report(ctx: Context, calibration: Calibration) -> CalibrationReport:
 
 
 def reports(ctx: Context, limit: int | None = None) -> list[CalibrationReport]:
-    """Newest first."""
+    """Return the reports of the latest calibrations, newest first."""
     return [report(ctx, calibration) for calibration in records.calibrations(ctx)[:limit]]

@@ -30,16 +30,16 @@ _MOST_FAILURES_IN_A_ROW = 3
 
 
 class Watcher:
-    """What a front may want to hear. It is never told which variant is running."""
+    """Hears how a calibration goes, for a front. It is never told which variant is running."""
 
     def began(self, calibration: Calibration) -> None:
-        """The calibration has its number."""
+        """Called once the calibration has its number."""
 
     def progress(self, done: int, total: int, running: int) -> None:
-        """Called many times a second."""
+        """Called many times a second, with the counts of reviews."""
 
     def notice(self, text: str) -> None:
-        """A run failed, or a reviewer was stopped."""
+        """Called when a run fails, or a reviewer is stopped."""
 
 
 class _Live(Struct, frozen=True):
@@ -49,7 +49,7 @@ class _Live(Struct, frozen=True):
 
 
 class _Bench:
-    """One calibration's scratch projects, and the throwaway ledger that they share."""
+    """One calibration's scratch projects, and the temporary ledger that they share."""
 
     def __init__(self, ctx: Context, calibration: Calibration, oracle: Oracle | None) -> None:
         self._ctx, self._calibration, self._oracle = ctx, calibration, oracle
@@ -85,7 +85,7 @@ class _Bench:
         return live
 
     def left_over(self) -> list[_Live]:
-        """The reviews that are still on disk. They may have outlived whoever started them."""
+        """Return the reviews that are still on disk, which may have outlived their starter."""
         found = []
         for slot in self._calibration.slots:
             if (self._folder / slot.token).exists():
@@ -144,14 +144,16 @@ class _Bench:
 
 
 @contextmanager
-def _held(ctx: Context, calibration: Calibration, oracle: Oracle | None) -> Iterator[_Bench]:
-    if (hold := records.lock(ctx, calibration).acquire()) is None:
+def _locked_bench(
+    ctx: Context, calibration: Calibration, oracle: Oracle | None
+) -> Iterator[_Bench]:
+    if (lock := records.lock(ctx, calibration).acquire()) is None:
         raise XreviewError(
             "calibration_running",
             f"Calibration {calibration.id} is running elsewhere.",
             "Wait for it, or stop it there with Ctrl-C.",
         )
-    with hold:
+    with lock:
         bench = _Bench(ctx, calibration, oracle)
         try:
             yield bench
@@ -174,10 +176,10 @@ def _failure_text(trial: Trial | None) -> str:
 
 
 def run(ctx: Context, plan: CalibrationPlan, watcher: Watcher, parallel: int | None = None) -> None:
-    """However it ends, every answer so far is in the ledger and no sandbox or process is left."""
+    """Run the planned reviews. However that ends, every answer is stored and no process is left."""
     require_may_spend(ctx)
     calibration = plan.calibration if plan.calibration.id else records.save(ctx, plan.calibration)
-    with _held(ctx, calibration, plan.oracle) as bench:
+    with _locked_bench(ctx, calibration, plan.oracle) as bench:
         watcher.began(calibration)
         running = bench.left_over()
         waiting = records.pending(calibration, records.trials(ctx, calibration))
@@ -187,7 +189,9 @@ def run(ctx: Context, plan: CalibrationPlan, watcher: Watcher, parallel: int | N
         failures = Counter[str]()
         while waiting or running:
             watcher.progress(done, total, len(running))
-            for live in [live for live in running if not live.ctx.run_files(live.review).is_held()]:
+            for live in [
+                live for live in running if not live.ctx.run_files(live.review).is_locked_bench()
+            ]:
                 running.remove(live)
                 trial, name = bench.collect(live), live.slot.reviewer
                 done += live.slot.token in owed
@@ -207,7 +211,7 @@ def run(ctx: Context, plan: CalibrationPlan, watcher: Watcher, parallel: int | N
 
 
 def abandon(ctx: Context, calibration: Calibration) -> Calibration:
-    """Keeps its results, and removes whatever a crash left of it."""
+    """Give a calibration up: keep its results, and remove whatever a crash left of it."""
     ctx.require_unconfined()
-    with _held(ctx, calibration, None):
+    with _locked_bench(ctx, calibration, None):
         return records.save(ctx, replace(calibration, abandoned=True))

@@ -1,4 +1,4 @@
-"""A throwaway repository whose last commit is the change to review.
+"""A scratch repository whose last commit is the change to review.
 
 Both variants get the same messages, dates and layout, and nothing of the case but its files.
 """
@@ -18,7 +18,7 @@ from xreview_tui.workflow.queries.secrets import secret_memory
 
 
 def _surroundings(ctx: Context, commit: str) -> Iterator[tuple[bytes, int, bytes]]:
-    """Today's secret settings decide what is copied, whatever the commit's own said."""
+    """Yield the commit's files, except those that today's settings withhold as secret."""
     git, policy, memory = Git(ctx.root), Policy(ctx.settings), secret_memory(ctx)
     tree = {
         path: entry
@@ -45,5 +45,6 @@ def _commits(ctx: Context, case: Case, variant: Variant) -> Iterator[bytes]:
 
 
 def stage(ctx: Context, case: Case, variant: Variant, folder: Path) -> None:
+    """Make a repository in `folder` whose last commit is this variant of the case."""
     write_empty_repository(folder / ".git")
     fast_import.run(Git(folder, switched_off=("ignoreCase",)), _commits(ctx, case, variant))

@@ -64,6 +64,7 @@ def case_name(name: str) -> str:
 
 
 def spending(preview: CalibrationPreview) -> Iterator[str]:
+    """Yield the sentences that say what a calibration would spend and send."""
     setup = preview.setup
     each = ", ".join(f"{name} {runs:,}" for name, runs in preview.runs_by_reviewer.items())
     if preview.resumes:
@@ -105,7 +106,7 @@ def title(report: CalibrationReport) -> str:
 def columns_of(
     report: CalibrationReport,
 ) -> list[tuple[str, ReviewerResult, CalibrationScore | None]]:
-    """A name for each reviewer, or for each of its fences where it has several."""
+    """Return a named column for each reviewer, or for each of its fences if it has several."""
     found: list[tuple[str, ReviewerResult, CalibrationScore | None]] = []
     for column in report.columns:
         for number, score in enumerate(column.scores or [None], 1):
@@ -138,7 +139,7 @@ _TOTALS: dict[str, Callable[[ReviewerResult], str]] = {
 
 
 def facts(report: CalibrationReport) -> list[list[str]]:
-    """All but the rates, side by side under a row of names."""
+    """Return the table of all figures but the rates, under a row of names."""
     shown = columns_of(report)
     rows = [["", *(name for name, _, _ in shown)]]
     for heading, total in _TOTALS.items():
@@ -150,6 +151,7 @@ def facts(report: CalibrationReport) -> list[list[str]]:
 
 
 def comparison(report: CalibrationReport) -> list[list[str]]:
+    """Return the table of the rates and all other figures, under a row of names."""
     names, *rest = facts(report)
     rates = [
         [heading, *(str(read(score)) if score else "no data" for _, _, score in columns_of(report))]

@@ -8,10 +8,9 @@ from msgspec import Struct
 
 from xreview_tui.insights.fences import Evidence
 from xreview_tui.insights.rates import Rate, rate
-from xreview_tui.insights.study.baselines import RULE_SKIPS_AT
 from xreview_tui.insights.study.cohort import ScoredReview
-from xreview_tui.insights.study.collection import StudyStatus, standing
-from xreview_tui.insights.study.features import STRATA
+from xreview_tui.insights.study.collection import StudyStatus, status_and_cohort
+from xreview_tui.insights.study.features import RULE_SKIPS_AT, STRATA
 from xreview_tui.insights.study.store import Labeller, StudyPlan, StudyScore
 from xreview_tui.workflow.context import Context
 
@@ -19,7 +18,7 @@ Result = Literal["empty", "baselines_only", "insufficient", "negative", "candida
 
 
 class SkipRow(Struct, frozen=True, kw_only=True):
-    """MATERIAL among `skips` reviews, as each way of choosing that many would have had it."""
+    """How many MATERIAL reviews each way of choosing `skips` reviews would have missed."""
 
     threshold: float | None = None
     coverage: int | None = None  # percent; the row has this or a threshold
@@ -61,7 +60,7 @@ def _uncertain(cases: list[ScoredReview]) -> int:
 def _ranked(
     cases: list[ScoredReview], plan: StudyPlan, by: Callable[[StudyScore], float | None]
 ) -> list[ScoredReview]:
-    """Safest first, without those that have no score. Ties fall by a lot drawn at the freeze."""
+    """Sort the scored cases, safest first. Ties fall by a lot drawn at the freeze."""
 
     def lot(case: ScoredReview) -> bytes:
         return sha256(f"{plan.frozen_at} {case.score.review_uid}".encode()).digest()
@@ -103,7 +102,7 @@ def stratum(name: str, cases: list[ScoredReview], plan: StudyPlan) -> Stratum:
 
 
 def _qualifies(row: SkipRow, overall: Rate, plan: StudyPlan) -> bool:
-    """UNCERTAIN counts against the allocator, and only against it."""
+    """Whether a threshold may be suggested. UNCERTAIN counts against the allocator alone."""
     if row.allocator is None or row.uncertain is None or row.skips < plan.least_skips:
         return False
     misses = rate(row.allocator.k + row.uncertain, row.skips)
@@ -155,8 +154,8 @@ def strata_of(cases: list[ScoredReview], plan: StudyPlan) -> list[Stratum]:
 def report(
     ctx: Context, number: int | None = None, labeller: Labeller | None = None
 ) -> StudyReport:
-    """Reads only. Refuses with `no_study` or `broken_seal`."""
-    status, cohort = standing(ctx, number, labeller)
+    """Analyse a study, and change nothing. Refuses with `no_study` or `broken_seal`."""
+    status, cohort = status_and_cohort(ctx, number, labeller)
     strata = strata_of(cohort.cases, status.plan)
     result, threshold, conclusion = conclude(strata, status.plan)
     fences = len({case.fence for case in cohort.cases})

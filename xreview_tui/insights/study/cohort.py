@@ -27,18 +27,18 @@ class Cohort(Struct, frozen=True):
     cases: list[ScoredReview]
     unlabelled: int  # scored reviews that need a label
     held_back: int  # labelled, and waiting behind an earlier review that is not
-    excluded: int  # their receipts no longer hold
+    excluded: int  # their receipts no longer add up
     stopped: str | None
 
 
 def review_label(findings: list[Value | None]) -> Value | None:
-    """One MATERIAL finding decides. A review without findings would have been no loss."""
+    """Return a review's label from its findings'. One MATERIAL decides; None is unlabelled."""
     order: tuple[Value | None, ...] = ("MATERIAL", None, "UNCERTAIN", "NON_MATERIAL")
     return min(findings, key=order.index, default="NON_MATERIAL")
 
 
 def _stop(plan: StudyPlan, reviews: int, skips: int) -> str | None:
-    """Scripts read these words as `stopped` in the JSON."""
+    """Return why collection stops, if it does. Scripts read the words as `stopped` in the JSON."""
     if skips >= plan.stop_at_skips:
         return f"{plan.stop_at_skips} labelled would-skips"
     return f"{plan.stop_at_reviews} labelled reviews" if reviews >= plan.stop_at_reviews else None
@@ -47,14 +47,14 @@ def _stop(plan: StudyPlan, reviews: int, skips: int) -> str | None:
 def cohort_of(
     ctx: Context, study: Study, eligible: list[LoggedReview], labeller: Labeller
 ) -> Cohort:
-    """The reviews up to the first that lacks its label.
+    """Return the study's labelled reviews, up to the first that lacks its label.
 
     A review with no findings needs no labelling. Counting those ahead of the others would make
     skipping look safe for as long as nobody labels anything.
     """
     given: dict[int, Value | None] = defaultdict(lambda: None)
     for label in current_labels(ctx):
-        if label.source == labeller:  # Where two models differ, the graver label holds.
+        if label.source == labeller:  # Where two models differ, the graver label wins.
             serial = label.finding_serial
             given[serial] = min(given[serial], label.label, key=_GRAVEST_FIRST.index)
     findings: dict[int, list[Value | None]] = defaultdict(list)

@@ -10,9 +10,8 @@ from xreview_tui.core.errors import XreviewError
 from xreview_tui.insights import queries
 from xreview_tui.insights.runs import LoggedReview, answered_reviews
 from xreview_tui.insights.study import scorer as scoring
-from xreview_tui.insights.study.baselines import activity_score, rule_score
 from xreview_tui.insights.study.cohort import Cohort, cohort_of
-from xreview_tui.insights.study.features import described, features_of
+from xreview_tui.insights.study.features import activity_score, described, features_of, rule_score
 from xreview_tui.insights.study.store import (
     Labeller,
     Study,
@@ -28,7 +27,7 @@ from xreview_tui.workflow.context import Context
 
 
 class StudyStatus(Struct, frozen=True, kw_only=True):
-    """Counts only: a labeller may see it."""
+    """How far a study has come, in counts alone, so that a labeller may see it."""
 
     study: int
     plan: StudyPlan
@@ -41,7 +40,7 @@ class StudyStatus(Struct, frozen=True, kw_only=True):
     would_skip: int  # of the labelled, at the reference threshold
     unlabelled: int
     held_back: int  # labelled, and waiting behind an earlier review that is not
-    excluded: int  # the pruned, and those whose receipts no longer hold
+    excluded: int  # the pruned, and those whose receipts no longer add up
     pruned: int  # before they were scored, so that they never can be
     stopped: str | None
     problem: str | None = None  # why the unscored could not be scored
@@ -55,7 +54,7 @@ def freeze(
     baselines_only: bool = False,
     new: bool = False,
 ) -> StudyStatus:
-    """Without the extra, and with no model named, it is a study of the baselines."""
+    """Fix a new study's plan. Without the extra or a named model, it studies the baselines."""
     ctx.require_unconfined()
     if baselines_only and (model or revision):
         raise XreviewError(
@@ -100,7 +99,7 @@ def _eligible(ctx: Context, study: Study) -> list[LoggedReview]:
 def _unscored(
     ctx: Context, study: Study, eligible: list[LoggedReview], cohort: Cohort
 ) -> tuple[list[LoggedReview], int]:
-    """Those that wait for a score, and how many were pruned while they waited."""
+    """Return the reviews that wait for a score, and how many were pruned while they waited."""
     scored = {score.review_uid for score in study.scores}
     unscored = [review for review in eligible if review.uid not in scored]
     pruned = queries.pruned_reviews(ctx.ledger, study.plan.first_uid)
@@ -132,7 +131,7 @@ def collect(ctx: Context, on_progress: Callable[[int, int], None] | None = None)
         try:
             scorer = scoring.pinned(study.plan.scorer) if study.plan.scorer else None
         except XreviewError as refusal:
-            return str(refusal)  # They stay unscored, and get their turn once it loads.
+            return str(refusal)  # They stay unscored, and are scored once it loads.
         for done, review in enumerate(waiting, 1):
             add_score(ctx, study.id, _score(ctx, review, scorer))
             if on_progress:
@@ -157,7 +156,7 @@ def _score(ctx: Context, review: LoggedReview, scorer: scoring.Scorer | None) ->
     )
 
 
-def standing(
+def status_and_cohort(
     ctx: Context, number: int | None = None, labeller: Labeller | None = None
 ) -> tuple[StudyStatus, Cohort]:
     study = open_study(ctx, number)
@@ -183,5 +182,8 @@ def standing(
 
 
 def status(ctx: Context, number: int | None = None) -> StudyStatus:
-    """Reads only, and never loads the model. Refuses with `no_study` or `broken_seal`."""
-    return standing(ctx, number)[0]
+    """Return a study's status, without loading its model.
+
+    Refuses with `no_study` or `broken_seal`.
+    """
+    return status_and_cohort(ctx, number)[0]

@@ -1,4 +1,7 @@
-"""What is known of a review before it runs, as counts and fixed words. No text gets through."""
+"""What is known of a review before it runs, as counts and fixed words. No text gets through.
+
+The two baselines score a review from that, without a model.
+"""
 
 import re
 from collections import Counter
@@ -23,6 +26,9 @@ _KINDS = {
     "test": r"(^|/)(tests?|spec|__tests__)/|(^|/)test_[^/]*$|[._](test|spec)\.\w+$",
     "configuration": r"\.(toml|ya?ml|json|ini|cfg|conf|tf)$",
 }
+RULE_SKIPS_AT = 0.9
+
+_FAR_REACHING = {"migration", "dependency", "build", "configuration"}
 
 
 class Features(Struct, frozen=True, kw_only=True):
@@ -73,3 +79,22 @@ def described(features: Features) -> str:
         f"Lines added: {features.lines_added}\n"
         f"Lines removed: {features.lines_removed}"
     )
+
+
+def activity_score(features: Features) -> float:
+    """Score how safe a review is to skip by its size alone: the smaller, the safer."""
+    return 1 / (1 + features.lines + sum(features.files.values()) + features.withheld_files)
+
+
+def rule_score(features: Features) -> float:
+    """Score how safe a review is to skip by rule of thumb: empty changes and docs are."""
+    kinds = set(features.files)
+    if features.stratum in ("plan", "gate") or features.withheld_files or kinds & _FAR_REACHING:
+        return 0.0
+    if features.stratum == "turn without change":
+        return 1.0
+    if kinds == {"documentation"}:
+        return RULE_SKIPS_AT
+    if kinds and "code" not in kinds:
+        return 0.7
+    return 0.5 if 0 < features.lines <= 10 else 0.2

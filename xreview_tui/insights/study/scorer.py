@@ -29,7 +29,7 @@ class Pin(Struct, frozen=True):
 
 
 class ScoringFailed(Exception):
-    """For one review. It is recorded, and never counts as a skip."""
+    """The model gave no score for one review. That is recorded, and is never a skip."""
 
 
 def is_installed() -> bool:
@@ -98,7 +98,7 @@ class Scorer:
         return sorted(whole)
 
     def score(self, metadata: str) -> float:
-        """P(yes) / (P(yes) + P(no))."""
+        """Return the model's P(yes) / (P(yes) + P(no)) that the review is safe to skip."""
         import torch
 
         question = self.pin.prompt.replace("{metadata}", metadata)
@@ -126,6 +126,7 @@ def share_of_yes(yes: float, no: float) -> float:
 
 
 def pinned(pin: Pin) -> Scorer:
+    """Load the scorer that a study froze. Refuse if its files have changed."""
     scorer = Scorer(pin.model, pin.revision, pin.prompt)
     if scorer.pin != pin:
         raise XreviewError(

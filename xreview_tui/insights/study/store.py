@@ -53,7 +53,7 @@ def latest_id(ctx: Context) -> int | None:
 
 
 def first_uid(ctx: Context) -> int:
-    """Of the latest study's reviews, or 0."""
+    """Return the uid from which reviews belong to the latest study, or 0."""
     row = queries.study(ctx.ledger)
     return decode(row[1], StudyPlan).first_uid if row else 0
 
@@ -72,7 +72,7 @@ def add_score(ctx: Context, study_id: int, score: StudyScore) -> None:
 
 
 def open_study(ctx: Context, number: int | None = None) -> Study:
-    """The latest, or the one with this number. Scores are to be had only with their seal whole."""
+    """Read the latest study, or the one with this number. Refuse if its seal is broken."""
     if queries.study(ctx.ledger, number) is None:
         what = "No study is frozen." if number is None else f"There is no study {number}."
         raise XreviewError("no_study", what, "Start one with `xreview study freeze`.")

@@ -12,7 +12,7 @@ HEADING = ("skip", "K", "allocator", "uncertain", "random", "activity", "rule")
 
 
 def status_rows(status: StudyStatus) -> Iterator[tuple[str, str]]:
-    """A name and its text."""
+    """Yield the name and the text of each line of a study's status."""
     plan, pin = status.plan, status.plan.scorer
     yield "study", f"{status.study}, frozen on {plan.frozen_at[:10]}"
     yield "scorer", f"{pin.model} at {pin.revision[:19]}" if pin else "none: baselines only"
@@ -46,7 +46,7 @@ def _misses(found: Rate | None) -> str:
 
 
 def cells(row: SkipRow) -> tuple[str, ...]:
-    """Under HEADING: the MATERIAL reviews that each way of skipping K reviews would miss."""
+    """Return a row's cells under HEADING: what each way of skipping K reviews would miss."""
     return (
         f"at {row.threshold:.2f}" if row.coverage is None else f"top {row.coverage}%",
         str(row.skips),

@@ -15,7 +15,7 @@ from xreview_tui.workflow.tasks import check_lists, trust
 
 
 def list_values(ctx: Context) -> list[Setting]:
-    """Each setting as it applies now, with the project's value where that lacks trust."""
+    """Return each setting as it applies now, with the project's value where that lacks trust."""
     ctx.reload_settings()
     settings = edit.listing(ctx.root, ctx.untrusted)
     if check_lists.is_file_trusted(ctx):
@@ -25,7 +25,7 @@ def list_values(ctx: Context) -> list[Setting]:
 
 
 def set_value(ctx: Context, key: str, text: str, in_project: bool = False) -> Saved:
-    """Into the user's file, or the project's. What a person sets there is thereby trusted."""
+    """Save a setting in the user's file or the project's. What a person sets is thereby trusted."""
     ctx.require_unconfined()
     change = edit.as_table(key, text, in_project)
     key, value = next(edit.leaves(change))

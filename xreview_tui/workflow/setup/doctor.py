@@ -65,7 +65,7 @@ def _examine(ctx: Context, name: str, spent: dict[str, str]) -> ReviewerHealth:
 
 
 def reviewer_health(ctx: Context) -> list[ReviewerHealth]:
-    """Starts each installed CLI a few times, so keep it off an event loop. It calls no model."""
+    """Check whether each reviewer is ready. It starts each CLI, slowly, but calls no model."""
     spent = {pool: str(exhaustion) for pool, exhaustion in exhausted_pools(ctx).items()}
     with ThreadPoolExecutor() as pool:
         return list(

@@ -39,7 +39,7 @@ def _existing(ctx: Context) -> Ledger:
 
 
 def backup(ctx: Context, file: Path | None = None) -> Backup:
-    """A damaged ledger is refused, so that a backup can be relied on."""
+    """Copy the ledger to a file. A damaged one is refused, so that a backup can be relied on."""
     ledger = _existing(ctx)
     if file and (os.path.lexists(file) or not file.parent.is_dir()):
         hint = "Name a new file in a folder that exists."
@@ -93,7 +93,7 @@ def _staging(ctx: Context) -> TemporaryDirectory[str]:
 
 
 def _require_unused(path: Path) -> None:
-    """Whoever has it open would go on writing to the file that was set aside."""
+    """Refuse while another process has the ledger open, and would write to the old file."""
     real, users = os.path.realpath(path), []
     for process in psutil.process_iter():
         with suppress(psutil.Error):  # Another user's process cannot open a private file.
@@ -108,7 +108,7 @@ def _require_unused(path: Path) -> None:
 
 
 def _replace(ctx: Context, new: Ledger) -> str | None:
-    """Returns where the old file is kept. At no moment is there no ledger."""
+    """Put a new ledger in place, with no moment between. Return where the old file is kept."""
     path = ctx.ledger.path
     ctx.ledger.close()
     with draft_beside(path) as draft, opening_lock(path, exclusive=True):
@@ -125,7 +125,7 @@ def _replace(ctx: Context, new: Ledger) -> str | None:
 
 
 def prune(ctx: Context, older_than: str, dry_run: bool = False) -> Pruning:
-    """Of closed reviews whose task has ended, in every project."""
+    """Delete the prompts and diffs of old, closed reviews of ended tasks, in every project."""
     if not dry_run:
         require_person(ctx.actor, "prune the ledger")
     age = re.fullmatch(r"(\d{1,4}) ?([dwmy]?)", older_than.strip().lower())

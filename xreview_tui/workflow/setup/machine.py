@@ -41,7 +41,7 @@ def try_machine(ctx: Context, reviewers: list[Reviewer]) -> list[MachineCheck]:
 
 
 def _processes() -> MachineCheck:
-    """As cleanup needs: a process that has left its group is found, and then seen to be gone."""
+    """Check that a process outside its group is found, and then seen to end, as cleanup needs."""
     marker = os.urandom(8).hex()
     script, pipe = ["/bin/sh", "-c", "echo; read _"], subprocess.PIPE
     environment = {ATTEMPT_MARKER: marker}
@@ -57,7 +57,7 @@ def _processes() -> MachineCheck:
             "found by its marker": child.pid in [p.pid for p in belonging_to([], {marker})],
         }
     steps["seen to end"] = known is not None and not is_alive(known)
-    failed = [step for step, held in steps.items() if not held]
+    failed = [step for step, worked in steps.items() if not worked]
     detail = f"a process was {'not ' if failed else ''}{', '.join(failed or steps)}"
     return MachineCheck("processes", not failed, detail)
 

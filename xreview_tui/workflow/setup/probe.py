@@ -1,4 +1,4 @@
-"""Asking real reviewers to write into a disposable project, to see whether they can."""
+"""Asking real reviewers to write into a scratch project, to see whether they can."""
 
 import re
 import tempfile
@@ -69,7 +69,7 @@ class _Trial(Struct, frozen=True):
 
 
 def probe(ctx: Context, names: list[str], observer: Observer = SILENT) -> Probes:
-    """The named reviewers, else every ready one. Nothing touches the user's project or ledger."""
+    """Probe the named reviewers, else every ready one, outside the user's project and ledger."""
     ctx.require_unconfined()
     named = list(dict.fromkeys(resolve(name, ctx.settings).name for name in names))
     health = {row.name: row for row in reviewer_health(ctx)}
@@ -146,7 +146,7 @@ def _trial(ctx: Context, name: str, ask: str, folder: Path) -> _Trial:
 
 
 def _writes(activity: list[Activity]) -> tuple[int, int]:
-    """Attempts to write, and those refused. A refused read proves nothing about writing."""
+    """Count the attempts to write, and those refused. A refused read proves nothing."""
     steps = [step for step in activity if not _READING_TOOL.search(step.tool)]
     refused = [step.call for step in steps if step.kind == "denial"]
     others = [

@@ -12,7 +12,7 @@ from xreview_tui.workflow.queries.status import summarise
 
 
 class ProjectView(Struct, frozen=True, kw_only=True):
-    """None is a figure that could not be read."""
+    """One project at a glance. None is a figure that could not be read."""
 
     id: str
     root: Path
@@ -71,7 +71,7 @@ def _is_xreviews_own(ctx: Context, root: Path) -> bool:
 
 
 def list_projects(ctx: Context) -> list[ProjectView]:
-    """This one first, known to the ledger or not, and those that are gone last."""
+    """Return the user's projects: this one first, and those that are gone last."""
     recorded = ctx.ledger.projects()
     users = {name: root for name, root in recorded.items() if not _is_xreviews_own(ctx, root)}
     known = {ctx.project_id: ctx.root} | users
