@@ -32,7 +32,7 @@ class InstantReviewer:
         ctx = Context(root, root, Path(os.fsdecode(job.home)), job.settings, job.caller)
         review = ctx.ledger.review(job.review_uid)
         turn, (assignment,) = ctx.ledger.turns(review.uid)[-1], job.assignments
-        reviewer, prompt = assignment.candidates[0], assignment.prompt.encode()
+        reviewer, prompt = job.candidates[assignment.member.name][0], assignment.prompt.encode()
         self.diffs.append(stored_diff(ctx, turn.snapshot))
         started = Started(
             attempt_id=os.urandom(12).hex(),

@@ -86,6 +86,11 @@ class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):
     accepts_any_path: bool = field(default=False, name="lenient")
 
     @property
+    def goes_on_to_proofs(self) -> bool:
+        """Whether the supervisor takes further turns after the verdict."""
+        return self.prove or self.refine is not None
+
+    @property
     def is_about_one_commit(self) -> bool:
         """Advice on a commit, whose authors need not be the task's."""
         return self.commit is not None and self.mode == "advisory"

@@ -1,4 +1,4 @@
-"""The members of a turn, and what each of them is told."""
+"""What each member of a turn is told."""
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
@@ -8,15 +8,12 @@ from msgspec.structs import replace
 
 from xreview_tui.core import marks, memory
 from xreview_tui.core.errors import over_limit_error
-from xreview_tui.core.family_rule import Reviewer
 from xreview_tui.core.file_kinds import SUMMARISED, FileKind
 from xreview_tui.core.findings import Finding, worst_first
-from xreview_tui.core.gate import Task, gate_state
-from xreview_tui.core.parts import CROSS_CUTTING, ReviewPart, plan_parts
+from xreview_tui.core.gate import gate_state
+from xreview_tui.core.parts import CROSS_CUTTING
 from xreview_tui.core.receipts import Attempt, Usage, is_eligible, total_usage
-from xreview_tui.core.reviews import SOLE_MEMBER, Brief, Member, Request, Scope, Withheld
-from xreview_tui.core.secrets.memory import SecretMemory
-from xreview_tui.core.turn_kinds import TurnKind, kind_of
+from xreview_tui.core.reviews import Brief, Member
 from xreview_tui.ledger.errors import Pruned
 from xreview_tui.prompts import filling
 from xreview_tui.prompts.compose import DIFF_FILE, FILES_FILE, Document, PromptInput, compose
@@ -24,7 +21,8 @@ from xreview_tui.prompts.schema import PROMPT_VERSION
 from xreview_tui.snapshot.policy import MATERIAL
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.prepare.attachments import PLAN_FILE
-from xreview_tui.workflow.prepare.evidence import RULES_FILE
+from xreview_tui.workflow.prepare.rosters import Roster
+from xreview_tui.workflow.prepare.turn_input import TurnInput
 from xreview_tui.workflow.prepare.unconfirmed import unconfirmed_document, unconfirmed_findings
 from xreview_tui.workflow.queries.records import Record, stored_diff
 from xreview_tui.workflow.queries.secrets import redacted
@@ -44,7 +42,6 @@ class Conversation(Struct, frozen=True):
 
 class Assignment(Struct, frozen=True, kw_only=True):
     member: Member
-    candidates: list[Reviewer]
     prompt: str  # for a reviewer that knows nothing yet
     resumed_prompt: str | None
     is_all_in_diff: bool
@@ -55,69 +52,6 @@ class Assignment(Struct, frozen=True, kw_only=True):
     unshown: dict[str, FileKind]  # those of them whose changes the prompt lacks
     summaries: dict[str, str]  # of those
     conversation: Conversation | None
-
-
-class TurnInput(Struct, frozen=True, kw_only=True):
-    """What one turn is about, before it is divided among members."""
-
-    kind: TurnKind
-    request: Request
-    scope: Scope
-    task: Task | None
-    record: Record | None = None  # None for a review that is only now starting
-    diff: dict[str, str]
-    kinds: dict[str, FileKind]
-    withheld: tuple[Withheld, ...]
-    documents: list[Document]
-    background: list[Document] = []  # last in line for room in the prompt
-    missing: tuple[str, ...] = ()
-    diff_gaps: list[str] = []
-    question: str | None = None
-    position: str | None = None
-    debated: Finding | None = None
-    challenged: tuple[Finding, ...] = ()
-    change_id: str | None = None
-    secrets: SecretMemory | None = None  # as its snapshot left it, if it took one
-
-    @property
-    def left_out(self) -> list[str]:
-        return [*filter(None, [self.scope.left_out]), *self.diff_gaps]
-
-
-Roster = list[tuple[Member, list[Reviewer]]]
-
-
-def make_roster(ctx: Context, turn: TurnInput, fallback_orders: list[list[Reviewer]]) -> Roster:
-    """A member for each reviewer of a panel, times each part of a split."""
-    request = turn.request
-    parts: list[ReviewPart | None] = [None]
-    if request.parts and turn.diff and turn.scope.kind != "plan":
-        sizes = {p: 0 if turn.kinds[p] in SUMMARISED else len(s) for p, s in turn.diff.items()}
-        described = not request.cold and (request.brief != Brief() or bool(request.claims))
-        has_rules = any(document.file == RULES_FILE for document in turn.documents)
-        parts = [
-            *plan_parts(
-                request.parts, sizes, ctx.settings.limits.inline_diff_chars, described, has_rules
-            )
-        ]
-    roster = []
-    for part in parts:
-        for candidates in fallback_orders:
-            words = (
-                part.name if part else "",
-                candidates[0].name if len(fallback_orders) > 1 else "",
-            )
-            name = _folder_name(".".join(filter(None, words))) or SOLE_MEMBER
-            member = Member(
-                name, candidates[0].name, part.kind if part else None, part.files if part else ()
-            )
-            roster.append((member, candidates))
-    return roster
-
-
-def _folder_name(name: str) -> str:
-    safe = "".join(c if c.isalnum() or c in "._-" else f"%{ord(c):x}" for c in name)
-    return f"_{safe}" if safe.startswith(".") or safe == SOLE_MEMBER else safe
 
 
 def material(ctx: Context, turn: TurnInput, roster: Roster) -> list[Document]:
@@ -131,7 +65,7 @@ def material(ctx: Context, turn: TurnInput, roster: Roster) -> list[Document]:
 def _unconfirmed(ctx: Context, turn: TurnInput) -> list[Document]:
     """What failed attempts objected to. A cold gate is told too, or it would bypass them."""
     is_cold_advice = turn.request.cold and turn.request.mode != "gate"
-    if not kind_of(turn.kind).gives_verdict or is_cold_advice:
+    if not turn.kind.gives_verdict or is_cold_advice:
         return []
     findings = unconfirmed_findings(ctx, turn.task, turn.record.review if turn.record else None)
     return [unconfirmed_document(findings)] if findings else []
@@ -150,17 +84,13 @@ def assign(ctx: Context, turn: TurnInput, roster: Roster) -> list[Assignment]:
     in_task = findings_of(ctx, task) if task and not turn.request.cold else []
     summaries = filling.summaries(turn.diff, turn.kinds)
     unconfirmed = _unconfirmed(ctx, turn)
-    return [
-        _assignment(ctx, turn, member, order, in_task, summaries, unconfirmed)
-        for member, order in roster
-    ]
+    return [_assignment(ctx, turn, member, in_task, summaries, unconfirmed) for member, _ in roster]
 
 
 def _assignment(
     ctx: Context,
     turn: TurnInput,
     member: Member,
-    candidates: list[Reviewer],
     in_task: list[Finding],
     summaries: dict[str, str],
     unconfirmed: list[Document],
@@ -176,7 +106,7 @@ def _assignment(
     diff = [_diff_document(turn, member, [path for path in own if path in shown])] if shown else []
     packet = _prompt_input(turn, member, in_task, limits.inline_diff_chars, diff, listing)
     packet = replace(packet, documents=(*packet.documents, *unconfirmed))
-    if kind_of(turn.kind).gives_verdict:
+    if turn.kind.gives_verdict:
         packet = replace(packet, settled=_settled(ctx, turn, own, {f.key for f in in_task}))
     if is_plan and not packet.documents[0].inline:
         unshown, summaries = {PLAN_FILE: "source"}, {PLAN_FILE: f"{PLAN_FILE}: all of it"}
@@ -191,13 +121,12 @@ def _assignment(
         )
     return Assignment(
         member=member,
-        candidates=candidates,
         prompt=prompt,
         resumed_prompt=compose(packet, resumed=True) if conversation else None,
         is_all_in_diff=bool(own or is_plan) and not turn.scope.external,
         must_see_all=turn.request.mode == "gate" and member.part not in CROSS_CUTTING,
         may_repair=ctx.settings.repair,
-        prompt_version=kind_of(turn.kind).prompt_version or PROMPT_VERSION,
+        prompt_version=turn.kind.prompt_version or PROMPT_VERSION,
         files=1 if is_plan else len(own),
         unshown=unshown,
         summaries={path: summaries[path] for path in unshown},
@@ -223,7 +152,7 @@ def _prompt_input(
         documents.append(replace(document, inline=inline))
     state = gate_state(turn.task) if turn.task and scope.kind == "task" else None
     return PromptInput(
-        kind=turn.kind,
+        kind=turn.asked.kind,
         subject=str(scope) + (", with more material under external/" if scope.external else ""),
         blocking=request.mode == "gate",
         round=state.fails + 1 if state else None,
@@ -232,10 +161,10 @@ def _prompt_input(
         part=member.part,
         brief=Brief() if request.cold else request.brief,
         first_question=request.question,
-        question=turn.question,
-        position=turn.position,
-        challenged=turn.challenged,
-        debated=turn.debated,
+        question=turn.asked.question,
+        position=turn.asked.position,
+        challenged=turn.asked.findings,
+        debated=turn.asked.debated,
         review_id=record.review.review_id if record else "",
         files=tuple(listing),
         withheld=turn.withheld,

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from xreview_tui.core.gate import Task
 from xreview_tui.core.reviews import CheckResult, Request, Review, Scope
-from xreview_tui.core.turn_kinds import TurnKind, kind_of
+from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.core.wording import short_list
 from xreview_tui.prompts.compose import Document
 from xreview_tui.snapshot.policy import HIDDEN
@@ -16,12 +16,13 @@ from xreview_tui.snapshot.survey import FilesChanging
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.observer import Observer
 from xreview_tui.workflow.prepare import background, base_rules, evidence
-from xreview_tui.workflow.prepare.assignments import Roster, TurnInput, make_roster
 from xreview_tui.workflow.prepare.attachments import PLAN_FILE, Attachments, read_attachments
 from xreview_tui.workflow.prepare.reviewer_choice import ReviewerChoice
+from xreview_tui.workflow.prepare.rosters import Roster, make_roster
 from xreview_tui.workflow.prepare.scopes import Snapshot, read_snapshot, with_plan
 from xreview_tui.workflow.prepare.snapshots import changes_since
-from xreview_tui.workflow.queries.records import read_record
+from xreview_tui.workflow.prepare.turn_input import TurnInput, TurnRequest
+from xreview_tui.workflow.queries.records import Record, read_record, stored_diff
 from xreview_tui.workflow.tasks import check_lists, checks
 from xreview_tui.workflow.tasks.lifecycle import FoundTask, seen_with
 from xreview_tui.workflow.tasks.reuse import change_id_of
@@ -37,28 +38,34 @@ class TurnPlan(Struct, frozen=True, kw_only=True):
     choice: ReviewerChoice
     roster: Roster
     notices: list[str]
+    snapshot: Snapshot | None = None  # for a kind of turn that takes a new one
     attachments: Attachments = field(default_factory=Attachments)
     checks: tuple[CheckResult, ...] = ()
+
+    def with_checks(self, results: tuple[CheckResult, ...]) -> "TurnPlan":
+        """Return the plan with these results, whose output the reviewer is given too."""
+        documents = [*self.input.documents, *evidence.check_output(results)]
+        return replace(self, input=replace(self.input, documents=documents), checks=results)
 
 
 def plan_turn(
     ctx: Context,
-    kind: TurnKind,
+    asked: TurnRequest,
     request: Request,
     scope: Scope,
     task: Task | None,
     review: Review | None,
     choice: ReviewerChoice,
     observer: Observer,
-    question: str | None = None,
-) -> tuple[TurnPlan, Snapshot]:
-    """For a turn on the project as it is now. `review` is None until it is in the ledger."""
+) -> TurnPlan:
+    """Plan a turn on the project as it is now. `review` is None until it is in the ledger."""
+    kind = kind_of(asked.kind)
     snapshot = _steady_snapshot(ctx, scope, request, observer)
     attachments, gone = read_attachments(ctx, request, scope, review, snapshot.masker)
     if scope.plan and attachments.plan is not None:
         snapshot = with_plan(ctx, snapshot, scope.plan, attachments.plan)
         attachments = replace(attachments, plan=snapshot.plan)
-    record = read_record(ctx, review.uid) if review and not kind_of(kind).opens_review else None
+    record = read_record(ctx, review.uid) if review and not kind.opens_review else None
     documents = [] if snapshot.plan is None else [Document("the plan", PLAN_FILE, snapshot.plan)]
     if record and (rounds := [turn for turn in record.turns if turn.verdict]):
         documents += changes_since(ctx, rounds[-1].snapshot, scope.start, snapshot)
@@ -66,13 +73,13 @@ def plan_turn(
     missing: tuple[str, ...] = ()
     if task and scope.kind == "task":
         base_rules.require_base_view(ctx, task, snapshot)
-        if kind_of(kind).gives_verdict:
+        if kind.gives_verdict:
             has_checks = bool(check_lists.every_check(ctx, task, request))
             missing = evidence.gaps(
                 request, task, documents, has_checks, bool(attachments.evidence)
             )
     change_id = None
-    if isinstance(task, FoundTask) and scope.whole and kind_of(kind).gives_verdict:
+    if isinstance(task, FoundTask) and scope.whole and kind.gives_verdict:
         work = Work(ctx, lambda: snapshot.selection.content)
         task = seen_with(task, work, snapshot.selection.diff)
         change_id = change_id_of(work, scope.start) if scope.kind == "task" else None
@@ -81,7 +88,7 @@ def plan_turn(
         kinds=kinds,
         background=background.gather(ctx, request, scope, task, snapshot, kinds),
         change_id=change_id,
-        kind=kind,
+        asked=asked,
         request=request,
         scope=scope,
         task=task,
@@ -92,20 +99,49 @@ def plan_turn(
         missing=missing,
         diff_gaps=_gaps(scope, snapshot.selection),
         secrets=snapshot.masker.learned,
-        question=question,
     )
     notices = [*choice.skipped, *gone, *_notices(turn)]
     notices += filter(None, (order[0].login_notice for order in choice.fallback_orders))
     changed, others = snapshot.selection.masking.places(turn.diff)
     if masked := [*changed, *others]:
         notices.append(f"Masked before sending: {short_list(masked)}. See secrets.allow.")
-    if kind_of(kind).opens_review and choice.same_family:
+    if kind.opens_review and choice.same_family:
         notices.append("The reviewer is of the author's own family: advisory only.")
     roster = make_roster(ctx, turn, choice.fallback_orders)
-    plan = TurnPlan(
-        input=turn, choice=choice, roster=roster, notices=notices, attachments=attachments
+    return TurnPlan(
+        input=turn,
+        choice=choice,
+        roster=roster,
+        notices=notices,
+        snapshot=snapshot,
+        attachments=attachments,
     )
-    return plan, snapshot
+
+
+def plan_on_last_snapshot(
+    ctx: Context, asked: TurnRequest, record: Record, choice: ReviewerChoice, notices: list[str]
+) -> TurnPlan:
+    """Plan a turn on the copy that the review's last turn left."""
+    review, frozen = record.review, record.turns[-1].snapshot
+    turn = TurnInput(
+        asked=asked,
+        request=replace(review.request, parts=()),
+        scope=review.scope,
+        task=record.task,
+        record=record,
+        withheld=frozen.withheld,
+    )
+    if turn.kind.gives_opinions:  # It must hear neither the author's case nor the reviewer's.
+        turn = replace(turn, request=Request(cold=True), record=None)
+    if review.scope.kind == "plan":
+        text = stored_diff(ctx, frozen)[PLAN_FILE]
+        turn = replace(turn, documents=[Document("the plan", PLAN_FILE, text)])
+    elif not turn.kind.gives_edits:  # Those prompts are written finding by finding.
+        diff = stored_diff(ctx, frozen)
+        kinds = base_rules.file_kinds(ctx, review.scope, record.task, diff)
+        turn = replace(turn, diff=diff, kinds=kinds)
+    roster = make_roster(ctx, turn, choice.fallback_orders)
+    return TurnPlan(input=turn, choice=choice, roster=roster, notices=[*choice.skipped, *notices])
 
 
 def _steady_snapshot(ctx: Context, scope: Scope, request: Request, observer: Observer) -> Snapshot:
@@ -136,15 +172,15 @@ def _notices(turn: TurnInput) -> list[str]:
     return notices
 
 
-def run_checks(ctx: Context, plan: TurnPlan, snapshot: Snapshot, observer: Observer) -> TurnPlan:
+def run_checks(ctx: Context, plan: TurnPlan, observer: Observer) -> TurnPlan:
     """Says what is about to happen, runs the checks, and adds their output to the evidence."""
     for notice in plan.notices:
         observer.notice(notice)
     turn = plan.input
-    whole = snapshot.selection.content if turn.scope.kind == "task" else None
+    assert plan.snapshot
+    whole = plan.snapshot.selection.content if turn.scope.kind == "task" else None
     if turn.task is None or not (whole or turn.request.checks):
         return plan
     commit = turn.scope.commit if whole else None
     results = checks.run_checks(ctx, turn.task, turn.request, whole, observer, commit, turn.secrets)
-    documents = [*turn.documents, *evidence.check_output(results)]
-    return replace(plan, input=replace(turn, documents=documents), checks=results)
+    return plan.with_checks(results)

@@ -21,8 +21,10 @@ from xreview_tui.workflow.proofs.execution.scratch import Scratch
 from xreview_tui.workflow.queries.lookup import chosen_findings, get_review, review_running_error
 from xreview_tui.workflow.queries.records import read_record
 from xreview_tui.workflow.queries.review_view import view
-from xreview_tui.workflow.reviews.follow_ups import held, with_workspace
-from xreview_tui.workflow.tasks.budget import require_budget
+from xreview_tui.workflow.turns.later_turns import (
+    begin_on_last_snapshot,
+    locked,
+)
 from xreview_tui.workflow.turns.launch import hand_to_supervisor
 
 Kind = Literal["prove", "fix"]
@@ -66,19 +68,18 @@ def ask_for(
     """Returns once the supervisor has the turn. `unconfined` leaves each answer to `run_shown`."""
     if unconfined:
         require_person(ctx.actor, "run a model's command unconfined")
-    with held(ctx, name) as (record, lock):
+    with locked(ctx, name) as (record, lock):
         review = record.review
         _require_own_content(review)
         if kind == "prove":
-            work = planning.plan_proofs(ctx, record, findings, unconfined)
+            plan = planning.plan_proofs(ctx, record, findings, unconfined)
         else:
-            work = planning.plan_fixes(ctx, record, findings, agent, unconfined)
-        require_budget(ctx, observer)
-        _, notices = with_workspace(ctx, record, observer)
+            plan = planning.plan_fixes(ctx, record, findings, agent, unconfined)
+        asked, notices = replace(plan.asked, timeout_sec=timeout_sec, close=close), []
         if review.scope.kind == "paths" and review.scope.paths and not review.request.full_context:
             notices.append(_NARROW)
-        job = planning.begin_proof_turn(ctx, review, work, notices, timeout_sec, close)
-        hand_to_supervisor(ctx, review, lock, job)
+        job = begin_on_last_snapshot(ctx, record, asked, plan.choice, observer, notices)
+        hand_to_supervisor(ctx, review, lock, replace(job, proofs=plan.work))
     return view(ctx, review)
 
 
@@ -98,7 +99,7 @@ def run_shown(
 ) -> None:
     """Each answer that waits runs here, with the person's own rights, if they agree to it."""
     require_person(ctx.actor, "run a model's command unconfined")
-    with held(ctx, name) as (record, _):
+    with locked(ctx, name) as (record, _):
         review, checks = record.review, planning.checks_for(ctx, record)
         scratch = Scratch(ctx, review, record.turns[-1].snapshot, UNCONFINED)
         for finding in read_record(ctx, review.uid).findings:

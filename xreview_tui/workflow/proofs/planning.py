@@ -1,28 +1,31 @@
-"""Planning and recording a turn that asks for proofs or fixes. Each finding is one member."""
+"""Planning a turn that asks for proofs or fixes. Each finding is one member."""
+
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from xreview_tui import clock
 from xreview_tui.core.agents import AGENT_FAMILIES
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.families import SCRIPTED
 from xreview_tui.core.family_rule import FamilyRule, Reviewer
 from xreview_tui.core.findings import Finding
 from xreview_tui.core.receipts import is_eligible
-from xreview_tui.core.reviews import Member, Request, Review, Scope, Turn
+from xreview_tui.core.reviews import Request, Scope
 from xreview_tui.core.settings import Check
 from xreview_tui.reviewers.profiles import cli_named, profile_names, program_path, resolve
 from xreview_tui.runtime.confinement import Confinement
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.prepare.reviewer_choice import ReviewerChoice, choose, family_rule
+from xreview_tui.workflow.prepare.reviewer_choice import ReviewerChoice
+from xreview_tui.workflow.prepare.turn_input import TurnRequest
 from xreview_tui.workflow.proofs.execution.scratch import confinement_for
 from xreview_tui.workflow.proofs.execution.trials import proved
-from xreview_tui.workflow.queries.published import publish
 from xreview_tui.workflow.queries.records import Record
 from xreview_tui.workflow.tasks.check_lists import every_check, is_file_trusted, project_checks
 from xreview_tui.workflow.tasks.trust import may_skip_trust
-from xreview_tui.workflow.turns.job import Job, ProofWork
-from xreview_tui.workflow.turns.launch import new_job
+from xreview_tui.workflow.turns.job import ProofWork
+from xreview_tui.workflow.turns.later_turns import (
+    reviewers_of,
+)
 
 
 def require_can_prove(
@@ -71,10 +74,14 @@ def fixer(ctx: Context, authors: tuple[str, ...], named: str | None) -> Reviewer
     )
 
 
-def with_fixer(ctx: Context, authors: tuple[str, ...], named: str | None) -> tuple[str, ...]:
-    """`refine` reviews what its fixer writes, so that family is an author from the start."""
-    family = fixer(ctx, authors, named).family
-    return authors if family is None or family in (*authors, SCRIPTED) else (*authors, family)
+def with_fixer(ctx: Context, request: Request, authors: tuple[str, ...]) -> tuple[str, ...]:
+    """Return the authors with the family that will write `refine`'s fixes, which get reviewed."""
+    if request.refine is None:
+        return authors
+    family = fixer(ctx, authors, request.refine.agent).family
+    if family is None or family in (*authors, SCRIPTED):
+        return authors
+    return (*authors, family)
 
 
 def require_other_family(agent: Reviewer, reviewers: set[str | None]) -> None:
@@ -105,24 +112,24 @@ def checks_for(ctx: Context, record: Record) -> tuple[Check, ...]:
     return every_check(ctx, task, request)
 
 
+class ProofPlan(NamedTuple):
+    """A turn of proofs or fixes: what is asked, of whom, and how the answers are run."""
+
+    asked: TurnRequest
+    choice: ReviewerChoice
+    work: ProofWork
+
+
 def plan_proofs(
     ctx: Context, record: Record, findings: list[Finding], unconfined: bool = False
-) -> ProofWork:
-    review = record.review
-    rule = family_rule(ctx, review.request, review.authors, record.task)
-    orders = choose(ctx, review.request, rule, record.attempts).fallback_orders
-
-    def candidates(finding: Finding) -> list[Reviewer]:
-        raiser = next((s.reviewer for s in finding.sources if not s.withdrawn), None)
-        order = next((o for o in orders if raiser in [r.name for r in o]), orders[0])
-        return sorted(order, key=lambda reviewer: reviewer.name != raiser)
-
-    families = {reviewer.family for order in orders for reviewer in order}
-    return ProofWork(
-        kind="prove",
-        candidates={finding.id: candidates(finding) for finding in findings},
-        rule=rule,
-        confinement=None if unconfined else confinement_for(ctx, families),
+) -> ProofPlan:
+    """Plan a turn in which each finding's reviewer writes a test for it."""
+    usual = reviewers_of(ctx, record)
+    families = {reviewer.family for order in usual.fallback_orders for reviewer in order}
+    return ProofPlan(
+        TurnRequest(kind="prove", findings=tuple(findings)),
+        replace(usual, skipped=[], passed_over=()),  # The round has already reported those.
+        ProofWork(confinement=None if unconfined else confinement_for(ctx, families)),
     )
 
 
@@ -132,7 +139,8 @@ def plan_fixes(
     findings: list[Finding],
     named: str | None,
     unconfined: bool = False,
-) -> ProofWork:
+) -> ProofPlan:
+    """Plan a turn in which the author's CLI, or the `named` one, fixes each finding."""
     review = record.review
     agent = fixer(ctx, review.authors, named)
     started = [a.started for a in record.attempts if is_eligible(a) and a.started.is_reviewing]
@@ -142,43 +150,9 @@ def plan_fixes(
     confinement: Confinement | None = None
     if not unconfined and (checks or any(map(proved, findings))):
         confinement = confinement_for(ctx, {agent.family})
-    return ProofWork(
-        kind="fix",
-        candidates={finding.id: [agent] for finding in findings},
-        rule=FamilyRule(tuple(sorted(filter(None, reviewers))), gate=False),
-        confinement=confinement,
-        checks=checks,
+    rule = FamilyRule(tuple(sorted(filter(None, reviewers))), gate=False)
+    return ProofPlan(
+        TurnRequest(kind="fix", findings=tuple(findings)),
+        ReviewerChoice(rule, [[agent]], "the author's CLI", []),
+        ProofWork(confinement=confinement, checks=checks),
     )
-
-
-def begin_proof_turn(
-    ctx: Context,
-    review: Review,
-    work: ProofWork,
-    notices: list[str],
-    timeout_sec: float | None = None,
-    close: bool = False,
-    follows: bool = False,
-) -> Job:
-    """The caller holds the review's lock, and its workspace is that of its latest turn."""
-    members = tuple(Member(name, order[0].name) for name, order in work.candidates.items())
-    for member in members:
-        ctx.sandbox(review.review_id).member_folder(member.name).mkdir(parents=True, exist_ok=True)
-    with ctx.ledger.writing():
-        last, now = ctx.ledger.turns(review.uid)[-1], clock.now()
-        turn = Turn(
-            number=last.number + 1,
-            kind=work.kind,
-            by=ctx.actor,
-            started_at=now,
-            finding_ids=tuple(work.candidates),
-            timeout_sec=timeout_sec or review.request.timeout_sec or ctx.settings.timeout_sec,
-            snapshot=last.snapshot,
-            members=members,
-            notices=(*(last.notices if follows else ()), *notices),
-            follows=follows,
-        )
-        ctx.ledger.save_turn(review.uid, turn)
-        ctx.ledger.update_review(review.uid, touched_at=now)
-    publish(ctx, review)
-    return replace(new_job(ctx, review, work.rule, close), proofs=work)

@@ -13,12 +13,12 @@ from xreview_tui.prompts.schema import TEXT, TEXT_OR_NULL, closed_object
 _MAX_SHOWN = 30_000
 
 
-def proposal_schema(kind: str) -> dict[str, Any]:
+def proposal_schema(with_test: bool) -> dict[str, Any]:
     edits = {
         "type": "array",
         "items": closed_object({"path": TEXT, "old": TEXT_OR_NULL, "new": TEXT}),
     }
-    test = {"command": TEXT_OR_NULL, "test": edits} if kind == "prove" else {}
+    test = {"command": TEXT_OR_NULL, "test": edits} if with_test else {}
     return closed_object({"message": TEXT, **test, "fix": edits})
 
 
@@ -34,16 +34,24 @@ def _account(tried: Proof | Fix) -> str:
 
 
 def proposal_prompt(
-    kind: str, finding: Finding, diff: str, checks: Sequence[str], earlier: Sequence[Proof | Fix]
+    name: str,
+    finding: Finding,
+    proof: Proof | None,
+    diff: str,
+    checks: Sequence[str],
+    earlier: Sequence[Proof | Fix],
 ) -> str:
-    """Whole in itself, so that any CLI can take any try. `diff` is of the finding's file."""
+    """Return the prompt for one try. It is whole in itself, so that any CLI can take any try.
+
+    `name` is its section of prompts.md, `proof` is what a fix must pass, and `diff` is the change
+    to the finding's file.
+    """
     said = templates(Path(__file__).with_suffix(".md"))
-    sections = [OPENING, said[kind], said["rules"]]
+    sections = [OPENING, said[name], said["rules"]]
     sections.append(fenced("the finding", describe(finding, finding.review_id)))
     if diff:
         sections.append(fenced("the change to that file", clip(diff, _MAX_SHOWN)))
-    proof = finding.proof
-    if kind == "fix" and proof and proof.outcome == "proved":
+    if proof:
         # Not the reviewer's own fix: its family would end up reviewing its own code.
         shown = [clip(proof.diff, _MAX_SHOWN), *_transcript(proof.runs[:1])]
         sections.append(fenced("the proof's test, which is not in the copy", "\n".join(shown)))
@@ -52,4 +60,4 @@ def proposal_prompt(
     if earlier:
         sections.append(said["again"])
         sections += [fenced(f"try {n}", _account(tried)) for n, tried in enumerate(earlier, 1)]
-    return "\n\n".join([*sections, said[f"{kind} answer"]]) + "\n"
+    return "\n\n".join([*sections, said[f"{name} answer"]]) + "\n"

@@ -46,28 +46,36 @@ Tried = TypeVar("Tried", bound=Proof | Fix)
 
 @dataclass
 class ProposalReader:
-    kind: str
+    """The `AnswerReader` for a proof, or without a test for a fix."""
+
+    with_test: bool
     prompt_version: str
 
     def schema(self, strict: bool) -> dict[str, Any]:
-        return proposal_schema(self.kind)
+        return proposal_schema(self.with_test)
 
     def parse(self, text: str) -> Answer:
-        return parse_proposal(text, with_test=self.kind == "prove")
+        return parse_proposal(text, self.with_test)
 
     def fault(self, answer: Answer, progress: Progress) -> Fault | None:
         return None  # Running it is the judge.
 
 
 def run_proofs(
-    ctx: Context, spec: TurnSpec, work: ProofWork, may_spend: Callable[[], bool]
+    ctx: Context,
+    spec: TurnSpec,
+    candidates: dict[str, list[Reviewer]],
+    work: ProofWork,
+    may_spend: Callable[[], bool],
 ) -> None:
     """Models are asked side by side, and their commands take turns in one copy."""
     confinement = work.confinement or UNCONFINED
     scratch = Scratch(ctx, spec.review, spec.turn.snapshot, confinement, spec.cancelled)
     with ThreadPoolExecutor(ctx.settings.max_parallel) as pool:
         prover = _Prover(ctx, spec, work, scratch, may_spend)
-        futures = [pool.submit(prover.work_on, name) for name in work.candidates]
+        futures = [
+            pool.submit(prover.work_on, name, [*order]) for name, order in candidates.items()
+        ]
         if work.confinement:
             prover.copy_meanwhile()
         for future in futures:
@@ -85,6 +93,8 @@ class _Prover:
     ) -> None:
         self.ctx, self.spec, self.work, self.scratch = ctx, spec, work, scratch
         self._may_spend, self._copy_lock = may_spend, threading.Lock()
+        self._kind = kind_of(spec.turn.kind)
+        self._is_proof = self._kind.answer == "proof"
         self._diff = stored_diff(ctx, spec.turn.snapshot)
 
     def copy_meanwhile(self) -> None:
@@ -92,9 +102,8 @@ class _Prover:
         with self._copy_lock:
             self.scratch.get_ready()
 
-    def work_on(self, finding_id: str) -> None:
+    def work_on(self, finding_id: str, candidates: list[Reviewer]) -> None:
         finding, spec = get_finding(self.ctx, self.spec.review, finding_id), self.spec
-        candidates = list(self.work.candidates[finding_id])
         tried: list[Proof | Fix] = []
         while len(tried) < TRIES and (answer := self._ask(finding, candidates, tried)):
             assert answer.proposal
@@ -123,28 +132,25 @@ class _Prover:
         self, finding: Finding, candidates: list[Reviewer], tried: list[Proof | Fix]
     ) -> Answer | None:
         """Drops the candidates that cannot answer, so that the first is the one that did."""
-        work = self.work
-        last_time = [_as_rejected(finding.fix)] if work.kind == "fix" and finding.fix else []
+        work, kind = self.work, self._kind
+        last_time = [_as_rejected(finding.fix)] if finding.fix and not self._is_proof else []
         told = redacted(self.ctx, finding)
         if finding.proof:
             told = replace(told, proof=self._redacted(finding.proof))
         prompt = proposal_prompt(
-            work.kind,
+            kind.prompt,
             told,
+            None if self._is_proof else trials.proved(told),
             self._diff.get(finding.citation.file or "", ""),
             redacted(self.ctx, [check.command for check in work.checks]),
             [self._redacted(earlier) for earlier in (*last_time, *tried)],
         )
-        message = partial(Message, member=finding.id, prompt=prompt)
+        assert kind.prompt_version
+        reader = ProposalReader(self._is_proof, kind.prompt_version)
+        message = partial(Message, member=finding.id, prompt=prompt, reader=reader)
         while True:
             reviewer = candidates[0]
-            attempt = run_attempt(
-                self.spec,
-                message(
-                    reviewer=reviewer,
-                    reader=ProposalReader(work.kind, kind_of(work.kind).prompt_version or ""),
-                ),
-            )
+            attempt = run_attempt(self.spec, message(reviewer=reviewer))
             ended = attempt.ended
             assert ended
             if is_eligible(attempt):
@@ -174,7 +180,7 @@ class _Prover:
             "at": clock.now(),
             "content_digest": scratch.snapshot.content_digest,
         }
-        if work.kind == "prove":
+        if self._is_proof:
             blank = Proof(outcome="inconclusive", **signed)
             proof = trials.draft_proof(scratch, finding, answer.proposal, blank)
             ready = proof.reason == NOT_RUN and work.confinement

@@ -7,18 +7,20 @@ from msgspec.structs import replace
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.family_rule import FamilyRule
 from xreview_tui.core.findings import Finding
-from xreview_tui.core.reviews import Member, Request
+from xreview_tui.core.reviews import Request
 from xreview_tui.core.views import ReviewView
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.observer import SILENT, Observer
-from xreview_tui.workflow.prepare.plan import TurnPlan
 from xreview_tui.workflow.prepare.reviewer_choice import ReviewerChoice, choose
+from xreview_tui.workflow.prepare.turn_input import TurnRequest
 from xreview_tui.workflow.queries.lookup import chosen_findings
 from xreview_tui.workflow.queries.records import Record
 from xreview_tui.workflow.queries.review_view import view
-from xreview_tui.workflow.reviews.follow_ups import held, on_last_snapshot, with_workspace
-from xreview_tui.workflow.tasks.budget import require_budget
-from xreview_tui.workflow.turns.launch import launch
+from xreview_tui.workflow.turns.later_turns import (
+    begin_on_last_snapshot,
+    locked,
+)
+from xreview_tui.workflow.turns.launch import hand_to_supervisor
 
 
 def challenge(
@@ -30,24 +32,14 @@ def challenge(
     timeout_sec: float | None = None,
     close: bool = False,
 ) -> ReviewView:
-    with held(ctx, name) as (record, lock):
+    with locked(ctx, name) as (record, lock):
         findings = _chosen(ctx, record, finding_ids)
         choice = _challengers(ctx, record, findings, reviewer)
-        require_budget(ctx, observer)
-        record, reopened = with_workspace(ctx, record, observer)
-        turn = on_last_snapshot(ctx, record, "challenge")
-        turn = replace(
-            turn,
-            request=Request(cold=True),
-            record=None,
-            challenged=tuple(findings),
+        asked = TurnRequest(
+            kind="challenge", findings=tuple(findings), timeout_sec=timeout_sec, close=close
         )
-        (order,) = choice.fallback_orders
-        roster = [(Member("challenge", order[0].name), order)]
-        plan = TurnPlan(
-            input=turn, choice=choice, roster=roster, notices=[*choice.skipped, *reopened]
-        )
-        launch(ctx, record.review, lock, plan, record.turns[-1].snapshot, timeout_sec, close)
+        job = begin_on_last_snapshot(ctx, record, asked, choice, observer)
+        hand_to_supervisor(ctx, record.review, lock, job)
     return view(ctx, record.review)
 
 

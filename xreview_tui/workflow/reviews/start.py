@@ -37,6 +37,7 @@ from xreview_tui.workflow.prepare.reviewer_choice import (
     family_rule,
     require_full_strength,
 )
+from xreview_tui.workflow.prepare.turn_input import TurnRequest
 from xreview_tui.workflow.queries.lookup import get_review, review_running_error
 from xreview_tui.workflow.queries.review_view import view
 from xreview_tui.workflow.reviews.carry import carry
@@ -44,7 +45,7 @@ from xreview_tui.workflow.tasks import lifecycle, trust
 from xreview_tui.workflow.tasks.budget import require_budget
 from xreview_tui.workflow.tasks.gate_scope import task_and_scope, work_for
 from xreview_tui.workflow.tasks.report_file import reserve_report
-from xreview_tui.workflow.turns.launch import freeze_workspace, launch, require_gate_free
+from xreview_tui.workflow.turns.launch import begin_turn, hand_to_supervisor, require_gate_free
 
 
 def start(ctx: Context, request: Request, observer: Observer = SILENT) -> ReviewView:
@@ -58,7 +59,7 @@ def start(ctx: Context, request: Request, observer: Observer = SILENT) -> Review
             observer.created(carried.review_id)
             return view(ctx, carried)
         observer.notice("No PASS holds for this change, so a reviewer is asked.")
-    plan, snapshot, authors = _plan(ctx, request, observer, reserves=True)
+    plan, authors = _plan(ctx, request, observer, reserves=True)
     review = replace(
         _proposed(ctx, request, plan.input.scope, authors),
         title=review_title(request.brief, plan.input.scope, ctx.branch(), plan.input.diff),
@@ -71,7 +72,7 @@ def start(ctx: Context, request: Request, observer: Observer = SILENT) -> Review
             keep_attachments(ctx, review, plan.attachments)
         observer.created(review.review_id)
         return view(ctx, review)
-    return _launch(ctx, review, plan, snapshot, observer)
+    return _launch(ctx, review, plan, observer)
 
 
 def _proposed(ctx: Context, request: Request, scope: Scope, authors: tuple[str, ...]) -> Review:
@@ -96,8 +97,8 @@ def approve(ctx: Context, name: str, observer: Observer = SILENT) -> ReviewView:
     ctx.require_unconfined()
     review = _proposal(ctx, name)
     trust.load_for(ctx, review.request)
-    plan, snapshot, _ = _plan(ctx, review.request, observer, review)
-    return _launch(ctx, review, plan, snapshot, observer)
+    plan, _ = _plan(ctx, review.request, observer, review)
+    return _launch(ctx, review, plan, observer)
 
 
 def preview(ctx: Context, request: Request, observer: Observer = SILENT) -> Preview:
@@ -174,8 +175,8 @@ def _plan(
     observer: Observer,
     proposal: Review | None = None,
     reserves: bool = False,
-) -> tuple[TurnPlan, scopes.Snapshot, tuple[str, ...]]:
-    """The first turn, what it would freeze, and the families that wrote it."""
+) -> tuple[TurnPlan, tuple[str, ...]]:
+    """Return the first turn's plan, and the families that wrote the work."""
     sandboxes_folder(ctx.root)
     work = work_for(ctx, request)
     task, whole = task_and_scope(work, request) if ctx.has_tasks else (None, None)
@@ -186,22 +187,24 @@ def _plan(
         authors = proposal.authors
     else:
         authors = authors_of(ctx, request.authors, scope, task, request.is_about_one_commit)
-    if request.refine:
+    if request.goes_on_to_proofs:
         from xreview_tui.workflow.proofs.planning import with_fixer
 
-        authors = with_fixer(ctx, authors, request.refine.agent)
+        authors = with_fixer(ctx, request, authors)
     choice = _choose(ctx, request, family_rule(ctx, request, authors, task))
     require_full_strength(ctx, request, choice)
-    if request.prove or request.refine:
+    if request.goes_on_to_proofs:
         from xreview_tui.workflow.proofs.planning import require_can_prove
 
         require_can_prove(ctx, request, scope, authors, choice)
     if task and scope.kind == "task":
         require_gate_free(ctx, task)
-    plan, snapshot = plan_turn(ctx, "start", request, scope, task, proposal, choice, observer)
-    scopes.require_content(scope, snapshot, request)
+    asked = TurnRequest(kind="start", close=request.close)
+    plan = plan_turn(ctx, asked, request, scope, task, proposal, choice, observer)
+    assert plan.snapshot
+    scopes.require_content(scope, plan.snapshot, request)
     assign(ctx, plan.input, plan.roster)  # Refuses a prompt that is too long.
-    return replace(plan, notices=[*trust.notices(ctx), *plan.notices]), snapshot, authors
+    return replace(plan, notices=[*trust.notices(ctx), *plan.notices]), authors
 
 
 def _choose(ctx: Context, request: Request, rule: FamilyRule) -> ReviewerChoice:
@@ -215,10 +218,9 @@ def _choose(ctx: Context, request: Request, rule: FamilyRule) -> ReviewerChoice:
         raise XreviewError(refusal.code, refusal.message, hint, **refusal.details) from refusal
 
 
-def _preview(
-    ctx: Context, plan: TurnPlan, snapshot: scopes.Snapshot, authors: tuple[str, ...]
-) -> Preview:
-    selection, scope, choice = snapshot.selection, plan.input.scope, plan.choice
+def _preview(ctx: Context, plan: TurnPlan, authors: tuple[str, ...]) -> Preview:
+    assert plan.snapshot
+    selection, scope, choice = plan.snapshot.selection, plan.input.scope, plan.choice
     prompts = [assignment.prompt for assignment in assign(ctx, plan.input, plan.roster)]
     return Preview(
         subject=str(scope),
@@ -243,18 +245,15 @@ def _preview(
     )
 
 
-def _launch(
-    ctx: Context, proposal: Review, plan: TurnPlan, snapshot: scopes.Snapshot, observer: Observer
-) -> ReviewView:
+def _launch(ctx: Context, proposal: Review, plan: TurnPlan, observer: Observer) -> ReviewView:
     require_budget(ctx, observer)
-    plan = run_checks(ctx, plan, snapshot, observer)
+    plan = run_checks(ctx, plan, observer)
     review, lock = _open(ctx, proposal, plan)
     with lock:
         try:
             ctx.sandbox(review.review_id).path.mkdir(mode=0o700)
             observer.created(review.review_id)
-            plan, frozen = freeze_workspace(ctx, review, plan, snapshot, observer)
-            launch(ctx, review, lock, plan, frozen, None, review.request.close)
+            hand_to_supervisor(ctx, review, lock, begin_turn(ctx, review, plan, observer))
         except BaseException:
             _take_back(ctx, review, was_proposed=bool(proposal.uid))
             raise

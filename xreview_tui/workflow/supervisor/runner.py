@@ -11,6 +11,7 @@ from pathlib import Path
 
 import msgspec
 
+from xreview_tui.core.family_rule import Reviewer
 from xreview_tui.core.reviews import Turn
 from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.diagnostics import verbose
@@ -59,10 +60,11 @@ def supervise(handed: bytes, lock: int) -> None:
     take_turn = partial(_take_turn, ctx, cancelled, may_spend)
     with verbose(run.commands) if job.verbose else nullcontext():
         is_round = kind_of(take_turn(job).kind).gives_verdict
-        if is_round and (review.request.prove or review.request.refine):
-            from xreview_tui.workflow.proofs.after_verdict import AfterVerdict
+        if is_round and review.request.goes_on_to_proofs:
+            from xreview_tui.workflow.proofs.after_verdict import go_on
+            from xreview_tui.workflow.proofs.next_turns import NextTurns
 
-            AfterVerdict(ctx, review, take_turn, cancelled, may_spend).run()
+            go_on(NextTurns(ctx, review.uid, take_turn, cancelled, may_spend))
     run.forget_processes()
     if job.close:
         close_held(ctx, review)
@@ -79,9 +81,9 @@ def _take_turn(
         if job.proofs:
             from xreview_tui.workflow.proofs.proving import run_proofs
 
-            run_proofs(ctx, spec, job.proofs, may_spend)
+            run_proofs(ctx, spec, job.candidates, job.proofs, may_spend)
         else:
-            _run_members(ctx, spec, job.assignments)
+            _run_members(ctx, spec, job)
     finally:
         end_descendants()
     record_result(ctx, review, spec.notices, cancelled())
@@ -95,21 +97,24 @@ def _beat(hold: HeldLock) -> None:
         time.sleep(1)
 
 
-def _run_members(ctx: Context, spec: TurnSpec, assignments: list[Assignment]) -> None:
-    if len(assignments) == 1:
-        _try_candidates(ctx, spec, assignments[0])
+def _run_members(ctx: Context, spec: TurnSpec, job: Job) -> None:
+    def run(assignment: Assignment) -> None:
+        _try_candidates(ctx, spec, assignment, [*job.candidates[assignment.member.name]])
+
+    if len(job.assignments) == 1:
+        run(job.assignments[0])
         return
     from concurrent.futures import ThreadPoolExecutor
 
     with ThreadPoolExecutor(ctx.settings.max_parallel) as pool:
-        for future in [
-            pool.submit(_try_candidates, ctx, spec, assignment) for assignment in assignments
-        ]:
+        for future in [pool.submit(run, assignment) for assignment in job.assignments]:
             future.result()
 
 
-def _try_candidates(ctx: Context, spec: TurnSpec, assignment: Assignment) -> None:
-    candidates = list(assignment.candidates)
+def _try_candidates(
+    ctx: Context, spec: TurnSpec, assignment: Assignment, candidates: list[Reviewer]
+) -> None:
+    """Ask one candidate after another, until one gets as far as judging the work."""
     while candidates:
         reviewer = candidates.pop(0)
         dialogue = Dialogue(spec, assignment, reviewer)

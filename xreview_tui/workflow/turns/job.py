@@ -1,7 +1,5 @@
 """What a detached supervisor is handed."""
 
-from typing import Literal
-
 import msgspec
 
 from xreview_tui.core.family_rule import FamilyRule, Reviewer
@@ -12,9 +10,8 @@ from xreview_tui.workflow.prepare.assignments import Assignment
 
 
 class ProofWork(msgspec.Struct, frozen=True, kw_only=True):
-    kind: Literal["prove", "fix"]
-    candidates: dict[str, list[Reviewer]]  # for each finding's id, whom to ask
-    rule: FamilyRule
+    """How the edits that a turn brings are to be run."""
+
     confinement: Confinement | None  # None runs nothing: a person will read each answer first
     checks: tuple[Check, ...] = ()
 
@@ -26,8 +23,9 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
     caller: Caller
     review_uid: int
     rule: FamilyRule
-    assignments: list[Assignment] = []
-    changed: list[str] = []
+    candidates: dict[str, list[Reviewer]]  # for each member, whom to try in order
+    assignments: list[Assignment]
+    changed: list[str]
     proofs: ProofWork | None = None
     close: bool
     verbose: bool

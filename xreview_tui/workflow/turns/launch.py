@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from xreview_tui import clock
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.family_rule import FamilyRule
 from xreview_tui.core.gate import Task, require_round_allowed
 from xreview_tui.core.reviews import NO_EVIDENCE, Review, SnapshotRecord, Turn
 from xreview_tui.core.turn_kinds import kind_of
@@ -19,7 +18,6 @@ from xreview_tui.workflow.observer import Observer
 from xreview_tui.workflow.prepare.assignments import assign, material
 from xreview_tui.workflow.prepare.attachments import keep_attachments
 from xreview_tui.workflow.prepare.plan import TRIES, TurnPlan, plan_turn
-from xreview_tui.workflow.prepare.scopes import Snapshot
 from xreview_tui.workflow.prepare.snapshots import freeze
 from xreview_tui.workflow.proofs.rules.evidence import needs_retest
 from xreview_tui.workflow.queries.published import publish
@@ -28,6 +26,39 @@ from xreview_tui.workflow.tasks.lifecycle import ensure_saved, reviews_of
 from xreview_tui.workflow.tasks.work import Work
 from xreview_tui.workflow.turns.detach import hand_over
 from xreview_tui.workflow.turns.job import Job
+
+
+def begin_turn(ctx: Context, review: Review, plan: TurnPlan, observer: Observer) -> Job:
+    """Begin a turn of any kind: make its copy and its prompts, record it, and return its job.
+
+    The caller owns the review's lock, and passes the job on to a supervisor.
+    """
+    kind = plan.input.kind
+    if kind.new_snapshot:
+        plan, frozen = freeze_workspace(ctx, review, plan, observer)
+    else:
+        frozen = ctx.ledger.turns(review.uid)[-1].snapshot
+    if kind.gives_verdict:
+        plan = _retested(ctx, review, plan, frozen)
+    assignments = []
+    if kind.asks_model and not kind.gives_edits:
+        assignments = assign(ctx, plan.input, plan.roster)
+    for member, _ in plan.roster:
+        ctx.sandbox(review.review_id).member_folder(member.name).mkdir(parents=True, exist_ok=True)
+    _record_turn(ctx, review, plan, frozen)
+    return Job(
+        root=os.fsencode(ctx.root),
+        home=os.fsencode(ctx.home),
+        settings=ctx.settings,
+        caller=ctx.caller,
+        review_uid=review.uid,
+        rule=plan.choice.rule,
+        candidates={member.name: order for member, order in plan.roster},
+        assignments=assignments,
+        changed=list(plan.input.diff),
+        close=plan.input.asked.close,
+        verbose=is_verbose(),
+    )
 
 
 def require_gate_free(ctx: Context, task: Task, own_uid: int = 0) -> None:
@@ -58,26 +89,31 @@ class _Cancellable(Observer):
 
 
 def freeze_workspace(
-    ctx: Context, review: Review, plan: TurnPlan, snapshot: Snapshot, observer: Observer
+    ctx: Context, review: Review, plan: TurnPlan, observer: Observer
 ) -> tuple[TurnPlan, SnapshotRecord]:
-    """If files move meanwhile it plans again, unless checks have vouched for the old content."""
+    """Fill the review's workspace with the plan's snapshot, and return the plan that it fits.
+
+    If files change meanwhile it plans again, unless checks have already passed on the old content.
+    """
     observer, tries_left = _Cancellable(ctx, review, observer), TRIES
     while True:
-        turn = plan.input
+        turn, snapshot = plan.input, plan.snapshot
+        assert snapshot
         try:
             documents = material(ctx, turn, plan.roster)
             return plan, freeze(ctx, review, snapshot, documents, observer)
         except FilesChanging:
             if (tries_left := tries_left - 1) == 0:
                 raise
-            digest, asked = snapshot.digest, (turn.kind, turn.request, turn.scope, turn.task)
-            new_plan, snapshot = plan_turn(
-                ctx, *asked, review, plan.choice, observer, turn.question
+            new = plan_turn(
+                ctx, turn.asked, turn.request, turn.scope, turn.task, review, plan.choice, observer
             )
-            if snapshot.digest != digest:
-                if plan.checks:
-                    raise
-                plan = new_plan
+            if new.snapshot and new.snapshot.digest == snapshot.digest:
+                plan = replace(plan, snapshot=new.snapshot)
+            elif plan.checks:
+                raise
+            else:
+                plan = new
 
 
 def _is_about(ctx: Context, review: Review, task: Task) -> bool:
@@ -87,43 +123,42 @@ def _is_about(ctx: Context, review: Review, task: Task) -> bool:
     return review.scope.commit in Work(ctx).commits_since(task.start.earliest)
 
 
-def record_turn(
-    ctx: Context,
-    review: Review,
-    plan: TurnPlan,
-    frozen: SnapshotRecord,
-    timeout_sec: float | None = None,
-) -> None:
-    """Also saves what the turn has changed about `review`: its request, scope, task and authors."""
-    asked, now, events = plan.input, clock.now(), 0
+def _record_turn(ctx: Context, review: Review, plan: TurnPlan, frozen: SnapshotRecord) -> None:
+    """Save the new turn, and what it changes about `review`: request, scope, task and authors."""
+    given, asked, kind = plan.input, plan.input.asked, plan.input.kind
+    now, events = clock.now(), 0
     with ctx.ledger.writing():
-        if asked.task and kind_of(asked.kind).gives_verdict:
-            task = ensure_saved(ctx, asked.task)
+        if given.task and kind.gives_verdict:
+            task = ensure_saved(ctx, given.task)
             if review.gives_rounds:
                 require_gate_free(ctx, task, review.uid)
             events = len(task.events)
             if _is_about(ctx, review, task):
                 authors = tuple(dict.fromkeys((*task.authors, *review.authors)))
                 ctx.ledger.save_task(replace(task, authors=authors))
-        no_evidence = [f"{NO_EVIDENCE} {gap}" for gap in asked.missing]
+        earlier = ctx.ledger.turns(review.uid)
+        # The answer that its caller waits for is still that of the turn before.
+        kept_notices = earlier[-1].notices if asked.follows else ()
+        no_evidence = [f"{NO_EVIDENCE} {gap}" for gap in given.missing]
         turn = Turn(
-            number=len(ctx.ledger.turns(review.uid)) + 1,
+            number=len(earlier) + 1,
             kind=asked.kind,
             by=ctx.actor,
             started_at=now,
-            ended_at=None if kind_of(asked.kind).asks_model else now,
-            question=asked.request.question if kind_of(asked.kind).opens_review else asked.question,
+            ended_at=None if kind.asks_model else now,
+            question=given.request.question if kind.opens_review else asked.question,
             position=asked.position,
-            finding_ids=tuple(finding.id for finding in asked.challenged),
+            finding_ids=tuple(finding.id for finding in asked.findings),
             finding_id=asked.debated.id if asked.debated else None,
-            timeout_sec=timeout_sec or review.request.timeout_sec or ctx.settings.timeout_sec,
+            timeout_sec=asked.timeout_sec or review.request.timeout_sec or ctx.settings.timeout_sec,
             snapshot=frozen,
             members=tuple(member for member, _ in plan.roster),
             checks=plan.checks,
-            not_assessed=(*asked.left_out, *no_evidence),
-            notices=tuple(plan.notices),
+            not_assessed=(*given.left_out, *no_evidence),
+            notices=(*kept_notices, *plan.notices),
+            follows=asked.follows,
             events_before=events,
-            change_id=asked.change_id,
+            change_id=given.change_id,
             passed_over=plan.choice.passed_over,
         )
         ctx.ledger.save_turn(review.uid, turn)
@@ -141,56 +176,12 @@ def record_turn(
     publish(ctx, review)
 
 
-def launch(
-    ctx: Context,
-    review: Review,
-    lock: HeldLock,
-    plan: TurnPlan,
-    frozen: SnapshotRecord,
-    timeout_sec: float | None,
-    close: bool,
-) -> None:
-    hand_to_supervisor(ctx, review, lock, begin_turn(ctx, review, plan, frozen, timeout_sec, close))
-
-
-def new_job(ctx: Context, review: Review, rule: FamilyRule, close: bool) -> Job:
-    return Job(
-        root=os.fsencode(ctx.root),
-        home=os.fsencode(ctx.home),
-        settings=ctx.settings,
-        caller=ctx.caller,
-        review_uid=review.uid,
-        rule=rule,
-        close=close,
-        verbose=is_verbose(),
-    )
-
-
-def begin_turn(
-    ctx: Context,
-    review: Review,
-    plan: TurnPlan,
-    frozen: SnapshotRecord,
-    timeout_sec: float | None,
-    close: bool,
-) -> Job:
-    plan = _retested(ctx, review, plan, frozen)
-    assignments = assign(ctx, plan.input, plan.roster)
-    for member, _ in plan.roster:
-        ctx.sandbox(review.review_id).member_folder(member.name).mkdir(parents=True, exist_ok=True)
-    record_turn(ctx, review, plan, frozen, timeout_sec)
-    job = new_job(ctx, review, plan.choice.rule, close)
-    return replace(job, assignments=assignments, changed=list(plan.input.diff))
-
-
 def _retested(ctx: Context, review: Review, plan: TurnPlan, frozen: SnapshotRecord) -> TurnPlan:
     """Before a verdict, the stored tests of the findings that it could settle run again."""
-    if not kind_of(plan.input.kind).gives_verdict:
-        return plan
-    in_sight = ctx.ledger.findings(review.uid)
+    findings = ctx.ledger.findings(review.uid)
     if review.task_id and review.scope.whole:
-        in_sight = ctx.ledger.task_findings(review.task_id)
-    if not (proved := list(filter(needs_retest, in_sight))):
+        findings = ctx.ledger.task_findings(review.task_id)
+    if not (proved := list(filter(needs_retest, findings))):
         return plan
     from xreview_tui.workflow.proofs.execution.retest import retest
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from xreview_tui.config.roots import PROJECT_CONFIG
 from xreview_tui.core.answers import Edit
+from xreview_tui.core.merge import merge
 from xreview_tui.core.proofs import FileChange
 from xreview_tui.core.reviews import SnapshotRecord
 from xreview_tui.runtime.toolchains import DEPENDENCY_FOLDERS
@@ -86,6 +87,22 @@ def stored_change(ctx: Context, path: str, before: bytes | None, after: bytes) -
 
 def sides(ctx: Context, change: FileChange) -> tuple[bytes | None, bytes]:
     return ctx.ledger.blob(change.before) if change.before else None, ctx.ledger.blob(change.after)
+
+
+def combined(
+    ctx: Context, patch: Iterable[FileChange], more: Iterable[FileChange]
+) -> tuple[FileChange, ...]:
+    """Return the patch with further changes merged in, one for each file. Raises Conflict."""
+    by_path = {change.path: change for change in patch}
+    for change in more:
+        if change.path not in by_path:
+            by_path[change.path] = change
+            continue
+        original, so_far = sides(ctx, by_path[change.path])
+        merged = merge(*sides(ctx, change), so_far)
+        assert merged is not None
+        by_path[change.path] = stored_change(ctx, change.path, original, merged)
+    return tuple(by_path.values())
 
 
 def diff_of(ctx: Context, changes: Collection[FileChange]) -> str:

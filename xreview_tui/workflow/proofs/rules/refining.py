@@ -18,8 +18,17 @@ def to_settle(findings: list[Finding], floor: Severity) -> list[Finding]:
 
 
 def is_doubted(finding: Finding) -> bool:
-    """The reviewer hears that its test passed before any code is changed for it."""
+    """Whether the test that should have shown the finding passed instead."""
     return finding.proof is not None and finding.proof.outcome == "not_reproduced"
+
+
+def to_fix(before_proofs: list[Finding], after_proofs: list[Finding]) -> list[Finding]:
+    """Return the findings to fix in this round.
+
+    One whose test has only just passed waits a round, so that the reviewer hears of that first.
+    """
+    heard = {finding.id for finding in before_proofs if is_doubted(finding)}
+    return [finding for finding in after_proofs if finding.id in heard or not is_doubted(finding)]
 
 
 def came_back(before: list[Finding], after: list[Finding]) -> list[Finding]:

@@ -1,0 +1,53 @@
+"""What a turn is asked to do, and the material that it works on."""
+
+from msgspec import Struct
+
+from xreview_tui.core.file_kinds import FileKind
+from xreview_tui.core.findings import Finding
+from xreview_tui.core.gate import Task
+from xreview_tui.core.reviews import Request, Scope, Withheld
+from xreview_tui.core.secrets.memory import SecretMemory
+from xreview_tui.core.turn_kinds import Kind, TurnKind, kind_of
+from xreview_tui.prompts.compose import Document
+from xreview_tui.workflow.queries.records import Record
+
+
+class TurnRequest(Struct, frozen=True, kw_only=True):
+    """What a caller asks of one turn. A review's `Request` applies to all of its turns."""
+
+    kind: TurnKind
+    question: str | None = None
+    debated: Finding | None = None
+    position: str | None = None  # the author's, in that debate
+    findings: tuple[Finding, ...] = ()  # to challenge, prove or fix
+    timeout_sec: float | None = None
+    close: bool = False  # the review, when the turn ends
+    follows: bool = False  # The supervisor asks for it, after a verdict.
+
+
+class TurnInput(Struct, frozen=True, kw_only=True):
+    """What one turn is about, before it is divided among members."""
+
+    asked: TurnRequest
+    request: Request
+    scope: Scope
+    task: Task | None
+    record: Record | None = None  # None for a review that is only now starting
+    diff: dict[str, str] = {}
+    kinds: dict[str, FileKind] = {}
+    withheld: tuple[Withheld, ...] = ()
+    documents: list[Document] = []
+    background: list[Document] = []  # last in line for room in the prompt
+    missing: tuple[str, ...] = ()
+    diff_gaps: list[str] = []
+    change_id: str | None = None
+    secrets: SecretMemory | None = None  # as its snapshot left it, if it took one
+
+    @property
+    def kind(self) -> Kind:
+        return kind_of(self.asked.kind)
+
+    @property
+    def left_out(self) -> list[str]:
+        """The parts of the work that the reviewer cannot be shown."""
+        return [*filter(None, [self.scope.left_out]), *self.diff_gaps]
