@@ -7,7 +7,12 @@ from msgspec.structs import replace
 
 from xreview_tui.core import debate, gate, marks
 from xreview_tui.core.actors import Actor
-from xreview_tui.core.completion import checkpoint_condition, findings_condition, gate_condition
+from xreview_tui.core.completion import (
+    WorkFacts,
+    checkpoint_condition,
+    findings_condition,
+    gate_condition,
+)
 from xreview_tui.core.edits import is_same_work, line_edits
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Exchange, Finding
@@ -148,7 +153,7 @@ def test_undo_keeps_the_history_and_leaves_the_marks_of_others():
     [(["PASS"], False, "PASS"), (["PASS"], True, "FAIL"), (["PASS", "FAIL"], False, "FAIL")],
 )
 def test_the_worst_word_wins(said, blocked, verdict):
-    assert gate.decide(said, [finding()] if blocked else [])[0] == verdict
+    assert gate.decide(said, [finding()] if blocked else [], str)[0] == verdict
 
 
 @pytest.mark.parametrize(
@@ -175,17 +180,17 @@ def test_the_worst_word_wins(said, blocked, verdict):
     ],
 )
 def test_the_gates_condition(made, findings, problems, basis, holds):
-    condition = gate_condition(made, findings, "now", problems)
+    condition = gate_condition(made, findings, "now", problems, WorkFacts())
     assert (condition.basis, condition.holds, condition.fix is None) == (basis, holds, holds)
 
 
 def test_the_other_two_conditions():
-    assert checkpoint_condition([], [], []).holds
-    assert not checkpoint_condition([], [], ["dead without a sandbox"]).holds
-    assert not checkpoint_condition(["left"], [], []).holds
-    assert not checkpoint_condition([], ["running without a sandbox"], []).holds
-    assert findings_condition([finding(severity="INFO"), finding("A:debt")]).holds
-    assert not findings_condition([finding("P:agree", "WARN")]).holds
+    assert checkpoint_condition([], [], [], str).holds
+    assert not checkpoint_condition([], [], ["dead without a sandbox"], str).holds
+    assert not checkpoint_condition(["left"], [], [], str).holds
+    assert not checkpoint_condition([], ["running without a sandbox"], [], str).holds
+    assert findings_condition([finding(severity="INFO"), finding("A:debt")], str).holds
+    assert not findings_condition([finding("P:agree", "WARN")], str).holds
 
 
 @pytest.mark.parametrize(
@@ -213,7 +218,7 @@ def test_a_debate_ends_after_two_still_rounds_or_five(rounds, over):
 def test_a_debate_that_is_over_is_refused_unless_the_reviewer_gave_way():
     still = Exchange("", WHO["A"], None, "", "", "", "stands", False)
     with pytest.raises(XreviewError, match="neither side moved"):
-        debate.require_debatable(replace(finding(), debate=(still, still)))
+        debate.require_debatable(replace(finding(), debate=(still, still)), "r")
     won = replace(finding(), debate=(*[still] * 4, replace(still, status="withdrawn")))
     assert debate.stalemate(won) is debate.stalemate(finding()) is None
 
@@ -255,9 +260,9 @@ def test_only_an_open_task_that_has_escalated_waits_for_a_person():
 
 def test_failed_checks_count_only_against_the_content_that_they_ran_on():
     failed = replace(task("P"), failed_checks=gate.FailedChecks("earlier", "pytest failed."))
-    met = gate_condition(failed, [], "now", [])
+    met = gate_condition(failed, [], "now", [], WorkFacts())
     assert (met.holds, met.items) == (True, ("r0",))
-    assert gate_condition(task("F"), [], "now", []).fix == "xreview recheck r0"
+    assert gate_condition(task("F"), [], "now", [], WorkFacts()).fix == "xreview recheck r0"
 
 
 def test_merged_tasks_are_in_the_state_of_the_worse():
@@ -276,7 +281,7 @@ def test_a_pass_on_another_branch_of_the_task_leaves_this_contents_verdict():
     elsewhere = task("P", "other").events
     for history, basis in (("P", "pass"), ("PF", "failed"), ("", "stale")):
         both = replace(task(history), events=(*task(history).events, *elsewhere))
-        assert gate_condition(both, [], "now", []).basis == basis
+        assert gate_condition(both, [], "now", [], WorkFacts()).basis == basis
 
 
 def test_a_later_fail_takes_back_what_a_pass_vouched_for():

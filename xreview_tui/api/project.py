@@ -13,6 +13,8 @@ from xreview_tui.core.errors import XreviewError
 from xreview_tui.workflow.context import Context, open_context
 from xreview_tui.workflow.observer import SILENT, Observer
 from xreview_tui.workflow.queries import status
+from xreview_tui.workflow.queries.lookup import handle_of
+from xreview_tui.workflow.queries.staleness import NOT_READ
 
 if TYPE_CHECKING:
     from builtins import list as List  # In the class, `list` is the command.
@@ -204,10 +206,8 @@ class Project:
 
     def list(self, *, open: bool = False, closed: int | None = None) -> List[ReviewView]:
         """Open reviews and sandboxes, then the latest `closed` closed ones; by default all."""
-        from xreview_tui.workflow.queries.staleness import with_staleness
-
         limit = 0 if open else -1 if closed is None else closed
-        return with_staleness(self._ctx, status.overview(self._ctx, limit))
+        return status.overview(self._ctx, limit)
 
     @overload
     def status(self, review_id: None = None) -> Summary: ...
@@ -217,25 +217,20 @@ class Project:
         """Quick: it does not read the project, so it cannot say whether a PASS is stale."""
         if review_id is None:
             return status.summarise(self._ctx)
-        return status.status(self._ctx, review_id)
+        return status.status(self._ctx, review_id, NOT_READ)
 
-    def spoken(self, text: str) -> str:
-        """With each review's handle in place of its long id."""
-        from xreview_tui.workflow.queries.lookup import spoken
-
-        return spoken(self._ctx, text)
+    def handle(self, review_id: str) -> str:
+        """Return the short name of the review with this id."""
+        return handle_of(self._ctx, review_id)
 
     def show(self, review_id: str) -> ReviewView:
         """As `status`, and it says whether a PASS is stale."""
-        from xreview_tui.workflow.queries.staleness import with_staleness
-
-        return with_staleness(self._ctx, [self.status(review_id)])[0]
+        return status.status(self._ctx, review_id)
 
     def log(self, review_id: str, *, prompts: bool = False) -> List[results.TurnEntry]:
         from xreview_tui.workflow.queries.history import conversation
-        from xreview_tui.workflow.queries.staleness import with_staleness
 
-        return with_staleness(self._ctx, conversation(self._ctx, review_id, prompts))
+        return conversation(self._ctx, review_id, prompts)
 
     def stats(self, review_id: str) -> results.ReviewTotals:
         from xreview_tui.workflow.queries.history import totals
@@ -246,10 +241,9 @@ class Project:
         self, review_id: str, *, timeout_sec: float | None = None, observer: Observer = SILENT
     ) -> ReviewView:
         """After `timeout_sec` it returns a review that is still `running`."""
-        from xreview_tui.workflow.queries.staleness import with_staleness
         from xreview_tui.workflow.turns.waiting import wait
 
-        return with_staleness(self._ctx, [wait(self._ctx, review_id, observer, timeout_sec)])[0]
+        return wait(self._ctx, review_id, observer, timeout_sec)
 
     def cancel(self, review_id: str) -> ReviewView:
         from xreview_tui.workflow.turns.cancelling import cancel
@@ -371,7 +365,7 @@ class Project:
         from xreview_tui.workflow.proofs import applying
 
         if finding is None:
-            return self.show(applying.apply_refinement(self._ctx, review_id, undo).review_id)
+            return applying.apply_refinement(self._ctx, review_id, undo)
         if undo:
             return applying.undo_fix(self._ctx, review_id, finding)
         return applying.apply_fix(self._ctx, review_id, finding, not no_test, proof_fix)

@@ -15,6 +15,7 @@ from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.observer import SILENT
 from xreview_tui.workflow.proofs import asking
 from xreview_tui.workflow.queries.lookup import get_review
+from xreview_tui.workflow.queries.staleness import NOT_READ
 from xreview_tui.workflow.queries.status import status
 from xreview_tui.workflow.reviews.start import start
 
@@ -50,7 +51,7 @@ def run_proof_turn(
         if unconfined:
             asking.run_shown(ctx, kind, name, [finding.id for finding in work], observer)
         failure = review.failure
-    now = {finding.id: finding for finding in status(ctx, name).findings}
+    now = {finding.id: finding for finding in status(ctx, name, NOT_READ).findings}
     views = [now[finding.id] for finding in findings]
     if failure:
         raise TurnFailed(failure.code, failure.message, failure.hint, findings=views)

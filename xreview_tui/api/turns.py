@@ -10,7 +10,6 @@ from xreview_tui.core.views import ReviewView
 from xreview_tui.integrations.export import verdicts
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.observer import SILENT, Observer
-from xreview_tui.workflow.queries.staleness import with_staleness
 from xreview_tui.workflow.turns import waiting
 
 
@@ -32,7 +31,8 @@ def run_turn(
         if verdict_file:
             verdicts.write_denied(verdict_file, denial)
         raise
-    if not options.get("detach") and view.state != "proposed":
+    is_carried = view.status == "closed" and not view.attempts
+    if not (options.get("detach") or view.state == "proposed" or is_carried):
         try:
             view = waiting.wait(ctx, view.review_id, observer)
         except KeyboardInterrupt:
@@ -47,7 +47,6 @@ def run_turn(
             view = waiting.wait(ctx, view.review_id)
     if verdict_file:
         verdicts.write(ctx, verdict_file, view)
-    (view,) = with_staleness(ctx, [view])
     if interrupted:
         raise Interrupted(view)
     return view

@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterator
 from xreview_tui.api import Interrupted
 from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args
-from xreview_tui.cli.render_proofs import evidence_steps, fix_lines, proof_lines
+from xreview_tui.cli.render import step_lines
+from xreview_tui.cli.render_proofs import fix_lines, proof_lines
 from xreview_tui.cli.turns import Console
 from xreview_tui.core.errors import EXIT_INTERRUPTED
+from xreview_tui.core.standing import evidence_steps
 from xreview_tui.core.text import one_line
 from xreview_tui.core.views import FindingView
 
@@ -37,5 +39,4 @@ def _lines(args: Args, findings: list[FindingView], fixes: bool) -> Iterator[str
         elif finding.proof and not fixes:
             yield from proof_lines(finding.proof)
         yield ""
-    if steps := evidence_steps(name, findings):
-        yield from ("Next:", *(f"  xreview {step}" for step in steps))
+    yield from step_lines(evidence_steps(name, findings))

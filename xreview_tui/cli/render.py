@@ -1,11 +1,13 @@
 """Reviews and findings as plain text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from xreview_tui.cli.output import indented
 from xreview_tui.cli.render_proofs import evidence_lines, refinement_lines
 from xreview_tui.core.diffs import parse
 from xreview_tui.core.findings import place_text
+from xreview_tui.core.standing import Caveat, pass_caveat, step_on
+from xreview_tui.core.steps import Step, decisions_text
 from xreview_tui.core.text import one_line
 from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.core.views import FindingView, ReviewView, RuntimeView
@@ -84,13 +86,8 @@ def verdict_lines(view: ReviewView, with_gaps: bool = True) -> Iterator[str]:
             else "no findings"
         )
         yield f"verdict: {view.verdict} ({mode_text(view)}{stale_turn}), {found}"
-        if view.stale and view.patch_waits:
-            yield "  STALE: it is not for the working tree as it is."
-        elif view.stale:
-            yield f"  STALE: the content has changed since. Run `xreview recheck {view.name}`."
-        elif view.verdict == "PASS" and view.stale is None:
-            how = "`xreview show` does that" if view.judged_digest else "it covers only a part"
-            yield f"  This PASS is not checked against the present content: {how}."
+        if caveat := pass_caveat(view):
+            yield f"  {_caveat_text(view, caveat)}"
         if view.verdict_reason:
             yield f"  {view.verdict_reason}"
         if view.coverage and view.coverage.unseen:
@@ -101,8 +98,18 @@ def verdict_lines(view: ReviewView, with_gaps: bool = True) -> Iterator[str]:
     if view.escalate_to_user:
         yield "escalate_to_user: true. The reviewer's dispute summary:"
         yield indented(view.dispute_summary or "(none was given)")
-        yield "A person decides: `xreview override --reason TEXT`, `xreview task grant-round`,"
-        yield "or `xreview task abandon --reason TEXT`."
+        yield f"A person decides: {decisions_text()}."
+
+
+def _caveat_text(view: ReviewView, caveat: Caveat) -> str:
+    if caveat.kind == "stale":
+        return f"STALE: {caveat.why}. Run `{step_on(view, 'recheck').command()}`."
+    return f"STALE: {caveat.why}." if caveat.kind == "patch" else str(caveat)
+
+
+def step_lines(steps: Sequence[Step]) -> list[str]:
+    """Return the steps as commands under a heading, or nothing if there are none."""
+    return ["Next:", *(f"  {step.command()}" for step in steps)] if steps else []
 
 
 def finding_lines(finding: FindingView, with_source: bool = True) -> Iterator[str]:

@@ -28,13 +28,6 @@ def evidence_lines(finding: FindingView) -> Iterator[str]:
         yield _fix_heading(finding.fix) + (" Applied." if finding.applied else "")
 
 
-def evidence_steps(name: str, findings: Sequence[FindingView]) -> list[str]:
-    """The commands that the proofs and fixes so far call for."""
-    steps = [f"apply {name} {f.id}" for f in findings if f.next_step == "apply"]
-    unfixed = [f.id for f in findings if f.next_step == "fix"]
-    return [*steps, f"fix {name} {' '.join(unfixed)}"] if unfixed else steps
-
-
 def _run_lines(runs: Sequence[RunView], shown: RunView | None) -> Iterator[str]:
     for run in runs:
         yield f"    {one_line(run.name)}: {one_line(run.result)}"

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from xreview_tui.api import Interrupted, Observer
 from xreview_tui.cli import output, render
 from xreview_tui.cli.arguments import Args
-from xreview_tui.cli.render_proofs import evidence_steps
-from xreview_tui.core.errors import EXIT_INTERRUPTED, EXIT_OK
+from xreview_tui.core.errors import EXIT_FAILED, EXIT_INTERRUPTED, EXIT_NO, EXIT_OK
 from xreview_tui.core.results import GateDenied
+from xreview_tui.core.standing import next_steps
 from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.core.views import ReviewView
 
@@ -64,7 +64,7 @@ def run_turn(args: Args, turn: Callable[[Console], ReviewView], debated: str | N
     console = Console(args.json)
     try:
         view = turn(console)
-        status = EXIT_OK if args.detach and view.state != "proposed" else view.exit_status
+        status = EXIT_OK if args.detach and view.state != "proposed" else exit_status(view)
     except Interrupted as interrupt:
         view, status = interrupt.review, EXIT_INTERRUPTED
     except GateDenied as denial:
@@ -74,6 +74,16 @@ def run_turn(args: Args, turn: Callable[[Console], ReviewView], debated: str | N
         raise
     show_answer(args, view, console, debated)
     return status
+
+
+def exit_status(view: ReviewView) -> int:
+    """Return the exit status of a command that has waited for the review's latest turn."""
+    refused = (
+        view.mode == "gate" and view.verdict == "FAIL" and kind_of(view.turn_kind).gives_verdict
+    )
+    if view.state == "proposed" or refused:
+        return EXIT_NO
+    return EXIT_FAILED if view.failure else EXIT_OK
 
 
 def show_answer(args: Args, view: ReviewView, console: Console, debated: str | None = None) -> None:
@@ -107,19 +117,9 @@ def _lines(view: ReviewView, debated: str | None) -> Iterator[str]:
         yield from (next(render.finding_lines(f)) for f in view.findings if f.open)
     yield from render.verdict_lines(view)
     if view.status == "open":
-        waiting = next((finding.id for finding in view.findings if finding.open), None)
-        steps = [f"mark {name} {waiting} MARK", f"recheck {name}"] if waiting else []
-        patch = view.refinement
-        if patch and patch.diff and not patch.applied:
-            steps = [f"apply {name}"]
-        elif evidence := evidence_steps(name, view.findings):
-            steps = [*evidence, *steps]
-        elif untried := [f.id for f in view.findings if f.next_step == "prove"]:
-            steps = [*steps, f"prove {name} {untried[0]}"]
-        if view.failure:
-            again = kind_of(view.turn_kind).again.format(review=name, finding=debated or "FINDING")
-            steps = [again, f"log {name}", *steps[:1]]
-        yield from ("Next:", *(f"  xreview {step}" for step in (*steps, f"close {name}")))
+        # The verdict's lines have said who decides, and how.
+        steps = [step for step in next_steps(view, debated) if step.action != "decide"]
+        yield from render.step_lines(steps)
 
 
 def _opinions(view: ReviewView) -> Iterator[str]:

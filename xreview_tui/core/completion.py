@@ -5,8 +5,9 @@ from typing import Literal
 from msgspec import Struct
 
 from xreview_tui.core import marks
-from xreview_tui.core.findings import Finding, worst_first
+from xreview_tui.core.findings import Finding, HandleOf, worst_first
 from xreview_tui.core.gate import GateEvent, Task, check_name, gate_state, standing_blocks
+from xreview_tui.core.steps import Step
 from xreview_tui.core.suggest import Advice
 from xreview_tui.core.wording import counted, short_list
 
@@ -26,15 +27,6 @@ GateBasis = Literal[
     "skipped",
     "plan_missing",
 ]
-WayForward = Literal[
-    "go to the review",
-    "go to the finding",
-    "decide",
-    "review the plan",
-    "recheck",
-    "start the gate",
-]
-_RECHECK = "xreview recheck"
 
 
 class Condition(Struct, frozen=True):
@@ -44,47 +36,47 @@ class Condition(Struct, frozen=True):
     fix: str | None = None
     items: tuple[str, ...] = ()  # the sandboxes, finding keys or review that it is about
     basis: GateBasis | None = None
-
-    @property
-    def way_forward(self) -> WayForward:
-        """For one that does not hold: its `fix`, where no command can be typed."""
-        if self.name == "checkpoint":
-            return "go to the review"
-        if self.name == "findings" or self.basis == "block_stands":
-            return "go to the finding"
-        if self.basis == "escalated":
-            return "decide"
-        if self.basis == "plan_missing":
-            return "review the plan"
-        is_recheck = self.items and (self.fix or "").startswith(_RECHECK)
-        return "recheck" if is_recheck else "start the gate"
+    step: Step | None = None  # the first thing to do; `fix` words it as a command
 
 
-def checkpoint_condition(sandboxes: list[str], running: list[str], dead: list[str]) -> Condition:
+def checkpoint_condition(
+    sandboxes: list[str], running: list[str], dead: list[str], handle_of: HandleOf
+) -> Condition:
+    """Return the condition that no sandbox is left, and that no review is running or dead."""
+    step = close_all = Step("close", arguments=("--all",))
+    fix = close_all.command()
     if running:
-        detail = f"Checkpoint {len(sandboxes)}; still running: {short_list(running)}."
-        fix = f"xreview wait {running[0]}, then xreview close --all"
-        return Condition("checkpoint", False, detail, fix, (*running, *sandboxes))
-    if sandboxes:
-        detail = f"Checkpoint {len(sandboxes)}; still on disk: {short_list(sandboxes)}."
-        return Condition("checkpoint", False, detail, "xreview close --all", tuple(sandboxes))
-    if dead:  # Its receipts may hold a FAIL that only closing it will record.
-        detail = f"Died, and was never closed: {short_list(dead)}."
-        return Condition("checkpoint", False, detail, "xreview close --all", tuple(dead))
-    return Condition("checkpoint", True, "The checkpoint reads zero and nothing is running.")
+        cause, named = f"Checkpoint {len(sandboxes)}; still running", running
+        step = Step("wait", running[0], handle_of(running[0]))
+        fix = f"{step.command()}, then {fix}"
+    elif sandboxes:
+        cause, named = f"Checkpoint {len(sandboxes)}; still on disk", sandboxes
+    elif dead:  # Its receipts may hold a FAIL that only closing it will record.
+        cause, named = "Died, and was never closed", dead
+    else:
+        return Condition("checkpoint", True, "The checkpoint reads zero and nothing is running.")
+    detail = f"{cause}: {short_list([handle_of(name) for name in named])}."
+    return Condition(
+        "checkpoint", False, detail, fix, (*running, *sandboxes) or (*dead,), step=step
+    )
 
 
-def findings_condition(findings: list[Finding]) -> Condition:
+def findings_condition(findings: list[Finding], handle_of: HandleOf) -> Condition:
+    """Return the condition that each BLOCK and WARN has a disposition."""
     waiting = worst_first([finding for finding in findings if marks.needs_disposition(finding)])
     if not waiting:
         return Condition("findings", True, "No BLOCK or WARN finding waits for a disposition.")
-    keys = [finding.key for finding in waiting]
+    names, worst = [finding.name(handle_of) for finding in waiting], waiting[0]
+    step = Step(
+        "mark", worst.review_id, handle_of(worst.review_id), (worst.id,), ("[--note TEXT]",)
+    )
     return Condition(
         "findings",
         False,
-        f"{counted(len(keys), 'finding')} without a disposition: {short_list(keys)}.",
-        f"xreview mark {waiting[0].review_id} {waiting[0].id} MARK [--note TEXT]",
-        tuple(keys),
+        f"{counted(len(names), 'finding')} without a disposition: {short_list(names)}.",
+        step.command(),
+        tuple(finding.key for finding in waiting),
+        step=step,
     )
 
 
@@ -93,8 +85,11 @@ def override_for(task: Task, digest: str) -> GateEvent | None:
     return next((event for event in overrides if event.content_digest == digest), None)
 
 
-class Circumstances:
-    """What the records do not say about the work. Finding out takes time, so each is a question."""
+class WorkFacts:
+    """What the gate's condition needs to know beyond the task's record.
+
+    Finding out takes time, so each fact is a method. These defaults give the work no benefit.
+    """
 
     def is_empty(self) -> bool:
         """Nothing in it differs from the task's base."""
@@ -106,8 +101,14 @@ class Circumstances:
     def has_plan_review(self) -> bool:
         return False
 
-    def next_command(self, latest: GateEvent | None) -> str:
-        return f"{_RECHECK} {latest.review_id}" if latest else "xreview gate"
+    def handle_of(self, review_id: str) -> str:
+        return review_id
+
+    def next_round(self, latest: GateEvent | None) -> Step:
+        """Return the step that gets this content a verdict, given the deciding round."""
+        if latest and latest.review_id:
+            return Step("recheck", latest.review_id, self.handle_of(latest.review_id))
+        return Step("gate")
 
 
 def deciding_round(task: Task, digest: str) -> GateEvent | None:
@@ -119,8 +120,9 @@ def deciding_round(task: Task, digest: str) -> GateEvent | None:
 
 
 def what_rounds_show(
-    task: Task, blocks: list[Finding], digest: str, receipt_problems: list[str]
+    task: Task, blocks: list[Finding], digest: str, receipt_problems: list[str], handle_of: HandleOf
 ) -> tuple[GateBasis, str]:
+    """Return where the task's rounds and checks leave this content, and a sentence that says so."""
     state, latest = gate_state(task), deciding_round(task, digest)
     if state.escalated:
         return "escalated", f"The gate failed {state.fails} times in a row and waits for a person."
@@ -131,8 +133,9 @@ def what_rounds_show(
         return "checks_failed", f"A check failed, and has not passed since: {names}."
     if latest is None:
         return "unreviewed", "No gate review has judged this task."
+    review = handle_of(latest.review_id or "")
     if latest.verdict != "PASS":
-        return "failed", f"The latest round ({latest.review_id}) said FAIL."
+        return "failed", f"The latest round ({review}) said FAIL."
     if latest.content_digest != digest:
         return "stale", "The PASS is stale: the content has changed since."
     if receipt_problems:
@@ -141,12 +144,13 @@ def what_rounds_show(
             f"The PASS has no valid receipt: {short_list(receipt_problems, 3)}.",
         )
     if blocks:
-        return "block_stands", f"A BLOCK stands: {short_list([f.key for f in blocks])}."
+        names = short_list([finding.name(handle_of) for finding in blocks])
+        return "block_stands", f"A BLOCK stands: {names}."
     if latest.partial:
         return "partial", "The PASS is for a part of the task: its --base left out commits."
     if latest.carried:
         return "pass", latest.text or ""
-    return "pass", f"The gate ({latest.review_id}) said PASS on this content."
+    return "pass", f"The gate ({review}) said PASS on this content."
 
 
 def gate_condition(
@@ -154,7 +158,7 @@ def gate_condition(
     findings: list[Finding],
     digest: str,
     receipt_problems: list[str],
-    work: Circumstances = Circumstances(),  # noqa: B008 - It holds nothing.
+    work: WorkFacts,
 ) -> Condition:
     """`receipt_problems` is what does not add up in the deciding round's receipts."""
     latest, blocks, settings = (
@@ -163,15 +167,16 @@ def gate_condition(
         task.settings,
     )
 
-    def condition(basis: GateBasis, detail: str, fix: str | None = None) -> Condition:
+    def condition(basis: GateBasis, detail: str, step: Step | None = None) -> Condition:
         about = (latest.review_id,) if latest and latest.review_id else ()
-        return Condition("gate", fix is None, detail, fix, about, basis)
+        fix = step.command() if step else None
+        return Condition("gate", step is None, detail, fix, about, basis, step)
 
     if override := override_for(task, digest):
         return condition(
             "override", f"A person overrode the gate for this content: {override.text}"
         )
-    basis, detail = what_rounds_show(task, blocks, digest, receipt_problems)
+    basis, detail = what_rounds_show(task, blocks, digest, receipt_problems, work.handle_of)
     if basis in ("unreviewed", "stale") and not blocks:
         if digest in task.skipped or (settings.allow_skip and work.advice() == "skip"):
             return condition("skipped", "No review: suggest skips it, and gate.allow_skip is on.")
@@ -180,15 +185,14 @@ def gate_condition(
     if basis != "pass" and not settings.required:
         basis, detail = "not_required", f"gate.required is false. {detail}"
     if basis == "escalated":
-        decisions = "xreview task grant-round, xreview override --reason TEXT"
-        return condition(basis, detail, f"{decisions}, or xreview task abandon --reason TEXT")
+        return condition(basis, detail, Step("decide"))
     if basis not in ("pass", "not_required"):
-        return condition(basis, detail, work.next_command(latest))
+        return condition(basis, detail, work.next_round(latest))
     if settings.require_plan and task.status == "open" and work.advice() == "review":
         if not work.has_plan_review():
             detail = (
                 "suggest flags this change, so gate.require_plan asks for a review of its plan."
             )
-            return condition("plan_missing", detail, "xreview start --plan FILE")
+            return condition("plan_missing", detail, Step("start", arguments=("--plan", "FILE")))
         detail += " Its plan was reviewed, as gate.require_plan asks."
     return condition(basis, detail)

@@ -2,6 +2,7 @@
 
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Finding
+from xreview_tui.core.steps import Step
 
 MAX_ROUNDS = 5
 MAX_STILL_ROUNDS = 2
@@ -23,10 +24,12 @@ def stalemate(finding: Finding) -> str | None:
     return None
 
 
-def require_debatable(finding: Finding) -> None:
+def require_debatable(finding: Finding, handle: str) -> None:
+    """Refuse another round of a debate that is over. `handle` is that of the finding's review."""
     if reason := stalemate(finding):
+        mark = Step("mark", finding.review_id, handle, (finding.id,))
         raise XreviewError(
             "debate_over",
             f"The debate on {finding.id} is over: {reason}.",
-            f"Give it a disposition: xreview mark {finding.review_id} {finding.id} MARK",
+            f"Give it a disposition: {mark.command()}",
         )

@@ -1,7 +1,7 @@
 """A finding and its history."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Literal, Protocol, TypeVar
 
 from msgspec import Struct
@@ -17,6 +17,7 @@ Anchor = Literal[
 ]
 OpinionOutcome = Literal["confirmed", "refuted", "undecided"]
 Confidence = Literal["high", "medium", "low"]
+HandleOf = Callable[[str], str]  # from a review's id to its handle
 
 SEVERITIES: tuple[Severity, ...] = ("BLOCK", "WARN", "INFO")
 _SEVERITY_WORDS: dict[Severity, tuple[str, ...]] = {
@@ -173,6 +174,10 @@ class Finding(Struct, frozen=True, kw_only=True):
     def key(self) -> str:
         """Names the finding across reviews."""
         return f"{self.review_id}/{self.id}"
+
+    def name(self, handle_of: HandleOf) -> str:
+        """Return its `key` as a person reads it, with the review's handle."""
+        return f"{handle_of(self.review_id)}/{self.id}"
 
     @property
     def marks(self) -> list[MarkEntry]:

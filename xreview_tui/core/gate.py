@@ -14,10 +14,11 @@ from xreview_tui.core import marks
 from xreview_tui.core.actors import Actor
 from xreview_tui.core.answers import Verdict
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.findings import Finding
+from xreview_tui.core.findings import Finding, HandleOf
 from xreview_tui.core.redaction import redact
 from xreview_tui.core.reviews import Base
 from xreview_tui.core.settings import Check, GateSettings
+from xreview_tui.core.steps import decisions_text
 from xreview_tui.core.text import one_line
 from xreview_tui.core.wording import short_list
 
@@ -185,8 +186,7 @@ def require_round_allowed(task: Task) -> None:
         raise XreviewError(
             "escalated",
             f"The gate has failed {state.fails} times in a row and waits for a person.",
-            "They can run `xreview task grant-round`, `xreview override --reason TEXT` "
-            "or `xreview task abandon --reason TEXT`.",
+            f"They can run {decisions_text()}.",
             dispute_summary=state.latest_round and state.latest_round.text,
         )
 
@@ -204,13 +204,13 @@ def standing_blocks(findings: list[Finding]) -> list[Finding]:
     return [finding for finding in findings if marks.stands(finding)]
 
 
-def decide(said: list[Verdict], blocks: list[Finding]) -> tuple[Verdict, str | None]:
+def decide(
+    said: list[Verdict], blocks: list[Finding], handle_of: HandleOf
+) -> tuple[Verdict, str | None]:
     """The worst word wins, and no PASS gets past a BLOCK. Also why a PASS was overruled."""
     if "FAIL" in said:
         return "FAIL", None
     if blocks:
-        return (
-            "FAIL",
-            f"The reviewer said PASS, but a BLOCK stands: {short_list([f.key for f in blocks])}.",
-        )
+        names = short_list([finding.name(handle_of) for finding in blocks])
+        return "FAIL", f"The reviewer said PASS, but a BLOCK stands: {names}."
     return "PASS", None

@@ -11,6 +11,7 @@ from xreview_tui.core.logins import PaidBy
 from xreview_tui.core.receipts import Progress, Usage
 from xreview_tui.core.reviews import CheckResult, Mode, Withheld
 from xreview_tui.core.settings import Check
+from xreview_tui.core.steps import Step
 from xreview_tui.core.suggest import Advice, Reason
 from xreview_tui.core.text import one_line
 from xreview_tui.core.trust import Loosening
@@ -146,6 +147,12 @@ class Readiness(Struct, frozen=True, kw_only=True):
     @property
     def gate(self) -> Condition:
         return next(condition for condition in self.conditions if condition.name == "gate")
+
+    @property
+    def next_step(self) -> Step | None:
+        """The one thing to do next about the task. None once it is complete."""
+        unmet = (condition.step for condition in self.conditions if not condition.holds)
+        return next(unmet, None if self.completed else Step("complete"))
 
     @property
     def caveats(self) -> list[str]:

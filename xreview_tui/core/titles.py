@@ -10,7 +10,6 @@ from xreview_tui.core.reviews import Brief, Review, Scope
 from xreview_tui.core.text import one_line
 
 _MAX_TITLE, _MAX_WORD = 60, 12
-_LONG_ID = r"(?<![\w/-])\d{8}-\d{6}-[0-9a-f]{8}\b"  # but not as part of a path
 _SAYS_NOTHING = r"main|master|trunk|dev|develop|\(.*|"
 _FILLER = (
     r"an|the|to|of|in|on|for|and|with|adds?|fix(es)?|make|use|update|support|implement"
@@ -66,8 +65,3 @@ def new_handle(title: str, is_taken: Callable[[str], bool]) -> str:
     telling = (word for word in re.findall(r"[a-z]{2,}", plain) if not re.fullmatch(_FILLER, word))
     word = next(telling, "review")[:_MAX_WORD]
     return next(handle for number in count(1) if not is_taken(handle := f"{word}-{number}"))
-
-
-def with_handles(text: str, handle_of: Callable[[str], str]) -> str:
-    """Rules and records know a review by its id. A sentence for a person has its handle."""
-    return re.sub(_LONG_ID, lambda found: handle_of(found[0]), text)

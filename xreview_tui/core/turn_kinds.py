@@ -8,6 +8,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from xreview_tui.core.steps import Action
+
 TurnKind = Literal["start", "recheck", "ask", "debate", "sync", "prove", "fix", "challenge"]
 
 # `workflow/prepare/rosters.py` makes a turn's members from these.
@@ -34,7 +36,7 @@ class Kind(Struct, frozen=True, kw_only=True):
     gives_verdict: bool = False
     # New and restated findings; or the field that it fills on each finding that it was given.
     recorded_as: Literal["findings", "opinions", "proof", "fix"] = "findings"
-    again: str = "recheck {review}"  # the command that repeats it after a failure
+    again: Action = "recheck"  # the command that repeats it after a failure
     working: str = ""  # shown beside each finding that it is at work on
     result: str = "{finding} {outcome}"  # what came of it for one finding
     shows_reply: bool = False  # Its reply is what the user waits for, so the screen scrolls to it.
@@ -79,20 +81,20 @@ KINDS: dict[TurnKind, Kind] = {
     "ask": Kind(
         answered_by="last members",
         prompt="ask",
-        again="ask {review} --question TEXT",
+        again="ask",
         shows_reply=True,
     ),
     "debate": Kind(
         answered_by="last members",
         prompt="debate",
-        again="debate {review} --issue {finding} --position TEXT",
+        again="debate",
     ),
     "challenge": Kind(
         answered_by="another family",
         prompt="challenge",
         prompt_version="challenge-1",
         recorded_as="opinions",
-        again="challenge {review}",
+        again="challenge",
     ),
     "prove": Kind(
         answered_by="raiser",
@@ -100,7 +102,7 @@ KINDS: dict[TurnKind, Kind] = {
         prompt_version="proof-1",
         answer="proof",
         recorded_as="proof",
-        again="prove {review}",
+        again="prove",
         working="proving…",
     ),
     "fix": Kind(
@@ -109,7 +111,7 @@ KINDS: dict[TurnKind, Kind] = {
         prompt_version="proof-1",
         answer="fix",
         recorded_as="fix",
-        again="fix {review}",
+        again="fix",
         working="fixing…",
         result="{finding} fix {outcome}",
     ),

@@ -6,14 +6,11 @@ can be renamed without the other. Only `Actor`, `Owner`, `Usage`, `Progress` and
 serve both.
 """
 
-from typing import Literal
-
 from msgspec import Struct, field
 
 from xreview_tui.core.actors import Owner
 from xreview_tui.core.answers import Verdict
 from xreview_tui.core.coverage import Coverage
-from xreview_tui.core.errors import EXIT_FAILED, EXIT_NO, EXIT_OK
 from xreview_tui.core.findings import (
     Anchor,
     Confidence,
@@ -31,9 +28,7 @@ from xreview_tui.core.proof_views import AppliedView, FixView, ProofView, Refine
 from xreview_tui.core.receipts import Progress, Sequel, Usage
 from xreview_tui.core.reviews import NO_EVIDENCE, CheckResult, Closure, Mode, Withheld
 from xreview_tui.core.states import RUNNING, State
-from xreview_tui.core.text import one_line
 from xreview_tui.core.turn_kinds import TurnKind, kind_of
-from xreview_tui.core.wording import counted
 
 
 class Judged(Struct, frozen=True, kw_only=True):
@@ -135,18 +130,6 @@ class FindingView(Struct, frozen=True, kw_only=True):
     def marked_by_hand(self) -> bool:
         """Not by the reviewer or a test, whose marks cannot be undone."""
         return self.marked_by in ("person", "agent")
-
-    @property
-    def next_step(self) -> Literal["prove", "fix", "apply"] | None:
-        """What its evidence calls for. The others may still be asked for by name."""
-        proof, fix, applied = self.proof, self.fix, self.applied
-        if not self.outstanding or (applied and not (fix and fix.at > applied.at)):
-            return None
-        if fix:
-            return "fix" if fix.outcome == "failed" else "apply"
-        if proof:
-            return "prove" if proof.unrun else "fix" if proof.failing else None
-        return None if self.grounded is False else "prove"
 
     @property
     def earlier_rounds(self) -> list[Statement]:
@@ -303,28 +286,14 @@ class ReviewView(Judged, frozen=True, kw_only=True):
         return [gap for gap in self.not_assessed if not gap.startswith(NO_EVIDENCE)]
 
     @property
+    def withheld_changes(self) -> list[Withheld]:
+        """The changed files that the reviewer was not shown."""
+        return [item for item in self.withheld if item.changed]
+
+    @property
     def is_judged(self) -> bool:
         """Its latest round ended in a verdict, and no member of that round failed."""
         return bool(self.verdict) and not (self.failure and kind_of(self.turn_kind).gives_verdict)
-
-    @property
-    def caveat(self) -> str | None:
-        """Why a lack of findings in it means nothing."""
-        if self.is_judged:
-            return None
-        if self.foreign:
-            why = "is not in this ledger"
-        elif self.running:
-            why = "is still running"
-        elif self.state == "proposed":
-            why = "is only proposed"
-        else:
-            why = f"failed ({self.failure.code})" if self.failure else "has no verdict"
-        return f"No all-clear: {one_line(self.name)} {why}."
-
-    @property
-    def no_findings_text(self) -> str:
-        return self.caveat or "This review has no findings."
 
     @property
     def patch_waits(self) -> bool:
@@ -363,16 +332,6 @@ class ReviewView(Judged, frozen=True, kw_only=True):
         has_rounds = self.max_rounds and self.iteration
         return f"{self.mode} {self.iteration}/{self.max_rounds}" if has_rounds else self.mode
 
-    @property
-    def exit_status(self) -> int:
-        """Of the command that waited for the latest turn."""
-        refused = (
-            self.mode == "gate" and self.verdict == "FAIL" and kind_of(self.turn_kind).gives_verdict
-        )
-        if self.state == "proposed" or refused:
-            return EXIT_NO
-        return EXIT_FAILED if self.failure else EXIT_OK
-
 
 class Summary(Struct, frozen=True, kw_only=True):
     """None is a figure that needs the ledger, where that is out of reach."""
@@ -383,15 +342,3 @@ class Summary(Struct, frozen=True, kw_only=True):
     proposed: int | None = None
     open_findings: int | None = None
     failed: int | None = None  # open reviews whose latest attempt failed
-
-    def __str__(self) -> str:
-        if self.open_findings is None:
-            return f"checkpoint {self.checkpoint}, ledger unavailable"
-        words = [
-            self.running and f"{self.running} running",
-            self.failed and f"{self.failed} failed",
-            self.orphans and counted(self.orphans, "orphan"),
-            self.proposed and f"{self.proposed} proposed",
-            self.open_findings and f"{counted(self.open_findings, 'finding')} open",
-        ]
-        return ", ".join([f"checkpoint {self.checkpoint}", *(word for word in words if word)])

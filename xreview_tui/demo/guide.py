@@ -4,11 +4,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from xreview_tui.config.files import write_atomically
+from xreview_tui.core.standing import evidence_action
 from xreview_tui.core.views import FindingView
 from xreview_tui.demo.defects import DEFECTS, Defect, defect_titled, read
 from xreview_tui.demo.layout import GATE
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.findings import triage
+from xreview_tui.workflow.queries.staleness import NOT_READ
 from xreview_tui.workflow.queries.status import overview, status
 from xreview_tui.workflow.tasks import completion
 
@@ -55,7 +57,7 @@ def fix_what_was_agreed(ctx: Context) -> list[str]:
 
 
 def _about_evidence(finding: FindingView) -> Advice | None:
-    name, step = finding.id, finding.next_step
+    name, step = finding.id, evidence_action(finding)
     if step == "prove":
         return Advice(f"Is {name} real? Go to it in pane 2, and press {{key}} for a test.", step)
     if step == "fix" and finding.fix is None:  # A script's second fix would fail as its first did.
@@ -72,7 +74,7 @@ def _about_findings(ctx: Context) -> Advice | None:
             continue
         name = finding.id if finding.review_id == GATE else finding.key
         if finding.review_id == GATE and name in _TO_PROVE:
-            if status(ctx, GATE).running:
+            if status(ctx, GATE, NOT_READ).running:
                 return Advice(f"{GATE} is at work. Select it to watch.")
             if advice := _about_evidence(finding):
                 return advice
@@ -87,7 +89,10 @@ def _about_findings(ctx: Context) -> Advice | None:
 def next_step(ctx: Context) -> Advice:
     if advice := _about_findings(ctx):
         return advice
-    views, waiting = overview(ctx), [f for f in triage.inbox(ctx) if f.severity != "INFO"]
+    views, waiting = (
+        overview(ctx, now=NOT_READ),
+        [f for f in triage.inbox(ctx) if f.severity != "INFO"],
+    )
     running = [view.review_id for view in views if view.running]
     for finding in waiting:
         if not defect_titled(finding.title):

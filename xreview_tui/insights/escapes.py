@@ -61,7 +61,7 @@ def record_escape(
     if missed and not any(turn.verdict for turn in ctx.ledger.turns(missed.uid)):
         raise XreviewError(
             "not_answered",
-            f"{missed.review_id} never gave a verdict, so nothing got past it.",
+            f"{missed.handle} never gave a verdict, so nothing got past it.",
             "Name another review, or none.",
         )
     escape = Escape(

@@ -14,7 +14,6 @@ from textual.screen import Screen
 
 from xreview_tui.api import Project, XreviewError
 from xreview_tui.core.text import clip, printable
-from xreview_tui.core.titles import with_handles
 from xreview_tui.diagnostics import report_crash
 from xreview_tui.ui import desktop, keys
 from xreview_tui.ui.jobs import Jobs
@@ -93,7 +92,6 @@ class RoomApp(QuietlyCrashingApp):
 
     def say(self, text: str, severity: SeverityLevel = "information", toast: bool = True) -> None:
         """Shows a notice as plain text, and keeps it in the list of messages."""
-        text = with_handles(text, self.state.board.handle)
         self.messages.append((time.time(), severity, printable(clip(text, 5000))))
         if toast:
             seconds = {"information": 3, "warning": 6, "error": 10}[severity]

@@ -8,8 +8,10 @@ from msgspec.structs import replace
 from tests.rig.scripts import finding, says
 from tests.ui.stories import room_of
 from xreview_tui.core.completion import Condition
+from xreview_tui.core.steps import Step
 from xreview_tui.core.views import FindingView, MemberView, ReviewView, RuntimeView
 from xreview_tui.ui.render.reviews import ReviewRow, glyph, state_words
+from xreview_tui.ui.render.steps import way_forward
 from xreview_tui.ui.room import triage
 from xreview_tui.ui.text import GOOD
 
@@ -50,13 +52,13 @@ def test_quitting_names_a_split_that_is_still_being_written():
 
 
 def test_a_failing_gate_leads_to_what_its_fix_names():
-    def way(basis, fix, *items):
-        return Condition("gate", False, "", fix, items, basis).way_forward
+    def way(basis, action):
+        return way_forward(Condition("gate", False, "", basis=basis, step=Step(action)))
 
-    assert way("stale", "xreview recheck g", "g") == "recheck"
-    assert way("stale", "xreview gate --reuse", "g") == "start the gate"
-    assert way("block_stands", "xreview recheck g", "g") == "go to the finding"
-    assert way("plan_missing", "xreview start --plan FILE", "g") == "review the plan"
+    assert way("stale", "recheck") == "recheck"
+    assert way("stale", "gate") == "start the gate"
+    assert way("block_stands", "recheck") == "go to the finding"
+    assert way("plan_missing", "start") == "review the plan"
 
 
 @pytest.mark.slow

@@ -12,6 +12,7 @@ def test_what_a_person_reads_has_no_long_id(project):
     project.codex.plays(says("FAIL", finding()), PASSES, says("PASS", about("F-01", "fixed")))
     project.run("gate", "--author", "claude", "--task", "Add a mean")
     shown = project.run("check").out + project.run("mark", "last", "F-09", "agree").err
+    shown += project.run("hook", "stop", stdin="{}").out
     project.run("recheck", "last")
     shown += project.json("status", "last")["verdict_reason"]
     project.write("calc.py", f"{CALC}# fixed\n")
@@ -19,6 +20,7 @@ def test_what_a_person_reads_has_no_long_id(project):
     for command in (("mark", "last", "F-01", "resolved"), ("close", "--all"), ("check",)):
         shown += project.run(*command).out
     assert "xreview mark mean-1 F-01" in shown and "The gate (mean-1) said PASS" in shown
+    assert "`xreview close mean-1`" in shown
     assert not re.search(r"\d{8}-", shown)
 
 

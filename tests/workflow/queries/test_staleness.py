@@ -3,6 +3,11 @@
 import pytest
 
 from tests.rig.scripts import CALC
+from xreview_tui.api import Project
+from xreview_tui.workflow.context import open_context
+from xreview_tui.workflow.queries import content
+from xreview_tui.workflow.queries.staleness import NOT_READ
+from xreview_tui.workflow.queries.status import overview, status
 
 
 @pytest.fixture
@@ -41,3 +46,16 @@ def test_a_pass_that_was_not_compared_says_so(passed):
     assert "not checked" in passed.run("status", "r").out
     passed.configure("[limits]\nsnapshot_files = 1")  # Now the project cannot be read.
     assert "PASS (not checked)" in passed.run("list").out
+    (run,) = passed.json("export", "--format", "sarif")["runs"]
+    (note,) = run["invocations"][0]["toolExecutionNotifications"]
+    assert "not checked" in note["message"]["text"]
+
+
+def test_a_view_is_compared_unless_its_caller_opts_out(passed, monkeypatch):
+    passed.write("new.py", "x = 1\n")
+    ctx = open_context(passed.root)
+    assert status(ctx, "r").stale and overview(ctx)[0].stale
+    monkeypatch.delattr(content, "present")  # So that a read of the project fails.
+    assert status(ctx, "r", NOT_READ).verdict_text == "PASS (not checked)"
+    assert Project(passed.root).status("r").stale is None
+    assert Project(passed.root).status().checkpoint == 1

@@ -5,9 +5,12 @@ from argparse import ArgumentParser
 from xreview_tui.api import Project
 from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args, add_review, only_with
+from xreview_tui.cli.render import step_lines
 from xreview_tui.cli.turns import Console
 from xreview_tui.core.errors import Declined
 from xreview_tui.core.proof_views import AppliedView
+from xreview_tui.core.standing import step_on
+from xreview_tui.core.steps import Step
 from xreview_tui.core.wording import short_list
 
 
@@ -38,14 +41,15 @@ def run(project: Project, args: Args) -> int:
     if args.finding is None:
         review = project.apply(args.id, undo=args.undo)
         applied = review.refinement.applied if review.refinement else None
-        step = "close" if review.verdict_text == "PASS" else "recheck"
+        step = step_on(review, "close" if review.verdict_text == "PASS" else "recheck")
         return output.result(args, review, _lines(args, applied, step))
     finding = project.apply(args.id, args.finding, undo=args.undo, **which)
-    return output.result(args, finding, _lines(args, finding.applied, "recheck"))
+    step = Step("recheck", finding.review_id, project.handle(finding.review_id))
+    return output.result(args, finding, _lines(args, finding.applied, step))
 
 
-def _lines(args: Args, applied: AppliedView | None, step: str) -> list[str]:
+def _lines(args: Args, applied: AppliedView | None, step: Step) -> list[str]:
     if args.undo or applied is None:
         return ["Taken back."]
     changed = f"Changed {short_list(applied.files)}. Nothing is staged or committed."
-    return [changed, "Next:", f"  xreview {step} {args.id}"]
+    return [changed, *step_lines([step])]

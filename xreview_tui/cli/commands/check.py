@@ -38,5 +38,7 @@ def readiness_lines(readiness: Readiness) -> Iterator[str]:
     yield from (f"note    {caveat}" for caveat in readiness.caveats)
     if readiness.report:
         yield f"The task is complete. Report: {readiness.report}"
+    elif (step := readiness.next_step) is None:
+        yield "The task is complete."
     elif readiness.ok:
-        yield "The task is complete." if readiness.completed else "Ready for `xreview complete`."
+        yield f"Ready for `{step.command()}`."

@@ -32,7 +32,7 @@ def run(project: Project, args: Args) -> int:
 
 def _lines(project: Project, closing: Closing) -> Iterator[str]:
     for closed in closing.closed:
-        name = one_line(project.spoken(closed.review_id))
+        name = one_line(project.handle(closed.review_id))
         words = [f"{name} was closed already." if closed.already else f"Closed {name}."]
         if closed.processes_stopped:
             words.append(f"Stopped {closed.processes_stopped} of its processes.")
@@ -40,6 +40,6 @@ def _lines(project: Project, closing: Closing) -> Iterator[str]:
             words.append(f"Kept at {closed.archive}")
         yield " ".join(words)
     if closing.still_running:
-        running = project.spoken(short_list(closing.still_running))
+        running = short_list([project.handle(name) for name in closing.still_running])
         yield f"Still running: {running}. Wait, or add --force."
     yield f"Checkpoint: {closing.checkpoint}"

@@ -31,7 +31,11 @@ def run(project: Project, args: Args) -> int:
     if recording:
         ref = args.ref and well_formed(args.ref)
         escape = record_escape(project.context, args.defect_class, args.id, text(args, "note"), ref)
-        whose = f"past {escape.review_id}" if escape.review_id else "with no review named"
+        whose = (
+            f"past {project.handle(escape.review_id)}"
+            if escape.review_id
+            else "with no review named"
+        )
         return output.result(args, escape, [f"Escape {escape.id}: {escape.defect_class}, {whose}."])
     if args.withdraw:
         escape = withdraw_escape(project.context, args.withdraw)

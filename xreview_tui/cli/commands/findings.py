@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from xreview_tui.api import Project
 from xreview_tui.cli import output, render
 from xreview_tui.cli.arguments import Args, add_review
+from xreview_tui.core.standing import missing_verdict
 from xreview_tui.core.views import FindingView
 from xreview_tui.core.wording import counted
 
@@ -31,13 +32,13 @@ def _caveats(project: Project, args: Args) -> list[str]:
         reviews = [project.status(str(args.id))]
     else:
         reviews = [] if args.register else project.unjudged()
-    return [review.caveat for review in reviews if review.caveat]
+    return [str(caveat) for caveat in map(missing_verdict, reviews) if caveat]
 
 
 def _lines(
     project: Project, args: Args, findings: list[FindingView], caveats: list[str]
 ) -> Iterator[str]:
-    names = {name: project.spoken(name) for name in {found.review_id for found in findings}}
+    names = {name: project.handle(name) for name in {found.review_id for found in findings}}
     for finding in findings:
         first, *rest = render.finding_lines(finding)
         yield from (f"{names[finding.review_id]} {first}", *rest, "")

@@ -19,7 +19,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(project: Project, args: Args) -> int:
     names: list[str] = args.findings
     marked = project.mark(args.id, names, args.mark, text(args, "note"), args.ref)
-    handle = project.spoken(marked[0].review_id)
+    handle = project.handle(marked[0].review_id)
     lines = [f"{handle} {finding.id}: {finding.mark_text}" for finding in marked]
     if any(finding.stands and not finding.open for finding in marked):
         lines.append(

@@ -16,7 +16,7 @@ def run(project: Project, args: Args) -> int:
     results = project.verify(args.id)
     ok = all(result.ok for result in results)
     attempts, eligible = sum(r.attempts for r in results), sum(r.eligible for r in results)
-    lines = [f"{r.review_id}: {problem}" for r in results for problem in r.problems]
+    lines = [f"{project.handle(r.review_id)}: {problem}" for r in results for problem in r.problems]
     lines.append(
         f"{counted(len(results), 'review')}, {counted(attempts, 'attempt')}, {eligible} eligible. "
         f"The receipts {'add' if ok else 'do not add'} up."

@@ -7,7 +7,7 @@ import msgspec
 from xreview_tui.api import Project
 from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args, add_review, seconds
-from xreview_tui.cli.turns import Console, show_answer
+from xreview_tui.cli.turns import Console, exit_status, show_answer
 from xreview_tui.core.errors import EXIT_NO
 
 
@@ -34,4 +34,4 @@ def run(project: Project, args: Args) -> int:
     else:
         show_answer(args, view, console)
     if_running: int = EXIT_NO if args.exit_if_running is None else args.exit_if_running
-    return if_running if view.running else view.exit_status
+    return if_running if view.running else exit_status(view)

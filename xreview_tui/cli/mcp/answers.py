@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from xreview_tui.core.turn_kinds import kind_of
+from xreview_tui.core import standing
+from xreview_tui.core.steps import Step
 from xreview_tui.core.views import FindingView, ReviewView
 
 
@@ -105,40 +106,44 @@ def of_findings(findings: Sequence[FindingView], unjudged: Sequence[ReviewView] 
     return Answer(
         findings=[Finding.model_validate(f) for f in findings if f.outstanding],
         settled=[Headline.model_validate(f) for f in findings if not f.outstanding],
-        next=" ".join(words for view in unjudged for words in _about_unjudged(view)),
+        next=" ".join(map(_next, unjudged)),
     )
-
-
-def _about_unjudged(view: ReviewView) -> list[str]:
-    return [*dict.fromkeys(filter(None, (view.caveat, _next(view))))]
 
 
 def of_review(view: ReviewView, findings: Sequence[FindingView] | None = None) -> Answer:
     """By default with the findings that are open or have changed."""
     if view.running:
-        return Answer(running=True, next=_next(view))
+        return Answer(running=True, next=_advice(view))
     answer = of_findings(view.news if findings is None else findings)
     answer.review, answer.next = Review.model_validate(view), _next(view)
     return answer
 
 
 def _next(view: ReviewView) -> str:
-    if view.running:
-        return f"Call wait, with review_id {view.review_id}."
-    if view.state == "proposed":
-        return f"Stop, and ask the user to run `xreview approve {view.name}`."
-    if view.escalate_to_user:
-        return "Call close, stop, and give the user the dispute_summary word for word."
-    if view.failure:
-        return "Tell the user that it failed. Try again, or call close."
-    if kind_of(view.turn_kind).gives_edits:
-        return "Read each test and patch. Edit the code yourself, then call recheck."
+    """Return the review's caveat, if it has one, and what to do next."""
+    return f"{standing.caveat(view) or ''} {_advice(view)}".strip()
+
+
+def _advice(view: ReviewView) -> str:
+    """Word the review's most pressing step for an agent that has these tools."""
+    step = next(iter(standing.next_steps(view)), None)
+    match step:
+        case None:
+            return ""
+        case Step(again=True):
+            return "Tell the user that it failed. Try again, or call close."
+        case Step(action="wait"):
+            return f"Call wait, with review_id {view.review_id}."
+        case Step(action="approve"):
+            return f"Stop, and ask the user to run `{step.command()}`."
+        case Step(action="decide"):
+            return "Call close, stop, and give the user the dispute_summary word for word."
+        case Step(action="apply", findings=()):
+            return f"A patch waits. Ask the user to run `{step.command()}`."
+        case Step(action="apply" | "fix"):
+            return "Read each test and patch. Edit the code yourself, then call recheck."
+        case Step(action="close"):
+            return "Call close."
     if any(finding.outstanding for finding in view.findings):
         return "Fix each finding and call recheck; or call prove, debate or mark. Then call close."
-    if view.caveat:
-        return view.caveat
-    if view.patch_waits:
-        return f"The verdict is for a patch. Ask the user to run `xreview apply {view.name}`."
-    if view.stale:
-        return "The PASS is stale: the content has changed since. Call recheck."
-    return "Call close." if view.status == "open" else ""
+    return "Call recheck."

@@ -11,6 +11,7 @@ from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import worst_first
 from xreview_tui.core.markdown import inline, quoted
 from xreview_tui.core.proof_text import evidence_facts, evidence_paragraphs
+from xreview_tui.core.standing import missing_verdict
 from xreview_tui.core.text import one_line
 from xreview_tui.core.views import FindingView, ReviewView
 from xreview_tui.core.wording import counted
@@ -18,7 +19,7 @@ from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries import status
 from xreview_tui.workflow.queries.review_view import view
 from xreview_tui.workflow.queries.secrets import redacted
-from xreview_tui.workflow.queries.staleness import with_staleness
+from xreview_tui.workflow.queries.staleness import PresentDigests
 from xreview_tui.workflow.tasks.lifecycle import latest_task
 
 # Left out: what describes this machine, or the moment.
@@ -39,19 +40,18 @@ class Export(Struct, frozen=True):
 
 
 def gap(review: ReviewView) -> str | None:
-    """Why a lack of findings in this review means nothing."""
-    if review.is_judged:
+    """Return why the review has no verdict, with the failure's own words, if it has none."""
+    if (missing := missing_verdict(review)) is None:
         return None
-    if review.foreign:
-        return f"Review {one_line(review.review_id)} is not in this ledger, and gives no verdict."
-    cause = review.failure.message if review.failure else f"it is {review.state}."
-    return f"Review {review.review_id} did not finish: {one_line(cause, 1000)}"
+    if review.failure and not review.foreign:
+        return f"Review {review.name} did not finish: {one_line(review.failure.message, 1000)}"
+    return f"Review {missing.why}."
 
 
 def gather(ctx: Context, name: str | None) -> Export:
     """One review, or all those of this branch's latest task, with their secrets redacted."""
     if name is not None:
-        return Export(redacted(ctx, with_staleness(ctx, [status.status(ctx, name)])))
+        return Export(redacted(ctx, [status.status(ctx, name)]))
     task = latest_task(ctx)
     reviews = ctx.ledger.task_reviews(task.id) if task else []
     if not reviews:
@@ -60,7 +60,8 @@ def gather(ctx: Context, name: str | None) -> Export:
             "This branch has no review to export.",
             "Run `xreview start`, or name one from `xreview list`.",
         )
-    return Export(redacted(ctx, with_staleness(ctx, [view(ctx, review) for review in reviews])))
+    now = PresentDigests(ctx)
+    return Export(redacted(ctx, [view(ctx, review, now) for review in reviews]))
 
 
 def as_json(export: Export) -> Any:
@@ -89,7 +90,6 @@ def _review_blocks(review: ReviewView) -> Iterator[str]:
     if unfinished:
         yield f"**Incomplete.** {inline(unfinished)}"
     found = f"{waiting} of {counted(len(review.findings), 'finding')} open"
-    hidden = (item for item in review.withheld if item.changed)
     yield _bullets(
         [
             *([f"Title: {review.title}"] if review.title not in ("", review.subject) else []),
@@ -99,7 +99,7 @@ def _review_blocks(review: ReviewView) -> Iterator[str]:
             *([found] if review.findings else [] if unfinished else ["No findings"]),
             *filter(None, [review.verdict_reason]),
             *(f"Check {check.name}: {check.status}" for check in review.checks),
-            *(f"Changed, but withheld: {item.path} ({item.reason})" for item in hidden),
+            *(f"Changed, but withheld: {item}" for item in review.withheld_changes),
             *(f"Not assessed: {missing}" for missing in review.not_assessed),
         ]
     )
@@ -130,5 +130,5 @@ def finding_paragraphs(finding: FindingView) -> list[str]:
         where = f", at {earlier.place}" if earlier.place else ""
         said.append((f"In an earlier round{where}:\n\n", earlier.explanation))
         said.append(("Suggested then:\n\n", earlier.suggestion))
-    spoken = [label + text for label, text in said if text and text.strip()]
-    return [*spoken, *evidence_paragraphs(finding)]
+    paragraphs = [label + text for label, text in said if text and text.strip()]
+    return [*paragraphs, *evidence_paragraphs(finding)]

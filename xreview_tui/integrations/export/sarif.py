@@ -10,6 +10,7 @@ from xreview_tui import __version__
 from xreview_tui.core.findings import SEVERITIES, Severity
 from xreview_tui.core.markdown import inline, quoted
 from xreview_tui.core.redaction import redact
+from xreview_tui.core.standing import caveat
 from xreview_tui.core.text import printable
 from xreview_tui.core.views import FindingView, ReviewView
 from xreview_tui.integrations.export.exports import Export, finding_facts, finding_paragraphs, gap
@@ -57,7 +58,7 @@ def as_sarif(ctx: Context, export: Export) -> Json:
         "executionSuccessful": export.complete,
         "toolExecutionNotifications": [
             {"level": level, "message": {"text": _plain(problem)}}
-            for problem in filter(None, map(_caveat, export.reviews))
+            for problem in filter(None, map(_notification, export.reviews))
         ],
     }
     rules = [
@@ -91,15 +92,13 @@ def as_sarif(ctx: Context, export: Export) -> Json:
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
 
 
-def _caveat(review: ReviewView) -> str | None:
-    """Why a run without results is no clean one."""
-    if problem := gap(review):
-        return problem
-    if review.stale:
-        return f"The PASS of {review.review_id} is stale: the content has changed."
-    if review.verdict == "FAIL" and not review.findings:
-        return f"Review {review.review_id} said FAIL, and raised no finding."
-    return None
+def _notification(review: ReviewView) -> str | None:
+    """Return the review's caveat. It names the review, since a run may cover several."""
+    if (found := caveat(review)) is None:
+        return None
+    if found.kind in ("no_verdict", "bare_fail"):
+        return gap(review) or str(found)
+    return f"{review.name}: {found}"
 
 
 def _tell_apart(results: list[Json]) -> None:

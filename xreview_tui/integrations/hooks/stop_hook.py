@@ -8,9 +8,10 @@ from pathlib import Path
 from msgspec import Struct, field
 
 from xreview_tui.config.roots import PROJECT_CONFIG
-from xreview_tui.core import gate
+from xreview_tui.core import gate, standing
 from xreview_tui.core.actors import Actor
 from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.steps import decisions_text
 from xreview_tui.core.text import one_line
 from xreview_tui.core.views import ReviewView
 from xreview_tui.core.wording import counted, short_list
@@ -22,10 +23,11 @@ from xreview_tui.integrations.install import codex_rule
 from xreview_tui.runtime.caller import Caller
 from xreview_tui.runtime.identity import is_alive
 from xreview_tui.workflow.context import Context, open_context
+from xreview_tui.workflow.queries.staleness import NOT_READ
 from xreview_tui.workflow.queries.status import overview
 from xreview_tui.workflow.tasks import completion, lifecycle, listing
-from xreview_tui.workflow.tasks.circumstances import CircumstancesOf
 from xreview_tui.workflow.tasks.work import Work
+from xreview_tui.workflow.tasks.work_facts import ProjectFacts
 
 _LISTED = 10
 _PASS_ON = "xreview: tell the user all of this, word for word, and then finish."
@@ -39,19 +41,11 @@ class StopDecision(Struct):
     state: list[object] = field(default_factory=list)  # differs once the agent has done something
 
 
-class _Commands:
-    """Commands as this agent has to type them."""
-
-    def __init__(self, agent: str | None, root: Path, is_elsewhere: bool) -> None:
-        through_rule = agent == "codex" and codex_rule.is_installed()
-        words = [str(codex_rule.launcher_path()) if through_rule else "xreview"]
-        self.program = shlex.join([*words, "-C", str(root)] if is_elsewhere else words)
-
-    def __call__(self, command: str, name: str) -> str:
-        if not name.isprintable() or "\\" in name:  # A folder whose name cannot be typed.
-            return f"`{self.program} close --orphans`"
-        words = [command, "--", name] if name.startswith("-") else [command, name]
-        return f"`{self.program} {shlex.join(words)}`"
+def _program(agent: str | None, root: Path, is_elsewhere: bool) -> str:
+    """Return how this agent has to type `xreview` to reach the project."""
+    through_rule = agent == "codex" and codex_rule.is_installed()
+    words = [str(codex_rule.launcher_path()) if through_rule else "xreview"]
+    return shlex.join([*words, "-C", str(root)] if is_elsewhere else words)
 
 
 def answer(stop: Stop, agent: str | None, directory: str = ".") -> StopReply:
@@ -60,7 +54,7 @@ def answer(stop: Stop, agent: str | None, directory: str = ".") -> StopReply:
         roots = stop.roots(directory)
         for root in roots:
             contexts.append(ctx := open_context(root))
-            _assess(ctx, stop, agent, _Commands(agent, ctx.root, root != roots[0]), found)
+            _assess(ctx, stop, agent, _program(agent, ctx.root, root != roots[0]), found)
     except Exception as error:  # noqa: BLE001 - to an agent, a hook that crashes has passed.
         found.faults.append(f"xreview could not check this task: {_cause(error)}")
     try:
@@ -116,27 +110,25 @@ def _hand_over(ctx: Context, stop: Stop, agent: str | None) -> list[str]:
     return []
 
 
-def _assess(
-    ctx: Context, stop: Stop, agent: str | None, commands: _Commands, found: StopDecision
-) -> None:
-    views = overview(ctx)
+def _assess(ctx: Context, stop: Stop, agent: str | None, program: str, found: StopDecision) -> None:
+    views = overview(ctx, now=NOT_READ)
     own_gate = session_rules.claim_gate(str(ctx.root), agent, stop.session)
     if escalation := _escalation(ctx, views):
         found.notes += escalation
         found.is_escalated = True
         return
-    proposed = [view.review_id for view in views if view.state == "proposed"]
-    found.notes += [f"A review waits for you: `xreview approve {name}`." for name in proposed]
+    proposed = [standing.step_on(view, "approve") for view in views if view.state == "proposed"]
+    found.notes += [f"A review waits for you: `{step.command()}`." for step in proposed]
     live = [view for view in views if view.state != "proposed" and (view.on_disk or view.running)]
     others = [view for view in live if view.taken_over or _is_anothers(view, stop, agent)]
     own = [view for view in live if view not in others]
     if own:
         found.demands.append(f"{counted(len(own), 'review')} must be closed first:")
-        found.demands += [f"- {_steps(view, commands)}" for view in own[:_LISTED]]
+        found.demands += [f"- {_steps(view, program)}" for view in own[:_LISTED]]
         if len(own) > _LISTED:
-            found.demands.append(f"- and more: see `{commands.program} list --open`.")
+            found.demands.append(f"- and more: see `{program} list --open`.")
         found.state += [_progress(view) for view in own]
-    if sessions := [view.review_id for view in others if not view.taken_over]:
+    if sessions := [view.name for view in others if not view.taken_over]:
         found.notes.append(f"Left open for another agent: {short_list(sessions)}.")
     is_contested = any(map(gate.is_contested, lifecycle.open_tasks(ctx)))
     if not (is_contested or any(view.running for view in views)):
@@ -149,7 +141,7 @@ def _assess(
     if (own_gate and gate.is_contested(task)) or (
         wants_check and session_rules.may_have_changed(work, stop.session)
     ):
-        _require_check(work, task, others, commands, found)
+        _require_check(work, task, others, program, found)
     if wants_check and len(found.demands) == before:
         session_rules.end_turn(work, stop.session)
 
@@ -158,11 +150,10 @@ def _escalation(ctx: Context, views: list[ReviewView]) -> list[str]:
     """Returns what to tell the user if the gate has escalated, since only they can go on."""
     if (view := listing.escalation(ctx)) is None:
         return []
-    left = [one_line(review.review_id) for review in views if review.on_disk]
+    left = [one_line(review.name) for review in views if review.on_disk]
     return [
         f"The task is not complete: its gate failed {view.fails_in_a_row} times in a row and "
-        "waits for you. Run `xreview task grant-round`, `xreview override --reason TEXT` or "
-        "`xreview task abandon --reason TEXT`.",
+        f"waits for you. Run {decisions_text()}.",
         *([f"Still open: {short_list(left)}."] if left else []),
         f"The reviewer's dispute summary:\n{view.dispute_summary or '(none was given)'}",
     ]
@@ -182,17 +173,16 @@ def _is_anothers(view: ReviewView, stop: Stop, agent: str | None) -> bool:
     return is_alive(owner.process) if owner.process and owner.process != here else not view.orphan
 
 
-def _steps(view: ReviewView, commands: _Commands) -> str:
-    name, shown = view.review_id, one_line(view.review_id)
-    close = commands("close", name)
-    if view.running:
-        return f"{shown} is still running. Run {commands('wait', name)}, then {close}."
-    if waiting := sum(finding.open and finding.severity != "INFO" for finding in view.findings):
-        return (
-            f"{shown} has {counted(waiting, 'finding')} to settle. Read "
-            f"{commands('findings', name)}, fix or mark each, then run {close}."
-        )
-    return f"{shown} ({view.state}): run {close}."
+def _steps(view: ReviewView, program: str) -> str:
+    """Return a sentence that tells the agent how to close this review."""
+    steps, name = standing.steps_to_close(view), one_line(view.name)
+    first, close = (f"`{step.command(program)}`" for step in (steps[0], steps[-1]))
+    if steps[0].action == "wait":
+        return f"{name} is still running. Run {first}, then {close}."
+    if steps[0].action == "findings":
+        waiting = counted(len(standing.unsettled(view)), "finding")
+        return f"{name} has {waiting} to settle. Read {first}, fix or mark each, then run {close}."
+    return f"{name} ({view.state}): run {close}."
 
 
 def _progress(view: ReviewView) -> object:
@@ -213,11 +203,11 @@ def _require_check(
     work: Work,
     task: lifecycle.FoundTask,
     others: list[ReviewView],
-    commands: _Commands,
+    program: str,
     found: StopDecision,
 ) -> None:
     ctx, digest = work.ctx, work.digest
-    if (task.base and CircumstancesOf(work, task).is_empty()) or _is_given_up(ctx, digest):
+    if (task.base and ProjectFacts(work, task).is_empty()) or _is_given_up(ctx, digest):
         return
     if task.base_unknown and not task.id and work.equals(task.start):
         found.notes.append(str(task.problem))  # Only a person can say whether there is any work.
@@ -231,8 +221,8 @@ def _require_check(
         else:
             is_theirs = about <= theirs
         # The checkpoint has been judged review by review.
-        if condition.holds or condition.name == "checkpoint" or is_theirs:
+        if condition.step is None or condition.name == "checkpoint" or is_theirs:
             continue
-        fix = (condition.fix or "").replace("xreview", commands.program, 1)
+        fix = condition.step.command(program)
         found.demands.append(f"{one_line(condition.detail, 1000)} Run `{fix}`.")
         found.state += [digest, condition.detail]

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.reviews import Brief, Request
+from xreview_tui.core.standing import pass_caveat
 from xreview_tui.core.text import one_line
 from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.core.views import ReviewView
@@ -17,7 +18,6 @@ from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.observer import Observer
 from xreview_tui.workflow.queries.records import record_named
 from xreview_tui.workflow.queries.skill_files import Json
-from xreview_tui.workflow.queries.staleness import with_staleness
 from xreview_tui.workflow.turns import cancelling, waiting
 
 
@@ -148,8 +148,8 @@ class Script:
         self._pass_on(view)
         for gap in view.gaps_in_work if kind_of(view.turn_kind).gives_verdict else ():
             self.caller.notice(f"Not assessed: {one_line(gap, 1000)}")
-        if with_staleness(self.ctx, [view])[0].stale:
-            self.caller.notice("The PASS is stale: the content has changed since.")
+        if view.stale:
+            self.caller.notice(str(pass_caveat(view)))
         if error := shapes.error_text(self.provider, view):
             raise XreviewError("attempt_failed", error, "")
         return view

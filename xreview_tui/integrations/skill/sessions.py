@@ -22,6 +22,7 @@ from xreview_tui.workflow.observer import Observer
 from xreview_tui.workflow.prepare.authors import authors_named, require_known_caller
 from xreview_tui.workflow.queries import status
 from xreview_tui.workflow.queries.records import record_named
+from xreview_tui.workflow.queries.staleness import NOT_READ
 from xreview_tui.workflow.reviews import closing, follow_ups, start
 from xreview_tui.workflow.tasks import lifecycle
 
@@ -44,7 +45,7 @@ def find(ctx: Context, name: str) -> ReviewView:
     """Finds a review by its exact id. The skill has no prefixes, and `close` must not guess."""
     review = ctx.ledger.review_named(ctx.project_id, well_formed(name))
     if review or name in sandbox_names(str(ctx.root)):
-        return status.status(ctx, name)
+        return status.status(ctx, name, NOT_READ)
     raise XreviewError("unknown_review", f"Unknown review_id: {one_line(name)}", "")
 
 

@@ -19,6 +19,7 @@ from xreview_tui.ui.dialogs.basic import Dialog, button
 from xreview_tui.ui.dialogs.report import Report
 from xreview_tui.ui.render.blocks import Block
 from xreview_tui.ui.render.past import report_blocks
+from xreview_tui.ui.render.steps import way_forward
 from xreview_tui.ui.text import BAD, GOOD, MUTED, WARN, line
 
 _TITLES = {
@@ -55,7 +56,7 @@ class ConditionLine(Static):
             return Content.assemble(f"? {title}\n  ", line("not checked yet", MUTED))
         exception = _GATE_TITLES.get(condition.basis or "")
         sign, style = ("✓", WARN if exception else GOOD) if condition.holds else ("✗", BAD)
-        way = f"   ▸ enter: {condition.way_forward}" if self.has_focus and self.can_focus else ""
+        way = f"   ▸ enter: {way_forward(condition)}" if self.has_focus and self.can_focus else ""
         detail = line(condition.detail, MUTED if condition.holds else "", 140).wrap(
             max(20, self.size.width - 2)
         )

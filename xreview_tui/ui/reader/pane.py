@@ -11,6 +11,7 @@ from textual.message import Message
 
 from xreview_tui.core.drafts import About, Draft
 from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.standing import no_findings_text
 from xreview_tui.core.views import FindingView, ReviewView
 from xreview_tui.ui.base_app import RoomApp
 from xreview_tui.ui.reader.drawing import Code, note_lines
@@ -100,7 +101,7 @@ class ReaderPane(Horizontal):
     ) -> None:
         self._state, width = state, self.code.text_size.width
         state.turn_to(review.review_id, review.findings)
-        state.no_findings_text = review.no_findings_text
+        state.no_findings_text = no_findings_text(review)
         if self._side_by_side != state.side_by_side:
             self._side_by_side = state.side_by_side
             self.on_resize()

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from textual.notifications import SeverityLevel
 
 from xreview_tui.core.proof_views import RefinementView
+from xreview_tui.core.standing import caveat
 from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.core.views import ReviewView
 from xreview_tui.core.wording import counted, short_list
@@ -64,7 +65,9 @@ def _ending(before: ReviewView | None, view: ReviewView) -> News:
         outcome = _debate_outcome(before, view) or f"{view.reviewer} replied"
         return f"{name}: {outcome}.", "information"
     waiting = counted(view.open_findings, "finding")
-    level: SeverityLevel = "information" if view.verdict == "PASS" and not view.stale else "warning"
+    level: SeverityLevel = (
+        "information" if view.verdict == "PASS" and not caveat(view) else "warning"
+    )
     return f"{name} answered: {view.verdict_text or 'no verdict'}, {waiting} open.", level
 
 

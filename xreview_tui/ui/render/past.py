@@ -1,6 +1,7 @@
 """A closed review or an ended task, as pages. These read the ledger: keep them off the loop."""
 
 from xreview_tui.api import Project
+from xreview_tui.core.standing import no_findings_text
 from xreview_tui.ui.render import syntax
 from xreview_tui.ui.render.blocks import BLANK, Block, Page, labelled, paragraph
 from xreview_tui.ui.render.findings import finding_page, kinds_of
@@ -47,4 +48,4 @@ def past_page(project: Project, hit: Hit, tab: str) -> Page:
     syntax.learn(kind for finding in review.findings for kind in kinds_of(finding))
     pages = (finding_page(finding, review.name, _FINDING_SIZE) for finding in review.findings)
     body = [block for page in pages for block in (*page.body, BLANK)]
-    return Page(body or [paragraph(review.no_findings_text, MUTED)])
+    return Page(body or [paragraph(no_findings_text(review), MUTED)])

@@ -11,6 +11,7 @@ from xreview_tui.core.results import Closing, TaskView
 from xreview_tui.core.views import ReviewView
 from xreview_tui.core.wording import age_text, counted, short_list, size_text
 from xreview_tui.ui.base_app import RoomApp
+from xreview_tui.ui.render.steps import way_forward
 from xreview_tui.ui.room import turns
 from xreview_tui.ui.room.availability import finished
 from xreview_tui.ui.room.runner import begin
@@ -119,7 +120,7 @@ def complete(room: RoomApp) -> None:
 
 def _go_and_fix(room: RoomApp, condition: Condition) -> None:
     state, first = room.state, next(iter(condition.items), "")
-    match condition.way_forward:
+    match way_forward(condition):
         case "go to the review":
             state.go_to_review(first)
         case "go to the finding":

@@ -5,6 +5,7 @@ from textual.widgets import Static
 
 from xreview_tui.core.budget import DailyUse
 from xreview_tui.core.drafts import About, Draft
+from xreview_tui.core.standing import no_findings_text
 from xreview_tui.core.turn_kinds import TurnKind
 from xreview_tui.core.views import FindingView
 from xreview_tui.ui.render.findings import draw_finding, progress_tag
@@ -71,7 +72,7 @@ class FindingsPane(RowList[FindingView]):
             state.finding is not None or state.reading,
         )
         review = state.review_under_cursor if state.scope == "Review" else None
-        nothing = review.no_findings_text if review else _NO_FINDINGS[state.scope]
+        nothing = no_findings_text(review) if review else _NO_FINDINGS[state.scope]
         nothing = "Nothing matches." if state.query else nothing
         self.placeholder = _UNREADABLE if state.board.problem else nothing
         before = self._look, self._drafts, self._board.handles, self._working

@@ -9,6 +9,7 @@ from textual.app import ComposeResult
 from textual.containers import Container
 from textual.widget import Widget
 
+from xreview_tui.core.standing import evidence_action
 from xreview_tui.ui import keys
 from xreview_tui.ui.base_app import RoomApp
 from xreview_tui.ui.cursor import after
@@ -113,7 +114,7 @@ _MOVES: dict[str, Callable[[RoomState], object]] = {
 
 def _next_step(state: RoomState) -> dict[str, object]:
     """Says which of prove, fix and apply the footer offers, since it has room for one."""
-    step = state.finding.next_step if state.finding else "prove"
+    step = evidence_action(state.finding) if state.finding else "prove"
     if state.review and state.review.patch_waits:
         step = "apply"
     return {name: name == step for name in ("prove", "fix", "apply")}

@@ -1,6 +1,7 @@
 """Reading, marking and adding findings."""
 
 from collections.abc import Callable
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -22,8 +23,9 @@ from xreview_tui.core.text import well_formed
 from xreview_tui.core.views import FindingView
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.prepare.citations import CitationChecker
-from xreview_tui.workflow.queries.lookup import find_review, get_finding, get_review
+from xreview_tui.workflow.queries.lookup import find_review, get_finding, get_review, handle_of
 from xreview_tui.workflow.queries.published import publish
+from xreview_tui.workflow.queries.staleness import NOT_READ
 from xreview_tui.workflow.queries.status import status
 from xreview_tui.workflow.tasks.lifecycle import findings_of, present_task, reviews_of
 from xreview_tui.workflow.views import finding_view, finding_views
@@ -37,7 +39,7 @@ def inbox(ctx: Context) -> list[FindingView]:
 def list_findings(ctx: Context, name: str | None, register: bool) -> list[FindingView]:
     """Of one review; or what was transferred to the developer; or of the task and the inbox."""
     if name is not None:
-        return worst_first(status(ctx, name).findings)
+        return worst_first(status(ctx, name, NOT_READ).findings)
     if register:
         return finding_views(ctx.ledger.transferred(ctx.project_id))
     own = findings_of(ctx, task) if (task := present_task(ctx)) else []
@@ -99,7 +101,7 @@ def undo_own(ctx: Context, expected: list[FindingView]) -> list[FindingView]:
     def change(finding: Finding) -> Finding:
         then = [entry for entry in histories[finding.key] if not entry.undone]
         if finding.marks != then:
-            cause = f"{finding.key} has been marked since."
+            cause = f"{finding.name(partial(handle_of, ctx))} has been marked since."
             raise XreviewError("marked_since", cause, "Give it another mark.")
         return marks.undo_mark(finding, ctx.actor)
 

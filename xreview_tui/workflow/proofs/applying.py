@@ -55,7 +55,7 @@ def _patch_of(
 
 def _refinement_of(ctx: Context, review: Review) -> Refinement:
     if review.request.refine and ctx.run_files(review).is_held() and view(ctx, review).running:
-        raise review_running_error(review.review_id)
+        raise review_running_error(review.handle)
     if review.refinement is None or not review.refinement.changes:
         raise XreviewError(
             "no_patch",

@@ -10,6 +10,7 @@ from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Finding
 from xreview_tui.core.proofs import NOT_RUN, Fix, Proof
 from xreview_tui.core.reviews import Review
+from xreview_tui.core.standing import missing_verdict
 from xreview_tui.core.views import FindingView, ReviewView
 from xreview_tui.runtime.confinement import UNCONFINED
 from xreview_tui.workflow.context import Context
@@ -21,6 +22,7 @@ from xreview_tui.workflow.proofs.execution.scratch import Scratch
 from xreview_tui.workflow.queries.lookup import chosen_findings, get_review, review_running_error
 from xreview_tui.workflow.queries.records import read_record
 from xreview_tui.workflow.queries.review_view import view
+from xreview_tui.workflow.queries.staleness import NOT_READ
 from xreview_tui.workflow.turns.later_turns import (
     begin_on_last_snapshot,
     locked,
@@ -41,11 +43,11 @@ def chosen(ctx: Context, name: str, names: Sequence[str]) -> list[Finding]:
     if review.scope.kind == "plan":
         raise planning.plan_error()
     findings = chosen_findings(ctx, review, names)
-    if not findings and (caveat := (now := view(ctx, review)).caveat):
+    if not findings and (caveat := missing_verdict(now := view(ctx, review, NOT_READ))):
         if now.running:
             raise review_running_error(now.name)
         again = "approve" if now.state == "proposed" else "recheck"
-        raise XreviewError("no_verdict", caveat, f"Run `xreview {again} {now.name}`.")
+        raise XreviewError("no_verdict", str(caveat), f"Run `xreview {again} {now.name}`.")
     return findings
 
 

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from xreview_tui.core.outcomes import FALLS_THROUGH, FIXES
 from xreview_tui.core.receipts import Attempt, discrepancies, is_eligible
 from xreview_tui.core.reviews import Turn
+from xreview_tui.core.steps import Step
 from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.core.views import Failure
 from xreview_tui.workflow.context import Context
@@ -31,11 +32,11 @@ def failure_of(ctx: Context, record: Record) -> Failure | None:
 
 def turn_failure(record: Record, turn: Turn) -> Failure | None:
     """Of a turn that has ended."""
-    failure = _unanswered(record, turn)
+    failure, review = _unanswered(record, turn), record.review
     if not turn.finding_ids:
         return failure
-    command = kind_of(turn.kind).again.format(review=record.review.handle)
-    again = f"Run `xreview {command}` to try again."
+    step = Step(kind_of(turn.kind).again, review.review_id, review.handle)
+    again = f"Run `{step.command()}` to try again."
     if turn.cancelled:
         return Failure("cancelled", "Cancelled on request.", again)
     if turn.lost:

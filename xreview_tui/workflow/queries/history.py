@@ -7,6 +7,7 @@ from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.lookup import get_review
 from xreview_tui.workflow.queries.records import record_named, stored_diff
 from xreview_tui.workflow.queries.signals import sum_progress
+from xreview_tui.workflow.queries.staleness import Digests, PresentDigests, compared
 from xreview_tui.workflow.views import as_views
 
 
@@ -27,9 +28,12 @@ def _reply(ctx: Context, attempt: Attempt, with_prompt: bool) -> Reply:
     )
 
 
-def conversation(ctx: Context, name: str, with_prompts: bool = False) -> list[TurnEntry]:
+def conversation(
+    ctx: Context, name: str, with_prompts: bool = False, now: Digests | None = None
+) -> list[TurnEntry]:
+    """Return each turn of the review, with its replies."""
     record = record_named(ctx, name)
-    return [
+    entries = [
         TurnEntry(
             number=turn.number,
             kind=turn.kind,
@@ -49,6 +53,8 @@ def conversation(ctx: Context, name: str, with_prompts: bool = False) -> list[Tu
         )
         for turn in record.turns
     ]
+    now = now or PresentDigests(ctx)
+    return [compared(entry, now) for entry in entries]
 
 
 def reviewed_diff(ctx: Context, name: str) -> dict[str, str]:

@@ -1,7 +1,6 @@
 """From what was typed to a review or a finding."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from xreview_tui.config.roots import sandbox_names
 from xreview_tui.core import marks
@@ -9,7 +8,6 @@ from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Finding, finding_id, worst_first
 from xreview_tui.core.reviews import Review
 from xreview_tui.core.text import well_formed
-from xreview_tui.core.titles import with_handles
 from xreview_tui.core.wording import short_list
 from xreview_tui.ledger.errors import LedgerError
 from xreview_tui.runtime.identity import is_alive
@@ -45,16 +43,13 @@ def review_of_sandbox(ctx: Context, name: str) -> Review | None:
     return review if review and review.review_id == name else None
 
 
-def _handle_of(ctx: Context, review_id: str) -> str:
+def handle_of(ctx: Context, review_id: str) -> str:
+    """Return the name that a person reads and types for the review with this id."""
     try:
         review = review_of_sandbox(ctx, review_id)
     except LedgerError:  # `close` works without a ledger, and the id is as true a name.
         return review_id
     return review.handle if review else review_id
-
-
-def spoken(ctx: Context, text: str) -> str:
-    return with_handles(text, partial(_handle_of, ctx))
 
 
 def open_work(ctx: Context, sandboxes: list[str]) -> dict[str, Review | None]:

@@ -15,6 +15,7 @@ from xreview_tui.runtime.sandbox import RUNTIME, Sandbox
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries import signals
 from xreview_tui.workflow.queries.review_view import view
+from xreview_tui.workflow.queries.staleness import NOT_READ
 
 _MAX_BYTES = 64_000_000
 
@@ -26,7 +27,7 @@ def publish(ctx: Context, review: Review) -> None:
         return
     try:
         with ctx.ledger.writing():  # Of two publishers, the later one must read later too.
-            write_atomically(sandbox.published, msgspec.json.encode(view(ctx, review)))
+            write_atomically(sandbox.published, msgspec.json.encode(view(ctx, review, NOT_READ)))
     except OSError:
         # The ledger has the change. No copy is better than one that is out of date.
         if sandbox.published.is_file():
@@ -39,7 +40,7 @@ def read_published(ctx: Context, sandbox: Sandbox) -> ReviewView | None:
     except (OSError, ValueError):
         return None
     note = "Read from the sandbox's own files, not from the ledger."
-    found = replace(found, notices=(*found.notices, note))
+    found = replace(found, stale=None, notices=(*found.notices, note))
     if not found.running:
         return found
     names = [member.name for member in found.members if "/" not in member.name] or [SOLE_MEMBER]

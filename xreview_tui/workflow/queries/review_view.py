@@ -20,8 +20,8 @@ from xreview_tui.runtime.identity import is_alive
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries import signals
 from xreview_tui.workflow.queries.failures import failure_of
-from xreview_tui.workflow.queries.lookup import spoken
 from xreview_tui.workflow.queries.records import Record, read_record, reply_text
+from xreview_tui.workflow.queries.staleness import Digests, PresentDigests, compared
 from xreview_tui.workflow.views import (
     as_views,
     attempt_view,
@@ -30,17 +30,20 @@ from xreview_tui.workflow.views import (
 )
 
 
-def view(ctx: Context, review: Review) -> ReviewView:
+def view(ctx: Context, review: Review, now: Digests | None = None) -> ReviewView:
+    """Return the review's view. For a PASS it reads the project, unless `now` is given."""
+    now = now or PresentDigests(ctx)
     record, run = read_record(ctx, review.uid), ctx.run_files(review)
     while record.unfinished and not run.is_held():
         # A supervisor writes its ending before it lets go, so only a second look can tell death.
         before, record = record, read_record(ctx, review.uid)
         if len(record.turns) == len(before.turns):
-            return view_of(ctx, record, running=False)
-    return view_of(ctx, record, running=record.unfinished)
+            return view_of(ctx, record, now, running=False)
+    return view_of(ctx, record, now, running=record.unfinished)
 
 
-def view_of(ctx: Context, record: Record, running: bool) -> ReviewView:
+def view_of(ctx: Context, record: Record, now: Digests, running: bool) -> ReviewView:
+    """Return the view of a record that is already read, with a PASS compared with `now`."""
     review, turn, judged = record.review, record.latest, record.judged
     sandbox, run = ctx.sandbox_of(review), ctx.run_files(review)
     on_disk = sandbox.exists()
@@ -77,7 +80,7 @@ def view_of(ctx: Context, record: Record, running: bool) -> ReviewView:
     if refinement and refinement.reason == SUPERVISOR_DIED and run.is_held():
         refinement = None  # It is between two turns.
     is_proving = turn is not None and kind_of(turn.kind).gives_edits
-    return ReviewView(
+    shown = ReviewView(
         review_id=review.review_id,
         handle=review.handle,
         title=review.title or str(review.scope),
@@ -92,9 +95,7 @@ def view_of(ctx: Context, record: Record, running: bool) -> ReviewView:
         verdict=record.verdict_of(judged) if judged else None,
         committed=review.request.committed,
         judged_digest=record.whole_digest(judged),
-        verdict_reason=spoken(ctx, judged.verdict_reason)
-        if judged and judged.verdict_reason
-        else None,
+        verdict_reason=judged.verdict_reason if judged else None,
         iteration=next((t.iteration for t in reversed(record.turns) if t.iteration), 0),
         max_rounds=gate.allowed if gate else None,
         counts_for_completion=review.gives_rounds and not review.scope.partial,
@@ -130,6 +131,7 @@ def view_of(ctx: Context, record: Record, running: bool) -> ReviewView:
         refinement=refinement_view(refinement) if refinement else None,
         closure=review.closure,
     )
+    return compared(shown, now)
 
 
 def _members(

@@ -81,7 +81,7 @@ def carry(
 
 def _reason(source: Record, turn: Turn) -> str:
     return (
-        f"The PASS was carried from round {turn.iteration} of {source.review.review_id}, "
+        f"The PASS was carried from round {turn.iteration} of {source.review.handle}, "
         "which judged the same change. No model was asked."
     )
 

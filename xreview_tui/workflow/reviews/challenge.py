@@ -8,6 +8,7 @@ from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.family_rule import FamilyRule
 from xreview_tui.core.findings import Finding
 from xreview_tui.core.reviews import Request
+from xreview_tui.core.standing import missing_verdict
 from xreview_tui.core.views import ReviewView
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.observer import SILENT, Observer
@@ -16,6 +17,7 @@ from xreview_tui.workflow.prepare.turn_input import TurnRequest
 from xreview_tui.workflow.queries.lookup import chosen_findings
 from xreview_tui.workflow.queries.records import Record
 from xreview_tui.workflow.queries.review_view import view
+from xreview_tui.workflow.queries.staleness import NOT_READ
 from xreview_tui.workflow.turns.later_turns import (
     begin_on_last_snapshot,
     locked,
@@ -46,7 +48,8 @@ def challenge(
 def _chosen(ctx: Context, record: Record, names: Sequence[str]) -> list[Finding]:
     if findings := chosen_findings(ctx, record.review, names):
         return findings
-    cause = view(ctx, record.review).caveat or f"{record.review.handle} has no open BLOCK or WARN."
+    missing = missing_verdict(view(ctx, record.review, NOT_READ))
+    cause = str(missing or f"{record.review.handle} has no open BLOCK or WARN.")
     raise XreviewError("nothing_to_challenge", cause, "To take another finding, name it.")
 
 

@@ -23,11 +23,13 @@ from xreview_tui.snapshot.removal import remove
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.lookup import (
     find_review,
+    handle_of,
     review_of_sandbox,
     review_running_error,
     unknown_review_error,
 )
 from xreview_tui.workflow.queries.records import archive_notes, read_record
+from xreview_tui.workflow.queries.staleness import NOT_READ
 from xreview_tui.workflow.queries.status import overview
 from xreview_tui.workflow.tasks.workspaces import remove_stray_workspaces
 from xreview_tui.workflow.turns import without_ledger
@@ -86,7 +88,7 @@ def _close_named(ctx: Context, names: list[str], force: bool, keep_reason: str |
     targets = list({found.name: found for found in (target(ctx, name) for name in names)}.values())
     for found in targets:
         if not force and _is_running(ctx, found):
-            raise review_running_error(well_formed(found.name))
+            raise review_running_error(handle_of(ctx, well_formed(found.name)))
     closed, refusals = [], []
     for found in targets:
         try:
@@ -141,7 +143,11 @@ def _close_unrecorded(ctx: Context, names: list[str], force: bool, trouble: Ledg
 def _close_listed(
     ctx: Context, only_orphans: bool, force: bool, keep_reason: str | None
 ) -> Closing:
-    views = [v for v in overview(ctx) if v.orphan or not (only_orphans or v.state == "proposed")]
+    views = [
+        v
+        for v in overview(ctx, now=NOT_READ)
+        if v.orphan or not (only_orphans or v.state == "proposed")
+    ]
     running = [] if force else [view.review_id for view in views if view.running]
     names = [view.review_id for view in views if view.review_id not in running]
     closing = _close_named(ctx, names, force, keep_reason)

@@ -116,7 +116,7 @@ def ask(
         asked = TurnRequest(kind="ask", question=text, timeout_sec=timeout_sec, close=close)
         if finding_id is not None:
             debated = get_finding(ctx, record.review, finding_id)
-            require_debatable(debated)
+            require_debatable(debated, record.review.handle)
             asked = replace(asked, kind="debate", question=None, debated=debated, position=text)
         choice = reviewers_of(ctx, record)
         if len(text) > (limit := ctx.settings.limits.prompt_chars):

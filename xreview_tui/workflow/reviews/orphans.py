@@ -7,6 +7,7 @@ from xreview_tui.core.results import Closed
 from xreview_tui.core.views import ReviewView
 from xreview_tui.runtime.identity import describe
 from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.queries.staleness import NOT_READ
 from xreview_tui.workflow.queries.status import overview
 from xreview_tui.workflow.reviews.cleanup import Footprint
 from xreview_tui.workflow.reviews.closing import close, live_processes, target
@@ -32,7 +33,7 @@ def _still_running(ctx: Context, view: ReviewView) -> list[tuple[int, str]]:
 def leftovers(ctx: Context, known: list[Leftover]) -> Leftovers:
     """Quick: it keeps the sizes in `known`, and measures none."""
     measured = {(old.view.review_id, old.view.touched_at): old.footprint for old in known}
-    on_disk, found = [view for view in overview(ctx) if view.on_disk], []
+    on_disk, found = [view for view in overview(ctx, now=NOT_READ) if view.on_disk], []
     for view in on_disk:
         if view.orphan or view.foreign:
             cost = measured.get((view.review_id, view.touched_at))

@@ -10,6 +10,7 @@ from xreview_tui.core.views import ReviewView
 from xreview_tui.runtime.locks import exclusively
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.observer import Observer
+from xreview_tui.workflow.queries.staleness import NOT_READ
 from xreview_tui.workflow.queries.status import status
 from xreview_tui.workflow.reviews.follow_ups import ask
 
@@ -30,7 +31,7 @@ def current(drafts: list[Draft], review: Callable[[str], ReviewView]) -> dict[Ab
 
 
 def _now(ctx: Context) -> dict[About, Draft]:
-    return current(stored(ctx), lambda name: status(ctx, name))
+    return current(stored(ctx), lambda name: status(ctx, name, NOT_READ))
 
 
 def save(ctx: Context, draft: Draft) -> None:

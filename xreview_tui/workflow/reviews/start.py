@@ -269,7 +269,7 @@ def _open(ctx: Context, review: Review, plan: TurnPlan) -> tuple[Review, HeldLoc
             ctx.ledger.review(review.uid).status != "proposed"
             or ctx.sandbox(review.review_id).exists()
         ):
-            raise review_running_error(review.review_id)
+            raise review_running_error(review.handle)
         prepare_sandboxes(ctx.root)
         task = plan.input.task and lifecycle.ensure_saved(ctx, plan.input.task)
         review = ctx.ledger.update_review(
@@ -281,7 +281,7 @@ def _open(ctx: Context, review: Review, plan: TurnPlan) -> tuple[Review, HeldLoc
             same_family=plan.choice.same_family,
         )
         if (lock := ctx.run_files(review).acquire()) is None:
-            raise review_running_error(review.review_id)
+            raise review_running_error(review.handle)
     return review, lock
 
 

@@ -19,13 +19,12 @@ from xreview_tui.core.wording import short_list
 from xreview_tui.snapshot.git import Tree
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries import content
-from xreview_tui.workflow.queries.lookup import spoken
 from xreview_tui.workflow.queries.verify import deciding_problems
 from xreview_tui.workflow.tasks import lifecycle
-from xreview_tui.workflow.tasks.circumstances import CircumstancesOf
 from xreview_tui.workflow.tasks.report import render_report
 from xreview_tui.workflow.tasks.report_file import report_path, reserve_report, write_report
 from xreview_tui.workflow.tasks.work import Work
+from xreview_tui.workflow.tasks.work_facts import ProjectFacts
 from xreview_tui.workflow.tasks.workspaces import remove_stray_workspaces
 
 _RECENT_TASKS = 50
@@ -57,10 +56,11 @@ def _assess(work: Work, task: Task) -> Readiness:
     findings = lifecycle.findings_of(ctx, task)
     late = ctx.ledger.opened_after_completion(ctx.project_id, task.branch)
     problems = deciding_problems(ctx, task, digest)
+    facts = ProjectFacts(work, task)
     conditions = [
-        checkpoint_condition(names, *_unfinished(ctx, task)),
-        findings_condition(list({f.key: f for f in (*findings, *late)}.values())),
-        gate_condition(task, findings, digest, problems, CircumstancesOf(work, task)),
+        checkpoint_condition(names, *_unfinished(ctx, task), facts.handle_of),
+        findings_condition(list({f.key: f for f in (*findings, *late)}.values()), facts.handle_of),
+        gate_condition(task, findings, digest, problems, facts),
     ]
     open_tasks = ctx.ledger.tasks(ctx.project_id, "open")
     return Readiness(
@@ -70,10 +70,7 @@ def _assess(work: Work, task: Task) -> Readiness:
         ok=all(condition.holds for condition in conditions),
         completed=task.status == "completed",
         checkpoint=len(names),
-        conditions=[
-            replace(each, detail=spoken(ctx, each.detail), fix=each.fix and spoken(ctx, each.fix))
-            for each in conditions
-        ],
+        conditions=conditions,
         branch=task.branch,
         task_id=task.id or None,
         content_digest=digest,

@@ -1,6 +1,7 @@
 """Tasks as the fronts show them."""
 
 from contextlib import suppress
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -13,7 +14,8 @@ from xreview_tui.core.titles import task_title
 from xreview_tui.core.views import ReviewView
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries import review_view
-from xreview_tui.workflow.queries.staleness import digest_if_readable
+from xreview_tui.workflow.queries.lookup import handle_of
+from xreview_tui.workflow.queries.staleness import NOT_READ, PresentDigests
 from xreview_tui.workflow.queries.status import overview
 from xreview_tui.workflow.queries.verify import deciding_problems
 from xreview_tui.workflow.tasks.lifecycle import (
@@ -33,11 +35,12 @@ def open_findings(ctx: Context, task: Task, inbox: list[Finding]) -> int:
 
 
 def task_view(ctx: Context, task: Task, inbox: list[Finding] | None = None) -> TaskView:
+    """Return the task's view. For the present task's PASS or override, it reads the project."""
     state = gate_state(task)
     if inbox is None:
         inbox = ctx.ledger.inbox(ctx.project_id)
     escalation = escalating_round(task)
-    return TaskView(
+    shown = TaskView(
         id=task.id,
         branch=task.branch,
         status=task.status,
@@ -57,6 +60,23 @@ def task_view(ctx: Context, task: Task, inbox: list[Finding] | None = None) -> T
         reason=task.reason,
         title=task_title(task.branch, ctx.ledger.task_reviews(task.id)),
     )
+    return _compared(ctx, task, shown)
+
+
+def _compared(ctx: Context, task: Task, view: TaskView) -> TaskView:
+    """Return the view with `gate` and `stale` as they are for the working tree."""
+    has_passed = view.current and view.gate in ("passed", "overridden")
+    if not has_passed or (digest := PresentDigests(ctx).of(committed=False)) is None:
+        return view
+    if override_for(task, digest):
+        return replace(view, stale=False, gate="overridden")
+    blocks, problems = standing_blocks(findings_of(ctx, task)), deciding_problems(ctx, task, digest)
+    basis, _ = what_rounds_show(task, blocks, digest, problems, partial(handle_of, ctx))
+    if basis == "pass":
+        return replace(view, stale=False, gate="passed")
+    if basis == "stale" or view.gate == "overridden":
+        return replace(view, stale=True, gate="stale")
+    return replace(view, gate="unreviewed" if basis in ("partial", "receipt_invalid") else "failed")
 
 
 def list_tasks(ctx: Context, ended_too: bool = False) -> list[TaskView]:
@@ -66,30 +86,15 @@ def list_tasks(ctx: Context, ended_too: bool = False) -> list[TaskView]:
             others = [task for task in tasks if task.id not in ids_of(present)]
             tasks = sorted([present, *others], key=lambda task: -task.id)
     inbox = ctx.ledger.inbox(ctx.project_id)
-    return [_with_staleness(ctx, task, task_view(ctx, task, inbox)) for task in tasks]
-
-
-def _with_staleness(ctx: Context, task: Task, view: TaskView) -> TaskView:
-    is_vouched_for = view.current and view.gate in ("passed", "overridden")
-    if not is_vouched_for or (digest := digest_if_readable(ctx)) is None:
-        return view
-    if override_for(task, digest):
-        return replace(view, stale=False, gate="overridden")
-    blocks, problems = standing_blocks(findings_of(ctx, task)), deciding_problems(ctx, task, digest)
-    basis, _ = what_rounds_show(task, blocks, digest, problems)
-    if basis == "pass":
-        return replace(view, stale=False, gate="passed")
-    if basis == "stale" or view.gate == "overridden":
-        return replace(view, stale=True, gate="stale")
-    return replace(view, gate="unreviewed" if basis in ("partial", "receipt_invalid") else "failed")
+    return [task_view(ctx, task, inbox) for task in tasks]
 
 
 def unjudged(ctx: Context) -> list[ReviewView]:
     """A closed review counts while its task is open, and no later verdict covers its subject."""
-    found = [one for one in overview(ctx) if not (one.foreign or one.is_judged)]
+    found = [one for one in overview(ctx, now=NOT_READ) if not (one.foreign or one.is_judged)]
     task, judged = open_task(ctx), set()
     for review in reversed(reviews_of(ctx, task) if task else []):
-        if (shown := review_view.view(ctx, review)).is_judged:
+        if (shown := review_view.view(ctx, review, NOT_READ)).is_judged:
             if review.scope.whole:
                 break
             judged.add(shown.subject)

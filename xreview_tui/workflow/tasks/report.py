@@ -27,7 +27,7 @@ from xreview_tui.workflow.queries.records import (
 )
 from xreview_tui.workflow.queries.review_view import view_of
 from xreview_tui.workflow.queries.secrets import redacted
-from xreview_tui.workflow.queries.staleness import Digests, held_against
+from xreview_tui.workflow.queries.staleness import Digests
 from xreview_tui.workflow.views import finding_view
 
 _GATE_WORDS = {
@@ -42,7 +42,7 @@ _GATE_WORDS = {
 def render_report(ctx: Context, task: Task, readiness: Readiness) -> str:
     records = [read_record(ctx, review.uid) for review in ctx.ledger.task_reviews(task.id)]
     completed_with = Digests(task.content_digest, task.content_digest)
-    views = [held_against(view_of(ctx, r, running=False), completed_with) for r in records]
+    views = [view_of(ctx, record, completed_with, running=False) for record in records]
     # Before any of it becomes Markdown, whose escapes would disguise a secret.
     task, readiness, records, views = redacted(ctx, (task, readiness, records, views))
     blocks = [
@@ -186,7 +186,7 @@ def _caveats(
         ],
         "INFO findings left open": [named(f) for f in findings if marks.is_open(f)],
         "Changed files withheld from the reviewer": [
-            str(item) for view in views for item in view.withheld if item.changed
+            str(item) for view in views for item in view.withheld_changes
         ],
         "Masks on changed lines, whose values the reviewer did not see": [
             place for r in records for turn in r.turns[-1:] for place in turn.snapshot.masks

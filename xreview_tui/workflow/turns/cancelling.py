@@ -37,9 +37,8 @@ def cancel(ctx: Context, name: str) -> ReviewView:
 def _cancel(ctx: Context, name: str) -> ReviewView:
     review = get_review(ctx, name, to_end=True)
     if review.status == "proposed":
-        raise XreviewError(
-            "not_running", f"{name} is only proposed.", f"Decline it with `xreview close {name}`."
-        )
+        hint = f"Decline it with `xreview close {review.handle}`."
+        raise XreviewError("not_running", f"{review.handle} is only proposed.", hint)
     if read_record(ctx, review.uid).unfinished or ctx.run_files(review).is_held():
         take_lock(ctx, review, force=True)[0].release()
     return view(ctx, review)

@@ -1,6 +1,7 @@
 """Ending a turn: from its receipts to findings, a verdict and a round, in one transaction."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -16,6 +17,7 @@ from xreview_tui.core.reviews import Review, Turn
 from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.prepare.citations import CitationChecker
+from xreview_tui.workflow.queries.lookup import handle_of
 from xreview_tui.workflow.queries.published import publish
 from xreview_tui.workflow.queries.records import Record, read_record, reply_text
 from xreview_tui.workflow.turns.recall import with_repeats
@@ -250,7 +252,7 @@ def _judged(
     # A member that failed means no PASS, but it does not void another member's FAIL.
     if len(answers) < len(turn.members) and "FAIL" not in said:
         return turn
-    verdict, reason = gate.decide(said, blocks)
+    verdict, reason = gate.decide(said, blocks, partial(handle_of, ctx))
     if verdict == "PASS" and turn.excused:
         reason = "The reviewer said FAIL, but each BLOCK repeats one that a person has settled."
     summary = "\n\n".join(filter(None, (answer.dispute_summary for answer in answers))) or None

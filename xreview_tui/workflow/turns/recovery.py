@@ -51,7 +51,7 @@ def take_lock(ctx: Context, review: Review, force: bool = False) -> tuple[HeldLo
         was_running, stopped = True, _interrupt(ctx, review)
         lock = run.acquire(1)
     if lock is None:
-        raise review_running_error(review.review_id)
+        raise review_running_error(review.handle)
     try:
         stopped = max(stopped, _end_dead_turn(ctx, review, cancelled=was_running))
     except BaseException:

@@ -8,6 +8,7 @@ from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.observer import SILENT, Observer
 from xreview_tui.workflow.queries.lookup import get_review
 from xreview_tui.workflow.queries.review_view import view
+from xreview_tui.workflow.queries.staleness import NOT_READ
 
 _TICK_SEC = 1.0
 _SLOWEST_POLL_SEC = 0.1
@@ -31,4 +32,4 @@ def wait(
                 relayed += 1
         if has_ended or time.monotonic() - began >= patience:
             return view(ctx, review)
-        observer.waiting(view(ctx, review))
+        observer.waiting(view(ctx, review, NOT_READ))

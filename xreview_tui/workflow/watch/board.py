@@ -24,7 +24,7 @@ from xreview_tui.workflow.queries.foreign import foreign_view
 from xreview_tui.workflow.queries.lookup import open_work
 from xreview_tui.workflow.queries.quota import exhausted_pools
 from xreview_tui.workflow.queries.records import Record, read_record
-from xreview_tui.workflow.queries.staleness import Digests, can_go_stale, held_against
+from xreview_tui.workflow.queries.staleness import NOT_READ, Digests, can_go_stale, compared
 from xreview_tui.workflow.queries.status import status
 from xreview_tui.workflow.reviews import outbox
 from xreview_tui.workflow.tasks.budget import daily_use
@@ -121,7 +121,9 @@ class BoardReader:
         now = self.content.digests(own.values())
         views = [self._judged(own[n], now) if n in own else self._foreign[n] for n in self._listed]
         reviews = self._board.reviews if views == self._board.reviews else views
-        drafts = outbox.current(self._drafts, lambda name: own.get(name) or status(ctx, name))
+        drafts = outbox.current(
+            self._drafts, lambda name: own.get(name) or status(ctx, name, NOT_READ)
+        )
         self._board = replace(
             self._board, checkpoint=len(names), branch=branch, reviews=reviews, drafts=drafts
         )
@@ -130,7 +132,7 @@ class BoardReader:
     def _judged(self, view: ReviewView, now: Digests) -> ReviewView:
         if not can_go_stale(view):
             return view
-        judged, before = held_against(view, now), self._board.review(view.review_id)
+        judged, before = compared(view, now), self._board.review(view.review_id)
         return before if before is not None and before == judged else judged
 
     @property
@@ -187,9 +189,9 @@ class BoardReader:
     def _read(self, review: Review, stamp: int | None) -> _Entry:
         record = read_record(self._ctx, review.uid)
         if record.unfinished and not self._ctx.run_files(review).is_held():
-            view = review_view.view(self._ctx, review)
+            view = review_view.view(self._ctx, review, NOT_READ)
         else:
-            view = review_view.view_of(self._ctx, record, running=record.unfinished)
+            view = review_view.view_of(self._ctx, record, NOT_READ, running=record.unfinished)
         return _Entry(stamp, replace(record, findings=[]), view)
 
     def _look_again(self, entry: _Entry) -> None:
@@ -201,7 +203,8 @@ class BoardReader:
             entry.record, view = fresh.record, fresh.view
         else:
             view = replace(
-                review_view.view_of(self._ctx, record, running), findings=entry.view.findings
+                review_view.view_of(self._ctx, record, NOT_READ, running),
+                findings=entry.view.findings,
             )
         entry.view = entry.view if view == entry.view else view
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 
 from xreview_tui.core.views import Judged
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.queries.staleness import Digests, can_go_stale, read_digests
+from xreview_tui.workflow.queries.staleness import NOT_READ, Digests, PresentDigests, can_go_stale
 
 _SHORTEST_GAP_SEC = 3.0
 _GAP_PER_SECOND_SPENT = 200
@@ -20,7 +20,7 @@ _BELIEVED_FOR_SEC = 10.0
 class ContentCheck:
     def __init__(self, ctx: Context) -> None:
         self._ctx = ctx
-        self._digests = Digests()
+        self._digests = NOT_READ
         self._passes: set[tuple[str | None, bool]] = set()
         self._read_at = self._due_at = 0.0
 
@@ -28,12 +28,13 @@ class ContentCheck:
         passes = {(one.judged_digest, one.committed) for one in shown if can_go_stale(one)}
         began = time.monotonic()
         if passes - self._passes or (passes and began >= self._due_at):
-            self._digests = read_digests(self._ctx, any(committed for _, committed in passes))
+            now, needs_head = PresentDigests(self._ctx), any(of_head for _, of_head in passes)
+            self._digests = Digests(now.of(False), now.of(True) if needs_head else None)
             self._read_at = time.monotonic()
             gap = max(_SHORTEST_GAP_SEC, (self._read_at - began) * _GAP_PER_SECOND_SPENT)
             self._due_at = self._read_at + gap
         self._passes = passes
-        return self._digests if time.monotonic() - self._read_at < _BELIEVED_FOR_SEC else Digests()
+        return self._digests if time.monotonic() - self._read_at < _BELIEVED_FOR_SEC else NOT_READ
 
     def hurry(self) -> None:
         """Brings the next read forward, since the user may just have edited. For any thread."""

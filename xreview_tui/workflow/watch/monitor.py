@@ -17,6 +17,7 @@ from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.findings.places import Surroundings, surroundings
 from xreview_tui.workflow.queries import review_view
 from xreview_tui.workflow.queries.lookup import find_review
+from xreview_tui.workflow.queries.staleness import NOT_READ
 from xreview_tui.workflow.watch.board import Board, BoardReader
 from xreview_tui.workflow.watch.file_watch import FolderWatch
 from xreview_tui.workflow.watch.timeline import Timeline, TimelineReader, member_names
@@ -189,7 +190,10 @@ class Monitor:
             ):  # The name of a sandbox that has gone may be a mere prefix.
                 found = find_review(self._ctx, name)
             is_it = found and found.review_id == name
-            self._unlisted = about, review_view.view(self._ctx, found) if found and is_it else None
+            self._unlisted = (
+                about,
+                review_view.view(self._ctx, found, NOT_READ) if found and is_it else None,
+            )
         return self._unlisted[1]
 
     def _failed(self, error: Exception) -> Update:

@@ -3,7 +3,6 @@
 import html
 import re
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from typing import Literal
 
 from msgspec import Struct
@@ -15,7 +14,7 @@ from xreview_tui.core.titles import task_title
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.records import read_record
 from xreview_tui.workflow.queries.review_view import view
-from xreview_tui.workflow.queries.staleness import Digests, can_go_stale, held_against, read_digests
+from xreview_tui.workflow.queries.staleness import PresentDigests
 
 MAX_HITS = 200
 _AROUND = 40
@@ -79,11 +78,8 @@ class History:
 
     def __init__(self, ctx: Context) -> None:
         self._ctx = ctx
+        self._now = PresentDigests(ctx)
         self._texts: dict[tuple[int, str], str] = {}
-
-    @cached_property
-    def _digests(self) -> Digests:
-        return read_digests(self._ctx, with_head=self._ctx.is_git)
 
     def _entries(self) -> list[Review | Task]:
         ledger, project_id = self._ctx.ledger, self._ctx.project_id
@@ -109,9 +105,8 @@ class History:
             return Hit(
                 kind="task", name=name, at=at, outcome=entry.status, about=about, excerpt=excerpt
             )
-        seen = view(self._ctx, entry)  # Only a view knows whether the receipts bear a verdict out.
-        if can_go_stale(seen):
-            seen = held_against(seen, self._digests)
+        # Only a view knows whether the receipts bear a verdict out.
+        seen = view(self._ctx, entry, self._now)
         return Hit(
             kind="review",
             name=entry.review_id,

@@ -3,13 +3,15 @@
 from functools import cached_property
 
 from xreview_tui.config.load import settings_from, user_table
-from xreview_tui.core.completion import Circumstances
+from xreview_tui.core.completion import WorkFacts
 from xreview_tui.core.gate import GateEvent, Task
 from xreview_tui.core.receipts import is_eligible
+from xreview_tui.core.steps import Step
 from xreview_tui.core.suggest import Advice, assess, rules_from
 from xreview_tui.core.text import path_text
 from xreview_tui.snapshot.changes import text_diff
 from xreview_tui.workflow.queries import content
+from xreview_tui.workflow.queries.lookup import handle_of
 from xreview_tui.workflow.queries.records import read_record
 from xreview_tui.workflow.tasks.base_settings import project_table_at
 from xreview_tui.workflow.tasks.lifecycle import reviews_of
@@ -17,7 +19,9 @@ from xreview_tui.workflow.tasks.reuse import reusable_pass
 from xreview_tui.workflow.tasks.work import Work
 
 
-class CircumstancesOf(Circumstances):
+class ProjectFacts(WorkFacts):
+    """Finds each fact about a task's work in the project and the ledger, when it is asked for."""
+
     def __init__(self, work: Work, task: Task) -> None:
         self._work, self._task, self._ctx = work, task, work.ctx
 
@@ -53,12 +57,15 @@ class CircumstancesOf(Circumstances):
         plans = (review for review in reviews if review.scope.kind == "plan")
         return any(any(map(is_eligible, ctx.ledger.attempts(plan.uid))) for plan in plans)
 
-    def next_command(self, latest: GateEvent | None) -> str:
+    def handle_of(self, review_id: str) -> str:
+        return handle_of(self._ctx, review_id)
+
+    def next_round(self, latest: GateEvent | None) -> Step:
         ctx, work = self._ctx, self._work
         of_commit = work.commit is not None and content.present(ctx).digest() != work.digest
-        gate = "xreview gate --committed" if of_commit else "xreview gate"
+        flags = ("--committed",) if of_commit else ()
         if reusable_pass(work, self._task):
-            return f"{gate} --reuse"
+            return Step("gate", arguments=(*flags, "--reuse"))
         review = latest and ctx.ledger.review_named(ctx.project_id, latest.review_id or "")
         fits = review and not review.scope.partial and review.request.committed == of_commit
-        return super().next_command(latest) if fits else gate
+        return super().next_round(latest) if fits else Step("gate", arguments=flags)

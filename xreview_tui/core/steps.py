@@ -1,0 +1,68 @@
+"""One thing to do next. Each front words it: as a command, as a tool or as a key."""
+
+import shlex
+from typing import Literal
+
+from msgspec import Struct
+
+# Each is a command, except `decide`, which is a person's choice among three.
+Action = Literal[
+    "start",
+    "gate",
+    "approve",
+    "wait",
+    "findings",
+    "log",
+    "recheck",
+    "ask",
+    "debate",
+    "challenge",
+    "mark",
+    "prove",
+    "fix",
+    "apply",
+    "decide",
+    "close",
+    "complete",
+]
+_DECISIONS = ("task grant-round", "override --reason TEXT", "task abandon --reason TEXT")
+# What whoever types the command has to fill in.
+_BLANKS: dict[Action, str] = {"ask": "--question TEXT", "debate": "--position TEXT", "mark": "MARK"}
+
+
+class Step(Struct, frozen=True):
+    """What to do, and to which review and findings."""
+
+    action: Action
+    review_id: str | None = None
+    handle: str | None = None
+    findings: tuple[str, ...] = ()  # their ids
+    arguments: tuple[str, ...] = ()  # the rest of its command
+    again: bool = False  # it repeats a turn that failed
+
+    def command(self, program: str = "xreview") -> str:
+        """Return it as a line for the shell, with capitals for what must be filled in."""
+        if self.action == "decide":
+            first, second, third = (f"{program} {decision}" for decision in _DECISIONS)
+            return f"{first}, {second}, or {third}"
+        name = self.handle or ""
+        if not name.isprintable() or "\\" in name:  # A folder whose name cannot be typed.
+            return f"{program} close --orphans"
+        words = [program, self.action]
+        if name.startswith("-"):
+            words.append("--")
+        if name:
+            words.append(shlex.quote(name))
+        if self.action == "debate":
+            words += ["--issue", *(self.findings or ["FINDING"])]
+        else:
+            words += self.findings
+        if self.action in _BLANKS:
+            words.append(_BLANKS[self.action])
+        return " ".join([*words, *self.arguments])
+
+
+def decisions_text() -> str:
+    """Return the commands with which a person moves an escalated gate on, for a sentence."""
+    first, second, third = (f"`xreview {decision}`" for decision in _DECISIONS)
+    return f"{first}, {second} or {third}"
