@@ -7,8 +7,8 @@ import pytest
 
 from xreview_tui.core.definitions import enclosing
 from xreview_tui.core.file_kinds import classify
+from xreview_tui.core.reading import ReadTracker
 from xreview_tui.core.settings import GateSettings
-from xreview_tui.core.sight import Sight
 from xreview_tui.prompts import filling
 from xreview_tui.reviewers import events
 from xreview_tui.reviewers.shell import examine
@@ -65,9 +65,9 @@ def test_a_command_shows_the_change_if_it_reads_and_prints_it(folder, command):
     top, diff = folder
     options = {"cwd": top, "env": {"PATH": os.defpath}, "capture_output": True, "text": True}
     printed = subprocess.run(command, shell=True, **options).stdout
-    sight = Sight(1, dict.fromkeys(diff, "source"), lambda: diff)
-    sight.read(examine(command)[1], printed)
-    assert sight.is_complete == (command in SEEN.split("\n"))
+    tracker = ReadTracker(1, dict.fromkeys(diff, "source"), lambda: diff)
+    tracker.read(examine(command)[1], printed)
+    assert tracker.is_complete == (command in SEEN.split("\n"))
 
 
 def test_a_listing_shows_no_content_and_a_search_is_no_read():
@@ -77,21 +77,21 @@ def test_a_listing_shows_no_content_and_a_search_is_no_read():
 
 def test_reads_add_up_and_a_line_elsewhere_does_not_stand_in():
     diff = diff_of(f"return\n{OLD}end\n", f"return\n{OLD}return\n")
-    sight = Sight(1, dict.fromkeys(diff, "source"), lambda: diff)
-    sight.read(["a b.py"], "return\nvalue_1 = 1\nvalue_2 = 2")
-    sight.read(["other.py"], "value_59 = 59\nvalue_60 = 60\nreturn")
-    assert str(sight.coverage()) == "saw 0 of 1 changed file; not src/a b.py (source)"
-    sight.read(["a b.py"], "61\tvalue_60 = 60\n62\treturn")
-    assert sight.is_complete
+    tracker = ReadTracker(1, dict.fromkeys(diff, "source"), lambda: diff)
+    tracker.read(["a b.py"], "return\nvalue_1 = 1\nvalue_2 = 2")
+    tracker.read(["other.py"], "value_59 = 59\nvalue_60 = 60\nreturn")
+    assert str(tracker.coverage()) == "saw 0 of 1 changed file; not src/a b.py (source)"
+    tracker.read(["a b.py"], "61\tvalue_60 = 60\n62\treturn")
+    assert tracker.is_complete
 
 
 def test_a_bare_removal_does_not_show_in_the_new_file():
     diff = diff_of(OLD, new := OLD.replace("value_30 = 30\n", ""))
-    sight = Sight(1, dict.fromkeys(diff, "source"), lambda: diff)
-    sight.read(["*"], new)
-    assert not sight.is_complete
-    sight.read(["*"], diff["src/a b.py"])
-    assert sight.is_complete
+    tracker = ReadTracker(1, dict.fromkeys(diff, "source"), lambda: diff)
+    tracker.read(["*"], new)
+    assert not tracker.is_complete
+    tracker.read(["*"], diff["src/a b.py"])
+    assert tracker.is_complete
 
 
 def test_kinds_go_by_name_and_an_attribute_outranks_the_defaults():
@@ -177,9 +177,11 @@ def test_the_old_file_shows_no_new_line(command):
     new = old.replace("        delete_all", "    delete_all")
     removed = old.replace("        log()\n", "")
     for changed, is_seen in [(new, False), (removed, True)]:
-        sight = Sight(1, {"a.py": "source"}, lambda text=changed: diff_of(old, text, b"a.py"))
+        tracker = ReadTracker(
+            1, {"a.py": "source"}, lambda text=changed: diff_of(old, text, b"a.py")
+        )
         live = LiveState(turn=1, reviewer="codex", began=0, timeout_sec=60)
-        tally = Tally(live, "/w", frozenset(), (), sight)
+        tally = Tally(live, "/w", frozenset(), (), tracker)
         call = events.ToolCall("1", "shell", command, *examine(command))
         tally.take([call, events.ToolResult("1", "ok", old)])
-        assert sight.is_complete == is_seen
+        assert tracker.is_complete == is_seen

@@ -12,7 +12,7 @@ from xreview_tui.core.answers import Answer
 from xreview_tui.core.receipts import Ended, Started
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.records import stored_diff
-from xreview_tui.workflow.reviews.closing import close_held
+from xreview_tui.workflow.reviews.closing import close_locked
 from xreview_tui.workflow.turns.job import Job
 from xreview_tui.workflow.turns.record_result import record_result
 
@@ -68,5 +68,5 @@ class InstantReviewer:
         )
         ctx.ledger.add_receipt(review.uid, ended)
         record_result(ctx, review, [], cancelled=False)
-        close_held(ctx, review)
+        close_locked(ctx, review)
         ctx.ledger.close()

@@ -1,4 +1,4 @@
-"""How much of a change a reviewer saw. `sight.py` works that out."""
+"""How much of a change a reviewer saw. `reading.py` works that out."""
 
 from msgspec import Struct
 

@@ -7,7 +7,7 @@ no new tries. At `max_rounds` the gate escalates, and only a person can move it 
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from xreview_tui.core import marks
@@ -70,8 +70,8 @@ class Task(Struct, frozen=True, kw_only=True):
     branch: str  # this and the next four say where its work was last seen
     tip: str | None = None
     base: str | None
-    held: tuple[str, ...] = ()  # as in Base
-    held_from: str | None = None
+    pinned: tuple[str, ...] = field(default=(), name="held")  # as in Base
+    pinned_at: str | None = field(default=None, name="held_from")
     status: Literal["open", "completed", "abandoned", "merged"] = "open"
     branches: tuple[str, ...] = ()  # every one that it has been seen on
     base_unknown: bool = False  # then `base` is only where its first review began
@@ -97,7 +97,7 @@ class Task(Struct, frozen=True, kw_only=True):
 
     @property
     def start(self) -> Base:
-        return Base(self.base, self.held, self.held_from)
+        return Base(self.base, self.pinned, self.pinned_at)
 
 
 class GateState(Struct, frozen=True):

@@ -107,12 +107,12 @@ class Base(Struct, frozen=True):
     """What a diff starts from: a commit, with some files as they were at an earlier one."""
 
     commit: str | None  # None is the empty tree
-    held: tuple[str, ...] = ()  # files in which the commit has the task's own unreviewed edits
-    held_from: str | None = None
+    pinned: tuple[str, ...] = ()  # files in which the commit has the task's own unreviewed edits
+    pinned_at: str | None = None  # the earlier commit
 
     @property
     def earliest(self) -> str | None:
-        return self.held_from if self.held else self.commit
+        return self.pinned_at if self.pinned else self.commit
 
 
 class Scope(Struct, frozen=True):
@@ -124,14 +124,14 @@ class Scope(Struct, frozen=True):
     paths: tuple[str, ...] = ()  # relative to the project's root
     plan: str | None = None
     external: tuple[str, ...] = ()
-    held: tuple[str, ...] = ()  # as in Base
-    held_from: str | None = None
+    pinned: tuple[str, ...] = field(default=(), name="held")  # as in Base
+    pinned_at: str | None = field(default=None, name="held_from")
     left_out: str | None = None  # the commits that --base skipped
     partial: bool = False  # and no person agreed to that, so its PASS completes nothing
 
     @property
     def start(self) -> Base:
-        return Base(self.base, self.held, self.held_from)
+        return Base(self.base, self.pinned, self.pinned_at)
 
     @property
     def whole(self) -> bool:
@@ -141,8 +141,8 @@ class Scope(Struct, frozen=True):
     def __str__(self) -> str:
         since = f"since {self.base[:10]}" if self.base else "from an empty start"
         within = f" in {', '.join(self.paths)}" if self.paths else ""
-        if self.held:
-            since += f", and its earlier edits to {short_list(self.held)}"
+        if self.pinned:
+            since += f", and its earlier edits to {short_list(self.pinned)}"
         return {
             "uncommitted": f"the uncommitted change{within}",
             "base": f"everything {since}{within}",
@@ -218,7 +218,8 @@ class Turn(Struct, frozen=True, kw_only=True):
     checks: tuple[CheckResult, ...] = ()
     verdict: Verdict | None = None
     verdict_reason: str | None = None  # why it differs from the reviewer's own word
-    excused: tuple[str, ...] = ()  # members whose FAIL only repeated what a person had settled
+    # Members whose FAIL only repeated what a person had settled.
+    counted_as_pass: tuple[str, ...] = field(default=(), name="excused")
     iteration: int | None = None
     events_before: int = 0  # how many gate events its task had when it began
     dispute_summary: str | None = None

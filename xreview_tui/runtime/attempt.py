@@ -22,10 +22,10 @@ from xreview_tui.core.answers import Answer
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.family_rule import FamilyRule, Reviewer, model_faults, upgrade_notice
 from xreview_tui.core.outcomes import OUTCOMES, Fault, first_fault
+from xreview_tui.core.reading import ReadTracker
 from xreview_tui.core.receipts import Attempt, Ended, Progress, Sequel, Started, Usage
 from xreview_tui.core.redaction import secret_values
 from xreview_tui.core.settings import Limits
-from xreview_tui.core.sight import Sight
 from xreview_tui.core.text import clip
 from xreview_tui.core.wording import short_list
 from xreview_tui.ledger.store import Ledger
@@ -94,7 +94,7 @@ class Message(Struct, frozen=True, kw_only=True):
     reader: AnswerReader
     session: str | None = None
     session_usage: Usage = Usage()
-    sight: Sight | None = None
+    tracker: ReadTracker | None = None
     sequel: Sequel | None = None
 
 
@@ -109,7 +109,7 @@ def run_attempt(spec: AttemptSpec, message: Message) -> Attempt:
         progress=Progress(denials_lower_bound=cli_named(reviewer.cli).denials_lower_bound),
     )
     secrets = secret_values(environment_for(reviewer))
-    tally = Tally(live, str(spec.sandbox.workspace), spec.changed, secrets, message.sight)
+    tally = Tally(live, str(spec.sandbox.workspace), spec.changed, secrets, message.tracker)
     with Recorder(spec.sandbox.member_folder(message.member), live) as recorder:
         started = _beginning(spec, message)
         with spec.ledger.writing():
@@ -295,5 +295,5 @@ def _ending(
         stderr_bytes=live.stderr_bytes,
         answer=answer,
         answer_text="" if answer else _kept_text(tally),
-        coverage=message.sight.coverage() if message.sight else None,
+        coverage=message.tracker.coverage() if message.tracker else None,
     )

@@ -9,9 +9,9 @@ from typing import Any
 
 from xreview_tui.core.activity import Activity
 from xreview_tui.core.outcomes import Fault
+from xreview_tui.core.reading import ReadTracker
 from xreview_tui.core.receipts import Usage
 from xreview_tui.core.redaction import redact
-from xreview_tui.core.sight import Sight
 from xreview_tui.core.text import decode, one_line
 from xreview_tui.prompts.compose import BASE_FOLDER
 from xreview_tui.reviewers import events
@@ -48,7 +48,7 @@ class Tally:
         workspace: str,
         changed: frozenset[str],
         secrets: tuple[str, ...],
-        sight: Sight | None = None,
+        tracker: ReadTracker | None = None,
     ) -> None:
         self.live, self.progress = live, live.progress
         self.activity: list[Activity] = []  # not yet written
@@ -57,7 +57,7 @@ class Tally:
         self.faults: list[Fault] = []
         self.answers: list[str] = []
         self.spent = events.Spent()
-        self.prompt_received, self._sight = False, sight
+        self.prompt_received, self._tracker = False, tracker
         self._prefix, self._unread, self._secrets = workspace + "/", set(changed), secrets
         self._open: dict[str, tuple[int, events.ToolCall, str, str, float]] = {}
         self._recent: dict[str, None] = {}
@@ -166,13 +166,13 @@ class Tally:
             if path in self._unread and len(self.live.files_read) < _MAX_KEPT:
                 self._unread.remove(path)
                 self.live.files_read.append(path)
-        if self._sight and not self._sight.is_complete:
+        if self._tracker and not self._tracker.is_complete:
             shown = self._excerpt(names[0], result.excerpt) if result.excerpt else result.shown
             # A diff may contain any file.
             meant = ["*" if path.endswith(".diff") else path for path in paths]
             old = [path.partition(_BASE)[2] for path in meant if _BASE in path]
-            self._sight.read([path for path in meant if _BASE not in path], shown)
-            self._sight.read(old, shown, at_base=True)
+            self._tracker.read([path for path in meant if _BASE not in path], shown)
+            self._tracker.read(old, shown, at_base=True)
 
     def _excerpt(self, name: str, part: events.Excerpt) -> str:
         try:

@@ -154,7 +154,11 @@ def _part(member: Member, attempt: Attempt | None, turn: Turn) -> Part:
         same_family=started.same_family if started else False,
         models=ended.models_reported if ended else (),
         outcome=ended.outcome if ended else None,
-        verdict="PASS" if member.name in turn.excused else answer.verdict if answer else None,
+        verdict="PASS"
+        if member.name in turn.counted_as_pass
+        else answer.verdict
+        if answer
+        else None,
         content_digest=started.content_digest if started else None,
     )
 

@@ -100,7 +100,7 @@ def judge_push(ctx: Context, updates: list[RefUpdate], remote: str | None) -> li
 
 def _is_the_trunks(work: Work, task: lifecycle.FoundTask) -> bool:
     """Whether all of the work is on the trunk, as when a fork catches up with its upstream."""
-    if task.problem or not task.trunk or task.trunk.is_local or task.held:
+    if task.problem or not task.trunk or task.trunk.is_local or task.pinned:
         return False
     fork = work.fork_from(task.trunk.ref)
     return fork == task.base and work.equals(task.start)

@@ -134,11 +134,11 @@ def _fallback_order(
     current = answered[-1] if answered else None
     # A model's name means something to one CLI only. It goes to the first that is fit, and stays.
     starts = (attempt.started for attempt in earlier)
-    holder = next((s.reviewer for s in starts if s.model_requested == request.model), None)
+    model_owner = next((s.reviewer for s in starts if s.model_requested == request.model), None)
     candidates: list[Reviewer] = []
     refusals: list[XreviewError] = []
     for name in dict.fromkeys((*ctx.settings.reviewers, *answered)):
-        takes_model = name == holder if holder else not candidates
+        takes_model = name == model_owner if model_owner else not candidates
         try:
             candidates.append(
                 _candidate(ctx, name, request, rule, request.model if takes_model else None)

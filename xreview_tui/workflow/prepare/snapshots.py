@@ -35,7 +35,7 @@ class StoredChanges(msgspec.Struct, frozen=True):
     base: str | None
     changes: list[Change]
     versions: list[Version] | None  # None where they were too large to keep
-    held: tuple[str, ...] = ()
+    pinned: tuple[str, ...] = msgspec.field(default=(), name="held")
 
 
 def workspace_of(ctx: Context, review: Review) -> Workspace:
@@ -73,7 +73,7 @@ def freeze(
         review.scope.base,
         selection.changes,
         selection.new_versions if small else None,
-        review.scope.held,
+        review.scope.pinned,
     )
     diff = selection.diff if snapshot.plan is None else {PLAN_FILE: snapshot.plan}
     changed_and_withheld = sum(item.changed for item in selection.withheld)
@@ -106,7 +106,7 @@ def changes_since(
         )
         return [Document(title, FIX_FILE, "".join(unified(old, new).values()) or "Not the plan.")]
     before = stored_changes(ctx, earlier)
-    if (before.base, before.held) != (base.commit, base.held):
+    if (before.base, before.pinned) != (base.commit, base.pinned):
         return []
     then, now = (
         {change.path: change for change in side} for side in (before.changes, selection.changes)

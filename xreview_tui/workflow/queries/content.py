@@ -96,11 +96,11 @@ def committed(ctx: Context, ref: str) -> Content:
 
 
 def base_tree(ctx: Context, base: Base) -> Tree:
-    git, held = Git(ctx.root), set(base.held)
+    git, pinned = Git(ctx.root), set(base.pinned)
     tree = git.tree(base.commit)
-    if held:
-        tree = {path: item for path, item in tree.items() if path_text(path) not in held}
-        tree |= {p: item for p, item in git.tree(base.held_from).items() if path_text(p) in held}
+    if pinned:
+        tree = {path: item for path, item in tree.items() if path_text(path) not in pinned}
+        tree |= {p: item for p, item in git.tree(base.pinned_at).items() if path_text(p) in pinned}
     return without_outputs(tree, outputs(ctx))
 
 

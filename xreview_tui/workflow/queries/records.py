@@ -81,7 +81,7 @@ class Record(Struct, frozen=True):
             return source is not turn and source.verdict == "PASS" and record.backs(source)
         own = (self.review.review_id, turn.snapshot.content_digest)
         said = {
-            member: "PASS" if member in turn.excused else attempt.ended.answer.verdict
+            member: "PASS" if member in turn.counted_as_pass else attempt.ended.answer.verdict
             for member, attempt in self.final_attempts(turn).items()
             if is_eligible(attempt) and attempt.ended and attempt.ended.answer
             if (attempt.started.review_id, attempt.started.content_digest) == own

@@ -59,13 +59,13 @@ def stray_folders(ctx: Context) -> list[str]:
             names.clear()  # Another project, with a checkpoint of its own.
         if folder != top and wanted in names:
             inside = os.path.join(folder, wanted)
-            if _holds_something(inside):
+            if _has_content(inside):
                 strays.append(path_text(os.path.relpath(inside, top)))
         names[:] = [n for n in names if n not in BUILD_FOLDERS and n not in (wanted, b".git")]
     return sorted(strays)
 
 
-def _holds_something(folder: bytes) -> bool:
+def _has_content(folder: bytes) -> bool:
     try:
         return os.path.islink(folder) or any(not n.startswith(b".") for n in os.listdir(folder))
     except OSError:

@@ -169,7 +169,7 @@ def _close(ctx: Context, found: Target, force: bool, keep_reason: str | None) ->
     if found.review:
         lock, stopped = take_lock(ctx, found.review, force)
         with lock:
-            return close_held(ctx, found.review, keep_reason, stopped)
+            return close_locked(ctx, found.review, keep_reason, stopped)
     sandbox, name = ctx.sandbox(found.name), path_text(os.fsencode(found.name))
     if not sandbox.has_remains():
         return Closed(name, already=True)
@@ -178,7 +178,7 @@ def _close(ctx: Context, found: Target, force: bool, keep_reason: str | None) ->
     return Closed(name, processes_stopped=stopped, archive=_dispose(ctx, found.name, keep_reason))
 
 
-def close_held(
+def close_locked(
     ctx: Context, review: Review, keep_reason: str | None = None, stopped: int = 0
 ) -> Closed:
     """For the holder of the review's lock. The record changes last, so a rerun finishes the job."""

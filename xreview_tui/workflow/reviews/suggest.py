@@ -30,7 +30,7 @@ def suggest(ctx: Context, request: Request) -> Suggestion:
     rules = rules_from(ctx.settings.suggest)
     scope = scopes.resolve(ctx, request, None)
     if scope.kind == "uncommitted" and (start := lifecycle.current_task(ctx).start) != scope.start:
-        scope = Scope("base", start.commit, held=start.held, held_from=start.held_from)
+        scope = Scope("base", start.commit, pinned=start.pinned, pinned_at=start.pinned_at)
     selection = scopes.read_snapshot(ctx, scope, request, SILENT).selection
     unread = [item.path for item in selection.withheld if item.changed]
     names = (*unread, *(change.path for change in selection.changes))
@@ -54,7 +54,7 @@ def _command(ctx: Context, scope: Scope) -> str:
         return f"xreview start --commit {scope.commit[:12]}"
     if scope.kind != "base":
         return "xreview start --staged" if scope.kind == "staged" else "xreview start"
-    if scope.base is None or scope.held:
+    if scope.base is None or scope.pinned:
         return "xreview gate"  # Nothing else reaches back that far.
     is_head = scope.base == Git(ctx.root).commit("HEAD")
     return "xreview start" if is_head else f"xreview start --base {scope.base[:12]}"

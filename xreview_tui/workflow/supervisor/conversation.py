@@ -7,8 +7,8 @@ import msgspec
 from msgspec.structs import replace
 
 from xreview_tui.core.family_rule import Reviewer
+from xreview_tui.core.reading import ReadTracker
 from xreview_tui.core.receipts import Ended, Sequel
-from xreview_tui.core.sight import Sight
 from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.prompts import compose
 from xreview_tui.reviewers.profiles import cli_named
@@ -37,7 +37,7 @@ class Dialogue:
             kind_of(spec.turn.kind).gives_verdict,
             assignment.is_all_in_diff,
             assignment.must_see_all,
-            self._sight(frozenset()),
+            self._new_tracker(frozenset()),
             assignment.prompt_version,
         )
 
@@ -50,11 +50,11 @@ class Dialogue:
             ended = self._go_on(ended, sequel)
         return ended
 
-    def _sight(self, seen: frozenset[str]) -> Sight:
+    def _new_tracker(self, seen: frozenset[str]) -> ReadTracker:
         unshown = {
             path: kind for path, kind in self._assignment.unshown.items() if path not in seen
         }
-        return Sight(self._assignment.files, unshown, partial(_diff, self._spec))
+        return ReadTracker(self._assignment.files, unshown, partial(_diff, self._spec))
 
     def _ask(self, prompt: str, **more: object) -> Ended:
         message = Message(
@@ -62,7 +62,7 @@ class Dialogue:
             reviewer=self._reviewer,
             prompt=prompt,
             reader=self.reader,
-            sight=self.reader.sight if self.reader.gives_verdict else None,
+            tracker=self.reader.tracker if self.reader.gives_verdict else None,
         )
         ended = run_attempt(self._spec, replace(message, **more)).ended
         assert ended
@@ -76,12 +76,15 @@ class Dialogue:
             why = _CANNOT_GO_ON["context_overflow" if earlier.is_full else "resume_failed"]
             is_own = earlier.reviewer == name and earlier.session and not earlier.is_full
             if is_own and prompt and self._cli.can_resume:
-                self.reader.sight = self._sight(earlier.seen)
+                self.reader.tracker = self._new_tracker(earlier.seen)
                 ended = self._ask(prompt, session=earlier.session, session_usage=earlier.usage)
                 if ended.outcome not in _CANNOT_GO_ON:
                     return ended
                 self.reader.has_objected = ended.delivered.objects
-                self.reader.sight, why = self._sight(frozenset()), _CANNOT_GO_ON[ended.outcome]
+                self.reader.tracker, why = (
+                    self._new_tracker(frozenset()),
+                    _CANNOT_GO_ON[ended.outcome],
+                )
             self._spec.notices.append(
                 f"The conversation with {earlier.reviewer} {why}; "
                 f"{name} continued from the ledger's transcript."

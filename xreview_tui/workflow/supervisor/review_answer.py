@@ -6,8 +6,8 @@ from typing import Any
 from xreview_tui.core.answer_parsing import parse_answer
 from xreview_tui.core.answers import Answer
 from xreview_tui.core.outcomes import Fault, unread_fault
+from xreview_tui.core.reading import ReadTracker
 from xreview_tui.core.receipts import Ended, Progress
-from xreview_tui.core.sight import Sight
 from xreview_tui.core.wording import short_list
 from xreview_tui.prompts.schema import PROMPT_VERSION, answer_schema
 
@@ -18,7 +18,7 @@ class ReviewAnswerReader:
     gives_verdict: bool
     is_all_in_diff: bool  # nothing else is under review
     must_see_all: bool
-    sight: Sight
+    tracker: ReadTracker
     prompt_version: str = PROMPT_VERSION
     has_objected: bool = False
     reads_ok: int = 0
@@ -37,7 +37,7 @@ class ReviewAnswerReader:
         self.reads_failed += ended.progress.reads_failed
 
     def owed(self) -> list[str]:
-        return self.sight.coverage().owed(self.must_see_all)
+        return self.tracker.coverage().owed(self.must_see_all)
 
     def fault(self, answer: Answer, progress: Progress) -> Fault | None:
         if not self.gives_verdict:

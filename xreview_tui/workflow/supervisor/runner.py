@@ -23,7 +23,7 @@ from xreview_tui.system import adopt_orphans
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.prepare.assignments import Assignment
 from xreview_tui.workflow.queries.quota import exhausted_pools, update_quota
-from xreview_tui.workflow.reviews.closing import close_held
+from xreview_tui.workflow.reviews.closing import close_locked
 from xreview_tui.workflow.supervisor.conversation import Dialogue
 from xreview_tui.workflow.tasks.budget import over_budget
 from xreview_tui.workflow.turns.job import Job
@@ -67,7 +67,7 @@ def supervise(handed: bytes, lock: int) -> None:
             go_on(NextTurns(ctx, review.uid, take_turn, cancelled, may_spend))
     run.forget_processes()
     if job.close:
-        close_held(ctx, review)
+        close_locked(ctx, review)
     ctx.ledger.close()
 
 
@@ -90,10 +90,10 @@ def _take_turn(
     return spec.turn
 
 
-def _beat(hold: HeldLock) -> None:
+def _beat(lock: HeldLock) -> None:
     while True:
         with suppress(OSError):  # A beat that cannot be written shows as a missing one.
-            hold.beat()
+            lock.beat()
         time.sleep(1)
 
 

@@ -30,7 +30,7 @@ def _written_at(ctx: Context, base: Base) -> Table:
     """A project with no commit has only its present file."""
     if base.commit is None:
         return project_table(ctx.root)
-    git, commit = Git(ctx.root), base.held_from if PROJECT_CONFIG in base.held else base.commit
+    git, commit = Git(ctx.root), base.pinned_at if PROJECT_CONFIG in base.pinned else base.commit
     row = git.run("ls-tree", commit, "--", PROJECT_CONFIG).split() if commit else []
     if not row or not row[0].startswith(b"100"):
         return {}

@@ -228,8 +228,8 @@ def with_own_edits(work: Work, base: str | None, tasks: list[Task]) -> Base:
     arrived = differing(work.tree(Base(since)), work.tree(Base(base)))
     paths = {path_text(pair[0]) for pair in arrived}
     own = edits.without(_own_edits(work, tasks, since, paths), _passed(work, tasks))
-    held = edits.shared(own, work.edits_in(arrived, own))
-    return Base(base, tuple(sorted(held)), since) if held else Base(base)
+    pinned = edits.shared(own, work.edits_in(arrived, own))
+    return Base(base, tuple(sorted(pinned)), since) if pinned else Base(base)
 
 
 def _own_edits(work: Work, tasks: list[Task], since: str | None, paths: set[str]) -> Edits:

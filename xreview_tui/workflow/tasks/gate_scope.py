@@ -74,8 +74,8 @@ def task_and_scope(
         "task",
         start.commit,
         work.commit,
-        held=start.held,
-        held_from=start.held_from,
+        pinned=start.pinned,
+        pinned_at=start.pinned_at,
         left_out=task.left_out,
     )
 
@@ -83,9 +83,9 @@ def task_and_scope(
 def _widened(work: Work, task: FoundTask, asked: str) -> FoundTask:
     if not task.base or not work.git.is_ancestor(asked, task.base):
         return task
-    if task.held and not (task.held_from and work.git.is_ancestor(asked, task.held_from)):
+    if task.pinned and not (task.pinned_at and work.git.is_ancestor(asked, task.pinned_at)):
         return replace(task, base=asked)
-    return replace(task, base=asked, held=(), held_from=None)
+    return replace(task, base=asked, pinned=(), pinned_at=None)
 
 
 def _named(ctx: Context, task: FoundTask, name: str, commit: str, skipped: str) -> FoundTask:
@@ -93,5 +93,5 @@ def _named(ctx: Context, task: FoundTask, name: str, commit: str, skipped: str) 
     if task.problem:
         checks = task_settings(ctx, project_table_at(ctx, Base(commit))).check
         task = replace(task, checks=checks, has_new_settings=True)
-    task = replace(task, base=commit, held=(), held_from=None, base_unknown=False, problem=None)
+    task = replace(task, base=commit, pinned=(), pinned_at=None, base_unknown=False, problem=None)
     return replace(task, named_base=name, left_out=skipped)

@@ -14,7 +14,7 @@ from xreview_tui.workflow.tasks import bases, matching
 from xreview_tui.workflow.tasks.base_settings import project_table_at, task_settings
 from xreview_tui.workflow.tasks.work import Work
 
-_PLACE = ("branch", "tip", "base", "held", "held_from", "base_unknown", "named_base", "left_out")
+_PLACE = ("branch", "tip", "base", "pinned", "pinned_at", "base_unknown", "named_base", "left_out")
 
 
 class FoundTask(Task, frozen=True, kw_only=True):
@@ -124,7 +124,7 @@ def _settled(ctx: Context, work: Work, task: Task | None, start: Base, unknown: 
         settings=settings.gate,
     )
     found = replace(
-        FoundTask(**asdict(task)), base=start.commit, held=start.held, held_from=start.held_from
+        FoundTask(**asdict(task)), base=start.commit, pinned=start.pinned, pinned_at=start.pinned_at
     )
     can_compare = pinned and task.base and work.git.commit(task.base)
     if can_compare and at_base == project_table_at(ctx, task.start):

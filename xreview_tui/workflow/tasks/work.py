@@ -78,7 +78,7 @@ class Work:
 
     def equals(self, base: Base) -> bool:
         """Git compares two commits without reading what they share."""
-        if self.commit and base.commit and not base.held and not self._read:
+        if self.commit and base.commit and not base.pinned and not self._read:
             options = ("-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none")
             names = self.git.run("diff-tree", *options, base.commit, self.commit).split(b"\0")[:-1]
             return all(map(is_output, set(names) - content.outputs(self.ctx)))

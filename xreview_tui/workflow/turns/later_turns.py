@@ -79,7 +79,7 @@ def _moved(work: Work, task: Task, scope: Scope, ref: str | None) -> Scope:
         return replace(scope, base=fork_point(work.git, ref))
     is_adrift = scope.base not in (task.base, *work.commits_since(task.base))
     if scope.kind == "uncommitted" and is_adrift and not task.base_unknown:
-        return replace(scope, base=task.base, held=task.held, held_from=task.held_from)
+        return replace(scope, base=task.base, pinned=task.pinned, pinned_at=task.pinned_at)
     return scope
 
 

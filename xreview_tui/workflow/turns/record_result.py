@@ -77,10 +77,10 @@ def record_result(ctx: Context, review: Review, notices: list[str], cancelled: b
                     *notices,
                     f"The debate on {old.id} is over: {reason}. Give it a disposition.",
                 ]
-        holders = (
+        citations = (
             one for f in changed.values() for one in (f.citation, *(s.citation for s in f.sources))
         )
-        checker.keep_sources(filter(None, holders))
+        checker.keep_sources(filter(None, citations))
         # A task's reviews may lie in several worktrees.
         homes = {r.review_id: r.project_id for r in (*ledger.task_reviews(review.task_id), review)}
         for finding in changed.values():
@@ -89,7 +89,10 @@ def record_result(ctx: Context, review: Review, notices: list[str], cancelled: b
             turn = _with_coverage(turn, finals)
             blocks = _blocks(review, before, changed, reports)
             said = {member: answer for member, (_, answer) in answers.items()}
-            turn = replace(turn, excused=() if blocks else _excused(record, turn, said, reports))
+            turn = replace(
+                turn,
+                counted_as_pass=() if blocks else _counted_as_pass(record, turn, said, reports),
+            )
             turn = _judged(ctx, review, turn, said, blocks, record.turns)
         ledger.save_turn(
             review.uid, replace(turn, notices=tuple(dict.fromkeys((*turn.notices, *notices))))
@@ -162,7 +165,7 @@ def _blocks(
     return list(filter(blocks, (before | changed).values()))
 
 
-def _excused(
+def _counted_as_pass(
     record: Record, turn: Turn, answers: dict[str, Answer], reports: list[MemberReport]
 ) -> tuple[str, ...]:
     """Members whose FAIL rests on settled findings alone. It must be worth a PASS in all else."""
@@ -170,7 +173,7 @@ def _excused(
         return ()
     finals = record.final_attempts(turn)
 
-    def is_excused(member: str) -> bool:
+    def counts_as_pass(member: str) -> bool:
         blocks = [r for r in reports if r.member == member and r.reported.blocks]
         ended = finals[member].ended
         if not (blocks and ended) or (ended.coverage and ended.coverage.owed(all_source=True)):
@@ -179,7 +182,9 @@ def _excused(
             return False
         return all(report.repeat and report.repeat.carries for report in blocks)
 
-    return tuple(m for m, answer in answers.items() if answer.verdict == "FAIL" and is_excused(m))
+    return tuple(
+        m for m, answer in answers.items() if answer.verdict == "FAIL" and counts_as_pass(m)
+    )
 
 
 def _with_opinions(
@@ -246,14 +251,14 @@ def _judged(
 ) -> Turn:
     answers = list(by_member.values())
     said: list[Verdict] = [
-        "PASS" if member in turn.excused else answer.verdict or "FAIL"
+        "PASS" if member in turn.counted_as_pass else answer.verdict or "FAIL"
         for member, answer in by_member.items()
     ]
     # A member that failed means no PASS, but it does not void another member's FAIL.
     if len(answers) < len(turn.members) and "FAIL" not in said:
         return turn
     verdict, reason = gate.decide(said, blocks, partial(handle_of, ctx))
-    if verdict == "PASS" and turn.excused:
+    if verdict == "PASS" and turn.counted_as_pass:
         reason = "The reviewer said FAIL, but each BLOCK repeats one that a person has settled."
     summary = "\n\n".join(filter(None, (answer.dispute_summary for answer in answers))) or None
     iteration = 1 + sum(earlier.verdict is not None for earlier in turns)

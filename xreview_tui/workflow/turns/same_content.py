@@ -44,7 +44,7 @@ class _Files:
 
     @cached_property
     def tree(self) -> dict[str, tuple[int, str]]:
-        base = Base(self._stored.base, self._stored.held, self.scope.held_from)
+        base = Base(self._stored.base, self._stored.pinned, self.scope.pinned_at)
         tree = {path_text(path): item for path, item in base_tree(self._ctx, base).items()}
         for change in self._stored.changes:
             if change.status == "deleted":

@@ -52,7 +52,7 @@ class _Section:
                     self.unseen.difference_update(place for place, _ in run[at : at + width])
 
 
-class Sight:
+class ReadTracker:
     """What one conversation has yet to see. `diff` is asked only once something is read."""
 
     def __init__(
