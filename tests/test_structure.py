@@ -68,6 +68,12 @@ def test_few_files_ask_which_kind_a_turn_is():
     assert len(asking | {"core/turn_kinds.py"}) <= 5, asking
 
 
+def test_one_function_begins_every_turn():
+    """A carried PASS is written down as a turn, and begins nothing."""
+    assert modules_with(r"(?<!class )\bJob\(") == {"workflow/turns/launch.py"}
+    assert modules_with(r"= Turn\(") == {"workflow/turns/launch.py", "workflow/reviews/carry.py"}
+
+
 def test_each_kind_of_turn_has_a_row():
     assert set(get_args(TurnKind)) == set(KINDS)
 

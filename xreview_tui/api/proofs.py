@@ -23,6 +23,7 @@ from xreview_tui.workflow.reviews.start import start
 def run_proof_turn(
     ctx: Context, kind: asking.Kind, name: str, named: tuple[str, ...], options: dict[str, Any]
 ) -> list[FindingView]:
+    """Prove or fix the named or open findings, wait, and return them as they then stand."""
     asked, observer = to_request(options, kind), options.get("observer", SILENT)
     unconfined = options.get("unconfined", False)
     if unconfined and (options.get("detach") or asked.close):
@@ -59,6 +60,7 @@ def run_proof_turn(
 
 
 def run_refine(ctx: Context, options: dict[str, Any], verdict_file: str | None) -> ReviewView:
+    """Start a gate that goes on to `refine`, and wait for it."""
     refine = Refine(parse_severity(options.get("min_severity", "WARN")), options.get("agent"))
     request = replace(to_request(options, "refine", "gate"), refine=refine)
     if request.reuse:  # A carried PASS has no supervisor to go on.

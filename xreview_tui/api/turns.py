@@ -19,6 +19,7 @@ def run_turn(
     options: Mapping[str, Any],
     verdict_file: str | None = None,
 ) -> ReviewView:
+    """Begin a turn, wait unless it is detached, and return its review. Ctrl-C cancels it."""
     observer, interrupted = options.get("observer", SILENT), False
     if verdict_file:
         if options.get("detach"):

@@ -7,6 +7,8 @@ from xreview_tui.core.wording import counted, short_list
 
 
 class Coverage(Struct, frozen=True):
+    """How many changed files a reviewer had, and which of them it did not see."""
+
     files: int
     unseen: dict[str, FileKind] = {}
 
@@ -14,14 +16,14 @@ class Coverage(Struct, frozen=True):
         return [path for path, kind in self.unseen.items() if kind in kinds]
 
     def owed(self, all_source: bool) -> list[str]:
-        """The files that a PASS has yet to see. Advice may leave some, and they are listed."""
+        """Return the files that must still be seen before a PASS. Advice may leave some out."""
         if len(self.unseen) == self.files:
             return self.of_kind("source", "docs")
         return self.of_kind("source") if all_source else []
 
     @property
     def gaps(self) -> list[str]:
-        """What was not assessed. A lock file is no code, and its summary was shown."""
+        """The unseen files, as lines for `not_assessed`. A lock file's summary suffices."""
         return [
             f"changed {kind} files that the reviewer did not see: {short_list(paths, 50)}"
             for kind in dict.fromkeys(self.unseen.values())

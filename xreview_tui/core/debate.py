@@ -9,7 +9,7 @@ MAX_STILL_ROUNDS = 2
 
 
 def stalemate(finding: Finding) -> str | None:
-    """Why the debate has ended without agreement, if it has."""
+    """Return why the debate has ended without agreement, if it has."""
     still = 0
     stance = finding.debate[0].stance if finding.debate else None
     for exchange in finding.debate:

@@ -270,7 +270,7 @@ OPTIONS = (
 
 
 def options_of(command: str) -> dict[str, Option]:
-    """The options that a command takes, by name."""
+    """Return the options that a command takes, by name."""
     if command == "gate":
         command = "start"
     return {option.name: option for option in OPTIONS if command in option.commands}

@@ -20,6 +20,7 @@ class ReviewPart(Struct, frozen=True):
 
 
 def kind_of(path: str) -> str:
+    """Return the part that a file belongs to: code, docs or decisions."""
     if not re.search(_PROSE, path):
         return "code"
     return "decisions" if re.search(_DECISION, path) else "docs"
@@ -28,7 +29,7 @@ def kind_of(path: str) -> str:
 def plan_parts(
     wanted: tuple[str, ...], sizes: dict[str, int], budget: int, described: bool, has_rules: bool
 ) -> list[ReviewPart]:
-    """`sizes` is the length of each changed file's diff. Every file lands in some part."""
+    """Split a change into parts that cover every file. `sizes` are the lengths of their diffs."""
     if unknown := [name for name in wanted if name not in ("auto", *PARTS)]:
         raise XreviewError(
             "unknown_part", f"Unknown part {unknown[0]!r}.", f"Use auto, or: {', '.join(PARTS)}."
@@ -53,7 +54,7 @@ def plan_parts(
 
 
 def _batches(paths: list[str], sizes: dict[str, int], budget: int) -> list[tuple[str, ...]]:
-    """Neighbours stay together. A file that is over the budget by itself gets its own batch."""
+    """Group neighbouring files within the budget. A larger file gets a batch of its own."""
     batches: list[list[str]] = []
     used = 0
     for path in sorted(paths):

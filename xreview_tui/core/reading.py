@@ -24,7 +24,7 @@ Row = tuple[tuple[int, int], str]  # a hunk's number and the line's within it; t
 
 
 def _key(line: str) -> str:
-    """Tools cut long lines."""
+    """Return a line's start without its margin, since tools add numbers and cut long lines."""
     return _MARGIN.sub("", line[:1000], 1)[:200].rstrip()
 
 
@@ -44,6 +44,7 @@ class _Section:
                 runs.append([row for sign, row in rows if sign in signs])
 
     def match(self, shown: set[tuple[str, ...]], widest: int, at_base: bool) -> None:
+        """Mark as seen each run of lines that is among `shown`."""
         readings = [_OLD_FILE] if at_base else _READINGS
         for run in (run for signs in readings for run in self._runs[signs] if run):
             width, keys = min(widest, len(run)), [key for _, key in run]
@@ -53,7 +54,7 @@ class _Section:
 
 
 class ReadTracker:
-    """What one conversation has yet to see. `diff` is asked only once something is read."""
+    """Tracks which changed files a conversation has yet to see. `diff` is called only on a read."""
 
     def __init__(
         self, files: int, unseen: Mapping[str, FileKind], diff: Callable[[], Mapping[str, str]]
@@ -73,7 +74,7 @@ class ReadTracker:
         return Coverage(self._files, dict(self._unseen))
 
     def read(self, names: Iterable[str], printed: str, at_base: bool = False) -> None:
-        """`names` are paths or patterns, from any folder of the project or of its base."""
+        """Count what a tool printed as seen. `names` are its paths or patterns, from any folder."""
         paths = {path for name in names for path in self._named(name)}
         if not paths or not (keys := [key for line in printed.split("\n") if (key := _key(line))]):
             return
@@ -91,6 +92,7 @@ class ReadTracker:
                 del self._unseen[path], self._sections[path]
 
     def _named(self, name: str) -> Iterator[str]:
+        """Yield the unseen files that a path or a pattern may mean."""
         name = re.sub(r"^(\.\./)+", "", posixpath.normpath(name))
         if name in self._unseen:
             yield name

@@ -37,6 +37,8 @@ class Brief(Struct, frozen=True, omit_defaults=True):
 
 
 class Refine(Struct, frozen=True):
+    """The options of `refine`."""
+
     min_severity: Severity = "WARN"
     agent: str | None = None  # writes the fixes, in place of the author's CLI
 
@@ -92,12 +94,12 @@ class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def is_about_one_commit(self) -> bool:
-        """Advice on a commit, whose authors need not be the task's."""
+        """Whether it asks for advice on a commit, whose authors need not be the task's."""
         return self.commit is not None and self.mode == "advisory"
 
     @property
     def covers_task(self) -> bool:
-        """The skill's gate has no other form, so there paths only say where to look hardest."""
+        """Whether it asks for a gate of the whole task. The skill's paths do not narrow one."""
         is_part = self.staged or self.commit is not None or self.plan is not None
         is_whole = not is_part and (not self.paths or self.accepts_any_path)
         return self.mode == "gate" and is_whole
@@ -112,6 +114,7 @@ class Base(Struct, frozen=True):
 
     @property
     def earliest(self) -> str | None:
+        """The oldest commit that any file's diff starts from."""
         return self.pinned_at if self.pinned else self.commit
 
 
@@ -135,7 +138,7 @@ class Scope(Struct, frozen=True):
 
     @property
     def whole(self) -> bool:
-        """Its snapshots are of the whole working tree, so their digests compare across reviews."""
+        """Whether its snapshots are of the whole working tree, so that their digests compare."""
         return self.kind in ("uncommitted", "base", "task")
 
     def __str__(self) -> str:
@@ -162,6 +165,8 @@ class Change(Struct, frozen=True, array_like=True):
 
 
 class Withheld(Struct, frozen=True):
+    """A file that was kept from the reviewer, and why."""
+
     path: str
     reason: str
     changed: bool = False
@@ -203,6 +208,8 @@ class Member(Struct, frozen=True):
 
 
 class Turn(Struct, frozen=True, kw_only=True):
+    """One step of a review's conversation. `turn_kinds.py` says what each kind does."""
+
     number: int
     kind: TurnKind
     by: Actor
@@ -240,6 +247,8 @@ class Turn(Struct, frozen=True, kw_only=True):
 
 
 class Closure(Struct, frozen=True):
+    """When, how and by whom a review was closed."""
+
     at: str
     by: Actor
     archive: str | None = None
@@ -287,11 +296,12 @@ class Review(Struct, frozen=True, kw_only=True):
 
     @property
     def gives_rounds(self) -> bool:
-        """Only a gate over the whole task counts toward completion."""
+        """Whether its verdicts are rounds of its task, as only a gate of the whole task's are."""
         return self.scope.kind == "task"
 
 
 def check_review_id(review_id: str) -> None:
+    """Refuse an id that cannot name a review and its folder."""
     well_shaped = re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,79}", review_id)
     if not well_shaped or ".." in review_id or review_id.lower() == "last":
         raise XreviewError(

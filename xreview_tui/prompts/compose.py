@@ -71,18 +71,20 @@ def _say(name: str, **values: object) -> str:
 
 
 def fenced(title: str, text: str) -> str:
-    """The marker depends on the text, so the text cannot contain it and end its own fence."""
+    """Wrap text in BEGIN and END lines. Their marker is its hash, so it cannot forge the END."""
     marker = sha256(text.encode()).hexdigest()[:10]
     return f"BEGIN {title} {marker}\n{text.removesuffix(chr(10))}\nEND {marker}"
 
 
 def _listed(lines: list[str], whole: str = FILES_FILE) -> str:
+    """Join the first lines, and say which file has the rest."""
     over = len(lines) - _MAX_LISTED
     more = f"\n... and {over:,} more, in {whole}" if over > 0 else ""
     return "\n".join(one_line(line, 400) for line in lines[:_MAX_LISTED]) + more
 
 
 def describe(finding: Finding, review_id: str) -> str:
+    """Return a finding as a prompt shows it, with its proof, marks and debate."""
     name = finding.id if finding.review_id == review_id else finding.key
     lines = [
         f"id {name} [{finding.severity}] {one_line(finding.title)} ({marks.mark_text(finding)})"
@@ -102,12 +104,13 @@ def describe(finding: Finding, review_id: str) -> str:
 
 
 def _claim(finding: Finding) -> str:
-    """What is claimed and where, without the case for it."""
+    """Return what a finding claims and where, without the case for it."""
     place = f"\n  at {one_line(finding.place)}: {one_line(finding.citation.quote or '')}"
     return one_line(finding.title, 500) + (place if finding.place else "")
 
 
 def _settlement(finding: Finding) -> str:
+    """Return a settled finding with the mark that settled it."""
     entry = finding.marks[-1]
     why = one_line("; ".join(filter(None, (entry.ref, entry.note))), 600)
     return (
@@ -177,7 +180,7 @@ def _material(packet: PromptInput) -> Iterator[str]:
 
 
 def compose(packet: PromptInput, resumed: bool) -> str:
-    """`resumed`: the reviewer still has the conversation, and needs only what is new."""
+    """Return a member's prompt. If `resumed`, leave out what its conversation already has."""
     judging = kind_of(packet.kind).gives_verdict
     sections = [OPENING, _say("role")]
     if judging:
@@ -210,10 +213,12 @@ def compose(packet: PromptInput, resumed: bool) -> str:
 
 
 def repair(problem: str) -> str:
+    """Return the prompt that asks for an unreadable answer again."""
     sections = [OPENING, _say("repair", problem=one_line(problem, 1000)), _say("answer")]
     return "\n\n".join(sections) + "\n"
 
 
 def follow_up(files: list[str]) -> str:
+    """Return the prompt that sends a reviewer back to the files that it has not seen."""
     sections = [OPENING, _say("follow_up", diff=DIFF_FILE), fenced("unseen files", _listed(files))]
     return "\n\n".join(sections) + "\n"

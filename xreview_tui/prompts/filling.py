@@ -18,12 +18,15 @@ def _is_deletion(section: str) -> bool:
 
 
 def needs_reading(section: str) -> bool:
-    """A rename or a deletion is told in full by its line in the list of files."""
+    """Whether a file's diff says more than its summary. A rename or a deletion does not."""
     return "\n@@" in section and not _is_deletion(section)
 
 
 def fitting(sections: Mapping[str, str], kinds: Mapping[str, FileKind], budget: int) -> set[str]:
-    """Source, then tests, documents, deletions and the rest. Small ones leave fewest to read."""
+    """Choose the files whose diffs fit the budget: source, tests, docs, deletions, then the rest.
+
+    Small ones come first, which leaves the fewest to read.
+    """
 
     def rank(path: str) -> tuple[bool, bool, bool, bool, int]:
         kind, section = kinds[path], sections[path]
@@ -45,7 +48,7 @@ def fitting(sections: Mapping[str, str], kinds: Mapping[str, FileKind], budget: 
 
 
 def summaries(diff: Mapping[str, str], kinds: Mapping[str, FileKind]) -> dict[str, str]:
-    """A line for each file, with the place of its section in the whole diff."""
+    """Return a line about each file, with the place of its section in the whole diff."""
     lines, first = {}, 1
     for path, section in diff.items():
         after = first + section.count("\n")

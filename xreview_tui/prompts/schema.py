@@ -10,6 +10,7 @@ TEXT_OR_NULL = {"type": ["string", "null"]}
 
 
 def closed_object(properties: dict[str, Any], optional: tuple[str, ...] = ()) -> dict[str, Any]:
+    """Return the schema of an object that has only these properties."""
     return {
         "type": "object",
         "additionalProperties": False,

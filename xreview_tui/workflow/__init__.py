@@ -2,10 +2,9 @@
 
 supervisor/ setup/ watch/   the detached process; doctor and settings; the live board
 jobs.py scratch_projects.py asking a model for what is no review; projects apart from the user's
-proofs/                     asking for proofs and fixes, and applying them
 reviews/ findings/          what a command does to a review or a finding
-turns/                      launching a turn, waiting for it, recording its result
-execution/                  running a model's tests and fixes in a confined copy
+proofs/                     proofs, fixes and `refine`; its execution/ and rules/ lie below turns/
+turns/                      beginning a turn, waiting for it, recording its result
 prepare/                    planning a turn: who reviews what, with which prompt
 tasks/                      the task, its base, its checks and its completion
 queries/                    reading

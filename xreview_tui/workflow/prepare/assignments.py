@@ -33,6 +33,8 @@ _MAX_SETTLED = 30
 
 
 class Conversation(Struct, frozen=True):
+    """A member's earlier session with its reviewer, which the next turn may resume."""
+
     reviewer: str
     session: str | None
     usage: Usage
@@ -41,6 +43,8 @@ class Conversation(Struct, frozen=True):
 
 
 class Assignment(Struct, frozen=True, kw_only=True):
+    """What one member is told, and what its answer must have covered."""
+
     member: Member
     prompt: str  # for a reviewer that knows nothing yet
     resumed_prompt: str | None
@@ -55,7 +59,7 @@ class Assignment(Struct, frozen=True, kw_only=True):
 
 
 def material(ctx: Context, turn: TurnInput, roster: Roster) -> list[Document]:
-    """What the workspace must hold, beside the whole diff."""
+    """Return the documents that go into the workspace, beside the whole diff."""
     parts = [_diff_document(turn, member, member.files) for member, _ in roster if member.part]
     index = "".join(f"{line}\n" for line in filling.summaries(turn.diff, turn.kinds).values())
     files = Document("the files", FILES_FILE, index)
@@ -63,7 +67,7 @@ def material(ctx: Context, turn: TurnInput, roster: Roster) -> list[Document]:
 
 
 def _unconfirmed(ctx: Context, turn: TurnInput) -> list[Document]:
-    """What failed attempts objected to. A cold gate is told too, or it would bypass them."""
+    """Return a document of failed attempts' objections. Even a cold gate gets it."""
     is_cold_advice = turn.request.cold and turn.request.mode != "gate"
     if not turn.kind.gives_verdict or is_cold_advice:
         return []
@@ -80,6 +84,7 @@ def _diff_document(turn: TurnInput, member: Member, paths: Sequence[str]) -> Doc
 
 
 def assign(ctx: Context, turn: TurnInput, roster: Roster) -> list[Assignment]:
+    """Return each member's assignment. Refuses a prompt that is too long."""
     task = turn.task
     in_task = findings_of(ctx, task) if task and not turn.request.cold else []
     summaries = filling.summaries(turn.diff, turn.kinds)
@@ -176,7 +181,7 @@ def _prompt_input(
 
 
 def _earlier(record: Record | None, member: Member, in_task: list[Finding]) -> tuple[Finding, ...]:
-    """Members are blind to each other: each sees its own findings and the unowned ones."""
+    """Return the earlier findings that a member is shown: all but those of other members."""
     own: list[Finding] = []
     if record:
         others = {m.name for m in (record.judged.members if record.judged else ())} - {member.name}
@@ -194,7 +199,7 @@ def _earlier(record: Record | None, member: Member, in_task: list[Finding]) -> t
 def _settled(
     ctx: Context, turn: TurnInput, files: Collection[str], in_task: set[str]
 ) -> tuple[Finding, ...]:
-    """The latest that the project has settled about these files, outside this task."""
+    """Return the latest findings that were settled about these files, outside this task."""
     request = turn.request
     if request.cold:
         return ()
@@ -209,6 +214,7 @@ def _settled(
 
 
 def _conversation(ctx: Context, turn: TurnInput, member: Member) -> Conversation | None:
+    """Return the member's last conversation that gave an answer, with its usage so far."""
     if (record := turn.record) is None:
         return None
     attempts = [a for a in record.attempts if a.started.member == member.name]
@@ -236,7 +242,7 @@ def _conversation(ctx: Context, turn: TurnInput, member: Member) -> Conversation
 
 
 def _seen(ctx: Context, turn: TurnInput, record: Record, within: list[Attempt]) -> frozenset[str]:
-    """What a conversation saw in its last round, it need not read again unless that has changed."""
+    """Return the files that a conversation saw in its last round, and that have not changed."""
     for attempt in filter(is_eligible, reversed(within)):
         if attempt.ended and (coverage := attempt.ended.coverage):
             then = record.turns[attempt.started.turn - 1]
@@ -249,6 +255,7 @@ def _seen(ctx: Context, turn: TurnInput, record: Record, within: list[Attempt]) 
 
 
 def _transcript(record: Record, member: Member) -> str:
+    """Return what the member was asked and answered so far, for a new conversation."""
     lines = []
     for turn in record.turns:
         attempt = record.final_attempts(turn).get(member.name)

@@ -31,6 +31,8 @@ _MAX_ATTACHED = 2000
 
 
 class Attachments(msgspec.Struct):
+    """The texts of a review's plan and evidence."""
+
     plan: str | None = None
     evidence: dict[str, dict[str, str]] = {}  # each path that was named, and its files' texts
 
@@ -38,7 +40,7 @@ class Attachments(msgspec.Struct):
 def read_attachments(
     ctx: Context, request: Request, scope: Scope, review: Review | None, masker: Masker
 ) -> tuple[Attachments, list[str]]:
-    """Their texts, and a notice for each file that is gone.
+    """Read the plan and the evidence. Return their texts, and a notice for each file that is gone.
 
     The plan is not yet masked. `review` is None for one that is only starting.
     """
@@ -66,6 +68,7 @@ def read_attachments(
 
 
 def keep_attachments(ctx: Context, review: Review, attachments: Attachments) -> None:
+    """Store the plan and the evidence in the ledger, for when their files are gone."""
     if attachments != Attachments():
         blob = ctx.ledger.put_blob(msgspec.json.encode(attachments))
         ctx.ledger.save_fact(review.project_id, "attachments", str(review.uid), blob)
@@ -80,18 +83,19 @@ def _kept(ctx: Context, review: Review | None) -> Attachments:
 
 
 def read_external(ctx: Context, scope: Scope, masker: Masker) -> dict[str, bytes]:
+    """Return the masked files from outside the project, by their names in the workspace."""
     given = {name: _read(ctx, name, masker) for name in scope.external if os.path.lexists(name)}
     return {name: masker.masked(*file) for name, file in placed_in("external", given).items()}
 
 
 def known_as(ctx: Context, file: Path) -> bytes:
-    """The path by which the rules for secrets judge a file, in the project or outside it."""
+    """Return the path by which the rules for secrets judge a file, in the project or outside it."""
     real = file.resolve()
     return os.fsencode(real.relative_to(ctx.root if real.is_relative_to(ctx.root) else real.anchor))
 
 
 def placed_in(folder: str, given: Mapping[str, Mapping[str, T]]) -> dict[str, T]:
-    """Each file under its name in the workspace. Two of one name each get a numbered folder."""
+    """Return each file under its name in the workspace. Two of one name get numbered folders."""
     names = [Path(name).name for name in given]
     return {
         f"{folder}/{number}/{inner}" if names.count(name) > 1 else f"{folder}/{inner}": data
@@ -105,12 +109,12 @@ def _is_inside(ctx: Context, file: Path) -> bool:
 
 
 def _algorithm(masker: Masker) -> str:
-    """That of the ids by which withheld files are remembered."""
+    """Return the hash algorithm of the blob ids by which withheld files are remembered."""
     return "sha256" if len(next(iter(masker.memory.contents), "")) == 64 else "sha1"
 
 
 def _read(ctx: Context, name: str, masker: Masker) -> dict[str, tuple[bytes, bytes]]:
-    """A file or folder that was named outright, by paths that start at its own name.
+    """Read a named file or folder, by paths that start at its own name. Refuses a secret file.
 
     Each file comes with its `known_as`, and is not yet masked.
     """

@@ -25,7 +25,7 @@ def _of_models(models: list[str]) -> list[str]:
 
 
 def _callers_models(ctx: Context) -> list[str]:
-    """The families that the calling session is known to run, whichever agent it is."""
+    """Return the families of the models that the calling session is known to run."""
     models = []
     if ctx.caller.session:
         models = [model for _, model in sessions.load(str(ctx.root)).of(ctx.caller.session).models]
@@ -34,13 +34,16 @@ def _callers_models(ctx: Context) -> list[str]:
 
 
 def authors_named(ctx: Context, named: tuple[str, ...]) -> list[str]:
-    """Every family that the flag, the settings or the calling agent names."""
+    """Return every family that the flag, the settings or the calling agent names."""
     said = _families(ctx, (*named, *ctx.settings.author))
     return [*said, *ctx.caller.families, *_callers_models(ctx)]
 
 
 def require_known_caller(ctx: Context, named: tuple[str, ...]) -> None:
-    """The `author` setting says nothing of an agent that can run any model."""
+    """Refuse an agent that can run any model, unless its model is named or known.
+
+    The `author` setting says nothing about such an agent.
+    """
     agent = next((name for name in ctx.caller.agents if name not in AGENT_FAMILIES), None)
     if agent and ctx.actor.kind != "person" and not named and not _callers_models(ctx):
         raise XreviewError(
@@ -51,13 +54,14 @@ def require_known_caller(ctx: Context, named: tuple[str, ...]) -> None:
 
 
 def _coauthors(ctx: Context, *revisions: str) -> list[str]:
+    """Return the families in these commits' Co-authored-by trailers."""
     trailers = "--format=%(trailers:key=Co-authored-by,valueonly,unfold)"
     log = Git(ctx.root).line("log", "--no-show-signature", trailers, *revisions, "--") or ""
     return [family for line in set(log.split("\n")) if (family := coauthor_family(line))]
 
 
 def _last_writer(ctx: Context) -> list[str]:
-    """Of the turn in which the uncommitted work last changed. Later turns only talked."""
+    """Return the family that ran the agent turn in which the uncommitted work last changed."""
     if not (known := sessions.load(str(ctx.root)).models()):
         return []
     git = Git(ctx.root)
@@ -70,7 +74,7 @@ def _last_writer(ctx: Context) -> list[str]:
 
 
 def authors_found(ctx: Context, scope: Scope, task: Task | None) -> list[str]:
-    """What the repository itself tells."""
+    """Return the families that the task's commits and the last recorded edit show."""
     if task is None or task.tip is None:
         return []
     since = [f"^{task.base}"] if task.base else []
@@ -81,6 +85,7 @@ def authors_found(ctx: Context, scope: Scope, task: Task | None) -> list[str]:
 def authors_of(
     ctx: Context, named: tuple[str, ...], scope: Scope, task: Task | None, of_one_commit: bool
 ) -> tuple[str, ...]:
+    """Return the families that wrote the work. Refuses if none is known."""
     families = []
     if of_one_commit and scope.commit:
         families = [*_families(ctx, named), *sorted(_coauthors(ctx, "-n1", scope.commit))]

@@ -51,6 +51,7 @@ def gather(
     snapshot: Snapshot,
     kinds: dict[str, FileKind],
 ) -> list[Document]:
+    """Return the documents on the changed code's uses, its history and its commit messages."""
     selection, secrets = snapshot.selection, snapshot.masker.learned
     if not selection.diff:
         return []
@@ -91,6 +92,7 @@ def gather(
 def _changed_definitions(
     selection: Selection, paths: list[str]
 ) -> Iterator[tuple[str, Definition]]:
+    """Yield the name and place of each definition that contains a changed line, outside tests."""
     sides = [
         (sign, {path_text(path): data for path, _, data in versions})
         for sign, versions in (("+", selection.new_versions), ("-", selection.old_versions))
@@ -109,7 +111,7 @@ def _changed_definitions(
 
 
 def _candidates(selection: Selection, paths: Collection[str]) -> tuple[list[bytes], int]:
-    """The files of these ones' language, the nearest first; and how many lie beside them."""
+    """Return the files to search, the nearest first; and how many of them are in `paths`."""
     suffixes = {posixpath.splitext(path)[1] for path in paths}
     suffixes.update(*(kin for kin in _ONE_LANGUAGE if not suffixes.isdisjoint(kin)))
     endings = tuple(suffix.encode() for suffix in suffixes if suffix)
@@ -131,18 +133,20 @@ def _candidates(selection: Selection, paths: Collection[str]) -> tuple[list[byte
 
 
 def _distance(one: bytes, other: bytes) -> int:
-    """In steps between two folders."""
+    """Return the number of steps between two folders."""
     first, second = (folder.split(b"/") if folder else [] for folder in (one, other))
     same = takewhile(lambda pair: pair[0] == pair[1], zip(first, second, strict=False))
     return len(first) + len(second) - 2 * len([*same])
 
 
 def _is_use(name: str, line: bytes) -> bool:
+    """Whether a line that has the name is neither a comment nor its definition."""
     defined = definitions.enclosing([line.decode(errors="replace")], {1})
     return not _COMMENT.match(line) and (name, 1) not in defined
 
 
 def _map(selection: Selection, paths: list[str]) -> Iterator[str]:
+    """Yield the lines that list each changed definition with its uses and tests."""
     changed = list(islice(_changed_definitions(selection, paths), _MAX_NAMES + 1))
     if len(changed) > _MAX_NAMES:
         yield f"Only the first {_MAX_NAMES} definitions are listed."
@@ -167,7 +171,7 @@ def _map(selection: Selection, paths: list[str]) -> Iterator[str]:
 def _places(
     label: str, by_file: list[list[uses.Match]], own: bytes, selection: Selection
 ) -> Iterator[str]:
-    """One from each file before a second from any."""
+    """Yield the lines for the nearest matches, one from each file before a second from any."""
     files = sorted(by_file, key=lambda matches: _distance(matches[0][0], own))
     ranked = [matches[n] for n in range(_MAX_PLACES + 1) for matches in files if n < len(matches)]
     more = f" (the nearest {_MAX_PLACES}; there are more)" * (len(ranked) > _MAX_PLACES)
@@ -178,6 +182,7 @@ def _places(
 
 
 def _history(git: Git, base: str | None, paths: list[str], safe: Redacts) -> Iterator[str]:
+    """Yield each file's name, and the latest commits to it before this work."""
     try:
         found = commits.recent_commits(git, base, paths) if base and paths else {}
     except GitError as error:  # A clone without its old trees can still be reviewed.
@@ -189,6 +194,7 @@ def _history(git: Git, base: str | None, paths: list[str], safe: Redacts) -> Ite
 
 
 def _messages(git: Git, scope: Scope, task: Task | None, safe: Redacts) -> Iterator[str]:
+    """Yield the messages of the commits that belong to the work."""
     base = scope.base
     if scope.kind not in ("commit", "base", "task"):  # These are the latest part of the task.
         if task is None or task.base_unknown or scope.kind == "paths":

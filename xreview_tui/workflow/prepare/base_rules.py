@@ -26,7 +26,7 @@ from xreview_tui.workflow.tasks.base_settings import (
 
 
 def base_and_settings(ctx: Context, scope: Scope, task: Task | None) -> tuple[Base, GateSettings]:
-    """A change cannot write the rules of its own review, so they are those of the task's base."""
+    """Return the task's base and its settings there, so that a change cannot set its own rules."""
     if task and not task.base_unknown:
         return task.start, task.settings
     at_base = project_table_at(ctx, scope.start) if scope.base else {}
@@ -36,13 +36,14 @@ def base_and_settings(ctx: Context, scope: Scope, task: Task | None) -> tuple[Ba
 def file_kinds(
     ctx: Context, scope: Scope, task: Task | None, paths: Collection[str]
 ) -> dict[str, FileKind]:
+    """Classify changed files as source, docs, generated and so on, by the base's rules."""
     base, settings = base_and_settings(ctx, scope, task)
     tree = base_tree(ctx, base) if paths else {}
     return classify(paths, attributes_in(Git(ctx.root), tree, paths, ATTRIBUTES), settings, tree)
 
 
 def require_base_view(ctx: Context, task: Task, snapshot: Snapshot) -> None:
-    """An agent's change may not alter what its own gate sees, by hiding a file or exposing one."""
+    """Refuse an agent's gate if the task's own edit to the settings hides or exposes a file."""
     at_base = with_persons_values(ctx, project_table_at(ctx, task.start))
     pinned = settings_from(user_table(), at_base)
     present = ctx.settings

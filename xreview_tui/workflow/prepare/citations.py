@@ -1,4 +1,4 @@
-"""Holding a cited place against a review's snapshot."""
+"""Checking a cited place against a review's snapshot."""
 
 import posixpath
 from collections.abc import Iterable
@@ -22,6 +22,8 @@ _MAX_MEANT = 200
 
 
 class CitationChecker:
+    """Checks the places that findings cite, and remembers the files that it read for that."""
+
     def __init__(self, ctx: Context, review: Review, snapshot: SnapshotRecord) -> None:
         self._ctx, self._snapshot, self._plan = ctx, snapshot, review.scope.plan
         self._workspace = workspace_of(ctx, review)
@@ -41,6 +43,7 @@ class CitationChecker:
     def cite(
         self, file: str | None, line: int | None, quote: str | None, end_line: int | None = None
     ) -> Citation:
+        """Return a cited place with its file's real name, and whether its quote is there."""
         if file is None:
             name = PLAN_FILE if self._plan and quote else None
             return self._cite(name, self._diff.get(PLAN_FILE), line, quote, end_line)
@@ -63,13 +66,13 @@ class CitationChecker:
         return self._cite(name, source, line, quote, end_line)
 
     def _meant_by(self, name: str) -> list[str]:
-        """The files whose path ends so. An absolute path may begin with another project root."""
+        """Return the files that a partial name may mean. An absolute path may have another root."""
         if name.startswith("/"):
             return sorted((one for one in self._names if name.endswith(f"/{one}")), key=len)[-1:]
         return [one for one in self._names if f"/{one.lower()}".endswith(f"/{name.lower()}")]
 
     def place(self, text: str) -> str:
-        """A related place under its name in the project, or as it was given."""
+        """Return a related place under its name in the project, or as it was given."""
         cited = self.cite(text, None, None)
         is_found = cited.anchor == "unquoted"
         return place_text(cited.file, cited.line, cited.end_line) if is_found else clip(text, 300)
@@ -90,7 +93,7 @@ class CitationChecker:
         return replace(cited, source_sha256=digest)
 
     def find(self, file: str) -> tuple[str, str | None]:
-        """The file's name in the project, and its text if the snapshot has it."""
+        """Return the file's name in the project, and its text if the snapshot has it."""
         name = posixpath.normpath(clip(file.strip(), 1000).removeprefix(f"{self._workspace.path}/"))
         name = name.removesuffix(AS_TEXT).removeprefix(f"{BASE_FOLDER}/")
         # Reviewers also cite a path as the diff's headings spell it.
@@ -102,10 +105,10 @@ class CitationChecker:
         return name, self._diff[PLAN_FILE] if is_plan else None
 
     def source(self, digest: str) -> bytes | None:
-        """The text of a file that it has cited."""
+        """Return the text of a file that has been cited."""
         return self._sources.get(digest)
 
     def keep_sources(self, citations: Iterable[Citation]) -> None:
-        """So that a cited line can be followed through later edits. Call inside `writing()`."""
+        """Store the cited files, to follow their lines through edits. Call inside `writing()`."""
         for digest in self._sources.keys() & {cited.source_sha256 for cited in citations}:
             self._ctx.ledger.put_blob(self._sources[digest])

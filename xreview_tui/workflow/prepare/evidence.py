@@ -38,6 +38,7 @@ _GAPS: dict[EvidenceKind, str] = {
 
 
 def rule_files(ctx: Context, scope: Scope, task: Task | None, snapshot: Snapshot) -> list[Document]:
+    """Return a document of the project's rule files, as they were at the task's base."""
     base, settings = base_and_settings(ctx, scope, task)
     git, masker, policy = Git(ctx.root), snapshot.masker, snapshot.masker.policy
     is_rule = path_matcher(settings.rule_files, "gate.rule_files")
@@ -65,6 +66,7 @@ def rule_files(ctx: Context, scope: Scope, task: Task | None, snapshot: Snapshot
 
 
 def earlier_plan(ctx: Context, task: Task | None) -> list[Document]:
+    """Return a document of the task's last reviewed plan, if it has one."""
     reviews = reviews_of(ctx, task) if task else []
     for review in reversed(reviews):
         if review.scope.kind == "plan" and (turns := ctx.ledger.turns(review.uid)):
@@ -83,7 +85,7 @@ def check_output(checks: tuple[CheckResult, ...]) -> list[Document]:
 
 
 def masked_secrets(snapshot: Snapshot) -> list[Document]:
-    """Lists every mask on a changed line, and the first of the others."""
+    """Return a document that lists every mask on a changed line, and the first of the others."""
     changed, others = snapshot.selection.masking.places(snapshot.selection.diff)
     title = f"secrets that xreview replaced by {MARKER}...; the project's files hold real values"
     lines = [
@@ -95,6 +97,7 @@ def masked_secrets(snapshot: Snapshot) -> list[Document]:
 
 
 def authors_account(request: Request, attachments: Attachments) -> list[Document]:
+    """Return the author's draft report and evidence as documents."""
     texts = {f"{MATERIAL}/claims.md": ("the author's draft report, unverified", request.claims)}
     for file, given in placed_in(f"{MATERIAL}/evidence", attachments.evidence).items():
         texts[f"{file}.txt"] = ("evidence from the author, unverified", given)
@@ -109,7 +112,7 @@ def gather(
     snapshot: Snapshot,
     attachments: Attachments,
 ) -> list[Document]:
-    """All but the plan under review, the diffs and the check output."""
+    """Return the turn's documents, apart from a plan under review, the diffs and check output."""
     documents = masked_secrets(snapshot)  # First in line for room in the prompt.
     documents += rule_files(ctx, scope, task, snapshot)
     if not request.cold:
@@ -122,7 +125,7 @@ def gather(
 def gaps(
     request: Request, task: Task, documents: list[Document], has_checks: bool, has_evidence: bool
 ) -> tuple[str, ...]:
-    """What a gate lacks. Refuses if gate.require lists any of it."""
+    """Return the evidence that a gate lacks. Refuses if gate.require lists any of it."""
     brief = Brief() if request.cold else request.brief
     given: dict[EvidenceKind, object] = {
         "task": brief.task,

@@ -32,7 +32,7 @@ TRIES = 3  # to read a project whose files are being written
 
 
 class TurnPlan(Struct, frozen=True, kw_only=True):
-    """Making one changes nothing, so every refusal of bad input comes before a sandbox exists."""
+    """A turn that is ready to begin. Planning changes nothing, so bad input leaves no sandbox."""
 
     input: TurnInput
     choice: ReviewerChoice
@@ -145,6 +145,7 @@ def plan_on_last_snapshot(
 
 
 def _steady_snapshot(ctx: Context, scope: Scope, request: Request, observer: Observer) -> Snapshot:
+    """Read the snapshot, and try again if files change meanwhile."""
     for _ in range(TRIES - 1):
         with suppress(FilesChanging):  # The last try reports it.
             return read_snapshot(ctx, scope, request, observer)
@@ -152,7 +153,7 @@ def _steady_snapshot(ctx: Context, scope: Scope, request: Request, observer: Obs
 
 
 def _gaps(scope: Scope, selection: Selection) -> list[str]:
-    """What the reviewer cannot be shown. Hidden source matters where checks run beside it."""
+    """Return what the reviewer cannot be shown. For a gate that includes hidden source files."""
     if scope.kind == "task" and selection.hidden:
         return [*selection.gaps, f"{HIDDEN}: {short_list(selection.hidden, 50)}"]
     return selection.gaps
@@ -173,7 +174,7 @@ def _notices(turn: TurnInput) -> list[str]:
 
 
 def run_checks(ctx: Context, plan: TurnPlan, observer: Observer) -> TurnPlan:
-    """Says what is about to happen, runs the checks, and adds their output to the evidence."""
+    """Show the plan's notices, run its checks, and return it with their results."""
     for notice in plan.notices:
         observer.notice(notice)
     turn = plan.input

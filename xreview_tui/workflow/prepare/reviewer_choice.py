@@ -28,6 +28,8 @@ _EXPECTED = ("not_installed", "same_family", "other_model")
 
 
 class ReviewerChoice(Struct, frozen=True):
+    """The reviewers to try, why, and which were left out."""
+
     rule: FamilyRule
     fallback_orders: list[list[Reviewer]]  # one for each member of a panel
     why: str
@@ -49,6 +51,7 @@ NOBODY = ReviewerChoice(FamilyRule((), gate=False), [], "", [])  # for a turn th
 def family_rule(
     ctx: Context, request: Request, authors: tuple[str, ...], task: Task | None
 ) -> FamilyRule:
+    """Return the rule that bars the work's and the task's authors from reviewing it."""
     gate = request.mode == "gate"
     if gate and request.allow_same_family:
         raise XreviewError(
@@ -63,6 +66,7 @@ def family_rule(
 
 
 def _missing(reviewer: Reviewer) -> XreviewError | None:
+    """Return the error for a reviewer that is not installed, or None."""
     if program_path(reviewer):
         return None
     hint = f"Fix: {cli_named(reviewer.cli).install_hint}"
@@ -79,7 +83,7 @@ def require_usable(ctx: Context, reviewer: Reviewer, rule: FamilyRule) -> None:
 def choose(
     ctx: Context, request: Request, rule: FamilyRule, earlier: Sequence[Attempt] = ()
 ) -> ReviewerChoice:
-    """`earlier` are the review's attempts so far. Whoever answered last goes on."""
+    """Choose the reviewers. Whoever answered last in `earlier`, the review's attempts, goes on."""
     if request.model and len(request.reviewers) > 1:
         raise XreviewError(
             "bad_arguments", "--model cannot serve a panel.", "Give each model a profile."
@@ -97,7 +101,10 @@ def choose(
 
 
 def require_full_strength(ctx: Context, request: Request, choice: ReviewerChoice) -> None:
-    """An agent must not pick an easier judge. CI's flags are those of a person's workflow."""
+    """Refuse an agent's gate with a weaker model or effort than the settings give.
+
+    CI is exempt, since its flags are those of a person's workflow.
+    """
     is_ci = bool(os.environ.get("CI")) and not ctx.caller.agents
     if request.mode != "gate" or ctx.actor.kind == "person" or is_ci:
         return
@@ -113,7 +120,7 @@ def require_full_strength(ctx: Context, request: Request, choice: ReviewerChoice
 def _candidate(
     ctx: Context, name: str, request: Request, rule: FamilyRule, model: str | None
 ) -> Reviewer:
-    """Raises why this reviewer cannot take the work."""
+    """Return the named reviewer, or raise why it cannot take the work."""
     reviewer = resolve(name, ctx.settings, None, request.effort)
     if model:
         usual, reviewer = reviewer.family, resolve(name, ctx.settings, model, request.effort)
@@ -130,6 +137,7 @@ def _candidate(
 def _fallback_order(
     ctx: Context, request: Request, rule: FamilyRule, earlier: Sequence[Attempt]
 ) -> ReviewerChoice:
+    """Choose from the `reviewers` setting those that can take the work, in order."""
     answered = [attempt.started.reviewer for attempt in earlier if is_eligible(attempt)]
     current = answered[-1] if answered else None
     # A model's name means something to one CLI only. It goes to the first that is fit, and stays.
@@ -162,7 +170,10 @@ def _fallback_order(
 def _ready_first(
     ctx: Context, candidates: list[Reviewer], rule: FamilyRule, skipped: list[str], probe: bool
 ) -> list[Reviewer]:
-    """The last candidate is always tried: what is remembered about it may be out of date."""
+    """Return the candidates without those out of quota or logged out, adding why to `skipped`.
+
+    The last one always stays: what is remembered about it may be out of date.
+    """
     candidates, spent = sorted(candidates, key=rule.is_same_family), exhausted_pools(ctx)
     for reviewer in list(candidates):
         if reviewer.pool in spent and len(candidates) > 1:
@@ -191,7 +202,7 @@ def _why(reviewer: Reviewer, rule: FamilyRule) -> str:
 
 
 def _nobody(refusals: list[XreviewError], rule: FamilyRule) -> XreviewError:
-    """One subscription is the common cause, and has its own way forward."""
+    """Return the error for having no reviewer, with each candidate's reason and fix."""
     same_family = [refusal for refusal in refusals if refusal.code == "same_family"]
     absent = [refusal for refusal in refusals if refusal.code == "not_installed"]
     odd = [refusal for refusal in refusals if refusal.code not in _EXPECTED]

@@ -48,6 +48,7 @@ def _parts(ctx: Context, turn: TurnInput) -> list[ReviewPart]:
 
 
 def _folder_name(name: str) -> str:
+    """Escape a member's name so that it can name a folder."""
     safe = "".join(c if c.isalnum() or c in "._-" else f"%{ord(c):x}" for c in name)
     return f"_{safe}" if safe.startswith(".") or safe == SOLE_MEMBER else safe
 

@@ -43,7 +43,7 @@ _WAYS_IN = {
 
 
 class Snapshot(Struct, frozen=True):
-    """What a scope holds right now. `snapshots.freeze` makes the copy of it."""
+    """What a scope contains right now. `snapshots.freeze` makes the copy of it."""
 
     selection: Selection
     masker: Masker  # for any other file that goes with these
@@ -53,7 +53,7 @@ class Snapshot(Struct, frozen=True):
 
 
 def absolute(ctx: Context, name: str) -> Path:
-    """With links resolved in its folders, but not in its last part."""
+    """Return an existing path as absolute, with links resolved in all but its last part."""
     path = Path(os.path.abspath(ctx.cwd / os.path.expanduser(name)))
     if not os.path.lexists(path):
         raise XreviewError("no_such_path", f"Path does not exist: {name}.", "Check its spelling.")
@@ -61,7 +61,10 @@ def absolute(ctx: Context, name: str) -> Path:
 
 
 def resolve(ctx: Context, request: Request, whole: Scope | None) -> Scope:
-    """`request.plan` is absolute by now. `whole` is the scope of a gate of the whole task."""
+    """Return the scope that a request names. `whole` is that of a gate of the whole task.
+
+    `request.plan` must be absolute.
+    """
     given = {
         "--base": request.base,
         "--staged": request.staged,
@@ -111,7 +114,7 @@ def _parent(git: Git, commit: str) -> str | None:
 
 
 def _is_ignored(ctx: Context, path: Path) -> bool:
-    """By git alone. What xreview itself keeps from reviewers stays subject to those rules."""
+    """Whether git ignores the path. False for what xreview withholds, so that it stays so."""
     name = os.fsencode(path.relative_to(ctx.root))
     kept_back = path.is_symlink() or is_output(name) or Policy(ctx.settings).withholds(name)
     if not ctx.is_git or path == ctx.root or kept_back:
@@ -120,6 +123,7 @@ def _is_ignored(ctx: Context, path: Path) -> bool:
 
 
 def _paths(ctx: Context, request: Request) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Return the request's paths inside the project, and those outside it."""
     inside, outside = [], []
     for name in request.paths:
         path = absolute(ctx, name)
@@ -141,6 +145,7 @@ def _paths(ctx: Context, request: Request) -> tuple[tuple[str, ...], tuple[str, 
 
 
 def read_snapshot(ctx: Context, scope: Scope, request: Request, observer: Observer) -> Snapshot:
+    """Read the scope's files and their diff, and decide what is withheld or masked."""
     narrow = scope.kind == "paths" and not request.full_context
     # With outside paths alone, the focus is a name that no file of the project can have.
     focus = scope.paths or (("\0",) if scope.kind == "paths" and scope.external else ())
@@ -167,7 +172,7 @@ def read_snapshot(ctx: Context, scope: Scope, request: Request, observer: Observ
 
 
 def with_plan(ctx: Context, snapshot: Snapshot, name: str, plan: str) -> Snapshot:
-    """The snapshot of a plan's review, with the plan masked."""
+    """Return the snapshot with a plan added, masked."""
     masked = snapshot.masker.masked(known_as(ctx, Path(name)), plan.encode()).decode()
     return replace(snapshot, plan=masked, digest=_digest_with(snapshot.digest, plan, {}))
 
@@ -177,12 +182,14 @@ def _digest_with(digest: str, plan: str | None, external: dict[str, bytes]) -> s
 
 
 def _ways_in(selection: Selection) -> list[str]:
+    """Return hints on how to send the changed files that were withheld."""
     reasons = {item.reason for item in selection.withheld if item.changed}
     ways = (way for kind, way in _WAYS_IN.items() if any(r.startswith(kind) for r in reasons))
     return list(dict.fromkeys(ways))
 
 
 def require_content(scope: Scope, snapshot: Snapshot, request: Request) -> None:
+    """Refuse a snapshot that has nothing to review."""
     selection = snapshot.selection
     absent = [item.path for item in selection.withheld if item.reason == _NOT_OF_THE_PROJECT]
     if absent and not request.accepts_any_path:

@@ -48,7 +48,7 @@ def stored_changes(ctx: Context, record: SnapshotRecord) -> StoredChanges:
 
 
 def _base_files(versions: list[Version]) -> dict[str, bytes]:
-    """The other files are at the base as they are now."""
+    """Return the changed files' old versions by their names in the workspace, up to a limit."""
     files, left = {}, _MAX_BASE_BYTES
     for path, mode, data in sorted(versions, key=lambda version: len(version[2]))[:_MAX_BASE_FILES]:
         if mode != SUBMODULE and (left := left - len(data)) >= 0:
@@ -59,6 +59,7 @@ def _base_files(versions: list[Version]) -> dict[str, bytes]:
 def freeze(
     ctx: Context, review: Review, snapshot: Snapshot, documents: list[Document], observer: Observer
 ) -> SnapshotRecord:
+    """Fill the workspace with the snapshot and the documents, and store its diff in the ledger."""
     selection = snapshot.selection
     material = {document.file: document.text.encode() for document in documents} | snapshot.external
     material[DIFF_FILE] = "".join(selection.diff.values()).encode()
@@ -95,7 +96,7 @@ def freeze(
 def changes_since(
     ctx: Context, earlier: SnapshotRecord, base: Base, snapshot: Snapshot
 ) -> list[Document]:
-    """What changed after the snapshot of the last round."""
+    """Return a document of what changed after the last round. There is none if the base moved."""
     title, selection = "what changed since the last round", snapshot.selection
     if earlier.content_digest == snapshot.digest:
         return [Document(title, FIX_FILE, "Nothing has changed.")]

@@ -21,7 +21,7 @@ _TITLE = (
 def unconfirmed_findings(
     ctx: Context, task: Task | None, review: Review | None = None
 ) -> list[ReportedFinding]:
-    """The task's BLOCKs and WARNs that neither a gate nor their own review has judged since."""
+    """Return failed attempts' BLOCKs and WARNs that no gate, nor their review, has judged since."""
     reviews = reviews_of(ctx, task) if task and task.id else [*filter(None, [review])]
     records = [read_record(ctx, one.uid) for one in reviews]
     verdicts = [
@@ -48,7 +48,7 @@ def unconfirmed_findings(
 
 
 def unconfirmed_document(findings: list[ReportedFinding]) -> Document:
-    """Every BLOCK, and as many WARNs as there is room for."""
+    """Return a document of every BLOCK, and as many WARNs as there is room for."""
     lines = []
     for said in findings[: max(_MAX_SHOWN, sum(said.blocks for said in findings))]:
         lines.append(f"[{said.severity}] {one_line(said.title, 500)}")

@@ -1,5 +1,11 @@
-"""What `prove`, `fix` and `apply` do for their caller.
+"""Proofs and fixes: `prove`, `fix`, `apply`, `--prove` and `refine`.
 
-`asking.py` hands a turn to a supervisor, as any other turn is. `applying.py` is the only code in
-xreview that changes the user's source files.
+asking.py planning.py        beginning a turn of proofs or fixes, as any other turn begins
+proving.py prompts.py        that turn in the supervisor: ask, run the answer, ask again
+after_verdict.py refine.py   the turns that a supervisor goes on to, through next_turns.py
+applying.py                  the only code in xreview that changes the user's source files
+execution/                   running tests and fixes in a confined copy
+rules/                       what may be edited, what runs show, and what that does to a finding
+
+The stored records are in `core/proofs.py`, since a finding contains them.
 """

@@ -33,6 +33,7 @@ Changes = tuple[FileChange, ...]
 def _patch_of(
     review: Review, finding: Finding, with_test: bool, proof_fix: bool
 ) -> tuple[Changes, PatchPreview]:
+    """Return the changes that applying a finding's fix would make, and their preview."""
     proof, fix, where = proved(finding), finding.fix, f"{review.handle} {finding.id}"
     test, test_diff = (proof.test, proof.diff) if proof and with_test else ((), "")
     if proof_fix:
@@ -54,6 +55,7 @@ def _patch_of(
 
 
 def _refinement_of(ctx: Context, review: Review) -> Refinement:
+    """Return the patch that `refine` made. Refuses if it has none, or is still running."""
     if review.request.refine and ctx.run_files(review).is_held() and view(ctx, review).running:
         raise review_running_error(review.handle)
     if review.refinement is None or not review.refinement.changes:
@@ -68,7 +70,7 @@ def _refinement_of(ctx: Context, review: Review) -> Refinement:
 def preview(
     ctx: Context, name: str, finding_id: str | None, with_test: bool, proof_fix: bool
 ) -> PatchPreview:
-    """It refuses whatever `apply` would."""
+    """Return what `apply` would write, and refuse whatever it would refuse."""
     review = get_review(ctx, name)
     if finding_id is None:
         patch = _refinement_of(ctx, review)
@@ -82,6 +84,7 @@ def preview(
 
 
 def _to_write(ctx: Context, changes: Changes) -> list[Rewrite]:
+    """Return the changes merged into the working tree's files. Refuses if none would change."""
     if len({change.path for change in changes}) < len(changes):
         cause = "The fix is older than the proof, and edits its test."
         raise XreviewError("conflict", cause, "Run `xreview fix ID FINDING` again.")
@@ -93,19 +96,20 @@ def _to_write(ctx: Context, changes: Changes) -> list[Rewrite]:
 
 
 def _put(ctx: Context, name: str, data: bytes | None) -> None:
+    """Write a file in the working tree. With None, delete it and the folders that this empties."""
     path = ctx.root / name
     if data is not None:
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, data, 0o666)
         return
     path.unlink(missing_ok=True)
-    with suppress(OSError):  # The first folder that holds anything else stays.
+    with suppress(OSError):  # The first folder that contains anything else stays.
         for folder in Path(name).parents[:-1]:
             (ctx.root / folder).rmdir()
 
 
 def _write(ctx: Context, wanted: Iterable[Rewrite]) -> Changes:
-    """All of the files change, or none does."""
+    """Write all of the files or none, and return their changes."""
     done: list[Rewrite] = []
     try:
         for rewrite in wanted:
@@ -126,7 +130,7 @@ def _nothing_applied(what: str) -> XreviewError:
 
 
 def _add_author(ctx: Context, review: Review, family: str | None) -> None:
-    """So that the family which wrote a fix never reviews it."""
+    """Add a fix's family to the review's and the task's authors, so that it never reviews it."""
     if family is None or family in (*review.authors, SCRIPTED):
         return
     ctx.ledger.update_review(review.uid, authors=(*review.authors, family))
@@ -138,6 +142,7 @@ def _add_author(ctx: Context, review: Review, family: str | None) -> None:
 def apply_fix(
     ctx: Context, name: str, finding_id: str, with_test: bool, proof_fix: bool
 ) -> FindingView:
+    """Write a finding's fix into the working tree. `proof_fix` takes the reviewer's own instead."""
     ctx.require_unconfined()
     if proof_fix:
         require_person(ctx.actor, "adopt the reviewer's own fix")
@@ -158,7 +163,7 @@ def apply_fix(
 def apply_shown(
     ctx: Context, name: str, finding_id: str | None, shown: str, with_test: bool, proof_fix: bool
 ) -> list[str]:
-    """Only if the patch is still the one that was previewed. Returns the files that changed."""
+    """Apply a patch if it is still the one that was previewed. Return the files that changed."""
     if preview(ctx, name, finding_id, True, proof_fix).diff != shown:
         cause = "The patch was replaced while you read it, so nothing was changed."
         raise XreviewError("conflict", cause, "Preview it again.")
@@ -172,6 +177,7 @@ def apply_shown(
 
 
 def undo_fix(ctx: Context, name: str, finding_id: str) -> FindingView:
+    """Take a finding's last applied fix out of the working tree."""
     ctx.require_unconfined()
     review = get_review(ctx, name)
     with ctx.ledger.writing():
@@ -188,6 +194,7 @@ def undo_fix(ctx: Context, name: str, finding_id: str) -> FindingView:
 
 
 def apply_refinement(ctx: Context, name: str, undo: bool) -> ReviewView:
+    """Apply the patch that `refine` made and resolve its findings, or take both back."""
     require_person(ctx.actor, "apply the patch that `refine` made, or take it back")
     ctx.require_unconfined()
     with ctx.ledger.writing():

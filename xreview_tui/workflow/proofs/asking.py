@@ -39,6 +39,7 @@ _NARROW = (
 
 
 def chosen(ctx: Context, name: str, names: Sequence[str]) -> list[Finding]:
+    """Return the named findings, or the open BLOCKs and WARNs. Refuses a review with no verdict."""
     review = get_review(ctx, name)
     if review.scope.kind == "plan":
         raise planning.plan_error()
@@ -67,7 +68,7 @@ def ask_for(
     timeout_sec: float | None = None,
     close: bool = False,
 ) -> ReviewView:
-    """Returns once the supervisor has the turn. `unconfined` leaves each answer to `run_shown`."""
+    """Begin a turn of proofs or fixes. With `unconfined`, its answers wait for `run_shown`."""
     if unconfined:
         require_person(ctx.actor, "run a model's command unconfined")
     with locked(ctx, name) as (record, lock):
@@ -86,7 +87,7 @@ def ask_for(
 
 
 def _require_own_content(review: Review) -> None:
-    """Or a fix would be verified by a patch that the working tree does not have."""
+    """Refuse a copy that contains `refine`'s unapplied patch, on which a fix could wrongly pass."""
     if review.request.overlay and not (review.refinement and review.refinement.applied):
         raise XreviewError(
             "patch_waits",
@@ -99,7 +100,7 @@ def _require_own_content(review: Review) -> None:
 def run_shown(
     ctx: Context, kind: Kind, name: str, finding_ids: Sequence[str], observer: Observer
 ) -> None:
-    """Each answer that waits runs here, with the person's own rights, if they agree to it."""
+    """Show a person each waiting answer, and run it with their own rights if they agree."""
     require_person(ctx.actor, "run a model's command unconfined")
     with locked(ctx, name) as (record, _):
         review, checks = record.review, planning.checks_for(ctx, record)
@@ -124,7 +125,7 @@ def run_shown(
 
 
 def _to_read(finding: Finding, draft: Proof | Fix, checks: list[str]) -> str:
-    """All the code that would run."""
+    """Return all the code that would run: the test, the fix and the commands."""
     proof = draft if isinstance(draft, Proof) else trials.proved(finding)
     fix = draft.fix_diff if isinstance(draft, Proof) else draft.diff
     commands = [*([proof.command] if proof else []), *checks]

@@ -31,7 +31,7 @@ from xreview_tui.workflow.turns.later_turns import (
 def require_can_prove(
     ctx: Context, request: Request, scope: Scope, authors: tuple[str, ...], choice: ReviewerChoice
 ) -> None:
-    """For a review that will go on to proofs or to `refine`, before anything is spent on it."""
+    """Refuse a review that could not go on to its proofs or `refine`, before anything is spent."""
     if scope.kind == "plan":
         raise plan_error()
     families = {reviewer.family for order in choice.fallback_orders for reviewer in order}
@@ -46,13 +46,14 @@ def require_can_prove(
 
 
 def plan_error() -> XreviewError:
+    """Return the error for asking to prove or fix a finding about a plan."""
     return XreviewError(
         "not_code", "A plan has no code to test or to fix.", "Debate its findings instead."
     )
 
 
 def fixer(ctx: Context, authors: tuple[str, ...], named: str | None) -> Reviewer:
-    """The author's CLI: the calling agent's if it is one of the authors, else the first's."""
+    """Return the CLI that writes fixes: the named one, or an author's, the caller's first."""
     if named := named or ctx.settings.proof.agent:
         candidates = [resolve(named, ctx.settings)]
     else:
@@ -85,6 +86,7 @@ def with_fixer(ctx: Context, request: Request, authors: tuple[str, ...]) -> tupl
 
 
 def require_other_family(agent: Reviewer, reviewers: set[str | None]) -> None:
+    """Refuse a fixer whose family is unknown, or is a reviewer's."""
     if agent.family is None:
         raise XreviewError(
             "unknown_family",
@@ -100,7 +102,7 @@ def require_other_family(agent: Reviewer, reviewers: set[str | None]) -> None:
 
 
 def checks_for(ctx: Context, record: Record) -> tuple[Check, ...]:
-    """The checks that a fix must pass. Leaving untrusted ones out would overstate the fix."""
+    """Return the checks that a fix must pass. Untrusted ones are refused, and never left out."""
     task, request = record.task, record.review.request
     is_trusted = project_checks(ctx, task)[1] if task else is_file_trusted(ctx)
     if not (is_trusted or (request.trust_checks and may_skip_trust(ctx))):

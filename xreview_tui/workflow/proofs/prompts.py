@@ -14,6 +14,7 @@ _MAX_SHOWN = 30_000
 
 
 def proposal_schema(with_test: bool) -> dict[str, Any]:
+    """Return the JSON Schema of a proof, or without a test that of a fix."""
     edits = {
         "type": "array",
         "items": closed_object({"path": TEXT, "old": TEXT_OR_NULL, "new": TEXT}),
@@ -28,6 +29,7 @@ def _transcript(runs: Sequence[Run]) -> Iterator[str]:
 
 
 def _account(tried: Proof | Fix) -> str:
+    """Describe an earlier try: its outcome, its diff and its runs."""
     diff = tried.diff + (tried.fix_diff if isinstance(tried, Proof) else "")
     lines = [f"{tried.outcome}: {tried.reason}", clip(diff, _MAX_SHOWN), *_transcript(tried.runs)]
     return "\n".join(filter(None, lines))

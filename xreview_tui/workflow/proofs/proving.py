@@ -68,7 +68,7 @@ def run_proofs(
     work: ProofWork,
     may_spend: Callable[[], bool],
 ) -> None:
-    """Models are asked side by side, and their commands take turns in one copy."""
+    """Run a turn of proofs or fixes. Models are asked side by side, and share one scratch copy."""
     confinement = work.confinement or UNCONFINED
     scratch = Scratch(ctx, spec.review, spec.turn.snapshot, confinement, spec.cancelled)
     with ThreadPoolExecutor(ctx.settings.max_parallel) as pool:
@@ -98,11 +98,12 @@ class _Prover:
         self._diff = stored_diff(ctx, spec.turn.snapshot)
 
     def copy_meanwhile(self) -> None:
-        """A model takes longer to answer than the copy takes to make."""
+        """Make the scratch copy while the models are still answering."""
         with self._copy_lock:
             self.scratch.get_ready()
 
     def work_on(self, finding_id: str, candidates: list[Reviewer]) -> None:
+        """Ask for a finding's proof or fix, up to TRIES times, and store the last result."""
         finding, spec = get_finding(self.ctx, self.spec.review, finding_id), self.spec
         tried: list[Proof | Fix] = []
         while len(tried) < TRIES and (answer := self._ask(finding, candidates, tried)):
@@ -131,7 +132,7 @@ class _Prover:
     def _ask(
         self, finding: Finding, candidates: list[Reviewer], tried: list[Proof | Fix]
     ) -> Answer | None:
-        """Drops the candidates that cannot answer, so that the first is the one that did."""
+        """Return a model's answer, or None. It drops the candidates that cannot answer."""
         work, kind = self.work, self._kind
         last_time = [_as_rejected(finding.fix)] if finding.fix and not self._is_proof else []
         told = redacted(self.ctx, finding)
@@ -166,11 +167,12 @@ class _Prover:
             )
 
     def _redacted(self, tried: Tried) -> Tried:
-        """Its edits stay as they are: they were made on masked text, and must still fit it."""
+        """Redact a try's reason and output. Its edits were made on masked text, and stay."""
         reason, runs = redacted(self.ctx, (tried.reason, tried.runs))
         return replace(tried, reason=reason, runs=runs)
 
     def _put_to_the_test(self, finding: Finding, author: Reviewer, answer: Answer) -> Proof | Fix:
+        """Turn an answer into a proof or a fix, and run it unless a person must read it first."""
         assert answer.proposal
         scratch, work = self.scratch, self.work
         run = partial(self._run_in_view, finding.id, author.name)
@@ -195,7 +197,7 @@ class _Prover:
     def _run_in_view(
         self, member: str, author: str, name: str, command: str, files: Files, limit: float | None
     ) -> Run:
-        """As a tool call in the member's activity, so that the control room shows it live."""
+        """Run a command, and show it live as a tool call in the member's activity."""
         began = time.monotonic()
         live = LiveState(
             turn=self.spec.turn.number,
@@ -217,6 +219,7 @@ class _Prover:
 
 
 def _as_rejected(fix: Fix) -> Fix:
+    """Return an earlier fix as the next prompt reports it: as one that did not suffice."""
     if fix.outcome == "failed":
         return fix
     return replace(fix, reason=f"{fix.reason}; yet another fix has been asked for", runs=())

@@ -43,6 +43,8 @@ Patch = tuple[FileChange, ...]
 
 
 class Refiner:
+    """One run of `refine`, with the patch that it has made so far."""
+
     def __init__(self, turns: NextTurns, options: Refine) -> None:
         self.turns, self.ctx, self.options = turns, turns.ctx, options
         self.patch: Patch = ()

@@ -1,5 +1,5 @@
 """A review's life: starting it, following it up, and closing it.
 
-Whoever changes a review holds its lock, and hands that on to the supervisor if a reviewer is to
+Whoever changes a review takes its lock, and hands that on to the supervisor if a reviewer is to
 run. Closing removes the sandbox and keeps the records.
 """

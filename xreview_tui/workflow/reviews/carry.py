@@ -22,7 +22,7 @@ from xreview_tui.workflow.turns.launch import require_gate_free
 def carry(
     ctx: Context, review: Review, save_new: Callable[[Context, Review], Review], observer: Observer
 ) -> Review | None:
-    """Records `review` as closed, with one turn that names its source. None if there is none."""
+    """Record `review` as closed, with a PASS carried from an earlier one. None if none applies."""
     request, work = review.request, work_for(ctx, review.request)
     task, scope = task_and_scope(work, request)
     require_gate_free(ctx, task)
@@ -87,6 +87,7 @@ def _reason(source: Record, turn: Turn) -> str:
 
 
 def _record(ctx: Context, task: Task, review: Review, turn: Turn) -> None:
+    """Save the carried turn, and add its round to the task."""
     ctx.ledger.save_turn(review.uid, turn)
     event = GateEvent(
         kind="round",

@@ -34,6 +34,7 @@ def challenge(
     timeout_sec: float | None = None,
     close: bool = False,
 ) -> ReviewView:
+    """Ask another family for its opinion on findings. Returns once the supervisor has the turn."""
     with locked(ctx, name) as (record, lock):
         findings = _chosen(ctx, record, finding_ids)
         choice = _challengers(ctx, record, findings, reviewer)
@@ -46,6 +47,7 @@ def challenge(
 
 
 def _chosen(ctx: Context, record: Record, names: Sequence[str]) -> list[Finding]:
+    """Return the named findings, or the open BLOCKs and WARNs. Refuses if there are none."""
     if findings := chosen_findings(ctx, record.review, names):
         return findings
     missing = missing_verdict(view(ctx, record.review, NOT_READ))
@@ -56,7 +58,7 @@ def _chosen(ctx: Context, record: Record, names: Sequence[str]) -> list[Finding]
 def _challengers(
     ctx: Context, record: Record, findings: list[Finding], named: str | None
 ) -> ReviewerChoice:
-    """A third family first, then that of the code's author, then the one that raised them."""
+    """Choose who gives the opinion: a third family first, then the author's, then the raiser's."""
     raisers = {source.reviewer for finding in findings for source in finding.sources}
     families = {a.started.family for a in record.attempts if a.started.reviewer in raisers}
     rule = FamilyRule(tuple(sorted(filter(None, families))), gate=False, allow_same_family=True)

@@ -29,6 +29,7 @@ class Footprint(Struct, frozen=True):
 
 
 def _size(path: Path) -> int | None:
+    """Return the bytes on disk, or None if they cannot be measured."""
     try:
         return disk_size(path)
     except OSError:
@@ -36,7 +37,7 @@ def _size(path: Path) -> int | None:
 
 
 def footprint(ctx: Context, view: ReviewView) -> Footprint:
-    """Walks the whole sandbox, so keep it off an event loop."""
+    """Measure a review's age, size and processes. It walks the sandbox: keep it off event loops."""
     import psutil
 
     found, processes = target(ctx, view.review_id), []
@@ -51,7 +52,7 @@ def footprint(ctx: Context, view: ReviewView) -> Footprint:
 
 
 def stray_folders(ctx: Context) -> list[str]:
-    """Sandbox folders that older tools left in subdirectories, which no checkpoint counts."""
+    """Return the sandbox folders that older tools left in subfolders. No checkpoint counts them."""
     top, strays = os.fsencode(ctx.root), []
     wanted = SANDBOXES.encode()
     for folder, names, files in os.walk(top):
@@ -81,6 +82,7 @@ def stray_notices(ctx: Context) -> list[str]:
 
 
 def archive(ctx: Context) -> list[ArchiveEntry]:
+    """List this project's kept sandboxes."""
     notes = archive_notes(ctx)
     folder = ctx.home / "archive" / ctx.project_id
     return [
@@ -91,7 +93,7 @@ def archive(ctx: Context) -> list[ArchiveEntry]:
 
 
 def empty_archive(ctx: Context) -> list[ArchiveEntry]:
-    """Deletes this project's kept sandboxes, and returns what they were."""
+    """Delete this project's kept sandboxes, and return what they were."""
     ctx.require_unconfined()
     entries = archive(ctx)
     for entry in entries:

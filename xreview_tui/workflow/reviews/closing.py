@@ -40,12 +40,17 @@ if TYPE_CHECKING:
 
 
 class Target(Struct, frozen=True):
+    """A sandbox to close, with its review if the ledger knows one."""
+
     name: str  # as on disk
     review: Review | None
 
 
 def target(ctx: Context, name: str) -> Target:
-    """A name on disk wins over a prefix. It is only ever matched against the listing."""
+    """Find the sandbox that a name means. A whole name on disk wins over a prefix of an id.
+
+    The name is only matched against the listing, and never used as a path.
+    """
     on_disk = {path_text(os.fsencode(entry)): entry for entry in sandbox_names(str(ctx.root))}
     entry = on_disk.get(path_text(os.fsencode(name)))
     if entry is not None:
@@ -72,7 +77,7 @@ def _is_running(ctx: Context, found: Target) -> bool:
 def close(
     ctx: Context, names: list[str], force: bool = False, keep_reason: str | None = None
 ) -> Closing:
-    """With `keep_reason` each sandbox moves to the archive. Every name is checked first."""
+    """Close the named reviews, once every name is checked. With `keep_reason`, archive them."""
     _require_closable(ctx, keep_reason)
     on_disk = sandbox_names(str(ctx.root))
     try:
@@ -101,6 +106,7 @@ def _close_named(ctx: Context, names: list[str], force: bool, keep_reason: str |
 
 
 def _outcome(ctx: Context, closed: list[Closed], refusals: list[XreviewError]) -> Closing:
+    """Return what was closed, or raise one error for all the refusals."""
     if refusals:
         first, causes = refusals[0], " ".join(dict.fromkeys(r.message for r in refusals))
         raise XreviewError(first.code, causes, first.hint, closed=closed)
@@ -110,6 +116,7 @@ def _outcome(ctx: Context, closed: list[Closed], refusals: list[XreviewError]) -
 def close_many(
     ctx: Context, only_orphans: bool, force: bool = False, keep_reason: str | None = None
 ) -> Closing:
+    """Close every sandbox, or only the orphans. Running ones stay, unless forced."""
     _require_closable(ctx, keep_reason)
     on_disk = sandbox_names(str(ctx.root))
     try:
@@ -124,6 +131,7 @@ def close_many(
 
 
 def _close_unrecorded(ctx: Context, names: list[str], force: bool, trouble: LedgerError) -> Closing:
+    """Remove sandboxes without the ledger, which cannot be used."""
     closed, running, refusals = [], [], []
     for name in names:
         shown = path_text(os.fsencode(name))
@@ -181,7 +189,7 @@ def _close(ctx: Context, found: Target, force: bool, keep_reason: str | None) ->
 def close_locked(
     ctx: Context, review: Review, keep_reason: str | None = None, stopped: int = 0
 ) -> Closed:
-    """For the holder of the review's lock. The record changes last, so a rerun finishes the job."""
+    """Close a review whose lock the caller owns. The record changes last, so a rerun finishes."""
     if (
         ctx.ledger.review(review.uid).status == "closed"
         and not ctx.sandbox(review.review_id).has_remains()
@@ -197,7 +205,7 @@ def close_locked(
 
 
 def _archived_since(ctx: Context, review: Review) -> Archived | None:
-    """Where a `close` that was killed before its last step had moved the sandbox."""
+    """Return where a `close` that was killed before its last step had moved the sandbox."""
     notes = archive_notes(ctx).values()
     own = (n for n in notes if n.name == review.review_id and n.at >= review.touched_at)
     return next((note for note in own if os.path.lexists(note.path)), None)
@@ -228,7 +236,7 @@ def _dispose(ctx: Context, name: str, keep_reason: str | None) -> str | None:
 
 
 def _archive(sandbox: Sandbox, kept: Path) -> None:
-    """The two parts become one folder. Whatever step is cut short, nothing is lost."""
+    """Move the sandbox and its workspace into the folder `kept`. An interruption loses nothing."""
     if not sandbox.inside and sandbox.workspace.is_dir() and not os.path.lexists(sandbox.path):
         _move(sandbox.outside_folder, kept)
         return
@@ -251,7 +259,7 @@ def _move(source: Path, target: Path) -> None:
 
 
 def _copy(source: Path, target: Path) -> None:
-    """Links stay links. A pipe or a socket holds nothing to keep."""
+    """Copy a file or a folder. Links stay links, and pipes and sockets are left out."""
 
     def copy_file(old: str | Path, new: str | Path) -> None:
         if os.path.islink(old) or os.path.isfile(old):

@@ -41,13 +41,14 @@ from xreview_tui.workflow.turns.launch import (
 
 
 def sync(ctx: Context, name: str, observer: Observer = SILENT) -> ReviewView:
+    """Refresh the review's copy from the project, and ask nobody."""
     with locked(ctx, name) as (record, _):
         refresh(ctx, record, observer)
     return view(ctx, record.review)
 
 
 def recheck(ctx: Context, name: str, new: Request, observer: Observer = SILENT) -> ReviewView:
-    """A fresh snapshot and a new verdict.
+    """Take a new snapshot, and ask for a new verdict.
 
     The checks and authors of `new` add to the review's own. Its claims and evidence replace them.
     """
@@ -106,7 +107,7 @@ def ask(
     timeout_sec: float | None = None,
     close: bool = False,
 ) -> ReviewView:
-    """A question on the snapshot that the reviewer has. About a finding, it is a debate."""
+    """Ask a question on the snapshot that the reviewer has. With a finding, begin a debate."""
     if not text.strip():
         flag = "--question" if finding_id is None else "--position"
         raise XreviewError(

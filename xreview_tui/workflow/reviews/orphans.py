@@ -26,12 +26,13 @@ class Leftovers(Struct, frozen=True):
 
 
 def _still_running(ctx: Context, view: ReviewView) -> list[tuple[int, str]]:
+    """Return the pid and name of each live process of the review."""
     alive = live_processes(ctx, target(ctx, view.review_id))
     return sorted((process.pid, about[2]) for process in alive if (about := describe(process.pid)))
 
 
 def leftovers(ctx: Context, known: list[Leftover]) -> Leftovers:
-    """Quick: it keeps the sizes in `known`, and measures none."""
+    """List the orphans and other tools' sandboxes. It only reuses the sizes in `known`."""
     measured = {(old.view.review_id, old.view.touched_at): old.footprint for old in known}
     on_disk, found = [view for view in overview(ctx, now=NOT_READ) if view.on_disk], []
     for view in on_disk:
@@ -46,7 +47,7 @@ def leftovers(ctx: Context, known: list[Leftover]) -> Leftovers:
 def close_shown(
     ctx: Context, shown: list[Leftover], keep_reason: str | None = None
 ) -> list[Closed]:
-    """Stops the processes that were shown. One that has begun to run since is refused."""
+    """Close what the user was shown, with its processes. Refuses one that has since started."""
     working = [s for s in shown if s.view.foreign and s.footprint and s.footprint.processes]
     groups = {False: [s for s in shown if s not in working], True: working}
     return [

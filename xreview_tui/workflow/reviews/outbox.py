@@ -22,11 +22,12 @@ def _key(draft: Draft) -> str:
 
 
 def stored(ctx: Context) -> list[Draft]:
-    """Oldest first."""
+    """Return the project's drafts as they were saved, oldest first."""
     return sorted(ctx.ledger.facts(ctx.project_id, _KIND, Draft).values(), key=lambda d: d.at)
 
 
 def current(drafts: list[Draft], review: Callable[[str], ReviewView]) -> dict[About, Draft]:
+    """Return the drafts by what they are about, with their states brought up to date."""
     return {draft.about: as_it_stands(draft, review(draft.review_id)) for draft in drafts}
 
 
@@ -35,6 +36,7 @@ def _now(ctx: Context) -> dict[About, Draft]:
 
 
 def save(ctx: Context, draft: Draft) -> None:
+    """Store a draft, and delete those that have been answered."""
     with ctx.ledger.writing():
         for old in _now(ctx).values():
             if old.state == "done":
@@ -43,7 +45,7 @@ def save(ctx: Context, draft: Draft) -> None:
 
 
 def send_next(ctx: Context, review_id: str, observer: Observer) -> None:
-    """The oldest queued draft, if the review is free. One that is refused is a draft again."""
+    """Send the oldest queued draft, if the review is free. One that is refused is a draft again."""
 
     def record(draft: Draft, **changes: object) -> None:
         with ctx.ledger.writing():

@@ -49,7 +49,7 @@ from xreview_tui.workflow.turns.launch import begin_turn, hand_to_supervisor, re
 
 
 def start(ctx: Context, request: Request, observer: Observer = SILENT) -> ReviewView:
-    """Returns as soon as the supervisor has the review; `waiting.wait` gets the answer."""
+    """Start a review, and return once its supervisor has it. `waiting.wait` gets the answer."""
     ctx.require_unconfined()
     request = _normalise(ctx, request)
     needs_approval = ctx.settings.approve and ctx.actor.kind != "person"
@@ -76,6 +76,7 @@ def start(ctx: Context, request: Request, observer: Observer = SILENT) -> Review
 
 
 def _proposed(ctx: Context, request: Request, scope: Scope, authors: tuple[str, ...]) -> Review:
+    """Return a new review that is neither saved nor open."""
     now, stamp = clock.now(), time.strftime("%Y%m%d-%H%M%S", time.gmtime())
     return Review(
         project_id=ctx.register(),
@@ -102,17 +103,19 @@ def approve(ctx: Context, name: str, observer: Observer = SILENT) -> ReviewView:
 
 
 def preview(ctx: Context, request: Request, observer: Observer = SILENT) -> Preview:
+    """Return what `start` would send, and to whom. Nothing is made or spent."""
     return _preview(ctx, *_plan(ctx, _normalise(ctx, request), observer))
 
 
 def preview_proposal(ctx: Context, name: str) -> tuple[Preview, Request]:
-    """What approving would send, and what the agent asked for."""
+    """Return what approving a proposal would send, and what the agent asked for."""
     review = _proposal(ctx, name)
     trust.load_for(ctx, review.request)
     return _preview(ctx, *_plan(ctx, review.request, SILENT, review)), review.request
 
 
 def _proposal(ctx: Context, name: str) -> Review:
+    """Return the named review, which must be waiting for approval."""
     review = get_review(ctx, name)
     if review.status != "proposed":
         cause = f"{review.handle} is not waiting for approval."
@@ -121,7 +124,7 @@ def _proposal(ctx: Context, name: str) -> Review:
 
 
 def _normalise(ctx: Context, request: Request) -> Request:
-    """So that it means the same later, from any folder."""
+    """Make the request's paths absolute and fill in its defaults, so that it can be stored."""
     trust.load_for(ctx, request)
     if request.review_id is not None:
         check_review_id(request.review_id)
@@ -154,7 +157,7 @@ def _require_free_id(ctx: Context, review_id: str) -> None:
 
 
 def _save_new(ctx: Context, review: Review) -> Review:
-    """An id that was asked for wins over another review's handle, which then gets a new one."""
+    """Save a new review with a handle. Another review whose handle is this id gets a new one."""
     ledger, project_id = ctx.ledger, review.project_id
 
     def is_taken(handle: str) -> bool:
@@ -208,7 +211,7 @@ def _plan(
 
 
 def _choose(ctx: Context, request: Request, rule: FamilyRule) -> ReviewerChoice:
-    """Chooses the reviewers. Where an untrusted setting may be why there is none, says so."""
+    """Choose the reviewers. If there is none, name any untrusted setting that may be why."""
     try:
         return choose(ctx, request, rule)
     except XreviewError as refusal:
@@ -246,6 +249,7 @@ def _preview(ctx: Context, plan: TurnPlan, authors: tuple[str, ...]) -> Preview:
 
 
 def _launch(ctx: Context, proposal: Review, plan: TurnPlan, observer: Observer) -> ReviewView:
+    """Run the checks, open the review, and hand its first turn to a supervisor."""
     require_budget(ctx, observer)
     plan = run_checks(ctx, plan, observer)
     review, lock = _open(ctx, proposal, plan)
@@ -261,7 +265,7 @@ def _launch(ctx: Context, proposal: Review, plan: TurnPlan, observer: Observer) 
 
 
 def _open(ctx: Context, review: Review, plan: TurnPlan) -> tuple[Review, HeldLock]:
-    """The lock is taken before the record shows, so that the review never looks dead."""
+    """Save the review as open, and lock it before that shows, so that it never looks dead."""
     with ctx.project_lock(), ctx.ledger.writing():
         if not review.uid:
             review = _save_new(ctx, review)
@@ -286,7 +290,7 @@ def _open(ctx: Context, review: Review, plan: TurnPlan) -> tuple[Review, HeldLoc
 
 
 def _take_back(ctx: Context, review: Review, was_proposed: bool) -> None:
-    """A start that never reached a reviewer leaves nothing behind."""
+    """Undo a start that never reached a reviewer: remove its sandbox, record and new task."""
     if ctx.ledger.turns(review.uid):
         return
     for part in ctx.sandbox_of(review).parts:

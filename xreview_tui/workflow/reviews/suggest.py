@@ -26,7 +26,7 @@ _REVIEWS_KEPT = 20
 
 
 def suggest(ctx: Context, request: Request) -> Suggestion:
-    """By default of the whole task, so that a commit does not hide what it holds."""
+    """Say whether a change deserves a review. The default is the whole task, with its commits."""
     rules = rules_from(ctx.settings.suggest)
     scope = scopes.resolve(ctx, request, None)
     if scope.kind == "uncommitted" and (start := lifecycle.current_task(ctx).start) != scope.start:
@@ -50,6 +50,7 @@ def suggest(ctx: Context, request: Request) -> Suggestion:
 
 
 def _command(ctx: Context, scope: Scope) -> str:
+    """Return the command that would review this scope."""
     if scope.commit:
         return f"xreview start --commit {scope.commit[:12]}"
     if scope.kind != "base":
@@ -61,12 +62,13 @@ def _command(ctx: Context, scope: Scope) -> str:
 
 
 def _is_near(one: int, other: int, floor: int = 1) -> bool:
+    """Whether two sizes are within SIZE_FACTOR of each other. Each counts as at least `floor`."""
     small, large = sorted((max(one, floor), max(other, floor)))
     return large <= small * SIZE_FACTOR
 
 
 def _similar(ctx: Context, files: int, lines: int) -> Iterator[tuple[str, Ended]]:
-    """First turns that one real reviewer answered, in this project, newest first."""
+    """Yield the reviewer and ending of earlier first turns of about this size, newest first."""
     for review in ctx.ledger.reviews(ctx.project_id, _REVIEWS_SEARCHED):
         is_change = review.scope.kind != "plan"
         first = next(iter(ctx.ledger.turns(review.uid)), None) if is_change else None
@@ -89,6 +91,7 @@ def _median(figures: list[float | None]) -> float | None:
 
 
 def precedents(ctx: Context, files: int, lines: int) -> list[Precedent]:
+    """Return each reviewer's median time, tokens and cost for changes of about this size."""
     by_reviewer: dict[str, list[Ended]] = defaultdict(list)
     for reviewer, ended in islice(_similar(ctx, files, lines), _REVIEWS_KEPT):
         by_reviewer[reviewer].append(ended)

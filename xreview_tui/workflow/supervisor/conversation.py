@@ -21,6 +21,7 @@ _CANNOT_GO_ON = {"resume_failed": "could not be resumed", "context_overflow": "i
 
 
 def _diff(spec: TurnSpec) -> Mapping[str, str]:
+    """Return the turn's diff by file. A plan is given as added lines."""
     stored = spec.ledger.blob(spec.turn.snapshot.diff_sha256)
     diff = msgspec.json.decode(stored, type=dict[str, str])
     if spec.review.scope.kind != "plan":
@@ -29,6 +30,8 @@ def _diff(spec: TurnSpec) -> Mapping[str, str]:
 
 
 class Dialogue:
+    """The attempts of one reviewer for one member of a turn."""
+
     def __init__(self, spec: TurnSpec, assignment: Assignment, reviewer: Reviewer) -> None:
         self._spec, self._assignment, self._reviewer = spec, assignment, reviewer
         self._cli = cli_named(reviewer.cli)
@@ -42,6 +45,7 @@ class Dialogue:
         )
 
     def run(self) -> Ended:
+        """Ask until the answer needs no repair or follow-up, and return the last ending."""
         ended = self._open()
         asked: list[Sequel] = []
         while (sequel := self._sequel(ended)) and sequel not in asked:
@@ -69,7 +73,7 @@ class Dialogue:
         return ended
 
     def _open(self) -> Ended:
-        """Resumes the member's conversation where it can, else goes on from the transcript."""
+        """Make the first attempt: resume the member's conversation, or else send its transcript."""
         earlier, prompt = self._assignment.conversation, self._assignment.resumed_prompt
         if earlier:
             name = self._reviewer.name
@@ -92,6 +96,7 @@ class Dialogue:
         return self._ask(self._assignment.prompt)
 
     def _sequel(self, ended: Ended) -> Sequel | None:
+        """Return what to ask for next: a repair, a reading of unseen files, or nothing."""
         outcomes = {fault.outcome for fault in ended.faults}
         if outcomes == {"invalid_output"} and ended.answer is None:
             return "repair" if self._assignment.may_repair else None
@@ -99,6 +104,7 @@ class Dialogue:
         return "follow_up" if outcomes == {"unread"} and can_read and self.reader.owed() else None
 
     def _go_on(self, ended: Ended, sequel: Sequel) -> Ended:
+        """Ask for the repair or the further reading, in the same conversation if possible."""
         name, assignment = self._reviewer.name, self._assignment
         if sequel == "repair":
             prompt = compose.repair(ended.message or "")

@@ -6,6 +6,7 @@ import sys
 
 
 def _receive() -> tuple[bytes, int]:
+    """Wait for the job and the lock, and send stderr to the log. Exit if none comes."""
     with socket.socket(fileno=os.dup(0)) as channel:
         files = socket.recv_fds(channel, 1, 2)[1]
         if not files:
@@ -18,6 +19,7 @@ def _receive() -> tuple[bytes, int]:
 
 
 def main() -> None:
+    """Detach from the caller, wait for a job, and run it."""
     # The first process exits at once, so that ending the caller's process tree spares the review.
     if os.fork():
         os._exit(0)

@@ -14,6 +14,8 @@ from xreview_tui.prompts.schema import PROMPT_VERSION, answer_schema
 
 @dataclass
 class ReviewAnswerReader:
+    """The `AnswerReader` for a review. It refuses a PASS that has not seen the change."""
+
     max_findings: int
     gives_verdict: bool
     is_all_in_diff: bool  # nothing else is under review
@@ -31,12 +33,13 @@ class ReviewAnswerReader:
         return parse_answer(text, self.max_findings)
 
     def remember(self, ended: Ended) -> None:
-        """An attempt that the next one continues."""
+        """Note the objections and reads of an attempt that the next one continues."""
         self.has_objected = self.has_objected or ended.delivered.objects
         self.reads_ok += ended.progress.reads_ok
         self.reads_failed += ended.progress.reads_failed
 
     def owed(self) -> list[str]:
+        """Return the files that the reviewer must still read before it may pass the work."""
         return self.tracker.coverage().owed(self.must_see_all)
 
     def fault(self, answer: Answer, progress: Progress) -> Fault | None:

@@ -32,12 +32,13 @@ from xreview_tui.workflow.turns.turn_spec import TurnSpec, turn_spec
 
 
 def warm_up() -> None:
-    """What needs no job, and so can be done while the caller still takes the snapshot."""
+    """Do the setup that needs no job, while the caller still takes the snapshot."""
     adopt_orphans()
     runtime_sha256()
 
 
 def supervise(handed: bytes, lock: int) -> None:
+    """Run the job's turn and any that follow it, then close the review if that was asked for."""
     job = msgspec.msgpack.decode(handed, type=Job)
     threading.Thread(target=_beat, args=(HeldLock(lock),), daemon=True).start()
     root = Path(os.fsdecode(job.root))
@@ -74,7 +75,7 @@ def supervise(handed: bytes, lock: int) -> None:
 def _take_turn(
     ctx: Context, cancelled: Callable[[], bool], may_spend: Callable[[], bool], job: Job
 ) -> Turn:
-    """Runs the review's latest turn, and records its result."""
+    """Run the review's latest turn, and record its result."""
     review = ctx.ledger.review(job.review_uid)
     spec = turn_spec(ctx, review, job, cancelled)
     try:
@@ -91,6 +92,7 @@ def _take_turn(
 
 
 def _beat(lock: HeldLock) -> None:
+    """Write a heartbeat into the lock's file each second, for as long as the process lives."""
     while True:
         with suppress(OSError):  # A beat that cannot be written shows as a missing one.
             lock.beat()

@@ -15,7 +15,7 @@ from xreview_tui.workflow.turns.recovery import take_lock
 
 
 def cancel(ctx: Context, name: str) -> ReviewView:
-    """Stops the running turn, and keeps the sandbox. A review that has ended stays as it is."""
+    """Stop the running turn, and keep the sandbox. A review that has ended stays as it is."""
     try:
         return _cancel(ctx, name)
     except Exception as failure:

@@ -15,6 +15,7 @@ _prepared: list[tuple[int, socket.socket]] = []
 
 
 def _spawn() -> tuple[int, socket.socket]:
+    """Start a supervisor that waits for its job. Return its pid, and the socket to it."""
     ours, theirs = socket.socketpair()
     with theirs:
         pid = os.posix_spawn(
@@ -35,12 +36,12 @@ def _spawn() -> tuple[int, socket.socket]:
 
 
 def prepare() -> None:
-    """For a command that will probably launch a turn. If it does not, the spare ends with it."""
+    """Start a supervisor ahead of its job. If it is given none, it ends with the command."""
     _prepared.append(_spawn())
 
 
 def hand_over(job: bytes, lock: int, log: int) -> None:
-    """The lock is held even while it is in transit, so the review never looks dead."""
+    """Send a supervisor its job, the lock and the log. The lock stays taken in transit."""
     pid, channel = _prepared.pop() if _prepared else _spawn()
     try:
         with channel:

@@ -17,6 +17,8 @@ class ProofWork(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Job(msgspec.Struct, frozen=True, kw_only=True):
+    """One turn to run, with the caller's settings and identity."""
+
     root: bytes
     home: bytes
     settings: Settings

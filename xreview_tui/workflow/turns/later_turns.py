@@ -38,6 +38,7 @@ from xreview_tui.workflow.turns.recovery import take_lock
 
 @contextmanager
 def locked(ctx: Context, name: str) -> Iterator[tuple[Record, HeldLock]]:
+    """Take the named review's lock, and yield its record with it. Refuses an unapproved review."""
     ctx.require_unconfined()
     review = get_review(ctx, name)
     if review.status == "proposed" or (
@@ -53,7 +54,7 @@ def locked(ctx: Context, name: str) -> Iterator[tuple[Record, HeldLock]]:
 
 
 def followed(ctx: Context, record: Record) -> tuple[Task | None, Scope]:
-    """The present task, and the review's scope as the work now stands."""
+    """Return the present task, and the review's scope as the work now stands."""
     review, its_task, scope = record.review, record.task, record.review.scope
     if scope.kind == "commit":  # It cannot change, so its fixes are looked for in the working tree.
         scope = Scope("base", scope.base, paths=scope.paths)
@@ -74,7 +75,7 @@ def followed(ctx: Context, record: Record) -> tuple[Task | None, Scope]:
 
 
 def _moved(work: Work, task: Task, scope: Scope, ref: str | None) -> Scope:
-    """Advice that began in the work's history follows a rebase or a pull too."""
+    """Return an advisory review's scope, with its base moved after a rebase or a pull."""
     if scope.kind == "base" and ref and branch_named(work.git, ref):
         return replace(scope, base=fork_point(work.git, ref))
     is_adrift = scope.base not in (task.base, *work.commits_since(task.base))
@@ -85,7 +86,7 @@ def _moved(work: Work, task: Task, scope: Scope, ref: str | None) -> Scope:
 
 @contextmanager
 def reopened(ctx: Context, review: Review, task: Task | None = None) -> Iterator[Review]:
-    """The review with a sandbox to fill. One made here is taken back if no turn comes of it."""
+    """Yield the review with a sandbox to fill. One made here is removed if no turn comes of it."""
     sandbox, count = ctx.sandbox(review.review_id), len(ctx.ledger.turns(review.uid))
     with ctx.project_lock(), ctx.ledger.writing():
         prepare_sandboxes(ctx.root)
@@ -109,6 +110,7 @@ def reopened(ctx: Context, review: Review, task: Task | None = None) -> Iterator
 
 
 def refresh(ctx: Context, record: Record, observer: Observer, keep_commit: bool = False) -> None:
+    """Take a `sync` turn. With `keep_commit`, a review of a commit stays on that commit."""
     task, scope = followed(ctx, record)
     review = replace(record.review, request=replace(record.review.request, overlay=()))
     # A question is about what the review saw, and only a recheck takes it to a new task.
@@ -150,6 +152,7 @@ def reviewers_of(ctx: Context, record: Record) -> ReviewerChoice:
 
 
 def _has_its_workspace(ctx: Context, record: Record) -> bool:
+    """Whether the review is open, and its copy is as its last turn left it."""
     if not record.turns or record.review.status != "open":
         return False
     manifest = record.turns[-1].snapshot.manifest_sha256

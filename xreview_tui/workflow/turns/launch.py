@@ -62,7 +62,10 @@ def begin_turn(ctx: Context, review: Review, plan: TurnPlan, observer: Observer)
 
 
 def require_gate_free(ctx: Context, task: Task, own_uid: int = 0) -> None:
-    """One round at a time, or several at once could outrun the count and shop for a PASS."""
+    """Refuse a round if the task allows none, or if another of its gates is running.
+
+    Several at once could outrun the count of rounds, and shop for a PASS.
+    """
     require_round_allowed(task)
     for other in reviews_of(ctx, task):
         if other.gives_rounds and other.uid != own_uid and other.status == "open":
@@ -77,6 +80,8 @@ def require_gate_free(ctx: Context, task: Task, own_uid: int = 0) -> None:
 
 
 class _Cancellable(Observer):
+    """An observer that ends the copying when the review is cancelled."""
+
     def __init__(self, ctx: Context, review: Review, inner: Observer) -> None:
         self._run, self._inner = ctx.run_files(review), inner
 
@@ -117,7 +122,7 @@ def freeze_workspace(
 
 
 def _is_about(ctx: Context, review: Review, task: Task) -> bool:
-    """Whoever wrote some other commit did not write the task."""
+    """Whether the review is of the task's work, and not of a commit outside it."""
     if review.scope.kind != "commit":
         return True
     return review.scope.commit in Work(ctx).commits_since(task.start.earliest)
@@ -177,7 +182,7 @@ def _record_turn(ctx: Context, review: Review, plan: TurnPlan, frozen: SnapshotR
 
 
 def _retested(ctx: Context, review: Review, plan: TurnPlan, frozen: SnapshotRecord) -> TurnPlan:
-    """Before a verdict, the stored tests of the findings that it could settle run again."""
+    """Run again the proved tests that a verdict could settle, and add the results to the plan."""
     findings = ctx.ledger.findings(review.uid)
     if review.task_id and review.scope.whole:
         findings = ctx.ledger.task_findings(review.task_id)
@@ -191,7 +196,7 @@ def _retested(ctx: Context, review: Review, plan: TurnPlan, frozen: SnapshotReco
 
 
 def hand_to_supervisor(ctx: Context, review: Review, lock: HeldLock, job: Job) -> None:
-    """A supervisor that fails to start shows as dead, with the last line of its log."""
+    """Pass the job and the lock to a supervisor. One that fails to start shows as dead."""
     run = ctx.run_files(review)
     run.forget_processes()
     run.commands.unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""Holding a turn's reports against the project's earlier findings."""
+"""Comparing a turn's reports with the project's earlier findings."""
 
 from functools import cache
 
@@ -19,6 +19,7 @@ def with_repeats(
     turn: TurnContext,
     checker: CitationChecker,
 ) -> list[MemberReport]:
+    """Return the reports, each linked to the earlier finding that it repeats, if there is one."""
     if not reports or turn.debated:
         return reports
     files = {report.citation.file for report in reports}

@@ -25,7 +25,10 @@ from xreview_tui.workflow.turns.same_content import same_content
 
 
 def record_result(ctx: Context, review: Review, notices: list[str], cancelled: bool) -> None:
-    """The caller holds the review's lock, and every attempt of the turn has its receipts."""
+    """End the review's last turn, and save its findings and verdict.
+
+    The caller owns the review's lock, and every attempt of the turn has its receipts.
+    """
     record = read_record(ctx, review.uid)
     turn, now = record.turns[-1], clock.now()
     finals = record.final_attempts(turn)
@@ -102,7 +105,7 @@ def record_result(ctx: Context, review: Review, notices: list[str], cancelled: b
 
 
 def _digests(ctx: Context, record: Record) -> set[str | None]:
-    """The contents in which the earlier findings were last seen standing."""
+    """Return the digests of the contents in which the earlier findings last stood."""
     findings = (*record.findings, *ctx.ledger.task_findings(record.review.task_id))
     return {finding.content_digest for finding in findings}
 
@@ -110,13 +113,14 @@ def _digests(ctx: Context, record: Record) -> set[str | None]:
 def _placed(
     checker: CitationChecker, member: str, reviewer: str, said: ReportedFinding
 ) -> MemberReport:
+    """Return a reported finding with its places checked against the snapshot."""
     citation = checker.cite(said.file, said.line, said.quote, said.end_line)
     related = tuple(map(checker.place, said.related))
     return MemberReport(member, reviewer, replace(said, related=related), citation)
 
 
 def _with_coverage(turn: Turn, finals: dict[str, Attempt]) -> Turn:
-    """A file is unseen if no member that had it saw it."""
+    """Return the turn with its members' joint coverage. A file that any of them saw is seen."""
     own = {name: a.ended.coverage for name, a in finals.items() if a.ended and a.ended.coverage}
     members = [member for member in turn.members if member.name in own]
     if not members or len(members) < len(turn.members):
@@ -134,7 +138,10 @@ def _with_coverage(turn: Turn, finals: dict[str, Attempt]) -> Turn:
 
 
 def _rewritten(ctx: Context, review: Review, checker: CitationChecker) -> frozenset[str]:
-    """Findings from a look at a part have no digest to compare, but their quotes can be checked."""
+    """Return the keys of findings from partial reviews whose quoted code has since gone.
+
+    Those have no digest of the whole tree to compare.
+    """
     earlier = ctx.ledger.task_findings(review.task_id)
     return frozenset(
         finding.key
@@ -150,7 +157,7 @@ def _blocks(
     changed: dict[str, Finding],
     said: list[MemberReport],
 ) -> list[Finding]:
-    """The BLOCKs that rule out a PASS: a gate's standing ones, and any that this answer gives."""
+    """Return the BLOCKs that rule out a PASS: a gate's standing ones, and any in this answer."""
     upheld = {
         referenced_key(s.reported, review.review_id) for s in said if s.reported.status == "stands"
     }
@@ -168,7 +175,7 @@ def _blocks(
 def _counted_as_pass(
     record: Record, turn: Turn, answers: dict[str, Answer], reports: list[MemberReport]
 ) -> tuple[str, ...]:
-    """Members whose FAIL rests on settled findings alone. It must be worth a PASS in all else."""
+    """Return the members whose FAIL rests on settled findings alone, and is otherwise sound."""
     if any(reported.blocks for reported in record.unconfirmed(turn)):
         return ()
     finals = record.final_attempts(turn)
@@ -194,6 +201,7 @@ def _with_opinions(
     finals: dict[str, Attempt],
     reports: list[MemberReport],
 ) -> Iterator[Finding]:
+    """Yield each challenged finding with this turn's opinion added."""
     for attempt in filter(is_eligible, finals.values()):
         started = attempt.started
         blank = Opinion(
@@ -220,6 +228,7 @@ def _with_opinions(
 def _with_exchange(
     old: Finding, new: Finding, turn: Turn, reports: list[MemberReport], reviewer: str, message: str
 ) -> Finding:
+    """Return the debated finding with this turn's position and reply added."""
     claims = [s.reported for s in reports if referenced_key(s.reported, old.review_id) == old.key]
     texts = list(dict.fromkeys([*(reported.explanation for reported in claims), message]))
     settled = new.mark != old.mark and not marks.is_open(new)
@@ -249,6 +258,7 @@ def _judged(
     blocks: list[Finding],
     turns: list[Turn],
 ) -> Turn:
+    """Return the turn with its verdict, and add a gate's round to its task."""
     answers = list(by_member.values())
     said: list[Verdict] = [
         "PASS" if member in turn.counted_as_pass else answer.verdict or "FAIL"

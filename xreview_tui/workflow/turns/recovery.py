@@ -1,4 +1,4 @@
-"""Taking hold of a review, and ending a turn that will not or cannot end by itself."""
+"""Locking a review, and ending a turn that will not or cannot end by itself."""
 
 import time
 from typing import TYPE_CHECKING
@@ -20,13 +20,15 @@ from xreview_tui.workflow.turns.record_result import record_result
 if TYPE_CHECKING:
     import psutil
 
-_LETTING_GO_SEC = 10  # A supervisor holds on for a moment after it has written its ending.
-_AFTER_A_KILL_SEC = 0.2  # A child that a killed command had just forked holds on until its exec.
+_LETTING_GO_SEC = 10  # A supervisor keeps the lock for a moment after it has written its ending.
+_AFTER_A_KILL_SEC = (
+    0.2  # A child that a killed command had just forked has the lock until its exec.
+)
 _CANCEL_PATIENCE_SEC = 30
 
 
 def processes_of(ctx: Context, review: Review) -> "list[psutil.Process]":
-    """The live supervisor, reviewers and their children."""
+    """Return the review's live supervisor, reviewers and their children."""
     known = ctx.run_files(review).registered()
     unended = {a.started.attempt_id for a in ctx.ledger.attempts(review.uid) if a.ended is None}
     if not known and not unended:
@@ -43,7 +45,10 @@ def _stop_processes(ctx: Context, review: Review, grace: float) -> int:
 
 
 def take_lock(ctx: Context, review: Review, force: bool = False) -> tuple[HeldLock, int]:
-    """The review's lock, with any dead turn laid to rest; and how many processes that stopped."""
+    """Lock the review and end any dead turn. Return the lock, and how many processes were stopped.
+
+    With `force`, a running turn is cancelled first.
+    """
     ctx.require_unconfined()
     run, stopped = ctx.run_files(review), 0
     lock, was_running = _acquire(ctx, review), False
@@ -61,7 +66,7 @@ def take_lock(ctx: Context, review: Review, force: bool = False) -> tuple[HeldLo
 
 
 def _acquire(ctx: Context, review: Review) -> HeldLock | None:
-    """Waits only for a supervisor that has settled its turn, not for whoever comes after it."""
+    """Return the lock, or None. It waits only for a supervisor that has already ended its turn."""
     run, give_up = ctx.run_files(review), time.monotonic() + _LETTING_GO_SEC
     while (lock := run.acquire()) is None and time.monotonic() < give_up:
         age = run.beat_age()
@@ -72,7 +77,7 @@ def _acquire(ctx: Context, review: Review) -> HeldLock | None:
 
 
 def _interrupt(ctx: Context, review: Review) -> int:
-    """Ask the supervisor to cancel, and kill one that is stuck."""
+    """Ask the supervisor to cancel, and kill one that is stuck. Return the count of processes."""
     run, running = ctx.run_files(review), len(processes_of(ctx, review))
     run.request_cancel()
     give_up = time.monotonic() + _CANCEL_PATIENCE_SEC
@@ -83,6 +88,7 @@ def _interrupt(ctx: Context, review: Review) -> int:
 
 
 def _end_dead_turn(ctx: Context, review: Review, cancelled: bool) -> int:
+    """End a turn that has lost its supervisor. Return how many processes that stopped."""
     run = ctx.run_files(review)
     record = read_record(ctx, review.uid)
     if not record.turns or record.turns[-1].ended_at:

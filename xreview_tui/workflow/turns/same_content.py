@@ -62,7 +62,7 @@ class _Files:
         return base is not None and not Git(self._ctx.root).commit(base)
 
     def data(self, path: str) -> bytes | None:
-        """A file's masked bytes. None for a file that was too large to keep."""
+        """Return a file's masked bytes, or None if it was too large to keep."""
         data: bytes | None = self._changed.get(path)
         if path not in self.diff:
             (data,) = Git(self._ctx.root).blobs(
@@ -76,7 +76,7 @@ class _Files:
 def same_content(
     ctx: Context, review: Review, snapshot: SnapshotRecord, digests: Collection[str | None]
 ) -> frozenset[str]:
-    """Those of the digests whose content is the snapshot's, but for edits that fix nothing."""
+    """Return the digests whose content is the snapshot's, but for edits that fix nothing."""
     reviews = ctx.ledger.task_reviews(review.task_id) if review.task_id else [review]
     earlier = {
         turn.snapshot.content_digest: (one, turn.snapshot)
@@ -114,7 +114,7 @@ def _speaks_of(said: str, path: str) -> bool:
 
 
 def _is_same(then: _Files, now: _Files, said: str) -> bool:
-    """`said` is the text of the findings that stood in `then`."""
+    """Whether no edit between two snapshots could fix the findings, whose text is `said`."""
     if "plan" in (then.scope.kind, now.scope.kind):
         old, new = then.diff.get(PLAN_FILE, ""), now.diff.get(PLAN_FILE, "")
         return old != new and is_only_white_space(PLAN_FILE, old, new)
@@ -131,6 +131,7 @@ def _is_same(then: _Files, now: _Files, said: str) -> bool:
 
 
 def _is_same_file(path: str, then: _Files, now: _Files, said: str) -> bool:
+    """Whether a file only changed in white space or its byte order mark, or is new and empty."""
     mode = now.tree[path][0]
     if mode == SUBMODULE or (new := now.data(path)) is None:
         return False

@@ -17,7 +17,7 @@ _SLOWEST_POLL_SEC = 0.1
 def wait(
     ctx: Context, name: str, observer: Observer = SILENT, timeout_sec: float | None = None
 ) -> ReviewView:
-    """Returns when the turn has ended or its supervisor has died; or, still running, on timeout."""
+    """Wait until the turn ends, its supervisor dies or the time is up. Return the review's view."""
     review = get_review(ctx, name)
     run, began, relayed = ctx.run_files(review), time.monotonic(), 0
     patience = float("inf") if timeout_sec is None else timeout_sec

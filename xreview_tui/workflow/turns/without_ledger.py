@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def ledger_to_blame(ctx: Context, failure: Exception) -> LedgerError | None:
-    """Damage can show as any error at all, such as a review that seems not to exist."""
+    """Return the ledger's error behind a failure, if any. Damage can show as any error at all."""
     if isinstance(failure, LedgerError):
         return failure
     from xreview_tui.ledger.soundness import examine
@@ -33,6 +33,7 @@ def ledger_to_blame(ctx: Context, failure: Exception) -> LedgerError | None:
 
 
 def sandbox_named(name: str, on_disk: list[str], trouble: LedgerError) -> str:
+    """Return the one sandbox on disk that a name or a prefix means, or raise the ledger's error."""
     shown = {path_text(os.fsencode(entry)): entry for entry in on_disk}
     begun = [e for text, e in shown.items() if name == "last" or (name and text.startswith(name))]
     if name in shown or len(begun) == 1:
@@ -42,6 +43,7 @@ def sandbox_named(name: str, on_disk: list[str], trouble: LedgerError) -> str:
 
 
 def processes(ctx: Context, name: str) -> "list[psutil.Process]":
+    """Return a sandbox's live processes, found without the ledger."""
     from xreview_tui.runtime.processes import belonging_to
 
     sandbox = ctx.sandbox(name)

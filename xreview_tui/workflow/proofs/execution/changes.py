@@ -23,7 +23,7 @@ from xreview_tui.workflow.proofs.rules.proposals import (
 
 
 def read_plain(top: Path, path: str) -> bytes | None:
-    """None for a file that could be made. Refuses a path that is or follows a link."""
+    """Return a regular file's bytes, or None if it could be created. Refuses to follow a link."""
     place = top
     for part in path.split("/"):
         if os.path.lexists(place) and not place.is_dir():
@@ -40,6 +40,7 @@ def read_plain(top: Path, path: str) -> bytes | None:
 
 
 def _why_off_limits(ctx: Context, snapshot: SnapshotRecord, path: str) -> str | None:
+    """Return why a model may not edit this path, or None if it may."""
     name = path.removesuffix(AS_TEXT).encode()
     if workspace_name(name) != name or path.lower() == PROJECT_CONFIG or is_output(name):
         return AGENT_CONFIG
@@ -58,7 +59,10 @@ def changes_from(
     edits: Iterable[Edit],
     replaceable: Collection[str] | None = None,
 ) -> tuple[FileChange, ...]:
-    """Raises RefusedEdit. With `replaceable`, no other existing file may be rewritten whole."""
+    """Turn a model's edits into stored changes of whole files. Raises RefusedEdit.
+
+    With `replaceable`, no other existing file may be rewritten whole.
+    """
     before: dict[str, bytes | None] = {}
     after: dict[str, bytes] = {}
     for edit in edits:
@@ -81,11 +85,13 @@ def changes_from(
 
 
 def stored_change(ctx: Context, path: str, before: bytes | None, after: bytes) -> FileChange:
+    """Store both versions of a file in the ledger, and return the change that names them."""
     put = ctx.ledger.put_blob
     return FileChange(path, None if before is None else put(before), put(after))
 
 
 def sides(ctx: Context, change: FileChange) -> tuple[bytes | None, bytes]:
+    """Return a file's bytes before and after a change."""
     return ctx.ledger.blob(change.before) if change.before else None, ctx.ledger.blob(change.after)
 
 

@@ -16,7 +16,7 @@ from xreview_tui.workflow.queries.published import publish
 
 
 def keep(ctx: Context, review: Review, finding_id: str, result: Proof | Fix) -> str | None:
-    """Returns why it was not kept, if it was not."""
+    """Store a proof or a fix with its finding. Return why not, if the old proof stays."""
     with ctx.ledger.writing():
         finding = get_finding(ctx, review, finding_id)
         if isinstance(result, Fix):
@@ -33,7 +33,7 @@ def keep(ctx: Context, review: Review, finding_id: str, result: Proof | Fix) -> 
 def change_findings(
     ctx: Context, review: Review, keys: Container[str], change: Callable[[Finding], Finding]
 ) -> None:
-    """Those of the review's task, whose reviews may lie in several worktrees."""
+    """Apply `change` to the task's findings with these keys, in whichever worktree they lie."""
     with ctx.ledger.writing():
         for owner in ctx.ledger.task_reviews(review.task_id) or [review]:
             for finding in ctx.ledger.findings(owner.uid):

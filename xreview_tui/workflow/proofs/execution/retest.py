@@ -20,7 +20,7 @@ _NAME = "before the latest round"
 def retest(
     ctx: Context, review: Review, frozen: SnapshotRecord, findings: list[Finding]
 ) -> list[str]:
-    """Returns what to tell the user. It is the stored test that runs, never an edited one."""
+    """Run each finding's stored test on the new snapshot, record the result, and return notices."""
     families = {attempt.started.family for attempt in ctx.ledger.attempts(review.uid)}
     try:
         confinement = confinement_for(ctx, families)

@@ -47,7 +47,7 @@ _KEPT_OUTPUT = (2_000, 6_000)
 
 
 def confinement_for(ctx: Context, families: set[str | None]) -> Confinement:
-    """`families` wrote what will run. The demo's scripts are xreview's own, and need none."""
+    """Return the confinement for code that `families` wrote. Only the demo's scripts need none."""
     try:
         return find_confinement(ctx.root)
     except XreviewError:
@@ -76,13 +76,13 @@ class ConfinedCopy:
         self._is_fresh = False
 
     def get_ready(self) -> None:
-        """Ahead of the first run, which repeats whatever fails here, and reports it."""
+        """Make the copy ahead of time. The first run repeats and reports what fails here."""
         with suppress(OSError, XreviewError):
             self._reset()
             _ = self._policy
 
     def run(self, name: str, command: str, files: Files, timeout_sec: float | None = None) -> Run:
-        """Runs a command on the copy with `files` laid over it. The result may go into a prompt."""
+        """Run a command on the copy with `files` laid over it. The result is redacted."""
         return redacted(self.ctx, self._run(name, command, files, timeout_sec))
 
     def _run(self, name: str, command: str, files: Files, timeout_sec: float | None) -> Run:
@@ -127,6 +127,7 @@ class ConfinedCopy:
         return Selection(content, files, links, [], [], [], {}, Masking()), sources
 
     def _reset(self) -> None:
+        """Bring the copy back to the workspace's content."""
         self._folder.mkdir(exist_ok=True, mode=0o700)
         remove(self._folder / "temporary")
         (self._folder / "temporary").mkdir()
@@ -134,6 +135,7 @@ class ConfinedCopy:
         self._is_fresh = True
 
     def _prepare(self, files: Files) -> None:
+        """Reset the copy, lay `files` over it, and link the dependencies if nothing mounts them."""
         try:
             if not self._is_fresh:
                 self._reset()
@@ -156,6 +158,7 @@ class ConfinedCopy:
 
     @cached_property
     def _dependencies(self) -> list[Path]:
+        """The project's installed dependencies, and the ignored paths in `proof.readable`."""
         root = self.ctx.root
         folders = {os.fsdecode(name.rpartition(b"/")[0]) for name in self._content[1]}
         named = named_readable(root, self.ctx.settings)
@@ -165,7 +168,7 @@ class ConfinedCopy:
         ]
 
     def _is_ignored(self, path: Path) -> bool:
-        """In the project, and not in the copy."""
+        """Whether the path is in the project and not in the copy."""
         root = self.ctx.root
         if not path.is_relative_to(root) or not os.path.exists(path):
             return False
@@ -173,7 +176,7 @@ class ConfinedCopy:
 
     @cached_property
     def _bin_folders(self) -> list[Path]:
-        """As if the project's environment were activated."""
+        """The folders for PATH, as if the project's environment were activated."""
         own = [path for path in self._dependencies if path.parent == self.ctx.root]
         folders = [path / "bin" for path in own if (path / "pyvenv.cfg").is_file()]
         folders += [path / ".bin" for path in own if path.name == "node_modules"]
@@ -213,7 +216,7 @@ class ConfinedCopy:
 
 
 class Scratch(ConfinedCopy):
-    """For the holder of the review's lock. The copy stays until `close`."""
+    """The confined copy of a review's workspace, for whoever owns its lock. `close` removes it."""
 
     def __init__(
         self,

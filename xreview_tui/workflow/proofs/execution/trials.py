@@ -23,15 +23,17 @@ Runner = Callable[[str, str, Files, float | None], Run]  # `Scratch.run`, or a w
 
 
 def files_of(scratch: Scratch, changes: Iterable[FileChange]) -> dict[str, bytes | None]:
+    """Return each changed file's new bytes, to lay over a copy."""
     return {change.path: scratch.ctx.ledger.blob(change.after) for change in changes}
 
 
 def proved(finding: Finding) -> Proof | None:
+    """Return the finding's proof, if that proved it."""
     return finding.proof if finding.is_proved else None
 
 
 def draft_proof(scratch: Scratch, finding: Finding, proposal: Proposal, blank: Proof) -> Proof:
-    """Its reason is NOT_RUN if it is ready to run. `blank` says who wrote it, and when."""
+    """Fill in `blank` with a model's test and fix. Its reason is NOT_RUN if it is ready to run."""
     if proposal.command is None:
         return replace(blank, outcome="untestable", reason="the reviewer offered no test")
     proof = replace(blank, outcome="inconclusive", command=proposal.command)
@@ -49,6 +51,7 @@ def draft_proof(scratch: Scratch, finding: Finding, proposal: Proposal, blank: P
 
 
 def run_proof(scratch: Scratch, proof: Proof, run: Runner) -> Proof:
+    """Run a drafted proof, and return it with its outcome. A proved test also runs on the base."""
     assert proof.command
     command, test = proof.command, files_of(scratch, proof.test)
     fixed = test | files_of(scratch, proof.fix)
@@ -72,7 +75,7 @@ def run_proof(scratch: Scratch, proof: Proof, run: Runner) -> Proof:
 
 
 def _base_files(scratch: Scratch) -> Files | None:
-    """What turns the copy into the base. None where there is no base, or it cannot be made.
+    """Return the files that turn the copy into the base, or None if that cannot be done.
 
     The old versions come from the workspace, where they are masked, and never from git.
     """
@@ -96,7 +99,7 @@ def _base_files(scratch: Scratch) -> Files | None:
 
 
 def draft_fix(scratch: Scratch, finding: Finding, proposal: Proposal, blank: Fix) -> Fix:
-    """It has failed until it has run."""
+    """Fill in `blank` with a model's fix. Its reason is NOT_RUN if it is ready to run."""
     proof = proved(finding)
     tests, command = ([c.path for c in proof.test], proof.command or "") if proof else ([], "")
     try:
@@ -112,7 +115,7 @@ def draft_fix(scratch: Scratch, finding: Finding, proposal: Proposal, blank: Fix
 
 
 def run_checks(checks: Sequence[Check], files: Files, run: Runner) -> list[Run]:
-    """Up to the first that fails."""
+    """Run the checks in order, up to the first that fails."""
     runs: list[Run] = []
     for check in checks:
         name = f"the check `{check_name(check)}`"
@@ -125,6 +128,7 @@ def run_checks(checks: Sequence[Check], files: Files, run: Runner) -> list[Run]:
 def run_fix(
     scratch: Scratch, finding: Finding, fix: Fix, checks: Sequence[Check], run: Runner
 ) -> Fix:
+    """Run the proof's test and the checks on a drafted fix, and return it with its outcome."""
     proof, runs = proved(finding), []
     files = files_of(scratch, (*fix.changes, *(proof.test if proof else ())))
     if proof and proof.command:

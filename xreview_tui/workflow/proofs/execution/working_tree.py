@@ -1,4 +1,4 @@
-"""Changes that were made against a workspace, carried over to the user's own files.
+"""Changes that were made against a workspace, merged into the user's own files.
 
 They are merged line by line into what is on disk. The workspace's bytes never replace a file, since
 the user may have edited it, and its secrets are masked there.
@@ -20,13 +20,15 @@ from xreview_tui.workflow.proofs.rules.proposals import RefusedEdit, adds_a_mask
 
 
 class Rewrite(NamedTuple):
+    """A change, with the user's file as it is and as it would become."""
+
     change: FileChange
     present: bytes | None
     merged: bytes | None
 
 
 def rewrites(ctx: Context, changes: Iterable[FileChange], undo: bool = False) -> list[Rewrite]:
-    """Of the files that would differ. Raises unless every change fits."""
+    """Merge the changes in memory, and return the files that would differ. Raises on a conflict."""
     found, conflicts = [], []
     for change in changes:
         try:
@@ -63,12 +65,12 @@ def _require_no_mask(path: str, old: bytes | None, new: bytes | None) -> None:
 
 
 def _with_endings_of(present: bytes | None, data: bytes | None) -> bytes | None:
-    """A commit holds LF where git checks out CRLF."""
+    """Return `data` with CRLF if the present file has that, as git's checkout may give it."""
     return data.replace(b"\n", b"\r\n") if is_crlf(present) and data and b"\r" not in data else data
 
 
 def overlay_of(ctx: Context, patch: Iterable[FileChange]) -> tuple[Overlaid, ...]:
-    """The patched files as loose git objects, which no ref and no index names."""
+    """Write the patched files as loose git objects, which no ref or index names, and list them."""
     git, files = Git(ctx.root), []
     for change, _, merged in rewrites(ctx, patch):
         assert merged is not None

@@ -1,6 +1,6 @@
 """What a proof, and each later run of its test, does to a finding.
 
-`marks.py` and `reconcile.py` hold the other half: whose word counts while a proved test fails.
+`core/marks.py` and `core/reconcile.py` have the rest: whose word counts while a proved test fails.
 """
 
 from msgspec.structs import replace
@@ -19,6 +19,7 @@ def _was_seen_fixed(finding: Finding) -> bool:
 
 
 def with_proof(finding: Finding, proof: Proof, at: str) -> Finding:
+    """Return the finding with its proof. A failing test reopens one that was seen fixed."""
     finding = replace(finding, proof=proof)
     if proof.failing and _was_seen_fixed(finding):
         return marks.reopen(finding, TEST, at, "Its test fails.")
@@ -26,7 +27,7 @@ def with_proof(finding: Finding, proof: Proof, at: str) -> Finding:
 
 
 def needs_retest(finding: Finding) -> bool:
-    """A person's decision and a reviewer's withdrawal hold, whatever the test says."""
+    """Whether a finding's proved test runs again: not after a person's mark or a withdrawal."""
     if finding.proof is None or finding.proof.outcome != "proved":
         return False
     settled_by = {entry.by.kind for entry in marks.settling(finding)}
@@ -35,7 +36,10 @@ def needs_retest(finding: Finding) -> bool:
 
 
 def retested(finding: Finding, run: Run, content_digest: str, at: str) -> Finding:
-    """A run that did not finish changes nothing, nor does a pass on the content that failed."""
+    """Return the finding after a new run of its test, which can resolve or reopen it.
+
+    A run that did not finish changes nothing, nor does a pass on the content that failed.
+    """
     assert finding.proof
     proof = replace(finding.proof, retest=run)
     if not needs_retest(finding) or run.gap:
@@ -49,14 +53,14 @@ def retested(finding: Finding, run: Run, content_digest: str, at: str) -> Findin
 
 
 def without_patch(finding: Finding, at: str) -> Finding:
-    """What `refine` resolved in its copy is still wrong in the working tree."""
+    """Reopen a finding that `refine` fixed only in its copy, and not in the working tree."""
     if not _was_seen_fixed(finding):
         return finding
     return _with_failing(marks.reopen(finding, finding.marks[-1].by, at, _NOT_APPLIED), True)
 
 
 def with_patch(finding: Finding) -> Finding:
-    """Undoes `without_patch`, unless the finding has been marked since."""
+    """Undo `without_patch`, unless the finding has been marked since."""
     if not finding.history or finding.history[-1].note != _NOT_APPLIED:
         return finding
     history = (*finding.history[:-1], replace(finding.history[-1], undone=True))

@@ -13,7 +13,7 @@ from xreview_tui.core.proofs import FixOutcome, Proof, ProofOutcome, Run
 def judge_test(
     run: Callable[[str], Run], run_with_fix: Callable[[str], Run] | None
 ) -> tuple[ProofOutcome, str, list[Run]]:
-    """Makes only the runs that the outcome needs. Each is given its name."""
+    """Return a test's outcome, the reason and the runs. It makes only the runs that it needs."""
     runs = [first := run("on the reviewed content")]
     if first.passed:
         return "not_reproduced", "the test passes on the reviewed content", runs
@@ -35,7 +35,7 @@ def judge_test(
 
 
 def judge_fix(runs: list[Run], has_proof: bool) -> tuple[FixOutcome, str]:
-    """`runs` are the proof's test, if there is one, and then the checks."""
+    """Return a fix's outcome and why. `runs` are its proof's test, if any, and the checks."""
     if failed := next((run for run in runs if not run.passed), None):
         return "failed", f"{failed.name}: {failed.gap or f'it exited with {failed.exit_code}'}"
     checks = "the checks pass" if len(runs) > has_proof else "the project has no checks"
@@ -45,7 +45,10 @@ def judge_fix(runs: list[Run], has_proof: bool) -> tuple[FixOutcome, str]:
 
 
 def replaces(new: Proof, old: Proof | None, by: Actor) -> bool:
-    """Or an agent could ask again until a proof came out badly, and so be rid of it."""
+    """Whether a new proof replaces the stored one. An agent's must be proved if the old one is.
+
+    Otherwise an agent could ask again until a proof came out badly, and so be rid of it.
+    """
     if old is None or old.outcome != "proved" or new.outcome == "proved":
         return True
     return by.kind == "person"

@@ -15,10 +15,11 @@ from xreview_tui.core.secrets import MARKER
 
 
 class RefusedEdit(ValueError):
-    """Its text goes back to the model, so it says what to do instead."""
+    """An edit that is not allowed. Its text goes back to the model, and says what to do instead."""
 
 
 def checked_path(path: str) -> str:
+    """Return the path normalised. Refuses one that leaves the project, or names no file."""
     if path.startswith(("/", "~")) or ".." in path.split("/"):
         raise RefusedEdit(f"{path!r} leaves the project; give a path from its root")
     normal = posixpath.normpath(path)
@@ -28,6 +29,7 @@ def checked_path(path: str) -> str:
 
 
 def is_plain_test(path: str) -> bool:
+    """Whether the file is a test, and does not configure the test runner."""
     return is_test(path) and not is_runner_config(path)
 
 
@@ -41,7 +43,7 @@ def require_tests(paths: Iterable[str]) -> None:
 
 
 def fix_flags(paths: Iterable[str], test_paths: Collection[str], command: str) -> tuple[str, ...]:
-    """What a reader of this fix should know. Raises if it could pass by changing its judge."""
+    """Return warnings about the other tests that a fix changes. Refuses a fix of its own test."""
     own = {path.lower() for path in test_paths}
     flags = []
     for path in paths:
@@ -55,7 +57,7 @@ def fix_flags(paths: Iterable[str], test_paths: Collection[str], command: str) -
 
 
 def adds_a_mask(before: bytes | None, after: bytes | None) -> bool:
-    """A line with a masked secret may stay as it is. Any other would put a mask in the project."""
+    """Whether an edit adds or changes a line with a masked secret, and so would write the mask."""
 
     def masked(data: bytes | None) -> Counter[bytes]:
         return Counter(line for line in (data or b"").splitlines() if MARKER.encode() in line)
@@ -64,11 +66,12 @@ def adds_a_mask(before: bytes | None, after: bytes | None) -> bool:
 
 
 def is_crlf(data: bytes | None) -> bool:
+    """Whether the text has line endings, and all are CRLF."""
     return data is not None and 0 < data.count(b"\r\n") == data.count(b"\n")
 
 
 def edited(data: bytes | None, edit: Edit) -> bytes:
-    """`data` is None for a file that does not exist. A file keeps its line endings."""
+    """Return a file's bytes after an edit, with its line endings kept. None is a missing file."""
 
     def as_saved(text: str) -> bytes:
         return (re.sub(r"\r?\n", "\r\n", text) if is_crlf(data) else text).encode()

@@ -11,7 +11,7 @@ _PROOF_ORDER = {"proved": 0, "not_reproduced": 2}
 
 
 def to_settle(findings: list[Finding], floor: Severity) -> list[Finding]:
-    """Proved ones first, so that theirs is the fix that stays where two conflict."""
+    """Return the outstanding findings of `floor` or worse. Proved ones lead, and win conflicts."""
     levels = SEVERITIES[: SEVERITIES.index(floor) + 1]
     wanted = worst_first(f for f in findings if f.severity in levels and marks.is_outstanding(f))
     return sorted(wanted, key=lambda f: _PROOF_ORDER.get(f.proof.outcome if f.proof else "", 1))
@@ -32,7 +32,7 @@ def to_fix(before_proofs: list[Finding], after_proofs: list[Finding]) -> list[Fi
 
 
 def came_back(before: list[Finding], after: list[Finding]) -> list[Finding]:
-    """Settled before the round, and open after it: under its own id, or raised anew."""
+    """Return the findings that were settled before a round and are open after it, by any id."""
 
     def identity(finding: Finding) -> tuple[str, str | None]:
         return finding.title.strip().lower(), finding.citation.file
@@ -47,5 +47,6 @@ def came_back(before: list[Finding], after: list[Finding]) -> list[Finding]:
 
 
 def made_progress(attempted: list[Finding], after: list[Finding]) -> bool:
+    """Whether the round settled any of the findings that it attempted."""
     still_open = {finding.key for finding in after if marks.is_outstanding(finding)}
     return any(finding.key not in still_open for finding in attempted)
