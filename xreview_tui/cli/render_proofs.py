@@ -3,36 +3,33 @@
 from collections.abc import Iterator, Sequence
 
 from xreview_tui.cli.output import indented
-from xreview_tui.core.proof_views import FixView, ProofView, RunView
+from xreview_tui.core import proof_text
+from xreview_tui.core.proof_views import FixView, ProofView
+from xreview_tui.core.proofs import Run
 from xreview_tui.core.text import one_line
 from xreview_tui.core.views import FindingView, ReviewView
-from xreview_tui.core.wording import counted
+from xreview_tui.core.wording import capitalised
 
 _DEEPER = " " * 8
-_SHOWN_LINES = 25
 
 
 def _proof_heading(proof: ProofView) -> str:
-    introduced = " It passes on the base, so this change brought it." if proof.introduced else ""
-    return indented(f"proof by {proof.by}: {proof.label}: {proof.reason}.{introduced}")
-
-
-def _fix_heading(fix: FixView) -> str:
-    return indented(f"fix by {fix.by}: {fix.outcome}: {fix.reason}.")
+    introduced = f" {proof_text.INTRODUCED}." if proof.introduced else ""
+    return indented(f"{proof_text.heading(proof)}.{introduced}")
 
 
 def evidence_lines(finding: FindingView) -> Iterator[str]:
     if finding.proof:
         yield _proof_heading(finding.proof)
     if finding.fix:
-        yield _fix_heading(finding.fix) + (" Applied." if finding.applied else "")
+        yield indented(f"{proof_text.heading(finding.fix, proof_text.fix_fate(finding))}.")
 
 
-def _run_lines(runs: Sequence[RunView], shown: RunView | None) -> Iterator[str]:
+def _run_lines(runs: Sequence[Run], shown: Run | None) -> Iterator[str]:
     for run in runs:
         yield f"    {one_line(run.name)}: {one_line(run.result)}"
         if run is shown and run.output.strip():
-            yield indented("\n".join(run.output.rstrip().split("\n")[-_SHOWN_LINES:]), _DEEPER)
+            yield indented(proof_text.output_tail(run), _DEEPER)
 
 
 def proof_lines(proof: ProofView) -> Iterator[str]:
@@ -41,24 +38,24 @@ def proof_lines(proof: ProofView) -> Iterator[str]:
     if proof.command:
         yield indented(f"$ {proof.command}", _DEEPER)
     yield from _run_lines(proof.runs, proof.telling_run)
-    if proof.runs:
-        yield f"    confined by {proof.confined_by}"
+    if confinement := proof_text.confinement_text(proof):
+        yield indented(confinement)
 
 
 def fix_lines(fix: FixView) -> Iterator[str]:
-    yield _fix_heading(fix)
+    yield indented(f"{proof_text.heading(fix)}.")
     yield from (indented(text, _DEEPER) for text in (fix.message, fix.diff) if text)
     yield from (indented(flag) for flag in fix.flags)
     yield from _run_lines(fix.runs, fix.telling_run)
 
 
 def refinement_lines(view: ReviewView) -> Iterator[str]:
+    """Yield how `refine` ended and what has become of its patch, if the review had one."""
     if (patch := view.refinement) is None:
         return
-    reason = indented(patch.reason, "  ").strip()
-    yield f"refine: {patch.outcome} after {counted(patch.rounds, 'round')}: {reason}."
+    yield indented(f"{proof_text.refinement_text(patch)}.", "  ").strip()
     if patch.applied:
-        yield "  Its patch is applied."
+        yield f"  {capitalised(proof_text.patch_fate(patch))}."
     elif patch.diff:
         yield "  Its verdict is for the working tree with its patch, which is not applied."
         yield f"  A person previews and applies it with `xreview apply {view.name}`."

@@ -1,40 +1,70 @@
-"""A finding's proof and fix in words, for the report and the exports."""
+"""A finding's proof and fix in words, the same in every front."""
 
 import re
 from collections.abc import Iterator
 
-from xreview_tui.core.proof_views import RunView
+from xreview_tui.core.proof_views import FixView, ProofView, RefinementView
+from xreview_tui.core.proofs import Run
 from xreview_tui.core.views import FindingView
+from xreview_tui.core.wording import capitalised, counted
 
+INTRODUCED = "The test passes on the base, so this change brought the defect"
 _SHOWN_LINES = 30
 
 
 def code_block(text: str, language: str = "") -> str:
-    """With a fence that nothing in the text can close."""
+    """Return the text as a Markdown code block, with a fence that nothing in it can close."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}{language}\n{text.rstrip()}\n{fence}"
 
 
-def output_tail(run: RunView) -> str:
+def output_tail(run: Run) -> str:
+    """Return the last lines that the run printed."""
     return "\n".join(run.output.rstrip().split("\n")[-_SHOWN_LINES:])
 
 
+def confinement_text(result: ProofView | FixView) -> str | None:
+    """Return what confined its runs, if anything ran."""
+    return f"confined by {result.confined_by}" if result.confined_by else None
+
+
+def heading(result: ProofView | FixView, aside: str | None = None) -> str:
+    """Return who wrote a proof or a fix, its outcome and the reason. `aside` follows the name."""
+    noun = "proof" if isinstance(result, ProofView) else "fix"
+    by = f"{result.by}, {aside}" if aside else result.by
+    return f"{noun} by {by}: {result.label}: {result.reason}"
+
+
+def fix_fate(finding: FindingView) -> str:
+    """Return whether the author's fix is in the working tree. The reviewer's own is another."""
+    return "applied" if finding.applied and not finding.applied.proof_fix else "not applied"
+
+
+def patch_fate(patch: RefinementView) -> str:
+    """Return what has become of the patch that `refine` made."""
+    if patch.applied:
+        return "its patch is applied"
+    return "its patch is not applied" if patch.diff else "it has no patch"
+
+
+def refinement_text(patch: RefinementView) -> str:
+    """Return how `refine` ended, after how many rounds, and why."""
+    return f"refine: {patch.outcome} after {counted(patch.rounds, 'round')}: {patch.reason}"
+
+
 def evidence_facts(finding: FindingView) -> Iterator[str]:
-    """Plain text, a line each."""
+    """Yield the outcomes of the finding's proof and fix, as sentences without a full stop."""
     if proof := finding.proof:
-        confined = f", confined by {proof.confined_by}" if proof.confined_by else ""
-        yield f"Proof by {proof.by}{confined}: {proof.label}: {proof.reason}"
+        yield capitalised(heading(proof, confinement_text(proof)))
         if proof.introduced:
-            yield "The test passes on the base, so this change brought the defect"
+            yield INTRODUCED
     if fix := finding.fix:
-        applied = finding.applied and not finding.applied.proof_fix
-        fate = "applied" if applied else "not applied"
-        yield f"Fix by {fix.by}, {fate}: {fix.outcome}: {fix.reason}"
+        yield capitalised(heading(fix, fix_fate(finding)))
         yield from (flag.removesuffix(".") for flag in fix.flags)
 
 
 def evidence_paragraphs(finding: FindingView) -> Iterator[str]:
-    """Markdown that holds a model's text, and so is to be quoted like any other."""
+    """Yield the test, its output and the fix as Markdown. A model wrote it, so quote it."""
     if (proof := finding.proof) and proof.diff:
         yield f"The test:\n\n{code_block(proof.diff, 'diff')}"
     if proof and proof.runs:

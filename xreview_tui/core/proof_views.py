@@ -3,21 +3,7 @@
 from msgspec import Struct
 
 from xreview_tui.core.actors import Actor
-from xreview_tui.core.proofs import NOT_RUN, FixOutcome, ProofOutcome, RefineOutcome
-
-
-class RunView(Struct, frozen=True):
-    name: str
-    command: str
-    exit_code: int | None
-    output: str
-    problem: str  # why it has no exit code
-
-    @property
-    def result(self) -> str:
-        if self.exit_code is None:
-            return self.problem
-        return f"exit {self.exit_code}" if self.exit_code else "passed"
+from xreview_tui.core.proofs import NOT_RUN, FixOutcome, ProofOutcome, RefineOutcome, Run
 
 
 class ProofView(Struct, frozen=True, kw_only=True):
@@ -33,9 +19,9 @@ class ProofView(Struct, frozen=True, kw_only=True):
     tries: int
     content_digest: str
     confined_by: str | None
-    runs: tuple[RunView, ...]
+    runs: tuple[Run, ...]
     introduced: bool | None  # True if the test passes on the base
-    retest: RunView | None
+    retest: Run | None
     failing: bool
 
     @property
@@ -50,7 +36,7 @@ class ProofView(Struct, frozen=True, kw_only=True):
         return "not run" if self.unrun else self.outcome.replace("_", " ")
 
     @property
-    def telling_run(self) -> RunView | None:
+    def telling_run(self) -> Run | None:
         """The one whose output is worth showing."""
         return self.runs[-1 if self.outcome == "inconclusive" else 0] if self.runs else None
 
@@ -66,7 +52,7 @@ class FixView(Struct, frozen=True, kw_only=True):
     tries: int
     content_digest: str
     confined_by: str | None
-    runs: tuple[RunView, ...]
+    runs: tuple[Run, ...]
 
     @property
     def unrun(self) -> bool:
@@ -77,7 +63,7 @@ class FixView(Struct, frozen=True, kw_only=True):
         return "not run" if self.unrun else self.outcome
 
     @property
-    def telling_run(self) -> RunView | None:
+    def telling_run(self) -> Run | None:
         return self.runs[-1] if self.runs and self.outcome == "failed" else None
 
 

@@ -30,6 +30,13 @@ class Run(Struct, frozen=True):
         return self.exit_code == 0
 
     @property
+    def result(self) -> str:
+        """How it ended, in a few words."""
+        if self.exit_code is None:
+            return self.problem
+        return f"exit {self.exit_code}" if self.exit_code else "passed"
+
+    @property
     def gap(self) -> str | None:
         """Why it neither passed nor failed."""
         if self.exit_code in SHELL_CANNOT_RUN:

@@ -8,6 +8,7 @@ from itertools import count
 from xreview_tui.core.redaction import redact
 from xreview_tui.core.reviews import Brief, Review, Scope
 from xreview_tui.core.text import one_line
+from xreview_tui.core.wording import capitalised
 
 _MAX_TITLE, _MAX_WORD = 60, 12
 _SAYS_NOTHING = r"main|master|trunk|dev|develop|\(.*|"
@@ -26,8 +27,7 @@ def _from_brief(brief: Brief) -> str:
 def _from_branch(branch: str) -> str:
     if re.fullmatch(_SAYS_NOTHING, branch):
         return ""
-    words = one_line(re.sub(r"[-_]+", " ", branch.rpartition("/")[2]), _MAX_TITLE)
-    return words[:1].upper() + words[1:]
+    return capitalised(one_line(re.sub(r"[-_]+", " ", branch.rpartition("/")[2]), _MAX_TITLE))
 
 
 def _from_change(diff: dict[str, str]) -> str:

@@ -34,3 +34,8 @@ def age_text(seconds: float) -> str:
         if seconds >= span:
             return f"{int(seconds // span)}{unit}"
     return f"{int(seconds)}s"
+
+
+def capitalised(text: str) -> str:
+    """Return the text with a capital first letter. Unlike `str.capitalize`, it lowers no other."""
+    return text[:1].upper() + text[1:]

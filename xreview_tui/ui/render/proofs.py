@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from textual.content import Content
 
 from xreview_tui.core import diffs
-from xreview_tui.core.proof_text import output_tail
-from xreview_tui.core.proof_views import FixView, PatchPreview, ProofView, RefinementView, RunView
+from xreview_tui.core.proof_text import INTRODUCED, confinement_text, output_tail, patch_fate
+from xreview_tui.core.proof_views import FixView, PatchPreview, ProofView, RefinementView
+from xreview_tui.core.proofs import Run
 from xreview_tui.core.turn_kinds import TurnKind, kind_of
 from xreview_tui.core.views import FindingView
 from xreview_tui.core.wording import counted, short_list
@@ -88,7 +89,7 @@ def patch_blocks(patch: str, limit: int | None = _MAX_ON_A_PAGE) -> list[Block]:
     return blocks
 
 
-def _run_blocks(runs: Sequence[RunView], shown: RunView | None) -> Iterator[Block]:
+def _run_blocks(runs: Sequence[Run], shown: Run | None) -> Iterator[Block]:
     command = None
     for run in runs:
         if run.command != command:
@@ -103,8 +104,7 @@ def _run_blocks(runs: Sequence[RunView], shown: RunView | None) -> Iterator[Bloc
 
 def _signed(result: ProofView | FixView) -> Content:
     tries = f"try {result.tries}" if result.tries > 1 else None
-    confined = result.confined_by and f"confined by {result.confined_by}"
-    return dotted(f"by {result.by}", tries, confined).stylize(MUTED)
+    return dotted(f"by {result.by}", tries, confinement_text(result)).stylize(MUTED)
 
 
 def _reason(result: ProofView | FixView) -> Content:
@@ -118,7 +118,7 @@ def _proof_blocks(proof: ProofView, file: str | None, has_fix: bool) -> Iterator
     runs = [*proof.runs, *([proof.retest] if proof.retest else [])]
     body += _run_blocks(runs, proof.telling_run)
     if proof.introduced:
-        body.append(paragraph("It passes on the base, so this change brought the defect."))
+        body.append(paragraph(f"{INTRODUCED}."))
     if proof.failing:
         body.append(paragraph("Read the test: it may expect the wrong thing.", MUTED))
     yield from under(body, _INDENT) if body else ()
@@ -155,6 +155,5 @@ def preview_blocks(patch: PatchPreview) -> list[Block]:
 
 def refinement_block(patch: RefinementView) -> Block:
     outcome = line(patch.outcome.replace("_", " "), GOOD if patch.outcome == "passed" else WARN)
-    fate = "its patch is applied" if patch.applied else "its patch is not applied"
     facts = dotted(outcome, line(patch.reason, limit=1000), counted(patch.rounds, "round"))
-    return labelled("refine", dotted(facts, fate if patch.diff else "it has no patch"), "bold")
+    return labelled("refine", dotted(facts, patch_fate(patch)), "bold")

@@ -9,14 +9,19 @@ from xreview_tui.core.diffs import counts
 from xreview_tui.core.findings import Finding, MarkEntry, place_text, worst_first
 from xreview_tui.core.gate import Task, gate_state
 from xreview_tui.core.markdown import inline, quoted
-from xreview_tui.core.proof_text import evidence_facts, evidence_paragraphs
+from xreview_tui.core.proof_text import (
+    evidence_facts,
+    evidence_paragraphs,
+    patch_fate,
+    refinement_text,
+)
 from xreview_tui.core.receipts import is_eligible
 from xreview_tui.core.remarks import anchor_text
 from xreview_tui.core.results import Readiness
 from xreview_tui.core.reviews import Review
 from xreview_tui.core.titles import task_title
 from xreview_tui.core.views import ReviewView
-from xreview_tui.core.wording import counted, short_list
+from xreview_tui.core.wording import capitalised, counted, short_list
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.records import (
     Record,
@@ -258,8 +263,7 @@ def _review(record: Record, view: ReviewView) -> Iterator[str]:
     if message := reply_text(record.final_attempts(record.judged)):
         yield quoted(message)
     if patch := view.refinement:
-        fate = "was applied" if patch.applied else "was not applied" if patch.diff else "was empty"
-        yield inline(f"refine ended as {patch.outcome}: {patch.reason}. Its patch {fate}.")
+        yield inline(f"{refinement_text(patch)}. {capitalised(patch_fate(patch))}.")
     for turn in record.turns:
         if turn.dispute_summary:
             yield f"The reviewer's dispute summary, round {turn.iteration}:"
