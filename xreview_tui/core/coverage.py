@@ -1,9 +1,12 @@
 """How much of a change a reviewer saw. `reading.py` works that out."""
 
+from typing import Literal
+
 from msgspec import Struct
 
-from xreview_tui.core.file_kinds import FileKind
 from xreview_tui.core.wording import counted, short_list
+
+FileKind = Literal["source", "docs", "lock", "generated", "vendored", "minified"]
 
 
 class Coverage(Struct, frozen=True):

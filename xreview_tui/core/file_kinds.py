@@ -4,15 +4,13 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache
 from itertools import accumulate
-from typing import Literal
 
+from xreview_tui.core.coverage import FileKind
 from xreview_tui.core.languages import is_program
 from xreview_tui.core.parts import kind_of
 from xreview_tui.core.patterns import path_matcher
 from xreview_tui.core.settings import GateSettings
 from xreview_tui.core.text import path_text
-
-FileKind = Literal["source", "docs", "lock", "generated", "vendored", "minified"]
 
 SUMMARISED: frozenset[FileKind] = frozenset({"lock", "generated", "vendored", "minified"})
 ATTRIBUTES = ("linguist-generated", "linguist-vendored")

@@ -10,8 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
 from functools import cached_property
 
-from xreview_tui.core.coverage import Coverage
-from xreview_tui.core.file_kinds import FileKind
+from xreview_tui.core.coverage import Coverage, FileKind
 
 _WINDOW = 3
 # The signs of the lines that the old file has; then those of the new file, and of the diff.

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 
 from xreview_tui.core import diffs
-from xreview_tui.core.file_kinds import SUMMARISED, FileKind, is_test
+from xreview_tui.core.coverage import FileKind
+from xreview_tui.core.file_kinds import SUMMARISED, is_test
 from xreview_tui.core.text import quoted
 from xreview_tui.core.wording import short_list
 

@@ -7,8 +7,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from xreview_tui.core import marks, memory
+from xreview_tui.core.coverage import FileKind
 from xreview_tui.core.errors import over_limit_error
-from xreview_tui.core.file_kinds import SUMMARISED, FileKind
+from xreview_tui.core.file_kinds import SUMMARISED
 from xreview_tui.core.findings import Finding, worst_first
 from xreview_tui.core.gate import gate_state
 from xreview_tui.core.parts import CROSS_CUTTING

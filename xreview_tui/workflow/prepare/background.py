@@ -10,7 +10,8 @@ from functools import cache
 from itertools import islice, takewhile
 
 from xreview_tui.core import definitions, diffs
-from xreview_tui.core.file_kinds import FileKind, is_test
+from xreview_tui.core.coverage import FileKind
+from xreview_tui.core.file_kinds import is_test
 from xreview_tui.core.gate import Task
 from xreview_tui.core.reviews import Request, Scope
 from xreview_tui.core.text import clip, decode, one_line, path_text, quoted

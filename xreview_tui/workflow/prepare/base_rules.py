@@ -4,8 +4,9 @@ from collections.abc import Collection
 
 from xreview_tui.config.load import settings_from, user_table
 from xreview_tui.config.roots import PROJECT_CONFIG
+from xreview_tui.core.coverage import FileKind
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.file_kinds import ATTRIBUTES, FileKind, classify
+from xreview_tui.core.file_kinds import ATTRIBUTES, classify
 from xreview_tui.core.gate import Task
 from xreview_tui.core.reviews import Base, Scope
 from xreview_tui.core.settings import GateSettings

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from xreview_tui.core.file_kinds import FileKind
+from xreview_tui.core.coverage import FileKind
 from xreview_tui.core.findings import Finding
 from xreview_tui.core.gate import Task
 from xreview_tui.core.reviews import Request, Scope, Withheld
