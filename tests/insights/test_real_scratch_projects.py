@@ -26,12 +26,13 @@ def test_a_turns_reviewer_can_read_the_project(project, name):
     assert (view["state"], view["findings"][0]["grounded"]) == ("closed", True)
 
 
-def test_a_third_family_labels_a_packet(project):
-    seed(project.context(), [None])
+@pytest.mark.parametrize("name", ["claude", "codex", "kimi"])
+def test_a_third_family_labels_a_packet(project, name):
+    seed(project.context(), [None], author="google", reviewer="other", family="xai")
     (packet,) = project.json("adjudicate")
     label = {"packet": packet["id"], "reason": "It can be empty.", "label": "MATERIAL"}
-    with RealCli(project, "kimi") as kimi:
-        kimi.plays({"verdict": {"labels": [label]}})
-        outcome = project.json("adjudicate", "--reviewer", "kimi", "--yes")
-        assert "len(values)" in json.dumps(kimi.requests[-1].body)
+    with RealCli(project, name) as cli:
+        cli.plays({"verdict": {"labels": [label]}})
+        outcome = project.json("adjudicate", "--reviewer", name, "--yes")
+        assert "len(values)" in json.dumps(cli.requests[-1].body)
     assert outcome["labels"] == {"MATERIAL": 1}

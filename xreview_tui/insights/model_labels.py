@@ -43,7 +43,7 @@ _INSTRUCTIONS = "\n".join(
 )
 _FORM = (
     "Answer with one JSON object, which has exactly one entry for each packet:\n"
-    '{"labels": [{"packet": "its id", "reason": "why", "label": "one of the three"}]}'
+    '{"labels": [{"packet": "its Packet id", "reason": "why", "label": "one of the three"}]}'
 )
 
 
@@ -201,7 +201,7 @@ def _ask(ctx: Context, reviewer: Reviewer, batch: list[Candidate]) -> Attempt:
 
 def _packet_text(packet: Packet) -> str:
     sections = {
-        "Packet": packet.id,
+        "Packet id": packet.id,
         "Claim": f"{packet.title}\n{packet.explanation}",
         "Cited place": packet.place and f"{packet.place} ({packet.anchor_text})",
         "Quote": packet.quote,
