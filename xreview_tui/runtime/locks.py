@@ -29,7 +29,7 @@ def exclusively(path: Path) -> Iterator[None]:
         os.close(file)
 
 
-class HeldLock:
+class OwnedLock:
     """A review's lock that this process owns. A child that inherits `fd` owns it too."""
 
     def __init__(self, fd: int) -> None:
@@ -43,7 +43,7 @@ class HeldLock:
     def release(self) -> None:
         os.close(self.fd)
 
-    def __enter__(self) -> "HeldLock":
+    def __enter__(self) -> "OwnedLock":
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -62,7 +62,7 @@ class RunFiles:
         self.log = folder / f"{uid}.log"
         self.commands = folder / f"{uid}.commands"  # what a supervisor ran, under --verbose
 
-    def acquire(self, patience: float = 0) -> HeldLock | None:
+    def acquire(self, patience: float = 0) -> OwnedLock | None:
         """Take the lock. None if another process still has it after `patience` seconds."""
         make_private_folder(self._lock.parent)
         file = os.open(self._lock, os.O_RDWR | os.O_CREAT, 0o600)
@@ -73,15 +73,15 @@ class RunFiles:
                 break
             except BlockingIOError:
                 # Onlookers take the lock for an instant, shared. Only a real owner is a no.
-                if self.is_held() and time.monotonic() >= give_up:
+                if self.is_locked() and time.monotonic() >= give_up:
                     os.close(file)
                     return None
                 time.sleep(_POLL_SEC / 10)
         os.ftruncate(file, 0)
         self._cancel.unlink(missing_ok=True)
-        return HeldLock(file)
+        return OwnedLock(file)
 
-    def is_held(self) -> bool:
+    def is_locked(self) -> bool:
         try:
             with self._lock.open("rb") as file:
                 fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
@@ -93,7 +93,7 @@ class RunFiles:
 
     def wait_until_free(self, patience: float, poll: float = _POLL_SEC) -> bool:
         give_up = time.monotonic() + patience
-        while self.is_held():
+        while self.is_locked():
             if time.monotonic() >= give_up:
                 return False
             time.sleep(poll)

@@ -64,11 +64,11 @@ def test_every_agent_gets_what_it_can_take_and_loses_it_again(project, scope):
     for name, agent in INSTALLS.items():
         done = project.json("install", name, scope)
         written = "".join(Path(change["path"]).read_text() for change in done["changes"])
-        is_held = name != "opencode" and (name, scope) != ("kimi", "--project")
-        assert (f"hook stop --agent {name}" in written) == is_held
-        assert (f"hook prompt --agent {name}" in written) == is_held
+        is_locked = name != "opencode" and (name, scope) != ("kimi", "--project")
+        assert (f"hook stop --agent {name}" in written) == is_locked
+        assert (f"hook prompt --agent {name}" in written) == is_locked
         assert '"mcp"' in written and "name: xreview" in written
-        assert is_held or agent.limit in done["notices"]
+        assert is_locked or agent.limit in done["notices"]
         assert project.json("install", name, scope)["changes"] == []
     project.json("uninstall", scope)
     assert files_in(top) == before

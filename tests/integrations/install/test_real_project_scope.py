@@ -40,7 +40,7 @@ def turn(cli, folder, *options):
     return cli.requests[-1].text
 
 
-def is_held(cli, root, below="", *options):
+def is_locked(cli, root, below="", *options):
     (root / ".review-sandboxes" / "left").mkdir(parents=True, exist_ok=True)
     return "do not finish yet" in turn(cli, root / below, *options)
 
@@ -51,41 +51,41 @@ def doctor(project):
 
 @only("claude")
 def test_claude_is_held_in_a_subfolder_of_any_worktree(project, cli):
-    assert is_held(cli, project.root, "sub") and "subfolder" not in doctor(project)
+    assert is_locked(cli, project.root, "sub") and "subfolder" not in doctor(project)
     project.commit()
     other = project.base / "other"
     project.git("worktree", "add", "-q", str(other))
     (project.root / ".claude/settings.local.json").unlink()
-    assert not is_held(cli, other, "sub") and "subfolder" in doctor(project)
+    assert not is_locked(cli, other, "sub") and "subfolder" in doctor(project)
     project.json("install", "claude", "--project", cwd=other)
-    assert is_held(cli, other, "sub")
+    assert is_locked(cli, other, "sub")
 
 
 @only("gemini")
 def test_gemini_needs_trust_and_in_a_subfolder_the_users_hook(project, cli):
-    assert not is_held(cli, project.root, "", "--skip-trust")
+    assert not is_locked(cli, project.root, "", "--skip-trust")
     assert "trust that folder" in doctor(project)
     cli.home_file(".gemini/trustedFolders.json", json.dumps({str(project.root): "TRUST_FOLDER"}))
-    assert is_held(cli, project.root) and "trust that folder" not in doctor(project)
-    assert not is_held(cli, project.root, "sub") and "subfolder" in doctor(project)
+    assert is_locked(cli, project.root) and "trust that folder" not in doctor(project)
+    assert not is_locked(cli, project.root, "sub") and "subfolder" in doctor(project)
     project.json("install", "gemini")
-    assert is_held(cli, project.root, "sub") and "subfolder" not in doctor(project)
+    assert is_locked(cli, project.root, "sub") and "subfolder" not in doctor(project)
 
 
 @only("copilot")
 def test_copilot_needs_trust(project, cli):
-    assert not is_held(cli, project.root) and "trust that folder" in doctor(project)
+    assert not is_locked(cli, project.root) and "trust that folder" in doctor(project)
     cli.home_file(".copilot/config.json", json.dumps({"trustedFolders": [str(project.base)]}))
-    assert is_held(cli, project.root, "sub") and "trust that folder" not in doctor(project)
+    assert is_locked(cli, project.root, "sub") and "trust that folder" not in doctor(project)
 
 
 @only("kimi")
 def test_kimi_needs_trust_for_the_server_and_the_users_hook_to_be_held(project, cli):
     assert "mcp__xreview" not in turn(cli, project.root) and "trust that folder" in doctor(project)
-    assert not is_held(cli, project.root) and "Kimi Code: no Stop hook" in doctor(project)
+    assert not is_locked(cli, project.root) and "Kimi Code: no Stop hook" in doctor(project)
     key = hashlib.sha256(bytes(project.root)).hexdigest()[:12]
     record = json.dumps({"root": str(project.root), "trustedAt": 1})
     cli.home_file(f".kimi-code/workspace-trust/wd_project_{key}", record)
     assert "mcp__xreview" in turn(cli, project.root) and "trust that folder" not in doctor(project)
     project.json("install", "kimi")
-    assert is_held(cli, project.root, "sub") and "Kimi Code: no Stop hook" not in doctor(project)
+    assert is_locked(cli, project.root, "sub") and "Kimi Code: no Stop hook" not in doctor(project)

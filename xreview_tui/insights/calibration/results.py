@@ -242,7 +242,7 @@ def _column(
 
 
 def report(ctx: Context, calibration: Calibration) -> CalibrationReport:
-    is_running = records.lock(ctx, calibration).is_held()
+    is_running = records.lock(ctx, calibration).is_locked()
     setup, trials = calibration.setup, records.trials(ctx, calibration)
     slots = {slot.token: slot for slot in calibration.slots}
     planned = Counter(slot.arm for slot in calibration.slots)

@@ -189,7 +189,9 @@ def run(ctx: Context, plan: CalibrationPlan, watcher: Watcher, parallel: int | N
         failures = Counter[str]()
         while waiting or running:
             watcher.progress(done, total, len(running))
-            for live in [live for live in running if not live.ctx.run_files(live.review).is_held()]:
+            for live in [
+                live for live in running if not live.ctx.run_files(live.review).is_locked()
+            ]:
                 running.remove(live)
                 trial, name = bench.collect(live), live.slot.reviewer
                 done += live.slot.token in owed

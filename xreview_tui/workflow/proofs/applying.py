@@ -56,7 +56,7 @@ def _patch_of(
 
 def _refinement_of(ctx: Context, review: Review) -> Refinement:
     """Return the patch that `refine` made. Refuses if it has none, or is still running."""
-    if review.request.refine and ctx.run_files(review).is_held() and view(ctx, review).running:
+    if review.request.refine and ctx.run_files(review).is_locked() and view(ctx, review).running:
         raise review_running_error(review.handle)
     if review.refinement is None or not review.refinement.changes:
         raise XreviewError(

@@ -34,7 +34,7 @@ def view(ctx: Context, review: Review, now: Digests | None = None) -> ReviewView
     """Return the review's view. For a PASS it reads the project, unless `now` is given."""
     now = now or PresentDigests(ctx)
     record, run = read_record(ctx, review.uid), ctx.run_files(review)
-    while record.unfinished and not run.is_held():
+    while record.unfinished and not run.is_locked():
         # A supervisor writes its ending before it lets go, so only a second look can tell death.
         before, record = record, read_record(ctx, review.uid)
         if len(record.turns) == len(before.turns):
@@ -77,7 +77,7 @@ def view_of(ctx: Context, record: Record, now: Digests, running: bool) -> Review
         [a.started.reviewer for a in speakers] if speakers else [m.reviewer for m in members]
     )
     refinement = None if running else review.refinement
-    if refinement and refinement.reason == SUPERVISOR_DIED and run.is_held():
+    if refinement and refinement.reason == SUPERVISOR_DIED and run.is_locked():
         refinement = None  # It is between two turns.
     is_proving = turn is not None and kind_of(turn.kind).gives_edits
     shown = ReviewView(

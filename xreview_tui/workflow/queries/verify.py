@@ -32,7 +32,7 @@ def _attempt_problems(ctx: Context, record: Record, turn: Turn, attempt: Attempt
 
 def _is_lost(ctx: Context, review: Review, attempt: Attempt) -> bool:
     """A supervisor writes its ending before it lets go, so the ledger is asked second."""
-    return not ctx.run_files(review).is_held() and attempt in ctx.ledger.attempts(review.uid)
+    return not ctx.run_files(review).is_locked() and attempt in ctx.ledger.attempts(review.uid)
 
 
 def turn_problems(ctx: Context, record: Record, turn: Turn) -> list[str]:

@@ -71,7 +71,7 @@ def live_processes(ctx: Context, found: Target) -> "list[psutil.Process]":
 def _is_running(ctx: Context, found: Target) -> bool:
     if found.review is None:
         return bool(live_processes(ctx, found))
-    return read_record(ctx, found.review.uid).unfinished and ctx.run_files(found.review).is_held()
+    return read_record(ctx, found.review.uid).unfinished and ctx.run_files(found.review).is_locked()
 
 
 def close(

@@ -21,7 +21,7 @@ from xreview_tui.core.reviews import Request, Review, Scope, check_review_id
 from xreview_tui.core.text import well_formed
 from xreview_tui.core.titles import new_handle, review_title
 from xreview_tui.core.views import ReviewView
-from xreview_tui.runtime.locks import HeldLock
+from xreview_tui.runtime.locks import OwnedLock
 from xreview_tui.runtime.sandbox import prepare_sandboxes, sandboxes_folder
 from xreview_tui.snapshot.removal import remove
 from xreview_tui.workflow.context import Context
@@ -264,7 +264,7 @@ def _launch(ctx: Context, proposal: Review, plan: TurnPlan, observer: Observer) 
     return view(ctx, review)
 
 
-def _open(ctx: Context, review: Review, plan: TurnPlan) -> tuple[Review, HeldLock]:
+def _open(ctx: Context, review: Review, plan: TurnPlan) -> tuple[Review, OwnedLock]:
     """Save the review as open, and lock it before that shows, so that it never looks dead."""
     with ctx.project_lock(), ctx.ledger.writing():
         if not review.uid:

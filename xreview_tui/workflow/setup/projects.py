@@ -35,7 +35,7 @@ def _gone(ctx: Context, project_id: str, root: Path, cause: str) -> ProjectView:
         gone=True,
         problem=f"{cause} If the project was moved, run xreview in its new place, and its "
         "records follow.",
-        running=sum(ctx.run_files(review).is_held() for review in reviews),
+        running=sum(ctx.run_files(review).is_locked() for review in reviews),
         open_findings=len(ctx.ledger.inbox(project_id)),
     )
 

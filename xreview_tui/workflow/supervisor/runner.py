@@ -16,7 +16,7 @@ from xreview_tui.core.reviews import Turn
 from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.diagnostics import verbose
 from xreview_tui.runtime.identity import identify
-from xreview_tui.runtime.locks import HeldLock
+from xreview_tui.runtime.locks import OwnedLock
 from xreview_tui.runtime.processes import end_descendants
 from xreview_tui.runtime.provenance import runtime_sha256
 from xreview_tui.system import adopt_orphans
@@ -40,7 +40,7 @@ def warm_up() -> None:
 def supervise(handed: bytes, lock: int) -> None:
     """Run the job's turn and any that follow it, then close the review if that was asked for."""
     job = msgspec.msgpack.decode(handed, type=Job)
-    threading.Thread(target=_beat, args=(HeldLock(lock),), daemon=True).start()
+    threading.Thread(target=_beat, args=(OwnedLock(lock),), daemon=True).start()
     root = Path(os.fsdecode(job.root))
     ctx = Context(root, root, Path(os.fsdecode(job.home)), job.settings, job.caller)
     review = ctx.ledger.review(job.review_uid)
@@ -91,7 +91,7 @@ def _take_turn(
     return spec.turn
 
 
-def _beat(lock: HeldLock) -> None:
+def _beat(lock: OwnedLock) -> None:
     """Write a heartbeat into the lock's file each second, for as long as the process lives."""
     while True:
         with suppress(OSError):  # A beat that cannot be written shows as a missing one.

@@ -44,8 +44,8 @@ def _unfinished(ctx: Context, task: Task) -> tuple[list[str], list[str]]:
     """The running reviews and the dead ones. Either may have lost its sandbox to someone's `rm`."""
     reviews = ctx.ledger.unclosed_reviews(ctx.project_id)
     elsewhere = (r for r in lifecycle.reviews_of(ctx, task) if r.project_id != ctx.project_id)
-    reviews += [r for r in elsewhere if r.status == "open" and ctx.run_files(r).is_held()]
-    running = [review.review_id for review in reviews if ctx.run_files(review).is_held()]
+    reviews += [r for r in elsewhere if r.status == "open" and ctx.run_files(r).is_locked()]
+    running = [review.review_id for review in reviews if ctx.run_files(review).is_locked()]
     dead = [r.review_id for r in reviews if any(not t.ended_at for t in ctx.ledger.turns(r.uid))]
     return running, dead
 

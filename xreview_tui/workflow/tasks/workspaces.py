@@ -20,7 +20,7 @@ def stray_workspaces(ctx: Context) -> list[Path]:
 
     def is_in_use(name: str) -> bool:
         review = ctx.ledger.review_named(ctx.project_id, well_formed(name))
-        return ctx.sandbox(name).exists() or bool(review and ctx.run_files(review).is_held())
+        return ctx.sandbox(name).exists() or bool(review and ctx.run_files(review).is_locked())
 
     return [copy for copy in _copies_in(ctx.workspaces()) if not is_in_use(copy.name)]
 

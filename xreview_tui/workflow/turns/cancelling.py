@@ -39,6 +39,6 @@ def _cancel(ctx: Context, name: str) -> ReviewView:
     if review.status == "proposed":
         hint = f"Decline it with `xreview close {review.handle}`."
         raise XreviewError("not_running", f"{review.handle} is only proposed.", hint)
-    if read_record(ctx, review.uid).unfinished or ctx.run_files(review).is_held():
+    if read_record(ctx, review.uid).unfinished or ctx.run_files(review).is_locked():
         take_lock(ctx, review, force=True)[0].release()
     return view(ctx, review)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.gate import Task
 from xreview_tui.core.reviews import Request, Review, Scope
-from xreview_tui.runtime.locks import HeldLock
+from xreview_tui.runtime.locks import OwnedLock
 from xreview_tui.runtime.sandbox import prepare_sandboxes
 from xreview_tui.snapshot.removal import remove
 from xreview_tui.workflow.context import Context
@@ -37,7 +37,7 @@ from xreview_tui.workflow.turns.recovery import take_lock
 
 
 @contextmanager
-def locked(ctx: Context, name: str) -> Iterator[tuple[Record, HeldLock]]:
+def locked(ctx: Context, name: str) -> Iterator[tuple[Record, OwnedLock]]:
     """Take the named review's lock, and yield its record with it. Refuses an unapproved review."""
     ctx.require_unconfined()
     review = get_review(ctx, name)

@@ -11,7 +11,7 @@ from xreview_tui.core.gate import Task, require_round_allowed
 from xreview_tui.core.reviews import NO_EVIDENCE, Review, SnapshotRecord, Turn
 from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.diagnostics import is_verbose
-from xreview_tui.runtime.locks import HeldLock
+from xreview_tui.runtime.locks import OwnedLock
 from xreview_tui.snapshot.survey import FilesChanging
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.observer import Observer
@@ -71,7 +71,7 @@ def require_gate_free(ctx: Context, task: Task, own_uid: int = 0) -> None:
         if other.gives_rounds and other.uid != own_uid and other.status == "open":
             latest = read_record(ctx, other.uid).latest
             judging = latest and latest.ended_at is None and kind_of(latest.kind).gives_verdict
-            if judging and ctx.run_files(other).is_held():
+            if judging and ctx.run_files(other).is_locked():
                 raise XreviewError(
                     "gate_running",
                     f"The gate review {other.handle} is still running for this task.",
@@ -195,7 +195,7 @@ def _retested(ctx: Context, review: Review, plan: TurnPlan, frozen: SnapshotReco
     return replace(plan, input=turn, notices=[*plan.notices, *notices])
 
 
-def hand_to_supervisor(ctx: Context, review: Review, lock: HeldLock, job: Job) -> None:
+def hand_to_supervisor(ctx: Context, review: Review, lock: OwnedLock, job: Job) -> None:
     """Pass the job and the lock to a supervisor. One that fails to start shows as dead."""
     run = ctx.run_files(review)
     run.forget_processes()

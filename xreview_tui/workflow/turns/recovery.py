@@ -10,7 +10,7 @@ from xreview_tui.core.outcomes import Fault
 from xreview_tui.core.receipts import Ended
 from xreview_tui.core.reviews import Review
 from xreview_tui.core.states import STUCK_AFTER_SEC
-from xreview_tui.runtime.locks import HeldLock
+from xreview_tui.runtime.locks import OwnedLock
 from xreview_tui.snapshot.removal import remove
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.lookup import review_running_error
@@ -44,7 +44,7 @@ def _stop_processes(ctx: Context, review: Review, grace: float) -> int:
     return stop(lambda: processes_of(ctx, review), grace)
 
 
-def take_lock(ctx: Context, review: Review, force: bool = False) -> tuple[HeldLock, int]:
+def take_lock(ctx: Context, review: Review, force: bool = False) -> tuple[OwnedLock, int]:
     """Lock the review and end any dead turn. Return the lock, and how many processes were stopped.
 
     With `force`, a running turn is cancelled first.
@@ -65,7 +65,7 @@ def take_lock(ctx: Context, review: Review, force: bool = False) -> tuple[HeldLo
     return lock, stopped
 
 
-def _acquire(ctx: Context, review: Review) -> HeldLock | None:
+def _acquire(ctx: Context, review: Review) -> OwnedLock | None:
     """Return the lock, or None. It waits only for a supervisor that has already ended its turn."""
     run, give_up = ctx.run_files(review), time.monotonic() + _LETTING_GO_SEC
     while (lock := run.acquire()) is None and time.monotonic() < give_up:

@@ -188,7 +188,7 @@ class BoardReader:
 
     def _read(self, review: Review, stamp: int | None) -> _Entry:
         record = read_record(self._ctx, review.uid)
-        if record.unfinished and not self._ctx.run_files(review).is_held():
+        if record.unfinished and not self._ctx.run_files(review).is_locked():
             view = review_view.view(self._ctx, review, NOT_READ)
         else:
             view = review_view.view_of(self._ctx, record, NOT_READ, running=record.unfinished)
@@ -197,7 +197,7 @@ class BoardReader:
     def _look_again(self, entry: _Entry) -> None:
         """Refreshes a review's live signals, and its record if it has started or stopped."""
         record = entry.record
-        running = record.unfinished and self._ctx.run_files(record.review).is_held()
+        running = record.unfinished and self._ctx.run_files(record.review).is_locked()
         if running != entry.view.running or (record.unfinished and not running):
             fresh = self._read(record.review, entry.stamp)
             entry.record, view = fresh.record, fresh.view
