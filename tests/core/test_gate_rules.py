@@ -285,7 +285,7 @@ def test_a_pass_on_another_branch_of_the_task_leaves_this_contents_verdict():
 
 
 def test_a_later_fail_takes_back_what_a_pass_vouched_for():
-    assert [gate.vouched_digests(task(h)) for h in ("FP", "PF", "Fo")] == [{"now"}, set(), {"now"}]
+    assert [gate.accepted_digests(task(h)) for h in ("FP", "PF", "Fo")] == [{"now"}, set(), {"now"}]
 
 
 def test_a_shared_line_is_not_the_same_work_but_a_failed_file_is():

@@ -25,5 +25,5 @@ class Guide:
         return guide.fingerprint(self._ctx)
 
     def step(self) -> tuple[list[str], Advice]:
-        """What the scripted author has just fixed, and what to try next."""
+        """Let the scripted author work. Return what it has fixed, and what to try next."""
         return guide.fix_what_was_agreed(self._ctx), guide.next_step(self._ctx)

@@ -16,7 +16,7 @@ class LedgerCare:
     _path: Callable[[StrPath], str]
 
     def backup(self, file: StrPath | None = None) -> Backup:
-        """By default into the `backups` folder beside the ledger."""
+        """Copy the ledger to `file`, by default into the `backups` folder beside it."""
         return ledger_care.backup(self._ctx, None if file is None else Path(self._path(file)))
 
     def restore(self, file: StrPath) -> Restoration:
@@ -26,5 +26,5 @@ class LedgerCare:
         return ledger_care.repair(self._ctx)
 
     def prune(self, older_than: str, *, dry_run: bool = False) -> Pruning:
-        """`older_than` is an age such as "90d"."""
+        """Drop the stored prompts and diffs of reviews older than an age such as "90d"."""
         return ledger_care.prune(self._ctx, older_than, dry_run)

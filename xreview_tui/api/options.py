@@ -17,7 +17,7 @@ Names = str | Sequence[str]  # A flag that can be repeated takes one value or se
 
 
 class Interrupted(KeyboardInterrupt):
-    """Ctrl-C came while a turn was waited for, and the turn is cancelled."""
+    """Ctrl-C during the wait for a turn, which has been cancelled."""
 
     def __init__(self, review: ReviewView) -> None:
         self.review = review
@@ -56,7 +56,7 @@ def to_request(options: Mapping[str, Any], command: str, mode: str = "advisory")
 
 
 def _field_value(option: Option, given: Any) -> object:
-    """A keyword's value in the shape of its field, whose type is checked afterwards."""
+    """Convert a keyword's value to the shape of its field, whose type is checked afterwards."""
     if option.splits_at_commas:
         names = [name for words in as_list(given) if words for name in words.split(",")]
         return [name.strip().lower() for name in names]

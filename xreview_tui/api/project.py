@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
 
 class Project:
-    """The project that holds `directory`, from which relative paths start, as they do with -C.
+    """The project that contains `directory`, from which relative paths start, as they do with -C.
 
     Methods are named for the commands, and keywords for their flags. A refusal is an
     `XreviewError`. A script is not a person, so a person's decisions are refused too.
@@ -47,7 +47,10 @@ class Project:
 
     @classmethod
     def for_front(cls, directory: StrPath, front: Front) -> Project:
-        """For xreview's own fronts. It reads nothing yet, so it cannot refuse."""
+        """Return a project for one of xreview's own fronts.
+
+        It reads nothing yet, so cannot refuse.
+        """
         project = cls.__new__(cls)
         project._directory = os.fspath(directory)
         project._open = partial(open_context, project._directory, front)
@@ -63,7 +66,10 @@ class Project:
     def for_mcp(
         cls, directory: str, client: str, command: str, given: dict[str, object]
     ) -> Project:
-        """For one call of an MCP client, if an agent may make that call unasked."""
+        """Return a project for one call of an MCP client.
+
+        Refuse what an agent may not do unasked.
+        """
         from xreview_tui.integrations.restricted.admission import admit
         from xreview_tui.runtime.caller import of_client
 
@@ -74,12 +80,12 @@ class Project:
         return cls.for_context(ctx)
 
     def beside(self, root: Path) -> Project:
-        """Another project of the same ledger, for the control room to switch to."""
+        """Return another project of the same ledger, for the control room to switch to."""
         return self.for_context(open_context(root, "control room", self._ctx.home))
 
     @cached_property
     def _ctx(self) -> Context:
-        """Made at first use, so that what needs no settings works while they are broken."""
+        """The context, opened at first use: what needs no settings works while they are broken."""
         return self._open()
 
     @property
@@ -100,6 +106,7 @@ class Project:
         return self._ctx.actor
 
     def path(self, name: StrPath) -> str:
+        """Return a path as given to a method, made absolute from the project's `directory`."""
         return os.path.join(self._directory, os.path.expanduser(name))
 
     # Review
@@ -115,11 +122,11 @@ class Project:
         return run_turn(self._ctx, begin, options, verdict_file)
 
     def gate(self, **options: Any) -> ReviewView:
-        """The blocking review of the whole task. A failed check raises `GateDenied`."""
+        """Run the blocking review of the whole task. A failed check raises `GateDenied`."""
         return self.start(mode="gate", **options)
 
     def preview(self, *, mode: Mode = "advisory", **options: Any) -> results.Preview:
-        """What `start` would send, as `--dry-run` shows it."""
+        """Return what `start` would send, as `--dry-run` shows it."""
         from xreview_tui.api.options import to_request
         from xreview_tui.workflow.reviews.start import preview
 
@@ -137,6 +144,7 @@ class Project:
         return run_turn(self._ctx, begin, options, verdict_file)
 
     def ask(self, review_id: str, question: str, **options: Any) -> ReviewView:
+        """Ask the reviewer a question about the snapshot that it has."""
         return self._ask(review_id, question, None, options)
 
     def debate(self, review_id: str, issue: str, position: str, **options: Any) -> ReviewView:
@@ -178,6 +186,7 @@ class Project:
     def approve(
         self, review_id: str, *, detach: bool = False, observer: Observer = SILENT
     ) -> ReviewView:
+        """Let a review that an agent has proposed run. Only a person may."""
         from xreview_tui.api.turns import run_turn
         from xreview_tui.workflow.reviews.start import approve
 
@@ -187,14 +196,17 @@ class Project:
     def suggest(
         self, *, base: str | None = None, staged: bool = False, commit: str | None = None
     ) -> results.Suggestion:
-        """Whether the present change deserves a review. Nothing is spent."""
+        """Advise whether the present change deserves a review. Nothing is spent."""
         from xreview_tui.core.reviews import Request
         from xreview_tui.workflow.reviews.suggest import suggest
 
         return suggest(self._ctx, Request(base=base, staged=staged, commit=commit))
 
     def void_verdict_file(self, name: StrPath | None) -> str | None:
-        """Comes first in a gate, so that no refusal leaves an older PASS. Returns its path."""
+        """Void an existing verdict file, and return its path.
+
+        It comes first in a gate, so that no refusal leaves an older PASS.
+        """
         if name is None:
             return None
         from xreview_tui.integrations.export.verdicts import withdraw
@@ -205,7 +217,7 @@ class Project:
     # Watch
 
     def list(self, *, open: bool = False, closed: int | None = None) -> List[ReviewView]:
-        """Open reviews and sandboxes, then the latest `closed` closed ones; by default all."""
+        """Return the open reviews and sandboxes, then the latest `closed` closed ones, or all."""
         limit = 0 if open else -1 if closed is None else closed
         return status.overview(self._ctx, limit)
 
@@ -214,7 +226,10 @@ class Project:
     @overload
     def status(self, review_id: str) -> ReviewView: ...
     def status(self, review_id: str | None = None) -> ReviewView | Summary:
-        """Quick: it does not read the project, so it cannot say whether a PASS is stale."""
+        """Return one review, or the project's counts.
+
+        It is quick, since it does not read the project, and so cannot say whether a PASS is stale.
+        """
         if review_id is None:
             return status.summarise(self._ctx)
         return status.status(self._ctx, review_id, NOT_READ)
@@ -224,10 +239,11 @@ class Project:
         return handle_of(self._ctx, review_id)
 
     def show(self, review_id: str) -> ReviewView:
-        """As `status`, and it says whether a PASS is stale."""
+        """Return one review, and read the project to say whether its PASS is stale."""
         return status.status(self._ctx, review_id)
 
     def log(self, review_id: str, *, prompts: bool = False) -> List[results.TurnEntry]:
+        """Return a review's turns and replies; with `prompts`, also what was sent."""
         from xreview_tui.workflow.queries.history import conversation
 
         return conversation(self._ctx, review_id, prompts)
@@ -240,12 +256,13 @@ class Project:
     def wait(
         self, review_id: str, *, timeout_sec: float | None = None, observer: Observer = SILENT
     ) -> ReviewView:
-        """After `timeout_sec` it returns a review that is still `running`."""
+        """Wait for a review's turn to end. After `timeout_sec`, return it still `running`."""
         from xreview_tui.workflow.turns.waiting import wait
 
         return wait(self._ctx, review_id, observer, timeout_sec)
 
     def cancel(self, review_id: str) -> ReviewView:
+        """Stop a review's running turn, and keep its sandbox."""
         from xreview_tui.workflow.turns.cancelling import cancel
 
         return cancel(self._ctx, review_id)
@@ -261,14 +278,14 @@ class Project:
     def findings(
         self, review_id: str | None = None, *, open: bool = False, register: bool = False
     ) -> List[FindingView]:
-        """Worst first: of one review, of the register, or of the present task and the inbox."""
+        """Return the findings of one review, of the register, or of the task and the inbox."""
         from xreview_tui.workflow.findings import triage
 
         found = triage.list_findings(self._ctx, review_id, register)
         return [finding for finding in found if finding.in_inbox or not open]
 
     def unjudged(self) -> List[ReviewView]:
-        """The reviews without a verdict, which keep `findings()` from being an all-clear."""
+        """Return the reviews without a verdict, which keep `findings()` from being an all-clear."""
         from xreview_tui.workflow.tasks.listing import unjudged
 
         return unjudged(self._ctx)
@@ -378,7 +395,7 @@ class Project:
         no_test: bool = False,
         proof_fix: bool = False,
     ) -> PatchPreview:
-        """What `apply` would write, as `--dry-run` shows it."""
+        """Return what `apply` would write, as `--dry-run` shows it."""
         from xreview_tui.workflow.proofs.applying import preview
 
         return preview(self._ctx, review_id, finding, not no_test, proof_fix)
@@ -390,7 +407,7 @@ class Project:
         return run_refine(self._ctx, options, self.void_verdict_file(options.get("verdict_file")))
 
     def daily_use(self) -> DailyUse:
-        """Today's attempts and cost in all projects, and the budget."""
+        """Return today's attempts and cost in all projects, and the budget."""
         from xreview_tui.workflow.tasks.budget import daily_use
 
         return daily_use(self._ctx)
@@ -421,20 +438,20 @@ class Project:
         return closing.close_many(self._ctx, orphans, force, keep_reason)
 
     def checkpoint(self) -> int:
-        """How many sandboxes are left."""
+        """Count the sandboxes that are left."""
         return len(self.sandboxes())
 
     def sandboxes(self) -> List[str]:
         return sandbox_names(str(self.root))
 
     def stray_notices(self) -> List[str]:
-        """About sandboxes that older tools left in subfolders. It walks the project."""
+        """Walk the project, and name the sandboxes that older tools left in subfolders."""
         from xreview_tui.workflow.reviews.cleanup import stray_notices
 
         return stray_notices(self._ctx)
 
     def check(self) -> results.Readiness:
-        """Whether the task could complete."""
+        """Return whether the task could complete, and what blocks it."""
         from xreview_tui.workflow.tasks.completion import check
 
         return check(self._ctx)
@@ -446,12 +463,13 @@ class Project:
         return complete(self._ctx)
 
     def git_hook(self, event: str, remote: str | None) -> List[HookCheck]:
-        """`check`, of what git is about to push or commit."""
+        """Run `check` on what git is about to push or commit."""
         from xreview_tui.integrations.hooks.git_hook import judge
 
         return judge(self._ctx, event, remote)
 
     def override(self, reason: str | None) -> results.TaskView:
+        """Let the present content past the gate. Only a person may."""
         from xreview_tui.workflow.tasks.decisions import override
 
         return override(self._ctx, reason)
@@ -462,12 +480,13 @@ class Project:
         return notices(self._ctx)
 
     def to_trust(self) -> results.TrustRequest:
+        """Return the project's checks and settings that need a person's trust."""
         from xreview_tui.workflow.tasks.trust import to_trust
 
         return to_trust(self._ctx)
 
     def trust(self, shown: results.TrustRequest) -> None:
-        """`shown` is what the person read, so an edit made since then is not trusted with it."""
+        """Trust what the person was `shown`, and so no edit that was made since then."""
         from xreview_tui.workflow.tasks.trust import trust
 
         trust(self._ctx, shown)
@@ -479,7 +498,7 @@ class Project:
         format: str = "markdown",
         output: StrPath | None = None,
     ) -> results.Exported:
-        """One review, or this branch's latest task, as "markdown", "json" or "sarif"."""
+        """Export one review, or this branch's latest task, as "markdown", "json" or "sarif"."""
         from xreview_tui.integrations.export.formats import export
 
         return export(self._ctx, review_id, format, None if output is None else self.path(output))
@@ -493,7 +512,7 @@ class Project:
         return diagnosis
 
     def probe(self, *reviewers: str, observer: Observer = SILENT) -> results.Probes:
-        """`doctor --probe`. It spends allowance."""
+        """Ask each reviewer to write, to see it refused: `doctor --probe`. It spends allowance."""
         from xreview_tui.workflow.setup.probe import probe
 
         return probe(self._ctx, [*reviewers], observer)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def is_checkpoint_plainly_zero() -> bool:
-    """A zero needs no parser and no ledger."""
+    """Whether the project has no sandbox, which needs no parser and no ledger to tell."""
     try:
         return not sandbox_names(find_root("."))
     except (XreviewError, OSError):
@@ -21,7 +21,7 @@ def is_checkpoint_plainly_zero() -> bool:
 
 
 def has_nothing_to_do(event: str) -> bool:
-    """For `hook stop` and `hook prompt`."""
+    """Whether `hook stop` or `hook prompt` can end at once. Stdin stays readable afterwards."""
     from xreview_tui.integrations.hooks.stop_input import Stop, is_plainly_idle, read_stdin
 
     stop = Stop(read_stdin())
@@ -30,7 +30,10 @@ def has_nothing_to_do(event: str) -> bool:
 
 
 def answer_hook(event: str, agent: str | None, directory: str) -> "StopReply":
-    """An agent's hooks. They open their projects themselves: failing to is a reason to block."""
+    """Run an agent's Stop or prompt hook on what stdin says, and return its reply.
+
+    The hooks open their projects themselves: failing to is a reason to block.
+    """
     from xreview_tui.integrations.hooks import stop_hook
     from xreview_tui.integrations.hooks.stop_input import Stop, read_stdin
     from xreview_tui.integrations.hooks.stop_reply import StopReply
@@ -46,13 +49,17 @@ def answer_hook(event: str, agent: str | None, directory: str) -> "StopReply":
 
 
 def prepare_supervisor() -> None:
-    """Its imports then run beside this process's own, which saves a quarter of a `start`."""
+    """Start a supervisor early, so that it imports beside this process.
+
+    That saves a quarter of a `start`.
+    """
     from xreview_tui.workflow.turns.detach import prepare
 
     prepare()
 
 
 def drop_stale_sandbox_marker() -> None:
+    """Forget Codex's sandbox variable, if this process is not really confined."""
     from xreview_tui.integrations.codex_marker import drop_if_stale
 
     drop_if_stale()

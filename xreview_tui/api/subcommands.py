@@ -15,10 +15,11 @@ class Tasks:
     _ctx: Context
 
     def report(self, number: int | None = None) -> str:
-        """Of a completed task; by default the latest."""
+        """Return the report of a completed task; by default the latest."""
         return listing.stored_report(self._ctx, number)
 
     def open_on(self, branch: str | None = None) -> TaskView | None:
+        """Return the open task of this branch, or the present one."""
         task = decisions.acted_on(self._ctx, branch)
         return listing.task_view(self._ctx, task) if task else None
 
@@ -40,7 +41,7 @@ class Archive:
     _ctx: Context
 
     def empty(self) -> list[ArchiveEntry]:
-        """Deletes this project's kept sandboxes, and returns what they were."""
+        """Delete this project's kept sandboxes, and return what they were."""
         return cleanup.empty_archive(self._ctx)
 
     def list(self) -> list[ArchiveEntry]:
@@ -52,11 +53,11 @@ class Config:
     _ctx: Context
 
     def set(self, key: str, value: str, *, project: bool = False) -> Saved:
-        """`value` is text, as on the command line."""
+        """Save a setting in the user's file or the project's. `value` is text, as it is typed."""
         return configure.set_value(self._ctx, key, value, project)
 
     def list(self, key: str | None = None) -> list[Setting]:
-        """Each setting with its source, or those under `key`."""
+        """Return each setting with its source, or those under `key`."""
         prefix = f"{key.lower()}." if key else ""
         every = configure.list_values(self._ctx)
         found = [s for s in every if f"{s.key.lower()}.".startswith(prefix)]

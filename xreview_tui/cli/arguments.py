@@ -15,7 +15,7 @@ _MAX_TEXT_BYTES = 16_000_000
 
 
 class CommandParser(argparse.ArgumentParser):
-    """Reports a mistake as a refusal, like any other bad input."""
+    """A parser that reports a mistake as a refusal, like any other bad input."""
 
     def error(self, message: str) -> NoReturn:
         from difflib import get_close_matches
@@ -46,13 +46,14 @@ def add_findings(parser: argparse.ArgumentParser) -> None:
 def add_text(
     parser: argparse.ArgumentParser, name: str, about: str, required: bool = False
 ) -> None:
-    """A free-text flag and its --NAME-file form. Read it with `text`."""
+    """Add a free-text flag and its --NAME-file form. Read it with `text`."""
     group = parser.add_mutually_exclusive_group(required=required)
     group.add_argument(f"--{name}", metavar="TEXT", help=about)
     group.add_argument(f"--{name}-file", metavar="PATH", help="the same from a file; - is stdin")
 
 
 def text(args: Args, name: str) -> str | None:
+    """Return the value of a free-text flag, read from a file or stdin if it was given so."""
     field = name.replace("-", "_")
     given, path = getattr(args, field), getattr(args, f"{field}_file")
     if path is None:
@@ -75,6 +76,7 @@ def text(args: Args, name: str) -> str | None:
 
 
 def seconds(word: str) -> float:
+    """Parse a finite number of seconds above 0."""
     value = float(word)
     if not (math.isfinite(value) and value > 0):
         raise ValueError(word)
@@ -82,13 +84,14 @@ def seconds(word: str) -> float:
 
 
 def positive(word: str) -> int:
+    """Parse a whole number above 0."""
     if not 0 < int(word) < 2**31:
         raise ValueError(word)
     return int(word)
 
 
 def only_with(args: Args, allowed: bool, what: str, *names: str) -> None:
-    """An option that would be ignored is a mistake."""
+    """Refuse the named options unless `allowed`, since they would be ignored."""
     given = next((name for name in names if getattr(args, name) not in (None, False)), None)
     if given and not allowed:
         option = given.replace("_", "-")

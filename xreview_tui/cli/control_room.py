@@ -9,6 +9,7 @@ from xreview_tui.core.errors import EXIT_OK, XreviewError
 
 
 def require_terminal(instead: str) -> None:
+    """Refuse to go on without a usable terminal. `instead` is the hint."""
     if not (os.isatty(0) and os.isatty(1)):
         cause = "its input or output is not one"
     elif os.environ.get("TERM") == "dumb":

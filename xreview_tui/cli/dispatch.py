@@ -40,6 +40,7 @@ def _section(title: str, names: Iterable[str]) -> str:
 
 
 def overview(whole: bool = False) -> str:
+    """Return the program's help: the everyday commands, or with `whole` all of them."""
     if whole:
         return "\n\n".join([_INTRODUCTION, *starmap(_section, SECTIONS.items()), _EXAMPLES])
     from textwrap import fill
@@ -120,6 +121,7 @@ def _logging(command: str) -> AbstractContextManager[None]:
 
 
 def _report(refusal: XreviewError, as_json: bool) -> int:
+    """Print a refusal, and return its exit status."""
     if as_json:
         error = {"code": refusal.code, "message": refusal.message, "hint": refusal.hint}
         output.print_json({"error": error, **refusal.details})
@@ -129,7 +131,10 @@ def _report(refusal: XreviewError, as_json: bool) -> int:
 
 
 def run(argv: list[str], vet: Vet | None = None) -> int:
-    """`vet` may refuse a command, given its name and its parsed arguments, before it runs."""
+    """Run a command line, and turn any ending into an exit status.
+
+    `vet` may refuse a command, given its name and its parsed arguments, before it runs.
+    """
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

@@ -17,7 +17,7 @@ _AGENT_HOOKS = (["hook", "stop"], ["hook", "prompt"])
 
 
 def _import_msgspec() -> None:
-    """It takes typing_extensions where it can, which would be an eighth of the time of `status`."""
+    """Import msgspec without typing_extensions, which would take an eighth of `status`'s time."""
     if "typing_extensions" not in sys.modules:
         sys.modules["typing_extensions"] = None  # type: ignore[assignment]
         try:
@@ -57,6 +57,7 @@ def _run(argv: list[str]) -> int:
 
 
 def _is_plain_hook(argv: list[str]) -> bool:
+    """Whether it is an agent's hook with no option but --agent, and so can take the lean path."""
     return argv[:2] in _AGENT_HOOKS and (len(argv), argv[2:3]) in ((2, []), (4, ["--agent"]))
 
 

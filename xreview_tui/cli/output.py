@@ -9,17 +9,19 @@ from xreview_tui.core.text import json_text, printable
 
 
 def say(*lines: str) -> None:
+    """Print lines on stdout, with their control characters replaced."""
     if lines:
         print(printable("\n".join(lines)), flush=True)
 
 
 def note(text: str) -> None:
+    """Print a line on stderr, in place of any progress line."""
     erase = "\r\x1b[K" if sys.stderr.isatty() else ""
     print(erase + printable(text), file=sys.stderr, flush=True)
 
 
 def transient(text: str) -> None:
-    """A progress line that the next one replaces. Only a terminal gets it."""
+    """Show a progress line that the next one replaces. Only a terminal gets it."""
     if sys.stderr.isatty():
         from shutil import get_terminal_size
 
@@ -28,7 +30,7 @@ def transient(text: str) -> None:
 
 
 def result(args: Args, value: object, lines: Iterable[str], ok: bool = True) -> int:
-    """Prints one or the other, and returns the exit status. `lines` may be a generator."""
+    """Print `value` as JSON with --json, and else `lines`. Return the exit status."""
     if args.json:
         print_json(value)
     else:
@@ -43,13 +45,14 @@ def print_json(value: object) -> None:
 
 
 def table(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Return the rows as lines with aligned columns."""
     cells = [[" ".join(cell.split()) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
 
 
 def indented(text: str, prefix: str = "    ") -> str:
-    """So that a reviewer's line can never pass for one of xreview's own."""
+    """Indent untrusted text, so that none of its lines can pass for one of xreview's own."""
     return "\n".join((prefix + line).rstrip() for line in printable(text).strip("\n").split("\n"))
 
 

@@ -27,6 +27,7 @@ def state_text(view: ReviewView) -> str:
 
 
 def signals_text(runtime: RuntimeView) -> str:
+    """Return the heartbeat, time, tool calls, denials and output size on one line."""
     words, progress = [], runtime.progress
     if runtime.heartbeat_age_sec is not None:
         words.append(f"heartbeat {runtime.heartbeat_age_sec:.1f}s")
@@ -44,6 +45,7 @@ def signals_text(runtime: RuntimeView) -> str:
 
 
 def status_lines(view: ReviewView, with_gaps: bool = True) -> Iterator[str]:
+    """Yield a review's state, signals and verdict, as `status` prints them."""
     yield f"{one_line(view.name)}: {state_text(view)}"
     if view.title and view.title != view.subject:
         yield f"  title: {one_line(view.title)}"
@@ -64,6 +66,7 @@ def status_lines(view: ReviewView, with_gaps: bool = True) -> Iterator[str]:
 
 
 def _gaps_text(view: ReviewView) -> str:
+    """Return the first few things that were not assessed, on one line."""
     gaps = [one_line(gap, _GAP_CHARS).rstrip(".") for gap in view.gaps_in_work[:_GAPS_SHOWN]]
     if more := len(view.gaps_in_work) - len(gaps):
         gaps.append(f"and {more:,} more in `xreview show {view.name}`")
@@ -73,6 +76,7 @@ def _gaps_text(view: ReviewView) -> str:
 
 
 def verdict_lines(view: ReviewView, with_gaps: bool = True) -> Iterator[str]:
+    """Yield a review's failure or verdict, with its caveats and any escalation."""
     if view.state == "proposed":
         yield f"Nothing was spent. A person can run `xreview approve {view.name}`."
     if view.failure:
@@ -113,6 +117,7 @@ def step_lines(steps: Sequence[Step]) -> list[str]:
 
 
 def finding_lines(finding: FindingView, with_source: bool = True) -> Iterator[str]:
+    """Yield a finding in full. The first line is its summary."""
     yield f"{finding.id} {finding.severity} {one_line(finding.title, 500)} [{finding.mark_text}]"
     if finding.place:
         yield f"    {one_line(finding.place)}: {finding.anchor_text}"
@@ -151,6 +156,7 @@ def opinion_lines(finding: FindingView) -> Iterator[str]:
 
 
 def answer_lines(view: ReviewView, findings: list[FindingView]) -> Iterator[str]:
+    """Yield the reviewer's message, these findings, and the unconfirmed ones."""
     if view.message:
         yield from (f"{view.speaker} says:", indented(view.message), "")
     for finding in findings:
@@ -166,6 +172,7 @@ def answer_lines(view: ReviewView, findings: list[FindingView]) -> Iterator[str]
 
 
 def full_lines(view: ReviewView) -> Iterator[str]:
+    """Yield all of a review, as `show` prints it."""
     yield from (*status_lines(view, with_gaps=False), "")
     yield from answer_lines(view, view.findings)
     yield from (f"withheld: {one_line(item.path)} ({item.reason})" for item in view.withheld[:50])

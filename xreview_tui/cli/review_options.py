@@ -23,7 +23,7 @@ def add_options(parser: ArgumentParser, command: str) -> None:
 
 
 def _value_settings(option: Option) -> dict[str, Any]:
-    """The keywords of `add_argument` for an option that takes a value."""
+    """Return the keywords of `add_argument` for an option that takes a value."""
     settings: dict[str, Any] = {"metavar": option.metavar, "help": option.help}
     if option.kind in _PARSERS:
         settings["type"] = _PARSERS[option.kind]
@@ -39,7 +39,7 @@ def _value_settings(option: Option) -> dict[str, Any]:
 
 
 def options_from(args: Args, command: str) -> dict[str, Any]:
-    """The parsed flags as keywords for `Project`, with each free text read from its file."""
+    """Return the parsed flags as keywords for `Project`, with each free text read from its file."""
     keywords = {}
     for name, option in options_of(command).items():
         value = getattr(args, name)

@@ -18,6 +18,8 @@ _SLOW_SEC = 2
 
 
 class Console(Observer):
+    """An observer that shows progress and notices on stderr."""
+
     def __init__(self, as_json: bool) -> None:
         self._as_json = as_json
         self._told: set[str] = set()
@@ -61,6 +63,7 @@ class Console(Observer):
 
 
 def run_turn(args: Args, turn: Callable[[Console], ReviewView], debated: str | None = None) -> int:
+    """Run a turn with its progress shown, print its answer, and return the exit status."""
     console = Console(args.json)
     try:
         view = turn(console)

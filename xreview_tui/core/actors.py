@@ -10,6 +10,8 @@ ActorKind = Literal["person", "agent", "reviewer", "test"]
 
 
 class Actor(Struct, frozen=True):
+    """Who made a mark, a decision or a turn."""
+
     kind: ActorKind
     name: str = ""
 
@@ -32,12 +34,14 @@ class Owner(Struct, frozen=True):
     process: ProcessId | None = None
 
     def same_as(self, other: "Owner") -> bool:
+        """Whether both are one session, or else one agent in one process."""
         if self.session and other.session:
             return self.session == other.session
         return (self.agent, self.process) == (other.agent, other.process)
 
 
 def require_person(actor: Actor, decision: str) -> None:
+    """Refuse unless the actor is a person. `decision` completes "Only a person may ..."."""
     if actor.kind != "person":
         raise XreviewError(
             "person_required",

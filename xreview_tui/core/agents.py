@@ -22,6 +22,8 @@ _CODEX_PASSES_ON = (
 
 
 class Hooks(Struct, frozen=True):
+    """Where an agent's hooks are configured, and how its Stop hook answers."""
+
     file: str
     events: dict[str, str]  # its own name for `hook stop` and for `hook prompt`
     entry: Callable[[str, str], Json]  # of its name for the event, and the command
@@ -39,10 +41,13 @@ class Hooks(Struct, frozen=True):
     needs_trust: tuple[InstallScope, ...] = ()  # the hooks that it skips in an untrusted folder
 
     def address(self, event: str) -> tuple[str, ...]:
+        """Return the keys that lead to this event's list of hooks in the file."""
         return ("hooks",) if self.is_one_list else ("hooks", self.events[event])
 
 
 class Servers(Struct, frozen=True):
+    """Where an agent's MCP servers are configured, and the shape of an entry."""
+
     files: tuple[str, str]  # from the user's folder, and from the project's root
     entry: Callable[[list[str]], Json]  # of the command's words
     key: str = "mcpServers"
@@ -78,10 +83,12 @@ class Agent(Struct, frozen=True, kw_only=True):
 
 
 def _grouped(timeout: int) -> Callable[[str, str], Json]:
+    """Return a maker of hook entries in Claude Code's shape: a group with one command."""
     return lambda _, run: {"hooks": [{"type": "command", "command": run, "timeout": timeout}]}
 
 
 def _server(**more: object) -> Callable[[list[str]], Json]:
+    """Return a maker of MCP entries with `command`, `args` and these further keys."""
     return lambda words: {"command": words[0], "args": words[1:], **more}
 
 

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 
 class DailyUse(Struct, frozen=True):
-    """Since local midnight, in all projects. A subscription reports no cost."""
+    """Attempts and cost since local midnight, in all projects. A subscription reports no cost."""
 
     attempts: int
     cost_usd: float | None
@@ -17,7 +17,7 @@ class DailyUse(Struct, frozen=True):
 
     @property
     def spent_setting(self) -> str | None:
-        """The limit that leaves nothing for another attempt."""
+        """The name of the limit that has been reached, if one has."""
         if self.daily_attempts is not None and self.attempts >= self.daily_attempts:
             return "budget.daily_attempts"
         if self.daily_usd is not None and (self.cost_usd or 0) >= self.daily_usd:

@@ -30,6 +30,8 @@ GateBasis = Literal[
 
 
 class Condition(Struct, frozen=True):
+    """One of the three conditions: whether it is met, why, and what to do if it is not."""
+
     name: Literal["checkpoint", "findings", "gate"]
     holds: bool
     detail: str
@@ -51,7 +53,7 @@ def checkpoint_condition(
         fix = f"{step.command()}, then {fix}"
     elif sandboxes:
         cause, named = f"Checkpoint {len(sandboxes)}; still on disk", sandboxes
-    elif dead:  # Its receipts may hold a FAIL that only closing it will record.
+    elif dead:  # Its receipts may contain a FAIL that only closing it will record.
         cause, named = "Died, and was never closed", dead
     else:
         return Condition("checkpoint", True, "The checkpoint reads zero and nothing is running.")
@@ -81,6 +83,7 @@ def findings_condition(findings: list[Finding], handle_of: HandleOf) -> Conditio
 
 
 def override_for(task: Task, digest: str) -> GateEvent | None:
+    """Return a person's latest override of the gate for this content, if there is one."""
     overrides = (event for event in reversed(task.events) if event.kind == "override")
     return next((event for event in overrides if event.content_digest == digest), None)
 
@@ -92,10 +95,11 @@ class WorkFacts:
     """
 
     def is_empty(self) -> bool:
-        """Nothing in it differs from the task's base."""
+        """Whether nothing in the work differs from the task's base."""
         return False
 
     def advice(self) -> Advice:
+        """Return whether `suggest` would review this work or skip it."""
         return "review"
 
     def has_plan_review(self) -> bool:
@@ -112,7 +116,11 @@ class WorkFacts:
 
 
 def deciding_round(task: Task, digest: str) -> GateEvent | None:
-    """The latest. After a PASS, the latest on this content: a task can be on several branches."""
+    """Return the round whose verdict counts for this content, if there is one.
+
+    That is the latest round. After a PASS it is the latest on this content, since a task can be on
+    several branches.
+    """
     rounds = [event for event in task.events if event.kind == "round"]
     if rounds and rounds[-1].verdict == "PASS":
         rounds = [event for event in rounds if event.content_digest == digest] or rounds
@@ -160,7 +168,10 @@ def gate_condition(
     receipt_problems: list[str],
     work: WorkFacts,
 ) -> Condition:
-    """`receipt_problems` is what does not add up in the deciding round's receipts."""
+    """Return the condition that this content has passed the gate, or need not.
+
+    `receipt_problems` is what does not add up in the deciding round's receipts.
+    """
     latest, blocks, settings = (
         deciding_round(task, digest),
         standing_blocks(findings),

@@ -15,11 +15,12 @@ _DECLARED = re.compile(
 _ASSIGNED = re.compile(rf"(?:(?:export|pub|const|let|var|static) +)*{_NAME} *(?::[^=]*)?=(?!=)")
 _CALL_SHAPED = re.compile(rf"(?:[\w :<>\[\],*&?]*[ *&:])?{_NAME} *\(")
 _STATEMENT = re.compile(r"(?:if|else|for|while|switch|catch|return|new|await|with|do|match)\b")
-# Nobody calls these by name. What holds them is looked for instead.
+# Nobody calls these by name. What encloses them is looked for instead.
 _UNCALLED = re.compile(r"__\w+__|constructor|main|new|init|.{1,2}")
 
 
 def _defined(lines: Sequence[str], index: int) -> str | None:
+    """Return the name that the line at `index` defines, if other code would call it by that."""
     line = lines[index][:300]
     text = line.strip()
     if _STATEMENT.match(text):
@@ -32,8 +33,10 @@ def _defined(lines: Sequence[str], index: int) -> str | None:
 
 
 def enclosing(lines: Sequence[str], changed: Collection[int]) -> Iterator[tuple[str, int]]:
-    """The name and the line of the innermost definition around each changed line, once each."""
-    around: list[tuple[int, int]] = []  # the indent and the index of each line that holds this one
+    """Yield the name and line of the innermost definition around each changed line, once each."""
+    around: list[
+        tuple[int, int]
+    ] = []  # the indent and the index of each line that encloses this one
     given = set()
     for index, line in enumerate(lines[: max(changed, default=0)]):
         text = line.lstrip()

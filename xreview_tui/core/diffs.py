@@ -14,7 +14,10 @@ _ALIKE = 0.5
 
 
 class DiffLine(Struct, frozen=True, gc=False):
-    """On the side that lacks the line, its number is that of the line which follows there."""
+    """One line of a diff, with its number in the old file and in the new.
+
+    On the side that lacks the line, the number is that of the line which follows there.
+    """
 
     sign: str  # "+", "-" or " "
     old: int
@@ -23,16 +26,19 @@ class DiffLine(Struct, frozen=True, gc=False):
 
 
 class Place(NamedTuple):
+    """Where a line has got to in a later version of its file."""
+
     line: int
     changed: bool = False  # the line itself was edited or deleted; this is what took its place
 
 
 def split_lines(text: str) -> list[str]:
-    """As git counts them: a form feed ends no line."""
+    """Split a text into lines as git counts them: a form feed ends no line."""
     return text.removesuffix("\n").split("\n") if text else []
 
 
 def parse(section: str) -> list[DiffLine]:
+    """Return the lines of the hunks in one file's unified diff."""
     lines: list[DiffLine] = []
     old = new = 0
     for text in section.split("\n"):
@@ -54,13 +60,13 @@ def is_binary(section: str) -> bool:
 
 
 def counts(section: str) -> tuple[int, int]:
-    """The lines added and removed."""
+    """Return how many lines one file's diff adds, and how many it removes."""
     body = section.partition("\n@@")[2]
     return body.count("\n+"), body.count("\n-")
 
 
 def with_context(lines: Sequence[DiffLine], source: Sequence[str]) -> list[DiffLine]:
-    """With the rest of the new file between the hunks."""
+    """Return the diff's lines with the rest of the new file, `source`, between the hunks."""
     whole: list[DiffLine] = []
     old = new = 1
 
@@ -77,7 +83,7 @@ def with_context(lines: Sequence[DiffLine], source: Sequence[str]) -> list[DiffL
 
 
 def partners(lines: Sequence[DiffLine]) -> dict[int, int]:
-    """The index of the added line that stands in for each removed one, and the reverse."""
+    """Map the index of each removed line to that of the added line in its place, and back."""
     pairs: dict[int, int] = {}
     removed = range(0)
     for index, line in enumerate(lines):
@@ -91,12 +97,13 @@ def partners(lines: Sequence[DiffLine]) -> dict[int, int]:
 
 
 def _likeness(one: str, other: str) -> float:
+    """Return the share of their words that two lines have in common."""
     mine, theirs = set(_WORD.findall(one)), set(_WORD.findall(other))
     return len(mine & theirs) / (len(mine | theirs) or 1)
 
 
 def other_version(lines: Sequence[DiffLine], index: int, partner: int | None) -> int | None:
-    """The most alike line on the other side of a changed line's block, or else its partner.
+    """Return the index of a changed line's other version: the most alike, or its partner.
 
     Where a line was wrapped in a `try`, its partner is the `try`.
     """
@@ -111,7 +118,7 @@ def other_version(lines: Sequence[DiffLine], index: int, partner: int | None) ->
 
 
 def follow(lines: Sequence[DiffLine], number: int) -> Place:
-    """Where a line of the old file is in the new one."""
+    """Return where a line of the old file is in the new one."""
     shift = 0
     for index, line in enumerate(lines):
         if line.old > number:

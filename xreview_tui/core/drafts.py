@@ -17,7 +17,7 @@ class Draft(Struct, frozen=True, kw_only=True):
     text: str
     at: str
     state: DraftState
-    turn: int = 0  # the turn that carries it, once it is sent
+    turn: int = 0  # the turn that asks it, once it is sent
 
     @property
     def about(self) -> About:
@@ -25,7 +25,10 @@ class Draft(Struct, frozen=True, kw_only=True):
 
 
 def as_it_stands(draft: Draft, review: ReviewView) -> Draft:
-    """One whose attempt failed is a draft again, and so is one that would reopen its review."""
+    """Return the draft in the state that follows from what its review has done since.
+
+    One whose attempt failed is a draft again, and so is a queued one whose review has been closed.
+    """
     if draft.state == "queued" and review.closure and review.closure.at > draft.at:
         return replace(draft, state="drafted")
     if draft.state != "sent" or review.turn - review.running < draft.turn:

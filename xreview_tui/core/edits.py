@@ -16,22 +16,24 @@ def _hashes(sign: bytes, lines: Iterable[bytes]) -> frozenset[int]:
 
 
 def line_edits(old: bytes, new: bytes) -> frozenset[int]:
+    """Return a hash of each line that is added or removed between two versions of a file."""
     before, after = (Counter(map(bytes.strip, side.split(b"\n"))) for side in (old, new))
     return _hashes(b"+", after - before) | _hashes(b"-", before - after)
 
 
 def whole_file_edit(version: object) -> frozenset[int]:
-    """For a change that has no lines to show, or must not."""
+    """Return one hash for a whole change, where it has no lines or they must stay unknown."""
     return _hashes(b"=", [str(version).encode()])
 
 
 def signed_lines(diff: str) -> list[str]:
-    """The lines that one file's unified diff adds or removes, each with its + or -."""
+    """Return the lines that one file's unified diff adds or removes, each with its + or -."""
     hunks = diff.partition("\n@@")[2]
     return [line for line in hunks.split("\n")[1:] if line[:1] in ("+", "-")]
 
 
 def edits_in_diff(diff: dict[str, str]) -> Edits:
+    """Return the hashes of the added and removed lines in each file's unified diff."""
     return {
         path: frozenset().union(
             *(
@@ -52,11 +54,13 @@ def union(several: Iterable[Edits]) -> Edits:
 
 
 def without(edits: Edits, others: Edits) -> Edits:
+    """Return the edits that are not among `others`."""
     left = {path: hashes - others.get(path, frozenset()) for path, hashes in edits.items()}
     return {path: hashes for path, hashes in left.items() if hashes}
 
 
 def shared(one: Edits, other: Edits) -> Edits:
+    """Return the edits that both have."""
     return {path: both for path in one.keys() & other.keys() if (both := one[path] & other[path])}
 
 
@@ -65,9 +69,10 @@ def _size(edits: Edits) -> int:
 
 
 def is_same_work(known: Edits, found: Edits, by_file: bool = False) -> bool:
-    """Half of the smaller is in the larger, so that a stray `import os` joins no two tasks.
+    """Whether two sets of edits are one piece of work: half of the smaller is in the larger.
 
-    With `by_file`, half of one known file is enough: a part cannot leave its BLOCK behind.
+    So a stray `import os` joins no two tasks. With `by_file`, half of one known file is enough: a
+    part cannot leave its BLOCK behind.
     """
     both = shared(known, found)
     if by_file and any(2 * len(hashes) >= len(known[path]) for path, hashes in both.items()):

@@ -8,7 +8,7 @@ EXIT_INTERRUPTED = 130
 
 
 class XreviewError(Exception):
-    """Nothing ran. `message` gives the cause and `hint` the fix."""
+    """A refusal, before anything ran. `message` gives the cause and `hint` the fix."""
 
     exit_status = EXIT_REFUSED
 
@@ -21,18 +21,19 @@ class XreviewError(Exception):
 
 
 class Declined(XreviewError):
-    """The question was understood, and the answer is no."""
+    """A request that was understood, and whose answer is no."""
 
     exit_status = EXIT_NO
 
 
 class TurnFailed(XreviewError):
-    """It ran, and an attempt failed. `code` is that attempt's outcome."""
+    """A turn that ran, and whose attempt failed. `code` is that attempt's outcome."""
 
     exit_status = EXIT_FAILED
 
 
 def over_limit_error(what: str, found: int, setting: str, limit: int) -> XreviewError:
+    """Return the refusal of an input that is larger than a setting allows."""
     return XreviewError(
         "over_limit",
         f"{what} ({found:,}) is over the limit of {limit:,}.",

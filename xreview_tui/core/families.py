@@ -33,11 +33,12 @@ _SMALLER = {word for words in SIZES for word in words} - {"sonnet"}  # the usual
 
 
 def _bare(model: str) -> str:
-    """Without the gateway in front (`openai/…` may serve anything) or a `[1m]` behind."""
+    """Return a model's name without a gateway in front (`openai/…`) or a `[1m]` behind."""
     return model.lower().rpartition("/")[2].partition("[")[0].removesuffix("-latest")
 
 
 def family_of_model(model: str) -> str | None:
+    """Return the model's maker, such as "anthropic", if its name tells."""
     name = _bare(model)
     for family, words in _MODEL_NAMES.items():
         if re.search(rf"(?<![a-z0-9])(?:{words})(?![a-z])", name):
@@ -50,22 +51,27 @@ def _words(name: str) -> set[str]:
 
 
 def version_of(model: str) -> tuple[int, ...]:
+    """Return the version in a model's name, such as (4, 5). Empty if it has none."""
     found = re.search(r"(?<!\d)\d{1,2}(?:[.-]\d{1,2})?(?!\d)", _bare(model))
     return tuple(map(int, re.split("[.-]", found[0]))) if found else ()
 
 
 def _is_of_line(wanted: str, got: str) -> bool:
+    """Whether `got` has every word of the name `wanted`, and is no smaller sibling of it."""
     return _words(wanted) <= _words(got) and not (_words(got) - _words(wanted)) & _SMALLER
 
 
 def is_upgrade(requested: str, reported: str) -> bool:
-    """A later version of the same line, which providers serve in place of one that they retire."""
+    """Whether the reported model is a later version of the requested one's line.
+
+    Providers serve those in place of a model that they retire.
+    """
     wanted, got = _bare(requested), _bare(reported)
     return _is_of_line(wanted, got) and version_of(got) > version_of(wanted)
 
 
 def is_requested_model(requested: str, reported: str) -> bool:
-    """An alias or a dated release of what was asked for counts; a smaller sibling does not."""
+    """Whether the reported model is the requested one, its alias or a dated release of it."""
     wanted, got = _bare(requested), _bare(reported)
     if wanted in _OPEN_REQUESTS:
         return True
@@ -77,7 +83,10 @@ def is_requested_model(requested: str, reported: str) -> bool:
 
 
 def author_family(name: str, also: frozenset[str] = frozenset()) -> str:
-    """The family that an author's name stands for. `also` are the families of user profiles."""
+    """Return the family that an author's name stands for, or refuse an unknown name.
+
+    `also` are the families that the user's profiles state.
+    """
     word = name.strip().lower()
     if word in (HUMAN, *FAMILIES, *also):
         return word
@@ -91,5 +100,5 @@ def author_family(name: str, also: frozenset[str] = frozenset()) -> str:
 
 
 def author_pools(families: list[str]) -> set[str]:
-    """The allowances that the authors themselves draw on."""
+    """Return the allowances that authors of these families draw on themselves."""
     return {agent for agent, family in AGENT_FAMILIES.items() if family in families}

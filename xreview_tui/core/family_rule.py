@@ -15,7 +15,7 @@ from xreview_tui.core.outcomes import Fault
 
 
 class Reviewer(Struct, frozen=True, kw_only=True):
-    """A profile with everything resolved."""
+    """A reviewer's profile, with every default resolved."""
 
     name: str
     cli: str
@@ -32,7 +32,7 @@ class Reviewer(Struct, frozen=True, kw_only=True):
 
 
 class FamilyRule(Struct, frozen=True):
-    """Whose work it is, and how strict the review must be."""
+    """Which families may not review the work, and how strictly that applies."""
 
     barred: tuple[str, ...]
     gate: bool
@@ -40,11 +40,12 @@ class FamilyRule(Struct, frozen=True):
     demo: bool = False
 
     def is_same_family(self, reviewer: Reviewer) -> bool:
+        """Whether the reviewer shares an author's family or allowance."""
         return reviewer.family in self.barred or reviewer.pool in author_pools(list(self.barred))
 
 
 def objection(reviewer: Reviewer, rule: FamilyRule) -> XreviewError | None:
-    """Why this reviewer may not be launched on this work."""
+    """Return why this reviewer may not be launched on this work, or None if it may."""
     if rule.gate and reviewer.family is None:
         return XreviewError(
             "unknown_family",
@@ -78,17 +79,17 @@ def objection(reviewer: Reviewer, rule: FamilyRule) -> XreviewError | None:
 
 
 def model_faults(reviewer: Reviewer, reported: list[str], rule: FamilyRule) -> list[Fault]:
-    """The same rule, held against the models that really answered."""
+    """Return what is wrong with the models that really answered, by the rule and the request."""
     faults, asked = [], reviewer.model
-    excused = rule.allow_same_family and not rule.gate and rule.is_same_family(reviewer)
+    is_allowed = rule.allow_same_family and not rule.gate and rule.is_same_family(reviewer)
     for model in reported:
         family = family_of_model(model)
-        is_vouched_for = reviewer.family_stated or (asked and is_requested_model(asked, model))
-        if family in rule.barred and not excused:
+        is_known = reviewer.family_stated or (asked and is_requested_model(asked, model))
+        if family in rule.barred and not is_allowed:
             faults.append(Fault("same_family", f"{model} is of the author's family ({family})"))
         elif rule.gate and family == SCRIPTED and not rule.demo:
             faults.append(Fault("model_mismatch", "a scripted reviewer cannot hold a gate"))
-        elif rule.gate and family is None and not is_vouched_for:
+        elif rule.gate and family is None and not is_known:
             faults.append(Fault("model_mismatch", f"the family of {model} is unknown"))
     if asked and _replacements(asked, reported) and not upgrade_notice(reviewer, reported):
         faults.append(Fault("model_mismatch", f"asked for {asked}, got {', '.join(reported)}"))
@@ -96,10 +97,12 @@ def model_faults(reviewer: Reviewer, reported: list[str], rule: FamilyRule) -> l
 
 
 def _replacements(asked: str, reported: list[str]) -> list[str]:
+    """Return the reported models, if none of them is the one that was asked for."""
     return [] if any(is_requested_model(asked, model) for model in reported) else reported
 
 
 def upgrade_notice(reviewer: Reviewer, reported: list[str]) -> str | None:
+    """Return a notice if a later version ran in place of the model that was asked for."""
     asked = reviewer.model or ""
     later = [
         model for model in _replacements(asked, reported) if asked and is_upgrade(asked, model)

@@ -31,6 +31,7 @@ _RUNNERS = frozenset({"pytest", "pytest.py", "unittest", "unittest.py"})  # `pyt
 
 
 def is_test(path: str) -> bool:
+    """Whether the file's name or folder says that it is a test."""
     folder, _, name = path.rpartition("/")
     folders = folder.lower().split("/")
     is_among_tests = folders[0] == "t" or not _TEST_FOLDERS.isdisjoint(folders)  # Perl's is t/.
@@ -43,9 +44,10 @@ def classify(
     settings: GateSettings,
     at_base: Collection[bytes],
 ) -> dict[str, FileKind]:
-    """By name alone, since a change writes its own content. An attribute outranks a setting.
+    """Return each changed file's kind: source, docs, lock, generated, vendored or minified.
 
-    A change also chooses its files' names. So xreview's own patterns excuse code only where the
+    It goes by name alone, since a change writes its own content. An attribute outranks a setting. A
+    change also chooses its files' names, so xreview's own patterns apply to code only where the
     base, whose paths are `at_base`, already has such a tree or such files.
     """
     is_generated, is_declared_generated = _matchers(settings, "generated_files")
@@ -61,7 +63,7 @@ def classify(
         top = next((folder for folder in folders if is_vendored(f"{folder}*")), None)
         return top is not None and bool(inside(top))
 
-    def may_excuse(path: str, is_alike: Callable[[str], object]) -> bool:
+    def may_summarise(path: str, is_alike: Callable[[str], object]) -> bool:
         if not is_program(path.encode()):
             return True
         folder = path[: path.rfind("/") + 1]
@@ -77,12 +79,12 @@ def classify(
             vendored = is_vendored(path) and (is_declared_vendored(path) or is_in_old_tree(path))
         if generated is not False and re.search(_LOCK, path):
             return "lock"
-        if generated is not False and _is_minified(path) and may_excuse(path, _is_minified):
+        if generated is not False and _is_minified(path) and may_summarise(path, _is_minified):
             return "minified"
         if vendored:
             return "vendored"
         if generated is None and is_generated(path):
-            generated = is_declared_generated(path) or may_excuse(path, is_generated_code)
+            generated = is_declared_generated(path) or may_summarise(path, is_generated_code)
         if generated:
             return "generated"
         return "source" if kind_of(path) == "code" else "docs"
@@ -103,7 +105,7 @@ def _is_minified(path: str) -> bool:
 def _matchers(
     settings: GateSettings, name: str
 ) -> tuple[Callable[[str], bool], Callable[[str], bool]]:
-    """For all of a setting's patterns, and for those that are not xreview's defaults."""
+    """Return a matcher for all of a setting's patterns, and one for those that are no default."""
     patterns, defaults = getattr(settings, name), getattr(GateSettings(), name)
     declared = tuple(pattern for pattern in patterns if pattern not in defaults)
     return path_matcher(patterns, f"gate.{name}"), path_matcher(declared, f"gate.{name}")

@@ -53,13 +53,15 @@ class Citation(Struct, frozen=True):
 
 
 class MarkEntry(Struct, frozen=True):
+    """One mark in a finding's history: who gave it, when and why."""
+
     mark: str | None  # None reopens the finding
     by: Actor
     at: str
     note: str | None = None
     ref: str | None = None
     undone: bool = False
-    carried_from: str | None = None  # the key of the finding that it was given to
+    carried_from: str | None = None  # the key of the finding from which it is inherited
 
 
 class Exchange(Struct, frozen=True):
@@ -105,6 +107,7 @@ class Opinion(Struct, frozen=True):
 
     @property
     def heading(self) -> str:
+        """Who gave it and what they concluded, in one line."""
         kin = ", of the family that raised it" * self.same_family
         kin += ", of the author's family" * self.authors_family
         level = f" as {self.severity}" if self.severity else ""
@@ -128,6 +131,8 @@ class Statement(Struct, frozen=True):
 
 
 class Finding(Struct, frozen=True, kw_only=True):
+    """A defect that a reviewer or a person raised, with all that was said and done about it."""
+
     review_id: str
     id: str
     severity: Severity
@@ -172,7 +177,7 @@ class Finding(Struct, frozen=True, kw_only=True):
 
     @property
     def key(self) -> str:
-        """Names the finding across reviews."""
+        """Its name across reviews: the review's id, a slash, and its own."""
         return f"{self.review_id}/{self.id}"
 
     def name(self, handle_of: HandleOf) -> str:
@@ -181,15 +186,18 @@ class Finding(Struct, frozen=True, kw_only=True):
 
     @property
     def marks(self) -> list[MarkEntry]:
+        """Its history, without the marks that were undone."""
         return [entry for entry in self.history if not entry.undone]
 
     @property
     def mark(self) -> str | None:
+        """The mark that counts now. None if it has none, or was reopened."""
         marks = self.marks
         return marks[-1].mark if marks else None
 
     @property
     def grounded(self) -> bool | None:
+        """Whether its quote was found in the snapshot. None if it has no quote."""
         return GROUNDED[self.citation.anchor]
 
     @property
@@ -198,13 +206,17 @@ class Finding(Struct, frozen=True, kw_only=True):
 
 
 def place_text(file: str | None, line: int | None, end_line: int | None = None) -> str:
+    """Return `file`, `file:line` or `file:line-line`, as far as those are known."""
     if not (file and line):
         return file or ""
     return f"{file}:{line}-{end_line}" if end_line and end_line > line else f"{file}:{line}"
 
 
 def parse_place(text: str) -> tuple[str, int | None, int | None]:
-    """`path`, `path:line`, `path:line-line`, `path:line:column` or `path#L2-L5`."""
+    """Split a typed place into its file, first line and last line.
+
+    It takes `path`, `path:line`, `path:line-line`, `path:line:column` and `path#L2-L5`.
+    """
     shape = r"(.+?)(?::L?|#L)(\d{1,9})(?::\d{1,4})?(?: ?[-–] ?L?(\d{1,9}))?"
     if found := re.fullmatch(shape, text.strip()):
         return found[1], int(found[2]), int(found[3]) if found[3] else None
@@ -212,6 +224,7 @@ def parse_place(text: str) -> tuple[str, int | None, int | None]:
 
 
 def severity_of(word: str) -> Severity | None:
+    """Return the severity that a word such as "critical" or "nit" means, if it is known."""
     wanted = word.strip().strip("[]").lower()
     return next((level for level, words in _SEVERITY_WORDS.items() if wanted in words), None)
 
@@ -243,18 +256,19 @@ def worst_first(findings: Iterable[F]) -> list[F]:
 
 
 def proved_first(findings: Iterable[F]) -> list[F]:
-    """The order in which to take them: a defect that is known comes before any opinion."""
+    """Sort findings whose proved test fails to the front, and else the worst first."""
     return sorted(worst_first(findings), key=lambda finding: not finding.test_fails)
 
 
 def finding_id(text: str) -> str:
-    """`f1`, `F-1` and `F-01` are one id."""
+    """Return a finding's id in its usual form: `f1` and `F-1` become `F-01`."""
     letter, number = text.strip()[:1].upper(), text.strip()[1:].removeprefix("-")
     is_id = letter in ("F", "C") and number.isdecimal() and len(number) < 10
     return f"{letter}-{int(number):02}" if is_id else text
 
 
 def next_number(letter: Literal["F", "C"], findings: list[Finding]) -> int:
+    """Return the number of a review's next finding: F from a reviewer, C from `add`."""
     return 1 + sum(finding.id[0] == letter for finding in findings)
 
 

@@ -42,6 +42,8 @@ NEXT_PHASE: dict[Phase, dict[Cause, Phase]] = {
 
 
 class GateEvent(Struct, frozen=True, kw_only=True):
+    """A round, or a person's grant or override, in a task's history."""
+
     kind: Literal["round", "grant", "override"]
     at: str
     by: Actor
@@ -65,6 +67,8 @@ class FailedChecks(Struct, frozen=True):
 
 
 class Task(Struct, frozen=True, kw_only=True):
+    """A piece of work that a gate judges and `complete` ends, with its gate's history."""
+
     id: int = 0
     project_id: str
     branch: str  # this and the next four say where its work was last seen
@@ -90,13 +94,14 @@ class Task(Struct, frozen=True, kw_only=True):
     ended_by: Actor | None = None
     reason: str | None = None
     head: str | None = None  # HEAD when it completed
-    head_reviewed: bool = True  # False if HEAD held work that uncommitted edits had replaced
+    head_reviewed: bool = True  # False if HEAD had work that uncommitted edits had replaced
     review_ids: tuple[str, ...] = ()  # at its completion; a recheck takes a review to a later task
     content_digest: str | None = None
     report: str | None = None
 
     @property
     def start(self) -> Base:
+        """The base from which its diff starts."""
         return Base(self.base, self.pinned, self.pinned_at)
 
 
@@ -112,6 +117,7 @@ class GateState(Struct, frozen=True):
 
 
 def gate_state(task: Task) -> GateState:
+    """Replay the task's events, and return its gate's phase and its count of FAILs."""
     phase: Phase = "unreviewed"
     fails, allowed, latest = 0, task.settings.max_rounds, None
     for event in task.events:
@@ -135,25 +141,29 @@ def gate_state(task: Task) -> GateState:
 
 
 def check_name(check: Check) -> str:
+    """Return the check's name, or else its redacted command, on one short line."""
     return one_line(check.name or redact(check.command), 80)
 
 
-def is_contested(task: Task) -> bool:
+def is_failing(task: Task) -> bool:
+    """Whether a check of the task is failing, or its gate has failed or escalated."""
     return bool(task.failing) or gate_state(task).phase in ("failed", "escalated")
 
 
-def vouched_digests(task: Task) -> set[str]:
-    """The contents that have passed, or that a person's decision or setting let through."""
-    vouched = {*task.skipped, task.content_digest}
+def accepted_digests(task: Task) -> set[str]:
+    """Return the digests that have passed, or that a person's decision or setting let through."""
+    accepted = {*task.skipped, task.content_digest}
     for event in task.events:
         if event.verdict == "FAIL":
-            vouched -= {event.content_digest} - {task.content_digest}
+            accepted -= {event.content_digest} - {task.content_digest}
         elif not event.partial:
-            vouched.add(event.content_digest)
-    return {digest for digest in vouched if digest}
+            accepted.add(event.content_digest)
+    return {digest for digest in accepted if digest}
 
 
 def worst_state_first(tasks: list[Task]) -> list[Task]:
+    """Sort tasks by their gates: escalated, then failed, then by their number of FAILs."""
+
     def gravity(task: Task) -> tuple[bool, bool, int, bool, int]:
         state = gate_state(task)
         return state.escalated, state.phase == "failed", state.fails, bool(task.events), -task.id
@@ -162,7 +172,7 @@ def worst_state_first(tasks: list[Task]) -> list[Task]:
 
 
 def joined(tasks: list[Task]) -> Task:
-    """One task for work that holds several. It forgets nothing, in the state of the first."""
+    """Merge several tasks into one, with all their history and the gate's state of the first."""
     events: list[GateEvent] = []
     for task in reversed(tasks):
         events += [replace(event, restarts=bool(events)) for event in task.events[:1]]
@@ -175,12 +185,13 @@ def joined(tasks: list[Task]) -> Task:
 
 
 def escalating_round(task: Task) -> GateEvent | None:
-    """The FAIL after which an open task waits for a person."""
+    """Return the FAIL after which an open task waits for a person, if it does."""
     state = gate_state(task)
     return state.latest_round if state.escalated and task.status == "open" else None
 
 
 def require_round_allowed(task: Task) -> None:
+    """Refuse a new round while the gate is escalated."""
     state = gate_state(task)
     if "pass" not in NEXT_PHASE[state.phase]:
         raise XreviewError(
@@ -192,6 +203,7 @@ def require_round_allowed(task: Task) -> None:
 
 
 def require_grant_allowed(task: Task) -> None:
+    """Refuse to grant a round unless the gate is escalated."""
     if "grant" not in NEXT_PHASE[gate_state(task).phase]:
         raise XreviewError(
             "not_escalated",
@@ -201,13 +213,17 @@ def require_grant_allowed(task: Task) -> None:
 
 
 def standing_blocks(findings: list[Finding]) -> list[Finding]:
+    """Return the gate's BLOCKs that neither a reviewer nor a person has settled."""
     return [finding for finding in findings if marks.stands(finding)]
 
 
 def decide(
     said: list[Verdict], blocks: list[Finding], handle_of: HandleOf
 ) -> tuple[Verdict, str | None]:
-    """The worst word wins, and no PASS gets past a BLOCK. Also why a PASS was overruled."""
+    """Return a round's verdict from its members' verdicts, and why if that overrules a PASS.
+
+    One FAIL decides, and no PASS gets past a BLOCK that stands.
+    """
     if "FAIL" in said:
         return "FAIL", None
     if blocks:

@@ -22,7 +22,10 @@ def _squeezed(text: str) -> str:
 
 
 def locate(quote: str, lines: list[str], near: int | None) -> int | None:
-    """The line on which the quote starts, spacing aside; of several, the one nearest `near`."""
+    """Return the line on which the quote starts, spacing aside.
+
+    Of several, the nearest to `near`.
+    """
     wanted = _squeezed(quote)
     squeezed = [_squeezed(line) for line in lines]
     ends = list(accumulate(map(len, squeezed)))
@@ -37,7 +40,7 @@ def locate(quote: str, lines: list[str], near: int | None) -> int | None:
 
 
 def locate_removed(lines: Sequence[DiffLine], quote: str, near: int | None) -> int | None:
-    """The index of the removed line on which the quote starts."""
+    """Return the index of the removed line of a diff on which the quote starts."""
     removed = {line.old: index for index, line in enumerate(lines) if line.sign == "-"}
     old_file = [""] * max(removed, default=0)
     for number, index in removed.items():
@@ -46,7 +49,7 @@ def locate_removed(lines: Sequence[DiffLine], quote: str, near: int | None) -> i
 
 
 def _deletion(lines: list[DiffLine], quote: str, near: int | None) -> str:
-    """A hunk around the removed lines that are quoted, if they are."""
+    """Return a hunk around the removed lines that are quoted, or "" if none are."""
     if (index := locate_removed(lines, quote, near)) is None:
         return ""
     last = index + quote.strip().count("\n")
@@ -56,7 +59,10 @@ def _deletion(lines: list[DiffLine], quote: str, near: int | None) -> str:
 
 
 def _means_a_deletion(found: int, diff: str, quote: str, line: int | None) -> bool:
-    """The quote stands elsewhere, too. A line that was only moved a little is still that line."""
+    """Whether a quote that is at line `found` rather means a removed line nearer to `line`.
+
+    A line that was only moved a little is still that line.
+    """
     if line is None or abs(found - line) <= CONTEXT_LINES:
         return False
     lines = diffs.parse(diff)
@@ -67,7 +73,7 @@ def _means_a_deletion(found: int, diff: str, quote: str, line: int | None) -> bo
 
 
 def _readings(quote: str, file: str) -> Iterator[str]:
-    """The quote without what a tool or the answer's own format put around the source."""
+    """Yield the quote, and then versions of it without fences, line numbers or diff signs."""
     yield quote
     quote = re.sub(r"(?s)\A\s*(?:```\w*\n(.*?)\s*```|`+(.*?)`+)\s*\Z", r"\1\2", quote)
     yield quote
@@ -81,21 +87,21 @@ def _readings(quote: str, file: str) -> Iterator[str]:
 
     yield unescape(quote)
     yield max(re.split(r"\.\.\.|…", quote), key=len)
-    # A notebook holds each line as a JSON string.
+    # A notebook stores each line as a JSON string.
     longest = max(quote.split("\n"), key=len)
     if file.endswith(".ipynb"):
         yield from (json.dumps(longest, ensure_ascii=only)[1:-1] for only in (False, True))
 
 
 def _unmarked(text: str) -> str:
-    """Markdown as it reads once it is rendered."""
+    """Strip Markdown's marks, to leave the text as it reads once it is rendered."""
     return re.sub(r"\]\([^)]*\)|[*_`[\]#>]", "", text)
 
 
 def _as_written(
     quote: str, file: str, lines: list[str], diff: list[DiffLine], near: int | None
 ) -> str:
-    """The quote in the form that the file has or had. If it has none, as it was given."""
+    """Return the quote in the form that the file has or had, or else as it was given."""
     for reading in dict.fromkeys(_readings(quote, file)):
         # What is left of a quote must be enough to mean one place.
         is_enough = len(_squeezed(reading)) >= min(_MIN_READING, len(_squeezed(quote)) // 2)
@@ -117,7 +123,10 @@ def cite(
     diff: str = "",
     end_line: int | None = None,
 ) -> Citation:
-    """`source` is the file in the snapshot, and `diff` its part of the change."""
+    """Look for a finding's quote in the file, and return its corrected place with an excerpt.
+
+    `source` is the file in the snapshot, and `diff` its part of the change.
+    """
     if file is None:
         return Citation(line=line, quote=quote, anchor="file_missing" if quote else "unquoted")
     lines = source.removesuffix("\n").split("\n") if source is not None else []

@@ -22,6 +22,8 @@ _FILLER = re.compile(
 
 
 class Claim(NamedTuple):
+    """What grouping compares of a finding: who raised it, its words and its place."""
+
     by: str
     words: frozenset[str]
     file: str | None = None
@@ -29,9 +31,9 @@ class Claim(NamedTuple):
     end_line: int | None = None
 
 
-@lru_cache(8192)  # Each new finding is held against every remembered one.
+@lru_cache(8192)  # Each new finding is compared with every remembered one.
 def words_of(*texts: str) -> frozenset[str]:
-    """Rough stems. An identifier counts whole, and by its parts."""
+    """Return the rough stems of the texts' words. An identifier counts whole, and by its parts."""
     text = " ".join(texts)[:4000]
     parts = (part.lower() for part in _PARTS.findall(text) if len(part) > 2)
     stems = (re.sub(r"(ing|ed|es|s|e)$", "", p)[:6] for p in parts if not _FILLER.fullmatch(p))
@@ -40,12 +42,12 @@ def words_of(*texts: str) -> frozenset[str]:
 
 
 def likeness(one: frozenset[str], other: frozenset[str]) -> float:
-    """The cosine of two sets of words."""
+    """Return the cosine similarity of two sets of words, from 0 to 1."""
     return len(one & other) / sqrt(max(1, len(one) * len(other)))
 
 
 def _margin(one: Claim, other: Claim) -> float | None:
-    """By how much they are alike enough. None if they cannot be one."""
+    """Return how far two claims are above the threshold of likeness. None if they cannot be one."""
     if one.by == other.by or one.file != other.file:
         return None
     gap = 0
@@ -57,7 +59,10 @@ def _margin(one: Claim, other: Claim) -> float | None:
 
 
 def group(claims: Sequence[Claim]) -> list[list[int]]:
-    """Indexes, in the order given. The best matches go first, and nobody is twice in a group."""
+    """Group the claims that describe one defect, and return each group's indexes.
+
+    The best matches go first, and no member is twice in a group.
+    """
     margins = {
         (a, b): margin
         for a, b in combinations(range(len(claims)), 2)

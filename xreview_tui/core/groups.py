@@ -12,7 +12,7 @@ from xreview_tui.core.findings import Finding, Source, place_text, worst
 
 
 def alone(blank: Finding, source: Source) -> Finding:
-    """One member's account as a finding. The rest is as in `blank`."""
+    """Return one member's account as a finding, with the other fields as in `blank`."""
     return replace(
         blank,
         severity=source.severity,
@@ -29,7 +29,10 @@ def alone(blank: Finding, source: Source) -> Finding:
 
 
 def joined(finding: Finding, source: Source) -> Finding:
-    """Grouping is a guess, and one mark settles the group, so each member's words are shown."""
+    """Add another member's account to a finding, which takes the worse severity.
+
+    Grouping is a guess, and one mark settles the group, so each member's words are shown.
+    """
     explanation, at = finding.explanation, source.citation
     if (source.title, source.explanation) != (finding.title, explanation):
         said = f"{source.member} ({source.severity}): {source.title}\n{source.explanation}"
@@ -54,9 +57,9 @@ def joined(finding: Finding, source: Source) -> Finding:
 
 
 def split(finding: Finding, members: Collection[str], number: int, at: str) -> list[Finding]:
-    """What stays, and then an open finding for each member that leaves, from F-`number` on.
+    """Take members out of a grouped finding. Return what stays, then a finding for each of them.
 
-    With no members named, all leave but the first.
+    The new ones are numbered from F-`number`. With no members named, all leave but the first.
     """
     names = [source.member for source in finding.sources]
     if len(names) < 2:
@@ -92,6 +95,7 @@ def split(finding: Finding, members: Collection[str], number: int, at: str) -> l
 
 
 def _settled(part: Finding, at: str) -> Finding:
+    """Mark a part of a split finding as withdrawn, if all its members had withdrawn it."""
     if not marks.is_open(part) or not all(source.withdrawn for source in part.sources):
         return part
     return marks.apply_mark(part, "withdrawn", part.raised_by, at, "Withdrawn before the split.")

@@ -8,7 +8,7 @@ _TRAILING_COMMA = r",(?=\s*[]}])"
 
 
 def plain(text: str) -> str:
-    """With spaces for its comments and trailing commas, so that every position stays."""
+    """Replace comments and trailing commas by spaces, to give JSON with the same positions."""
     for extra in (COMMENT, _TRAILING_COMMA):
         text = re.sub(f"{STRING}|{extra}", lambda m: m[1] or re.sub(".", " ", m[0]), text)
     return text

@@ -18,6 +18,7 @@ _SYNTAXES: dict[bytes, Syntax] = {
 
 
 def syntax_of(path: bytes) -> Syntax:
+    """Return how a file of this name writes its strings: as code, as config or as text."""
     return _SYNTAXES.get(path[path.rfind(b".") :].lower(), "text")
 
 

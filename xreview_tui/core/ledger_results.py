@@ -15,7 +15,7 @@ class Restoration(Struct, frozen=True):
 
 
 class Repair(Struct, frozen=True):
-    """Rows by kind. Of the kinds in `uncounted`, an unknown number more are lost."""
+    """How many rows of each kind were saved and lost. Of those in `uncounted`, more may be lost."""
 
     damaged: bool
     saved: dict[str, int] = {}

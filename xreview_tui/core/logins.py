@@ -15,7 +15,7 @@ _PAYMENTS = {"subscription": "by subscription", "key": "by key", None: "in a way
 
 
 class Login(Struct, frozen=True):
-    """What a CLI will use, read from its settings. A cloud account counts as a key."""
+    """How a CLI will authenticate, read from its settings. A cloud account counts as a key."""
 
     paid_by: PaidBy | None = None  # None where that cannot be told, as with a keychain
     endpoint: str | None = None  # a URL or a provider's name, if one is set
@@ -46,7 +46,10 @@ def is_own_endpoint(login: Login, domains: tuple[str, ...]) -> bool:
 def require_token_stays_home(
     name: str, login: Login, domains: tuple[str, ...], is_users_usual: bool
 ) -> None:
-    """The exception is a proxy on this machine that the user's CLI goes through anyway."""
+    """Refuse a login that would send a subscription's token to another host than its maker's.
+
+    The exception is a proxy on this machine that the user's CLI goes through anyway.
+    """
     is_proxy = is_users_usual and _host(login.endpoint or "") in _LOOPBACK
     if login.paid_by == "subscription" and not (is_proxy or is_own_endpoint(login, domains)):
         raise XreviewError(
@@ -57,6 +60,7 @@ def require_token_stays_home(
 
 
 def login_notice(name: str, login: Login, chosen: PaidBy | None) -> str | None:
+    """Return a notice if a key is billed in place of a subscription, and nobody chose that."""
     if chosen or not login.overriding_key:
         return None
     return (

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _ACTIVE = re.compile(
     r"[\\`*_\[\]|~#!$@]|:(?=//)|(?<=www)\.|^[-+=]|(?<=^\d)[.)]|(?<=^\d\d)[.)]", re.M
 )
-# Programs look for these in a report without parsing it, so not even code may hold them.
+# Programs look for these in a report without parsing it, so not even code may contain them.
 _OUR_MARKERS = re.compile(r"(?<=cross)(?=_provider_review)|(?<=<!-- xreview)(?=:)")
 _NEVER_PARSED = "link image autolink reference html_block html_inline entity lheading code"
 _STYLE_MARKS = {"strong": "**", "em": "*", "s": "~~"}
@@ -40,7 +40,7 @@ def _letters(text: str) -> int:
 
 
 def parse(text: str) -> "list[Node] | None":
-    """The blocks of a printable text. None if they would lose some of it, as extra cells do."""
+    """Parse printable Markdown into blocks. None if that would lose text, as extra cells do."""
     from markdown_it.tree import SyntaxTreeNode
 
     tokens = _parser().parse(text)
@@ -53,15 +53,17 @@ def parse(text: str) -> "list[Node] | None":
 
 
 def is_name(node: "Node") -> bool:
-    """`__init__` is more likely a name than bold."""
+    """Whether bold text is written `__like_this__`, and so is more likely a Python name."""
     return node.type == "strong" and node.markup == "__"
 
 
 def language_of(fence: "Node") -> str:
+    """Return the language that a code block names, or ""."""
     return found[0] if (found := re.match(r"[\w+#-]{1,30}(?!\S)", fence.info.strip())) else ""
 
 
 def rows_of(table: "Node") -> "list[list[Node]]":
+    """Return the cells of each row of a table, with its heading first."""
     return [row.children for part in table.children for row in part.children]
 
 
@@ -71,15 +73,17 @@ def _escaped(text: str) -> str:
 
 
 def inline(text: str) -> str:
-    """Literal, on one line."""
+    """Return text as one line of literal Markdown: redacted, and with its syntax escaped."""
     return _escaped(printable(redact(" ".join(text.split()))))
 
 
 def _longer_run(character: str, text: str, least: int) -> str:
+    """Return a run of the character that is longer than any in the text, for a fence."""
     return character * max([least, *(len(run) + 1 for run in re.findall(f"{character}+", text))])
 
 
 def _code(text: str, in_table: bool) -> str:
+    """Write text as inline code that it cannot break out of."""
     if in_table and "|" in text:  # Renderers differ on where such a cell ends.
         return _escaped(text)
     ticks, space = _longer_run("`", text, 1), " " * ("`" in text)
@@ -87,6 +91,7 @@ def _code(text: str, in_table: bool) -> str:
 
 
 def _spans(parent: "Node", in_table: bool = False) -> str:
+    """Write a node's inline children as Markdown, with their text escaped."""
     parts = []
     for node in parent.children:
         if node.type in ("softbreak", "hardbreak"):
@@ -102,6 +107,7 @@ def _spans(parent: "Node", in_table: bool = False) -> str:
 
 
 def _under(first: str, rest: str, text: str) -> str:
+    """Prefix the text's first line with `first`, and its other lines with `rest`."""
     head, *tail = text.split("\n")
     return "\n".join([first + head, *(rest + line if line else rest.rstrip() for line in tail)])
 
@@ -139,7 +145,7 @@ def _blocks(nodes: "list[Node]") -> str:
 
 
 def quoted(text: str) -> str:
-    """A block quote that keeps the text's line breaks, emphasis, lists, tables and code."""
+    """Return untrusted Markdown as a block quote, with its emphasis, lists, tables and code."""
     safe = printable(redact(text)).strip("\n")
     if (nodes := parse(safe)) is None:
         body = "  \n".join(_escaped(line.strip()) for line in safe.split("\n"))

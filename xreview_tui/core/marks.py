@@ -53,6 +53,7 @@ _MISSING = {
 def apply_mark(
     finding: Finding, mark: str, by: Actor, at: str, note: str | None = None, ref: str | None = None
 ) -> Finding:
+    """Return the finding with one more mark. Refuse one that is unknown, or lacks its note."""
     name = mark.strip().lower().replace("-", "_").replace(" ", "_")
     if name not in MARKS:
         raise XreviewError(
@@ -70,6 +71,7 @@ def apply_mark(
 
 
 def reopen(finding: Finding, by: Actor, at: str, note: str) -> Finding:
+    """Return the finding open again, with its earlier marks kept in its history."""
     return replace(finding, history=(*finding.history, MarkEntry(None, by, at, note)))
 
 
@@ -90,16 +92,17 @@ def undo_mark(finding: Finding, by: Actor) -> Finding:
 
 
 def settling(finding: Finding) -> list[MarkEntry]:
-    """The dispositions given since the finding was last open."""
+    """Return the dispositions given since the finding was last open, the latest first."""
     return list(takewhile(lambda entry: entry.mark in DISPOSITIONS, reversed(finding.marks)))
 
 
 def is_open(finding: Finding) -> bool:
+    """Whether it has no disposition, or one that its failing test contradicts."""
     return finding.mark not in DISPOSITIONS or _test_contradicts_mark(finding)
 
 
 def _test_contradicts_mark(finding: Finding) -> bool:
-    """An agent, or a mark that was carried over, calls it settled, and its test says otherwise."""
+    """Whether its proved test fails, and only an agent or an inherited mark settles it."""
     if not finding.test_fails or finding.mark in TRANSFERS:
         return False
     return all(entry.by.kind == "agent" or entry.carried_from for entry in settling(finding))
@@ -110,50 +113,57 @@ def is_settled_by_reviewer(finding: Finding) -> bool:
 
 
 def needs_disposition(finding: Finding) -> bool:
+    """Whether it is an open BLOCK or WARN, which keeps the task from completing."""
     return finding.severity != "INFO" and is_open(finding)
 
 
 def is_unverified(finding: Finding) -> bool:
-    """Called resolved, and no reviewer or test has seen the fix."""
+    """Whether it is marked resolved, and no reviewer or test has seen the fix."""
     return finding.mark == "resolved" and not any(
         entry.by.kind in _WITNESSES and entry.mark == "resolved" for entry in settling(finding)
     )
 
 
 def stands(finding: Finding) -> bool:
-    """A gate's BLOCK stands until the reviewer or a person settles it; an agent's word cannot."""
+    """Whether it is a gate's BLOCK that no reviewer, test or person has settled.
+
+    An agent cannot.
+    """
     blocks = finding.gate and finding.severity == "BLOCK"
     by_agents = all(entry.by.kind == "agent" for entry in settling(finding))
     return blocks and (by_agents or _test_contradicts_mark(finding))
 
 
 def is_outstanding(finding: Finding) -> bool:
+    """Whether it is open, or still blocks the gate."""
     return is_open(finding) or stands(finding)
 
 
 def upheld(finding: Finding, in_debate: bool = False) -> Finding:
-    """Records that a reviewer says it stands, if that is its answer to an argument against it."""
+    """Return the finding as disputed, if the reviewer's "it stands" answers an argument."""
     if in_debate or finding.mark in (*DISMISSALS, "disagree"):
         return replace(finding, disputed=True)
     return finding
 
 
 def is_disputed(finding: Finding) -> bool:
-    """The reviewer has heard an argument and disagrees, and only an agent has settled it since."""
+    """Whether the reviewer upheld it against an argument, and only an agent has settled it."""
     by_agents = all(entry.by.kind == "agent" for entry in settling(finding))
     return finding.disputed and finding.mark in DENIALS and by_agents
 
 
 def awaits_person(finding: Finding) -> bool:
-    """An agent handed it to the developer, or disputes it, and they have not seen that yet."""
+    """Whether an agent has transferred or disputed it, and no person has seen that yet."""
     return (finding.mark in TRANSFERS or is_disputed(finding)) and not finding.seen
 
 
 def in_inbox(finding: Finding) -> bool:
+    """Whether it waits for someone's decision or attention."""
     return is_outstanding(finding) or awaits_person(finding)
 
 
 def mark_text(finding: Finding) -> str:
+    """Return its mark in words, with whatever keeps that mark from settling it."""
     if finding.mark is None:
         return "open"
     if finding.mark in DISPOSITIONS and is_open(finding):
@@ -162,5 +172,5 @@ def mark_text(finding: Finding) -> str:
     blocking = ", still blocks" if stands(finding) and not is_open(finding) else ""
     if is_disputed(finding):
         doubt += ", but the reviewer says that it stands"
-    carried = ", carried over" if finding.marks[-1].carried_from else ""
-    return finding.mark + carried + doubt + blocking
+    inherited = ", carried over" if finding.marks[-1].carried_from else ""
+    return finding.mark + inherited + doubt + blocking

@@ -27,7 +27,7 @@ class Masked(NamedTuple):
 
 
 def mask(data: bytes, secrets: Iterable[Secret], key: bytes) -> Masked:
-    """The file with these secrets masked. Their spans are those of the `narrowed` text."""
+    """Return the file with these secrets masked. Their spans are those of the `narrowed` text."""
     text, encoding = narrowed(data)
     is_binary = b"\0" in text[:8000]
     pieces: list[bytes] = []

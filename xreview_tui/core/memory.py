@@ -1,6 +1,6 @@
-"""Recognising a finding that was raised before, and when its disposition carries over.
+"""Recognising a finding that was raised before, and when it inherits that one's disposition.
 
-Carrying a mark hides a finding, so it takes the same defect, on the same unchanged lines, at no
+An inherited mark hides a finding, so it takes the same defect, on the same unchanged lines, at no
 higher severity. In any doubt the finding is new, and only linked.
 """
 
@@ -16,28 +16,34 @@ from xreview_tui.core.findings import Citation, Finding, worst
 from xreview_tui.core.grounding import CONTEXT_LINES
 from xreview_tui.core.grouping import likeness, words_of
 
-_SAME_DEFECT = 0.45  # Stricter than a panel's grouping, whose mistakes stay in sight.
+_SAME_DEFECT = 0.45  # Stricter than a panel's grouping, whose mistakes stay visible.
 _LASTING = ("refuted", *marks.TRANSFERS)
 
 Texts = Callable[[Citation], str | None]  # the file's text when it was cited, if that is kept
 
 
 class Repeat(Struct, frozen=True):
+    """The earlier finding that a report repeats, and whether the report inherits its mark."""
+
     of: Finding
-    carries: bool
+    inherits: bool
 
 
 def is_settled_for_good(finding: Finding) -> bool:
-    """Its code is still there. What was resolved is gone, and is new if it comes back."""
+    """Whether it was settled with its code left as it is.
+
+    What was resolved is new if it returns.
+    """
     return not marks.is_open(finding) and finding.mark != "resolved"
 
 
 def is_persons_decision(finding: Finding) -> bool:
+    """Whether a person settled it, other than as resolved."""
     return is_settled_for_good(finding) and finding.marks[-1].by.kind == "person"
 
 
 def _shift(old: Citation, new: Citation, texts: Texts) -> int | None:
-    """How far the cited lines have moved. None if they or their neighbours have changed."""
+    """Return how far the cited lines have moved. None if they or their neighbours have changed."""
     if old.file != new.file or old.line is None or (now := texts(new)) is None:
         return None
     if old.source_sha256 == new.source_sha256:
@@ -53,6 +59,7 @@ def _shift(old: Citation, new: Citation, texts: Texts) -> int | None:
 
 
 def _is_on_same_lines(old: Finding, new: Citation, digest: str, texts: Texts) -> bool:
+    """Whether a new citation overlaps an earlier finding's lines, and those are unchanged."""
     cited = old.citation
     if not ((cited.line and new.line and cited.source_sha256) or (cited.excerpt and new.line)):
         return new.file in (None, cited.file) and old.content_digest == digest
@@ -76,7 +83,10 @@ def recall(
     digest: str,
     texts: Texts,
 ) -> Repeat | None:
-    """`named` is the key that the reviewer gave for it, and `digest` is of the present content."""
+    """Return the earlier finding that a reported one repeats, if any.
+
+    `named` is the key that the reviewer gave for it, and `digest` is of the present content.
+    """
     if reported.status not in ("new", "stands"):
         return None
     words = words_of(reported.title, reported.explanation)
@@ -96,20 +106,22 @@ def recall(
         same.append(earlier.get(old.marks[-1].carried_from or "", old))
     if not same:
         return None
-    # The latest word counts, so a repeat that somebody has reopened ends the carrying.
+    # The latest word counts, so a repeat that somebody has reopened ends the inheriting.
     same.sort(key=lambda one: one.history[-1].at if one.history else one.raised_at, reverse=True)
     for old in takewhile(is_persons_decision, same) if is_persons_decision(same[0]) else same[:1]:
         is_there = _is_on_same_lines(old, citation, digest, texts)
-        if is_there and _carries(old, reported, old.key in in_task):
-            return Repeat(old, carries=True)
-    return Repeat(same[0], carries=False)
+        if is_there and _inherits(old, reported, old.key in in_task):
+            return Repeat(old, inherits=True)
+    return Repeat(same[0], inherits=False)
 
 
 def _is_copy(finding: Finding) -> bool:
+    """Whether its mark is inherited, so that the original speaks for it."""
     return bool(finding.marks and finding.marks[-1].carried_from) and not finding.test_fails
 
 
-def _carries(old: Finding, reported: ReportedFinding, is_same_task: bool) -> bool:
+def _inherits(old: Finding, reported: ReportedFinding, is_same_task: bool) -> bool:
+    """Whether a repeat of the old finding, on the same lines, inherits its mark."""
     if not is_settled_for_good(old) or worst(old.severity, reported.severity) != old.severity:
         return False
     if old.test_fails and old.mark not in marks.TRANSFERS:
@@ -121,13 +133,16 @@ def _carries(old: Finding, reported: ReportedFinding, is_same_task: bool) -> boo
 
 
 def linked(finding: Finding, repeats: list[Repeat | None]) -> Finding:
-    """A new finding, with what is known of each account in it. One that is new keeps it open."""
+    """Link a new finding to the one that it repeats.
+
+    It inherits the mark only if all accounts do.
+    """
     if (first := next(filter(None, repeats), None)) is None:
         return finding
     finding = replace(finding, repeats=first.of.key)
-    if not all(repeat and repeat.carries for repeat in repeats):
+    if not all(repeat and repeat.inherits for repeat in repeats):
         return finding
-    # Only a person's mark can have carried a BLOCK, so it is the one to keep.
+    # Only a person's mark can settle a repeated BLOCK, so it is the one to keep.
     old = max((r.of for r in repeats if r), key=is_persons_decision)
     entry = replace(old.marks[-1], at=finding.raised_at, carried_from=old.key)
     return replace(finding, repeats=old.key, history=(entry,), seen=old.seen)

@@ -1,4 +1,4 @@
-"""Carrying a change over to a file that has been edited since.
+"""Applying a change to a file that has been edited since.
 
 `git merge-file` calls changes on neighbouring lines a conflict. Here they are the usual case: two
 fixes to one function, or a fix beside a line whose secret the model saw masked.
@@ -11,7 +11,7 @@ from xreview_tui.core.secrets import MARKER
 
 
 class Conflict(ValueError):
-    pass
+    """The change and the later edits touch the same lines."""
 
 
 class _Hunk(NamedTuple):
@@ -38,7 +38,7 @@ def _hunks(old: list[bytes], new: list[bytes]) -> set[_Hunk]:
 
 
 def _collide(first: _Hunk, second: _Hunk, before: list[bytes]) -> bool:
-    """Neighbours fit if both go line for line, or if one is only a mask lifted."""
+    """Whether two hunks conflict. Neighbours fit if both go line for line, or one only unmasks."""
 
     def lifts_a_mask(hunk: _Hunk) -> bool:
         lines = before[hunk.start : hunk.end]
@@ -52,7 +52,10 @@ def _collide(first: _Hunk, second: _Hunk, before: list[bytes]) -> bool:
 
 
 def merge(before: bytes | None, after: bytes | None, present: bytes | None) -> bytes | None:
-    """`present` with the change from `before` to `after`. None is a file that does not exist."""
+    """Apply the change from `before` to `after` to `present`.
+
+    None is a file that does not exist.
+    """
     if present in (before, after):
         return after
     if before is None or after is None or present is None:

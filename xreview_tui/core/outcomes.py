@@ -64,17 +64,20 @@ FIXES: dict[Outcome, str] = {
 
 
 class Fault(Struct, frozen=True):
+    """One thing that went wrong in an attempt."""
+
     outcome: Outcome
     message: str
     resets_at: float | None = None  # when a spent allowance comes back, in epoch seconds
 
 
 def first_fault(faults: Iterable[Fault]) -> Fault | None:
+    """Return the fault that decides the attempt's outcome, by the order of `Outcome`."""
     return min(faults, key=lambda fault: OUTCOMES.index(fault.outcome), default=None)
 
 
 def unread_fault(reads_ok: int, reads_failed: int, material_inline: bool) -> Fault | None:
-    """For a PASS: approval is worth nothing from a reviewer that could not see the work."""
+    """Return a fault for a PASS whose reviewer read nothing, and so could not see the work."""
     if reads_ok:
         return None
     if reads_failed:

@@ -7,6 +7,7 @@ from xreview_tui.core.errors import XreviewError
 
 
 def path_matcher(patterns: tuple[str, ...], setting: str) -> Callable[[str | bytes], bool]:
+    """Return a test of whether a path matches the patterns. `setting` names them in an error."""
     if not patterns:
         return lambda path: False
     from pathspec import GitIgnoreSpec

@@ -1,4 +1,4 @@
-"""Proofs, fixes and patches as every front shows them. Like those of `views.py`, a contract."""
+"""Proofs, fixes and patches as every front shows them. These names are a contract too."""
 
 from msgspec import Struct
 
@@ -26,18 +26,19 @@ class ProofView(Struct, frozen=True, kw_only=True):
 
     @property
     def unrun(self) -> bool:
-        """It waits for a person to read it, since there is no confinement."""
+        """Whether it waits for a person to read it, since there is no confinement."""
         return self.reason == NOT_RUN
 
     @property
     def label(self) -> str:
+        """Its outcome, in a person's words."""
         if self.outcome == "proved" and not self.failing:
             return "proved, passes now"
         return "not run" if self.unrun else self.outcome.replace("_", " ")
 
     @property
     def telling_run(self) -> Run | None:
-        """The one whose output is worth showing."""
+        """The run whose output is worth showing."""
         return self.runs[-1 if self.outcome == "inconclusive" else 0] if self.runs else None
 
 
@@ -64,6 +65,7 @@ class FixView(Struct, frozen=True, kw_only=True):
 
     @property
     def telling_run(self) -> Run | None:
+        """The run that failed, whose output is worth showing."""
         return self.runs[-1] if self.runs and self.outcome == "failed" else None
 
 

@@ -19,6 +19,8 @@ _KILLED = (-9, 137)  # SIGKILL comes from outside, as when memory runs out.
 
 
 class Run(Struct, frozen=True):
+    """One run of a test or a check, and how it ended."""
+
     name: str
     command: str
     exit_code: int | None
@@ -38,7 +40,7 @@ class Run(Struct, frozen=True):
 
     @property
     def gap(self) -> str | None:
-        """Why it neither passed nor failed."""
+        """Why it neither passed nor failed. None if it did either."""
         if self.exit_code in SHELL_CANNOT_RUN:
             return f"it could not start (exit {self.exit_code})"
         if self.exit_code in _KILLED:
@@ -47,7 +49,10 @@ class Run(Struct, frozen=True):
 
 
 class FileChange(Struct, frozen=True):
-    """The hashes name blobs in the ledger. They are of the reviewer's copy, masks and all."""
+    """One file before and after an edit, as hashes of blobs in the ledger.
+
+    They are of the reviewer's copy, masks and all.
+    """
 
     path: str
     before: str | None  # None for a new file
@@ -65,6 +70,8 @@ class Applied(Struct, frozen=True):
 
 
 class Proof(Struct, frozen=True, kw_only=True):
+    """A reviewer's test for a finding, its own fix, and what their runs showed."""
+
     outcome: ProofOutcome
     reason: str = ""
     message: str = ""
@@ -86,6 +93,8 @@ class Proof(Struct, frozen=True, kw_only=True):
 
 
 class Fix(Struct, frozen=True, kw_only=True):
+    """The author's patch for a finding, and what its runs showed."""
+
     outcome: FixOutcome
     reason: str = ""
     message: str = ""
@@ -116,4 +125,5 @@ class Refinement(Struct, frozen=True, kw_only=True):
 
 
 def is_proof_prompt(version: str) -> bool:
+    """Whether a receipt's prompt version is that of a proof or a fix."""
     return version.startswith("proof-")

@@ -39,6 +39,8 @@ class MemberReport(Struct, frozen=True):
 
 
 class TurnContext(Struct, frozen=True):
+    """What the rules need to know about the turn whose answers they apply."""
+
     review_id: str
     gate: bool
     content_digest: str
@@ -56,7 +58,7 @@ class TurnContext(Struct, frozen=True):
 
 
 def referenced_key(reported: ReportedFinding, review_id: str) -> str | None:
-    """The earlier finding that a claim speaks of: `F-01` here, or `other-review/F-01`."""
+    """Return the key of the earlier finding that a report names, as `F-01` or `review/F-01`."""
     if reported.id is None or reported.status == "new":
         return None
     review, _, name = reported.id.strip().rpartition("/")
@@ -66,7 +68,7 @@ def referenced_key(reported: ReportedFinding, review_id: str) -> str | None:
 def reconcile(
     known: list[Finding], reports: list[MemberReport], turn: TurnContext
 ) -> list[Finding]:
-    """The findings that are new or changed. One that no report mentions keeps its state."""
+    """Apply a turn's reports to the known findings, and return those that are new or changed."""
     by_key = {finding.key: _unless_reverted(finding, turn) for finding in known}
     own = [finding for finding in known if finding.review_id == turn.review_id]
     about: dict[str, list[MemberReport]] = defaultdict(list)
@@ -75,10 +77,10 @@ def reconcile(
     for report in reports:
         reported = report.reported
         key = referenced_key(reported, turn.review_id)
-        if (repeat := report.repeat) and repeat.carries and repeat.of.review_id == turn.review_id:
+        if (repeat := report.repeat) and repeat.inherits and repeat.of.review_id == turn.review_id:
             key = key if key in by_key else repeat.of.key
             report = replace(report, reported=replace(reported, status="stands"))
-        elif repeat and repeat.carries and repeat.of.key in by_key:  # Its copy gets its mark.
+        elif repeat and repeat.inherits and repeat.of.key in by_key:  # Its copy gets its mark.
             by_key[repeat.of.key] = marks.upheld(by_key[repeat.of.key])
         elif repeat and marks.is_open(repeat.of) and repeat.of.repeats == key is not None:
             key = repeat.of.key  # It has been raised anew already.
@@ -101,17 +103,17 @@ def reconcile(
 
 
 def _is_beyond_its_mark(finding: Finding, report: MemberReport, turn: TurnContext) -> bool:
-    """A person's decision covers what they saw, and an objection that is more than that is new."""
+    """Whether a report objects to more than what a person settled, and so is a new finding."""
     is_objection = report.reported.status == "stands" and turn.debated != finding.key
-    is_covered = report.repeat is not None and report.repeat.carries
+    is_covered = report.repeat is not None and report.repeat.inherits
     return is_objection and memory.is_persons_decision(finding) and not is_covered
 
 
 def _unless_reverted(finding: Finding, turn: TurnContext) -> Finding:
-    """A confirmed fix lapses when the content is again the one in which the finding stood."""
+    """Reopen a confirmed fix if the content is again the one in which the finding stood."""
     fixed = finding.mark == "resolved" and marks.is_settled_by_reviewer(finding)
-    in_sight = turn.whole or finding.review_id == turn.review_id
-    since_the_fix = fixed and in_sight and finding.marks[-1].at < turn.looked_at
+    can_see = turn.whole or finding.review_id == turn.review_id
+    since_the_fix = fixed and can_see and finding.marks[-1].at < turn.looked_at
     if not since_the_fix or not turn.shows(finding.content_digest):
         return finding
     return marks.reopen(finding, finding.marks[-1].by, turn.at, "The fix has been reverted.")
@@ -122,6 +124,7 @@ def _identity(title: str, citation: Citation) -> tuple[str, str | None, str | in
 
 
 def _apply_report(finding: Finding, report: MemberReport, turn: TurnContext) -> Finding:
+    """Return a known finding as one member's report leaves it: restated, resolved or withdrawn."""
     reported, by = report.reported, Actor("reviewer", report.reviewer)
     note = reported.explanation or reported.title
     if marks.is_settled_by_reviewer(finding):
@@ -146,18 +149,22 @@ def _apply_report(finding: Finding, report: MemberReport, turn: TurnContext) -> 
 
 
 def _has_comparable_digest(finding: Finding, turn: TurnContext) -> bool:
-    """The digests of two reviews cover the same files only if both saw the whole project."""
+    """Whether the finding's digest and the turn's cover the same files."""
     return finding.review_id == turn.review_id or (finding.whole and turn.whole)
 
 
 def _was_edited(finding: Finding, turn: TurnContext) -> bool:
+    """Whether the content is known to have changed since the finding last stood."""
     if turn.shows(finding.content_digest):
         return False
     return _has_comparable_digest(finding, turn) or finding.key in turn.rewritten
 
 
 def _restate(finding: Finding, report: MemberReport, turn: TurnContext) -> Finding:
-    """It stands. It may always get worse, and only its sole source may soften it, on news."""
+    """Update a finding that still stands with the report's words, place and severity.
+
+    It may always get worse. Only its sole source may soften it, after an edit or an argument.
+    """
     severity, edited = report.reported.severity, _was_edited(finding, turn)
     stands_in_gate = finding.gate or (turn.gate and severity == "BLOCK")
     has_news = ((edited and not finding.test_fails) or turn.debated == finding.key) and _may_settle(
@@ -183,11 +190,14 @@ def _restate(finding: Finding, report: MemberReport, turn: TurnContext) -> Findi
 def _reworded(
     finding: Finding, report: MemberReport, turn: TurnContext, place: Citation | None
 ) -> Finding:
-    """The latest words lead, and the earlier ones stay. A patch lasts as long as its code."""
+    """Give the finding the report's words, and keep the earlier ones as a round.
+
+    A suggestion lasts as long as the code that it is for.
+    """
     reported, cited, earlier = report.reported, place or finding.citation, finding.statements
     # The reply in a debate is kept with the debate.
     said = "" if turn.debated == finding.key else reported.explanation
-    is_joint = bool(finding.rounds) and earlier[0].at == turn.at  # another member has spoken
+    is_joint = bool(finding.rounds) and earlier[0].at == turn.at  # another member has answered
     is_same_code = cited.excerpt == finding.citation.excerpt or is_joint
     suggestion = reported.suggestion or (finding.suggestion if is_same_code else None)
     has_new_words = said not in ("", finding.explanation) and (
@@ -209,17 +219,21 @@ def _reworded(
 
 
 def _may_settle(finding: Finding, turn: TurnContext) -> bool:
-    """Advice cannot talk a gate's finding away, nor a look at a part another review's."""
-    in_sight = finding.review_id == turn.review_id or turn.whole
-    return in_sight and (turn.gate or not finding.gate)
+    """Whether this turn may settle the finding.
+
+    Advice cannot settle a gate's finding, and a review of a part cannot settle another review's.
+    """
+    can_see = finding.review_id == turn.review_id or turn.whole
+    return can_see and (turn.gate or not finding.gate)
 
 
 def _speaks_for(finding: Finding, report: MemberReport, turn: TurnContext) -> bool:
+    """Whether the report's member answers for one of the finding's sources."""
     return any(_is_own(source, finding, report, turn) for source in finding.sources)
 
 
 def _is_own(source: Source, finding: Finding, report: MemberReport, turn: TurnContext) -> bool:
-    """A member answers for what it raised, and for what was raised by one that is not here."""
+    """Whether the report's member answers for this source: its own, or that of an absent member."""
     present = finding.review_id == turn.review_id and source.member in turn.members
     return source.member == report.member or not present
 
@@ -227,6 +241,7 @@ def _is_own(source: Source, finding: Finding, report: MemberReport, turn: TurnCo
 def _with_withdrawn(
     finding: Finding, report: MemberReport, turn: TurnContext, withdrawn: bool
 ) -> Finding:
+    """Set `withdrawn` on each source that the report's member answers for."""
     sources = tuple(
         replace(source, withdrawn=withdrawn) if _is_own(source, finding, report, turn) else source
         for source in finding.sources
@@ -235,6 +250,7 @@ def _with_withdrawn(
 
 
 def _withdraw(finding: Finding, report: MemberReport, turn: TurnContext) -> Finding:
+    """Withdraw the member's share of a finding, and mark it withdrawn once no share is left."""
     argued = bool(finding.debate) or any(entry.note for entry in finding.marks)
     if finding.review_id != turn.review_id and not (_was_edited(finding, turn) or argued):
         return finding  # A fresh reader of the same content is a second opinion, not evidence.
@@ -268,6 +284,7 @@ def _source(report: MemberReport) -> Source:
 
 
 def _new_findings(reports: list[MemberReport], number: int, turn: TurnContext) -> list[Finding]:
+    """Make findings of new reports, numbered from `number`, with a panel's duplicates grouped."""
     raised: list[Finding] = []
     grouped = [[index] for index in range(len(reports))]
     if len({report.member for report in reports}) > 1:

@@ -41,7 +41,7 @@ def redact(text: str, known: Collection[str] = (), memory: "SecretMemory | None"
 
 
 def redact_all(value: T, known: Collection[str] = (), memory: "SecretMemory | None" = None) -> T:
-    """A copy of a record, a list or a dict, with every string in it redacted."""
+    """Return a copy of a record, a list or a dict, with every string in it redacted."""
     copy: Any = value
     if isinstance(value, str):
         copy = redact(value, known, memory)
@@ -56,12 +56,16 @@ def redact_all(value: T, known: Collection[str] = (), memory: "SecretMemory | No
 
 
 def is_secret_variable(name: str, value: str) -> bool:
+    """Whether an environment variable's name, or a password in its URL, marks it as secret."""
     named = r"KEY(?:$|_)|TOKEN(?:$|_)|SECRET|PASSW|CREDENTIAL|_PASS$|_PAT$|AUTH_SOCK|_DSN$"
     return bool(re.search(named, name.upper()) or re.search(r"://[^\s/@]+:[^\s/@]+@", value))
 
 
 def secret_values(environment: Mapping[str, str]) -> tuple[str, ...]:
-    """Values to mask verbatim. Short ones and paths would mask ordinary text."""
+    """Return the values of the secret variables, except short ones and paths.
+
+    Masking those would mask ordinary text.
+    """
     return tuple(
         value
         for name, value in environment.items()
@@ -70,5 +74,5 @@ def secret_values(environment: Mapping[str, str]) -> tuple[str, ...]:
 
 
 def redact_with(text: str, environment: Mapping[str, str]) -> str:
-    """Also masks the values of the environment's secret variables."""
+    """Redact the text, and the values of this environment's secret variables in it too."""
     return redact(text, secret_values(environment))

@@ -8,6 +8,7 @@ from xreview_tui.core.wording import short_list
 
 
 def remarks(finding: Finding) -> Iterator[str]:
+    """Yield a line for each detail of the finding: repeat, pre-existing, confidence, related."""
     if finding.repeats:
         yield f"Raised before as {finding.repeats}"
     if finding.preexisting:
@@ -19,6 +20,7 @@ def remarks(finding: Finding) -> Iterator[str]:
 
 
 def anchor_text(citation: Citation) -> str:
+    """Return in words whether the citation's quote was found in the snapshot."""
     cited = f" (cited as line {citation.claimed_line})" if citation.claimed_line else ""
     return {
         "exact": "quote found in the snapshot",

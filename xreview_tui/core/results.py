@@ -1,4 +1,4 @@
-"""What the other commands give. Like those of `views.py`, these names are a contract."""
+"""What the other commands return. Like those of `views.py`, these names are a contract."""
 
 from typing import Any, Literal
 
@@ -57,6 +57,8 @@ class Precedent(Struct, frozen=True):
 
 
 class Suggestion(Struct, frozen=True, kw_only=True):
+    """What `suggest` advises for a change, and why."""
+
     advice: Advice
     subject: str
     base: str | None
@@ -70,6 +72,8 @@ class Suggestion(Struct, frozen=True, kw_only=True):
 
 
 class Reply(Struct, frozen=True, kw_only=True):
+    """What one attempt answered in a turn."""
+
     member: str
     reviewer: str
     outcome: str | None  # None while it runs
@@ -82,6 +86,8 @@ class Reply(Struct, frozen=True, kw_only=True):
 
 
 class TurnEntry(Judged, frozen=True, kw_only=True):
+    """One turn of a review, as `log` shows it."""
+
     number: int
     kind: TurnKind
     at: str
@@ -132,6 +138,8 @@ class ArchiveEntry(Struct, frozen=True):
 
 
 class Readiness(Struct, frozen=True, kw_only=True):
+    """Whether a task could complete, with the three conditions that decide it."""
+
     ok: bool
     completed: bool  # this content's task has been completed
     checkpoint: int
@@ -156,7 +164,7 @@ class Readiness(Struct, frozen=True, kw_only=True):
 
     @property
     def caveats(self) -> list[str]:
-        """What the conditions do not vouch for, though it blocks nothing."""
+        """What the conditions do not cover, though it blocks nothing."""
         branches, fixes = short_list(self.other_branches), short_list(self.unverified_fixes, 20)
         notes = (
             branches and f"Not covered: the tasks still open on {branches}.",
@@ -189,6 +197,7 @@ class TaskView(Struct, frozen=True, kw_only=True):
 
     @property
     def gate_text(self) -> str:
+        """The gate's phase, with its count of FAILs or that its PASS was not checked."""
         if self.fails_in_a_row:
             return f"{self.gate} ({self.fails_in_a_row} of {self.max_rounds} FAILs)"
         unchecked = self.status == "open" and self.gate == "passed" and self.stale is None
@@ -232,6 +241,8 @@ class Diagnosis(Struct, frozen=True):
 
 
 class Probe(Struct, frozen=True, kw_only=True):
+    """Whether one reviewer's read-only mode refused its writes."""
+
     reviewer: str
     # "held" takes a refused write and no failed run. A reviewer that never tried shows nothing.
     result: Literal["held", "changed", "not_shown"]
@@ -244,7 +255,7 @@ class Probe(Struct, frozen=True, kw_only=True):
 
 
 class MachineCheck(Struct, frozen=True):
-    """Something that differs between systems, tried on this one."""
+    """The result of trying, on this machine, something that differs between systems."""
 
     name: str
     ok: bool
@@ -266,7 +277,7 @@ class Setting(Struct, frozen=True):
 
 
 class TrustRequest(Struct, frozen=True):
-    """What a person is shown, and then trusts."""
+    """The checks and settings that a person is shown, and then trusts."""
 
     checks: tuple[Check, ...] | None  # None where there are none to run or to drop
     settings: tuple[Loosening, ...] = ()
@@ -281,7 +292,7 @@ class Exported(Struct, frozen=True, kw_only=True):
 
 
 class GateDenied(Declined):
-    """A gate's checks failed, so it is a FAIL before any reviewer was asked."""
+    """A FAIL from a gate's checks, before any reviewer was asked."""
 
     def __init__(self, code: str, message: str, hint: str, checks: tuple[CheckResult, ...]) -> None:
         super().__init__(code, message, hint, verdict="FAIL", checks=checks)

@@ -12,7 +12,10 @@ STUCK_AFTER_SEC = 5.0
 
 
 def running_state(beat_age: float | None, silence: float | None, quiet_after: float) -> State:
-    """For a review whose lock is held. None is a beat or an output that has not come yet."""
+    """Return a running review's state from its heartbeat's age and its output's silence.
+
+    None is a beat or an output that has not come yet.
+    """
     if beat_age is not None and beat_age > STUCK_AFTER_SEC:
         return "stuck"
     if beat_age is None or silence is None:
@@ -23,7 +26,7 @@ def running_state(beat_age: float | None, silence: float | None, quiet_after: fl
 def orphan_reason(
     state: State, idle_sec: float, orphan_after: float, owner_gone: bool, damage: str | None = None
 ) -> str | None:
-    """Why a sandbox that is on disk counts as an orphan, if it does."""
+    """Return why a sandbox that is on disk counts as an orphan, if it does."""
     if state in RUNNING:
         return None
     if damage:

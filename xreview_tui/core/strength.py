@@ -9,12 +9,13 @@ _EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 
 
 def _size(model: str) -> int:
+    """Rank a model by the size that its name gives. A higher number is larger."""
     words = set(re.split("[^a-z]+", model.lower()))
     return next((rank for rank, names in enumerate(SIZES) if words & set(names)), len(SIZES))
 
 
 def _billions(model: str) -> float:
-    """Of parameters, as in `gpt-oss-20b`; 0 where the name gives none."""
+    """Return the billions of parameters in a name such as `gpt-oss-20b`, or 0."""
     found = re.search(r"(\d+(?:\.\d+)?)b\b", model.lower())
     return float(found[1]) if found else 0
 
@@ -38,7 +39,10 @@ def _is_weaker_effort(asked: Reviewer, usual: Reviewer) -> bool:
 
 
 def weakening(asked: Reviewer, usual: Reviewer) -> str | None:
-    """The flag that may weaken it. What cannot be compared with the setting counts as weaker."""
+    """Return the --model or --effort flag that makes `asked` weaker than `usual`, if one does.
+
+    What cannot be compared with the setting counts as weaker.
+    """
     if _is_weaker_model(asked, usual):
         return f"--model {asked.model}"
     return f"--effort {asked.effort or 'default'}" if _is_weaker_effort(asked, usual) else None

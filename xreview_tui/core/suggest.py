@@ -18,7 +18,7 @@ _EVIDENCE_KEPT = 5
 
 
 class Rule(Struct, frozen=True):
-    """Applies to a file that one of `paths` names, or whose changed lines hold one of `words`.
+    """Advice for each file that one of `paths` names, or whose changed lines have one of `words`.
 
     Paths are written as in .gitignore. A word matches a whole part of a name in any style, so
     `api key` finds API_KEY and apiKey; with a `*` at its end it matches the start of one.
@@ -36,7 +36,7 @@ def _list(text: str) -> Words:
 
 
 def _files(text: str) -> tuple[str, ...]:
-    """Not what lies in a folder of such a name: `license/check.py` is code."""
+    """Return patterns that match files only: `license/check.py` is code."""
     return (*_list(text), "!*/")
 
 
@@ -124,7 +124,7 @@ class Assessment(Struct, frozen=True):
 
 
 def rules_from(settings: Mapping[str, SuggestRule]) -> dict[str, Rule]:
-    """The built-in rules, each changed field by field or switched off, and the user's own."""
+    """Return the built-in rules as the settings change or switch them off, and the user's own."""
     rules = dict(RULES)
     for name, changes in settings.items():
         if changes.advice == "off":
@@ -146,13 +146,13 @@ def changed_lines(diff: str) -> list[str]:
 
 
 def _spaced(text: str) -> str:
-    """Lower-case words with a space around each, whatever style the names were in."""
+    """Split names of any style into lower-case words, with a space around each."""
     parted = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", text)
     return " " + re.sub(r"[\W_]+", " ", parted.lower()).strip() + " "
 
 
 def _matches(name: str, rule: Rule, texts: Mapping[str, str]) -> dict[str, str]:
-    """Each file that the rule applies to, and the evidence."""
+    """Return each file that the rule applies to, with the evidence."""
     is_named = path_matcher(rule.paths, f"suggest.{name}.paths")
     needles = {
         word: _spaced(word).removesuffix(" " if word.endswith("*") else "")
@@ -169,10 +169,11 @@ def _matches(name: str, rule: Rule, texts: Mapping[str, str]) -> dict[str, str]:
 
 
 def assess(diff: Mapping[str, str], rules: Mapping[str, Rule] = RULES) -> Assessment:
-    """`diff` has each changed file's unified diff. An empty one is judged by its path alone.
+    """Apply the rules to a change, and return whether to review it or skip it, and why.
 
-    Skip rules come first: what they match is hidden from the review rules, except that a review
-    rule of the user's own sees every file.
+    `diff` has each changed file's unified diff. An empty one is judged by its path alone. Skip
+    rules come first: what they match is hidden from the review rules, except that a review rule of
+    the user's own sees every file.
     """
     lines = {path: changed_lines(text) for path, text in diff.items()}
     texts = {path: _spaced("\n".join(changed)) for path, changed in lines.items()}

@@ -11,32 +11,37 @@ _CONTROLS = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\
 
 
 def well_formed(text: str) -> str:
-    """Replace lone surrogates, which neither JSON nor SQLite can hold."""
+    """Replace lone surrogates, which neither JSON nor SQLite can store."""
     return text if text.isascii() else re.sub(_SURROGATES, "\ufffd", text)
 
 
 def printable(text: str) -> str:
-    """Disarm escape sequences and bidi controls. Newlines and tabs stay."""
+    """Replace control characters and bidi controls, which a terminal would obey.
+
+    Newlines and tabs stay.
+    """
     if text.isprintable():
         return text
     return re.sub(_CONTROLS, "\ufffd", text.replace("\r\n", "\n"))
 
 
 def clip(text: str, limit: int) -> str:
+    """Cut the text to `limit` characters, with an ellipsis if any are lost."""
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 def one_line(text: str, limit: int = 200) -> str:
+    """Return the text as one printable line of at most `limit` characters."""
     return clip(" ".join(printable(clip(text, limit * 8)).split()), limit)
 
 
 def path_text(path: bytes) -> str:
-    """A file name as records hold it: undecodable bytes become \\xNN."""
+    """Return a file's name as text, with each undecodable byte as a hex escape."""
     return path.decode("utf-8", "backslashreplace")
 
 
 def quoted(name: str) -> str:
-    """In quotes, with escapes, if it could otherwise pass for more than a name on one line."""
+    """Return a name as it is, or in quotes with escapes if it is not printable."""
     return name if name.isprintable() else repr(name)
 
 
@@ -56,11 +61,12 @@ def decode(data: bytes) -> str:
 
 
 def words(text: str) -> list[str]:
-    """For a long list of names, which is easier to read as one string."""
+    """Split a long list of names, which is easier to read as one string."""
     return text.split()
 
 
 def json_text(value: object) -> str:
+    """Return the value as indented JSON that is safe to print on a terminal."""
     try:
         data = msgspec.json.encode(value)
     except UnicodeEncodeError:  # A path with undecodable bytes.

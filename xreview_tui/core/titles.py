@@ -19,19 +19,21 @@ _FILLER = (
 
 
 def _from_brief(brief: Brief) -> str:
+    """Return the first sentence of the brief's task or goal, as a title."""
     # Redacted before it is cut, since half a token no longer looks like one.
     first_line = redact(brief.task or brief.goal or "").strip().partition("\n")[0].lstrip("# ")
     return one_line(re.split(r"(?<=\w\w)[.!?](?: |$)", first_line)[0], _MAX_TITLE)
 
 
 def _from_branch(branch: str) -> str:
+    """Return a branch's name as a title, or "" for one such as `main` that says nothing."""
     if re.fullmatch(_SAYS_NOTHING, branch):
         return ""
     return capitalised(one_line(re.sub(r"[-_]+", " ", branch.rpartition("/")[2]), _MAX_TITLE))
 
 
 def _from_change(diff: dict[str, str]) -> str:
-    """Named for the file that changed most."""
+    """Return a title that names the file which changed most."""
     if not diff:
         return ""
     name = max(diff, key=lambda path: len(diff[path])).rpartition("/")[2]
@@ -39,6 +41,7 @@ def _from_change(diff: dict[str, str]) -> str:
 
 
 def review_title(brief: Brief, scope: Scope, branch: str, diff: dict[str, str]) -> str:
+    """Return a title from the brief, or else the branch, the change or the scope."""
     is_the_branchs = scope.whole or scope.kind == "staged"
     return (
         _from_brief(brief)
@@ -49,7 +52,7 @@ def review_title(brief: Brief, scope: Scope, branch: str, diff: dict[str, str]) 
 
 
 def task_title(branch: str, reviews: Sequence[Review]) -> str:
-    """`reviews` are the task's, oldest first."""
+    """Return a title from the latest brief, or else the branch. `reviews` are oldest first."""
     latest_first = reviews[::-1]
     titles = [
         *(_from_brief(review.request.brief) for review in latest_first),
@@ -60,7 +63,7 @@ def task_title(branch: str, reviews: Sequence[Review]) -> str:
 
 
 def new_handle(title: str, is_taken: Callable[[str], bool]) -> str:
-    """The title's first telling word, and the lowest number that is free."""
+    """Make a handle of the title's first telling word and the lowest free number."""
     plain = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower()
     telling = (word for word in re.findall(r"[a-z]{2,}", plain) if not re.fullmatch(_FILLER, word))
     word = next(telling, "review")[:_MAX_WORD]

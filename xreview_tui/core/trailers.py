@@ -10,7 +10,7 @@ _PRODUCT = re.compile(r"\S+|.*(\d|\b(code|coder|cli|bot|agent|opus|sonnet|haiku)
 
 
 def coauthor_family(trailer: str) -> str | None:
-    """Of a `Co-authored-by` value such as `Claude Opus 4.5 <noreply@anthropic.com>`."""
+    """Return the family of the model that a `Co-authored-by` value names. None for a person."""
     name, _, address = (part.strip(" >") for part in trailer.partition("<"))
     is_model = _PRODUCT.fullmatch(name) is not None
     return (is_model and family_of_model(name)) or _MAKERS.get(address.lower())

@@ -45,11 +45,15 @@ class Loosening(Struct, frozen=True):
 
 
 class Rule(Struct, frozen=True):
+    """How to find a setting's safe value from the user's own and the project's."""
+
     safe: Callable[[Any, Any], Any]
     effect: str = ""  # of any other value, for the person who is asked
 
 
 def _only(*harmless: str) -> Callable[[str, str], str]:
+    """Return a rule that takes the project's value only if it is one of these."""
+
     def safe(own: str, theirs: str) -> str:
         if theirs in harmless:
             return theirs
@@ -67,7 +71,7 @@ def _intersection(own: Words, theirs: Words) -> Words:
 
 
 def _fewer_files(own: Words, theirs: Words) -> Words:
-    """The project's .gitignore patterns, if they can match no more than the user's."""
+    """Return the project's .gitignore patterns if they match no more, and else the user's."""
     is_subset = all(pattern in own or pattern.startswith("!") for pattern in theirs)
     if not theirs or (is_subset and not any(pattern.startswith("!") for pattern in own)):
         return theirs
@@ -75,7 +79,7 @@ def _fewer_files(own: Words, theirs: Words) -> Words:
 
 
 def is_prose_pattern(pattern: str) -> bool:
-    """Whether a project may add it to `gate.rule_files` without trust. It sends nothing withheld.
+    """Whether a pattern names only prose, so that `gate.rule_files` takes it without trust.
 
     One that spells out a hidden folder is meant for an agent's config, so a person is asked.
     """
@@ -83,7 +87,7 @@ def is_prose_pattern(pattern: str) -> bool:
 
 
 def _more_rule_files(own: Words, theirs: Words) -> Words:
-    """The user's, and any more prose."""
+    """Return the user's rule files, with those of the project's that are prose."""
     prose = tuple(filter(is_prose_pattern, theirs))
     if {*own} <= {*theirs} <= {*own, *prose}:
         return theirs
@@ -91,7 +95,7 @@ def _more_rule_files(own: Words, theirs: Words) -> Words:
 
 
 def _more_branches(own: Words, theirs: Words) -> Words:
-    """An empty list guards every branch."""
+    """Return the branches that either list guards. An empty list guards every branch."""
     if own and theirs:
         return _union(own, theirs)
     return ()
@@ -151,7 +155,7 @@ SAFE_VALUE: dict[str, Rule] = {
 
 
 def loosenings(own: Settings, project: dict[str, Any]) -> list[Loosening]:
-    """The values in a project's valid table that need trust, given the user's own settings."""
+    """Return the values in a project's valid table that need trust, given the user's settings."""
     theirs = msgspec.convert(project, type(own))
     found = list(_in_section(own, theirs, project, ()))
     for name, rule in theirs.suggest.items():
@@ -164,6 +168,7 @@ def loosenings(own: Settings, project: dict[str, Any]) -> list[Loosening]:
 def _in_section(
     own: Section, theirs: Section, table: dict[str, Any], parent: Key
 ) -> Iterator[Loosening]:
+    """Yield the values that need trust in one section of the settings, and in those below it."""
     for name, written in table.items():
         path, mine, value = (*parent, name), getattr(own, name), getattr(theirs, name)
         if isinstance(mine, Section):

@@ -1,9 +1,8 @@
 """Reviews and findings as every front shows them.
 
-These names are the contract of the JSON output and of the Python interface. They are declared
-here, apart from the stored records that `workflow/views.py` makes them from, so that either side
-can be renamed without the other. Only `Actor`, `Owner`, `Usage`, `Progress` and `Coverage`
-serve both.
+These names are the contract of the JSON output and of the Python interface, and so are those of the
+records that the views contain. `workflow/views.py` makes them, and `standing.py` says what follows
+from them.
 """
 
 from msgspec import Struct, field
@@ -32,7 +31,7 @@ from xreview_tui.core.turn_kinds import TurnKind, kind_of
 
 
 class Judged(Struct, frozen=True, kw_only=True):
-    """A verdict, and whether it still holds. Every front words it with `verdict_text`."""
+    """A verdict, and whether it is for the present content."""
 
     verdict: Verdict | None = None
     judged_digest: str | None = None  # of the working tree; None for a review of less
@@ -41,12 +40,15 @@ class Judged(Struct, frozen=True, kw_only=True):
 
     @property
     def verdict_text(self) -> str:
+        """The verdict as every front words it. A PASS is bare only if it is known to be current."""
         if self.verdict != "PASS" or self.stale is False:
             return self.verdict or ""
         return "PASS (stale)" if self.stale else "PASS (not checked)"
 
 
 class SourceView(Struct, frozen=True):
+    """One member's account of a finding."""
+
     member: str
     reviewer: str
     severity: Severity
@@ -123,17 +125,17 @@ class FindingView(Struct, frozen=True, kw_only=True):
 
     @property
     def outstanding(self) -> bool:
-        """It has no disposition, or one that does not lift its BLOCK."""
+        """Whether it has no disposition, or one that does not lift its BLOCK."""
         return self.open or self.stands
 
     @property
     def marked_by_hand(self) -> bool:
-        """Not by the reviewer or a test, whose marks cannot be undone."""
+        """Whether a person or an agent gave its mark, which can then be undone."""
         return self.marked_by in ("person", "agent")
 
     @property
     def earlier_rounds(self) -> list[Statement]:
-        """Those whose words `explanation` and `suggestion` no longer give."""
+        """The rounds whose words `explanation` and `suggestion` no longer give."""
         return [said for said in self.rounds[1:] if said.at != self.rounds[0].at]
 
     @property
@@ -146,7 +148,7 @@ class FindingView(Struct, frozen=True, kw_only=True):
 
 
 class RuntimeView(Struct, frozen=True, kw_only=True):
-    """Of the latest attempt. A counter that cannot be known is None."""
+    """The live signals of the latest attempt. A counter that cannot be known is None."""
 
     pid: int | None = None  # the reviewer's
     supervisor_pid: int | None = None
@@ -163,6 +165,8 @@ class RuntimeView(Struct, frozen=True, kw_only=True):
 
 
 class AttemptView(Struct, frozen=True, kw_only=True):
+    """One run of a reviewer's CLI, from its two receipts."""
+
     attempt_id: str
     turn: int
     member: str
@@ -205,6 +209,8 @@ class AttemptView(Struct, frozen=True, kw_only=True):
 
 
 class Failure(Struct, frozen=True):
+    """Why a turn gave no answer, and what to do about it."""
+
     code: str
     message: str
     hint: str
@@ -273,7 +279,7 @@ class ReviewView(Judged, frozen=True, kw_only=True):
 
     @property
     def name(self) -> str:
-        """The handle. Another tool's sandbox has none."""
+        """Its handle, or the folder's name for another tool's sandbox."""
         return self.handle or self.review_id
 
     @property
@@ -292,23 +298,24 @@ class ReviewView(Judged, frozen=True, kw_only=True):
 
     @property
     def is_judged(self) -> bool:
-        """Its latest round ended in a verdict, and no member of that round failed."""
+        """Whether its latest round ended in a verdict, and no member of that round failed."""
         return bool(self.verdict) and not (self.failure and kind_of(self.turn_kind).gives_verdict)
 
     @property
     def patch_waits(self) -> bool:
-        """Its verdict is for a patch from `refine`, which is not in the working tree."""
+        """Whether its verdict is for a patch from `refine` that is not yet applied."""
         patch = self.refinement
         is_of_patch = patch is not None and patch.content_digest == self.judged_digest
         return bool(is_of_patch and patch and patch.diff and not patch.applied)
 
     @property
     def speaker(self) -> str | None:
-        """Whose `message` it is."""
+        """The reviewer that wrote `message`."""
         is_aside = kind_of(self.turn_kind).gives_opinions and self.attempts
         return self.attempts[-1].reviewer if is_aside else self.reviewer
 
     def member_verdict(self, member: MemberView) -> str:
+        """Return a member's verdict, worded as stale or not checked if the review's is."""
         return Judged(verdict=member.verdict, stale=self.stale).verdict_text
 
     @property
@@ -329,12 +336,13 @@ class ReviewView(Judged, frozen=True, kw_only=True):
 
     @property
     def mode_text(self) -> str:
+        """Its mode, and for a gate the round, such as "gate 2/3"."""
         has_rounds = self.max_rounds and self.iteration
         return f"{self.mode} {self.iteration}/{self.max_rounds}" if has_rounds else self.mode
 
 
 class Summary(Struct, frozen=True, kw_only=True):
-    """None is a figure that needs the ledger, where that is out of reach."""
+    """Counts of what is open in a project. A figure is None if the ledger is out of reach."""
 
     checkpoint: int
     running: int | None = None

@@ -37,7 +37,7 @@ def is_only_white_space(path: str, old: str, new: str) -> bool:
 
 
 def _significant(path: str, text: str) -> list[object] | None:
-    """What is left of the text without its needless white space. None if that cannot be told."""
+    """Return what is left of the text without its needless white space, if that can be told."""
     from pygments.lexers import find_lexer_class_for_filename
     from pygments.token import Comment, String
 
@@ -70,7 +70,7 @@ def _significant(path: str, text: str) -> list[object] | None:
 
 
 def _lines_around_comments(code: str) -> list[tuple[int, int]]:
-    """The line breaks before and after each comment. A directive in one applies by its place."""
+    """Count the line breaks before and after each comment. A directive applies by its place."""
     between = code.rstrip().split(_COMMENT)
     return [
         (before[len(before.rstrip()) :].count("\n"), after.removesuffix(after.lstrip()).count("\n"))
@@ -79,7 +79,7 @@ def _lines_around_comments(code: str) -> list[tuple[int, int]]:
 
 
 def _squeezed(code: str, language: str) -> str:
-    """Code whose strings have been set aside, without the space that its language ignores."""
+    """Remove the space that the language ignores from code whose strings are set aside."""
     lines = (re.sub(r"[ \t]+", " ", line).strip(" ") for line in code.split("\n"))
     code = "\n".join(filter(None, lines))
     if language in _FREE_FORM:
@@ -88,7 +88,7 @@ def _squeezed(code: str, language: str) -> str:
 
 
 def _python_tree(text: str) -> str | None:
-    """Its syntax tree, as text. None if it is not valid Python."""
+    """Return the text's syntax tree as a string. None if it is not valid Python."""
     with warnings.catch_warnings(action="ignore"):
         try:
             return ast.dump(ast.parse(text.removeprefix("\ufeff")))

@@ -32,7 +32,7 @@ from xreview_tui.workflow import project_ids
 
 
 class Context:
-    """Safe to share between threads."""
+    """A project, its settings, its ledger and the caller. It is safe to share between threads."""
 
     def __init__(
         self, root: Path, cwd: Path, home: Path, settings: Settings, caller: Caller
@@ -58,6 +58,7 @@ class Context:
         return branch(self.root)
 
     def reload_settings(self) -> None:
+        """Read the settings anew, without the project's values that still need trust."""
         user, project = user_table(), project_table(self.root)
         self.loosenings = loosenings_in(project)
         try:
@@ -67,20 +68,21 @@ class Context:
         self.settings = settings_from(user, tightened(project, self.untrusted))
 
     def trusted_values(self) -> Table:
-        """The latest value that a person has trusted or set for each of the project's settings."""
+        """Return the latest value that a person has trusted or set for each project setting."""
         table: Table = {}
         for project_id in reversed(self.worktree_ids()):
             table = merge(table, self.ledger.facts(project_id, "setting", object))
         return table
 
     def untrusted_among(self, loosenings: list[Loosening]) -> list[Loosening]:
+        """Return those of the project's values that no person has trusted."""
         if not loosenings or self.trusts_everything:
             return []
         trusted = self.trusted_values()
         return [one for one in loosenings if lookup(trusted, one.path) != one.value]
 
     def workspaces(self) -> Path:
-        """Where this project's copies lie. They are found without a ledger too."""
+        """Return the folder of this project's copies. It is found without a ledger too."""
         try:
             owner = self.project_id
             if (
@@ -96,7 +98,7 @@ class Context:
         return Sandbox(self.root, name, self.workspaces())
 
     def sandbox_of(self, review: Review) -> Sandbox:
-        """Knows where the workspace belongs, also before it is made."""
+        """Return a review's sandbox, which knows its workspace's place before that is made."""
         inside = review.request.workspace != "outside"
         return Sandbox(self.root, review.review_id, self.workspaces(), inside)
 
@@ -104,10 +106,11 @@ class Context:
         return RunFiles(self.home / "run", review.uid)
 
     def project_lock(self) -> AbstractContextManager[None]:
-        """Shared by whatever makes a sandbox and by `complete`, so neither slips past the other."""
+        """Lock the project, so that no sandbox is made while `complete` runs."""
         return exclusively(self.home / "run" / f"project-{self.register()}.lock")
 
     def require_unconfined(self) -> None:
+        """Refuse to go on inside Codex's sandbox, from which the ledger cannot be written."""
         if is_confined():
             raise XreviewError(
                 "inside_sandbox",
@@ -119,13 +122,13 @@ class Context:
 
     @property
     def project_id(self) -> str:
-        """Empty for a project that the ledger has not met, and so holds nothing about."""
+        """The project's id in the ledger. Empty for a project that the ledger has not met."""
         if self._project_id is None:
             self._project_id = project_ids.find(self.root, self.ledger)
         return self._project_id or ""
 
     def worktree_ids(self) -> list[str]:
-        """This project's id, then those of its repository's other worktrees, removed ones too."""
+        """Return this project's id, then those of its other worktrees, removed ones too."""
         own = self.project_id  # First, since finding it records a move.
         return list(dict.fromkeys([own, *project_ids.of_worktrees(self.root, self.ledger)]))
 
@@ -141,7 +144,10 @@ class Context:
 def open_context(
     directory: str | Path = ".", front: Front = "command line", home: Path | None = None
 ) -> Context:
-    """`home` replaces the user's state folder, for throwaway projects."""
+    """Find the project that contains `directory`, and load its settings.
+
+    `home` replaces the user's state folder, for throwaway projects.
+    """
     root = Path(find_root(str(directory)))
     cwd = Path(os.path.realpath(directory))
     ctx = Context(root, cwd, home or state_dir(), Settings(), detect(front))

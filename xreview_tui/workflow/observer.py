@@ -7,19 +7,19 @@ class Observer:
     """What a front may want to hear while a use case runs. By default it hears nothing."""
 
     def progress(self, phase: str, done: int, total: int) -> None:
-        """Files read or copied so far."""
+        """Hear how many files have been read or copied so far."""
 
     def notice(self, text: str) -> None:
-        """Something to know before anything is spent."""
+        """Hear something that the user should know before anything is spent."""
 
     def created(self, review_id: str) -> None:
-        """The review has its id."""
+        """Hear a new review's id."""
 
     def waiting(self, review: ReviewView) -> None:
-        """About once a second, while a turn is waited for."""
+        """Hear the review's state, about once a second while a turn is waited for."""
 
     def confirm(self, question: str, details: str = "") -> bool:
-        """Asked only of a person, who must be shown `details` first."""
+        """Show a person `details`, ask the question, and return whether they agreed."""
         return False
 
 

@@ -17,7 +17,7 @@ V = TypeVar("V")
 
 
 def as_view(record: object, view: type[V]) -> V:
-    """For a record whose fields have the view's names. Once one differs, build the view by hand."""
+    """Copy from a record the fields that the view has."""
     return msgspec.convert(record, view, from_attributes=True)
 
 
@@ -85,12 +85,12 @@ def refinement_view(refinement: Refinement) -> RefinementView:
 
 
 def finding_views(findings: Iterable[Finding]) -> list[FindingView]:
-    """Worst first."""
+    """Return the findings' views, worst first."""
     return [finding_view(finding) for finding in worst_first(findings)]
 
 
 def attempt_view(attempt: Attempt, lost: bool = False) -> AttemptView:
-    """`lost`: it has no terminal receipt, and nobody is left to write one."""
+    """Merge an attempt's receipts into a view. `lost` says that nobody is left to end it."""
     fields = {
         name: getattr(receipt, name)
         for receipt in filter(None, (attempt.started, attempt.ended))

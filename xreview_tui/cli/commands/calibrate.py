@@ -120,7 +120,7 @@ class _Console(Watcher):
 
 @contextmanager
 def _stoppable() -> Iterator[None]:
-    """A closed terminal or a `kill` stops it as Ctrl-C does, and nothing cuts the clean-up."""
+    """Treat a closed terminal or a `kill` as Ctrl-C, and ignore further ones while cleaning up."""
     numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
     before = {n: old for n in numbers if (old := signal.getsignal(n)) != signal.SIG_IGN}
 

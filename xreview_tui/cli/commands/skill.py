@@ -55,7 +55,7 @@ def _add_start(parser: argparse.ArgumentParser, provider: Provider) -> None:
 
 
 def _parse(provider: Provider, words: list[str]) -> Args:
-    """With argparse's own messages, exit status and flag prefixes, as the scripts had them."""
+    """Parse a script's arguments, with argparse's own messages, exit status and flag prefixes."""
     about = f"A read-only review by {provider.name}, run by xreview."
     top = argparse.ArgumentParser(prog=provider.script, description=about)
     commands = top.add_subparsers(dest="command", required=True)
@@ -80,7 +80,7 @@ def _parse(provider: Provider, words: list[str]) -> Args:
 
 
 class _Caller(Observer):
-    """Notices wait until the end, since callers expect a failure's stderr to begin `Error:`."""
+    """An observer that keeps notices until the end: a failure's stderr must begin `Error:`."""
 
     def __init__(self) -> None:
         self.notices: dict[str, None] = {}

@@ -53,7 +53,7 @@ def run(project: Project, args: Args) -> int:
 
 
 def _ask_and_amend(project: Project, options: dict[str, Any], refusal: XreviewError) -> bool:
-    """Whether a person at the terminal has settled on the spot what was refused."""
+    """Ask a person for what a refusal lacked, add it to `options`, and say whether to retry."""
     if project.actor.kind != "person":
         return False
     if refusal.code == "author_unknown":

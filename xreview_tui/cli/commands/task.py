@@ -53,7 +53,7 @@ def _is_named(task: TaskView, args: Args) -> bool:
 
 
 def _reported(project: Project, args: Args) -> int | None:
-    """The task's number. None is the latest."""
+    """Return the number of the completed task whose report is asked for. None is the latest."""
     number: int | None = args.number
     if args.branch is None:
         return number
@@ -65,7 +65,7 @@ def _reported(project: Project, args: Args) -> int | None:
 
 
 def _require_named_task(project: Project, args: Args) -> None:
-    """A decision must never land on another task than the one that was named."""
+    """Refuse a decision that would act on another task than the one that was named."""
     is_by_branch = args.action == "abandon"
     if args.number is None and (is_by_branch or args.branch is None):
         return

@@ -103,6 +103,7 @@ class Answer(BaseModel):
 
 
 def of_findings(findings: Sequence[FindingView], unjudged: Sequence[ReviewView] = ()) -> Answer:
+    """Answer with findings, and with a caveat for each review that has no verdict."""
     return Answer(
         findings=[Finding.model_validate(f) for f in findings if f.outstanding],
         settled=[Headline.model_validate(f) for f in findings if not f.outstanding],
@@ -111,7 +112,7 @@ def of_findings(findings: Sequence[FindingView], unjudged: Sequence[ReviewView] 
 
 
 def of_review(view: ReviewView, findings: Sequence[FindingView] | None = None) -> Answer:
-    """By default with the findings that are open or have changed."""
+    """Answer with a review and its next step; by default with its open and changed findings."""
     if view.running:
         return Answer(running=True, next=_advice(view))
     answer = of_findings(view.news if findings is None else findings)

@@ -36,6 +36,7 @@ class Call(Observer):
         return max(0, self._deadline - time.monotonic())
 
     def require_wanted(self) -> None:
+        """Raise if the client has cancelled this call."""
         if self.is_cancelled:
             raise XreviewError("cancelled", "The client cancelled this call.", "Call it again.")
 
@@ -56,7 +57,7 @@ _CALL: ContextVar[Call] = ContextVar("call")
 
 
 class Calls:
-    """One worker, so that calls take effect in order. What outlasts its call is kept for `wait`."""
+    """Runs tool calls in order on one worker, and keeps for `wait` what outlasts its call."""
 
     def __init__(self) -> None:
         self._worker = ThreadPoolExecutor(1)
@@ -66,7 +67,7 @@ class Calls:
     async def track(
         self, ctx: ServerRequestContext[Any, Any], call_next: CallNext
     ) -> HandlerResult:
-        """The server's middleware, which matches a client's cancellation to its call.
+        """Match a client's cancellation to its call, as the server's middleware.
 
         A client that only goes away has cancelled nothing: a review outlives whoever started it.
         """
@@ -87,6 +88,7 @@ class Calls:
             self._worker.submit(_stop, call)  # After its work, which may just be starting a turn.
 
     def run(self, work: Callable[[Call], Answer]) -> Answer:
+        """Run the work, and return its answer, or "still running" if it takes too long."""
         call = _CALL.get()
         future = self._worker.submit(work, call)
         if wait([future], PATIENCE_SEC).done:
@@ -96,7 +98,10 @@ class Calls:
         return _STILL_RUNNING
 
     def resume(self) -> Answer | None:
-        """The oldest call that was left running. It stays for the next if this one is cancelled."""
+        """Wait again for the oldest call that was left running. None if there is none.
+
+        It stays for the next `wait` if this one is cancelled.
+        """
         if not self._unclaimed:
             return None
         future = self._unclaimed[0]
@@ -118,6 +123,7 @@ def _stop(call: Call) -> None:
 
 
 def _answer(future: Future[Answer]) -> Answer:
+    """Return a finished call's answer, or raise its error as a tool's error."""
     try:
         return future.result()
     except GateDenied as denial:

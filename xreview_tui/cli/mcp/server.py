@@ -46,6 +46,7 @@ class Tools:
         act: Callable[[Project, Call], Answer],
         **given: object,
     ) -> Answer:
+        """Run `act` on the client's project, if an agent may run that command unasked."""
         hello = client.session.client_params
         name = hello.client_info.name if hello else ""
         folders = None
@@ -69,7 +70,7 @@ class Tools:
         begin: Callable[[Project, Call], ReviewView],
         **given: object,
     ) -> Answer:
-        """Starts a turn with `begin`, and waits for it. Cancelling the call stops that turn."""
+        """Start a turn with `begin`, and wait for it. Cancelling the call stops that turn."""
 
         def act(project: Project, call: Call) -> Answer:
             begun = begin(project, call)
@@ -214,6 +215,7 @@ def _waited(project: Project, call: Call, review_id: str) -> Answer:
 
 
 def _stop_turn(project: Project, begun: ReviewView) -> None:
+    """Cancel the turn that a call began, unless it has ended."""
     now = project.status(begun.review_id)
     if now.running and now.turn == begun.turn:
         project.cancel(begun.review_id)
@@ -252,7 +254,10 @@ class _Server(MCPServer[Any]):
     async def call_tool(
         self, name: str, arguments: dict[str, Any], context: Client | None = None
     ) -> CallToolResult | InputRequiredResult:
-        """Refuses an unknown argument. The package drops it, and a gate would become advice."""
+        """Call a tool, but refuse an unknown argument.
+
+        The package would drop it, and a gate would become advice.
+        """
         for tool in await self.list_tools():
             known = list(tool.input_schema["properties"])
             if tool.name == name and (unknown := sorted(arguments.keys() - known - _CLIENTS_OWN)):

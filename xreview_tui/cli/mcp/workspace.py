@@ -15,7 +15,7 @@ _HINT = "Run `xreview -C FOLDER` in a shell, or `xreview install cursor --projec
 
 
 def open_folders(session: ServerSession) -> list[str]:
-    """The client's roots, or else the folders that Cursor names in a variable."""
+    """Return the client's roots, or else the folders that Cursor names in a variable."""
     able = session.client_capabilities
     if able and able.roots is not None and session.can_send_request:
         with warnings.catch_warnings(action="ignore"):  # Later protocols drop the request.
@@ -35,7 +35,7 @@ def is_named(directory: str) -> bool:
 
 
 def only_project(folders: list[str]) -> str:
-    """The one project among the open folders. To guess could pass the wrong one."""
+    """Return the one project among the open folders, or refuse: a guess could pass another."""
     projects = {find_root(folder): folder for folder in folders if os.path.isdir(folder)}
     if len(projects) > 1:
         cause = f"Several projects are open in Cursor: {short_list(sorted(projects))}."

@@ -35,7 +35,7 @@ class Export(Struct, frozen=True):
 
     @property
     def complete(self) -> bool:
-        """An earlier review that failed is reported, but a later answer makes up for it."""
+        """Whether the latest review has a verdict. That makes up for an earlier one that failed."""
         return gap(self.reviews[-1]) is None
 
 
@@ -49,7 +49,7 @@ def gap(review: ReviewView) -> str | None:
 
 
 def gather(ctx: Context, name: str | None) -> Export:
-    """One review, or all those of this branch's latest task, with their secrets redacted."""
+    """Collect one review, or all those of this branch's latest task, with secrets redacted."""
     if name is not None:
         return Export(redacted(ctx, [status.status(ctx, name)]))
     task = latest_task(ctx)
@@ -114,6 +114,7 @@ def _review_blocks(review: ReviewView) -> Iterator[str]:
 
 
 def finding_facts(finding: FindingView) -> list[str]:
+    """Return the finding's place, its evidence and its mark, a plain line each."""
     why = "; ".join(filter(None, (finding.ref, finding.note)))
     marked = f", by {finding.marked_by}" if finding.marked_by else ""
     return [
@@ -124,7 +125,7 @@ def finding_facts(finding: FindingView) -> list[str]:
 
 
 def finding_paragraphs(finding: FindingView) -> list[str]:
-    """Every round's words, the latest first. A label stands apart, since code may follow it."""
+    """Return every round's words, the latest first, and then the evidence, as Markdown."""
     said = [("", finding.explanation), ("Suggestion:\n\n", finding.suggestion)]
     for earlier in finding.earlier_rounds:
         where = f", at {earlier.place}" if earlier.place else ""

@@ -11,6 +11,7 @@ from xreview_tui.workflow.queries import content
 
 
 def export(ctx: Context, name: str | None, form: str, path: str | None) -> Exported:
+    """Export a review or the latest task in this format, and write it to `path` if one is given."""
     if form not in ("markdown", "json", "sarif"):
         raise XreviewError(
             "bad_arguments", f"Unknown format {form!r}.", "Use markdown, json or sarif."

@@ -8,7 +8,7 @@ from xreview_tui.core.errors import XreviewError
 
 
 def output_path(path: str) -> Path:
-    """Where `path` leads. Replacing a device, a pipe or a folder would destroy it."""
+    """Resolve an output's path. Refuse a device, a pipe or a folder, which it would destroy."""
     if not os.path.basename(path) or (os.path.exists(path) and not os.path.isfile(path)):
         raise XreviewError("bad_output", f"{path} is not a regular file.", "Give a file's name.")
     return Path(os.path.realpath(path))

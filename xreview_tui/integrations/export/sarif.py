@@ -38,7 +38,7 @@ def _without_placeholders(text: str) -> str:
 
 
 def _plain(text: str) -> str:
-    """Even a plain SARIF message has syntax: `{0}` is a placeholder and `[text](uri)` a link."""
+    """Redact text, and escape what a plain SARIF message reads as a `{0}` or a `[link](uri)`."""
     text = printable(redact(text))
     if "](" in text:  # Other brackets are left readable.
         text = re.sub(r"[\\\[\]]", r"\\\g<0>", text).replace("](", "] (")
@@ -102,7 +102,7 @@ def _notification(review: ReviewView) -> str | None:
 
 
 def _tell_apart(results: list[Json]) -> None:
-    """GitHub knows an alert by its rule, its file and `primaryLocationLineHash`, and no other key.
+    """Give each result its own `primaryLocationLineHash`, by which GitHub knows an alert.
 
     Left to compute that, it hashes the line, and two findings on one line become one alert.
     """
@@ -120,7 +120,10 @@ def _is_placed(finding: FindingView) -> bool:
 
 
 def _stand_in(ctx: Context, review: ReviewView) -> str:
-    """Code scanning rejects a result without a place, so it borrows the first changed file."""
+    """Return the first changed file, as the place of a finding that has none.
+
+    Code scanning rejects a result without a place.
+    """
     try:
         changed = {} if review.foreign else reviewed_diff(ctx, review.review_id)
     except Pruned:
@@ -129,6 +132,7 @@ def _stand_in(ctx: Context, review: ReviewView) -> str:
 
 
 def _result(finding: FindingView, review: ReviewView, fallback: str) -> Json:
+    """Return one finding as a SARIF result, suppressed if it is settled."""
     placed = _is_placed(finding)
     path, line = (finding.file or "", finding.line) if placed else (fallback, None)
     labels = f" ({', '.join(review.labels)})" if review.labels else ""

@@ -1,4 +1,4 @@
-"""What a verdict file holds, and when it is a PASS that CI may rely on. No I/O."""
+"""What a verdict file contains, and when it is a PASS that CI may rely on. No I/O."""
 
 from collections.abc import Iterator
 from typing import Annotated, Any, Final, Literal
@@ -103,7 +103,10 @@ def schema() -> dict[str, Any]:
 
 
 def objections(found: VerdictFile, digest: str, required: list[str]) -> Iterator[Problem]:
-    """Against the content with this digest, whose project lists the `required` check commands."""
+    """Yield each reason why the file is no PASS for the content with this digest.
+
+    `required` are the check commands that the project lists.
+    """
     if found.verdict != "PASS":
         said = ("fail", "The gate said FAIL.") if found.verdict else ("no_verdict", "No verdict.")
         yield Problem(said[0], f"{said[1]} {found.reason or ''}".strip())

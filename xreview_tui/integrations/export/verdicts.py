@@ -1,4 +1,4 @@
-"""The verdict file, which carries a gate's result from one CI job to another."""
+"""The verdict file, which takes a gate's result from one CI job to another."""
 
 import os
 import re
@@ -50,7 +50,7 @@ def _text(path: Path) -> str:
 
 
 def _is_ours(text: str) -> bool:
-    """Also one that was cut short, and an empty file such as mktemp leaves."""
+    """Whether the text is a verdict file, even one cut short, or is empty as mktemp leaves it."""
     try:
         return bool(msgspec.json.decode(text, type=dict).get("format") == FORMAT)
     except (ValueError, RecursionError):
@@ -58,6 +58,7 @@ def _is_ours(text: str) -> bool:
 
 
 def _replaceable(path: str) -> Path:
+    """Resolve the path, and refuse it if a file is there that is no verdict file."""
     real = output_path(path)
     if real.exists() and not _is_ours(_text(real)):
         raise XreviewError(
@@ -95,18 +96,20 @@ def withdraw(path: str) -> None:
 
 
 def reserve(ctx: Context, path: str) -> None:
-    """Before the gate runs: the file says "no verdict", and is no part of the content."""
+    """Write "no verdict" before the gate runs, and keep the file out of the content."""
     withdraw(path)
     content.register_output(ctx, Path(path))
     _save(path, None, _UNFINISHED)
 
 
 def write_denied(path: str, denial: GateDenied) -> None:
+    """Write a FAIL for a gate that its checks have stopped."""
     causes = " ".join(f"`{check.name}`: {check.detail}." for check in denial.failed)
     _save(path, "FAIL", causes or denial.message, denial.checks)
 
 
 def write(ctx: Context, path: str, view: ReviewView) -> None:
+    """Write the review's latest round, with its verdict, into the verdict file."""
     record = record_named(ctx, view.review_id)
     review, turn = record.review, record.judged
     reason = view.failure.message if view.failure else view.verdict_reason
@@ -164,6 +167,8 @@ def _part(member: Member, attempt: Attempt | None, turn: Turn) -> Part:
 
 
 class VerdictCheck(Struct, frozen=True, kw_only=True):
+    """Whether a verdict file is a PASS for the present content, and if not, why."""
+
     ok: bool = False
     problems: list[Problem]
     verdict: Verdict | None = None  # the file's word; only `ok` says whether it counts
@@ -181,7 +186,10 @@ class VerdictCheck(Struct, frozen=True, kw_only=True):
 
 
 def judge(ctx: Context, path: str, base: str | None = None) -> VerdictCheck:
-    """Needs no ledger. With `base`, the verdict must cover everything since that ref."""
+    """Check a verdict file against the present content. It needs no ledger.
+
+    With `base`, the verdict must cover everything since that ref.
+    """
     real = Path(os.path.realpath(path))
     try:
         found = msgspec.json.decode(_text(real), type=VerdictFile)
@@ -206,13 +214,14 @@ def judge(ctx: Context, path: str, base: str | None = None) -> VerdictCheck:
 
 
 def _digest_without(ctx: Context, verdict_file: Path) -> str:
-    """An empty ledger does not know that this file is an output."""
+    """Return the working tree's digest without the verdict file, which a new ledger would count."""
     here = content.present(ctx)
     own = os.fsencode(os.path.relpath(verdict_file, ctx.root))
     return replace(here, entries={p: e for p, e in here.entries.items() if p != own}).digest()
 
 
 def _uncovered(ctx: Context, judged: Round, ref: str) -> list[Problem]:
+    """Return a problem if the gate did not cover everything since `ref`."""
     if not ctx.is_git:
         raise XreviewError("not_git", "--base needs a git project.", "Leave it out.")
     git = Git(ctx.root)

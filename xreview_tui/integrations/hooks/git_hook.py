@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from xreview_tui.core.completion import Condition
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.gate import vouched_digests
+from xreview_tui.core.gate import accepted_digests
 from xreview_tui.core.text import one_line, path_text
 from xreview_tui.integrations.hooks.stop_input import read_stdin
 from xreview_tui.snapshot.git import Git
@@ -121,7 +121,7 @@ def _was_accepted(work: Work, task: lifecycle.FoundTask) -> bool:
     if trunk and is_on_trunk and (not trunk.is_local or task.base == work.commit):
         return True
     tasks = (*lifecycle.open_tasks(ctx), *ctx.ledger.tasks_among(ctx.worktree_ids(), "completed"))
-    return any(work.digest in vouched_digests(each) for each in tasks)
+    return any(work.digest in accepted_digests(each) for each in tasks)
 
 
 def _branch(ctx: Context, update: RefUpdate) -> str:

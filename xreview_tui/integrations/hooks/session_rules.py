@@ -127,7 +127,7 @@ def _store_turn_start(work: Work, session_id: str | None, has_ended: bool) -> No
     start = (work.digest, work.tip, now, has_ended)
     ctx.register()
     with ctx.ledger.writing():
-        bases.note_first_sight(work)
+        bases.note_first_seen(work)
     with sessions.editing(str(ctx.root)) as records:
         records.of(session_id).turn_start = start
 

@@ -130,15 +130,15 @@ def _assess(ctx: Context, stop: Stop, agent: str | None, program: str, found: St
         found.state += [_progress(view) for view in own]
     if sessions := [view.name for view in others if not view.taken_over]:
         found.notes.append(f"Left open for another agent: {short_list(sessions)}.")
-    is_contested = any(map(gate.is_contested, lifecycle.open_tasks(ctx)))
-    if not (is_contested or any(view.running for view in views)):
+    is_failing = any(map(gate.is_failing, lifecycle.open_tasks(ctx)))
+    if not (is_failing or any(view.running for view in views)):
         session_rules.forget_gates(str(ctx.root), agent, stop.session)
     wants_check = ctx.settings.hook.require_check and _is_project(ctx)
-    if proposed or not (wants_check or (own_gate and is_contested)):
+    if proposed or not (wants_check or (own_gate and is_failing)):
         return
     work, before = Work(ctx), len(found.demands)
     task = lifecycle.current_task(ctx, work)
-    if (own_gate and gate.is_contested(task)) or (
+    if (own_gate and gate.is_failing(task)) or (
         wants_check and session_rules.may_have_changed(work, stop.session)
     ):
         _require_check(work, task, others, program, found)

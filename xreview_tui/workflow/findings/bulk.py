@@ -11,7 +11,7 @@ from xreview_tui.workflow.views import finding_view
 def mark_several(
     ctx: Context, shown: list[FindingView], name: str, note: str | None, ref: str | None
 ) -> tuple[list[FindingView], list[FindingView]]:
-    """Gives what was marked, and what was skipped.
+    """Give the findings one mark. Return those that were marked, and those that were skipped.
 
     A mark for many is no decision about one that its reviewer has settled, or that anyone has
     settled since it was shown.

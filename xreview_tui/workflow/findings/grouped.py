@@ -13,6 +13,7 @@ from xreview_tui.workflow.views import finding_view
 
 
 def split(ctx: Context, name: str, finding_id: str, members: Collection[str]) -> list[FindingView]:
+    """Take these members, or all, out of a grouped finding, and store a finding for each."""
     ctx.require_unconfined()
     review, now = get_review(ctx, name), clock.now()
     with ctx.ledger.writing():

@@ -41,13 +41,13 @@ class Surroundings(Struct, frozen=True):
 
 
 def masked(masker: Masker, name: str, text: str) -> str:
-    """A file's text as a snapshot has it. Otherwise a masked secret would look like an edit."""
+    """Mask a file's text as a snapshot does. Otherwise a masked secret would look like an edit."""
     return masker.masked(name.encode(), text.encode()).decode()
 
 
 @lru_cache(maxsize=32)
 def between(old: str, new: str) -> list[DiffLine]:
-    """The hunks from one text of a file to another."""
+    """Return the diff from one text of a file to another."""
     if old == new:
         return []
     before, after = ([(b"file", FILE, text.encode())] for text in (old, new))
@@ -55,7 +55,7 @@ def between(old: str, new: str) -> list[DiffLine]:
 
 
 def live_file(ctx: Context, name: str) -> Path | None:
-    """A reviewer may have chosen the name, so it counts only if it is a file inside the project."""
+    """Return the real path of a cited file, only if it is a file inside the project."""
     try:
         path = Path(os.path.realpath(ctx.root / name))
         return path if path.is_relative_to(ctx.root) and path.is_file() else None
@@ -64,6 +64,7 @@ def live_file(ctx: Context, name: str) -> Path | None:
 
 
 def live_text(ctx: Context, name: str) -> str | None:
+    """Return a file's masked text as it is in the working tree now."""
     if (path := live_file(ctx, name)) is None:
         return None
     data = read_small(path, limit=ctx.settings.limits.file_bytes)
@@ -71,7 +72,7 @@ def live_text(ctx: Context, name: str) -> str | None:
 
 
 def cited_text(ctx: Context, finding: FindingView) -> str | None:
-    """None for a finding whose file the ledger never kept, or has pruned."""
+    """Return the cited file's text as it was reviewed. None if it was never kept, or is pruned."""
     if finding.source_sha256 and ctx.ledger.has_blob(finding.source_sha256):
         text = ctx.ledger.blob(finding.source_sha256).decode()
         return masked(masker_for(ctx), finding.file or "", text)  # Older rules masked less.
@@ -79,13 +80,14 @@ def cited_text(ctx: Context, finding: FindingView) -> str | None:
 
 
 def _reads_the_same(finding: FindingView, text: str) -> bool:
+    """Whether the text still has the finding's excerpt at the same lines."""
     return cite(finding.file, finding.line, None, text).excerpt == finding.excerpt
 
 
 def place_in(
     finding: FindingView, cited: str | None, text: str, line: int | None = None
 ) -> Place | None:
-    """Where the finding's line, or another of its text, is in `text`. None if it is not known."""
+    """Return where the finding's line, or another line of `cited`, is in `text`, if known."""
     if (line := line or finding.line) is None:
         return None
     if cited is not None:
@@ -100,6 +102,8 @@ def place_in(
 
 
 def _edit_near(cited: str, live: str, first: int, last: int) -> tuple[DiffLine, ...]:
+    """Return the diff around lines `first` to `last`, if anything near them has changed."""
+
     def within(lines: list[DiffLine], reach: int) -> list[DiffLine]:
         return [line for line in lines if first - reach <= line.old <= last + reach]
 
@@ -110,12 +114,14 @@ def _edit_near(cited: str, live: str, first: int, last: int) -> tuple[DiffLine, 
 
 
 def surroundings(ctx: Context, finding: FindingView) -> Surroundings:
+    """Return the file that a finding cites, and what has become of its place since."""
     cited = cited_text(ctx, finding)
     is_pruned = cited is None and bool(finding.source_sha256)
     return replace(_beside_the_live_file(ctx, finding, cited), is_pruned=is_pruned)
 
 
 def _beside_the_live_file(ctx: Context, finding: FindingView, cited: str | None) -> Surroundings:
+    """Compare the cited lines with the working tree's file, and word how they differ."""
     key, source = finding.key, cited or ""
     if not finding.excerpt or not finding.file or finding.file.startswith(MATERIAL):
         return Surroundings(key, source)

@@ -32,12 +32,12 @@ from xreview_tui.workflow.views import finding_view, finding_views
 
 
 def inbox(ctx: Context) -> list[FindingView]:
-    """What waits for a decision, across reviews, worst first."""
+    """Return the findings that wait for a decision, across reviews, worst first."""
     return finding_views(ctx.ledger.inbox(ctx.project_id))
 
 
 def list_findings(ctx: Context, name: str | None, register: bool) -> list[FindingView]:
-    """Of one review; or what was transferred to the developer; or of the task and the inbox."""
+    """Return one review's findings; or the transferred ones; or the task's and the inbox's."""
     if name is not None:
         return worst_first(status(ctx, name, NOT_READ).findings)
     if register:
@@ -47,7 +47,7 @@ def list_findings(ctx: Context, name: str | None, register: bool) -> list[Findin
 
 
 def _review_for_marks(ctx: Context, name: str) -> Review:
-    """The task may have come from another worktree, with findings that must be settled here."""
+    """Find a review by name, also among those that the task brought from another worktree."""
     if not find_review(ctx, name) and (task := present_task(ctx)):
         for review in reviews_of(ctx, task):
             if review.review_id == name:
@@ -58,7 +58,7 @@ def _review_for_marks(ctx: Context, name: str) -> Review:
 def _change(
     ctx: Context, targets: list[tuple[str, str]], change: Callable[[Finding], Finding]
 ) -> list[FindingView]:
-    """All of the (review, finding) targets change, or none does."""
+    """Apply `change` to each (review, finding) target and store them, all or none."""
     ctx.require_unconfined()
     reviews = {
         name: _review_for_marks(ctx, name) for name in dict.fromkeys(name for name, _ in targets)
@@ -82,7 +82,10 @@ def mark(
     note: str | None = None,
     ref: str | None = None,
 ) -> list[FindingView]:
-    """Beside the marks there is `undo`, and `seen` for an agent's transfer or dispute."""
+    """Give each (review, finding) target the mark `name`.
+
+    That may also be `undo`, or `seen` for an agent's transfer or dispute.
+    """
     if name.lower() == "undo":
         return _change(ctx, targets, lambda finding: marks.undo_mark(finding, ctx.actor))
     if name.lower() == "seen":
@@ -95,7 +98,7 @@ def mark(
 
 
 def undo_own(ctx: Context, expected: list[FindingView]) -> list[FindingView]:
-    """Only if the findings are still as `expected`: otherwise another's mark would be undone."""
+    """Undo the latest mark of each finding, unless someone has marked one since `expected`."""
     histories = {finding.key: finding.history for finding in expected}
 
     def change(finding: Finding) -> Finding:
@@ -109,7 +112,7 @@ def undo_own(ctx: Context, expected: list[FindingView]) -> list[FindingView]:
 
 
 def take_over(ctx: Context, name: str) -> None:
-    """The user claims a review, so that its agent need no longer close it."""
+    """Give a review to the user, so that its agent need no longer close it."""
     require_person(ctx.actor, "take over a review")
     ctx.require_unconfined()
     uid = get_review(ctx, name).uid
@@ -124,6 +127,10 @@ def _cite(
     end_line: int | None,
     quote: str | None,
 ) -> tuple[Citation, SnapshotRecord]:
+    """Check a typed place against the review's latest snapshot.
+
+    Return the citation and snapshot.
+    """
     if line is not None and not (file and line > 0):
         raise XreviewError("bad_arguments", "--line needs a file.", "Add --file PATH.")
     if end_line is not None and not (line and end_line >= line):
@@ -133,7 +140,7 @@ def _cite(
         raise XreviewError(
             "not_started", f"{review.handle} has no snapshot yet.", "Wait for it to start."
         )
-    # Without a sandbox there is nothing to hold the place against, for or against.
+    # Without a sandbox there is nothing to check the place against.
     if not ctx.sandbox_of(review).workspace.is_dir():
         return Citation(file, line, quote, end_line=end_line), turns[-1].snapshot
     checker = CitationChecker(ctx, review, turns[-1].snapshot)
@@ -159,7 +166,7 @@ def add(
     explanation: str | None = None,
     end_line: int | None = None,
 ) -> FindingView:
-    """The user's or the author's own finding."""
+    """Add a finding of the user's or the author's own to a review."""
     ctx.require_unconfined()
     review, level = get_review(ctx, name), parse_severity(severity)
     with ctx.ledger.writing():
@@ -186,7 +193,7 @@ def add(
 def reword(
     ctx: Context, target: FindingView, title: str, severity: str, place: str, explanation: str
 ) -> FindingView:
-    """A person corrects a finding that a person added. What a reviewer said of it stays."""
+    """Let a person correct a finding that a person added. What a reviewer said of it stays."""
     require_person(ctx.actor, "edit a finding")
     review = get_review(ctx, target.review_id)
 

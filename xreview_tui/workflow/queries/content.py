@@ -18,7 +18,10 @@ _OUTPUT_SUFFIXES = (".json", ".jsonl", ".sarif", ".md", ".csv")
 
 
 def outputs(ctx: Context) -> frozenset[bytes]:
-    """An export that someone has since rewritten is theirs, and part of the content again."""
+    """Return the paths of the files that xreview wrote, which are no part of the content.
+
+    An export that someone has since rewritten is theirs, and part of the content again.
+    """
 
     def is_ours(name: str, written: str) -> bool:
         path = ctx.root / name
@@ -52,12 +55,13 @@ def register_output(ctx: Context, path: Path, data: bytes | None = None) -> None
 
 
 def cache_file(ctx: Context, kind: str) -> Path:
+    """Return the path of the project's cache of this kind."""
     folder = ctx.root.stat()
     return ctx.home / "cache" / f"{folder.st_dev}-{folder.st_ino}.{kind}"
 
 
 def _keep_home_out(ctx: Context) -> None:
-    """The ledger can lie inside a project: in a home folder that is kept in git, for one."""
+    """Have git ignore xreview's own folder if it lies inside the project, or else refuse."""
     home = ctx.home.resolve()
     if not home.is_relative_to(ctx.root):
         return
@@ -75,7 +79,7 @@ def _keep_home_out(ctx: Context) -> None:
 def present(
     ctx: Context, observer: Observer = SILENT, only: tuple[str, ...] = (), for_review: bool = False
 ) -> Content:
-    """The working tree. A project's first survey `for_review` also looks for secrets."""
+    """Survey the working tree. A project's first survey `for_review` also looks for secrets."""
     _keep_home_out(ctx)
     limits = ctx.settings.limits
     scan = for_review and not cache_file(ctx, "secrets").exists()
@@ -91,11 +95,13 @@ def present(
 
 
 def committed(ctx: Context, ref: str) -> Content:
+    """Return the content of a commit, without xreview's outputs."""
     git = Git(ctx.root)
     return stored_content(ctx.root, git.tree(git.require_commit(ref)), outputs(ctx))
 
 
 def base_tree(ctx: Context, base: Base) -> Tree:
+    """Return the tree that a diff starts from, with its pinned files at their earlier commit."""
     git, pinned = Git(ctx.root), set(base.pinned)
     tree = git.tree(base.commit)
     if pinned:
@@ -105,7 +111,10 @@ def base_tree(ctx: Context, base: Base) -> Tree:
 
 
 def staged(ctx: Context, index_file: str | None = None) -> Content:
-    """`index_file` is the one that git names to a commit hook."""
+    """Return the content of git's index.
+
+    `index_file` is the one that git names to a commit hook.
+    """
     git = Git(ctx.root, {"GIT_INDEX_FILE": index_file} if index_file else None)
     if git.run("ls-files", "--unmerged"):
         raise XreviewError("unmerged", "The index has unresolved conflicts.", "Resolve them first.")

@@ -13,6 +13,10 @@ from xreview_tui.workflow.queries.records import Record
 
 
 def failure_of(ctx: Context, record: Record) -> Failure | None:
+    """Return why the review's latest turn gave no answer, if it gave none.
+
+    It must not be running.
+    """
     turn = record.latest
     review = record.review
     # Launching it is what would have given it a task.
@@ -31,7 +35,7 @@ def failure_of(ctx: Context, record: Record) -> Failure | None:
 
 
 def turn_failure(record: Record, turn: Turn) -> Failure | None:
-    """Of a turn that has ended."""
+    """Return why a turn that has ended failed, if it did."""
     failure, review = _unanswered(record, turn), record.review
     if not turn.finding_ids:
         return failure
@@ -47,6 +51,7 @@ def turn_failure(record: Record, turn: Turn) -> Failure | None:
 
 
 def _unanswered(record: Record, turn: Turn) -> Failure | None:
+    """Return a failure if a member has no answer that counts, or no receipt backs the verdict."""
     finals = record.final_attempts(turn)
     failed = [
         member.name

@@ -42,7 +42,10 @@ class _Invocation(msgspec.Struct, frozen=True):
 
 
 def foreign_processes(sandbox: Sandbox) -> "list[psutil.Process]":
-    """Without a recorded id, no process can be shown to be the sandbox's."""
+    """Return the live processes of a sandbox that the skill's scripts made.
+
+    Without a recorded id, no process can be shown to be the sandbox's.
+    """
     pid = skill_files.read_state(sandbox, RUNTIME, []).get("pid") if sandbox.is_own_folder() else 0
     if type(pid) is not int or pid <= 1:
         return []
@@ -52,6 +55,7 @@ def foreign_processes(sandbox: Sandbox) -> "list[psutil.Process]":
 
 
 def foreign_view(ctx: Context, name: str) -> ReviewView:
+    """Return a view of a sandbox that the ledger does not know, from its own files."""
     sandbox = ctx.sandbox(name)
     shown = ReviewView(
         review_id=path_text(os.fsencode(name)),
@@ -85,7 +89,7 @@ def foreign_view(ctx: Context, name: str) -> ReviewView:
 
 
 def _other_ledgers_view(sandbox: Sandbox, shown: ReviewView, published: ReviewView) -> ReviewView:
-    """Another ledger's word is no verdict here, and its task is none of ours."""
+    """Return another ledger's view of a sandbox, without its verdict and its task."""
     # Between two attempts, and while its snapshot is checked, it beats without a reviewer.
     gone = published.state == "stuck" and not foreign_processes(sandbox)
     return replace(
@@ -125,6 +129,7 @@ def _size(sandbox: Sandbox, name: str) -> int | None:
 
 
 def _skill_view(ctx: Context, sandbox: Sandbox, shown: ReviewView) -> ReviewView:
+    """Fill in the view from the state files of the skill's scripts."""
     files = skill_files.read_skill_files(sandbox)
     sizes = {cli: _size(sandbox, name) for cli, name in skill_files.STDOUT_NAMES.items()}
     reviewer = next((cli for cli, size in sizes.items() if size is not None), None)

@@ -58,13 +58,13 @@ def conversation(
 
 
 def reviewed_diff(ctx: Context, name: str) -> dict[str, str]:
-    """Each changed file's part of the latest snapshot's diff; for a plan, its text."""
+    """Return each changed file's part of the latest snapshot's diff; for a plan, its text."""
     turns = ctx.ledger.turns(get_review(ctx, name).uid)
     return stored_diff(ctx, turns[-1].snapshot) if turns else {}
 
 
 def totals(ctx: Context, name: str) -> ReviewTotals:
-    """Over every attempt that has ended, failed ones too: they were paid for."""
+    """Add up a review's time, tokens and tool calls. Failed attempts count: they were paid for."""
     record = record_named(ctx, name)
     ended = [a.ended for a in record.attempts if a.ended and a.ended.termination != "lost"]
     return ReviewTotals(

@@ -17,7 +17,10 @@ _RECENT = 200
 
 
 def find_review(ctx: Context, name: str, to_end: bool = False) -> Review | None:
-    """By id, by handle, by a unique prefix of an id, or as `last`. `to_end`: to close or cancel."""
+    """Find a review by its id, its handle, a unique prefix of its id, or as `last`.
+
+    With `to_end`, for closing or cancelling, an agent's `last` is never another's review.
+    """
     if not name:
         return None
     name = well_formed(name)
@@ -38,7 +41,7 @@ def find_review(ctx: Context, name: str, to_end: bool = False) -> Review | None:
 
 
 def review_of_sandbox(ctx: Context, name: str) -> Review | None:
-    """By the folder's exact name. None for a sandbox that this ledger did not make."""
+    """Return the review whose sandbox has exactly this name. None if this ledger made none."""
     review = ctx.ledger.review_named(ctx.project_id, well_formed(name))
     return review if review and review.review_id == name else None
 
@@ -53,14 +56,18 @@ def handle_of(ctx: Context, review_id: str) -> str:
 
 
 def open_work(ctx: Context, sandboxes: list[str]) -> dict[str, Review | None]:
-    """Each unclosed review, newest first, and then every other sandbox."""
+    """Map the name of each unclosed review, newest first, and each other sandbox to its review."""
     unclosed = {review.review_id: review for review in ctx.ledger.unclosed_reviews(ctx.project_id)}
     others = {name: review_of_sandbox(ctx, name) for name in sandboxes if name not in unclosed}
     return {**unclosed, **others}
 
 
 def _last(ctx: Context, to_end: bool) -> Review | None:
-    """An agent's own latest, or the one that an earlier conversation left in the present task."""
+    """Return the review that `last` means to this caller.
+
+    For an agent that is its own latest, or one that an earlier conversation left in the present
+    task.
+    """
     recent = ctx.ledger.reviews(ctx.project_id, _RECENT)
     owner = ctx.caller.owner()
     own = [review for review in recent if review.owner.same_as(owner)]
@@ -82,6 +89,7 @@ def unknown_review_error(name: str) -> XreviewError:
 
 
 def get_review(ctx: Context, name: str, to_end: bool = False) -> Review:
+    """Return the review that `find_review` finds, or refuse the name."""
     if review := find_review(ctx, name, to_end):
         return review
     if name in sandbox_names(str(ctx.root)):
@@ -94,7 +102,7 @@ def get_review(ctx: Context, name: str, to_end: bool = False) -> Review:
 
 
 def chosen_findings(ctx: Context, review: Review, names: Sequence[str]) -> list[Finding]:
-    """Those named, or else each BLOCK and WARN that is not settled."""
+    """Return the named findings, or else each BLOCK and WARN that is not settled."""
     if names:
         return list({f.id: f for f in (get_finding(ctx, review, n) for n in names)}.values())
     findings = worst_first(ctx.ledger.findings(review.uid))

@@ -21,7 +21,7 @@ _MAX_BYTES = 64_000_000
 
 
 def publish(ctx: Context, review: Review) -> None:
-    """Also what wakes a control room after a change to the ledger."""
+    """Write the review's view into its sandbox. That also wakes a control room."""
     sandbox = ctx.sandbox(review.review_id)
     if not sandbox.is_own_folder():
         return
@@ -35,6 +35,7 @@ def publish(ctx: Context, review: Review) -> None:
 
 
 def read_published(ctx: Context, sandbox: Sandbox) -> ReviewView | None:
+    """Return the view that a sandbox has a copy of, with its live signals read anew."""
     try:
         found = msgspec.json.decode(read_small(sandbox.published, 0, _MAX_BYTES), type=ReviewView)
     except (OSError, ValueError):
@@ -54,6 +55,7 @@ def read_published(ctx: Context, sandbox: Sandbox) -> ReviewView | None:
 
 
 def published_view(ctx: Context, name: str) -> ReviewView | None:
+    """Find a review by its name among the sandboxes' own copies, without the ledger."""
     names = sandbox_names(str(ctx.root))
     if name not in names:
         for known in filter(None, (read_published(ctx, ctx.sandbox(other)) for other in names)):

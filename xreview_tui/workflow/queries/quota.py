@@ -26,11 +26,13 @@ class Exhaustion(Struct, frozen=True):
 
 
 def exhausted_pools(ctx: Context) -> dict[str, Exhaustion]:
+    """Return the allowances that are spent and have not yet come back."""
     known = ctx.ledger.facts("", "pool", Exhaustion)
     return {pool: spent for pool, spent in known.items() if spent.until > time.time()}
 
 
 def remember_exhausted(ctx: Context, pool: str, fault: Fault) -> None:
+    """Record that an allowance is spent until the fault's reset, or else for a while."""
     latest = time.time() + 10 * 365 * 86400  # The time comes from the CLI, and must stay printable.
     until = min(fault.resets_at or time.time() + _UNKNOWN_RESET_SEC, latest)
     ctx.ledger.save_fact("", "pool", pool, Exhaustion(until, fault.message, bool(fault.resets_at)))

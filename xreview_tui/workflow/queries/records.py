@@ -1,4 +1,4 @@
-"""All that the ledger holds about one review, read at one moment."""
+"""All that the ledger has about one review, read at one moment."""
 
 import msgspec
 from msgspec import Struct
@@ -29,27 +29,29 @@ class Record(Struct, frozen=True):
 
     @property
     def judged(self) -> Turn | None:
+        """The latest turn that was to give a verdict, whether or not it did."""
         return next(
             (turn for turn in reversed(self.turns) if kind_of(turn.kind).gives_verdict), None
         )
 
     @property
     def unfinished(self) -> bool:
+        """Whether the review is open, and its latest turn has no ending."""
         latest = self.latest
         return self.review.status == "open" and (latest is None or latest.ended_at is None)
 
     def whole_digest(self, turn: Turn | None) -> str | None:
-        """What the turn judged, where that can be held against the working tree."""
+        """Return the digest that a turn judged, if it compares with the working tree's."""
         return turn.snapshot.content_digest if turn and self.review.scope.whole else None
 
     def final_attempts(self, turn: Turn | None) -> dict[str, Attempt]:
-        """Each member's last attempt: earlier ones were candidates that failed."""
+        """Return each member's last attempt in the turn. Earlier ones failed."""
         return {
             a.started.member: a for a in self.attempts if turn and a.started.turn == turn.number
         }
 
     def unconfirmed(self, turn: Turn | None) -> list[ReportedFinding]:
-        """What attempts that did not count delivered, and their member's answer does not hold."""
+        """Return the findings of attempts that did not count, which no answer that counts has."""
         found: list[ReportedFinding] = []
         for member, final in self.final_attempts(turn).items():
             kept = [*final.ended.delivered.findings] if final.ended and is_eligible(final) else []
@@ -66,12 +68,13 @@ class Record(Struct, frozen=True):
         return found
 
     def source_of(self, turn: Turn) -> "tuple[Record, Turn]":
-        """The turn in which a reviewer gave this turn's verdict."""
+        """Return the record and turn in which a reviewer gave this turn's verdict."""
         if turn.carried_from and self.origin:
             return self.origin, self.origin.turns[turn.carried_from[1] - 1]
         return self, turn
 
     def verdict_of(self, turn: Turn) -> Verdict | None:
+        """Return the turn's verdict, if its receipts bear that out."""
         return turn.verdict if self.backs(turn) else None
 
     def backs(self, turn: Turn) -> bool:
@@ -92,7 +95,7 @@ class Record(Struct, frozen=True):
 
 
 def _is_among(finding: ReportedFinding, others: list[ReportedFinding]) -> bool:
-    """A BLOCK that came back as less has not been kept."""
+    """Whether the others have a finding of this title. A BLOCK must be a BLOCK there too."""
     return any(o.title == finding.title and (o.blocks or not finding.blocks) for o in others)
 
 
@@ -108,7 +111,7 @@ def read_record(ctx: Context, uid: int) -> Record:
 
 
 def reply_text(finals: dict[str, Attempt]) -> str | None:
-    """What the members that count said, each under its name if there are several."""
+    """Join the replies that count, each under its member's name if there are several."""
     replies = {
         member: attempt.ended.answer.message
         for member, attempt in finals.items()
@@ -120,7 +123,7 @@ def reply_text(finals: dict[str, Attempt]) -> str | None:
 
 
 def stored_diff(ctx: Context, snapshot: SnapshotRecord) -> dict[str, str]:
-    """Each changed file's part of the diff; for a plan, its text."""
+    """Return each changed file's part of a snapshot's diff; for a plan, its text."""
     return msgspec.json.decode(ctx.ledger.blob(snapshot.diff_sha256), type=dict[str, str])
 
 
@@ -129,5 +132,5 @@ def record_named(ctx: Context, name: str) -> Record:
 
 
 def archive_notes(ctx: Context) -> dict[str, Archived]:
-    """By the name of each one's folder in the archive."""
+    """Return the note on each kept sandbox, by the name of its folder in the archive."""
     return ctx.ledger.facts(ctx.project_id, "archive", Archived)

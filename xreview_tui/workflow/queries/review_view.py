@@ -1,7 +1,7 @@
 """One review's view, from its record, its lock and its sandbox.
 
-A review's state is never stored. A turn without an ending is running while somebody holds the
-review's lock, and dead once nobody does.
+A review's state is never stored. A turn without an ending is running while the review's lock is
+taken, and dead once it is free.
 """
 
 from msgspec.structs import replace
@@ -137,6 +137,7 @@ def view_of(ctx: Context, record: Record, now: Digests, running: bool) -> Review
 def _members(
     ctx: Context, record: Record, running: bool, beat_age: float | None, on_disk: bool
 ) -> tuple[list[MemberView], str | None]:
+    """Return the views of the latest turn's members, and any damage to their live files."""
     turn, sandbox = record.latest, ctx.sandbox(record.review.review_id)
     if turn is None:
         return [], None
@@ -173,7 +174,7 @@ def _orphan_reason(ctx: Context, review: Review, state: State, damage: str | Non
 
 
 def _proposal_notices(review: Review) -> tuple[str, ...]:
-    """What a person lets run by approving, beside the reviewer."""
+    """Return a notice for each command that approving the proposal would run."""
     request = review.request
     commands = [*request.checks, *(["the project's checks, trusted or not"] * request.trust_checks)]
     return tuple(f"On approval it runs: {command}" for command in commands)

@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 
 def _stored(ctx: Context) -> tuple[str, SecretMemory] | None:
-    """The worktrees of a repository share one memory, which the first to need it keeps."""
+    """Return the repository's memory of secrets, and the id of the worktree that keeps it."""
     for project_id in sorted(ctx.worktree_ids()):
         if memory := ctx.ledger.fact(project_id, "secrets", "", SecretMemory):
             return project_id, memory
@@ -21,12 +21,13 @@ def _stored(ctx: Context) -> tuple[str, SecretMemory] | None:
 
 
 def secret_memory(ctx: Context) -> SecretMemory:
+    """Return the project's keyed hashes of known secrets, or an empty memory with a new key."""
     stored = _stored(ctx)
     return stored[1] if stored else SecretMemory(os.urandom(16))
 
 
 def remember_secrets(ctx: Context, memory: SecretMemory, values: Collection[bytes]) -> None:
-    """Adds what a snapshot has found to the project's memory. Call it while writing the ledger."""
+    """Add what a snapshot has found to the project's memory. Call it while writing the ledger."""
     owner, stored = _stored(ctx) or (ctx.project_id, None)
     merged = (stored or memory).with_files(memory.contents, memory.copies, memory.newest_commit)
     merged = merged.with_values(values)
@@ -35,7 +36,7 @@ def remember_secrets(ctx: Context, memory: SecretMemory, values: Collection[byte
 
 
 def redacted(ctx: Context, value: T, memory: SecretMemory | None = None) -> T:
-    """A text or a record as it may be sent or shared.
+    """Return a text or a record without its secrets, so that it may be sent or shared.
 
     Beside what the rules find, it loses the project's known secrets and those of the environment.
     `memory` is that of a snapshot which is not yet in the ledger.

@@ -19,6 +19,7 @@ def selected(
     only_focus: bool = False,
     observer: Observer = SILENT,
 ) -> tuple[Selection, Masker]:
+    """Choose the files that a reviewer may see, and return them with their secrets' masker."""
     return select(
         content,
         base,
@@ -32,5 +33,5 @@ def selected(
 
 
 def masker_for(ctx: Context) -> Masker:
-    """One that masks a file as the project's latest snapshots did."""
+    """Return a masker that masks a file as the project's latest snapshots did."""
     return Masker(Policy(ctx.settings), secret_memory(ctx))

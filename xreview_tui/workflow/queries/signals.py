@@ -12,7 +12,7 @@ from xreview_tui.runtime.sandbox import RUNTIME, Sandbox
 
 
 def live_of(sandbox: Sandbox, member: str, turn: int) -> tuple[LiveState | None, str | None]:
-    """This turn's live state, and what is wrong with its file if it cannot be read."""
+    """Return a member's live state in this turn, and what is wrong if its file cannot be read."""
     try:
         live = read_live(sandbox.member_folder(member) / RUNTIME)
     except (OSError, ValueError):
@@ -21,6 +21,7 @@ def live_of(sandbox: Sandbox, member: str, turn: int) -> tuple[LiveState | None,
 
 
 def runtime_of(live: LiveState | None, attempt: Attempt | None, running: bool) -> RuntimeView:
+    """Return a member's signals: from its receipt once it has ended, else from its live state."""
     ended = attempt.ended if attempt else None
     is_over = not live or not running or live.phase == "ended"
     if attempt and ended and ended.termination != "lost" and is_over:
@@ -61,7 +62,7 @@ def member_view(
     beat_age: float | None,
     quiet_after: float,
 ) -> MemberView:
-    """`attempt` is the member's latest in this turn."""
+    """Return a member's state, verdict and signals. `attempt` is its latest in this turn."""
     runtime = runtime_of(live, attempt, running)
     ended = attempt.ended if attempt else None
     state: State
@@ -97,7 +98,7 @@ def sum_progress(parts: list[Progress]) -> Progress:
 
 
 def combined(runtimes: list[RuntimeView]) -> RuntimeView:
-    """A panel's signals are the sum of its members'."""
+    """Add up the signals of a panel's members."""
     known = [runtime for runtime in runtimes if runtime.progress]
     if len(runtimes) == 1 or not known:
         return runtimes[0] if runtimes else RuntimeView()

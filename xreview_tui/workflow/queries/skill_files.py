@@ -48,7 +48,7 @@ def _object(data: bytes) -> Json:
 
 
 def read_state(sandbox: Sandbox, name: str, damage: list[str]) -> Json:
-    """Empty if the file is missing; also if it is damaged, and then `damage` says so."""
+    """Read a JSON file of the sandbox. Empty if it is missing, or damaged, which `damage` gets."""
     try:
         return _object(read_small(sandbox.path / name))
     except FileNotFoundError:
@@ -59,7 +59,7 @@ def read_state(sandbox: Sandbox, name: str, damage: list[str]) -> Json:
 
 
 def read_skill_files(sandbox: Sandbox) -> SkillFiles:
-    """One damaged file does not hide the others."""
+    """Read the three state files of a sandbox. One that is damaged does not hide the others."""
     damage: list[str] = []
     runtime, meta = read_state(sandbox, RUNTIME, damage), read_state(sandbox, META, damage)
     messages: list[Json] = []
@@ -76,7 +76,10 @@ def read_skill_files(sandbox: Sandbox) -> SkillFiles:
 
 
 def was_gate(files: SkillFiles) -> bool:
-    """The scripts record no mode, but only a gate's replies count rounds."""
+    """Whether the review was a gate.
+
+    The scripts record no mode, but a gate's replies count rounds.
+    """
     return any(_ROUND.search(str(message.get("response"))) for message in files.messages)
 
 
@@ -85,6 +88,7 @@ def usage_of(files: SkillFiles) -> Usage:
 
 
 def _usages(message: Json) -> list[Usage]:
+    """Return the token counts that Claude Code or Codex reported in one message."""
     match message:
         case {"raw": {"usage": dict(used)} as result}:
             fresh, read, written = (
@@ -115,7 +119,10 @@ def _usages(message: Json) -> list[Usage]:
 
 
 def prose_findings(files: SkillFiles, review_id: str, reviewer: str) -> list[Finding]:
-    """Each id as it was last stated. Prose cannot tell which were settled, so all are open."""
+    """Parse findings out of the replies' prose, each as it was last stated.
+
+    Prose cannot tell which were settled, so all are open.
+    """
     replies = [*(m.get("response") for m in files.messages), files.meta.get("last_response")]
     findings: dict[str, Finding] = {}
     for reply in (reply for reply in replies if isinstance(reply, str)):

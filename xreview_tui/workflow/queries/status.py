@@ -11,7 +11,7 @@ from xreview_tui.workflow.queries.staleness import NOT_READ, Digests, PresentDig
 
 
 def status(ctx: Context, name: str, now: Digests | None = None) -> ReviewView:
-    """One review or sandbox. Without the ledger, the sandbox's own files still answer."""
+    """Return the view of one review or sandbox. Without the ledger, its own files still answer."""
     try:
         review = find_review(ctx, name)
         if review and review.review_id.lower() == name.lower():
@@ -40,7 +40,10 @@ def _sandbox_view(
 
 
 def overview(ctx: Context, closed: int = 0, now: Digests | None = None) -> list[ReviewView]:
-    """Unclosed reviews and all sandboxes, newest first; then `closed` closed ones (-1: all)."""
+    """Return the unclosed reviews and all sandboxes, newest first, then `closed` closed ones.
+
+    A `closed` of -1 gives all.
+    """
     listed = open_work(ctx, sandbox_names(str(ctx.root)))
     if closed:
         limit = -1 if closed < 0 else closed + len(listed)

@@ -20,7 +20,7 @@ def _attempt_problems(ctx: Context, record: Record, turn: Turn, attempt: Attempt
     if started.content_digest != turn.snapshot.content_digest:
         problems.append("the receipt is for other content than its turn")
     try:
-        with suppress(Pruned):  # The receipt's seal still vouches for the prompt's hash.
+        with suppress(Pruned):  # The receipt's seal still covers the prompt's hash.
             if len(ctx.ledger.blob(started.prompt_sha256)) != started.prompt_bytes:
                 problems.append("the prompt's size does not match")
     except LedgerDamaged:
@@ -31,11 +31,15 @@ def _attempt_problems(ctx: Context, record: Record, turn: Turn, attempt: Attempt
 
 
 def _is_lost(ctx: Context, review: Review, attempt: Attempt) -> bool:
-    """A supervisor writes its ending before it lets go, so the ledger is asked second."""
+    """Whether the attempt's supervisor is gone, and left it without an ending.
+
+    A supervisor writes its ending before it unlocks, so the ledger is asked second.
+    """
     return not ctx.run_files(review).is_locked() and attempt in ctx.ledger.attempts(review.uid)
 
 
 def turn_problems(ctx: Context, record: Record, turn: Turn) -> list[str]:
+    """Return what does not add up in a turn's receipts, or in those of the PASS that it carries."""
     attempts = [attempt for attempt in record.attempts if attempt.started.turn == turn.number]
     problems = [p for attempt in attempts for p in _attempt_problems(ctx, record, turn, attempt)]
     if turn.carried_from and record.origin:
@@ -46,7 +50,7 @@ def turn_problems(ctx: Context, record: Record, turn: Turn) -> list[str]:
 
 
 def passing_turn(ctx: Context, event: GateEvent) -> tuple[Record, Turn] | list[str]:
-    """The turn behind a round that a task remembers as a PASS, or why it cannot be believed."""
+    """Return the turn behind a task's PASS, or a list of reasons why that cannot be believed."""
     wanted = (event.turn, "PASS", event.content_digest)
     for project_id in ctx.worktree_ids():
         if review := ctx.ledger.review_named(project_id, event.review_id or ""):
@@ -58,7 +62,7 @@ def passing_turn(ctx: Context, event: GateEvent) -> tuple[Record, Turn] | list[s
 
 
 def _round_mismatches(record: Record) -> list[str]:
-    """A task keeps its own list of rounds, which must tell the same story as the turns."""
+    """Return each round of the task's own list that disagrees with the review's turn."""
     turns = {turn.number: (turn.verdict, turn.snapshot.content_digest) for turn in record.turns}
     return [
         f"turn {event.turn}: the task remembers another verdict or other content"
@@ -84,14 +88,14 @@ def _verify(ctx: Context, review: Review) -> Verification:
 
 
 def verify(ctx: Context, name: str | None = None) -> list[Verification]:
-    """One review, or all of the project's."""
+    """Recheck the receipts of one review, or of all the project's."""
     if name is not None:
         return [_verify(ctx, get_review(ctx, name))]
     return [_verify(ctx, review) for review in ctx.ledger.reviews(ctx.project_id)]
 
 
 def deciding_problems(ctx: Context, task: Task, digest: str) -> list[str]:
-    """What does not add up in the receipts of the PASS that this content has, if it has one."""
+    """Return what does not add up in the receipts of this content's PASS, if it has one."""
     latest = deciding_round(task, digest)
     if not latest or (latest.verdict, latest.content_digest) != ("PASS", digest):
         return []

@@ -21,13 +21,13 @@ from xreview_tui.workflow.context import Context
 
 
 def project_table_at(ctx: Context, base: Base) -> Table:
-    """The project's settings at a base, without what loosens and is not trusted."""
+    """Return the project's settings at a base, without what loosens and is not trusted."""
     table = _written_at(ctx, base)
     return tightened(table, ctx.untrusted_among(loosenings_in(table)))
 
 
 def _written_at(ctx: Context, base: Base) -> Table:
-    """A project with no commit has only its present file."""
+    """Read the project's settings file at a base. Without a commit, read the present one."""
     if base.commit is None:
         return project_table(ctx.root)
     git, commit = Git(ctx.root), base.pinned_at if PROJECT_CONFIG in base.pinned else base.commit
@@ -43,7 +43,7 @@ def _written_at(ctx: Context, base: Base) -> Table:
 
 
 def with_persons_values(ctx: Context, at_base: Table) -> Table:
-    """Adds what a person has set or trusted. It counts uncommitted, while the file holds it."""
+    """Add what a person has set or trusted. It counts uncommitted, while the file has it."""
     working, trusted = project_table(ctx.root), ctx.trusted_values()
     chosen = {
         section: {
@@ -57,6 +57,6 @@ def with_persons_values(ctx: Context, at_base: Table) -> Table:
 
 
 def task_settings(ctx: Context, at_base: Table) -> Settings:
-    """Its `check` holds the project's checks alone."""
+    """Return the settings that judge a task with this base. `check` has only the project's."""
     table = merge(user_table(), with_persons_values(ctx, at_base))
     return msgspec.convert(table | {"check": at_base.get("check", [])}, Settings)

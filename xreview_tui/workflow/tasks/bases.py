@@ -1,8 +1,9 @@
 """Where a task's work begins in the history. It is found anew each time, so it moves.
 
-The base is the newest commit of the trunk that the work holds, or a later one that holds a
-completed task. Edits of the task's own that reached it without a PASS are held back. In doubt the
-earlier commit wins: reviewing too much costs tokens, and too little lets unseen work pass.
+The base is the newest commit of the trunk that the work contains, or a later one that contains a
+completed task. A file in which the task's own edits reached it without a PASS is pinned at an
+earlier commit. In doubt the earlier commit wins: reviewing too much costs tokens, and too little
+lets unseen work pass.
 """
 
 from contextlib import suppress
@@ -37,6 +38,7 @@ def _no_shared_history(ref: str) -> XreviewError:
 
 
 def fork_point(git: Git, ref: str) -> str:
+    """Return the merge base of `ref` and HEAD, or refuse if they have none."""
     commit, head = git.require_commit(ref), git.commit("HEAD")
     if shared := head and git.merge_base(commit, head):
         return shared
@@ -44,7 +46,7 @@ def fork_point(git: Git, ref: str) -> str:
 
 
 def _table_on(work: Work, trunk: Trunk) -> Table:
-    """The project's file on the trunk. A partial clone may have it only where the work forks."""
+    """Read the project's settings on the trunk, or in a partial clone where the work forks."""
     try:
         return project_table_at(work.ctx, Base(trunk.ref))
     except ObjectsMissing:
@@ -54,7 +56,11 @@ def _table_on(work: Work, trunk: Trunk) -> Table:
 
 
 def find_trunk(work: Work) -> Trunk:
-    """The project's file counts as it is on the trunk, or as a person set it. Never as changed."""
+    """Return the branch that the work will land on, or refuse if the named one is unknown.
+
+    The project's setting counts as it is on the trunk or as a person set it, and never as the work
+    has changed it.
+    """
     ctx, branches = work.ctx, work.branches
     facts = (ctx.ledger.fact(one, "setting", "trunk", str) for one in ctx.worktree_ids())
     found = None
@@ -81,31 +87,36 @@ def find_trunk(work: Work) -> Trunk:
 
 
 def _last_ended(work: Work) -> Task | None:
+    """Return the latest completed or abandoned task of the work's branch."""
     ended = work.ctx.ledger.tasks_among(work.ctx.worktree_ids(), "completed", 1, work.branch)
     ended += work.ctx.ledger.tasks_among(work.ctx.worktree_ids(), "abandoned", 1, work.branch)
     return max(ended, key=lambda task: task.id, default=None)
 
 
 def _within(work: Work, commit: str | None) -> str | None:
-    """As much of that commit's history as the work still holds."""
+    """Return the newest commit of that commit's history that the work still contains."""
     if commit == work.tip:
         return commit
     return commit and work.git.commit(commit) and work.fork_from(commit)
 
 
-def note_first_sight(work: Work) -> None:
-    """Before a branch's first task, nothing else says which of its pushed commits are new."""
+def note_first_seen(work: Work) -> None:
+    """Record the branch's tip when an agent first works on it.
+
+    Before a branch's first task, nothing else says which of its pushed commits are new.
+    """
     ledger, project_id = work.ctx.ledger, work.ctx.project_id
     if work.tip and not ledger.fact(project_id, "first_sight", work.branch, str):
         ledger.save_fact(project_id, "first_sight", work.branch, work.tip)
 
 
-def _first_sight(work: Work) -> str | None:
+def _first_seen(work: Work) -> str | None:
+    """Return the commit at which an agent first worked on the branch, as far as the work has it."""
     return _within(work, work.ctx.ledger.fact(work.ctx.project_id, "first_sight", work.branch, str))
 
 
 def note_init(ctx: Context) -> None:
-    """Records where the trunk stood at the first `init`, which is "" before the first commit."""
+    """Record where the trunk stood at the first `init`, which is "" before the first commit."""
     work, project_id = Work(ctx), ctx.register()
     commit = work.tip
     with suppress(XreviewError):  # `init` has said that the trunk is unknown. HEAD stands in.
@@ -121,8 +132,8 @@ def _noted_at_init(ctx: Context) -> str | None:
 
 
 def _first_task_base(work: Work) -> str | None:
-    """The earlier of `init` and an agent's first turn. With neither, HEAD."""
-    seen = _first_sight(work) or work.tip
+    """Return the earlier of the commits at `init` and at an agent's first work, or else HEAD."""
+    seen = _first_seen(work) or work.tip
     if (noted := _noted_at_init(work.ctx)) is None:
         return seen
     at_init = _within(work, noted)
@@ -132,7 +143,10 @@ def _first_task_base(work: Work) -> str | None:
 
 
 def trunk_base(work: Work, trunk: Trunk, own: list[Task]) -> str | None:
-    """`own` are the open tasks of the work's branch. None is the empty start."""
+    """Return the newest commit of the work that has landed on the trunk. None is the empty start.
+
+    `own` are the open tasks of the work's branch.
+    """
     if trunk.is_local and trunk.name == work.branch:
         # With no remote, nothing has landed but what a task completed.
         known = next(iter(own), None) or _last_ended(work)
@@ -150,7 +164,7 @@ def trunk_base(work: Work, trunk: Trunk, own: list[Task]) -> str | None:
 
 
 def _past_gated(work: Work, start: str | None, end: str | None) -> str | None:
-    """Moves `start` towards `end`, past the commits that a completed task held on any branch.
+    """Move `start` towards `end`, past the commits of tasks completed on any branch.
 
     Only after `init`: without that, a task on a branch leaves out what it was made from.
     """
@@ -165,7 +179,7 @@ def _past_gated(work: Work, start: str | None, end: str | None) -> str | None:
 
 
 def _past_passed(work: Work, start: str | None, end: str) -> str | None:
-    """Moves `start` towards `end`, past the commits that only repeat completed work: squashes."""
+    """Move `start` towards `end`, past the commits that only repeat completed work: squashes."""
     if start == end or not (passed := _passed(work, [])):
         return start
     span = f"{start}..{end}" if start else end
@@ -179,12 +193,13 @@ def _past_passed(work: Work, start: str | None, end: str) -> str | None:
 
 
 def later_of(git: Git, base: str | None, other: str | None) -> str | None:
+    """Return `other` if it descends from `base`, and else `base`."""
     is_later = other and other != base and (base is None or git.is_ancestor(base, other))
     return other if is_later else base
 
 
 def past_completed(work: Work, base: str | None) -> str | None:
-    """Work that completed a task has had its gate."""
+    """Move the base past the commits of completed tasks, which have had their gate."""
     done = work.ctx.ledger.tasks_among(work.ctx.worktree_ids(), "completed", _TASKS_SEARCHED)
     ahead = work.commits_since(base) if done else []
     for task in sorted(done, key=lambda task: task.ended_at or "", reverse=True):
@@ -197,7 +212,10 @@ def past_completed(work: Work, base: str | None) -> str | None:
 
 
 def _end_of(work: Work, task: Task, is_in_history: bool) -> str | None:
-    """The commit that holds a completed task's work. That is often made, or amended, later."""
+    """Return the commit that contains a completed task's work.
+
+    It is often made or amended later.
+    """
     start = task.head if is_in_history else task.base
     span = f"{start}..{work.tip}" if start else str(work.tip)
     later = (work.git.line("rev-list", "--first-parent", "--reverse", span) or "").split()
@@ -208,12 +226,12 @@ def _end_of(work: Work, task: Task, is_in_history: bool) -> str | None:
 
 
 def with_own_edits(work: Work, base: str | None, tasks: list[Task]) -> Base:
-    """Holds back each file in which the tasks' own edits have reached `base` without a PASS."""
+    """Return the base, pinning each file in which the tasks' edits reached it without a PASS."""
     last = None if tasks or base is None else _last_ended(work)
     starts = [task.start.earliest for task in tasks]
     if last and last.status == "completed":
         starts = [last.head if last.head_reviewed else last.base]
-    elif not (tasks or last) and (first := _first_sight(work)):
+    elif not (tasks or last) and (first := _first_seen(work)):
         starts = [first]
     if base is None or set(starts) <= {base}:
         return Base(base)
@@ -233,10 +251,10 @@ def with_own_edits(work: Work, base: str | None, tasks: list[Task]) -> Base:
 
 
 def _own_edits(work: Work, tasks: list[Task], since: str | None, paths: set[str]) -> Edits:
-    """What the tasks were seen with, and what has been committed on their branches."""
+    """Return the edits that the tasks were seen with, and those committed on their branches."""
     branches = {work.branch, *(task.branch for task in tasks)}
     made = {commit for branch in branches for commit in work.branches.commits_made_on(branch)}
-    if not tasks and _first_sight(work):  # An agent may have merged a branch that had no task.
+    if not tasks and _first_seen(work):  # An agent may have merged a branch that had no task.
         made |= set(work.branches.commits_made_here())
     if made and since:
         made &= set(work.git.run("rev-list", *made, f"^{since}", "--").decode().split())
@@ -245,6 +263,7 @@ def _own_edits(work: Work, tasks: list[Task], since: str | None, paths: set[str]
 
 
 def _passed(work: Work, tasks: list[Task]) -> Edits:
+    """Return the edits that have passed, in these tasks and in recently completed ones."""
     ctx = work.ctx
     done = ctx.ledger.tasks_among(ctx.worktree_ids(), "completed", _TASKS_SEARCHED)
     return edits.union(

@@ -1,4 +1,4 @@
-"""Holding a turn against the day's budget."""
+"""Checking a turn against the day's budget."""
 
 from datetime import datetime
 
@@ -11,6 +11,7 @@ from xreview_tui.workflow.observer import Observer
 
 
 def daily_use(ctx: Context) -> DailyUse:
+    """Return today's attempts and cost in all projects, with the limits."""
     midnight = datetime.now().replace(hour=0, minute=0, second=0, microsecond=0)
     attempts, cost = use_since(ctx.ledger, clock.stamp(midnight.timestamp()))
     budget = ctx.settings.budget
@@ -18,7 +19,7 @@ def daily_use(ctx: Context) -> DailyUse:
 
 
 def over_budget(ctx: Context) -> str | None:
-    """Why nothing more should be spent today."""
+    """Return why nothing more should be spent today, if a limit has been reached."""
     budget = ctx.settings.budget
     if budget.daily_attempts is None and budget.daily_usd is None:
         return None
@@ -27,6 +28,7 @@ def over_budget(ctx: Context) -> str | None:
 
 
 def require_budget(ctx: Context, observer: Observer) -> None:
+    """Refuse to spend beyond the day's budget, unless a person confirms it."""
     if (cause := over_budget(ctx)) is None:
         return
     if ctx.actor.kind != "person" or not observer.confirm(f"{cause} Go on all the same?"):

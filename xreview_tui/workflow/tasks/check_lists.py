@@ -25,6 +25,7 @@ def checks_in(table: Table) -> Checks:
 
 
 def in_project_file(ctx: Context) -> Checks:
+    """Return the checks that the project's settings file lists now."""
     return checks_in(project_table(ctx.root))
 
 
@@ -35,12 +36,13 @@ def is_file_trusted(ctx: Context) -> bool:
 
 
 def not_dropped(task: Task, checks: Checks) -> Checks:
+    """Return the checks that the task's `gate.dropped_checks` does not name."""
     dropped = set(task.settings.dropped_checks)
     return tuple(check for check in checks if not {check.name, check.command} & dropped)
 
 
 def project_checks(ctx: Context, task: Task) -> tuple[Checks, bool]:
-    """The project's checks, and whether a person has trusted exactly those.
+    """Return the project's checks, and whether a person has trusted exactly those.
 
     A change can add a check by itself. To drop or alter one of the base's takes a person.
     """
@@ -57,7 +59,7 @@ def has_any(ctx: Context) -> bool:
 
 
 def checks_to_trust(ctx: Context) -> Checks:
-    """The project's present list. It may be empty where the task began with some."""
+    """Return the project's list for a person to trust. It is empty if the change drops them all."""
     require_person(ctx.actor, "trust a project's checks")
     if not has_any(ctx):
         cause = "The project has no checks, and no setting that needs trust."
@@ -66,6 +68,7 @@ def checks_to_trust(ctx: Context) -> Checks:
 
 
 def trust(ctx: Context, shown: Checks) -> None:
+    """Record a person's trust in this list of checks, and make it the present task's."""
     require_person(ctx.actor, "trust a project's checks")
     project_id, found = ctx.register(), lifecycle.present_task(ctx)
     with ctx.ledger.writing():
@@ -79,7 +82,10 @@ def trust(ctx: Context, shown: Checks) -> None:
 
 
 def drop_failed(ctx: Context, task: Task, reason: str) -> Task:
-    """Call inside `writing()`. One that is configured runs again until it is taken out there."""
+    """Drop the task's failing checks, with a reason. Call it inside `writing()`.
+
+    One that is configured runs again until it is taken out there.
+    """
     if not task.failing:
         raise XreviewError("no_checks", "No failed check stands.", "See `xreview check`.")
     commands = {check.command for check in task.failing}
@@ -90,6 +96,7 @@ def drop_failed(ctx: Context, task: Task, reason: str) -> Task:
 
 
 def _without(ctx: Context, task: Task, checks: list[Check], reason: str) -> Task:
+    """Return the task with these checks no longer failing, and a note of who dropped them."""
     if not checks:
         return task
     notes = [f"{check_name(check)}: {clock.now()}, {ctx.actor}: {reason}" for check in checks]
@@ -98,11 +105,12 @@ def _without(ctx: Context, task: Task, checks: list[Check], reason: str) -> Task
 
 
 def standing_checks(task: Task | None, from_project: Checks) -> Checks:
-    """Those that run unasked: the user's own, the project's, and any that is still failing."""
+    """Return the checks that run unasked: the user's, the project's, and any still failing."""
     users_own = checks_in(user_table())
     return (*users_own, *from_project, *(not_dropped(task, task.failing) if task else ()))
 
 
 def every_check(ctx: Context, task: Task | None, request: Request) -> Checks:
+    """Return the checks that run unasked, and those that the request adds."""
     from_project = project_checks(ctx, task)[0] if task else in_project_file(ctx)
     return tuple(dict.fromkeys((*standing_checks(task, from_project), *map(Check, request.checks))))

@@ -38,6 +38,8 @@ _NOTE = re.compile(r"(?i)((docs?|notes?)/.*|[^/]*)\.(md|rst|adoc)|(notes?|todo)(
 
 
 class Checkout(Struct, frozen=True):
+    """The folder in which checks run, and how a command gets there."""
+
     folder: Path  # where its files are
     cwd: Path  # where a check sees them
     prefix: tuple[str, ...] = ()  # the argv that mounts the one on the other
@@ -61,7 +63,7 @@ def differing_paths(old: Content, new: Content) -> list[str]:
 def checkout_of(
     ctx: Context, wanted: Content, commit: str | None, shell: Shell
 ) -> Iterator[Checkout]:
-    """A place in which a check finds exactly this content. Raises GateDenied if there is none."""
+    """Provide a place in which a check finds exactly this content, or raise GateDenied."""
     dirty = differing_paths(wanted, content.present(ctx)) if commit else []
     if not commit or not dirty:
         yield Checkout(ctx.root, ctx.root)
@@ -98,7 +100,7 @@ def _denied(cause: str, hint: str = _STASH) -> GateDenied:
 
 
 def _check_out(source: Path, commit: str, folder: Path, *options: str) -> None:
-    """Clones a repository with its branches, and the submodules that it has checked out."""
+    """Clone a repository at a commit, with its branches and its checked-out submodules."""
     Git(source).run("clone", "-q", "--mirror", *options, "--", ".", str(folder / ".git"))
     git = Git(folder)
     git.run("config", "core.bare", "false")
@@ -117,14 +119,14 @@ def _has_room(folder: Path, name: str) -> bool:
 
 
 def _exclude(folder: Path, names: list[str]) -> None:
-    """Has git ignore them in the checkout, whichever rule does that in the project."""
+    """Have git ignore these paths in the checkout, whichever rule does that in the project."""
     patterns = "".join("/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", name) + "\n" for name in names)
     (folder / ".git/info").mkdir(exist_ok=True)
     (folder / ".git/info/exclude").write_bytes(os.fsencode(patterns))
 
 
 def _link(root: Path, folder: Path, names: list[str]) -> None:
-    """Links each of these paths in the checkout to what it is in the project."""
+    """Link each of these paths in the checkout to what it is in the project."""
     for name in names:
         if not os.path.lexists(folder / name):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -132,7 +134,7 @@ def _link(root: Path, folder: Path, names: list[str]) -> None:
 
 
 def _mounted(ctx: Context, folder: Path, packages: list[str], shell: Shell) -> Checkout | None:
-    """The checkout in the project's place, with its installed packages. None if that cannot be."""
+    """Return the checkout mounted over the project, with its packages. None if that cannot be."""
     try:
         confinement = find_confinement(ctx.root)
     except XreviewError:

@@ -59,10 +59,11 @@ def run_checks(
     commit: str | None = None,
     secrets: SecretMemory | None = None,
 ) -> tuple[CheckResult, ...]:
-    """Raises GateDenied unless every check passes and leaves the content as it was.
+    """Run a review's checks, and record on the task which fail.
 
-    `whole` is the content under a gate, and `commit` holds it if the working tree may not.
-    A review of less runs only the checks that it names. `secrets` are those of a new snapshot.
+    It raises GateDenied unless each passes and leaves the content as it was. `whole` is the content
+    under a gate, and `commit` has it if the working tree may not. A review of less runs only the
+    checks that it names. `secrets` are those of a new snapshot.
     """
     if whole:
         _note_caller(ctx)
@@ -105,6 +106,7 @@ def run_checks(
 
 
 def _advice(ctx: Context, task: Task, check: Check, result: CheckResult, commit: str | None) -> str:
+    """Return what to do about a check that did not pass."""
     if result.status == "untrusted":
         return "A person can run `xreview trust`; CI passes --trust-checks."
     if check in task.checks and check not in in_project_file(ctx):
@@ -125,7 +127,7 @@ def _advice(ctx: Context, task: Task, check: Check, result: CheckResult, commit:
 
 
 def _has_started(ctx: Context, check: Check, result: CheckResult) -> bool:
-    """A command that the shell cannot parse, or whose program is not there, has tested nothing."""
+    """Whether a check's program ran: the shell could parse the command and find the program."""
     if result.status == "untrusted":
         return False
     if run_command(["/bin/sh", "-n", "-c", check.command], ctx.root, {}, _PARSE_SEC).exit_code:

@@ -31,17 +31,19 @@ _RECENT_TASKS = 50
 
 
 def _completed_with(ctx: Context, digest: str) -> Task | None:
+    """Return a recent task that was completed with exactly this content."""
     done = ctx.ledger.tasks_among(ctx.worktree_ids(), "completed", _RECENT_TASKS)
     return next((task for task in done if task.content_digest == digest), None)
 
 
 def _task_for(work: Work) -> Task:
+    """Return the work's open task, or the one that it completed, or else an unsaved one."""
     task = lifecycle.current_task(work.ctx, work)
     return task if task.id else _completed_with(work.ctx, work.digest) or task
 
 
 def _unfinished(ctx: Context, task: Task) -> tuple[list[str], list[str]]:
-    """The running reviews and the dead ones. Either may have lost its sandbox to someone's `rm`."""
+    """Return the ids of the running reviews, and of the dead ones, with a sandbox or without."""
     reviews = ctx.ledger.unclosed_reviews(ctx.project_id)
     elsewhere = (r for r in lifecycle.reviews_of(ctx, task) if r.project_id != ctx.project_id)
     reviews += [r for r in elsewhere if r.status == "open" and ctx.run_files(r).is_locked()]
@@ -51,6 +53,7 @@ def _unfinished(ctx: Context, task: Task) -> tuple[list[str], list[str]]:
 
 
 def _assess(work: Work, task: Task) -> Readiness:
+    """Judge the work and its task by the three conditions."""
     ctx, digest = work.ctx, work.digest
     names = [well_formed(name) for name in sandbox_names(str(ctx.root))]
     findings = lifecycle.findings_of(ctx, task)
@@ -80,7 +83,7 @@ def _assess(work: Work, task: Task) -> Readiness:
 
 
 def _not_reviewed(ctx: Context, task: Task, digest: str) -> list[str]:
-    """What the deciding round's reviewer could not be shown, or did not look at."""
+    """Return what the deciding round's reviewer could not be shown, or did not look at."""
     latest = deciding_round(task, digest)
     named = (
         r for r in lifecycle.reviews_of(ctx, task) if latest and r.review_id == latest.review_id
@@ -96,18 +99,24 @@ def _not_reviewed(ctx: Context, task: Task, digest: str) -> list[str]:
 
 
 def check(ctx: Context) -> Readiness:
-    """Of the working tree. It reads the whole project."""
+    """Return whether the working tree's task could complete. It reads the whole project."""
     work = Work(ctx)
     return _assess(work, _task_for(work))
 
 
 def check_for_hook(work: Work, task: lifecycle.FoundTask) -> Readiness:
-    """What is pushed may be an earlier task's, while the next task is already open."""
+    """Return whether this work, which a hook is about to let go, could complete.
+
+    What is pushed may be an earlier task's, while the next task is already open.
+    """
     return _assess(work, _completed_with(work.ctx, work.digest) or task)
 
 
 def record_skip(work: Work, task: lifecycle.FoundTask, readiness: Readiness) -> None:
-    """For a hook that lets work leave with no review, since it may never be completed."""
+    """Record on the task that a hook let this content through with no review.
+
+    Its task may never be completed, which would otherwise record that.
+    """
     is_new = not readiness.completed and work.digest not in task.skipped
     if is_new and readiness.ok and readiness.gate.basis == "skipped":
         work.ctx.register()
@@ -117,7 +126,7 @@ def record_skip(work: Work, task: lifecycle.FoundTask, readiness: Readiness) -> 
 
 
 def complete(ctx: Context) -> Readiness:
-    """Writes the report if all three conditions hold. Otherwise it changes nothing."""
+    """Complete the task and write its report if all three conditions are met, or change nothing."""
     with ctx.project_lock():
         ctx.ledger.require_intact()
         work = Work(ctx)
@@ -156,6 +165,7 @@ def _is_part_of(ctx: Context, head: str | None, base: str | None, reviewed: Tree
 
 
 def _finished(ctx: Context, task: Task) -> Task:
+    """Close the records of the task's reviews that lost their sandbox, and return it completed."""
     now, reviews = clock.now(), ctx.ledger.task_reviews(task.id)
     for review in reviews:
         if review.status == "open" and review.project_id == ctx.project_id:

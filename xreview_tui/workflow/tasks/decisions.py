@@ -29,7 +29,7 @@ def _reason(text: str | None) -> str:
 
 
 def acted_on(ctx: Context, branch: str | None) -> Task | None:
-    """The task that a decision acts on: that branch's, or else the present one."""
+    """Return the task that a decision acts on: that branch's, or else the present one."""
     return open_task(ctx, branch) if branch else present_task(ctx)
 
 
@@ -42,6 +42,7 @@ def _require_open(ctx: Context, branch: str | None = None) -> Task:
 
 
 def _announced(ctx: Context, task: Task) -> TaskView:
+    """Publish the task's reviews, so that control rooms see the decision, and return its view."""
     for review in ctx.ledger.task_reviews(task.id):
         publish(ctx, review)
     return task_view(ctx, task)
@@ -65,6 +66,7 @@ def override(ctx: Context, reason: str | None) -> TaskView:
 
 
 def grant_round(ctx: Context) -> TaskView:
+    """Give an escalated gate one more round."""
     require_person(ctx.actor, "grant another round")
     ctx.require_unconfined()
     with ctx.ledger.writing():
@@ -76,7 +78,7 @@ def grant_round(ctx: Context) -> TaskView:
 
 
 def drop_checks(ctx: Context, reason: str | None) -> TaskView:
-    """The checks that failed and have not passed since no longer hold the task up."""
+    """Drop the checks that failed and have not passed since, so that they no longer block."""
     require_person(ctx.actor, "drop a failed check")
     text = _reason(reason)
     ctx.require_unconfined()
@@ -86,7 +88,7 @@ def drop_checks(ctx: Context, reason: str | None) -> TaskView:
 
 
 def abandon(ctx: Context, reason: str | None, branch: str | None = None) -> TaskView:
-    """Ends the task without completing it. Its sandboxes stay until they are closed."""
+    """End the task without completing it. Its sandboxes stay until they are closed."""
     require_person(ctx.actor, "abandon a task")
     text = _reason(reason)
     with ctx.project_lock(), ctx.ledger.writing():

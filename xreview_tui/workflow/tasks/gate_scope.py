@@ -15,6 +15,7 @@ from xreview_tui.workflow.tasks.work import Work
 
 
 def work_for(ctx: Context, request: Request) -> Work:
+    """Return the work that a request is about: the working tree, or HEAD with --committed."""
     if not request.committed:
         return Work(ctx)
     if not request.covers_task:
@@ -29,7 +30,7 @@ def work_for(ctx: Context, request: Request) -> Work:
 
 
 def branch_named(git: Git, ref: str) -> str | None:
-    """Its full name, if it moves as a branch does. `HEAD~2` means what it meant when typed."""
+    """Return a ref's full name if it moves as a branch does. None for one such as `HEAD~2`."""
     name = git.line("rev-parse", "-q", "--verify", "--symbolic-full-name", "--end-of-options", ref)
     is_branch = name and name.startswith("refs/") and ref not in ("HEAD", "@")
     return name if is_branch else None
@@ -38,7 +39,10 @@ def branch_named(git: Git, ref: str) -> str | None:
 def task_and_scope(
     work: Work, request: Request, earlier: Scope | None = None
 ) -> tuple[FoundTask, Scope | None]:
-    """The scope is None for a review of less than the task. `earlier` is a recheck's last one."""
+    """Return the work's task, and what a gate of it covers, with --base applied to both.
+
+    The scope is None for a review of less than the task. `earlier` is a recheck's last one.
+    """
     ctx, git = work.ctx, work.git
     task, ref = current_task(ctx, work), request.base if ctx.is_git else None
     if ref and earlier and not branch_named(git, ref):
@@ -65,7 +69,7 @@ def task_and_scope(
                 f"A gate covers the whole task, and --base leaves out {skipped}.",
                 f"Leave out --base. If this work is for another trunk: {NAME_THE_TRUNK}",
             )
-        else:  # CI holds such a verdict against a base of its own.
+        else:  # CI compares such a verdict with a base of its own.
             return task, Scope("task", asked, work.commit, left_out=skipped, partial=True)
     if task.problem:
         raise task.problem
@@ -81,6 +85,7 @@ def task_and_scope(
 
 
 def _widened(work: Work, task: FoundTask, asked: str) -> FoundTask:
+    """Move the task's base back to `asked`, if that is an ancestor of it."""
     if not task.base or not work.git.is_ancestor(asked, task.base):
         return task
     if task.pinned and not (task.pinned_at and work.git.is_ancestor(asked, task.pinned_at)):
@@ -89,7 +94,10 @@ def _widened(work: Work, task: FoundTask, asked: str) -> FoundTask:
 
 
 def _named(ctx: Context, task: FoundTask, name: str, commit: str, skipped: str) -> FoundTask:
-    """The task goes on from this base. Of its settings only the checks count: they add alone."""
+    """Return the task with the base that --base named, and a note of the commits that this skips.
+
+    Of that base's settings only the checks count, since they can only add.
+    """
     if task.problem:
         checks = task_settings(ctx, project_table_at(ctx, Base(commit))).check
         task = replace(task, checks=checks, has_new_settings=True)

@@ -6,7 +6,7 @@ from xreview_tui import clock
 from xreview_tui.core.edits import Edits, edits_in_diff
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Finding
-from xreview_tui.core.gate import Task, joined, vouched_digests, worst_state_first
+from xreview_tui.core.gate import Task, accepted_digests, joined, worst_state_first
 from xreview_tui.core.reviews import Base, Review
 from xreview_tui.snapshot.history import Trunk
 from xreview_tui.workflow.context import Context
@@ -29,25 +29,25 @@ class FoundTask(Task, frozen=True, kw_only=True):
 
 
 def open_tasks(ctx: Context) -> list[Task]:
-    """Of every worktree of the repository."""
+    """Return the open tasks of every worktree of the repository."""
     return ctx.ledger.tasks_among(ctx.worktree_ids(), "open")
 
 
 def open_task(ctx: Context, branch: str | None = None) -> Task | None:
-    """The one last seen on this branch. Unlike `current_task`, it reads no file of the project."""
+    """Return the open task last seen on this branch. It reads no file of the project."""
     name, tasks = branch or ctx.branch(), open_tasks(ctx)
     tasks = [task for task in tasks if task.branch == name] or tasks  # That needs no git.
     return next(iter(matching.on_branch(Work(ctx, branch=name), tasks)), None)
 
 
 def present_task(ctx: Context) -> FoundTask | None:
-    """The open task that the working tree belongs to."""
+    """Return the open task that the working tree belongs to, if one is stored."""
     task = current_task(ctx) if open_tasks(ctx) else None
     return task if task and task.id else None
 
 
 def latest_task(ctx: Context) -> Task | None:
-    """The present one, or the last that ended on this branch."""
+    """Return the present task, or else the last that ended on this branch."""
     return present_task(ctx) or ctx.ledger.latest_task(ctx.project_id, ctx.branch())
 
 
@@ -60,11 +60,12 @@ def reviews_of(ctx: Context, task: Task) -> list[Review]:
 
 
 def ids_of(task: Task) -> tuple[int, ...]:
+    """Return the task's id, and those of the tasks that it will absorb when it is saved."""
     return (task.id, *task.absorbs) if isinstance(task, FoundTask) else (task.id,)
 
 
 def current_task(ctx: Context, work: Work | None = None) -> FoundTask:
-    """The work's open task, or the unsaved one (id 0) that a review would open."""
+    """Return the work's open task, or the unsaved one (id 0) that a review would open."""
     work, tasks = work or Work(ctx), open_tasks(ctx)
     trunk, problem = None, None
     try:
@@ -80,7 +81,7 @@ def current_task(ctx: Context, work: Work | None = None) -> FoundTask:
             base = bases.past_completed(work, bases.trunk_base(work, trunk, own))
     except XreviewError as refusal:
         problem = _about_the_base(refusal)
-    own += [t for t in tasks if t not in named and matching.holds(work, t, Base(base), trunk)]
+    own += [t for t in tasks if t not in named and matching.contains(work, t, Base(base), trunk)]
     own = worst_state_first(own)
     task = joined(own) if own else None
     chosen = task and task.named_base
@@ -103,14 +104,17 @@ def current_task(ctx: Context, work: Work | None = None) -> FoundTask:
 
 
 def _about_the_base(refusal: XreviewError) -> XreviewError:
-    """Advice needs no base, so only a gate is refused for the lack of one."""
+    """Return a refusal that only says the base is unknown, and raise any other.
+
+    Advice needs no base, so only a gate is refused for the lack of one.
+    """
     if refusal.code not in ("trunk_unknown", "no_merge_base"):
         raise refusal
     return refusal
 
 
 def _settled(ctx: Context, work: Work, task: Task | None, start: Base, unknown: bool) -> FoundTask:
-    """The task at this base. Its settings are pinned until the base brings other ones."""
+    """Return the task at this base. It keeps its settings until the base brings other ones."""
     pinned = task and not task.base_unknown
     if task and (unknown or (pinned and start == task.start)):
         return FoundTask(**asdict(task))
@@ -146,7 +150,10 @@ def seen_with(task: FoundTask, work: Work, diff: dict[str, str] | None = None) -
 
 
 def ensure_saved(ctx: Context, task: Task) -> Task:
-    """The ledger's present version of a task, opening it if need be. Call inside `writing()`."""
+    """Store what was found about a task, opening it if need be, and return the stored task.
+
+    Call it inside `writing()`.
+    """
     ledger = ctx.ledger
     for number, branch in task.moved if isinstance(task, FoundTask) else ():
         ledger.save_task(replace(ledger.task(number), branch=branch))
@@ -166,7 +173,7 @@ def ensure_saved(ctx: Context, task: Task) -> Task:
     others = [other for number in task.absorbs if (other := ledger.task(number)).status == "open"]
     kept = ledger.task_edits(fresh.id)
     known = {d: e for part in (*others, fresh) for d, e in ledger.task_edits(part.id).items()}
-    if task.seen and not (task.seen[0] in known and task.seen[0] in vouched_digests(fresh)):
+    if task.seen and not (task.seen[0] in known and task.seen[0] in accepted_digests(fresh)):
         known[task.seen[0]] = task.seen[1]
     for digest, edits in known.items():
         if kept.get(digest) != edits:

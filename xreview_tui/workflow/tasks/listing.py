@@ -29,7 +29,7 @@ from xreview_tui.workflow.tasks.lifecycle import (
 
 
 def open_findings(ctx: Context, task: Task, inbox: list[Finding]) -> int:
-    """The task's share of the inbox, so that the tasks add up to what `status` says."""
+    """Count the task's share of the inbox, so that the tasks add up to what `status` says."""
     own = {review.review_id for review in ctx.ledger.task_reviews(task.id)}
     return sum(finding.review_id in own for finding in inbox)
 
@@ -90,7 +90,10 @@ def list_tasks(ctx: Context, ended_too: bool = False) -> list[TaskView]:
 
 
 def unjudged(ctx: Context) -> list[ReviewView]:
-    """A closed review counts while its task is open, and no later verdict covers its subject."""
+    """Return the reviews that have no verdict, and so keep an empty inbox from being an all-clear.
+
+    A closed review counts while its task is open, and no later verdict covers its subject.
+    """
     found = [one for one in overview(ctx, now=NOT_READ) if not (one.foreign or one.is_judged)]
     task, judged = open_task(ctx), set()
     for review in reversed(reviews_of(ctx, task) if task else []):
@@ -104,13 +107,13 @@ def unjudged(ctx: Context) -> list[ReviewView]:
 
 
 def escalation(ctx: Context) -> TaskView | None:
-    """The present task, if it waits for a person."""
+    """Return the present task, if it waits for a person."""
     task = present_task(ctx) if any(map(escalating_round, open_tasks(ctx))) else None
     return task_view(ctx, task) if task and escalating_round(task) else None
 
 
 def stored_report(ctx: Context, task_id: int | None = None) -> str:
-    """Of a completed task; by default the latest."""
+    """Return the report of a completed task; by default the latest."""
     done = ctx.ledger.tasks(ctx.project_id, "completed")
     if report := next((task.report for task in done if task_id in (None, task.id)), None):
         return report
@@ -120,5 +123,5 @@ def stored_report(ctx: Context, task_id: int | None = None) -> str:
 
 
 def numbered_task(ctx: Context, number: int) -> TaskView:
-    """The view of the task with this number."""
+    """Return the view of the task with this number."""
     return task_view(ctx, ctx.ledger.task(number))

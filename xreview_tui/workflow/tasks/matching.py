@@ -1,12 +1,12 @@
 """Which open tasks a piece of work belongs to.
 
-Work belongs to the task of its branch, and to every task whose edits it holds. So a record goes
+Work belongs to the task of its branch, and to every task whose edits it contains. So a record goes
 with its work through a new branch, a stash, a cherry-pick, another worktree or a merge.
 """
 
 from xreview_tui.core import edits
 from xreview_tui.core.edits import Edits
-from xreview_tui.core.gate import Task, gate_state, is_contested, vouched_digests
+from xreview_tui.core.gate import Task, accepted_digests, gate_state, is_failing
 from xreview_tui.core.reviews import Base
 from xreview_tui.snapshot.changes import differing
 from xreview_tui.snapshot.history import Trunk
@@ -17,11 +17,15 @@ _BRANCHES_SEARCHED = 10
 
 
 def passed_edits(task: Task, seen: dict[str, Edits]) -> Edits:
-    return edits.union(seen[digest] for digest in vouched_digests(task) & seen.keys())
+    """Return the edits of each content of the task that passed. `seen` has them by digest."""
+    return edits.union(seen[digest] for digest in accepted_digests(task) & seen.keys())
 
 
 def on_branch(work: Work, tasks: list[Task]) -> list[Task]:
-    """Branches are the repository's, but each worktree has its own detached HEAD."""
+    """Return the tasks of the work's branch, under its former names too.
+
+    Branches are the repository's, but each worktree has its own detached HEAD.
+    """
     if work.branch == DETACHED:
         tasks = [task for task in tasks if task.project_id == work.ctx.project_id]
     names = [work.branch]
@@ -31,12 +35,13 @@ def on_branch(work: Work, tasks: list[Task]) -> list[Task]:
 
 
 def _judged_last(work: Work, task: Task) -> bool:
+    """Whether the task's latest round judged exactly this content."""
     latest = gate_state(task).latest_round
     return latest is not None and latest.content_digest == work.digest
 
 
 def gone_to(work: Work, task: Task, trunk: Trunk | None) -> str | None:
-    """The branch that the task's work has moved to, if it has left this one."""
+    """Return the branch that the task's work has moved to, if it has left this one."""
     if not work.ctx.is_git or not task.tip or not work.tip:
         return None
     others = [
@@ -57,26 +62,26 @@ def gone_to(work: Work, task: Task, trunk: Trunk | None) -> str | None:
     return None
 
 
-def holds(work: Work, task: Task, base: Base, trunk: Trunk | None) -> bool:
-    """Whether the work, which begins at `base`, holds some of another branch's task."""
+def contains(work: Work, task: Task, base: Base, trunk: Trunk | None) -> bool:
+    """Whether the work, which begins at `base`, contains some of another branch's task."""
     if task.tip and task.tip != task.base and task.tip in work.commits_since(base.commit):
         return True
-    seen, contested = work.ctx.ledger.task_edits(task.id), is_contested(task)
+    seen, failing = work.ctx.ledger.task_edits(task.id), is_failing(task)
     if not seen:
         return _was_taken_along(work, task)
     present = work.edits(base)
     # An earlier state of the task that has landed is history. The task goes on elsewhere.
     if seen.get(work.digest) and (present or _judged_last(work, task) or len(seen) == 1):
         return True
-    if any(edits.is_same_work(known, present, contested) for known in seen.values()):
+    if any(edits.is_same_work(known, present, failing) for known in seen.values()):
         return True
     # Work that has reached the trunk unpassed is history to unrelated branches, unless it failed.
     is_unpublished = trunk and trunk.is_local and trunk.name in (work.branch, task.branch)
-    if contested or is_unpublished or work.branch in task.branches:
+    if failing or is_unpublished or work.branch in task.branches:
         unpassed = edits.without(edits.union(seen.values()), passed_edits(task, seen))
         if unpassed and (not task.start.commit or work.git.commit(task.start.commit)):
             pairs = differing(work.tree(task.start), work.content.tree())
-            if edits.is_same_work(unpassed, work.edits_in(pairs, unpassed, own=True), contested):
+            if edits.is_same_work(unpassed, work.edits_in(pairs, unpassed, own=True), failing):
                 return True
     return any(known.keys() & present.keys() for known in seen.values()) and _was_taken_along(
         work, task
@@ -84,7 +89,7 @@ def holds(work: Work, task: Task, base: Base, trunk: Trunk | None) -> bool:
 
 
 def _was_taken_along(work: Work, task: Task) -> bool:
-    """`git switch -c` takes a plan and uncommitted work along, even if each line then changes."""
+    """Whether `git switch -c` took the task's plan or uncommitted work along to this branch."""
     branches = work.branches
     return (
         task.project_id == work.ctx.project_id

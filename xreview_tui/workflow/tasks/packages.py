@@ -15,7 +15,10 @@ _ORIGINS = "lib/python*/site-packages/*.dist-info/direct_url.json"
 
 
 def package_folders(root: Path) -> list[str]:
-    """The ignored folders of installed packages. Build output may come from uncommitted edits."""
+    """Return the ignored folders of installed packages, but not those of build output.
+
+    That may come from uncommitted edits.
+    """
     ignored = Git(root).run(
         "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
     )
@@ -30,6 +33,7 @@ def package_folders(root: Path) -> list[str]:
 
 
 def _environments_in(folder: Path, depth: int) -> Iterator[Path]:
+    """Yield the virtual and conda environments in a folder, down to this depth."""
     if not os.path.isdir(folder) or folder.name in _REBUILT:
         return
     if any(os.path.exists(folder / sign) for sign in ("pyvenv.cfg", "conda-meta")):
@@ -40,7 +44,7 @@ def _environments_in(folder: Path, depth: int) -> Iterator[Path]:
 
 
 def installed_edits(root: Path, packages: list[str], checkout: Path, dirty: list[str]) -> list[str]:
-    """The dirty files of which pip has installed another version than the checkout's.
+    """Return the dirty files of which pip has installed another version than the checkout's.
 
     It looks in the project's own environments, and in those on PATH.
     """
@@ -60,7 +64,7 @@ def installed_edits(root: Path, packages: list[str], checkout: Path, dirty: list
 
 
 def _versions(checkout: Path, ending: str) -> list[bytes]:
-    """The contents of the committed files whose paths end like this."""
+    """Return the contents of the committed files whose paths end like this."""
     git = Git(checkout)
     tree = git.tree(git.commit("HEAD"))
     paths = [path for path in tree if f"/{path_text(path)}".endswith(ending)]

@@ -45,6 +45,7 @@ _GATE_WORDS = {
 
 
 def render_report(ctx: Context, task: Task, readiness: Readiness) -> str:
+    """Return the final report of a task, redacted, as Markdown."""
     records = [read_record(ctx, review.uid) for review in ctx.ledger.task_reviews(task.id)]
     completed_with = Digests(task.content_digest, task.content_digest)
     views = [view_of(ctx, record, completed_with, running=False) for record in records]
@@ -120,7 +121,10 @@ def _rounds(record: Record) -> int:
 def _machine_block(
     task: Task, readiness: Readiness, records: list[Record], views: list[ReviewView]
 ) -> str:
-    """Holds nothing that a reviewer wrote, so no reviewer can forge it."""
+    """Return the report's YAML block for programs.
+
+    It has no reviewer's words, so none can forge it.
+    """
     facts = {
         "status": "complete",
         "gate": _GATE_WORDS[readiness.gate.basis or ""],
@@ -157,6 +161,7 @@ def _machine_block(
 def _caveats(
     ctx: Context, task: Task, records: list[Record], views: list[ReviewView]
 ) -> Iterator[str]:
+    """Yield the section "Transferred to you": all that the verdict does not cover."""
     findings = [finding for record in records for finding in record.findings]
     kept = archive_notes(ctx).values()
     latest = gate_state(task).latest_round
@@ -222,7 +227,7 @@ def _why(entry: MarkEntry) -> str:
 
 
 def _judges(record: Record) -> Iterator[str]:
-    """The model and the effort of each round."""
+    """Yield a line with the model and the effort of each round."""
     for number, turn in enumerate((turn for turn in record.turns if turn.verdict), 1):
         source, judged = record.source_of(turn)
         carried = f", carried from {source.review.handle}" if turn.carried_from else ""
@@ -277,6 +282,7 @@ def _review(record: Record, view: ReviewView) -> Iterator[str]:
 
 
 def _said(label: str, text: str | None) -> Iterator[str]:
+    """Yield a label and its text as a block quote, unless the text is empty."""
     if text and text.strip():
         yield from (f"{inline(label)}:", quoted(text))
 

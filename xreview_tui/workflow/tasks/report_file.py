@@ -17,7 +17,7 @@ _WIDE = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 def report_path(ctx: Context, task: Task) -> Path | None:
-    """None if gate.report is `off`."""
+    """Return where the task's report goes. None if gate.report is `off`."""
     name = task.settings.report
     if name.strip().lower() in ("", "off"):
         return None
@@ -30,7 +30,7 @@ def report_path(ctx: Context, task: Task) -> Path | None:
 
 
 def reserve_report(ctx: Context, task: Task) -> bool:
-    """Keeps a moved report out of the content. True if that changes what the content is."""
+    """Keep a report at another path than the usual out of the content. True if that is new."""
     if (path := report_path(ctx, task)) is None or path == ctx.root / REPORT:
         return False
     name = path_text(os.fsencode(path.relative_to(ctx.root)))
@@ -41,6 +41,7 @@ def reserve_report(ctx: Context, task: Task) -> bool:
 
 
 def splice(existing: bytes, report: str) -> bytes:
+    """Put the report between xreview's markers in a file, in that file's encoding and line ends."""
     encoding = _WIDE.get(existing[:2], "utf-8")
     errors = "surrogateescape" if encoding == "utf-8" else "surrogatepass"
     text = existing.decode(encoding, errors)

@@ -1,4 +1,4 @@
-"""Finding a PASS that still holds for a change, so that no model need be asked again."""
+"""Finding a PASS that still applies to a change, so that no model need be asked again."""
 
 from xreview_tui.core.gate import GateEvent, Task, gate_state, standing_blocks
 from xreview_tui.core.reviews import Base, Turn
@@ -12,11 +12,15 @@ _TASKS_SEARCHED = 50
 
 
 def change_id_of(work: Work, base: Base) -> str | None:
+    """Return an id of the work's change since `base`, which a trivial rebase keeps."""
     return change_id(work.changes(base)) if work.ctx.is_git else None
 
 
 def reusable_pass(work: Work, task: Task) -> tuple[Record, Turn] | None:
-    """The round in which a reviewer gave it. It must be the latest verdict on this change."""
+    """Return the record and turn of a PASS that can be carried to this work, if there is one.
+
+    It must be the latest verdict on this change.
+    """
     ctx = work.ctx
     others = ctx.ledger.tasks_among(ctx.worktree_ids(), None, _TASKS_SEARCHED)
     rounds = [(e, one) for one in (*others, task) for e in one.events if e.kind == "round"]
@@ -46,7 +50,7 @@ def reusable_pass(work: Work, task: Task) -> tuple[Record, Turn] | None:
 
 
 def _is_on_the_way(work: Work, passed: GateEvent, task: Task) -> bool:
-    """It was given on this base or on an earlier one."""
+    """Whether the PASS was given on the task's base or on an ancestor of it."""
     if passed.base in (task.base, None):
         return True
     git, then = work.git, passed.base or ""

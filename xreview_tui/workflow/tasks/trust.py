@@ -21,7 +21,7 @@ _DECISION = "trust a project's checks and settings"
 
 
 def to_trust(ctx: Context) -> TrustRequest:
-    """Everything in the project's file that needs trust, whether or not it has that already."""
+    """Return all in the project's file that needs trust, whether or not it has that already."""
     require_person(ctx.actor, _DECISION)
     settings = tuple(loosenings_in(project_table(ctx.root)))
     if settings and not check_lists.has_any(ctx):
@@ -30,7 +30,7 @@ def to_trust(ctx: Context) -> TrustRequest:
 
 
 def trust(ctx: Context, shown: TrustRequest) -> None:
-    """Trusts what the person read, and so no edit that was made since then."""
+    """Trust what the person was shown, and so no edit that was made since then."""
     require_person(ctx.actor, _DECISION)
     if shown.checks is not None:
         check_lists.trust(ctx, shown.checks)
@@ -43,7 +43,7 @@ def trust(ctx: Context, shown: TrustRequest) -> None:
 
 
 def keep_trusted(ctx: Context, table: Table) -> None:
-    """Stores a table of trusted values for every worktree of the repository."""
+    """Store a table of trusted values for every worktree of the repository."""
     project_ids = (ctx.register(), *ctx.worktree_ids()[1:])
     with ctx.ledger.writing():
         for project_id in project_ids:
@@ -52,7 +52,10 @@ def keep_trusted(ctx: Context, table: Table) -> None:
 
 
 def repin(ctx: Context, gate: Table) -> bool:
-    """Gives a person's gate settings to the open tasks, if any. They are pinned against agents."""
+    """Give a person's gate settings to the open tasks, and return whether there were any.
+
+    A task otherwise keeps the settings that it began with.
+    """
     if not gate or not ctx.project_id:
         return False
     with ctx.ledger.writing():
@@ -73,7 +76,7 @@ def may_skip_trust(ctx: Context) -> bool:
 
 
 def load_for(ctx: Context, request: Request) -> None:
-    """Brings the settings up to date for a new round, and vets its --trust-checks.
+    """Bring the settings up to date for a new round, and vet its --trust-checks.
 
     Nobody can run `xreview trust` in CI, so there the flag covers the project's settings too.
     """
@@ -89,7 +92,7 @@ def load_for(ctx: Context, request: Request) -> None:
 
 
 def notices(ctx: Context) -> list[str]:
-    """Says which of the project's values are being passed over, if any are."""
+    """Return a notice of the project's values that are not applied for lack of trust, if any."""
     if not (keys := [one_line(setting.key, 60) for setting in ctx.untrusted]):
         return []
     return [

@@ -18,7 +18,7 @@ from xreview_tui.workflow.queries import content
 
 
 class Work:
-    """Reads each thing once, and only when it is asked for. So it is for one command."""
+    """A working tree, index or commit. It reads each thing once, so it is for one command."""
 
     def __init__(
         self,
@@ -27,7 +27,7 @@ class Work:
         commit: str | None = None,
         branch: str | None = None,
     ) -> None:
-        """By default the working tree. With `commit`, that commit and nothing uncommitted."""
+        """Stand for the working tree, or with `commit` for that commit alone."""
         self.ctx, self.git, self.commit = ctx, Git(ctx.root), commit
         self.branch = branch or ctx.branch()
         self._read = read
@@ -48,11 +48,12 @@ class Work:
 
     @cached_property
     def tip(self) -> str | None:
+        """Its own commit, or HEAD. None without git, or before the first commit."""
         return self.commit or (self.git.commit("HEAD") if self.ctx.is_git else None)
 
     @cached_property
     def parents(self) -> list[str]:
-        """The commits that it is made of. A merge in progress has brought in a second."""
+        """The commits that it is made of: its tip, and the other side of a merge in progress."""
         folder = None if self.commit else git_dir(self.ctx.root)
         merging = folder and (folder / "MERGE_HEAD").exists() and self.git.commit("MERGE_HEAD")
         return [commit for commit in (self.tip, merging) if commit]
@@ -62,22 +63,24 @@ class Work:
         return Branches(self.git)
 
     def fork_from(self, ref: str) -> str | None:
-        """The newest commit of `ref` that it holds."""
+        """Return the newest commit of `ref` that it contains."""
         return self.git.line("merge-base", ref, *self.parents) if self.parents else None
 
     def commits_since(self, commit: str | None) -> list[str]:
+        """Return its commits that `commit` does not contain, newest first."""
         if not self.parents or self.parents == [commit]:
             return []
         start = [f"^{commit}"] if commit else []
         return self.git.run("rev-list", *self.parents, *start, "--").decode().split()
 
     def tree(self, base: Base) -> Tree:
+        """Return the files at a base."""
         if base not in self._trees:
             self._trees[base] = content.base_tree(self.ctx, base)
         return self._trees[base]
 
     def equals(self, base: Base) -> bool:
-        """Git compares two commits without reading what they share."""
+        """Whether nothing differs from the base. Git compares two commits without reading files."""
         if self.commit and base.commit and not base.pinned and not self._read:
             options = ("-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none")
             names = self.git.run("diff-tree", *options, base.commit, self.commit).split(b"\0")[:-1]
@@ -91,10 +94,14 @@ class Work:
         return self._changes[base]
 
     def edits(self, base: Base) -> Edits:
+        """Return the hashes of the lines that it adds and removes since the base."""
         return changes.edits_of(self.changes(base), self._policy.is_secret)
 
     def edits_in(self, pairs: list[Pair], paths: Collection[str], own: bool = False) -> Edits:
-        """Of the pairs within `paths`. With `own`, their new side is this content."""
+        """Return the edits of the file pairs within `paths`.
+
+        With `own`, their new side is this work.
+        """
         wanted = [pair for pair in pairs if path_text(pair[0]) in paths]
         found = changes.read_changes(self.git, wanted, self.content if own else None)
         return changes.edits_of(found, self._policy.is_secret)

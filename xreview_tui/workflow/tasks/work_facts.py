@@ -1,4 +1,4 @@
-"""What the gate's condition may ask about the work. Most answers are never needed."""
+"""Finding out what the gate's condition asks about the work. Most answers are never needed."""
 
 from functools import cached_property
 
@@ -36,7 +36,10 @@ class ProjectFacts(WorkFacts):
 
     @cached_property
     def _advice(self) -> Advice:
-        """By the rules at the base. What cannot be read is skipped only for its name."""
+        """What `suggest` advises, by the rules at the base.
+
+        An unread file is skipped only by name.
+        """
         if self._task.base_unknown:
             return "review"
         start = self._task.start
@@ -49,7 +52,7 @@ class ProjectFacts(WorkFacts):
         return assess(names | text_diff(changes), rules).advice
 
     def has_plan_review(self) -> bool:
-        """A PASS that was carried brings the plan review of the task that it came from."""
+        """Whether its plan was reviewed, here or in the task from which a PASS was carried."""
         ctx, reviews = self._ctx, reviews_of(self._ctx, self._task)
         origins = [read_record(ctx, review.uid).origin for review in reviews]
         for task in (origin.task for origin in origins if origin and origin.task):

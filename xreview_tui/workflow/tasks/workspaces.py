@@ -16,7 +16,7 @@ def _copies_in(folder: Path) -> list[Path]:
 
 
 def stray_workspaces(ctx: Context) -> list[Path]:
-    """An entry is made before its copy and removed after it, so these were deleted by hand."""
+    """Return the copies whose sandbox folder is gone, which someone has deleted by hand."""
 
     def is_in_use(name: str) -> bool:
         review = ctx.ledger.review_named(ctx.project_id, well_formed(name))
@@ -35,7 +35,10 @@ def remove_stray_workspaces(ctx: Context) -> None:
 
 
 def workspace_notices(ctx: Context) -> list[str]:
-    """Those of a project that is gone are only named: it may have moved, or be unmounted."""
+    """Return a notice of stray copies, and one for each project that is gone and has some.
+
+    Those are only named: the project may have moved, or be unmounted.
+    """
     notices = []
     if names := [well_formed(copy.name) for copy in stray_workspaces(ctx)]:
         notices.append(

@@ -187,7 +187,7 @@ def _counted_as_pass(
             return False
         if ended.progress.reads_failed and not ended.progress.reads_ok:
             return False
-        return all(report.repeat and report.repeat.carries for report in blocks)
+        return all(report.repeat and report.repeat.inherits for report in blocks)
 
     return tuple(
         m for m, answer in answers.items() if answer.verdict == "FAIL" and counts_as_pass(m)
