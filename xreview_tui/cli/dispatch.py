@@ -151,7 +151,7 @@ def run(argv: list[str], vet: Vet | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + 13
     except UnicodeEncodeError as error:
-        cause = f"{error.object[:200]!r} holds bytes that are not UTF-8."
+        cause = f"{error.object[:200]!r} has bytes that are not UTF-8."
         return _report(XreviewError("bad_arguments", cause, "Rename it, or retype it."), as_json)
     except OSError as error:
         where = (

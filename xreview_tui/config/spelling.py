@@ -43,6 +43,7 @@ def _unknown(path: tuple[str, ...], known: list[str], source: str) -> XreviewErr
 
 
 def _spelled(value: Any, kind: inspect.Type, path: tuple[str, ...], source: str) -> Any:
+    """Return a config value with its keys and values normalised. Refuse bad keys."""
     kind = _plain(kind)
     if isinstance(value, dict) and isinstance(kind, inspect.StructType | inspect.DictType):
         result = {}
@@ -66,6 +67,7 @@ def _spelled(value: Any, kind: inspect.Type, path: tuple[str, ...], source: str)
 def _child(
     kind: inspect.StructType | inspect.DictType, key: str, path: tuple[str, ...], source: str
 ) -> tuple[str, inspect.Type]:
+    """Return a config key's normalised name and its type. Refuse an unknown key."""
     if isinstance(kind, inspect.DictType):
         return (key if path[-1] == "env" else key.strip().lower()), kind.value_type
     fields = {f.name: f.type for f in kind.fields if ".".join((*path, f.name)) not in DERIVED}

@@ -53,7 +53,7 @@ def _sole_answer(
     """Read each JSON object that has this key, and return the answer on which they all agree."""
     answers = set(map(read, _candidates(text, key)))
     if not answers:
-        raise InvalidAnswer(f"the answer holds no JSON object with a {called or key}")
+        raise InvalidAnswer(f"the answer has no JSON object with a {called or key}")
     if len(answers) > 1:
         raise InvalidAnswer("the reviewer gave two answers that differ")
     return answers.pop()

@@ -49,7 +49,7 @@ def objection(reviewer: Reviewer, rule: FamilyRule) -> XreviewError | None:
     if rule.gate and reviewer.family is None:
         return XreviewError(
             "unknown_family",
-            f"The family of {reviewer.name}'s model is unknown, so it cannot hold a gate.",
+            f"The family of {reviewer.name}'s model is unknown, so it cannot review for a gate.",
             f"State it: xreview config set profiles.{reviewer.name}.family FAMILY",
         )
     if rule.is_same_family(reviewer) and (rule.gate or not rule.allow_same_family):
@@ -72,7 +72,7 @@ def objection(reviewer: Reviewer, rule: FamilyRule) -> XreviewError | None:
     if rule.gate and reviewer.family == SCRIPTED and not rule.demo:
         return XreviewError(
             "scripted_reviewer",
-            f"{reviewer.name} is scripted, and holds a gate only in the demo.",
+            f"{reviewer.name} is scripted, and reviews for a gate only in the demo.",
             "Use a real reviewer.",
         )
     return None
@@ -88,7 +88,7 @@ def model_faults(reviewer: Reviewer, reported: list[str], rule: FamilyRule) -> l
         if family in rule.barred and not is_allowed:
             faults.append(Fault("same_family", f"{model} is of the author's family ({family})"))
         elif rule.gate and family == SCRIPTED and not rule.demo:
-            faults.append(Fault("model_mismatch", "a scripted reviewer cannot hold a gate"))
+            faults.append(Fault("model_mismatch", "a scripted reviewer cannot review for a gate"))
         elif rule.gate and family is None and not is_known:
             faults.append(Fault("model_mismatch", f"the family of {model} is unknown"))
     if asked and _replacements(asked, reported) and not upgrade_notice(reviewer, reported):

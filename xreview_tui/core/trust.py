@@ -125,7 +125,7 @@ SAFE_VALUE: dict[str, Rule] = {
     "gate.require_plan": Rule(operator.or_, "drops the plan review that you require"),
     "gate.dropped_checks": Rule(_intersection, "lets a change drop these checks"),
     "gate.report": Rule(_only("off", ""), "writes to this file, and keeps it out of every review"),
-    "secrets.allow": Rule(_fewer_files, "sends these files unmasked, whatever secrets they hold"),
+    "secrets.allow": Rule(_fewer_files, "sends these files unmasked, whatever secrets they have"),
     "secrets.agent_files": Rule(_fewer_files, "sends this agent and editor config"),
     "limits.file_bytes": Rule(min, "sends larger files"),
     "limits.snapshot_files": _LIMIT,

@@ -121,7 +121,7 @@ _NO_TURN = Kind(answered_by="nobody")
 
 
 def kind_of(name: TurnKind | None) -> Kind:
-    """Return the row of a kind. None stands for a review in which nobody has been asked yet."""
+    """Return a turn kind's properties. For None, those of a review with no turn yet."""
     if name is None:
         return _NO_TURN
     return KINDS[name]

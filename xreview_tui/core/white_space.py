@@ -13,7 +13,7 @@ from itertools import pairwise
 
 _MAX_LEXED = 500_000  # characters
 
-# By the names of Pygments' lexers. JavaScript is not free-form, since it may hold JSX.
+# By the names of Pygments' lexers. JavaScript is not free-form, since it may contain JSX.
 _FREE_FORM = {"C", "C++", "C#", "Java", "TypeScript", "JSON", "Go", "Rust", "Kotlin"}
 _FREELY_INDENTED = _FREE_FORM | {"JavaScript", "Bash", "Ruby", "Lua", "SQL", "CSS", "TOML"}
 _PROSE = {"Markdown", "reStructuredText"}

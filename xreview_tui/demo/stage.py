@@ -57,6 +57,7 @@ def _module(name: str, layout: Layout) -> list[str]:
 
 @contextmanager
 def _throwaway(parent: Path | None) -> Iterator[Layout]:
+    """Create a temporary demo folder, start its janitor, and yield its layout."""
     layout = Layout(Path(tempfile.mkdtemp(prefix="xreview-demo-", dir=parent)).resolve())
     # In a session of its own, so that neither Ctrl-C nor a closed terminal reaches it.
     with subprocess.Popen(

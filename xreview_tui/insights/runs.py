@@ -211,6 +211,7 @@ def _families(stated: str | None, models: tuple[str, ...]) -> frozenset[str]:
 def _logged(
     uid: int, review: _Review, purpose: str, turns: list[_Turn], every: list[LoggedRun]
 ) -> LoggedReview:
+    """Build a review's entry in the insights log from its turns and runs."""
     rounds = sum(turn.verdict is not None and not turn.carried_from for turn in turns)
     runs = [run for run in every if run.started.is_reviewing]
     answering: set[Fence] = set()

@@ -45,7 +45,7 @@ def commit_turn(ctx: Context, scratch: Context, turn: AgentTurn) -> str | None:
     before = ctx.ledger.fact(ctx.register(), "previous_turn", "", _Previous)
     if before and before.fingerprint == now.fingerprint:
         return None
-    own = _repository(ctx, scratch, present.algorithm)
+    own = _make_repository(ctx, scratch, present.algorithm)
     head_tree = git.line("rev-parse", f"{head}^{{tree}}") if head else None
     # Another branch, or history that moved between sessions, is not this turn's doing.
     goes_on = before and before.branch == now.branch
@@ -72,7 +72,8 @@ def commit_turn(ctx: Context, scratch: Context, turn: AgentTurn) -> str | None:
     return own.require_commit(_REF)
 
 
-def _repository(ctx: Context, scratch: Context, algorithm: str) -> Git:
+def _make_repository(ctx: Context, scratch: Context, algorithm: str) -> Git:
+    """Create a scratch repository that borrows the project's objects; return its Git."""
     folder = scratch.root / ".git"
     write_empty_repository(folder, algorithm)
     if ctx.is_git:
@@ -109,6 +110,7 @@ def _changes(selection: Selection, at_head: set[bytes]) -> Iterator[bytes]:
 
 
 def _account(turn: AgentTurn, selection: Selection, since: str) -> str:
+    """Return Markdown describing an agent turn's request, answer and change."""
     hidden = [f"{item.path} ({item.reason})" for item in selection.withheld if item.changed]
     change = [
         f"The rest of the diff, if there is any, is what changed since {since}."

@@ -38,7 +38,7 @@ def _open(path: Path) -> tuple[sqlite3.Connection, int]:
     )
     try:
         if (version := schema_version(connection)) < 1:
-            raise LedgerDamaged(f"{path} holds no records of xreview's")
+            raise LedgerDamaged(f"{path} has no records of xreview's")
         connection.execute("PRAGMA synchronous = FULL")
         connection.execute("PRAGMA foreign_keys = ON")
         # Each commit goes on to the main file, so that a copy of that one file is whole.

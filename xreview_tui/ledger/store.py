@@ -353,6 +353,7 @@ _Row = tuple[str, str, str, str]
 
 
 def _attempt(first: _Row, last: _Row | None) -> Attempt:
+    """Decode an attempt's two receipts, and list any damage that their seals show."""
     damage = [
         f"the {kind} receipt does not match its seal"
         for _, kind, body, sealed in filter(None, (first, last))

@@ -149,6 +149,7 @@ def _instructions(packet: PromptInput) -> Iterator[str]:
 
 
 def _material(packet: PromptInput) -> Iterator[str]:
+    """Yield the prompt's paragraphs on the subject, brief, files and documents."""
     yield f"Under review: {one_line(packet.subject, 2000)}."
     for name, value in structs.asdict(packet.brief).items():
         if value:

@@ -59,6 +59,7 @@ def summaries(diff: Mapping[str, str], kinds: Mapping[str, FileKind]) -> dict[st
 
 
 def _facts(section: str, kind: FileKind) -> Iterable[str]:
+    """Yield short notes on a file's diff: status, line counts, a lock's new hosts."""
     heading = section.partition("\n@@")[0]
     if _is_deletion(section):
         yield "deleted"

@@ -119,6 +119,7 @@ class Claude(ReviewerAdapter):
         return ClaudeParser()
 
     def login(self, reviewer: Reviewer, environment: Environment) -> Login:
+        """Return how Claude would authenticate, and at which endpoint. Logs nobody in."""
         helper = "apiKeyHelper" in _handed_back(reviewer, environment)
         environment = _environment(reviewer, environment)
         if clouds := _clouds(environment):

@@ -150,6 +150,7 @@ def _tool_results(record: Record) -> Iterator[Event]:
 
 
 def _system(record: Record) -> Iterator[Event]:
+    """Yield a system record's events, with a fault if a writing tool was granted."""
     match record.get("subtype"):
         case "init":
             if isinstance(session := record.get("session_id"), str):

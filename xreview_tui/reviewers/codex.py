@@ -273,6 +273,7 @@ class Codex(ReviewerAdapter):
         return CodexParser(launch.session, datetime.now())
 
     def login(self, reviewer: Reviewer, environment: Environment) -> Login:
+        """Return how Codex would authenticate, and at which endpoint. Logs nobody in."""
         settings, environment = _connection(reviewer, environment)
         name = str(settings.get("model_provider", "openai"))
         provider = table(settings, "model_providers", name)

@@ -35,7 +35,7 @@ class Command(ReviewerAdapter):
     tested_version = None
     install_hint = "correct `command` in its profile"
     login_hint = "give it its key through `env` in its profile"
-    enforced = "Nothing holds it read-only. A change to the workspace is detected afterwards."
+    enforced = "Nothing keeps it read-only. A change to the workspace is detected afterwards."
     can_resume = False
     denials_lower_bound = True
 

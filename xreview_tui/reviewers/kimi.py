@@ -136,7 +136,9 @@ def from_record(lines: Iterable[bytes], prompt: str, resumed: bool) -> Iterator[
         yield events.PromptReceived()
     tools = bound.get("activeToolNames")
     if not isinstance(tools, list) or any(tool not in _TOOLS for tool in tools):
-        yield Fault("sandbox_unavailable", "Kimi's record does not show it held to reading tools")
+        yield Fault(
+            "sandbox_unavailable", "Kimi's record does not show it limited to reading tools"
+        )
     yield events.Spent(total_usage([_usage(table(step, "usage")) for step in steps]))
     # Kimi exits 0 on an answer that hit the output limit, or that simply stopped coming.
     if (reason := steps and steps[-1].get("providerFinishReason")) != "completed":
@@ -216,6 +218,7 @@ class Kimi(ReviewerAdapter):
         return KimiParser()
 
     def login(self, reviewer: Reviewer, environment: Environment) -> Login:
+        """Return how Kimi would authenticate, and at which endpoint. Logs nobody in."""
         if environment.get("KIMI_MODEL_NAME"):
             return Login("key", environment.get("KIMI_MODEL_BASE_URL") or None)
         provider = provider_of(users_config(environment), reviewer.model)
@@ -235,6 +238,7 @@ class Kimi(ReviewerAdapter):
         return True if provider_of(config, reviewer.model).get("api_key") else None
 
     def aftermath(self, launch: Launch, session: str | None) -> Iterator[Event]:
+        """Yield the models, usage and faults in Kimi's session file. No file is a fault."""
         if not session or not re.fullmatch(r"[\w-]+", session):
             return
         record = next(

@@ -39,7 +39,7 @@ def json_settings(path: Path, text: str | None = None) -> Record:
     except (ValueError, RecursionError) as error:
         raise _unreadable(path, error) from error
     if not isinstance(settings, dict):
-        raise _unreadable(path, ValueError("it does not hold settings"))
+        raise _unreadable(path, ValueError("it does not contain settings"))
     return settings
 
 

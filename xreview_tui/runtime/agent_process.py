@@ -153,6 +153,7 @@ class AgentProcess:
         sinks: dict[int, Callable[[bytes], None]],
         patience: float,
     ) -> None:
+        """Wait for ready pipes once, feeding the input and passing output to its sink."""
         for key, _ in selector.select(patience):
             if key.fd == feed.writer:
                 if feed.push():

@@ -111,7 +111,7 @@ def run_attempt(spec: AttemptSpec, message: Message) -> Attempt:
     secrets = secret_values(environment_for(reviewer))
     tally = Tally(live, str(spec.sandbox.workspace), spec.changed, secrets, message.tracker)
     with Recorder(spec.sandbox.member_folder(message.member), live) as recorder:
-        started = _beginning(spec, message)
+        started = _started_receipt(spec, message)
         with spec.ledger.writing():
             if spec.keeps_prompt:
                 spec.ledger.put_blob(message.prompt.encode())
@@ -124,14 +124,15 @@ def run_attempt(spec: AttemptSpec, message: Message) -> Attempt:
             remove(scratch)
         if recorder.fault:
             tally.fault(recorder.fault)
-        ended = _ending(spec, message, started.attempt_id, seal, end, tally)
+        ended = _conclude(spec, message, started.attempt_id, seal, end, tally)
         spec.save_receipt(ended)
         live.phase, live.usage = "ended", ended.usage
         recorder.flush([Activity(time.time(), "ended", tool=reviewer.name, status=ended.outcome)])
     return Attempt(started, ended)
 
 
-def _beginning(spec: AttemptSpec, message: Message) -> Started:
+def _started_receipt(spec: AttemptSpec, message: Message) -> Started:
+    """Build an attempt's Started receipt, adding any CLI version notice to `spec`."""
     reviewer, prompt = message.reviewer, message.prompt.encode()
     version = cli_version(spec.ledger, reviewer)
     if notice := version_notice(reviewer, version):
@@ -216,6 +217,7 @@ def _run(
 
 
 def _answer(tally: Tally, reader: AnswerReader) -> Answer | None:
+    """Parse the reviewer's answer, or add a fault to the tally and return None."""
     if not tally.answers:
         tally.fault(Fault("stream_truncated", "the output ended without a closing event"))
         return None
@@ -244,9 +246,10 @@ def _exit_faults(end: Exit, tally: Tally) -> list[Fault]:
     return []
 
 
-def _ending(
+def _conclude(
     spec: AttemptSpec, message: Message, attempt_id: str, seal: str, end: Exit, tally: Tally
 ) -> Ended:
+    """Check a finished attempt, add its faults to the tally, and build its receipt."""
     live, answer, input_complete = tally.live, None, False
     if end.termination in ("deadline", "overflow"):  # To the CLI, our signal looks like a cancel.
         tally.faults[:] = [fault for fault in tally.faults if fault.outcome != "cancelled"]

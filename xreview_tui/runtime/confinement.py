@@ -209,6 +209,7 @@ def seatbelt_profile(policy: AccessPolicy) -> str:
 
 
 def _unavailable(reviewer: str | None, cause: str, fix: str) -> XreviewError:
+    """Build the error that says why confinement is unavailable and what to do."""
     subject = "A model's command"
     other_way = "a person can pass --unconfined to `prove` or `fix`, and read it before it runs"
     if reviewer:

@@ -128,7 +128,8 @@ class Tally:
         else:  # The one that is not kept could be of the author's family.
             self.fault(Fault("model_mismatch", f"it reported over {_MAX_NAMES} models"))
 
-    def _call(self, call: events.ToolCall) -> None:
+    def _record_call(self, call: events.ToolCall) -> None:
+        """Count and log a tool call, and keep it open for its result. Skip repeats."""
         if call.id in self._recent:
             return
         progress, now = self.progress, time.time()
@@ -144,7 +145,8 @@ class Tally:
         self._open[call.id] = (progress.tool_calls_total, call, name, target, now)
         self.activity.append(Activity(now, "call", progress.tool_calls_total, name, target))
 
-    def _result(self, result: events.ToolResult) -> None:
+    def _record_result(self, result: events.ToolResult) -> None:
+        """Close the matching tool call, count and log its result, and note files read."""
         if (opened := self._open.pop(result.id, None)) is None:
             return
         number, call, _, _, began = opened
@@ -183,7 +185,8 @@ class Tally:
             return ""
         return "\n".join(lines[max(0, part.first_line - 1) : part.last_line])[: part.max_chars]
 
-    def _denial(self, denial: events.Denial) -> None:
+    def _record_denial(self, denial: events.Denial) -> None:
+        """Count and log a denied tool call, once for each call id."""
         if denial.id in self._denied:
             return
         if denial.id is not None and len(self._denied) < 100 * _MAX_KEPT:
@@ -198,7 +201,7 @@ class Tally:
     def _denials_counted(self, _: events.DenialsCounted) -> None:
         self.progress.denials_lower_bound = False
 
-    def _retry(self, retry: events.Retry) -> None:
+    def _record_retry(self, retry: events.Retry) -> None:
         self.progress.retries += 1
         text = f"{self.clean(retry.reason, 60)}, retry {retry.attempt or self.progress.retries}"
         self.live.waiting = text

@@ -145,7 +145,7 @@ class Copy:
         signatures = {
             n: self._write(n, data, FILE) for n, data in written.items() if n not in copies
         }
-        signatures |= self._bring(selection, missing, hardlink, progress)
+        signatures |= self._copy_missing(selection, missing, hardlink, progress)
         copies |= {
             name: CopiedFile(*wanted[name], signature) for name, signature in signatures.items()
         }
@@ -201,9 +201,10 @@ class Copy:
             file.write(data)
         return bulk.signature(os.lstat(self._top + name))
 
-    def _bring(
+    def _copy_missing(
         self, selection: Selection, missing: dict[bytes, bytes], hardlink: bool, progress: Progress
     ) -> dict[bytes, bulk.Signature]:
+        """Write, link or copy the missing files into the copy. Return their signatures."""
         root = os.fsencode(selection.content.root) + b"/"
         signatures: dict[bytes, bulk.Signature] = {}
         stored: dict[bytes, FileEntry] = {}

@@ -45,6 +45,7 @@ def _is_text(path: bytes, data: bytes) -> bool:
 
 
 def _commit(name: bytes, versions: Iterable[Version]) -> Iterable[bytes]:
+    """Yield a fast-import commit of these files, recoded so git diffs them as text."""
     yield fast_import.commit(name)
     for path, mode, data in versions:
         if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE, BOM_UTF32_BE)):  # Binary, to git.

@@ -17,6 +17,7 @@ _OPENING = 4000  # And opening a file, as reading this many bytes.
 
 
 def _texts(selection: Selection, paths: list[bytes]) -> Generator[bytes, None, None]:
+    """Yield each file's bytes, masked where needed, and empty if unreadable."""
     content, top = selection.content, os.fsencode(selection.content.root) + b"/"
     entries = [selection.files[path] for path in paths]
     stored = read_stored(content, [e for e in entries if not e.signature], _MAX_FILE_BYTES)

@@ -44,6 +44,7 @@ class RoomApp(QuietlyCrashingApp):
         self._open(project)
 
     def _open(self, project: Project) -> None:
+        """Switch to a project: create its state, monitor and heading."""
         self.project, self.state = project, RoomState(lambda: self.draw())
         waiting: deque[Update] = deque(maxlen=1)  # Only the newest is worth drawing.
 
@@ -121,6 +122,7 @@ class RoomApp(QuietlyCrashingApp):
         then: Callable[[T], object] | None,
         refused: Callable[[XreviewError], object] | None,
     ) -> None:
+        """Pass a finished job's result to `then`, or its error to `refused` or the user."""
         if not self.screen_stack:
             return
         if (error := future.exception()) is None:

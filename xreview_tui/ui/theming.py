@@ -95,7 +95,8 @@ def _variables(path: Path, table: object) -> dict[str, str]:
     return variables
 
 
-def _checked(path: Path) -> Table:
+def _checked_table(path: Path) -> Table:
+    """Read a theme file into a table, refusing bad keys, colours and types."""
     table: Table = {}
     for key, value in _entries(path, read_toml(path), [*_COLOURS, *_KINDS, "variables"]):
         if key == "variables":
@@ -116,12 +117,12 @@ def _extended(path: Path, table: Table) -> Table:
     parents = {file.stem: file for file in _files(bundled("themes"))}
     if (parent := parents.get(theme_name(table.pop("extends")))) is None:
         raise _bad(path, "extends", "names no bundled theme", f"Use one of: {', '.join(parents)}.")
-    under = _checked(parent) | {"description": f"Based on {parent.stem}."}
+    under = _checked_table(parent) | {"description": f"Based on {parent.stem}."}
     return under | table | {"variables": under.get("variables", {}) | table.get("variables", {})}
 
 
 def read_theme(path: Path) -> ThemeFile:
-    table = _extended(path, _checked(path))
+    table = _extended(path, _checked_table(path))
     if missing := [key for key in _REQUIRED if key not in table]:
         raise _bad(path, missing[0], "is missing", 'Add it, or add extends = "dark".')
     if "dark" not in table and "background" in table:

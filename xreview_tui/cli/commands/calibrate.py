@@ -60,9 +60,9 @@ def run(project: Project, args: Args) -> int:
             "bad_arguments", f"{flag} is only for a new calibration.", "Leave it out."
         )
     if is_new:
-        return _spend(project, planning.plan(ctx, _setup(args)), args)
+        return _run_calibration(project, planning.plan(ctx, _setup(args)), args)
     if args.resume is not None:
-        return _spend(
+        return _run_calibration(
             project, planning.resumption(ctx, planning.unfinished(ctx, args.resume)), args
         )
     if args.list:
@@ -176,7 +176,8 @@ def _confirm(project: Project, preview: CalibrationPreview) -> None:
         raise Declined("declined", "Nothing was spent.", "--cases N makes it smaller.")
 
 
-def _spend(project: Project, plan: CalibrationPlan, args: Args) -> int:
+def _run_calibration(project: Project, plan: CalibrationPlan, args: Args) -> int:
+    """Confirm, run and report a calibration, or preview it. Return the exit code."""
     preview = plan.preview()
     if args.dry_run:
         rows = [(calibration_text.case_name(c.name), c.language, c.about) for c in preview.cases]

@@ -12,7 +12,7 @@ from xreview_tui.core.text import one_line
 
 
 def configure(parser: ArgumentParser) -> None:
-    about = "instead, hold a gate's verdict file against the present content, for CI"
+    about = "instead, check a gate's verdict file against the present content, for CI"
     parser.add_argument("--verdict-file", metavar="PATH", help=about)
     about = "with --verdict-file: it must cover everything since REF"
     parser.add_argument("--base", metavar="REF", help=about)

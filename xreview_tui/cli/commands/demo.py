@@ -20,7 +20,7 @@ def run(project: Project, args: Args) -> int:
     if args.json:
         with demo_project() as demo:
             return print_first_screen(demo)
-    require_terminal("Run it in one, or see what it holds with `xreview demo --json`.")
+    require_terminal("Run it in one, or see what it contains with `xreview demo --json`.")
     output.note("Setting up a throwaway project with a scripted reviewer...")
     with demo_project() as demo:
         from xreview_tui.ui import app, demo_room

@@ -85,6 +85,7 @@ def _export(project: Project, args: Args) -> int:
 
 
 def _turns(project: Project, args: Args) -> int:
+    """Print recent turn reviews and failures to start one. Return the exit code."""
     views = turns.recent_turn_reviews(project.context, _LISTED)
     lines = [*_turn_lines(views)]
     if failures := turns.start_failures(project.context, here=True):

@@ -55,6 +55,7 @@ def run(project: Project, args: Args) -> int:
 
 
 def _freeze(project: Project, args: Args) -> int:
+    """Fix the study's plan, so later reviews are scored, and print its status."""
     if scorer.is_installed() and not args.baselines_only:
         output.transient("Loading the model...")
     status = collection.freeze(

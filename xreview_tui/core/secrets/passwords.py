@@ -151,6 +151,8 @@ def _kind(name: bytes) -> str:
 
 
 def _quoted(at_least: Needs) -> Callable[[Any, bytes, Syntax], Secret | None]:
+    """Return a function that judges whether a matched quoted value is a password."""
+
     def judge(found: Any, data: bytes, syntax: Syntax) -> Secret | None:
         name = _name_at(found, data)
         if (needs := _needs_of(name)) is None:

@@ -176,6 +176,7 @@ def _code_alone(old: Files, new: Files) -> tuple[Files, Files]:
 
 
 def _case(git: Git, policy: Policy, commit: str, parent: str, subject: str) -> Case:
+    """Build a calibration case by undoing a fix commit, or raise _Unusable."""
     if _COSMETIC.search(subject):
         raise _Unusable("cosmetic")
     old, new = _changed_code(git, policy, commit, parent)

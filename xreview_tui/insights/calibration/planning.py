@@ -113,7 +113,7 @@ def _no_fixes(skipped: dict[str, int], language: str | None) -> XreviewError:
     wanted = f"{language} fix" if language else "fix"
     return XreviewError(
         "no_cases",
-        f"The last {history.MOST_COMMITS:,} commits hold no {wanted} to turn around."
+        f"The last {history.MOST_COMMITS:,} commits have no {wanted} to turn around."
         + (f" {skipped_text(skipped)}" if skipped else ""),
         f'It takes a subject with "fix" or "bug", and at most {history.MOST_LINES} changed lines '
         f"in {history.MOST_FILES} source files. Without --from-history, the shipped cases run.",

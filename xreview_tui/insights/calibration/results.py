@@ -181,6 +181,7 @@ def _scores(slots: dict[str, Slot], trials: list[Trial], setup: Setup) -> list[C
 
 
 def _duel(first: ReviewerResult, second: ReviewerResult) -> Duel:
+    """Compare two reviewers by the defects that only one of them detected."""
     (one,), (other,) = first.scores, second.scores
     found = [
         (is_detected(pair["defect"]), is_detected(other.labels[case]["defect"]))
@@ -213,6 +214,7 @@ def _column(
     left: int,
     all_: list[CalibrationScore],
 ) -> ReviewerResult:
+    """Total one reviewer's trials, time, tokens and cost into its result."""
     ends = [
         attempt.ended
         for trial in own

@@ -33,6 +33,7 @@ def _surroundings(ctx: Context, commit: str) -> Iterator[tuple[bytes, int, bytes
 
 
 def _commits(ctx: Context, case: Case, variant: Variant) -> Iterator[bytes]:
+    """Yield the fast-import stream for a case's before and after commits."""
     twin, modes = case.twins[variant], {}
     for files in (twin.before, twin.after):
         yield fast_import.commit(b"main")

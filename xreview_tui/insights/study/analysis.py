@@ -70,6 +70,7 @@ def _ranked(
 
 
 def stratum(name: str, cases: list[ScoredReview], plan: StudyPlan) -> Stratum:
+    """Count what each way of skipping reviews would miss in this group of them."""
     material = _material(cases)
     by_model = _ranked(cases, plan, lambda score: score.model)
     by_activity = _ranked(cases, plan, lambda score: score.activity)

@@ -71,12 +71,13 @@ class Scorer:
             raise _unavailable(model, "the allocator extra is not installed")
         try:
             folder, found = _locate(model, revision)
-            self._load(folder)
+            self._load_model(folder)
         except Exception as error:  # The libraries raise a dozen kinds, for one and the same fix.
             raise _unavailable(model, error) from error
         self.pin = Pin(model, found, prompt)
 
-    def _load(self, folder: Path) -> None:
+    def _load_model(self, folder: Path) -> None:
+        """Load the language model and its tokenizer, running none of the model's code."""
         import torch
         from transformers import AutoModelForCausalLM, AutoTokenizer
         from transformers.utils import logging

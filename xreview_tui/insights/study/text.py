@@ -35,7 +35,7 @@ def status_rows(status: StudyStatus) -> Iterator[tuple[str, str]]:
     if status.excluded:
         causes = {
             "pruned before scoring": status.pruned,
-            "whose receipts no longer hold": status.excluded - status.pruned,
+            "whose receipts no longer verify": status.excluded - status.pruned,
         }
         yield "excluded", ", ".join(f"{n:,} {cause}" for cause, n in causes.items() if n)
     yield "collection", "stopped: enough reviews are labelled" if status.stopped else "not stopped"

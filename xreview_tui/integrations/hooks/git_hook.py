@@ -139,6 +139,7 @@ def judge_commit(ctx: Context, index_file: str | None) -> list[HookCheck]:
 
 
 def _judge(work: Work, task: lifecycle.FoundTask, subject: str) -> HookCheck:
+    """Check the work for a git hook, record any skip, and return what is unmet."""
     ctx, readiness = work.ctx, completion.check_for_hook(work, task)
     completion.record_skip(work, task, readiness)
     unmet, hint = [condition for condition in readiness.conditions if not condition.holds], None

@@ -49,6 +49,7 @@ def _program(agent: str | None, root: Path, is_elsewhere: bool) -> str:
 
 
 def answer(stop: Stop, agent: str | None, directory: str = ".") -> StopReply:
+    """Decide whether the agent may stop, record that, and return the hook's reply."""
     found, contexts, roots = StopDecision(), [], [directory]
     try:
         roots = stop.roots(directory)
@@ -111,6 +112,7 @@ def _hand_over(ctx: Context, stop: Stop, agent: str | None) -> list[str]:
 
 
 def _assess(ctx: Context, stop: Stop, agent: str | None, program: str, found: StopDecision) -> None:
+    """Add a project's demands and notes to `found`, and update its session records."""
     views = overview(ctx, now=NOT_READ)
     own_gate = session_rules.claim_gate(str(ctx.root), agent, stop.session)
     if escalation := _escalation(ctx, views):

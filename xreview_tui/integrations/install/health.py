@@ -29,6 +29,7 @@ def installation_notices(ctx: Context) -> list[str]:
 
 
 def _agent(ctx: Context, agent: str) -> Iterator[str]:
+    """Yield status lines on an agent's installed hooks, server and skill."""
     title, hooked = AGENTS[agent].title, 0
     both = [AgentSettings(agent, scope, ctx.root) for scope in agents.SCOPES]
     for settings in both[: 1 if both[0].folder == both[1].folder else 2]:
@@ -60,6 +61,7 @@ def _agent(ctx: Context, agent: str) -> Iterator[str]:
 
 
 def _rule(ctx: Context, hooked: bool) -> Iterator[str]:
+    """Yield a status line on the rule that lets xreview run outside Codex's sandbox."""
     launcher = codex_rule.launcher_path()
     if not codex_rule.is_installed():
         yield from [agents.NO_RULE] if hooked else []
@@ -75,6 +77,7 @@ def _rule(ctx: Context, hooked: bool) -> Iterator[str]:
 
 
 def _git(ctx: Context) -> Iterator[str]:
+    """Yield a status line for each git hook that is or was installed."""
     if not ctx.is_git:
         return
     folder = git_install.hooks_folder(ctx.root)

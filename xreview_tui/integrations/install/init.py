@@ -87,7 +87,7 @@ def plan_init(ctx: Context) -> tuple[Found, InstallPlan, str | None]:
     found = Found(agents.present_agents(), reviewers, trunk, test_command(ctx.root))
     for name in found.agents:
         agents.install(plan, AgentSettings(name, "user", ctx.root), False, True, ctx.root)
-    _add(plan, user_config_path(), _more_reviewers(ctx, reviewers), private=True)
+    _plan_settings(plan, user_config_path(), _more_reviewers(ctx, reviewers), private=True)
     has_checks = ctx.settings.check or "check" in project_table(ctx.root)
     check, wanted = None if has_checks else found.test_command, dict[Address, object]()
     if check and not shutil.which(word := check.split()[0]) and not (ctx.root / word).exists():
@@ -99,7 +99,7 @@ def plan_init(ctx: Context) -> tuple[Found, InstallPlan, str | None]:
         wanted["hook", "require_check"] = True
     if check:
         wanted[("check",)] = [{"command": check}]
-    _add(plan, ctx.root / PROJECT_CONFIG, wanted)
+    _plan_settings(plan, ctx.root / PROJECT_CONFIG, wanted)
     return found, plan, check
 
 
@@ -125,9 +125,10 @@ def _more_reviewers(ctx: Context, reviewers: list[ReviewerHealth]) -> dict[Addre
     return {("reviewers",): [*ctx.settings.reviewers, *names], **wanted} if names else {}
 
 
-def _add(
+def _plan_settings(
     plan: InstallPlan, path: Path, wanted: dict[Address, object], private: bool = False
 ) -> None:
+    """Plan writing these settings to a config file, each marked as added by init."""
     file = TomlFile(path, read(path))
     for address, value in wanted.items():
         # A file may spell a table's name in any letter case.
@@ -141,7 +142,8 @@ def _add(
         plan.write(path, file.encoded(), private=private)
 
 
-def remove_settings(plan: InstallPlan, root: Path, users_too: bool) -> None:
+def remove_marked_settings(plan: InstallPlan, root: Path, users_too: bool) -> None:
+    """Plan the removal of the config entries marked as added by `xreview init`."""
     for path in (root / PROJECT_CONFIG, *[user_config_path()] * users_too):
         file = TomlFile(path, read(path))
         while marked := file.commented(_MARK):

@@ -61,6 +61,7 @@ class Setup(Installation, frozen=True):
 
 
 def _scope(ctx: Context, asked: InstallRequest) -> InstallScope:
+    """Refuse options that do not fit the target, then return "user" or "project"."""
     flags = (
         ("--pre-commit", asked.pre_commit, "git"),
         ("--sandbox-rule", asked.sandbox_rule, "codex"),
@@ -146,7 +147,7 @@ def uninstall(ctx: Context, asked: InstallRequest) -> Installation:
             both = (AgentSettings(name, where, ctx.root) for where in (scope, other))
             agents.uninstall(plan, *both)
         if asked.target == EVERYTHING:
-            init.remove_settings(plan, ctx.root, users_too=scope == "user")
+            init.remove_marked_settings(plan, ctx.root, users_too=scope == "user")
             if any(git_install.expectation(ctx.root, hook).exists() for hook in git_install.HOOKS):
                 plan.notices.append("The git hook stays; `xreview uninstall git` removes it.")
     return _apply(ctx, asked, scope, plan)

@@ -52,7 +52,7 @@ def _in_codex_sandbox(_: Path, variables: dict[str, str], command: str, __: Path
 
 
 def _confined(root: Path, variables: dict[str, str], command: str, folder: Path) -> list[str]:
-    """The argv that confines a check as a proof's test is, but in the project, less its .git."""
+    """Return the argv that runs a check confined to `folder`, with .git read-only."""
     try:
         confinement = find_confinement(root)
     except XreviewError as error:

@@ -64,7 +64,7 @@ class Script:
                 artifact_type=args.artifact_type, changed_files=tuple(args.changed_files), **texts
             ),
         )
-        view = self._answered(sessions.begin(self.ctx, self.provider, request, self.caller))
+        view = self._wait_for_answer(sessions.begin(self.ctx, self.provider, request, self.caller))
         lines = (
             f"session_id: {shapes.session_id(view) or 'null'}",
             f"workspace: {view.workspace}",
@@ -103,13 +103,16 @@ class Script:
         return head | {"runtime": found.runtime, "stats": found.stats}
 
     def show(self) -> Json:
+        """Return one review's metadata, counts and runtime state."""
         found = self._standing()
         return {"meta": found.meta, "stats": found.stats, "runtime": found.runtime}
 
     def stats(self) -> Json:
+        """Return one review's token and tool counts, in the skill script's format."""
         return self._standing().stats
 
     def log(self) -> list[Json] | str:
+        """Return one review's prompts, responses and errors, as JSON entries or text."""
         view = sessions.find(self.ctx, self.args.review_id)
         if view.damage:
             self.caller.notice(f"The sandbox is damaged: {view.damage}.")
@@ -133,7 +136,8 @@ class Script:
         for notice in view.notices:
             self.caller.notice(notice)
 
-    def _answered(self, begun: ReviewView) -> ReviewView:
+    def _wait_for_answer(self, begun: ReviewView) -> ReviewView:
+        """Wait for the turn, print its notices and return the view. Raise if it failed."""
         name = begun.review_id
         if begun.state == "proposed":
             hint = f"A person can run `xreview approve {name}`."
@@ -163,7 +167,8 @@ class Script:
         return reply(record, record.turns[view.turn - 1])
 
     def _follow_up(self, begun: ReviewView) -> str:
-        view = self._answered(begun)
+        """Wait for the turn, and return its reply under a line of counters."""
+        view = self._wait_for_answer(begun)
         counters = " ".join(f"{name}={value}" for name, value in self._counters(view))
         return f"[review {view.review_id}] {counters}\n{self._reply(view)}"
 

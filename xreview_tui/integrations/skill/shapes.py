@@ -52,6 +52,7 @@ def error_text(provider: Provider, view: ReviewView) -> str | None:
 
 
 def standing(ctx: Context, provider: Provider, view: ReviewView) -> Standing:
+    """Return a review's status, metadata, runtime and counts in the skill's format."""
     if view.foreign:
         return _foreign_standing(ctx, provider, view)
     record, totals = record_named(ctx, view.review_id), history.totals(ctx, view.review_id)

@@ -122,6 +122,7 @@ class StartForm(Form[StartDraft]):
             self._preview.update(line(text, MUTED))
 
     def _arrived(self, options: object, found: Preview | XreviewError) -> None:
+        """Show the preview, or the refusal, that was computed for these options."""
         self._is_reading, self._shown = False, (options, isinstance(found, Preview))
         self._needs_author = isinstance(found, XreviewError) and found.code == "author_unknown"
         if not self.is_attached:

@@ -69,6 +69,7 @@ class Code:
         return code
 
     def _half(self, index: int | None, width: int, is_old: bool, needle: str) -> list[Content]:
+        """Draw one side of a split diff's line, wrapped to the width, with its gutter."""
         if index is None:
             return [Content(" " * width)]
         found = self._file.lines[index]

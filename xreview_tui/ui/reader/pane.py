@@ -138,9 +138,10 @@ class ReaderPane(Horizontal):
         about = review.review_id, review.turn, finding and finding.file
         if about != self._ahead:
             self._ahead, self._resting_on = about, (review, finding)
-            self.set_timer(_REST_SEC, partial(self._rested, about))
+            self.set_timer(_REST_SEC, partial(self._preload, about))
 
-    def _rested(self, about: object) -> None:
+    def _preload(self, about: object) -> None:
+        """Preload the hidden reader's file, if the cursor has stayed where it was."""
         if self._ahead != about or not self._resting_on:
             return
         (review, finding), self._resting_on = self._resting_on, None
@@ -169,6 +170,7 @@ class ReaderPane(Horizontal):
         )
 
     def _read(self, state: ReaderState, review: ReviewView) -> None:
+        """Load the comparison and the current file's sheet into the state, if ready."""
         if (comparison := self._comparison(review, state.kind)) is None:
             return
         if comparison is not self._taken or state.comparison is None:

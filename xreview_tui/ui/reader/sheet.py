@@ -67,6 +67,7 @@ class Sheet:
         self._rebuild()
 
     def _stretches(self) -> Iterable[range]:
+        """Return the ranges of lines left unfolded, with context, merged where close."""
         total = len(self.file.lines)
         if self.is_whole or self.file.text is None:
             return [range(total)]

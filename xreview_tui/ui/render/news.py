@@ -48,6 +48,7 @@ def _refined(before: ReviewView, view: ReviewView) -> RefinementView | None:
 
 
 def _ending(before: ReviewView | None, view: ReviewView) -> News:
+    """Return the message and severity that announce how a review's turn ended."""
     name, kind = view.name, kind_of(view.turn_kind)
     if view.state == "dead":
         return f"{name} died: its supervisor is gone.", "error"

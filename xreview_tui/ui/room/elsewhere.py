@@ -9,6 +9,7 @@ from xreview_tui.workflow.watch import timeline
 
 
 def messages(room: RoomApp) -> None:
+    """Open a dialog that lists past messages, newest first."""
     from xreview_tui.ui.dialogs import TextDialog
 
     styles = {"information": "", "warning": WARN, "error": BAD}

@@ -107,6 +107,7 @@ def take_over(room: RoomApp) -> None:
 
 
 def complete(room: RoomApp) -> None:
+    """Open the dialog for completing the task."""
     from xreview_tui.ui.dialogs.completion import Completion
 
     def close_all(then: Callable[[], object]) -> None:
@@ -139,6 +140,7 @@ def _go_and_fix(room: RoomApp, condition: Condition) -> None:
 
 
 def decide(room: RoomApp) -> None:
+    """Open the dialog for the gate's escalation, or say that there is none."""
     from xreview_tui.ui.dialogs.escalation import Escalation
 
     def show(task: TaskView | None) -> None:

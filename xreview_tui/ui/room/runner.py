@@ -74,6 +74,7 @@ def begin(
 
 
 def _refused(room: RoomApp, refusal: XreviewError, again: Callable[[], None]) -> None:
+    """Show a refusal: offer to trust checks, show a check's output, or say the error."""
     from xreview_tui.ui.dialogs import TextDialog
 
     if refusal.code == "checks_untrusted":

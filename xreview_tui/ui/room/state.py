@@ -285,6 +285,7 @@ class RoomState:
         self.changed()
 
     def drill(self) -> None:
+        """Go one level deeper: from a review to its findings, the detail, the reader."""
         review = self.review_under_cursor
         if self.reading:
             self.reader.enter()

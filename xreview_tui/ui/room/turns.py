@@ -13,6 +13,7 @@ from xreview_tui.workflow.reviews.start import preview_proposal
 
 
 def new(room: RoomApp, subject: str = "", refine: bool = False) -> None:
+    """Open the form for a new review, and start the review when it is submitted."""
     from xreview_tui.ui.dialogs.start import StartForm
 
     state, project = room.state, room.project

@@ -89,6 +89,7 @@ class LogView(Widget, can_focus=True):
         self.on_resize()
 
     def _piece(self, offset: int) -> list[LogRow]:
+        """Read the chunk of the log that contains `offset`, and return it as wrapped rows."""
         start, data = self.file.piece_at(offset)
         if start + len(data) <= offset:
             raise OSError("the file was cut short")

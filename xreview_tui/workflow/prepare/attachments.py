@@ -151,6 +151,6 @@ def _read(ctx: Context, name: str, masker: Masker) -> dict[str, tuple[bytes, byt
         attached[path_text(inner)] = path, data
         if len(attached) > _MAX_ATTACHED:
             raise XreviewError(
-                "over_limit", f"{name} holds over {_MAX_ATTACHED:,} files.", "Name fewer."
+                "over_limit", f"{name} has over {_MAX_ATTACHED:,} files.", "Name fewer."
             )
     return attached

@@ -33,7 +33,7 @@ Kind = Literal["prove", "fix"]
 F = TypeVar("F", Finding, FindingView)
 
 _NARROW = (
-    "This review's copy holds only the paths that it named, so a test may lack the rest. "
+    "This review's copy has only the paths that it named, so a test may lack the rest. "
     "A review with --full-context has it all."
 )
 
@@ -91,7 +91,7 @@ def _require_own_content(review: Review) -> None:
     if review.request.overlay and not (review.refinement and review.refinement.applied):
         raise XreviewError(
             "patch_waits",
-            f"The copy of {review.handle} holds the patch from `refine`, which is not applied.",
+            f"The copy of {review.handle} has the patch from `refine`, which is not applied.",
             f"A person applies it with `xreview apply {review.handle}`. "
             f"To go on without it, run `xreview sync {review.handle}`.",
         )

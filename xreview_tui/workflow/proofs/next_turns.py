@@ -64,6 +64,7 @@ class NextTurns:
             self._take(plan_fixes(self.ctx, self.record, findings, agent))
 
     def _take(self, wanted: ProofPlan) -> None:
+        """Run one more turn on the last snapshot, and raise if it fails."""
         self.raise_if_stopped()
         record, asked = self.record, replace(wanted.asked, follows=True)
         plan = plan_on_last_snapshot(self.ctx, asked, record, wanted.choice, [])

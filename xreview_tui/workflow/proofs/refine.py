@@ -64,6 +64,7 @@ class Refiner:
             self._finish(ending)
 
     def _round(self) -> None:
+        """Prove, fix and recheck the open findings once. Raise Stop if refining must end."""
         self._require_another_round()
         if not (attempted := self._to_settle()):
             floor = self.options.min_severity

@@ -71,7 +71,7 @@ def read_skill_files(sandbox: Sandbox) -> SkillFiles:
     except (OSError, ValueError, RecursionError):
         damage.append(f"its {MESSAGES} cannot be read to the end")
     if not (runtime or meta or damage):
-        damage.append("it holds no state file")
+        damage.append("it has no state file")
     return SkillFiles(runtime, meta, messages, damage)
 
 

@@ -58,7 +58,7 @@ def passing_turn(ctx: Context, event: GateEvent) -> tuple[Record, Turn] | list[s
             for turn in record.turns:
                 if (turn.number, turn.verdict, turn.snapshot.content_digest) == wanted:
                     return turn_problems(ctx, record, turn) or (record, turn)
-    return ["the ledger holds no such turn"]
+    return ["the ledger has no such turn"]
 
 
 def _round_mismatches(record: Record) -> list[str]:

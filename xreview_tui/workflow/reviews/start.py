@@ -58,7 +58,7 @@ def start(ctx: Context, request: Request, observer: Observer = SILENT) -> Review
         if carried := carry(ctx, _proposed(ctx, request, Scope("task"), ()), _save_new, observer):
             observer.created(carried.review_id)
             return view(ctx, carried)
-        observer.notice("No PASS holds for this change, so a reviewer is asked.")
+        observer.notice("No PASS covers this change, so a reviewer is asked.")
     plan, authors = _plan(ctx, request, observer, reserves=True)
     review = replace(
         _proposed(ctx, request, plan.input.scope, authors),

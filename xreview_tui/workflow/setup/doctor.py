@@ -49,7 +49,7 @@ def _examine(ctx: Context, name: str, spent: dict[str, str]) -> ReviewerHealth:
     notices = [version_notice(reviewer, version), reviewer.login_notice]
     if reviewer.family is None:
         notices.append(
-            f"Its family is unknown, so it cannot hold a gate: set profiles.{name}.family."
+            f"Its family is unknown, so it cannot review for a gate: set profiles.{name}.family."
         )
     health = replace(
         health, version=version, logged_in=logged_in, notices=tuple(filter(None, notices))

@@ -37,7 +37,7 @@ def outdated_tools() -> list[str]:
 def try_machine(ctx: Context, reviewers: list[Reviewer]) -> list[MachineCheck]:
     make_private_folder(ctx.home)
     with tempfile.TemporaryDirectory(prefix="probe-", dir=ctx.home) as folder:
-        return [_processes(), _clones(Path(folder)), *_shared_folders(reviewers)]
+        return [_processes(), _check_clones(Path(folder)), *_shared_folders(reviewers)]
 
 
 def _processes() -> MachineCheck:
@@ -62,7 +62,8 @@ def _processes() -> MachineCheck:
     return MachineCheck("processes", not failed, detail)
 
 
-def _clones(folder: Path) -> MachineCheck:
+def _check_clones(folder: Path) -> MachineCheck:
+    """Test, with two files written in `folder`, that a clone ignores later edits."""
     source, target = folder / "source", folder / "clone"
     source.write_bytes(b"before")
     with source.open("rb") as file:

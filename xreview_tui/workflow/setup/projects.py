@@ -27,6 +27,7 @@ class ProjectView(Struct, frozen=True, kw_only=True):
 
 
 def _gone(ctx: Context, project_id: str, root: Path, cause: str) -> ProjectView:
+    """Build the view of a project whose folder is missing or contains something else."""
     reviews = ctx.ledger.unclosed_reviews(project_id)
     return ProjectView(
         id=project_id,
@@ -41,6 +42,7 @@ def _gone(ctx: Context, project_id: str, root: Path, cause: str) -> ProjectView:
 
 
 def _look(ctx: Context, project_id: str, root: Path) -> ProjectView:
+    """Return a project's summary, or a view that says why it cannot be read."""
     current = project_id == ctx.project_id
     try:
         if not root.is_dir() or not (current or any(root.iterdir())):
@@ -48,7 +50,7 @@ def _look(ctx: Context, project_id: str, root: Path) -> ProjectView:
         there = ctx if current else Context(root, root, ctx.home, load_settings(root), ctx.caller)
         there.ledger = ctx.ledger
         if there.project_id != project_id:
-            return _gone(ctx, project_id, root, "Its folder now holds something else.")
+            return _gone(ctx, project_id, root, "Its folder now contains something else.")
         summary = summarise(there)
         return ProjectView(
             id=project_id,

@@ -43,6 +43,7 @@ class ReviewAnswerReader:
         return self.tracker.coverage().owed(self.must_see_all)
 
     def fault(self, answer: Answer, progress: Progress) -> Fault | None:
+        """Return a fault if a verdict retracts a FAIL or passes unread work, else None."""
         if not self.gives_verdict:
             return None
         if self.has_objected and not answer.objects:

@@ -49,6 +49,6 @@ def workspace_notices(ctx: Context) -> list[str]:
         owner = owner_of(str(folder))
         if folder != ctx.workspaces() and owner and not os.path.isdir(owner) and _copies_in(folder):
             notices.append(
-                well_formed(f"{folder} holds copies of {owner}, which is gone. You can delete it.")
+                well_formed(f"{folder} has copies of {owner}, which is gone. You can delete it.")
             )
     return notices

@@ -195,6 +195,7 @@ def tree_order(path: str) -> tuple[list[str], str]:
 
 
 def _gapped(hunks: list[DiffLine]) -> list[DiffLine]:
+    """Return the diff's lines with a marker wherever lines were not kept."""
     lines, expected = [], 1
     for line in hunks:
         if line.new > expected:
@@ -245,6 +246,7 @@ def _since_last_round(ctx: Context, review: Review, now: FrozenFiles) -> Compari
 
 
 def _live(ctx: Context, review: Review, frozen: FrozenFiles) -> Comparison:
+    """Compare the snapshot with the working tree, leaving out withheld files."""
     policy, focus = Policy(ctx.settings), review.scope.paths
     entries = content.present(ctx).entries
     differing, hidden = {path for path in frozen.ids if within(path.encode(), focus)}, []

@@ -44,7 +44,7 @@ class FolderWatch:
             if (wanted := self._wanted) is None:
                 return
             folders = [folder for folder in wanted[0] if os.path.isdir(folder)]
-            source = self._polled if self.polling or not folders else self._notified
+            source = self._polled if self.polling or not folders else self._watch_changes
             try:
                 for paths in source(folders, wanted[1]):
                     self._hear(paths)
@@ -53,7 +53,8 @@ class FolderWatch:
             except (OSError, RuntimeError, ImportError, ValueError):
                 self.polling = True
 
-    def _notified(self, folders: list[str], busy: bool) -> Iterator[set[str]]:
+    def _watch_changes(self, folders: list[str], busy: bool) -> Iterator[set[str]]:
+        """Watch the folders by OS notifications, and yield each batch of changed paths."""
         from watchfiles import watch
 
         step = _BUSY_STEP_MS if busy else _IDLE_STEP_MS

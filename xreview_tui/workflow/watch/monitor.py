@@ -197,6 +197,7 @@ class Monitor:
         return self._unlisted[1]
 
     def _failed(self, error: Exception) -> Update:
+        """Return the last board with this error as its problem, reporting any crash."""
         is_expected = isinstance(error, XreviewError | OSError)
         problem = str(error) if is_expected else report_crash(error)
         try:

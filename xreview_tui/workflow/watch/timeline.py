@@ -76,6 +76,7 @@ class _Feed:
             self._take(step)
 
     def _take(self, step: Activity) -> None:
+        """Append a step, or merge a result or denial into the call that it answers."""
         if step.kind in ("result", "denial") and step.call is not None:
             for back, earlier in enumerate(reversed(self.steps), 1):
                 if earlier.kind == "attempt":
