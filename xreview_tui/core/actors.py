@@ -32,6 +32,7 @@ class Owner(Struct, frozen=True):
     agent: str | None = None
     session: str | None = None
     process: ProcessId | None = None
+    is_person: bool = False
 
     def same_as(self, other: "Owner") -> bool:
         """Whether both are one session, or else one agent in one process."""

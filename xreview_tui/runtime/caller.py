@@ -33,7 +33,7 @@ class Caller(Struct, frozen=True):
     def owner(self) -> Owner:
         agent = self.agents[0] if self.agents else None
         process = _agent_process(agent) if agent else _terminal()
-        return Owner(agent, self.session, process)
+        return Owner(agent, self.session, process, self.actor.kind == "person")
 
 
 def model_set_for(agent: str) -> str:
