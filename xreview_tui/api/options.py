@@ -48,6 +48,8 @@ def to_request(options: Mapping[str, Any], command: str, mode: str = "advisory")
         else:  # msgspec would drop it without a word.
             raise LookupError(f"Request has no field {field!r} for {option.flag}")
     if options.get("verdict_file"):  # It needs the receipts of a reviewer that saw this content.
+        fields["whole"] = True
+    if fields.get("whole"):
         fields["reuse"] = False
     try:
         return msgspec.convert(fields, Request)

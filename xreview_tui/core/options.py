@@ -214,6 +214,13 @@ OPTIONS = (
         several="repeated",
     ),
     Option(
+        "whole",
+        "switch",
+        "send the whole change, and not only what is new since the last round",
+        commands=("start", "recheck"),
+        agent_may_pass=True,
+    ),
+    Option(
         "verdict_file",
         "path",
         "write a gate's verdict there, for `check --verdict-file`",

@@ -62,6 +62,7 @@ class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):
     plan: str | None = None
     committed: bool = False
     reuse: bool = False
+    whole: bool = False  # This round builds on no earlier one.
     full_context: bool = False
     authors: tuple[str, ...] = ()
     reviewers: tuple[str, ...] = ()  # more than one is a panel

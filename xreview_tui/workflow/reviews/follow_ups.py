@@ -64,6 +64,7 @@ def recheck(ctx: Context, name: str, new: Request, observer: Observer = SILENT) 
             claims=redact_with(new.claims, os.environ) if new.claims else old.claims,
             evidence=evidence or old.evidence,
             prove=new.prove,
+            whole=new.whole,
             refine=None,
             overlay=(),
         )
