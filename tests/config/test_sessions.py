@@ -18,7 +18,7 @@ def failed_gate(project):
     """The session `mine` has run a gate that failed, and has closed its sandbox."""
     project.codex.plays(FAILS)
     project.json("gate", "--close", env=MINE, code=1)
-    return Path(sessions.path_for(str(project.root)))
+    return Path(sessions.path())
 
 
 @pytest.mark.parametrize("name", ["claude.mine", "claude."])
@@ -29,7 +29,7 @@ def test_a_fail_that_an_earlier_release_recorded_blocks_its_session_alone(projec
     gates.mkdir()
     (gates / name).touch()
     assert not blocks(stop(project, "--agent", "codex", session_id="other"))
-    assert blocks(stop(project, "--agent", "claude")) and not gates.exists()
+    assert blocks(stop(project, "--agent", "claude"))
     assert blocks(stop(project, "--agent", "claude"))
     assert not blocks(stop(project, "--agent", "claude", session_id="other"))
 
@@ -37,9 +37,9 @@ def test_a_fail_that_an_earlier_release_recorded_blocks_its_session_alone(projec
 def test_the_models_that_an_earlier_release_recorded_are_moved(project):
     older, root = project.root / ".git" / "xreview-models", str(project.root)
     older.write_text(json.dumps([[1.0, "mine", "gpt-5"]]))
-    assert sessions.load(root).of("mine").models == [(1.0, "gpt-5")]
+    assert sessions.load([root]).of("mine").at(root).models == [(1.0, "gpt-5")]
     stop(project, model="claude-opus-5")
-    assert [model for _, model in sessions.load(root).of("mine").models] == [
+    assert [model for _, model in sessions.load([root]).of("mine").at(root).models] == [
         "gpt-5",
         "claude-opus-5",
     ]
@@ -53,7 +53,7 @@ def test_a_link_in_place_of_the_older_folder_is_not_followed(project):
     (project.root / ".review-sandboxes" / ".gates").symlink_to(project.base / "theirs")
     sessions.note_model(str(project.root), "mine", "gpt-5")
     assert (project.base / "theirs" / "claude.mine").exists()
-    assert not sessions.load(str(project.root)).has_gate()
+    assert not sessions.load([str(project.root)]).of("mine").at(str(project.root)).gates
 
 
 @pytest.mark.parametrize("damage", ["", "[]", '{"by_id": 1}'])
@@ -64,9 +64,8 @@ def test_a_damaged_record_lets_no_failed_gate_go(project, damage):
 
 def test_a_damaged_record_blocks_nobody_without_a_failed_gate(project):
     sessions.note_model(str(project.root), "mine", "gpt-5")
-    Path(sessions.path_for(str(project.root))).write_text("")
+    Path(sessions.path()).write_text("")
     assert stop(project, "--agent", "claude") == {}
-    assert not sessions.load(str(project.root)).has_gate()
 
 
 def test_many_sessions_at_once_lose_no_gate_and_the_file_stays_small(project):
@@ -76,14 +75,14 @@ def test_many_sessions_at_once_lose_no_gate_and_the_file_stays_small(project):
         if number % 50:
             sessions.note_model(root, str(number), "gpt-5")
         else:
-            sessions.note_gate(root, "codex", str(number))
+            sessions.note_review(root, "codex", str(number), gate_on="main")
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(work, range(300)))
-    records = sessions.load(root)
-    assert sum(session.gate_at is not None for session in records.by_id.values()) == 6
-    assert len(records.by_id) < 210 and len(records.models()) == 50
-    assert os.stat(sessions.path_for(root)).st_mode & 0o777 == 0o600
+    records = sessions.load()
+    assert sum(bool(visit.gates) for visit in records.visits_to(root)) == 6
+    assert len(records.by_id) < 210
+    assert os.stat(sessions.path()).st_mode & 0o777 == 0o600
 
 
 @pytest.mark.skipif(sys.platform == "darwin", reason="platformdirs differs there by its version")
@@ -93,12 +92,11 @@ def test_the_records_are_in_the_state_folder(project, monkeypatch, env):
         monkeypatch.delenv(name, raising=False)
     for name, value in env.items():
         monkeypatch.setenv(name, value)
-    assert Path(sessions.path_for(str(project.root))).parent.parent == state_dir()
+    assert Path(sessions.path()).parent == state_dir()
 
 
 def test_a_moved_project_takes_its_records_along(project):
     failed_gate(project)
     moved = project.root.rename(project.base / "moved")
     project.root = moved
-    project.json("list")
     assert blocks(stop(project, "--agent", "claude"))

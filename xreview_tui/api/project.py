@@ -462,11 +462,11 @@ class Project:
 
         return complete(self._ctx)
 
-    def git_hook(self, event: str, remote: str | None) -> List[HookCheck]:
+    def git_hook(self, event: str, remote: str | None, trunk_only: bool = False) -> List[HookCheck]:
         """Run `check` on what git is about to push or commit."""
         from xreview_tui.integrations.hooks.git_hook import judge
 
-        return judge(self._ctx, event, remote)
+        return judge(self._ctx, event, remote, trunk_only)
 
     def override(self, reason: str | None) -> results.TaskView:
         """Let the present content past the gate. Only a person may."""

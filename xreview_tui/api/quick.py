@@ -9,7 +9,7 @@ from xreview_tui.core.errors import XreviewError
 
 TYPE_CHECKING = False  # Importing `typing` for it would cost more than all the rest.
 if TYPE_CHECKING:
-    from xreview_tui.integrations.hooks.stop_reply import StopReply
+    from xreview_tui.integrations.hooks.hook_reply import HookReply
 
 
 def is_checkpoint_plainly_zero() -> bool:
@@ -22,30 +22,32 @@ def is_checkpoint_plainly_zero() -> bool:
 
 def has_nothing_to_do(event: str) -> bool:
     """Whether `hook stop` or `hook prompt` can end at once. Stdin stays readable afterwards."""
-    from xreview_tui.integrations.hooks.stop_input import Stop, is_plainly_idle, read_stdin
+    from xreview_tui.integrations.hooks.hook_input import HookInput, is_plainly_idle, read_stdin
 
-    stop = Stop(read_stdin())
+    stop = HookInput(read_stdin())
     sys.stdin = io.TextIOWrapper(io.BytesIO(stop.raw))  # The full command reads it again.
     return is_plainly_idle(stop, event)
 
 
-def answer_hook(event: str, agent: str | None, directory: str) -> "StopReply":
+def answer_hook(event: str, agent: str | None, directory: str) -> "HookReply":
     """Run an agent's Stop or prompt hook on what stdin says, and return its reply.
 
     The hooks open their projects themselves: failing to is a reason to block.
     """
-    from xreview_tui.integrations.hooks import stop_hook
-    from xreview_tui.integrations.hooks.stop_input import Stop, read_stdin
-    from xreview_tui.integrations.hooks.stop_reply import StopReply
+    from xreview_tui.integrations.hooks.hook_input import HookInput, read_stdin
+    from xreview_tui.integrations.hooks.hook_reply import HookReply
     from xreview_tui.reviewers.environment import ACTIVE_MARKER
 
-    stop = Stop(read_stdin())
+    stop = HookInput(read_stdin())
     if os.environ.get(ACTIVE_MARKER) or stop.was_interrupted:
-        return StopReply()
+        return HookReply()
     if event == "stop":
+        from xreview_tui.integrations.hooks import stop_hook
+
         return stop_hook.answer(stop, stop.caller(agent), directory)
-    stop_hook.note_turn_start(stop, directory)
-    return StopReply()
+    from xreview_tui.integrations.hooks import prompt_hook
+
+    return prompt_hook.answer(stop, stop.caller(agent), directory)
 
 
 def prepare_supervisor() -> None:

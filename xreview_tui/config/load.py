@@ -12,7 +12,7 @@ from xreview_tui.config.home import config_dir
 from xreview_tui.config.roots import PROJECT_CONFIG
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.settings import Settings
-from xreview_tui.core.trust import USER_ONLY, Key, Loosening, loosenings
+from xreview_tui.core.trust import PROJECT_ONLY, USER_ONLY, Key, Loosening, loosenings
 
 Table = dict[str, Any]
 
@@ -34,6 +34,13 @@ def validate(table: Table, source: str, from_project: bool = False) -> Table:
                 "bad_config",
                 f"{source} sets {key}, which a project may not set.",
                 f"Move it to {user_config_path()}.",
+            )
+    for key in () if from_project else PROJECT_ONLY:
+        if lookup(result, key):
+            raise XreviewError(
+                "bad_config",
+                f"{source} sets {key}, which only a project may set.",
+                f"Leave it out, and run `xreview config set --project {key} true` in the project.",
             )
     try:
         msgspec.convert(result, Settings)

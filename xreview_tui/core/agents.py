@@ -31,6 +31,7 @@ class Hooks(Struct, frozen=True):
     # exit status 2, or with a JSON `followup_message`.
     reply: Literal["block", "deny", "exit_status", "followup"] = "block"
     shows_notes: bool = True  # to its user; if not, the agent has to pass them on
+    takes_context: bool = False  # its model is given what the prompt hook answers
     marker: str = ""  # a variable that tells it apart when it runs the hooks of Claude Code
     command_key: str = "command"  # in an entry
     is_one_list: bool = False  # for all events
@@ -109,6 +110,7 @@ AGENTS = {
                 "settings.json",
                 _USUAL_EVENTS,
                 _grouped(_HOOK_SEC),
+                takes_context=True,
                 is_root_only=True,
                 local_file="settings.local.json",
             ),
@@ -127,7 +129,7 @@ AGENTS = {
             home="~/.codex",
             home_variable="CODEX_HOME",
             project_folder=".codex",
-            hooks=Hooks("hooks.json", _USUAL_EVENTS, _grouped(_HOOK_SEC)),
+            hooks=Hooks("hooks.json", _USUAL_EVENTS, _grouped(_HOOK_SEC), takes_context=True),
             servers=Servers(
                 ("config.toml", ".codex/config.toml"),
                 _server(tool_timeout_sec=60, env_vars=_CODEX_PASSES_ON.split()),
@@ -173,6 +175,7 @@ AGENTS = {
                 {"stop": "AfterAgent", "prompt": "BeforeAgent"},
                 _grouped(_HOOK_SEC * 1000),
                 reply="deny",
+                takes_context=True,
                 is_root_only=True,
                 needs_trust=("user", "project"),
             ),

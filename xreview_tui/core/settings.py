@@ -91,6 +91,8 @@ class UiSettings(Section, frozen=True):
 
 class HookSettings(Section, frozen=True):
     require_check: bool = False
+    background: bool = False
+    send_requests: bool = False
     turn_reviews: bool = False
 
 

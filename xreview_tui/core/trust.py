@@ -22,6 +22,8 @@ USER_ONLY = (
     *("budget", "proof.agent", "proof.readable", "proof.env"),
     *("profiles", "allocator", "hook.turn_reviews", "keys"),
 )
+# Consent is given for one project at a time.
+PROJECT_ONLY = ("hook.send_requests",)
 # An agent must not loosen its own gate with `config set`.
 PERSON_ONLY = (
     *("budget", "proof.agent", "proof.readable", "proof.env", "profiles"),
@@ -136,6 +138,8 @@ SAFE_VALUE: dict[str, Rule] = {
     "limits.output_bytes": _LIMIT,
     "limits.findings": _LIMIT,
     "ui.desktop_notifications": Rule(operator.and_, "runs your desktop's notifier"),
+    "hook.background": Rule(operator.and_, "has a reviewer read each change that an agent makes"),
+    "hook.send_requests": Rule(operator.and_, "sends your requests to your agent to the reviewer"),
     # These only add to the user's own. A gate refuses to run checks until their list is trusted.
     "approve": _HARMLESS,
     "hook.require_check": _HARMLESS,

@@ -122,9 +122,11 @@ class _Ended(Ended, frozen=True, kw_only=True):
 _STARTED, _ENDED = msgspec.json.Decoder(Started), msgspec.json.Decoder(_Ended)
 
 
-def record_origin(scratch: Context, ctx: Context) -> None:
+def record_origin(scratch: Context, ctx: Context, background: bool = False) -> None:
     """Record that the scratch project's reviews are turn reviews of the project of `ctx`."""
     ctx.ledger.save_fact("", _ORIGIN, scratch.register(), ctx.register())
+    if background:
+        ctx.ledger.save_fact("", "job_project", scratch.project_id, "background")
 
 
 def origins(ledger: Ledger) -> dict[str, str]:
@@ -152,7 +154,7 @@ def logged_reviews(ctx: Context, scope: ReviewFilter = EVERYTHING) -> list[Logge
     ledger, found = ctx.ledger, []
     with ledger.reading():
         origin, attempts = origins(ledger), _attempts(ledger)
-        purposes = ledger.facts("", "job_project", str) | dict.fromkeys(origin, "turn")
+        purposes = dict.fromkeys(origin, "turn") | ledger.facts("", "job_project", str)
         turns: dict[int, list[_Turn]] = defaultdict(list)
         for uid, body in queries.turns(ledger):
             turns[uid].append(decode(body, _Turn))

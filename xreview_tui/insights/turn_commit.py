@@ -42,7 +42,8 @@ def commit_turn(ctx: Context, scratch: Context, turn: AgentTurn) -> str | None:
     selection, masker = selected(ctx, present, at_head)
     said = repr((turn.session, turn.request, turn.answer, present.digest()))
     now = _Previous(turn.session, ctx.branch(), head, sha256(said.encode()).hexdigest())
-    before = ctx.ledger.fact(ctx.register(), "previous_turn", "", _Previous)
+    key = "background" if turn.background else ""
+    before = ctx.ledger.fact(ctx.register(), "previous_turn", key, _Previous)
     if before and before.fingerprint == now.fingerprint:
         return None
     own = _make_repository(ctx, scratch, present.algorithm)
@@ -51,13 +52,21 @@ def commit_turn(ctx: Context, scratch: Context, turn: AgentTurn) -> str | None:
     goes_on = before and before.branch == now.branch
     goes_on = goes_on and before and (before.session == now.session or before.head == now.head)
     earlier = _whole_tree(own) if goes_on else None
-    start = _tree(earlier or head_tree) + (b"D %b\n" % TURN_FILE.encode() if earlier else b"")
+    first_tree = head_tree  # The turn may have made commits, or begun on another branch.
+    if (
+        shared := head
+        and turn.since
+        and git.commit(turn.since)
+        and git.merge_base(turn.since, head)
+    ):
+        first_tree = git.line("rev-parse", f"{shared}^{{tree}}")
+    start = _tree(earlier or first_tree) + (b"D %b\n" % TURN_FILE.encode() if earlier else b"")
     files = _tree(head_tree) + b"".join(_changes(selection, set(at_head)))
     # The scratch repository has no history by which to know these.
     copies = (item.path for item in selection.withheld if item.reason.startswith(COPY_OF))
     without = b"".join(b"D %b\n" % fast_import.quote(name.encode()) for name in copies)
     start, files = start + without, files + without
-    since = "the turn before" if earlier else "the last commit"
+    since = "the turn before" if earlier else "the last commit before it"
     if not earlier and not ctx.is_git:
         start, since = files, ""
     account = fast_import.file(
@@ -68,7 +77,7 @@ def commit_turn(ctx: Context, scratch: Context, turn: AgentTurn) -> str | None:
     commit = fast_import.commit(b"turn")
     fast_import.run(own, [b"reset %b\n" % _REF.encode(), commit, start, commit, files, account])
     own.run("gc", "--quiet", "--prune=now")
-    ctx.ledger.save_fact(ctx.project_id, "previous_turn", "", now)
+    ctx.ledger.save_fact(ctx.project_id, "previous_turn", key, now)
     return own.require_commit(_REF)
 
 

@@ -26,7 +26,7 @@ from xreview_tui.workflow.reviews.start import start
 from xreview_tui.workflow.turns import waiting
 
 _QUESTION = (
-    f"This is one turn of a coding agent. {TURN_FILE} is no part of the project: it holds what the "
+    f"This is one turn of a coding agent. {TURN_FILE} is no part of the project: it has what the "
     "agent was asked and what it answered. Does the work do what was asked, and is everything that "
     "the answer claims true of the copy? Where nothing else changed, judge the answer alone."
 )
@@ -38,7 +38,7 @@ def begin(ctx: Context, scratch: Context, turn: AgentTurn) -> str | None:
     with exclusively(ctx.home / "run" / f"turns-{ctx.project_id}.lock"):
         if (commit := commit_turn(ctx, scratch, turn)) is None:
             return None
-        record_origin(scratch, ctx)
+        record_origin(scratch, ctx, turn.background)
         request = Request(commit=commit, question=_QUESTION, close=True)
         return start(scratch, request).review_id
 
@@ -48,7 +48,7 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     root = Path(os.fsdecode(turn.root))
     ctx = Context(root, root, Path(os.fsdecode(turn.home)), turn.settings, turn.caller)
-    scratch = turns_project(ctx)
+    scratch = turns_project(ctx, turn.background)
     try:
         name = begin(ctx, scratch, turn)
     except Exception as error:
@@ -61,6 +61,8 @@ def main() -> None:
     waiting.wait(scratch, name)
     if sandbox_names(str(scratch.root)):  # Nobody else would close what a crash left here.
         close_many(scratch, only_orphans=False)
+    if turn.background:
+        return
     os.nice(10)
     collect(ctx)  # Whatever stops it here also stops `study status`, which says so.
 

@@ -18,7 +18,7 @@ from xreview_tui.insights.runs import origins
 from xreview_tui.runtime.caller import Caller
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.review_view import view
-from xreview_tui.workflow.scratch_projects import scratch_project
+from xreview_tui.workflow.scratch_projects import background_root, scratch_project
 
 TURN_FILE = "AGENT-TURN.md"
 
@@ -35,9 +35,18 @@ class AgentTurn(msgspec.Struct, frozen=True, kw_only=True):
     request: str
     answer: str
     session: str | None
+    background: bool = False  # its findings go back to the agent, so it is no part of a study
+    since: str | None = None  # HEAD when the turn began
 
 
-def review_turn(ctx: Context, request: str, answer: str, session: str | None) -> None:
+def review_turn(
+    ctx: Context,
+    request: str,
+    answer: str,
+    session: str | None,
+    background: bool = False,
+    since: str | None = None,
+) -> None:
     """Start a turn review in the background. `ctx.caller` or `author` must name the agent."""
     ctx.require_unconfined()
     turn = AgentTurn(
@@ -48,6 +57,8 @@ def review_turn(ctx: Context, request: str, answer: str, session: str | None) ->
         request=well_formed(request),
         answer=well_formed(answer),
         session=session and well_formed(session),
+        background=background,
+        since=since,
     )
     make_private_folder(ctx.home)
     # A file without a name, since settings can contain a profile's keys.
@@ -67,9 +78,10 @@ def review_turn(ctx: Context, request: str, answer: str, session: str | None) ->
         )
 
 
-def turns_project(ctx: Context) -> Context:
+def turns_project(ctx: Context, background: bool = False) -> Context:
     """Return the scratch project in which this project's turn reviews run."""
-    return scratch_project(ctx, ctx.home.resolve() / TURN_REVIEWS / ctx.register())
+    root = ctx.home.resolve() / TURN_REVIEWS / ctx.register()
+    return scratch_project(ctx, background_root(ctx) if background else root)
 
 
 def recent_turn_reviews(ctx: Context, limit: int) -> list[ReviewView]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from xreview_tui.config.home import make_private_folder
+from xreview_tui.config.home import TURN_REVIEWS, make_private_folder
 from xreview_tui.workflow.context import Context
 
 
@@ -22,3 +22,16 @@ def scratch_project(ctx: Context, root: Path, home: Path | None = None) -> Conte
     scratch = Context(root, root, home or ctx.home, settings, ctx.caller)
     scratch.has_tasks = False
     return scratch
+
+
+def background_root(ctx: Context) -> Path:
+    """Return the folder in which the project's background reviews run."""
+    return ctx.home.resolve() / TURN_REVIEWS / f"{ctx.project_id}-background"
+
+
+def background_project(ctx: Context) -> Context | None:
+    """Return the scratch project that has this project's background reviews, if it has had any."""
+    if not (ctx.project_id and background_root(ctx).is_dir()):
+        return None
+    scratch = scratch_project(ctx, background_root(ctx))
+    return scratch if scratch.project_id else None

@@ -12,7 +12,7 @@ from tests.rig.project import DEADLINE_SEC, until
 from tests.rig.proofs import install as install_programs
 from tests.rig.real import RealCli
 from tests.rig.scripts import CALC, FAILS, about, says
-from xreview_tui.integrations.hooks.finished_turn import request_in
+from xreview_tui.integrations.hooks.transcript import latest_request
 
 pytestmark = pytest.mark.clients
 
@@ -106,7 +106,7 @@ def test_an_agent_that_does_nothing_is_let_go_after_three_blocks(project, name):
         *project.home.glob(".claude/projects/*/*.jsonl"),
         *project.home.glob(".codex/sessions/**/*.jsonl"),
     ]
-    assert request_in(str(transcript)) == REQUEST
+    assert latest_request(str(transcript)) == REQUEST
 
 
 def test_codex_skips_the_hook_until_it_is_trusted_and_doctor_says_so(project):

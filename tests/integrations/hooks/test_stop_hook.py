@@ -14,7 +14,11 @@ from tests.rig.project import XREVIEW
 from tests.rig.scripts import FAILS, PASSES, finding, says
 from xreview_tui.config.load import user_config_path
 from xreview_tui.core.actors import ProcessId
-from xreview_tui.integrations.hooks.stop_input import Stop, is_plainly_idle, user_config_candidates
+from xreview_tui.integrations.hooks.hook_input import (
+    HookInput,
+    is_plainly_idle,
+    user_config_candidates,
+)
 from xreview_tui.runtime.identity import identify
 from xreview_tui.workflow.findings import triage
 
@@ -195,7 +199,7 @@ def break_git(project):
 )
 def test_its_own_error_is_shown_and_is_never_a_pass(project, damage):
     damage(project)
-    assert not is_plainly_idle(Stop(json.dumps({"cwd": str(project.root)}).encode()))
+    assert not is_plainly_idle(HookInput(json.dumps({"cwd": str(project.root)}).encode()))
     replies = [stop(project) for _ in range(4)]
     assert [blocks(reply) for reply in replies] == [True, True, True, False]
     assert all("could not check this task" in reply["systemMessage"] for reply in replies)
@@ -217,7 +221,7 @@ def test_with_nothing_open_it_loads_neither_the_parser_nor_the_ledger(project):
     project.configure("[hook]\nrequire_check = false\n")
     done = as_process(project, "--agent", "codex", python=["-X", "importtime"])
     assert (done.returncode, done.stdout) == (0, b"")
-    assert b"stop_input" in done.stderr
+    assert b"hook_input" in done.stderr
     assert not re.search(rb"argparse|sqlite3|msgspec|tomllib|platformdirs", done.stderr)
 
 
@@ -233,7 +237,7 @@ def test_with_nothing_open_it_loads_neither_the_parser_nor_the_ledger(project):
 def test_the_lean_path_never_misses_a_setting(project, data):
     project.write(".xreview.toml", data)
     assert project.context().settings.hook.require_check
-    assert not is_plainly_idle(Stop(json.dumps({"cwd": str(project.root)}).encode()))
+    assert not is_plainly_idle(HookInput(json.dumps({"cwd": str(project.root)}).encode()))
 
 
 @pytest.mark.parametrize("env", [{}, {"XDG_CONFIG_HOME": "/xdg"}, {"XREVIEW_HOME": "~/moved"}])
@@ -252,7 +256,7 @@ def test_a_finished_turn_is_handed_over_once_and_only_when_asked(project):
     transcript = project.base / "transcript.jsonl"
     transcript.write_text("\n".join(map(json.dumps, records)) + '\n{"type": "us')
     turn = {"transcript_path": str(transcript), "last_assistant_message": "Added."}
-    with mock.patch("xreview_tui.integrations.hooks.finished_turn.review_turn") as review_turn:
+    with mock.patch("xreview_tui.integrations.hooks.turn_reviews.review_turn") as review_turn:
         assert stop(project, **turn) == {} and not review_turn.called
         project.configure("hook.turn_reviews = true\n")
         assert [stop(project, "--agent", "codex", **turn) for _ in range(2)] == [{}, {}]

@@ -7,7 +7,7 @@ import pytest
 
 from tests.rig.project import XREVIEW
 from tests.rig.scripts import CALC, FAILS, about, finding, says
-from xreview_tui.integrations.hooks.stop_input import Stop, is_plainly_idle
+from xreview_tui.integrations.hooks.hook_input import HookInput, is_plainly_idle
 
 MINE = {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": "mine"}
 
@@ -18,7 +18,7 @@ def hook(project, event="stop", agent="claude", session="mine", env=None, **fiel
 
 
 def is_idle(project):
-    return is_plainly_idle(Stop(json.dumps({"cwd": str(project.root)}).encode()))
+    return is_plainly_idle(HookInput(json.dumps({"cwd": str(project.root)}).encode()))
 
 
 def test_a_fail_holds_the_conversation_that_ran_the_gate_and_a_new_one_can_go_on(project):
@@ -138,7 +138,7 @@ def test_every_folder_that_cursor_has_open_is_judged(project):
 
 def test_copilot_is_not_taken_for_claude(project, monkeypatch):
     monkeypatch.setenv("COPILOT_PROJECT_DIR", str(project.root))
-    assert [Stop(b"{}").caller(name) for name in ("claude", "codex")] == ["copilot", "codex"]
+    assert [HookInput(b"{}").caller(name) for name in ("claude", "codex")] == ["copilot", "codex"]
 
 
 @pytest.mark.slow

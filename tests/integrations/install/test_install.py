@@ -70,7 +70,7 @@ def test_every_agent_gets_what_it_can_take_and_loses_it_again(project, scope):
         assert '"mcp"' in written and "name: xreview" in written
         assert is_locked or agent.limit in done["notices"]
         assert project.json("install", name, scope)["changes"] == []
-    project.json("uninstall", scope)
+    project.json("uninstall", scope, "--yes")
     assert files_in(top) == before
 
 

@@ -15,6 +15,7 @@ def configure(parser: ArgumentParser) -> None:
     events = ["stop", "prompt", "pre-push", "pre-commit"]
     add("event", choices=events, type=str.lower, help="which hook")
     add("remote", nargs="*", metavar="REMOTE", help="pre-push: git's own arguments")
+    add("--trunk", action="store_true", help="pre-push: guard the trunk, and not every branch")
     add("--agent", choices=list(HOOKS), type=str.lower, help="stop, prompt: who is calling")
 
 
@@ -27,7 +28,7 @@ def run(project: Project, args: Args) -> int:
         if reply.fields or args.json:
             output.print_json(reply.fields)
         return EXIT_OK
-    judged = project.git_hook(args.event, next(iter(args.remote), None))
+    judged = project.git_hook(args.event, next(iter(args.remote), None), args.trunk)
     refused = [check for check in judged if check.unmet]
     if refused and not args.json:
         output.note("\n".join(line for check in refused for line in check.lines()))

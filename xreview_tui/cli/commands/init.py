@@ -7,13 +7,15 @@ from xreview_tui.api import Project
 from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args
 from xreview_tui.cli.commands.uninstall import change_lines
-from xreview_tui.integrations.install import installer
+from xreview_tui.integrations.install import init, installer
 from xreview_tui.integrations.install.installer import Setup
 
 _NOTHING = "It is set up already; nothing to change."
 
 
 def configure(parser: ArgumentParser) -> None:
+    about = "when an agent's work is reviewed; by default on `finish`"
+    parser.add_argument("--when", choices=list(init.WHEN), type=str.lower, help=about)
     either = parser.add_mutually_exclusive_group().add_argument
     either("--yes", "-y", action="store_true", help="do it without asking")
     either("--dry-run", action="store_true", help="show the changes, and make none")
@@ -21,7 +23,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(project: Project, args: Args) -> int:
     def agrees(plan: Setup) -> bool:
-        if args.dry_run or args.yes or not plan.changes:
+        if args.dry_run or args.yes or not (plan.changes or plan.trusts):
             return not args.dry_run
         if args.json or project.actor.kind != "person":
             return False
@@ -30,7 +32,11 @@ def run(project: Project, args: Args) -> int:
         return output.confirm("Set this up?")
 
     asked: list[Setup] = []
-    done = installer.set_up(project.context, agrees)
+    when = args.when
+    may_ask = project.actor.kind == "person" and not (args.yes or args.dry_run or args.json)
+    if may_ask and not when and project.context.is_git and not init.chosen_when(project.context):
+        when = _ask_when()
+    done = installer.set_up(project.context, agrees, when)
     lines = [] if asked else [*_found(done), *change_lines(done, _NOTHING)]
     if done.dry_run:
         lines.append("Nothing was changed. `xreview init --yes` does it.")
@@ -38,6 +44,15 @@ def run(project: Project, args: Args) -> int:
         lines += ["", "xreview is set up, and `xreview uninstall` undoes that. Try this first:"]
         lines += [f"  {step}" for step in done.next_steps]
     return output.result(args, done, lines, args.dry_run or not done.dry_run)
+
+
+def _ask_when() -> init.When:
+    output.note("\n".join(["When should work be reviewed?", *output.table([*init.WHEN.items()])]))
+    while True:
+        typed = output.ask("Which? [finish]").lower()
+        for when in init.WHEN:
+            if when.startswith(typed):
+                return when
 
 
 def _found(setup: Setup) -> Iterator[str]:
@@ -49,6 +64,7 @@ def _found(setup: Setup) -> Iterator[str]:
             ("Reviewers:", ", ".join(reviewers) or "none found"),
             ("Trunk:", found.trunk or "unknown"),
             ("Tests:", found.test_command or "none found"),
+            ("Review:", init.WHEN[setup.when]),
         ]
     )
     yield ""

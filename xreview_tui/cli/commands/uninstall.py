@@ -16,11 +16,13 @@ from xreview_tui.integrations.install.installer import (
     InstallRequest,
 )
 
+_NOTHING = "It is not installed; nothing to change."
 _DONE = {"create": "Created", "change": "Changed", "remove": "Removed", "move": "Moved"}
 
 
 def configure(parser: ArgumentParser) -> None:
     add_arguments(parser, is_optional=True)
+    parser.add_argument("--yes", "-y", action="store_true", help="undo `init` without asking")
 
 
 def add_arguments(parser: ArgumentParser, is_optional: bool = False) -> None:
@@ -38,8 +40,20 @@ def add_arguments(parser: ArgumentParser, is_optional: bool = False) -> None:
 
 
 def run(project: Project, args: Args) -> int:
-    done = installer.uninstall(project.context, request_from(args))
-    return output.result(args, done, change_lines(done, "It is not installed; nothing to change."))
+    def agrees(plan: Installation) -> bool:
+        if args.yes or args.json or project.actor.kind != "person":
+            return bool(args.yes)
+        output.note("\n".join(change_lines(plan, _NOTHING)))
+        asked.append(plan)
+        return output.confirm("Remove these?")
+
+    asked: list[Installation] = []
+    done = installer.uninstall(project.context, request_from(args), agrees)
+    is_declined = done.dry_run and not args.dry_run
+    lines = [] if asked and is_declined else [*change_lines(done, _NOTHING)]
+    if is_declined:
+        lines.append("Nothing was changed. `xreview uninstall --yes` does it.")
+    return output.result(args, done, lines, not is_declined)
 
 
 def request_from(args: Args) -> InstallRequest:

@@ -1,5 +1,6 @@
 """Judging the content that git is about to push or commit."""
 
+import glob
 import os
 from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
@@ -10,7 +11,7 @@ from xreview_tui.core.completion import Condition
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.gate import accepted_digests
 from xreview_tui.core.text import one_line, path_text
-from xreview_tui.integrations.hooks.stop_input import read_stdin
+from xreview_tui.integrations.hooks.hook_input import read_stdin
 from xreview_tui.snapshot.git import Git
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries import content
@@ -68,16 +69,20 @@ def updates_in(stdin: bytes, environment: Mapping[str, str]) -> list[RefUpdate]:
     return updates
 
 
-def judge(ctx: Context, event: str, remote: str | None) -> list[HookCheck]:
+def judge(
+    ctx: Context, event: str, remote: str | None, trunk_only: bool = False
+) -> list[HookCheck]:
     if not ctx.is_git:
         hint = "Run git from the project."
         raise XreviewError("not_git", f"{ctx.root} has no working tree.", hint)
     if event == "pre-push":
-        return judge_push(ctx, updates_in(read_stdin(), os.environ), remote)
+        return judge_push(ctx, updates_in(read_stdin(), os.environ), remote, trunk_only)
     return judge_commit(ctx, os.environ.get("GIT_INDEX_FILE"))
 
 
-def judge_push(ctx: Context, updates: list[RefUpdate], remote: str | None) -> list[HookCheck]:
+def judge_push(
+    ctx: Context, updates: list[RefUpdate], remote: str | None, trunk_only: bool = False
+) -> list[HookCheck]:
     git, judged = Git(ctx.root), {}
     for update in updates:
         if update.remote_ref.startswith("refs/notes/"):
@@ -85,7 +90,10 @@ def judge_push(ctx: Context, updates: list[RefUpdate], remote: str | None) -> li
         commit = git.require_commit(update.local)
         work = Work(ctx, commit=commit, branch=_branch(ctx, update))
         task = lifecycle.current_task(ctx, work)
-        if guarded := task.settings.push_branches:
+        guarded = task.settings.push_branches
+        if trunk_only and task.trunk:  # While the trunk is unknown, any branch may be it.
+            guarded = (*guarded, glob.escape(task.trunk.name))
+        if guarded:
             name = update.remote_ref.removeprefix(_HEADS)
             if name and not any(fnmatchcase(name, pattern) for pattern in guarded):
                 continue

@@ -1,15 +1,17 @@
 """Whether an agent may finish its turn, and what it and the user are told."""
 
 import hashlib
-import os
 import shlex
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from msgspec import Struct, field
 
-from xreview_tui.config.roots import PROJECT_CONFIG
 from xreview_tui.core import gate, standing
 from xreview_tui.core.actors import Actor
+from xreview_tui.core.completion import Condition
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.steps import decisions_text
 from xreview_tui.core.text import one_line
@@ -17,15 +19,17 @@ from xreview_tui.core.views import ReviewView
 from xreview_tui.core.wording import counted, short_list
 from xreview_tui.diagnostics import report_crash
 from xreview_tui.integrations.hooks import session_rules
-from xreview_tui.integrations.hooks.stop_input import Stop
-from xreview_tui.integrations.hooks.stop_reply import StopReply, reply, shows_notes
-from xreview_tui.integrations.install import codex_rule
+from xreview_tui.integrations.hooks.hook_input import HookInput
+from xreview_tui.integrations.hooks.hook_reply import HookReply, reply, shows_notes
+from xreview_tui.integrations.hooks.obstacles import obstacle
+from xreview_tui.integrations.install import agents, claude_rule, codex_rule
+from xreview_tui.integrations.install.agent_settings import AgentSettings
 from xreview_tui.runtime.caller import Caller
-from xreview_tui.runtime.identity import is_alive
 from xreview_tui.workflow.context import Context, open_context
+from xreview_tui.workflow.queries.owners import is_someone_elses
 from xreview_tui.workflow.queries.staleness import NOT_READ
 from xreview_tui.workflow.queries.status import overview
-from xreview_tui.workflow.tasks import completion, lifecycle, listing
+from xreview_tui.workflow.tasks import completion, lifecycle, listing, requests
 from xreview_tui.workflow.tasks.work import Work
 from xreview_tui.workflow.tasks.work_facts import ProjectFacts
 
@@ -37,57 +41,68 @@ class StopDecision(Struct):
     demands: list[str] = field(default_factory=list)  # for the agent; any one of them blocks
     faults: list[str] = field(default_factory=list)  # the hook's own
     notes: list[str] = field(default_factory=list)  # for the user
-    is_escalated: bool = False
+    needs_person: bool = False
+    changed: list[str] = field(default_factory=list)  # the projects that the session has changed
+    settled: list[str] = field(default_factory=list)  # those in which it owes no gate
     state: list[object] = field(default_factory=list)  # differs once the agent has done something
 
 
 def _program(agent: str | None, root: Path, is_elsewhere: bool) -> str:
-    """Return how this agent has to type `xreview` to reach the project."""
-    through_rule = agent == "codex" and codex_rule.is_installed()
-    words = [str(codex_rule.launcher_path()) if through_rule else "xreview"]
-    return shlex.join([*words, "-C", str(root)] if is_elsewhere else words)
+    """Return how this agent has to type `xreview` to reach the project, unasked if it may."""
+    if is_elsewhere:  # The restricted entries serve the session's own project alone.
+        return shlex.join(["xreview", "-C", str(root)])
+    if agent == "codex" and codex_rule.is_installed():
+        return shlex.quote(str(codex_rule.launcher_path()))
+    if agent == "claude":
+        for scope in agents.SCOPES:
+            with suppress(XreviewError):  # Claude Code reports its own broken settings.
+                if entry := claude_rule.entry_in(AgentSettings(agent, scope, root).hook_file):
+                    return entry
+    return "xreview"
 
 
-def answer(stop: Stop, agent: str | None, directory: str = ".") -> StopReply:
+def answer(stop: HookInput, agent: str | None, directory: str = ".") -> HookReply:
     """Decide whether the agent may stop, record that, and return the hook's reply."""
-    found, contexts, roots = StopDecision(), [], [directory]
+    found, own, works = StopDecision(), [], []
     try:
-        roots = stop.roots(directory)
-        for root in roots:
-            contexts.append(ctx := open_context(root))
-            _assess(ctx, stop, agent, _program(agent, ctx.root, root != roots[0]), found)
+        own = stop.roots(directory)
+        session_rules.claim(stop, agent, own)
+        for root in dict.fromkeys((*own, *stop.visited_roots(), *stop.edited_roots())):
+            works.append(work := Work(_context(root, stop, agent)))
+            _assess(work, stop, partial(_program, agent, work.ctx.root, root != own[0]), found)
+        session_rules.forget_missing(stop.session)
     except Exception as error:  # noqa: BLE001 - to an agent, a hook that crashes has passed.
         found.faults.append(f"xreview could not check this task: {_cause(error)}")
     try:
-        stop.remember_model([str(ctx.root) for ctx in contexts])
+        stop.remember_model(list(dict.fromkeys((*own, *found.changed))))
     except OSError as error:
         found.notes.append(f"The model that wrote this turn was not recorded: {error}.")
     if found.demands or found.faults:
-        state = hashlib.sha256(ascii((found.state, found.faults)).encode()).hexdigest()
-        if session_rules.may_block(roots[0], stop, state):
+        if session_rules.may_hold(stop, _hash((found.state, found.faults))):
             return reply(agent, _reason(found), found.faults)
         found.notes += ["The agent was let go, but the task is not complete.", *found.demands]
-    if contexts and contexts[0].settings.hook.turn_reviews and _is_project(contexts[0]):
-        found.notes += _hand_over(contexts[0], stop, agent)
-    if found.is_escalated and not shows_notes(agent) and _is_first_telling(roots[0], stop, found):
+    for work in works:
+        try:
+            _end_turn(work, stop, found, is_own=work is works[0])
+        except Exception as error:  # noqa: BLE001 - the user is told, and the agent is never held.
+            found.notes.append(f"This turn was not sent for review: {_cause(error)}")
+    must_pass_on = found.needs_person and not shows_notes(agent)
+    if must_pass_on and session_rules.may_hold(stop, _hash(found.notes), times=1):
         return reply(agent, "\n".join([_PASS_ON, *found.notes]), [])
     return reply(agent, "", [*found.notes, *found.faults])
 
 
-def note_turn_start(stop: Stop, directory: str = ".") -> None:
-    for ctx in map(open_context, stop.roots(directory)):
-        if ctx.settings.hook.require_check and _is_project(ctx):
-            session_rules.begin_turn(ctx, stop.session)
+def _context(root: str, stop: HookInput, agent: str | None) -> Context:
+    """Open a project with the hook's agent as the caller. Codex sets no variables for a hook."""
+    ctx = open_context(root)
+    names = (agent,) if agent else ctx.caller.agents
+    session = stop.session or ctx.caller.session
+    ctx.caller = Caller(Actor("agent", next(iter(names), "")), names, session)
+    return ctx
 
 
-def _is_first_telling(root: str, stop: Stop, found: StopDecision) -> bool:
-    state = hashlib.sha256(ascii(found.notes).encode()).hexdigest()
-    return session_rules.may_block(root, stop, state, times=1)
-
-
-def _is_project(ctx: Context) -> bool:
-    """Whether the folder is a project at all. An agent may be started in the home folder."""
-    return ctx.is_git or (ctx.root / PROJECT_CONFIG).exists() or bool(ctx.project_id)
+def _hash(state: object) -> str:
+    return hashlib.sha256(ascii(state).encode()).hexdigest()
 
 
 def _reason(found: StopDecision) -> str:
@@ -101,51 +116,77 @@ def _cause(error: Exception) -> str:
     return one_line(str(error), 600) if isinstance(error, XreviewError) else report_crash(error)
 
 
-def _hand_over(ctx: Context, stop: Stop, agent: str | None) -> list[str]:
-    try:
-        from xreview_tui.integrations.hooks.finished_turn import hand_over
+def _end_turn(work: Work, stop: HookInput, found: StopDecision, is_own: bool) -> None:
+    """Do what follows an agent turn in one project: file its request, and start its reviews."""
+    ctx, root = work.ctx, str(work.ctx.root)
+    settings = ctx.settings.hook
+    if not session_rules.is_project(ctx):
+        return
+    if is_own and settings.send_requests:
+        requests.end_turn(ctx, stop.session)
+    start = session_rules.turn_start(ctx, stop.session) if settings.background else None
+    if root in found.settled or (settings.background and not settings.require_check):
+        session_rules.end_turn(work, stop.session)
+    if settings.background and root in found.changed and not _was_gated(work):
+        from xreview_tui.integrations.hooks.turn_reviews import send_in_background
 
-        hand_over(ctx, stop, agent)
-    except Exception as error:  # noqa: BLE001 - the user is told, and the agent is never held.
-        return [f"This turn was not sent for review: {_cause(error)}"]
-    return []
+        send_in_background(ctx, stop, start[1] if start else None)
+    if is_own and settings.turn_reviews:
+        from xreview_tui.integrations.hooks.turn_reviews import send_for_study
+
+        send_for_study(ctx, stop)
 
 
-def _assess(ctx: Context, stop: Stop, agent: str | None, program: str, found: StopDecision) -> None:
+def _was_gated(work: Work) -> bool:
+    """Whether a gate has judged this very content, so that another review would add nothing."""
+    task = lifecycle.latest_task(work.ctx)
+    return bool(task and any(event.content_digest == work.digest for event in task.events))
+
+
+def _assess(work: Work, stop: HookInput, program: Callable[[], str], found: StopDecision) -> None:
     """Add a project's demands and notes to `found`, and update its session records."""
-    views = overview(ctx, now=NOT_READ)
-    own_gate = session_rules.claim_gate(str(ctx.root), agent, stop.session)
+    ctx, root = work.ctx, str(work.ctx.root)
+    views, settings = overview(ctx, now=NOT_READ), ctx.settings.hook
+    is_watched = (settings.require_check or settings.background) and session_rules.is_project(ctx)
+    if is_watched and session_rules.may_have_changed(work, stop):
+        found.changed.append(root)
     if escalation := _escalation(ctx, views):
         found.notes += escalation
-        found.is_escalated = True
+        found.needs_person = True
         return
     proposed = [standing.step_on(view, "approve") for view in views if view.state == "proposed"]
     found.notes += [f"A review waits for you: `{step.command()}`." for step in proposed]
+
     live = [view for view in views if view.state != "proposed" and (view.on_disk or view.running)]
-    others = [view for view in live if view.taken_over or _is_anothers(view, stop, agent)]
+    others = [view for view in live if is_someone_elses(view, ctx.caller)]
     own = [view for view in live if view not in others]
+    if agents_own := [v.name for v in others if not (v.taken_over or v.owner.is_person)]:
+        found.notes.append(f"Left open for another agent: {short_list(agents_own)}.")
+
+    is_failing = any(map(gate.is_failing, lifecycle.open_tasks(ctx)))
+    is_running = any(view.running for view in views)
+    session_rules.release(root, stop.session, bool(own), is_failing or is_running)
+    must_pass = settings.require_check and root in found.changed
+    unmet: list[Condition] | None = []
+    if not proposed and (must_pass or is_failing):
+        task = lifecycle.current_task(ctx, work)
+        has_failed = gate.is_failing(task) and session_rules.ran_gate(root, stop.session, task)
+        if must_pass or has_failed:
+            unmet = _unmet(work, task, others, found)
+    if unmet == [] and not proposed and settings.require_check:
+        found.settled.append(root)
+
     if own:
         found.demands.append(f"{counted(len(own), 'review')} must be closed first:")
-        found.demands += [f"- {_steps(view, program)}" for view in own[:_LISTED]]
+        found.demands += [f"- {_steps(view, program())}" for view in own[:_LISTED]]
         if len(own) > _LISTED:
-            found.demands.append(f"- and more: see `{program} list --open`.")
+            found.demands.append(f"- and more: see `{program()} list --open`.")
         found.state += [_progress(view) for view in own]
-    if sessions := [view.name for view in others if not view.taken_over]:
-        found.notes.append(f"Left open for another agent: {short_list(sessions)}.")
-    is_failing = any(map(gate.is_failing, lifecycle.open_tasks(ctx)))
-    if not (is_failing or any(view.running for view in views)):
-        session_rules.forget_gates(str(ctx.root), agent, stop.session)
-    wants_check = ctx.settings.hook.require_check and _is_project(ctx)
-    if proposed or not (wants_check or (own_gate and is_failing)):
-        return
-    work, before = Work(ctx), len(found.demands)
-    task = lifecycle.current_task(ctx, work)
-    if (own_gate and gate.is_failing(task)) or (
-        wants_check and session_rules.may_have_changed(work, stop.session)
-    ):
-        _require_check(work, task, others, program, found)
-    if wants_check and len(found.demands) == before:
-        session_rules.end_turn(work, stop.session)
+    for condition in unmet or ():
+        assert condition.step
+        fix = condition.step.command(program())
+        found.demands.append(f"{one_line(condition.detail, 1000)} Run `{fix}`.")
+        found.state += [root, work.digest, condition.detail]
 
 
 def _escalation(ctx: Context, views: list[ReviewView]) -> list[str]:
@@ -159,20 +200,6 @@ def _escalation(ctx: Context, views: list[ReviewView]) -> list[str]:
         *([f"Still open: {short_list(left)}."] if left else []),
         f"The reviewer's dispute summary:\n{view.dispute_summary or '(none was given)'}",
     ]
-
-
-def _is_anothers(view: ReviewView, stop: Stop, agent: str | None) -> bool:
-    owner, session = view.owner, stop.session or os.environ.get("CLAUDE_CODE_SESSION_ID")
-    here = Caller(Actor("agent"), (owner.agent or "",)).owner().process
-    if owner.session and session:
-        differs = owner.session != session
-    else:
-        differs = bool(owner.agent and agent and owner.agent != agent)
-        differs |= bool(owner.agent and owner.process and here and owner.process != here)
-    if not differs:
-        return False
-    # One process can serve session after session, and then its being alive proves nothing.
-    return is_alive(owner.process) if owner.process and owner.process != here else not view.orphan
 
 
 def _steps(view: ReviewView, program: str) -> str:
@@ -201,30 +228,30 @@ def _is_given_up(ctx: Context, digest: str) -> bool:
     return any(event.content_digest == digest for event in judged)
 
 
-def _require_check(
-    work: Work,
-    task: lifecycle.FoundTask,
-    others: list[ReviewView],
-    program: str,
-    found: StopDecision,
-) -> None:
-    ctx, digest = work.ctx, work.digest
-    if (task.base and ProjectFacts(work, task).is_empty()) or _is_given_up(ctx, digest):
-        return
+def _unmet(
+    work: Work, task: lifecycle.FoundTask, others: list[ReviewView], found: StopDecision
+) -> list[Condition] | None:
+    """Return the conditions of completion that this session has yet to meet.
+
+    None if it cannot meet them. The user is then told why.
+    """
+    ctx = work.ctx
+    if (task.base and ProjectFacts(work, task).is_empty()) or _is_given_up(ctx, work.digest):
+        return []
     if task.base_unknown and not task.id and work.equals(task.start):
         found.notes.append(str(task.problem))  # Only a person can say whether there is any work.
-        return
-    theirs = {view.review_id for view in others}
-    readiness = completion.check_for_hook(work, task)
-    for condition in readiness.conditions:
-        about = {item.partition("/")[0] for item in condition.items}
+        return []
+    theirs, unmet = {view.review_id for view in others}, []
+    for condition in completion.check_for_hook(work, task).conditions:
         if condition.name == "gate":
             is_theirs = any(view.counts_for_completion for view in others)
         else:
-            is_theirs = about <= theirs
+            is_theirs = {item.partition("/")[0] for item in condition.items} <= theirs
         # The checkpoint has been judged review by review.
-        if condition.step is None or condition.name == "checkpoint" or is_theirs:
-            continue
-        fix = condition.step.command(program)
-        found.demands.append(f"{one_line(condition.detail, 1000)} Run `{fix}`.")
-        found.state += [digest, condition.detail]
+        if condition.step and condition.name != "checkpoint" and not is_theirs:
+            unmet.append(condition)
+    if any(one.name == "gate" for one in unmet) and (cause := obstacle(work, task)):
+        found.notes.append(f"The task is not complete, and waits for you. {one_line(cause, 1000)}")
+        found.needs_person = True
+        return None
+    return unmet

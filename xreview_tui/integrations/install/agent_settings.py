@@ -131,7 +131,7 @@ class AgentSettings:
 
     def has_rule(self) -> bool:
         if self.install.rule == "permissions":
-            return claude_rule.is_in(self.hook_file)
+            return claude_rule.entry_in(self.hook_file) is not None
         return self.install.rule == "launcher" and codex_rule.is_installed()
 
     def write(self, plan: InstallPlan) -> None:

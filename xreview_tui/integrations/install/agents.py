@@ -14,6 +14,7 @@ from xreview_tui.integrations.install import claude_rule, codex_rule, folder_tru
 from xreview_tui.integrations.install.agent_settings import AgentSettings
 from xreview_tui.integrations.install.changes import InstallPlan, read, user_folder
 from xreview_tui.snapshot.repository import common_dir
+from xreview_tui.workflow.context import Context
 
 SCOPES: tuple[InstallScope, ...] = ("user", "project")
 SKILL_STAMP = b"<!-- Installed by xreview"
@@ -46,6 +47,15 @@ def skill_text(settings: AgentSettings, with_rule: bool) -> bytes:
     elif with_rule and settings.name == "claude":
         text += os.fsencode(claude_rule.SKILL_NOTE.format(settings.program))
     return text
+
+
+def rule_to_offer(ctx: Context, settings: AgentSettings) -> str | None:
+    """Return what a person has to agree to, for an agent that asks before each command."""
+    consent = {"claude": claude_rule.CONSENT, "codex": codex_rule.CONSENT}.get(settings.name)
+    is_unsafe = ctx.is_git and codex_rule.editable_part(ctx.root)
+    if ctx.actor.kind != "person" or is_unsafe or settings.has_rule():
+        return None
+    return consent
 
 
 def install(

@@ -172,11 +172,23 @@ def _write(step: Write) -> None:
         target.chmod(target.stat().st_mode | 0o100)
 
 
+def stable_link() -> Path | None:
+    """Return a link or shim that starts this xreview, and stays when an upgrade moves it."""
+    script = Path(sys.executable).with_name("xreview")
+    for folder in (*os.get_exec_path(), os.path.expanduser("~/.local/bin")):
+        link = Path(folder, "xreview")
+        if link.is_absolute() and link.is_file() and script.exists():
+            is_link = link.resolve() == script.resolve() != link
+            if is_link or link.parent.name == "shims":
+                return link
+    return None
+
+
 def program(shared: bool) -> str:
     """How a hook calls xreview. A file that may be committed names no path of this machine."""
     if shared:
         return "xreview"
-    script = Path(sys.executable).with_name("xreview")
+    script = stable_link() or Path(sys.executable).with_name("xreview")
     words = [str(script)] if script.exists() else [sys.executable, "-P", "-m", "xreview_tui"]
     return shlex.join(words)
 

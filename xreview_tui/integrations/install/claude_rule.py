@@ -27,8 +27,11 @@ def _is_ours(rule: object) -> bool:
     return rule == _SERVER_RULE or (str(rule).endswith(_ENDING) and "xreview" in str(rule))
 
 
-def is_in(file: SettingsFile) -> bool:
-    return any(file.get(address) != _SERVER_RULE for address in file.find(_ALLOWED, _is_ours))
+def entry_in(file: SettingsFile) -> str | None:
+    """Return the command that the file's rule allows, if it has the rule."""
+    rules = (str(file.get(address)) for address in file.find(_ALLOWED, _is_ours))
+    allowed = (rule for rule in rules if rule != _SERVER_RULE)
+    return next((rule.removeprefix("Bash(").removesuffix(":*)") for rule in allowed), None)
 
 
 def add(file: SettingsFile, program: str) -> None:

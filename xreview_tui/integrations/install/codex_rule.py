@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.integrations.install.changes import InstallPlan, read, user_folder
+from xreview_tui.integrations.install.changes import InstallPlan, read, stable_link, user_folder
 from xreview_tui.runtime.caller import is_confined
 
 STAMP = b"Written by `xreview install codex`"
@@ -38,7 +38,11 @@ def is_installed() -> bool:
 def launcher() -> bytes:
     # -E and -P: neither PYTHONPATH nor the working directory may supply a module.
     command = shlex.join([sys.executable, "-E", "-P", "-m", "xreview_tui", "--from-sandbox"])
-    return b'#!/bin/sh\n# %b.\nexec %b "$@"\n' % (STAMP, os.fsencode(command))
+    lines = ["#!/bin/sh", f"# {STAMP.decode()}."]
+    if link := stable_link():  # An upgrade may remove this Python's folder.
+        other = shlex.join(["/usr/bin/env", "-u", "PYTHONPATH", str(link), "--from-sandbox"])
+        lines.append(f'[ -x {shlex.quote(sys.executable)} ] || exec {other} "$@"')
+    return os.fsencode("\n".join([*lines, f'exec {command} "$@"', ""]))
 
 
 def _rule() -> bytes:
@@ -52,7 +56,9 @@ def _rule() -> bytes:
 
 def editable_part(folder: Path) -> Path | None:
     """Something that would run outside the sandbox, and that an agent in `folder` could rewrite."""
-    parts = (Path(__file__).parents[1], Path(sys.prefix), launcher_path())
+    parts = [Path(__file__).parents[1], Path(sys.prefix), launcher_path()]
+    if link := stable_link():
+        parts.append(link.parent)
     return next((part for part in parts if part.resolve().is_relative_to(folder)), None)
 
 

@@ -13,6 +13,7 @@ from xreview_tui.snapshot.git import Git
 from xreview_tui.snapshot.repository import common_dir
 
 HOOKS = ("pre-push", "pre-commit")
+TRUNK_ONLY = "--trunk"
 
 _BEGIN, _END = "# xreview:begin (`xreview uninstall git` removes this part)\n", "# xreview:end\n"
 _PART = re.compile(rb"^# xreview:begin.*?^# xreview:end\r?\n", re.DOTALL | re.MULTILINE)
@@ -25,7 +26,7 @@ _PARTS = {
     # xreview goes first, since other hooks upload things. They get git's list of refs after it.
     "pre-push": """\
 xreview_refs=$(cat)
-printf '%s\\n' "$xreview_refs" | {program} hook pre-push "$@" || exit 1
+printf '%s\\n' "$xreview_refs" | {program} hook pre-push {flags}"$@" || exit 1
 [ -z "$xreview_refs" ] || exec <<XREVIEW_REFS
 $xreview_refs
 XREVIEW_REFS
@@ -99,10 +100,15 @@ def expectation(root: Path, hook: str) -> Path:
     return (common_dir(root) or root) / f"xreview-expects-{hook}"
 
 
-def install(root: Path, scope: InstallScope, hook: str) -> InstallPlan:
+def install(root: Path, scope: InstallScope, hook: str, trunk_only: bool = False) -> InstallPlan:
+    """Plan one of git's hooks. With `trunk_only`, pushes to other branches go through."""
     plan, folder = InstallPlan(), _folder_for(root, scope)
     path = folder.path / hook
-    body = _PARTS[hook].format(program=program(folder.shared), shell="sh -e " * folder.is_huskys)
+    body = _PARTS[hook].format(
+        program=program(folder.shared),
+        shell="sh -e " * folder.is_huskys,
+        flags=f"{TRUNK_ONLY} " * trunk_only,
+    )
     part, old = os.fsencode(_BEGIN + body + _END), read(path)
     shebang = _SHELL.match(old or b"")
     if old and _PART.search(old):

@@ -4,8 +4,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from msgspec import Struct
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
+from xreview_tui.config.load import merge
+from xreview_tui.config.roots import sandbox_names
 from xreview_tui.core.actors import require_person
 from xreview_tui.core.agents import AGENTS, INSTALLS, InstallScope
 from xreview_tui.core.errors import XreviewError
@@ -13,8 +15,6 @@ from xreview_tui.core.text import well_formed
 from xreview_tui.integrations.install import (
     agents,
     changes,
-    claude_rule,
-    codex_rule,
     git_install,
     init,
     skill_scripts,
@@ -22,7 +22,7 @@ from xreview_tui.integrations.install import (
 from xreview_tui.integrations.install.agent_settings import AgentSettings
 from xreview_tui.integrations.install.changes import InstallPlan, Move, Write
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.tasks import bases, check_lists
+from xreview_tui.workflow.tasks import bases, check_lists, trust
 
 TARGETS = (*INSTALLS, "git", "skill")
 EVERYTHING = "all"  # what `init` sets up
@@ -58,6 +58,8 @@ class Installation(Struct, frozen=True):
 class Setup(Installation, frozen=True):
     found: init.Found
     next_steps: list[str]
+    when: init.When
+    trusts: list[str]  # the settings to which a yes gives a person's trust
 
 
 def _scope(ctx: Context, asked: InstallRequest) -> InstallScope:
@@ -80,11 +82,9 @@ def _scope(ctx: Context, asked: InstallRequest) -> InstallScope:
 
 def rule_to_offer(ctx: Context, asked: InstallRequest) -> str | None:
     """What a person has to agree to, for an agent that asks before each command."""
-    consent = {"claude": claude_rule.CONSENT, "codex": codex_rule.CONSENT}.get(asked.target)
-    is_unsafe = ctx.is_git and codex_rule.editable_part(ctx.root)
-    if not consent or ctx.actor.kind != "person" or is_unsafe:
+    if asked.target not in INSTALLS:
         return None
-    return None if AgentSettings(asked.target, _scope(ctx, asked), ctx.root).has_rule() else consent
+    return agents.rule_to_offer(ctx, AgentSettings(asked.target, _scope(ctx, asked), ctx.root))
 
 
 def install(ctx: Context, asked: InstallRequest) -> Installation:
@@ -105,40 +105,52 @@ def install(ctx: Context, asked: InstallRequest) -> Installation:
     return _apply(ctx, asked, scope, plan)
 
 
-def set_up(ctx: Context, agrees: Callable[[Setup], bool]) -> Setup:
+def set_up(ctx: Context, agrees: Callable[[Setup], bool], when: init.When | None = None) -> Setup:
     """Runs `init`: shows the plan to `agrees`, and applies that very plan or nothing."""
-    found, plan, check = init.plan_init(ctx)
-    will_trust = check and ctx.actor.kind == "person"
-    steps = ["xreview trust"] if check and not will_trust else []
+    wanted, is_person = init.plan_init(ctx, when), ctx.actor.kind == "person"
+    found, plan = wanted.found, wanted.changes
+    steps = ["xreview trust"] if (wanted.check or wanted.hook) and not is_person else []
     if not any(health.ready for health in found.reviewers):
         steps += ["xreview doctor", "xreview demo"]
     else:
-        steps += [f"xreview start --author {'claude' if 'claude' in found.agents else 'human'}"]
-    if "claude" in found.agents and not AgentSettings("claude", "user", ctx.root).has_rule():
-        plan.notices.append("`xreview install claude --permission-rule` spares you its prompts.")
+        steps += [f"xreview finish --author {'claude' if 'claude' in found.agents else 'human'}"]
     plan.notices = list(dict.fromkeys(plan.notices))
 
     def result(dry_run: bool) -> Setup:
         done = _apply(ctx, InstallRequest(target=EVERYTHING, dry_run=dry_run), "user", plan)
-        return Setup(**asdict(done), found=found, next_steps=steps)
+        trusts = [f"hook.{name}" for name in wanted.hook if is_person]
+        return Setup(**asdict(done), found=found, next_steps=steps, when=wanted.when, trusts=trusts)
 
     if not agrees(proposal := result(dry_run=True)):
         return proposal
     done = result(dry_run=False)
+    if is_person and wanted.hook:
+        trust.keep_trusted(ctx, merge(ctx.trusted_values(), {"hook": wanted.hook}))
     ctx.reload_settings()
     bases.note_init(ctx)
-    if will_trust:
+    if is_person and wanted.check:
         check_lists.trust(ctx, check_lists.checks_to_trust(ctx))
+    if _has_trunk_hook(ctx):
+        git_install.expectation(ctx.root, "pre-push").touch()
     return done
 
 
-def uninstall(ctx: Context, asked: InstallRequest) -> Installation:
+def _has_trunk_hook(ctx: Context) -> bool:
+    """Whether the project has the push hook that `init` installs."""
+    folder = git_install.hooks_folder(ctx.root) if ctx.is_git else None
+    part = folder and folder.path.is_dir() and git_install.installed_part(folder.path / "pre-push")
+    return bool(part and git_install.TRUNK_ONLY.encode() in part)
+
+
+def uninstall(
+    ctx: Context, asked: InstallRequest, agrees: Callable[[Installation], bool] = lambda _: True
+) -> Installation:
+    """Take xreview out again. Undoing all of `init` first shows its plan to `agrees`."""
     scope = _scope(ctx, asked)
+    hooks: tuple[str, ...] = ()
     if asked.target == "git":
         hooks = ("pre-commit",) if asked.pre_commit else git_install.HOOKS
         plan = git_install.uninstall(ctx.root, scope, hooks)
-        for hook in () if asked.dry_run else hooks:
-            git_install.expectation(ctx.root, hook).unlink(missing_ok=True)
     elif asked.target == "skill":
         plan = skill_scripts.uninstall(Path.home() if scope == "user" else ctx.root)
     else:
@@ -146,11 +158,35 @@ def uninstall(ctx: Context, asked: InstallRequest) -> Installation:
         for name in INSTALLS if asked.target == EVERYTHING else [asked.target]:
             both = (AgentSettings(name, where, ctx.root) for where in (scope, other))
             agents.uninstall(plan, *both)
-        if asked.target == EVERYTHING:
-            init.remove_marked_settings(plan, ctx.root, users_too=scope == "user")
-            if any(git_install.expectation(ctx.root, hook).exists() for hook in git_install.HOOKS):
-                plan.notices.append("The git hook stays; `xreview uninstall git` removes it.")
-    return _apply(ctx, asked, scope, plan)
+    if asked.target == EVERYTHING:
+        init.remove_marked_settings(plan, ctx.root, users_too=scope == "user")
+        if _has_trunk_hook(ctx):
+            hooks = ("pre-push",)
+            plan.steps += git_install.uninstall(ctx.root, "project", hooks).steps
+        plan.notices += _what_stays(ctx, scope, hooks)
+        proposal = _apply(ctx, replace(asked, dry_run=True), scope, plan)
+        if plan.steps and not (asked.dry_run or agrees(proposal)):
+            return proposal
+    done = _apply(ctx, asked, scope, plan)
+    for hook in () if asked.dry_run else hooks:
+        git_install.expectation(ctx.root, hook).unlink(missing_ok=True)
+    return done
+
+
+def _what_stays(ctx: Context, scope: InstallScope, removed_hooks: tuple[str, ...]) -> list[str]:
+    """Return the notices that say how far undoing `init` reaches, and what it leaves."""
+    notices = []
+    if scope == "user":
+        notices.append(
+            "This takes xreview out of your agents for all your projects. Each other project keeps "
+            "its settings and push hook, until `xreview uninstall --project` is run there."
+        )
+    others = set(git_install.HOOKS) - set(removed_hooks)
+    if any(git_install.expectation(ctx.root, hook).exists() for hook in others):
+        notices.append("The git hook stays; `xreview uninstall git` removes it.")
+    if sandbox_names(str(ctx.root)):
+        notices.append("The open sandboxes stay; `xreview close --all` removes them.")
+    return [*notices, f"The ledger and the backups stay in {ctx.home}."]
 
 
 def _change(step: Write | Move) -> FileChange:

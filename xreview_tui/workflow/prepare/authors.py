@@ -28,7 +28,8 @@ def _callers_models(ctx: Context) -> list[str]:
     """Return the families of the models that the calling session is known to run."""
     models = []
     if ctx.caller.session:
-        models = [model for _, model in sessions.load(str(ctx.root)).of(ctx.caller.session).models]
+        visits = sessions.load([str(ctx.root)]).of(ctx.caller.session).visits.values()
+        models = [model for visit in visits for _, model in visit.models]
     models += [model_set_for(agent) for agent in ctx.caller.agents if agent not in AGENT_FAMILIES]
     return _of_models(models)
 
@@ -62,7 +63,7 @@ def _coauthors(ctx: Context, *revisions: str) -> list[str]:
 
 def _last_writer(ctx: Context) -> list[str]:
     """Return the family that ran the agent turn in which the uncommitted work last changed."""
-    if not (known := sessions.load(str(ctx.root)).models()):
+    if not (known := sessions.load([str(ctx.root)]).models(str(ctx.root))):
         return []
     git = Git(ctx.root)
     unstaged = git.run("ls-files", "-z", "--modified", "--others", "--exclude-standard")

@@ -9,7 +9,6 @@ from functools import partial
 import msgspec
 from msgspec.structs import replace
 
-from xreview_tui.config import sessions
 from xreview_tui.core.gate import FailedChecks, Task, check_name
 from xreview_tui.core.proofs import SHELL_CANNOT_RUN
 from xreview_tui.core.redaction import redact
@@ -26,6 +25,7 @@ from xreview_tui.workflow.observer import Observer
 from xreview_tui.workflow.queries import content
 from xreview_tui.workflow.queries.secrets import redacted
 from xreview_tui.workflow.tasks import lifecycle
+from xreview_tui.workflow.tasks.callers import note_caller
 from xreview_tui.workflow.tasks.check_lists import (
     in_project_file,
     not_dropped,
@@ -40,14 +40,6 @@ SHELL: ContextVar[Shell] = ContextVar(
 )
 
 _PARSE_SEC = 10
-
-
-def _note_caller(ctx: Context) -> None:
-    """Record who runs this gate, for the Stop hook."""
-    who = ctx.actor.name or sessions.UNNAMED_AGENT
-    if ctx.actor.kind == "person":
-        who = sessions.PERSON
-    sessions.note_gate(str(ctx.root), who, ctx.caller.session)
 
 
 def run_checks(
@@ -66,7 +58,7 @@ def run_checks(
     checks that it names. `secrets` are those of a new snapshot.
     """
     if whole:
-        _note_caller(ctx)
+        note_caller(ctx, is_gate=True)
     from_project, is_trusted = project_checks(ctx, task) if whole else ((), True)
     standing = standing_checks(task, from_project) if whole else ()
     before = whole or content.present(ctx)

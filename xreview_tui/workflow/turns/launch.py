@@ -22,6 +22,7 @@ from xreview_tui.workflow.prepare.snapshots import freeze
 from xreview_tui.workflow.proofs.rules.evidence import needs_retest
 from xreview_tui.workflow.queries.published import publish
 from xreview_tui.workflow.queries.records import read_record
+from xreview_tui.workflow.tasks.callers import note_caller
 from xreview_tui.workflow.tasks.lifecycle import ensure_saved, reviews_of
 from xreview_tui.workflow.tasks.work import Work
 from xreview_tui.workflow.turns.detach import hand_over
@@ -34,6 +35,7 @@ def begin_turn(ctx: Context, review: Review, plan: TurnPlan, observer: Observer)
     The caller owns the review's lock, and passes the job on to a supervisor.
     """
     kind = plan.input.kind
+    note_caller(ctx)
     if kind.new_snapshot:
         plan, frozen = freeze_workspace(ctx, review, plan, observer)
     else:

@@ -12,12 +12,13 @@ from xreview_tui.config.roots import (
     sandbox_names,
 )
 from xreview_tui.core.errors import XreviewError
+from xreview_tui.integrations.hooks import transcript
 
-_HOOK_SETTINGS = (b"require_check", b"turn_reviews")
+_HOOK_SETTINGS = (b"require_check", b"turn_reviews", b"background", b"send_requests")
 _MAX_CONFIG_BYTES = 1_000_000
 
 
-class Stop:
+class HookInput:
     """A hook's input. If it is bad, less is known, and the project is judged all the same."""
 
     def __init__(self, raw: bytes) -> None:
@@ -65,6 +66,22 @@ class Stop:
         folders = [folder for folder in named if folder and os.path.isdir(folder)]
         return list(dict.fromkeys(map(find_root, folders or ["."])))
 
+    def visited_roots(self) -> list[str]:
+        """Return the projects in which this session has left something, or is being watched."""
+        visits = sessions.load().of(self.session).visits.items()
+        return [
+            root
+            for root, visit in visits
+            if (visit.has_duty or visit.turn_start) and os.path.isdir(root)
+        ]
+
+    def edited_roots(self) -> list[str]:
+        """Return the git projects in which the transcript shows an edit in this agent turn."""
+        files = transcript.edited_files(self.transcript) if self.transcript else ()
+        folders = {os.path.dirname(os.path.join(self.cwd or ".", file)) for file in files}
+        roots = {find_root(folder) for folder in folders if os.path.isdir(folder)}
+        return sorted(filter(has_git, roots))
+
     def remember_model(self, roots: list[str]) -> None:
         """Record the model that the agent has named, in each of these projects that has git."""
         if self.model:
@@ -95,18 +112,39 @@ def _may_switch_on(path: str) -> bool:
     return is_named or b"\\u" in text or len(data) > _MAX_CONFIG_BYTES
 
 
-def _has_work(root: str) -> bool:
-    return bool(sandbox_names(root)) or sessions.load(root).has_gate()
+def is_within(root: str, folders: list[str]) -> bool:
+    """Whether a project is one of these folders, or lies below one."""
+    inside = os.path.join(sessions.key_for(root), "")
+    return any(inside.startswith(os.path.join(sessions.key_for(one), "")) for one in folders)
 
 
-def is_plainly_idle(stop: Stop, event: str = "stop") -> bool:
+def _may_have_duty(stop: HookInput, roots: list[str]) -> bool:
+    """Whether a sandbox or a gate, here or wherever the session has been, needs a look."""
+    records = sessions.load(roots)
+    if records.were_lost or any(map(sandbox_names, roots)):
+        return True
+    if any(visit.has_duty for visit in records.of(stop.session).visits.values()):
+        return True
+    if any(visit.gates for root in roots for visit in records.visits_to(root)):
+        return True  # The user is told of an escalation, whoever ran that gate.
+    return any(
+        visit.has_duty and is_within(root, roots)
+        for shared in records.without_session().values()
+        for root, visit in shared.visits.items()
+    )
+
+
+def is_plainly_idle(given: HookInput, event: str = "stop") -> bool:
     """Whether the hook has nothing to do: no sandbox, no gate, and no setting that asks more."""
     try:
-        roots = stop.roots()
-        configs = [*user_config_candidates(), *(os.path.join(r, PROJECT_CONFIG) for r in roots)]
-        if any(map(_may_switch_on, configs)) or (event == "stop" and any(map(_has_work, roots))):
+        roots = given.roots()
+        watched = [*roots, *given.visited_roots()]
+        if event == "stop":
+            watched += given.edited_roots()
+        configs = [*user_config_candidates(), *(os.path.join(r, PROJECT_CONFIG) for r in watched)]
+        if any(map(_may_switch_on, configs)) or (event == "stop" and _may_have_duty(given, roots)):
             return False
-        stop.remember_model(roots if event == "stop" else [])
+        given.remember_model(roots if event == "stop" else [])
         return True
     except (XreviewError, OSError):
         return False  # The full hook reports it.
