@@ -4,7 +4,7 @@ import io
 import os
 import sys
 
-from xreview_tui.config.roots import find_root, sandbox_names
+from xreview_tui.config.roots import PROJECT_CONFIG, find_root, sandbox_names
 from xreview_tui.core.errors import XreviewError
 
 TYPE_CHECKING = False  # Importing `typing` for it would cost more than all the rest.
@@ -22,11 +22,28 @@ def is_checkpoint_plainly_zero() -> bool:
 
 def has_nothing_to_do(event: str) -> bool:
     """Whether `hook stop` or `hook prompt` can end at once. Stdin stays readable afterwards."""
-    from xreview_tui.integrations.hooks.hook_input import HookInput, is_plainly_idle, read_stdin
+    from xreview_tui.integrations.hooks.hook_input import (
+        HookInput,
+        is_plainly_idle,
+        may_switch_on,
+        read_stdin,
+    )
 
     stop = HookInput(read_stdin())
     sys.stdin = io.TextIOWrapper(io.BytesIO(stop.raw))  # The full command reads it again.
-    return is_plainly_idle(stop, event)
+    if not is_plainly_idle(stop, event):
+        return False
+    root = stop.roots()[0]
+    if may_switch_on(os.path.join(root, PROJECT_CONFIG), (b"send_requests",)):
+        if os.environ.get("XREVIEW_ACTIVE") or stop.was_interrupted:
+            return False  # The full command ignores those.
+        from xreview_tui.integrations.hooks.request_filing import file_later
+
+        try:
+            file_later(stop, event, root)
+        except OSError:
+            return False  # The full command reports it.
+    return True
 
 
 def answer_hook(event: str, agent: str | None, directory: str) -> "HookReply":

@@ -12,7 +12,7 @@ import os
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from xreview_tui.config import older_sessions
 
@@ -126,10 +126,7 @@ def load(roots: Iterable[str] = ()) -> Sessions:
 def editing(roots: Iterable[str] = ()) -> Iterator[Sessions]:
     """Load the records under a lock, and store them when the block ends."""
     roots, stored = list(roots), path()
-    os.makedirs(os.path.dirname(stored), 0o700, exist_ok=True)
-    lock = os.open(f"{stored}.lock", os.O_RDWR | os.O_CREAT, 0o600)
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with _locked(f"{stored}.lock"):
         yield (sessions := load(roots))
         _drop_oldest(sessions)
         draft = os.open(f"{stored}.new", os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
@@ -138,6 +135,21 @@ def editing(roots: Iterable[str] = ()) -> Iterator[Sessions]:
         os.replace(f"{stored}.new", stored)
         for root in roots:
             older_sessions.remove(root)
+
+
+def request_lock() -> AbstractContextManager[None]:
+    """Return the lock that a hook has while it files one of the user's requests."""
+    return _locked(os.path.join(os.path.dirname(path()), "requests.lock"))
+
+
+@contextmanager
+def _locked(name: str) -> Iterator[None]:
+    """Lock a file. A child that is forked within the block keeps it locked until it ends."""
+    os.makedirs(os.path.dirname(name), 0o700, exist_ok=True)
+    lock = os.open(name, os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
     finally:
         os.close(lock)
 

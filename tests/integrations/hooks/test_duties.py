@@ -1,12 +1,14 @@
 """A session answers for what it did, wherever it did it, and for nothing that it cannot do."""
 
 import json
+import subprocess
+import sys
 import time
 
 import pytest
 
 from tests.integrations.hooks.test_stop_proportion import MINE, hook
-from tests.rig.project import until
+from tests.rig.project import XREVIEW, until
 from tests.rig.scripts import CALC, FAILS, PASSES
 from tests.workflow.supervisor.test_fallbacks import QUOTA
 from xreview_tui import clock
@@ -182,3 +184,14 @@ def test_a_background_review_blocks_nothing_and_is_handed_to_its_session_once(pr
     assert (study["scored"], study["unscored"]) == (0, 0)
     assert project.json("gate", "--close", env=MINE)["verdict"] == "PASS"
     assert project.json("complete")["completed"]
+
+
+@pytest.mark.slow
+def test_the_program_files_a_request_behind_the_agents_back_and_a_gate_waits_for_it(project):
+    consent(project)
+    given = json.dumps({"session_id": "mine", "prompt": "Add a mean."})
+    for event in ("prompt", "stop"):
+        argv = [sys.executable, "-X", "importtime", *XREVIEW[1:], "hook", event]
+        ran = subprocess.run(argv, cwd=project.root, input=given, capture_output=True, text=True)
+        assert (ran.returncode, ran.stdout) == (0, "") and "msgspec" not in ran.stderr
+        assert asked(project) == ["Add a mean."]

@@ -14,7 +14,7 @@ from xreview_tui.config.roots import (
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.integrations.hooks import transcript
 
-_HOOK_SETTINGS = (b"require_check", b"turn_reviews", b"background", b"send_requests")
+_HOOK_SETTINGS = (b"require_check", b"turn_reviews", b"background")
 _MAX_CONFIG_BYTES = 1_000_000
 
 
@@ -101,14 +101,14 @@ def user_config_candidates() -> list[str]:
     return [os.path.expanduser(f"{base.strip()}/xreview/config.toml") for base in bases if base]
 
 
-def _may_switch_on(path: str) -> bool:
-    """Whether a settings file may ask more of the hook. A wrong yes only costs a proper look."""
+def may_switch_on(path: str, names: tuple[bytes, ...] = _HOOK_SETTINGS) -> bool:
+    """Whether a settings file may switch one of these on. A wrong yes only costs a proper look."""
     if not os.path.isfile(path):
         return os.path.lexists(path)
     with open(path, "rb") as file:
         data = file.read(_MAX_CONFIG_BYTES + 1)
     text = data.lower().translate(None, b"\0 \t").replace(b"-", b"_")
-    is_named = any(text.count(name) > text.count(name + b"=false") for name in _HOOK_SETTINGS)
+    is_named = any(text.count(name) > text.count(name + b"=false") for name in names)
     return is_named or b"\\u" in text or len(data) > _MAX_CONFIG_BYTES
 
 
@@ -142,7 +142,7 @@ def is_plainly_idle(given: HookInput, event: str = "stop") -> bool:
         if event == "stop":
             watched += given.edited_roots()
         configs = [*user_config_candidates(), *(os.path.join(r, PROJECT_CONFIG) for r in watched)]
-        if any(map(_may_switch_on, configs)) or (event == "stop" and _may_have_duty(given, roots)):
+        if any(map(may_switch_on, configs)) or (event == "stop" and _may_have_duty(given, roots)):
             return False
         given.remember_model(roots if event == "stop" else [])
         return True

@@ -1,10 +1,9 @@
 """What happens when the user sends their agent a request."""
 
-from xreview_tui.integrations.hooks import session_rules, transcript
+from xreview_tui.integrations.hooks import request_filing, session_rules
 from xreview_tui.integrations.hooks.hook_input import HookInput
 from xreview_tui.integrations.hooks.hook_reply import HookReply, context_reply, takes_context
 from xreview_tui.workflow.context import open_context
-from xreview_tui.workflow.tasks import requests
 
 
 def answer(prompt: HookInput, agent: str | None, directory: str = ".") -> HookReply:
@@ -16,9 +15,8 @@ def answer(prompt: HookInput, agent: str | None, directory: str = ".") -> HookRe
         settings = ctx.settings.hook
         if not session_rules.is_project(ctx):
             continue
-        request = prompt.request or ""
-        if settings.send_requests and root == own[0] and transcript.is_from_user(request):
-            requests.keep(ctx, request, prompt.session)
+        if settings.send_requests and root == own[0]:
+            request_filing.file_in_order(prompt, "prompt", root)
         if settings.require_check or settings.background:
             session_rules.begin_turn(ctx, prompt.session)
         if settings.background and takes_context(agent):

@@ -18,7 +18,7 @@ from xreview_tui.core.text import one_line
 from xreview_tui.core.views import ReviewView
 from xreview_tui.core.wording import counted, short_list
 from xreview_tui.diagnostics import report_crash
-from xreview_tui.integrations.hooks import session_rules
+from xreview_tui.integrations.hooks import request_filing, session_rules
 from xreview_tui.integrations.hooks.hook_input import HookInput
 from xreview_tui.integrations.hooks.hook_reply import HookReply, reply, shows_notes
 from xreview_tui.integrations.hooks.obstacles import obstacle
@@ -29,7 +29,7 @@ from xreview_tui.workflow.context import Context, open_context
 from xreview_tui.workflow.queries.owners import is_someone_elses
 from xreview_tui.workflow.queries.staleness import NOT_READ
 from xreview_tui.workflow.queries.status import overview
-from xreview_tui.workflow.tasks import completion, lifecycle, listing, requests
+from xreview_tui.workflow.tasks import completion, lifecycle, listing
 from xreview_tui.workflow.tasks.work import Work
 from xreview_tui.workflow.tasks.work_facts import ProjectFacts
 
@@ -123,7 +123,7 @@ def _end_turn(work: Work, stop: HookInput, found: StopDecision, is_own: bool) ->
     if not session_rules.is_project(ctx):
         return
     if is_own and settings.send_requests:
-        requests.end_turn(ctx, stop.session)
+        request_filing.file_in_order(stop, "stop", root)
     start = session_rules.turn_start(ctx, stop.session) if settings.background else None
     if root in found.settled or (settings.background and not settings.require_check):
         session_rules.end_turn(work, stop.session)

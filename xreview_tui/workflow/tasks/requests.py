@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from xreview_tui import clock
+from xreview_tui.config import sessions
 from xreview_tui.core.gate import Task
 from xreview_tui.core.text import clip, well_formed
 from xreview_tui.snapshot.repository import DETACHED
@@ -95,7 +96,8 @@ def requests_for(ctx: Context, task: Task, since: str | None = None) -> list[str
     """
     if not ctx.settings.hook.send_requests:
         return []
-    stored, branches = _stored(ctx), {task.branch, *task.branches}
+    with sessions.request_lock():
+        stored, branches = _stored(ctx), {task.branch, *task.branches}
     session = ctx.caller.session
     at_work = [
         kept
