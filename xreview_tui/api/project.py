@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from xreview_tui.core.views import FindingView, ReviewView, Summary
     from xreview_tui.integrations.hooks.git_hook import HookCheck
     from xreview_tui.runtime.caller import Front
+    from xreview_tui.workflow.reviews.finishing import FinishPlan
 
 
 class Project:
@@ -413,6 +414,29 @@ class Project:
         return daily_use(self._ctx)
 
     # Finish
+
+    def finish(self, **options: Any) -> results.Finishing:
+        """Take the task as far as it can go without a decision. It takes the options of `gate`."""
+        from xreview_tui.api.options import to_request
+        from xreview_tui.workflow.reviews.finishing import finish
+
+        verdict_file = self.void_verdict_file(options.get("verdict_file"))
+        request = to_request(options, "finish", "gate")
+
+        def take_turn(begin: Callable[[Observer], ReviewView]) -> ReviewView:
+            from xreview_tui.api.turns import run_turn
+
+            return run_turn(self._ctx, begin, options, verdict_file)
+
+        observer, detach = options.get("observer", SILENT), bool(options.get("detach"))
+        return finish(self._ctx, request, observer, take_turn, detach)
+
+    def preview_finish(self, **options: Any) -> FinishPlan:
+        """Return what `finish` would do next, and whether that asks a model: its `--dry-run`."""
+        from xreview_tui.api.options import to_request
+        from xreview_tui.workflow.reviews.finishing import plan_finish
+
+        return plan_finish(self._ctx, to_request(options, "finish", "gate"))
 
     def close(
         self,

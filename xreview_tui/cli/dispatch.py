@@ -26,9 +26,9 @@ Without a command, xreview opens the control room."""
 
 _EXAMPLES = """\
 Examples:
-  xreview start --author claude     Codex reviews the uncommitted change
+  xreview finish --author claude    Codex reviews the task; run it again after fixes
   xreview mark last F-01 resolved   settle a finding
-  xreview gate --close              the blocking review of the whole task
+  xreview start --plan PLAN.md      advice at any time, here on a plan
 
 Exit status: 0 done, 1 the answer is no, 2 refused, 3 the attempt failed, 130 interrupted.
 `xreview COMMAND --help` has each command's options."""

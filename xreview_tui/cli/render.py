@@ -6,7 +6,7 @@ from xreview_tui.cli.output import indented
 from xreview_tui.cli.render_proofs import evidence_lines, refinement_lines
 from xreview_tui.core.diffs import parse
 from xreview_tui.core.findings import place_text
-from xreview_tui.core.standing import Caveat, pass_caveat, step_on
+from xreview_tui.core.standing import Caveat, pass_caveat, round_step
 from xreview_tui.core.steps import Step, decisions_text
 from xreview_tui.core.text import one_line
 from xreview_tui.core.turn_kinds import kind_of
@@ -70,8 +70,6 @@ def _gaps_text(view: ReviewView) -> str:
     gaps = [one_line(gap, _GAP_CHARS).rstrip(".") for gap in view.gaps_in_work[:_GAPS_SHOWN]]
     if more := len(view.gaps_in_work) - len(gaps):
         gaps.append(f"and {more:,} more in `xreview show {view.name}`")
-    if len(view.gaps_in_work) < len(view.not_assessed):
-        gaps.append("evidence that was not supplied")
     return "; ".join(gaps)
 
 
@@ -96,7 +94,7 @@ def verdict_lines(view: ReviewView, with_gaps: bool = True) -> Iterator[str]:
             yield f"  {view.verdict_reason}"
         if view.coverage and view.coverage.unseen:
             yield f"  The reviewer {view.coverage}."
-        if with_gaps and view.verdict == "PASS" and view.not_assessed:
+        if with_gaps and view.verdict == "PASS" and view.gaps_in_work:
             yield f"  Not assessed: {_gaps_text(view)}."
     yield from refinement_lines(view)
     if view.escalate_to_user:
@@ -107,7 +105,7 @@ def verdict_lines(view: ReviewView, with_gaps: bool = True) -> Iterator[str]:
 
 def _caveat_text(view: ReviewView, caveat: Caveat) -> str:
     if caveat.kind == "stale":
-        return f"STALE: {caveat.why}. Run `{step_on(view, 'recheck').command()}`."
+        return f"STALE: {caveat.why}. Run `{round_step(view).command()}`."
     return f"STALE: {caveat.why}." if caveat.kind == "patch" else str(caveat)
 
 

@@ -10,6 +10,7 @@ from xreview_tui.cli.arguments import Args
 from xreview_tui.core.errors import EXIT_FAILED, EXIT_INTERRUPTED, EXIT_NO, EXIT_OK
 from xreview_tui.core.results import GateDenied
 from xreview_tui.core.standing import next_steps
+from xreview_tui.core.steps import Step
 from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.core.views import ReviewView
 
@@ -25,6 +26,7 @@ class Console(Observer):
         self._told: set[str] = set()
         self._next_line = time.monotonic() + _SLOW_SEC
         self._state = ""
+        self.has_waited = False  # for a reviewer, in `finish`
 
     def progress(self, phase: str, done: int, total: int) -> None:
         self._show(f"{phase} files: {done:,} of {total:,}" if done < total else "", _SLOW_SEC)
@@ -33,6 +35,9 @@ class Console(Observer):
         if text not in self._told:
             self._told.add(text)
             output.note(text)
+
+    def step(self, step: Step) -> None:
+        self.has_waited |= step.action in ("wait", "gate", "recheck")
 
     def ended(self, view: ReviewView) -> None:
         output.transient("")
@@ -71,12 +76,17 @@ def run_turn(args: Args, turn: Callable[[Console], ReviewView], debated: str | N
     except Interrupted as interrupt:
         view, status = interrupt.review, EXIT_INTERRUPTED
     except GateDenied as denial:
-        for check in () if args.json else denial.failed:
-            if check.output:
-                output.note(output.indented("\n".join(check.output.rstrip().split("\n")[-40:])))
+        show_failed_checks(args, denial)
         raise
     show_answer(args, view, console, debated)
     return status
+
+
+def show_failed_checks(args: Args, denial: GateDenied) -> None:
+    """Print the end of each failed check's output, unless the JSON will have it."""
+    for check in () if args.json else denial.failed:
+        if check.output:
+            output.note(output.indented("\n".join(check.output.rstrip().split("\n")[-40:])))
 
 
 def exit_status(view: ReviewView) -> int:
@@ -110,6 +120,16 @@ def _lines(view: ReviewView, debated: str | None) -> Iterator[str]:
     if kind_of(view.turn_kind).gives_opinions and not view.failure:
         yield from _opinions(view)
         return
+    yield from answer_lines(view)
+    if view.status == "open":
+        # The verdict's lines have said who decides, and how.
+        steps = [step for step in next_steps(view, debated) if step.action != "decide"]
+        yield from render.step_lines(steps)
+
+
+def answer_lines(view: ReviewView) -> Iterator[str]:
+    """Yield the reviewer's latest answer, the findings that count, and the verdict."""
+    name = view.name
     judged = view.verdict and kind_of(view.turn_kind).gives_verdict
     news = view.news if judged else []
     yield from render.answer_lines(view, [f for f in news if f.outstanding])
@@ -119,10 +139,6 @@ def _lines(view: ReviewView, debated: str | None) -> Iterator[str]:
     if not judged:
         yield from (next(render.finding_lines(f)) for f in view.findings if f.open)
     yield from render.verdict_lines(view)
-    if view.status == "open":
-        # The verdict's lines have said who decides, and how.
-        steps = [step for step in next_steps(view, debated) if step.action != "decide"]
-        yield from render.step_lines(steps)
 
 
 def _opinions(view: ReviewView) -> Iterator[str]:

@@ -42,10 +42,17 @@ class Condition(Struct, frozen=True):
 
 
 def checkpoint_condition(
-    sandboxes: list[str], running: list[str], dead: list[str], handle_of: HandleOf
+    sandboxes: list[str],
+    running: list[str],
+    dead: list[str],
+    handle_of: HandleOf,
+    finish: Step | None = None,
 ) -> Condition:
-    """Return the condition that no sandbox is left, and that no review is running or dead."""
-    step = close_all = Step("close", arguments=("--all",))
+    """Return the condition that no sandbox is left, and that no review is running or dead.
+
+    `finish` is the step that closes them, if they are all the task's own.
+    """
+    step = close_all = finish or Step("close", arguments=("--all",))
     fix = close_all.command()
     if running:
         cause, named = f"Checkpoint {len(sandboxes)}; still running", running
@@ -109,10 +116,10 @@ class WorkFacts:
         return review_id
 
     def next_round(self, latest: GateEvent | None) -> Step:
-        """Return the step that gets this content a verdict, given the deciding round."""
+        """Return the step that gets this content a verdict. It names a review to recheck."""
         if latest and latest.review_id:
-            return Step("recheck", latest.review_id, self.handle_of(latest.review_id))
-        return Step("gate")
+            return Step("finish", latest.review_id, self.handle_of(latest.review_id))
+        return Step("finish")
 
 
 def deciding_round(task: Task, digest: str) -> GateEvent | None:
@@ -125,6 +132,18 @@ def deciding_round(task: Task, digest: str) -> GateEvent | None:
     if rounds and rounds[-1].verdict == "PASS":
         rounds = [event for event in rounds if event.content_digest == digest] or rounds
     return rounds[-1] if rounds else None
+
+
+def repeats_a_fail(latest: GateEvent | None, digest: str, findings: list[Finding]) -> bool:
+    """Whether another round would judge just what the deciding round has failed.
+
+    It would not after an edit, nor once marks since that round have left nothing to object to.
+    """
+    if not latest or (latest.verdict, latest.content_digest) != ("FAIL", digest) or latest.partial:
+        return False
+    if any(marks.stands(finding) or marks.needs_disposition(finding) for finding in findings):
+        return True
+    return not any(entry.at > latest.at for finding in findings for entry in finding.marks)
 
 
 def what_rounds_show(

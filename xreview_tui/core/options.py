@@ -28,7 +28,7 @@ class Option(Struct, frozen=True):
     kind: ValueKind
     help: str
     metavar: str | None = None
-    commands: tuple[str, ...] = ("start",)  # `gate` takes what `start` takes
+    commands: tuple[str, ...] = ("start",)  # `gate` and `finish` take what `start` takes
     agent_may_pass: bool = False
     choices: tuple[str, ...] = ()
     # How several values are given: `--x A --x B`, `--x A B`, or with no flag.
@@ -278,6 +278,6 @@ OPTIONS = (
 
 def options_of(command: str) -> dict[str, Option]:
     """Return the options that a command takes, by name."""
-    if command == "gate":
+    if command in ("gate", "finish"):
         command = "start"
     return {option.name: option for option in OPTIONS if command in option.commands}

@@ -16,7 +16,7 @@ from xreview_tui.core.suggest import Advice, Reason
 from xreview_tui.core.text import one_line
 from xreview_tui.core.trust import Loosening
 from xreview_tui.core.turn_kinds import TurnKind
-from xreview_tui.core.views import Judged, ReportedView
+from xreview_tui.core.views import Judged, ReportedView, ReviewView
 from xreview_tui.core.wording import short_list
 
 
@@ -160,7 +160,7 @@ class Readiness(Struct, frozen=True, kw_only=True):
     def next_step(self) -> Step | None:
         """The one thing to do next about the task. None once it is complete."""
         unmet = (condition.step for condition in self.conditions if not condition.holds)
-        return next(unmet, None if self.completed else Step("complete"))
+        return next(unmet, None if self.completed else Step("finish"))
 
     @property
     def caveats(self) -> list[str]:
@@ -172,6 +172,27 @@ class Readiness(Struct, frozen=True, kw_only=True):
         )
         gaps = (f"Not reviewed: {one_line(gap, 2000)}." for gap in self.not_reviewed)
         return [*gaps, *filter(None, notes)]
+
+
+class Finishing(Struct, frozen=True):
+    """How far `finish` got."""
+
+    completed: bool
+    review: ReviewView | None  # the one that it ran or waits for, or else the deciding gate
+    next: Step | None  # the caller's one step; None once the task is complete
+    waiting: tuple[str, ...] = ()  # a sentence for each thing that stopped it
+    readiness: Readiness | None = None  # of a completed task, with its report and caveats
+
+    @property
+    def needs_fixes(self) -> bool:
+        """Whether the next `finish` gets further only once the gate's findings are dealt with."""
+        has_failed = self.review is not None and self.review.verdict == "FAIL"
+        return (
+            has_failed
+            and self.next is not None
+            and self.next.action == "finish"
+            and not self.next.again
+        )
 
 
 class TaskView(Struct, frozen=True, kw_only=True):

@@ -18,7 +18,7 @@ Mode = Literal["advisory", "gate"]
 CopyMode = Literal["copy", "hardlink"]
 ScopeKind = Literal["uncommitted", "base", "task", "staged", "commit", "paths", "plan"]
 
-NO_EVIDENCE = "no evidence was supplied for"  # how such a gap begins
+NO_EVIDENCE = "no evidence was supplied for"  # how such a gap begins in an older record
 SOLE_MEMBER = "main"
 
 

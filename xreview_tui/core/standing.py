@@ -127,9 +127,23 @@ def next_steps(view: ReviewView, debated: str | None = None) -> list[Step]:
         steps = [replace(again, again=True), step_on(view, "log"), *steps[:1]]
     if view.escalate_to_user:
         steps.insert(0, Step("decide"))
-    if view.status == "open":
+    if view.status == "open" and _is_finishing(view):
+        steps += [step for step in [round_step(view)] if step not in steps]
+    elif view.status == "open":
         steps.append(step_on(view, "close"))
     return steps
+
+
+def _is_finishing(view: ReviewView) -> bool:
+    """Whether `finish` goes on from it: it is a gate of the whole task, with a verdict."""
+    return view.counts_for_completion and not (view.failure or view.escalate_to_user)
+
+
+def round_step(view: ReviewView) -> Step:
+    """Return the step that has the present content judged, after this review."""
+    if not _is_finishing(view):
+        return step_on(view, "recheck")
+    return replace(step_on(view, "finish"), arguments=("--committed",) * view.committed)
 
 
 def _steps_on_answer(view: ReviewView) -> list[Step]:
@@ -143,7 +157,7 @@ def _steps_on_answer(view: ReviewView) -> list[Step]:
     steps = [*evidence, *marks[:1]]
     needs_round = view.stale or any(finding.outstanding for finding in view.findings)
     if needs_round and not view.failure:
-        steps.append(step_on(view, "recheck"))
+        steps.append(round_step(view))
     untried = [finding.id for finding in view.findings if evidence_action(finding) == "prove"]
     if untried and not evidence:
         steps.append(step_on(view, "prove", untried[0]))

@@ -9,8 +9,11 @@ from msgspec import Struct
 Action = Literal[
     "start",
     "gate",
+    "finish",
     "approve",
     "wait",
+    "cancel",
+    "show",
     "findings",
     "log",
     "recheck",
@@ -23,6 +26,7 @@ Action = Literal[
     "apply",
     "decide",
     "close",
+    "check",
     "complete",
 ]
 _DECISIONS = ("task grant-round", "override --reason TEXT", "task abandon --reason TEXT")
@@ -46,6 +50,8 @@ class Step(Struct, frozen=True):
             first, second, third = (f"{program} {decision}" for decision in _DECISIONS)
             return f"{first}, {second}, or {third}"
         name = self.handle or ""
+        if self.action == "finish":  # It finds its review by itself.
+            name = ""
         if not name.isprintable() or "\\" in name:  # A folder whose name cannot be typed.
             return f"{program} close --orphans"
         words = [program, self.action]

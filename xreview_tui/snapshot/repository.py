@@ -1,6 +1,7 @@
 """The few facts about a repository that are read from its files, without starting git."""
 
 import os
+import re
 from pathlib import Path
 
 from xreview_tui.config.roots import has_git
@@ -45,6 +46,17 @@ def branch(root: Path) -> str:
         head = (Git(root).maybe("symbolic-ref", "-q", "HEAD") or b"").strip()
     _, is_branch, name = head.partition(b"refs/heads/")
     return path_text(name) if is_branch else DETACHED
+
+
+def exclude(folder: Path, names: list[str]) -> None:
+    """Add these paths to the info/exclude of a git folder, so that git ignores them."""
+    file = folder / "info" / "exclude"
+    file.parent.mkdir(exist_ok=True)
+    patterns = "".join("/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", name) + "\n" for name in names)
+    with file.open("a+b") as opened:
+        opened.seek(0)
+        has_open_line = opened.read()[-1:] not in (b"", b"\n")
+        opened.write(b"\n" * has_open_line + os.fsencode(patterns))
 
 
 def write_empty_repository(folder: Path, algorithm: str = "sha1") -> None:

@@ -1,5 +1,6 @@
 """How a use case tells a front of its progress, and asks a person to confirm."""
 
+from xreview_tui.core.steps import Step
 from xreview_tui.core.views import ReviewView
 
 
@@ -11,6 +12,9 @@ class Observer:
 
     def notice(self, text: str) -> None:
         """Hear something that the user should know before anything is spent."""
+
+    def step(self, step: Step) -> None:
+        """Hear the step that `finish` is about to take."""
 
     def created(self, review_id: str) -> None:
         """Hear a new review's id."""

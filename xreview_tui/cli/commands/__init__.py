@@ -51,6 +51,10 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "refine": ("gate, prove, fix and recheck in a copy, for one patch", "refine"),
     },
     "Finish": {
+        "finish": (
+            "check, review what is new, close and complete the task",
+            'finish --task "Add refunds"',
+        ),
         "close": ("remove sandboxes; the record stays", "close --orphans"),
         "checkpoint": ("print how many sandboxes are left", "checkpoint"),
         "check": ("say whether the task could complete", "check"),
@@ -95,7 +99,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
     },
 }
 COMMANDS = {name: entry for section in SECTIONS.values() for name, entry in section.items()}
-DAILY = ("start", "findings", "prove", "fix", "mark", "recheck", "gate", "close", "complete")
+DAILY = ("finish", "start", "findings", "prove", "fix", "apply", "mark")
 
 
 def configure_command(parser: ArgumentParser, name: str) -> None:

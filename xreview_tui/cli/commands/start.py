@@ -1,8 +1,8 @@
 """start: review a change, paths or a plan."""
 
 from argparse import ArgumentParser
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
 
 from xreview_tui.api import Project
 from xreview_tui.cli import output
@@ -16,9 +16,11 @@ from xreview_tui.core.results import Preview
 from xreview_tui.core.views import ReviewView
 from xreview_tui.core.wording import counted, short_list, size_text
 
+T = TypeVar("T")
+
 
 def add_start_flags(parser: ArgumentParser) -> None:
-    """Add the flags that `start` and `gate` share."""
+    """Add the flags that `start`, `gate` and `finish` share."""
     add_options(parser, "start")
     about = "show what would be sent, and spend nothing"
     parser.add_argument("--dry-run", action="store_true", help=about)
@@ -42,14 +44,19 @@ def run(project: Project, args: Args) -> int:
 
     def start(console: Console) -> ReviewView:
         options["observer"] = console
-        while True:
-            try:
-                return project.start(mode=args.mode, **options)
-            except XreviewError as refusal:
-                if args.json or not _ask_and_amend(project, options, refusal):
-                    raise
+        return amending(project, args, options, lambda: project.start(mode=args.mode, **options))
 
     return run_turn(args, start)
+
+
+def amending(project: Project, args: Args, options: dict[str, Any], call: Callable[[], T]) -> T:
+    """Return the call's result. While a person can add what it is refused for, try again."""
+    while True:
+        try:
+            return call()
+        except XreviewError as refusal:
+            if args.json or not _ask_and_amend(project, options, refusal):
+                raise
 
 
 def _ask_and_amend(project: Project, options: dict[str, Any], refusal: XreviewError) -> bool:

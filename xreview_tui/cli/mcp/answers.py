@@ -5,8 +5,12 @@ from collections.abc import Sequence
 from pydantic import BaseModel, ConfigDict, Field
 
 from xreview_tui.core import standing
+from xreview_tui.core.results import Finishing
 from xreview_tui.core.steps import Step
 from xreview_tui.core.views import FindingView, ReviewView
+
+_FIX_THEN_FINISH = "Fix each finding, or call prove, debate or mark. Then call finish."
+_ESCALATED = "Call close, stop, and give the user the dispute_summary word for word."
 
 
 class _Part(BaseModel):
@@ -94,6 +98,7 @@ class Readiness(_Part):
 
 class Answer(BaseModel):
     running: bool = Field(default=False, description="There is no result yet: call `wait`.")
+    completed: bool | None = Field(default=None, description="From `finish`: the task is done.")
     review: Review | None = None
     findings: list[Finding] = []
     settled: list[Headline] = []
@@ -120,6 +125,30 @@ def of_review(view: ReviewView, findings: Sequence[FindingView] | None = None) -
     return answer
 
 
+def of_finishing(done: Finishing) -> Answer:
+    """Answer with how far `finish` got, what waits, and the one next step."""
+    answer = Answer()
+    if done.review and not done.review.running:
+        answer = of_review(done.review)
+    answer.completed, answer.next = done.completed, ""
+    if done.readiness:
+        answer.readiness = Readiness.model_validate(done.readiness)
+    if step := done.next:
+        advice = f"Next: `{step.command()}`."
+        if done.needs_fixes:
+            advice = _FIX_THEN_FINISH
+        elif step.action == "mark":
+            advice = "Fix each finding, or call mark. Then call finish."
+        elif step.action == "wait":
+            advice = "Call finish once it has ended and is closed, or tell the user."
+        elif step.action == "approve":
+            advice = f"Stop, and ask the user to run `{step.command()}`."
+        elif step.action == "decide":
+            advice = _ESCALATED
+        answer.next = " ".join([*done.waiting, advice])
+    return answer
+
+
 def _next(view: ReviewView) -> str:
     """Return the review's caveat, if it has one, and what to do next."""
     return f"{standing.caveat(view) or ''} {_advice(view)}".strip()
@@ -138,13 +167,16 @@ def _advice(view: ReviewView) -> str:
         case Step(action="approve"):
             return f"Stop, and ask the user to run `{step.command()}`."
         case Step(action="decide"):
-            return "Call close, stop, and give the user the dispute_summary word for word."
+            return _ESCALATED
         case Step(action="apply", findings=()):
             return f"A patch waits. Ask the user to run `{step.command()}`."
         case Step(action="apply" | "fix"):
             return "Read each test and patch. Edit the code yourself, then call recheck."
         case Step(action="close"):
             return "Call close."
-    if any(finding.outstanding for finding in view.findings):
+    is_open = any(finding.outstanding for finding in view.findings)
+    if standing.round_step(view).action == "finish":
+        return _FIX_THEN_FINISH if is_open or view.verdict == "FAIL" else "Call finish."
+    if is_open:
         return "Fix each finding and call recheck; or call prove, debate or mark. Then call close."
     return "Call recheck."

@@ -14,6 +14,7 @@ from xreview_tui.api import Observer
 from xreview_tui.cli.mcp.answers import Answer
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.results import GateDenied
+from xreview_tui.core.steps import Step
 from xreview_tui.core.text import printable
 from xreview_tui.core.views import ReviewView
 from xreview_tui.diagnostics import report_crash
@@ -21,7 +22,7 @@ from xreview_tui.diagnostics import report_crash
 PATIENCE_SEC = 22.0  # Copilot gives up on a call after 30 s, and is the first to.
 _MARGIN = 0.9  # A wait for a reviewer ends in time to say which review it was.
 _CHECK_OUTPUT = 4000
-_CONFINED = "Checks run confined here. If one needs the network, run `xreview gate` in a shell."
+_CONFINED = "Checks run confined here. If one needs the network, run `xreview finish` in a shell."
 
 
 class Call(Observer):
@@ -30,6 +31,7 @@ class Call(Observer):
     def __init__(self) -> None:
         self._deadline = time.monotonic() + PATIENCE_SEC * _MARGIN
         self.is_cancelled = False
+        self.begins_a_turn = False  # `finish` may also just wait for one
         self.stop_turn: Callable[[], object] | None = None  # if it has started one
 
     def seconds_left(self) -> float:
@@ -45,6 +47,10 @@ class Call(Observer):
 
     def notice(self, text: str) -> None:
         self.require_wanted()
+
+    def step(self, step: Step) -> None:
+        self.require_wanted()
+        self.begins_a_turn |= step.action in ("gate", "recheck")
 
     def created(self, review_id: str) -> None:
         self.require_wanted()

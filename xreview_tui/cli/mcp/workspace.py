@@ -1,4 +1,8 @@
-"""Finding the project of a Cursor window. Cursor starts the user's own servers in their home."""
+"""Finding the project that a client works in now, which need not be where its server started.
+
+Cursor starts the user's own servers in their home. Claude Code keeps its servers when it enters a
+worktree, and sends no notice of that, so the client is asked on every call.
+"""
 
 import os
 import warnings
@@ -15,14 +19,25 @@ _HINT = "Run `xreview -C FOLDER` in a shell, or `xreview install cursor --projec
 
 
 def open_folders(session: ServerSession) -> list[str]:
-    """Return the client's roots, or else the folders that Cursor names in a variable."""
+    """Return the client's roots, if it can tell them."""
     able = session.client_capabilities
     if able and able.roots is not None and session.can_send_request:
         with warnings.catch_warnings(action="ignore"):  # Later protocols drop the request.
             roots = from_thread.run(session.list_roots).roots
-        if roots:
-            return [unquote(urlsplit(str(root.uri)).path) for root in roots]
-    return os.environ.get("WORKSPACE_FOLDER_PATHS", "").split(",")
+        return [unquote(urlsplit(str(root.uri)).path) for root in roots]
+    return []
+
+
+def project_of(client: str, directory: str, folders: list[str]) -> str:
+    """Return the folder for one call, given the server's -C and the client's roots."""
+    if is_named(directory):
+        return directory
+    if "cursor" in client.lower():
+        return _only_project(folders or os.environ.get("WORKSPACE_FOLDER_PATHS", "").split(","))
+    # The first root is where it works. The others are folders that it may also read.
+    if folders and os.path.isdir(folders[0]) and not _is_home(folders[0]):
+        return folders[0]
+    return directory
 
 
 def _is_home(folder: str) -> bool:
@@ -34,7 +49,7 @@ def is_named(directory: str) -> bool:
     return directory != "." and os.path.isdir(directory) and not _is_home(directory)
 
 
-def only_project(folders: list[str]) -> str:
+def _only_project(folders: list[str]) -> str:
     """Return the one project among the open folders, or refuse: a guess could pass another."""
     projects = {find_root(folder): folder for folder in folders if os.path.isdir(folder)}
     if len(projects) > 1:

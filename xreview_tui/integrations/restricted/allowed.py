@@ -28,6 +28,7 @@ COMMANDS = {
     "debate": "id issue position position_file",
     "doctor": "reviewer",
     "findings": "id open register",
+    "finish": "dry_run",
     "fix": "id findings",
     "gate": "dry_run",
     "list": "open all closed",

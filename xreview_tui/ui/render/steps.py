@@ -19,8 +19,6 @@ _WAYS: dict[Action, WayForward] = {
     "mark": "go to the finding",
     "decide": "decide",
     "start": "review the plan",
-    "recheck": "recheck",
-    "gate": "start the gate",
 }
 
 
@@ -28,4 +26,10 @@ def way_forward(condition: Condition) -> WayForward | None:
     """Return what Enter does on a condition that is not met."""
     if condition.basis == "block_stands":  # A person can settle it, and needs no new round.
         return "go to the finding"
-    return _WAYS[condition.step.action] if condition.step else None
+    if condition.step is None:
+        return None
+    if condition.step.action != "finish":
+        return _WAYS[condition.step.action]
+    if condition.name == "checkpoint":
+        return "go to the review"
+    return "recheck" if condition.step.review_id else "start the gate"

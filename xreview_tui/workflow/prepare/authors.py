@@ -13,6 +13,7 @@ from xreview_tui.runtime.caller import model_set_for
 from xreview_tui.snapshot.git import Git
 from xreview_tui.snapshot.policy import is_output
 from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.tasks.lifecycle import reviews_of
 
 
 def _families(ctx: Context, names: tuple[str, ...]) -> list[str]:
@@ -83,6 +84,15 @@ def authors_found(ctx: Context, scope: Scope, task: Task | None) -> list[str]:
     return [*sorted(trailers), *([] if scope.commit else _last_writer(ctx))]
 
 
+def _has_named_itself(ctx: Context, task: Task | None) -> bool:
+    """Whether the calling session has a review in the task, for which it said who it is."""
+    reviews = reviews_of(ctx, task) if task and task.id else []
+    owner = ctx.caller.owner() if reviews else None
+    return any(
+        owner and review.owner.same_as(owner) and review.request.authors for review in reviews
+    )
+
+
 def authors_of(
     ctx: Context, named: tuple[str, ...], scope: Scope, task: Task | None, of_one_commit: bool
 ) -> tuple[str, ...]:
@@ -91,10 +101,11 @@ def authors_of(
     if of_one_commit and scope.commit:
         families = [*_families(ctx, named), *sorted(_coauthors(ctx, "-n1", scope.commit))]
     if not families:
-        require_known_caller(ctx, named)
+        if of_one_commit or not _has_named_itself(ctx, task):
+            require_known_caller(ctx, named)
         families = authors_named(ctx, named)
-        if task and ctx.actor.kind == "person" and not families:
-            families = list(task.authors)  # A person is asked once per task.
+        if task and not families and (ctx.actor.kind == "person" or not of_one_commit):
+            families = list(task.authors)
         # Commits say nothing of who made the edits since, so only a person can leave it at that.
         if not of_one_commit and (families or ctx.actor.kind == "person"):
             families += authors_found(ctx, scope, task)

@@ -163,8 +163,6 @@ def _notices(turn: TurnInput) -> list[str]:
     notices = []
     if hidden := [str(item) for item in turn.withheld if item.changed]:
         notices.append(f"Changed, but withheld from the reviewer: {short_list(hidden)}.")
-    if turn.missing:
-        notices.append(f"The gate has no evidence for: {'; '.join(turn.missing)}.")
     notices += [f"Not covered: {gap}." for gap in turn.left_out]
     if turn.request.mode == "gate" and (turn.scope.kind != "task" or turn.scope.partial):
         notices.append(

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from xreview_tui import clock
 from xreview_tui.core.actors import Actor
 from xreview_tui.core.gate import GateEvent, Task, gate_state
-from xreview_tui.core.reviews import Closure, Review, Turn
+from xreview_tui.core.reviews import Closure, Request, Review, Scope, Turn
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.observer import Observer
 from xreview_tui.workflow.prepare.authors import authors_found, authors_named
@@ -15,17 +16,26 @@ from xreview_tui.workflow.prepare.unconfirmed import unconfirmed_findings
 from xreview_tui.workflow.queries.records import Record
 from xreview_tui.workflow.tasks import checks, lifecycle
 from xreview_tui.workflow.tasks.gate_scope import task_and_scope, work_for
+from xreview_tui.workflow.tasks.remembered import with_remembered
 from xreview_tui.workflow.tasks.reuse import change_id_of, reusable_pass
+from xreview_tui.workflow.tasks.work import Work
 from xreview_tui.workflow.turns.launch import require_gate_free
 
 
-def carry(
-    ctx: Context, review: Review, save_new: Callable[[Context, Review], Review], observer: Observer
-) -> Review | None:
-    """Record `review` as closed, with a PASS carried from an earlier one. None if none applies."""
-    request, work = review.request, work_for(ctx, review.request)
+class Carriable(Struct, frozen=True):
+    """A PASS that applies to some work, with that work's task, scope and authors."""
+
+    task: lifecycle.FoundTask
+    scope: Scope
+    source: Record
+    turn: Turn
+    authors: tuple[str, ...]
+
+
+def pass_to_carry(work: Work, request: Request) -> Carriable | None:
+    """Return the PASS that `carry` would take over, if there is one. It changes nothing."""
+    ctx = work.ctx
     task, scope = task_and_scope(work, request)
-    require_gate_free(ctx, task)
     if not scope or scope.partial or not (found := reusable_pass(work, task)):
         return None
     if any(said.blocks for said in unconfirmed_findings(ctx, task)):
@@ -35,6 +45,19 @@ def carry(
     authors = tuple(dict.fromkeys((*task.authors, *source.review.authors, *present)))
     if any(a.started.family in authors for a in source.final_attempts(turn).values()):
         return None
+    return Carriable(task, scope, source, turn, authors)
+
+
+def carry(
+    ctx: Context, review: Review, save_new: Callable[[Context, Review], Review], observer: Observer
+) -> Review | None:
+    """Record `review` as closed, with a PASS carried from an earlier one. None if none applies."""
+    request, work = review.request, work_for(ctx, review.request)
+    if not (found := pass_to_carry(work, request)):
+        return None
+    task, scope, source, turn = found.task, found.scope, found.source, found.turn
+    require_gate_free(ctx, task)
+    request = with_remembered(ctx, task, request, scope)
     task = lifecycle.seen_with(task, work)
     # The PASS rested on its review's checks too, and the base may have broken them.
     request = replace(
@@ -71,7 +94,7 @@ def carry(
             closure=Closure(now, ctx.actor, reason="it needed no sandbox"),
             scope=scope,
             title=source.review.title,
-            authors=authors,
+            authors=found.authors,
             reviewer=source.review.reviewer,
         )
         review = save_new(ctx, review)

@@ -4,26 +4,33 @@ import os
 
 from msgspec.structs import replace
 
+from xreview_tui.core.completion import deciding_round, what_rounds_show
 from xreview_tui.core.debate import require_debatable
 from xreview_tui.core.errors import XreviewError, over_limit_error
+from xreview_tui.core.gate import standing_blocks
 from xreview_tui.core.redaction import redact_with
-from xreview_tui.core.reviews import Request
+from xreview_tui.core.reviews import Brief, Request, Review
 from xreview_tui.core.views import ReviewView
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.observer import SILENT, Observer
 from xreview_tui.workflow.prepare import scopes
 from xreview_tui.workflow.prepare.assignments import assign
 from xreview_tui.workflow.prepare.authors import authors_found, authors_named, require_known_caller
-from xreview_tui.workflow.prepare.plan import plan_turn, run_checks
+from xreview_tui.workflow.prepare.plan import TurnPlan, plan_turn, run_checks
 from xreview_tui.workflow.prepare.reviewer_choice import (
     choose,
     family_rule,
 )
 from xreview_tui.workflow.prepare.turn_input import TurnRequest
-from xreview_tui.workflow.queries.lookup import get_finding
+from xreview_tui.workflow.queries.lookup import get_finding, review_of_sandbox
+from xreview_tui.workflow.queries.records import Record
 from xreview_tui.workflow.queries.review_view import view
+from xreview_tui.workflow.queries.verify import deciding_problems
+from xreview_tui.workflow.reviews.closing import close_locked
 from xreview_tui.workflow.tasks import trust
 from xreview_tui.workflow.tasks.budget import require_budget
+from xreview_tui.workflow.tasks.lifecycle import findings_of
+from xreview_tui.workflow.tasks.remembered import with_remembered
 from xreview_tui.workflow.turns.later_turns import (
     begin_on_last_snapshot,
     followed,
@@ -47,10 +54,13 @@ def sync(ctx: Context, name: str, observer: Observer = SILENT) -> ReviewView:
     return view(ctx, record.review)
 
 
-def recheck(ctx: Context, name: str, new: Request, observer: Observer = SILENT) -> ReviewView:
+def recheck(
+    ctx: Context, name: str, new: Request, observer: Observer = SILENT, always: bool = False
+) -> ReviewView:
     """Take a new snapshot, and ask for a new verdict.
 
-    The checks and authors of `new` add to the review's own. Its claims and evidence replace them.
+    The checks and authors of `new` add to the review's own. Its brief, claims and evidence replace
+    them. Content that has passed goes to no model, unless there is a question or `always` is set.
     """
     trust.load_for(ctx, new)
     with locked(ctx, name) as (record, lock):
@@ -68,6 +78,12 @@ def recheck(ctx: Context, name: str, new: Request, observer: Observer = SILENT) 
             refine=None,
             overlay=(),
         )
+        if task and not task_has_ended(record):
+            later = with_remembered(ctx, task, replace(request, brief=new.brief), scope)
+            is_given = new.brief != Brief()
+            request = replace(
+                request, checks=later.checks, brief=later.brief if is_given else old.brief
+            )
         joins = task_has_ended(record)  # Then it becomes part of the present task.
         # Whoever made the fixes is an author too.
         if not review.owner.same_as(ctx.caller.owner()):
@@ -82,6 +98,18 @@ def recheck(ctx: Context, name: str, new: Request, observer: Observer = SILENT) 
         )
         plan = plan_turn(ctx, asked, request, scope, task, review, choice, observer)
         assert plan.snapshot
+        wants_answer = always or new.whole or new.question or new.prove or authors != review.authors
+        if not wants_answer and (passed := _passing_review(ctx, record, plan)):
+            if set(request.checks) - set(old.checks):
+                run_checks(ctx, plan, observer)
+                ctx.ledger.update_review(review.uid, request=replace(old, checks=request.checks))
+            observer.notice(
+                f"This content has passed in {passed.handle}, so no model is asked. "
+                "--question asks one all the same."
+            )
+            if new.close:
+                close_locked(ctx, review)
+            return view(ctx, passed)
         # Within its task a change may shrink to nothing. That is no way to pass unseen work.
         if joins or any(item.changed for item in plan.input.withheld):
             scopes.require_content(scope, plan.snapshot, request)
@@ -97,6 +125,25 @@ def recheck(ctx: Context, name: str, new: Request, observer: Observer = SILENT) 
         with reopened(ctx, review, task) as review:
             hand_to_supervisor(ctx, review, lock, begin_turn(ctx, review, plan, observer))
     return view(ctx, review)
+
+
+def _passing_review(ctx: Context, record: Record, plan: TurnPlan) -> Review | None:
+    """Return the review whose PASS stands for just what this recheck would send, if any."""
+    assert plan.snapshot
+    review, last, task, digest = record.review, record.judged, plan.input.task, plan.snapshot.digest
+    if not (last and last.verdict) or plan.input.scope.external:
+        return None
+    if not (task and review.gives_rounds):
+        is_same = (last.snapshot.content_digest, review.scope) == (digest, plan.input.scope)
+        return review if is_same and record.verdict_of(last) == "PASS" else None
+    if not task.id and record.task and record.task.status == "completed":
+        task = record.task  # No other has begun since.
+    blocks = standing_blocks(findings_of(ctx, task))
+    problems = deciding_problems(ctx, task, digest)
+    latest = deciding_round(task, digest)
+    if not latest or what_rounds_show(task, blocks, digest, problems, str)[0] != "pass":
+        return None
+    return review_of_sandbox(ctx, latest.review_id or "")
 
 
 def ask(

@@ -44,6 +44,7 @@ from xreview_tui.workflow.reviews.carry import carry
 from xreview_tui.workflow.tasks import lifecycle, trust
 from xreview_tui.workflow.tasks.budget import require_budget
 from xreview_tui.workflow.tasks.gate_scope import task_and_scope, work_for
+from xreview_tui.workflow.tasks.remembered import with_remembered
 from xreview_tui.workflow.tasks.report_file import reserve_report
 from xreview_tui.workflow.turns.launch import begin_turn, hand_to_supervisor, require_gate_free
 
@@ -60,6 +61,7 @@ def start(ctx: Context, request: Request, observer: Observer = SILENT) -> Review
             return view(ctx, carried)
         observer.notice("No PASS covers this change, so a reviewer is asked.")
     plan, authors = _plan(ctx, request, observer, reserves=True)
+    request = plan.input.request
     review = replace(
         _proposed(ctx, request, plan.input.scope, authors),
         title=review_title(request.brief, plan.input.scope, ctx.branch(), plan.input.diff),
@@ -189,6 +191,7 @@ def _plan(
     if proposal:
         authors = proposal.authors
     else:
+        request = with_remembered(ctx, task, request, scope)
         authors = authors_of(ctx, request.authors, scope, task, request.is_about_one_commit)
     if request.goes_on_to_proofs:
         from xreview_tui.workflow.proofs.planning import with_fixer

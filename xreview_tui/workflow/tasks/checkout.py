@@ -23,7 +23,7 @@ from xreview_tui.runtime.command import run_command
 from xreview_tui.runtime.confinement import find_confinement
 from xreview_tui.snapshot.content import Content
 from xreview_tui.snapshot.git import SUBMODULE, Git
-from xreview_tui.snapshot.repository import common_dir
+from xreview_tui.snapshot.repository import common_dir, exclude
 from xreview_tui.snapshot.survey import survey
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries import content
@@ -61,9 +61,12 @@ def differing_paths(old: Content, new: Content) -> list[str]:
 
 @contextmanager
 def checkout_of(
-    ctx: Context, wanted: Content, commit: str | None, shell: Shell
+    ctx: Context, wanted: Content, commit: str | None, shell: Shell, for_advice: bool = False
 ) -> Iterator[Checkout]:
-    """Provide a place in which a check finds exactly this content, or raise GateDenied."""
+    """Provide a place in which a check finds exactly this content, or raise GateDenied.
+
+    `for_advice` does without the mount, unless Python's imports may lead back to the project.
+    """
     dirty = differing_paths(wanted, content.present(ctx)) if commit else []
     if not commit or not dirty:
         yield Checkout(ctx.root, ctx.root)
@@ -82,10 +85,10 @@ def checkout_of(
                 f"{short_list(copied)}.",
                 "Install the project as editable (pip install -e .), or commit them.",
             )
-        _exclude(folder, packages)
+        exclude(folder / ".git", packages)  # Whichever rule ignores them in the project.
         if mounted := _mounted(ctx, folder, packages, shell):
             yield mounted
-        elif code := [path for path in dirty if not _NOTE.fullmatch(path)]:
+        elif code := _within_reach(dirty, packages, for_advice):
             raise _denied(
                 "Without bubblewrap, a check could use these in place of what is committed: "
                 f"{short_list(code)}."
@@ -93,6 +96,14 @@ def checkout_of(
         else:
             _link(ctx.root, folder, packages)
             yield apart
+
+
+def _within_reach(dirty: list[str], packages: list[str], for_advice: bool) -> list[str]:
+    """Return the project's edited files that a check in an unmounted checkout might use."""
+    if not for_advice:
+        return [path for path in dirty if not _NOTE.fullmatch(path)]
+    has_environment = packages or os.environ.keys() & {"VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONPATH"}
+    return [path for path in dirty if has_environment and path.endswith(".py")]
 
 
 def _denied(cause: str, hint: str = _STASH) -> GateDenied:
@@ -116,13 +127,6 @@ def _check_out(source: Path, commit: str, folder: Path, *options: str) -> None:
 def _has_room(folder: Path, name: str) -> bool:
     """Whether the checkout lacks this path, and no link of the commit's leads it elsewhere."""
     return not os.path.lexists(folder / name) and (folder / name).resolve() == folder / name
-
-
-def _exclude(folder: Path, names: list[str]) -> None:
-    """Have git ignore these paths in the checkout, whichever rule does that in the project."""
-    patterns = "".join("/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", name) + "\n" for name in names)
-    (folder / ".git/info").mkdir(exist_ok=True)
-    (folder / ".git/info/exclude").write_bytes(os.fsencode(patterns))
 
 
 def _link(root: Path, folder: Path, names: list[str]) -> None:

@@ -5,10 +5,12 @@ import shlex
 import shutil
 from contextvars import ContextVar
 from functools import partial
+from hashlib import sha256
 
 import msgspec
 from msgspec.structs import replace
 
+from xreview_tui.config.roots import PROJECT_CONFIG
 from xreview_tui.core.gate import FailedChecks, Task, check_name
 from xreview_tui.core.proofs import SHELL_CANNOT_RUN
 from xreview_tui.core.redaction import redact
@@ -20,6 +22,7 @@ from xreview_tui.core.text import one_line
 from xreview_tui.core.wording import short_list
 from xreview_tui.runtime.command import run_command
 from xreview_tui.snapshot.content import Content
+from xreview_tui.snapshot.git import GitError
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.observer import Observer
 from xreview_tui.workflow.queries import content
@@ -88,10 +91,13 @@ def run_checks(
             ctx.ledger.save_task(saved if is_typo else replace(saved, failed_checks=record))
     if failed:
         check, result = next(iter(failed.items()))
+        advice = _advice(ctx, task, check, result, commit)
+        if whole and _fails_on_base(ctx, task, check, result, observer):
+            advice = _way_out(ctx, task, check)
         raise GateDenied(
             "checks_untrusted" if result.status == "untrusted" else "check_failed",
             f"The gate fails, and no round was used. {summary}",
-            _advice(ctx, task, check, result, commit),
+            advice,
             tuple(results.values()),
         )
     return tuple(results.values())
@@ -106,7 +112,7 @@ def _advice(ctx: Context, task: Task, check: Check, result: CheckResult, commit:
             f"`{result.name}` is the base's check, which this change drops or alters. That takes a "
             "person: `xreview trust`, or for CI its name in the setting gate.dropped_checks."
         )
-    advice = "Fix that, then run the gate again."
+    advice = "Fix that, then run the command again."
     if check in task.failing:
         drop = "`xreview task drop-checks --reason TEXT`"
         advice += f" It runs until it passes, or a person runs {drop}."
@@ -116,6 +122,42 @@ def _advice(ctx: Context, task: Task, check: Check, result: CheckResult, commit:
             "With the rest stashed (git stash -u), it runs in the project."
         )
     return advice
+
+
+def _fails_on_base(
+    ctx: Context, task: Task, check: Check, result: CheckResult, observer: Observer
+) -> bool:
+    """Whether the check ends with the same failure in a clean checkout of the task's base.
+
+    It runs there once for each base. False if that cannot be tried.
+    """
+    base = task.start.earliest
+    if result.status != "failed" or not base or task.base_unknown:
+        return False
+    key = sha256(f"{base} {check.command}".encode(errors="replace")).hexdigest()
+    if (code := ctx.ledger.fact(ctx.project_id, "check_on_base", key, int)) is None:
+        try:
+            at_base = content.committed(ctx, base)
+            with checkout_of(ctx, at_base, base, SHELL.get(), for_advice=True) as checkout:
+                observer.notice(f"Running it on the task's base too: {result.name}")
+                code = _run(ctx, check, at_base, checkout).exit_code or 0
+        except (GateDenied, GitError):  # The check's own failure is what has to be reported.
+            return False
+        ctx.ledger.save_fact(ctx.register(), "check_on_base", key, code)
+    return code == result.exit_code
+
+
+def _way_out(ctx: Context, task: Task, check: Check) -> str:
+    """Return what to do about a check that fails on the base too."""
+    drop = "run `xreview task drop-checks --reason TEXT`"
+    if check in project_checks(ctx, task)[0]:
+        drop = f"take it out of {PROJECT_CONFIG} and run `xreview trust`"
+    elif check in standing_checks(None, ()):
+        drop = f"take it out of their config.toml and {drop}"
+    return (
+        f"It fails on the task's base ({(task.start.earliest or '')[:10]}) too, in a clean "
+        f"checkout, so this change may not be the cause. Fix it here, or a person can {drop}."
+    )
 
 
 def _has_started(ctx: Context, check: Check, result: CheckResult) -> bool:

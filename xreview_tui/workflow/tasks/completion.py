@@ -22,7 +22,12 @@ from xreview_tui.workflow.queries import content
 from xreview_tui.workflow.queries.verify import deciding_problems
 from xreview_tui.workflow.tasks import lifecycle
 from xreview_tui.workflow.tasks.report import render_report
-from xreview_tui.workflow.tasks.report_file import report_path, reserve_report, write_report
+from xreview_tui.workflow.tasks.report_file import (
+    keep_out_of_git_status,
+    report_path,
+    reserve_report,
+    write_report,
+)
 from xreview_tui.workflow.tasks.work import Work
 from xreview_tui.workflow.tasks.work_facts import ProjectFacts
 from xreview_tui.workflow.tasks.workspaces import remove_stray_workspaces
@@ -36,7 +41,7 @@ def _completed_with(ctx: Context, digest: str) -> Task | None:
     return next((task for task in done if task.content_digest == digest), None)
 
 
-def _task_for(work: Work) -> Task:
+def task_for(work: Work) -> Task:
     """Return the work's open task, or the one that it completed, or else an unsaved one."""
     task = lifecycle.current_task(work.ctx, work)
     return task if task.id else _completed_with(work.ctx, work.digest) or task
@@ -52,7 +57,7 @@ def _unfinished(ctx: Context, task: Task) -> tuple[list[str], list[str]]:
     return running, dead
 
 
-def _assess(work: Work, task: Task) -> Readiness:
+def assess(work: Work, task: Task) -> Readiness:
     """Judge the work and its task by the three conditions."""
     ctx, digest = work.ctx, work.digest
     names = [well_formed(name) for name in sandbox_names(str(ctx.root))]
@@ -60,8 +65,13 @@ def _assess(work: Work, task: Task) -> Readiness:
     late = ctx.ledger.opened_after_completion(ctx.project_id, task.branch)
     problems = deciding_problems(ctx, task, digest)
     facts = ProjectFacts(work, task)
+    running, dead = _unfinished(ctx, task)
+    finish = None
+    if left := {*names, *running, *dead}:
+        own = {review.review_id for review in lifecycle.reviews_of(ctx, task)}
+        finish = facts.finish if left <= own else None
     conditions = [
-        checkpoint_condition(names, *_unfinished(ctx, task), facts.handle_of),
+        checkpoint_condition(names, running, dead, facts.handle_of, finish),
         findings_condition(list({f.key: f for f in (*findings, *late)}.values()), facts.handle_of),
         gate_condition(task, findings, digest, problems, facts),
     ]
@@ -101,7 +111,7 @@ def _not_reviewed(ctx: Context, task: Task, digest: str) -> list[str]:
 def check(ctx: Context) -> Readiness:
     """Return whether the working tree's task could complete. It reads the whole project."""
     work = Work(ctx)
-    return _assess(work, _task_for(work))
+    return assess(work, task_for(work))
 
 
 def check_for_hook(work: Work, task: lifecycle.FoundTask) -> Readiness:
@@ -109,7 +119,7 @@ def check_for_hook(work: Work, task: lifecycle.FoundTask) -> Readiness:
 
     What is pushed may be an earlier task's, while the next task is already open.
     """
-    return _assess(work, _completed_with(work.ctx, work.digest) or task)
+    return assess(work, _completed_with(work.ctx, work.digest) or task)
 
 
 def record_skip(work: Work, task: lifecycle.FoundTask, readiness: Readiness) -> None:
@@ -134,8 +144,8 @@ def complete(ctx: Context) -> Readiness:
             work = Work(ctx)
         digest, head = work.digest, work.tip  # Read before the ledger is locked.
         with ctx.ledger.writing():
-            task = _task_for(work)
-            readiness, path = _assess(work, task), report_path(ctx, task)
+            task = task_for(work)
+            readiness, path = assess(work, task), report_path(ctx, task)
             if not readiness.ok:
                 return readiness
             remove_stray_workspaces(ctx)
@@ -151,6 +161,7 @@ def complete(ctx: Context) -> Readiness:
                 )
             if path and (is_new or not path.exists()):
                 write_report(path, task.report or "")
+                keep_out_of_git_status(ctx, path)
     return replace(
         readiness, completed=True, task_id=task.id, report=path and well_formed(str(path))
     )

@@ -2,6 +2,7 @@
 
 import codecs
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from xreview_tui.config.files import write_atomically
@@ -9,6 +10,8 @@ from xreview_tui.config.roots import REPORT
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.gate import Task
 from xreview_tui.core.text import path_text
+from xreview_tui.snapshot.git import Git
+from xreview_tui.snapshot.repository import common_dir, exclude
 from xreview_tui.workflow.context import Context
 
 BEGIN, END = "<!-- xreview:begin -->", "<!-- xreview:end -->"
@@ -70,3 +73,13 @@ def write_report(path: Path, report: str) -> None:
             f"Cannot write {path}: {error}.",
             "Move it aside, then complete again.",
         ) from error
+
+
+def keep_out_of_git_status(ctx: Context, path: Path) -> None:
+    """List the report in the repository's info/exclude, unless git tracks or ignores it already."""
+    name = path.relative_to(ctx.root).as_posix()
+    if not (folder := common_dir(ctx.root)):
+        return
+    if Git(ctx.root).run("ls-files", "--others", "--exclude-standard", "--", f":(literal){name}"):
+        with suppress(OSError):  # With a read-only .git the report shows, and is no less complete.
+            exclude(folder, [name])

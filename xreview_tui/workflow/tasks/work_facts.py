@@ -15,7 +15,6 @@ from xreview_tui.workflow.queries.lookup import handle_of
 from xreview_tui.workflow.queries.records import read_record
 from xreview_tui.workflow.tasks.base_settings import project_table_at
 from xreview_tui.workflow.tasks.lifecycle import reviews_of
-from xreview_tui.workflow.tasks.reuse import reusable_pass
 from xreview_tui.workflow.tasks.work import Work
 
 
@@ -63,12 +62,17 @@ class ProjectFacts(WorkFacts):
     def handle_of(self, review_id: str) -> str:
         return handle_of(self._ctx, review_id)
 
+    @cached_property
+    def finish(self) -> Step:
+        """The `finish` of this work, which for a commit may not be that of the working tree."""
+        work = self._work
+        if work.commit and content.present(self._ctx).digest() != work.digest:
+            return Step("finish", arguments=("--committed",))
+        return Step("finish")
+
     def next_round(self, latest: GateEvent | None) -> Step:
-        ctx, work = self._ctx, self._work
-        of_commit = work.commit is not None and content.present(ctx).digest() != work.digest
-        flags = ("--committed",) if of_commit else ()
-        if reusable_pass(work, self._task):
-            return Step("gate", arguments=(*flags, "--reuse"))
+        ctx = self._ctx
         review = latest and ctx.ledger.review_named(ctx.project_id, latest.review_id or "")
-        fits = review and not review.scope.partial and review.request.committed == of_commit
-        return super().next_round(latest) if fits else Step("gate", arguments=flags)
+        if not review or review.scope.partial or review.request.committed or self.finish.arguments:
+            return self.finish
+        return super().next_round(latest)

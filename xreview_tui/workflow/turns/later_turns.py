@@ -97,8 +97,8 @@ def reopened(ctx: Context, review: Review, task: Task | None = None) -> Iterator
             )
         sandbox.path.mkdir(mode=0o700, exist_ok=True)
         task_id = lifecycle.ensure_saved(ctx, task).id if task else review.task_id
-        # The conversation that goes on with a review is the one that has to close it.
-        owner = ctx.caller.owner() if ctx.caller.agents else review.owner
+        # Whoever reopens a review, or the conversation that goes on with it, has to close it.
+        owner = ctx.caller.owner() if ctx.caller.agents or is_new else review.owner
         ctx.ledger.update_review(review.uid, owner=owner)
     try:
         yield replace(review, task_id=task_id, owner=owner)

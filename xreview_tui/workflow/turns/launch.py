@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from xreview_tui import clock
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.gate import Task, require_round_allowed
-from xreview_tui.core.reviews import NO_EVIDENCE, Review, SnapshotRecord, Turn
+from xreview_tui.core.reviews import Review, SnapshotRecord, Turn
 from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.diagnostics import is_verbose
 from xreview_tui.runtime.locks import OwnedLock
@@ -146,7 +146,6 @@ def _record_turn(ctx: Context, review: Review, plan: TurnPlan, frozen: SnapshotR
         earlier = ctx.ledger.turns(review.uid)
         # The answer that its caller waits for is still that of the turn before.
         kept_notices = earlier[-1].notices if asked.follows else ()
-        no_evidence = [f"{NO_EVIDENCE} {gap}" for gap in given.missing]
         turn = Turn(
             number=len(earlier) + 1,
             kind=asked.kind,
@@ -161,7 +160,7 @@ def _record_turn(ctx: Context, review: Review, plan: TurnPlan, frozen: SnapshotR
             snapshot=frozen,
             members=tuple(member for member, _ in plan.roster),
             checks=plan.checks,
-            not_assessed=(*given.left_out, *no_evidence),
+            not_assessed=tuple(given.left_out),
             notices=(*kept_notices, *plan.notices),
             follows=asked.follows,
             events_before=events,

@@ -1,0 +1,247 @@
+"""`finish`: one command, run again and again, and no model unless something is new."""
+
+import pytest
+
+from tests.rig.proofs import install
+from tests.rig.scripts import CALC, FAILS, PASSES, about, answer, finding, says
+from xreview_tui.api import Observer, Project
+
+slow = pytest.mark.slow
+AGENT = {"env": {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": "mine"}}
+OTHER = {"env": {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": "other"}}
+FIXED = says("PASS", about("F-01", "fixed"))
+
+
+def stops(project, *flags, code=1, **options):
+    """The next step of a `finish` that does not complete."""
+    done = project.json("finish", *flags, code=code, **options)
+    assert list(done) == ["completed", "review", "next"] and not done["completed"]
+    return done["next"]
+
+
+def completes(project, *flags, **options):
+    done = project.json("finish", *flags, **options)
+    assert (done["completed"], done["next"], project.sandboxes()) == (True, None, [])
+    return done["review"]
+
+
+def edit(project, text="# Fixed.\n"):
+    project.write("calc.py", CALC + text)
+
+
+def test_a_task_with_one_defect_takes_finish_a_fix_and_finish(project):
+    project.codex.plays(FAILS, FIXED)
+    first = project.run("finish", "--author", "claude", "--task", "Add mean()")
+    again = project.run("finish")
+    for result in (first, again):
+        assert result.code == 1 and "F-01 BLOCK mean([]) divides by zero" in result.out
+        assert result.out.endswith("Next: fix the findings, then run xreview finish\n")
+    assert len(project.codex.calls) == 1 and "evidence" not in first.out + first.err
+
+    edit(project)
+    review = completes(project)
+
+    assert (review["turn"], review["verdict"], review["stale"]) == (2, "PASS", False)
+    assert project.git("status", "--short") == "?? calc.py"
+    assert "PASS" in (project.root / "final-report.md").read_text()
+    completes(project)
+    assert len(project.codex.calls) == 2
+
+
+@slow
+def test_after_a_mark_it_just_goes_on(project, instant):
+    instant.says = answer("PASS", finding(severity="WARN"))
+    assert stops(project, "--review-id", "r")["command"].startswith("xreview mark r F-01")
+    project.json("mark", "r", "F-01", "refuted", "--note", "No caller passes none.")
+    completes(project)
+    assert len(instant.diffs) == 1
+
+
+@slow
+def test_only_a_mark_that_lifts_the_block_earns_a_failed_content_a_round(project, instant):
+    instant.says = answer("FAIL", finding())
+    stops(project, "--review-id", "r")
+    instant.says = answer("PASS")
+    refute = ("mark", "r", "F-01", "refuted", "--note", "No caller passes none.")
+    project.json(*refute)
+    stops(project, "--model", "gpt-6")
+    assert len(instant.diffs) == 1
+    project.json(*refute, person=True)
+    assert completes(project)["review_id"] == "r"
+
+
+@slow
+def test_it_plans_without_doing_and_tells_each_step(project):
+    class Steps(Observer):
+        def __init__(self):
+            self.actions = []
+
+        def step(self, step):
+            self.actions.append(step.action)
+
+    api, heard = Project(project.root), Steps()
+    plan = api.preview_finish(author="claude")
+    assert (plan.step.action, plan.asks_model, api.list()) == ("gate", True, [])
+    assert project.run("finish", "--dry-run").out.endswith("That asks a model.\n")
+    assert api.finish(author="claude", observer=heard).completed
+    assert heard.actions == ["gate", "close", "complete"]
+    assert not api.preview_finish().asks_model
+
+
+@slow
+def test_it_carries_a_pass_over_a_rebase_and_runs_the_remembered_check(project, instant):
+    runs = project.base / "runs"
+    project.git("switch", "-qc", "work")
+    project.commit()
+    project.json("gate", "--check", f"echo x >> {runs}")
+    project.git("switch", "-q", "main")
+    project.write("other.py", "x = 1\n")
+    project.commit()
+    project.git("switch", "-q", "work")
+    project.git("rebase", "-q", "main")
+    assert not Project(project.root).preview_finish().asks_model
+    assert completes(project)["labels"] == ["carried"]
+    assert (len(instant.diffs), runs.read_text()) == (1, "x\nx\n")
+
+
+@slow
+def test_a_new_check_runs_on_content_that_has_passed(project, instant):
+    project.json("gate", "--review-id", "r")
+    broken = project.base / "broken"
+    broken.touch()
+    check = ("--check", f"! [ -e calc.py -a -e {broken} ]")
+    denied = project.json("finish", *check, code=1)
+    assert (denied["error"]["code"], denied["completed"]) == ("check_failed", False)
+    assert "base" not in denied["error"]["hint"]
+    project.json("recheck", "r", code=1)
+    broken.unlink()
+    completes(project)
+    assert len(instant.diffs) == 1
+
+
+@slow
+@pytest.mark.parametrize("tools", [(), ("bwrap",)])
+def test_a_check_that_fails_on_the_base_too_has_a_way_out(project, instant, tools):
+    install(project, *tools)
+    hint = project.json("finish", "--check", "grep -q huge README.md", code=1)["error"]["hint"]
+    assert "fails on the task's base" in hint and "xreview task drop-checks" in hint
+    assert "base too" not in project.run("finish").err  # It ran there once.
+    project.json("task", "drop-checks", "--reason", "Broken before.", person=True)
+    completes(project)
+
+
+@slow
+def test_the_task_remembers_its_author_brief_and_checks(project):
+    runs = project.base / "runs"
+    given = ("--task", "Add the mean", "--check", f"echo x >> {runs}")
+    project.start("first", *given, "--close")
+    project.json("start", "calc.py", "--review-ask", "Only the name", "--close")
+    for command in ("start", "gate"):
+        assert project.json(command, "--close", "--goal", "For reports")["author"] == "anthropic"
+        prompt = project.codex.prompt
+        assert "Add the mean" in prompt and "For reports" in prompt and "Only the" not in prompt
+    assert runs.read_text() == "x\nx\nx\n"
+
+
+@slow
+def test_an_agent_that_can_run_any_model_names_it_once(project):
+    opencode = {"env": {"OPENCODE": "1"}}
+    project.start("r", author="glm-4.6", **opencode)
+    assert project.refused("finish", env={"COPILOT_CLI": "1"}) == "author_unknown"
+    completes(project, **opencode)
+
+
+@slow
+def test_recheck_asks_no_model_about_what_has_passed(project):
+    for name, mode in (("advice", "advisory"), ("gate", "gate")):
+        project.start(name, "--mode", mode)
+        before = len(project.codex.calls)
+        result = project.run("recheck", name, "--close")
+        assert (result.code, len(project.codex.calls), project.sandboxes()) == (0, before, [])
+        assert "no model is asked" in result.err
+        project.json("recheck", name, "--question", "Is it fast?", "--close")
+        assert len(project.codex.calls) == before + 1
+
+
+@slow
+@pytest.mark.parametrize("starter", [{"person": True}, OTHER])
+def test_an_agent_leaves_anothers_sandbox_alone_and_a_person_closes_it(project, starter):
+    project.start("theirs", **starter)
+    step = stops(project, **AGENT)
+    assert "theirs is still open, and is left alone" in step["waiting"][0]
+    assert project.sandboxes() == ["theirs"] and step["action"] == "finish"
+    completes(project, person=True)
+    assert len(project.codex.calls) == 2
+
+
+@slow
+def test_another_tools_sandbox_is_named_and_kept(project, instant):
+    project.sandbox("old").mkdir(parents=True)
+    assert stops(project)["command"] == "xreview close old" and project.sandboxes() == ["old"]
+
+
+@slow
+def test_it_waits_for_its_own_review_and_for_nobody_elses(project):
+    latch = project.latch()
+    project.codex.plays([latch.step, *PASSES])
+    assert stops(project, "--detach", "--review-id", "r", **AGENT)["command"] == "xreview wait r"
+    latch.reached()
+    for caller in (OTHER, {"person": True}):
+        assert "r is still running, and is left alone" in stops(project, **caller)["waiting"][0]
+    assert stops(project, "--detach", **AGENT)["waiting"] == ["r is under way."]
+
+    class Release(Observer):
+        def step(self, step):
+            latch.release()
+
+    assert Project(project.root).finish(observer=Release()).completed
+    assert len(project.codex.calls) == 1
+
+
+@slow
+def test_a_failed_attempt_exits_3_and_the_next_finish_goes_on_with_it(project):
+    project.codex.plays([["exit", 1]], PASSES)
+    stops(project, "--author", "claude", "--reviewer", "codex", "--review-id", "r", code=3)
+    assert completes(project)["review_id"] == "r"
+
+
+@slow
+def test_it_stops_for_a_persons_decision(project, instant):
+    project.configure('author = "claude"\napprove = true\ngate.max_rounds = 1\n')
+    assert [stops(project)["action"] for _ in range(2)] == ["approve", "approve"]
+    (proposal,) = project.json("list")
+    instant.says = answer("FAIL", finding())
+    project.json("approve", proposal["review_id"], code=1, person=True)
+    edit(project)
+    assert stops(project)["action"] == "decide" and len(instant.diffs) == 1
+
+
+@slow
+def test_committed_passes_head_and_completes_nothing_while_the_tree_has_more(project, instant):
+    project.git("switch", "-qc", "work")
+    project.commit()
+    edit(project)
+    for _ in range(2):
+        assert "HEAD may be pushed" in stops(project, "--committed")["waiting"][0]
+    assert len(instant.diffs) == 1
+
+
+@slow
+def test_a_verdict_file_gets_a_round_of_its_own(project, instant):
+    project.json("gate")
+    completes(project, "--verdict-file", project.base / "verdict.json")
+    assert project.json("check", "--verdict-file", project.base / "verdict.json")["ok"]
+
+
+@slow
+def test_a_report_that_the_user_tracks_stays_in_git_status(project, instant):
+    project.write("final-report.md", "Mine.\n")
+    project.git("add", "final-report.md")
+    project.git("commit", "-qm", "Track the report")
+    completes(project)
+    assert "M final-report.md" in project.git("status", "--short")
+    assert not (project.root / ".git/info/exclude").exists()
+
+
+def test_it_is_about_the_whole_task(project):
+    assert project.refused("finish", "calc.py") == "bad_arguments"
