@@ -12,7 +12,7 @@ from tests.rig.scripts import PASSES
 def test_a_mistyped_command_or_flag_suggests_the_right_one(project):
     assert "`xreview checkpoint`" in project.run("chekpoint").err
     assert "--reviewer?" in project.run("start", "--reviwer", "codex").err
-    assert "xreview gate --close" in project.run("--help").out
+    assert "xreview finish --author" in project.run("--help").out
 
 
 def test_common_flags_work_before_the_command_too(project):

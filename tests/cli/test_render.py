@@ -16,10 +16,9 @@ def test_a_pass_says_briefly_what_was_not_assessed(project):
     assert all(shown.count(f"gap {number} ") == 1 for number in range(9))
 
 
-def test_missing_evidence_takes_one_phrase(project):
-    printed = project.run("gate", "--author", "claude").out
-    (said,) = [line for line in printed.split("\n") if "Not assessed" in line]
-    assert said.count("evidence") == 1 and "more" not in said
+def test_evidence_that_the_project_does_not_require_is_not_missed(project):
+    result = project.run("gate", "--author", "claude")
+    assert "verdict: PASS" in result.out and "evidence" not in result.out + result.err
 
 
 def test_a_change_that_the_diff_cannot_show_is_not_assessed(project):

@@ -262,7 +262,7 @@ def test_failed_checks_count_only_against_the_content_that_they_ran_on():
     failed = replace(task("P"), failed_checks=gate.FailedChecks("earlier", "pytest failed."))
     met = gate_condition(failed, [], "now", [], WorkFacts())
     assert (met.holds, met.items) == (True, ("r0",))
-    assert gate_condition(task("F"), [], "now", [], WorkFacts()).fix == "xreview recheck r0"
+    assert gate_condition(task("F"), [], "now", [], WorkFacts()).fix == "xreview finish"
 
 
 def test_merged_tasks_are_in_the_state_of_the_worse():

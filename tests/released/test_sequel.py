@@ -117,7 +117,7 @@ def test_a_masked_token_stays_masked_and_a_sync_masks_the_password(upgraded):
 
 def test_a_recheck_has_the_evidence_that_was_kept(upgraded):
     upgraded.codex.plays(PASSES)
-    upgraded.json("recheck", PASSED)
+    upgraded.json("recheck", PASSED, "--whole")
     assert "Ran the tests." in upgraded.codex.prompt
 
 

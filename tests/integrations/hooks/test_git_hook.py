@@ -47,7 +47,7 @@ def pre_push(project, *lines, code=0, **options):
 def test_a_push_is_judged_by_its_own_content_and_not_the_working_trees(project, remote):
     project.json("install", "git")
     project.commit()
-    assert "fix: xreview gate" in refused(project, "push")
+    assert "fix: xreview finish" in refused(project, "push")
 
     project.write("median.py", "def median(values): ...\n")
     project.start("gate", "--mode", "gate", "--close")

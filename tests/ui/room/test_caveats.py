@@ -52,12 +52,12 @@ def test_quitting_names_a_split_that_is_still_being_written():
 
 
 def test_a_failing_gate_leads_to_what_its_fix_names():
-    def way(basis, action):
-        return way_forward(Condition("gate", False, "", basis=basis, step=Step(action)))
+    def way(basis, *step):
+        return way_forward(Condition("gate", False, "", basis=basis, step=Step(*step)))
 
-    assert way("stale", "recheck") == "recheck"
-    assert way("stale", "gate") == "start the gate"
-    assert way("block_stands", "recheck") == "go to the finding"
+    assert way("stale", "finish", "r") == "recheck"
+    assert way("stale", "finish") == "start the gate"
+    assert way("block_stands", "finish") == "go to the finding"
     assert way("plan_missing", "start") == "review the plan"
 
 

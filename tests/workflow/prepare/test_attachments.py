@@ -25,7 +25,7 @@ def test_a_deleted_plan_is_reviewed_as_it_was_last_given(project):
     (plan := project.base / "plan.md").write_text("Add a median.\n")
     project.start("r", "--plan", plan, "--close")
     plan.unlink()
-    review = project.json("recheck", "r")
+    review = project.json("recheck", "r", "--whole")
     assert in_workspace(project, "plan.md") == "Add a median.\n"
     assert any("plan.md is gone" in notice for notice in review["notices"])
 

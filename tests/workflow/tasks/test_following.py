@@ -125,7 +125,7 @@ def test_a_project_names_a_branch_of_the_remote_without_trust(repo):
 def test_only_a_persons_late_base_counts(repo):
     repo.write("late.py", "x\n")
     assert not repo.json("gate", "--base", "HEAD")["counts_for_completion"]
-    assert (gate_of(repo)["basis"], gate_of(repo)["fix"]) == ("partial", "xreview gate")
+    assert (gate_of(repo)["basis"], gate_of(repo)["fix"]) == ("partial", "xreview finish")
     assert repo.refused("gate", "--base", "HEAD") == "base_pinned"
     repo.json("gate", "--base", "HEAD", person=True)
     assert covered(repo) == ["late.py"]
@@ -241,9 +241,7 @@ def test_reuse_carries_a_pass_over_a_trivial_rebase_alone(repo, instant):
     repo.json("complete")
     colleague_lands(repo, "long.txt", "    far above\n" + LINES)
     repo.git("rebase", "origin/main")
-    assert (
-        gate_of(repo)["fix"] == push(repo, code=1)[0]["unmet"][0]["fix"] == "xreview gate --reuse"
-    )
+    assert gate_of(repo)["fix"] == push(repo, code=1)[0]["unmet"][0]["fix"] == "xreview finish"
     carried = repo.json("gate", "--reuse")
     assert (carried["verdict"], carried["stale"], len(instant.diffs)) == ("PASS", False, 1)
     assert (
@@ -253,7 +251,7 @@ def test_reuse_carries_a_pass_over_a_trivial_rebase_alone(repo, instant):
     assert "carried from round 1 of g" in repo.json("task", "report")["report"]
     colleague_lands(repo, "long.txt", "    far above\n" + LINES.replace("line 17", "nearby"))
     repo.git("rebase", "origin/main")
-    assert gate_of(repo)["fix"] == "xreview gate"
+    assert gate_of(repo)["fix"] == "xreview finish"
     assert "carried" not in repo.json("gate", "--reuse")["labels"] and len(instant.diffs) == 2
 
 
@@ -278,12 +276,12 @@ def test_reuse_takes_the_latest_verdict_and_buys_no_new_tries(repo, instant):
 
 def test_committed_counts_for_a_push_and_its_checks_see_nothing_else(repo, instant):
     repo.write("notes.txt", "x\n")
-    assert push(repo, code=1)[0]["unmet"][0]["fix"] == "xreview gate --committed"
+    assert push(repo, code=1)[0]["unmet"][0]["fix"] == "xreview finish --committed"
     view = repo.json("gate", "--committed", "--check", "test -e calc.py -a ! -e notes.txt")
     assert (list(instant.diffs[-1]), view["stale"]) == (["calc.py"], False)
     assert push(repo) and (gate_of(repo)["basis"], gate_of(repo)["fix"]) == (
         "stale",
-        "xreview gate",
+        "xreview finish",
     )
     denied = repo.json("gate", "--committed", "--check", "test -e notes.txt", code=1)
     assert "clean checkout" in denied["error"]["hint"]

@@ -145,7 +145,7 @@ def test_one_round_at_a_time_and_no_completion_while_it_runs(project):
     gate(project)
     latch = project.latch()
     project.codex.plays([latch.step, *PASSES])
-    project.json("recheck", "g", "--detach")
+    project.json("recheck", "g", "--whole", "--detach")
     latch.reached()
     assert gate(project, "rival", code=2)["error"]["code"] == "gate_running"
     assert not project.json("complete", code=1)["conditions"][0]["holds"]
@@ -205,10 +205,10 @@ def test_the_evidence_pack_and_what_is_missing_from_it(project):
     ):
         assert words in project.codex.prompt
     assert "hunter2" not in project.codex.prompt and "swordfish" not in project.codex.prompt
-    assert "--requirements" in review["notices"][0]
+    assert review["notices"] == []
     project.json("complete")
     report = (project.root / "final-report.md").read_text()
-    assert "- the migration" in report and "no evidence was supplied for the goal" in report
+    assert "- the migration" in report and "no evidence" not in report
 
 
 def test_required_evidence_is_named_before_a_round_is_spent(project):

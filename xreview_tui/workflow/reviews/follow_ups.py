@@ -98,11 +98,13 @@ def recheck(
         )
         plan = plan_turn(ctx, asked, request, scope, task, review, choice, observer)
         assert plan.snapshot
+        # Within its task a change may shrink to nothing. That is no way to pass unseen work.
+        if joins or any(item.changed for item in plan.input.withheld):
+            scopes.require_content(scope, plan.snapshot, request)
         wants_answer = always or new.whole or new.question or new.prove or authors != review.authors
         if not wants_answer and (passed := _passing_review(ctx, record, plan)):
-            if set(request.checks) - set(old.checks):
-                run_checks(ctx, plan, observer)
-                ctx.ledger.update_review(review.uid, request=replace(old, checks=request.checks))
+            run_checks(ctx, plan, observer)
+            ctx.ledger.update_review(review.uid, request=replace(old, checks=request.checks))
             observer.notice(
                 f"This content has passed in {passed.handle}, so no model is asked. "
                 "--question asks one all the same."
@@ -110,9 +112,6 @@ def recheck(
             if new.close:
                 close_locked(ctx, review)
             return view(ctx, passed)
-        # Within its task a change may shrink to nothing. That is no way to pass unseen work.
-        if joins or any(item.changed for item in plan.input.withheld):
-            scopes.require_content(scope, plan.snapshot, request)
         assign(ctx, plan.input, plan.roster)  # Refuses a prompt that is too long.
         if request.prove:
             from xreview_tui.workflow.proofs.planning import require_can_prove
@@ -138,6 +137,7 @@ def _passing_review(ctx: Context, record: Record, plan: TurnPlan) -> Review | No
         return review if is_same and record.verdict_of(last) == "PASS" else None
     if not task.id and record.task and record.task.status == "completed":
         task = record.task  # No other has begun since.
+    task = replace(task, failing=(), failed_checks=None)  # The checks run again in any case.
     blocks = standing_blocks(findings_of(ctx, task))
     problems = deciding_problems(ctx, task, digest)
     latest = deciding_round(task, digest)
