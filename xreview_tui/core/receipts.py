@@ -64,6 +64,7 @@ class Started(Struct, frozen=True, kw_only=True):
     effort: str | None = None  # as asked for; the first release did not record it
     resumed_session: str | None = None
     sequel: Sequel | None = None
+    builds_on: tuple[int, int] | None = None  # the review and turn since which it was sent changes
     xreview_version: str
     runtime_sha256: str
 

@@ -240,6 +240,8 @@ class Turn(Struct, frozen=True, kw_only=True):
     follows: bool = False  # The supervisor went on to it, and the verdict before is the answer.
     change_id: str | None = None  # of a gate's diff; a trivial rebase keeps it
     carried_from: tuple[int, int] | None = None  # the review and turn that gave its PASS
+    criteria: dict[str, str] = {}  # a hash of its rules, and of each field of its brief
+    told: dict[str, tuple[str, ...]] = {}  # by member, hashes of what need not be sent again
 
     @property
     def summary(self) -> str | None:

@@ -1,10 +1,11 @@
 """Putting a prompt together. Pure, apart from reading the templates."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
 from string import Template
+from typing import Literal
 
 from msgspec import Struct, structs
 
@@ -50,7 +51,14 @@ class PromptInput(Struct, frozen=True, kw_only=True):
     review_id: str = ""
     files: tuple[str, ...] = ()
     withheld: tuple[Withheld, ...] = ()
+    diff: Document | None = None
+    since_last_round: Document | None = None
+    # In place of the diff: what is new since the conversation's last round, or since a PASS.
+    since: Literal["round", "pass"] | None = None
+    changes: str = ""
     documents: tuple[Document, ...] = ()
+    named: tuple[Document, ...] = ()  # in the copy, for the reviewer to read if it likes
+    requests: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()
     earlier: tuple[Finding, ...] = ()
     settled: tuple[Finding, ...] = ()
@@ -70,9 +78,13 @@ def _say(name: str, **values: object) -> str:
     return Template(templates(Path(__file__).with_name("templates.md"))[name]).substitute(values)
 
 
+def fingerprint(text: str) -> str:
+    return sha256(text.encode()).hexdigest()[:10]
+
+
 def fenced(title: str, text: str) -> str:
     """Wrap text in BEGIN and END lines. Their marker is its hash, so it cannot forge the END."""
-    marker = sha256(text.encode()).hexdigest()[:10]
+    marker = fingerprint(text)
     return f"BEGIN {title} {marker}\n{text.removesuffix(chr(10))}\nEND {marker}"
 
 
@@ -134,34 +146,70 @@ def _evidence(proof: Proof) -> list[str]:
 
 
 def _instructions(packet: PromptInput) -> Iterator[str]:
+    """Yield the instructions for a verdict that are the same in every round."""
     yield _say("attack")
     yield _say("blocking" if packet.blocking else "advisory")
     if packet.round:
-        yield _say("gate", round=packet.round)
-    if packet.last_round:
-        yield _say("last_round")
+        yield _say("gate")
     if packet.plan_file:
         yield _say("plan", file=packet.plan_file)
     if packet.part:
         yield _say(f"part {packet.part}")
+
+
+def _this_round(packet: PromptInput) -> Iterator[str]:
+    if packet.round:
+        yield _say("round", round=packet.round)
+    if packet.last_round:
+        yield _say("last_round")
     if own := kind_of(packet.kind).prompt:
         yield _say(own)
 
 
-def _material(packet: PromptInput) -> Iterator[str]:
-    """Yield the prompt's paragraphs on the subject, brief, files and documents."""
-    yield f"Under review: {one_line(packet.subject, 2000)}."
+def _brief(packet: PromptInput) -> Iterator[str]:
     for name, value in structs.asdict(packet.brief).items():
         if value:
             text = value if isinstance(value, str) else "\n".join(value)
             yield fenced(f"the author's brief: {name.replace('_', ' ')}", text)
     if packet.first_question:
-        yield "The developer asks you to answer this as well:"
-        yield fenced("question", packet.first_question)
+        question = fenced("question", packet.first_question)
+        yield f"The developer asks you to answer this as well:\n\n{question}"
+
+
+def _requests(packet: PromptInput) -> Iterator[str]:
+    if packet.requests:
+        yield _say("requests")
+        yield from (fenced("request", text) for text in packet.requests)
+
+
+def _change(packet: PromptInput) -> Iterator[str]:
+    """Yield the list of files and their diff, or what is new in them."""
+    if packet.since:
+        whole = packet.plan_file or DIFF_FILE
+        yield f"{_say(f'since_{packet.since}')}\n{_say('changes', whole=whole)}"
     if packet.files:
         if kind_of(packet.kind).gives_verdict:
             yield _say("files", diff=DIFF_FILE, base=BASE_FOLDER)
-        yield fenced("files under review", _listed(list(packet.files)))
+        title = "files with something new" if packet.since else "files under review"
+        yield fenced(title, _listed(list(packet.files)))
+    if packet.changes:
+        yield fenced("what is new", packet.changes)
+    yield from map(_document, filter(None, (packet.diff, packet.since_last_round)))
+
+
+def _place(document: Document) -> str:
+    return f"{one_line(document.title)}, in the file {one_line(document.file)}"
+
+
+def _document(document: Document) -> str:
+    if document.inline:
+        return fenced(f"{_place(document)},", document.text)
+    ask = f"Read all of this, which is too long to show here: {_place(document)}."
+    return f"{ask} Its hash is {fingerprint(document.text)}."
+
+
+def _context(packet: PromptInput) -> Iterator[str]:
+    """Yield the paragraphs on withheld files, masks and the documents beside the diff."""
     if packet.withheld:
         lines = [
             f"{w.path}: {w.reason}{' (CHANGED)' if w.changed else ''}" for w in packet.withheld
@@ -170,24 +218,37 @@ def _material(packet: PromptInput) -> Iterator[str]:
     yield "Agent instruction files such as AGENTS.md have .as-text added to their names here."
     if any(document.file == MASKS_FILE for document in packet.documents):
         yield _say("masks")
-    for document in packet.documents:
-        where = f"{one_line(document.title)}, in the file {one_line(document.file)}"
-        if document.inline:
-            yield fenced(f"{where},", document.text)
-        else:
-            yield f"Read all of this, which is too long to show here: {where}."
+    yield from map(_document, packet.documents)
     if packet.missing:
         yield "No evidence was supplied for: " + "; ".join(packet.missing) + "."
 
 
-def compose(packet: PromptInput, resumed: bool) -> str:
-    """Return a member's prompt. If `resumed`, leave out what its conversation already has."""
+def _settled(packet: PromptInput) -> Iterator[str]:
+    if packet.settled:
+        listing = "\n".join(map(_settlement, packet.settled))
+        yield f"{_say('settled')}\n\n{fenced('settled findings', listing)}"
+
+
+def lasting(packet: PromptInput) -> set[str]:
+    """Return the hashes of a round's paragraphs that its conversation need not be sent again."""
+    parts = (_instructions, _brief, _context, _settled)
+    return {fingerprint(paragraph) for part in parts for paragraph in part(packet)}
+
+
+def compose(packet: PromptInput, resumed: bool, told: Collection[str] = ()) -> str:
+    """Return a member's prompt. If `resumed`, leave out what its conversation already has.
+
+    For a round that is `told`, which `lasting` gave for the one before.
+    """
     judging = kind_of(packet.kind).gives_verdict
-    sections = [OPENING, _say("role")]
+    is_short = resumed and (bool(told) or not judging)
+    sections = [OPENING] if is_short else [OPENING, _say("role")]
     if judging:
-        sections += _instructions(packet)
+        sections += [*_instructions(packet), *_this_round(packet)]
     if judging or not resumed:
-        sections += _material(packet)
+        sections.append(f"Under review: {one_line(packet.subject, 2000)}.")
+        sections += [*_brief(packet), *_requests(packet), *_change(packet), *_context(packet)]
+        sections += [f"You may also read {_place(document)}." for document in packet.named]
     if packet.transcript and not resumed:
         # Its end matters most, and the findings are given apart from it.
         latest = packet.transcript[-_MAX_TRANSCRIPT:]
@@ -195,9 +256,7 @@ def compose(packet: PromptInput, resumed: bool) -> str:
     if packet.earlier and not packet.debated:
         listing = "\n".join(describe(finding, packet.review_id) for finding in packet.earlier)
         sections += [*([_say("earlier")] if judging else []), fenced("earlier findings", listing)]
-    if packet.settled:
-        listing = "\n".join(map(_settlement, packet.settled))
-        sections += [_say("settled"), fenced("settled findings", listing)]
+    sections += _settled(packet)
     if not judging:
         debated = packet.debated.id if packet.debated else ""
         sections.append(_say(kind_of(packet.kind).prompt, finding=debated))
@@ -210,7 +269,8 @@ def compose(packet: PromptInput, resumed: bool) -> str:
         sections.append(fenced("the author's position", packet.position))
     if packet.question:
         sections.append(fenced("question", packet.question))
-    return "\n\n".join([*sections, _say("answer")]) + "\n"
+    sections = [section for section in sections if fingerprint(section) not in told]
+    return "\n\n".join([*sections, _say("again" if is_short else "answer")]) + "\n"
 
 
 def repair(problem: str) -> str:

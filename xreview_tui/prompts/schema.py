@@ -3,7 +3,7 @@
 from typing import Any
 
 # Raise it with any change to the templates or the schema: statistics are never pooled across it.
-PROMPT_VERSION = "2"
+PROMPT_VERSION = "3"
 
 TEXT = {"type": "string"}
 TEXT_OR_NULL = {"type": ["string", "null"]}

@@ -96,6 +96,7 @@ class Message(Struct, frozen=True, kw_only=True):
     session_usage: Usage = Usage()
     tracker: ReadTracker | None = None
     sequel: Sequel | None = None
+    builds_on: tuple[int, int] | None = None
 
 
 def run_attempt(spec: AttemptSpec, message: Message) -> Attempt:
@@ -159,6 +160,7 @@ def _started_receipt(spec: AttemptSpec, message: Message) -> Started:
         effort=reviewer.effort or "default",
         resumed_session=message.session,
         sequel=message.sequel,
+        builds_on=message.builds_on,
         xreview_version=__version__,
         runtime_sha256=runtime_sha256(),
     )

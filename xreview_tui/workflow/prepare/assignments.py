@@ -1,7 +1,6 @@
 """What each member of a turn is told."""
 
-from collections.abc import Collection, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterator
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -9,28 +8,42 @@ from msgspec.structs import replace
 from xreview_tui.core import marks, memory
 from xreview_tui.core.coverage import FileKind
 from xreview_tui.core.errors import over_limit_error
-from xreview_tui.core.file_kinds import SUMMARISED
 from xreview_tui.core.findings import Finding, worst_first
 from xreview_tui.core.gate import gate_state
 from xreview_tui.core.parts import CROSS_CUTTING
 from xreview_tui.core.receipts import Attempt, Usage, is_eligible, total_usage
 from xreview_tui.core.reviews import Brief, Member
-from xreview_tui.ledger.errors import Pruned
 from xreview_tui.prompts import filling
-from xreview_tui.prompts.compose import DIFF_FILE, FILES_FILE, Document, PromptInput, compose
+from xreview_tui.prompts.compose import (
+    FILES_FILE,
+    Document,
+    PromptInput,
+    compose,
+    lasting,
+)
 from xreview_tui.prompts.schema import PROMPT_VERSION
-from xreview_tui.snapshot.policy import MATERIAL
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.prepare.attachments import PLAN_FILE
+from xreview_tui.workflow.prepare.baselines import last_round
 from xreview_tui.workflow.prepare.rosters import Roster
-from xreview_tui.workflow.prepare.turn_input import TurnInput
+from xreview_tui.workflow.prepare.shown_change import diff_document, show_change
+from xreview_tui.workflow.prepare.turn_input import Baseline, TurnInput
 from xreview_tui.workflow.prepare.unconfirmed import unconfirmed_document, unconfirmed_findings
-from xreview_tui.workflow.queries.records import Record, stored_diff
+from xreview_tui.workflow.queries.records import Record
 from xreview_tui.workflow.queries.secrets import redacted
 from xreview_tui.workflow.tasks.lifecycle import findings_of
+from xreview_tui.workflow.tasks.requests import requests_for
 
 _MAX_EARLIER = 100
 _MAX_SETTLED = 30
+
+
+class Prompt(Struct, frozen=True):
+    """A prompt, and what it leaves its reviewer to read."""
+
+    text: str
+    unshown: dict[str, FileKind]  # the files whose changes it lacks, and no earlier round saw
+    builds_on: tuple[int, int] | None  # the review and turn since which it shows the changes
 
 
 class Conversation(Struct, frozen=True):
@@ -39,32 +52,37 @@ class Conversation(Struct, frozen=True):
     reviewer: str
     session: str | None
     usage: Usage
-    seen: frozenset[str] = frozenset()  # files whose present diff it has been shown
-    is_full: bool = False
+    is_full: bool
+    prompt: Prompt
 
 
 class Assignment(Struct, frozen=True, kw_only=True):
     """What one member is told, and what its answer must have covered."""
 
     member: Member
-    prompt: str  # for a reviewer that knows nothing yet
-    resumed_prompt: str | None
+    opening: Prompt  # for a reviewer that knows nothing yet
+    conversation: Conversation | None
     is_all_in_diff: bool
     must_see_all: bool
     may_repair: bool
     prompt_version: str
     files: int
-    unshown: dict[str, FileKind]  # those of them whose changes the prompt lacks
-    summaries: dict[str, str]  # of those
-    conversation: Conversation | None
+    summaries: dict[str, str]  # of the files that either prompt leaves to be read
+    told: tuple[str, ...]  # hashes of what the next round need not send again
+    private: tuple[str, ...]  # the user's requests, which must not come back in the answer
+
+    @property
+    def prompt(self) -> str:
+        return self.opening.text
 
 
 def material(ctx: Context, turn: TurnInput, roster: Roster) -> list[Document]:
     """Return the documents that go into the workspace, beside the whole diff."""
-    parts = [_diff_document(turn, member, member.files) for member, _ in roster if member.part]
+    parts = [diff_document(turn, member, member.files) for member, _ in roster if member.part]
     index = "".join(f"{line}\n" for line in filling.summaries(turn.diff, turn.kinds).values())
     files = Document("the files", FILES_FILE, index)
-    return [*turn.documents, *turn.background, *parts, files, *_unconfirmed(ctx, turn)]
+    since = filter(None, [turn.since_last_round])
+    return [*turn.documents, *turn.background, *since, *parts, files, *_unconfirmed(ctx, turn)]
 
 
 def _unconfirmed(ctx: Context, turn: TurnInput) -> list[Document]:
@@ -76,21 +94,12 @@ def _unconfirmed(ctx: Context, turn: TurnInput) -> list[Document]:
     return [unconfirmed_document(findings)] if findings else []
 
 
-def _diff_document(turn: TurnInput, member: Member, paths: Sequence[str]) -> Document:
-    text = "".join(turn.diff[path] for path in paths)
-    some = "" if len(paths) == len(member.files or turn.diff) else ", without the files not shown"
-    if not member.part:
-        return Document(f"the diff{some}", DIFF_FILE, text)
-    return Document(f"the diff of your part{some}", f"{MATERIAL}/parts/{member.name}.diff", text)
-
-
 def assign(ctx: Context, turn: TurnInput, roster: Roster) -> list[Assignment]:
     """Return each member's assignment. Refuses a prompt that is too long."""
     task = turn.task
     in_task = findings_of(ctx, task) if task and not turn.request.cold else []
-    summaries = filling.summaries(turn.diff, turn.kinds)
     unconfirmed = _unconfirmed(ctx, turn)
-    return [_assignment(ctx, turn, member, in_task, summaries, unconfirmed) for member, _ in roster]
+    return [_assignment(ctx, turn, member, in_task, unconfirmed) for member, _ in roster]
 
 
 def _assignment(
@@ -98,64 +107,75 @@ def _assignment(
     turn: TurnInput,
     member: Member,
     in_task: list[Finding],
-    summaries: dict[str, str],
     unconfirmed: list[Document],
 ) -> Assignment:
     limits, is_plan = ctx.settings.limits, turn.scope.kind == "plan"
-    own = {path: turn.diff[path] for path in member.files or turn.diff}
-    shown = filling.fitting(own, turn.kinds, limits.inline_diff_chars)
-    unshown = {p: turn.kinds[p] for p in own if p not in shown and filling.needs_reading(own[p])}
-    listing = [
-        summaries[path] + ("" if path in shown else ", NOT SHOWN")
-        for path in sorted(own, key=lambda path: (path in shown, turn.kinds[path] in SUMMARISED))
-    ]
-    diff = [_diff_document(turn, member, [path for path in own if path in shown])] if shown else []
-    packet = _prompt_input(turn, member, in_task, limits.inline_diff_chars, diff, listing)
-    packet = replace(packet, documents=(*packet.documents, *unconfirmed))
+    own = member.files or turn.diff
+    packet = _prompt_input(turn, member, in_task)
     if turn.kind.gives_verdict:
         packet = replace(packet, settled=_settled(ctx, turn, own, {f.key for f in in_task}))
-    if is_plan and not packet.documents[0].inline:
-        unshown, summaries = {PLAN_FILE: "source"}, {PLAN_FILE: f"{PLAN_FILE}: all of it"}
-    # The documents were masked when they were made, some of them as files.
-    said = redacted(ctx, replace(packet, documents=(), files=()), turn.secrets)
-    packet = replace(said, documents=packet.documents, files=packet.files)
-    conversation = _conversation(ctx, turn, member)
-    prompt = compose(packet, resumed=False)
-    if len(prompt) > limits.prompt_chars:
+    # The diff and the documents, which join it below, were masked when they were made.
+    packet = redacted(ctx, packet, turn.secrets)
+    packet = replace(packet, documents=(*_documents(turn, limits.inline_diff_chars), *unconfirmed))
+    requests = _requests(ctx, turn, None)
+
+    def written(baseline: Baseline | None, resumed: bool) -> tuple[Prompt, set[str]]:
+        """Return the prompt for a new or a resumed conversation, and its lasting paragraphs."""
+        shown = show_change(turn, member, baseline, limits.inline_diff_chars)
+        full = shown.added_to(packet, resumed)
+        told: tuple[str, ...] = ()
+        if turn.kind.gives_verdict:
+            full = replace(full, requests=requests)
+        if resumed and baseline:
+            full = replace(full, requests=_requests(ctx, turn, baseline.turn.started_at))
+            told = baseline.turn.told.get(member.name, ())
+        return Prompt(compose(full, resumed, told), shown.unshown, shown.builds_on), lasting(full)
+
+    opening, told = written(turn.last_pass, resumed=False)
+    if (size := len(opening.text)) > limits.prompt_chars:
         raise over_limit_error(
-            "The prompt's length", len(prompt), "limits.prompt_chars", limits.prompt_chars
+            "The prompt's length", size, "limits.prompt_chars", limits.prompt_chars
         )
+    conversation, unshown = None, {*opening.unshown}
+    if attempts := _last_conversation(turn, member):
+        prompt, also_told = written(last_round(ctx, turn, attempts), resumed=True)
+        conversation = _conversation(attempts, prompt)
+        told, unshown = told & also_told, unshown | prompt.unshown.keys()
+    summaries = filling.summaries(turn.diff, turn.kinds) if unshown else {}
     return Assignment(
         member=member,
-        prompt=prompt,
-        resumed_prompt=compose(packet, resumed=True) if conversation else None,
+        opening=opening,
+        conversation=conversation,
         is_all_in_diff=bool(own or is_plan) and not turn.scope.external,
         must_see_all=turn.request.mode == "gate" and member.part not in CROSS_CUTTING,
         may_repair=ctx.settings.repair,
         prompt_version=turn.kind.prompt_version or PROMPT_VERSION,
         files=1 if is_plan else len(own),
-        unshown=unshown,
-        summaries={path: summaries[path] for path in unshown},
-        conversation=conversation,
+        summaries={path: summaries.get(path, f"{path}: all of it") for path in unshown},
+        told=tuple(sorted(told)) if turn.kind.gives_verdict else (),
+        private=requests,
     )
 
 
-def _prompt_input(
-    turn: TurnInput,
-    member: Member,
-    in_task: list[Finding],
-    budget: int,
-    diff: list[Document],
-    listing: list[str],
-) -> PromptInput:
+def _requests(ctx: Context, turn: TurnInput, since: str | None) -> tuple[str, ...]:
+    """Return the user's requests for the task, if this is a gate on their own work."""
+    request = turn.request
+    if not turn.task or request.mode != "gate" or request.cold or request.commit is not None:
+        return ()
+    return tuple(redacted(ctx, requests_for(ctx, turn.task, since), turn.secrets))
+
+
+def _documents(turn: TurnInput, budget: int) -> Iterator[Document]:
+    """Yield the documents, inline while they fit. A plan has the whole allowance to itself."""
+    for number, document in enumerate([*turn.documents, *turn.background]):
+        inline = len(document.text) <= budget
+        budget -= len(document.text) if inline and (number or turn.scope.kind != "plan") else 0
+        yield replace(document, inline=inline)
+
+
+def _prompt_input(turn: TurnInput, member: Member, in_task: list[Finding]) -> PromptInput:
     request, scope, record = turn.request, turn.scope, turn.record
     is_plan = scope.kind == "plan"
-    # The subject has the whole allowance to itself; everything else shares a second one.
-    documents, left = [*diff], budget
-    for number, document in enumerate([*turn.documents, *turn.background]):
-        inline = len(document.text) <= left
-        left -= len(document.text) if inline and (number or not is_plan) else 0
-        documents.append(replace(document, inline=inline))
     state = gate_state(turn.task) if turn.task and scope.kind == "task" else None
     return PromptInput(
         kind=turn.asked.kind,
@@ -172,9 +192,7 @@ def _prompt_input(
         challenged=turn.asked.findings,
         debated=turn.asked.debated,
         review_id=record.review.review_id if record else "",
-        files=tuple(listing),
         withheld=turn.withheld,
-        documents=tuple(documents),
         missing=turn.missing,
         earlier=_earlier(record, member, in_task),
         transcript=_transcript(record, member) if record else "",
@@ -214,45 +232,32 @@ def _settled(
     return tuple(settled[:_MAX_SETTLED])
 
 
-def _conversation(ctx: Context, turn: TurnInput, member: Member) -> Conversation | None:
-    """Return the member's last conversation that gave an answer, with its usage so far."""
-    if (record := turn.record) is None:
-        return None
-    attempts = [a for a in record.attempts if a.started.member == member.name]
+def _last_conversation(turn: TurnInput, member: Member) -> list[Attempt]:
+    """Return all the attempts of the member's last conversation that gave an answer."""
+    attempts = turn.record.attempts if turn.record else []
+    attempts = [attempt for attempt in attempts if attempt.started.member == member.name]
     if (last := next(filter(is_eligible, reversed(attempts)), None)) is None or last.ended is None:
-        return None
-    # A failed attempt in the same conversation also moved its running totals.
-    session = last.ended.session_id
-    within = [
+        return []
+    if not (session := last.ended.session_id):
+        return [last]
+    return [
         a
         for a in attempts
-        if a.ended and session and session in (a.ended.session_id, a.started.resumed_session)
+        if session in (a.ended and a.ended.session_id, a.started.resumed_session)
     ]
-    endings = [attempt.ended for attempt in within if attempt.ended]
+
+
+def _conversation(attempts: list[Attempt], prompt: Prompt) -> Conversation:
+    """Return a conversation with its usage so far, which its failed attempts also moved."""
+    last = next(filter(is_eligible, reversed(attempts)))
+    endings = [attempt.ended for attempt in attempts if attempt.ended]
     totals = [ended.session_usage for ended in endings if ended.session_usage != Usage()]
     usage = totals[-1] if totals else Usage()
     if usage.input_tokens is None:  # Claude reports no such total without `modelUsage`.
         usage = replace(total_usage([ended.usage for ended in endings]), cost_usd=usage.cost_usd)
-    return Conversation(
-        last.started.reviewer,
-        session,
-        usage,
-        _seen(ctx, turn, record, within),
-        is_full=any(ended.outcome == "context_overflow" for ended in endings),
-    )
-
-
-def _seen(ctx: Context, turn: TurnInput, record: Record, within: list[Attempt]) -> frozenset[str]:
-    """Return the files that a conversation saw in its last round, and that have not changed."""
-    for attempt in filter(is_eligible, reversed(within)):
-        if attempt.ended and (coverage := attempt.ended.coverage):
-            then = record.turns[attempt.started.turn - 1]
-            files = next(m.files for m in then.members if m.name == attempt.started.member)
-            with suppress(Pruned):
-                before = stored_diff(ctx, then.snapshot)
-                same = (path for path in files or before if before[path] == turn.diff.get(path))
-                return frozenset(same) - coverage.unseen.keys()
-    return frozenset()
+    session = last.ended.session_id if last.ended else None
+    is_full = any(ended.outcome == "context_overflow" for ended in endings)
+    return Conversation(last.started.reviewer, session, usage, is_full, prompt)
 
 
 def _transcript(record: Record, member: Member) -> str:

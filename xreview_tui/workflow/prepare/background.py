@@ -25,6 +25,9 @@ from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.prepare.scopes import Snapshot
 from xreview_tui.workflow.queries.secrets import redacted
 
+# A prompt that shows only what is new leaves these in the copy.
+ABOUT_WHOLE_CHANGE = (f"{MATERIAL}/map.txt", f"{MATERIAL}/history.txt")
+
 _MAX_FILES = 40
 _MAX_NAMES = 16
 _MAX_SOURCE_BYTES = 500_000

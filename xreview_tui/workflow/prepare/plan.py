@@ -10,17 +10,18 @@ from xreview_tui.core.reviews import CheckResult, Request, Review, Scope
 from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.core.wording import short_list
 from xreview_tui.prompts.compose import Document
-from xreview_tui.snapshot.policy import HIDDEN
+from xreview_tui.snapshot.policy import HIDDEN, MATERIAL
 from xreview_tui.snapshot.selection import Selection
 from xreview_tui.snapshot.survey import FilesChanging
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.observer import Observer
 from xreview_tui.workflow.prepare import background, base_rules, evidence
 from xreview_tui.workflow.prepare.attachments import PLAN_FILE, Attachments, read_attachments
+from xreview_tui.workflow.prepare.baselines import last_pass
+from xreview_tui.workflow.prepare.comparison import Comparison
 from xreview_tui.workflow.prepare.reviewer_choice import ReviewerChoice
 from xreview_tui.workflow.prepare.rosters import Roster, make_roster
 from xreview_tui.workflow.prepare.scopes import Snapshot, read_snapshot, with_plan
-from xreview_tui.workflow.prepare.snapshots import changes_since
 from xreview_tui.workflow.prepare.turn_input import TurnInput, TurnRequest
 from xreview_tui.workflow.queries.records import Record, read_record, stored_diff
 from xreview_tui.workflow.tasks import check_lists, checks
@@ -67,8 +68,7 @@ def plan_turn(
         attachments = replace(attachments, plan=snapshot.plan)
     record = read_record(ctx, review.uid) if review and not kind.opens_review else None
     documents = [] if snapshot.plan is None else [Document("the plan", PLAN_FILE, snapshot.plan)]
-    if record and (rounds := [turn for turn in record.turns if turn.verdict]):
-        documents += changes_since(ctx, rounds[-1].snapshot, scope.start, snapshot)
+    comparison = Comparison(ctx, snapshot)
     documents += evidence.gather(ctx, request, scope, task, snapshot, attachments)
     missing: tuple[str, ...] = ()
     if task and scope.kind == "task":
@@ -99,7 +99,10 @@ def plan_turn(
         missing=missing,
         diff_gaps=_gaps(scope, snapshot.selection),
         secrets=snapshot.masker.learned,
+        comparison=comparison,
+        since_last_round=_since_last_round(record, comparison),
     )
+    turn = replace(turn, last_pass=last_pass(ctx, turn, choice.rule))
     notices = [*choice.skipped, *gone, *_notices(turn)]
     notices += filter(None, (order[0].login_notice for order in choice.fallback_orders))
     changed, others = snapshot.selection.masking.places(turn.diff)
@@ -142,6 +145,17 @@ def plan_on_last_snapshot(
         turn = replace(turn, diff=diff, kinds=kinds)
     roster = make_roster(ctx, turn, choice.fallback_orders)
     return TurnPlan(input=turn, choice=choice, roster=roster, notices=[*choice.skipped, *notices])
+
+
+def _since_last_round(record: Record | None, comparison: Comparison) -> Document | None:
+    """Return a document of what has changed since the review's last verdict, if that is known."""
+    rounds = [turn.snapshot for turn in record.turns if turn.verdict] if record else []
+    if not rounds or (changed := comparison.since(rounds[-1])) is None:
+        return None
+    text = "".join(changed.values()) or "Nothing that you can see."
+    if rounds[-1].content_digest == comparison.digest and not changed:
+        text = "Nothing has changed."
+    return Document("what changed since the last round", f"{MATERIAL}/fix.diff", text)
 
 
 def _steady_snapshot(ctx: Context, scope: Scope, request: Request, observer: Observer) -> Snapshot:

@@ -4,25 +4,18 @@ import os
 
 import msgspec
 
-from xreview_tui.core.reviews import Base, Change, Review, SnapshotRecord
-from xreview_tui.core.text import path_text, quoted
-from xreview_tui.core.wording import short_list
+from xreview_tui.core.reviews import Change, Review, SnapshotRecord
+from xreview_tui.core.text import quoted
 from xreview_tui.prompts.compose import BASE_FOLDER, DIFF_FILE, Document
-from xreview_tui.snapshot.diff import Version, unified
-from xreview_tui.snapshot.filters import as_on_disk
-from xreview_tui.snapshot.git import SUBMODULE, Git
+from xreview_tui.snapshot.diff import Version
+from xreview_tui.snapshot.git import SUBMODULE
 from xreview_tui.snapshot.policy import MATERIAL, workspace_name
-from xreview_tui.snapshot.versions import submodule_text
 from xreview_tui.snapshot.workspace import Workspace
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.observer import Observer
 from xreview_tui.workflow.prepare.attachments import PLAN_FILE
 from xreview_tui.workflow.prepare.scopes import Snapshot
-from xreview_tui.workflow.queries.content import base_tree
-from xreview_tui.workflow.queries.records import stored_diff
 from xreview_tui.workflow.queries.secrets import remember_secrets
-
-FIX_FILE = f"{MATERIAL}/fix.diff"
 
 _MAX_LISTED_WITHHELD = 500
 _MAX_KEPT_BYTES = 5_000_000
@@ -91,60 +84,3 @@ def freeze(
             manifest_sha256=manifest,
             masks=tuple(selection.masking.places(selection.diff)[0]),
         )
-
-
-def changes_since(
-    ctx: Context, earlier: SnapshotRecord, base: Base, snapshot: Snapshot
-) -> list[Document]:
-    """Return a document of what changed after the last round. There is none if the base moved."""
-    title, selection = "what changed since the last round", snapshot.selection
-    if earlier.content_digest == snapshot.digest:
-        return [Document(title, FIX_FILE, "Nothing has changed.")]
-    if snapshot.plan is not None:
-        plans = stored_diff(ctx, earlier)
-        old, new = (
-            [(b"plan.md", 0o100644, text.encode())] for text in (plans[PLAN_FILE], snapshot.plan)
-        )
-        return [Document(title, FIX_FILE, "".join(unified(old, new).values()) or "Not the plan.")]
-    before = stored_changes(ctx, earlier)
-    if (before.base, before.pinned) != (base.commit, base.pinned):
-        return []
-    then, now = (
-        {change.path: change for change in side} for side in (before.changes, selection.changes)
-    )
-    hidden = {item.path for item in (*earlier.withheld, *selection.withheld)}
-    differing = {
-        path for path in then.keys() | now.keys() if then.get(path) != now.get(path)
-    } - hidden
-    if before.versions is None:
-        return [
-            Document(
-                title,
-                FIX_FILE,
-                f"Too large to compare. These differ: {short_list(sorted(differing), 500)}",
-            )
-        ]
-    git = Git(ctx.root)
-    tree = {p: item for p, item in base_tree(ctx, base).items() if path_text(p) in differing}
-
-    def side(changes: dict[str, Change], versions: list[Version]) -> list[Version]:
-        at_base = {path: item for path, item in tree.items() if path_text(path) not in changes}
-        files = {path: item for path, item in at_base.items() if item[0] != SUBMODULE}
-        blobs = git.blobs([oid for _, oid in files.values()], ctx.settings.limits.file_bytes)
-        stored = [(p, files[p][0], blob or b"") for p, blob in zip(files, blobs, strict=True)]
-        return [
-            *(version for version in versions if path_text(version[0]) in differing),
-            *as_on_disk(selection.content, stored, files),
-            *(
-                (p, mode, submodule_text(oid))
-                for p, (mode, oid) in at_base.items()
-                if p not in files
-            ),
-        ]
-
-    old, new = (
-        [(path, mode, snapshot.masker.masked(path, data)) for path, mode, data in versions]
-        for versions in (side(then, before.versions), side(now, selection.new_versions))
-    )
-    diff = unified(old, new)
-    return [Document(title, FIX_FILE, "".join(diff.values()) or "Nothing that you can see.")]

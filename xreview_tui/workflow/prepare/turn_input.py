@@ -1,14 +1,17 @@
 """What a turn is asked to do, and the material that it works on."""
 
+from collections.abc import Collection
+
 from msgspec import Struct
 
 from xreview_tui.core.coverage import FileKind
 from xreview_tui.core.findings import Finding
 from xreview_tui.core.gate import Task
-from xreview_tui.core.reviews import Request, Scope, Withheld
+from xreview_tui.core.reviews import Request, Scope, Turn, Withheld
 from xreview_tui.core.secrets.memory import SecretMemory
 from xreview_tui.core.turn_kinds import Kind, TurnKind, kind_of
 from xreview_tui.prompts.compose import Document
+from xreview_tui.workflow.prepare.comparison import Comparison
 from xreview_tui.workflow.queries.records import Record
 
 
@@ -23,6 +26,23 @@ class TurnRequest(Struct, frozen=True, kw_only=True):
     timeout_sec: float | None = None
     close: bool = False  # the review, when the turn ends
     follows: bool = False  # The supervisor asks for it, after a verdict.
+
+
+class Baseline(Struct, frozen=True):
+    """An earlier round that a prompt may build on. `baselines.py` chooses it."""
+
+    review_uid: int
+    turn: Turn
+    seen: frozenset[str]  # the files whose diff its reviewer saw and assessed
+    changed: dict[str, str]  # what has changed since, by file
+
+    def news(self, share: dict[str, str], whole: Collection[str]) -> dict[str, str]:
+        """Return what is left to show of a share of the diff, and of files that have left it."""
+        news = {path: text for path, text in share.items() if path not in self.seen}
+        for path, text in self.changed.items():
+            if path in share or path not in whole:
+                news.setdefault(path, text)
+        return dict(sorted(news.items()))
 
 
 class TurnInput(Struct, frozen=True, kw_only=True):
@@ -42,6 +62,9 @@ class TurnInput(Struct, frozen=True, kw_only=True):
     diff_gaps: list[str] = []
     change_id: str | None = None
     secrets: SecretMemory | None = None  # as its snapshot left it, if it took one
+    comparison: Comparison | None = None  # of that snapshot with earlier ones
+    since_last_round: Document | None = None
+    last_pass: Baseline | None = None
 
     @property
     def kind(self) -> Kind:

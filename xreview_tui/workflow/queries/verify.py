@@ -3,12 +3,14 @@
 from contextlib import suppress
 
 from xreview_tui.core.completion import deciding_round
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.gate import GateEvent, Task
 from xreview_tui.core.receipts import Attempt, discrepancies, is_eligible
 from xreview_tui.core.results import Verification
 from xreview_tui.core.reviews import Review, Turn
 from xreview_tui.ledger.errors import LedgerDamaged, Pruned
 from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.queries.earlier_rounds import passes_among, rests_on, round_name
 from xreview_tui.workflow.queries.lookup import get_review
 from xreview_tui.workflow.queries.records import Record, read_record
 
@@ -38,14 +40,31 @@ def _is_lost(ctx: Context, review: Review, attempt: Attempt) -> bool:
     return not ctx.run_files(review).is_locked() and attempt in ctx.ledger.attempts(review.uid)
 
 
-def turn_problems(ctx: Context, record: Record, turn: Turn) -> list[str]:
-    """Return what does not add up in a turn's receipts, or in those of the PASS that it carries."""
+def _own_problems(ctx: Context, record: Record, turn: Turn) -> list[str]:
     attempts = [attempt for attempt in record.attempts if attempt.started.turn == turn.number]
     problems = [p for attempt in attempts for p in _attempt_problems(ctx, record, turn, attempt)]
     if turn.carried_from and record.origin:
-        problems += turn_problems(ctx, *record.source_of(turn))
+        problems += _own_problems(ctx, *record.source_of(turn))
     if turn.verdict and not record.backs(turn):
         problems.append(f"turn {turn.number}: no eligible receipts back its {turn.verdict}")
+    return problems
+
+
+def turn_problems(ctx: Context, record: Record, turn: Turn) -> list[str]:
+    """Return what does not add up in a turn's receipts, or in those of the rounds it rests on."""
+    problems = _own_problems(ctx, record, turn)
+    try:
+        rounds = rests_on(ctx, record, turn)
+    except XreviewError as error:
+        return [*problems, f"turn {turn.number} rests on a round that is lost: {error.message}"]
+    passes = passes_among(rounds, record.source_of(turn))
+    for earlier in rounds:
+        found = _own_problems(ctx, *earlier)
+        if earlier in passes and (
+            earlier[1].verdict != "PASS" or not earlier[0].review.gives_rounds
+        ):
+            found.append("that is no gate's PASS")
+        problems += [f"turn {turn.number} rests on {round_name(*earlier)}: {p}" for p in found]
     return problems
 
 

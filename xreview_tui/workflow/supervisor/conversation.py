@@ -13,7 +13,7 @@ from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.prompts import compose
 from xreview_tui.reviewers.profiles import cli_named
 from xreview_tui.runtime.attempt import Message, run_attempt
-from xreview_tui.workflow.prepare.assignments import Assignment
+from xreview_tui.workflow.prepare.assignments import Assignment, Prompt
 from xreview_tui.workflow.supervisor.review_answer import ReviewAnswerReader
 from xreview_tui.workflow.turns.turn_spec import TurnSpec
 
@@ -40,9 +40,11 @@ class Dialogue:
             kind_of(spec.turn.kind).gives_verdict,
             assignment.is_all_in_diff,
             assignment.must_see_all,
-            self._new_tracker(frozenset()),
+            self._new_tracker(assignment.opening),
             assignment.prompt_version,
+            assignment.private,
         )
+        self._builds_on = assignment.opening.builds_on
 
     def run(self) -> Ended:
         """Ask until the answer needs no repair or follow-up, and return the last ending."""
@@ -54,11 +56,13 @@ class Dialogue:
             ended = self._go_on(ended, sequel)
         return ended
 
-    def _new_tracker(self, seen: frozenset[str]) -> ReadTracker:
-        unshown = {
-            path: kind for path, kind in self._assignment.unshown.items() if path not in seen
-        }
-        return ReadTracker(self._assignment.files, unshown, partial(_diff, self._spec))
+    def _new_tracker(self, prompt: Prompt) -> ReadTracker:
+        return ReadTracker(self._assignment.files, prompt.unshown, partial(_diff, self._spec))
+
+    def _begin(self, prompt: Prompt, **more: object) -> Ended:
+        """Send a turn's first prompt. Nothing that was seen before it counts, unless it says so."""
+        self.reader.tracker, self._builds_on = self._new_tracker(prompt), prompt.builds_on
+        return self._ask(prompt.text, **more)
 
     def _ask(self, prompt: str, **more: object) -> Ended:
         message = Message(
@@ -67,6 +71,7 @@ class Dialogue:
             prompt=prompt,
             reader=self.reader,
             tracker=self.reader.tracker if self.reader.gives_verdict else None,
+            builds_on=self._builds_on,
         )
         ended = run_attempt(self._spec, replace(message, **more)).ended
         assert ended
@@ -74,26 +79,22 @@ class Dialogue:
 
     def _open(self) -> Ended:
         """Make the first attempt: resume the member's conversation, or else send its transcript."""
-        earlier, prompt = self._assignment.conversation, self._assignment.resumed_prompt
-        if earlier:
+        if earlier := self._assignment.conversation:
             name = self._reviewer.name
             why = _CANNOT_GO_ON["context_overflow" if earlier.is_full else "resume_failed"]
             is_own = earlier.reviewer == name and earlier.session and not earlier.is_full
-            if is_own and prompt and self._cli.can_resume:
-                self.reader.tracker = self._new_tracker(earlier.seen)
-                ended = self._ask(prompt, session=earlier.session, session_usage=earlier.usage)
+            if is_own and self._cli.can_resume:
+                place = {"session": earlier.session, "session_usage": earlier.usage}
+                ended = self._begin(earlier.prompt, **place)
                 if ended.outcome not in _CANNOT_GO_ON:
                     return ended
                 self.reader.has_objected = ended.delivered.objects
-                self.reader.tracker, why = (
-                    self._new_tracker(frozenset()),
-                    _CANNOT_GO_ON[ended.outcome],
-                )
+                why = _CANNOT_GO_ON[ended.outcome]
             self._spec.notices.append(
                 f"The conversation with {earlier.reviewer} {why}; "
                 f"{name} continued from the ledger's transcript."
             )
-        return self._ask(self._assignment.prompt)
+        return self._begin(self._assignment.opening)
 
     def _sequel(self, ended: Ended) -> Sequel | None:
         """Return what to ask for next: a repair, a reading of unseen files, or nothing."""

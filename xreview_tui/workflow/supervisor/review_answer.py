@@ -6,6 +6,7 @@ from typing import Any
 from xreview_tui.core.answer_parsing import parse_answer
 from xreview_tui.core.answers import Answer
 from xreview_tui.core.outcomes import Fault, unread_fault
+from xreview_tui.core.quotations import without_quotes
 from xreview_tui.core.reading import ReadTracker
 from xreview_tui.core.receipts import Ended, Progress
 from xreview_tui.core.wording import short_list
@@ -22,6 +23,7 @@ class ReviewAnswerReader:
     must_see_all: bool
     tracker: ReadTracker
     prompt_version: str = PROMPT_VERSION
+    private: tuple[str, ...] = ()  # the user's requests
     has_objected: bool = False
     reads_ok: int = 0
     reads_failed: int = 0
@@ -30,7 +32,7 @@ class ReviewAnswerReader:
         return answer_schema(strict)
 
     def parse(self, text: str) -> Answer:
-        return parse_answer(text, self.max_findings)
+        return without_quotes(parse_answer(text, self.max_findings), self.private)
 
     def remember(self, ended: Ended) -> None:
         """Note the objections and reads of an attempt that the next one continues."""

@@ -23,6 +23,7 @@ from xreview_tui.core.titles import task_title
 from xreview_tui.core.views import ReviewView
 from xreview_tui.core.wording import capitalised, counted, short_list
 from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.queries.earlier_rounds import rests_on, round_name
 from xreview_tui.workflow.queries.records import (
     Record,
     archive_notes,
@@ -58,7 +59,7 @@ def render_report(ctx: Context, task: Task, readiness: Readiness) -> str:
         *_caveats(ctx, task, records, views),
     ]
     for record, view in zip(records, views, strict=True):
-        blocks += _review(record, view)
+        blocks += _review(record, view, _rests_on(ctx, record))
     blocks += [*_record(task), _machine_block(task, readiness, records, views)]
     return "\n\n".join(blocks) + "\n"
 
@@ -238,7 +239,18 @@ def _judges(record: Record) -> Iterator[str]:
             yield f"Round {number}{carried}: {judge}, effort {started.effort or 'not recorded'}"
 
 
-def _review(record: Record, view: ReviewView) -> Iterator[str]:
+def _rests_on(ctx: Context, record: Record) -> list[str]:
+    """Return a line that names the earlier rounds under a review's PASS, if there are any."""
+    turn = record.judged
+    if not (turn and turn.verdict == "PASS" and (rounds := rests_on(ctx, record, turn))):
+        return []
+    names = ", ".join(round_name(*earlier) for earlier in rounds)
+    return [
+        redacted(ctx, f"Its reviewer was sent only what was new. The PASS also rests on {names}")
+    ]
+
+
+def _review(record: Record, view: ReviewView, basis: list[str]) -> Iterator[str]:
     closure = record.review.closure
     cleanup = "sandbox deleted"
     if closure and closure.archive:
@@ -258,6 +270,7 @@ def _review(record: Record, view: ReviewView) -> Iterator[str]:
         f"Reviewer: {view.reviewer}{labels}. Author: {view.author}",
         f"Rounds: {len(verdicts)} ({', '.join(verdicts) or 'no verdict'})",
         *_judges(record),
+        *basis,
         *([f"Coverage: the reviewer {view.coverage}"] if view.coverage else []),
         *([f"Failed attempts: {', '.join(failed)}"] if failed else []),
         *(f"Check {check.name}: {check.status}" for check in view.checks),

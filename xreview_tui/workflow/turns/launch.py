@@ -17,6 +17,7 @@ from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.observer import Observer
 from xreview_tui.workflow.prepare.assignments import assign, material
 from xreview_tui.workflow.prepare.attachments import keep_attachments
+from xreview_tui.workflow.prepare.baselines import criteria_of
 from xreview_tui.workflow.prepare.plan import TRIES, TurnPlan, plan_turn
 from xreview_tui.workflow.prepare.snapshots import freeze
 from xreview_tui.workflow.proofs.rules.evidence import needs_retest
@@ -42,12 +43,13 @@ def begin_turn(ctx: Context, review: Review, plan: TurnPlan, observer: Observer)
         frozen = ctx.ledger.turns(review.uid)[-1].snapshot
     if kind.gives_verdict:
         plan = _retested(ctx, review, plan, frozen)
-    assignments = []
+    assignments, now = [], clock.now()  # A request that comes later goes to the next round.
     if kind.asks_model and not kind.gives_edits:
         assignments = assign(ctx, plan.input, plan.roster)
     for member, _ in plan.roster:
         ctx.sandbox(review.review_id).member_folder(member.name).mkdir(parents=True, exist_ok=True)
-    _record_turn(ctx, review, plan, frozen)
+    told = {one.member.name: one.told for one in assignments if one.told}
+    _record_turn(ctx, review, plan, frozen, now, told)
     return Job(
         root=os.fsencode(ctx.root),
         home=os.fsencode(ctx.home),
@@ -130,10 +132,17 @@ def _is_about(ctx: Context, review: Review, task: Task) -> bool:
     return review.scope.commit in Work(ctx).commits_since(task.start.earliest)
 
 
-def _record_turn(ctx: Context, review: Review, plan: TurnPlan, frozen: SnapshotRecord) -> None:
+def _record_turn(
+    ctx: Context,
+    review: Review,
+    plan: TurnPlan,
+    frozen: SnapshotRecord,
+    now: str,
+    told: dict[str, tuple[str, ...]],
+) -> None:
     """Save the new turn, and what it changes about `review`: request, scope, task and authors."""
     given, asked, kind = plan.input, plan.input.asked, plan.input.kind
-    now, events = clock.now(), 0
+    events = 0
     with ctx.ledger.writing():
         if given.task and kind.gives_verdict:
             task = ensure_saved(ctx, given.task)
@@ -166,6 +175,8 @@ def _record_turn(ctx: Context, review: Review, plan: TurnPlan, frozen: SnapshotR
             events_before=events,
             change_id=given.change_id,
             passed_over=plan.choice.passed_over,
+            criteria=criteria_of(given) if kind.gives_verdict else {},
+            told=told,
         )
         ctx.ledger.save_turn(review.uid, turn)
         keep_attachments(ctx, review, plan.attachments)

@@ -17,6 +17,7 @@ from xreview_tui.core.reviews import Review, Turn
 from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.prepare.citations import CitationChecker
+from xreview_tui.workflow.queries.earlier_rounds import inherited_gaps
 from xreview_tui.workflow.queries.lookup import handle_of
 from xreview_tui.workflow.queries.published import publish
 from xreview_tui.workflow.queries.records import Record, read_record, reply_text
@@ -90,6 +91,8 @@ def record_result(ctx: Context, review: Review, notices: list[str], cancelled: b
             ledger.save_finding(homes[finding.review_id], finding)
         if kind_of(turn.kind).gives_verdict:
             turn = _with_coverage(turn, finals)
+            inherited = inherited_gaps(ctx, record, turn)
+            turn = replace(turn, not_assessed=(*turn.not_assessed, *inherited))
             blocks = _blocks(review, before, changed, reports)
             said = {member: answer for member, (_, answer) in answers.items()}
             turn = replace(

@@ -1,0 +1,61 @@
+"""Taking the user's private requests out of a reviewer's answer, which goes into reports."""
+
+import re
+from collections.abc import Collection
+
+from msgspec.structs import replace
+
+from xreview_tui.core.answers import Answer
+
+_RUN = 6  # Fewer words in a row are as likely to be the reviewer's own.
+_SHORTEST = 20  # in characters, for a request of fewer words
+_WORD = re.compile(r"\w+")
+_OMITTED = "[the developer's request]"
+
+
+def without_quotes(answer: Answer, requests: Collection[str]) -> Answer:
+    """Return the answer with each run of words that it copied from a request replaced.
+
+    A finding's `quote` stays, since it is checked against the code.
+    """
+    runs: set[tuple[str, ...]] = set()
+    for request in (request for request in requests if len(request) >= _SHORTEST):
+        words = _WORD.findall(request.lower())
+        width = min(_RUN, len(words))
+        runs.update(tuple(words[at : at + width]) for at in range(len(words) - width + 1))
+    if not (widths := {len(run) for run in runs if run}):
+        return answer
+
+    def cleaned(text: str) -> str:
+        found = list(_WORD.finditer(text))
+        words = [word[0].lower() for word in found]
+        copied = {
+            at + step
+            for width in widths
+            for at in range(len(words) - width + 1)
+            if tuple(words[at : at + width]) in runs
+            for step in range(width)
+        }
+        pieces, done = [], 0
+        for at in sorted(copied):
+            if at - 1 not in copied:
+                pieces += [text[done : found[at].start()], _OMITTED]
+            done = found[at].end()
+        return "".join([*pieces, text[done:]])
+
+    findings = [
+        replace(
+            one,
+            title=cleaned(one.title),
+            explanation=cleaned(one.explanation),
+            suggestion=one.suggestion and cleaned(one.suggestion),
+        )
+        for one in answer.findings
+    ]
+    return replace(
+        answer,
+        message=cleaned(answer.message),
+        findings=tuple(findings),
+        dispute_summary=answer.dispute_summary and cleaned(answer.dispute_summary),
+        not_assessed=tuple(map(cleaned, answer.not_assessed)),
+    )
