@@ -157,7 +157,7 @@ def test_require_check_asks_for_the_gate_once_content_has_changed(project):
     assert stop(project) == {}
     project.configure("hook.require_check = true\n")
     assert stop(project, cwd=str(project.home)) == {}  # no project
-    assert "Run `xreview gate`" in stop(project)["reason"] and project.codex.calls == []
+    assert "Run `xreview finish`" in stop(project)["reason"] and project.codex.calls == []
     project.commit()
     assert stop(project) == {}  # on the default branch, with no task open
 

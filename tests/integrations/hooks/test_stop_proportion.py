@@ -25,7 +25,7 @@ def test_a_fail_holds_the_conversation_that_ran_the_gate_and_a_new_one_can_go_on
     project.codex.plays(FAILS, says("PASS", about("F-01", "fixed")))
     project.json("gate", "--review-id", "g", "--close", code=1, env=MINE)
     assert not is_idle(project) and hook(project, session="other") == {}
-    assert "`xreview recheck g`" in hook(project)["reason"]
+    assert "`xreview finish`" in hook(project)["reason"]
 
     project.write("calc.py", CALC + "# Fixed.\n")
     later = MINE | {"CLAUDE_CODE_SESSION_ID": "later"}
@@ -62,7 +62,7 @@ def test_a_question_in_a_dirty_tree_is_not_held_and_an_edit_is(project):
     hook(project, "prompt")
     project.write("calc.py", CALC + "# The agent's.\n")
     hook(project, "prompt")  # The turn was interrupted.
-    assert "`xreview gate`" in hook(project)["reason"]
+    assert "`xreview finish`" in hook(project)["reason"]
     assert "reason" in hook(project, session="one whose start was not seen")
 
 
@@ -80,7 +80,7 @@ def test_work_that_was_committed_and_pushed_to_the_trunk_is_held(project, has_re
     project.commit()
     if has_remote:
         project.git("push", "-q", "origin", "main")
-    assert "`xreview gate`" in hook(project)["reason"]
+    assert "`xreview finish`" in hook(project)["reason"]
     assert project.json("gate", "--close", env=MINE)["changed_files"] == 1
     assert "+A = 1" in project.codex.prompt and hook(project) == {}
 
@@ -97,7 +97,7 @@ def test_a_side_branch_that_was_merged_and_pushed_is_held(project):
     project.commit()
     for words in ("switch -q main", "merge -q side", "branch -qd side", "push -q origin main"):
         project.git(*words.split())
-    assert "`xreview gate`" in hook(project)["reason"]
+    assert "`xreview finish`" in hook(project)["reason"]
     assert project.json("gate", "--close", env=MINE)["changed_files"] == 1
     assert hook(project) == {}
 
@@ -163,4 +163,4 @@ def test_a_commit_is_held_after_a_rebase_or_a_merge(project, how):
     else:
         project.git("pull", "-q", "--rebase", "origin", "main")
         project.git("push", "-q", "origin", "main")
-    assert "`xreview gate`" in hook(project)["reason"]
+    assert "`xreview finish`" in hook(project)["reason"]
