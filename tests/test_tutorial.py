@@ -23,6 +23,7 @@ def typed(project, page, folder):
     for name in ("python3", "xreview"):
         (project.rig / "bin" / name).symlink_to(Path(sys.executable).with_name(name))
     script = "".join(re.findall(r"(?s)```sh\n(?!make )(.*?)```", page))
+    script = re.sub(r"(?m)^xreview finish --author claude[^#\n]*", r"! \g<0>", script)  # A FAIL.
     with Terminal(["sh", "-e", "-c", script], folder) as terminal:
         terminal.presses("y\n")
         assert terminal.ends() == 0, terminal.output.decode()
@@ -41,7 +42,7 @@ def test_getting_started(project):
     project.codex.plays(FAILS, PROOF, FIXED, PASSES)
     project.claude.plays(fixes())
     holds_what_the_tutorial_says(project, typed(project, TUTORIAL, project.base))
-    assert len(project.codex.calls) + len(project.claude.calls) == 5
+    assert len(project.codex.calls) + len(project.claude.calls) == 4
 
 
 @pytest.mark.clients

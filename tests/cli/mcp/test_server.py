@@ -73,10 +73,22 @@ async def test_a_whole_task_over_stdio(project):
         assert (await call("complete"))["readiness"]["completed"]
 
 
+async def test_finish_a_fix_and_finish(project, monkeypatch):
+    monkeypatch.setattr(calls, "PATIENCE_SEC", 600)
+    project.codex.plays(FAILS, says("PASS", about("F-01", "fixed")))
+    async with connected(project) as call:
+        for failed in (await call("finish", task="Add mean()"), await call("finish")):
+            assert (failed["completed"], failed["findings"][0]["id"]) == (False, "F-01")
+            assert failed["next"].endswith("Then call finish.")
+        project.write("calc.py", CALC + "# Fixed.\n")
+        done = await call("finish")
+    assert (done["completed"], done["checkpoint"], len(project.codex.calls)) == (True, 0, 2)
+
+
 async def test_its_tools_are_typed_and_name_nothing_to_run_or_to_write(project):
     async with connected(project) as call:
         tools = (await call.client.list_tools()).tools
-    names = "start recheck wait findings debate prove fix mark close check complete"
+    names = "finish start recheck wait findings debate prove fix mark close check complete"
     assert [tool.name for tool in tools] == names.split()
     assert all(tool.output_schema and tool.description for tool in tools)
     taken = {name for tool in tools for name in tool.input_schema["properties"]}
@@ -191,8 +203,8 @@ async def test_each_tool_says_whether_it_reads_destroys_or_reaches_a_provider(pr
         return {tool.name for tool in tools if getattr(tool.annotations, hint)}
 
     assert having("read_only_hint") == having("idempotent_hint") == {"wait", "findings", "check"}
-    assert having("destructive_hint") == {"mark", "close", "complete"}
-    assert having("open_world_hint") == {"start", "recheck", "debate", "prove", "fix"}
+    assert having("destructive_hint") == {"finish", "mark", "close", "complete"}
+    assert having("open_world_hint") == {"finish", "start", "recheck", "debate", "prove", "fix"}
 
 
 class Wire:
@@ -236,10 +248,10 @@ def wire(project):
         server.stdin.close()
 
 
-@pytest.mark.parametrize("tool", ["start", "recheck", "debate"])
+@pytest.mark.parametrize("tool", ["finish", "start", "recheck", "debate"])
 def test_a_cancelled_call_stops_its_reviewer(project, wire, tool):
     latch = project.latch()
-    if tool != "start":
+    if tool in ("recheck", "debate"):
         project.codex.plays(FAILS)
         project.start("r")
         project.write("calc.py", CALC + "# Edited.\n")
@@ -311,6 +323,23 @@ async def test_cursors_server_in_the_home_folder_serves_the_open_project(
         assert "did not say which project" in await call.refusal("check")
         monkeypatch.setenv("WORKSPACE_FOLDER_PATHS", str(project.root))
         assert (await call("check"))["checkpoint"] == 1
+
+
+@pytest.mark.parametrize("protocol", [{"mode": "legacy"}, {}])
+async def test_each_call_goes_to_the_clients_present_root(project, monkeypatch, protocol):
+    monkeypatch.chdir(project.root)
+    project.start("mine")
+    project.git("worktree", "add", "-q", "../second")
+    folders = [project.root]
+
+    async def roots(_):
+        return ListRootsResult(roots=[Root(uri=folder.as_uri()) for folder in folders])
+
+    options = {"list_roots_callback": roots, **protocol}
+    async with connected(project, server=build("."), **options) as call:
+        assert (await call("check"))["checkpoint"] == 1
+        folders.insert(0, project.base / "second")
+        assert (await call("check"))["checkpoint"] == 0
 
 
 async def test_of_several_projects_in_cursor_none_is_guessed(project):

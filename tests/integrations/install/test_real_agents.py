@@ -13,7 +13,7 @@ import pytest
 from tests.rig.project import DEADLINE_SEC, until
 from tests.rig.real import MODELS
 from tests.rig.real_reviews import only
-from tests.rig.scripts import CALC, FAILS, about, says
+from tests.rig.scripts import CALC, FAILS, PASSES, about, says
 
 pytestmark = pytest.mark.clients
 
@@ -99,13 +99,12 @@ def test_a_whole_task_by_mcp(project, cli, reviewer):
     author = {"author": MODELS[cli.name]} if cli.name in ("opencode", "copilot") else {}
     own = {"wait_for_previous": True} if cli.name == "gemini" else {}  # It adds that to each tool.
     cli.plays(
-        calls(cli, "start", task=REQUEST, gate=True, **author, **own),
+        calls(cli, "finish", task=REQUEST, **author, **own),
         calls(cli, "wait"),
         runs(cli, FIX),
-        calls(cli, "recheck", **author),
+        calls(cli, "finish"),
         calls(cli, "wait"),
-        calls(cli, "close"),
-        calls(cli, "complete"),
+        calls(cli, "finish"),
         {"text": "Complete."},
     )
 
@@ -114,6 +113,21 @@ def test_a_whole_task_by_mcp(project, cli, reviewer):
     assert "divides by zero" in cli.requests[-1].text
     (review,) = project.json("list")
     assert review["owner"]["agent"] == cli.name and project.json("check")["completed"]
+
+
+@only("claude")
+def test_the_tools_follow_claude_into_a_worktree(project, cli, reviewer):
+    project.json("install", "claude")
+    reviewer.plays(PASSES)
+    enters = {"tools": [{"name": "EnterWorktree", "input": {"name": "side"}}]}
+    edits = runs(cli, "echo 'side = 1' > calc.py")
+    finishes = (calls(cli, "finish", task=REQUEST), calls(cli, "wait"), calls(cli, "finish"))
+    cli.plays(calls(cli, "check"), enters, edits, *finishes, {"text": "Done."})
+
+    work(project, cli, options="--allowedTools Bash,EnterWorktree,mcp__xreview -p")
+
+    assert "+side = 1" in reviewer.prompt and project.json("list") == []
+    assert project.json("check", cwd=project.root / ".claude/worktrees/side")["completed"]
 
 
 @only("claude")

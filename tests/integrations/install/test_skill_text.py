@@ -18,7 +18,8 @@ AGENT = {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": "session"}
 def test_the_skills_lifecycle_completes_a_task(project):
     fails, stands = says("FAIL", finding()), says("FAIL", about("F-01", "stands"))
     project.codex.plays(fails, stands, says("PASS", about("F-01", "fixed")), PASSES)
-    for block in re.findall(r"```sh\n(.*?)```", SKILL, re.DOTALL):
+    finish, *advice, closing = re.findall(r"```sh\n(.*?)```", SKILL, re.DOTALL)
+    for block in (*advice, finish, closing):
         for line in block.splitlines():
             if " mark " in line:
                 project.write("calc.py", "def mean(values): ...\n")

@@ -53,7 +53,7 @@ class Tools:
         name = hello.client_info.name if hello else ""
         folders = []
         if not workspace.is_named(self._directory):
-            folders = workspace.open_folders(client.session)
+            folders = workspace.open_folders(client)
 
         def work(call: Call) -> Answer:
             call.require_wanted()
@@ -299,6 +299,8 @@ class _Server(MCPServer[Any]):
             known = list(tool.input_schema["properties"])
             if tool.name == name and (unknown := sorted(arguments.keys() - known - _CLIENTS_OWN)):
                 raise ToolError(printable(_about_unknown(name, unknown, known)))
+        if context and (request := workspace.request_for_roots(context)):
+            return request
         return await super().call_tool(name, arguments, context)
 
 

@@ -6,26 +6,46 @@ worktree, and sends no notice of that, so the client is asked on every call.
 
 import os
 import warnings
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from anyio import from_thread
-from mcp.server.session import ServerSession
+from mcp.server.mcpserver import Context
+from mcp.types import InputRequiredResult, ListRootsRequest, ListRootsResult
 
 from xreview_tui.config.roots import find_root
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.wording import short_list
 
+_ROOTS = "roots"
 _HINT = "Run `xreview -C FOLDER` in a shell, or `xreview install cursor --project` in the project."
 
 
-def open_folders(session: ServerSession) -> list[str]:
-    """Return the client's roots, if it can tell them."""
-    able = session.client_capabilities
-    if able and able.roots is not None and session.can_send_request:
+def _has_roots(client: Context[Any, Any]) -> bool:
+    able = client.session.client_capabilities
+    return bool(able and able.roots is not None)
+
+
+def request_for_roots(client: Context[Any, Any]) -> InputRequiredResult | None:
+    """Return the answer that has the client repeat its call with its roots, if that is needed.
+
+    Since the protocol of 2026, a server cannot send a request of its own.
+    """
+    is_answered = _ROOTS in (client.input_responses or {})
+    if _has_roots(client) and not (client.session.can_send_request or is_answered):
+        return InputRequiredResult(input_requests={_ROOTS: ListRootsRequest()})
+    return None
+
+
+def open_folders(client: Context[Any, Any]) -> list[str]:
+    """Return the client's roots, if it has any."""
+    if not _has_roots(client):
+        return []
+    answer = (client.input_responses or {}).get(_ROOTS)
+    if not isinstance(answer, ListRootsResult):
         with warnings.catch_warnings(action="ignore"):  # Later protocols drop the request.
-            roots = from_thread.run(session.list_roots).roots
-        return [unquote(urlsplit(str(root.uri)).path) for root in roots]
-    return []
+            answer = from_thread.run(client.session.list_roots)
+    return [unquote(urlsplit(str(root.uri)).path) for root in answer.roots]
 
 
 def project_of(client: str, directory: str, folders: list[str]) -> str:
