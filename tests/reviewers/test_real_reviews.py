@@ -66,6 +66,7 @@ def test_a_review_is_debated_and_closed(project, cli):
     assert debated["attempts"][1]["resumed_session"] == attempt["session_id"] is not None
     assert "It is never empty." in cli.requests[-1].text
     assert "in a plain file" in cli.requests[-1].text  # The model still has the first turn.
+    assert cli.requests[-1].text.count("Severity is the harm") == 1  # And its instructions, once.
     assert counted(debated)["permission_denials"] == 1
     assert debated["attempts"][1]["usage"]["input_tokens"] == 2400
     assert files_in(project.workspace("r")) == before
