@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from functools import lru_cache, partial
 
 from msgspec.structs import replace
 
@@ -13,36 +14,40 @@ _WORD = re.compile(r"\w+")
 _OMITTED = "[the developer's request]"
 
 
-def without_quotes(answer: Answer, requests: Collection[str]) -> Answer:
-    """Return the answer with each run of words that it copied from a request replaced.
+def unquoted(text: str, requests: Collection[str]) -> str:
+    """Return the text with each run of words that it copied from a request replaced."""
+    if not (runs := _runs(tuple(requests))):
+        return text
+    found = list(_WORD.finditer(text))
+    words = [word[0].lower() for word in found]
+    copied = {
+        at + step
+        for width in {len(run) for run in runs}
+        for at in range(len(words) - width + 1)
+        if tuple(words[at : at + width]) in runs
+        for step in range(width)
+    }
+    pieces, done = [], 0
+    for at in sorted(copied):
+        if at - 1 not in copied:
+            pieces += [text[done : found[at].start()], _OMITTED]
+        done = found[at].end()
+    return "".join([*pieces, text[done:]])
 
-    A finding's `quote` stays, since it is checked against the code.
-    """
+
+@lru_cache(maxsize=1)
+def _runs(requests: tuple[str, ...]) -> set[tuple[str, ...]]:
     runs: set[tuple[str, ...]] = set()
-    for request in (request for request in requests if len(request) >= _SHORTEST):
-        words = _WORD.findall(request.lower())
-        width = min(_RUN, len(words))
-        runs.update(tuple(words[at : at + width]) for at in range(len(words) - width + 1))
-    if not (widths := {len(run) for run in runs if run}):
-        return answer
+    for request in requests:
+        if len(request) >= _SHORTEST and (words := _WORD.findall(request.lower())):
+            width = min(_RUN, len(words))
+            runs.update(tuple(words[at : at + width]) for at in range(len(words) - width + 1))
+    return runs
 
-    def cleaned(text: str) -> str:
-        found = list(_WORD.finditer(text))
-        words = [word[0].lower() for word in found]
-        copied = {
-            at + step
-            for width in widths
-            for at in range(len(words) - width + 1)
-            if tuple(words[at : at + width]) in runs
-            for step in range(width)
-        }
-        pieces, done = [], 0
-        for at in sorted(copied):
-            if at - 1 not in copied:
-                pieces += [text[done : found[at].start()], _OMITTED]
-            done = found[at].end()
-        return "".join([*pieces, text[done:]])
 
+def without_quotes(answer: Answer, requests: Collection[str]) -> Answer:
+    """Return the answer with its prose `unquoted`. A finding's `quote` is code, and stays."""
+    cleaned = partial(unquoted, requests=requests)
     findings = [
         replace(
             one,

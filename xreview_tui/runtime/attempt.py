@@ -22,6 +22,7 @@ from xreview_tui.core.answers import Answer
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.family_rule import FamilyRule, Reviewer, model_faults, upgrade_notice
 from xreview_tui.core.outcomes import OUTCOMES, Fault, first_fault
+from xreview_tui.core.quotations import unquoted
 from xreview_tui.core.reading import ReadTracker
 from xreview_tui.core.receipts import Attempt, Ended, Progress, Sequel, Started, Usage
 from xreview_tui.core.redaction import secret_values
@@ -97,6 +98,7 @@ class Message(Struct, frozen=True, kw_only=True):
     tracker: ReadTracker | None = None
     sequel: Sequel | None = None
     builds_on: tuple[int, int] | None = None
+    private: tuple[str, ...] = ()  # texts of the prompt that an unreadable answer may not keep
 
 
 def run_attempt(spec: AttemptSpec, message: Message) -> Attempt:
@@ -299,6 +301,6 @@ def _conclude(
         stdout_bytes=live.stdout_bytes,
         stderr_bytes=live.stderr_bytes,
         answer=answer,
-        answer_text="" if answer else _kept_text(tally),
+        answer_text="" if answer else unquoted(_kept_text(tally), message.private),
         coverage=message.tracker.coverage() if message.tracker else None,
     )

@@ -232,9 +232,12 @@ def test_requests_go_to_a_gate_once_and_nowhere_else(project, monkeypatch):
         project.json(*args, "--author", "claude", "--close")
         assert "Zebedee" not in project.codex.prompt, args
     echo = finding(explanation=f'They said "{first.capitalize()}".')
-    project.codex.plays(says("FAIL", echo, message=first), FIXED)
+    unreadable = [["answer", f"FAIL, since they said: {first}"]]
+    project.codex.plays(unreadable, says("FAIL", echo, message=first), FIXED)
     view = gate(project, "one", code=1)
-    assert first in project.codex.prompt and "do not quote them" in project.codex.prompt
+    prompt = project.codex.calls[-2]["prompt"]
+    assert first in prompt and "do not quote them" in prompt
+    assert "Zebedee" not in project.run("log", "one", "--json").out
     assert "Zebedee" not in str(view) and "the developer's request" in view["message"]
     files = [file for file in project.workspace("one").rglob("*") if file.is_file()]
     assert not any(b"Zebedee" in file.read_bytes() for file in files)

@@ -66,7 +66,7 @@ def test_a_pass_that_left_source_unseen_is_sent_back_once(large):
 def test_what_a_conversation_has_seen_counts_until_it_changes(large):
     large.codex.plays([["read", "big.py"], ["answer", answer("PASS")]], PASSES)
     gate(large)
-    assert story(large.json("recheck", "g"))[1:] == [(None, "completed")]
+    assert story(large.json("recheck", "g", "--question", "Sure?"))[1:] == [(None, "completed")]
     large.write("big.py", "".join(f"other_{n} = {n}\n" for n in range(99)))
     view = large.json("recheck", "g", code=3)
     assert story(view)[2:] == [(None, "unread"), ("follow_up", "unread")]

@@ -72,6 +72,7 @@ class Dialogue:
             reader=self.reader,
             tracker=self.reader.tracker if self.reader.gives_verdict else None,
             builds_on=self._builds_on,
+            private=self._assignment.private,
         )
         ended = run_attempt(self._spec, replace(message, **more)).ended
         assert ended
