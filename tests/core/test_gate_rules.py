@@ -13,7 +13,6 @@ from xreview_tui.core.completion import (
     findings_condition,
     gate_condition,
 )
-from xreview_tui.core.edits import is_same_work, line_edits
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Exchange, Finding
 from xreview_tui.core.settings import GateSettings
@@ -265,19 +264,26 @@ def test_failed_checks_count_only_against_the_content_that_they_ran_on():
     assert gate_condition(task("F"), [], "now", [], WorkFacts()).fix == "xreview finish"
 
 
-def test_merged_tasks_are_in_the_state_of_the_worse():
-    for histories, phase, fails in [
-        ("P FFF", "escalated", 3),
-        ("FFPF F", "failed", 1),
-        ("P ", "passed", 0),
-    ]:
-        state = gate.gate_state(
-            gate.joined(gate.worst_state_first([*map(task, histories.split(" "))]))
-        )
-        assert (state.phase, state.fails) == (phase, fails)
+@pytest.mark.parametrize(
+    ("elsewhere", "own", "phase", "fails"),
+    [
+        ("FFF", "", "escalated", 3),
+        ("FFF", "P", "escalated", 3),
+        ("FF", "F", "escalated", 3),
+        ("FFF", "g", "failed", 3),
+        ("FFFo", "", "failed", 3),
+        ("FFFg", "F", "escalated", 4),
+        ("FFPF", "", "failed", 1),
+    ],
+)
+def test_an_outside_block_brings_its_fails_along(elsewhere, own, phase, fails):
+    later = tuple(replace(event, at="later") for event in task(own).events)
+    brought = tuple(gate.failing_run(task(elsewhere)))
+    state = gate.gate_state(replace(task(""), events=later, outside_events=brought))
+    assert (state.phase, state.fails) == (phase, fails)
 
 
-def test_a_pass_on_another_branch_of_the_task_leaves_this_contents_verdict():
+def test_a_later_pass_on_other_content_leaves_this_contents_verdict():
     elsewhere = task("P", "other").events
     for history, basis in (("P", "pass"), ("PF", "failed"), ("", "stale")):
         both = replace(task(history), events=(*task(history).events, *elsewhere))
@@ -286,15 +292,3 @@ def test_a_pass_on_another_branch_of_the_task_leaves_this_contents_verdict():
 
 def test_a_later_fail_takes_back_what_a_pass_vouched_for():
     assert [gate.accepted_digests(task(h)) for h in ("FP", "PF", "Fo")] == [{"now"}, set(), {"now"}]
-
-
-def test_a_shared_line_is_not_the_same_work_but_a_failed_file_is():
-    def edits(**files):
-        return {path: line_edits(b"", "\n".join(text).encode()) for path, text in files.items()}
-
-    known = edits(a="abcd", b="efghijkl")
-    assert is_same_work(known, edits(a="ab"))
-    assert not is_same_work(known, edits(a="awxyz"), by_file=True)
-    assert not is_same_work(known, edits(c="abcd"), by_file=True)
-    one_file = edits(a="abcd", c="mnopqrstuv")
-    assert is_same_work(known, one_file, by_file=True) and not is_same_work(known, one_file)

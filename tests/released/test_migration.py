@@ -1,13 +1,16 @@
 """What the first release kept only inside its diffs is stored in today's form, once."""
 
+import json
 import sqlite3
 import tarfile
 from contextlib import closing
 
 import pytest
+from msgspec import to_builtins
+from msgspec.structs import replace
 
 from tests.released.record import RELEASES
-from tests.rig.scripts import CALC, PASSES
+from tests.rig.scripts import CALC, PASSES, answer, finding
 from xreview_tui.core.edits import line_edits
 from xreview_tui.ledger.migrate import migrate
 
@@ -104,6 +107,47 @@ def test_a_turn_s_text_becomes_what_it_stood_for(project, kind, text, expected):
     turn = project.context().ledger.turns(1)[0]
     assert (turn.question, turn.position, turn.finding_ids) == expected
     assert turn.summary == text
+
+
+def merge(ledger, into, other):
+    """Merges two tasks as schema 2 did, and leaves the ledger at that version."""
+    parts = [to_builtins(ledger.task(number).events) for number in (other, into)]
+    parts[1][0]["restarts"] = True
+    change = "UPDATE tasks SET body = json_set(body, '$.events', json(?)) WHERE id = ?"
+    ledger.rows(change, (json.dumps([*parts[0], *parts[1]]), into))
+    for review in ledger.task_reviews(other):
+        ledger.update_review(review.uid, task_id=into)
+    reason = f"Its work is part of task {into}."
+    ledger.save_task(replace(ledger.task(other), status="merged", reason=reason))
+    ledger.rows("PRAGMA user_version = 2")
+    ledger.close()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("has_warn", [False, True])
+def test_merged_tasks_come_apart_and_nothing_open_is_lost(project, instant, has_warn):
+    project.git("switch", "-qc", "a")
+    project.commit()
+    instant.says = answer("FAIL", finding(), *[finding("Unnamed", "WARN")] * has_warn)
+    project.json("gate", "--review-id", "of-a", code=1)
+    project.json("gate", "--check", "false", code=1)
+    project.git("switch", "-qc", "b", "main")
+    project.write("other.py", "OTHER = 1\n")
+    project.commit()
+    instant.says = answer("FAIL", finding(file="other.py", line=1, quote="OTHER = 1"))
+    for name in ("of-b", "again"):
+        project.json("gate", "--review-id", name, code=1)
+    merge(project.context().ledger, into=2, other=1)
+
+    tasks = [(t["branch"], t["fails_in_a_row"], t["reviews"]) for t in project.json("task", "list")]
+    stays, returns = ["of-a"] * has_warn, ["of-a"] * (not has_warn)
+    assert tasks == [("b", 2, [*stays, "of-b", "again"]), ("a", 1, returns)]
+    waiting = project.json("check", code=1)["conditions"][1]["items"]
+    assert ("of-a/F-02" in waiting) == has_warn
+    project.git("switch", "-q", "a")
+    _, findings, gate = project.json("check", code=1)["conditions"]
+    assert findings["items"] == ["of-a/F-01"] and not gate["holds"]
+    assert project.context().ledger.task(1).failing and project.json("verify")["ok"]
 
 
 def test_a_migrated_ledger_is_sound(project):

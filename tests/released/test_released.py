@@ -26,6 +26,7 @@ UNPINNED_IN_A_NEW_RUN = re.compile(
 WITHDRAWN = re.compile(
     r".*/turns_not_started|/reviews/request/(prompt_version|purpose|instructions)"
     r"|.*--prompt-version.*"
+    r"|/tasks/events/restarts"  # A migration step takes merged tasks apart.
     r"|/turns/text"  # A migration step splits it into three fields.
 )
 

@@ -6,7 +6,15 @@ from msgspec import Struct
 
 from xreview_tui.core import marks
 from xreview_tui.core.findings import Finding, HandleOf, worst_first
-from xreview_tui.core.gate import GateEvent, Task, check_name, gate_state, standing_blocks
+from xreview_tui.core.gate import (
+    GateEvent,
+    Task,
+    block_names,
+    check_name,
+    escalation_text,
+    gate_state,
+    standing_blocks,
+)
 from xreview_tui.core.steps import Step
 from xreview_tui.core.suggest import Advice
 from xreview_tui.core.wording import counted, short_list
@@ -125,8 +133,8 @@ class WorkFacts:
 def deciding_round(task: Task, digest: str) -> GateEvent | None:
     """Return the round whose verdict counts for this content, if there is one.
 
-    That is the latest round. After a PASS it is the latest on this content, since a task can be on
-    several branches.
+    That is the latest round. After a PASS it is the latest on this content, since a PASS belongs
+    to its content.
     """
     rounds = [event for event in task.events if event.kind == "round"]
     if rounds and rounds[-1].verdict == "PASS":
@@ -152,12 +160,15 @@ def what_rounds_show(
     """Return where the task's rounds and checks leave this content, and a sentence that says so."""
     state, latest = gate_state(task), deciding_round(task, digest)
     if state.escalated:
-        return "escalated", f"The gate failed {state.fails} times in a row and waits for a person."
+        return "escalated", escalation_text(task)
     if task.failed_checks and task.failed_checks.content_digest == digest:
         return "checks_failed", task.failed_checks.summary
     if task.failing:
         names = short_list([f"`{check_name(check)}`" for check in task.failing])
         return "checks_failed", f"A check failed, and has not passed since: {names}."
+    stands = f"A BLOCK stands: {block_names(task, blocks, handle_of)}." if blocks else ""
+    if any(block.key in task.outside_origins for block in blocks):
+        return "block_stands", stands
     if latest is None:
         return "unreviewed", "No gate review has judged this task."
     review = handle_of(latest.review_id or "")
@@ -171,8 +182,7 @@ def what_rounds_show(
             f"The PASS has no valid receipt: {short_list(receipt_problems, 3)}.",
         )
     if blocks:
-        names = short_list([finding.name(handle_of) for finding in blocks])
-        return "block_stands", f"A BLOCK stands: {names}."
+        return "block_stands", stands
     if latest.partial:
         return "partial", "The PASS is for a part of the task: its --base left out commits."
     if latest.carried:

@@ -1,7 +1,7 @@
-"""Recognising a piece of work by the lines that it adds and removes.
+"""The lines that a piece of work adds and removes, as hashes.
 
 A commit's id changes with every rebase, amend, squash or cherry-pick, and uncommitted work has
-none. The lines stay, so a hash of each is what a task remembers.
+none. The lines stay, so they tell which of a task's edits have passed, and which are on the trunk.
 """
 
 from collections import Counter
@@ -62,19 +62,3 @@ def without(edits: Edits, others: Edits) -> Edits:
 def shared(one: Edits, other: Edits) -> Edits:
     """Return the edits that both have."""
     return {path: both for path in one.keys() & other.keys() if (both := one[path] & other[path])}
-
-
-def _size(edits: Edits) -> int:
-    return sum(map(len, edits.values()))
-
-
-def is_same_work(known: Edits, found: Edits, by_file: bool = False) -> bool:
-    """Whether two sets of edits are one piece of work: half of the smaller is in the larger.
-
-    So a stray `import os` joins no two tasks. With `by_file`, half of one known file is enough: a
-    part cannot leave its BLOCK behind.
-    """
-    both = shared(known, found)
-    if by_file and any(2 * len(hashes) >= len(known[path]) for path, hashes in both.items()):
-        return True
-    return bool(both) and 2 * _size(both) >= min(_size(known), _size(found))

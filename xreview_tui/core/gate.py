@@ -2,9 +2,11 @@
 
 The gate's state is a fold over the task's events. Each verdict is a round, and a turn that failed
 to give one is none. FAILs in a row are counted across all the task's reviews, so a new review buys
-no new tries. At `max_rounds` the gate escalates, and only a person can move it on.
+no new tries. Nor does a new branch: a BLOCK from another task brings that task's FAILs along. At
+`max_rounds` the gate escalates, and only a person can move it on.
 """
 
+from heapq import merge
 from typing import Literal
 
 from msgspec import Struct, field
@@ -56,7 +58,15 @@ class GateEvent(Struct, frozen=True, kw_only=True):
     change_id: str | None = None
     partial: bool = False  # it saw less than the task
     carried: bool = False  # no model was asked
-    restarts: bool = False  # the first event of a task that was merged in
+
+
+class OutsideBlock(Struct, frozen=True):
+    """A BLOCK that was raised outside a task, on code that the task has too."""
+
+    review_uid: int
+    review_id: str
+    finding_id: str
+    origin: str  # where it was raised, in words
 
 
 class FailedChecks(Struct, frozen=True):
@@ -67,7 +77,7 @@ class FailedChecks(Struct, frozen=True):
 
 
 class Task(Struct, frozen=True, kw_only=True):
-    """A piece of work that a gate judges and `complete` ends, with its gate's history."""
+    """The work on one branch that a gate judges and `complete` ends, with its gate's history."""
 
     id: int = 0
     project_id: str
@@ -76,7 +86,8 @@ class Task(Struct, frozen=True, kw_only=True):
     base: str | None
     pinned: tuple[str, ...] = field(default=(), name="held")  # as in Base
     pinned_at: str | None = field(default=None, name="held_from")
-    status: Literal["open", "completed", "abandoned", "merged"] = "open"
+    status: Literal["open", "completed", "abandoned", "merged"] = "open"  # only schema 2 merged
+    head_log_mark: str | None = None  # where HEAD's reflog ended when it was last saved
     branches: tuple[str, ...] = ()  # every one that it has been seen on
     base_unknown: bool = False  # then `base` is only where its first review began
     named_base: str | None = None  # given with --base, in place of the trunk
@@ -86,6 +97,9 @@ class Task(Struct, frozen=True, kw_only=True):
     checks: tuple[Check, ...] = ()  # the project's checks as they stood at the base
     authors: tuple[str, ...] = ()  # of every review so far; their families stay barred
     events: tuple[GateEvent, ...] = ()
+    outside_blocks: tuple[OutsideBlock, ...] = ()
+    outside_events: tuple[GateEvent, ...] = ()  # the FAILs and decisions that those bring along
+    inherited: tuple[Check, ...] = ()  # failed checks that came with another task's commits
     failed_checks: FailedChecks | None = None
     failing: tuple[Check, ...] = ()  # each runs in every gate until it passes or is dropped
     dropped: tuple[str, ...] = ()  # who dropped which check, and why
@@ -104,40 +118,62 @@ class Task(Struct, frozen=True, kw_only=True):
         """The base from which its diff starts."""
         return Base(self.base, self.pinned, self.pinned_at)
 
+    @property
+    def outside_origins(self) -> dict[str, str]:
+        """Where each outside BLOCK was raised, by the finding's key."""
+        return {f"{b.review_id}/{b.finding_id}": b.origin for b in self.outside_blocks}
+
 
 class GateState(Struct, frozen=True):
     phase: Phase
     fails: int  # in a row
     allowed: int  # the FAIL with this number escalates
-    latest_round: GateEvent | None
+    latest_round: GateEvent | None  # of the task's own
+    latest_fail: GateEvent | None
 
     @property
     def escalated(self) -> bool:
         return self.phase == "escalated"
 
 
+def _since_pass(events: tuple[GateEvent, ...]) -> int:
+    """Return the index after the last PASS that starts the count of FAILs anew.
+
+    A carried or partial one does not, since it would buy new tries for nothing.
+    """
+    passes = (
+        n for n, e in enumerate(events, 1) if e.verdict == "PASS" and not (e.carried or e.partial)
+    )
+    return max(passes, default=0)
+
+
+def failing_run(task: Task) -> list[GateEvent]:
+    """Return the task's own FAILs in a row, with a grant for each decision of a person's since."""
+    run = [event for event in task.events[_since_pass(task.events) :] if event.verdict != "PASS"]
+    return [event if event.kind == "round" else replace(event, kind="grant") for event in run]
+
+
 def gate_state(task: Task) -> GateState:
     """Replay the task's events, and return its gate's phase and its count of FAILs."""
     phase: Phase = "unreviewed"
-    fails, allowed, latest = 0, task.settings.max_rounds, None
-    for event in task.events:
+    fails, allowed, latest_fail = 0, task.settings.max_rounds, None
+    start = _since_pass(task.events)
+    run = merge(task.events[start:], task.outside_events, key=lambda event: event.at)
+    for event in (*task.events[:start], *run):
         cause: Cause
-        if event.restarts:
-            phase, fails, allowed = "unreviewed", 0, task.settings.max_rounds
-        if event.kind == "round":
-            latest = event
-            if event.verdict == "PASS":
-                cause = "pass"
-                if not (event.carried or event.partial):  # Those would buy new tries for nothing.
-                    fails, allowed = 0, task.settings.max_rounds
-            else:
-                fails += 1
-                cause = "last_fail" if fails >= allowed else "fail"
-        else:
+        if event.kind != "round":
             # Either decision buys one more round; the next FAIL comes back to the person.
             cause, allowed = event.kind, max(allowed, fails + 1)
+        elif event.verdict == "PASS":
+            cause = "pass"
+            if not (event.carried or event.partial):
+                fails, allowed = 0, task.settings.max_rounds
+        else:
+            fails, latest_fail = fails + 1, event
+            cause = "last_fail" if fails >= allowed else "fail"
         phase = NEXT_PHASE[phase].get(cause, phase)
-    return GateState(phase, fails, allowed, latest)
+    latest = next((event for event in reversed(task.events) if event.kind == "round"), None)
+    return GateState(phase, fails, allowed, latest, latest_fail)
 
 
 def check_name(check: Check) -> str:
@@ -161,33 +197,17 @@ def accepted_digests(task: Task) -> set[str]:
     return {digest for digest in accepted if digest}
 
 
-def worst_state_first(tasks: list[Task]) -> list[Task]:
-    """Sort tasks by their gates: escalated, then failed, then by their number of FAILs."""
-
-    def gravity(task: Task) -> tuple[bool, bool, int, bool, int]:
-        state = gate_state(task)
-        return state.escalated, state.phase == "failed", state.fails, bool(task.events), -task.id
-
-    return sorted(tasks, key=gravity, reverse=True)
-
-
-def joined(tasks: list[Task]) -> Task:
-    """Merge several tasks into one, with all their history and the gate's state of the first."""
-    events: list[GateEvent] = []
-    for task in reversed(tasks):
-        events += [replace(event, restarts=bool(events)) for event in task.events[:1]]
-        events += task.events[1:]
-    sums = {
-        name: tuple(dict.fromkeys(item for task in tasks for item in getattr(task, name)))
-        for name in ("branches", "authors", "failing", "dropped", "skipped")
-    }
-    return replace(tasks[0], events=tuple(events), **sums)
+def escalation_text(task: Task) -> str:
+    """Return that the gate waits for a person, and where it failed if that was elsewhere."""
+    origins = short_list([*dict.fromkeys(task.outside_origins.values())])
+    where = f", over a BLOCK from {origins}," if task.outside_events else ""
+    return f"The gate failed {gate_state(task).fails} times in a row{where} and waits for a person."
 
 
 def escalating_round(task: Task) -> GateEvent | None:
     """Return the FAIL after which an open task waits for a person, if it does."""
     state = gate_state(task)
-    return state.latest_round if state.escalated and task.status == "open" else None
+    return state.latest_fail if state.escalated and task.status == "open" else None
 
 
 def require_round_allowed(task: Task) -> None:
@@ -196,9 +216,9 @@ def require_round_allowed(task: Task) -> None:
     if "pass" not in NEXT_PHASE[state.phase]:
         raise XreviewError(
             "escalated",
-            f"The gate has failed {state.fails} times in a row and waits for a person.",
+            escalation_text(task),
             f"They can run {decisions_text()}.",
-            dispute_summary=state.latest_round and state.latest_round.text,
+            dispute_summary=state.latest_fail and state.latest_fail.text,
         )
 
 
@@ -217,8 +237,20 @@ def standing_blocks(findings: list[Finding]) -> list[Finding]:
     return [finding for finding in findings if marks.stands(finding)]
 
 
+def block_names(task: Task | None, blocks: list[Finding], handle_of: HandleOf) -> str:
+    """Return a list of these BLOCKs, which says where each outside one came from."""
+    origins = task.outside_origins if task else {}
+    return short_list(
+        [
+            block.name(handle_of)
+            + (f" (from {origins[block.key]})" if block.key in origins else "")
+            for block in blocks
+        ]
+    )
+
+
 def decide(
-    said: list[Verdict], blocks: list[Finding], handle_of: HandleOf
+    said: list[Verdict], blocks: list[Finding], handle_of: HandleOf, task: Task | None = None
 ) -> tuple[Verdict, str | None]:
     """Return a round's verdict from its members' verdicts, and why if that overrules a PASS.
 
@@ -227,6 +259,6 @@ def decide(
     if "FAIL" in said:
         return "FAIL", None
     if blocks:
-        names = short_list([finding.name(handle_of) for finding in blocks])
+        names = block_names(task, blocks, handle_of)
         return "FAIL", f"The reviewer said PASS, but a BLOCK stands: {names}."
     return "PASS", None

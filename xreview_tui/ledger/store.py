@@ -236,6 +236,18 @@ class Ledger(Database):
     def task_findings(self, task_id: int | None) -> list[Finding]:
         return self._findings("r.task_id = ?", task_id)
 
+    def waiting_blocks(self, project_ids: list[str]) -> list[tuple[Review, Finding]]:
+        """Return the BLOCKs in these projects' inboxes with their reviews, but no ended task's."""
+        rows = self.select(
+            "SELECT r.uid, f.body FROM findings f INDEXED BY findings_waiting "
+            "CROSS JOIN reviews r ON r.uid = f.review_uid LEFT JOIN tasks t ON t.id = r.task_id "
+            "WHERE f.in_inbox AND f.severity != 'INFO' AND +f.severity = 'BLOCK' "
+            "AND r.project_id IN (SELECT value FROM json_each(?)) "
+            "AND coalesce(t.status, 'open') = 'open'",
+            (encode(project_ids),),
+        )
+        return [(self.review(uid), decode(body, Finding)) for uid, body in rows]
+
     def _findings_among(self, serials: str, where: str, *values: str) -> list[Finding]:
         """Return a project's findings among `serials`, at a cost that ignores its history."""
         rows = self.select(
@@ -248,7 +260,7 @@ class Ledger(Database):
     def inbox(self, project_id: str) -> list[Finding]:
         """Return the findings that wait for a decision, and each transfer or dispute not seen."""
         serials = " UNION ALL ".join((_TRANSFERRED, _DISPUTED, _OF_OPEN_WORK, _AFTER_COMPLETION))
-        return self._findings_among(serials, "f.in_inbox AND r.task_id IS NOT NULL", project_id)
+        return self._findings_among(serials, "f.in_inbox", project_id)
 
     def opened_after_completion(self, project_id: str, branch: str) -> list[Finding]:
         """Return the BLOCKs and WARNs raised or reopened since a branch's tasks completed."""

@@ -14,7 +14,7 @@ from xreview_tui.core.edits import Edits, line_edits, union, whole_file_edit
 from xreview_tui.core.text import path_text
 from xreview_tui.snapshot.bulk import blob_id
 from xreview_tui.snapshot.content import Content
-from xreview_tui.snapshot.git import EXECUTABLE, FILE, Git, Tree
+from xreview_tui.snapshot.git import EXECUTABLE, FILE, Git, GitError, Tree
 
 Item = tuple[int, str]  # a mode and an object id
 Pair = tuple[bytes, Item | None, Item | None]  # a path, before and after
@@ -22,6 +22,7 @@ Pair = tuple[bytes, Item | None, Item | None]  # a path, before and after
 # Beyond these a file is known by its object id alone.
 _MAX_FILES = 2000
 _MAX_BYTES = 1_000_000
+_MAX_SEARCHED = 50  # lines, in a whole commit
 
 _POSITIONS = re.compile(r"(?m)^(?:index .*|similarity index .*|@@ [^@]* @@)")
 
@@ -113,6 +114,21 @@ def text_diff(changes: list[FileChange]) -> dict[str, str]:
     old = [(c.path, c.old[0], c.texts[0]) for c in changes if c.texts and c.old]
     new = [(c.path, c.new[0], c.texts[1]) for c in changes if c.texts and c.new]
     return unified(old, new) if old or new else {}
+
+
+def lines_not_in(git: Git, commit: str | None, lines: set[str]) -> set[str]:
+    """Returns those of the longest of these stripped lines that no file of the commit has."""
+    worded = (line for line in sorted(lines) if re.search(r"\w", line))
+    wanted = set(sorted(worded, key=len)[-_MAX_SEARCHED:])
+    if not (commit and wanted):
+        return wanted
+    plain = ("--no-line-number", "--no-column", "--no-color", "--no-recurse-submodules")
+    feed = "".join(f"{line}\n" for line in wanted).encode()
+    try:
+        found = git.maybe("grep", "-hIF", *plain, "-f", "-", commit, "--", feed=feed) or b""
+    except GitError:  # A partial clone lacks files. Taking each line for new lets no BLOCK slip.
+        return wanted
+    return wanted - {line.strip() for line in found.decode(errors="replace").split("\n")}
 
 
 def change_id(changes: list[FileChange]) -> str:

@@ -1,6 +1,9 @@
 """What git remembers of branches: which is the trunk, and what was done on each."""
 
 import re
+from functools import cached_property
+from typing import Literal
+from zlib import crc32
 
 from msgspec import Struct
 
@@ -12,6 +15,8 @@ _LOCAL, _REMOTE = "refs/heads/", "refs/remotes/"
 _REFLOG_ENTRIES = 500
 # A rebase or a merge also brings other people's commits, so neither is among these.
 _MAKES_A_COMMIT = re.compile(r"(commit( \((amend|initial|cherry-pick)\))?|cherry-pick|revert|am):")
+_SWITCH = re.compile(r"checkout: moving from (\S+) to (\S+)")
+_RENAME = re.compile(r"Branch: renamed refs/heads/(\S+) to refs/heads/(\S+)")
 
 NAME_THE_TRUNK = "A person can name it: `xreview config set --project trunk BRANCH`."
 
@@ -25,6 +30,43 @@ class Trunk(Struct, frozen=True):
     @property
     def is_local(self) -> bool:
         return self.ref.startswith(_LOCAL)
+
+
+class HeadStep(Struct, frozen=True):
+    """An entry of HEAD's reflog. A stash is a reset too, and a pull is `other`."""
+
+    kind: Literal["switch", "rename", "commit", "reset", "other"]
+    commit: str  # where it left HEAD
+    source: str = ""
+    target: str = ""
+
+
+def _head_step(entry: str) -> HeadStep:
+    _, commit, subject = entry.split(" ", 2)
+    if found := _SWITCH.match(subject):
+        return HeadStep("switch", commit, found[1], found[2])
+    if found := _RENAME.match(subject):
+        return HeadStep("rename", commit, found[1], found[2])
+    if _MAKES_A_COMMIT.match(subject):
+        return HeadStep("commit", commit)
+    return HeadStep("reset" if subject.startswith("reset:") else "other", commit)
+
+
+def _head_log(git: Git) -> list[str]:
+    """Returns the time, commit and subject of each entry in HEAD's reflog, the oldest first."""
+    options = ("-g", f"-n{_REFLOG_ENTRIES}", "--no-show-signature", "--date=unix")
+    log = git.run("log", *options, "--format=%gd %H %gs ", "--ignore-missing", "HEAD", "--")
+    return [line for line in reversed(log.decode(errors="replace").split("\n")) if line]
+
+
+def _marks(log: list[str]) -> list[str]:
+    """Returns a name for each entry that later and expired entries leave as it is."""
+    return [f"{log[:n].count(entry)} {crc32(entry.encode())}" for n, entry in enumerate(log)]
+
+
+def head_log_mark(git: Git) -> str:
+    """Returns a name for the end of HEAD's reflog, to find later what has happened since."""
+    return ["", *_marks(_head_log(git))][-1]
 
 
 class Branches:
@@ -76,9 +118,6 @@ class Branches:
         log = self._git.run("log", *options, "--ignore-missing", ref, "--").decode(errors="replace")
         return [line.split(" ", 1) for line in log.split("\n") if line]
 
-    def _subjects(self, ref: str) -> str:
-        return "\n".join(subject for _, subject in self._reflog(ref))
-
     def commits_made_on(self, branch: str) -> list[str]:
         """Returns the commits that were made on a branch, even those that a rebase has replaced."""
         return self._commits_made(_LOCAL + branch) if branch in self.local else []
@@ -92,15 +131,22 @@ class Branches:
 
     def former_names(self, branch: str) -> list[str]:
         """Returns what a branch was called before, except names that another branch has now."""
-        log = self._subjects(_LOCAL + branch) if branch in self.local else ""
-        renames = re.findall(r"(?m)^Branch: renamed refs/heads/(\S+) to ", log)
-        return [name for name in renames if name not in self.local]
+        log = self._reflog(_LOCAL + branch) if branch in self.local else []
+        renames = filter(None, (_RENAME.match(subject) for _, subject in log))
+        return [found[1] for found in renames if found[1] not in self.local]
 
-    def made_from(self, branch: str) -> str | None:
-        """The branch that this worktree was on when it first switched to this one."""
-        pattern = rf"(?m)^checkout: moving from (\S+) to {re.escape(branch)} $"
-        return next(reversed(re.findall(pattern, self._subjects("HEAD"))), None)
+    @cached_property
+    def _head_entries(self) -> list[str]:
+        return _head_log(self._git)
 
-    def has_stash(self, branch: str) -> bool:
-        pattern = rf"(?m)^(WIP on|On) {re.escape(branch)}:"
-        return re.search(pattern, self._subjects("refs/stash")) is not None
+    def head_steps(self, mark: str | None, branch: str) -> list[HeadStep]:
+        """Returns what HEAD has done since `head_log_mark` gave this mark, the oldest first.
+
+        Without a mark it begins where HEAD last left the branch.
+        """
+        steps = [*map(_head_step, self._head_entries)]
+        if mark is None:
+            left = [n for n, s in enumerate(steps) if (s.kind, s.source) == ("switch", branch)]
+            return steps[max(left, default=len(steps)) :]
+        marks = ["", *_marks(self._head_entries)]
+        return steps[marks.index(mark) :] if mark in marks else []

@@ -150,12 +150,11 @@ def test_own_edits_stay_in_when_they_come_back_with_the_trunk(repo, instant):
     assert covered(repo) == ["next.py"]
 
 
-def test_a_block_comes_back_with_a_squash_merge(repo, instant):
+def test_a_block_stays_with_its_task_when_its_code_lands_in_a_squash(repo, instant):
     blocked(repo, instant)
     colleague_lands(repo, "calc.py", CALC)
     colleague_lands(repo)
-    repo.git("switch", "-q", "main")
-    repo.git("merge", "-q", "origin/main")
+    repo.git("merge", "-q", "--no-edit", "origin/main")
     assert (gate_of(repo)["basis"], covered(repo)) == ("failed", ["calc.py"])
 
 
@@ -180,14 +179,10 @@ def test_an_escalation_follows_the_work(repo, instant, commands):
     assert (gate_of(repo)["basis"], repo.refused("gate")) == ("escalated", "escalated")
 
 
-@pytest.mark.parametrize("committed", [True, False])
-def test_without_a_remote_a_new_branch_wipes_nothing(project, instant, committed):
+def test_without_a_remote_a_new_branch_wipes_nothing(project, instant):
     blocked(project, instant)
-    if committed:
-        project.commit()
     project.git("switch", "-qc", "other")
-    if not committed:
-        project.write("calc.py", "every line is new\n")
+    project.write("calc.py", "every line is new\n")
     assert project.json("gate", code=1)["iteration"] == 2
     assert list(instant.diffs[-1]) == ["calc.py"]
 
@@ -199,26 +194,13 @@ def test_the_record_is_in_other_worktrees_and_outlives_its_own(repo, instant):
     instant.says = answer("FAIL", finding(), finding("Unnamed", "WARN", line=1, quote="def mean"))
     repo.json("gate", "--review-id", "g", code=1, cwd=first)
     repo.git("worktree", "remove", "--force", first)
-    repo.git("worktree", "add", "-q", "-b", "second", second, "feature")
+    repo.git("worktree", "add", "-q", second, "feature")
     assert (gate_of(repo, cwd=second)["basis"], gate_of(repo)["basis"]) == ("failed", "unreviewed")
     repo.json("mark", "g", "F-02", "resolved", cwd=second)
     (second / "calc.py").write_text(CALC + "# fixed\n")
     instant.says = answer("PASS", about("g/F-01", "fixed"))
     repo.json("gate", cwd=second)
     assert repo.json("complete", cwd=second)["unverified_fixes"] == ["g/F-02"]
-
-
-def test_unrelated_work_is_its_own_task_until_the_two_are_merged(repo, instant):
-    blocked(repo, instant)
-    repo.git("switch", "-qc", "unrelated", "main")
-    repo.write("other.py", "x\n")
-    repo.commit()
-    repo.json("gate")
-    assert repo.json("check")["other_branches"] == ["feature"]
-    repo.git("merge", "-q", "--no-edit", "feature")
-    assert len(repo.json("task", "list")) == 1
-    assert "g/F-01" in repo.json("gate", code=1)["verdict_reason"]
-    assert [task["status"] for task in repo.json("task", "list", "--all")] == ["merged", "open"]
 
 
 def test_a_branch_that_the_work_has_left_starts_afresh(project, instant):
@@ -368,7 +350,7 @@ def test_a_shallow_clone_that_cannot_see_the_fork_says_so(repo):
 def test_a_carried_pass_can_be_shown_exported_and_questioned(repo, instant):
     repo.json("gate")
     repo.json("gate", "--reuse", "--review-id", "again")
-    repo.git("switch", "-qc", "other")
+    repo.git("branch", "-m", "other")
     assert "The PASS was carried" in repo.run("show", "again").out
     for command in ("log again", "stats again", "export again", "insights", "insights export"):
         assert repo.run(*command.split()).code == 0

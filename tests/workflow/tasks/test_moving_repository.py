@@ -2,7 +2,9 @@
 
 Each line that is written carries a marker. Whenever `check` or a hook says yes, every own marker
 in that content was in a diff that passed. No foreign marker is in a diff, unless the user copied
-its commit, or pushed an unreviewed edit to its file past the hook.
+its commit, or pushed an unreviewed edit to its file past the hook. A BLOCK cites a marker, and no
+content that adds it gets a yes while it stands. Two independent pieces of work never change each
+other's result.
 
 For a long run: python -m tests.workflow.tasks.test_moving_repository SEQUENCES [SEED]
 """
@@ -31,14 +33,15 @@ from hypothesis.stateful import (
 
 from tests.rig.instant import InstantReviewer
 from tests.rig.project import Reviewer, clean_environment
-from tests.rig.scripts import answer
+from tests.rig.scripts import about, answer, finding
+from xreview_tui.core import marks
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.reviews import Request
 from xreview_tui.integrations.hooks import git_hook
 from xreview_tui.workflow.context import open_context
 from xreview_tui.workflow.reviews.start import start
 from xreview_tui.workflow.tasks import completion
-from xreview_tui.workflow.tasks.lifecycle import current_task
+from xreview_tui.workflow.tasks.lifecycle import current_task, findings_of
 from xreview_tui.workflow.tasks.work import Work
 
 TRUNK = "develop"
@@ -65,6 +68,7 @@ class Repository(RuleBasedStateMachine):
         self.count, self.passed, self.ledgers = 0, set(), []
         self.copied = set()  # foreign markers that the user has put into commits of their own
         self.smuggled = {}  # each marker that went past the hook, and the branch that still owes it
+        self.has_failed = False
         self.reviewer = InstantReviewer()
         self.reviewer.patch.start()
 
@@ -164,6 +168,7 @@ class Repository(RuleBasedStateMachine):
     @rule(how=st.sampled_from(["branch", "detach", "worktree", "nested worktree"]))
     def take_the_work_elsewhere(self, how):
         before, name = self.gate_condition(), self.name("branch")
+        had_block = self.standing() & self.added()
         is_whole = how in ("branch", "detach") or not self.git("status", "--porcelain")
         if how.endswith("worktree"):
             place = (self.root / ".trees" if how.startswith("nested") else self.base) / name
@@ -173,15 +178,61 @@ class Repository(RuleBasedStateMachine):
         else:
             self.git("switch", *(["-c", name] if how == "branch" else ["--detach"]))
         has_work = self.git("diff", "--name-only", f"origin/{TRUNK}...HEAD")
-        if is_whole and has_work and before.basis in ("pass", "failed", "escalated"):
+        if is_whole and has_work and had_block & self.added():
             after = self.gate_condition()
             SEEN["records followed"] += 1
-            assert after.basis == before.basis or not self.has_own_diff(), (before, after)
+            assert not after.holds and after.basis != "unreviewed", (before, after)
+            assert before.basis != "escalated" or after.basis == "escalated", (before, after)
 
-    def has_own_diff(self):
-        """False if all that the branch holds has landed, squashed, or has completed its task."""
+    @rule(verdict=st.sampled_from(["PASS", "FAIL"]), is_committed=st.booleans())
+    def work_independently(self, verdict, is_committed):
+        """In a worktree from the local trunk, with a line that anyone might add."""
+        start = TRUNK if self.git("rev-parse", "--verify", TRUNK) else "HEAD"
+        if self.git("rev-list", start, "--not", f"origin/{TRUNK}") != "":
+            start = f"origin/{TRUNK}"  # What is not pushed would be this work's code too.
+        with (self.root / "notes.md").open("a") as notes:
+            notes.write("See the manual.\n")
+        home, before, name = self.root, self.result(), self.name("independent")
+        if (
+            self.git("worktree", "add", "--no-track", "-b", name, str(self.base / name), start)
+            is None
+        ):
+            return
+        self.root = self.base / name
+        with (self.root / "notes.md").open("a") as notes:
+            notes.write("See the manual.\n")
+        self.edit(f"{name}.txt")
+        if is_committed:
+            self.git("add", "-A")
+            self.git("commit", "-m", "work")
+        view = self.review(Request(mode="gate"), verdict)
+        if view:
+            SEEN["independent"] += 1
+            assert (view.verdict, view.iteration, len(view.findings)) == (
+                verdict,
+                1,
+                verdict == "FAIL",
+            )
+            assert self.gate_condition().holds == (verdict == "PASS")
+        self.root = home
+        assert self.result() == before
+
+    def result(self):
+        ready = completion.check(self.context())
+        return ready.task_id, ready.conditions
+
+    def added(self):
+        """The markers that the working tree has, and its task's base lacks."""
         work = Work(self.context())
-        return bool(work.changes(current_task(work.ctx, work).start))
+        changes = work.changes(current_task(work.ctx, work).start)
+        old, new = (b"".join(c.texts[side] for c in changes).decode() for side in (0, 1))
+        return markers("OWN", new) - markers("OWN", old)
+
+    def standing(self):
+        """The markers that this repository's standing BLOCKs cite."""
+        ctx = self.context()
+        blocks = ctx.ledger.waiting_blocks(ctx.worktree_ids())
+        return {block.citation.quote for _, block in blocks if marks.stands(block)}
 
     @rule(pick=picks)
     def switch(self, pick):
@@ -246,8 +297,22 @@ class Repository(RuleBasedStateMachine):
 
     # xreview
 
+    def answer(self, verdict):
+        """A FAIL cites the newest marker. A PASS calls each BLOCK that it is given fixed."""
+        ctx = self.context()
+        if verdict == "PASS":
+            given = (
+                filter(marks.stands, findings_of(ctx, current_task(ctx))) if self.has_failed else ()
+            )
+            return answer(verdict, *(about(block.key, "fixed") for block in given))
+        self.has_failed = True
+        if not (newest := max(self.added(), key=lambda name: int(name[4:]), default=None)):
+            return answer(verdict)
+        file = next(p for p in self.root.glob("*.txt") if newest in markers("OWN", p.read_text()))
+        return answer(verdict, finding(file=file.name, line=None, quote=newest))
+
     def review(self, request, verdict):
-        self.reviewer.says, self.reviewer.diffs = answer(verdict), []
+        self.reviewer.says, self.reviewer.diffs = self.answer(verdict), []
         try:
             view = start(self.context(), request)
         except XreviewError as refusal:
@@ -262,14 +327,18 @@ class Repository(RuleBasedStateMachine):
                 changed = "\n".join(re.findall(r"(?m)^[+-].*", text))
                 is_excused = file == SHARED and self.smuggled
                 assert is_excused or markers("FOREIGN", changed) <= self.copied, text
-                if verdict == "PASS":
+                if view.verdict == "PASS":
                     self.passed |= markers("OWN", "\n".join(re.findall(r"(?m)^\+.*", text)))
         return view
 
     @rule(reuse=st.booleans(), committed=st.booleans())
     def gate_passes(self, reuse, committed):
         view = self.review(Request(mode="gate", reuse=reuse, committed=committed), "PASS")
-        if view:
+        if view and view.verdict == "FAIL":
+            assert (
+                "BLOCK stands" in view.verdict_reason
+            )  # Nothing was edited, so nothing was fixed.
+        elif view:
             SEEN["carried" if "carried" in view.labels else "PASS"] += 1
             assert committed or self.gate_condition().holds
             if not committed:
@@ -306,6 +375,7 @@ class Repository(RuleBasedStateMachine):
         # Until something has passed, a yes is out of the question; other tests hold that.
         if self.passed and self.gate_condition().holds:
             self.require_reviewed("check", self.text())
+            assert not (self.has_failed and self.standing() & self.added())
         if habit := next(self.habits):
             self.gate_passes(reuse=habit != "gate", committed=habit == "committed")
 
@@ -351,6 +421,7 @@ def run(folder, sequences, chosen_seed=0):
 def test_no_false_pass_and_no_foreign_work(scratch):
     run(scratch, 40)
     assert SEEN["check said yes"] and SEEN["pre-push said yes"] and SEEN["rebase"]
+    assert SEEN["independent"] and SEEN["FAIL"]
 
 
 if __name__ == "__main__":

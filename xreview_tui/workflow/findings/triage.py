@@ -27,7 +27,7 @@ from xreview_tui.workflow.queries.lookup import find_review, get_finding, get_re
 from xreview_tui.workflow.queries.published import publish
 from xreview_tui.workflow.queries.staleness import NOT_READ
 from xreview_tui.workflow.queries.status import status
-from xreview_tui.workflow.tasks.lifecycle import findings_of, present_task, reviews_of
+from xreview_tui.workflow.tasks.lifecycle import findings_of, present_task, reviews_with_findings_of
 from xreview_tui.workflow.views import finding_view, finding_views
 
 
@@ -47,9 +47,9 @@ def list_findings(ctx: Context, name: str | None, register: bool) -> list[Findin
 
 
 def _review_for_marks(ctx: Context, name: str) -> Review:
-    """Find a review by name, also among those that the task brought from another worktree."""
+    """Find a review by name, also one of another worktree whose findings count in this task."""
     if not find_review(ctx, name) and (task := present_task(ctx)):
-        for review in reviews_of(ctx, task):
+        for review in reviews_with_findings_of(ctx, task):
             if review.review_id == name:
                 return review
     return get_review(ctx, name)

@@ -25,7 +25,7 @@ from xreview_tui.workflow.prepare.scopes import Snapshot, read_snapshot, with_pl
 from xreview_tui.workflow.prepare.turn_input import TurnInput, TurnRequest
 from xreview_tui.workflow.queries.records import Record, read_record, stored_diff
 from xreview_tui.workflow.tasks import check_lists, checks
-from xreview_tui.workflow.tasks.lifecycle import FoundTask, seen_with
+from xreview_tui.workflow.tasks.lifecycle import FoundTask, current_task, seen_with
 from xreview_tui.workflow.tasks.reuse import change_id_of
 from xreview_tui.workflow.tasks.work import Work
 
@@ -192,8 +192,9 @@ def run_checks(ctx: Context, plan: TurnPlan, observer: Observer) -> TurnPlan:
     turn = plan.input
     assert plan.snapshot
     whole = plan.snapshot.selection.content if turn.scope.kind == "task" else None
-    if turn.task is None or not (whole or turn.request.checks):
+    if not (ctx.has_tasks and (whole or turn.request.checks)):
         return plan
     commit = turn.scope.commit if whole else None
-    results = checks.run_checks(ctx, turn.task, turn.request, whole, observer, commit, turn.secrets)
+    task = turn.task or current_task(ctx)  # A review outside the task records nothing on it.
+    results = checks.run_checks(ctx, task, turn.request, whole, observer, commit, turn.secrets)
     return plan.with_checks(results)

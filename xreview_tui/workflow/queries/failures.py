@@ -20,7 +20,7 @@ def failure_of(ctx: Context, record: Record) -> Failure | None:
     turn = record.latest
     review = record.review
     # Launching it is what would have given it a task.
-    was_declined = not (turn or review.task_id) and ctx.has_tasks
+    was_declined = review.status == "closed" and not (turn or review.task_id) and ctx.has_tasks
     if review.status == "proposed" or was_declined:
         return None
     if turn is None:

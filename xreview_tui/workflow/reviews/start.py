@@ -43,7 +43,7 @@ from xreview_tui.workflow.queries.review_view import view
 from xreview_tui.workflow.reviews.carry import carry
 from xreview_tui.workflow.tasks import lifecycle, trust
 from xreview_tui.workflow.tasks.budget import require_budget
-from xreview_tui.workflow.tasks.gate_scope import task_and_scope, work_for
+from xreview_tui.workflow.tasks.gate_scope import is_about, task_and_scope, work_for
 from xreview_tui.workflow.tasks.remembered import with_remembered
 from xreview_tui.workflow.tasks.report_file import reserve_report
 from xreview_tui.workflow.turns.launch import begin_turn, hand_to_supervisor, require_gate_free
@@ -147,9 +147,11 @@ def _normalise(ctx: Context, request: Request) -> Request:
 
 def _require_free_id(ctx: Context, review_id: str) -> None:
     on_disk = review_id.lower() in map(str.lower, sandbox_names(str(ctx.root)))
-    # A task can go on in another worktree, and its findings are named by their review.
-    in_tasks = (r for task in lifecycle.open_tasks(ctx) for r in lifecycle.reviews_of(ctx, task))
-    elsewhere = any(review.review_id.lower() == review_id.lower() for review in in_tasks)
+    # A finding can block work in another worktree, and it is named by its review.
+    namesakes = filter(
+        None, (ctx.ledger.review_named(one, review_id) for one in ctx.worktree_ids())
+    )
+    elsewhere = any(not r.task_id or ctx.ledger.task(r.task_id).status == "open" for r in namesakes)
     if on_disk or elsewhere or ctx.ledger.review_named(ctx.project_id, review_id):
         raise XreviewError(
             "review_id_taken",
@@ -188,6 +190,8 @@ def _plan(
     if task and reserves:
         reserve_report(ctx, task)
     scope = scopes.resolve(ctx, request, whole)
+    if task and not is_about(work, task, scope):
+        task = None
     if proposal:
         authors = proposal.authors
     else:

@@ -13,7 +13,7 @@ from xreview_tui.config.roots import PROJECT_CONFIG
 from xreview_tui.core import edits
 from xreview_tui.core.edits import Edits
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.gate import Task
+from xreview_tui.core.gate import Task, accepted_digests
 from xreview_tui.core.reviews import Base
 from xreview_tui.core.text import path_text
 from xreview_tui.snapshot.changes import commit_pairs, differing
@@ -22,7 +22,6 @@ from xreview_tui.snapshot.history import NAME_THE_TRUNK, Trunk
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries import content
 from xreview_tui.workflow.tasks.base_settings import project_table_at
-from xreview_tui.workflow.tasks.matching import passed_edits
 from xreview_tui.workflow.tasks.work import Work
 
 _TASKS_SEARCHED = 10
@@ -142,14 +141,14 @@ def _first_task_base(work: Work) -> str | None:
     return work.git.merge_base(at_init, seen)
 
 
-def trunk_base(work: Work, trunk: Trunk, own: list[Task]) -> str | None:
+def trunk_base(work: Work, trunk: Trunk, own: Task | None) -> str | None:
     """Return the newest commit of the work that has landed on the trunk. None is the empty start.
 
-    `own` are the open tasks of the work's branch.
+    `own` is the open task of the work's branch.
     """
     if trunk.is_local and trunk.name == work.branch:
         # With no remote, nothing has landed but what a task completed.
-        known = next(iter(own), None) or _last_ended(work)
+        known = own or _last_ended(work)
         start = _within(work, known.base) if known else _first_task_base(work)
         return _past_gated(work, start, work.tip)
     base = work.fork_from(trunk.ref)
@@ -180,7 +179,7 @@ def _past_gated(work: Work, start: str | None, end: str | None) -> str | None:
 
 def _past_passed(work: Work, start: str | None, end: str) -> str | None:
     """Move `start` towards `end`, past the commits that only repeat completed work: squashes."""
-    if start == end or not (passed := _passed(work, [])):
+    if start == end or not (passed := _passed(work, None)):
         return start
     span = f"{start}..{end}" if start else end
     commits = (work.git.line("rev-list", "--first-parent", "--reverse", span) or "").split()
@@ -225,47 +224,43 @@ def _end_of(work: Work, task: Task, is_in_history: bool) -> str | None:
     return task.head if is_in_history and task.head_reviewed else None
 
 
-def with_own_edits(work: Work, base: str | None, tasks: list[Task]) -> Base:
-    """Return the base, pinning each file in which the tasks' edits reached it without a PASS."""
-    last = None if tasks or base is None else _last_ended(work)
-    starts = [task.start.earliest for task in tasks]
+def with_own_edits(work: Work, base: str | None, task: Task | None) -> Base:
+    """Return the base, pinning each file in which the task's edits reached it without a PASS."""
+    last = None if task or base is None else _last_ended(work)
+    start = task.start.earliest if task else base
     if last and last.status == "completed":
-        starts = [last.head if last.head_reviewed else last.base]
-    elif not (tasks or last) and (first := _first_seen(work)):
-        starts = [first]
-    if base is None or set(starts) <= {base}:
+        start = last.head if last.head_reviewed else last.base
+    elif not (task or last):
+        start = _first_seen(work) or base
+    # A start that git has pruned has taken its work with it.
+    if base is None or start == base or (start and not work.git.commit(start)):
         return Base(base)
-    git = work.git
-    since: str | None = base
-    for start in starts:
-        if start and not git.commit(start):
-            continue  # Git has pruned it, and its work with it.
-        since = start and since and git.merge_base(since, start)
+    since = start and work.git.merge_base(base, start)
     if since == base:
         return Base(base)
     arrived = differing(work.tree(Base(since)), work.tree(Base(base)))
     paths = {path_text(pair[0]) for pair in arrived}
-    own = edits.without(_own_edits(work, tasks, since, paths), _passed(work, tasks))
+    own = edits.without(_own_edits(work, task, since, paths), _passed(work, task))
     pinned = edits.shared(own, work.edits_in(arrived, own))
     return Base(base, tuple(sorted(pinned)), since) if pinned else Base(base)
 
 
-def _own_edits(work: Work, tasks: list[Task], since: str | None, paths: set[str]) -> Edits:
-    """Return the edits that the tasks were seen with, and those committed on their branches."""
-    branches = {work.branch, *(task.branch for task in tasks)}
-    made = {commit for branch in branches for commit in work.branches.commits_made_on(branch)}
-    if not tasks and _first_seen(work):  # An agent may have merged a branch that had no task.
+def _own_edits(work: Work, task: Task | None, since: str | None, paths: set[str]) -> Edits:
+    """Return the edits that the task was seen with, and those committed on its branch."""
+    made = set(work.branches.commits_made_on(work.branch))
+    if not task and _first_seen(work):  # An agent may have merged a branch that had no task.
         made |= set(work.branches.commits_made_here())
     if made and since:
         made &= set(work.git.run("rev-list", *made, f"^{since}", "--").decode().split())
-    seen = [known for task in tasks for known in work.ctx.ledger.task_edits(task.id).values()]
+    seen = work.ctx.ledger.task_edits(task.id).values() if task else ()
     return edits.union([*seen, work.edits_in(commit_pairs(work.git, sorted(made)), paths)])
 
 
-def _passed(work: Work, tasks: list[Task]) -> Edits:
-    """Return the edits that have passed, in these tasks and in recently completed ones."""
-    ctx = work.ctx
-    done = ctx.ledger.tasks_among(ctx.worktree_ids(), "completed", _TASKS_SEARCHED)
-    return edits.union(
-        passed_edits(task, ctx.ledger.task_edits(task.id)) for task in (*tasks, *done)
-    )
+def _passed(work: Work, task: Task | None) -> Edits:
+    """Return the edits that have passed, in this task and in recently completed ones."""
+    ledger, passed = work.ctx.ledger, []
+    done = ledger.tasks_among(work.ctx.worktree_ids(), "completed", _TASKS_SEARCHED)
+    for one in filter(None, (task, *done)):
+        seen = ledger.task_edits(one.id)
+        passed += [seen[digest] for digest in accepted_digests(one) & seen.keys()]
+    return edits.union(passed)

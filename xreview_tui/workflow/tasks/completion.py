@@ -11,6 +11,7 @@ from xreview_tui.core.completion import (
     findings_condition,
     gate_condition,
 )
+from xreview_tui.core.findings import Finding
 from xreview_tui.core.gate import Task
 from xreview_tui.core.results import Readiness
 from xreview_tui.core.reviews import NO_EVIDENCE, Closure
@@ -19,6 +20,7 @@ from xreview_tui.core.wording import short_list
 from xreview_tui.snapshot.git import Tree
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries import content
+from xreview_tui.workflow.queries.records import read_record
 from xreview_tui.workflow.queries.verify import deciding_problems
 from xreview_tui.workflow.tasks import lifecycle
 from xreview_tui.workflow.tasks.report import render_report
@@ -42,9 +44,11 @@ def _completed_with(ctx: Context, digest: str) -> Task | None:
 
 
 def task_for(work: Work) -> Task:
-    """Return the work's open task, or the one that it completed, or else an unsaved one."""
+    """Return the work's open task, or one that its content completed or passed, or a new one."""
     task = lifecycle.current_task(work.ctx, work)
-    return task if task.id else _completed_with(work.ctx, work.digest) or task
+    if task.id:
+        return task
+    return _completed_with(work.ctx, work.digest) or lifecycle.passed_elsewhere(work, task) or task
 
 
 def _unfinished(ctx: Context, task: Task) -> tuple[list[str], list[str]]:
@@ -63,6 +67,7 @@ def assess(work: Work, task: Task) -> Readiness:
     names = [well_formed(name) for name in sandbox_names(str(ctx.root))]
     findings = lifecycle.findings_of(ctx, task)
     late = ctx.ledger.opened_after_completion(ctx.project_id, task.branch)
+    late += _behind_carried_pass(ctx, task, digest)
     problems = deciding_problems(ctx, task, digest)
     facts = ProjectFacts(work, task)
     running, dead = _unfinished(ctx, task)
@@ -77,9 +82,7 @@ def assess(work: Work, task: Task) -> Readiness:
     ]
     open_tasks = ctx.ledger.tasks(ctx.project_id, "open")
     return Readiness(
-        other_branches=[
-            other.branch for other in open_tasks if other.id not in lifecycle.ids_of(task)
-        ],
+        other_branches=[other.branch for other in open_tasks if other.id != task.id],
         ok=all(condition.holds for condition in conditions),
         completed=task.status == "completed",
         checkpoint=len(names),
@@ -90,6 +93,17 @@ def assess(work: Work, task: Task) -> Readiness:
         unverified_fixes=[finding.key for finding in findings if marks.is_unverified(finding)],
         not_reviewed=_not_reviewed(ctx, task, digest) if conditions[-1].holds else [],
     )
+
+
+def _behind_carried_pass(ctx: Context, task: Task, digest: str) -> list[Finding]:
+    """Return the findings of the open task from which this content's PASS was carried."""
+    latest = deciding_round(task, digest)
+    for review in lifecycle.reviews_of(ctx, task) if latest and latest.carried else ():
+        if latest and review.review_id == latest.review_id:
+            origin = read_record(ctx, review.uid).origin
+            if origin and origin.task and origin.task.status == "open":
+                return ctx.ledger.task_findings(origin.task.id)
+    return []
 
 
 def _not_reviewed(ctx: Context, task: Task, digest: str) -> list[str]:
@@ -119,7 +133,8 @@ def check_for_hook(work: Work, task: lifecycle.FoundTask) -> Readiness:
 
     What is pushed may be an earlier task's, while the next task is already open.
     """
-    return assess(work, _completed_with(work.ctx, work.digest) or task)
+    passed = _completed_with(work.ctx, work.digest) or lifecycle.passed_elsewhere(work, task)
+    return assess(work, passed or task)
 
 
 def record_skip(work: Work, task: lifecycle.FoundTask, readiness: Readiness) -> None:

@@ -68,7 +68,7 @@ def override(ctx: Context, reason: str | None) -> TaskView:
 def grant_round(ctx: Context) -> TaskView:
     """Give an escalated gate one more round."""
     require_person(ctx.actor, "grant another round")
-    ctx.require_unconfined()
+    ctx.register()
     with ctx.ledger.writing():
         task = ensure_saved(ctx, _require_open(ctx))
         require_grant_allowed(task)
@@ -81,7 +81,7 @@ def drop_checks(ctx: Context, reason: str | None) -> TaskView:
     """Drop the checks that failed and have not passed since, so that they no longer block."""
     require_person(ctx.actor, "drop a failed check")
     text = _reason(reason)
-    ctx.require_unconfined()
+    ctx.register()
     with ctx.ledger.writing():
         task = drop_failed(ctx, ensure_saved(ctx, _require_open(ctx)), text)
     return _announced(ctx, task)
@@ -92,7 +92,14 @@ def abandon(ctx: Context, reason: str | None, branch: str | None = None) -> Task
     require_person(ctx.actor, "abandon a task")
     text = _reason(reason)
     with ctx.project_lock(), ctx.ledger.writing():
-        task = ensure_saved(ctx, _require_open(ctx, branch))
+        found = _require_open(ctx, branch)
+        if not found.id:
+            raise XreviewError(
+                "no_task",
+                f"No task is open on {found.branch}. What blocks it comes from another branch.",
+                "See `xreview check`. To abandon that branch's task, add --branch BRANCH.",
+            )
+        task = ensure_saved(ctx, found)
         ended = replace(
             task, status="abandoned", ended_at=clock.now(), ended_by=ctx.actor, reason=text
         )

@@ -8,9 +8,10 @@ from xreview_tui.core.wording import counted
 from xreview_tui.snapshot.git import Git
 from xreview_tui.snapshot.history import NAME_THE_TRUNK
 from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.tasks import outside_blocks
 from xreview_tui.workflow.tasks.base_settings import project_table_at, task_settings
 from xreview_tui.workflow.tasks.bases import fork_point
-from xreview_tui.workflow.tasks.lifecycle import FoundTask, current_task
+from xreview_tui.workflow.tasks.lifecycle import FoundTask, current_task, open_tasks
 from xreview_tui.workflow.tasks.work import Work
 
 
@@ -73,6 +74,8 @@ def task_and_scope(
             return task, Scope("task", asked, work.commit, left_out=skipped, partial=True)
     if task.problem:
         raise task.problem
+    if ref:  # From another base, the work adds other code.
+        task = outside_blocks.find(work, task, open_tasks(ctx))
     start = task.start
     return task, Scope(
         "task",
@@ -82,6 +85,13 @@ def task_and_scope(
         pinned_at=start.pinned_at,
         left_out=task.left_out,
     )
+
+
+def is_about(work: Work, task: FoundTask, scope: Scope) -> bool:
+    """Whether a review is of the task's work, and not of a commit or files outside it."""
+    if scope.kind == "commit":
+        return scope.commit in work.commits_since(task.start.earliest)
+    return not (scope.kind == "paths" and scope.external and not scope.paths)
 
 
 def _widened(work: Work, task: FoundTask, asked: str) -> FoundTask:

@@ -1,20 +1,28 @@
 """Finding the task that a piece of work belongs to, and keeping what was found."""
 
+from typing import TypeVar
+
 from msgspec.structs import asdict, replace
 
 from xreview_tui import clock
 from xreview_tui.core.edits import Edits, edits_in_diff
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Finding
-from xreview_tui.core.gate import Task, accepted_digests, joined, worst_state_first
+from xreview_tui.core.gate import Task, accepted_digests, is_failing
 from xreview_tui.core.reviews import Base, Review
-from xreview_tui.snapshot.history import Trunk
+from xreview_tui.core.settings import Check
+from xreview_tui.snapshot.git import Git
+from xreview_tui.snapshot.history import Trunk, head_log_mark
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.tasks import bases, matching
+from xreview_tui.workflow.tasks import bases, matching, outside_blocks
 from xreview_tui.workflow.tasks.base_settings import project_table_at, task_settings
 from xreview_tui.workflow.tasks.work import Work
 
+T = TypeVar("T", bound=Task)
+
+# What is found anew each time.
 _PLACE = ("branch", "tip", "base", "pinned", "pinned_at", "base_unknown", "named_base", "left_out")
+_FOUND = (*_PLACE, "outside_blocks", "outside_events")
 
 
 class FoundTask(Task, frozen=True, kw_only=True):
@@ -22,8 +30,7 @@ class FoundTask(Task, frozen=True, kw_only=True):
 
     trunk: Trunk | None = None
     problem: XreviewError | None = None  # why the base is unknown
-    absorbs: tuple[int, ...] = ()  # other tasks whose work is in it too
-    moved: tuple[tuple[int, str], ...] = ()  # tasks whose work has left its branch, and for where
+    moved: tuple[tuple[int, str], ...] = ()  # the tasks that have moved, and to which branch
     has_new_settings: bool = False
     seen: tuple[str, Edits] | None = None  # a content's digest, and the task's edits in it
 
@@ -35,15 +42,13 @@ def open_tasks(ctx: Context) -> list[Task]:
 
 def open_task(ctx: Context, branch: str | None = None) -> Task | None:
     """Return the open task last seen on this branch. It reads no file of the project."""
-    name, tasks = branch or ctx.branch(), open_tasks(ctx)
-    tasks = [task for task in tasks if task.branch == name] or tasks  # That needs no git.
-    return next(iter(matching.on_branch(Work(ctx, branch=name), tasks)), None)
+    return matching.on_branch(Work(ctx, branch=branch), open_tasks(ctx))
 
 
 def present_task(ctx: Context) -> FoundTask | None:
-    """Return the open task that the working tree belongs to, if one is stored."""
+    """Return the working tree's open task, if it is stored or another task's record blocks it."""
     task = current_task(ctx) if open_tasks(ctx) else None
-    return task if task and task.id else None
+    return task if task and (task.id or task.outside_blocks or task.failing) else None
 
 
 def latest_task(ctx: Context) -> Task | None:
@@ -52,16 +57,28 @@ def latest_task(ctx: Context) -> Task | None:
 
 
 def findings_of(ctx: Context, task: Task) -> list[Finding]:
-    return [finding for number in ids_of(task) for finding in ctx.ledger.task_findings(number)]
+    """Return the findings of the task's reviews, and its outside BLOCKs."""
+    outside = (ctx.ledger.finding(one.review_uid, one.finding_id) for one in task.outside_blocks)
+    found = (*ctx.ledger.task_findings(task.id), *filter(None, outside))
+    return list({finding.key: finding for finding in found}.values())
 
 
 def reviews_of(ctx: Context, task: Task) -> list[Review]:
-    return [review for number in ids_of(task) for review in ctx.ledger.task_reviews(number)]
+    return ctx.ledger.task_reviews(task.id)
 
 
-def ids_of(task: Task) -> tuple[int, ...]:
-    """Return the task's id, and those of the tasks that it will absorb when it is saved."""
-    return (task.id, *task.absorbs) if isinstance(task, FoundTask) else (task.id,)
+def reviews_with_findings_of(ctx: Context, task: Task) -> list[Review]:
+    """Return the task's reviews, and those that raised its outside BLOCKs."""
+    uids = dict.fromkeys(block.review_uid for block in task.outside_blocks)
+    return [*map(ctx.ledger.review, uids), *reviews_of(ctx, task)]
+
+
+def known_to(ctx: Context, review: Review) -> tuple[list[Review], list[Finding]]:
+    """Return the findings that a review's turn may speak of, after the reviews that have them."""
+    if not review.task_id:
+        return [review], ctx.ledger.findings(review.uid)
+    task = ctx.ledger.task(review.task_id)
+    return reviews_with_findings_of(ctx, task), findings_of(ctx, task)
 
 
 def current_task(ctx: Context, work: Work | None = None) -> FoundTask:
@@ -72,25 +89,22 @@ def current_task(ctx: Context, work: Work | None = None) -> FoundTask:
         trunk = bases.find_trunk(work) if work.tip else None
     except XreviewError as refusal:
         problem = _about_the_base(refusal)
-    named = matching.on_branch(work, tasks)
-    moved = {task.id: to for task in named if (to := matching.gone_to(work, task, trunk))}
-    own = [task for task in named if task.id not in moved]
+    moved = matching.moves(work, tasks, trunk)
+    tasks = [replace(task, branch=moved.get(task.id, task.branch)) for task in tasks]
+    task = matching.on_branch(work, tasks)
     base = work.tip
     try:
         if trunk:
-            base = bases.past_completed(work, bases.trunk_base(work, trunk, own))
+            base = bases.past_completed(work, bases.trunk_base(work, trunk, task))
     except XreviewError as refusal:
         problem = _about_the_base(refusal)
-    own += [t for t in tasks if t not in named and matching.contains(work, t, Base(base), trunk)]
-    own = worst_state_first(own)
-    task = joined(own) if own else None
     chosen = task and task.named_base
     if fork := chosen and work.git.commit(chosen) and work.fork_from(chosen):
         base, problem = fork if problem else bases.later_of(work.git, base, fork), None
     # While the base is unknown, the task keeps what it knew.
-    start = task.start if problem and task else bases.with_own_edits(work, base, own)
+    start = task.start if problem and task else bases.with_own_edits(work, base, task)
     found = _settled(ctx, work, task, start, problem is not None)
-    return replace(
+    found = replace(
         found,
         branch=work.branch,
         tip=work.tip,
@@ -98,9 +112,47 @@ def current_task(ctx: Context, work: Work | None = None) -> FoundTask:
         left_out=found.left_out if fork and fork == base else None,
         trunk=trunk,
         problem=problem,
-        absorbs=tuple(other.id for other in own[1:]),
         moved=tuple(moved.items()),
     )
+    if not ctx.is_git:
+        return found
+    return outside_blocks.find(work, _with_inherited(work, found, tasks), tasks)
+
+
+def _with_inherited(work: Work, task: FoundTask, tasks: list[Task]) -> FoundTask:
+    """Add the authors and failed checks of the other tasks whose commits the work contains.
+
+    A check is inherited once, so that it stays cleared after it has passed here.
+    """
+    known = {*task.authors, *task.inherited}
+    others = [t for t in tasks if t.id != task.id and {*t.authors, *t.failing} - known]
+    for other in matching.built_on(work, task.start, others, task.trunk):
+        task = _inheriting(task, other.authors, other.failing)
+    return task
+
+
+def _inheriting(task: T, authors: tuple[str, ...], failing: tuple[Check, ...]) -> T:
+    new = [check for check in failing if check not in task.inherited]
+    return replace(
+        task,
+        authors=tuple(dict.fromkeys((*task.authors, *authors))),
+        failing=tuple(dict.fromkeys((*task.failing, *new))),
+        inherited=(*task.inherited, *new),
+    )
+
+
+def passed_elsewhere(work: Work, task: FoundTask) -> FoundTask | None:
+    """Return the open task that last passed with this very content, if the work has no task.
+
+    A PASS belongs to its content, so a fast-forward or a new name for it needs no second gate.
+    """
+    if task.id or task.outside_blocks or is_failing(task):
+        return None
+    for other in open_tasks(work.ctx):
+        digest = other.events[-1].content_digest if other.events else None
+        if digest in accepted_digests(other) and digest == work.digest:
+            return FoundTask(**asdict(other))
+    return None
 
 
 def _about_the_base(refusal: XreviewError) -> XreviewError:
@@ -138,7 +190,7 @@ def _settled(ctx: Context, work: Work, task: Task | None, start: Base, unknown: 
 
 
 def seen_with(task: FoundTask, work: Work, diff: dict[str, str] | None = None) -> FoundTask:
-    """Record the work's changed lines on the task, so that it is known wherever this work goes.
+    """Record the work's changed lines on the task, so that they are known if they reach the trunk.
 
     Without git they come from a review's `diff`, so that the task survives a `git init`.
     """
@@ -170,21 +222,17 @@ def ensure_saved(ctx: Context, task: Task) -> Task:
         )
     if not isinstance(task, FoundTask):
         return fresh
-    others = [other for number in task.absorbs if (other := ledger.task(number)).status == "open"]
-    kept = ledger.task_edits(fresh.id)
-    known = {d: e for part in (*others, fresh) for d, e in ledger.task_edits(part.id).items()}
-    if task.seen and not (task.seen[0] in known and task.seen[0] in accepted_digests(fresh)):
-        known[task.seen[0]] = task.seen[1]
-    for digest, edits in known.items():
-        if kept.get(digest) != edits:
-            ledger.save_task_edits(fresh.id, digest, edits)
-    for other in others:
-        for review in ledger.task_reviews(other.id):
-            ledger.update_review(review.uid, task_id=fresh.id)
-        reason = f"Its work is part of task {fresh.id}."
-        ledger.save_task(replace(other, status="merged", ended_at=clock.now(), reason=reason))
-    names = (*_PLACE, "settings", "checks") if task.has_new_settings else _PLACE
-    changes = {name: getattr(task, name) for name in names}
-    whole = joined([fresh, *others])
-    branches = tuple(dict.fromkeys((*whole.branches, fresh.branch, task.branch)))
-    return ledger.save_task(replace(whole, project_id=ctx.project_id, branches=branches, **changes))
+    if task.seen:
+        (digest, seen), kept = task.seen, ledger.task_edits(fresh.id)
+        if digest not in kept.keys() & accepted_digests(fresh):
+            ledger.save_task_edits(fresh.id, digest, seen)
+    names = (*_FOUND, "settings", "checks") if task.has_new_settings else _FOUND
+    return ledger.save_task(
+        replace(
+            _inheriting(fresh, task.authors, task.inherited),
+            project_id=ctx.project_id,
+            branches=tuple(dict.fromkeys((*fresh.branches, fresh.branch, task.branch))),
+            head_log_mark=head_log_mark(Git(ctx.root)) if task.tip else "",
+            **{name: getattr(task, name) for name in names},
+        )
+    )

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from xreview_tui.core.completion import override_for, what_rounds_show
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Finding
-from xreview_tui.core.gate import Task, escalating_round, gate_state, standing_blocks
+from xreview_tui.core.gate import Task, escalating_round, gate_state, is_failing, standing_blocks
 from xreview_tui.core.results import TaskView
 from xreview_tui.core.titles import task_title
 from xreview_tui.core.views import ReviewView
@@ -20,7 +20,6 @@ from xreview_tui.workflow.queries.status import overview
 from xreview_tui.workflow.queries.verify import deciding_problems
 from xreview_tui.workflow.tasks.lifecycle import (
     findings_of,
-    ids_of,
     open_task,
     open_tasks,
     present_task,
@@ -82,8 +81,8 @@ def _compared(ctx: Context, task: Task, view: TaskView) -> TaskView:
 def list_tasks(ctx: Context, ended_too: bool = False) -> list[TaskView]:
     tasks = ctx.ledger.tasks(ctx.project_id, None if ended_too else "open")
     with suppress(XreviewError, OSError):  # A listing must still work. `check` names the cause.
-        if present := present_task(ctx):
-            others = [task for task in tasks if task.id not in ids_of(present)]
+        if (present := present_task(ctx)) and present.id:
+            others = [task for task in tasks if task.id != present.id]
             tasks = sorted([present, *others], key=lambda task: -task.id)
     inbox = ctx.ledger.inbox(ctx.project_id)
     return [task_view(ctx, task, inbox) for task in tasks]
@@ -108,7 +107,7 @@ def unjudged(ctx: Context) -> list[ReviewView]:
 
 def escalation(ctx: Context) -> TaskView | None:
     """Return the present task, if it waits for a person."""
-    task = present_task(ctx) if any(map(escalating_round, open_tasks(ctx))) else None
+    task = present_task(ctx) if any(map(is_failing, open_tasks(ctx))) else None
     return task_view(ctx, task) if task and escalating_round(task) else None
 
 

@@ -1,101 +1,124 @@
-"""Which open tasks a piece of work belongs to.
+"""Which branch each open task is on, and whose commits a piece of work contains.
 
-Work belongs to the task of its branch, and to every task whose edits it contains. So a record goes
-with its work through a new branch, a stash, a cherry-pick, another worktree or a merge.
+A task is a branch. It moves only to a branch that has none, and only by what git has recorded: a
+rename, a detached HEAD that gets a name, or a switch that takes uncommitted work along.
 """
 
 from xreview_tui.core import edits
-from xreview_tui.core.edits import Edits
-from xreview_tui.core.gate import Task, accepted_digests, gate_state, is_failing
+from xreview_tui.core.gate import Task, is_failing
 from xreview_tui.core.reviews import Base
-from xreview_tui.snapshot.changes import differing
 from xreview_tui.snapshot.history import Trunk
 from xreview_tui.snapshot.repository import DETACHED
 from xreview_tui.workflow.tasks.work import Work
 
-_BRANCHES_SEARCHED = 10
 
-
-def passed_edits(task: Task, seen: dict[str, Edits]) -> Edits:
-    """Return the edits of each content of the task that passed. `seen` has them by digest."""
-    return edits.union(seen[digest] for digest in accepted_digests(task) & seen.keys())
-
-
-def on_branch(work: Work, tasks: list[Task]) -> list[Task]:
-    """Return the tasks of the work's branch, under its former names too.
+def on_branch(work: Work, tasks: list[Task]) -> Task | None:
+    """Return the task of the work's branch, under a former name too.
 
     Branches are the repository's, but each worktree has its own detached HEAD.
     """
     if work.branch == DETACHED:
         tasks = [task for task in tasks if task.project_id == work.ctx.project_id]
-    names = [work.branch]
-    if work.ctx.is_git and any(task.branch != work.branch for task in tasks):
-        names += work.branches.former_names(work.branch)
-    return [task for task in tasks if task.branch in names]
+    own = [task for task in tasks if task.branch == work.branch]
+    if tasks and not own and work.ctx.is_git:
+        names = work.branches.former_names(work.branch)
+        own = [task for task in tasks if task.branch in names]
+    return max(own, key=is_failing, default=None)  # Schema 1 had one for each worktree.
 
 
-def _judged_last(work: Work, task: Task) -> bool:
-    """Whether the task's latest round judged exactly this content."""
-    latest = gate_state(task).latest_round
-    return latest is not None and latest.content_digest == work.digest
+def moves(work: Work, tasks: list[Task], trunk: Trunk | None) -> dict[int, str]:
+    """Return the new branch of each task of this worktree that has moved since it was saved."""
+    ctx, moved = work.ctx, {}
+    here = [task for task in tasks if task.project_id == ctx.project_id]
+    taken = {task.branch for task in tasks if task.branch != DETACHED or task in here}
+    for task in here if ctx.is_git else ():
+        if (branch := _branch_now(work, task, trunk)) not in taken:
+            moved[task.id] = branch
+            taken.add(branch)
+    return moved
 
 
-def gone_to(work: Work, task: Task, trunk: Trunk | None) -> str | None:
-    """Return the branch that the task's work has moved to, if it has left this one."""
-    if not work.ctx.is_git or not task.tip or not work.tip:
-        return None
-    others = [
-        (name, commit)
-        for name, commit in work.branches.local.items()
-        if name not in (work.branch, trunk and trunk.name) and commit != work.tip
-    ][:_BRANCHES_SEARCHED]
-    known = others and edits.union(work.ctx.ledger.task_edits(task.id).values())
-    if not known or (task.tip != task.base and task.tip == work.tip) or _judged_last(work, task):
-        return None
-    before = work.tree(task.start)
-    if work.edits_in(differing(before, work.content.tree()), known, own=True):
-        return None
-    for name, commit in others:
-        there = work.edits_in(differing(before, work.tree(Base(commit))), known)
-        if edits.is_same_work(known, there):
-            return name
-    return None
-
-
-def contains(work: Work, task: Task, base: Base, trunk: Trunk | None) -> bool:
-    """Whether the work, which begins at `base`, contains some of another branch's task."""
-    if task.tip and task.tip != task.base and task.tip in work.commits_since(base.commit):
-        return True
-    seen, failing = work.ctx.ledger.task_edits(task.id), is_failing(task)
-    if not seen:
-        return _was_taken_along(work, task)
-    present = work.edits(base)
-    # An earlier state of the task that has landed is history. The task goes on elsewhere.
-    if seen.get(work.digest) and (present or _judged_last(work, task) or len(seen) == 1):
-        return True
-    if any(edits.is_same_work(known, present, failing) for known in seen.values()):
-        return True
-    # Work that has reached the trunk unpassed is history to unrelated branches, unless it failed.
-    is_unpublished = trunk and trunk.is_local and trunk.name in (work.branch, task.branch)
-    if failing or is_unpublished or work.branch in task.branches:
-        unpassed = edits.without(edits.union(seen.values()), passed_edits(task, seen))
-        if unpassed and (not task.start.commit or work.git.commit(task.start.commit)):
-            pairs = differing(work.tree(task.start), work.content.tree())
-            if edits.is_same_work(unpassed, work.edits_in(pairs, unpassed, own=True), failing):
-                return True
-    return any(known.keys() & present.keys() for known in seen.values()) and _was_taken_along(
-        work, task
-    )
-
-
-def _was_taken_along(work: Work, task: Task) -> bool:
-    """Whether `git switch -c` took the task's plan or uncommitted work along to this branch."""
+def _branch_now(work: Work, task: Task, trunk: Trunk | None) -> str:
+    """Return where the task's work is, by replaying what HEAD has done since the task was saved."""
     branches = work.branches
-    return (
-        task.project_id == work.ctx.project_id
-        and work.tip is not None
-        and task.tip in (None, task.base)
-        and branches.local.get(task.branch, task.base) == task.base
-        and branches.made_from(work.branch) == task.branch
-        and not branches.has_stash(task.branch)
-    )
+    if task.tip is None and task.branch not in branches.local:
+        return work.ctx.branch()  # Git records nothing before the first commit.
+    if not (steps := branches.head_steps(task.head_log_mark, task.branch)):
+        return task.branch
+    names = {*branches.local, *(step.source for step in steps if step.kind == "rename")}
+    branch, tip, taken_to = task.branch, task.tip, None
+    is_loose, is_checked_out = True, True  # Loose work goes along with a switch.
+    for step in steps:
+        if step.kind == "rename":
+            branch = step.target if step.source == branch else branch
+        elif step.kind == "switch":
+            target = step.target if step.target in names else DETACHED
+            is_loose = is_loose and bool(taken_to or not _has_commits(work, task, branch, trunk))
+            if is_loose and is_checked_out and branch in (step.source, DETACHED):
+                branch, taken_to = target, step.commit
+            elif branch == DETACHED and step.commit == tip != task.base:
+                branch = target
+            else:
+                is_checked_out = False
+        elif is_checked_out:
+            tip, is_loose = step.commit, is_loose and step.kind == "other"
+    if branch != task.branch and taken_to and not _was_taken(work, task, branch, taken_to):
+        return task.branch
+    return branch
+
+
+def _has_commits(work: Work, task: Task, branch: str, trunk: Trunk | None) -> bool:
+    """Whether the task has commits that a switch leaves behind. The trunk's are nobody's."""
+    if task.tip == task.base or (trunk and trunk.name == branch):
+        return False
+    return branch not in work.branches.local or bool(work.branches.commits_made_on(branch))
+
+
+def _was_taken(work: Work, task: Task, branch: str, commit: str) -> bool:
+    """Whether the branch, switched to at `commit`, has changed the task's uncommitted files.
+
+    Git does not record that work was thrown away before a switch.
+    """
+    ctx = work.ctx
+    if not (seen := ctx.ledger.task_edits(task.id)):  # It has only a plan, or some paths.
+        return commit == task.tip == task.base
+    tip = work.branches.local.get(branch)
+    if not (tip or branch == ctx.branch()):
+        return False
+    loose = [*seen.values()][-1]
+    if task.tip and task.tip != task.base and work.git.commit(task.tip):
+        loose = edits.without(loose, Work(ctx, commit=task.tip).edits(task.start))
+    there = Work(ctx, commit=None if branch == ctx.branch() else tip).edits(Base(commit))
+    return any(path in there or lines in there.values() for path, lines in loose.items())
+
+
+def built_on(work: Work, start: Base, tasks: list[Task], trunk: Trunk | None) -> list[Task]:
+    """Return the tasks of which the work has a commit, or a copy of the whole change.
+
+    The trunk's commits, pushed or not, tie no branches together.
+    """
+    if not (tasks and work.tip):
+        return []
+    own_start, commits = start, set(work.commits_since(start.earliest))
+    head = trunk and trunk.name != work.branch and work.branches.local.get(trunk.name)
+    if head and commits and (fork := work.fork_from(head)) in commits:
+        own_start, commits = Base(fork), commits & set(work.commits_since(fork))
+
+    def has_copy(task: Task) -> bool:
+        known = [{}, *work.ctx.ledger.task_edits(task.id).values()][-1]
+        if not known or edits.without(known, work.edits(start)):
+            return False
+        return bool(edits.shared(known, work.edits(own_start)))
+
+    return [task for task in tasks if _was_made_for(work, task, commits) or has_copy(task)]
+
+
+def _was_made_for(work: Work, task: Task, commits: set[str]) -> bool:
+    """Whether one of these commits was made for the task, and not on a branch below it."""
+    branches = work.branches
+    if task.branch in branches.local:
+        made = branches.commits_made_on(task.branch) if commits else []
+        return bool(made) and not commits.isdisjoint((*made, branches.local[task.branch]))
+    # Its reflog has gone with its branch.
+    elsewhere = (commit for name in branches.local for commit in branches.commits_made_on(name))
+    return task.tip in commits and task.tip not in elsewhere

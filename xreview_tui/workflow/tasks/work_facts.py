@@ -73,6 +73,8 @@ class ProjectFacts(WorkFacts):
     def next_round(self, latest: GateEvent | None) -> Step:
         ctx = self._ctx
         review = latest and ctx.ledger.review_named(ctx.project_id, latest.review_id or "")
-        if not review or review.scope.partial or review.request.committed or self.finish.arguments:
+        if not review or review.task_id != self._task.id or review.scope.partial:
+            return self.finish
+        if review.request.committed or self.finish.arguments:
             return self.finish
         return super().next_round(latest)

@@ -63,10 +63,10 @@ def followed(ctx: Context, record: Record) -> tuple[Task | None, Scope]:
     work = work_for(ctx, review.request)
     request = review.request if review.gives_rounds else Request()
     task, whole = task_and_scope(work, request, scope)
-    if its_task.status == "open" and its_task.id not in lifecycle.ids_of(task):
+    if its_task.status == "open" and its_task.id != task.id:
         raise XreviewError(
             "other_branch",
-            f"{review.handle} belongs to the task on {its_task.branch}, whose work is not here.",
+            f"{review.handle} belongs to the task on {its_task.branch}, which is not this one.",
             f"Switch back to {its_task.branch}, or start a new review here.",
         )
     if whole:

@@ -24,8 +24,7 @@ from xreview_tui.workflow.proofs.rules.evidence import needs_retest
 from xreview_tui.workflow.queries.published import publish
 from xreview_tui.workflow.queries.records import read_record
 from xreview_tui.workflow.tasks.callers import note_caller
-from xreview_tui.workflow.tasks.lifecycle import ensure_saved, reviews_of
-from xreview_tui.workflow.tasks.work import Work
+from xreview_tui.workflow.tasks.lifecycle import ensure_saved, known_to, reviews_of
 from xreview_tui.workflow.turns.detach import hand_over
 from xreview_tui.workflow.turns.job import Job
 
@@ -125,13 +124,6 @@ def freeze_workspace(
                 plan = new
 
 
-def _is_about(ctx: Context, review: Review, task: Task) -> bool:
-    """Whether the review is of the task's work, and not of a commit outside it."""
-    if review.scope.kind != "commit":
-        return True
-    return review.scope.commit in Work(ctx).commits_since(task.start.earliest)
-
-
 def _record_turn(
     ctx: Context,
     review: Review,
@@ -149,9 +141,8 @@ def _record_turn(
             if review.gives_rounds:
                 require_gate_free(ctx, task, review.uid)
             events = len(task.events)
-            if _is_about(ctx, review, task):
-                authors = tuple(dict.fromkeys((*task.authors, *review.authors)))
-                ctx.ledger.save_task(replace(task, authors=authors))
+            authors = tuple(dict.fromkeys((*task.authors, *review.authors)))
+            ctx.ledger.save_task(replace(task, authors=authors))
         earlier = ctx.ledger.turns(review.uid)
         # The answer that its caller waits for is still that of the turn before.
         kept_notices = earlier[-1].notices if asked.follows else ()
@@ -195,9 +186,7 @@ def _record_turn(
 
 def _retested(ctx: Context, review: Review, plan: TurnPlan, frozen: SnapshotRecord) -> TurnPlan:
     """Run again the proved tests that a verdict could settle, and add the results to the plan."""
-    findings = ctx.ledger.findings(review.uid)
-    if review.task_id and review.scope.whole:
-        findings = ctx.ledger.task_findings(review.task_id)
+    findings = known_to(ctx, review)[1] if review.scope.whole else ctx.ledger.findings(review.uid)
     if not (proved := list(filter(needs_retest, findings))):
         return plan
     from xreview_tui.workflow.proofs.execution.retest import retest

@@ -21,6 +21,7 @@ from xreview_tui.workflow.queries.earlier_rounds import inherited_gaps
 from xreview_tui.workflow.queries.lookup import handle_of
 from xreview_tui.workflow.queries.published import publish
 from xreview_tui.workflow.queries.records import Record, read_record, reply_text
+from xreview_tui.workflow.tasks.lifecycle import known_to
 from xreview_tui.workflow.turns.recall import with_repeats
 from xreview_tui.workflow.turns.same_content import same_content
 
@@ -61,9 +62,7 @@ def record_result(ctx: Context, review: Review, notices: list[str], cancelled: b
     ledger = ctx.ledger
     with ledger.writing():
         review = ledger.review(review.uid)
-        known = (
-            ledger.task_findings(review.task_id) if review.task_id else ledger.findings(review.uid)
-        )
+        reviews, known = known_to(ctx, review)
         before = {finding.key: finding for finding in known}
         if kind_of(turn.kind).gives_opinions:
             changed = {f.key: f for f in _with_opinions(review, turn, before, finals, reports)}
@@ -85,8 +84,8 @@ def record_result(ctx: Context, review: Review, notices: list[str], cancelled: b
             one for f in changed.values() for one in (f.citation, *(s.citation for s in f.sources))
         )
         checker.keep_sources(filter(None, citations))
-        # A task's reviews may lie in several worktrees.
-        homes = {r.review_id: r.project_id for r in (*ledger.task_reviews(review.task_id), review)}
+        # The findings' reviews may lie in several worktrees.
+        homes = {r.review_id: r.project_id for r in reviews}
         for finding in changed.values():
             ledger.save_finding(homes[finding.review_id], finding)
         if kind_of(turn.kind).gives_verdict:
@@ -94,6 +93,7 @@ def record_result(ctx: Context, review: Review, notices: list[str], cancelled: b
             inherited = inherited_gaps(ctx, record, turn)
             turn = replace(turn, not_assessed=(*turn.not_assessed, *inherited))
             blocks = _blocks(review, before, changed, reports)
+            notices = [*notices, *_outside_notices(ctx, record, known)]
             said = {member: answer for member, (_, answer) in answers.items()}
             turn = replace(
                 turn,
@@ -107,9 +107,17 @@ def record_result(ctx: Context, review: Review, notices: list[str], cancelled: b
     publish(ctx, review)
 
 
+def _outside_notices(ctx: Context, record: Record, known: list[Finding]) -> list[str]:
+    """Return a notice of the standing BLOCKs that were raised outside the task, if any."""
+    origins = record.task.outside_origins if record.task else {}
+    blocks = [finding for finding in gate.standing_blocks(known) if finding.key in origins]
+    names = gate.block_names(record.task, blocks, partial(handle_of, ctx))
+    return [f"This work has code on which a BLOCK was raised: {names}."] if blocks else []
+
+
 def _digests(ctx: Context, record: Record) -> set[str | None]:
     """Return the digests of the contents in which the earlier findings last stood."""
-    findings = (*record.findings, *ctx.ledger.task_findings(record.review.task_id))
+    findings = (*record.findings, *known_to(ctx, record.review)[1])
     return {finding.content_digest for finding in findings}
 
 
@@ -145,7 +153,7 @@ def _rewritten(ctx: Context, review: Review, checker: CitationChecker) -> frozen
 
     Those have no digest of the whole tree to compare.
     """
-    earlier = ctx.ledger.task_findings(review.task_id)
+    earlier = known_to(ctx, review)[1]
     return frozenset(
         finding.key
         for finding in earlier
@@ -270,12 +278,12 @@ def _judged(
     # A member that failed means no PASS, but it does not void another member's FAIL.
     if len(answers) < len(turn.members) and "FAIL" not in said:
         return turn
-    verdict, reason = gate.decide(said, blocks, partial(handle_of, ctx))
+    task = ctx.ledger.task(review.task_id) if review.task_id and review.gives_rounds else None
+    verdict, reason = gate.decide(said, blocks, partial(handle_of, ctx), task)
     if verdict == "PASS" and turn.counted_as_pass:
         reason = "The reviewer said FAIL, but each BLOCK repeats one that a person has settled."
     summary = "\n\n".join(filter(None, (answer.dispute_summary for answer in answers))) or None
     iteration = 1 + sum(earlier.verdict is not None for earlier in turns)
-    task = ctx.ledger.task(review.task_id) if review.task_id and review.gives_rounds else None
     if task:
         iteration = gate.gate_state(task).fails + 1
         event = gate.GateEvent(
@@ -293,6 +301,8 @@ def _judged(
         )
         # A dead supervisor's PASS may be settled late, and must not overtake a newer round.
         overtaken = any(later.kind == "round" for later in task.events[turn.events_before :])
+        if not any(block.key in task.outside_origins for block in blocks):
+            task = replace(task, outside_events=())  # They count only while their BLOCK stands.
         if verdict == "FAIL" or not overtaken:
             ctx.ledger.save_task(replace(task, events=(*task.events, event)))
     return replace(

@@ -24,6 +24,7 @@ from xreview_tui.workflow.prepare.snapshots import stored_changes
 from xreview_tui.workflow.queries.content import base_tree
 from xreview_tui.workflow.queries.records import stored_diff
 from xreview_tui.workflow.queries.selections import masker_for
+from xreview_tui.workflow.tasks.lifecycle import known_to
 
 # Tools look for these by name, so an empty one has an effect that a finding need not spell out.
 _MARKER_FILE = re.compile(r"__init__\.pyi?|conftest\.py|py\.typed|\..*")
@@ -77,7 +78,7 @@ def same_content(
     ctx: Context, review: Review, snapshot: SnapshotRecord, digests: Collection[str | None]
 ) -> frozenset[str]:
     """Return the digests whose content is the snapshot's, but for edits that fix nothing."""
-    reviews = ctx.ledger.task_reviews(review.task_id) if review.task_id else [review]
+    reviews = known_to(ctx, review)[0]
     earlier = {
         turn.snapshot.content_digest: (one, turn.snapshot)
         for one in sorted(reviews, key=lambda one: one.uid == review.uid)

@@ -13,6 +13,7 @@ from xreview_tui.workflow.proofs.rules import evidence
 from xreview_tui.workflow.proofs.rules.outcomes import replaces
 from xreview_tui.workflow.queries.lookup import get_finding
 from xreview_tui.workflow.queries.published import publish
+from xreview_tui.workflow.tasks.lifecycle import known_to
 
 
 def keep(ctx: Context, review: Review, finding_id: str, result: Proof | Fix) -> str | None:
@@ -35,7 +36,7 @@ def change_findings(
 ) -> None:
     """Apply `change` to the task's findings with these keys, in whichever worktree they lie."""
     with ctx.ledger.writing():
-        for owner in ctx.ledger.task_reviews(review.task_id) or [review]:
+        for owner in known_to(ctx, review)[0]:
             for finding in ctx.ledger.findings(owner.uid):
                 if finding.key in keys:
                     ctx.ledger.save_finding(owner.project_id, change(finding))
