@@ -191,7 +191,8 @@ class _Planner:
     def _to_recheck(self) -> Review | None:
         """Return the gate to go on with: one that is still open, or the one that said FAIL."""
         gates = [v for v in self.views if v.counts_for_completion and v.review_id in self.own_ids]
-        if self.gate and self.round and self.round.verdict == "FAIL":
+        is_failed = self.round and self.round.verdict == "FAIL"
+        if is_failed and self.gate and self.gate.review_id in self.own_ids:
             gates = [view(self.ctx, self.gate, NOT_READ)]
         if not gates or self.task.status != "open":
             return None
