@@ -138,9 +138,9 @@ def test_an_open_review_outlives_its_evidence(upgraded):
 
 
 def test_an_open_tasks_block_follows_its_work_to_a_new_branch(upgraded):
+    upgraded.git("switch", "-qc", "elsewhere")
     upgraded.git("add", "-A")
     upgraded.git("commit", "-qm", "work")
-    upgraded.git("switch", "-qc", "elsewhere")
     upgraded.write("more.py", "x\n")
     (task,) = upgraded.json("task", "list")
     assert (task["branch"], task["gate"]) == ("elsewhere", "failed")

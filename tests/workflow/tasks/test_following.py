@@ -1,4 +1,4 @@
-"""The base moves, and the record follows the work."""
+"""The base moves, and a task's record goes with its branch."""
 
 import shutil
 import subprocess

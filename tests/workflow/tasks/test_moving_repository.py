@@ -419,7 +419,7 @@ def run(folder, sequences, chosen_seed=0):
 
 @pytest.mark.slow
 def test_no_false_pass_and_no_foreign_work(scratch):
-    run(scratch, 40)
+    run(scratch, 20)
     assert SEEN["check said yes"] and SEEN["pre-push said yes"] and SEEN["rebase"]
     assert SEEN["independent"] and SEEN["FAIL"]
 

@@ -52,7 +52,7 @@ def _with_diffs(
 
 
 def _store_edits(connection: sqlite3.Connection) -> None:
-    """Give each task that has no edits those of its reviews, by which it follows its work."""
+    """Give each task that has no edits those of its reviews, to know them on the trunk."""
     found: dict[tuple[int, str], Edits] = {}
     for turn, diff in _with_diffs(connection, _OF_TASKS_WITHOUT_EDITS):
         found[turn["task_id"], turn["digest"]] = edits_in_diff(diff)
