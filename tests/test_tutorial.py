@@ -18,14 +18,14 @@ FIXED = says("PASS", about("F-01", "fixed"))
 
 
 def typed(project, page, folder):
-    """Each of the page's `sh` blocks, less `make`. It answers yes to every question."""
+    """Each of the page's `sh` blocks, less `make`. It takes `init`'s default, and says yes."""
     install(project, "bwrap", "make")
     for name in ("python3", "xreview"):
         (project.rig / "bin" / name).symlink_to(Path(sys.executable).with_name(name))
     script = "".join(re.findall(r"(?s)```sh\n(?!make )(.*?)```", page))
     script = re.sub(r"(?m)^xreview finish --author claude[^#\n]*", r"! \g<0>", script)  # A FAIL.
     with Terminal(["sh", "-e", "-c", script], folder) as terminal:
-        terminal.presses("y\n")
+        terminal.presses("\ny\n")
         assert terminal.ends() == 0, terminal.output.decode()
     return terminal.output.decode().replace("\r\n", "\n")
 

@@ -71,7 +71,7 @@ async def test_an_orphan_that_runs_again_before_the_yes_is_spared(project):
         await user.sees("Close idle?")
         latch = project.latch()
         project.codex.plays([latch.step, *PASSES])
-        project.json("recheck", "idle", "--detach")
+        project.json("recheck", "idle", "--whole", "--detach")
         latch.reached()
         await user.presses("y")
         await user.sees("idle is")

@@ -12,11 +12,16 @@ def test_deleted_evidence_is_sent_as_it_was_last_given(project):
     (log := project.base / "log.txt").write_text("First run.\n")
     project.start("r", "--evidence", log)
     log.write_text("Second run.\n")
-    project.json("recheck", "r")
+    project.json("recheck", "r", "--whole")
     log.unlink()
-    for again in (["recheck", "r"], ["sync", "r"], ["close", "r"], ["ask", "r", "--question", "?"]):
+    for again in (
+        ["recheck", "r", "--whole"],
+        ["sync", "r"],
+        ["close", "r"],
+        ["ask", "r", "--question", "?"],
+    ):
         project.json(*again)
-    review = project.json("recheck", "r")
+    review = project.json("recheck", "r", "--whole")
     assert in_workspace(project, "evidence/log.txt.txt") == "Second run.\n"
     assert any("log.txt is gone" in notice for notice in review["notices"])
 

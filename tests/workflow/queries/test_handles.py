@@ -31,6 +31,8 @@ def test_a_review_has_a_title_and_a_handle_that_commands_take(project):
         return review["handle"], review["title"], review["review_id"]
 
     assert start()[:2] == ("calc-1", "calc.py")
+    project.git("checkout", "-qb", "feature/order_paging")
+    assert start()[:2] == ("order-1", "Order paging")
     handle, title, review_id = start("--task", "Add the retries. They back off.")
     assert (handle, title) == ("retries-1", "Add the retries")
     assert project.json("show", "Retries-1")["review_id"] == review_id
@@ -41,5 +43,3 @@ def test_a_review_has_a_title_and_a_handle_that_commands_take(project):
     assert project.json("status", review_id)["handle"] == "retries-2"
     project.json("close", "retries-2")
     assert review_id not in project.sandboxes()
-    project.git("checkout", "-qb", "feature/order_paging")
-    assert start()[:2] == ("order-1", "Order paging")

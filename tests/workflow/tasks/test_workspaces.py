@@ -53,5 +53,5 @@ def test_a_setting_keeps_it_inside_and_a_review_keeps_its_place(project):
     project.configure('workspace = "inside"')
     project.start("r", "--close")
     project.configure("")
-    project.json("recheck", "r")
+    project.json("recheck", "r", "--whole")
     assert (project.sandbox("r") / "workspace/calc.py").exists()

@@ -95,13 +95,13 @@ def test_within_a_review_a_repeat_adds_nothing_until_its_lines_change(project, i
     project.json("mark", "new", "F-01", "refuted", "--note", "No.", person=True)
     for said in (about("F-01", "stands"), REWORDED):
         instant.says = answer("FAIL", said)
-        assert len(project.json("recheck", "new")["findings"]) == 1
+        assert len(project.json("recheck", "new", "--whole")["findings"]) == 1
     instant.says = answer("FAIL")
-    project.json("recheck", "new", code=1)
+    project.json("recheck", "new", "--whole", code=1)
     project.write("calc.py", CALC.replace("sum(values)", "0"))
     instant.says = answer("FAIL", about("F-01", "stands"))
     for _ in range(2):
-        found = project.json("recheck", "new", code=1)["findings"]
+        found = project.json("recheck", "new", "--whole", code=1)["findings"]
         assert [(f["stands"], f["repeats"]) for f in found] == [(False, None), (True, "new/F-01")]
 
 

@@ -132,7 +132,7 @@ def test_indentation_or_space_in_a_string_is_a_fix(project, old, new):
 @pytest.mark.parametrize(
     ("again", "said"),
     [
-        ("recheck g", about("F-01", "stands", severity="WARN")),
+        ("recheck g --whole", about("F-01", "stands", severity="WARN")),
         ("gate --author claude", about("g/F-01", "stands", severity="WARN")),
         ("gate --author claude", finding(severity="WARN")),
         ("debate g --issue F-01 --position No", about("F-01", "stands", severity="WARN")),
@@ -175,7 +175,7 @@ def disputed(project):
     project.codex.plays(says("PASS", finding(severity="WARN")), stands, FIXED)
     gate(project, "g")
     project.json("mark", "g", "F-01", "refuted", "--note", "No caller does that.")
-    project.json("recheck", "g")
+    project.json("recheck", "g", "--whole")
     return project
 
 
