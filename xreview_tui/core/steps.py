@@ -13,7 +13,6 @@ Action = Literal[
     "approve",
     "wait",
     "cancel",
-    "show",
     "findings",
     "log",
     "recheck",

@@ -140,17 +140,16 @@ def test_a_whole_task_runs_in_codex_by_way_of_the_rule(project):
     with RealCli(project, "codex") as codex:
         xreview = install(project, "codex")
         script = runs(
-            f"{xreview} gate --review-id task --task 'Add mean()'",
+            f"{xreview} finish --review-id task --task 'Add mean()'",
             f"echo -n {shlex.quote(FIXED)} > calc.py",
             f"{xreview} mark last F-01 resolved",
-            f"{xreview} recheck last --close",
-            f"{xreview} complete",
+            f"{xreview} finish",
         )
         codex.plays(*script, {"text": "Complete."})
         work(project, codex)
-        gate, _, _, recheck, complete = outputs(codex)
+        gate, _, _, finish = outputs(codex)
         assert len(codex.requests) == len(script) + 1  # the hook had nothing to say
-    assert "FAIL" in gate and "PASS" in recheck and "The task is complete" in complete
+    assert "FAIL" in gate and "PASS" in finish and "The task is complete" in finish
     assert "the-check-ran" in project.claude.prompt and not outside.exists()
     assert project.json("status", "task")["author"] == "openai"
     assert project.json("check")["completed"]

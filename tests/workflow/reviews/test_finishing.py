@@ -1,10 +1,15 @@
 """`finish`: one command, run again and again, and no model unless something is new."""
 
+import os
+import signal
+
 import pytest
 
+from tests.rig.project import until
 from tests.rig.proofs import install
 from tests.rig.scripts import CALC, FAILS, PASSES, about, answer, finding, says
-from xreview_tui.api import Observer, Project
+from xreview_tui.api import Observer, Project, XreviewError
+from xreview_tui.integrations.restricted.allowed import require_allowed
 
 slow = pytest.mark.slow
 AGENT = {"env": {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": "mine"}}
@@ -245,3 +250,29 @@ def test_a_report_that_the_user_tracks_stays_in_git_status(project, instant):
 
 def test_it_is_about_the_whole_task(project):
     assert project.refused("finish", "calc.py") == "bad_arguments"
+
+
+@slow
+def test_a_fail_without_a_finding_is_not_asked_again_unasked(project, instant):
+    instant.says = answer("FAIL")
+    for _ in range(2):
+        assert stops(project, "--review-id", "r")["command"] == "xreview recheck r"
+    assert len(instant.diffs) == 1
+
+
+@slow
+def test_it_goes_on_with_a_gate_whose_supervisor_died(project):
+    latch = project.latch()
+    project.codex.plays([latch.step, *PASSES], PASSES)
+    stops(project, "--author", "claude", "--review-id", "r", "--detach")
+    latch.reached()
+    os.kill(project.json("status", "r")["runtime"]["supervisor_pid"], signal.SIGKILL)
+    until(lambda: project.json("status", "r")["state"] == "dead")
+    assert completes(project)["review_id"] == "r"
+
+
+def test_an_agent_may_run_it_unasked_but_name_no_check():
+    admitted = {"author": ["claude"], "task": "Add mean()"}
+    require_allowed("finish", admitted)
+    with pytest.raises(XreviewError, match="--check is not for an agent"):
+        require_allowed("finish", [*admitted, "check"])

@@ -11,6 +11,7 @@ from functools import partial
 from msgspec import Struct
 from msgspec.structs import replace
 
+from xreview_tui.core import marks
 from xreview_tui.core.completion import deciding_round, repeats_a_fail
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.gate import Task
@@ -141,8 +142,9 @@ class _Planner:
         if self.readiness.gate.holds and findings.step:
             return findings.step
         is_failed = self.round and self.round.verdict == "FAIL"
-        if is_failed and self.gate and not self.ctx.ledger.findings(self.gate.uid):
-            return Step("show", self.gate.review_id, self.gate.handle)  # Only its message says why.
+        is_open = any(map(marks.is_outstanding, lifecycle.findings_of(self.ctx, self.task)))
+        if is_failed and self.gate and not is_open:  # No edit or mark would get it another round.
+            return Step("recheck", self.gate.review_id, self.gate.handle)
         return self.finish
 
     def _to_judge(self) -> FinishPlan | None:
@@ -218,6 +220,8 @@ def finish(
         step = plan.step
         if plan.waiting:
             return Finishing(False, plan.review, step, plan.waiting)
+        if step.action == "complete" and plan.readiness.completed:
+            return Finishing(True, plan.review, None, readiness=plan.readiness)
         if step.action == "wait" and detach and plan.review:
             return _unanswered(plan.review, step)
         if step.action != "wait" and (step, plan.to_close) in taken:
