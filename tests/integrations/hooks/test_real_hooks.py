@@ -150,7 +150,7 @@ def test_a_whole_task_runs_in_codex_by_way_of_the_rule(project):
         gate, _, _, finish = outputs(codex)
         assert len(codex.requests) == len(script) + 1  # the hook had nothing to say
     assert "FAIL" in gate and "PASS" in finish and "The task is complete" in finish
-    assert "the-check-ran" in project.claude.prompt and not outside.exists()
+    assert "the-check-ran" in project.claude.calls[0]["prompt"] and not outside.exists()
     assert project.json("status", "task")["author"] == "openai"
     assert project.json("check")["completed"]
 

@@ -199,8 +199,9 @@ def test_it_waits_for_its_own_review_and_for_nobody_elses(project):
         def step(self, step):
             latch.release()
 
-    assert Project(project.root).finish(observer=Release()).completed
-    assert len(project.codex.calls) == 1
+    ran = project.base / "ran"
+    assert Project(project.root).finish(observer=Release(), check=f"touch {ran}").completed
+    assert len(project.codex.calls) == 1 and ran.exists()
 
 
 @slow

@@ -60,12 +60,13 @@ def _dry_run(project: Project, args: Args, options: dict[str, object]) -> int:
     if plan.waiting:
         _show(args, Finishing(False, plan.review, plan.step, plan.waiting))
         return EXIT_NO
+    if plan.step.action == "complete" and plan.readiness.completed:
+        _show(args, Finishing(True, plan.review, None, readiness=plan.readiness))
+        return EXIT_OK
     cost = "That asks a model." if plan.asks_model else "That asks no model."
     would = f"Would {_WOULD[plan.step.action]}. {cost}"
-    done = Finishing(
-        plan.readiness.ok and plan.readiness.completed, plan.review, plan.step, (would,)
-    )
-    return output.result(args, _as_json(done), [would], done.completed)
+    done = Finishing(False, plan.review, plan.step, (would,))
+    return output.result(args, _as_json(done), [would], ok=False)
 
 
 def _show(args: Args, done: Finishing) -> None:

@@ -246,7 +246,7 @@ def finish(
                 return Finishing(False, answer, step_on(answer, "approve"), (_unapproved(answer),))
             if answer.running or (is_round and answer.failure) or (detach and plan.asks_model):
                 return _unanswered(answer, step_on(answer, "wait"))
-            may_judge = may_judge and step.action == "wait" and not (is_round and not answer.stale)
+            may_judge = may_judge and step.action == "wait"
 
 
 def _unapproved(review: ReviewView) -> str:
