@@ -219,6 +219,7 @@ def test_a_task_moves_only_by_facts_of_git(repo, before, after, branch):
     do(repo, before)
     repo.json("gate")
     do(repo, after)
+    assert tasks(repo) == {branch: 1}
     repo.json("override", "--reason", "To save what was found.", person=True)
     assert tasks(repo)[branch] == 1
 
@@ -256,6 +257,18 @@ def test_a_branch_gets_nothing_from_the_one_that_is_stacked_on_it(repo):
     do(repo, "save; switch a")
     repo.json("gate")
     assert "google" not in repo.json("task", "list")[0]["authors"] and repo.json("check")["ok"]
+
+
+@slow
+def test_an_override_belongs_to_its_content(repo, instant):
+    do(repo, "save")
+    blocked(repo, instant)
+    repo.json("mark", "g", "F-01", "refuted", "--note", "Never empty.")
+    repo.json("override", "--reason", "A known fault.", person=True)
+    do(repo, "switch main; merge a")
+    assert push(repo, "main")[0]["unmet"] == []
+    do(repo, "write more.py")
+    assert gate_of(repo)["basis"] == "block_stands"
 
 
 @slow

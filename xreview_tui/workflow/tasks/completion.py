@@ -80,7 +80,7 @@ def assess(work: Work, task: Task) -> Readiness:
         findings_condition(list({f.key: f for f in (*findings, *late)}.values()), facts.handle_of),
         gate_condition(task, findings, digest, problems, facts),
     ]
-    open_tasks = ctx.ledger.tasks(ctx.project_id, "open")
+    open_tasks = lifecycle.as_moved(ctx.ledger.tasks(ctx.project_id, "open"), task)
     return Readiness(
         other_branches=[other.branch for other in open_tasks if other.id != task.id],
         ok=all(condition.holds for condition in conditions),

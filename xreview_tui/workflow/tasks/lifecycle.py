@@ -142,17 +142,24 @@ def _inheriting(task: T, authors: tuple[str, ...], failing: tuple[Check, ...]) -
 
 
 def passed_elsewhere(work: Work, task: FoundTask) -> FoundTask | None:
-    """Return the open task that last passed with this very content, if the work has no task.
+    """Return the open task that last accepted this very content, if the work has no task.
 
-    A PASS belongs to its content, so a fast-forward or a new name for it needs no second gate.
+    A PASS or an override belongs to its content, so a fast-forward needs no second gate.
     """
-    if task.id or task.outside_blocks or is_failing(task):
-        return None
-    for other in open_tasks(work.ctx):
-        digest = other.events[-1].content_digest if other.events else None
-        if digest in accepted_digests(other) and digest == work.digest:
+    for other in () if task.id else open_tasks(work.ctx):
+        last = other.events[-1] if other.events else None
+        if not last or last.content_digest not in accepted_digests(other):
+            continue
+        is_clear = last.kind == "override" or not (task.outside_blocks or is_failing(task))
+        if is_clear and last.content_digest == work.digest:
             return FoundTask(**asdict(other))
     return None
+
+
+def as_moved(tasks: list[Task], found: Task) -> list[Task]:
+    """Return the tasks, each on the branch to which `current_task` found that it has moved."""
+    moved = dict(found.moved) if isinstance(found, FoundTask) else {}
+    return [replace(task, branch=moved.get(task.id, task.branch)) for task in tasks]
 
 
 def _about_the_base(refusal: XreviewError) -> XreviewError:

@@ -19,6 +19,8 @@ from xreview_tui.workflow.queries.staleness import NOT_READ, PresentDigests
 from xreview_tui.workflow.queries.status import overview
 from xreview_tui.workflow.queries.verify import deciding_problems
 from xreview_tui.workflow.tasks.lifecycle import (
+    as_moved,
+    current_task,
     findings_of,
     open_task,
     open_tasks,
@@ -81,9 +83,10 @@ def _compared(ctx: Context, task: Task, view: TaskView) -> TaskView:
 def list_tasks(ctx: Context, ended_too: bool = False) -> list[TaskView]:
     tasks = ctx.ledger.tasks(ctx.project_id, None if ended_too else "open")
     with suppress(XreviewError, OSError):  # A listing must still work. `check` names the cause.
-        if (present := present_task(ctx)) and present.id:
-            others = [task for task in tasks if task.id != present.id]
-            tasks = sorted([present, *others], key=lambda task: -task.id)
+        if open_tasks(ctx):
+            present = current_task(ctx)
+            others = [task for task in as_moved(tasks, present) if task.id != present.id]
+            tasks = sorted([present, *others] if present.id else others, key=lambda task: -task.id)
     inbox = ctx.ledger.inbox(ctx.project_id)
     return [task_view(ctx, task, inbox) for task in tasks]
 
