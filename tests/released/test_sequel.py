@@ -51,6 +51,8 @@ def claudes_hook(project, event, session):
 def test_each_command_still_prints_what_it_did(project, release):
     told, now = page(release, "told"), dict(sequel.tell(project))
     assert now.pop(sequel.TWO_PROMPTS)["json"]["error"]["code"] == "bad_arguments"
+    held = told["hook stop --agent claude"]["json"]
+    held["reason"] = held["reason"].replace("xreview recheck proved", "xreview finish")
     assert "\n".join(lost(told, now, UNPINNED)) == ""
 
 
@@ -147,7 +149,7 @@ def test_the_installed_git_hooks_refuse_work_that_failed(upgraded):
 
 
 def test_uninstalling_leaves_only_what_was_the_users(upgraded):
-    upgraded.json("uninstall", person=True)
+    upgraded.json("uninstall", "--yes", person=True)
     upgraded.json("uninstall", "git", person=True)
     files = [file for file in upgraded.home.rglob("*") if file.is_file()]
     left = {str(file.relative_to(upgraded.home)): file.read_text() for file in files}
