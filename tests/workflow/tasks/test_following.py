@@ -179,10 +179,14 @@ def test_an_escalation_follows_the_work(repo, instant, commands):
     assert (gate_of(repo)["basis"], repo.refused("gate")) == ("escalated", "escalated")
 
 
-def test_without_a_remote_a_new_branch_wipes_nothing(project, instant):
+@pytest.mark.parametrize("committed", [True, False])
+def test_without_a_remote_a_new_branch_wipes_nothing(project, instant, committed):
     blocked(project, instant)
+    if committed:
+        project.commit()
     project.git("switch", "-qc", "other")
-    project.write("calc.py", "every line is new\n")
+    if not committed:
+        project.write("calc.py", "every line is new\n")
     assert project.json("gate", code=1)["iteration"] == 2
     assert list(instant.diffs[-1]) == ["calc.py"]
 

@@ -13,7 +13,7 @@ from xreview_tui.config.roots import PROJECT_CONFIG
 from xreview_tui.core import edits
 from xreview_tui.core.edits import Edits
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.gate import Task, accepted_digests
+from xreview_tui.core.gate import Task, accepted_digests, is_failing
 from xreview_tui.core.reviews import Base
 from xreview_tui.core.text import path_text
 from xreview_tui.snapshot.changes import commit_pairs, differing
@@ -159,6 +159,13 @@ def trunk_base(work: Work, trunk: Trunk, own: Task | None) -> str | None:
         at_init = _within(work, noted)
         start = work.git.merge_base(at_init, base) if at_init else None
         return _past_passed(work, _past_gated(work, start, base), base)
+    if base and trunk.is_local:
+        # Without `init`, only a failed task tells which of that trunk's commits have not landed.
+        tasks = work.ctx.ledger.tasks_among(work.ctx.worktree_ids(), "open", branch=trunk.name)
+        for task in filter(is_failing, tasks):
+            if not own or own.id != task.id:
+                start = _within(work, task.base)
+                return start and work.git.merge_base(start, base)
     return base
 
 
