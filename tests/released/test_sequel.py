@@ -51,8 +51,9 @@ def claudes_hook(project, event, session):
 def test_each_command_still_prints_what_it_did(project, release):
     told, now = page(release, "told"), dict(sequel.tell(project))
     assert now.pop(sequel.TWO_PROMPTS)["json"]["error"]["code"] == "bad_arguments"
-    held = told["hook stop --agent claude"]["json"]
-    held["reason"] = held["reason"].replace("xreview recheck proved", "xreview finish")
+    for transcript in (told, now):  # The commands that it advises may change.
+        held = transcript["hook stop --agent claude"]["json"]
+        held["reason"] = re.sub("`.*?`", "COMMAND", held["reason"])
     assert "\n".join(lost(told, now, UNPINNED)) == ""
 
 
