@@ -92,7 +92,11 @@ def run_checks(
     if failed:
         check, result = next(iter(failed.items()))
         advice = _advice(ctx, task, check, result, commit)
-        if whole and _fails_on_base(ctx, task, check, result, observer):
+        if (
+            whole
+            and not _is_dropped(ctx, task, check)
+            and _fails_on_base(ctx, task, check, result, observer)
+        ):
             advice = _way_out(ctx, task, check)
         raise GateDenied(
             "checks_untrusted" if result.status == "untrusted" else "check_failed",
@@ -103,11 +107,16 @@ def run_checks(
     return tuple(results.values())
 
 
+def _is_dropped(ctx: Context, task: Task, check: Check) -> bool:
+    """Whether it is a check of the base that the change takes out or alters."""
+    return check in task.checks and check not in in_project_file(ctx)
+
+
 def _advice(ctx: Context, task: Task, check: Check, result: CheckResult, commit: str | None) -> str:
     """Return what to do about a check that did not pass."""
     if result.status == "untrusted":
         return "A person can run `xreview trust`; CI passes --trust-checks."
-    if check in task.checks and check not in in_project_file(ctx):
+    if _is_dropped(ctx, task, check):
         return (
             f"`{result.name}` is the base's check, which this change drops or alters. That takes a "
             "person: `xreview trust`, or for CI its name in the setting gate.dropped_checks."
