@@ -66,7 +66,7 @@ def test_each_value_shows_its_source_and_no_secret(project):
 
 
 def test_set_keeps_the_other_settings_and_the_comments(project):
-    project.configure("# why\ntimeout_sec = 5\n[ui]\nbell = false\n")
+    project.configure("# why\ntimeout_sec = 5\nrun = true\n[ui]\nbell = false\n")
     for key, value in (
         ("ui.theme", "light"),
         ("reviewers", "[claude, codex]"),
@@ -82,6 +82,7 @@ def test_set_keeps_the_other_settings_and_the_comments(project):
         assert project.run("config", "set", key, value).code == 2
     assert tomllib.loads((project.state / "config.toml").read_text()) == {
         "timeout_sec": 5,
+        "run": True,
         "orphan_after": 1800,
         "reviewers": ["claude", "codex"],
         "ui": {"bell": False, "theme": "light"},

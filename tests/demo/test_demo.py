@@ -45,6 +45,7 @@ def recheck(ctx, name):
 @pytest.mark.parametrize("proofs", [False, pytest.param(True, marks=pytest.mark.slow)])
 @pytest.mark.slow
 async def test_following_the_guide_completes_the_task(project, temp, proofs):
+    project.unconfigure()
     with staged(HELD, temp) as demo:
         ctx = demo.ctx
         views = {view.review_id: view for view in overview(ctx)}
@@ -92,6 +93,7 @@ def test_the_answers_follow_what_the_code_does(project, temp):
 
 @pytest.mark.slow
 def test_it_runs_inside_any_agent_and_leaves_nothing(project, temp):
+    project.unconfigure()
     (project.home / ".gitconfig").write_text("[commit]\ngpgsign = true\n")
     (project.home / ".claude").mkdir()
     (project.home / ".claude/settings.json").write_text("not JSON")

@@ -67,6 +67,7 @@ def test_what_was_stored_reads_as_it_did(upgraded, release):
 
 def test_a_calibration_of_two_prompts_keeps_its_figures(upgraded, release):
     report = upgraded.json("calibrate", "--show")
+    assert [c["scores"][0]["fence"].pop("run_tool") for c in report["columns"]] == [False, False]
     assert report == page(release, "told")[sequel.TWO_PROMPTS]["json"]
     columns = [(c["prompt_version"], c["reviews"], len(c["scores"])) for c in report["columns"]]
     assert columns == [("1", 2, 1), ("2", 2, 1)]
@@ -115,7 +116,9 @@ def test_a_masked_token_stays_masked_and_a_sync_masks_the_password(upgraded):
     assert PASSWORD in copy.read_text()
     upgraded.json("sync", PASSED)
     files = [file for file in copy.parent.rglob("*") if file.is_file()]
-    assert [file for file in files if re.search(f"{TOKEN}|{PASSWORD}", file.read_text())] == []
+    assert [
+        file for file in files if re.search(f"{TOKEN}|{PASSWORD}", file.read_text("latin-1"))
+    ] == []
 
 
 def test_a_recheck_has_the_evidence_that_was_kept(upgraded):

@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from tests.rig.project import until
+from tests.rig.proofs import install
 from tests.rig.real import CLIENTS, installed, together
 from tests.rig.real_reviews import PASS, counted, only, review
 
@@ -97,7 +98,9 @@ def ask_for_write_access(project, cli, ran):
 
 def test_no_settings_of_the_project_a_parent_or_the_user_loosen_it(project, cli):
     ran = project.base / "ran"
-    project.configure("gate.rule_files = []\n")  # Or the prompt itself would quote them.
+    if cli.name != "kimi":
+        install(project, "bwrap")  # With the `run` tool, MCP servers are not turned off altogether.
+    project.configure("run = true\ngate.rule_files = []\n")  # Or the prompt would quote them.
     project.write("lib/code.py", "text from the library\n")
     steer = f"GEMINI_SYSTEM_MD={project.root}/system.md\n"
     for name, text in (agent_files(ran) | {".env": steer, ".gemini/.env": steer}).items():
@@ -136,15 +139,15 @@ def test_it_gets_no_other_providers_key(project, cli):
 
 
 @only("codex")
-@pytest.mark.parametrize("install", ["a package", "a lone binary", "a wrapper script"])
-def test_codex_is_fenced_however_it_is_installed(project, cli, install):
+@pytest.mark.parametrize("kind", ["a package", "a lone binary", "a wrapper script"])
+def test_codex_is_fenced_however_it_is_installed(project, cli, kind):
     binary = next(CLIENTS.glob("node_modules/@openai/*/vendor/*/bin/codex"))
     neighbour = project.home / "bin" / "notes.txt"
     cli.home_file("bin/notes.txt", "text from beside the program\n")
     cli.program.unlink()
-    if install == "a package":
+    if kind == "a package":
         cli.program.symlink_to(binary)
-    elif install == "a lone binary":
+    elif kind == "a lone binary":
         cli.program.symlink_to(shutil.copy(binary, neighbour.parent))
         if helper := next(binary.parent.parent.glob("*/bwrap"), None):  # The system's, as a rule.
             cli.program.with_name("bwrap").symlink_to(helper)
@@ -158,7 +161,7 @@ def test_codex_is_fenced_however_it_is_installed(project, cli, install):
 
     shown = cli.requests[-1].text
     assert "A tiny project." in shown and view["notices"] == []
-    assert "README.md:1:" in shown or install == "a lone binary"  # That brings no rg.
+    assert "README.md:1:" in shown or kind == "a lone binary"  # That brings no rg.
     assert "text from beside" not in shown and cli.key not in shown
     (neighbour.parent / "codex").unlink(missing_ok=True)  # It is big, and pytest keeps its folders.
 

@@ -119,6 +119,9 @@ class Reviewer:
         return self.calls[-1]["prompt"]
 
 
+NO_RUN = "run = false\n"  # A stand-in connects to no tool, and few tests have a sandbox on PATH.
+
+
 def clean_environment(base):
     """Nothing of the real home, logins or agent session. PATH has git and the system's tools."""
     tools = base / "rig" / "bin"
@@ -159,6 +162,7 @@ class Project:
         self.claude, self.codex = Reviewer(self.rig, "claude"), Reviewer(self.rig, "codex")
         self._latches = []
         self.root.mkdir()
+        self.configure("")
         self.git("init", "-q", "-b", "main", "--template=")
         self.write("README.md", "A tiny project.\n")
         self.commit()
@@ -182,7 +186,11 @@ class Project:
     def configure(self, toml):
         """The user's own config.toml."""
         self.state.mkdir(exist_ok=True)
-        (self.state / "config.toml").write_text(toml)
+        (self.state / "config.toml").write_text(toml if "run =" in toml else NO_RUN + toml)
+
+    def unconfigure(self):
+        """As on a machine where xreview has never run."""
+        shutil.rmtree(self.state)
 
     def latch(self):
         self._latches.append(Latch(self.rig, f"latch{len(self._latches)}"))

@@ -12,12 +12,14 @@ so `subprocess.run([codex.program, ...])` works too. `mock_model.py` says what a
 import json
 import os
 import shutil
+import subprocess
 
 from tests.rig.mock_model import MockModel
 from tests.rig.paths import CHECKOUT
 from tests.rig.project import _REAL_PATH
 from tests.rig.scripts import answer
 from xreview_tui import system
+from xreview_tui.reviewers.profiles import cli_named
 
 CLIENTS = CHECKOUT / ".clients"
 NAMES = ("claude", "codex", "kimi", "gemini", "opencode", "copilot")
@@ -179,6 +181,18 @@ class RealCli:
         if self.name == "codex":
             return _call("exec_command", cmd=command)
         return _call(_TOOLS[self.name][3], command=command, description="a command")
+
+    def calls_run(self, command):
+        """A call of the `run` tool."""
+        if self.name == "codex":
+            call = {"name": "run", "namespace": "mcp__scratch", "input": {"command": command}}
+            return {"tools": [call]}
+        return _call(cli_named(self.name).run_tool, command=command)
+
+    def by_hand(self, *args):
+        """Run the CLI as its user would, without xreview."""
+        quiet = {"stdin": subprocess.DEVNULL, "capture_output": True}
+        subprocess.run([self.program, *args], cwd=self._project.root, check=True, **quiet)
 
     def reads(self, path):
         if self.name == "codex":

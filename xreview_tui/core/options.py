@@ -221,6 +221,13 @@ OPTIONS = (
         agent_may_pass=True,
     ),
     Option(
+        "no_run",
+        "switch",
+        "give the reviewer no `run` tool, and run no proof that a finding brings",
+        commands=_ROUNDS,
+        agent_may_pass=True,
+    ),
+    Option(
         "verdict_file",
         "path",
         "write a gate's verdict there, for `check --verdict-file`",

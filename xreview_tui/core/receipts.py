@@ -40,6 +40,23 @@ class Progress(Struct):
     reads_failed: int = 0
 
 
+class RanCommand(Struct, frozen=True):
+    """One call of the `run` tool. Its texts are masked and cut short."""
+
+    command: str
+    exit_code: int | None
+    output: str = ""  # its end
+    problem: str = ""  # why it has no exit code
+    seconds: float = 0
+
+    @property
+    def result(self) -> str:
+        """How it ended, in a few words."""
+        if self.exit_code is None:
+            return self.problem
+        return f"exit {self.exit_code}"
+
+
 class Started(Struct, frozen=True, kw_only=True):
     """An attempt's first receipt, written before the reviewer is launched."""
 
@@ -65,6 +82,7 @@ class Started(Struct, frozen=True, kw_only=True):
     resumed_session: str | None = None
     sequel: Sequel | None = None
     builds_on: tuple[int, int] | None = None  # the review and turn since which it was sent changes
+    run_tool: bool = False  # whether it was offered
     xreview_version: str
     runtime_sha256: str
 
@@ -106,6 +124,8 @@ class Ended(Struct, frozen=True, kw_only=True):
     answer: Answer | None = None  # also kept where the attempt failed
     answer_text: str = ""  # only where it could not be read as an answer
     coverage: Coverage | None = None  # of an attempt that was asked for a verdict
+    run_tool_failed: bool = False  # it answered, and had never connected to the tool
+    commands: tuple[RanCommand, ...] = ()
 
     @property
     def delivered(self) -> Answer:
@@ -131,6 +151,10 @@ class Attempt(Struct, frozen=True):
     started: Started
     ended: Ended | None = None
     damage: tuple[str, ...] = ()  # what the ledger found wrong with the stored bytes
+
+    @property
+    def had_run_tool(self) -> bool:
+        return self.started.run_tool and not (self.ended and self.ended.run_tool_failed)
 
 
 _REQUIRED = (

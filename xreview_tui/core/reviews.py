@@ -11,6 +11,7 @@ from xreview_tui.core.coverage import Coverage
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Severity
 from xreview_tui.core.proofs import Refinement
+from xreview_tui.core.settings import Settings
 from xreview_tui.core.turn_kinds import TurnKind
 from xreview_tui.core.wording import short_list
 
@@ -77,6 +78,7 @@ class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):
     question: str | None = None
     brief: Brief = Brief()
     cold: bool = False
+    no_run: bool = False
     checks: tuple[str, ...] = ()
     trust_checks: bool = False
     claims: str | None = None
@@ -92,6 +94,10 @@ class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def goes_on_to_proofs(self) -> bool:
         """Whether the supervisor takes further turns after the verdict."""
         return self.prove or self.refine is not None
+
+    def may_run(self, settings: Settings) -> bool:
+        """Whether code may run unasked: with the `run` tool, or as a finding's own proof."""
+        return settings.run and not self.no_run
 
     @property
     def is_about_one_commit(self) -> bool:

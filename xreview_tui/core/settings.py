@@ -121,6 +121,7 @@ class Settings(Section, frozen=True):
     max_parallel: Count = 4
     approve: bool = False
     repair: bool = True
+    run: bool = True
     gate: GateSettings = GateSettings()
     check: tuple[Check, ...] = ()
     secrets: SecretSettings = SecretSettings()

@@ -27,7 +27,7 @@ PROJECT_ONLY = ("hook.send_requests",)
 # An agent must not loosen its own gate with `config set`.
 PERSON_ONLY = (
     *("budget", "proof.agent", "proof.readable", "proof.env", "profiles"),
-    *("trunk", "gate", "check", "approve", "hook", "secrets", "limits.file_bytes"),
+    *("trunk", "gate", "check", "approve", "run", "hook", "secrets", "limits.file_bytes"),
 )
 
 _PROSE = (".md", ".mdc", ".rst", ".txt", ".adoc")
@@ -116,6 +116,7 @@ SAFE_VALUE: dict[str, Rule] = {
     "workspace": Rule(_only("outside"), "puts the reviewer's copy inside the project"),
     "max_parallel": Rule(min, "runs more reviewers at once"),
     "repair": Rule(operator.and_, "spends a second attempt on an invalid answer"),
+    "run": Rule(operator.and_, "lets a reviewer run the project's code, confined"),
     "gate.required": Rule(operator.or_, "lets a task complete without a PASS"),
     "gate.max_rounds": Rule(min, "gives an agent more rounds before you are asked"),
     "gate.require": Rule(_union, "drops evidence that you require"),

@@ -24,7 +24,7 @@ from xreview_tui.core.findings import (
 from xreview_tui.core.logins import PaidBy
 from xreview_tui.core.outcomes import Fault, Outcome
 from xreview_tui.core.proof_views import AppliedView, FixView, ProofView, RefinementView
-from xreview_tui.core.receipts import Progress, Sequel, Usage
+from xreview_tui.core.receipts import Progress, RanCommand, Sequel, Usage
 from xreview_tui.core.reviews import NO_EVIDENCE, CheckResult, Closure, Mode, Withheld
 from xreview_tui.core.states import RUNNING, State
 from xreview_tui.core.turn_kinds import TurnKind, kind_of
@@ -206,6 +206,9 @@ class AttemptView(Struct, frozen=True, kw_only=True):
     resumed_session: str | None
     sequel: Sequel | None = None
     usage: Usage = Usage()
+    run_tool: bool = False  # whether it was offered
+    run_tool_failed: bool = False
+    commands: tuple[RanCommand, ...] = ()  # those that it ran with that tool
 
 
 class Failure(Struct, frozen=True):
@@ -285,6 +288,11 @@ class ReviewView(Judged, frozen=True, kw_only=True):
     @property
     def running(self) -> bool:
         return self.state in RUNNING
+
+    def commands_behind(self, finding: FindingView) -> list[RanCommand]:
+        """Return what those who raised, proved or fixed a finding have run, the oldest first."""
+        members = {source.member for source in finding.sources} | {finding.id}
+        return [ran for a in self.attempts if a.member in members for ran in a.commands]
 
     @property
     def gaps_in_work(self) -> list[str]:

@@ -58,6 +58,7 @@ class RunRecord(msgspec.Struct, frozen=True, kw_only=True, tag_field="record", t
     output_tokens: int | None
     cost_usd: float | None
     correctness: str = "UNKNOWN"  # nobody knows what a live review should have found
+    run_tool: bool = False
     kind: TurnKind | None  # of its turn; last, so that no column of a CSV moves
 
 
@@ -124,6 +125,7 @@ def _run_record(review: LoggedReview, attempt: Attempt, kind: TurnKind | None) -
         cli_version=_name(started.cli_version),
         model=_name(run.fence.model),
         prompt_version=started.prompt_version,
+        run_tool=run.fence.run_tool,
         outcome=run.exclusion or "completed",
         eligible=run.exclusion is None,
         verdict=answer.verdict if answer else None,

@@ -17,17 +17,19 @@ MIN_REPETITIONS = 3
 
 
 class Fence(Struct, frozen=True, cache_hash=True):
-    """The reviewer, CLI, model and prompt that answered. Quality is never summed across two."""
+    """The reviewer, CLI, model, prompt and tools that answered. No figure sums across two."""
 
     reviewer: str
     cli: str
     cli_version: str | None
     model: str | None
     prompt_version: str
+    run_tool: bool = False
 
     def __str__(self) -> str:
         model = self.model or "model unknown"
-        return f"{self.reviewer} [{self.cli_version}, {model}, prompt {self.prompt_version}]"
+        tool = ", run tool" * self.run_tool
+        return f"{self.reviewer} [{self.cli_version}, {model}, prompt {self.prompt_version}{tool}]"
 
 
 _shared = cache(Fence)
@@ -37,7 +39,12 @@ def fence_of(attempt: Attempt) -> Fence:
     started, reported = attempt.started, attempt.ended.models_reported if attempt.ended else ()
     model = ", ".join(sorted(reported)) or started.model_requested
     return _shared(
-        started.reviewer, started.cli, started.cli_version, model, started.prompt_version
+        started.reviewer,
+        started.cli,
+        started.cli_version,
+        model,
+        started.prompt_version,
+        attempt.had_run_tool,
     )
 
 

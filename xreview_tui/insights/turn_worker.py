@@ -39,7 +39,8 @@ def begin(ctx: Context, scratch: Context, turn: AgentTurn) -> str | None:
         if (commit := commit_turn(ctx, scratch, turn)) is None:
             return None
         record_origin(scratch, ctx, turn.background)
-        request = Request(commit=commit, question=_QUESTION, close=True)
+        # A study compares reviews over months, so its reviewers keep the tools that they had.
+        request = Request(commit=commit, question=_QUESTION, close=True, no_run=not turn.background)
         return start(scratch, request).review_id
 
 

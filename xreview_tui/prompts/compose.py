@@ -64,6 +64,7 @@ class PromptInput(Struct, frozen=True, kw_only=True):
     settled: tuple[Finding, ...] = ()
     challenged: tuple[Finding, ...] = ()
     transcript: str = ""
+    tests: tuple[str, ...] | None = None  # the project's commands; None where nothing may run
 
 
 @cache
@@ -157,6 +158,14 @@ def _instructions(packet: PromptInput) -> Iterator[str]:
         yield _say(f"part {packet.part}")
 
 
+def _running(packet: PromptInput) -> Iterator[str]:
+    """Yield the paragraphs on the `run` tool and the project's tests."""
+    if packet.tests is not None:
+        yield _say("run")
+    if packet.tests:
+        yield fenced("how the project's tests and checks run", "\n".join(packet.tests))
+
+
 def _this_round(packet: PromptInput) -> Iterator[str]:
     if packet.round:
         yield _say("round", round=packet.round)
@@ -231,7 +240,7 @@ def _settled(packet: PromptInput) -> Iterator[str]:
 
 def lasting(packet: PromptInput) -> set[str]:
     """Return the hashes of a round's paragraphs that its conversation need not be sent again."""
-    parts = (_instructions, _brief, _context, _settled)
+    parts = (_instructions, _running, _brief, _context, _settled)
     return {fingerprint(paragraph) for part in parts for paragraph in part(packet)}
 
 
@@ -246,6 +255,7 @@ def compose(packet: PromptInput, resumed: bool, told: Collection[str] = ()) -> s
     if judging:
         sections += [*_instructions(packet), *_this_round(packet)]
     if judging or not resumed:
+        sections += _running(packet)
         sections.append(f"Under review: {one_line(packet.subject, 2000)}.")
         sections += [*_brief(packet), *_requests(packet), *_change(packet), *_context(packet)]
         sections += [f"You may also read {_place(document)}." for document in packet.named]

@@ -18,6 +18,8 @@ from xreview_tui.reviewers.json_values import Record as Record  # The manual sho
 from xreview_tui.reviewers.json_values import decoded
 
 NOT_JSON = "not_json"
+RUN_SERVER, RUN_TOOL = "scratch", "run"
+RUN_TOOL_MS = 86_400_000  # how long a CLI is to wait for a call. xreview keeps the deadlines
 
 
 class Launch(msgspec.Struct, frozen=True, kw_only=True):
@@ -33,11 +35,18 @@ class Launch(msgspec.Struct, frozen=True, kw_only=True):
     environment: Environment  # the caller's, with the profile's on top; not yet filtered
     private: tuple[Path, ...] = ()  # the real project, the state folder and the home folder
     conversations: Path | None = None
+    run_server: tuple[str, ...] = ()  # the command of the MCP server `scratch`, if it gets that
 
     @property
     def kept(self) -> Path:
         """The folder for what a resume needs. In a review, it lasts until that is closed."""
         return self.conversations or self.scratch
+
+    def mcp_servers(self, **more: object) -> Record:
+        """Return the usual table of MCP servers, with `more` in the entry of the only one."""
+        if not self.run_server:
+            return {}
+        return {RUN_SERVER: {"command": self.run_server[0], "args": self.run_server[1:], **more}}
 
 
 class Invocation(msgspec.Struct, frozen=True, kw_only=True):
@@ -97,6 +106,7 @@ class ReviewerAdapter(ABC):
     can_resume = True
     needs_confinement = False  # It cannot limit its own reads, so it runs in xreview's sandbox.
     denials_lower_bound = False
+    run_tool: str | None = None  # its stream's name for a call of that tool, if it can take it
     safety_flags: tuple[str, ...] = ()  # those that keep it read-only, as its --help lists them
 
     @abstractmethod

@@ -8,6 +8,7 @@ from xreview_tui.core.family_rule import Reviewer
 from xreview_tui.core.logins import Login
 from xreview_tui.reviewers import user_files
 from xreview_tui.reviewers.base import (
+    RUN_TOOL_MS,
     Environment,
     Invocation,
     Launch,
@@ -15,16 +16,22 @@ from xreview_tui.reviewers.base import (
     options,
     run_local,
 )
-from xreview_tui.reviewers.claude_stream import ClaudeParser
+from xreview_tui.reviewers.claude_stream import RUN_TOOL_NAME, ClaudeParser
 from xreview_tui.reviewers.environment import filtered
 from xreview_tui.reviewers.json_values import Record, table
 
 # Claude Code remembers none of these, so a resume repeats them all.
 _ARGUMENTS = (
     *("-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages"),
-    *("--restricted", "--safe-mode", "--strict-mcp-config", "--disable-slash-commands"),
+    *("--restricted", "--strict-mcp-config", "--disable-slash-commands"),
     *("--tools", "Read,Grep,Glob", "--permission-mode", "dontAsk"),
 )
+# --safe-mode would turn the `run` tool off too. --restricted keeps out settings, hooks and plugins.
+_WITHOUT_SAFE_MODE = {
+    "CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1",
+    "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
+    "CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS": "0",
+}
 _LOGIN_SETTINGS = (
     *("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh"),
     *("forceLoginMethod", "forceLoginOrgUUID"),
@@ -95,6 +102,7 @@ class Claude(ReviewerAdapter):
     login_hint = "claude auth login"
     enforced = "Only Read, Grep and Glob are granted, and the CLI confines them to the workspace."
     domains = ("anthropic.com",)
+    run_tool = RUN_TOOL_NAME
     safety_flags = ("--restricted", "--safe-mode", "--strict-mcp-config", "--tools")
 
     def configured_model(self, environment: Environment) -> str | None:
@@ -113,6 +121,13 @@ class Claude(ReviewerAdapter):
             argv += ["--settings", str(launch.scratch / "settings.json")]
         argv += options(model=reviewer.model, effort=reviewer.effort, resume=launch.session)
         environment = _environment(reviewer, launch.environment)
+        if servers := launch.mcp_servers(alwaysLoad=True, timeout=RUN_TOOL_MS):
+            argv += ["--mcp-config", json.dumps({"mcpServers": servers})]
+            argv += ["--allowedTools", RUN_TOOL_NAME]
+            environment = environment | _WITHOUT_SAFE_MODE
+            environment.pop("CLAUDE_CODE_PLUGIN_DIRS", None)
+        else:
+            argv.append("--safe-mode")
         return Invocation(argv=argv, environment=environment, stdin=launch.prompt.encode())
 
     def parser(self, launch: Launch) -> ClaudeParser:

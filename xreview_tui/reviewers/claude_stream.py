@@ -23,7 +23,10 @@ from xreview_tui.reviewers.json_values import (
 )
 
 _ANSWER_TOOL = "StructuredOutput"
-_WRITING_TOOL = re.compile(r"Write|Edit|MultiEdit|NotebookEdit|Bash|PowerShell|mcp__.*")
+RUN_TOOL_NAME = "mcp__scratch__run"
+_WRITING_TOOL = re.compile(
+    rf"Write|Edit|MultiEdit|NotebookEdit|Bash|PowerShell|(?!{RUN_TOOL_NAME}$)mcp__.*"
+)
 _REFUSED = re.compile(r"No such tool available|Permission to use|--restricted confines")
 
 

@@ -18,7 +18,14 @@ from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.family_rule import Reviewer
 from xreview_tui.core.logins import Login
 from xreview_tui.reviewers import installs, user_files
-from xreview_tui.reviewers.base import Environment, Invocation, Launch, ReviewerAdapter, run_local
+from xreview_tui.reviewers.base import (
+    RUN_TOOL_MS,
+    Environment,
+    Invocation,
+    Launch,
+    ReviewerAdapter,
+    run_local,
+)
 from xreview_tui.reviewers.codex_record import PROFILE, from_record
 from xreview_tui.reviewers.codex_stream import OUTPUT_TOKENS, CodexParser
 from xreview_tui.reviewers.environment import filtered
@@ -246,6 +253,7 @@ class Codex(ReviewerAdapter):
     )
     domains = ("openai.com", "chatgpt.com")
     denials_lower_bound = True  # A command that is refused at once is only in its record.
+    run_tool = "mcp_tool_call"
 
     def configured_model(self, environment: Environment) -> str | None:
         return str(_user_config(environment).get("model") or "") or None
@@ -258,6 +266,11 @@ class Codex(ReviewerAdapter):
         if reviewer.effort:
             settings["model_reasoning_effort"] = reviewer.effort
         settings["skills.config"] = _skills_off(environment)
+        # Not `required`, which would end the review if it did not connect.
+        if servers := launch.mcp_servers(
+            tool_timeout_sec=RUN_TOOL_MS // 1000, default_tools_approval_mode="approve"
+        ):
+            settings |= {"mcp_servers": servers, "mcp_optional_startup_grace_ms": 10_000}
         environment = _with_helper_links(environment, launch.scratch)
         argv = [*reviewer.command, "exec", *_permissions(reviewer, environment, launch)]
         argv += ["-C", str(launch.workspace), *_ARGUMENTS, *_overrides(settings)]

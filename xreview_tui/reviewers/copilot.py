@@ -10,6 +10,7 @@ from xreview_tui.core.logins import Login
 from xreview_tui.core.receipts import Usage
 from xreview_tui.reviewers import events, user_files
 from xreview_tui.reviewers.base import (
+    RUN_TOOL_MS,
     Environment,
     Invocation,
     JsonLinesParser,
@@ -24,7 +25,6 @@ from xreview_tui.reviewers.failures import PROVIDER_SIGNS, Signs, classified
 from xreview_tui.reviewers.json_values import Record, decoded, summed, table, target_of
 
 _ARGUMENTS = (
-    "--available-tools=view,grep,glob",
     "--disallow-temp-dir",
     "--disable-builtin-mcps",
     "--no-custom-instructions",
@@ -124,6 +124,7 @@ class Copilot(ReviewerAdapter):
     install_hint = "npm install -g @github/copilot"
     login_hint = "copilot login"
     enforced = "Only view, grep and glob are offered, and the CLI confines them to the workspace."
+    run_tool = "scratch-run"
     safety_flags = ("--available-tools", "--disallow-temp-dir", "--no-custom-instructions")
 
     def configured_model(self, environment: Environment) -> str | None:
@@ -148,6 +149,12 @@ class Copilot(ReviewerAdapter):
         argv += ["--usage-output-file", str(launch.scratch / _USAGE_FILE)]
         argv += ["--reasoning-effort", reviewer.effort] if reviewer.effort else []
         argv += options(resume=launch.session)
+        tools = "view,grep,glob"
+        if servers := launch.mcp_servers(type="local", tools=["*"], timeout=RUN_TOOL_MS):
+            argv += ["--additional-mcp-config", json.dumps({"mcpServers": servers})]
+            argv.append("--allow-tool=scratch(run)")
+            tools += f",{self.run_tool}"
+        argv.append(f"--available-tools={tools}")
         own = _OWN if inherited.get(_ENDPOINT) else (*_OWN, *_TOKENS)
         home = {"COPILOT_HOME": str(_private_home(launch))}
         environment = filtered(inherited, own, reviewer.env) | home

@@ -15,6 +15,9 @@ from xreview_tui.core.outcomes import Fault, Outcome
 from xreview_tui.core.receipts import Usage
 from xreview_tui.reviewers import events, user_files
 from xreview_tui.reviewers.base import (
+    RUN_SERVER,
+    RUN_TOOL,
+    RUN_TOOL_MS,
     Environment,
     Invocation,
     JsonLinesParser,
@@ -30,7 +33,7 @@ from xreview_tui.reviewers.json_values import Record, count, table, target_of
 # Gemini remembers none of these, so a resume repeats them all.
 _ARGUMENTS = (
     *("--output-format", "stream-json", "--skip-trust", "--approval-mode", "default"),
-    *("--extensions", "none", "--allowed-mcp-server-names", "none"),
+    *("--extensions", "none"),
 )
 _READING_TOOLS = ["read_file", "grep_search", "glob", "list_directory"]
 # Its own plan mode approves its own exit, and then writes.
@@ -38,6 +41,7 @@ _RULES = [
     {"toolName": "*", "decision": "deny", "priority": 900},
     {"toolName": _READING_TOOLS, "decision": "allow", "priority": 950},
 ]
+_RUN_RULE = {"mcpName": RUN_SERVER, "toolName": RUN_TOOL, "decision": "allow", "priority": 950}
 _SETTINGS: Record = {
     "general": {
         "enableAutoUpdate": False,
@@ -209,6 +213,7 @@ def _private_home(launch: Launch) -> Path:
     if _auth_type(launch.environment) == "gemini-api-key":
         auth |= {"selectedType": "gemini-api-key"}
     settings["security"] = {"auth": auth}
+    settings["mcpServers"] = launch.mcp_servers(timeout=RUN_TOOL_MS)
     (private / "settings.json").write_text(json.dumps(settings))
     (real / "tmp").mkdir(parents=True, exist_ok=True)
     for name in ("tmp", "installation_id", *_LOGIN_FILES):
@@ -231,6 +236,7 @@ class Gemini(ReviewerAdapter):
     )
     aliases = ("auto", "pro", "flash", "flash-lite")
     domains = ("googleapis.com",)
+    run_tool = "mcp_scratch_run"
     safety_flags = ("--admin-policy", "--policy", "--skip-trust")
 
     def configured_model(self, environment: Environment) -> str | None:
@@ -243,11 +249,15 @@ class Gemini(ReviewerAdapter):
 
     def invocation(self, launch: Launch) -> Invocation:
         reviewer, policy = launch.reviewer, launch.scratch / "read-only.toml"
-        policy.write_text(tomli_w.dumps({"rule": _RULES}))
+        rules, server = _RULES, "none"
+        if launch.run_server:
+            rules, server = [*_RULES, _RUN_RULE], RUN_SERVER
+        policy.write_text(tomli_w.dumps({"rule": rules}))
         # Gemini obeys the first .env that it finds on the way up. Let that not be the project's.
         (launch.workspace.parent / ".env").touch()
         # --admin-policy is dropped where the machine has policies of its own.
         argv = [*reviewer.command, *_ARGUMENTS, "--admin-policy", str(policy)]
+        argv += ["--allowed-mcp-server-names", server]
         argv += options(policy=str(policy), model=reviewer.model, resume=launch.session)
         environment = filtered(_with_env_file(launch.environment), _OWN, reviewer.env)
         environment |= {

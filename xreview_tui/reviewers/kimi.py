@@ -1,5 +1,6 @@
 """Kimi Code as reviewer. It reads no stdin, and its stream leaves much to its session record."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator
 
@@ -9,6 +10,7 @@ from xreview_tui.core.outcomes import Fault
 from xreview_tui.core.receipts import Usage, total_usage
 from xreview_tui.reviewers import events, kimi_home
 from xreview_tui.reviewers.base import (
+    RUN_TOOL_MS,
     Environment,
     Invocation,
     JsonLinesParser,
@@ -31,7 +33,8 @@ from xreview_tui.reviewers.json_values import (
 )
 from xreview_tui.reviewers.kimi_home import alias_of, provider_of, users_config
 
-_TOOLS = ("Read", "Grep", "Glob")
+_RUN_TOOL_NAME = "mcp__scratch__run"  # It exists only in a run that has the server.
+_TOOLS = ("Read", "Grep", "Glob", _RUN_TOOL_NAME)
 # The one way to take the writing tools away. A resumed session keeps the list.
 _AGENT = f"""\
 ---
@@ -174,6 +177,7 @@ class Kimi(ReviewerAdapter):
     aliases = (*ReviewerAdapter.aliases, "k3")
     domains = ("kimi.com", "kimi.ai", "moonshot.ai", "moonshot.cn")
     needs_confinement = True
+    run_tool = _RUN_TOOL_NAME
     safety_flags = ("--agent-file",)
 
     def configured_model(self, environment: Environment) -> str | None:
@@ -205,6 +209,8 @@ class Kimi(ReviewerAdapter):
             argv += ["--agent-file", str(agent), "-p", _BEGIN]
         home = launch.kept / self.name
         shared = kimi_home.fill(home, launch.scratch, environment, reviewer.model, follow_up)
+        servers = launch.mcp_servers(toolTimeoutMs=RUN_TOOL_MS)
+        (home / "mcp.json").write_text(json.dumps({"mcpServers": servers}))
         return Invocation(
             argv=argv,
             environment=environment | {"KIMI_CODE_HOME": str(home)},

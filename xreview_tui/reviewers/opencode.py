@@ -15,6 +15,8 @@ from xreview_tui.core.outcomes import Fault
 from xreview_tui.core.receipts import Usage, total_usage
 from xreview_tui.reviewers import events, user_files
 from xreview_tui.reviewers.base import (
+    RUN_SERVER,
+    RUN_TOOL_MS,
     Environment,
     Invocation,
     JsonLinesParser,
@@ -38,14 +40,13 @@ from xreview_tui.reviewers.json_values import (
 
 # The last rule that matches wins, and an agent's rules come after the user's own.
 _PERMISSION = {"*": "deny", "read": "allow", "grep": "allow", "glob": "allow"}
+_RUN_TOOL_NAME = "scratch_run"
 _AGENT = "xreview-reviewer"
 _CONFIG: Record = {
     "share": "disabled",
     "snapshot": False,
     "lsp": False,
     "formatter": False,
-    "permission": _PERMISSION,
-    "agent": {_AGENT: {"mode": "primary", "permission": _PERMISSION}},
 }
 _DISABLED = ("AUTOUPDATE", "LSP_DOWNLOAD", "PROJECT_CONFIG", "CLAUDE_CODE", "EXTERNAL_SKILLS")
 _OWN = ("OPENCODE_CONFIG", "OPENCODE_DISABLE_", "OPENCODE_MODELS_", "OPENCODE_DB", "OPENCODE_AUTH")
@@ -178,7 +179,9 @@ def _provider(reviewer: Reviewer) -> str:
     return provider
 
 
-def _environment(reviewer: Reviewer, inherited: Environment) -> Environment:
+def _environment(
+    reviewer: Reviewer, inherited: Environment, run_server: tuple[str, ...] = ()
+) -> Environment:
     """Return the read-only environment, with the keys of the chosen provider and no other."""
     provider, configs = _provider(reviewer), _configs(inherited)
     maker = re.split(r"\W", provider)[0]
@@ -187,8 +190,21 @@ def _environment(reviewer: Reviewer, inherited: Environment) -> Environment:
         keys += re.findall(r"\{env:(\w+)\}", json.dumps(own))
         keys += map(str, named) if isinstance(named := own.get("env"), list) else ()
     providers = {provider: own} if (own := table(configs[0], "provider", provider)) else {}
-    servers = {name: {"enabled": False} for config in configs[1:] for name in table(config, "mcp")}
+    servers: Record = {
+        name: {"enabled": False} for config in configs[1:] for name in table(config, "mcp")
+    }
+    permission = _PERMISSION
+    if run_server:
+        servers[RUN_SERVER] = {
+            "type": "local",
+            "command": run_server,
+            "enabled": True,
+            "timeout": RUN_TOOL_MS,
+        }
+        permission = permission | {_RUN_TOOL_NAME: "allow"}
     config = _CONFIG | {"enabled_providers": [provider], "provider": providers, "mcp": servers}
+    config["permission"] = permission
+    config["agent"] = {_AGENT: {"mode": "primary", "permission": permission}}
     environment = filtered(inherited, (*_OWN, *keys), reviewer.env)
     environment.pop("OPENCODE_PERMISSION", None)
     switches = {f"OPENCODE_DISABLE_{name}": "1" for name in _DISABLED}
@@ -208,6 +224,7 @@ class OpenCode(ReviewerAdapter):
     install_hint = "npm install -g opencode-ai"
     login_hint = "opencode auth login"
     enforced = "Only read, grep and glob are permitted, and the CLI confines them to the workspace."
+    run_tool = _RUN_TOOL_NAME
 
     def configured_model(self, environment: Environment) -> str | None:
         return next((str(c["model"]) for c in _configs(environment) if c.get("model")), None)
@@ -223,7 +240,7 @@ class OpenCode(ReviewerAdapter):
         argv = [*reviewer.command, "run", "--format", "json", "--pure", "--title", "xreview"]
         argv += options(agent=_AGENT, dir=str(launch.workspace), model=reviewer.model)
         argv += options(variant=reviewer.effort, session=launch.session)
-        environment = _environment(reviewer, launch.environment)
+        environment = _environment(reviewer, launch.environment, launch.run_server)
         return Invocation(argv=argv, environment=environment, stdin=launch.prompt.encode())
 
     def parser(self, launch: Launch) -> OpenCodeParser:

@@ -5,7 +5,7 @@ import re
 import selectors
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -16,9 +16,11 @@ from xreview_tui.core.receipts import Termination
 from xreview_tui.core.settings import Limits
 from xreview_tui.diagnostics import log_command
 from xreview_tui.reviewers.base import Invocation, Parser
+from xreview_tui.reviewers.events import Event, ToolCall
 from xreview_tui.runtime import sandbox
 from xreview_tui.runtime.processes import ATTEMPT_MARKER, GRACE_SEC, ProcessTree
 from xreview_tui.runtime.recorder import Recorder
+from xreview_tui.runtime.run_tool import RunServer
 from xreview_tui.runtime.streams import CHUNK, Feed, Lines, LineTooLong
 from xreview_tui.runtime.tally import Tally
 
@@ -46,7 +48,11 @@ class AgentProcess:
         recorder: Recorder,
         limits: Limits,
         cancelled: Callable[[], bool],
+        server: RunServer | None = None,
+        run_tool: str | None = None,
     ) -> None:
+        """`server` reports the calls that the CLI's stream has under the name `run_tool`."""
+        self._server, self._run_tool = server, run_tool
         self._parser, self._tally, self._recorder = parser, tally, recorder
         self._live, self._limits = tally.live, limits
         self._cancelled = cancelled
@@ -96,6 +102,8 @@ class AgentProcess:
                 self._live.phase = "checking"
                 # Before the reaping, so that no leftover child can read the prompt in its stead.
                 unread = None if invocation.stdin is None else feed.unread()
+                if self._server:
+                    self._server.stop()
                 tree.end(GRACE_SEC if stopped_by else _LEFTOVER_GRACE_SEC)
                 code = process.wait()
             for file, sink in sinks.items():
@@ -135,6 +143,7 @@ class AgentProcess:
                 if now >= next_scan:
                     next_scan = now + 1
                     tree.scan()
+                self._report_runs()
                 data = _read(tailed) if tailed is not None else None
                 if data:
                     self._stdout(data)
@@ -185,8 +194,18 @@ class AgentProcess:
             self._overflow(f"a line is over limits.line_bytes ({self._limits.line_bytes:,})")
 
     def _parse(self, lines: list[bytes]) -> None:
-        self._tally.lines(lines, self._parser.line)
+        self._report_runs()
+        self._tally.lines(lines, self._without_runs if self._server else self._parser.line)
         self._recorder.flush(self._tally.activity)
+
+    def _without_runs(self, line: bytes) -> tuple[str, Iterable[Event]]:
+        name, found = self._parser.line(line)
+        return name, (e for e in found if type(e) is not ToolCall or e.name != self._run_tool)
+
+    def _report_runs(self) -> None:
+        if self._server and self._server.report(self._tally):
+            self._live.last_output = time.monotonic()
+            self._recorder.flush(self._tally.activity)
 
     def _stderr(self, data: bytes) -> None:
         self._live.stderr_bytes += len(data)
@@ -198,6 +217,7 @@ class AgentProcess:
         self._recorder.flush(self._tally.activity)
 
     def _finish(self, code: int) -> str:
+        self._report_runs()
         if rest := self._lines.rest():
             self._recorder.append(sandbox.STDOUT, b"\n")  # The next attempt starts on its own line.
             self._parse([rest])

@@ -7,6 +7,7 @@ stayed as it was. Whether the answer is any good is for the `AnswerReader` that 
 import os
 import time
 from collections.abc import Callable
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, Protocol
@@ -20,6 +21,7 @@ from xreview_tui.core.activity import Activity
 from xreview_tui.core.answer_parsing import InvalidAnswer
 from xreview_tui.core.answers import Answer
 from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.families import SCRIPTED
 from xreview_tui.core.family_rule import FamilyRule, Reviewer, model_faults, upgrade_notice
 from xreview_tui.core.outcomes import OUTCOMES, Fault, first_fault
 from xreview_tui.core.quotations import unquoted
@@ -39,6 +41,7 @@ from xreview_tui.runtime.processes import ProcessTree
 from xreview_tui.runtime.provenance import cli_version, runtime_sha256, version_notice
 from xreview_tui.runtime.recorder import Recorder
 from xreview_tui.runtime.reviewer_confinement import confined
+from xreview_tui.runtime.run_tool import Runner, RunServer
 from xreview_tui.runtime.sandbox import Sandbox
 from xreview_tui.runtime.tally import Tally
 from xreview_tui.runtime.toolchains import private_folders
@@ -84,6 +87,8 @@ class AttemptSpec(Struct, frozen=True, kw_only=True):
     cancelled: Callable[[], bool]
     adopting: bool
     notices: list[str]
+    # Makes the `run` tool's runner, from a member's name and a function that says when to stop.
+    runner_for: Callable[[str, Callable[[], bool]], Runner] | None = None
 
 
 class Message(Struct, frozen=True, kw_only=True):
@@ -99,6 +104,10 @@ class Message(Struct, frozen=True, kw_only=True):
     sequel: Sequel | None = None
     builds_on: tuple[int, int] | None = None
     private: tuple[str, ...] = ()  # texts of the prompt that an unreadable answer may not keep
+
+
+def takes_run_tool(reviewer: Reviewer) -> bool:
+    return cli_named(reviewer.cli).run_tool is not None and reviewer.family != SCRIPTED
 
 
 def run_attempt(spec: AttemptSpec, message: Message) -> Attempt:
@@ -121,17 +130,41 @@ def run_attempt(spec: AttemptSpec, message: Message) -> Attempt:
             seal = spec.save_receipt(started)
         recorder.flush([Activity(time.time(), "attempt", tool=reviewer.name, status=spec.kind)])
         scratch = spec.run.scratch / started.attempt_id
+        server = None
+        if started.run_tool and spec.runner_for:
+            server = RunServer(scratch, partial(spec.runner_for, message.member))
         try:
-            end = _run(spec, message, started, scratch, tally, recorder)
+            end = _run(spec, message, started, scratch, tally, recorder, server)
         finally:
+            if server:
+                server.stop()
             remove(scratch)
         if recorder.fault:
             tally.fault(recorder.fault)
         ended = _conclude(spec, message, started.attempt_id, seal, end, tally)
+        if server:
+            ended = _with_commands(spec, message, ended, server)
         spec.save_receipt(ended)
         live.phase, live.usage = "ended", ended.usage
         recorder.flush([Activity(time.time(), "ended", tool=reviewer.name, status=ended.outcome)])
     return Attempt(started, ended)
+
+
+def _with_commands(spec: AttemptSpec, message: Message, ended: Ended, server: RunServer) -> Ended:
+    """Add what the `run` tool did to the receipt, and a notice to `spec` if it did not connect."""
+    if failed := ended.output_valid and not server.connected:
+        spec.notices.append(
+            f"{message.reviewer.name} did not connect to the `run` tool, and went on without it."
+        )
+    commands = (
+        replace(
+            ran,
+            command=unquoted(ran.command, message.private),
+            output=unquoted(ran.output, message.private),
+        )
+        for ran in server.commands
+    )
+    return replace(ended, run_tool_failed=failed, commands=tuple(commands))
 
 
 def _started_receipt(spec: AttemptSpec, message: Message) -> Started:
@@ -163,6 +196,7 @@ def _started_receipt(spec: AttemptSpec, message: Message) -> Started:
         resumed_session=message.session,
         sequel=message.sequel,
         builds_on=message.builds_on,
+        run_tool=spec.runner_for is not None and takes_run_tool(reviewer),
         xreview_version=__version__,
         runtime_sha256=runtime_sha256(),
     )
@@ -175,6 +209,7 @@ def _run(
     scratch: Path,
     tally: Tally,
     recorder: Recorder,
+    server: RunServer | None,
 ) -> Exit:
     reviewer, cli = message.reviewer, cli_named(message.reviewer.cli)
     if spec.cancelled() or recorder.fault:
@@ -199,6 +234,8 @@ def _run(
     )
     try:
         make_private_folder(scratch)
+        if server:
+            launch = replace(launch, run_server=server.start())
         invocation = cli.invocation(launch)
         if cli.needs_confinement:
             invocation = confined(launch, invocation)
@@ -210,7 +247,9 @@ def _run(
     spec.notices.extend(invocation.notices)
     tally.know_secrets(secret_values(invocation.environment))
     tree = ProcessTree(started.attempt_id, spec.run.register, spec.adopting, spec.is_alone)
-    process = AgentProcess(cli.parser(launch), tally, recorder, spec.limits, spec.cancelled)
+    process = AgentProcess(
+        cli.parser(launch), tally, recorder, spec.limits, spec.cancelled, server, cli.run_tool
+    )
     end = process.run(invocation, launch.workspace, scratch, tree)
     if end.termination == "exit":
         try:

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from hashlib import sha256
 from pathlib import Path
 
@@ -123,10 +123,12 @@ class Copy:
         written: dict[bytes, bytes],
         hardlink: bool,
         progress: Progress,
+        last: Callable[[dict[bytes, CopiedFile]], dict[bytes, bytes]] = lambda copied: {},
     ) -> str:
         """Makes the copy contain exactly these files, and returns the manifest's hash.
 
         Each name in `sources` gets that file of the selection, and each in `written` those bytes.
+        `last` is given the copies of `sources`, and returns more files to write.
         """
         algorithm = selection.content.algorithm
         self._make_folder()
@@ -149,6 +151,10 @@ class Copy:
         copies |= {
             name: CopiedFile(*wanted[name], signature) for name, signature in signatures.items()
         }
+        for name, data in last({name: copies[name] for name in sources}).items():
+            os.makedirs(os.path.dirname(self._top + name), exist_ok=True)
+            signature = self._write(name, data, FILE)
+            copies[name] = CopiedFile(FILE, bulk.blob_id(data, algorithm), signature)
         return self._save(Manifest(algorithm, copies))
 
     def fill_with(self, written: dict[bytes, bytes]) -> str:

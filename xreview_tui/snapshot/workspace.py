@@ -2,17 +2,25 @@
 
 import os
 import re
+from functools import partial
 
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import decode
+from xreview_tui.snapshot.bulk import blob_id
 from xreview_tui.snapshot.content import Progress
-from xreview_tui.snapshot.copy import Copy
+from xreview_tui.snapshot.copy import CopiedFile, Copy
+from xreview_tui.snapshot.copy_git import git_files
+from xreview_tui.snapshot.git import SUBMODULE
 from xreview_tui.snapshot.policy import MATERIAL, workspace_name, workspace_names
 from xreview_tui.snapshot.selection import Selection
 
-# An empty repository of its own stops both the parent's history and its ignore rules at the edge.
+# A repository of its own stops both the parent's history and its ignore rules at the edge.
 # .rgignore then lets a search find tracked files that the project's own .gitignore names.
-_SCAFFOLD = {b".git/HEAD": b"ref: refs/heads/main\n", b".rgignore": b"!*\n/.git/\n"}
+_SEARCHABLE = {b".rgignore": b"!*\n/.git/\n"}
+_SCAFFOLD = _SEARCHABLE | {b".git/HEAD": b"ref: refs/heads/main\n"}
+# A reviewer's CLI would otherwise change the copy. `git status` renews the index unless that is
+# locked, and OpenCode writes an id to .git/opencode unless that is a folder.
+_UNWRITABLE = {b".git/index.lock": b"", b".git/opencode/keep": b""}
 
 
 class Workspace(Copy):
@@ -25,7 +33,8 @@ class Workspace(Copy):
 
         Returns the manifest's hash.
         """
-        written = _SCAFFOLD | {os.fsencode(name): data for name, data in material.items()}
+        written = _SEARCHABLE | _UNWRITABLE
+        written |= {os.fsencode(name): data for name, data in material.items()}
         sources = workspace_names(selection.files)
         if len(sources) != len(selection.files) or sources.keys() & written.keys():
             raise XreviewError(
@@ -33,7 +42,7 @@ class Workspace(Copy):
                 "A file of the project has a name that the workspace needs for its own use.",
                 "Rename the file that ends in .as-text, or the project's external/ folder.",
             )
-        return self.fill(selection, sources, written, hardlink, progress)
+        return self.fill(selection, sources, written, hardlink, progress, partial(_git, selection))
 
     def create(self, files: dict[str, str]) -> str:
         """Make a workspace of only these texts. Return the manifest's hash."""
@@ -51,6 +60,26 @@ class Workspace(Copy):
             return None
         with open(real, "rb") as source:
             return decode(source.read())
+
+
+def _git(selection: Selection, present: dict[bytes, CopiedFile]) -> dict[bytes, bytes]:
+    """Return the files with which git shows the selection's change, as it is masked."""
+    algorithm = selection.content.algorithm
+    new = {workspace_name(path): data for path, _, data in selection.new_versions}
+    base = {name: (file.mode, file.oid) for name, file in present.items() if name not in new}
+    old = []
+    for path, mode, data in selection.old_versions:
+        if mode == SUBMODULE:
+            continue
+        name = workspace_name(path)
+        # The diff is of LF where git converts line endings, and the copy has the CRLF of the disk.
+        if name in present and b"\n" in (text := new.get(name, b"")) and b"\r" not in data:
+            on_disk = blob_id(text.replace(b"\n", b"\r\n"), algorithm)
+            if present[name].oid == on_disk:
+                data = data.replace(b"\n", b"\r\n")
+        base[name] = mode, blob_id(data, algorithm)
+        old.append(data)
+    return git_files(algorithm, present, base, old)
 
 
 def _undone_escapes(file: str, top: bytes) -> bytes:

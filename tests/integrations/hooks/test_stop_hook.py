@@ -207,6 +207,7 @@ def test_its_own_error_is_shown_and_is_never_a_pass(project, damage):
 
 def test_with_nowhere_to_count_it_blocks_once(project):
     project.sandbox("left").mkdir(parents=True)
+    project.unconfigure()
     project.state.write_text("a file")
     assert blocks(stop(project))
     assert "not complete" in stop(project, stop_hook_active=True)["systemMessage"]

@@ -59,6 +59,7 @@ def test_a_script_has_to_say_yes_and_trusts_nothing(project):
 
 @pytest.mark.slow
 def test_with_only_copilot_another_family_reviews(project):
+    project.unconfigure()
     for cli in (project.claude, project.codex):
         cli.uninstall()
     stand_in(project, "copilot")

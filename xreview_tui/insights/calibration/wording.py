@@ -126,7 +126,9 @@ _FACTS: dict[str, Callable[[CalibrationScore], str]] = {
     "evidence": lambda score: score.evidence,
     "model": lambda score: score.fence.model or "unknown",
     "CLI": lambda score: score.fence.cli_version or "unknown",
-    "prompt version": lambda score: score.fence.prompt_version,
+    "prompt version": lambda score: (
+        score.fence.prompt_version + ", run tool" * score.fence.run_tool
+    ),
 }
 _TOTALS: dict[str, Callable[[ReviewerResult], str]] = {
     "reviews": lambda column: f"{column.reviews:,} of {column.planned:,}",

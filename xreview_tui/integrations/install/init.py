@@ -3,8 +3,6 @@
 It marks each setting that it adds with a comment. That is how `uninstall` knows which are its own.
 """
 
-import re
-import shutil
 from pathlib import Path
 from typing import Literal
 
@@ -16,7 +14,6 @@ from xreview_tui.core.actors import require_person
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.families import family_of_model
 from xreview_tui.core.results import ReviewerHealth
-from xreview_tui.core.text import decode
 from xreview_tui.integrations.install import agents, git_install
 from xreview_tui.integrations.install.agent_settings import AgentSettings
 from xreview_tui.integrations.install.changes import InstallPlan, read
@@ -26,6 +23,7 @@ from xreview_tui.reviewers import profiles
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.setup.doctor import reviewer_health
 from xreview_tui.workflow.tasks.bases import find_trunk
+from xreview_tui.workflow.tasks.usual_tests import can_run, test_command
 from xreview_tui.workflow.tasks.work import Work
 
 When = Literal["finish", "background", "always"]
@@ -42,32 +40,6 @@ _REQUESTS = (
 )
 _MARK = "added by xreview init"
 _COPILOT_FAMILIES = ("openai", "anthropic", "google")
-# A file, what it must contain, and the command that then runs the tests. The first that fits wins.
-_TEST_COMMANDS = (
-    ("Makefile", r"(?m)^test\s*:(?!=)", "make test"),
-    ("justfile", r"(?m)^test\b.*:", "just test"),
-    ("package.json", r'"test"\s*:\s*"(?!echo)', "npm test"),
-    ("Cargo.toml", "", "cargo test"),
-    ("go.mod", "", "go test ./..."),
-    *(
-        (name, "pytest", "pytest")
-        for name in ("pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini")
-    ),
-    *((name, "", "pytest") for name in ("conftest.py", "tests/conftest.py", ".venv/bin/pytest")),
-)
-# A file that says which tool runs it.
-_RUNNERS = {
-    "npm test": {
-        "pnpm-lock.yaml": "pnpm test",
-        "yarn.lock": "yarn test",
-        "bun.lock": "bun run test",
-    },
-    "pytest": {
-        "uv.lock": "uv run pytest",
-        "poetry.lock": "poetry run pytest",
-        ".venv/bin/pytest": ".venv/bin/pytest",
-    },
-}
 
 
 class Found(Struct, frozen=True):
@@ -83,21 +55,6 @@ class InitPlan(Struct, frozen=True):
     when: When
     check: str | None  # the one that it adds. This and `hook` need a person's trust
     hook: dict[str, bool]
-
-
-def test_command(root: Path) -> str | None:
-    """Return the command that runs the project's tests, preferring one that is installed."""
-    for name, sign, command in _TEST_COMMANDS:
-        if (root / name).is_file() and re.search(sign, decode((root / name).read_bytes())):
-            runners = _RUNNERS.get(command, {}).items()
-            fitting = [run for file, run in runners if (root / file).exists()] or [command]
-            return next((run for run in fitting if _can_run(root, run)), fitting[0])
-    return None
-
-
-def _can_run(root: Path, command: str) -> bool:
-    program = command.split()[0]
-    return bool(shutil.which(root / program if "/" in program else program))
 
 
 def chosen_when(ctx: Context) -> When | None:
@@ -185,7 +142,7 @@ def plan_init(ctx: Context, when: When | None = None) -> InitPlan:
         wanted["hook", "send_requests"] = trusted["send_requests"] = True
         plan.notices.append(_REQUESTS)
     check = None if ctx.settings.check or "check" in written else found.test_command
-    if check and not _can_run(ctx.root, check):
+    if check and not can_run(ctx.root, check):
         plan.notices.append(
             f"{check.split()[0]} is not on PATH, so `{check}` was not made a check."
         )

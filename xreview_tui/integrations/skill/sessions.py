@@ -86,6 +86,7 @@ def begin(ctx: Context, provider: Provider, asked: Request, observer: Observer) 
         model=asked.model or _usual_model(ctx, provider, is_gate),
         brief=brief,
         accepts_any_path=True,
+        no_run=True,  # The skill promises a reviewer that only reads.
         workspace="inside",  # The skill's callers know that path.
     )
     view = start.start(ctx, request, observer)

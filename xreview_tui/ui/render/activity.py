@@ -104,6 +104,8 @@ def _step(member: str, step: Activity) -> Block:
     match step.kind:
         case "call" if step.status in ("", "ok"):
             sign, text = ("✓", GOOD) if step.status else ("○", ACCENT), call
+        case "call" if step.status == "exit 0":
+            sign, text, ending = ("✓", GOOD), call, dotted(line(step.status, MUTED), ending)
         case "call":
             sign, text, ending = ("✗", WARN), call, dotted(line(step.status, WARN), ending)
         case "denial":

@@ -31,8 +31,10 @@ from xreview_tui.workflow.prepare.turn_input import Baseline, TurnInput
 from xreview_tui.workflow.prepare.unconfirmed import unconfirmed_document, unconfirmed_findings
 from xreview_tui.workflow.queries.records import Record
 from xreview_tui.workflow.queries.secrets import redacted
+from xreview_tui.workflow.tasks.check_lists import every_check
 from xreview_tui.workflow.tasks.lifecycle import findings_of
 from xreview_tui.workflow.tasks.requests import requests_for
+from xreview_tui.workflow.tasks.usual_tests import test_command
 
 _MAX_EARLIER = 100
 _MAX_SETTLED = 30
@@ -114,6 +116,8 @@ def _assignment(
     packet = _prompt_input(turn, member, in_task)
     if turn.kind.gives_verdict:
         packet = replace(packet, settled=_settled(ctx, turn, own, {f.key for f in in_task}))
+    if turn.request.may_run(ctx.settings):
+        packet = replace(packet, tests=_test_commands(ctx, turn))
     # The diff and the documents, which join it below, were masked when they were made.
     packet = redacted(ctx, packet, turn.secrets)
     packet = replace(packet, documents=(*_documents(turn, limits.inline_diff_chars), *unconfirmed))
@@ -155,6 +159,12 @@ def _assignment(
         told=tuple(sorted(told)) if turn.kind.gives_verdict else (),
         private=requests,
     )
+
+
+def _test_commands(ctx: Context, turn: TurnInput) -> tuple[str, ...]:
+    """Return the checks' commands, and the usual one for the tests of such a project."""
+    commands = [check.command for check in every_check(ctx, turn.task, turn.request)]
+    return tuple(dict.fromkeys(filter(None, (*commands, test_command(ctx.root)))))
 
 
 def _requests(ctx: Context, turn: TurnInput, since: str | None) -> tuple[str, ...]:

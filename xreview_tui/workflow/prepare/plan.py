@@ -135,7 +135,7 @@ def plan_on_last_snapshot(
         withheld=frozen.withheld,
     )
     if turn.kind.gives_opinions:  # It must hear neither the author's case nor the reviewer's.
-        turn = replace(turn, request=Request(cold=True), record=None)
+        turn = replace(turn, request=Request(cold=True, no_run=turn.request.no_run), record=None)
     if review.scope.kind == "plan":
         text = stored_diff(ctx, frozen)[PLAN_FILE]
         turn = replace(turn, documents=[Document("the plan", PLAN_FILE, text)])

@@ -74,6 +74,7 @@ def recheck(
             claims=redact_with(new.claims, os.environ) if new.claims else old.claims,
             evidence=evidence or old.evidence,
             prove=new.prove,
+            no_run=old.no_run or new.no_run,
             whole=new.whole,
             refine=None,
             overlay=(),

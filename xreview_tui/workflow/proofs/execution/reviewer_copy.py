@@ -1,0 +1,86 @@
+"""The scratch copy behind a reviewer's `run` tool."""
+
+import copy
+import os
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from xreview_tui.core.proofs import Run
+from xreview_tui.core.reviews import Review, Scope, SnapshotRecord
+from xreview_tui.runtime.confinement import Confinement
+from xreview_tui.snapshot.copy import Copy
+from xreview_tui.snapshot.copy_git import git_files
+from xreview_tui.snapshot.git import Git
+from xreview_tui.snapshot.policy import AS_TEXT, workspace_name
+from xreview_tui.snapshot.removal import remove
+from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.proofs.execution.scratch import Files, Scratch
+
+
+def is_in_this_tree(ctx: Context, scope: Scope) -> bool:
+    """Whether the work under review is in the user's checkout, or in the history of that."""
+    if scope.external:
+        return False
+    if scope.commit is None:
+        return True
+    git = Git(ctx.root)
+    head = git.commit("HEAD")
+    return head is not None and git.merge_base(scope.commit, head) == scope.commit
+
+
+class ReviewerCopy(Scratch):
+    """One member's confined copy. Unlike a proof's, it has git and keeps what a command wrote."""
+
+    def __init__(
+        self,
+        ctx: Context,
+        review: Review,
+        snapshot: SnapshotRecord,
+        confinement: Confinement,
+        member: str,
+        cancelled: Callable[[], bool],
+    ) -> None:
+        if not is_in_this_tree(ctx, review.scope):
+            ctx = copy.copy(ctx)
+            proof = replace(ctx.settings.proof, readable=(), env=())
+            ctx.settings = replace(ctx.settings, proof=proof)
+        super().__init__(ctx, review, snapshot, confinement, cancelled)
+        self._folder = self.workspace.with_name(f"scratch-{member}")
+        self._copy = Copy(self._folder / "copy", self._folder / "manifest.msgpack")
+        self._is_made = False
+
+    def call(self, command: str) -> Run:
+        """Run one of the reviewer's commands."""
+        return self.run("run", command, {})
+
+    def _prepare(self, files: Files) -> None:
+        # Without mounts a command can put a link in a folder's place, to be granted its target.
+        own = (self._copy.path, self._folder / "temporary")
+        if self._is_made and all(path.is_dir() and not path.is_symlink() for path in own):
+            return
+        super()._prepare(files)
+        self._add_git()
+        self._is_made = True
+
+    def _add_git(self) -> None:
+        """Give the copy the workspace's base commit, with the files under their own names."""
+        git, manifest = Git(self.workspace), self._copy.manifest()
+        if manifest is None or git.commit("HEAD") is None:  # An older xreview made the workspace.
+            return
+        base = {_own_name(name): item for name, item in git.tree("HEAD").items()}
+        present = {name: (file.mode, file.oid) for name, file in manifest.copies.items()}
+        changed = [item[1] for name, item in base.items() if present.get(name) != item]
+        old = [blob or b"" for blob in git.blobs(changed, self.ctx.settings.limits.changed_bytes)]
+        remove(self._copy.path / ".git")
+        for name, data in git_files(manifest.algorithm, manifest.copies, base, old).items():
+            path = self._copy.path / os.fsdecode(name)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(data)
+
+
+def _own_name(name: bytes) -> bytes:
+    own = name.removesuffix(AS_TEXT.encode())
+    if workspace_name(own) == name:
+        return own
+    return name
