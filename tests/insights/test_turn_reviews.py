@@ -38,7 +38,7 @@ def changed_by(project, request, session="s1"):
 
 
 def test_a_turn_review_runs_behind_the_agents_back_and_closes_itself(project):
-    project.configure("gate.required = false")
+    project.configure("gate.required = false\nrun = true")
     project.json("study", "freeze", "--baselines-only")
     project.write(".env", "PASSWORD=hunter2hunter2\n")
     latch = project.latch()
@@ -54,7 +54,7 @@ def test_a_turn_review_runs_behind_the_agents_back_and_closes_itself(project):
     prompt = project.codex.prompt
     assert all(text in prompt for text in ("Add a mean.", "ran the tests", "+def mean", ".env"))
     assert KEY not in prompt
-    assert "hunter2" not in prompt
+    assert "hunter2" not in prompt and "the tool `run`" not in prompt
     assert project.json("findings") == project.json("list") == []
     assert not list(project.base.glob("**/.review-sandboxes/[!.]*"))
     (group,) = project.json("insights", "--here", "--by", "subject,project")["groups"]

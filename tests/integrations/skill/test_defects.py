@@ -89,7 +89,9 @@ def test_the_id_comes_first_a_turn_excludes_others_and_close_stops_it(project, s
 
 def test_the_copy_is_frozen_and_writes_nothing_into_the_project(project, script):
     project.write("REVIEW_CONTEXT.md", "Mine.\n")
+    project.configure("run = true\n")
     script.start()
+    assert "`run` tool" not in str(project.json("status", "r")["notices"])
     with (project.root / "calc.py").open("a") as file:
         file.write("# appended in place\n")
     assert mirrored(project)["calc.py"] == CALC
