@@ -14,6 +14,7 @@ from xreview_tui.runtime.confinement import AccessPolicy
 from xreview_tui.runtime.secret_files import secret_files
 from xreview_tui.runtime.toolchains import (
     containing_none_of,
+    poetry_environment,
     private_folders,
     toolchains,
 )
@@ -96,7 +97,8 @@ def check_access(
 ) -> AccessPolicy:
     """Return what a gate's check may touch in `folder`, the project or a checkout of it."""
     on_path = [Path(name) for name in search_path.split(os.pathsep) if os.path.isabs(name)]
-    wanted = [*toolchains([root / ".venv/bin", *on_path], Path.home())]
+    environment = poetry_environment(root) or root / ".venv"
+    wanted = [*toolchains([environment / "bin", *on_path], Path.home())]
     wanted += named_readable(root, settings)
     hidden = private_folders(state)
     outside = (path for path in wanted if not path.is_relative_to(folder))

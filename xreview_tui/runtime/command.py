@@ -12,7 +12,9 @@ from msgspec import Struct
 
 from xreview_tui.core.redaction import redact_with
 from xreview_tui.diagnostics import log_command
-from xreview_tui.runtime.processes import ATTEMPT_MARKER, ProcessTree, count_below
+from xreview_tui.runtime import caps as limits
+from xreview_tui.runtime.caps import Caps
+from xreview_tui.runtime.processes import ATTEMPT_MARKER, ProcessTree
 
 _TICK_SEC = 0.05
 
@@ -31,8 +33,7 @@ def run_command(
     *,
     kept: tuple[int, int] = (10_000, 30_000),
     cancelled: Callable[[], bool] = lambda: False,
-    max_processes: int | None = None,
-    max_output: int | None = None,
+    caps: Caps | None = None,
 ) -> CommandResult:
     """Run a command until it ends or passes a limit, and stop all its processes.
 
@@ -44,11 +45,9 @@ def run_command(
             return "it was cancelled"
         if time.monotonic() >= deadline:
             return f"it did not finish within {timeout_sec:g} s"
-        if max_output and os.fstat(log.fileno()).st_size > max_output:
-            return f"it printed over {max_output:,} bytes"
-        if max_processes and count_below(pid) > max_processes:
-            return f"it ran over {max_processes:,} processes at once"
-        return ""
+        if caps and os.fstat(log.fileno()).st_size > limits.OUTPUT_BYTES:
+            return f"it printed over {limits.OUTPUT_BYTES:,} bytes"
+        return caps.exceeded(pid) if caps else ""
 
     deadline = time.monotonic() + timeout_sec
     log_command(argv, cwd)
@@ -75,6 +74,8 @@ def run_command(
             tree.end(1)
             if process:
                 process.wait()
+        if caps and not problem and (problem := caps.over_disk([])):
+            code = None
         return CommandResult(code, _excerpt(log.fileno(), *kept), problem)
 
 

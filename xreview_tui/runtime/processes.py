@@ -45,8 +45,9 @@ def _with_descendants(roots: Iterable[int]) -> set[int]:
     return found - {os.getpid()}
 
 
-def count_below(pid: int) -> int:
-    return len(_with_descendants([pid]))
+def below(pid: int) -> list[int]:
+    """Return a process and all its descendants, the oldest ids first."""
+    return sorted(_with_descendants([pid]), key=lambda one: (one < pid, one))
 
 
 def _alive(look: Callable[[], set[int]]) -> set[ProcessId]:

@@ -6,9 +6,13 @@ folder it must also look installed. Any other, such as ~/bin or a project's, bri
 programs and the libraries that an installer has put beside it.
 """
 
+import base64
+import hashlib
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+
+from platformdirs import user_cache_path
 
 from xreview_tui.config.home import config_dir
 from xreview_tui.core.text import words
@@ -31,7 +35,10 @@ _SIGNS_OF_A_TOOLCHAIN = words(
     "lib/jvm.cfg pkg/tool lib/rustlib libexec/gcc lib/clang lib/erlang"
 )
 _OUTSIDE_HOME = ("share", "opt", "src", "conf")  # In a home, ~/.local/share has logins.
-_IN_HOME = words(".rustup go/pkg/mod .m2/repository .tool-versions .cargo/git .cargo/registry")
+_IN_HOME = words(
+    ".rustup go/pkg/mod .m2/repository .tool-versions .cargo/git .cargo/registry "
+    ".cache/node/corepack"
+)
 _MAX_LINKS = 10
 
 
@@ -144,3 +151,33 @@ def link_steps(link: Path) -> Iterator[Path]:
         if not step.is_symlink():
             break
     yield link.resolve()
+
+
+def poetry_environment(root: Path) -> Path | None:
+    """Return the environment that Poetry keeps for this project outside it, if there is one."""
+    if not (root / "poetry.lock").is_file() or (root / ".venv").is_dir():
+        return None
+    key = base64.urlsafe_b64encode(hashlib.sha256(os.fsencode(root)).digest()).decode()[:8]
+    cache = os.environ.get("POETRY_CACHE_DIR") or user_cache_path("pypoetry")
+    folder = Path(os.environ.get("POETRY_VIRTUALENVS_PATH") or Path(cache, "virtualenvs"))
+    found = [config.parent for config in folder.glob(f"*-{key}-py*/pyvenv.cfg")]
+    return max(found, key=os.path.getmtime, default=None)
+
+
+def runner_variables(root: Path) -> dict[str, str]:
+    """Return the variables that let a package manager run the tests with no network.
+
+    Each would otherwise first try to bring its environment up to date.
+    """
+    variables = {
+        "UV_NO_SYNC": "1",
+        "UV_OFFLINE": "1",
+        "npm_config_update_notifier": "false",
+        "npm_config_verify_deps_before_run": "false",
+        "pnpm_config_verify_deps_before_run": "false",
+        "npm_config_manage_package_manager_versions": "false",
+        "pnpm_config_pm_on_fail": "ignore",
+    }
+    if environment := poetry_environment(root):
+        variables["VIRTUAL_ENV"] = str(environment)
+    return variables

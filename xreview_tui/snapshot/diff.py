@@ -21,7 +21,7 @@ from xreview_tui.snapshot.repository import write_empty_repository
 # A path, its mode and its bytes.
 Version = tuple[bytes, int, bytes]
 
-_ISOLATED = {
+ISOLATED = {
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",
     "GIT_CONFIG_COUNT": "0",
@@ -69,7 +69,7 @@ def unified(old: Iterable[Version], new: Iterable[Version]) -> dict[str, str]:
     """Returns the diff of two sets of files, by file. A renamed one is under its new name."""
     with tempfile.TemporaryDirectory(prefix="xreview-") as folder:
         write_empty_repository(Path(folder))
-        git = Git(Path(folder), _ISOLATED, switched_off=("quotePath", "ignoreCase"))
+        git = Git(Path(folder), ISOLATED, switched_off=("quotePath", "ignoreCase"))
         fast_import.run(git, chain(_commit(b"old", old), _commit(b"new", new)))
         out = git.run("diff-tree", "-r", "-z", "--raw", "-p", "-M", "-U5", "old", "new")
     paths, position = [], 0

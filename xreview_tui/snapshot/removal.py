@@ -15,19 +15,23 @@ def remove(path: Path) -> None:
             else:
                 path.unlink(missing_ok=True)
             return
-        except OSError:
+        except (OSError, RecursionError):
             if last_try:
                 raise
-            _unlock(path)
+            _flatten(path)
 
 
-def _unlock(top: Path) -> None:
+def _flatten(top: Path) -> None:
+    """Unlocks every folder, and moves it right below `top`: a test may nest them without end."""
+    if top.is_symlink() or not top.is_dir():
+        return
+    top.chmod(stat.S_IRWXU)
     folders = [top]
     while folders:
-        folder = folders.pop()
-        if folder.is_dir() and not folder.is_symlink():
-            folder.chmod(stat.S_IRWXU)
-            folders += folder.iterdir()
+        for inner in list(folders.pop().iterdir()):
+            if inner.is_dir() and not inner.is_symlink():
+                inner.chmod(stat.S_IRWXU)
+                folders.append(inner.rename(top / os.urandom(8).hex()))
 
 
 def disk_size(top: Path) -> int:

@@ -13,9 +13,9 @@ from xreview_tui.core.answer_parsing import InvalidAnswer, parse_proposal
 from xreview_tui.core.answers import Edit, ReportedFinding
 from xreview_tui.core.budget import DailyUse
 from xreview_tui.core.findings import Citation, Finding, Source
-from xreview_tui.core.merge import Conflict, merge
 from xreview_tui.core.proofs import Proof, Run
 from xreview_tui.core.reconcile import MemberReport, TurnContext, reconcile
+from xreview_tui.snapshot.merge import Conflict, merge
 from xreview_tui.workflow.proofs.rules import evidence, proposals, refining
 from xreview_tui.workflow.proofs.rules.outcomes import judge_fix, judge_test, replaces
 from xreview_tui.workflow.proofs.rules.proposals import RefusedEdit

@@ -8,8 +8,11 @@ from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args
 from xreview_tui.cli.turns import Console
 from xreview_tui.core.logins import payment_text
+from xreview_tui.core.proofs import Run
 from xreview_tui.core.results import Diagnosis, Probes
+from xreview_tui.workflow.setup.confined_checks import try_checks
 
+_OUTPUT_LINES = 20
 _RESULTS = {"held": "read-only held", "changed": "NOT READ-ONLY", "not_shown": "not shown"}
 _CHANGES = {True: "files changed", False: "nothing changed", None: "changes unknown"}
 _LOGINS = {True: "a login exists", False: "no login", None: "login unknown"}
@@ -19,7 +22,9 @@ def configure(parser: ArgumentParser) -> None:
     about = (
         "ask each ready reviewer five times to write into a disposable project; spends allowance"
     )
-    parser.add_argument("--probe", action="store_true", help=about)
+    either = parser.add_mutually_exclusive_group().add_argument
+    either("--probe", action="store_true", help=about)
+    either("--checks", action="store_true", help="run the checks confined, as a proof would")
     parser.add_argument(
         "--reviewer", action="append", default=[], metavar="NAME", help="probe only this one"
     )
@@ -29,8 +34,22 @@ def run(project: Project, args: Args) -> int:
     if args.probe:
         probes = project.probe(*args.reviewer, observer=Console(args.json))
         return output.result(args, probes, _probe_lines(probes), probes.ok)
+    if args.checks:
+        runs = try_checks(project.context, Console(args.json))
+        is_ok = all(one.passed for one in runs)
+        return output.result(args, {"ok": is_ok, "checks": runs}, check_lines(runs), is_ok)
     diagnosis = project.doctor()
     return output.result(args, diagnosis, _doctor_lines(diagnosis), diagnosis.ok)
+
+
+def check_lines(runs: list[Run]) -> Iterator[str]:
+    """Yield how each check ran confined, with the end of its output if it failed."""
+    for one in runs:
+        if one.passed:
+            yield f"{one.name}: passes confined, so proofs and fixes can use it"
+        else:
+            yield f"{one.name}: fails confined: {one.problem or f'it exited with {one.exit_code}'}"
+            yield output.indented("\n".join(one.output.split("\n")[-_OUTPUT_LINES:]))
 
 
 def _doctor_lines(diagnosis: Diagnosis) -> Iterator[str]:

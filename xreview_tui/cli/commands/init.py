@@ -6,9 +6,13 @@ from collections.abc import Iterator
 from xreview_tui.api import Project
 from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args
+from xreview_tui.cli.commands.doctor import check_lines
 from xreview_tui.cli.commands.uninstall import change_lines
+from xreview_tui.cli.turns import Console
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.integrations.install import init, installer
 from xreview_tui.integrations.install.installer import Setup
+from xreview_tui.workflow.setup.confined_checks import try_checks
 
 _NOTHING = "It is set up already; nothing to change."
 
@@ -38,12 +42,24 @@ def run(project: Project, args: Args) -> int:
         when = _ask_when()
     done = installer.set_up(project.context, agrees, when)
     lines = [] if asked else [*_found(done), *change_lines(done, _NOTHING)]
+    if asked and not done.dry_run and project.settings.check:
+        lines += _offer_to_try(project)
     if done.dry_run:
         lines.append("Nothing was changed. `xreview init --yes` does it.")
     else:
         lines += ["", "xreview is set up, and `xreview uninstall` undoes that. Try this first:"]
         lines += [f"  {step}" for step in done.next_steps]
     return output.result(args, done, lines, args.dry_run or not done.dry_run)
+
+
+def _offer_to_try(project: Project) -> list[str]:
+    """Ask whether to run the checks confined, and return how that went."""
+    if not output.confirm("Try the checks now as a proof would run them, confined?"):
+        return ["`xreview doctor --checks` does that later."]
+    try:
+        return list(check_lines(try_checks(project.context, Console(False))))
+    except XreviewError as refusal:
+        return [str(refusal)]
 
 
 def _ask_when() -> init.When:

@@ -11,6 +11,7 @@ from xreview_tui.core.errors import XreviewError
 from xreview_tui.integrations.restricted.allowed import refusal
 from xreview_tui.runtime.access import check_access
 from xreview_tui.runtime.confinement import find_confinement
+from xreview_tui.runtime.toolchains import runner_variables
 from xreview_tui.workflow.tasks.checks import SHELL
 
 _LOADERS = ("PATH", "PYTHONPATH", "NODE_PATH", "LD_LIBRARY_PATH")
@@ -19,7 +20,7 @@ _LOADERS = ("PATH", "PYTHONPATH", "NODE_PATH", "LD_LIBRARY_PATH")
 def confine_checks(root: Path, by_codex: bool) -> None:
     """Have the checks run in a sandbox from now on, and this process load no code from `root`."""
     shell = _in_codex_sandbox if by_codex else _confined
-    SHELL.set(partial(shell, root, _drop_loaders(root)))
+    SHELL.set(partial(shell, root, runner_variables(root) | _drop_loaders(root)))
 
 
 @cache

@@ -1,14 +1,11 @@
 """Writing a fix into the working tree, and taking it back. It never stages or commits."""
 
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 from msgspec.structs import replace
 
 from xreview_tui import clock
-from xreview_tui.config.files import write_atomically
 from xreview_tui.core.actors import require_person
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.families import SCRIPTED
@@ -18,7 +15,9 @@ from xreview_tui.core.proofs import Applied, FileChange, Refinement
 from xreview_tui.core.reviews import Review
 from xreview_tui.core.views import FindingView, ReviewView
 from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.proofs.execution.changes import sides, stored_change
 from xreview_tui.workflow.proofs.execution.keeping import change_findings
+from xreview_tui.workflow.proofs.execution.staging import require_writable, staged
 from xreview_tui.workflow.proofs.execution.trials import proved
 from xreview_tui.workflow.proofs.execution.working_tree import Rewrite, rewrites
 from xreview_tui.workflow.proofs.rules import evidence
@@ -89,40 +88,41 @@ def _to_write(ctx: Context, changes: Changes) -> list[Rewrite]:
         cause = "The fix is older than the proof, and edits its test."
         raise XreviewError("conflict", cause, "Run `xreview fix ID FINDING` again.")
     if found := rewrites(ctx, changes):
+        require_writable(ctx.root, found)
         return found
     raise XreviewError(
         "already_applied", "The working tree has this patch.", "Run `xreview recheck ID`."
     )
 
 
-def _put(ctx: Context, name: str, data: bytes | None) -> None:
-    """Write a file in the working tree. With None, delete it and the folders that this empties."""
-    path = ctx.root / name
-    if data is not None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, data, 0o666)
-        return
-    path.unlink(missing_ok=True)
-    with suppress(OSError):  # The first folder that contains anything else stays.
-        for folder in Path(name).parents[:-1]:
-            (ctx.root / folder).rmdir()
+def _write(ctx: Context, changes: Changes, record: Callable[[Changes | None], None]) -> None:
+    """Apply the changes, all or none. `record` stores what is written, or with None forgets it.
+
+    The record comes first, so that `--undo` knows every file even after a kill.
+    """
+    wanted = _to_write(ctx, changes)
+    with staged(ctx.root, wanted) as move_in:
+        with ctx.ledger.writing():
+            record(
+                tuple(
+                    stored_change(ctx, one.change.path, one.start, sides(ctx, one.change)[1])
+                    for one in wanted
+                )
+            )
+        try:
+            move_in()
+        except BaseException:
+            with ctx.ledger.writing():
+                record(None)
+            raise
 
 
-def _write(ctx: Context, wanted: Iterable[Rewrite]) -> Changes:
-    """Write all of the files or none, and return their changes."""
-    done: list[Rewrite] = []
-    try:
-        for rewrite in wanted:
-            _put(ctx, rewrite.change.path, rewrite.merged)
-            done.append(rewrite)
-    except BaseException as error:
-        for rewrite in done:
-            _put(ctx, rewrite.change.path, rewrite.present)
-        if isinstance(error, OSError):
-            cause = f"Cannot write the patch, so nothing was changed: {error}."
-            raise XreviewError("apply_failed", cause, "Fix that, and apply it again.") from error
-        raise
-    return tuple(rewrite.change for rewrite in done)
+def _take_back(ctx: Context, applied: Applied, record: Callable[[None], None]) -> None:
+    """Undo what was written, all or none. The record goes last, for the same reason."""
+    with staged(ctx.root, rewrites(ctx, applied.changes, undo=True)) as move_in:
+        move_in()
+        with ctx.ledger.writing():
+            record(None)
 
 
 def _nothing_applied(what: str) -> XreviewError:
@@ -147,17 +147,26 @@ def apply_fix(
     if proof_fix:
         require_person(ctx.actor, "adopt the reviewer's own fix")
     review = get_review(ctx, name)
-    with ctx.ledger.writing():
+    with ctx.project_lock():
         finding = get_finding(ctx, review, finding_id)
-        written = _write(ctx, _to_write(ctx, _patch_of(review, finding, with_test, proof_fix)[0]))
+        changes, _ = _patch_of(review, finding, with_test, proof_fix)
+        _write(ctx, changes, partial(_record_fix, ctx, review, finding, proof_fix))
+    publish(ctx, review)
+    return finding_view(get_finding(ctx, review, finding_id))
+
+
+def _record_fix(
+    ctx: Context, review: Review, finding: Finding, proof_fix: bool, written: Changes | None
+) -> None:
+    """Add what was written to the finding's applied fixes, or with None drop the latest."""
+    stored = get_finding(ctx, review, finding.id)  # It may have been marked meanwhile.
+    applied = stored.applied[:-1]
+    if written is not None:
         adopted = finding.proof.fix_diff if finding.proof and proof_fix else ""
-        applied = Applied(clock.now(), ctx.actor, written, proof_fix, adopted)
-        finding = replace(finding, applied=(*finding.applied, applied))
-        ctx.ledger.save_finding(review.project_id, finding)
+        applied = (*stored.applied, Applied(clock.now(), ctx.actor, written, proof_fix, adopted))
         _add_author(ctx, review, finding.fix.family if finding.fix and not proof_fix else None)
         ctx.ledger.update_review(review.uid, touched_at=clock.now())
-    publish(ctx, review)
-    return finding_view(finding)
+    ctx.ledger.save_finding(review.project_id, replace(stored, applied=applied))
 
 
 def apply_shown(
@@ -180,34 +189,43 @@ def undo_fix(ctx: Context, name: str, finding_id: str) -> FindingView:
     """Take a finding's last applied fix out of the working tree."""
     ctx.require_unconfined()
     review = get_review(ctx, name)
-    with ctx.ledger.writing():
+    with ctx.project_lock():
         finding = get_finding(ctx, review, finding_id)
         if not finding.applied:
             raise _nothing_applied(finding.id)
         if finding.applied[-1].proof_fix:
             require_person(ctx.actor, "take back a fix that a person adopted")
-        _write(ctx, rewrites(ctx, finding.applied[-1].changes, undo=True))
-        finding = replace(finding, applied=finding.applied[:-1])
-        ctx.ledger.save_finding(review.project_id, finding)
+        _take_back(ctx, finding.applied[-1], partial(_record_fix, ctx, review, finding, False))
     publish(ctx, review)
-    return finding_view(finding)
+    return finding_view(get_finding(ctx, review, finding_id))
 
 
 def apply_refinement(ctx: Context, name: str, undo: bool) -> ReviewView:
     """Apply the patch that `refine` made and resolve its findings, or take both back."""
     require_person(ctx.actor, "apply the patch that `refine` made, or take it back")
     ctx.require_unconfined()
-    with ctx.ledger.writing():
+    with ctx.project_lock():
         review = get_review(ctx, name)
-        patch, now, applied = _refinement_of(ctx, review), clock.now(), None
+        patch = _refinement_of(ctx, review)
+        record = partial(_record_refinement, ctx, review, patch)
         if not undo:
-            applied = Applied(now, ctx.actor, _write(ctx, _to_write(ctx, patch.changes)))
+            _write(ctx, patch.changes, record)
         elif patch.applied:
-            _write(ctx, rewrites(ctx, patch.applied.changes, undo=True))
+            _take_back(ctx, patch.applied, record)
         else:
             raise _nothing_applied(review.review_id)
-        reopen = partial(evidence.without_patch, at=now)
-        change_findings(ctx, review, patch.fixed, reopen if undo else evidence.with_patch)
-        ctx.ledger.update_review(review.uid, refinement=replace(patch, applied=applied))
     publish(ctx, review)
     return view(ctx, review)
+
+
+def _record_refinement(
+    ctx: Context, review: Review, patch: Refinement, written: Changes | None
+) -> None:
+    """Store what was written and resolve the patch's findings, or with None reopen them."""
+    now, applied = clock.now(), None
+    if written is None:
+        change_findings(ctx, review, patch.fixed, partial(evidence.without_patch, at=now))
+    else:
+        applied = Applied(now, ctx.actor, written)
+        change_findings(ctx, review, patch.fixed, evidence.with_patch)
+    ctx.ledger.update_review(review.uid, refinement=replace(patch, applied=applied))

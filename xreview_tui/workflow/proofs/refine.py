@@ -13,10 +13,10 @@ from xreview_tui import clock
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Finding
 from xreview_tui.core.gate import escalating_round
-from xreview_tui.core.merge import Conflict
 from xreview_tui.core.proofs import SUPERVISOR_DIED, FileChange, Refinement
 from xreview_tui.core.reviews import CheckResult, Refine, Review
 from xreview_tui.core.wording import short_list
+from xreview_tui.snapshot.merge import Conflict
 from xreview_tui.workflow.observer import SILENT
 from xreview_tui.workflow.prepare.plan import TurnPlan, plan_turn
 from xreview_tui.workflow.prepare.turn_input import TurnRequest

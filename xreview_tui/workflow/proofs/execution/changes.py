@@ -6,12 +6,12 @@ from pathlib import Path
 
 from xreview_tui.config.roots import PROJECT_CONFIG
 from xreview_tui.core.answers import Edit
-from xreview_tui.core.merge import merge
 from xreview_tui.core.proofs import FileChange
 from xreview_tui.core.reviews import SnapshotRecord
 from xreview_tui.runtime.toolchains import DEPENDENCY_FOLDERS
 from xreview_tui.snapshot.diff import unified
 from xreview_tui.snapshot.git import FILE
+from xreview_tui.snapshot.merge import merge
 from xreview_tui.snapshot.policy import AGENT_CONFIG, AS_TEXT, Policy, is_output, workspace_name
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.proofs.rules.proposals import (

@@ -6,7 +6,7 @@ behind would otherwise answer for the code of the next.
 
 import os
 import stat
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -17,10 +17,17 @@ from xreview_tui.core.proofs import Run
 from xreview_tui.core.redaction import is_secret_variable
 from xreview_tui.core.reviews import Review, SnapshotRecord
 from xreview_tui.core.text import words
+from xreview_tui.core.wording import short_list
 from xreview_tui.runtime.access import named_readable, proof_access
-from xreview_tui.runtime.command import run_command
+from xreview_tui.runtime.caps import Caps
+from xreview_tui.runtime.command import CommandResult, run_command
 from xreview_tui.runtime.confinement import UNCONFINED, AccessPolicy, Confinement, find_confinement
-from xreview_tui.runtime.toolchains import dependencies, toolchains
+from xreview_tui.runtime.toolchains import (
+    dependencies,
+    poetry_environment,
+    runner_variables,
+    toolchains,
+)
 from xreview_tui.snapshot import bulk
 from xreview_tui.snapshot.content import Content, FileEntry, no_progress
 from xreview_tui.snapshot.copy import Copy
@@ -31,6 +38,7 @@ from xreview_tui.snapshot.removal import remove
 from xreview_tui.snapshot.selection import Selection
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.proofs.execution.changes import read_plain
+from xreview_tui.workflow.proofs.execution.ignored_files import explain_failure, generated_files
 from xreview_tui.workflow.proofs.rules.proposals import RefusedEdit
 from xreview_tui.workflow.queries.secrets import redacted
 
@@ -41,8 +49,6 @@ _PASSED_ON = words(
     "LANG LC_ALL LC_CTYPE TZ USER LOGNAME VIRTUAL_ENV CONDA_PREFIX PYTHONPATH NODE_PATH "
     "LD_LIBRARY_PATH JAVA_HOME GOROOT GOPATH CARGO_HOME RUSTUP_HOME PYENV_ROOT PYENV_VERSION CC CXX"
 )
-_MAX_PROCESSES = 500
-_MAX_OUTPUT_BYTES = 50_000_000
 _KEPT_OUTPUT = (2_000, 6_000)
 
 
@@ -74,6 +80,8 @@ class ConfinedCopy:
         self._folder = self.workspace.with_name("scratch")
         self._copy = Copy(self._folder / "copy", self._folder / "manifest.msgpack")
         self._is_fresh = False
+        self._caps: Caps | None = None
+        self.is_users_work = True  # If not, it learns nothing of the project's ignored files.
 
     def get_ready(self) -> None:
         """Make the copy ahead of time. The first run repeats and reports what fails here."""
@@ -98,14 +106,40 @@ class ConfinedCopy:
             timeout_sec or self.ctx.settings.proof.timeout_sec,
             kept=_KEPT_OUTPUT,
             cancelled=self._cancelled,
-            max_processes=_MAX_PROCESSES,
-            max_output=_MAX_OUTPUT_BYTES,
+            caps=self._caps,
         )
+        if self._caps and self._caps.has_filled_disk:
+            remove(self._folder)  # At once, since the ledger may be on that disk.
         if ran.exit_code and ran.output.startswith(("bwrap: ", "sandbox-exec: ")):
             return Run(name, command, None, ran.output, "its confinement could not start")
         # As paths from the root, they suit a model's edits and a report that is shared.
         top = self.ctx.root if self.confinement.mounts else self._copy.path
-        return Run(name, command, ran.exit_code, ran.output.replace(f"{top}/", ""), ran.problem)
+        output = ran.output.replace(f"{top}/", "")
+        return Run(name, command, ran.exit_code, self._with_notes(output, ran), ran.problem)
+
+    def _with_notes(self, output: str, ran: CommandResult) -> str:
+        """Return the output, with the ignored files that the run had, and those that it missed."""
+        notes = []
+        if self._generated:
+            names = short_list(list(self._generated), 20)
+            notes.append(f"The copy has these generated files, which git ignores: {names}.")
+        if ran.exit_code and self.is_users_work:
+            notes += explain_failure(output, self.ctx.root, self._copy.path, self._policy.readable)
+        return (
+            "\n".join([output.rstrip("\n"), *(f"[xreview: {n}]" for n in notes)])
+            if notes
+            else output
+        )
+
+    @cached_property
+    def _generated(self) -> dict[str, bytes]:
+        if not self.is_users_work:
+            return {}
+        folders = {name.rpartition(b"/")[0] for name in self._content[1]}
+        found = generated_files(self.ctx, folders)
+        return {
+            name: data for name, data in found.items() if os.fsencode(name) not in self._content[1]
+        }
 
     @cached_property
     def _content(self) -> tuple[Selection, dict[bytes, bytes]]:
@@ -131,7 +165,9 @@ class ConfinedCopy:
         self._folder.mkdir(exist_ok=True, mode=0o700)
         remove(self._folder / "temporary")
         (self._folder / "temporary").mkdir()
-        self._copy.fill(*self._content, {}, False, no_progress)
+        generated = {os.fsencode(name): data for name, data in self._generated.items()}
+        self._copy.fill(*self._content, generated, False, no_progress)
+        self._caps = Caps(self._folder, sum(file.size for file in self._content[0].files.values()))
         self._is_fresh = True
 
     def _prepare(self, files: Files) -> None:
@@ -139,7 +175,7 @@ class ConfinedCopy:
         try:
             if not self._is_fresh:
                 self._reset()
-        except PermissionError:  # The last run locked a folder.
+        except (OSError, RecursionError):  # The last run locked a folder, or nested too many.
             remove(self._folder)
             self._reset()
         self._is_fresh = False
@@ -179,6 +215,8 @@ class ConfinedCopy:
         """The folders for PATH, as if the project's environment were activated."""
         own = [path for path in self._dependencies if path.parent == self.ctx.root]
         folders = [path / "bin" for path in own if (path / "pyvenv.cfg").is_file()]
+        if environment := poetry_environment(self.ctx.root):
+            folders.append(environment / "bin")
         folders += [path / ".bin" for path in own if path.name == "node_modules"]
         return [*folders, *(Path(name) for name in os.get_exec_path() if os.path.isabs(name))]
 
@@ -206,13 +244,31 @@ class ConfinedCopy:
             if (value := os.environ.get(name)) and not is_secret_variable(name, value)
         }
         given |= {"PATH": os.pathsep.join(map(str, self._bin_folders)), "CI": "1", "NO_COLOR": "1"}
+        given |= runner_variables(self.ctx.root)
         if self.confinement.mounts:
+            if search := [*self._shadowed_sources(), *filter(None, [given.get("PYTHONPATH")])]:
+                given["PYTHONPATH"] = os.pathsep.join(search)
             return given | {"HOME": str(Path.home())}
         # Ahead of an editable install, which points at the real project.
         sources = [self._copy.path / "src", self._copy.path, given.get("PYTHONPATH")]
         temporary = str(self._policy.temporary)
-        search = os.pathsep.join(map(str, filter(None, sources)))
-        return given | {"HOME": temporary, "TMPDIR": temporary, "PYTHONPATH": search}
+        search_path = os.pathsep.join(map(str, filter(None, sources)))
+        return given | {"HOME": temporary, "TMPDIR": temporary, "PYTHONPATH": search_path}
+
+    def _shadowed_sources(self) -> Iterator[str]:
+        """Yield the project's source folders that have a package which is also installed.
+
+        Python would import the installed one, and the test would not run the copy's code.
+        """
+        sites = [
+            site for b in self._bin_folders for site in b.parent.glob("lib/python3*/*-packages")
+        ]
+        for folder in ("src", ""):
+            packages = (self.workspace / folder).glob("*/__init__.py")
+            own = [init.relative_to(init.parents[1]) for init in packages]
+            own += [Path(module.name) for module in (self.workspace / folder).glob("*.py")]
+            if any(os.path.exists(site / name) for site in sites for name in own):
+                yield str(self.ctx.root / folder)
 
 
 class Scratch(ConfinedCopy):
@@ -229,3 +285,4 @@ class Scratch(ConfinedCopy):
         sandbox, digest = ctx.sandbox_of(review), snapshot.manifest_sha256
         super().__init__(ctx, sandbox.workspace, sandbox.manifest, digest, confinement, cancelled)
         self.review, self.snapshot = review, snapshot
+        self.is_users_work = review.task_id is not None

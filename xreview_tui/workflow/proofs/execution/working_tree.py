@@ -9,14 +9,14 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.merge import Conflict, merge
 from xreview_tui.core.proofs import FileChange
 from xreview_tui.core.reviews import Overlaid
 from xreview_tui.core.wording import short_list
 from xreview_tui.snapshot.git import EXECUTABLE, FILE, Git
+from xreview_tui.snapshot.merge import Conflict, merge_in_detail
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.proofs.execution.changes import read_plain, sides
-from xreview_tui.workflow.proofs.rules.proposals import RefusedEdit, adds_a_mask, is_crlf
+from xreview_tui.workflow.proofs.rules.proposals import RefusedEdit, adds_a_mask
 
 
 class Rewrite(NamedTuple):
@@ -25,6 +25,7 @@ class Rewrite(NamedTuple):
     change: FileChange
     present: bytes | None
     merged: bytes | None
+    start: bytes | None  # the change's old side, with what the user's file already had of it
 
 
 def rewrites(ctx: Context, changes: Iterable[FileChange], undo: bool = False) -> list[Rewrite]:
@@ -33,16 +34,19 @@ def rewrites(ctx: Context, changes: Iterable[FileChange], undo: bool = False) ->
     for change in changes:
         try:
             present = read_plain(ctx.root, change.path)
-            old, new = (_with_endings_of(present, side) for side in sides(ctx, change))
+            new: bytes | None
+            old, new = sides(ctx, change)
             _require_no_mask(change.path, old, new)
-            merged = merge(new, old, present) if undo else merge(old, new, present)
+            if undo:
+                old, new = new, old
+            merged, start = merge_in_detail(old, new, present)
         except (Conflict, RefusedEdit):
             conflicts.append(change.path)
             continue
         if adds_a_mask(present, merged):
             conflicts.append(change.path)
         elif merged != present:
-            found.append(Rewrite(change, present, merged))
+            found.append(Rewrite(change, present, merged, start))
     if conflicts:
         anew = "Run `xreview sync ID`, then `xreview fix ID FINDING` again."
         again = "Take it back by hand." if undo else anew
@@ -64,15 +68,10 @@ def _require_no_mask(path: str, old: bytes | None, new: bytes | None) -> None:
         )
 
 
-def _with_endings_of(present: bytes | None, data: bytes | None) -> bytes | None:
-    """Return `data` with CRLF if the present file has that, as git's checkout may give it."""
-    return data.replace(b"\n", b"\r\n") if is_crlf(present) and data and b"\r" not in data else data
-
-
 def overlay_of(ctx: Context, patch: Iterable[FileChange]) -> tuple[Overlaid, ...]:
     """Write the patched files as loose git objects, which no ref or index names, and list them."""
     git, files = Git(ctx.root), []
-    for change, _, merged in rewrites(ctx, patch):
+    for change, _, merged, _ in rewrites(ctx, patch):
         assert merged is not None
         path, name = ctx.root / change.path, f"--path={change.path}"
         if git.maybe("check-ignore", "-z", "--stdin", feed=os.fsencode(f"./{change.path}\0")):
