@@ -21,7 +21,7 @@ _STATUSES: dict[str, Status] = {
 _MAX_EDITS = 200
 _MAX_RELATED = 20
 _ANSWER_FIELDS = {"verdict", "message", "findings", "dispute_summary", "not_assessed"}
-_DETAILS = {"related", "confidence", "preexisting"}
+_DETAILS = {"related", "confidence", "preexisting", "proof"}
 _MAX_FALSE_STARTS = 1000  # Each costs a scan, so a flood of braces must not be quadratic.
 
 
@@ -68,10 +68,12 @@ def _labels(fields: dict[str, Any]) -> Answer:
 
 
 def _proposal(fields: dict[str, Any], with_test: bool) -> Answer:
-    proposal = Proposal(fix=_edits(fields, "fix"))
-    if with_test:
-        proposal = Proposal(_text(fields, "command"), _edits(fields, "test"), proposal.fix)
+    proposal = _proof(fields) if with_test else Proposal(fix=_edits(fields, "fix"))
     return Answer(None, _text(fields, "message") or "", proposal=proposal)
+
+
+def _proof(fields: dict[str, Any]) -> Proposal:
+    return Proposal(_text(fields, "command"), _edits(fields, "test"), _edits(fields, "fix"))
 
 
 def _edits(fields: dict[str, Any], key: str) -> tuple[Edit, ...]:
@@ -210,6 +212,10 @@ def _details(fields: dict[str, Any]) -> dict[str, Any]:
         details["confidence"] = confidence
     if isinstance(fields.get("preexisting"), bool):
         details["preexisting"] = fields["preexisting"]
+    if isinstance(given := fields.get("proof"), dict) and "command" in given:
+        with suppress(InvalidAnswer):
+            proof = _proof(given)
+            details["proof"] = proof if proof.command else None
     return details
 
 

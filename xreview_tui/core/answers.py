@@ -39,6 +39,7 @@ class ReportedFinding(Struct, frozen=True, kw_only=True):
     related: tuple[str, ...] = ()
     confidence: Confidence | None = None
     preexisting: bool = False
+    proof: Proposal | None = None
 
     @property
     def blocks(self) -> bool:

@@ -19,6 +19,9 @@ def closed_object(properties: dict[str, Any], optional: tuple[str, ...] = ()) ->
     }
 
 
+EDITS = {"type": "array", "items": closed_object({"path": TEXT, "old": TEXT_OR_NULL, "new": TEXT})}
+
+
 def answer_schema(strict: bool) -> dict[str, Any]:
     """Return the schema. `strict` makes every field required, as OpenAI's servers demand."""
     finding = {
@@ -37,6 +40,12 @@ def answer_schema(strict: bool) -> dict[str, Any]:
         "related": {"type": "array", "items": TEXT},
         "confidence": {"type": "string", "enum": ["high", "medium", "low"]},
         "preexisting": {"type": "boolean"},
+        "proof": {
+            "anyOf": [
+                closed_object({"command": TEXT_OR_NULL, "test": EDITS, "fix": EDITS}),
+                {"type": "null"},
+            ]
+        },
     }
     answer = {
         "message": TEXT,

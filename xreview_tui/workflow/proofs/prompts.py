@@ -8,19 +8,15 @@ from xreview_tui.core.findings import Finding
 from xreview_tui.core.proofs import Fix, Proof, Run
 from xreview_tui.core.text import clip
 from xreview_tui.prompts.compose import OPENING, describe, fenced, templates
-from xreview_tui.prompts.schema import TEXT, TEXT_OR_NULL, closed_object
+from xreview_tui.prompts.schema import EDITS, TEXT, TEXT_OR_NULL, closed_object
 
 _MAX_SHOWN = 30_000
 
 
 def proposal_schema(with_test: bool) -> dict[str, Any]:
     """Return the JSON Schema of a proof, or without a test that of a fix."""
-    edits = {
-        "type": "array",
-        "items": closed_object({"path": TEXT, "old": TEXT_OR_NULL, "new": TEXT}),
-    }
-    test = {"command": TEXT_OR_NULL, "test": edits} if with_test else {}
-    return closed_object({"message": TEXT, **test, "fix": edits})
+    test = {"command": TEXT_OR_NULL, "test": EDITS} if with_test else {}
+    return closed_object({"message": TEXT, **test, "fix": EDITS})
 
 
 def _transcript(runs: Sequence[Run]) -> Iterator[str]:
