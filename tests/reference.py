@@ -17,8 +17,9 @@ the parsers.
 
 - Every command takes `--json` ([shapes and exit statuses](json.md)), `-C DIR`, and
   `--verbose`, which logs each git and reviewer command on stderr.
-- `ID` is a review's handle or id, a unique prefix of its id, or `last`: the caller's own latest
-  review.
+- `ID` is a review's handle or id, a unique prefix of its id, or `last`: an agent's own latest
+  review, and for a person the project's. A command that changes something refuses if your own
+  latest is another.
 - A flag shown with `TEXT` also has a `--NAME-file PATH` form, where `-` is stdin.
 - Results go to stdout, and progress to stderr."""
 

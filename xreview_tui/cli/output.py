@@ -2,10 +2,14 @@
 
 import sys
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from xreview_tui.cli.arguments import Args
 from xreview_tui.core.errors import EXIT_NO, EXIT_OK
 from xreview_tui.core.text import json_text, printable
+
+if TYPE_CHECKING:
+    from xreview_tui.api import Project
 
 
 def say(*lines: str) -> None:
@@ -63,3 +67,11 @@ def ask(question: str) -> str:
 
 def confirm(question: str) -> bool:
     return ask(f"{question} [y/N]").lower() in ("y", "yes")
+
+
+def name_last(project: "Project", args: Args) -> None:
+    """Say which review `last` is, for a command whose output may not name it."""
+    if args.id == "last" and not args.json:
+        view = project.status("last")
+        args.id = view.review_id
+        note(f"`last` is {view.name}.")

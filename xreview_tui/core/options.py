@@ -95,6 +95,13 @@ OPTIONS = (
     ),
     Option("staged", "switch", "review the index", agent_may_pass=True),
     Option("commit", "string", "review one commit", "REF", agent_may_pass=True),
+    Option(
+        "branch",
+        "string",
+        "review all that REF adds to the trunk, without checking it out",
+        "REF",
+        agent_may_pass=True,
+    ),
     Option("plan", "path", "attack a plan before any code exists", "FILE", agent_may_pass=True),
     Option(
         "committed",

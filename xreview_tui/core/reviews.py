@@ -17,7 +17,7 @@ from xreview_tui.core.wording import short_list
 
 Mode = Literal["advisory", "gate"]
 CopyMode = Literal["copy", "hardlink"]
-ScopeKind = Literal["uncommitted", "base", "task", "staged", "commit", "paths", "plan"]
+ScopeKind = Literal["uncommitted", "base", "task", "staged", "commit", "branch", "paths", "plan"]
 
 NO_EVIDENCE = "no evidence was supplied for"  # how such a gap begins in an older record
 SOLE_MEMBER = "main"
@@ -60,6 +60,7 @@ class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):
     base: str | None = None
     staged: bool = False
     commit: str | None = None
+    branch: str | None = None
     plan: str | None = None
     committed: bool = False
     reuse: bool = False
@@ -100,14 +101,14 @@ class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return settings.run and not self.no_run
 
     @property
-    def is_about_one_commit(self) -> bool:
-        """Whether it asks for advice on a commit, whose authors need not be the task's."""
-        return self.commit is not None and self.mode == "advisory"
+    def names_commits(self) -> bool:
+        """Whether it asks for advice on a commit or a branch, whose authors are their own."""
+        return self.branch is not None or (self.commit is not None and self.mode == "advisory")
 
     @property
     def covers_task(self) -> bool:
         """Whether it asks for a gate of the whole task. The skill's paths do not narrow one."""
-        is_part = self.staged or self.commit is not None or self.plan is not None
+        is_part = self.staged or (self.commit, self.branch, self.plan) != (None, None, None)
         is_whole = not is_part and (not self.paths or self.accepts_any_path)
         return self.mode == "gate" and is_whole
 
@@ -138,6 +139,8 @@ class Scope(Struct, frozen=True):
     pinned_at: str | None = field(default=None, name="held_from")
     left_out: str | None = None  # the commits that --base skipped
     partial: bool = False  # and no person agreed to that, so its PASS completes nothing
+    branch: str | None = None  # as --branch named it
+    trunk: str | None = None  # the commit whose rules and settings judge that branch
 
     @property
     def start(self) -> Base:
@@ -159,6 +162,7 @@ class Scope(Struct, frozen=True):
             "task": f"the whole task{' as committed' if self.commit else ''}, {since}",
             "staged": f"the staged change{within}",
             "commit": f"commit {(self.commit or '')[:10]}{within}",
+            "branch": f"the branch {self.branch}{within}",
             "paths": ", ".join(self.paths + self.external) or "the whole project",
             "plan": f"the plan {(self.plan or '').rpartition('/')[2]}",
         }[self.kind]

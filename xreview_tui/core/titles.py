@@ -45,7 +45,7 @@ def review_title(brief: Brief, scope: Scope, branch: str, diff: dict[str, str]) 
     is_the_branchs = scope.whole or scope.kind == "staged"
     return (
         _from_brief(brief)
-        or _from_branch(branch if is_the_branchs else "")
+        or _from_branch(branch if is_the_branchs else scope.branch or "")
         or _from_change({} if scope.plan else diff)
         or one_line(str(scope), _MAX_TITLE)
     )

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.rig.scripts import FAILS, finding, says
+from tests.rig.scripts import FAILS, PASSES, finding, says
 
 
 def changed(project, *flags, **options):
@@ -238,3 +238,18 @@ def test_a_ledger_inside_the_project_stays_out_of_the_review(project):
 def test_an_argument_that_is_not_utf8_is_bad_input(project):
     assert project.start("r", "--check", "true \udcff", code=2)["error"]["code"] == "bad_arguments"
     assert project.sandboxes() == []
+
+
+@pytest.mark.slow
+def test_a_persons_last_reads_the_latest_and_changes_nothing_in_doubt(project):
+    project.codex.plays(PASSES, FAILS)
+    project.start("mine", person=True)
+    project.json("sync", "last", person=True)
+    project.start("theirs", env={"CLAUDECODE": "1"})
+
+    shown = project.run("findings", "last", person=True)
+    assert "F-01" in shown.out and "`last` is theirs" in shown.err
+    for command in (["close", "last"], ["mark", "last", "F-01", "fixed"], ["recheck", "last"]):
+        refusal = project.run(*command, person=True)
+        assert refusal.code == 2 and "theirs" in refusal.err and "mine" in refusal.err
+    assert project.sandboxes() == ["mine", "theirs"]

@@ -23,6 +23,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(project: Project, args: Args) -> int:
+    output.name_last(project, args)
     named = (form for suffix, form in _BY_SUFFIX.items() if args.output.lower().endswith(suffix))
     form = args.format or next(named, "json" if args.json else "markdown")
     path = None if args.output == "-" else args.output

@@ -20,6 +20,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(project: Project, args: Args) -> int:
+    output.name_last(project, args)
     findings = project.findings(args.id, open=args.open, register=args.register)
     caveats = _caveats(project, args)
     for caveat in caveats if args.json else ():

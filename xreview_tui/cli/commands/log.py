@@ -16,6 +16,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(project: Project, args: Args) -> int:
+    output.name_last(project, args)
     entries = project.log(args.id, prompts=args.prompts)
     return output.result(args, entries, _log_lines(entries))
 

@@ -14,6 +14,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(project: Project, args: Args) -> int:
+    output.name_last(project, args)
     found = project.stats(args.id)
     figures = {"turns": found.turns, "attempts": found.attempts, "elapsed_sec": found.elapsed_sec}
     figures |= asdict(found.usage) | (asdict(found.progress) if found.progress else {})

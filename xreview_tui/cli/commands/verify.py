@@ -13,6 +13,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(project: Project, args: Args) -> int:
+    output.name_last(project, args)
     results = project.verify(args.id)
     ok = all(result.ok for result in results)
     attempts, eligible = sum(r.attempts for r in results), sum(r.eligible for r in results)

@@ -94,20 +94,21 @@ def _has_named_itself(ctx: Context, task: Task | None) -> bool:
 
 
 def authors_of(
-    ctx: Context, named: tuple[str, ...], scope: Scope, task: Task | None, of_one_commit: bool
+    ctx: Context, named: tuple[str, ...], scope: Scope, task: Task | None, of_named_commits: bool
 ) -> tuple[str, ...]:
     """Return the families that wrote the work. Refuses if none is known."""
     families = []
-    if of_one_commit and scope.commit:
-        families = [*_families(ctx, named), *sorted(_coauthors(ctx, "-n1", scope.commit))]
+    if of_named_commits and scope.commit:
+        which = f"^{scope.base}" if scope.base else "-n1"
+        families = [*_families(ctx, named), *sorted(_coauthors(ctx, which, scope.commit))]
     if not families:
-        if of_one_commit or not _has_named_itself(ctx, task):
+        if of_named_commits or not _has_named_itself(ctx, task):
             require_known_caller(ctx, named)
         families = authors_named(ctx, named)
-        if task and not families and (ctx.actor.kind == "person" or not of_one_commit):
+        if task and not families and (ctx.actor.kind == "person" or not of_named_commits):
             families = list(task.authors)
         # Commits say nothing of who made the edits since, so only a person can leave it at that.
-        if not of_one_commit and (families or ctx.actor.kind == "person"):
+        if not of_named_commits and (families or ctx.actor.kind == "person"):
             families += authors_found(ctx, scope, task)
     if not families:
         raise XreviewError(

@@ -200,7 +200,12 @@ def _history(git: Git, base: str | None, paths: list[str], safe: Redacts) -> Ite
 def _messages(git: Git, scope: Scope, task: Task | None, safe: Redacts) -> Iterator[str]:
     """Yield the messages of the commits that belong to the work."""
     base = scope.base
-    if scope.kind not in ("commit", "base", "task"):  # These are the latest part of the task.
+    if scope.kind not in (
+        "commit",
+        "branch",
+        "base",
+        "task",
+    ):  # These are the latest part of the task.
         if task is None or task.base_unknown or scope.kind == "paths":
             return
         base = task.base

@@ -30,8 +30,9 @@ def base_and_settings(ctx: Context, scope: Scope, task: Task | None) -> tuple[Ba
     """Return the task's base and its settings there, so that a change cannot set its own rules."""
     if task and not task.base_unknown:
         return task.start, task.settings
-    at_base = project_table_at(ctx, scope.start) if scope.base else {}
-    return scope.start, task_settings(ctx, at_base).gate
+    base = Base(scope.trunk) if scope.trunk else scope.start
+    at_base = project_table_at(ctx, base) if base.commit else {}
+    return base, task_settings(ctx, at_base).gate
 
 
 def file_kinds(

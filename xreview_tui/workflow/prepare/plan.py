@@ -19,6 +19,7 @@ from xreview_tui.workflow.prepare import background, base_rules, evidence
 from xreview_tui.workflow.prepare.attachments import PLAN_FILE, Attachments, read_attachments
 from xreview_tui.workflow.prepare.baselines import last_pass
 from xreview_tui.workflow.prepare.comparison import Comparison
+from xreview_tui.workflow.prepare.other_branch import require_advice_only, with_settings_for
 from xreview_tui.workflow.prepare.reviewer_choice import ReviewerChoice
 from xreview_tui.workflow.prepare.rosters import Roster, make_roster
 from xreview_tui.workflow.prepare.scopes import Snapshot, read_snapshot, with_plan
@@ -60,7 +61,8 @@ def plan_turn(
     observer: Observer,
 ) -> TurnPlan:
     """Plan a turn on the project as it is now. `review` is None until it is in the ledger."""
-    kind = kind_of(asked.kind)
+    ctx, kind = with_settings_for(ctx, scope), kind_of(asked.kind)
+    require_advice_only(request)
     snapshot = _steady_snapshot(ctx, scope, request, observer)
     attachments, gone = read_attachments(ctx, request, scope, review, snapshot.masker)
     if scope.plan and attachments.plan is not None:

@@ -59,7 +59,7 @@ def family_rule(
             "--allow-same-family gives advisory reviews only, never a gate.",
             "Leave out one of the two; a person can run `xreview override --reason TEXT`.",
         )
-    earlier = task.authors if task and not request.is_about_one_commit else ()
+    earlier = task.authors if task and not request.names_commits else ()
     barred = dict.fromkeys(name for name in (*authors, *earlier) if name != HUMAN)
     demo = bool(ctx.ledger.fact(ctx.project_id, "demo", "", bool))
     return FamilyRule(tuple(barred), gate, request.allow_same_family, demo)

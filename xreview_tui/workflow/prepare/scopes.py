@@ -27,6 +27,7 @@ from xreview_tui.snapshot.selection import Selection
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.observer import Observer
 from xreview_tui.workflow.prepare.attachments import known_as, read_external
+from xreview_tui.workflow.prepare.other_branch import branch_scope
 from xreview_tui.workflow.queries import content
 from xreview_tui.workflow.queries.selections import selected
 from xreview_tui.workflow.tasks.bases import fork_point
@@ -69,6 +70,7 @@ def resolve(ctx: Context, request: Request, whole: Scope | None) -> Scope:
         "--base": request.base,
         "--staged": request.staged,
         "--commit": request.commit,
+        "--branch": request.branch,
         "--plan": request.plan,
     }
     flags = [flag for flag, value in given.items() if value not in (None, False)]
@@ -87,6 +89,8 @@ def resolve(ctx: Context, request: Request, whole: Scope | None) -> Scope:
     if request.commit is not None:
         commit = git.require_commit(request.commit)
         return Scope("commit", _parent(git, commit), commit, paths)
+    if request.branch is not None:
+        return branch_scope(ctx, request.branch, paths)
     if request.staged:
         return Scope("staged", git.commit("HEAD"), paths=paths)
     if whole:

@@ -15,6 +15,7 @@ from xreview_tui.core.proofs import Applied, FileChange, Refinement
 from xreview_tui.core.reviews import Review
 from xreview_tui.core.views import FindingView, ReviewView
 from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.prepare.other_branch import is_in_this_tree
 from xreview_tui.workflow.proofs.execution.changes import sides, stored_change
 from xreview_tui.workflow.proofs.execution.keeping import change_findings
 from xreview_tui.workflow.proofs.execution.staging import require_writable, staged
@@ -27,6 +28,15 @@ from xreview_tui.workflow.queries.review_view import view
 from xreview_tui.workflow.views import finding_view
 
 Changes = tuple[FileChange, ...]
+
+
+def _review_here(ctx: Context, name: str) -> Review:
+    """Return the named review. Refuses one of a branch that is not checked out."""
+    review = get_review(ctx, name)
+    if (branch := review.scope.branch) and not is_in_this_tree(ctx, review.scope):
+        cause = f"{review.handle} is of the branch {branch}, which is not checked out here."
+        raise XreviewError("other_branch", cause, "Check it out, and apply the fix again.")
+    return review
 
 
 def _patch_of(
@@ -70,7 +80,7 @@ def preview(
     ctx: Context, name: str, finding_id: str | None, with_test: bool, proof_fix: bool
 ) -> PatchPreview:
     """Return what `apply` would write, and refuse whatever it would refuse."""
-    review = get_review(ctx, name)
+    review = _review_here(ctx, name)
     if finding_id is None:
         patch = _refinement_of(ctx, review)
         changes, shown = patch.changes, PatchPreview(patch.diff, f"refine ended: {patch.reason}.")
@@ -146,7 +156,7 @@ def apply_fix(
     ctx.require_unconfined()
     if proof_fix:
         require_person(ctx.actor, "adopt the reviewer's own fix")
-    review = get_review(ctx, name)
+    review = _review_here(ctx, name)
     with ctx.project_lock():
         finding = get_finding(ctx, review, finding_id)
         changes, _ = _patch_of(review, finding, with_test, proof_fix)

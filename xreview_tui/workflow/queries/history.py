@@ -59,7 +59,7 @@ def conversation(
 
 def reviewed_diff(ctx: Context, name: str) -> dict[str, str]:
     """Return each changed file's part of the latest snapshot's diff; for a plan, its text."""
-    turns = ctx.ledger.turns(get_review(ctx, name).uid)
+    turns = ctx.ledger.turns(get_review(ctx, name, "read").uid)
     return stored_diff(ctx, turns[-1].snapshot) if turns else {}
 
 

@@ -1,6 +1,7 @@
 """From what was typed to a review or a finding."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 from xreview_tui.config.roots import sandbox_names
 from xreview_tui.core import marks
@@ -14,18 +15,17 @@ from xreview_tui.runtime.identity import is_alive
 from xreview_tui.workflow.context import Context
 
 _RECENT = 200
+# What the caller will do with a review, which decides what `last` means. "end" closes or cancels.
+Use = Literal["read", "change", "end"]
 
 
-def find_review(ctx: Context, name: str, to_end: bool = False) -> Review | None:
-    """Find a review by its id, its handle, a unique prefix of its id, or as `last`.
-
-    With `to_end`, for closing or cancelling, an agent's `last` is never another's review.
-    """
+def find_review(ctx: Context, name: str, use: Use = "change") -> Review | None:
+    """Find a review by its id, its handle, a unique prefix of its id, or as `last`."""
     if not name:
         return None
     name = well_formed(name)
     if name == "last":
-        return _last(ctx, to_end)
+        return _last(ctx, use)
     if review := ctx.ledger.review_named(ctx.project_id, name):
         return review
     if review := ctx.ledger.review_with_alias(ctx.project_id, name):
@@ -62,18 +62,27 @@ def open_work(ctx: Context, sandboxes: list[str]) -> dict[str, Review | None]:
     return {**unclosed, **others}
 
 
-def _last(ctx: Context, to_end: bool) -> Review | None:
+def _last(ctx: Context, use: Use) -> Review | None:
     """Return the review that `last` means to this caller.
 
-    For an agent that is its own latest, or one that an earlier conversation left in the present
-    task.
+    For a person that is the project's latest. For an agent it is its own latest, or one that an
+    earlier conversation left in the present task.
     """
     recent = ctx.ledger.reviews(ctx.project_id, _RECENT)
     owner = ctx.caller.owner()
     own = [review for review in recent if review.owner.same_as(owner)]
-    if own or not owner.agent:  # A person oversees them all.
+    if owner.is_person and own and own[0] is not recent[0]:
+        if use == "read":
+            return recent[0]
+        raise XreviewError(
+            "ambiguous_review",
+            f"`last` could be {recent[0].handle}, the project's latest review, "
+            f"or {own[0].handle}, your own.",
+            "Name one of them.",
+        )
+    if own or not owner.agent:
         return next(iter(own or recent), None)
-    if to_end:
+    if use == "end":
         return None  # One agent must not end another's review by accident.
     tasks = {t.id for t in ctx.ledger.tasks(ctx.project_id, "open") if t.branch == ctx.branch()}
     for review in (review for review in recent if review.task_id in tasks):
@@ -88,9 +97,9 @@ def unknown_review_error(name: str) -> XreviewError:
     return XreviewError("unknown_review", f"Unknown review {name[:100]!r}.", "See `xreview list`.")
 
 
-def get_review(ctx: Context, name: str, to_end: bool = False) -> Review:
+def get_review(ctx: Context, name: str, use: Use = "change") -> Review:
     """Return the review that `find_review` finds, or refuse the name."""
-    if review := find_review(ctx, name, to_end):
+    if review := find_review(ctx, name, use):
         return review
     if name in sandbox_names(str(ctx.root)):
         raise XreviewError(

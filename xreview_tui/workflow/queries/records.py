@@ -128,7 +128,7 @@ def stored_diff(ctx: Context, snapshot: SnapshotRecord) -> dict[str, str]:
 
 
 def record_named(ctx: Context, name: str) -> Record:
-    return read_record(ctx, get_review(ctx, name).uid)
+    return read_record(ctx, get_review(ctx, name, "read").uid)
 
 
 def archive_notes(ctx: Context) -> dict[str, Archived]:

@@ -13,7 +13,7 @@ from xreview_tui.workflow.queries.staleness import NOT_READ, Digests, PresentDig
 def status(ctx: Context, name: str, now: Digests | None = None) -> ReviewView:
     """Return the view of one review or sandbox. Without the ledger, its own files still answer."""
     try:
-        review = find_review(ctx, name)
+        review = find_review(ctx, name, "read")
         if review and review.review_id.lower() == name.lower():
             return view(ctx, review, now)
     except LedgerError:

@@ -109,7 +109,7 @@ def _verify(ctx: Context, review: Review) -> Verification:
 def verify(ctx: Context, name: str | None = None) -> list[Verification]:
     """Recheck the receipts of one review, or of all the project's."""
     if name is not None:
-        return [_verify(ctx, get_review(ctx, name))]
+        return [_verify(ctx, get_review(ctx, name, "read"))]
     return [_verify(ctx, review) for review in ctx.ledger.reviews(ctx.project_id)]
 
 

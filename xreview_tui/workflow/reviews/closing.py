@@ -55,7 +55,7 @@ def target(ctx: Context, name: str) -> Target:
     entry = on_disk.get(path_text(os.fsencode(name)))
     if entry is not None:
         return Target(entry, review_of_sandbox(ctx, entry))
-    if review := find_review(ctx, name, to_end=True):
+    if review := find_review(ctx, name, "end"):
         return Target(review.review_id, review)
     if ctx.ledger.fact(ctx.project_id, "closed_foreign", well_formed(name), str):
         return Target(name, None)

@@ -58,7 +58,7 @@ def plan_finish(ctx: Context, request: Request, may_judge: bool = True) -> Finis
     Without `may_judge`, which is for a `finish` that has had its round, it plans no other.
     """
     if not request.covers_task:
-        hint = "Leave out paths, --staged, --commit and --plan, or give them to `xreview start`."
+        hint = "Give paths, --staged, --commit, --branch or --plan to `xreview start`."
         raise XreviewError("bad_arguments", "`finish` is about the whole task.", hint)
     return _Planner(work_for(ctx, request), request).plan(may_judge)
 

@@ -30,6 +30,7 @@ from xreview_tui.workflow.prepare import scopes
 from xreview_tui.workflow.prepare.assignments import assign
 from xreview_tui.workflow.prepare.attachments import keep_attachments
 from xreview_tui.workflow.prepare.authors import authors_of
+from xreview_tui.workflow.prepare.other_branch import with_settings_for
 from xreview_tui.workflow.prepare.plan import TurnPlan, plan_turn, run_checks
 from xreview_tui.workflow.prepare.reviewer_choice import (
     ReviewerChoice,
@@ -185,18 +186,19 @@ def _plan(
 ) -> tuple[TurnPlan, tuple[str, ...]]:
     """Return the first turn's plan, and the families that wrote the work."""
     sandboxes_folder(ctx.root)
-    work = work_for(ctx, request)
-    task, whole = task_and_scope(work, request) if ctx.has_tasks else (None, None)
+    work, has_task = work_for(ctx, request), ctx.has_tasks and request.branch is None
+    task, whole = task_and_scope(work, request) if has_task else (None, None)
     if task and reserves:
         reserve_report(ctx, task)
     scope = scopes.resolve(ctx, request, whole)
+    ctx = with_settings_for(ctx, scope)
     if task and not is_about(work, task, scope):
         task = None
     if proposal:
         authors = proposal.authors
     else:
         request = with_remembered(ctx, task, request, scope)
-        authors = authors_of(ctx, request.authors, scope, task, request.is_about_one_commit)
+        authors = authors_of(ctx, request.authors, scope, task, request.names_commits)
     if request.goes_on_to_proofs:
         from xreview_tui.workflow.proofs.planning import with_fixer
 

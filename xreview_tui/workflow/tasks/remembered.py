@@ -16,12 +16,12 @@ def with_remembered(ctx: Context, task: Task | None, request: Request, scope: Sc
 
     Only a review of the whole change runs those checks.
     """
-    if task is None or not task.id or request.is_about_one_commit:
+    if task is None or not task.id or request.names_commits:
         return request
     brief: dict[str, object] = {}
     checks: list[str] = []
     for review in sorted(reviews_of(ctx, task), key=lambda review: review.touched_at):
-        if not review.request.is_about_one_commit:
+        if not review.request.names_commits:
             skipped = ("changed_files", *(() if review.scope.whole else _FOCUS))
             brief |= {k: v for k, v in _given(review.request.brief).items() if k not in skipped}
             checks += review.request.checks if scope.whole else ()

@@ -35,7 +35,7 @@ def cancel(ctx: Context, name: str) -> ReviewView:
 
 
 def _cancel(ctx: Context, name: str) -> ReviewView:
-    review = get_review(ctx, name, to_end=True)
+    review = get_review(ctx, name, "end")
     if review.status == "proposed":
         hint = f"Decline it with `xreview close {review.handle}`."
         raise XreviewError("not_running", f"{review.handle} is only proposed.", hint)

@@ -13,6 +13,7 @@ from xreview_tui.runtime.sandbox import prepare_sandboxes
 from xreview_tui.snapshot.removal import remove
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.observer import Observer
+from xreview_tui.workflow.prepare.other_branch import followed_branch
 from xreview_tui.workflow.prepare.plan import plan_on_last_snapshot, plan_turn
 from xreview_tui.workflow.prepare.reviewer_choice import (
     NOBODY,
@@ -58,6 +59,8 @@ def followed(ctx: Context, record: Record) -> tuple[Task | None, Scope]:
     review, its_task, scope = record.review, record.task, record.review.scope
     if scope.kind == "commit":  # It cannot change, so its fixes are looked for in the working tree.
         scope = Scope("base", scope.base, paths=scope.paths)
+    if scope.branch:
+        return None, followed_branch(ctx, scope)
     if its_task is None:
         return None, scope
     work = work_for(ctx, review.request)
@@ -111,7 +114,8 @@ def reopened(ctx: Context, review: Review, task: Task | None = None) -> Iterator
 
 def refresh(ctx: Context, record: Record, observer: Observer, keep_commit: bool = False) -> None:
     """Take a `sync` turn. With `keep_commit`, a review of a commit stays on that commit."""
-    task, scope = followed(ctx, record)
+    is_kept = keep_commit and record.review.scope.branch and record.review.scope.commit
+    task, scope = (None, record.review.scope) if is_kept else followed(ctx, record)
     review = replace(record.review, request=replace(record.review.request, overlay=()))
     # A question is about what the review saw, and only a recheck takes it to a new task.
     stays = keep_commit if review.scope.kind == "commit" else task_has_ended(record)

@@ -18,7 +18,7 @@ def wait(
     ctx: Context, name: str, observer: Observer = SILENT, timeout_sec: float | None = None
 ) -> ReviewView:
     """Wait until the turn ends, its supervisor dies or the time is up. Return the review's view."""
-    review = get_review(ctx, name)
+    review = get_review(ctx, name, "read")
     run, began, relayed = ctx.run_files(review), time.monotonic(), 0
     patience = float("inf") if timeout_sec is None else timeout_sec
     while True:

@@ -270,7 +270,7 @@ def _live(ctx: Context, review: Review, frozen: FrozenFiles) -> Comparison:
 
 
 def compare(ctx: Context, name: str, kind: str) -> Comparison:
-    review = get_review(ctx, name)
+    review = get_review(ctx, name, "read")
     if not (turns := ctx.ledger.turns(review.uid)):
         return Comparison(ctx, review, None, {}, "It has no snapshot yet.")
     frozen = FrozenFiles(ctx, review, turns[-1].snapshot, is_latest=True)

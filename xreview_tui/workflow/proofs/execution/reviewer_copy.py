@@ -7,7 +7,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from xreview_tui.core.proofs import Run
-from xreview_tui.core.reviews import Review, Scope, SnapshotRecord
+from xreview_tui.core.reviews import Review, SnapshotRecord
 from xreview_tui.runtime.confinement import Confinement
 from xreview_tui.snapshot.copy import Copy
 from xreview_tui.snapshot.copy_git import git_files
@@ -15,18 +15,8 @@ from xreview_tui.snapshot.git import Git
 from xreview_tui.snapshot.policy import AS_TEXT, workspace_name
 from xreview_tui.snapshot.removal import remove
 from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.prepare.other_branch import is_in_this_tree
 from xreview_tui.workflow.proofs.execution.scratch import Files, Scratch
-
-
-def is_in_this_tree(ctx: Context, scope: Scope) -> bool:
-    """Whether the work under review is in the user's checkout, or in the history of that."""
-    if scope.external:
-        return False
-    if scope.commit is None:
-        return True
-    git = Git(ctx.root)
-    head = git.commit("HEAD")
-    return head is not None and git.merge_base(scope.commit, head) == scope.commit
 
 
 class ReviewerCopy(Scratch):

@@ -37,6 +37,7 @@ from xreview_tui.snapshot.policy import AS_TEXT, MATERIAL, workspace_name
 from xreview_tui.snapshot.removal import remove
 from xreview_tui.snapshot.selection import Selection
 from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.prepare.other_branch import is_in_this_tree
 from xreview_tui.workflow.proofs.execution.changes import read_plain
 from xreview_tui.workflow.proofs.execution.ignored_files import explain_failure, generated_files
 from xreview_tui.workflow.proofs.rules.proposals import RefusedEdit
@@ -285,4 +286,4 @@ class Scratch(ConfinedCopy):
         sandbox, digest = ctx.sandbox_of(review), snapshot.manifest_sha256
         super().__init__(ctx, sandbox.workspace, sandbox.manifest, digest, confinement, cancelled)
         self.review, self.snapshot = review, snapshot
-        self.is_users_work = review.task_id is not None
+        self.is_users_work = is_in_this_tree(ctx, review.scope)
