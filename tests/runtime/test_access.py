@@ -89,6 +89,16 @@ def test_a_link_to_another_projects_program_gives_only_that(confined):
     assert said(confined, "tool; grep -r MARKER ~") == "tool ran\n"
 
 
+def test_a_linked_program_of_an_npm_package_has_the_rest_of_its_package(confined):
+    package = confined.home / "tools/node_modules/pnpm"
+    put(package, {"bin/pnpm": f"#!/bin/sh\ncat {package}/dist/main", "dist/main": "it works"})
+    (confined.home / "bin").mkdir()
+    (confined.home / "bin/pnpm").symlink_to(package / "bin/pnpm")
+    on_path(confined.home / "bin")
+
+    assert said(confined, "pnpm") == "it works"
+
+
 @pytest.mark.parametrize(
     ("prefix", "sign"),
     [

@@ -87,7 +87,7 @@ def toolchains(bin_folders: Iterable[Path], home: Path) -> list[Path]:
             found += filter(_is_program, folder.iterdir())
         if on_path or os.path.isfile(folder.parent / "pyvenv.cfg"):
             for program in (step for link in folder.iterdir() for step in link_steps(link)):
-                found.append(program)
+                found += [program, *(up for up in program.parents if up.name == "node_modules")]
                 if program.parent.name == "bin":
                     pending.append((program.parent, False))
     return [path for path in dict.fromkeys(found) if os.path.exists(path)]
@@ -175,7 +175,8 @@ def runner_variables(root: Path) -> dict[str, str]:
         "npm_config_update_notifier": "false",
         "npm_config_verify_deps_before_run": "false",
         "pnpm_config_verify_deps_before_run": "false",
-        "npm_config_manage_package_manager_versions": "false",
+        # In capitals, since pnpm empties the other spelling for a script that calls pnpm again.
+        "NPM_CONFIG_MANAGE_PACKAGE_MANAGER_VERSIONS": "false",
         "pnpm_config_pm_on_fail": "ignore",
     }
     if environment := poetry_environment(root):
