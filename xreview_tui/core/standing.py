@@ -10,10 +10,11 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from xreview_tui.core.receipts import RanCommand
 from xreview_tui.core.steps import Action, Step
 from xreview_tui.core.text import one_line
 from xreview_tui.core.turn_kinds import kind_of
-from xreview_tui.core.views import FindingView, ReviewView
+from xreview_tui.core.views import Failure, FindingView, ReviewView
 
 CaveatKind = Literal["no_verdict", "bare_fail", "stale", "patch", "unchecked", "partial"]
 _NO_ALL_CLEAR = "No all-clear"
@@ -27,6 +28,34 @@ _HEADINGS: dict[CaveatKind, str] = {
     "unchecked": _UNCHECKED,
     "partial": _UNCHECKED,
 }
+
+# The outcomes whose codes are no plain words.
+_OUTCOME_WORDS = {
+    "mutation": "changed its copy",
+    "timeout": "timed out",
+    "output_overflow": "printed too much",
+    "supervisor_lost": "died",
+    "bad_invocation": "would not start",
+    "quota": "out of quota",
+    "context_overflow": "too much to read",
+    "nonzero_exit": "crashed",
+    "input_incomplete": "prompt cut off",
+    "stream_truncated": "answer cut off",
+    "invalid_output": "unusable answer",
+    "model_mismatch": "wrong model",
+    "sandbox_unavailable": "not read-only",
+    "unread": "skipped the code",
+}
+
+
+def outcome_words(code: str) -> str:
+    """Return an attempt's outcome, or a failure's code, as a person would say it."""
+    return _OUTCOME_WORDS.get(code, code.replace("_", " "))
+
+
+def failure_text(failure: Failure) -> str:
+    """Return a failure's message, with plain words where it has its code."""
+    return failure.message.replace(f": {failure.code}: ", f": {outcome_words(failure.code)}: ")
 
 
 class Caveat(Struct, frozen=True):
@@ -82,6 +111,19 @@ def caveat(view: ReviewView) -> Caveat | None:
 def no_findings_text(view: ReviewView) -> str:
     """Return what to show in place of its empty list of findings."""
     return str(missing_verdict(view) or "This review has no findings.")
+
+
+def commands_about(finding: FindingView, ran: Sequence[RanCommand]) -> list[RanCommand]:
+    """Return the commands that the finding quotes, or that name its file in any way.
+
+    A receipt does not say which finding a command was for, and the others would be false evidence.
+    """
+    stem = (finding.file or "").rpartition("/")[2].partition(".")[0]
+    return [
+        one
+        for one in ran
+        if f"`{one.command}`" in finding.explanation or (stem and stem in one.command + one.output)
+    ]
 
 
 def evidence_action(finding: FindingView) -> Literal["prove", "fix", "apply"] | None:

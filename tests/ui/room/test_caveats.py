@@ -8,8 +8,10 @@ from msgspec.structs import replace
 from tests.rig.scripts import finding, says
 from tests.ui.stories import room_of
 from xreview_tui.core.completion import Condition
+from xreview_tui.core.receipts import RanCommand
 from xreview_tui.core.steps import Step
-from xreview_tui.core.views import FindingView, MemberView, ReviewView, RuntimeView
+from xreview_tui.core.views import Failure, FindingView, MemberView, ReviewView, RuntimeView
+from xreview_tui.ui.render.proofs import ran_blocks
 from xreview_tui.ui.render.reviews import ReviewRow, glyph, state_words
 from xreview_tui.ui.render.steps import way_forward
 from xreview_tui.ui.room import triage
@@ -42,6 +44,26 @@ def test_no_verdict_gets_no_tick():
     view = replace(PASSED, verdict=None, findings=[SETTLED])
     rows = ReviewRow(view), ReviewRow(view, replace(MEMBER, verdict=None))
     assert [glyph(row).plain for row in rows] == ["◆", "◆"]
+
+
+@pytest.mark.parametrize("kind", ["prove", "fix", "debate"])
+def test_a_turn_that_fails_leaves_the_verdict_in_view(kind):
+    failed = replace(PASSED, state="failed", verdict="FAIL", failure=Failure("unread", "", ""))
+    assert state_words(ReviewRow(replace(failed, turn_kind=kind)))[0] == f"FAIL, {kind} failed"
+    assert state_words(ReviewRow(replace(failed, turn_kind="recheck")))[0] == "skipped the code"
+
+
+def test_a_finding_shows_the_commands_about_it_and_only_counts_the_others():
+    ran = [
+        RanCommand("python -c 'import calc; calc.mean([])'", 1, "ZeroDivisionError\x1b[2J"),
+        RanCommand("make lint", 0, "All fine"),
+    ]
+    blocks = ran_blocks(replace(SETTLED, file="src/calc.py", explanation=""), ran)
+    assert [block.lines(70)[0].plain.strip() for block in blocks] == [
+        "ran $ python -c 'import calc; calc.mean([])' · exit 1",
+        "ZeroDivisionError\ufffd[2J",
+        "ran 1 other command: see Receipt",
+    ]
 
 
 def test_quitting_names_a_split_that_is_still_being_written():

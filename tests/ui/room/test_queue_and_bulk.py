@@ -71,6 +71,8 @@ async def test_the_form_gives_the_gate_its_brief_and_remembers_it(project):
     async with room_of(project, size=(80, 24)) as user:
         await user.presses("N")
         await user.sees("Add a mean", "One. Two.", "echo ran-it", "high", "the whole task")
+        assert "Goal" not in user.screen
+        await user.clicks("author, model")
         await user.clicks("what it should achieve")
         await user.types("No crash")
         await user.waits_until(lambda: user.app.screen._look())

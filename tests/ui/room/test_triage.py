@@ -95,7 +95,7 @@ async def test_a_debate_keeps_its_draft_until_it_is_answered(project):
         await user.sees("draft, not answered")
 
         await user.presses("d", "enter")
-        await user.sees("first failed", "draft, not answered", "Callers check q first")
+        await user.sees("FAIL, debate fail", "draft, not answered", "Callers check q first")
 
         await user.presses("d", "enter")
         await user.sees("waiting for the answer", "active, debate")

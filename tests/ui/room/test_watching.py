@@ -108,12 +108,10 @@ async def test_a_failed_attempt_is_no_verdict_and_its_findings_are_unconfirmed(p
     project.claude.plays([["read", "calc.py"], ["answer", answer("PASS", finding())], ["exit", 1]])
     project.start("kin", "--reviewer", "claude", "--allow-same-family", code=3)
     async with room_of(project) as user:
-        await user.sees(
-            "kin same family", "nonzero exit", "no verdict", "Unconfirmed", "divides by"
-        )
+        await user.sees("kin same family", "crashed", "no verdict", "Unconfirmed", "divides by")
         await user.sees("Nothing waits for a decision")
         await user.presses("]", "]")
-        await user.sees("nonzero_exit · does not count", "family anthropic · same family")
+        await user.sees("crashed · does not count", "family anthropic · same family")
 
 
 @pytest.mark.slow

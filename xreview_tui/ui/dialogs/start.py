@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from textual.app import ComposeResult
-from textual.containers import HorizontalGroup
+from textual.binding import Binding
 from textual.content import Content
 from textual.timer import Timer
 from textual.widgets import Static
@@ -18,7 +18,7 @@ from xreview_tui.ui.dialogs.basic import Scroller
 from xreview_tui.ui.dialogs.form import Form, field, text_box, typed
 from xreview_tui.ui.jobs import ProgressObserver
 from xreview_tui.ui.render.preview import preview_lines
-from xreview_tui.ui.room.drafts import BRIEF, CHECK_SEPARATOR, SUBJECTS, StartDraft, start_options
+from xreview_tui.ui.room.drafts import CHECK_SEPARATOR, SUBJECTS, StartDraft, start_options
 from xreview_tui.ui.text import BAD, MUTED, WARN, line, prose
 from xreview_tui.ui.widgets.choice import Choice
 
@@ -39,9 +39,20 @@ _TEXTS = {
     "review_id": ("Name", "made from the title"),
 }
 _FOR_A_GATE = ("checks", "claims", "evidence")
+_FIRST = ("subject", "target", "task", "reviewers")  # The other fields begin folded away.
 _STYLES = ("plain", "split", "cold", "same family", "prove", "refine")
 _SETTLE_SEC = 0.25
 _ADVICE = {"author_unknown": "Choose the author above: no reviewer of that family is used."}
+
+
+class More(Static, can_focus=True):
+    """The form's last line, which stands for the fields that are folded away."""
+
+    BINDINGS = [Binding("enter,right,space", "screen.unfold")]
+    ALLOW_SELECT = False
+
+    async def on_click(self) -> None:
+        await self.run_action("screen.unfold")
 
 
 class StartForm(Form[StartDraft]):
@@ -56,34 +67,53 @@ class StartForm(Form[StartDraft]):
         self._author = Choice(*authors, value=draft.author)
         self._style = Choice(*_STYLES, value=draft.style)
         self._floor = Choice(*SEVERITIES, value=draft.floor)
-        self._floor_field = field("Down to", self._floor)
         self._boxes = {name: text_box(_TEXTS[name][1], getattr(draft, name)) for name in _TEXTS}
-        self._fields = {name: field(_TEXTS[name][0], box) for name, box in self._boxes.items()}
+        texts = {name: field(_TEXTS[name][0], box) for name, box in self._boxes.items()}
+        self._fields = {
+            "subject": field("Subject", self._subject),
+            **{name: texts[name] for name in _FIRST[1:]},
+            "author": field("Author", self._author),
+            "style": field("Kind", self._style),
+            "floor": field("Down to", self._floor),
+            **texts,
+        }
+        # A field that has a value is never folded, since it is sent, and a check is run.
+        empty = StartDraft()
+        unset = {name for name in self._fields if getattr(draft, name) == getattr(empty, name)}
+        self._folded = unset - {*_FIRST, "floor"}
+        self._more = field("More", More(line("▸ author, model, kind of review, brief", MUTED)))
         self._preview = Static()
         self._shown: tuple[object, bool] | None = None  # what is previewed, and whether it can run
         self._is_reading = self._needs_author = False
         self._timer: Timer | None = None
 
     def body(self) -> ComposeResult:
-        yield field("Subject", self._subject)
-        fields = self._fields
-        yield from (fields["target"], field("Author", self._author), fields["reviewers"])
-        yield HorizontalGroup(fields["model"], fields["effort"], classes="pair")
-        yield from (field("Kind", self._style), self._floor_field)
-        yield from (fields[name] for name in (*BRIEF, *_FOR_A_GATE))
-        yield HorizontalGroup(fields["question"], fields["review_id"], classes="pair")
-        yield Scroller(self._preview)
+        yield Scroller(*self._fields.values(), self._more, id="fields")
+        yield Scroller(self._preview, id="preview")
 
     def on_mount(self) -> None:
         self.on_choice_changed()
 
     def on_choice_changed(self) -> None:
-        self._boxes["target"].placeholder = hint = SUBJECTS[self._subject.value]
-        self._fields["target"].display = bool(hint)
-        self._floor_field.display = self._style.value == "refine"
-        for name in _FOR_A_GATE:
-            self._fields[name].display = self._subject.value == "task gate"
+        self._boxes["target"].placeholder = SUBJECTS[self._subject.value]
+        self._show_fields()
         self._look()
+
+    def _show_fields(self) -> None:
+        subject = self._subject.value
+        applies = {
+            "target": bool(SUBJECTS[subject]),
+            "floor": self._style.value == "refine",
+            **dict.fromkeys(_FOR_A_GATE, subject == "task gate"),
+        }
+        for name, row in self._fields.items():
+            row.display = applies.get(name, True) and name not in self._folded
+        self._more.display = bool(self._folded)
+
+    def action_unfold(self) -> None:
+        self._folded.clear()
+        self._show_fields()
+        self.set_focus(self._author)
 
     def on_input_changed(self) -> None:
         if self._timer:
@@ -127,6 +157,9 @@ class StartForm(Form[StartDraft]):
         self._needs_author = isinstance(found, XreviewError) and found.code == "author_unknown"
         if not self.is_attached:
             return
+        if self._needs_author:
+            self._folded.discard("author")
+            self._show_fields()
         if isinstance(found, Preview):
             self._preview.update(Content("\n").join(preview_lines(found)))
         else:
@@ -136,7 +169,7 @@ class StartForm(Form[StartDraft]):
     def _refused(self, refusal: XreviewError) -> None:
         advice = _ADVICE.get(refusal.code, refusal.hint)
         if refusal.details.get("same_family_available"):
-            advice += " With one subscription, set Kind to same family for an advisory review."
+            advice += " With one subscription, set Kind, under More, to same family."
         style = WARN if refusal.code in _ADVICE else BAD
         self._preview.update(prose(refusal.message, style) + prose(f"\n{advice}"))
 

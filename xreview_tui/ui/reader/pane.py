@@ -207,7 +207,8 @@ class ReaderPane(Horizontal):
                 draft = drafts.get((finding.review_id, finding.id))
                 if name in opened:
                     unsent = draft_block(draft, key) if draft else None
-                    words = account_blocks(finding, review.name, unsent, [BLANK])
+                    ran = review.commands_behind(finding)
+                    words = account_blocks(finding, review.name, ran, unsent, [BLANK])
                 self._notes[name] = note_lines(
                     finding, sheet.file, width, draft, name in selected, words
                 )

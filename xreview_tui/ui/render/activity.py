@@ -8,6 +8,7 @@ from textual.content import Content
 
 from xreview_tui.core.activity import Activity
 from xreview_tui.core.receipts import Usage
+from xreview_tui.core.standing import failure_text
 from xreview_tui.core.states import RUNNING
 from xreview_tui.core.views import ReviewView
 from xreview_tui.core.wording import clock_text, counted, short_list, size_text
@@ -44,7 +45,7 @@ def trouble_blocks(view: ReviewView) -> Iterator[Block]:
     if view.damage and view.damage != view.orphan_reason:
         yield labelled("damaged", view.damage, f"bold {BAD}")
     if view.failure:
-        yield labelled("failed", view.failure.message, f"bold {BAD}")
+        yield labelled("failed", failure_text(view.failure), f"bold {BAD}")
         yield labelled("fix", view.failure.hint)
 
 

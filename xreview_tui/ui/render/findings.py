@@ -11,6 +11,7 @@ from xreview_tui.core.diffs import DiffLine
 from xreview_tui.core.drafts import Draft
 from xreview_tui.core.findings import MarkEntry
 from xreview_tui.core.marks import TRANSFERS
+from xreview_tui.core.receipts import RanCommand
 from xreview_tui.core.turn_kinds import TurnKind
 from xreview_tui.core.views import FindingView
 from xreview_tui.ui.render import syntax
@@ -28,6 +29,7 @@ from xreview_tui.ui.render.proofs import (
     evidence_kinds,
     evidence_summary,
     evidence_tag,
+    ran_blocks,
 )
 from xreview_tui.ui.render.source import diff_blocks, excerpt_blocks
 from xreview_tui.ui.text import (
@@ -187,15 +189,21 @@ def kinds_of(finding: FindingView) -> set[str]:
 
 
 def account_blocks(
-    finding: FindingView, review: str, draft: Block | None, gap: list[Block]
+    finding: FindingView,
+    review: str,
+    ran: Sequence[RanCommand],
+    draft: Block | None,
+    gap: list[Block],
 ) -> list[Block]:
-    """Returns a finding's text, the latest round first, and what has been done about it."""
+    """Returns a finding's claim, the evidence for it, and what has been done about it."""
     file = finding.file
     body = [*markdown_blocks(finding.explanation, file), *gap] if finding.explanation else []
+    if commands := ran_blocks(finding, ran):
+        body += [*commands, *gap]
+    body += evidence_blocks(finding, gap)
     if finding.suggestion:
         body += said("suggests", finding.suggestion, file=file)
     body += [labelled("note", line(remark, MUTED)) for remark in finding.remarks]
-    body += evidence_blocks(finding, gap)
     for opinion in finding.opinions:
         body += [*gap, *said("opinion", f"{opinion.heading}\n\n{opinion.explanation}", file=file)]
     for earlier in finding.earlier_rounds:
@@ -228,6 +236,7 @@ def _trimmed(edit: Sequence[DiffLine], cited: range, height: int) -> Sequence[Di
 def finding_page(
     finding: FindingView,
     review: str,
+    ran: Sequence[RanCommand],
     size: tuple[int, int],
     around: Surroundings | None = None,
     draft: Block | None = None,
@@ -253,9 +262,9 @@ def finding_page(
         rest.append(paragraph("The rest of this file was pruned from the ledger.", MUTED))
     if finding.quote and finding.anchor not in ("exact", "moved") and not finding.deleted:
         rest.append(labelled("quoted", prose(finding.quote, limit=2000)))
-    rest += [*gap, *account_blocks(finding, review, draft, gap)]
+    rest += [*gap, *account_blocks(finding, review, ran, draft, gap)]
     free = height - sum(len(block.lines(width)) for block in (*head, *rest))
-    share = height // 6 if finding.proof or finding.fix else height * 2 // 5
+    share = height // 6 if finding.proof or finding.fix or ran else height * 2 // 5
     lines = min(max(free, share, 3), _MAX_EXCERPT)
     if around and around.edit:  # Before and after, which takes the excerpt's place.
         first = finding.line or 1

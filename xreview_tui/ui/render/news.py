@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from textual.notifications import SeverityLevel
 
 from xreview_tui.core.proof_views import RefinementView
-from xreview_tui.core.standing import caveat
+from xreview_tui.core.standing import caveat, failure_text
 from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.core.views import ReviewView
 from xreview_tui.core.wording import counted, short_list
@@ -52,8 +52,11 @@ def _ending(before: ReviewView | None, view: ReviewView) -> News:
     name, kind = view.name, kind_of(view.turn_kind)
     if view.state == "dead":
         return f"{name} died: its supervisor is gone.", "error"
+    if view.failure and view.is_judged:
+        stands = f"Its {view.verdict_text} stands."
+        return f"{name}: {view.turn_kind} failed: {failure_text(view.failure)} {stands}", "warning"
     if view.failure:
-        return f"{name} failed: {view.failure.message}", "error"
+        return f"{name} failed: {failure_text(view.failure)}", "error"
     if view.escalate_to_user and kind.gives_verdict:
         return f"{name}: the gate has escalated and waits for you.", "error"
     if view.turn_findings:

@@ -46,6 +46,9 @@ def past_page(project: Project, hit: Hit, tab: str) -> Page:
     if tab == "Receipt":
         return receipt_page(review)
     syntax.learn(kind for finding in review.findings for kind in kinds_of(finding))
-    pages = (finding_page(finding, review.name, _FINDING_SIZE) for finding in review.findings)
+    pages = (
+        finding_page(finding, review.name, review.commands_behind(finding), _FINDING_SIZE)
+        for finding in review.findings
+    )
     body = [block for page in pages for block in (*page.body, BLANK)]
     return Page(body or [paragraph(no_findings_text(review), MUTED)])

@@ -9,6 +9,8 @@ from xreview_tui.core import diffs
 from xreview_tui.core.proof_text import INTRODUCED, confinement_text, output_tail, patch_fate
 from xreview_tui.core.proof_views import FixView, PatchPreview, ProofView, RefinementView
 from xreview_tui.core.proofs import Run
+from xreview_tui.core.receipts import RanCommand
+from xreview_tui.core.standing import commands_about
 from xreview_tui.core.turn_kinds import TurnKind, kind_of
 from xreview_tui.core.views import FindingView
 from xreview_tui.core.wording import counted, short_list
@@ -21,6 +23,7 @@ from xreview_tui.ui.text import ACCENT, BAD, CODE_TINT, GOOD, MUTED, WARN, dotte
 _FIX_STYLES = {"verified": GOOD, "unverified": WARN, "failed": BAD}
 _FILE_NAME = re.compile(r'(?m)^diff --git "?a/(.*?)"? "?b/\1"?$')
 _INDENT = Content("  ")
+_COMMANDS_SHOWN, _COMMAND_CHARS, _OUTPUT_LINES = 2, 300, 3
 _MAX_ON_A_PAGE = 1000  # lines of one diff; the preview has them all
 
 
@@ -89,13 +92,35 @@ def patch_blocks(patch: str, limit: int | None = _MAX_ON_A_PAGE) -> list[Block]:
     return blocks
 
 
+def _exit_look(exit_code: int | None) -> tuple[str, str]:
+    return {0: ("✓", GOOD), None: ("?", WARN)}.get(exit_code, ("✗", BAD))
+
+
+def command_blocks(ran: RanCommand) -> Iterator[Block]:
+    """Draws a command that a reviewer ran, how it ended, and the last lines that it printed."""
+    result = line(ran.result, _exit_look(ran.exit_code)[1])
+    command = prose(ran.command, "bold", _COMMAND_CHARS)
+    yield Block(dotted(command, result), Content.styled("ran $ ", MUTED))
+    for text in diffs.split_lines(ran.output.rstrip())[-_OUTPUT_LINES:]:
+        yield CodeBlock(Content(f" {syntax.shown(text)}"), Content(" " * 5), tint=CODE_TINT)
+
+
+def ran_blocks(finding: FindingView, ran: Sequence[RanCommand]) -> list[Block]:
+    """Draws the latest commands that bear on a finding, and counts the rest."""
+    shown = commands_about(finding, ran)[-_COMMANDS_SHOWN:]
+    blocks = [block for one in shown for block in command_blocks(one)]
+    if others := len(ran) - len(shown):
+        blocks.append(paragraph(f"ran {counted(others, 'other command')}: see Receipt", MUTED))
+    return blocks
+
+
 def _run_blocks(runs: Sequence[Run], shown: Run | None) -> Iterator[Block]:
     command = None
     for run in runs:
         if run.command != command:
             command = run.command
             yield Block(prose(command, "bold"), Content.styled("$ ", MUTED))
-        sign, style = {0: ("✓", GOOD), None: ("?", WARN)}.get(run.exit_code, ("✗", BAD))
+        sign, style = _exit_look(run.exit_code)
         yield Block(dotted(run.name, line(run.result, style)), Content.styled(f"{sign} ", style))
         if run is shown:
             for text in diffs.split_lines(output_tail(run)):
@@ -113,10 +138,10 @@ def _reason(result: ProofView | FixView) -> Content:
 
 def _proof_blocks(proof: ProofView, file: str | None, has_fix: bool) -> Iterator[Block]:
     yield labelled("proof", dotted(_proof_label(proof), _reason(proof), _signed(proof)), "bold")
-    body = markdown_blocks(proof.message, file) if proof.message else []
-    body += patch_blocks(proof.diff)
     runs = [*proof.runs, *([proof.retest] if proof.retest else [])]
-    body += _run_blocks(runs, proof.telling_run)
+    body = [*_run_blocks(runs, proof.telling_run)]
+    body += markdown_blocks(proof.message, file) if proof.message else []
+    body += patch_blocks(proof.diff)
     if proof.introduced:
         body.append(paragraph(f"{INTRODUCED}."))
     if proof.failing:
@@ -139,13 +164,13 @@ def evidence_blocks(finding: FindingView, gap: list[Block]) -> list[Block]:
     blocks: list[Block] = []
     if finding.proof:
         has_fix = finding.fix is not None and finding.fix.outcome != "failed"
-        blocks += [*gap, *_proof_blocks(finding.proof, finding.file, has_fix)]
+        blocks += [*_proof_blocks(finding.proof, finding.file, has_fix), *gap]
     if finding.fix:
-        blocks += [*gap, *_fix_blocks(finding.fix, finding.file)]
+        blocks += [*_fix_blocks(finding.fix, finding.file), *gap]
     if applied := finding.applied:
         whose = line("the reviewer's own fix", WARN) if applied.proof_fix else None
-        blocks.append(labelled("applied", dotted(short_list(applied.files), whose), "bold"))
-    return [*blocks, *gap] if blocks else []
+        blocks += [labelled("applied", dotted(short_list(applied.files), whose), "bold"), *gap]
+    return blocks
 
 
 def preview_blocks(patch: PatchPreview) -> list[Block]:

@@ -6,6 +6,7 @@ from textual.content import Content
 
 from xreview_tui.core.findings import place_text
 from xreview_tui.core.results import Reply, TurnEntry
+from xreview_tui.core.standing import outcome_words
 from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.core.views import AttemptView, ReportedView, ReviewView
 from xreview_tui.core.wording import clock_text, short_list, size_text
@@ -13,7 +14,7 @@ from xreview_tui.ui.render.activity import title_block, trouble_blocks, usage_te
 from xreview_tui.ui.render.blocks import BLANK, Block, Page, labelled, paragraph
 from xreview_tui.ui.render.findings import severity_tag, when
 from xreview_tui.ui.render.markdown import said
-from xreview_tui.ui.render.proofs import refinement_block
+from xreview_tui.ui.render.proofs import command_blocks, refinement_block
 from xreview_tui.ui.render.reviews import ReviewRow
 from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, WARN, dotted, line, prose, verdict_style
 
@@ -35,7 +36,9 @@ def _reply(reply: Reply, is_running: bool) -> Iterator[Block]:
     elif reply.eligible:
         yield from said(name, reply.text or "(no message)", style)
     else:
-        cause = reply.outcome if reply.outcome != "completed" else "its receipt does not add up"
+        cause = outcome_words(reply.outcome)
+        if reply.outcome == "completed":
+            cause = "its receipt does not add up"
         yield labelled(name, dotted(line(f"{cause}: no verdict", BAD), reply.error), style)
         yield from [labelled("", prose(reply.text, MUTED))] if reply.text else []
         if reply.findings:
@@ -99,7 +102,9 @@ def _ticked(label: str, is_met: bool | None) -> Content:
 
 def _attempt(attempt: AttemptView) -> Iterator[Block]:
     counts = line("counts", GOOD) if attempt.eligible else line("does not count", BAD)
-    outcome = dotted(attempt.outcome, counts) if attempt.outcome else line("running", ACCENT)
+    outcome = line("running", ACCENT)
+    if attempt.outcome:
+        outcome = dotted(outcome_words(attempt.outcome), counts)
     yield from (BLANK, labelled(f"turn {attempt.turn}", dotted(attempt.reviewer, outcome), "bold"))
     ended = attempt.outcome is not None
     took = None if attempt.elapsed_sec is None else f"took {clock_text(attempt.elapsed_sec)}"
@@ -116,7 +121,7 @@ def _attempt(attempt: AttemptView) -> Iterator[Block]:
         "cause": prose(attempt.message or "", BAD),
         "mismatch": prose("; ".join(attempt.discrepancies), BAD),
         "checked": checked if ended else Content(),
-        "ran": dotted(when(attempt.started_at), took, attempt.termination, status),
+        "began": dotted(when(attempt.started_at), took, attempt.termination, status),
         "model": dotted(reported, asked, f"family {attempt.family or 'unknown'}", same_family),
         "cli": dotted(
             attempt.cli_version or "unknown version",
@@ -129,6 +134,7 @@ def _attempt(attempt: AttemptView) -> Iterator[Block]:
         "session": dotted(attempt.session_id, attempt.resumed_session and "resumed"),
     }
     yield from (labelled(label, text) for label, text in facts.items() if text)
+    yield from (block for ran in attempt.commands for block in command_blocks(ran))
 
 
 def receipt_page(view: ReviewView) -> Page:

@@ -8,6 +8,7 @@ from rich.cells import cell_len
 from textual.content import Content
 
 from xreview_tui.clock import seconds_since
+from xreview_tui.core.standing import outcome_words
 from xreview_tui.core.states import RUNNING
 from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.core.views import MemberView, ReviewView, RuntimeView
@@ -106,16 +107,23 @@ def state_words(row: ReviewRow) -> tuple[str, str]:
     if member := row.member:
         if verdict := view.member_verdict(member):
             return verdict, verdict_style(verdict)
-        return (member.outcome if member.state == "failed" else None) or member.state, style
+        if member.state == "failed" and member.outcome:
+            return outcome_words(member.outcome), style
+        return member.state, style
     if view.escalate_to_user and view.status == "open":
         return "escalated", f"bold {BAD}"
+    if view.failure and view.is_judged and view.status == "open":
+        # A proof, a fix or a debate has failed, and the verdict is still the review's.
+        what = "orphan" if view.orphan else f"{view.turn_kind} failed"
+        is_bad = view.orphan or view.verdict == "FAIL"
+        return f"{view.verdict_text}, {what}", BAD if is_bad else WARN
     if view.orphan:
         idle = seconds_since(view.touched_at) if view.touched_at else None
         return "orphan" + ("" if idle is None else f", {age_text(idle)}"), BAD
     if view.state == "answered":
         return _answer_words(view)
     if view.state == "failed" and view.failure:
-        return view.failure.code.replace("_", " "), style
+        return outcome_words(view.failure.code), style
     if view.state == "closed" and view.mode == "gate" and view.verdict:
         return f"{view.verdict_text}, closed", style
     return view.state, style
@@ -125,7 +133,8 @@ def glyph(row: ReviewRow) -> Content:
     view = row.view
     if row.member is None and view.orphan:
         return Content.styled(STATE_GLYPHS["dead"], BAD)
-    if row.state != "answered":
+    is_aside = row.state == "failed" and row.member is None and view.is_judged
+    if row.state != "answered" and not is_aside:
         return Content.styled(STATE_GLYPHS[row.state], STATE_STYLES[row.state])
     # A tick beside a FAIL would read as good news.
     style = state_words(row)[1]
@@ -199,13 +208,13 @@ _CELLS: dict[str, Callable[[ReviewRow, int], Content]] = {
     "growth": _growth,
 }
 _RIGHT = ("heartbeat", "tools", "denied", "stdout")
-_ALWAYS = {"review": 12, "state": 16, "heartbeat": 4, "tools": 5, "denied": 6, "stdout": 6}
+_ALWAYS = {"review": 12, "state": 18, "heartbeat": 4, "tools": 5, "denied": 6, "stdout": 6}
 # As the terminal widens, each of these is granted in turn while it fits.
 _WISHES = (
     ("review", 16),
+    ("mode", 8),
     ("reviewer", 8),
     ("review", 24),
-    ("mode", 8),
     ("elapsed", 7),
     ("growth", 8),
     ("reviewer", 12),

@@ -115,9 +115,12 @@ class DetailPane(Vertical):
         position = state.drafts.get((finding.review_id, finding.id))
         draft = draft_block(position, self._room.key_for("debate")) if position else None
         size = self.size.width - 2, self.size.height
-        inputs = finding, around, position, size, self._unlearnt(kinds_of(finding))
+        ran = state.review.commands_behind(finding) if state.review else []
+        inputs = finding, ran, around, position, size, self._unlearnt(kinds_of(finding))
         review = state.board.handle(finding.review_id)
-        return self._made_from(inputs, lambda: finding_page(finding, review, size, around, draft))
+        return self._made_from(
+            inputs, lambda: finding_page(finding, review, ran, size, around, draft)
+        )
 
     def _record_page(self, view: ReviewView, question: Draft | None) -> Page:
         project, name, version = self._room.project, view.review_id, _version(view)

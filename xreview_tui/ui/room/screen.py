@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from xreview_tui.ui.widgets.composer import Composer
 
 _SIDE_BY_SIDE_FROM = 100
+_TALL_FROM = 32
 _WRITING = [
     Hint("enter", "send", "send", "focused.finish(True)"),
     Hint("ctrl+j", "new line", "new_line", "focused.new_line"),
@@ -153,7 +154,9 @@ class MainScreen(RoomScreen[None]):
             event.prevent_default()
 
     def _fit(self) -> None:
-        self.set_class(self.app.size.width < _SIDE_BY_SIDE_FROM, "-narrow")
+        is_narrow = self.app.size.width < _SIDE_BY_SIDE_FROM
+        self.set_class(is_narrow, "-narrow")
+        self.set_class(is_narrow and self.app.size.height < _TALL_FROM, "-small")
         self.call_after_refresh(self.draw)
 
     @property
@@ -179,6 +182,7 @@ class MainScreen(RoomScreen[None]):
         focus = "detail" if self._composer else state.focus
         panes = self.reviews, self.findings, self.detail
         zooms = {f"-zoom-{pane.id}": state.zoomed and pane.id == focus for pane in panes}
+        zooms["-in-detail"] = focus == "detail" and self.has_class("-small")
         is_same_zoom = all(self.has_class(name) == is_on for name, is_on in zooms.items())
         for pane in panes:  # A change of zoom restyles them all, and once is enough.
             pane.set_class(pane.id == focus, "-focused", update=is_same_zoom)

@@ -235,7 +235,7 @@ class RoomState:
         if row.view.running or row.member:
             self.tab = "Activity"
         else:
-            is_sound = not (row.view.failure or row.view.orphan)
+            is_sound = not row.view.orphan and (row.view.is_judged or not row.view.failure)
             self.tab = "Finding" if own and is_sound else "Conversation"
 
     def go_to_finding(self, key: str | None) -> None:

@@ -1,7 +1,7 @@
 """The one-key menu of marks. It lies over the foot of the screen, so the finding stays in view."""
 
 from dataclasses import dataclass
-from itertools import groupby, zip_longest
+from itertools import zip_longest
 
 from textual.binding import Binding
 from textual.content import Content
@@ -15,7 +15,7 @@ from xreview_tui.ui.text import ACCENT, MUTED, fit, line
 _KEYS = {
     "agree": ("a", "it is real"),
     "partial": ("p", "it is partly real"),
-    "disagree": ("d", "it is wrong"),
+    "disagree": ("d", "you doubt it"),
     "resolved": ("r", "it is fixed"),
     "refuted": ("f", "shown to be wrong"),
     "out_of_scope": ("o", "not this task's"),
@@ -25,18 +25,25 @@ _KEYS = {
     "mitigated": ("m", "the harm is limited"),
     "escalated": ("e", "for someone else"),
 }
+_LEADING = {"resolved": "fixed", "refuted": "wrong", "debt": "later"}
 _KINDS = {"stance": "Stays open", "settled": "Settled", "transferred": "Transferred"}
-_COLUMNS = {kind: list(marks) for kind, marks in groupby(MARKS, lambda mark: MARKS[mark].kind)}
+_OTHERS = [[m for m in MARKS if MARKS[m].kind == kind and m not in _LEADING] for kind in _KINDS]
+# The marks of each line of the menu. The second line has the headings of the others.
+_ROWS = [tuple(_LEADING), (), *zip_longest(*_OTHERS)]
 _WIDEST_COLUMN = 44
 
 
 def _option(mark: str | None, width: int) -> Content:
     if mark is None:
         return fit(Content(), width)
-    key, meaning = _KEYS[mark]
-    name = fit(Content(mark + ("…" if MARKS[mark].needs else "")), 15)
-    about = (meaning if width >= 38 else "", MUTED)
-    return fit(Content.assemble((key, f"bold {ACCENT}"), " ", name, about), width)
+    (key, meaning), asks = _KEYS[mark], "…" if MARKS[mark].needs else ""
+    if mark in _LEADING:
+        name = fit(line(_LEADING[mark] + asks, "bold"), 7)
+        text = Content.assemble((f" {key} ", f"bold reverse {ACCENT}"), " ", name, (mark, MUTED))
+    else:
+        about = fit(Content(mark + asks), 15) + (meaning if width >= 40 else "")
+        text = Content.assemble((f" {key} ", ACCENT), " ", about.stylize(MUTED))
+    return fit(text, width)
 
 
 class MarkMenu(Widget, can_focus=True):
@@ -60,16 +67,17 @@ class MarkMenu(Widget, can_focus=True):
 
     @property
     def _column_width(self) -> int:
-        return max(1, min(self.size.width // len(_COLUMNS), _WIDEST_COLUMN))
+        return max(1, min(self.size.width // len(_KINDS), _WIDEST_COLUMN))
 
     def render(self) -> Content:
         width = self._column_width
-        rows = [[fit(line(_KINDS[kind], "bold"), width) for kind in _COLUMNS]]
-        rows += [[_option(mark, width) for mark in row] for row in zip_longest(*_COLUMNS.values())]
+        rows = [[_option(mark, width) for mark in row] for row in _ROWS]
+        rows[1] = [fit(line(kind, MUTED).pad_left(1), width) for kind in _KINDS.values()]
         return Content("\n").join(Content("").join(row) for row in rows)
 
     def on_click(self, event: Click) -> None:
-        if offset := event.get_content_offset(self):
-            columns = list(_COLUMNS.values())[offset.x // self._column_width :]
-            if columns and 1 <= offset.y <= len(columns[0]):
-                self.post_message(self.Clicked(columns[0][offset.y - 1]))
+        offset = event.get_content_offset(self)
+        if offset is not None and offset.y < len(_ROWS):
+            marks = _ROWS[offset.y][offset.x // self._column_width :]
+            if marks and marks[0]:
+                self.post_message(self.Clicked(marks[0]))
