@@ -317,7 +317,7 @@ def test_a_file_that_changes_meanwhile_is_retried_or_reported(project, monkeypat
 def test_worker_processes_give_the_same_result_and_pass_on_errors(project, monkeypatch):
     alone = digest(project)
     monkeypatch.setattr(bulk, "_SHARE_FROM", 1)
-    monkeypatch.setattr(survey, "_load", lambda _: {})
+    monkeypatch.setattr(survey, "_load", lambda _: survey._Cache())
     assert project.start("r")["attempts"][0]["content_digest"] == alone
     source = os.fsencode(project.root / "calc.py")
     with pytest.raises(FileExistsError):

@@ -34,6 +34,7 @@ class FileEntry(Struct, array_like=True, gc=False):
     is_key: bool = False
     # Of a large file: a hash of what decided how git stores it, and the resulting mode and id.
     conversion: tuple[str, int, str] | None = None
+    is_indexed: bool = False  # in xreview's own index
 
 
 class Content(Struct):

@@ -15,20 +15,26 @@ _INDEX_TRICKS = ("safecrlf", "splitIndex", "sparseCheckout", "untrackedCache", "
 _SETTINGS = r"^(core\.(autocrlf|eol|filemode|symlinks)|filter\..*)$"
 
 
-def convert_as_git_would(git: Git, content: Content, index: Tree, nested: bool) -> bool:
-    """Gives each entry that differs from the index the mode and id that git would store.
+def differing_from(index: Tree, content: Content) -> list[bytes]:
+    """Returns the files whose bytes on disk are not those that are staged."""
+    return [
+        path
+        for path, entry in content.entries.items()
+        if index.get(path) != (entry.mode, entry.oid) and entry.mode in (FILE, EXECUTABLE)
+    ]
+
+
+def convert_as_git_would(
+    git: Git, content: Content, index: Tree, differing: list[bytes], nested: bool
+) -> bool:
+    """Gives each of the `differing` entries the mode and id that git would store.
 
     That means reading the file again, so a large file's entry remembers the result. True if one has
     learned something that is worth saving.
     """
     entries = content.entries
-    differing = [
-        path
-        for path, entry in entries.items()
-        if index.get(path) != (entry.mode, entry.oid) and entry.mode in (FILE, EXECUTABLE)
-    ]
     large = [path for path in differing if entries[path].size > _LARGE and not nested]
-    causes = _causes(git, large, index)
+    causes = causes_of(git, large, index)
     converted = {
         path: (known[1], known[2])
         for path in large
@@ -42,7 +48,7 @@ def convert_as_git_would(git: Git, content: Content, index: Tree, nested: bool) 
     return not asked.keys().isdisjoint(causes)
 
 
-def _causes(git: Git, paths: list[bytes], index: Tree) -> dict[bytes, str]:
+def causes_of(git: Git, paths: list[bytes], index: Tree) -> dict[bytes, str]:
     """Returns for each file a hash of the settings that decide how git converts it."""
     if not paths:
         return {}

@@ -14,6 +14,7 @@ from itertools import accumulate
 from xreview_tui.snapshot.bulk import Signature, blob_id
 from xreview_tui.snapshot.copy import CopiedFile
 from xreview_tui.snapshot.git import Tree
+from xreview_tui.snapshot.index_file import index_file, with_checksum
 
 _TYPES = {b"commit": 1, b"tree": 2, b"blob": 3}
 _SIGNER = b"xreview <xreview@example.invalid> 1700000000 +0000"
@@ -23,7 +24,6 @@ _CONFIG = "[core]\ncheckStat = minimal\ntrustctime = false\nautocrlf = false\nfs
 _SHA256 = "repositoryFormatVersion = 1\n[extensions]\nobjectFormat = sha256\n"
 _PLAIN_BYTES = b"* -text -ident !eol !filter !diff !working-tree-encoding\n"
 _NO_STAT: Signature = (0, 0, 0, 0)
-_EXTENDED, _INTENT_TO_ADD = 0x4000, b"\x20\x00"
 
 
 def git_files(
@@ -52,11 +52,6 @@ def git_files(
         b".git/objects/pack/pack-base.idx": pack_index,
         b".git/index": _index(algorithm, present, base),
     }
-
-
-def _with_checksum(algorithm: str, parts: Iterable[bytes]) -> bytes:
-    data = b"".join(parts)
-    return data + hashlib.new(algorithm, data).digest()
 
 
 class _Objects:
@@ -95,12 +90,12 @@ class _Objects:
         """Return the pack, and its index in version 1 of that format."""
         oids = sorted(self._entries)
         parts = [struct.pack(">4sII", b"PACK", 2, len(oids)), *map(self._entries.__getitem__, oids)]
-        pack = _with_checksum(self._algorithm, parts)
+        pack = with_checksum(self._algorithm, parts)
         firsts = Counter(oid[0] for oid in oids)
         fanout = struct.pack(">256I", *accumulate(firsts[byte] for byte in range(256)))
         offsets = accumulate(map(len, parts[:-1]))
         rows = (at.to_bytes(4) + oid for at, oid in zip(offsets, oids, strict=True))
-        return pack, _with_checksum(self._algorithm, (fanout, *rows, pack[-len(oids[0]) :]))
+        return pack, with_checksum(self._algorithm, (fanout, *rows, pack[-len(oids[0]) :]))
 
 
 def _folders(paths: Iterable[bytes]) -> set[bytes]:
@@ -115,25 +110,16 @@ def _folders(paths: Iterable[bytes]) -> set[bytes]:
 
 def _index(algorithm: str, present: Mapping[bytes, CopiedFile], base: Tree) -> bytes:
     """Return an index of the base, in which each new file is noted as by `git add -N`."""
-    empty, rows = blob_id(b"", algorithm), {}
-    for path, item in base.items():
+    rows = {}
+    for path, (mode, oid) in base.items():
         file = present.get(path)
-        if file and (file.mode, file.oid) == item:
-            rows[path] = _index_entry(path, *item, file.signature)
-        else:
-            rows[path] = _index_entry(path, *item, _NO_STAT)
+        is_same = file and file.mode == mode and file.oid == oid
+        rows[path] = mode, oid, file.signature if file and is_same else _NO_STAT
     folders = _folders({path.rpartition(b"/")[0] for path in base})
-    for path in present.keys() - base.keys():
-        # An index cannot have one name as a file and as a folder, so such a file stays untracked.
-        if path not in folders and base.keys().isdisjoint(_folders([path])):
-            rows[path] = _index_entry(path, present[path].mode, empty, _NO_STAT, _INTENT_TO_ADD)
-    header = struct.pack(">4sII", b"DIRC", 3, len(rows))
-    return _with_checksum(algorithm, (header, *(rows[path] for path in sorted(rows))))
-
-
-def _index_entry(path: bytes, mode: int, oid: str, stat: Signature, more: bytes = b"") -> bytes:
-    seconds, nanoseconds = divmod(stat[1], 10**9)
-    flags = min(len(path), 0xFFF) | _EXTENDED * bool(more)
-    numbers = struct.pack(">8xII8xI8xI", seconds % 2**32, nanoseconds, mode, stat[0] % 2**32)
-    entry = numbers + bytes.fromhex(oid) + flags.to_bytes(2) + more + path
-    return entry + bytes(8 - len(entry) % 8)
+    # An index cannot have one name as a file and as a folder, so such a file stays untracked.
+    added = {
+        path: (present[path].mode, blob_id(b"", algorithm), _NO_STAT)
+        for path in present.keys() - base.keys()
+        if path not in folders and base.keys().isdisjoint(_folders([path]))
+    }
+    return index_file(algorithm, rows | added, intended=added)

@@ -56,8 +56,8 @@ _SETTINGS = (
 _FIXED = [word for setting in _SETTINGS for word in ("-c", setting)]
 # These write no ref and no index, so they have no hook to run.
 _ONLY_READ = """
-    cat-file check-attr check-ignore config diff-index diff-tree for-each-ref grep hash-object log
-    ls-files ls-tree merge-base rev-list rev-parse
+    cat-file check-attr check-ignore config diff-files diff-index diff-tree for-each-ref grep
+    hash-object log ls-files ls-tree merge-base rev-list rev-parse
 """
 _SCRATCH = (".", os.devnull)
 _OBJECT_ID = r"\b(?:[0-9a-f]{40}|[0-9a-f]{64})\b"
@@ -321,7 +321,7 @@ def _promisor_remote(root: Path) -> str:
     return ""
 
 
-@lru_cache(2)
+@lru_cache(3)
 def _tree_of(root: Path, commit: str) -> Tree:
     """Lists a commit's tree, with a cache: one `start` asks for its base four times."""
     return Git(root)._list_tree(commit)

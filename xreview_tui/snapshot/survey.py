@@ -2,6 +2,7 @@
 
 Git calls a file clean on `assume-unchanged`, or on timestamps a second wide. Here a file is hashed
 again unless its size, mtime, ctime and inode are all as they were when it was last hashed.
+In a large project git does that comparing for most files, through `own_index.py`.
 """
 
 import os
@@ -20,7 +21,7 @@ from xreview_tui.core.languages import syntax_of
 from xreview_tui.core.settings import Limits
 from xreview_tui.core.text import path_text, quoted
 from xreview_tui.core.wording import short_list
-from xreview_tui.snapshot import bulk
+from xreview_tui.snapshot import bulk, own_index
 from xreview_tui.snapshot.content import (
     UNREADABLE,
     Content,
@@ -29,15 +30,20 @@ from xreview_tui.snapshot.content import (
     no_progress,
     touches,
 )
-from xreview_tui.snapshot.conversion import convert_as_git_would
+from xreview_tui.snapshot.conversion import causes_of, convert_as_git_would, differing_from
 from xreview_tui.snapshot.git import EXECUTABLE, FILE, LINK, SUBMODULE, Git, Tree
+from xreview_tui.snapshot.last_digest import LastDigest, setup_of
 from xreview_tui.snapshot.policy import BUILD_FOLDERS, is_output, outputs_among
 from xreview_tui.snapshot.repository import common_dir
 from xreview_tui.system import FINDER_FILE
 
-_Known = dict[bytes, FileEntry]  # as on disk, before any conversion
-_CACHE_FORMAT = b"3"
 _TRIES = 3
+_UNINDEXED_SHARE = 50  # The own index is written anew once it lacks one file in so many.
+
+
+class _Cache(msgspec.Struct):
+    known: dict[bytes, FileEntry] = {}  # as on disk, before any conversion
+    token: bytes = b""  # of the own index that goes with it
 
 
 class FilesChanging(XreviewError):
@@ -67,17 +73,21 @@ def survey(
     """
     git = Git(root) if has_git(str(root)) else None
     skipped: dict[bytes, str] = {}
+    began, setup = time.time_ns(), setup_of(root, outputs, limits)
+    own = cache.with_suffix(".index") if git and cache and not only else None
+    find_touched = own_index.find_touched(root, own) if own else list
     find_others = git.find_untracked() if git else lambda: (_walk(root, limits, skipped), [])
-    try:  # Git looks for those while the tracked files are looked at here.
+    try:  # Git looks at the files meanwhile.
         index, sparse = git.index() if git else ({}, set())
-        content = Content(root, {}, _algorithm(git, index), skipped)
-        if only:
-            index = {path: item for path, item in index.items() if touches(path, only)}
-        reader = _Reader(content, _load(cache), outputs)
-        _check_count(len(index), limits)
-        reader.look_at([*index])
+        stored = _load(cache)
     finally:
-        untracked, unreadable = find_others()
+        touched, (untracked, unreadable) = find_touched(), find_others()
+    content = Content(root, {}, _algorithm(git, index), skipped)
+    if only:
+        index = {path: item for path, item in index.items() if touches(path, only)}
+    reader = _Reader(content, stored.known, outputs)
+    if has_own_index := stored.token in touched:
+        reader.take_untouched(touched)
     skipped |= dict.fromkeys(unreadable, UNREADABLE)
     others = [
         path.rstrip(b"/")
@@ -85,7 +95,7 @@ def survey(
         if touches(path, only) and path.rpartition(b"/")[2] != FINDER_FILE
     ]
     _check_count(len(index) + len(others), limits)
-    reader.look_at(others)
+    reader.look_at([*index, *others])
     reader.hash_unknown(limits, progress, scan)
     _require_tracked_readable(skipped, index)
     for path in reader.folders:
@@ -93,13 +103,40 @@ def survey(
     for path in sparse - outputs:
         if path in index and path not in content.entries and not is_output(path):
             content.entries[path] = FileEntry(*index[path], raw_oid=index[path][1])
+    differing = differing_from(index, content) if git else []
+    can_recur = has_own_index and not (skipped or reader.folders or reader.has_seen_change(began))
+    causes = causes_of(git, differing, {}) if git and can_recur else {}
     if git:
-        reader.learned |= convert_as_git_would(git, content, index, nested)
+        reader.learned |= convert_as_git_would(git, content, index, differing, nested)
+    if own and _renew_own_index(own, stored, content, has_own_index, began):
+        reader.learned = True
+    elif own and can_recur and bulk.has_settled((setup.users_index or (0, 0, 0))[2], began):
+        last = LastDigest(content.digest(), setup, touched, untracked, reader.looked_at, causes)
+        _save(own.with_suffix(".digest"), msgspec.msgpack.encode(last))
     if cache and reader.learned:
-        _save(
-            cache, {p: known for p, known in reader.known.items() if only or p in content.entries}
-        )
+        stored.known = {p: e for p, e in stored.known.items() if only or p in content.entries}
+        _save(cache, msgspec.msgpack.encode(stored))
     return content
+
+
+def _renew_own_index(
+    path: Path, stored: _Cache, content: Content, is_there: bool, now: int
+) -> bool:
+    """Writes the own index if it would spare many looks. Returns whether it has."""
+    if len(content.entries) < own_index.FROM_FILES:
+        return False
+    known, is_old = stored.known, own_index.is_old_enough
+    lacking = sum(is_old(e, now) for e in known.values() if not (is_there and e.is_indexed))
+    if lacking * _UNINDEXED_SHARE <= len(content.entries):
+        return False
+    for name, entry in known.items():
+        present = content.entries.get(name)
+        is_current = present is not None and present.signature == entry.signature
+        entry.is_indexed = is_current and is_old(entry, now)
+    stored.token = os.urandom(16).hex().encode()
+    if files := {name: entry for name, entry in known.items() if entry.is_indexed}:
+        _save(path, own_index.index_of(content.root, content.algorithm, files, stored.token))
+    return True
 
 
 def _require_tracked_readable(skipped: dict[bytes, str], index: Tree) -> None:
@@ -127,18 +164,17 @@ def _algorithm(git: Git | None, index: Tree) -> str:
     return git.run("rev-parse", "--show-object-format").decode().strip() if git else "sha1"
 
 
-def _load(cache: Path | None) -> _Known:
+def _load(cache: Path | None) -> _Cache:
     try:
-        data = cache.read_bytes() if cache else b""
-        return msgspec.msgpack.decode(data[1:], type=_Known) if data[:1] == _CACHE_FORMAT else {}
+        return msgspec.msgpack.decode(cache.read_bytes() if cache else b"", type=_Cache)
     except (OSError, msgspec.DecodeError):
-        return {}  # Without the cache every file is hashed, which is only slower.
+        return _Cache()  # Without the cache every file is hashed, which is only slower.
 
 
-def _save(cache: Path, known: _Known) -> None:
+def _save(cache: Path, data: bytes) -> None:
     try:
         make_private_folder(cache.parent)
-        write_atomically(cache, _CACHE_FORMAT + msgspec.msgpack.encode(known))
+        write_atomically(cache, data)
     except OSError:
         return  # `check` must work from a read-only home; the next call hashes again.
 
@@ -170,13 +206,28 @@ def _walk(root: Path, limits: Limits, skipped: dict[bytes, str]) -> list[bytes]:
 class _Reader:
     """Turns paths into entries, and hashes only the files that the cache does not cover."""
 
-    def __init__(self, content: Content, known: _Known, outputs: frozenset[bytes]) -> None:
+    def __init__(
+        self, content: Content, known: dict[bytes, FileEntry], outputs: frozenset[bytes]
+    ) -> None:
         self.content, self.known, self.outputs = content, known, outputs
         self.top = os.fsencode(content.root) + b"/"
         self.folders: list[bytes] = []
         self.unknown: list[bytes] = []
         self.learned = False
+        self.looked_at: dict[bytes, bulk.Signature | None] = {}  # None is a missing file
+        self._untouched: dict[bytes, FileEntry] = {}
         self._real_folders = {b"": True}
+
+    def take_untouched(self, touched: list[bytes]) -> None:
+        """Takes git's word for each file in the own index but these."""
+        self._untouched = {path: entry for path, entry in self.known.items() if entry.is_indexed}
+        for path in (*touched, *self.outputs):
+            self._untouched.pop(path, None)
+
+    def has_seen_change(self, now: int) -> bool:
+        """Whether a file was written so lately that another write might not show."""
+        seen = filter(None, self.looked_at.values())
+        return not all(bulk.has_settled(signature[2], now) for signature in seen)
 
     def _is_real(self, folder: bytes) -> bool:
         """Whether no link lies on the way to a folder. One could lead out of the project."""
@@ -194,6 +245,10 @@ class _Reader:
 
     def look_at(self, paths: list[bytes]) -> None:
         entries, known, lstat = self.content.entries, self.known.get, os.lstat
+        if untouched := self._untouched:
+            entries |= {path: untouched[path] for path in paths if path in untouched}
+            paths = [path for path in paths if path not in untouched]
+        self.looked_at |= dict.fromkeys(p for p in paths if p not in self.outputs)
         root = os.open(self.top, os.O_RDONLY)
         try:
             for path in self._wanted(paths):
@@ -204,7 +259,7 @@ class _Reader:
                 except PermissionError:
                     self.content.skipped[path] = UNREADABLE
                     continue
-                signature = bulk.signature(status)
+                signature = self.looked_at[path] = bulk.signature(status)
                 if (entry := known(path)) is not None and entry.signature == signature:
                     entries[path] = entry
                 else:

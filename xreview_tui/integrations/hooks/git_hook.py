@@ -155,7 +155,7 @@ def _judge(work: Work, task: lifecycle.FoundTask, subject: str) -> HookCheck:
         if work.branch != ctx.branch() or (work.commit and work.commit != Work(ctx).tip):
             place = work.branch if work.branch != ctx.branch() else (work.commit or "")[:10]
             hint = f"A gate reviews what is checked out, so switch to {one_line(place)} first."
-        elif content.present(ctx).digest() != work.digest:
+        elif content.present_digest(ctx) != work.digest:
             rest = (
                 "commit the rest, or pass --committed"
                 if work.commit

@@ -1,16 +1,19 @@
 """The project's content, as the gate sees it."""
 
 import os
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
+from xreview_tui.config.files import write_atomically
 from xreview_tui.config.home import make_private_folder
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.reviews import Base
 from xreview_tui.core.text import path_text
 from xreview_tui.snapshot.content import Content, stored_content, without_outputs
 from xreview_tui.snapshot.git import Git, Tree
-from xreview_tui.snapshot.survey import survey
+from xreview_tui.snapshot.last_digest import remembered
+from xreview_tui.snapshot.own_index import FROM_FILES
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.observer import SILENT, Observer
 
@@ -80,6 +83,8 @@ def present(
     ctx: Context, observer: Observer = SILENT, only: tuple[str, ...] = (), for_review: bool = False
 ) -> Content:
     """Survey the working tree. A project's first survey `for_review` also looks for secrets."""
+    from xreview_tui.snapshot.survey import survey  # `check` often needs none.
+
     _keep_home_out(ctx)
     limits = ctx.settings.limits
     scan = for_review and not cache_file(ctx, "secrets").exists()
@@ -94,10 +99,33 @@ def present(
     )
 
 
+def remembered_digest(ctx: Context) -> str | None:
+    """Return the working tree's digest, if it is large and unchanged since its last survey."""
+    return remembered(ctx.root, ctx.settings.limits, cache_file(ctx, "hashes"), outputs(ctx))
+
+
+def present_digest(ctx: Context) -> str:
+    return remembered_digest(ctx) or present(ctx).digest()
+
+
 def committed(ctx: Context, ref: str) -> Content:
     """Return the content of a commit, without xreview's outputs."""
     git = Git(ctx.root)
     return stored_content(ctx.root, git.tree(git.require_commit(ref)), outputs(ctx))
+
+
+def committed_digest(ctx: Context, commit: str) -> str:
+    """Return a commit's digest. A large one's is kept, since listing its files takes long."""
+    cache, key = cache_file(ctx, "commit"), f"{commit} {sorted(outputs(ctx))} ".encode()
+    with suppress(OSError):  # Then it is only slower.
+        if (known := cache.read_bytes()).startswith(key):
+            return known.removeprefix(key).decode()
+    found = committed(ctx, commit)
+    digest = found.digest()
+    if len(found.entries) >= FROM_FILES:
+        with suppress(OSError):
+            write_atomically(cache, key + digest.encode())
+    return digest
 
 
 def base_tree(ctx: Context, base: Base) -> Tree:

@@ -48,7 +48,7 @@ class PresentDigests(Digests):
         try:
             if committed:
                 return content.committed(self._ctx, "HEAD").digest()
-            return content.present(self._ctx).digest()
+            return content.present_digest(self._ctx)
         except (XreviewError, OSError):
             return None  # A listing must still work. `check` names the cause.
 

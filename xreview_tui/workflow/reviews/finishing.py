@@ -97,7 +97,7 @@ class _Planner:
             return self._leave_alone(left)
         if checkpoint.step:  # The task has a review running in another worktree.
             return self._stop(checkpoint.step, checkpoint.detail)
-        if self.work.commit and content.present(self.ctx).digest() != self.work.digest:
+        if self.work.commit and content.present_digest(self.ctx) != self.work.digest:
             return self._stop(Step("finish"), "HEAD may be pushed. The working tree has more work.")
         return self._do(Step("complete"))
 

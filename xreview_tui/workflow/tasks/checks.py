@@ -125,7 +125,7 @@ def _advice(ctx: Context, task: Task, check: Check, result: CheckResult, commit:
     if check in task.failing:
         drop = "`xreview task drop-checks --reason TEXT`"
         advice += f" It runs until it passes, or a person runs {drop}."
-    if commit and content.present(ctx).digest() != content.committed(ctx, commit).digest():
+    if commit and content.present_digest(ctx) != content.committed(ctx, commit).digest():
         advice += (
             " It ran in a clean checkout, which lacks ignored files such as build output. "
             "With the rest stashed (git stash -u), it runs in the project."

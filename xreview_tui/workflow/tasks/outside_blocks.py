@@ -20,7 +20,6 @@ from xreview_tui.core.text import path_text
 from xreview_tui.ledger.errors import Pruned
 from xreview_tui.snapshot import changes
 from xreview_tui.workflow.queries.records import stored_diff
-from xreview_tui.workflow.queries.selections import masker_for
 from xreview_tui.workflow.tasks.work import Work
 
 T = TypeVar("T", bound=Task)
@@ -63,6 +62,8 @@ class _Code:
     @cached_property
     def _change(self) -> Change:
         """Its diff, masked as the stored ones are."""
+        from xreview_tui.workflow.queries.selections import masker_for  # `check` seldom needs it.
+
         masker, masked = masker_for(self._work.ctx), []
         for change in self._work.changes(self._start):
             if change.texts:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from functools import cached_property
 
 from xreview_tui.core.edits import Edits
+from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.reviews import Base
 from xreview_tui.core.text import path_text
 from xreview_tui.snapshot import changes
@@ -31,6 +32,7 @@ class Work:
         self.ctx, self.git, self.commit = ctx, Git(ctx.root), commit
         self.branch = branch or ctx.branch()
         self._read = read
+        self._remembered: str | None = None  # a digest that was known without reading
         self._trees: dict[Base, Tree] = {}
         self._changes: dict[Base, list[FileChange]] = {}
 
@@ -38,13 +40,21 @@ class Work:
     def content(self) -> Content:
         if self._read:
             return self._read()
-        return (
-            content.committed(self.ctx, self.commit) if self.commit else content.present(self.ctx)
-        )
+        if self.commit:
+            return content.committed(self.ctx, self.commit)
+        found = content.present(self.ctx)
+        if self._remembered and self._remembered != found.digest():
+            cause = "Files changed while they were read."
+            raise XreviewError("files_changing", cause, "Run the command again.")
+        return found
 
     @cached_property
     def digest(self) -> str:
-        return self.content.digest()
+        if not (self._read or "content" in vars(self)):
+            if self.commit:
+                return content.committed_digest(self.ctx, self.commit)
+            self._remembered = content.remembered_digest(self.ctx)
+        return self._remembered or self.content.digest()
 
     @cached_property
     def tip(self) -> str | None:
@@ -85,6 +95,8 @@ class Work:
             options = ("-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none")
             names = self.git.run("diff-tree", *options, base.commit, self.commit).split(b"\0")[:-1]
             return all(map(is_output, set(names) - content.outputs(self.ctx)))
+        if self._remembered and base.commit and not base.pinned:
+            return self._remembered == content.committed_digest(self.ctx, base.commit)
         return self.tree(base) == self.content.tree()
 
     def changes(self, base: Base) -> list[FileChange]:

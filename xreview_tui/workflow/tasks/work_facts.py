@@ -66,7 +66,7 @@ class ProjectFacts(WorkFacts):
     def finish(self) -> Step:
         """The `finish` of this work, which for a commit may not be that of the working tree."""
         work = self._work
-        if work.commit and content.present(self._ctx).digest() != work.digest:
+        if work.commit and content.present_digest(self._ctx) != work.digest:
             return Step("finish", arguments=("--committed",))
         return Step("finish")
 

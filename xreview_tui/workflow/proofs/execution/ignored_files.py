@@ -71,7 +71,9 @@ def explain_failure(output: str, root: Path, copy: Path, mounted: Collection[Pat
         what = short_list(absent) if absent else "your home folder"
         notes.append(f"A confined run does not have {what}. List what it needs in proof.readable.")
     if re.search(r"(?i)read-only file system.*node_modules|node_modules.*read-only file", output):
-        notes.append("A confined test can write in node_modules only with bubblewrap 0.11 or later.")
+        notes.append(
+            "A confined test can write in node_modules only with bubblewrap 0.11 or later."
+        )
     files = (copy / name for name in _named_in(output) if "." in name)
     masked = [
         str(file.relative_to(copy))
