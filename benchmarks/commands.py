@@ -1,8 +1,11 @@
 """The commands that agents call all the time, and how they grow with the history."""
 
+import argparse
 import os
+import re
 import shutil
 from collections.abc import Iterator
+from random import Random
 
 from msgspec.structs import replace
 
@@ -80,8 +83,33 @@ def measure() -> Iterator[Row]:
         start = ["start", "--author", "claude", "--close", "--cold"]
         yield _beside_python(project, "`start`, small project, instant reviewer", start, 20)
         yield from _with_history(project)
-        for count in (100, 1_000):
-            project.codex.plays(says("FAIL", *(finding(f"Finding {n}") for n in range(count))))
-            yield _beside_python(
-                project, f"`start`, {count:,} findings in the answer", start, None, runs=3
+    with scratch_project() as project:
+        yield _with_remembered(project)
+
+
+def _with_remembered(project: Project) -> Row:
+    """A bad case: all are about one line, in words that overlap, and none repeats another."""
+    chance, words = Random(1), sorted(set(re.findall(r"[a-z]{4,}", argparse.__doc__ + re.__doc__)))
+
+    def reports(count: int) -> list[dict[str, object]]:
+        texts = (" ".join(chance.sample(words, 25)) for _ in range(count))
+        return [finding(text[:40], explanation=text[40:]) for text in texts]
+
+    project.codex.plays(says("FAIL", *reports(1)))
+    project.start("old", "--close")
+    project.json("mark", "old", "F-01", "refuted", "--note", "No.", person=True)
+    empty, full, ctx = state_dir().with_name("empty"), state_dir(), project.context()
+    shutil.copytree(full, empty)
+    (model,) = ctx.ledger.findings(ctx.ledger.reviews(ctx.project_id)[0].uid)
+    with ctx.ledger.writing():
+        for number, said in enumerate(reports(2_999), 2):
+            source = replace(model.sources[0], title=said["title"], explanation=said["explanation"])
+            ctx.ledger.save_finding(
+                ctx.project_id, replace(model, id=f"F-{number:02}", sources=(source,))
             )
+    project.codex.plays(says("FAIL", *reports(100)))
+    start = [XREVIEW, "start", "--author", "claude", "--close"]
+    runs = (command(["env", f"XREVIEW_HOME={h}", *start], project.root) for h in (full, empty))
+    samples, baseline = interleaved(5, *runs)
+    work = "`start` that records 100 findings against 3,000 remembered ones"
+    return Row(work, samples, "ms", "with one", baseline, 1.2)

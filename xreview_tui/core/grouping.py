@@ -31,14 +31,17 @@ class Claim(NamedTuple):
     end_line: int | None = None
 
 
-@lru_cache(8192)  # Each new finding is compared with every remembered one.
 def words_of(*texts: str) -> frozenset[str]:
     """Return the rough stems of the texts' words. An identifier counts whole, and by its parts."""
-    text = " ".join(texts)[:4000]
+    return frozenset().union(*map(_stems, " ".join(texts)[:4000].split()))
+
+
+@lru_cache(2**15)  # Thousands of remembered findings share most of their words.
+def _stems(text: str) -> tuple[str, ...]:
     parts = (part.lower() for part in _PARTS.findall(text) if len(part) > 2)
     stems = (re.sub(r"(ing|ed|es|s|e)$", "", p)[:6] for p in parts if not _FILLER.fullmatch(p))
     names = (w.lower() for w in re.findall(r"\w+", text) if re.search(r"[a-z][A-Z]|\w_\w", w))
-    return frozenset((*stems, *names))
+    return (*stems, *names)
 
 
 def likeness(one: frozenset[str], other: frozenset[str]) -> float:

@@ -4,8 +4,10 @@ An inherited mark hides a finding, so it takes the same defect, on the same unch
 higher severity. In any doubt the finding is new, and only linked.
 """
 
-from collections.abc import Callable, Collection, Mapping
-from itertools import takewhile
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from heapq import merge
+from itertools import chain, takewhile
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -69,16 +71,40 @@ def _is_on_same_lines(old: Finding, new: Citation, digest: str, texts: Texts) ->
     return first <= (new.end_line or new.line) and new.line <= last
 
 
-def _is_alike(old: Finding, words: frozenset[str]) -> bool:
-    said = [(one.title, one.explanation) for one in old.sources] or [(old.title, old.explanation)]
-    return any(likeness(words_of(*texts), words) >= _SAME_DEFECT for texts in said)
+def _last_word_at(finding: Finding) -> str:
+    return finding.history[-1].at if finding.history else finding.raised_at
+
+
+class Earlier:
+    """The findings that a report may repeat, indexed by their words once for a whole turn."""
+
+    def __init__(self, by_key: Mapping[str, Finding]) -> None:
+        self.by_key = by_key
+        self._wordings: list[tuple[Finding, frozenset[str]]] = []
+        self._using: dict[str | None, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+        for old in sorted(by_key.values(), key=_last_word_at, reverse=True):
+            for one in () if _is_copy(old) else old.sources or [old]:
+                words, using = words_of(one.title, one.explanation), self._using[old.citation.file]
+                for word in words:
+                    using[word].append(len(self._wordings))
+                self._wordings.append((old, words))
+
+    def alike(self, reported: ReportedFinding, file: str | None) -> Iterator[Finding]:
+        """Yield those about this file that are worded alike, the one with the latest word first."""
+        words = words_of(reported.title, reported.explanation)
+        shared = Counter(chain.from_iterable(self._using[file][word] for word in words))
+        least = _SAME_DEFECT**2 * len(words)  # With fewer in common, none can be alike.
+        for number in sorted(number for number, count in shared.items() if count >= least):
+            old, its_words = self._wordings[number]
+            if likeness(its_words, words) >= _SAME_DEFECT:
+                yield old
 
 
 def recall(
     reported: ReportedFinding,
     citation: Citation,
     named: str | None,
-    earlier: Mapping[str, Finding],
+    earlier: Earlier,
     in_task: Collection[str],
     digest: str,
     texts: Texts,
@@ -89,30 +115,26 @@ def recall(
     """
     if reported.status not in ("new", "stands"):
         return None
-    words = words_of(reported.title, reported.explanation)
 
-    def is_same(old: Finding) -> bool:
-        if old.citation.file != citation.file or _is_copy(old):
-            return False
+    def is_in_place(old: Finding) -> bool:
         is_quoted_alike = citation.quote is not None and old.citation.quote == citation.quote
-        return _is_alike(old, words) and (
-            is_quoted_alike or _is_on_same_lines(old, citation, digest, texts)
-        )
+        return is_quoted_alike or _is_on_same_lines(old, citation, digest, texts)
 
-    same = [old for old in earlier.values() if is_same(old)]
-    if old := earlier.get(named or ""):
+    same: Iterable[Finding] = filter(is_in_place, earlier.alike(reported, citation.file))
+    if old := earlier.by_key.get(named or ""):
         if not is_settled_for_good(old):
             return None  # It is still under way, and this is its next round.
-        same.append(earlier.get(old.marks[-1].carried_from or "", old))
-    if not same:
+        original = earlier.by_key.get(old.marks[-1].carried_from or "", old)
+        same = merge(same, [original], key=_last_word_at, reverse=True)
+    if (latest := next(same := iter(same), None)) is None:
         return None
     # The latest word counts, so a repeat that somebody has reopened ends the inheriting.
-    same.sort(key=lambda one: one.history[-1].at if one.history else one.raised_at, reverse=True)
-    for old in takewhile(is_persons_decision, same) if is_persons_decision(same[0]) else same[:1]:
+    before = takewhile(is_persons_decision, same) if is_persons_decision(latest) else ()
+    for old in chain([latest], before):
         is_there = _is_on_same_lines(old, citation, digest, texts)
         if is_there and _inherits(old, reported, old.key in in_task):
             return Repeat(old, inherits=True)
-    return Repeat(same[0], inherits=False)
+    return Repeat(latest, inherits=False)
 
 
 def _is_copy(finding: Finding) -> bool:

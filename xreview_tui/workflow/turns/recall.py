@@ -24,8 +24,8 @@ def with_repeats(
         return reports
     files = {report.citation.file for report in reports}
     known = ctx.ledger.remembered(ctx.worktree_ids())
-    earlier = {finding.key: finding for finding in known if finding.citation.file in files}
-    earlier |= {key: f for key, f in in_task.items() if f.history or f.repeats}
+    by_key = {finding.key: finding for finding in known if finding.citation.file in files}
+    earlier = memory.Earlier(by_key | {k: f for k, f in in_task.items() if f.history or f.repeats})
 
     @cache
     def text(digest: str) -> str | None:
