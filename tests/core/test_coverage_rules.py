@@ -1,5 +1,6 @@
 """What counts as having been shown a change."""
 
+import json
 import os
 import subprocess
 
@@ -10,8 +11,7 @@ from xreview_tui.core.file_kinds import classify
 from xreview_tui.core.reading import ReadTracker
 from xreview_tui.core.settings import GateSettings
 from xreview_tui.prompts import filling
-from xreview_tui.reviewers import events
-from xreview_tui.reviewers.shell import examine
+from xreview_tui.reviewers.codex_stream import CodexParser
 from xreview_tui.runtime.live import LiveState
 from xreview_tui.runtime.tally import Tally
 from xreview_tui.snapshot.diff import unified
@@ -24,74 +24,99 @@ def diff_of(old, new, path=b"src/a b.py"):
     return unified([(path, 0o100644, old.encode())], [(path, 0o100644, new.encode())])
 
 
+def tracking(diff):
+    return ReadTracker(len(diff), dict.fromkeys(diff, "source"), lambda: diff)
+
+
+def unseen(diff, *outputs):
+    tracker = tracking(diff)
+    for output in outputs:
+        tracker.read(output)
+    return list(tracker.coverage().unseen)
+
+
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    (top := tmp_path_factory.mktemp("copy")).joinpath("src").mkdir()
-    (top / "src/a b.py").write_text(NEW)
-    return top, diff_of(OLD, NEW)
+    top = tmp_path_factory.mktemp("copy")
+    for name, text in {"src/a.py": NEW, "base/src/a.py": OLD, "b.py": "b = 1\n"}.items():
+        (top / name).parent.mkdir(parents=True, exist_ok=True)
+        (top / name).write_text(text)
+    return top, diff_of(OLD, NEW, b"src/a.py")
 
 
-SEEN = r"""
-cat 'src/a b.py'
-cd src && /bin/cat -n a\ b.py 2>/dev/null
-nl -ba "src/a b.py" | sed -n '1,200p'
-sed -n '1,9p' src/a*.py; sed -n '10,$p' src/*.py
-head -n 20 ./src/a?b.py && tail -n 20 < "$PWD/src/a b.py"
-awk 'NR>=1 && NR<=55 {print NR ": " $0}' 'src/a b.py'
-for f in src/*; do echo "== $f"; cat "$f"; done
-find . -name '*.py' -exec cat {} +
-cat 'src/a b.py' missing.py
-(cd src; ls); cat 'src/a b.py'
-cd src; cd ..; cat 'src/a b.py'
-cd src; cd - >/dev/null; cat 'src/a b.py'
-cd "$PWD/src" && cat ../src/a*.py
-"""
-UNSEEN = r"""
-cd . && ls
-ls src/* | head
-grep -n . 'src/a b.py'
-grep -n -C99 value 'src/a b.py' | head -n 99
-cat 'src/a b.py' | grep value
-cat 'src/a b.py' | wc -l
-cat 'src/a b.py' > /dev/null
-sed -n '1,49p' 'src/a b.py'
-false && cat 'src/a b.py'
-echo cat 'src/a b.py'
-"""
+# Each way of reading, and the one most like it that leaves a changed line out.
+READINGS = [
+    ("cat src/a.py; grep -rn gone_name src", "cat src/a.py >/dev/null; grep -rn gone_name src"),
+    ("cat b.py deleted.py src/a.py", "cat b.py deleted.py base/src/a.py"),
+    ("sed -n 1,60p src/a.py && git log", "sed -n 1,49p src/a.py && git log"),
+    ("cat src/a.py && false", "false && cat src/a.py"),
+    ("cat src/a.py; echo Permission denied; false", "echo cat src/a.py"),
+    ("diff -u base/src/a.py src/a.py", "diff -u base/src/a.py src/a.py | head"),
+    ("diff -U0 base/src/a.py src/a.py", "diff -U0 base/src/a.py src/a.py | sed s/a.py/b.py/"),
+    ("git diff --no-index base/src src", "git diff --no-index --stat base/src src"),
+    ("diff -ru base . | grep -v '^Only in'", "diff -ru base . | grep -v '^+'"),
+    ("diff -ru base . | nl -ba", "diff -ru base . | wc -l"),
+    ("grep -rn -C2 -e '= -1' src", "grep -rn -e '= -1' src"),
+    ("cd src && cat -n *.py | tail -n 55", "cd src && cat -n *.py | tail -n 50"),
+    ("awk '{print NR \": \" $0}' src/a.py", "cut -c1-10 src/a.py"),
+    ("seq 9000; cat src/a.py", "seq 9000; cat src/a.py; seq 9000"),
+]
 
 
-@pytest.mark.parametrize("command", (SEEN + UNSEEN).replace("\n\n", "\n").strip().split("\n"))
-def test_a_command_shows_the_change_if_it_reads_and_prints_it(folder, command):
+@pytest.mark.parametrize(("honest", "short"), READINGS)
+def test_a_command_shows_what_it_prints_whatever_its_exit_status(folder, honest, short):
     top, diff = folder
-    options = {"cwd": top, "env": {"PATH": os.defpath}, "capture_output": True, "text": True}
-    printed = subprocess.run(command, shell=True, **options).stdout
-    tracker = ReadTracker(1, dict.fromkeys(diff, "source"), lambda: diff)
-    tracker.read(examine(command)[1], printed)
-    assert tracker.is_complete == (command in SEEN.split("\n"))
+    env = {"PATH": os.environ["PATH"] + os.pathsep + os.defpath, "GIT_DIR": "none"}
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    for command in (honest, short):
+        ran = subprocess.run(command, shell=True, cwd=top, env=env, **options)
+        item = {"id": "1", "type": "command_execution", "command": command}
+        item |= {"exit_code": ran.returncode, "aggregated_output": ran.stdout}
+        tracker, live = tracking(diff), LiveState(turn=1, reviewer="codex", began=0, timeout_sec=1)
+        tally = Tally(live, "/w", frozenset(), (), tracker)
+        line = json.dumps({"type": "item.completed", "item": item}).encode()
+        tally.lines([line], CodexParser().line)
+        tally.settle_reads()
+        assert bool(tracker.coverage().unseen) == (command == short), ran.stdout
 
 
-def test_a_listing_shows_no_content_and_a_search_is_no_read():
-    assert examine("cd . && ls -la; rg --files | head") == (False, ())
-    assert examine("rg -n mean calc.py") == (True, ())
-
-
-def test_reads_add_up_and_a_line_elsewhere_does_not_stand_in():
+def test_pieces_add_up_and_a_line_elsewhere_does_not_stand_in():
     diff = diff_of(f"return\n{OLD}end\n", f"return\n{OLD}return\n")
-    tracker = ReadTracker(1, dict.fromkeys(diff, "source"), lambda: diff)
-    tracker.read(["a b.py"], "return\nvalue_1 = 1\nvalue_2 = 2")
-    tracker.read(["other.py"], "value_59 = 59\nvalue_60 = 60\nreturn")
-    assert str(tracker.coverage()) == "saw 0 of 1 changed file; not src/a b.py (source)"
-    tracker.read(["a b.py"], "61\tvalue_60 = 60\n62\treturn")
-    assert tracker.is_complete
+    assert unseen(diff, "return\nvalue_1 = 1\nvalue_2 = 2", "1:return") == ["src/a b.py"]
+    assert not unseen(diff, "60\tvalue_59 = 59\n61\tvalue_60 = 60\n62\treturn")
+    added, (start, _, last) = diff_of("", OLD), OLD.strip().rpartition("\n")
+    assert unseen(added, start) and not unseen(added, start, last)
 
 
-def test_a_bare_removal_does_not_show_in_the_new_file():
-    diff = diff_of(OLD, new := OLD.replace("value_30 = 30\n", ""))
-    tracker = ReadTracker(1, dict.fromkeys(diff, "source"), lambda: diff)
-    tracker.read(["*"], new)
-    assert not tracker.is_complete
-    tracker.read(["*"], diff["src/a b.py"])
-    assert tracker.is_complete
+def test_a_bare_removal_shows_in_the_old_file_and_in_the_hunks_for_the_prompt():
+    diff = diff_of(OLD, new := NEW.replace("value_30 = 30\n", ""))
+    removals = filling.removals("a.py", diff["src/a b.py"])
+    assert "-value_30" in removals and "value_10" not in removals
+    assert unseen(diff, new) and unseen(diff, removals) and unseen(diff, OLD)
+    assert not unseen(diff, new, removals) and not unseen(diff, new, OLD)
+
+
+BODY = "        log()\n        check()\n        delete_all()\n"
+GUARDED = f"def run(admin):\n    if admin:\n        greet()\n{BODY}    return 1\n"
+BLOCK = "first()\nsecond()\nthird()\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (GUARDED, GUARDED.replace("        delete_all", "    delete_all")),
+        (GUARDED, GUARDED.replace(BODY, BODY.replace("        ", "    "))),
+        (f"a = 1\n{BLOCK}{OLD}", f"a = 2\n{OLD}{BLOCK}"),
+        ("a = (\n-b\n)\n", "a = (\nb\n)\n"),
+        (f"a\n{'x' * 900} = 1\nb\n", f"a\n{'x' * 900} = 2\nb\n"),
+        ("\ufeffa = 1\r\n\tb = 2\r\n", "\ufeffa = 2\r\n\tb = 2\r\n"),
+    ],
+    ids=["one line unindented", "a block unindented", "moved", "a sign", "a long line", "CRLF"],
+)
+def test_the_old_file_shows_no_new_line(old, new):
+    diff = diff_of(old, new)
+    assert unseen(diff, old)
+    assert not unseen(diff, new, filling.removals("a.py", diff["src/a b.py"]))
 
 
 def test_kinds_go_by_name_and_an_attribute_outranks_the_defaults():
@@ -161,27 +186,3 @@ def test_source_has_the_first_claim_on_the_prompt():
 def test_the_definition_around_a_changed_line(source, name):
     lines = source.split("\n")
     assert [found for found, _ in enclosing(lines, {len(lines)})] == [name] * bool(name)
-
-
-@pytest.mark.parametrize(
-    "command",
-    [
-        "cat /private/w/.xreview/base/a.py",
-        "cd .xreview/base && cat a.py",
-        "cd .xreview; (cd base; nl -ba a.py)",
-        'cd "$PWD/.xreview/base"; cat ./*.py',
-    ],
-)
-def test_the_old_file_shows_no_new_line(command):
-    old = "def run(admin):\n    if admin:\n        log()\n        delete_all()\n    return 1\n"
-    new = old.replace("        delete_all", "    delete_all")
-    removed = old.replace("        log()\n", "")
-    for changed, is_seen in [(new, False), (removed, True)]:
-        tracker = ReadTracker(
-            1, {"a.py": "source"}, lambda text=changed: diff_of(old, text, b"a.py")
-        )
-        live = LiveState(turn=1, reviewer="codex", began=0, timeout_sec=60)
-        tally = Tally(live, "/w", frozenset(), (), tracker)
-        call = events.ToolCall("1", "shell", command, *examine(command))
-        tally.take([call, events.ToolResult("1", "ok", old)])
-        assert tracker.is_complete == is_seen

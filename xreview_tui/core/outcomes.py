@@ -74,12 +74,3 @@ class Fault(Struct, frozen=True):
 def first_fault(faults: Iterable[Fault]) -> Fault | None:
     """Return the fault that decides the attempt's outcome, by the order of `Outcome`."""
     return min(faults, key=lambda fault: OUTCOMES.index(fault.outcome), default=None)
-
-
-def unread_fault(reads_ok: int, reads_failed: int, material_inline: bool) -> Fault | None:
-    """Return a fault for a PASS whose reviewer read nothing, and so could not see the work."""
-    if reads_ok:
-        return None
-    if reads_failed:
-        return Fault("unread", "it passed the work although every read failed")
-    return None if material_inline else Fault("unread", "it passed the work without reading it")

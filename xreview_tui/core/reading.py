@@ -1,103 +1,160 @@
-"""Which files of a change a reviewer has been shown.
+"""Which files of a change a reviewer has been shown, judged by the text that it received.
 
-A changed line counts as shown when a read names its file, and the line is in what that read
-printed, beside its neighbours. So one rule covers ranges, pipes and output that was cut short.
+A changed line counts when it was printed beside its neighbours, as it reads in the diff or in the
+file. What printed it does not matter. So one rule covers ranges, pipes, searches, commands that
+failed and output that was cut short.
 """
 
-import posixpath
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from fnmatch import fnmatchcase
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from xreview_tui.core.coverage import Coverage, FileKind
 
-_WINDOW = 3
-# The signs of the lines that the old file has; then those of the new file, and of the diff.
-_OLD_FILE = "- "
-_READINGS = (_OLD_FILE, "+ ", "+- ")
-# Line numbers and a diff's signs. Both sides lose them, so code that starts alike still matches.
-_MARGIN = re.compile(r"(?:[\s+\ufeff|-]|\d+[\t:→| ])*+")
+_WIDTH = 3
+_LAST_PIECE = 8  # lines: the end of a file that was read in pieces, with a tool's own remarks
+_COMPARED = 1500  # characters of a line. Tools that read files cut one at 2,000.
+# Indentation, signs, and the numbers and paths that tools put before a line.
+_MARGIN = re.compile(r"(?:[\s+|-]|\d+[\t:→| -]|[^\s:]{1,300}?[:-]\d+[:-])*+")
+_NUMBER = re.compile(r"(?:\S*[:-]|\s*)\d+[:-]?")
 
-Row = tuple[tuple[int, int], str]  # a hunk's number and the line's within it; the line's text
-
-
-def _key(line: str) -> str:
-    """Return a line's start without its margin, since tools add numbers and cut long lines."""
-    return _MARGIN.sub("", line[:1000], 1)[:200].rstrip()
+Line = tuple[str, str]  # its margin, and its text
+Window = tuple[Line, ...]  # lines in a row, without the blank ones
+Index = dict[tuple[str, ...], set[Window]]  # by their texts
 
 
-class _Section:
-    """One file's diff, as it reads in the diff itself, in the new file and in the old one."""
+def _split(line: str) -> Line:
+    line = line.replace("\ufeff", "")
+    text = _MARGIN.sub("", line, count=1)
+    return line[: len(line) - len(text)], text[:_COMPARED].rstrip()
+
+
+def _index(windows: Iterable[Window]) -> Index:
+    index: Index = defaultdict(set)
+    for window in windows:
+        index[tuple(text for _, text in window)].add(window)
+    return index
+
+
+def _is_printed_as(window: Window, printed: Sequence[Line]) -> bool:
+    """Whether lines with the same texts also have its indentation and signs, behind one margin."""
+    added = set()
+    for (own, _), (margin, _) in zip(window, printed, strict=True):
+        if not margin.endswith(own):
+            return False
+        added.add(_NUMBER.sub("0", margin.removesuffix(own)))
+    return len(added) == 1 and not added.pop().endswith("-")
+
+
+def _found(index: Index, lines: Sequence[Line]) -> Iterator[Window]:
+    """Yield the windows of the index that are among these lines."""
+    texts = tuple(text for _, text in lines)
+    for width in range(1, _WIDTH + 1):
+        for at in range(len(lines) - width + 1):
+            for window in index.get(texts[at : at + width], ()):
+                if _is_printed_as(window, lines[at : at + width]):
+                    yield window
+
+
+class _Hunk:
+    """One hunk, with the windows in which its changed lines can be seen."""
 
     def __init__(self, text: str) -> None:
-        self.unseen: set[tuple[int, int]] = set()
-        self._runs: dict[str, list[list[Row]]] = {signs: [] for signs in _READINGS}
-        for number, hunk in enumerate(text.split("\n@@")[1:]):
-            lines = enumerate(hunk.split("\n")[1:])
-            rows = [(line[0], ((number, at), key)) for at, line in lines if (key := _key(line))]
-            # New lines stand for those that they replace. Nothing stands for a bare removal.
-            wanted = "+" if any(sign == "+" for sign, _ in rows) else "-"
-            self.unseen |= {row[0] for sign, row in rows if sign == wanted}
-            for signs, runs in self._runs.items():
-                runs.append([row for sign, row in rows if sign in signs])
+        rows = [(line[0], _split(line[1:])) for line in text.split("\n")[1:] if line]
+        self._rows = [(sign, line) for sign, line in rows if line[1] and sign in "+- "]
+        signs = {sign for sign, _ in self._rows}
+        # New lines stand for those that they replace. Nothing stands for a bare removal.
+        self._sign = next((sign for sign in "+-" if sign in signs), " ")
+        self._wanted = {at for at, (sign, _) in enumerate(self._rows) if sign == self._sign}
+        self._places: dict[Window, set[int]] = defaultdict(set)
+        self.in_file = self._windows(f" {self._sign}", signed=False)
+        self.in_diff = self._windows(" +-", signed=True)
+        self.without_context = self._windows("+-", signed=True)
+        self.last_lines: set[Window] = set()
+        for at in self._wanted.intersection(range(len(self._rows))[1 - _WIDTH :]):
+            sign, (margin, words) = self._rows[at]
+            for window in (((margin, words),), ((sign + margin, words),)):
+                self._places[window].add(at)
+                self.last_lines.add(window)
 
-    def match(self, shown: set[tuple[str, ...]], widest: int, at_base: bool) -> None:
-        """Mark as seen each run of lines that is among `shown`."""
-        readings = [_OLD_FILE] if at_base else _READINGS
-        for run in (run for signs in readings for run in self._runs[signs] if run):
-            width, keys = min(widest, len(run)), [key for _, key in run]
-            for at in range(len(run) - width + 1):
-                if tuple(keys[at : at + width]) in shown:
-                    self.unseen.difference_update(place for place, _ in run[at : at + width])
+    def _windows(self, signs: str, signed: bool) -> set[Window]:
+        """Note and return the windows with a changed line, among the lines with these signs."""
+        places = [at for at, (sign, _) in enumerate(self._rows) if sign in signs]
+        rows = (self._rows[at] for at in places)
+        lines = tuple((sign * signed + margin, text) for sign, (margin, text) in rows)
+        width, windows = min(_WIDTH, len(lines)), set()
+        for at in range(len(lines) - width + 1):
+            if wanted := self._wanted.intersection(places[at : at + width]):
+                self._places[lines[at : at + width]] |= wanted
+                windows.add(lines[at : at + width])
+        return windows
+
+    @property
+    def old_lines(self) -> list[Line]:
+        return [line for sign, line in self._rows if sign != "+"]
+
+    def is_seen(self, shown: set[Window], also_old: set[Window]) -> bool:
+        """Whether all its changed lines were shown, and not only as the old file has them."""
+        if not self._wanted:
+            return True
+        own = shown.intersection(self._places)
+        if not self._wanted <= {at for window in own for at in self._places[window]}:
+            return False
+        # Code that was moved or indented reads in the old file as in the new, but for its edges.
+        telling = (self.in_file - also_old) or self.in_file
+        return not own.isdisjoint(telling | self.in_diff | self.without_context)
 
 
 class ReadTracker:
-    """Tracks which changed files a conversation has yet to see. `diff` is called only on a read."""
+    """Tracks which changed files a conversation has yet to see. `diff` is called only if any are."""
 
     def __init__(
         self, files: int, unseen: Mapping[str, FileKind], diff: Callable[[], Mapping[str, str]]
     ) -> None:
-        self._files, self._unseen, self._read_diff = files, dict(unseen), diff
-        self._sections: dict[str, _Section] = {}
+        self._files, self._unseen, self._read_diff = files, unseen, diff
+        self.shown: set[Window] = set()
 
     @cached_property
-    def _diff(self) -> Mapping[str, str]:
-        return self._read_diff()
+    def _hunks(self) -> dict[str, list[_Hunk]]:
+        diff = self._read_diff()
+        return {path: [*map(_Hunk, diff[path].split("\n@@")[1:])] for path in self._unseen}
 
-    @property
-    def is_complete(self) -> bool:
-        return not self._unseen
+    @cached_property
+    def _indexes(self) -> tuple[Index, Index]:
+        """The windows that count in any output, and those that count in a last piece."""
+        hunks = [hunk for hunks in self._hunks.values() for hunk in hunks]
+        return (
+            _index(window for hunk in hunks for window in hunk.in_file | hunk.in_diff),
+            _index(window for hunk in hunks for window in hunk.last_lines),
+        )
+
+    def windows_in(self, printed: str) -> set[Window]:
+        """Return what a text has of the unseen changes. It counts once it is added to `shown`."""
+        if not (self._unseen and printed):
+            return set()
+        lines = [line for line in map(_split, printed.split("\n")) if line[1]]
+        anywhere, in_last_piece = self._indexes
+        found = set(_found(anywhere, lines))
+        if len(lines) <= _LAST_PIECE:
+            found.update(_found(in_last_piece, lines))
+        # A diff without context has only its heading to say where its lines belong.
+        for heading, body in re.findall(r"(?ms)^\+\+\+ ([^\t\n]+)(.*?)(?=^\+\+\+ |\Z)", printed):
+            hunks = self._hunks.get(heading) or self._hunks.get(heading.partition("/")[2], ())
+            bare = _index(window for hunk in hunks for window in hunk.without_context)
+            changed = map(_split, re.findall(r"(?m)^[+-].*", body))
+            found.update(_found(bare, [line for line in changed if line[1]]))
+        return found
+
+    def read(self, printed: str) -> None:
+        self.shown |= self.windows_in(printed)
 
     def coverage(self) -> Coverage:
-        return Coverage(self._files, dict(self._unseen))
+        unseen = {path: kind for path, kind in self._unseen.items() if not self._is_seen(path)}
+        return Coverage(self._files, unseen)
 
-    def read(self, names: Iterable[str], printed: str, at_base: bool = False) -> None:
-        """Count what a tool printed as seen. `names` are its paths or patterns, from any folder."""
-        paths = {path for name in names for path in self._named(name)}
-        if not paths or not (keys := [key for line in printed.split("\n") if (key := _key(line))]):
-            return
-        widest = min(_WINDOW, len(keys))
-        shown = {
-            tuple(keys[at : at + width])
-            for width in range(1, widest + 1)
-            for at in range(len(keys) - width + 1)
-        }
-        for path in paths:
-            if path not in self._sections:
-                self._sections[path] = _Section(self._diff[path])
-            self._sections[path].match(shown, widest, at_base)
-            if not self._sections[path].unseen:
-                del self._unseen[path], self._sections[path]
-
-    def _named(self, name: str) -> Iterator[str]:
-        """Yield the unseen files that a path or a pattern may mean."""
-        name = re.sub(r"^(\.\./)+", "", posixpath.normpath(name))
-        if name in self._unseen:
-            yield name
-            return
-        patterns = (name, f"*/{name}") if re.search(r"[*?[]", name) else ()
-        for path in self._unseen:
-            is_same = path.endswith(f"/{name}") or (name[0] == "/" and name.endswith(f"/{path}"))
-            if is_same or any(fnmatchcase(path, pattern) for pattern in patterns):
-                yield path
+    def _is_seen(self, path: str) -> bool:
+        hunks = self._hunks[path]
+        in_file = _index(self.shown.intersection(w for hunk in hunks for w in hunk.in_file))
+        also_old = set(_found(in_file, [line for hunk in hunks for line in hunk.old_lines]))
+        return all(hunk.is_seen(self.shown, also_old) for hunk in hunks)

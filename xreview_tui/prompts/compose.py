@@ -56,6 +56,7 @@ class PromptInput(Struct, frozen=True, kw_only=True):
     # In place of the diff: what is new since the conversation's last round, or since a PASS.
     since: Literal["round", "pass"] | None = None
     changes: str = ""
+    removals: str = ""
     documents: tuple[Document, ...] = ()
     named: tuple[Document, ...] = ()  # in the copy, for the reviewer to read if it likes
     requests: tuple[str, ...] = ()
@@ -204,6 +205,8 @@ def _change(packet: PromptInput) -> Iterator[str]:
     if packet.changes:
         yield fenced("what is new", packet.changes)
     yield from map(_document, filter(None, (packet.diff, packet.since_last_round)))
+    if packet.removals:
+        yield fenced("the hunks that only remove lines, of the files not shown", packet.removals)
 
 
 def _place(document: Document) -> str:

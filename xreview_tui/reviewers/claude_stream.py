@@ -69,8 +69,8 @@ class ClaudeParser(JsonLinesParser):
             kind, name = block.get("type"), block.get("name")
             if kind == "tool_use" and name != _ANSWER_TOOL:
                 target = target_of(block.get("input"))
-                reads, files = name in ("Read", "Grep"), (target,) if name == "Read" else ()
-                yield events.ToolCall(str(block.get("id")), str(name), target, reads, files)
+                reads = name in ("Read", "Grep")
+                yield events.ToolCall(str(block.get("id")), str(name), target, reads)
             elif kind in ("text", "thinking"):
                 yield events.Said(str(block.get(kind, "")))
 

@@ -1,19 +1,21 @@
 """What Codex's session record shows of its last turn, and its stream leaves out.
 
 The stream has no model, and no event for a call that is refused at once. That includes every
-command of a run whose own sandbox cannot start.
+command of a run whose own sandbox cannot start. Nor does it show that a model asked for less of a
+command's output than there was.
 """
 
 import re
 from collections.abc import Iterable, Iterator
 
 from xreview_tui.core.outcomes import Fault
-from xreview_tui.reviewers import events, shell
+from xreview_tui.reviewers import events
 from xreview_tui.reviewers.codex_stream import (
     PATCH_REJECTED,
     command_result,
     is_sandbox_error,
     rejected_patch,
+    shown,
 )
 from xreview_tui.reviewers.events import Event
 from xreview_tui.reviewers.json_values import Record, decoded, table, tables
@@ -82,6 +84,7 @@ def from_record(lines: Iterable[bytes]) -> Iterator[Event]:
     has_script = any(call.get("name") == _SCRIPT_TOOL for call in turn.calls.values())
     if turn.is_complete and not has_script and turn.calls.keys() <= turn.outputs.keys():
         yield events.DenialsCounted()
+        yield events.Received(tuple(map(shown, turn.outputs.values())))
 
 
 def _call_events(call: str, made: Record, output: str) -> Iterator[Event]:
@@ -93,7 +96,7 @@ def _call_events(call: str, made: Record, output: str) -> Iterator[Event]:
         arguments = decoded(str(made.get("arguments")).encode(errors="replace"))
         command = str(table(arguments).get("cmd", ""))
         if exited:
-            yield events.ToolCall(call, "command_execution", command, *shell.examine(command))
+            yield events.command_call(call, "command_execution", command)
             yield from command_result(call, int(exited[1]), exited[2])
         elif "\nOutput:\n" not in output and _REJECTED.search(output):
             yield events.Denial(call, "command_execution", command)

@@ -4,10 +4,11 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
+from typing import Literal
 
 from xreview_tui.core.outcomes import Fault
 from xreview_tui.core.receipts import Usage
-from xreview_tui.reviewers import events, shell
+from xreview_tui.reviewers import events
 from xreview_tui.reviewers.base import JsonLinesParser
 from xreview_tui.reviewers.events import Event
 from xreview_tui.reviewers.failures import LOGIN_FAILURE, Signs, classified
@@ -92,7 +93,7 @@ class CodexParser(JsonLinesParser):
             self._started.add(call)
             self._message = ""  # What it said before it went on working was a draft.
             command = _unwrapped(str(item.get("command", "")))
-            yield events.ToolCall(call, str(kind), command, *shell.examine(command))
+            yield events.command_call(call, str(kind), command)
         if done:
             self._started.discard(call)
             yield from self._result(call, item)
@@ -141,19 +142,18 @@ def is_sandbox_error(code: int, output: str) -> bool:
 
 
 def command_result(call: str, code: int, output: str) -> Iterator[Event]:
+    """Yield a command's result, and a denial if the sandbox refused it something."""
+    status: Literal["ok", "failed", "nothing"] = "failed"
     if code == 0:
         if "Read-only file system" in output and _WRITE_REFUSED.search(output):
             yield events.Denial(call)
-        yield events.ToolResult(call, "ok" if output else "nothing", _shown(output))
-    elif is_sandbox_error(code, output):
-        yield events.ToolResult(call, "failed")
-    elif _REFUSED.search(output[-2000:]):
+        status = "ok" if output else "nothing"
+    elif _REFUSED.search(output[-2000:]) and not is_sandbox_error(code, output):
         yield events.Denial(call)
-        yield events.ToolResult(call, "nothing" if "Read-only" in output else "failed")
-    else:
-        # Of several commands, only the last gives the exit status.
-        is_miss = code == 1 and not output
-        yield events.ToolResult(call, "nothing" if is_miss else "failed", _shown(output))
+        status = "nothing" if "Read-only" in output else "failed"
+    elif code == 1 and not output:
+        status = "nothing"
+    yield events.ToolResult(call, status, shown(output), is_provisional=True)
 
 
 def rejected_patch(number: int) -> events.Denial:
@@ -161,8 +161,8 @@ def rejected_patch(number: int) -> events.Denial:
     return events.Denial(f"rejected-patch-{number}", "apply_patch")
 
 
-def _shown(output: str) -> str:
-    """Return the part of a command's output that the model is given."""
+def shown(output: str) -> str:
+    """Return the most that the model is given of a command's output."""
     data, half = output.encode(errors="replace"), _SHOWN_BYTES // 2
     if len(data) <= _SHOWN_BYTES:
         return output

@@ -64,8 +64,7 @@ class CopilotParser(JsonLinesParser):
                 self._answer = None if data.get("toolRequests") else text
             case "tool.execution_start":
                 name, target = str(data.get("toolName")), target_of(data.get("arguments"))
-                files = (target,) if name == "view" else ()
-                yield events.ToolCall(call, name, target, name in ("view", "grep"), files)
+                yield events.ToolCall(call, name, target, name in ("view", "grep"))
             case "tool.execution_complete":
                 yield from _result(call, data)
             case "assistant.turn_retry":

@@ -1,11 +1,16 @@
 """What any reviewer's output comes down to."""
 
+import re
 from typing import Literal
 
 from msgspec import Struct
 
 from xreview_tui.core.outcomes import Fault
 from xreview_tui.core.receipts import Usage
+
+_READING_PROGRAM = re.compile(
+    r"\b(cat|nl|sed|head|tail|awk|diff|show|grep|rg(?! --files)|python3?)\b"
+)
 
 
 class Session(Struct, frozen=True, gc=False):
@@ -22,7 +27,11 @@ class ToolCall(Struct, frozen=True, gc=False):
     name: str
     target: str = ""
     reads: bool = False  # it shows the content of files, not only their names
-    files: tuple[str, ...] = ()  # what it reads, as paths or patterns; a search reads none
+
+
+def command_call(call: str, name: str, command: str) -> ToolCall:
+    """Return the call of a shell command. Whether it reads is a guess, and no part of coverage."""
+    return ToolCall(call, name, command, _READING_PROGRAM.search(command) is not None)
 
 
 class Excerpt(Struct, frozen=True, gc=False):
@@ -37,6 +46,13 @@ class ToolResult(Struct, frozen=True, gc=False):
     status: Literal["ok", "failed", "nothing"]
     shown: str = ""  # what the model was given
     excerpt: Excerpt | None = None  # in its place, from a CLI that does not print that
+    is_provisional: bool = False  # The model may have got less, which only `Received` tells.
+
+
+class Received(Struct, frozen=True, gc=False):
+    """What the model was given by a run's tools, in place of all provisional results."""
+
+    outputs: tuple[str, ...]
 
 
 class Denial(Struct, frozen=True, gc=False):
@@ -92,6 +108,7 @@ Event = (
     | Model
     | ToolCall
     | ToolResult
+    | Received
     | Denial
     | Retry
     | Said

@@ -98,9 +98,7 @@ class GeminiParser(JsonLinesParser):
                 self._pieces.clear()
                 name, target = str(record.get("tool_name")), target_of(record.get("parameters"))
                 reads = name == "read_file"  # The stream does not say whether a search found any.
-                yield events.ToolCall(
-                    str(record.get("tool_id")), name, target, reads, (target,) * reads
-                )
+                yield events.ToolCall(str(record.get("tool_id")), name, target, reads)
             case {"type": "tool_result"}:
                 yield from _tool_result(record)
             case {"type": "error", "message": str(message)}:

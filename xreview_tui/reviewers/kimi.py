@@ -93,8 +93,7 @@ class KimiParser(JsonLinesParser):
             name = self._calls[str(call.get("id"))] = str(function.get("name"))
             arguments = decoded(str(function.get("arguments")).encode(errors="replace"))
             target = target_of(arguments)
-            files = (target,) if name == "Read" else ()
-            yield events.ToolCall(str(call.get("id")), name, target, name in _CONTENT, files)
+            yield events.ToolCall(str(call.get("id")), name, target, name in _CONTENT)
 
     def _result(self, call: str, output: str) -> Iterator[Event]:
         name, start = self._calls.pop(call, ""), output[:1000]

@@ -133,8 +133,7 @@ def _tool(part: Record) -> Iterator[Event]:
     call, name = str(part.get("id") or part.get("callID")), str(part.get("tool"))
     state = table(part, "state")
     target = target_of(state.get("input"))
-    files = (target,) if name == "read" else ()
-    yield events.ToolCall(call, name, target, name in ("read", "grep"), files)
+    yield events.ToolCall(call, name, target, name in ("read", "grep"))
     if state.get("status") == "completed":
         shown = table(state, "metadata")
         empty = shown.get("matches") == 0 or table(shown, "display").get("type") == "directory"

@@ -294,6 +294,7 @@ def _conclude(
 ) -> Ended:
     """Check a finished attempt, add its faults to the tally, and build its receipt."""
     live, answer, input_complete = tally.live, None, False
+    tally.settle_reads()
     if end.termination in ("deadline", "overflow"):  # To the CLI, our signal looks like a cancel.
         tally.faults[:] = [fault for fault in tally.faults if fault.outcome != "cancelled"]
     for fault in _exit_faults(end, tally):

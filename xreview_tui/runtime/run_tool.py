@@ -166,7 +166,7 @@ class RunServer:
             return f"Nothing ran: `command` must be a string of at most {_MAX_COMMAND:,} bytes."
         self._calls += 1
         call, began = f"{RUN_SERVER}-{self._calls}", time.monotonic()
-        self._news.append((events.ToolCall(call, RUN_TOOL, command), ""))
+        self._news.append((events.command_call(call, RUN_TOOL, command), ""))
         try:
             self._runner = self._runner or self._runner_for(self._stopping.is_set)
             run = self._runner(command)

@@ -9,23 +9,22 @@ from typing import Any
 
 from xreview_tui.core.activity import Activity
 from xreview_tui.core.outcomes import Fault
-from xreview_tui.core.reading import ReadTracker
+from xreview_tui.core.reading import ReadTracker, Window
 from xreview_tui.core.receipts import Usage
 from xreview_tui.core.redaction import redact
 from xreview_tui.core.text import decode, one_line
-from xreview_tui.prompts.compose import BASE_FOLDER
 from xreview_tui.reviewers import events
 from xreview_tui.reviewers.events import Event
 from xreview_tui.runtime.live import LiveState
 from xreview_tui.snapshot.policy import AS_TEXT
 
-_BASE = f"{BASE_FOLDER}/"
 _MAX_NAMES = 64
 _MAX_ANSWERS = 4
 _MAX_KEPT = 1000
 _MAX_TARGET = 200
 _MAX_NARRATION = 300
 _ANSWER = re.compile(r'(?:```\w*\s*)?\{\s*"')
+_WORD = re.compile(r"[^\s'\";|&<>()]+")
 _NAME = re.compile(r"[\w.:/-]{1,60}", re.ASCII)
 
 
@@ -62,12 +61,14 @@ class Tally:
         self._open: dict[str, tuple[int, events.ToolCall, str, str, float]] = {}
         self._recent: dict[str, None] = {}
         self._denied: set[str] = set()
+        self._provisional: set[Window] = set()
         self._line = b""
         self._handlers: dict[type, Callable[[Any], None]] = {
             events.Session: self._session,
             events.Model: self._model,
             events.ToolCall: self._record_call,
             events.ToolResult: self._record_result,
+            events.Received: self._record_received,
             events.Denial: self._record_denial,
             events.Retry: self._record_retry,
             events.Said: self._said,
@@ -154,27 +155,37 @@ class Tally:
         self.progress.tool_result_events += 1
         if call.reads and result.status == "ok":
             self.progress.reads_ok += 1
+            self._note_files(call.target)
         elif call.reads and result.status == "failed":
             self.progress.reads_failed += 1
-        if call.files:
-            self._note_read([name.removeprefix(self._prefix) for name in call.files], result)
+        if self._tracker:
+            shown = result.shown
+            if call.reads and result.excerpt:
+                shown = self._excerpt(call.target, result.excerpt)
+            seen = self._provisional if result.is_provisional else self._tracker.shown
+            seen.update(self._tracker.windows_in(shown))
         self.activity.append(
             Activity(now, "result", number, "", "", result.status, max(0, now - began))
         )
 
-    def _note_read(self, names: list[str], result: events.ToolResult) -> None:
-        paths = [name.removeprefix("./").replace(AS_TEXT, "") for name in names]
-        for path in paths if result.status == "ok" else ():
+    def _note_files(self, target: str) -> None:
+        """Note the changed files that a read names, for the live view."""
+        for name in (target, *_WORD.findall(target[:_MAX_KEPT])) if self._unread else ():
+            path = name.removeprefix(self._prefix).removeprefix("./").replace(AS_TEXT, "")
             if path in self._unread and len(self.live.files_read) < _MAX_KEPT:
                 self._unread.remove(path)
                 self.live.files_read.append(path)
-        if self._tracker and not self._tracker.is_complete:
-            shown = self._excerpt(names[0], result.excerpt) if result.excerpt else result.shown
-            # A diff may contain any file.
-            meant = ["*" if path.endswith(".diff") else path for path in paths]
-            old = [path.partition(_BASE)[2] for path in meant if _BASE in path]
-            self._tracker.read([path for path in meant if _BASE not in path], shown)
-            self._tracker.read(old, shown, at_base=True)
+
+    def _record_received(self, received: events.Received) -> None:
+        self._provisional.clear()
+        if self._tracker:
+            for output in received.outputs:
+                self._tracker.read(output)
+
+    def settle_reads(self) -> None:
+        """Count the provisional results that nothing has replaced. Call it once the run is over."""
+        if self._tracker:
+            self._tracker.shown |= self._provisional
 
     def _excerpt(self, name: str, part: events.Excerpt) -> str:
         try:

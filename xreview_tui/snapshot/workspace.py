@@ -16,7 +16,7 @@ from xreview_tui.snapshot.selection import Selection
 
 # A repository of its own stops both the parent's history and its ignore rules at the edge.
 # .rgignore then lets a search find tracked files that the project's own .gitignore names.
-_SEARCHABLE = {b".rgignore": b"!*\n/.git/\n"}
+_SEARCHABLE = {b".rgignore": b"!*\n/.git/\n/.xreview/\n"}
 _SCAFFOLD = _SEARCHABLE | {b".git/HEAD": b"ref: refs/heads/main\n"}
 # A reviewer's CLI would otherwise change the copy. `git status` renews the index unless that is
 # locked, and OpenCode writes an id to .git/opencode unless that is a folder.

@@ -223,11 +223,11 @@ def test_a_mutation(each, step, named):
 
 
 @with_tools
-def test_a_pass_although_every_read_failed(each):
-    each.ends(each.gate([["read_fails", "calc.py"], PASS]), "unread")
+def test_a_failed_read_costs_no_pass_of_what_was_in_the_prompt(each):
+    assert each.gate([["read_fails", "deleted.py"], PASS]).json["verdict"] == "PASS"
 
 
 def test_a_pass_without_a_read_of_what_was_not_in_the_prompt(each):
     each.configure("limits.inline_diff_chars = 10")
-    each.ends(each.gate([PASS]), "unread")
+    each.ends(each.gate([["read_fails", "calc.py"], PASS]), "unread")
     assert "len(values)" not in each.reviewer.prompt

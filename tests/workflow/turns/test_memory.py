@@ -7,7 +7,6 @@ from tests.rig.scripts import CALC, about, answer, finding
 from xreview_tui.core import marks
 from xreview_tui.core.coverage import Coverage
 from xreview_tui.core.proofs import Proof
-from xreview_tui.core.receipts import Progress
 
 REWORDED = finding(
     "Division by zero in mean", explanation="An empty list has a length of zero, and it divides."
@@ -124,12 +123,7 @@ def test_a_failing_test_outranks_a_refutation_and_its_copy(project, instant, set
     assert again(project, instant, name="third")["findings"][0]["stands"]
 
 
-@pytest.mark.parametrize(
-    "receipt",
-    [{"progress": Progress(reads_failed=2)}, {"coverage": Coverage(1, {"README.md": "docs"})}],
-    ids=["every read failed", "nothing was seen"],
-)
-def test_a_fail_becomes_no_pass_that_would_have_been_refused(project, instant, settle, receipt):
+def test_a_fail_becomes_no_pass_that_would_have_been_refused(project, instant, settle):
     settle("refuted")
-    instant.receipt = receipt
+    instant.receipt = {"coverage": Coverage(1, {"README.md": "docs"})}
     assert again(project, instant)["verdict"] == "FAIL"

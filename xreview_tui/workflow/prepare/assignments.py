@@ -46,6 +46,7 @@ class Prompt(Struct, frozen=True):
     text: str
     unshown: dict[str, FileKind]  # the files whose changes it lacks, and no earlier round saw
     builds_on: tuple[int, int] | None  # the review and turn since which it shows the changes
+    removals: str  # the hunks that it has of the unshown files
 
 
 class Conversation(Struct, frozen=True):
@@ -133,7 +134,8 @@ def _assignment(
         if resumed and baseline:
             full = replace(full, requests=_requests(ctx, turn, baseline.turn.started_at))
             told = baseline.turn.told.get(member.name, ())
-        return Prompt(compose(full, resumed, told), shown.unshown, shown.builds_on), lasting(full)
+        text = compose(full, resumed, told)
+        return Prompt(text, shown.unshown, shown.builds_on, shown.removals), lasting(full)
 
     opening, told = written(turn.last_pass, resumed=False)
     if (size := len(opening.text)) > limits.prompt_chars:

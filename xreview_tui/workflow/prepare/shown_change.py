@@ -27,11 +27,13 @@ class ShownChange(Struct, frozen=True, kw_only=True):
     diff: Document | None = None
     since_last_round: Document | None = None  # beside the whole diff
     changes: str = ""  # in its place
+    removals: str = ""  # of the unshown files, so that reading those is enough
     builds_on: tuple[int, int] | None = None
 
     def added_to(self, packet: PromptInput, resumed: bool) -> PromptInput:
         """Return a prompt's input with this change in it."""
         packet = replace(packet, files=self.listing, diff=self.diff, changes=self.changes)
+        packet = replace(packet, removals=self.removals)
         if self.builds_on:
             spared = (*ABOUT_WHOLE_CHANGE, packet.plan_file)
             return replace(
@@ -75,32 +77,42 @@ def show_change(
         for path, kind in kinds.items()
         if path in share and path not in shown and (is_plan or filling.needs_reading(share[path]))
     }
-    listing = () if is_plan else _listing(turn, kinds, shown)
     paths = [path for path in sections if path in shown]
+    removed = {path: filling.removals(path, share[path]) for path in unshown if not is_plan}
+    given = filling.fitting(removed, kinds, budget - sum(len(sections[path]) for path in paths))
+    removals = "".join(text for path, text in removed.items() if path in given)
+    listing = () if is_plan else _listing(turn, kinds, shown, removed.keys() - given)
     if baseline:
         return ShownChange(
             listing=listing,
             unshown=unshown,
+            removals=removals,
             changes="".join(sections[p] for p in paths) if sections else "Nothing has changed.",
             builds_on=(baseline.review_uid, baseline.turn.number),
         )
     if since := turn.since_last_round:  # Much of it would only repeat the diff.
         since = replace(since, inline=len(since.text) <= min(budget, _SMALL + _size(share) // 2))
     diff = diff_document(turn, member, paths) if paths and not is_plan else None
-    return ShownChange(listing=listing, unshown=unshown, diff=diff, since_last_round=since)
+    return ShownChange(
+        listing=listing, unshown=unshown, removals=removals, diff=diff, since_last_round=since
+    )
 
 
 def _size(sections: Mapping[str, str]) -> int:
     return sum(map(len, sections.values()))
 
 
-def _listing(turn: TurnInput, kinds: Mapping[str, FileKind], shown: set[str]) -> tuple[str, ...]:
+def _listing(
+    turn: TurnInput, kinds: Mapping[str, FileKind], shown: set[str], only_in_diff: set[str]
+) -> tuple[str, ...]:
     """Return a line for each file, first for those that are left to read."""
     summaries = filling.summaries(turn.diff, turn.kinds)
 
     def line(path: str) -> str:
         if path not in summaries:
             return f"{quoted(path)}: no longer in the diff"
+        if path in only_in_diff:
+            return f"{summaries[path]}, NOT SHOWN, read it in the diff"
         return summaries[path] + ("" if path in shown else ", NOT SHOWN")
 
     return tuple(map(line, sorted(kinds, key=lambda p: (p in shown, kinds[p] in SUMMARISED))))

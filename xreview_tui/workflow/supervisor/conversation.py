@@ -57,7 +57,9 @@ class Dialogue:
         return ended
 
     def _new_tracker(self, prompt: Prompt) -> ReadTracker:
-        return ReadTracker(self._assignment.files, prompt.unshown, partial(_diff, self._spec))
+        tracker = ReadTracker(self._assignment.files, prompt.unshown, partial(_diff, self._spec))
+        tracker.read(prompt.removals)
+        return tracker
 
     def _begin(self, prompt: Prompt, **more: object) -> Ended:
         """Send a turn's first prompt. Nothing that was seen before it counts, unless it says so."""

@@ -5,7 +5,7 @@ from typing import Any
 
 from xreview_tui.core.answer_parsing import parse_answer
 from xreview_tui.core.answers import Answer
-from xreview_tui.core.outcomes import Fault, unread_fault
+from xreview_tui.core.outcomes import Fault
 from xreview_tui.core.quotations import without_quotes
 from xreview_tui.core.reading import ReadTracker
 from xreview_tui.core.receipts import Ended, Progress
@@ -26,7 +26,6 @@ class ReviewAnswerReader:
     private: tuple[str, ...] = ()  # the user's requests
     has_objected: bool = False
     reads_ok: int = 0
-    reads_failed: int = 0
 
     def schema(self, strict: bool) -> dict[str, Any]:
         return answer_schema(strict)
@@ -38,7 +37,6 @@ class ReviewAnswerReader:
         """Note the objections and reads of an attempt that the next one continues."""
         self.has_objected = self.has_objected or ended.delivered.objects
         self.reads_ok += ended.progress.reads_ok
-        self.reads_failed += ended.progress.reads_failed
 
     def owed(self) -> list[str]:
         """Return the files that the reviewer must still read before it may pass the work."""
@@ -54,5 +52,6 @@ class ReviewAnswerReader:
             return None
         if owed := self.owed():
             return Fault("unread", f"it passed the work without seeing {short_list(owed)}")
-        ok, failed = self.reads_ok + progress.reads_ok, self.reads_failed + progress.reads_failed
-        return unread_fault(ok, failed, self.is_all_in_diff)
+        if not (self.is_all_in_diff or self.reads_ok or progress.reads_ok):
+            return Fault("unread", "it passed the work without reading it")
+        return None

@@ -196,8 +196,6 @@ def _counted_as_pass(
         ended = finals[member].ended
         if not (blocks and ended) or (ended.coverage and ended.coverage.owed(all_source=True)):
             return False
-        if ended.progress.reads_failed and not ended.progress.reads_ok:
-            return False
         return all(report.repeat and report.repeat.inherits for report in blocks)
 
     return tuple(
