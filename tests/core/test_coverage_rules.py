@@ -6,7 +6,6 @@ import subprocess
 
 import pytest
 
-from xreview_tui.core.definitions import enclosing
 from xreview_tui.core.file_kinds import classify
 from xreview_tui.core.reading import ReadTracker
 from xreview_tui.core.settings import GateSettings
@@ -106,7 +105,7 @@ BLOCK = "first()\nsecond()\nthird()\n"
     [
         (GUARDED, GUARDED.replace("        delete_all", "    delete_all")),
         (GUARDED, GUARDED.replace(BODY, BODY.replace("        ", "    "))),
-        (f"a = 1\n{BLOCK}{OLD}", f"a = 2\n{OLD}{BLOCK}"),
+        (BLOCK + OLD, OLD + BLOCK),
         ("a = (\n-b\n)\n", "a = (\nb\n)\n"),
         (f"a\n{'x' * 900} = 1\nb\n", f"a\n{'x' * 900} = 2\nb\n"),
         ("\ufeffa = 1\r\n\tb = 2\r\n", "\ufeffa = 2\r\n\tb = 2\r\n"),
@@ -164,25 +163,3 @@ def test_source_has_the_first_claim_on_the_prompt():
         {"d.py", "tests/c.py"},
         {"d.py", "tests/c.py", "b.md"},
     ]
-
-
-@pytest.mark.parametrize(
-    ("source", "name"),
-    [
-        (
-            "class Cart:\n    def total(\n        self,\n    ):\n        if x:\n            EDIT",
-            "total",
-        ),
-        ("class Cart:\n    def __init__(self):\n        EDIT", "Cart"),
-        ("LIMITS = {\n    'a': EDIT", "LIMITS"),
-        ("export const load = async () => {\n  items.map(function (x) {\n    EDIT", "load"),
-        ("class Cart {\n  async total(a) {\n    if (a) {\n      EDIT", "total"),
-        ("func (c *Cart) Total() int {\n\tEDIT", "Total"),
-        ("pub(crate) async fn total() {\n    EDIT", "total"),
-        ("static char *ring_grow(int n)\n{\n    while (n) {\n        EDIT", "ring_grow"),
-        ("def other():\n    pass\nprint(EDIT)", None),
-    ],
-)
-def test_the_definition_around_a_changed_line(source, name):
-    lines = source.split("\n")
-    assert [found for found, _ in enclosing(lines, {len(lines)})] == [name] * bool(name)

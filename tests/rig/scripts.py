@@ -25,7 +25,7 @@ def about(finding_id, status, **fields):
 
 def answer(verdict, *findings, message="I read the change.", **fields):
     base = {"message": message, "verdict": verdict, "findings": list(findings)}
-    return base | {"dispute_summary": None} | fields
+    return base | {"dispute_summary": None, "requirements": []} | fields
 
 
 def says(verdict, *findings, **fields):

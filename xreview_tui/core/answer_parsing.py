@@ -7,9 +7,17 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any, get_args
 
-from xreview_tui.core.answers import Answer, Edit, GivenLabel, Proposal, ReportedFinding, Verdict
+from xreview_tui.core.answers import (
+    Answer,
+    Edit,
+    GivenLabel,
+    Proposal,
+    ReportedFinding,
+    Requirement,
+    Verdict,
+)
 from xreview_tui.core.findings import Confidence, Status, severity_of
-from xreview_tui.core.text import clip, well_formed
+from xreview_tui.core.text import clip, one_line, well_formed
 
 _VERDICTS: dict[str, Verdict] = {"pass": "PASS", "fail": "FAIL"}
 _STATUSES: dict[str, Status] = {
@@ -20,6 +28,7 @@ _STATUSES: dict[str, Status] = {
 }
 _MAX_EDITS = 200
 _MAX_RELATED = 20
+_MAX_REQUIREMENTS = 200
 _ANSWER_FIELDS = {"verdict", "message", "findings", "dispute_summary", "not_assessed"}
 _DETAILS = {"related", "confidence", "preexisting", "proof"}
 _MAX_FALSE_STARTS = 1000  # Each costs a scan, so a flood of braces must not be quadratic.
@@ -34,6 +43,16 @@ def parse_answer(text: str, max_findings: int = 1000) -> Answer:
     if not text.strip():
         raise InvalidAnswer("the answer is empty")
     return _sole_answer(text, "verdict", lambda fields: _answer(fields, max_findings))
+
+
+def parse_opinions(text: str, max_findings: int = 1000) -> Answer:
+    """Read the answer in a debate or a challenge, which needs no verdict and no titles."""
+    return _sole_answer(
+        text,
+        "findings",
+        lambda fields: _answer(fields, max_findings, is_review=False),
+        called="list of findings",
+    )
 
 
 def parse_proposal(text: str, with_test: bool) -> Answer:
@@ -135,9 +154,9 @@ def _text(fields: dict[str, Any], key: str) -> str | None:
     return well_formed(value) if value and value.strip() else None
 
 
-def _answer(fields: dict[str, Any], max_findings: int) -> Answer:
+def _answer(fields: dict[str, Any], max_findings: int, is_review: bool = True) -> Answer:
     verdict = _VERDICTS.get((_text(fields, "verdict") or "").strip().lower())
-    if verdict is None:
+    if verdict is None and is_review:
         raise InvalidAnswer("the verdict is neither PASS nor FAIL")
     findings = fields.get("findings")
     if not isinstance(findings, list):
@@ -146,14 +165,47 @@ def _answer(fields: dict[str, Any], max_findings: int) -> Answer:
         raise InvalidAnswer(
             f"{len(findings):,} findings are over limits.findings ({max_findings:,})"
         )
+    if not is_review:
+        findings = [*map(_with_title, findings)]
     gaps = fields.get("not_assessed") or []
+    requirements = _requirements(fields.get("requirements"))
+    taken = _ANSWER_FIELDS if requirements is None else {*_ANSWER_FIELDS, "requirements"}
     return Answer(
         verdict,
-        _with_rest(_text(fields, "message"), fields, _ANSWER_FIELDS),
+        _with_rest(_text(fields, "message"), fields, taken),
         tuple(_finding(finding, number) for number, finding in enumerate(findings, 1)),
         _text(fields, "dispute_summary"),
         tuple(well_formed(str(gap)) for gap in (gaps if isinstance(gaps, list) else [gaps])),
+        requirements=requirements,
     )
+
+
+def _with_title(fields: object) -> object:
+    """Give an opinion the title that it needs if its id turns out to be no finding's."""
+    if isinstance(fields, dict) and not fields.get("title"):
+        words = _text(fields, "explanation") or _text(fields, "id") or ""
+        return fields | {"title": one_line(words, 120)}
+    return fields
+
+
+def _requirements(given: object) -> tuple[Requirement, ...] | None:
+    """Read a gate's trace. One in another form costs no verdict, and counts as missing."""
+    if not isinstance(given, list) or len(given) > _MAX_REQUIREMENTS:
+        return None
+    trace = []
+    for row in given:
+        if not isinstance(row, dict):
+            return None
+        try:
+            words, file, quote, test = (
+                _text(row, key) for key in ("requirement", "file", "quote", "test")
+            )
+        except InvalidAnswer:
+            return None
+        if words is None:
+            return None
+        trace.append(Requirement(words, file, _lines(row.get("line"))[0], quote, test))
+    return tuple(trace)
 
 
 def _with_rest(text: str | None, fields: dict[str, Any], taken: Collection[str]) -> str:

@@ -54,6 +54,16 @@ class GivenLabel(Struct, frozen=True):
     reason: str
 
 
+class Requirement(Struct, frozen=True):
+    """One requirement of a task, and the evidence that a gate's reviewer found for it."""
+
+    requirement: str
+    file: str | None = None
+    line: int | None = None
+    quote: str | None = None  # the line that meets it
+    test: str | None = None  # the test or check that shows it
+
+
 class Answer(Struct, frozen=True):
     verdict: Verdict | None  # None where none was asked for
     message: str = ""
@@ -62,6 +72,7 @@ class Answer(Struct, frozen=True):
     not_assessed: tuple[str, ...] = ()
     proposal: Proposal | None = None
     labels: tuple[GivenLabel, ...] = ()
+    requirements: tuple[Requirement, ...] | None = None  # None if it gave no trace
 
     @property
     def objects(self) -> bool:

@@ -15,28 +15,68 @@ from xreview_tui.core.text import clip
 CONTEXT_LINES = 5
 _MAX_EXCERPT_LINE = 400
 _MIN_READING = 12
+_MAX_LEFT_OUT = 3000  # characters, for one "..."
+_MAX_LOOSE, _MAX_STARTS = 2000, 200
+_ELLIPSIS = re.compile(r"\.\.\.|…")
+# What a call loses when it is put on one line.
+_LINE_END = re.compile(r"(?<=[,(\[{])\s+(?:#|//).*|\\\s*$")
 
 
 def _squeezed(text: str) -> str:
     return "".join(text.split())
 
 
-def locate(quote: str, lines: list[str], near: int | None) -> int | None:
-    """Return the line on which the quote starts, spacing aside.
+def _joined(lines: list[str]) -> tuple[str, list[int]]:
+    """Return the lines as one text without spacing, and where each of them ends in it."""
+    squeezed = [*map(_squeezed, lines)]
+    return "".join(squeezed), [*accumulate(map(len, squeezed))]
 
-    Of several, the nearest to `near`.
-    """
-    wanted = _squeezed(quote)
-    squeezed = [_squeezed(line) for line in lines]
-    ends = list(accumulate(map(len, squeezed)))
-    whole = "".join(squeezed)
-    found: list[int] = []
+
+def _exact_spans(quote: str, lines: list[str]) -> Iterator[tuple[int, int]]:
+    wanted, (whole, ends) = _squeezed(quote), _joined(lines)
     position = whole.find(wanted) if wanted else -1
     while position >= 0:
         index = bisect_right(ends, position)
-        found.append(index + 1)
+        yield index + 1, bisect_right(ends, position + len(wanted) - 1) + 1
         position = whole.find(wanted, ends[index])
-    return min(found, key=lambda line: abs(line - (near or 1)), default=None)
+
+
+def _loose_spans(quote: str, lines: list[str], near: int | None) -> Iterator[tuple[int, int]]:
+    """Yield the places of a quote that joins a call's lines, or leaves parts out with "..."."""
+    parts = _ELLIPSIS.split(_squeezed(quote))
+    if len(quote) > _MAX_LOOSE or not re.search(r"\w", "".join(parts)):
+        return
+    first, *others = (
+        re.compile("".join(",?" * (char in ")]}") + re.escape(char) for char in part))
+        for part in filter(None, parts)
+    )
+    whole, ends = _joined(lines)
+    starts = [(bisect_right(ends, found.start()) + 1, found) for found in first.finditer(whole)]
+    starts = sorted(starts, key=lambda start: abs(start[0] - (near or 1)))[:_MAX_STARTS]
+    by_end: dict[int, int] = {}
+    for line, start in sorted(starts, key=lambda start: (start[0] == near, start[0])):
+        found: re.Match[str] | None = start
+        for part in others:
+            found = found and part.search(whole, found.end(), found.end() + _MAX_LEFT_OUT)
+        if found:  # Of the starts that lead to one end, the cited one wins, or else the last.
+            by_end[bisect_right(ends, found.end() - 1) + 1] = line
+    for last, line in by_end.items():
+        begins_earlier = not parts[0] and near and 0 < line - near <= CONTEXT_LINES
+        yield near if near and begins_earlier else line, last
+
+
+def _span(quote: str, lines: list[str], near: int | None) -> tuple[int, int] | None:
+    """Return the quote's first and last line, spacing aside. Of several, the nearest to `near`."""
+    spans = [*_exact_spans(quote, lines)] or [*_loose_spans(quote, lines, near)]
+    spans = spans or [*_loose_spans(quote, [_LINE_END.sub("", line) for line in lines], near)]
+    at = near or 1
+    return min(spans, key=lambda s: (not s[0] <= at <= s[1], abs(s[0] - at)), default=None)
+
+
+def locate(quote: str, lines: list[str], near: int | None) -> int | None:
+    """Return the line on which the quote starts."""
+    span = _span(quote, lines, near)
+    return span[0] if span else None
 
 
 def locate_removed(lines: Sequence[DiffLine], quote: str, near: int | None) -> int | None:
@@ -86,7 +126,6 @@ def _readings(quote: str, file: str) -> Iterator[str]:
     from html import unescape  # Its table is large, and `status` never needs it.
 
     yield unescape(quote)
-    yield max(re.split(r"\.\.\.|…", quote), key=len)
     # A notebook stores each line as a JSON string.
     longest = max(quote.split("\n"), key=len)
     if file.endswith(".ipynb"):
@@ -130,19 +169,19 @@ def cite(
     if file is None:
         return Citation(line=line, quote=quote, anchor="file_missing" if quote else "unquoted")
     lines = source.removesuffix("\n").split("\n") if source is not None else []
-    found = locate(quote, lines, line) if quote else None
-    if quote and not found:
+    span = _span(quote, lines, line) if quote else None
+    if quote and not span:
         quote = _as_written(quote, file, lines, diffs.parse(diff), line)
-        found = locate(quote, lines, line)
+        span = _span(quote, lines, line)
+    found, last = span or (None, 0)
     if quote and found and _means_a_deletion(found, diff, quote, line):
         found = None
     anchor: Anchor
     deleted = ""
     if quote and found:
-        more = quote.strip().count("\n")
-        spanned = line is not None and 0 <= line - found <= more
+        spanned = line is not None and found <= line <= last
         if end_line is None:
-            end_line = min(found + more, len(lines))
+            end_line = last
         elif line and not spanned:
             end_line += found - line
         anchor, found = ("exact", line) if spanned else ("moved", found)

@@ -57,8 +57,13 @@ def without_quotes(answer: Answer, requests: Collection[str]) -> Answer:
         )
         for one in answer.findings
     ]
+    trace = answer.requirements and tuple(
+        replace(one, requirement=cleaned(one.requirement), test=one.test and cleaned(one.test))
+        for one in answer.requirements
+    )
     return replace(
         answer,
+        requirements=trace,
         message=cleaned(answer.message),
         findings=tuple(findings),
         dispute_summary=answer.dispute_summary and cleaned(answer.dispute_summary),

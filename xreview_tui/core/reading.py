@@ -107,7 +107,7 @@ class _Hunk:
 
 
 class ReadTracker:
-    """Tracks which changed files a conversation has yet to see. `diff` is called only if any are."""
+    """Tracks which changed files a conversation has yet to see. `diff` is called if needed."""
 
     def __init__(
         self, files: int, unseen: Mapping[str, FileKind], diff: Callable[[], Mapping[str, str]]
@@ -140,7 +140,7 @@ class ReadTracker:
             found.update(_found(in_last_piece, lines))
         # A diff without context has only its heading to say where its lines belong.
         for heading, body in re.findall(r"(?ms)^\+\+\+ ([^\t\n]+)(.*?)(?=^\+\+\+ |\Z)", printed):
-            hunks = self._hunks.get(heading) or self._hunks.get(heading.partition("/")[2], ())
+            hunks = self._hunks.get(heading) or self._hunks.get(heading.partition("/")[2], [])
             bare = _index(window for hunk in hunks for window in hunk.without_context)
             changed = map(_split, re.findall(r"(?m)^[+-].*", body))
             found.update(_found(bare, [line for line in changed if line[1]]))

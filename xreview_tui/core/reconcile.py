@@ -192,7 +192,8 @@ def _reworded(
 ) -> Finding:
     """Give the finding the report's words, and keep the earlier ones as a round.
 
-    A suggestion lasts as long as the code that it is for.
+    A suggestion lasts as long as the code that it is for. Words that are far shorter than the
+    explanation, such as "Unchanged.", are a remark on it and do not take its place.
     """
     reported, cited, earlier = report.reported, place or finding.citation, finding.statements
     # The reply in a debate is kept with the debate.
@@ -200,6 +201,9 @@ def _reworded(
     is_joint = bool(finding.rounds) and earlier[0].at == turn.at  # another member has answered
     is_same_code = cited.excerpt == finding.citation.excerpt or is_joint
     suggestion = reported.suggestion or (finding.suggestion if is_same_code else None)
+    if said and 2 * len(said) < len(finding.explanation):
+        is_news = not is_same_code and not finding.explanation.endswith(said)
+        said = f"{finding.explanation}\n\nAfter an edit: {said}" if is_news else ""
     has_new_words = said not in ("", finding.explanation) and (
         finding.rounds or all(said != source.explanation for source in finding.sources)
     )

@@ -17,7 +17,7 @@ Answerer = Literal[
     "nobody",
     "reviewers",  # each reviewer of a panel, for each part of a split
     "last members",  # those of the last round; in a debate, those that raised the finding
-    "another family",  # one new conversation, which has not heard the case for the findings
+    "another family",  # one new conversation, which has had no part in the findings
     "raiser",  # for each finding, the reviewer that raised it
     "author",  # for each finding, the author's CLI
 ]
@@ -32,7 +32,8 @@ class Kind(Struct, frozen=True, kw_only=True):
     prompt: str = ""  # its own section of the templates
     # For its receipts, where the first word tells them from a review's. None is a review's.
     prompt_version: str | None = None
-    answer: Literal["review", "proof", "fix"] = "review"  # chooses the schema and the reader
+    # It chooses the schema and the reader.
+    answer: Literal["review", "opinions", "proof", "fix"] = "review"
     gives_verdict: bool = False
     # New and restated findings; or the field that it fills on each finding that it was given.
     recorded_as: Literal["findings", "opinions", "proof", "fix"] = "findings"
@@ -58,7 +59,7 @@ class Kind(Struct, frozen=True, kw_only=True):
     @property
     def gives_edits(self) -> bool:
         """Whether each member is a finding, for which a model writes edits that are then run."""
-        return self.answer != "review"
+        return self.answer in ("proof", "fix")
 
 
 KINDS: dict[TurnKind, Kind] = {
@@ -87,12 +88,14 @@ KINDS: dict[TurnKind, Kind] = {
     "debate": Kind(
         answered_by="last members",
         prompt="debate",
+        answer="opinions",
         again="debate",
     ),
     "challenge": Kind(
         answered_by="another family",
         prompt="challenge",
-        prompt_version="challenge-1",
+        prompt_version="challenge-2",
+        answer="opinions",
         recorded_as="opinions",
         again="challenge",
     ),

@@ -63,6 +63,7 @@ def _answer(message: str, claims: list[Json]) -> Json:
         "findings": claims,
         "dispute_summary": f"The code still shows this: {titles}." if blocking else None,
         "not_assessed": [],
+        "requirements": [],
     }
 
 

@@ -76,8 +76,9 @@ def templates(file: Path) -> dict[str, str]:
 
 
 def _say(name: str, **values: object) -> str:
-    """Fill in the template of this name."""
-    return Template(templates(Path(__file__).with_name("templates.md"))[name]).substitute(values)
+    """Fill in the template of this name, from the values and the other templates."""
+    sections = templates(Path(__file__).with_name("templates.md"))
+    return Template(sections[name]).substitute(sections, **values)
 
 
 def fingerprint(text: str) -> str:
@@ -123,6 +124,14 @@ def _claim(finding: Finding) -> str:
     return one_line(finding.title, 500) + (place if finding.place else "")
 
 
+def _challenged(finding: Finding) -> str:
+    """Return a claim with what is said to trigger it, and without its author, rank or marks."""
+    lines = [f"id {finding.id} {_claim(finding)}"]
+    for words in dict.fromkeys((finding.statements[-1].explanation, finding.explanation)):
+        lines.append(f"  {one_line(words, 1500)}")
+    return "\n".join(lines)
+
+
 def _settlement(finding: Finding) -> str:
     """Return a settled finding with the mark that settled it."""
     entry = finding.marks[-1]
@@ -163,6 +172,8 @@ def _running(packet: PromptInput) -> Iterator[str]:
     """Yield the paragraphs on the `run` tool and the project's tests."""
     if packet.tests is not None:
         yield _say("run")
+        if kind_of(packet.kind).answer == "review":
+            yield _say("try")
     if packet.tests:
         yield fenced("how the project's tests and checks run", "\n".join(packet.tests))
 
@@ -254,7 +265,13 @@ def compose(packet: PromptInput, resumed: bool, told: Collection[str] = ()) -> s
     """
     judging = kind_of(packet.kind).gives_verdict
     is_short = resumed and (bool(told) or not judging)
-    sections = [OPENING] if is_short else [OPENING, _say("role")]
+    form = kind_of(packet.kind).answer
+    sections = [OPENING]
+    if form == "opinions":  # Also in a conversation that began with an attack.
+        sections.append(_say("neutral"))
+    elif not is_short:
+        sections.append(_say("role"))
+    sections.append(_say("again" if is_short else "copy"))
     if judging:
         sections += [*_instructions(packet), *_this_round(packet)]
     if judging or not resumed:
@@ -274,7 +291,7 @@ def compose(packet: PromptInput, resumed: bool, told: Collection[str] = ()) -> s
         debated = packet.debated.id if packet.debated else ""
         sections.append(_say(kind_of(packet.kind).prompt, finding=debated))
     if packet.challenged:
-        claims = "\n".join(f"id {finding.id} {_claim(finding)}" for finding in packet.challenged)
+        claims = "\n".join(map(_challenged, packet.challenged))
         sections.append(fenced("the claims", claims))
     if packet.debated:
         sections.append(fenced("the finding", describe(packet.debated, packet.review_id)))
@@ -283,12 +300,14 @@ def compose(packet: PromptInput, resumed: bool, told: Collection[str] = ()) -> s
     if packet.question:
         sections.append(fenced("question", packet.question))
     sections = [section for section in sections if fingerprint(section) not in told]
-    return "\n\n".join([*sections, _say("again" if is_short else "answer")]) + "\n"
+    sections.append(_say("same_form" if is_short and form == "review" else f"form {form}"))
+    return "\n\n".join(sections) + "\n"
 
 
-def repair(problem: str) -> str:
+def repair(problem: str, kind: TurnKind) -> str:
     """Return the prompt that asks for an unreadable answer again."""
-    sections = [OPENING, _say("repair", problem=one_line(problem, 1000)), _say("answer")]
+    form = _say(f"form {kind_of(kind).answer}")
+    sections = [OPENING, _say("repair", problem=one_line(problem, 1000)), form]
     return "\n\n".join(sections) + "\n"
 
 

@@ -3,10 +3,12 @@
 from typing import Any
 
 # Raise it with any change to the templates or the schema: statistics are never pooled across it.
-PROMPT_VERSION = "3"
+PROMPT_VERSION = "4"
 
 TEXT = {"type": "string"}
 TEXT_OR_NULL = {"type": ["string", "null"]}
+_STATUS = {"type": "string", "enum": ["new", "stands", "fixed", "withdrawn"]}
+_SEVERITY = {"type": "string", "enum": ["BLOCK", "WARN", "INFO"]}
 
 
 def closed_object(properties: dict[str, Any], optional: tuple[str, ...] = ()) -> dict[str, Any]:
@@ -22,12 +24,27 @@ def closed_object(properties: dict[str, Any], optional: tuple[str, ...] = ()) ->
 EDITS = {"type": "array", "items": closed_object({"path": TEXT, "old": TEXT_OR_NULL, "new": TEXT})}
 
 
-def answer_schema(strict: bool) -> dict[str, Any]:
-    """Return the schema. `strict` makes every field required, as OpenAI's servers demand."""
+def opinions_schema(strict: bool) -> dict[str, Any]:
+    """Return the schema for a debate or a challenge. Unless `strict`, a review's answer fits it."""
+    opinion = closed_object(
+        {
+            "id": TEXT if strict else TEXT_OR_NULL,
+            "status": {"type": "string", "enum": ["stands", "withdrawn"]} if strict else _STATUS,
+            "severity": _SEVERITY,
+            "explanation": TEXT,
+        }
+    )
+    more = {"additionalProperties": not strict}
+    findings = {"type": "array", "items": opinion | more}
+    return closed_object({"message": TEXT, "findings": findings}) | more
+
+
+def answer_schema(strict: bool, with_trace: bool = False) -> dict[str, Any]:
+    """Return a review's schema. `strict` makes every field required, as OpenAI's servers demand."""
     finding = {
         "id": TEXT_OR_NULL,
-        "status": {"type": "string", "enum": ["new", "stands", "fixed", "withdrawn"]},
-        "severity": {"type": "string", "enum": ["BLOCK", "WARN", "INFO"]},
+        "status": _STATUS,
+        "severity": _SEVERITY,
         "title": TEXT,
         "file": TEXT_OR_NULL,
         "line": {"type": ["integer", "null"]},
@@ -57,4 +74,9 @@ def answer_schema(strict: bool) -> dict[str, Any]:
         "dispute_summary": TEXT_OR_NULL,
         "not_assessed": {"type": "array", "items": TEXT},
     }
-    return closed_object(answer, () if strict else ("not_assessed",))
+    if with_trace or not strict:
+        place = {name: finding[name] for name in ("file", "line", "quote")}
+        row = {"requirement": TEXT, **place, "test": TEXT_OR_NULL}
+        items = closed_object(row, () if strict else (*place, "test"))
+        answer["requirements"] = {"type": "array", "items": items}
+    return closed_object(answer, () if strict else ("not_assessed", "requirements"))

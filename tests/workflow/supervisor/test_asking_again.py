@@ -67,12 +67,11 @@ def test_a_pass_that_left_source_unseen_is_sent_back_once(large):
 def test_reading_a_file_is_enough_once_its_removed_lines_are_in_the_prompt(project, removed):
     kept, gone = "".join(f"kept_{n} = {n}\n" for n in range(9)), "check_access()\n" * removed
     project.write("big.py", gone + kept)
-    project.git("add", "big.py")
-    project.git("commit", "-m", "Add big.py")
+    project.commit()
     project.write("big.py", kept + "".join(f"new_{n} = {n}\n" for n in range(99)))
     project.configure("limits.inline_diff_chars = 600")
     project.codex.plays([["read", "big.py"], ["answer", answer("PASS")]])
-    view = project.run("start", "--mode", "gate", "--author", "claude", "--json").json
+    view = project.run("start", "--base", "HEAD", "--author", "claude", "--json").json
     first = project.codex.calls[0]["prompt"]
     assert (view["verdict"] == "PASS") == ("-check_access()" in first) == (removed == 1)
     assert ("read it in the diff" in first) == (removed > 1)

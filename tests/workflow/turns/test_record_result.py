@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.rig.scripts import CALC, about, finding, says
+from tests.rig.scripts import BUG, CALC, about, finding, says
 from xreview_tui.api import Project
 from xreview_tui.workflow.findings.fixes import fix_prompt
 
@@ -33,3 +33,36 @@ def test_a_recheck_that_stands_keeps_every_rounds_words_the_latest_first(project
     (found,) = project.json("recheck", "r")["findings"]
     assert (found["suggestion"], len(found["rounds"])) == (None, 3)  # It was for other code.
     assert "An empty list" in project.codex.prompt and "wrong name" in project.codex.prompt
+    kept = "The guard tests the wrong name.\n\nAfter an edit: Still wrong."
+    assert found["explanation"] == kept
+
+    project.codex.plays(says("FAIL", about("F-01", "stands", explanation="Unchanged.")))
+    assert project.json("recheck", "r")["findings"][0]["explanation"] == kept
+
+
+MET = {"requirement": "Return the mean", "file": "calc.py", "line": 3, "quote": BUG, "test": "t"}
+UNTRACED = "the requirements: the reviewer traced none to its evidence"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("trace", "gaps"),
+    [
+        ([MET], []),
+        (
+            [MET | {"quote": "invented(line)"}, {"requirement": "Be fast"}],
+            [
+                "the requirement “Return the mean”: its quote was not found in calc.py",
+                "the requirement “Be fast”: no line was cited for it",
+            ],
+        ),
+        (None, [UNTRACED]),
+        ([], [UNTRACED]),
+        (["all met"], [UNTRACED]),
+    ],
+)
+def test_a_gate_lists_what_its_trace_does_not_show_and_makes_no_finding(project, trace, gaps):
+    project.codex.plays(says("PASS", requirements=trace))
+    view = project.start("g", "--mode", "gate", "--task", "Add a mean")
+    assert (view["verdict"], view["findings"], view["not_assessed"]) == ("PASS", [], gaps)
+    assert gaps == [UNTRACED] or "- Return the mean: calc.py:3; t" in view["message"]

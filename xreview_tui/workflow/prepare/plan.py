@@ -88,7 +88,7 @@ def plan_turn(
     kinds = base_rules.file_kinds(ctx, scope, task, snapshot.selection.diff)
     turn = TurnInput(
         kinds=kinds,
-        background=background.gather(ctx, request, scope, task, snapshot, kinds),
+        background=background.gather(ctx, request, scope, task, snapshot),
         change_id=change_id,
         asked=asked,
         request=request,

@@ -179,12 +179,13 @@ def _ready_first(
         if reviewer.pool in spent and len(candidates) > 1:
             candidates.remove(reviewer)
             skipped.append(f"{reviewer.name} is {spent[reviewer.pool]}.")
-    while probe and len(candidates) > 1 and (problem := _login_problem(candidates[0])):
+    while probe and len(candidates) > 1 and (problem := login_problem(candidates[0])):
         skipped.append(f"{candidates.pop(0).name} {problem}")
     return candidates
 
 
-def _login_problem(reviewer: Reviewer) -> str | None:
+def login_problem(reviewer: Reviewer) -> str | None:
+    """Return why the reviewer is known to be unable to log in, as words after its name."""
     cli = cli_named(reviewer.cli)
     try:
         logged_out = cli.logged_in(reviewer, environment_for(reviewer)) is False

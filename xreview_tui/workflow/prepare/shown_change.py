@@ -13,7 +13,6 @@ from xreview_tui.prompts import filling
 from xreview_tui.prompts.compose import DIFF_FILE, Document, PromptInput
 from xreview_tui.snapshot.policy import MATERIAL
 from xreview_tui.workflow.prepare.attachments import PLAN_FILE
-from xreview_tui.workflow.prepare.background import ABOUT_WHOLE_CHANGE
 from xreview_tui.workflow.prepare.turn_input import Baseline, TurnInput
 
 _SMALL = 2000
@@ -35,12 +34,11 @@ class ShownChange(Struct, frozen=True, kw_only=True):
         packet = replace(packet, files=self.listing, diff=self.diff, changes=self.changes)
         packet = replace(packet, removals=self.removals)
         if self.builds_on:
-            spared = (*ABOUT_WHOLE_CHANGE, packet.plan_file)
             return replace(
                 packet,
                 since="round" if resumed else "pass",
-                documents=tuple(one for one in packet.documents if one.file not in spared),
-                named=tuple(one for one in packet.documents if one.file in spared),
+                documents=tuple(one for one in packet.documents if one.file != packet.plan_file),
+                named=tuple(one for one in packet.documents if one.file == packet.plan_file),
             )
         if not (since := self.since_last_round):
             return packet

@@ -7,6 +7,7 @@ from xreview_tui.core.answers import ReportedFinding, Verdict
 from xreview_tui.core.findings import Finding, finding_id
 from xreview_tui.core.gate import Task
 from xreview_tui.core.receipts import Attempt, is_eligible
+from xreview_tui.core.requirements import with_trace
 from xreview_tui.core.reviews import Archived, Review, SnapshotRecord, Turn
 from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.workflow.context import Context
@@ -113,7 +114,7 @@ def read_record(ctx: Context, uid: int) -> Record:
 def reply_text(finals: dict[str, Attempt]) -> str | None:
     """Join the replies that count, each under its member's name if there are several."""
     replies = {
-        member: attempt.ended.answer.message
+        member: with_trace(attempt.ended.answer)
         for member, attempt in finals.items()
         if attempt.ended and attempt.ended.answer and is_eligible(attempt)
     }

@@ -1,4 +1,4 @@
-"""A second opinion on findings, from a conversation that has not heard the case for them."""
+"""A second opinion on findings, from a conversation that has had no part in them."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ from xreview_tui.core.standing import missing_verdict
 from xreview_tui.core.views import ReviewView
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.observer import SILENT, Observer
-from xreview_tui.workflow.prepare.reviewer_choice import ReviewerChoice, choose
+from xreview_tui.workflow.prepare.reviewer_choice import ReviewerChoice, choose, login_problem
 from xreview_tui.workflow.prepare.turn_input import TurnRequest
 from xreview_tui.workflow.queries.lookup import chosen_findings
 from xreview_tui.workflow.queries.records import Record
@@ -63,8 +63,12 @@ def _challengers(
     families = {a.started.family for a in record.attempts if a.started.reviewer in raisers}
     rule = FamilyRule(tuple(sorted(filter(None, families))), gate=False, allow_same_family=True)
     choice = choose(ctx, Request(reviewers=(named,) if named else ()), rule)
+    problems = {one.name: login_problem(one) for one in choice.fallback_orders[0]}
+    if all(problems.values()):
+        cause = " ".join(f"{name} {problem}" for name, problem in problems.items())
+        raise XreviewError("not_logged_in", cause, "Log in, or name another with --reviewer.")
     order = sorted(
-        choice.fallback_orders[0],
+        (one for one in choice.fallback_orders[0] if not problems[one.name]),
         key=lambda one: (rule.is_same_family(one), one.family in record.review.authors),
     )
     return replace(choice, fallback_orders=[order])

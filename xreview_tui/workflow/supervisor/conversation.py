@@ -35,14 +35,17 @@ class Dialogue:
     def __init__(self, spec: TurnSpec, assignment: Assignment, reviewer: Reviewer) -> None:
         self._spec, self._assignment, self._reviewer = spec, assignment, reviewer
         self._cli = cli_named(reviewer.cli)
+        kind = kind_of(spec.turn.kind)
         self.reader = ReviewAnswerReader(
             spec.limits.findings,
-            kind_of(spec.turn.kind).gives_verdict,
+            kind.gives_verdict,
             assignment.is_all_in_diff,
             assignment.must_see_all,
             self._new_tracker(assignment.opening),
             assignment.prompt_version,
             assignment.private,
+            wants_opinions=kind.answer == "opinions",
+            wants_trace=kind.gives_verdict and spec.review.gives_rounds,
         )
         self._builds_on = assignment.opening.builds_on
 
@@ -111,7 +114,7 @@ class Dialogue:
         """Ask for the repair or the further reading, in the same conversation if possible."""
         name, assignment = self._reviewer.name, self._assignment
         if sequel == "repair":
-            prompt = compose.repair(ended.message or "")
+            prompt = compose.repair(ended.message or "", self._spec.turn.kind)
             self._spec.notices.append(f"{name} was asked to repair its answer: {ended.message}.")
         else:
             prompt = compose.follow_up([assignment.summaries[p] for p in self.reader.owed()])

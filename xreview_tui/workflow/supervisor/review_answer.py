@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
-from xreview_tui.core.answer_parsing import parse_answer
+from xreview_tui.core.answer_parsing import parse_answer, parse_opinions
 from xreview_tui.core.answers import Answer
 from xreview_tui.core.outcomes import Fault
 from xreview_tui.core.quotations import without_quotes
 from xreview_tui.core.reading import ReadTracker
 from xreview_tui.core.receipts import Ended, Progress
 from xreview_tui.core.wording import short_list
-from xreview_tui.prompts.schema import PROMPT_VERSION, answer_schema
+from xreview_tui.prompts.schema import PROMPT_VERSION, answer_schema, opinions_schema
 
 
 @dataclass
@@ -24,14 +24,19 @@ class ReviewAnswerReader:
     tracker: ReadTracker
     prompt_version: str = PROMPT_VERSION
     private: tuple[str, ...] = ()  # the user's requests
+    wants_opinions: bool = False
+    wants_trace: bool = False
     has_objected: bool = False
     reads_ok: int = 0
 
     def schema(self, strict: bool) -> dict[str, Any]:
-        return answer_schema(strict)
+        if self.wants_opinions:
+            return opinions_schema(strict)
+        return answer_schema(strict, self.wants_trace)
 
     def parse(self, text: str) -> Answer:
-        return without_quotes(parse_answer(text, self.max_findings), self.private)
+        parse = parse_opinions if self.wants_opinions else parse_answer
+        return without_quotes(parse(text, self.max_findings), self.private)
 
     def remember(self, ended: Ended) -> None:
         """Note the objections and reads of an attempt that the next one continues."""

@@ -13,6 +13,7 @@ from xreview_tui.core.coverage import Coverage
 from xreview_tui.core.findings import Exchange, Finding, Opinion, Status, finding_id
 from xreview_tui.core.receipts import Attempt, is_eligible
 from xreview_tui.core.reconcile import MemberReport, TurnContext, reconcile, referenced_key
+from xreview_tui.core.requirements import trace_gaps
 from xreview_tui.core.reviews import Review, Turn
 from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.workflow.context import Context
@@ -46,6 +47,7 @@ def record_result(ctx: Context, review: Review, notices: list[str], cancelled: b
         for member, (reviewer, answer) in answers.items()
         for reported in answer.findings
     ]
+    untraced = _untraced(record, [answer for _, answer in answers.values()], checker)
     context = TurnContext(
         review.review_id,
         review.mode == "gate",
@@ -91,7 +93,7 @@ def record_result(ctx: Context, review: Review, notices: list[str], cancelled: b
         if kind_of(turn.kind).gives_verdict:
             turn = _with_coverage(turn, finals)
             inherited = inherited_gaps(ctx, record, turn)
-            turn = replace(turn, not_assessed=(*turn.not_assessed, *inherited))
+            turn = replace(turn, not_assessed=(*turn.not_assessed, *inherited, *untraced))
             blocks = _blocks(review, before, changed, reports)
             notices = [*notices, *_outside_notices(ctx, record, known)]
             said = {member: answer for member, (_, answer) in answers.items()}
@@ -128,6 +130,17 @@ def _placed(
     citation = checker.cite(said.file, said.line, said.quote, said.end_line)
     related = tuple(map(checker.place, said.related))
     return MemberReport(member, reviewer, replace(said, related=related), citation)
+
+
+def _untraced(record: Record, answers: list[Answer], checker: CitationChecker) -> list[str]:
+    """Return what the last turn's trace of the requirements leaves open, if it is a gate's."""
+    turn, brief = record.turns[-1], record.review.request.brief
+    if not (answers and record.review.gives_rounds and kind_of(turn.kind).gives_verdict):
+        return []
+    # What is new since an earlier round may touch no requirement.
+    builds_on = any(a.started.builds_on for a in record.final_attempts(turn).values())
+    may_be_empty = builds_on or not (brief.task or brief.goal or brief.requirements)
+    return list(trace_gaps(answers, checker.cite, may_be_empty))
 
 
 def _with_coverage(turn: Turn, finals: dict[str, Attempt]) -> Turn:
