@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from xreview_tui.core.file_kinds import classify
-from xreview_tui.core.reading import ReadTracker
+from xreview_tui.core.reading import ReadTracker, removals
 from xreview_tui.core.settings import GateSettings
 from xreview_tui.prompts import filling
 from xreview_tui.reviewers.codex_stream import CodexParser
@@ -87,12 +87,13 @@ def test_pieces_add_up_and_a_line_elsewhere_does_not_stand_in():
     assert unseen(added, start) and not unseen(added, start, last)
 
 
-def test_a_bare_removal_shows_in_the_old_file_and_in_the_hunks_for_the_prompt():
-    diff = diff_of(OLD, new := NEW.replace("value_30 = 30\n", ""))
-    removals = filling.removals("a.py", diff["src/a b.py"])
-    assert "-value_30" in removals and "value_10" not in removals
-    assert unseen(diff, new) and unseen(diff, removals) and unseen(diff, OLD)
-    assert not unseen(diff, new, removals) and not unseen(diff, new, OLD)
+@pytest.mark.parametrize("line", ["value_30", "value_14"], ids=["alone", "near an added line"])
+def test_a_bare_removal_shows_in_the_old_file_and_in_the_lines_for_the_prompt(line):
+    diff = diff_of(OLD, new := NEW.replace(f"{line} = {line[-2:]}\n", ""))
+    given = removals("a.py", diff["src/a b.py"])
+    assert f"-{line}" in given and "-value_10" not in given
+    assert unseen(diff, new) and unseen(diff, given) and unseen(diff, OLD)
+    assert not unseen(diff, new, given) and not unseen(diff, new, OLD)
 
 
 BODY = "        log()\n        check()\n        delete_all()\n"
@@ -115,7 +116,7 @@ BLOCK = "first()\nsecond()\nthird()\n"
 def test_the_old_file_shows_no_new_line(old, new):
     diff = diff_of(old, new)
     assert unseen(diff, old)
-    assert not unseen(diff, new, filling.removals("a.py", diff["src/a b.py"]))
+    assert not unseen(diff, new, removals("a.py", diff["src/a b.py"]))
 
 
 def test_kinds_go_by_name_and_an_attribute_outranks_the_defaults():

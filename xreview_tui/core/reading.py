@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from xreview_tui.core.coverage import Coverage, FileKind
+from xreview_tui.core.text import quoted
 
 _WIDTH = 3
 _LAST_PIECE = 8  # lines: the end of a file that was read in pieces, with a tool's own remarks
@@ -57,18 +58,40 @@ def _found(index: Index, lines: Sequence[Line]) -> Iterator[Window]:
                     yield window
 
 
+def _bare_removals(signs: str) -> Iterator[range]:
+    """Yield each run of removed lines that no added line replaces, from the signs of a hunk."""
+    return (range(*run.span()) for run in re.finditer(r"(?<![+-])-++(?!\+)", signs))
+
+
+def _lines_of(hunk: str) -> list[str]:
+    """Return a hunk's lines, with their signs and without the blank ones."""
+    lines = hunk.split("\n")[1:]
+    return [line for line in lines if line.startswith(("+", "-", " ")) and _split(line[1:])[1]]
+
+
+def removals(path: str, section: str) -> str:
+    """Return the parts of a file's diff of which the new file shows no trace."""
+    parts = []
+    for hunk in section.split("\n@@")[1:]:
+        lines = _lines_of(hunk)
+        for run in _bare_removals("".join(line[0] for line in lines)):
+            parts.append("@@" + hunk.partition("\n")[0])
+            parts += lines[max(0, run.start - _WIDTH + 1) : run.stop + _WIDTH - 1]
+    return "\n".join([f"--- {quoted(path)}", *parts, ""]) if parts else ""
+
+
 class _Hunk:
     """One hunk, with the windows in which its changed lines can be seen."""
 
     def __init__(self, text: str) -> None:
-        rows = [(line[0], _split(line[1:])) for line in text.split("\n")[1:] if line]
-        self._rows = [(sign, line) for sign, line in rows if line[1] and sign in "+- "]
-        signs = {sign for sign, _ in self._rows}
+        self._rows = [(line[0], _split(line[1:])) for line in _lines_of(text)]
+        signs = "".join(sign for sign, _ in self._rows)
         # New lines stand for those that they replace. Nothing stands for a bare removal.
-        self._sign = next((sign for sign in "+-" if sign in signs), " ")
-        self._wanted = {at for at, (sign, _) in enumerate(self._rows) if sign == self._sign}
+        self._added = {at for at, sign in enumerate(signs) if sign == "+"}
+        self._wanted = self._added.union(*_bare_removals(signs)) or set(range(len(signs)))
         self._places: dict[Window, set[int]] = defaultdict(set)
-        self.in_file = self._windows(f" {self._sign}", signed=False)
+        self.in_new_file = self._windows(" +", signed=False)
+        self.in_file = self.in_new_file | self._windows(" -", signed=False)
         self.in_diff = self._windows(" +-", signed=True)
         self.without_context = self._windows("+-", signed=True)
         self.last_lines: set[Window] = set()
@@ -96,14 +119,12 @@ class _Hunk:
 
     def is_seen(self, shown: set[Window], also_old: set[Window]) -> bool:
         """Whether all its changed lines were shown, and not only as the old file has them."""
-        if not self._wanted:
-            return True
         own = shown.intersection(self._places)
         if not self._wanted <= {at for window in own for at in self._places[window]}:
             return False
         # Code that was moved or indented reads in the old file as in the new, but for its edges.
-        telling = (self.in_file - also_old) or self.in_file
-        return not own.isdisjoint(telling | self.in_diff | self.without_context)
+        telling = (self.in_new_file - also_old) or self.in_new_file
+        return not (self._added and own.isdisjoint(telling | self.in_diff | self.without_context))
 
 
 class ReadTracker:
@@ -155,6 +176,6 @@ class ReadTracker:
 
     def _is_seen(self, path: str) -> bool:
         hunks = self._hunks[path]
-        in_file = _index(self.shown.intersection(w for hunk in hunks for w in hunk.in_file))
+        in_file = _index(self.shown.intersection(w for hunk in hunks for w in hunk.in_new_file))
         also_old = set(_found(in_file, [line for hunk in hunks for line in hunk.old_lines]))
         return all(hunk.is_seen(self.shown, also_old) for hunk in hunks)

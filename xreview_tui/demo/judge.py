@@ -23,6 +23,12 @@ class Earlier:
     mark: str
 
 
+_REQUIREMENTS = (
+    ("No order pays out more than it took in", "shop/refund.py", "raise TooMuch(order.number)"),
+    ("A token lasts one hour", "shop/auth.py", "LIFETIME = 3600"),
+)
+
+
 def _fenced(prompt: str, title: str) -> str:
     found = re.search(rf"^BEGIN {title} (\w+)\n(.*?)\nEND \1$", prompt, re.MULTILINE | re.DOTALL)
     return found[2] if found else ""
@@ -63,7 +69,6 @@ def _answer(message: str, claims: list[Json]) -> Json:
         "findings": claims,
         "dispute_summary": f"The code still shows this: {titles}." if blocking else None,
         "not_assessed": [],
-        "requirements": [],
     }
 
 
@@ -100,7 +105,15 @@ def _review(prompt: str, root: Path) -> Json:
             claims.append(_claim(defect, root, "new", None, defect.explanation))
     tally = Counter(reported["status"] for reported in claims)
     summary = ", ".join(f"{count} {status}" for status, count in tally.items()) or "none"
-    return _answer(f"I read {', '.join(files) or 'the change'}. Findings: {summary}.", claims)
+    answer = _answer(f"I read {', '.join(files) or 'the change'}. Findings: {summary}.", claims)
+    if is_gate:
+        answer["requirements"] = [_traced(root, *row) for row in _REQUIREMENTS]
+    return answer
+
+
+def _traced(root: Path, requirement: str, file: str, quote: str) -> Json:
+    line = line_of(read(root, file) or "", quote)
+    return {"requirement": requirement, "file": file, "line": line, "quote": quote}
 
 
 def judge(prompt: str, root: Path) -> Json:

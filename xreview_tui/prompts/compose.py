@@ -217,7 +217,7 @@ def _change(packet: PromptInput) -> Iterator[str]:
         yield fenced("what is new", packet.changes)
     yield from map(_document, filter(None, (packet.diff, packet.since_last_round)))
     if packet.removals:
-        yield fenced("the hunks that only remove lines, of the files not shown", packet.removals)
+        yield fenced("lines that were only removed, from the files not shown", packet.removals)
 
 
 def _place(document: Document) -> str:

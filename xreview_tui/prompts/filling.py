@@ -23,13 +23,6 @@ def needs_reading(section: str) -> bool:
     return "\n@@" in section and not _is_deletion(section)
 
 
-def removals(path: str, section: str) -> str:
-    """Return a file's hunks that only remove lines, of which the new file shows no trace."""
-    hunks = [f"\n@@{hunk}" for hunk in section.removesuffix("\n").split("\n@@")[1:]]
-    bare = "".join(hunk for hunk in hunks if not re.search(r"\n\+.*[^\s+|-]", hunk))
-    return f"--- {quoted(path)}{bare}\n" if bare else ""
-
-
 def fitting(sections: Mapping[str, str], kinds: Mapping[str, FileKind], budget: int) -> set[str]:
     """Choose the files whose diffs fit the budget: source, tests, docs, deletions, then the rest.
 

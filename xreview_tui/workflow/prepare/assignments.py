@@ -46,7 +46,7 @@ class Prompt(Struct, frozen=True):
     text: str
     unshown: dict[str, FileKind]  # the files whose changes it lacks, and no earlier round saw
     builds_on: tuple[int, int] | None  # the review and turn since which it shows the changes
-    removals: str  # the hunks that it has of the unshown files
+    removals: str  # the removed lines that it has of the unshown files
 
 
 class Conversation(Struct, frozen=True):

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from xreview_tui.core import reading
 from xreview_tui.core.coverage import FileKind
 from xreview_tui.core.file_kinds import SUMMARISED
 from xreview_tui.core.reviews import Member
@@ -76,7 +77,7 @@ def show_change(
         if path in share and path not in shown and (is_plan or filling.needs_reading(share[path]))
     }
     paths = [path for path in sections if path in shown]
-    removed = {path: filling.removals(path, share[path]) for path in unshown if not is_plan}
+    removed = {path: reading.removals(path, share[path]) for path in unshown if not is_plan}
     given = filling.fitting(removed, kinds, budget - sum(len(sections[path]) for path in paths))
     removals = "".join(text for path, text in removed.items() if path in given)
     listing = () if is_plan else _listing(turn, kinds, shown, removed.keys() - given)
