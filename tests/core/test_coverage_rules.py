@@ -83,8 +83,11 @@ def test_pieces_add_up_and_a_line_elsewhere_does_not_stand_in():
     diff = diff_of(f"return\n{OLD}end\n", f"return\n{OLD}return\n")
     assert unseen(diff, "return\nvalue_1 = 1\nvalue_2 = 2", "1:return") == ["src/a b.py"]
     assert not unseen(diff, "60\tvalue_59 = 59\n61\tvalue_60 = 60\n62\treturn")
-    added, (start, _, last) = diff_of("", OLD), OLD.strip().rpartition("\n")
-    assert unseen(added, start) and not unseen(added, start, last)
+    added, lines = diff_of("", OLD), OLD.splitlines(keepends=True)
+    for cut in (1, 2, 30, 58, 59):
+        pieces = "less = 1\n" * 20 + "".join(lines[:cut]), "".join(lines[cut:]) + "more = 1\n" * 20
+        assert unseen(added, pieces[0]) and unseen(added, pieces[1])
+        assert not unseen(added, *pieces)
 
 
 @pytest.mark.parametrize("line", ["value_30", "value_14"], ids=["alone", "near an added line"])

@@ -14,7 +14,7 @@ from xreview_tui.core.coverage import Coverage, FileKind
 from xreview_tui.core.text import quoted
 
 _WIDTH = 3
-_LAST_PIECE = 8  # lines: the end of a file that was read in pieces, with a tool's own remarks
+_EDGE = 8  # lines at each end of an output, with room for a tool's own remarks
 _COMPARED = 1500  # characters of a line. Tools that read files cut one at 2,000.
 # Indentation, signs, and the numbers and paths that tools put before a line.
 _MARGIN = re.compile(r"(?:[\s+|-]|\d+[\t:→| -]|[^\s:]{1,300}?[:-]\d+[:-])*+")
@@ -94,12 +94,19 @@ class _Hunk:
         self.in_file = self.in_new_file | self._windows(" -", signed=False)
         self.in_diff = self._windows(" +-", signed=True)
         self.without_context = self._windows("+-", signed=True)
-        self.last_lines: set[Window] = set()
-        for at in self._wanted.intersection(range(len(self._rows))[1 - _WIDTH :]):
-            sign, (margin, words) = self._rows[at]
-            for window in (((margin, words),), ((sign + margin, words),)):
+        # Reading in pieces can part these from their neighbours.
+        self.first_lines = self._alone(range(len(signs))[: _WIDTH - 1])
+        self.last_lines = self._alone(range(len(signs))[1 - _WIDTH :])
+
+    def _alone(self, places: range) -> set[Window]:
+        """Note and return a window of one line for each changed line among these."""
+        windows: set[Window] = set()
+        for at in self._wanted.intersection(places):
+            sign, (margin, text) = self._rows[at]
+            for window in (((margin, text),), ((sign + margin, text),)):
                 self._places[window].add(at)
-                self.last_lines.add(window)
+                windows.add(window)
+        return windows
 
     def _windows(self, signs: str, signed: bool) -> set[Window]:
         """Note and return the windows with a changed line, among the lines with these signs."""
@@ -142,12 +149,13 @@ class ReadTracker:
         return {path: [*map(_Hunk, diff[path].split("\n@@")[1:])] for path in self._unseen}
 
     @cached_property
-    def _indexes(self) -> tuple[Index, Index]:
-        """The windows that count in any output, and those that count in a last piece."""
+    def _indexes(self) -> tuple[Index, Index, Index]:
+        """The windows that count anywhere in an output, at its start, and at its end."""
         hunks = [hunk for hunks in self._hunks.values() for hunk in hunks]
         return (
             _index(window for hunk in hunks for window in hunk.in_file | hunk.in_diff),
             _index(window for hunk in hunks for window in hunk.last_lines),
+            _index(window for hunk in hunks for window in hunk.first_lines),
         )
 
     def windows_in(self, printed: str) -> set[Window]:
@@ -155,10 +163,9 @@ class ReadTracker:
         if not (self._unseen and printed):
             return set()
         lines = [line for line in map(_split, printed.split("\n")) if line[1]]
-        anywhere, in_last_piece = self._indexes
+        anywhere, at_start, at_end = self._indexes
         found = set(_found(anywhere, lines))
-        if len(lines) <= _LAST_PIECE:
-            found.update(_found(in_last_piece, lines))
+        found.update(_found(at_start, lines[:_EDGE]), _found(at_end, lines[-_EDGE:]))
         # A diff without context has only its heading to say where its lines belong.
         for heading, body in re.findall(r"(?ms)^\+\+\+ ([^\t\n]+)(.*?)(?=^\+\+\+ |\Z)", printed):
             hunks = self._hunks.get(heading) or self._hunks.get(heading.partition("/")[2], [])
