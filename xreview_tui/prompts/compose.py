@@ -301,6 +301,8 @@ def compose(packet: PromptInput, resumed: bool, told: Collection[str] = ()) -> s
         sections.append(fenced("question", packet.question))
     sections = [section for section in sections if fingerprint(section) not in told]
     sections.append(_say("same_form" if is_short and form == "review" else f"form {form}"))
+    if form == "opinions" and not is_short:
+        sections.append(_say("severities"))
     return "\n\n".join(sections) + "\n"
 
 
