@@ -366,6 +366,7 @@ class Project:
         *,
         no_test: bool = ...,
         proof_fix: bool = ...,
+        force: bool = ...,
         undo: bool = ...,
     ) -> FindingView: ...
     @overload
@@ -377,6 +378,7 @@ class Project:
         *,
         no_test: bool = False,
         proof_fix: bool = False,
+        force: bool = False,
         undo: bool = False,
     ) -> FindingView | ReviewView:
         """Write a fix and its test into the working tree; without a finding, `refine`'s patch."""
@@ -386,7 +388,7 @@ class Project:
             return applying.apply_refinement(self._ctx, review_id, undo)
         if undo:
             return applying.undo_fix(self._ctx, review_id, finding)
-        return applying.apply_fix(self._ctx, review_id, finding, not no_test, proof_fix)
+        return applying.apply_fix(self._ctx, review_id, finding, not no_test, proof_fix, force)
 
     def preview_patch(
         self,
@@ -395,11 +397,12 @@ class Project:
         *,
         no_test: bool = False,
         proof_fix: bool = False,
+        force: bool = False,
     ) -> PatchPreview:
         """Return what `apply` would write, as `--dry-run` shows it."""
         from xreview_tui.workflow.proofs.applying import preview
 
-        return preview(self._ctx, review_id, finding, not no_test, proof_fix)
+        return preview(self._ctx, review_id, finding, not no_test, proof_fix, force)
 
     def refine(self, **options: Any) -> ReviewView:
         """Gate, prove, fix and recheck in a copy. The result's `refinement` has the patch."""

@@ -18,6 +18,15 @@ SHELL_CANNOT_RUN = (126, 127)
 _KILLED = (-9, 137)  # SIGKILL comes from outside, as when memory runs out.
 
 
+class Cases(Struct, frozen=True):
+    """What a run's JUnit report says of its test cases."""
+
+    passed: int
+    skipped: int
+    errors: int  # outside a test's body, as when it is loaded or set up
+    failed: tuple[str, ...]  # the names of the first few
+
+
 class Run(Struct, frozen=True):
     """One run of a test or a check, and how it ended."""
 
@@ -26,6 +35,7 @@ class Run(Struct, frozen=True):
     exit_code: int | None
     output: str = ""
     problem: str = ""  # why it has no exit code
+    cases: Cases | None = None
 
     @property
     def passed(self) -> bool:
@@ -90,6 +100,7 @@ class Proof(Struct, frozen=True, kw_only=True):
     introduced: bool | None = None  # True if it passes on the base; a failure there says nothing
     retest: Run | None = None  # the latest run before a verdict
     failing: bool = False  # it is proved, and has not been seen to pass since
+    brought: bool = False  # it came with its finding, and nobody asked for it
 
 
 class Fix(Struct, frozen=True, kw_only=True):

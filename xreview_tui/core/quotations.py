@@ -1,12 +1,12 @@
 """Taking the user's private requests out of a reviewer's answer, which goes into reports."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import lru_cache, partial
 
 from msgspec.structs import replace
 
-from xreview_tui.core.answers import Answer
+from xreview_tui.core.answers import Answer, Proposal
 
 _RUN = 6  # Fewer words in a row are as likely to be the reviewer's own.
 _SHORTEST = 20  # in characters, for a request of fewer words
@@ -54,6 +54,7 @@ def without_quotes(answer: Answer, requests: Collection[str]) -> Answer:
             title=cleaned(one.title),
             explanation=cleaned(one.explanation),
             suggestion=one.suggestion and cleaned(one.suggestion),
+            proof=one.proof and _with_clean_test(one.proof, cleaned),
         )
         for one in answer.findings
     ]
@@ -69,3 +70,8 @@ def without_quotes(answer: Answer, requests: Collection[str]) -> Answer:
         dispute_summary=answer.dispute_summary and cleaned(answer.dispute_summary),
         not_assessed=tuple(map(cleaned, answer.not_assessed)),
     )
+
+
+def _with_clean_test(proof: Proposal, cleaned: Callable[[str], str]) -> Proposal:
+    """Clean a proof's test, whose comments may well say what was asked for."""
+    return replace(proof, test=tuple(replace(edit, new=cleaned(edit.new)) for edit in proof.test))

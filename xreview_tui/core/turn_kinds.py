@@ -102,7 +102,7 @@ KINDS: dict[TurnKind, Kind] = {
     "prove": Kind(
         answered_by="raiser",
         prompt="prove",
-        prompt_version="proof-1",
+        prompt_version="proof-2",
         answer="proof",
         recorded_as="proof",
         again="prove",
@@ -111,7 +111,7 @@ KINDS: dict[TurnKind, Kind] = {
     "fix": Kind(
         answered_by="author",
         prompt="fix",
-        prompt_version="proof-1",
+        prompt_version="proof-2",
         answer="fix",
         recorded_as="fix",
         again="fix",

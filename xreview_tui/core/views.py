@@ -318,9 +318,11 @@ class ReviewView(Judged, frozen=True, kw_only=True):
 
     @property
     def speaker(self) -> str | None:
-        """The reviewer that wrote `message`."""
-        is_aside = kind_of(self.turn_kind).gives_opinions and self.attempts
-        return self.attempts[-1].reviewer if is_aside else self.reviewer
+        """The CLI that answers the latest turn, which may be a challenger or the author's."""
+        if self.turn_kind is None or kind_of(self.turn_kind).by_reviewer:
+            return self.reviewer
+        latest = [attempt.reviewer for attempt in self.attempts if attempt.turn == self.turn]
+        return latest[-1] if latest else "Another CLI"
 
     def member_verdict(self, member: MemberView) -> str:
         """Return a member's verdict, worded as stale or not checked if the review's is."""

@@ -35,7 +35,8 @@ def test_a_finding_is_proved_fixed_applied_and_resolved_by_its_test(confined):
         "bubblewrap",
         "codex",
     )
-    assert [run["exit_code"] for run in proof["runs"]] == [1, 1, 0, 0] and proof["introduced"]
+    assert proof["reason"].startswith("the test fails 5 times, and passes 5 times with the fix")
+    assert proof["introduced"]
     assert 'File "calc.py"' in proof["runs"][0]["output"]
 
     # Neither an agent's word, nor the reviewer's, nor an emptied test settles it.
@@ -61,7 +62,7 @@ def test_a_finding_is_proved_fixed_applied_and_resolved_by_its_test(confined):
 @pytest.mark.parametrize(
     ("script", "outcome", "reason", "tries"),
     [
-        (proves("assert True\n"), "not_reproduced", "passes", 3),
+        (proves("import calc\n"), "not_reproduced", "passes", 3),
         (proves("assert False\n"), "inconclusive", "both ways", 3),
         (proves(command="no-such-runner"), "inconclusive", "could not start", 3),
         (proves(path="calc2.py"), "inconclusive", "not a test", 3),
@@ -107,9 +108,14 @@ def test_a_fix_must_pass_the_checks_confined_and_a_failed_one_is_not_applied(con
     assert confined.refused("fix", "r") == "checks_untrusted" and not confined.claude.calls
     confined.json("trust", "--yes", person=True)
     fix = confined.json("fix", "r")[0]["fix"]
-    assert (fix["outcome"], fix["tries"], len(fix["runs"])) == ("failed", 3, 2)
+    assert (fix["outcome"], fix["tries"], len(fix["runs"])) == ("failed", 3, 4)
     assert not (confined.base / "ran").exists()
     assert confined.refused("apply", "r", "F-01") == "fix_failed"
+    force = ("apply", "r", "F-01", "--force")
+    assert confined.refused(*force) == "person_only"
+    assert "fix is failed" in confined.run(*force, person=True, stdin="y\n").err
+    assert "not values" in (confined.root / "calc.py").read_text()
+    confined.json("apply", "r", "F-01", "--undo")
     confined.claude.plays(fixes(edit("calc.py", WITNESS, BUG), edit("tests/test_b.py", "")))
     fix = confined.json("fix", "r")[0]["fix"]
     assert fix["outcome"] == "verified" and "tests/test_b.py" in fix["flags"][0]

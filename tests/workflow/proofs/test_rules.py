@@ -17,7 +17,7 @@ from xreview_tui.core.proofs import Proof, Run
 from xreview_tui.core.reconcile import MemberReport, TurnContext, reconcile
 from xreview_tui.snapshot.merge import Conflict, merge
 from xreview_tui.workflow.proofs.rules import evidence, proposals, refining
-from xreview_tui.workflow.proofs.rules.outcomes import judge_fix, judge_test, replaces
+from xreview_tui.workflow.proofs.rules.outcomes import replaces
 from xreview_tui.workflow.proofs.rules.proposals import RefusedEdit
 
 AGENT, PERSON, REVIEWER = Actor("agent"), Actor("person"), Actor("reviewer", "codex")
@@ -38,50 +38,6 @@ FINDING = Finding(
 
 def run(code):
     return Run("run", "cmd", code, problem="it did not finish" if code is None else "")
-
-
-@pytest.mark.parametrize(
-    ("codes", "outcome", "reason"),
-    [
-        ([1, 1, 0], "proved", "fails twice"),
-        ([-11, 139, 0], "proved", "fails twice"),
-        ([0], "not_reproduced", "passes"),
-        ([1, 1, 1], "inconclusive", "both ways"),
-        ([1, 0], "inconclusive", "flaky"),
-        ([None], "inconclusive", "did not finish"),
-        ([127], "inconclusive", "could not start"),
-        ([-9], "inconclusive", "killed"),
-        ([1, 137], "inconclusive", "killed"),
-        ([1, None], "inconclusive", "second time"),
-        ([1, 1, 126], "inconclusive", "with the fix"),
-    ],
-)
-def test_what_the_runs_of_a_test_show(codes, outcome, reason):
-    left = iter(codes)
-
-    def runner(_):
-        return run(next(left))
-
-    got, why, runs = judge_test(runner, runner)
-    assert (got, [done.exit_code for done in runs]) == (outcome, codes) and reason in why
-
-
-def test_a_failing_test_without_a_fix_proves_nothing():
-    assert judge_test(lambda _: run(1), None)[0] == "inconclusive"
-
-
-@pytest.mark.parametrize(
-    ("codes", "has_proof", "outcome"),
-    [
-        ([0, 0], True, "verified"),
-        ([0], False, "unverified"),
-        ([], False, "unverified"),
-        ([1], True, "failed"),
-        ([0, None], True, "failed"),
-    ],
-)
-def test_what_the_runs_of_a_fix_show(codes, has_proof, outcome):
-    assert judge_fix([run(code) for code in codes], has_proof)[0] == outcome
 
 
 def test_what_counts_as_a_test():

@@ -20,17 +20,24 @@ def configure(parser: ArgumentParser) -> None:
     add("finding", nargs="?", metavar="F-01", help="without one, the patch that `refine` made")
     add("--no-test", action="store_true", help="leave out the proof's test")
     add("--proof-fix", action="store_true", help="for a person: adopt the reviewer's own fix")
+    add("--force", action="store_true", help="for a person: apply a fix that failed")
     add("--dry-run", action="store_true", help="show the patch, and change nothing")
     add("--undo", action="store_true", help="take it back, and keep your edits since")
 
 
 def run(project: Project, args: Args) -> int:
-    only_with(args, args.finding is not None, "a finding", "no_test", "proof_fix")
+    only_with(args, args.finding is not None, "a finding", "no_test", "proof_fix", "force")
     only_with(
-        args, not args.undo, "a patch that is being applied", "no_test", "proof_fix", "dry_run"
+        args,
+        not args.undo,
+        "a patch that is being applied",
+        "no_test",
+        "proof_fix",
+        "force",
+        "dry_run",
     )
-    which = {"no_test": args.no_test, "proof_fix": args.proof_fix}
-    needs_preview = args.proof_fix or (args.finding is None and not args.undo)
+    which = {"no_test": args.no_test, "proof_fix": args.proof_fix, "force": args.force}
+    needs_preview = args.proof_fix or args.force or (args.finding is None and not args.undo)
     if args.dry_run or (needs_preview and project.actor.kind == "person"):
         patch = project.preview_patch(args.id, args.finding, **which)
         lines = [output.indented(text) for text in (patch.diff, *patch.flags, patch.about)]

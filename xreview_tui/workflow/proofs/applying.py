@@ -40,7 +40,7 @@ def _review_here(ctx: Context, name: str) -> Review:
 
 
 def _patch_of(
-    review: Review, finding: Finding, with_test: bool, proof_fix: bool
+    review: Review, finding: Finding, with_test: bool, proof_fix: bool, force: bool
 ) -> tuple[Changes, PatchPreview]:
     """Return the changes that applying a finding's fix would make, and their preview."""
     proof, fix, where = proved(finding), finding.fix, f"{review.handle} {finding.id}"
@@ -54,11 +54,11 @@ def _patch_of(
         return (*proof.fix, *test), PatchPreview(proof.fix_diff + test_diff, about, proof.flags)
     if fix is None:
         raise XreviewError("no_fix", f"{finding.id} has no fix yet.", f"Run `xreview fix {where}`.")
-    if fix.outcome == "failed":
-        cause = f"The fix for {finding.id} failed: {fix.reason}."
-        raise XreviewError(
-            "fix_failed", cause, f"Run `xreview fix {where}` again, or fix it by hand."
-        )
+    if fix.outcome == "failed" and not (force and fix.changes):
+        hint = f"Run `xreview fix {where}` again, or fix it by hand."
+        if fix.changes:
+            hint += f" A person can take it as it is with `xreview apply {where} --force`."
+        raise XreviewError("fix_failed", f"The fix for {finding.id} failed: {fix.reason}.", hint)
     about = f"{fix.by}'s fix is {fix.outcome}: {fix.reason}."
     return (*fix.changes, *test), PatchPreview(fix.diff + test_diff, about, fix.flags)
 
@@ -77,7 +77,12 @@ def _refinement_of(ctx: Context, review: Review) -> Refinement:
 
 
 def preview(
-    ctx: Context, name: str, finding_id: str | None, with_test: bool, proof_fix: bool
+    ctx: Context,
+    name: str,
+    finding_id: str | None,
+    with_test: bool,
+    proof_fix: bool,
+    force: bool = False,
 ) -> PatchPreview:
     """Return what `apply` would write, and refuse whatever it would refuse."""
     review = _review_here(ctx, name)
@@ -86,7 +91,7 @@ def preview(
         changes, shown = patch.changes, PatchPreview(patch.diff, f"refine ended: {patch.reason}.")
     else:
         changes, shown = _patch_of(
-            review, get_finding(ctx, review, finding_id), with_test, proof_fix
+            review, get_finding(ctx, review, finding_id), with_test, proof_fix, force
         )
     _to_write(ctx, changes)
     return shown
@@ -150,16 +155,18 @@ def _add_author(ctx: Context, review: Review, family: str | None) -> None:
 
 
 def apply_fix(
-    ctx: Context, name: str, finding_id: str, with_test: bool, proof_fix: bool
+    ctx: Context, name: str, finding_id: str, with_test: bool, proof_fix: bool, force: bool = False
 ) -> FindingView:
     """Write a finding's fix into the working tree. `proof_fix` takes the reviewer's own instead."""
     ctx.require_unconfined()
     if proof_fix:
         require_person(ctx.actor, "adopt the reviewer's own fix")
+    if force:
+        require_person(ctx.actor, "apply a fix that failed")
     review = _review_here(ctx, name)
     with ctx.project_lock():
         finding = get_finding(ctx, review, finding_id)
-        changes, _ = _patch_of(review, finding, with_test, proof_fix)
+        changes, _ = _patch_of(review, finding, with_test, proof_fix, force)
         _write(ctx, changes, partial(_record_fix, ctx, review, finding, proof_fix))
     publish(ctx, review)
     return finding_view(get_finding(ctx, review, finding_id))

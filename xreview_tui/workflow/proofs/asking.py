@@ -110,7 +110,7 @@ def run_shown(
             if finding.id not in finding_ids or draft is None or draft.reason != NOT_RUN:
                 continue
             question = f"Run this for {finding.id} unconfined, with all your rights?"
-            commands = [] if kind == "prove" else [check.command for check in checks]
+            commands = [check.command for check in checks]
             result: Proof | Fix
             if draft.content_digest != scratch.snapshot.content_digest:
                 result = replace(draft, reason="it was written for other content, and never ran")
@@ -118,7 +118,7 @@ def run_shown(
             elif not observer.confirm(question, _to_read(finding, draft, commands)):
                 result = replace(draft, reason="a person chose not to run it")
             elif isinstance(draft, Proof):
-                result = trials.run_proof(scratch, draft, scratch.run)
+                result = trials.run_proof(scratch, draft, checks, scratch.run)
             else:
                 result = trials.run_fix(scratch, finding, draft, checks, scratch.run)
             keep(ctx, review, finding.id, result)

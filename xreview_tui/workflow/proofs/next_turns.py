@@ -54,8 +54,9 @@ class NextTurns:
         return Stop("cancelled" if self.cancelled() else "failed", reason)
 
     def prove(self, findings: list[Finding]) -> None:
-        """Take a turn of proofs for those of the findings that have had none."""
-        if unproved := [finding for finding in findings if finding.proof is None]:
+        """Take a turn of proofs for those of the findings that have not been asked for one."""
+        unproved = [f for f in findings if not f.proof or (f.proof.brought and not f.is_proved)]
+        if unproved:
             self._take(plan_proofs(self.ctx, self.record, unproved))
 
     def fix(self, findings: list[Finding], agent: str | None) -> None:

@@ -1,5 +1,6 @@
 """Planning a turn that asks for proofs or fixes. Each finding is one member."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -22,6 +23,7 @@ from xreview_tui.workflow.proofs.execution.trials import proved
 from xreview_tui.workflow.queries.records import Record
 from xreview_tui.workflow.tasks.check_lists import every_check, is_file_trusted, project_checks
 from xreview_tui.workflow.tasks.trust import may_skip_trust
+from xreview_tui.workflow.tasks.usual_tests import can_run, test_command
 from xreview_tui.workflow.turns.job import ProofWork
 from xreview_tui.workflow.turns.later_turns import (
     reviewers_of,
@@ -114,6 +116,15 @@ def checks_for(ctx: Context, record: Record) -> tuple[Check, ...]:
     return every_check(ctx, task, request)
 
 
+def checks_for_proofs(ctx: Context, record: Record) -> tuple[Check, ...]:
+    """Return what a reviewer's fix must not break: the trusted checks, or else the usual tests."""
+    with suppress(XreviewError):  # A proof needs nobody's trust.
+        if checks := checks_for(ctx, record):
+            return checks
+    usual = test_command(ctx.root)
+    return (Check(usual),) if usual and can_run(ctx.root, usual) else ()
+
+
 class ProofPlan(NamedTuple):
     """A turn of proofs or fixes: what is asked, of whom, and how the answers are run."""
 
@@ -131,7 +142,10 @@ def plan_proofs(
     return ProofPlan(
         TurnRequest(kind="prove", findings=tuple(findings)),
         replace(usual, skipped=[], passed_over=()),  # The round has already reported those.
-        ProofWork(confinement=None if unconfined else confinement_for(ctx, families)),
+        ProofWork(
+            confinement=None if unconfined else confinement_for(ctx, families),
+            checks=checks_for_proofs(ctx, record),
+        ),
     )
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from xreview_tui.core.findings import Finding
 from xreview_tui.core.proofs import Fix, Proof, Run
+from xreview_tui.core.reviews import Brief
 from xreview_tui.core.text import clip
 from xreview_tui.prompts.compose import OPENING, describe, fenced, templates
 from xreview_tui.prompts.schema import EDITS, TEXT, TEXT_OR_NULL, closed_object
@@ -37,6 +38,7 @@ def proposal_prompt(
     proof: Proof | None,
     diff: str,
     checks: Sequence[str],
+    brief: Brief,
     earlier: Sequence[Proof | Fix],
 ) -> str:
     """Return the prompt for one try. It is whole in itself, so that any CLI can take any try.
@@ -47,6 +49,10 @@ def proposal_prompt(
     said = templates(Path(__file__).with_suffix(".md"))
     sections = [OPENING, said[name], said["rules"]]
     sections.append(fenced("the finding", describe(finding, finding.review_id)))
+    if finding.suggestion:
+        sections.append(fenced("the reviewer's suggestion", clip(finding.suggestion, _MAX_SHOWN)))
+    if task := list(filter(None, (brief.task, brief.goal, brief.requirements, brief.constraints))):
+        sections.append(fenced("the task that the work is for", "\n\n".join(task)))
     if diff:
         sections.append(fenced("the change to that file", clip(diff, _MAX_SHOWN)))
     if proof:
@@ -54,7 +60,7 @@ def proposal_prompt(
         shown = [clip(proof.diff, _MAX_SHOWN), *_transcript(proof.runs[:1])]
         sections.append(fenced("the proof's test, which is not in the copy", "\n".join(shown)))
     if checks:
-        sections.append(fenced("the project's checks", "\n".join(checks)))
+        sections.append(fenced("how the project's tests and checks run", "\n".join(checks)))
     if earlier:
         sections.append(said["again"])
         sections += [fenced(f"try {n}", _account(tried)) for n, tried in enumerate(earlier, 1)]

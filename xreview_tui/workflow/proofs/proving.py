@@ -1,8 +1,5 @@
 """A turn of proofs or fixes: ask, run what comes back, and ask again with the output."""
 
-import os
-import threading
-import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -12,30 +9,28 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from xreview_tui import clock
-from xreview_tui.core.activity import Activity
 from xreview_tui.core.answer_parsing import parse_proposal
 from xreview_tui.core.answers import Answer
 from xreview_tui.core.family_rule import Reviewer
 from xreview_tui.core.findings import Finding
 from xreview_tui.core.outcomes import Fault
-from xreview_tui.core.proofs import NOT_RUN, Fix, Proof, Run
+from xreview_tui.core.proofs import NOT_RUN, Fix, Proof
 from xreview_tui.core.receipts import Progress, is_eligible
-from xreview_tui.core.redaction import redact
-from xreview_tui.core.text import one_line
+from xreview_tui.core.reviews import Brief
 from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.runtime.attempt import Message, run_attempt
 from xreview_tui.runtime.confinement import UNCONFINED
-from xreview_tui.runtime.live import LiveState
-from xreview_tui.runtime.recorder import Recorder
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.proofs.execution import trials
 from xreview_tui.workflow.proofs.execution.keeping import keep
-from xreview_tui.workflow.proofs.execution.scratch import Files, Scratch
+from xreview_tui.workflow.proofs.execution.scratch import Scratch
+from xreview_tui.workflow.proofs.in_view import InView
 from xreview_tui.workflow.proofs.prompts import proposal_prompt, proposal_schema
 from xreview_tui.workflow.queries.lookup import get_finding
 from xreview_tui.workflow.queries.quota import remember_exhausted
 from xreview_tui.workflow.queries.records import stored_diff
 from xreview_tui.workflow.queries.secrets import redacted
+from xreview_tui.workflow.tasks.usual_tests import test_command
 from xreview_tui.workflow.turns.job import ProofWork
 from xreview_tui.workflow.turns.turn_spec import TurnSpec
 
@@ -92,14 +87,14 @@ class _Prover:
         may_spend: Callable[[], bool],
     ) -> None:
         self.ctx, self.spec, self.work, self.scratch = ctx, spec, work, scratch
-        self._may_spend, self._copy_lock = may_spend, threading.Lock()
+        self._may_spend, self._view = may_spend, InView(spec, scratch)
         self._kind = kind_of(spec.turn.kind)
         self._is_proof = self._kind.answer == "proof"
         self._diff = stored_diff(ctx, spec.turn.snapshot)
 
     def copy_meanwhile(self) -> None:
         """Make the scratch copy while the models are still answering."""
-        with self._copy_lock:
+        with self._view.lock:
             self.scratch.get_ready()
 
     def work_on(self, finding_id: str, candidates: list[Reviewer]) -> None:
@@ -138,12 +133,14 @@ class _Prover:
         told = redacted(self.ctx, finding)
         if finding.proof:
             told = replace(told, proof=self._redacted(finding.proof))
+        commands = [*(check.command for check in work.checks), test_command(self.ctx.root)]
         prompt = proposal_prompt(
             kind.prompt,
             told,
             None if self._is_proof else trials.proved(told),
             self._diff.get(finding.citation.file or "", ""),
-            redacted(self.ctx, [check.command for check in work.checks]),
+            redacted(self.ctx, list(dict.fromkeys(filter(None, commands)))),
+            Brief() if self._is_proof else redacted(self.ctx, self.spec.review.request.brief),
             [self._redacted(earlier) for earlier in (*last_time, *tried)],
         )
         assert kind.prompt_version
@@ -175,7 +172,7 @@ class _Prover:
         """Turn an answer into a proof or a fix, and run it unless a person must read it first."""
         assert answer.proposal
         scratch, work = self.scratch, self.work
-        run = partial(self._run_in_view, finding.id, author.name)
+        run = partial(self._view.run, finding.id, author.name)
         signed: dict[str, Any] = {
             "message": answer.message,
             "by": author.name,
@@ -184,38 +181,15 @@ class _Prover:
         }
         if self._is_proof:
             blank = Proof(outcome="inconclusive", **signed)
-            proof = trials.draft_proof(scratch, finding, answer.proposal, blank)
+            proof = trials.draft_proof(scratch, finding.proof, answer.proposal, blank)
             ready = proof.reason == NOT_RUN and work.confinement
-            return trials.run_proof(scratch, proof, run) if ready else proof
+            return trials.run_proof(scratch, proof, work.checks, run) if ready else proof
         unrun = Fix(outcome="failed", family=author.family, **signed)
         fix = trials.draft_fix(scratch, finding, answer.proposal, unrun)
         nothing_to_run = not (work.checks or trials.proved(finding))
         if fix.reason == NOT_RUN and (work.confinement or nothing_to_run):
             return trials.run_fix(scratch, finding, fix, work.checks, run)
         return fix
-
-    def _run_in_view(
-        self, member: str, author: str, name: str, command: str, files: Files, limit: float | None
-    ) -> Run:
-        """Run a command, and show it live as a tool call in the member's activity."""
-        began = time.monotonic()
-        live = LiveState(
-            turn=self.spec.turn.number,
-            reviewer=author,
-            phase="running",
-            pid=os.getpid(),
-            began=began,
-            timeout_sec=limit or self.ctx.settings.proof.timeout_sec,
-            waiting=one_line(f"running {name}" if name.startswith("the") else f"testing {name}"),
-        )
-        with Recorder(self.spec.sandbox.member_folder(member), live) as recorder, self._copy_lock:
-            call, target = time.monotonic_ns(), one_line(f"{name}: {redact(command)}")
-            recorder.flush([Activity(time.time(), "call", call, "run", target)])
-            run = self.scratch.run(name, command, files, limit)
-            status, seconds = "ok" if run.passed else "error", time.monotonic() - began
-            recorder.flush([Activity(time.time(), "result", call, status=status, seconds=seconds)])
-            live.phase, live.waiting = "ended", None
-        return run
 
 
 def _as_rejected(fix: Fix) -> Fix:

@@ -135,10 +135,12 @@ class Refiner:
         plan, frozen = freeze_workspace(ctx, review, plan, SILENT)
         confinement = confinement_for(ctx, {a.started.family for a in record.attempts})
         scratch = Scratch(ctx, review, frozen, confinement, self.turns.cancelled)
-        runs = trials.run_checks(checks, {}, scratch.run)
-        if not runs[-1].passed:
-            self.turns.raise_if_stopped()
-            raise Stop("no_progress", f"with this round's fixes, {runs[-1].name} fails")
+        runs = []
+        for check in checks:
+            runs.append(trials.run_check(check, {}, scratch.run))
+            if not runs[-1].passed:
+                self.turns.raise_if_stopped()
+                raise Stop("no_progress", f"with this round's fixes, {runs[-1].name} fails")
         results = tuple(CheckResult(r.name, r.command, "passed", 0, r.output) for r in runs)
         return plan.with_checks(results)
 

@@ -11,7 +11,9 @@ from pathlib import Path
 
 import msgspec
 
+from xreview_tui.core.answers import ReportedFinding
 from xreview_tui.core.family_rule import Reviewer
+from xreview_tui.core.receipts import is_eligible
 from xreview_tui.core.reviews import Turn
 from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.diagnostics import verbose
@@ -23,6 +25,7 @@ from xreview_tui.system import adopt_orphans
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.prepare.assignments import Assignment
 from xreview_tui.workflow.queries.quota import exhausted_pools, update_quota
+from xreview_tui.workflow.queries.records import read_record
 from xreview_tui.workflow.reviews.closing import close_locked
 from xreview_tui.workflow.supervisor.conversation import Dialogue
 from xreview_tui.workflow.tasks.budget import over_budget
@@ -87,8 +90,33 @@ def _take_turn(
             _run_members(ctx, spec, job)
     finally:
         end_descendants()
-    record_result(ctx, review, spec.notices, cancelled())
+    was_cancelled = cancelled()  # From here on a cancel stops only the findings' proofs.
+    if was_cancelled or not (brought := _brought(ctx, spec)):
+        record_result(ctx, review, spec.notices, was_cancelled)
+        return spec.turn
+    from xreview_tui.workflow.proofs.brought import Brought, keep_brought, run_brought
+
+    results = run_brought(ctx, spec, [Brought(*one) for one in brought])
+    end_descendants()
+    record_result(ctx, review, spec.notices, False)
+    keep_brought(ctx, spec, results)
     return spec.turn
+
+
+def _brought(ctx: Context, spec: TurnSpec) -> list[tuple[str, str, ReportedFinding]]:
+    """Return the member, reviewer and report of each finding whose proof is to be run."""
+    review, turn = spec.review, spec.turn
+    if review.scope.kind == "plan" or kind_of(turn.kind).recorded_as != "findings":
+        return []
+    if not review.request.may_run(ctx.settings):
+        return []
+    return [
+        (member, attempt.started.reviewer, reported)
+        for member, attempt in read_record(ctx, review.uid).final_attempts(turn).items()
+        if is_eligible(attempt) and attempt.ended and attempt.ended.answer
+        for reported in attempt.ended.answer.findings
+        if reported.proof and reported.status in ("new", "stands")
+    ]
 
 
 def _beat(lock: OwnedLock) -> None:

@@ -2,6 +2,8 @@
 
 from functools import partial
 
+from msgspec.structs import replace
+
 from xreview_tui import clock
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Finding
@@ -10,8 +12,9 @@ from xreview_tui.core.reviews import Review, SnapshotRecord
 from xreview_tui.ledger.errors import Pruned
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.proofs.execution.keeping import change_findings
+from xreview_tui.workflow.proofs.execution.reviewer_copy import UnaskedScratch
 from xreview_tui.workflow.proofs.execution.scratch import Scratch, confinement_for
-from xreview_tui.workflow.proofs.execution.trials import files_of
+from xreview_tui.workflow.proofs.execution.trials import run_test_again
 from xreview_tui.workflow.proofs.rules import evidence
 
 _NAME = "before the latest round"
@@ -27,11 +30,14 @@ def retest(
     except XreviewError as refusal:
         return [f"The proofs' tests were not run again. {refusal.message}"]
     notices = []
-    copy = Scratch(ctx, review, frozen, confinement, ctx.run_files(review).cancel_requested)
+    cancelled = ctx.run_files(review).cancel_requested
+    is_unasked = any(finding.proof and finding.proof.brought for finding in findings)
+    copy = (UnaskedScratch if is_unasked else Scratch)(ctx, review, frozen, confinement, cancelled)
     for finding in findings:
         assert finding.proof and finding.proof.command
         try:
-            run = copy.run(_NAME, finding.proof.command, files_of(copy, finding.proof.test))
+            trial, doubt = run_test_again(copy, finding.proof, _NAME, {}, copy.run)
+            run = replace(trial.runs[0], exit_code=None, problem=doubt) if doubt else trial.runs[0]
         except Pruned:
             run = Run(_NAME, "", None, problem="the ledger no longer has it")
         change = partial(

@@ -19,8 +19,29 @@ from xreview_tui.workflow.prepare.other_branch import is_in_this_tree
 from xreview_tui.workflow.proofs.execution.scratch import Files, Scratch
 
 
-class ReviewerCopy(Scratch):
+class UnaskedScratch(Scratch):
+    """A copy for commands that nobody asked for. Work from elsewhere gets nothing of the user's."""
+
+    def __init__(
+        self,
+        ctx: Context,
+        review: Review,
+        snapshot: SnapshotRecord,
+        confinement: Confinement,
+        cancelled: Callable[[], bool],
+    ) -> None:
+        if not (is_here := is_in_this_tree(ctx, review.scope)):
+            ctx = copy.copy(ctx)
+            proof = replace(ctx.settings.proof, readable=(), env=())
+            ctx.settings = replace(ctx.settings, proof=proof)
+        super().__init__(ctx, review, snapshot, confinement, cancelled)
+        self.is_users_work &= is_here
+
+
+class ReviewerCopy(UnaskedScratch):
     """One member's confined copy. Unlike a proof's, it has git and keeps what a command wrote."""
+
+    reads_reports = False
 
     def __init__(
         self,
@@ -31,10 +52,6 @@ class ReviewerCopy(Scratch):
         member: str,
         cancelled: Callable[[], bool],
     ) -> None:
-        if not is_in_this_tree(ctx, review.scope):
-            ctx = copy.copy(ctx)
-            proof = replace(ctx.settings.proof, readable=(), env=())
-            ctx.settings = replace(ctx.settings, proof=proof)
         super().__init__(ctx, review, snapshot, confinement, cancelled)
         self._folder = self.workspace.with_name(f"scratch-{member}")
         self._copy = Copy(self._folder / "copy", self._folder / "manifest.msgpack")

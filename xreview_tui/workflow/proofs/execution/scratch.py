@@ -5,6 +5,8 @@ behind would otherwise answer for the code of the next.
 """
 
 import os
+import re
+import shlex
 import stat
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
@@ -13,7 +15,7 @@ from pathlib import Path
 
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.families import SCRIPTED
-from xreview_tui.core.proofs import Run
+from xreview_tui.core.proofs import Cases, Run
 from xreview_tui.core.redaction import is_secret_variable
 from xreview_tui.core.reviews import Review, SnapshotRecord
 from xreview_tui.core.text import words
@@ -40,7 +42,8 @@ from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.prepare.other_branch import is_in_this_tree
 from xreview_tui.workflow.proofs.execution.changes import read_plain
 from xreview_tui.workflow.proofs.execution.ignored_files import explain_failure, generated_files
-from xreview_tui.workflow.proofs.rules.proposals import RefusedEdit
+from xreview_tui.workflow.proofs.rules.junit import read_report
+from xreview_tui.workflow.proofs.rules.proposals import RefusedEdit, named_files
 from xreview_tui.workflow.queries.secrets import redacted
 
 Files = Mapping[str, bytes | None]  # laid over the workspace's; None deletes
@@ -51,6 +54,9 @@ _PASSED_ON = words(
     "LD_LIBRARY_PATH JAVA_HOME GOROOT GOPATH CARGO_HOME RUSTUP_HOME PYENV_ROOT PYENV_VERSION CC CXX"
 )
 _KEPT_OUTPUT = (2_000, 6_000)
+_REPORT = ".xreview-junit.xml"  # where pytest is asked to write one
+_REPORT_NOTE = re.compile(rf"(?m)^.*generated xml file: .*{re.escape(_REPORT)}.*\n")
+_MAX_REPORT = 20_000_000
 
 
 def confinement_for(ctx: Context, families: set[str | None]) -> Confinement:
@@ -65,6 +71,8 @@ def confinement_for(ctx: Context, families: set[str | None]) -> Confinement:
 
 class ConfinedCopy:
     """Runs commands on a frozen workspace, one at a time, in a copy that lies beside it."""
+
+    reads_reports = False
 
     def __init__(
         self,
@@ -100,10 +108,17 @@ class ConfinedCopy:
             argv = self.confinement.argv(self._policy, command)
         except (OSError, RefusedEdit, XreviewError) as error:
             return Run(name, command, None, "", f"its copy could not be made ({error})")
+        top = self.ctx.root if self.confinement.mounts else self._copy.path
+        environment, reports = {**self._environment}, []
+        if self.reads_reports:
+            asked = shlex.quote(f"--junitxml={top / _REPORT}")
+            environment["PYTEST_ADDOPTS"] = f"{environment.get('PYTEST_ADDOPTS', '')} {asked}"
+            named = [name for name in named_files(command) if name.endswith(".xml")]
+            reports = [n for n in (*named, _REPORT, "junit.xml") if self._report(n) is None]
         ran = run_command(
             argv,
             self._copy.path,
-            self._environment,
+            environment,
             timeout_sec or self.ctx.settings.proof.timeout_sec,
             kept=_KEPT_OUTPUT,
             cancelled=self._cancelled,
@@ -114,9 +129,18 @@ class ConfinedCopy:
         if ran.exit_code and ran.output.startswith(("bwrap: ", "sandbox-exec: ")):
             return Run(name, command, None, ran.output, "its confinement could not start")
         # As paths from the root, they suit a model's edits and a report that is shared.
-        top = self.ctx.root if self.confinement.mounts else self._copy.path
-        output = ran.output.replace(f"{top}/", "")
-        return Run(name, command, ran.exit_code, self._with_notes(output, ran), ran.problem)
+        output = self._with_notes(_REPORT_NOTE.sub("", ran.output.replace(f"{top}/", "")), ran)
+        cases = next(filter(None, map(self._report, reports)), None)
+        return Run(name, command, ran.exit_code, output, ran.problem, cases)
+
+    def _report(self, name: str) -> Cases | None:
+        """Read a JUnit report in the copy. None if there is none under that name."""
+        try:
+            if os.lstat(self._copy.path / name).st_size > _MAX_REPORT:
+                return None
+            return read_report(read_plain(self._copy.path, name) or b"")
+        except (OSError, RefusedEdit):
+            return None
 
     def _with_notes(self, output: str, ran: CommandResult) -> str:
         """Return the output, with the ignored files that the run had, and those that it missed."""
@@ -274,6 +298,8 @@ class ConfinedCopy:
 
 class Scratch(ConfinedCopy):
     """The confined copy of a review's workspace, for whoever owns its lock. `close` removes it."""
+
+    reads_reports = True
 
     def __init__(
         self,

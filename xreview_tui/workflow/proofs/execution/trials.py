@@ -1,11 +1,15 @@
 """Putting a proof or a fix to the test."""
 
 import os
+import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import partial
 
 from msgspec.structs import replace
 
 from xreview_tui.core.answers import Proposal
+from xreview_tui.core.file_kinds import is_test
 from xreview_tui.core.findings import Finding
 from xreview_tui.core.gate import check_name
 from xreview_tui.core.proofs import NOT_RUN, FileChange, Fix, Proof, Run
@@ -14,10 +18,24 @@ from xreview_tui.prompts.compose import BASE_FOLDER
 from xreview_tui.snapshot.git import EXECUTABLE, FILE, Git
 from xreview_tui.snapshot.policy import workspace_name
 from xreview_tui.workflow.prepare.snapshots import stored_changes
-from xreview_tui.workflow.proofs.execution.changes import changes_from, diff_of, read_plain
+from xreview_tui.workflow.proofs.execution.changes import changes_from, diff_of, read_plain, sides
 from xreview_tui.workflow.proofs.execution.scratch import Files, Scratch
-from xreview_tui.workflow.proofs.rules.outcomes import judge_fix, judge_test
-from xreview_tui.workflow.proofs.rules.proposals import RefusedEdit, fix_flags, require_tests
+from xreview_tui.workflow.proofs.rules.outcomes import (
+    Checked,
+    Texts,
+    Trial,
+    judge_fix,
+    judge_test,
+    why_no_real_pass,
+)
+from xreview_tui.workflow.proofs.rules.proposals import (
+    RefusedEdit,
+    fix_flags,
+    is_plain_test,
+    named_files,
+    require_tests,
+    scripts_of,
+)
 
 Runner = Callable[[str, str, Files, float | None], Run]  # `Scratch.run`, or a wrapper of it
 
@@ -32,13 +50,13 @@ def proved(finding: Finding) -> Proof | None:
     return finding.proof if finding.is_proved else None
 
 
-def draft_proof(scratch: Scratch, finding: Finding, proposal: Proposal, blank: Proof) -> Proof:
+def draft_proof(scratch: Scratch, earlier: Proof | None, proposal: Proposal, blank: Proof) -> Proof:
     """Fill in `blank` with a model's test and fix. Its reason is NOT_RUN if it is ready to run."""
     if proposal.command is None:
         return replace(blank, outcome="untestable", reason="the reviewer offered no test")
     proof = replace(blank, outcome="inconclusive", command=proposal.command)
     against = scratch.ctx, scratch.workspace, scratch.snapshot
-    own = [change.path for change in finding.proof.test] if finding.proof else []
+    own = [change.path for change in earlier.test] if earlier else []
     try:
         test = changes_from(*against, proposal.test, own)
         require_tests(paths := [change.path for change in test])
@@ -50,18 +68,54 @@ def draft_proof(scratch: Scratch, finding: Finding, proposal: Proposal, blank: P
     return replace(proof, reason=NOT_RUN, test=test, fix=fix, flags=flags, **diffs)
 
 
-def run_proof(scratch: Scratch, proof: Proof, run: Runner) -> Proof:
+def _text(data: bytes) -> str:
+    return data.decode(errors="surrogateescape")
+
+
+def _texts(scratch: Scratch, files: Files, paths: Iterable[str]) -> dict[str, str]:
+    """Return the text of those paths that exist in the copy with `files` laid over it."""
+    found = {}
+    for path in paths:
+        with suppress(RefusedEdit, OSError):  # It is a folder or a link, or only a word.
+            data = files[path] if path in files else read_plain(scratch.workspace, path)
+            if data is not None:
+                found[path] = _text(data)
+    return found
+
+
+def _trial(scratch: Scratch, proof: Proof, fix: Files, run: Runner) -> Trial:
+    """Return a trial of the proof's test, on the copy with `fix` laid over it."""
+    assert proof.command
+    command, files = proof.command, {**fix, **files_of(scratch, proof.test)}
+
+    def run_test(name: str, texts: Texts) -> Run:
+        altered = {path: text.encode(errors="surrogateescape") for path, text in texts.items()}
+        return run(name, command, files | altered, None)
+
+    paths = [change.path for change in proof.test] or filter(is_plain_test, named_files(command))
+    return Trial(run_test, _texts(scratch, files, paths), time.monotonic)
+
+
+def _own_fix(proof: Proof) -> list[FileChange]:
+    """Return the reviewer's fix without its edits to tests, which could hide a contradiction."""
+    return [change for change in proof.fix if not is_test(change.path)]
+
+
+def run_proof(scratch: Scratch, proof: Proof, checks: Sequence[Check], run: Runner) -> Proof:
     """Run a drafted proof, and return it with its outcome. A proved test also runs on the base."""
     assert proof.command
-    command, test = proof.command, files_of(scratch, proof.test)
-    fixed = test | files_of(scratch, proof.fix)
-    outcome, reason, runs = judge_test(
-        lambda name: run(name, command, test, None),
-        (lambda name: run(name, command, fixed, None)) if proof.fix_diff else None,
+    trial, fix = _trial(scratch, proof, {}, run), _own_fix(proof)
+    versions = {change.path: sides(scratch.ctx, change) for change in fix}
+    outcome, reason = judge_test(
+        trial,
+        {path: _text(old) for path, (old, _) in versions.items() if old is not None},
+        {path: _text(new) for path, (_, new) in versions.items()},
+        partial(_checked, checks, files_of(scratch, fix), run),
     )
-    introduced = None
+    runs, introduced = trial.runs, None
     if outcome == "proved" and (base := _base_files(scratch)) is not None:
-        runs.append(run("on the base", command, {**base, **test}, None))
+        files = {**base, **files_of(scratch, proof.test)}
+        runs.append(run("on the base", proof.command, files, None))
         introduced = runs[-1].passed or None
     return replace(
         proof,
@@ -114,27 +168,52 @@ def draft_fix(scratch: Scratch, finding: Finding, proposal: Proposal, blank: Fix
     return replace(blank, reason=NOT_RUN, changes=changes, diff=diff, flags=flags)
 
 
-def run_checks(checks: Sequence[Check], files: Files, run: Runner) -> list[Run]:
-    """Run the checks in order, up to the first that fails."""
-    runs: list[Run] = []
+def run_check(check: Check, files: Files, run: Runner, aside: str = "") -> Run:
+    return run(f"the check `{check_name(check)}`{aside}", check.command, files, check.timeout_sec)
+
+
+def _checked(checks: Sequence[Check], fix: Files, run: Runner) -> Checked:
+    """Run the checks on a fix, up to the first that it breaks.
+
+    The proof's test stays out: it would fail a check's run without the fix, and no fix may edit it.
+    """
+    checked = Checked()
     for check in checks:
-        name = f"the check `{check_name(check)}`"
-        runs.append(run(name, check.command, files, check.timeout_sec))
-        if not runs[-1].passed:
+        if edited := sorted(scripts_of(check.command).intersection(fix)):
+            name = f"the check `{check_name(check)}`"
+            checked.silent.append(f"{name} says nothing, since the fix edits {edited[0]}")
+            continue
+        without = partial(run_check, check, {}, run, " without the fix")
+        checked.add(run_check(check, fix, run), without)
+        if checked.broken:
             break
-    return runs
+    return checked
+
+
+def run_test_again(
+    scratch: Scratch, proof: Proof, name: str, fix: Files, run: Runner
+) -> tuple[Trial, str | None]:
+    """Run a proved test on the copy with `fix`. Return the trial, and why a pass does not count."""
+    trial = _trial(scratch, proof, fix, run)
+    if not (first := trial.run(name, {})).passed:
+        return trial, None
+    code = _texts(scratch, fix, [change.path for change in _own_fix(proof)])
+    return trial, why_no_real_pass(trial, proof, first, code)
 
 
 def run_fix(
     scratch: Scratch, finding: Finding, fix: Fix, checks: Sequence[Check], run: Runner
 ) -> Fix:
     """Run the proof's test and the checks on a drafted fix, and return it with its outcome."""
-    proof, runs = proved(finding), []
-    files = files_of(scratch, (*fix.changes, *(proof.test if proof else ())))
-    if proof and proof.command:
-        runs.append(run("the proof's test", proof.command, files, None))
-    if all(done.passed for done in runs):
-        runs += run_checks(checks, files, run)
-    outcome, reason = judge_fix(runs, proof is not None)
-    method = scratch.confinement.method if runs else None
-    return replace(fix, outcome=outcome, reason=reason, runs=tuple(runs), confined_by=method)
+    files, trial, runs = files_of(scratch, fix.changes), None, []
+    if proof := proved(finding):
+        trial, why = run_test_again(scratch, proof, "the proof's test", files, run)
+        runs = trial.runs
+        if why or not runs[0].passed:
+            why = why or f"the proof's test: {runs[0].gap or f'it exited with {runs[0].exit_code}'}"
+            method = scratch.confinement.method
+            return replace(fix, outcome="failed", reason=why, runs=tuple(runs), confined_by=method)
+    checked = _checked(checks, files, run)
+    outcome, reason = judge_fix(checked, trial)
+    fix = replace(fix, outcome=outcome, reason=reason, runs=(*runs, *checked.runs))
+    return replace(fix, confined_by=scratch.confinement.method) if fix.runs else fix

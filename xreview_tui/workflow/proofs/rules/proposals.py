@@ -8,10 +8,13 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 
 from xreview_tui.core.answers import Edit
 from xreview_tui.core.file_kinds import is_runner_config, is_test
 from xreview_tui.core.secrets import MARKER
+
+_PROGRAM = re.compile(r"\s*(?:\w+=\S*\s+)*(?:(?:ba)?sh\s+(?:-\w+\s+)*)?(\S+)")
 
 
 class RefusedEdit(ValueError):
@@ -26,6 +29,21 @@ def checked_path(path: str) -> str:
     if normal == "." or not path.isprintable() or len(path) > 1000:
         raise RefusedEdit(f"{path[:200]!r} is not the name of a file")
     return normal
+
+
+def named_files(command: str) -> list[str]:
+    """Return each word of a command that could be a file of the project."""
+    names = []
+    for word in re.findall(r"[^\s;&|<>()'\"=:]+", command):
+        with suppress(RefusedEdit):
+            names.append(checked_path(word))
+    return list(dict.fromkeys(names))
+
+
+def scripts_of(command: str) -> set[str]:
+    """Return the files that a command runs as programs, or hands to a shell."""
+    programs = filter(None, map(_PROGRAM.match, re.split(r"[;&|(\n]", command)))
+    return {name for program in programs for name in named_files(program[1])[:1]}
 
 
 def is_plain_test(path: str) -> bool:
