@@ -1,4 +1,4 @@
-"""What a proof costs beside its commands and its model, on 5,000 files with dependencies."""
+"""What a proof costs beside its model, on 5,000 files with dependencies."""
 
 import shutil
 import sys
@@ -22,9 +22,9 @@ def measure() -> Iterator[Row]:
         calc.rename(project.root / "calc.py")
         for number in range(_DEPENDENCY_FILES):
             project.write(f"{('.venv', 'node_modules')[number % 2]}/{number // 50}/{number}", "x")
-        # The command costs nothing, and the same answer serves `ask` as a baseline.
+        # The command costs next to nothing, and the same answer serves `ask` as a baseline.
         reviewed(project)
-        script = proves(command="grep -q 'else 0' calc.py")
+        script = proves()
         script[0][1] |= {"verdict": "PASS", "findings": []}
         prove = command([XREVIEW, "prove", "r", "F-01"], project.root)
         for seconds, model in ((2, "takes 2 s"), (0, "answers at once")):
@@ -37,7 +37,7 @@ def measure() -> Iterator[Row]:
                 command([XREVIEW, "ask", "r", "--question", "?"], project.root),
             )
             proof = project.json("findings", "r")[0]["proof"]
-            if (proof["outcome"], len(proof["runs"])) != ("proved", 4):
+            if proof["outcome"] != "proved":
                 raise RuntimeError(f"the time is not that of a proof: {proof}")
             for which, times in (("a review's first proof", first), ("a later proof", again)):
                 added = [whole - turn for whole, turn in zip(times, ask, strict=True)]

@@ -44,6 +44,7 @@ def bare(command, new):
 def runners(confined):
     install(confined, "node")
     confined.write("sum.js", SUM)
+    confined.write("go.sh", "exit 0\n")
     readable = [sys.prefix, sys.base_prefix, str(Path(pytest.__file__).parents[1])]
     confined.configure(f"run = true\nproof.readable = {json.dumps(readable)}\n")
     return confined
@@ -59,6 +60,12 @@ CASES = {
     "grep, and a comment": (bare("grep -q fixed calc.py", f"{BUG}  # fixed"), "changes code"),
     "grep, and code": (bare("grep -q 'else 0' calc.py", WITNESS), "does not run calc.py"),
     "one line that runs it": (bare("python -Sc 'import calc; calc.mean([])'", WITNESS), None),
+    "expects its program to fail": (
+        proves(
+            "! sh go.sh\n", "sh tests/go.sh", "tests/go.sh", [edit("go.sh", "exit 1", "exit 0")]
+        ),
+        None,
+    ),
     "reads for the fix": (
         proves("import calc\nassert 'else 0' in open('calc.py').read()\n"),
         "reads the source",

@@ -97,7 +97,7 @@ def test_it_stops_at_the_budget(confined):
 
 def test_a_finding_that_is_not_reproduced_goes_back_to_the_reviewer_unfixed(confined):
     withdrawn = says("PASS", about("F-01", "withdrawn"))
-    confined.codex.plays(FAILS, proves("assert True\n"), NO_TEST, withdrawn)
+    confined.codex.plays(FAILS, proves("import calc\n"), NO_TEST, withdrawn)
     patch = refine(confined, code=0)["refinement"]
     assert (patch["outcome"], patch["diff"]) == ("passed", "") and confined.claude.calls == []
     assert "not_reproduced" in confined.codex.prompt

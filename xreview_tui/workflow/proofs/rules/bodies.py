@@ -13,9 +13,15 @@ from itertools import accumulate
 from posixpath import splitext
 from typing import NamedTuple
 
-from xreview_tui.workflow.proofs.rules.controls import FATAL_LINE, at_the_top, lines_of, pieces
+from xreview_tui.workflow.proofs.rules.controls import (
+    FATAL_LINE,
+    JAVASCRIPT,
+    at_the_top,
+    exit_line,
+    lines_of,
+    pieces,
+)
 
-_JAVASCRIPT = {".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"}
 _OTHER_SCRIPTS = {".sh", ".bash", ".pl", ".t"}
 _RAISE = 'raise AssertionError("the end of the test")\n'
 _THROW = '\n;throw new Error("the end of the test");\n'
@@ -80,9 +86,9 @@ def _bodies_in(path: str, text: str) -> list[Body]:
     suffix, text = splitext(path)[1].lower(), "".join(lines_of(text))
     if suffix == ".py":
         return _python(path, text)
-    if suffix in _JAVASCRIPT:
+    if suffix in JAVASCRIPT:
         top = at_the_top(text, "\0").index("\0")
-        leaving, failing = Insertion(top, "process.exit(0);\n"), Insertion(len(text), _THROW)
+        leaving, failing = Insertion(top, exit_line(path)), Insertion(len(text), _THROW)
         return list(_javascript(path, text)) or [Body(path, "", text, leaving, failing)]
     if suffix in _OTHER_SCRIPTS:
         return [Body(path, "", text, None, Insertion(len(text), FATAL_LINE))]
@@ -113,7 +119,7 @@ def _python(path: str, text: str) -> list[Body]:
             body = body._replace(emptying=emptying, failing=Insertion(starts[end], indent + _RAISE))
         found.append(body)
     imports = [n.end_lineno or 0 for n in tree.body if isinstance(n, ast.Import | ast.ImportFrom)]
-    leaving = Insertion(starts[imports[-1]], "raise SystemExit\n") if imports else None
+    leaving = Insertion(starts[imports[-1]], exit_line(path)) if imports else None
     return found or [Body(path, "", text, leaving, Insertion(len(text), _RAISE))]
 
 

@@ -5,9 +5,11 @@ reading the source, and one that survives a fatal line is not running it.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from difflib import SequenceMatcher
+from posixpath import splitext
 
+JAVASCRIPT = {".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"}
 _BOM = "\ufeff"
 _MAX_LEXED = 500_000  # characters
 _MAX_COMPARED = 2_000  # lines between a fix's first change and its last
@@ -27,6 +29,22 @@ def at_the_top(text: str, line: str) -> str:
     opening = _OPENING.match(text)
     assert opening
     return opening[0] + line + text[opening.end() :]
+
+
+def stopped(files: Mapping[str, str], quietly: bool) -> dict[str, str]:
+    """Return the files with a fatal first line, or `quietly` with one that ends in success."""
+    return {
+        path: at_the_top(text, exit_line(path) if quietly else FATAL_LINE)
+        for path, text in files.items()
+    }
+
+
+def exit_line(path: str) -> str:
+    """Return a line that ends a program in this file's language with success."""
+    suffix = splitext(path)[1].lower()
+    if suffix in JAVASCRIPT:
+        return "process.exit(0);\n"
+    return "raise SystemExit\n" if suffix == ".py" else "exit 0;\n"
 
 
 def pieces(path: str, text: str) -> list[tuple[str, str]] | None:

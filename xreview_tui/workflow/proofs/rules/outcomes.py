@@ -51,11 +51,18 @@ class Trial:
         return run.passed == should_pass
 
     def require_runs_code(self, side: Texts, code: Texts) -> None:
-        """Raise Doubt if the test passes with a fatal line in these files."""
-        fatal = {path: controls.at_the_top(code[path], controls.FATAL_LINE) for path in code}
-        if fatal and not self.control("with a fatal line in the code", {**side, **fatal}, False):
-            names = short_list(list(code))
-            raise Doubt(f"the test does not run {names}: it passes with a fatal line there")
+        """Raise Doubt if the test passes when these files stop at their first line.
+
+        A test may expect its program to fail, so an exit with success is tried too.
+        """
+        if not code:
+            return
+        for name, quietly in (("a fatal line", False), ("an early exit", True)):
+            files = {**side, **controls.stopped(code, quietly)}
+            if self.control(f"with {name} in the code", files, False):
+                return
+        names = short_list(list(code))
+        raise Doubt(f"the test does not run {names}: it passes with a fatal line there")
 
     def require_real_pass(
         self, side: Texts, passed: Run, failed: Run | None, has_reached_end: bool = False
