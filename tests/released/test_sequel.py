@@ -18,6 +18,7 @@ from tests.rig.scripts import BUG, PASSES, about, says
 
 # Each ledger tags its masks in a way of its own, and these fields quote a masked file.
 UNPINNED = re.compile(rf"{UNPINNED_IN_A_NEW_RUN.pattern}|excerpt|fix_diff")
+MORE_RUNS = re.compile(r"[^:]*/proof/(reason|runs): ")  # A proof has controls now, and says so.
 
 
 @pytest.fixture(params=sorted(RELEASES.glob("*/sequel")), ids=lambda folder: folder.parent.name)
@@ -54,7 +55,8 @@ def test_each_command_still_prints_what_it_did(project, release):
     for transcript in (told, now):  # The commands that it advises may change.
         held = transcript["hook stop --agent claude"]["json"]
         held["reason"] = re.sub("`.*?`", "COMMAND", held["reason"])
-    assert "\n".join(lost(told, now, UNPINNED)) == ""
+    gone = [line for line in lost(told, now, UNPINNED) if not MORE_RUNS.match(line)]
+    assert "\n".join(gone) == ""
 
 
 def test_what_was_stored_reads_as_it_did(upgraded, release):

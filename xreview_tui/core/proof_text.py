@@ -71,7 +71,11 @@ def evidence_paragraphs(finding: FindingView) -> Iterator[str]:
         run = proof.runs[0]
         transcript = f"$ {run.command}\n{output_tail(run)}\n[{run.result}]"
         yield f"On the reviewed content:\n\n{code_block(transcript)}"
-    if finding.fix and finding.fix.diff and finding.fix.outcome != "failed":
+    if (
+        finding.fix
+        and finding.fix.diff
+        and (finding.fix.outcome != "failed" or fix_fate(finding) == "applied")
+    ):
         yield f"The fix:\n\n{code_block(finding.fix.diff, 'diff')}"
     if finding.applied and finding.applied.proof_fix:
         adopted = code_block(finding.applied.diff, "diff")

@@ -57,7 +57,7 @@ def _patch_of(
     if fix.outcome == "failed" and not (force and fix.changes):
         hint = f"Run `xreview fix {where}` again, or fix it by hand."
         if fix.changes:
-            hint += f" A person can take it as it is with `xreview apply {where} --force`."
+            hint += " To take it as it is, a person can give `apply` the flag --force."
         raise XreviewError("fix_failed", f"The fix for {finding.id} failed: {fix.reason}.", hint)
     about = f"{fix.by}'s fix is {fix.outcome}: {fix.reason}."
     return (*fix.changes, *test), PatchPreview(fix.diff + test_diff, about, fix.flags)
