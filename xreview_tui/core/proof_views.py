@@ -23,6 +23,7 @@ class ProofView(Struct, frozen=True, kw_only=True):
     introduced: bool | None  # True if the test passes on the base
     retest: Run | None
     failing: bool
+    brought: bool = False  # it came with its finding
 
     @property
     def unrun(self) -> bool:

@@ -135,7 +135,7 @@ def evidence_action(finding: FindingView) -> Literal["prove", "fix", "apply"] | 
         return "fix" if fix.outcome == "failed" else "apply"
     if proof is None:
         return None if finding.grounded is False else "prove"
-    if proof.unrun:
+    if proof.unrun or (proof.brought and proof.outcome == "inconclusive"):
         return "prove"
     return "fix" if proof.failing else None
 

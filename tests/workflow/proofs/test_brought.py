@@ -36,6 +36,7 @@ def test_a_finding_arrives_proved_and_a_bad_proof_costs_nothing(confined):
     view = confined.start("r", "--mode", "gate", code=1)
     assert (view["verdict"], view["failure"], len(confined.codex.calls)) == ("FAIL", None, 1)
     assert outcomes(view) == [None, "inconclusive", "proved", "inconclusive", "inconclusive"]
+    assert view["findings"][2]["proof"]["brought"]
 
 
 def test_prove_asks_only_for_what_did_not_arrive_proved(confined):

@@ -35,7 +35,8 @@ def judged(codes, seconds=0, tests=TESTS, before=BEFORE, after=AFTER):
     [
         ([1, 0] * 5, "proved", "fails 5 times, and passes 5 times with the fix; no check was run"),
         ([-11, 0] * 5, "proved", "fails 5 times"),
-        ([0], "not_reproduced", "passes"),
+        ([0] * 4, "not_reproduced", "passes"),
+        ([0, 0, 1], "inconclusive", "flaky"),
         ([1, 1], "inconclusive", "both ways"),
         ([1, 0, 0], "inconclusive", "flaky"),
         ([None], "inconclusive", "did not finish"),

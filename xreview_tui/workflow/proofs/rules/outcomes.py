@@ -144,8 +144,10 @@ def judge_test(
     """
     code = {p: new for p, new in after.items() if controls.changes_code(p, before.get(p, ""), new)}
     try:
+        began = trial.clock()
         first = trial.run("on the reviewed content", {})
         if first.passed:
+            _repeated(trial, began, ("once more", {}, True))
             trial.require_real_pass({}, first, None)
             trial.require_runs_code({}, {path: before[path] for path in code if path in before})
             said = ["the test passes on the reviewed content", *trial.caveats]
@@ -178,7 +180,11 @@ def _require_proof(trial: Trial, failed: Run, before: Texts, after: Texts, code:
         raise Doubt(f"with the fix, {passed.gap}")
     if not passed.passed:
         raise Doubt("the test fails both ways, with the fix and without")
-    failures = passes = _repeated(trial, after, trial.clock() - began)
+    again: tuple[tuple[str, Texts, bool], ...] = (
+        ("once more", {}, False),
+        ("with the fix, once more", after, True),
+    )
+    failures = passes = _repeated(trial, began, *again)
     trial.require_runs_code(after, code)
     trial.require_real_pass(after, passed, failed)
     emptied = bodies.emptied(trial.tests)
@@ -193,12 +199,15 @@ def _require_proof(trial: Trial, failed: Run, before: Texts, after: Texts, code:
     return f"the test fails {_times(failures)}, and passes {_times(passes)} with the fix"
 
 
-def _repeated(trial: Trial, after: Texts, seconds: float) -> int:
-    """Raise Doubt if the test is flaky. Return how often it ran each way, at `seconds` a run."""
-    count = 1
-    while count < _REPEATS and 2 * count * seconds < _REPEATING_SEC:
-        for name, side in (("once more", {}), ("with the fix, once more", after)):
-            if not trial.control(name, side, should_pass=bool(side)):
+def _repeated(trial: Trial, began: float, *again: tuple[str, Texts, bool]) -> int:
+    """Raise Doubt if the test is flaky. Return how often it has run on each side.
+
+    `again` has the `control` of each side, and `began` is when the latest run began.
+    """
+    count, seconds = 1, trial.clock() - began
+    while count < _REPEATS and len(again) * count * seconds < _REPEATING_SEC:
+        for control in again:
+            if not trial.control(*control):
                 raise Doubt("the test is flaky: it has both failed and passed on the same code")
             trial.runs.pop()
         count += 1
