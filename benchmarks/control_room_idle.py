@@ -50,7 +50,7 @@ def _times_to(launch: Callable[[], Terminal], *texts: str) -> list[float]:
 def _first_frame(project: Project) -> Iterator[Row]:
     runs = [
         _times_to(lambda: rig.empty_app(project), "ready")
-        + _times_to(lambda: rig.room(project), "CHECKPOINT", "Problem 0 of open-0")
+        + _times_to(lambda: rig.room(project), "checkpoint", "Problem 0 of open-0")
         for _ in range(10)
     ][1:]
     empty, frame, filled = (list(samples) for samples in zip(*runs, strict=True))

@@ -15,8 +15,11 @@ from xreview_tui.core.findings import Exchange, Finding
 from xreview_tui.core.grounding import cite
 from xreview_tui.core.receipts import Progress
 from xreview_tui.core.views import ReviewView, RuntimeView
+from xreview_tui.workflow.tasks import completion
 from xreview_tui.workflow.views import finding_view
+from xreview_tui.workflow.watch import monitor
 from xreview_tui.workflow.watch.board import Board, BoardReader
+from xreview_tui.workflow.watch.readiness_watch import ReadinessWatch
 
 NOON = time.mktime((2026, 5, 12, 12, 0, 0, 0, 0, -1))
 STEPS = [
@@ -75,6 +78,17 @@ def _board():
     return Board(checkpoint=4, branch="main", reviews=reviews, inbox=findings)
 
 
+async def _at_rest(user):
+    """Returns the screen once no read is under way, and nothing more is drawn."""
+    before, jobs = None, user.app.jobs
+    while True:
+        await user.waits_until(lambda: not jobs._unfinished)
+        await user.pilot.pause()
+        if (now := user.screen) == before:
+            return "\n".join(line.rstrip() for line in now.split("\n"))
+        before = now
+
+
 @pytest.mark.parametrize("size", [(80, 24), (120, 40)], ids=["80x24", "120x40"])
 async def test_main_screens(project, monkeypatch, snapshot, size):
     board, pictures = _board(), []
@@ -83,16 +97,19 @@ async def test_main_screens(project, monkeypatch, snapshot, size):
     project.sandbox("refund-gate").mkdir(parents=True)
     log = project.sandbox("refund-gate") / "activity.ndjson"
     log.write_bytes(msgspec.json.Encoder().encode_lines(STEPS))
+    # What the monitor reads beside the board would otherwise arrive in its own time.
+    readiness = completion.check(project.context())
+    monkeypatch.setattr(ReadinessWatch, "answer", lambda *_: readiness)
+    monkeypatch.setattr(monitor, "surroundings", lambda *_: None)
     async with room_of(project, size=size) as user:
         for keys, *texts in (
-            ((), "retry 3", "F-02"),
+            ((), "retry 3", "F-02", "close the orphan"),
             (("2",), "▌F-01", "An empty list"),
             (("m",), "accepted_risk", "esc cancel"),
-            (("escape", "C"), "enter: go to the review"),
+            (("escape", "C"), "That asks a model"),
             (("escape", "n", "right", "right"), "Say which"),
         ):
             await user.presses(*keys)
             await user.sees(*texts)
-            await user.pilot.pause()
-            pictures.append("\n".join(line.rstrip() for line in user.screen.split("\n")))
+            pictures.append(await _at_rest(user))
     assert "\n\n".join(pictures) + "\n" == snapshot(extension_class=Screens)

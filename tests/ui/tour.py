@@ -17,12 +17,18 @@ async def select_finding(user, key):
     await _select(user, "2", lambda: user.app.state.findings, key)
 
 
+async def at_rest(user, name):
+    """Waits until the board has the end of the review's turn. Before that, most keys refuse."""
+    await user.waits_until(lambda: not user.app.state.board.review(name).running, f"{name} to rest")
+
+
 async def argue(user, key, position, reply):
     await select_finding(user, key)
     await user.presses("d")
     await user.types(position)
     await user.presses("enter")
     await user.sees(reply)
+    await at_rest(user, key.partition("/")[0])
 
 
 async def agree(user, key, advice):
@@ -34,14 +40,15 @@ async def agree(user, key, advice):
 
 async def prove_and_fix(user, look):
     await user.presses("p")
-    await user.sees("F-01 is proved")
+    await user.sees("F-01 is proved", "f fix")
+    await at_rest(user, "refund-gate")
     await user.presses("3", "z")
     await user.sees("test_token_expiry.py")
     await user.presses(*"JJ")
     await user.sees("Rejected not raised")
     await look("proof")
     await user.presses("z", "2", "f")
-    await user.sees("Press F on F-01")
+    await user.sees("Press F on F-01", "F apply")  # The guide can be ahead of the board.
     await user.presses("F")
     await user.sees("Apply the fix for refund-gate/F-01?")
     await look("apply")
@@ -50,9 +57,9 @@ async def prove_and_fix(user, look):
 
 async def tour(user, demo, look, proofs=True):
     """`look` is awaited at each screen worth seeing."""
-    await user.sees("DEMO, scripted", "CHECKPOINT 4", "2 running", "1 orphan")
+    await user.sees("DEMO, scripted", "checkpoint 4", "2 running", "1 orphan")
     await user.presses("C")
-    await user.sees("Blocked: 3 of the 3")
+    await user.sees("○ The checkpoint", "○ The gate")
     await look("completion-blocked")
     await user.presses("escape")
 
@@ -76,6 +83,7 @@ async def tour(user, demo, look, proofs=True):
     await agree(user, "order-paging/F-01", "Go to order-paging/F-01")
 
     await user.sees("Select refund-gate and recheck with r")
+    await at_rest(user, "refund-gate")
     await select_review(user, "refund-gate")
     await user.presses("r")
     await user.sees("Recheck refund-gate?")
@@ -92,14 +100,15 @@ async def tour(user, demo, look, proofs=True):
 
     await user.sees("Close each review with c")
     for left, name in enumerate(["rollout-plan", "order-paging", "refund-gate"]):
+        await at_rest(user, name)
         await select_review(user, name)
         await user.presses("c")
         await user.sees(f"Close {name}?")
         await user.presses("y")
-        await user.sees(f"CHECKPOINT {2 - left}")
-    await user.sees("Press C to complete")
+        await user.sees(f"checkpoint {2 - left}")
+    await user.sees("Press C to finish")
     await user.presses("C")
-    await user.sees("All three are met")
+    await user.sees("Finish will complete the task")
     await look("completion-allowed")
     await user.presses("enter")
     await user.sees("Completed.", "Verdict: PASS")

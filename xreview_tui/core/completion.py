@@ -154,6 +154,17 @@ def repeats_a_fail(latest: GateEvent | None, digest: str, findings: list[Finding
     return not any(entry.at > latest.at for finding in findings for entry in finding.marks)
 
 
+def is_round_due(
+    gate: Condition, task: Task, findings: list[Finding], digest: str, work: WorkFacts
+) -> bool:
+    """Whether the gate's condition waits for a round, and that would judge something new."""
+    if gate.step is None or gate.step.action != "finish":
+        return False
+    if gate.basis == "unreviewed":
+        return not work.is_empty()
+    return not repeats_a_fail(deciding_round(task, digest), digest, findings)
+
+
 def what_rounds_show(
     task: Task, blocks: list[Finding], digest: str, receipt_problems: list[str], handle_of: HandleOf
 ) -> tuple[GateBasis, str]:

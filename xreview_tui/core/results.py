@@ -151,6 +151,7 @@ class Readiness(Struct, frozen=True, kw_only=True):
     report: str | None = None  # the file, after `complete`
     unverified_fixes: list[str] = []  # findings marked resolved, whose fix no reviewer has seen
     not_reviewed: list[str] = []  # what the gate's PASS does not cover, as the report words it
+    round_due: bool = False  # the gate is not met, and a round would judge something new
 
     @property
     def gate(self) -> Condition:

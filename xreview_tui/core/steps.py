@@ -31,6 +31,16 @@ Action = Literal[
 _DECISIONS = ("task grant-round", "override --reason TEXT", "task abandon --reason TEXT")
 # What whoever types the command has to fill in.
 _BLANKS: dict[Action, str] = {"ask": "--question TEXT", "debate": "--position TEXT", "mark": "MARK"}
+# The steps that `finish` takes by itself, in words.
+FINISH_STEPS: dict[Action, str] = {
+    "wait": "wait for a review that is running",
+    "cancel": "record how a review that died has ended",
+    "check": "run the checks",
+    "gate": "run the checks, then the gate",
+    "recheck": "run the checks, then a recheck",
+    "close": "close the task's sandboxes",
+    "complete": "complete the task",
+}
 
 
 class Step(Struct, frozen=True):

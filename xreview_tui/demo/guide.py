@@ -114,4 +114,4 @@ def next_step(ctx: Context) -> Advice:
         return Advice("The gate has not passed this content. {key} shows the way.", "complete")
     if views:
         return Advice("Close each review with {key}, until the checkpoint reads 0.", "close")
-    return Advice("All three conditions are met. Press {key} to complete the task.", "complete")
+    return Advice("All three conditions are met. Press {key} to finish the task.", "complete")

@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from xreview_tui.config.roots import has_git
@@ -27,6 +28,18 @@ def common_dir(root: Path) -> Path | None:
     if (folder := git_dir(root)) and (link := folder / "commondir").is_file():
         folder /= os.fsdecode(link.read_bytes().strip())
     return folder and folder.resolve()
+
+
+def other_worktrees(root: Path) -> list[Path]:
+    """The roots of the repository's other worktrees that are on disk, the main one first."""
+    if (common := common_dir(root)) is None:
+        return []
+    roots = [common.parent]
+    for link in sorted(common.glob("worktrees/*/gitdir")):
+        with suppress(FileNotFoundError):  # It has just been removed.
+            roots.append((link.parent / os.fsdecode(link.read_bytes().strip())).resolve().parent)
+    others = (one for one in roots if one != root and os.path.exists(one / ".git"))
+    return [one for one in others if common_dir(one) == common]
 
 
 def branch(root: Path) -> str:

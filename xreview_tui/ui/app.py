@@ -82,7 +82,9 @@ class ControlRoom(RoomApp):
         self.monitor.hurry()
 
     def _show_title(self, now: Heading) -> None:
-        title = to_ascii(f"xreview {one_line(now.project, 60)}: {now.checkpoint_text.lower()}")
+        title = to_ascii(
+            f"xreview {one_line(now.project, 60)}: {now.answer}, {now.checkpoint_text}"
+        )
         if title != self.title:
             self.title = title
             write_to_terminal(self, f"\x1b]2;{title}\x07")

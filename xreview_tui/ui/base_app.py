@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from contextlib import suppress
 from typing import TypeVar
@@ -14,6 +14,7 @@ from textual.screen import Screen
 
 from xreview_tui.api import Project, XreviewError
 from xreview_tui.core.text import clip, printable
+from xreview_tui.core.views import FindingView, ReviewView
 from xreview_tui.diagnostics import report_crash
 from xreview_tui.ui import desktop, keys
 from xreview_tui.ui.jobs import Jobs
@@ -21,9 +22,11 @@ from xreview_tui.ui.render.news import News, news
 from xreview_tui.ui.room.state import RoomState
 from xreview_tui.ui.textual_internals import QuietlyCrashingApp
 from xreview_tui.ui.widgets.bars import Heading, heading_of
+from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.watch.monitor import Monitor, Update
 
 T = TypeVar("T")
+OfReview = TypeVar("OfReview", ReviewView, FindingView)
 
 _MAX_TOASTS_AT_ONCE = 3
 
@@ -46,6 +49,7 @@ class RoomApp(QuietlyCrashingApp):
     def _open(self, project: Project) -> None:
         """Switch to a project: create its state, monitor and heading."""
         self.project, self.state = project, RoomState(lambda: self.draw())
+        self._projects = {project.context: project}
         waiting: deque[Update] = deque(maxlen=1)  # Only the newest is worth drawing.
 
         def hear(update: Update) -> None:
@@ -57,6 +61,32 @@ class RoomApp(QuietlyCrashingApp):
         with suppress(XreviewError):  # The first board says why.
             checkpoint = project.checkpoint()
         self.heading = Heading(project.root.name, checkpoint=checkpoint)
+
+    def _project_for(self, ctx: Context) -> Project:
+        if ctx not in self._projects:
+            self._projects[ctx] = Project.for_context(ctx)
+        return self._projects[ctx]
+
+    def project_of(self, review_id: str) -> Project:
+        """Returns the project that has this review. Whatever is done to it is done there."""
+        place = self.state.board.places.get(review_id)
+        return self._project_for(place.ctx) if place else self.project
+
+    def worktree_of(self, review_id: str) -> Project:
+        """Returns the project whose files it reviews. Only a background review's is another."""
+        place = self.state.board.places.get(review_id)
+        return self._project_for(place.tree) if place else self.project
+
+    def by_project(self, items: Iterable[OfReview]) -> dict[Project, list[OfReview]]:
+        groups: dict[Project, list[OfReview]] = {}
+        for item in items:
+            groups.setdefault(self.project_of(item.review_id), []).append(item)
+        return groups
+
+    def projects(self, with_background: bool = False) -> list[Project]:
+        """Returns the repository's worktrees, this one first."""
+        places = (p for p in self.state.board.others if with_background or not p.is_background)
+        return [self.project, *(self._project_for(place.ctx) for place in places)]
 
     def switch_project(self, project: Project) -> None:
         self.monitor.stop()
@@ -70,7 +100,7 @@ class RoomApp(QuietlyCrashingApp):
         if not self._waiting or not self.screen_stack:
             return
         before, update = self.state.update, self._waiting.pop()
-        self.heading = heading_of(self.project.root.name, update.board)
+        self.heading = heading_of(self.project.root.name, update, self.key_for)
         self.state.show(update)
         if before and not before.board.problem:
             self._announce(list(news(before.board, update.board)))

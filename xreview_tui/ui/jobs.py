@@ -24,6 +24,11 @@ class Jobs:
                 return answer.result()
         return False
 
+    @property
+    def is_finishing(self) -> bool:
+        """Whether the user has quit, so that no job should go on waiting."""
+        return self._finishing.is_set()
+
     def submit(self, doing: str, job: Callable[[], Any], in_order: bool) -> "Future[Any]":
         future = (self._in_order if in_order else self._any_order).submit(job)
         self._unfinished[future] = doing

@@ -102,14 +102,14 @@ _REVIEW = declare(
     ),
     Action("add", "+", "", "Add a finding of your own; in the reader, on its lines"),
     Action("raw_log", "l", "log", "Follow and search the raw log", minor=True),
-    Action("close_finished", "X", "", "Close every review that is not running"),
+    Action("close_finished", "X", "", "Close each review of its worktree that is not running"),
     Action("take_over", "t", "", "Take the review over from the agent that started it"),
     priority=True,
 )
 _TASK = declare(
     "Task",
     Action("escalation", "E", "decide", "Decide on an escalated gate"),
-    Action("complete", "C", "complete", "Check the three conditions, and complete the task"),
+    Action("complete", "C", "finish", "Check the three conditions, and finish the task"),
     Action("new", "n", "new", "Start a review"),
     Action("gate", "N", "", "Start a gate review of the whole task"),
     Action("refine", "R", "", "Gate, prove, fix and recheck in a copy, for one patch"),

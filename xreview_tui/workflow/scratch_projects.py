@@ -8,7 +8,11 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from xreview_tui.config.home import TURN_REVIEWS, make_private_folder
+from xreview_tui.core.findings import Finding
+from xreview_tui.core.marks import in_inbox
 from xreview_tui.workflow.context import Context
+
+_RECENT_REVIEWS = 20
 
 
 def scratch_project(ctx: Context, root: Path, home: Path | None = None) -> Context:
@@ -34,4 +38,14 @@ def background_project(ctx: Context) -> Context | None:
     if not (ctx.project_id and background_root(ctx).is_dir()):
         return None
     scratch = scratch_project(ctx, background_root(ctx))
+    scratch.ledger = ctx.ledger
     return scratch if scratch.project_id else None
+
+
+def background_findings(scratch: Context) -> list[Finding]:
+    """Return the findings of the latest background reviews that wait for a decision.
+
+    Those reviews close themselves and have no task, so the ledger's inbox has none of them.
+    """
+    reviews = scratch.ledger.reviews(scratch.project_id, _RECENT_REVIEWS)
+    return [f for review in reviews for f in scratch.ledger.findings(review.uid) if in_inbox(f)]

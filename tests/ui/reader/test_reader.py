@@ -67,7 +67,7 @@ async def test_a_resolved_finding_stays_under_its_own_line_and_a_closed_review_r
     project.json("recheck", "first", "--close")
     async with room_of(project, size=(80, 24)) as user:
         await user.presses("O")
-        await user.sees("╭ F-02", "CHECKPOINT 0")
+        await user.sees("╭ F-02", "checkpoint 0")
         await user.presses("G")
         await user.sees("+     return 0")
         assert "F-01" in line_after(user, "+     return 0")

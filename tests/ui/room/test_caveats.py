@@ -111,7 +111,7 @@ async def test_the_checklist_has_the_caveats_of_check(project):
     async with room_of(project, size=(80, 24)) as user:
         await user.presses("C")
         await user.sees(
-            "All three are met", "no reviewer has seen the fix", "Dismiss", " Complete  "
+            "That asks no model", "no reviewer has seen the fix", "Dismiss", " Finish  "
         )
 
 

@@ -21,9 +21,9 @@ def is_given_back(terminal):
 async def test_a_project_that_moves_away_has_no_clear_checkpoint(project):
     project.sandbox("left").mkdir(parents=True)
     async with room_of(project) as user:
-        await user.sees("CHECKPOINT 1")
+        await user.sees("checkpoint 1")
         project.root.rename(project.base / "moved")
-        await user.sees("CHECKPOINT ? unknown", "The project is no longer at")
+        await user.sees("checkpoint ?", "The project is no longer at")
         await user.presses("C")
         await user.sees("not checked yet")
         await user.no_longer_sees("Checking…")
@@ -59,7 +59,7 @@ def test_ctrl_z_suspends_and_the_screen_comes_back(project):
         assert is_given_back(terminal)
         terminal.presses("")
         process.resume()
-        for text in ("CHECKPOINT 0", "None yet", "quit"):
+        for text in ("checkpoint 0", "None yet", "quit"):
             terminal.sees(text)
         terminal.presses("q")
         assert terminal.ends() == 0

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.rig.scripts import CALC, about, answer, says
+from tests.rig.scripts import CALC, FAILS, about, answer, says
 from tests.ui.stories import answered, marks, room_of
 
 
@@ -54,14 +54,15 @@ async def test_a_bulk_mark_leaves_a_verified_fix_alone_and_says_so(project):
 
 @pytest.mark.slow
 async def test_the_checklist_closes_the_sandboxes(project):
-    answered(project)
+    project.codex.plays(FAILS)
+    project.start("first", "--mode", "gate", code=1)
     async with room_of(project) as user:
         await user.presses("C")
-        await user.sees("Blocked: 3 of the 3", "Dismiss")
+        await user.sees("Finish cannot go on yet", "enter: go to the finding")
         await user.clicks("Close sandboxes")
         await user.sees("Close first?")
         await user.presses("y")
-        await user.sees("Blocked: 2 of the 3", "CHECKPOINT 0")
+        await user.sees("✓ The checkpoint", "checkpoint 0")
 
 
 @pytest.mark.slow

@@ -1,54 +1,128 @@
+import os
+import signal
+import threading
+
 import pytest
 
 from tests.rig.scripts import FAILS, PASSES, about, finding, says
-from tests.ui.stories import room_of
+from tests.ui.stories import room_of, running
+from xreview_tui.ui.dialogs.completion import Completion
+from xreview_tui.workflow.findings.triage import take_over
+from xreview_tui.workflow.tasks import completion
 
 AGENT = {"CLAUDECODE": "1"}
 
 
-async def test_a_whole_task_from_the_form_to_the_report(project):
+@pytest.mark.slow
+async def test_the_form_asks_for_the_author_and_shows_what_it_would_send(project):
     project.write(".env", "TOKEN=hunter2\n")
-    project.codex.plays(FAILS, says("PASS", about("F-01", "fixed")))
+    project.codex.plays(FAILS)
     async with room_of(project) as user:
-        await user.presses("C")
-        await user.sees("No gate review has judged this task", "enter: start the gate")
-        await user.presses("enter")
+        await user.presses("N")
         await user.sees("[task gate]", "Choose the author")
+        assert "Effort" not in user.screen
         await user.presses("enter", "right")
         await user.sees("the whole task", "codex · the first ready reviewer", ".env (", "2 files")
-        assert not project.codex.calls
-        assert project.sandboxes() == []
-
+        assert (project.codex.calls, project.sandboxes()) == ([], [])
         await user.presses("enter")
         await user.sees("FAIL 1 of 1 open", "gate 1/3")
+
+
+async def test_a_whole_task_with_one_key(project):
+    second = project.latch()
+    project.codex.plays(FAILS, [second.step, *says("PASS", about("F-01", "fixed"))])
+    async with room_of(project, size=(80, 24)) as user:
+        await user.sees("not ready  have the work reviewed  press C", "checkpoint 0")
         await user.presses("C")
-        await user.sees("Blocked: 3 of the 3")
-        await user.clicks("Complete  ")
-        await user.presses("down", "enter")
-        await user.sees("▌F-01 BLOCK")
+        await user.sees("then the gate", "That asks a model.")
+        await user.presses("enter")
+        await user.sees("Who wrote this work?")
+        await user.presses("enter")
+        await user.sees("Finish cannot go on yet", "enter: go to the finding")
+        await user.presses("enter")
+        await user.sees("▌F-01 BLOCK", "not ready  settle calc-1/F-01  press 2")
+        assert project.run("check").out.startswith("not ready: settle calc-1/F-01 (checkpoint 1)\n")
+        assert not user.app.heading.headline.needs_person
 
         project.write("calc.py", "def mean(values):\n    return sum(values) / (len(values) or 1)\n")
-        await user.sees("the cited line was edited")
-        await user.presses("r", "enter")
-        await user.sees("PASS 0 of 1 open")
-        await user.presses("c")
-        await user.sees("This deletes the sandbox", "kB")
-        await user.presses("y")
-        await user.sees("CHECKPOINT 0 clear")
-
+        await user.sees("the cited line was edited", "have the fixes reviewed  press C")
         await user.presses("C")
-        await user.sees("All three are met")
-        note = project.write("late.txt", "An edit after the checklist was drawn.\n")
+        await user.sees("then a recheck", "That asks a model.")
         await user.presses("enter")
-        await user.sees("The PASS is stale")
-        assert not (project.root / "final-report.md").exists()
-
-        note.unlink()
-        await user.presses("escape", "C")
-        await user.sees("All three are met")
-        await user.presses("enter")
+        await user.sees("● run the checks, then a recheck…", "still running: calc-1")
+        second.release()
         await user.sees("Completed. The report is in final-report.md.", "Verdict: PASS")
+        await user.presses("escape")
+        await user.sees(" ready  the task is complete", "checkpoint 0")
         assert "cross_provider_review" in (project.root / "final-report.md").read_text()
+
+
+@pytest.mark.slow
+async def test_from_an_edit_until_it_has_looked_the_top_line_says_checking(project, monkeypatch):
+    project.write(".gitignore", "*.log\n")
+    project.write("deep/er/a.py", "a = 1\n")
+    project.json("gate", "--author", "claude", "--close")
+    may_look, assess = threading.Event(), completion.assess
+    monkeypatch.setattr(completion, "assess", lambda *work: may_look.wait() and assess(*work))
+    async with room_of(project) as user:
+        try:
+            await user.sees(" checking ")
+            may_look.set()
+            await user.sees(" ready  finish the task")
+            may_look.clear()
+
+            def has_noticed():  # Its watch begins a moment after its first answer.
+                project.write("deep/er/a.py", "a = 2\n")
+                return " checking " in user.screen
+
+            await user.waits_until(has_noticed)
+        finally:
+            may_look.set()
+        await user.sees("not ready  have the work reviewed")
+
+
+@pytest.mark.slow
+async def test_finish_asks_no_model_after_it_said_that_it_would_not(project, monkeypatch):
+    project.json("gate", "--author", "claude")
+    monkeypatch.setattr(Completion, "_follow", lambda *_: None)
+    async with room_of(project) as user:
+        await user.presses("C")
+        await user.sees("close the task's sandboxes", "That asks no model.")
+        project.write("late.txt", "An edit after the checklist was drawn.\n")
+        await user.presses("enter")
+        await user.sees("The PASS is stale", "That asks a model.")
+    assert len(project.codex.calls) == 1 and not (project.root / "final-report.md").exists()
+
+
+@pytest.mark.slow
+async def test_finish_asks_before_it_forces_an_orphan_closed(project):
+    project.json("gate", "--author", "claude", "--close")
+    running(project, "crashed")
+    os.kill(project.json("status", "crashed")["runtime"]["supervisor_pid"], signal.SIGKILL)
+    async with room_of(project) as user:
+        await user.sees("not ready  close the orphan crashed  press o")
+        assert user.app.heading.headline.needs_person
+        for answer, then in (("enter", "The orphans stay"), ("y", "Completed.")):
+            assert project.sandboxes() == ["crashed"]
+            await user.presses(*"C" * (answer == "enter"))
+            await user.sees("Finish will record how a review that died")
+            await user.presses("enter")
+            await user.sees("forces these orphans closed", "crashed")
+            await user.presses(answer)
+            await user.sees(then)
+
+
+@pytest.mark.slow
+async def test_quitting_while_finish_waits_leaves_the_review_running(project):
+    latch = running(project, "slow")
+    take_over(project.context(person=True), "slow")
+    async with room_of(project) as user:
+        await user.presses("C")
+        await user.sees("That may ask a model.")
+        await user.presses("enter")
+        await user.sees("● wait for a review")
+    latch.release()
+    assert project.json("wait", "slow")["verdict"] == "FAIL"
 
 
 @pytest.mark.slow
@@ -58,7 +132,7 @@ async def test_an_escalation_gives_the_reviewers_words_and_three_ways_out(projec
     project.codex.plays(says("FAIL", finding(), dispute_summary=words))
     project.start("g", "--mode", "gate", code=1)
     async with room_of(project) as user:
-        await user.sees("The gate has escalated and waits for you: press E")
+        await user.sees("The gate of main has escalated and waits for you: press E")
         await user.presses("E")
         await user.sees("The reviewer's own summary", words)
         await user.clicks("Another round")
@@ -74,7 +148,7 @@ async def test_an_escalation_gives_the_reviewers_words_and_three_ways_out(projec
         await user.presses("enter")
         await user.no_longer_sees("waits for you: press E", "own summary")
         await user.presses("C")
-        await user.sees("You overrode the gate", "Known and harmless", "✗ The checkpoint")
+        await user.sees("You overrode the gate", "Known and harmless", "○ The checkpoint")
 
         await user.presses("escape", "r", "enter")
         await user.sees("waits for you: press E")
@@ -95,7 +169,7 @@ async def test_overriding_from_the_checklist(project):
         await user.sees("Override the gate")
         await user.types("Docs only")
         await user.presses("enter")
-        await user.sees("You overrode the gate", "Docs only", "All three are met")
+        await user.sees("You overrode the gate", "Docs only", "Finish will complete the task")
 
 
 async def test_the_control_room_says_which_settings_wait_for_trust(project):

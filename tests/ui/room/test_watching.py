@@ -28,15 +28,15 @@ async def test_a_review_from_another_terminal_is_watched_to_its_answer(project, 
 
     monkeypatch.setattr(watchfiles, "watch", spy)
     async with room_of(project) as user:
-        await user.sees("Nothing is under review", "CHECKPOINT 0 clear", "✓ ready", "not logged in")
+        await user.sees("Nothing is under review", "checkpoint 0", "✓ ready", "not logged in")
         bells = []
         user.app.bell = lambda: bells.append(1)
 
         latch = running(project, "live", ["denied", "notes.txt"])
-        await user.sees("1 running", "CHECKPOINT 1 blocked", "active", "/ 30:00", "cat calc.py")
+        await user.sees("1 running", "checkpoint 1", "active", "/ 30:00", "cat calc.py")
         await user.sees("DENIED", "at least 1 denied", "1 of 1 changed file", "in 1 process")
         assert "touch notes.txt" in user.line_with("DENIED")
-        assert user.app.title == "xreview project: checkpoint 1 blocked"
+        await user.waits_until(lambda: user.app.title == "xreview project: not ready, checkpoint 1")
         await user.waits_until(lambda: str(project.sandbox("live")) in watched)
 
         latch.release()
@@ -64,7 +64,7 @@ async def test_quiet_stuck_and_dead_are_told_apart_in_words(project, monkeypatch
         await user.presses("c")
         await user.sees("Close slow?", "This deletes the sandbox")
         await user.presses("y")
-        await user.sees("CHECKPOINT 0 clear")
+        await user.sees("checkpoint 0")
     project.assert_no_process_is_left()
 
 
@@ -84,7 +84,7 @@ async def test_cancelling_asks_first_and_enter_means_no(project):
         await user.presses("x")
         await user.sees("Cancel slow?")
         await user.presses("y")
-        await user.sees("cancelled", "CHECKPOINT 1 blocked")
+        await user.sees("cancelled", "checkpoint 1")
     project.assert_no_process_is_left()
 
 
@@ -143,13 +143,13 @@ async def test_sandboxes_may_appear_break_and_vanish(project):
         shutil.copytree(SKILL_SANDBOXES / "finished", project.sandbox("theirs"))
         project.sandbox("junk[b]").write_text("not a folder")
         (project.sandbox("first") / "runtime.json").write_text("{")
-        await user.sees("CHECKPOINT 3 blocked", "theirs", "other tool", "junk[b]")
+        await user.sees("checkpoint 3", "theirs", "other tool", "junk[b]")
         await user.sees("✗ first")
 
         await user.presses("j")
         await user.sees("▌✗ junk[b]")
         project.sandbox("junk[b]").unlink()
-        await user.sees("CHECKPOINT 2 blocked")
+        await user.sees("checkpoint 2")
         await user.presses("c")  # The cursor has not slid onto the next row.
         await user.sees("It is closed already")
 
@@ -158,14 +158,14 @@ async def test_sandboxes_may_appear_break_and_vanish(project):
         await user.presses("X")
         await user.sees("Close 2 reviews?")
         await user.presses("y")
-        await user.sees("CHECKPOINT 0 clear")
+        await user.sees("checkpoint 0")
 
         shutil.rmtree(project.root / ".review-sandboxes")
         (project.root / ".review-sandboxes").write_text("")
-        await user.sees("CHECKPOINT ? unknown", "Cannot list", "not up to date")
+        await user.sees("checkpoint ?", "Cannot list", "not up to date")
         await user.no_longer_sees("Nothing waits for a decision")
         (project.root / ".review-sandboxes").unlink()
-        await user.sees("CHECKPOINT 0 clear")
+        await user.sees("checkpoint 0")
         await user.no_longer_sees("cannot be read", "Cannot list")
 
 

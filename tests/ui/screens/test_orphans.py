@@ -2,13 +2,14 @@ import os
 import signal
 
 import pytest
+from msgspec.structs import replace
 
 from tests.rig.project import until
 from tests.rig.scripts import PASSES
 from tests.ui.driver import control_room
 from xreview_tui.ui.screens.orphans import OrphansScreen
 from xreview_tui.workflow.reviews.cleanup import footprint
-from xreview_tui.workflow.reviews.orphans import Leftover, leftovers
+from xreview_tui.workflow.reviews.orphans import leftovers
 
 
 def cleaning(project):
@@ -53,7 +54,7 @@ async def test_closing_shows_what_it_touches_and_defaults_to_no(project):
 def test_a_known_size_is_kept_while_the_processes_are_looked_at_again(project):
     crashed(project, "crashed")
     ctx = project.context()
-    known = [Leftover(row.view, footprint(ctx, row.view)) for row in leftovers(ctx, []).found]
+    known = [replace(row, footprint=footprint(ctx, row.view)) for row in leftovers(ctx, []).found]
     assert leftovers(ctx, known).found[0].footprint == known[0].footprint
     project.processes()[0].kill()
     project.assert_no_process_is_left()

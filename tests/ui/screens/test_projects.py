@@ -28,13 +28,13 @@ async def test_each_project_shows_its_figures_and_enter_switches(project):
     async with control_room(project.context(person=True), (80, 24)) as user:
         await user.presses("P")
         await user.sees("project (here)", "[b]other", "moved or deleted")
-        assert "1 blocked" in user.line_with("[b]other")
-        assert "0 clear" in user.line_with("(here)")
+        assert user.line_with("[b]other").strip("│ ").split()[-2:] == ["1", "1"]
+        assert user.line_with("(here)").strip("│ ").split()[-2:] == ["0", "0"]
         await user.presses("G", "enter")
         await user.sees("Its folder is gone", "Projects")
         await user.presses("k", "enter")
         await user.waits_until(lambda: user.app.project.root == other)
-        await user.sees("mean([]) divides", "CHECKPOINT 1")
+        await user.sees("mean([]) divides", "checkpoint 1")
 
 
 def test_a_moved_replaced_or_broken_project_never_reads_as_clear(project):

@@ -98,4 +98,4 @@ async def test_a_broken_choice_falls_back_and_the_picker_previews_and_saves(proj
         await user.presses("down", "enter")
         await user.sees("The theme is now colour-blind.")
     saved = tomllib.loads((project.state / "config.toml").read_text())
-    assert saved == {"author": "human", "ui": {"theme": "colour-blind", "bell": False}}
+    assert (saved["author"], saved["ui"]) == ("human", {"theme": "colour-blind", "bell": False})

@@ -7,8 +7,11 @@ from xreview_tui.api import Project
 from xreview_tui.cli import output
 from xreview_tui.cli.arguments import Args
 from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.headline import headline
 from xreview_tui.core.results import Readiness
 from xreview_tui.core.text import one_line
+from xreview_tui.workflow.queries.staleness import NOT_READ
+from xreview_tui.workflow.queries.status import overview
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -27,7 +30,12 @@ def run(project: Project, args: Args) -> int:
     if args.base is not None:
         raise XreviewError("bad_arguments", "--base goes with --verdict-file.", "Leave it out.")
     readiness = project.check()
-    return output.result(args, readiness, readiness_lines(readiness), readiness.ok)
+    return output.result(args, readiness, _lines(project, readiness), readiness.ok)
+
+
+def _lines(project: Project, readiness: Readiness) -> Iterator[str]:
+    yield str(headline(readiness, overview(project.context, now=NOT_READ)))
+    yield from readiness_lines(readiness)
 
 
 def readiness_lines(readiness: Readiness) -> Iterator[str]:

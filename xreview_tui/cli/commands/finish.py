@@ -13,18 +13,8 @@ from xreview_tui.cli.review_options import options_from
 from xreview_tui.cli.turns import Console, answer_lines, show_failed_checks
 from xreview_tui.core.errors import EXIT_FAILED, EXIT_INTERRUPTED, EXIT_NO, EXIT_OK
 from xreview_tui.core.results import Finishing, GateDenied
-from xreview_tui.core.steps import Step
+from xreview_tui.core.steps import FINISH_STEPS, Step
 from xreview_tui.core.text import one_line
-
-_WOULD = {
-    "wait": "wait for a review that is running",
-    "cancel": "record how a review that died has ended",
-    "check": "run the checks",
-    "gate": "run the checks, then the gate",
-    "recheck": "run the checks, then a recheck",
-    "close": "close the task's sandboxes",
-    "complete": "complete the task",
-}
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -64,7 +54,7 @@ def _dry_run(project: Project, args: Args, options: dict[str, object]) -> int:
         _show(args, Finishing(True, plan.review, None, readiness=plan.readiness))
         return EXIT_OK
     cost = "That asks a model." if plan.asks_model else "That asks no model."
-    would = f"Would {_WOULD[plan.step.action]}. {cost}"
+    would = f"Would {FINISH_STEPS[plan.step.action]}. {cost}"
     done = Finishing(False, plan.review, plan.step, (would,))
     return output.result(args, _as_json(done), [would], ok=False)
 

@@ -57,7 +57,7 @@ class AddFinding(Form[FindingView]):
         return compare(self._project.context, self._review_id, CHANGE)
 
     def on_mount(self) -> None:
-        reader, self._project = self.room.state.reader, self.room.project
+        reader, self._project = self.room.state.reader, self.room.project_of(self._review_id)
         # Lines chosen in the live tree have other numbers in the snapshot.
         self._live = reader.sheet.file.text if reader.sheet and reader.kind == LIVE else None
         self._is_of_the_change = reader.kind == CHANGE

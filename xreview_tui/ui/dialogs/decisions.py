@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from xreview_tui.api import Project
 from xreview_tui.ui.base_app import RoomApp
 from xreview_tui.ui.dialogs.basic import Prompt
 
@@ -20,13 +21,13 @@ def _decide(
     room.ask(prompt, lambda why: room.work("recording your decision", lambda: decision(why), done))
 
 
-def override(room: RoomApp, then: Callable[[], object]) -> None:
+def override(room: RoomApp, project: Project, then: Callable[[], object]) -> None:
     about = "It counts for the present content alone, and the report gives your reason."
     prompt = Prompt("Override the gate", about, placeholder="why this may go in without a PASS")
-    _decide(room, prompt, room.project.override, "The gate is overridden for this content.", then)
+    _decide(room, prompt, project.override, "The gate is overridden for this content.", then)
 
 
-def abandon(room: RoomApp, then: Callable[[], object]) -> None:
+def abandon(room: RoomApp, project: Project, then: Callable[[], object]) -> None:
     about = "The task ends without a report. Its sandboxes stay until you close them."
     prompt = Prompt("Abandon the task", about, placeholder="why")
-    _decide(room, prompt, room.project.task.abandon, "The task is abandoned.", then)
+    _decide(room, prompt, project.task.abandon, "The task is abandoned.", then)

@@ -4,6 +4,7 @@ from textual.app import ComposeResult
 from textual.containers import HorizontalGroup
 from textual.widgets import Static
 
+from xreview_tui.api import Project
 from xreview_tui.core.results import TaskView
 from xreview_tui.ui.dialogs import decisions
 from xreview_tui.ui.dialogs.basic import Dialog, Scroller, button
@@ -14,9 +15,9 @@ class Escalation(Dialog[None]):
     AUTO_FOCUS = "#leave"
     HINT = "←→ choose · ↑↓ scroll · esc later"
 
-    def __init__(self, task: TaskView) -> None:
-        super().__init__("The gate has escalated", danger=True)
-        self._escalated = task
+    def __init__(self, project: Project, task: TaskView) -> None:
+        super().__init__(f"The gate of {task.branch} has escalated", danger=True)
+        self._project, self._escalated = project, task
 
     def body(self) -> ComposeResult:
         fails, summary = self._escalated.fails_in_a_row, self._escalated.dispute_summary
@@ -32,11 +33,11 @@ class Escalation(Dialog[None]):
     def action_grant(self) -> None:
         room = self.room
         done = f"One more round is granted. {room.key_for('recheck')} rechecks."
-        room.work("granting a round", room.project.task.grant_round, lambda _: room.say(done))
+        room.work("granting a round", self._project.task.grant_round, lambda _: room.say(done))
         self.answer(None)
 
     def action_override(self) -> None:
-        decisions.override(self.room, self.action_leave)
+        decisions.override(self.room, self._project, self.action_leave)
 
     def action_abandon(self) -> None:
-        decisions.abandon(self.room, self.action_leave)
+        decisions.abandon(self.room, self._project, self.action_leave)

@@ -81,8 +81,10 @@ def follow(
     name, line, end_line = parse_place(place)
     known = reader.comparison if reader.review_id == review_id else None
 
+    ctx = room.project_of(review_id).context
+
     def find() -> str:
-        return (known or comparisons.compare(room.project.context, review_id, KINDS[0])).find(name)
+        return (known or comparisons.compare(ctx, review_id, KINDS[0])).find(name)
 
     def found(path: str) -> None:
         reader.follow(path, line, end_line, comes_back=show())

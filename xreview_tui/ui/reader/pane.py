@@ -44,7 +44,8 @@ class ReaderPane(Horizontal):
 
     _room = getters.app(RoomApp)
 
-    def __init__(self) -> None:
+    def __init__(self, own_worktree_only: bool = False) -> None:
+        self._own_worktree_only = own_worktree_only
         self.files, self.code = FileTree(), CodeView()
         super().__init__(self.files, self.code, id="reader")
         self._reads = Reads(self, self._outdated)
@@ -156,7 +157,8 @@ class ReaderPane(Horizontal):
             self._sheet(comparison, path or "", sorted(own, key=lambda f: f.line or 0))
 
     def _comparison(self, review: ReviewView, kind: str) -> Comparison | None:
-        project, name = self._room.project, review.review_id
+        room, name = self._room, review.review_id
+        project = room.project if self._own_worktree_only else room.project_of(name)
         version = review.turn, review.status, review.touched_at, self._looks * (kind == LIVE)
         job = partial(compare, project.context, name, kind)
         return self._reads.get("comparison", (project, name, kind), version, job)

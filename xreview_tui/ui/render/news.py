@@ -47,9 +47,9 @@ def _refined(before: ReviewView, view: ReviewView) -> RefinementView | None:
     return patch if is_last and before.refinement is None else None
 
 
-def _ending(before: ReviewView | None, view: ReviewView) -> News:
+def _ending(name: str, before: ReviewView | None, view: ReviewView) -> News:
     """Return the message and severity that announce how a review's turn ended."""
-    name, kind = view.name, kind_of(view.turn_kind)
+    kind = kind_of(view.turn_kind)
     if view.state == "dead":
         return f"{name} died: its supervisor is gone.", "error"
     if view.failure and view.is_judged:
@@ -81,16 +81,17 @@ def news(before: Board, after: Board) -> Iterator[News]:
         old = known.get(view.review_id)
         if view is old:
             continue
+        name = after.label(view.review_id)
         if view.state == "proposed" and old is None:
-            yield f"{view.name} is proposed, and waits for your approval.", "warning"
+            yield f"{name} is proposed, and waits for your approval.", "warning"
         elif view.state == "stuck" and (old is None or old.state != "stuck"):
-            yield f"{view.name} is stuck: its supervisor's heartbeat has stopped.", "error"
+            yield f"{name} is stuck: its supervisor's heartbeat has stopped.", "error"
         elif old and (patch := _refined(old, view)):
             waits = " Its patch waits for you." * view.patch_waits
-            yield f"{view.name}: refine ended: {patch.reason}.{waits}", "warning"
+            yield f"{name}: refine ended: {patch.reason}.{waits}", "warning"
         elif not view.running and view.state != "proposed":
             # A short turn can begin and end between two boards.
             is_new = view.status == "open" and not view.foreign
             has_ended = (old.running or old.turn != view.turn) if old else is_new
             if has_ended and not (view.failure and view.failure.code == "cancelled"):
-                yield _ending(old, view)
+                yield _ending(name, old, view)

@@ -34,6 +34,7 @@ _UNKNOWN = Content.styled("?", MUTED)
 class ReviewRow:
     view: ReviewView
     member: MemberView | None = None
+    branch: str = ""  # only where several worktrees are listed
 
     @property
     def key(self) -> str:
@@ -52,8 +53,8 @@ class ReviewRow:
         return (self.member or self.view).state
 
 
-def rows_of(view: ReviewView) -> Iterator[ReviewRow]:
-    yield ReviewRow(view)
+def rows_of(view: ReviewView, branch: str = "") -> Iterator[ReviewRow]:
+    yield ReviewRow(view, branch=branch)
     # The members of a turn of proofs are its findings, which have rows of their own.
     if view.status == "open" and (view.running or view.failure or not view.turn_findings):
         yield from (ReviewRow(view, member) for member in view.members)
@@ -126,6 +127,8 @@ def state_words(row: ReviewRow) -> tuple[str, str]:
         return outcome_words(view.failure.code), style
     if view.state == "closed" and view.mode == "gate" and view.verdict:
         return f"{view.verdict_text}, closed", style
+    if view.state == "closed" and view.open_findings:
+        return f"closed, {view.open_findings} open", style
     return view.state, style
 
 
@@ -194,6 +197,7 @@ def _growth(row: ReviewRow, width: int) -> Content:
 
 _CELLS: dict[str, Callable[[ReviewRow, int], Content]] = {
     "review": _name,
+    "branch": lambda row, _: line(row.branch, ACCENT),
     "title": lambda row, _: line("" if row.member else row.view.title),
     "mode": lambda row, _: line((row.member.part or "") if row.member else row.view.mode_text),
     "reviewer": lambda row, _: line((row.member or row.view).reviewer or "?"),
@@ -211,11 +215,13 @@ _RIGHT = ("heartbeat", "tools", "denied", "stdout")
 _ALWAYS = {"review": 12, "state": 18, "heartbeat": 4, "tools": 5, "denied": 6, "stdout": 6}
 # As the terminal widens, each of these is granted in turn while it fits.
 _WISHES = (
+    ("branch", 12),
     ("review", 16),
     ("mode", 8),
     ("reviewer", 8),
     ("review", 24),
     ("elapsed", 7),
+    ("branch", 20),
     ("growth", 8),
     ("reviewer", 12),
     ("review", 36),
@@ -224,6 +230,7 @@ _WISHES = (
     ("state", 24),
     ("title", 16),
     ("title", 24),
+    ("branch", 36),
     ("reviewer", 24),
     ("growth", 16),
     ("review", 60),
@@ -233,17 +240,20 @@ _WISHES = (
 
 
 @lru_cache(maxsize=8)
-def _columns(width: int, longest_name: int, longest_reviewer: int) -> list[tuple[str, int, int]]:
+def _columns(
+    width: int, longest_name: int, longest_reviewer: int, longest_branch: int
+) -> list[tuple[str, int, int]]:
     """Each column's name, its width and the gap before it."""
     widths, gap = dict(_ALWAYS), 1 if width < 110 else 2
     needs = {"review": max(longest_name, 12), "reviewer": max(longest_reviewer, 8)}
+    needs["branch"] = longest_branch and max(longest_branch, 6)
 
     def spare() -> int:
         return width - 2 - sum(widths.values()) - gap * (len(widths) - 1)
 
     for name, wish in _WISHES:
         wanted = min(wish, needs.get(name, wish))
-        if wanted - widths.get(name, -gap) <= spare():
+        if wanted and wanted - widths.get(name, -gap) <= spare():
             widths[name] = wanted
     is_cut = widths["review"] < needs["review"] or spare() < 0
     widths["review" if is_cut else "title" if "title" in widths else "state"] += max(-6, spare())
@@ -255,7 +265,7 @@ class ReviewTable:
     """Shares the width out among the columns. It drops some, and never a live signal."""
 
     def __init__(self) -> None:
-        self._longest = 0, 0
+        self._longest = 0, 0, 0
 
     def measure(self, rows: Collection[ReviewRow]) -> bool:
         """Measures the rows' names, and returns whether the columns have changed."""
@@ -266,7 +276,9 @@ class ReviewTable:
             for row in rows
         )
         reviewers = (len((row.member or row.view).reviewer or "") for row in rows)
-        before, self._longest = self._longest, (max(names, default=0), max(reviewers, default=0))
+        branches = (cell_len(row.branch) for row in rows)
+        before = self._longest
+        self._longest = max(names, default=0), max(reviewers, default=0), max(branches, default=0)
         return before != self._longest
 
     def heading(self, width: int) -> Content:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 from xreview_tui.core.views import FindingView, ReviewView
 from xreview_tui.ui.room.state import RoomState
-from xreview_tui.workflow.watch.board import Board
 
 # A test that must pass, and what to say where it does not.
 Need = tuple[Callable[[RoomState], object], str]
@@ -33,6 +32,10 @@ def _can_undo(now: RoomState) -> object:
     return now.marked or now.unwritten or is_marked or is_patched
 
 
+def _chosen_reviews(now: RoomState) -> set[str]:
+    return {key.rpartition("/")[0] for key in now.selected} | {now.review_id}
+
+
 def _or_refined(need: Need) -> Need:
     return lambda now: (now.review and now.review.patch_waits) or need[0](now), need[1]
 
@@ -43,7 +46,11 @@ _OURS = _review(lambda r: not r.foreign, "This ledger has no record of it: read 
 _BEGUN = _review(lambda r: r.state != "proposed", "It is only proposed: approve it first.")
 _RESTING = _review(lambda r: not r.running, "It is still running: wait for it, or cancel it.")
 _OPEN = _review(lambda r: r.status != "closed" or r.on_disk, "It is closed already.")
-_FOR_EVIDENCE = tuple(map(_or_selected, (_FINDING, _OURS, _RESTING)))
+_IN_A_WORKTREE: Need = (
+    lambda now: not any(map(now.board.is_background, _chosen_reviews(now))),
+    "A background review only advises. Mark or copy its findings, or start a review.",
+)
+_FOR_EVIDENCE = (*map(_or_selected, (_FINDING, _OURS, _RESTING)), _IN_A_WORKTREE)
 
 _NEEDS: dict[str, tuple[Need, ...]] = {
     "mark": (_or_selected(_FINDING), _or_selected(_OURS)),
@@ -54,9 +61,10 @@ _NEEDS: dict[str, tuple[Need, ...]] = {
     "debate": (
         _FINDING,
         _OURS,
+        _IN_A_WORKTREE,
         _finding(lambda f: not f.stalemate, "The debate is over. Give the finding a disposition."),
     ),
-    "challenge": (_FINDING, _OURS, _RESTING),
+    "challenge": (_FINDING, _OURS, _IN_A_WORKTREE, _RESTING),
     "split": (_FINDING, _OURS, _finding(lambda f: f.sources[1:], "It is one reviewer's alone.")),
     "prove": _FOR_EVIDENCE,
     "fix": _FOR_EVIDENCE,
@@ -83,10 +91,10 @@ _NEEDS: dict[str, tuple[Need, ...]] = {
         ),
     ),
     "undo": ((_can_undo, "There is no mark to undo."),),
-    "approve": (_REVIEW, _review(lambda r: r.state == "proposed", "It is not a proposal.")),
+    "approve": ((lambda now: proposal(now), "Nothing waits for your approval."),),
     "cancel": (_REVIEW, _OURS, _review(lambda r: r.running, "It is not running.")),
-    "recheck": (_REVIEW, _OURS, _BEGUN, _RESTING),
-    "ask": (_REVIEW, _OURS, _BEGUN),
+    "recheck": (_REVIEW, _OURS, _IN_A_WORKTREE, _BEGUN, _RESTING),
+    "ask": (_REVIEW, _OURS, _IN_A_WORKTREE, _BEGUN),
     "add": (_REVIEW, _OURS, _BEGUN),
     "close": (_REVIEW, _OPEN),
     "raw_log": (_REVIEW, _review(lambda r: r.on_disk, "It has no sandbox, and so no raw log.")),
@@ -98,7 +106,7 @@ _NEEDS: dict[str, tuple[Need, ...]] = {
     ),
     "close_finished": (
         (
-            lambda now: finished(now.board),
+            lambda now: finished(now.board.reviews_beside(now.review_id)),
             "Nothing is left to close but what is running or proposed.",
         ),
     ),
@@ -106,8 +114,13 @@ _NEEDS: dict[str, tuple[Need, ...]] = {
 }
 
 
-def finished(board: Board) -> list[ReviewView]:
-    return [v for v in board.reviews if (v.on_disk or v.status == "open") and not v.running]
+def proposal(now: RoomState) -> ReviewView | None:
+    """Returns the proposal under the cursor, or else the first that is listed."""
+    return next((v for v in (now.review, *now.board.reviews) if v and v.state == "proposed"), None)
+
+
+def finished(views: list[ReviewView]) -> list[ReviewView]:
+    return [v for v in views if (v.on_disk or v.status == "open") and not v.running]
 
 
 def why_not(action: str, now: RoomState) -> str | None:

@@ -117,13 +117,14 @@ class DetailPane(Vertical):
         size = self.size.width - 2, self.size.height
         ran = state.review.commands_behind(finding) if state.review else []
         inputs = finding, ran, around, position, size, self._unlearnt(kinds_of(finding))
-        review = state.board.handle(finding.review_id)
+        review = state.board.label(finding.review_id)
         return self._made_from(
             inputs, lambda: finding_page(finding, review, ran, size, around, draft)
         )
 
     def _record_page(self, view: ReviewView, question: Draft | None) -> Page:
-        project, name, version = self._room.project, view.review_id, _version(view)
+        name, version = view.review_id, _version(view)
+        project = self._room.project_of(name)
         about = project, name
         inputs = about, version, state_words(ReviewRow(view)), view.orphan_reason, view.damage
         if self._tab == "Receipt":

@@ -24,7 +24,8 @@ def raw_log(room: RoomApp) -> None:
     from xreview_tui.ui.screens.rawlog import RawLogScreen
 
     if row := room.state.row:
-        if path := timeline.raw_log(room.project.context, row.view, room.state.attention.member):
+        ctx = room.project_of(row.view.review_id).context
+        if path := timeline.raw_log(ctx, row.view, room.state.attention.member):
             room.push_screen(RawLogScreen(path, row.name))
         else:
             room.say(f"{row.name} has no raw log.", "warning")

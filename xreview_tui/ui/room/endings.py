@@ -9,49 +9,32 @@ from xreview_tui.api import Project
 from xreview_tui.core.completion import Condition
 from xreview_tui.core.results import Closing, TaskView
 from xreview_tui.core.views import ReviewView
-from xreview_tui.core.wording import age_text, counted, short_list, size_text
+from xreview_tui.core.wording import counted
 from xreview_tui.ui.base_app import RoomApp
 from xreview_tui.ui.render.steps import way_forward
 from xreview_tui.ui.room import turns
 from xreview_tui.ui.room.availability import finished
+from xreview_tui.ui.room.footprints import touched
 from xreview_tui.ui.room.runner import begin
-from xreview_tui.ui.text import MUTED, WARN, dotted, line
 from xreview_tui.workflow.findings import triage
-from xreview_tui.workflow.reviews.cleanup import footprint
 from xreview_tui.workflow.tasks import listing
-
-
-def _touched(project: Project, views: list[ReviewView], deletes: bool) -> list[Content]:
-    """Lists what closing or cancelling would delete or stop. It walks each sandbox."""
-    lines = []
-    for view in views:
-        found = footprint(project.context, view)
-        size = "size unknown" if found.size_bytes is None else size_text(found.size_bytes)
-        age = None if found.age_sec is None else f"touched {age_text(found.age_sec)} ago"
-        waiting = view.open_findings if deletes else 0
-        left = line(f"{counted(waiting, 'finding')} open", WARN) if waiting else None
-        lines.append(dotted(line(view.name, "bold"), view.state, size * deletes, age, left))
-        processes = short_list([f"{name} ({pid})" for pid, name in found.processes])
-        stops = line(f"stops {processes}", WARN) if processes else line("no live process", MUTED)
-        lines.append(stops.pad_left(2))
-    return lines
 
 
 def cancel(room: RoomApp) -> None:
     from xreview_tui.ui.dialogs import Confirm
 
-    project, name = room.project, room.state.review_id
-    handle = room.state.board.handle(name)
+    name = room.state.review_id
+    project, handle = room.project_of(name), room.state.board.label(name)
 
     def confirm(lines: list[Content]) -> None:
         body: list[str | Content] = [*lines, "", "It gives no verdict. The sandbox stays."]
         room.ask(
             Confirm(f"Cancel {handle}?", body, "Stop it"),
-            lambda _: begin(room, f"Cancelling {handle}", lambda _: project.cancel(name)),
+            lambda _: begin(room, project, f"Cancelling {handle}", lambda _: project.cancel(name)),
         )
 
     if review := room.state.review:
-        room.work("", partial(_touched, project, [review], False), confirm)
+        room.work("", partial(touched, project, [review], False), confirm)
 
 
 def close(room: RoomApp) -> None:
@@ -60,7 +43,7 @@ def close(room: RoomApp) -> None:
 
 
 def close_finished(room: RoomApp) -> None:
-    _offer_to_close(room, finished(room.state.board))
+    _offer_to_close(room, finished(room.state.board.reviews_beside(room.state.review_id)))
 
 
 def _offer_to_close(
@@ -68,8 +51,11 @@ def _offer_to_close(
 ) -> None:
     from xreview_tui.ui.dialogs import Confirm
 
-    names, project = [view.review_id for view in views], room.project
-    what = views[0].name if len(names) == 1 else counted(len(names), "review")
+    names, board = [view.review_id for view in views], room.state.board
+    project, what = room.project_of(names[0]), board.label(names[0])
+    if len(names) > 1:
+        what = counted(len(names), "review")
+        what += f" of {board.places[names[0]].name}" if names[0] in board.places else ""
     # One that has started to run since the user looked is refused, not killed.
     force = any(view.running for view in views)
 
@@ -93,60 +79,70 @@ def _offer_to_close(
     if views[0].state == "proposed":
         room.ask(Confirm(f"Decline {what}?", "Nothing has been spent on it.", "Decline"), agreed)
     else:
-        room.work("", partial(_touched, project, views, True), confirm)
+        room.work("", partial(touched, project, views, True), confirm)
 
 
 def take_over(room: RoomApp) -> None:
     name = room.state.review_id
-    handle = room.state.board.handle(name)
+    handle = room.state.board.label(name)
     room.work(
         f"taking over {handle}",
-        partial(triage.take_over, room.project.context, name),
+        partial(triage.take_over, room.project_of(name).context, name),
         lambda _: room.say(f"{handle} is yours. Its agent need no longer close it."),
     )
 
 
 def complete(room: RoomApp) -> None:
-    """Open the dialog for completing the task."""
+    """Opens the checklist, from which the task is finished."""
     from xreview_tui.ui.dialogs.completion import Completion
 
-    def close_all(then: Callable[[], object]) -> None:
-        if views := [view for view in finished(room.state.board) if view.state != "proposed"]:
+    def close_all(project: Project, then: Callable[[], object]) -> None:
+        own = room.by_project(room.state.board.reviews).get(project, [])
+        if views := [view for view in finished(own) if view.state != "proposed"]:
             _offer_to_close(room, views, then)
         else:
             room.say("They are still running: wait for them, or cancel them.", "warning")
 
-    room.ask(Completion(close_all), partial(_go_and_fix, room))
+    room.ask(Completion(close_all), lambda chosen: _go_and_fix(room, *chosen))
 
 
-def _go_and_fix(room: RoomApp, condition: Condition) -> None:
+def _go_and_fix(room: RoomApp, project: Project, condition: Condition) -> None:
     state, first = room.state, next(iter(condition.items), "")
     match way_forward(condition):
         case "go to the review":
             state.go_to_review(first)
         case "go to the finding":
             state.list_findings("Inbox", "")
-            standing = (finding.key for finding in state.board.inbox if finding.stands)
+            own = room.by_project(state.board.inbox).get(project, [])
+            standing = (finding.key for finding in (*own, *state.board.inbox) if finding.stands)
             state.go_to_finding(first if condition.name == "findings" else next(standing, None))
         case "decide":
-            decide(room)
-        case "review the plan":
-            turns.new(room, "plan")
+            decide(room, project)
         case "recheck":
             state.go_to_review(first)
             turns.recheck(room, first)
+        case _ if project is not room.project:
+            key = room.key_for("projects")
+            room.say(f"The form is for this worktree. {key} switches to another.", "warning")
+        case "review the plan":
+            turns.new(room, "plan")
         case "start the gate":
             turns.new(room, "task gate")
 
 
-def decide(room: RoomApp) -> None:
-    """Open the dialog for the gate's escalation, or say that there is none."""
+def decide(room: RoomApp, project: Project | None = None) -> None:
+    """Opens the dialog for an escalated gate: by default that under the cursor, or the first."""
     from xreview_tui.ui.dialogs.escalation import Escalation
+
+    review = room.state.review
+    if not (review and review.escalate_to_user):
+        review = room.state.board.escalated
+    where = project or room.project_of(review.review_id if review else "")
 
     def show(task: TaskView | None) -> None:
         if task:
-            room.push_screen(Escalation(task))
+            room.push_screen(Escalation(where, task))
         else:
             room.say("The gate has not escalated. Nothing waits for you.", "error")
 
-    room.work("", partial(listing.escalation, room.project.context), show)
+    room.work("", partial(listing.escalation, where.context), show)

@@ -3,6 +3,7 @@
 import subprocess
 from contextlib import nullcontext
 from functools import partial
+from pathlib import Path
 
 from xreview_tui.core.views import FindingView
 from xreview_tui.ui import desktop
@@ -12,7 +13,8 @@ from xreview_tui.workflow.findings.fixes import editor_command, editor_command_a
 
 
 def _copy(room: RoomApp, findings: list[FindingView]) -> None:
-    prompt = fix_prompt(findings, room.state.board.handle)
+    board = room.state.board
+    prompt = fix_prompt(findings, board.handle, [*filter(board.is_background, board.places)])
 
     def report(is_sure: bool) -> None:
         unsure = "" if is_sure else " Your terminal must allow programs to set the clipboard."
@@ -33,14 +35,19 @@ def copy_agreed(room: RoomApp) -> None:
         is_own = finding.raised_by == "person" and finding.mark is None
         return is_own or finding.mark in ("agree", "partial")
 
-    if findings := list(filter(is_agreed, room.state.board.inbox)):
+    # One prompt is for one agent, and so for one worktree.
+    worktree, agreed = (
+        room.worktree_of(room.state.review_id),
+        filter(is_agreed, room.state.board.inbox),
+    )
+    if findings := [f for f in agreed if room.worktree_of(f.review_id) is worktree]:
         _copy(room, findings)
     else:
         room.say("You have not agreed with an open finding, or added one.", "warning")
 
 
 def edit(room: RoomApp) -> None:
-    state, ctx = room.state, room.project.context
+    state, ctx = room.state, room.worktree_of(room.state.review_id).context
     sheet, lines = state.reader.sheet, state.reader.selection if state.reading else None
     if sheet and lines and lines.line:
         command = partial(editor_command_at, ctx, lines.path, lines.line, sheet.file.text)
@@ -50,13 +57,13 @@ def edit(room: RoomApp) -> None:
         command = partial(editor_command_at, ctx, lines.path, 1, None)
     else:
         return
-    room.work("", command, partial(_run_editor, room))
+    room.work("", command, partial(_run_editor, room, ctx.root))
 
 
-def _run_editor(room: RoomApp, argv: list[str]) -> None:
+def _run_editor(room: RoomApp, root: Path, argv: list[str]) -> None:
     with nullcontext() if room.is_headless else room.suspend():
         try:
-            status = subprocess.run(argv, cwd=room.project.root, check=False).returncode
+            status = subprocess.run(argv, cwd=root, check=False).returncode
             problem = f"it ended with status {status}" if status else None
         except OSError as error:
             problem = f"{error.strerror}. Set $EDITOR to your editor"

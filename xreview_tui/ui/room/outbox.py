@@ -68,7 +68,7 @@ def keep(room: RoomApp, text: str, send: bool = False) -> None:
         room.say(f"Your message is not saved or sent. {refusal}", "error")
 
     state.unsaved[about] = draft
-    save = partial(outbox.save, room.project.context, draft)
+    save = partial(outbox.save, room.project_of(about[0]).context, draft)
     room.work("saving a draft", save, None, refused, in_order=True)
 
 
@@ -97,7 +97,7 @@ def send_queued(room: RoomApp) -> None:
 
 
 def _send(room: RoomApp, name: str) -> None:
-    state, handle = room.state, room.state.board.handle(name)
+    state, handle = room.state, room.state.board.label(name)
 
     def ended(refusal: XreviewError | None) -> None:
         state.sending.discard(name)
@@ -108,5 +108,5 @@ def _send(room: RoomApp, name: str) -> None:
     say = partial(room.call_later, room.say)
     observer = ProgressObserver(lambda _: None, say, partial(confirm, room))
     state.sending.add(name)
-    send = partial(outbox.send_next, room.project.context, name, observer)
+    send = partial(outbox.send_next, room.project_of(name).context, name, observer)
     room.work(f"writing to {handle}", send, ended, ended)

@@ -28,6 +28,7 @@ class ReviewsPane(RowList[ReviewRow]):
         super().__init__("reviews", has_heading=True)
         self.border_title, self._table = Content("1 Reviews"), ReviewTable()
         self._use: DailyUse | None = None
+        self._checkpoints: list[str] = []
 
     def draw(self, item: ReviewRow, width: int) -> list[Content]:
         return self._table.draw(item, width)
@@ -47,6 +48,12 @@ class ReviewsPane(RowList[ReviewRow]):
             style = f"bold {WARN}" if use and use.spent_setting else MUTED
             self.border_subtitle = line(f"today: {use}" if is_shown else "", style)
         self.styles.height = min(self.lines_wanted, 99) + 2
+        others = (place for place in state.board.others if not place.is_background)
+        checkpoints = [f"{place.name} {place.checkpoint}" for place in others if place.checkpoint]
+        if checkpoints != self._checkpoints:
+            self._checkpoints = checkpoints
+            listed = line(f"other checkpoints: {', '.join(checkpoints)}", MUTED)
+            self.border_title = dotted("1 Reviews", listed if checkpoints else None)
 
 
 class FindingsPane(RowList[FindingView]):
@@ -61,8 +68,13 @@ class FindingsPane(RowList[FindingView]):
     def draw(self, item: FindingView, width: int) -> list[Content]:
         selected, scope, is_stacked = self._look
         board, draft = self._board, self._drafts.get((item.review_id, item.id))
-        is_plain = scope == "Review" or (is_stacked and len(board.handles) < 2)
-        review = "" if is_plain else board.handle(item.review_id)
+        is_plain = scope == "Review" or (is_stacked and len(board.handles) < 2 and not board.places)
+        names = [board.handle(item.review_id)]
+        if board.places:  # Where there is room for one name, the branch says more.
+            names = [board.branch_of(item.review_id), *names][
+                : 1 if is_stacked or width < 60 else 2
+            ]
+        review = "" if is_plain else ": ".join(names)
         tag = progress_tag(item, draft, self._working.get(item.key))
         return draw_finding(item, width, self.row_height, item.key in selected, review, tag)
 
@@ -75,7 +87,7 @@ class FindingsPane(RowList[FindingView]):
         nothing = no_findings_text(review) if review else _NO_FINDINGS[state.scope]
         nothing = "Nothing matches." if state.query else nothing
         self.placeholder = _UNREADABLE if state.board.problem else nothing
-        before = self._look, self._drafts, self._board.handles, self._working
+        before = self._look, self._drafts, self._names, self._working
         if state.board.reviews is not self._board.reviews:
             self._working = {
                 f"{view.review_id}/{name}": view.turn_kind
@@ -85,12 +97,16 @@ class FindingsPane(RowList[FindingView]):
             }
         self._board, self._drafts = state.board, state.drafts
         look = state.selected, state.scope, is_stacked
-        if (look, self._drafts, self._board.handles, self._working) != before:
+        if (look, self._drafts, self._names, self._working) != before:
             self._look, self.row_height = look, 1 if is_stacked else 2
             self.redraw()
         self.show_cursor(state.findings)
         self.styles.height = min(self.lines_wanted, 99) + 2 if is_stacked else "100%"
         self._show_titles(state)
+
+    @property
+    def _names(self) -> object:
+        return self._board.handles, self._board.branches, bool(self._board.places)
 
     def _show_titles(self, state: RoomState) -> None:
         counts = {"Inbox": len(state.board.inbox), "Register": len(state.board.register)}
@@ -111,8 +127,11 @@ class AlertBar(Static):
         if board.problem:
             alerts.append((f"! {board.problem}", f"bold {BAD}"))
         if board.escalated:
-            text = f"! The gate has escalated and waits for you: press {escalation_key}."
-            alerts.append((text, BAD))
+            gate = f"The gate of {board.branch_of(board.escalated.review_id)}"
+            alerts.append(
+                (f"! {gate} has escalated and waits for you: press {escalation_key}.", BAD)
+            )
+        alerts += [(f"! Not shown here: {what}", WARN) for what in board.left_out]
         if pools := [f"{pool} is {spent}" for pool, spent in board.spent_pools.items()]:
             alerts.append((f"◐ {'; '.join(pools)}", WARN))
         alerts += [(f"○ {doing}", ACCENT) for doing in state.under_way.values()]

@@ -12,7 +12,7 @@ from xreview_tui.ui.room.state import AppliedPatch
 
 
 def _title(room: RoomApp, name: str, finding_id: str | None) -> str:
-    handle = room.state.board.handle(name)
+    handle = room.state.board.label(name)
     return f"the fix for {handle}/{finding_id}" if finding_id else f"{handle}'s patch"
 
 
@@ -23,7 +23,8 @@ def apply(room: RoomApp, proof_fix: bool = False) -> None:
     """
     from xreview_tui.ui.dialogs.patch import ApplyPatch, Part
 
-    state, project, name = room.state, room.project, room.state.review_id
+    state, name = room.state, room.state.review_id
+    project = room.project_of(name)
     is_whole = state.review and state.review.patch_waits and not proof_fix
     finding = None if is_whole else state.finding
     finding_id = finding.id if finding else None
@@ -80,6 +81,6 @@ def undo(room: RoomApp) -> None:
 
 
 def _take_back(room: RoomApp, name: str, finding_id: str | None) -> None:
-    job = partial(room.project.apply, name, finding_id, undo=True)
+    job = partial(room.project_of(name).apply, name, finding_id, undo=True)
     done = f"Took back {_title(room, name, finding_id)}."
     room.work("taking back a patch", job, lambda _: room.say(done), in_order=True)

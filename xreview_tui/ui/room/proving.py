@@ -56,8 +56,9 @@ def _ask(room: RoomApp, kind: Kind, findings: list[FindingView]) -> None:
 def _run_shown(room: RoomApp, kind: Kind, name: str, ids: list[str]) -> None:
     from xreview_tui.workflow.proofs.asking import run_shown
 
-    run = partial(run_shown, room.project.context, kind, name, ids)
-    begin(room, f"Running {short_list(ids)} unconfined", run)
+    project = room.project_of(name)
+    run = partial(run_shown, project.context, kind, name, ids)
+    begin(room, project, f"Running {short_list(ids)} unconfined", run)
 
 
 def _begin(
@@ -70,7 +71,7 @@ def _begin(
 ) -> None:
     from xreview_tui.ui.dialogs import Confirm, Prompt
 
-    project, again = room.project, partial(_begin, room, kind, name, ids)
+    project, again = room.project_of(name), partial(_begin, room, kind, name, ids)
 
     def turn(observer: Observer) -> ReviewView:
         from xreview_tui.workflow.proofs.asking import ask_for, chosen
@@ -91,4 +92,4 @@ def _begin(
         room.ask(Prompt("Which CLI should fix it?", about, placeholder="claude"), again)
 
     remedies = {"confinement_unavailable": offer_unconfined, "no_fixer": ask_for_agent}
-    begin(room, f"{_DOING[kind]} {short_list(ids)}", turn, remedies=remedies)
+    begin(room, project, f"{_DOING[kind]} {short_list(ids)}", turn, remedies=remedies)

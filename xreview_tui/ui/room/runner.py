@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from textual.content import Content
 
-from xreview_tui.api import Observer, XreviewError
+from xreview_tui.api import Observer, Project, XreviewError
 from xreview_tui.core.results import GateDenied, TrustRequest
 from xreview_tui.ui.base_app import RoomApp
 from xreview_tui.ui.jobs import ProgressObserver
@@ -33,6 +33,7 @@ def confirm(room: RoomApp, question: str, details: str) -> bool:
 
 def begin(
     room: RoomApp,
+    project: Project,
     doing: str,
     turn: Callable[[Observer], T],
     then: Callable[[T], object] | None = None,
@@ -59,7 +60,8 @@ def begin(
             if remedies and outcome.code in remedies:
                 remedies[outcome.code](outcome)
             else:
-                _refused(room, outcome, partial(begin, room, doing, turn, then, failed, remedies))
+                again = partial(begin, room, project, doing, turn, then, failed, remedies)
+                _refused(room, project, outcome, again)
         elif then:
             then(outcome)
 
@@ -73,12 +75,14 @@ def begin(
     room.work(doing, lambda: turn(observer), ended, ended)
 
 
-def _refused(room: RoomApp, refusal: XreviewError, again: Callable[[], None]) -> None:
+def _refused(
+    room: RoomApp, project: Project, refusal: XreviewError, again: Callable[[], None]
+) -> None:
     """Show a refusal: offer to trust checks, show a check's output, or say the error."""
     from xreview_tui.ui.dialogs import TextDialog
 
     if refusal.code == "checks_untrusted":
-        room.work("", room.project.to_trust, partial(_offer_trust, room, again))
+        room.work("", project.to_trust, partial(_offer_trust, room, project, again))
     elif isinstance(refusal, GateDenied):
         output = ["\n".join(check.output.rstrip().split("\n")[-200:]) for check in refusal.failed]
         room.say("\n".join([str(refusal), *output]), "error", toast=False)
@@ -90,7 +94,9 @@ def _refused(room: RoomApp, refusal: XreviewError, again: Callable[[], None]) ->
         room.say(str(refusal), "error")
 
 
-def _offer_trust(room: RoomApp, again: Callable[[], None], asked: TrustRequest) -> None:
+def _offer_trust(
+    room: RoomApp, project: Project, again: Callable[[], None], asked: TrustRequest
+) -> None:
     from xreview_tui.ui.dialogs import Confirm
 
     checks = asked.checks or ()
@@ -104,6 +110,6 @@ def _offer_trust(room: RoomApp, again: Callable[[], None], asked: TrustRequest) 
 
     def agreed(_: bool) -> None:
         shown = TrustRequest(checks)  # Its settings were not shown.
-        room.work("trusting the checks", partial(room.project.trust, shown), lambda _: again())
+        room.work("trusting the checks", partial(project.trust, shown), lambda _: again())
 
     room.ask(Confirm("Trust these checks?", [about, "", *commands], "Trust and run"), agreed)

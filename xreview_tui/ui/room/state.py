@@ -148,18 +148,21 @@ class RoomState:
         self.changed()
 
     def _list_reviews(self) -> None:
-        before, rows = self.reviews.items, {}
-        for view in self.board.reviews:
-            for row in rows_of(view):
+        board, before, rows = self.board, self.reviews.items, {}
+        for view in board.reviews:
+            for row in rows_of(view, board.branch_of(view.review_id) if board.places else ""):
                 old = before.get(row.key)  # The same object is not drawn again.
-                rows[row.key] = old if old and old.view is view and not view.orphan else row
+                is_same = old and old.view is view and old.branch == row.branch
+                rows[row.key] = old if old and is_same and not view.orphan else row
         current = self.reviews.current
         if current and current.key not in rows:
             name = current.view.review_id
             self.reviews = self.reviews.at(name)  # From a member that has gone, to its review.
             if name not in rows and not self._is_leaving:
                 view = self.board.review(name) or _as_closed(current.view)
-                self.reviews = self.reviews.refilled_keeping(rows, ReviewRow(view))
+                self.reviews = self.reviews.refilled_keeping(
+                    rows, ReviewRow(view, None, current.branch)
+                )
                 return
         self.reviews = self.reviews.refilled(rows)
 

@@ -19,7 +19,7 @@ _ASKS = {"note": "the evidence, or the reason", "ref": "the identifier under whi
 def named(room: RoomApp, findings: list[FindingView]) -> str:
     if len(findings) != 1:
         return counted(len(findings), "finding")
-    return f"{room.state.board.handle(findings[0].review_id)}/{findings[0].id}"
+    return f"{room.state.board.label(findings[0].review_id)}/{findings[0].id}"
 
 
 def say_skipped(room: RoomApp, findings: list[FindingView], why: str) -> None:
@@ -73,20 +73,24 @@ def _targets(findings: list[FindingView]) -> list[tuple[str, str]]:
 def _mark(
     room: RoomApp, findings: list[FindingView], mark: str, note: str = "", ref: str = ""
 ) -> None:
-    state, ctx, keys = room.state, room.project.context, {f.key for f in findings}
+    state, groups, keys = room.state, room.by_project(findings), {f.key for f in findings}
     is_bulk = bool(state.selected)
     say_what_lingers(room)
 
     def write() -> list[FindingView]:
         """Stores the marks, and returns the findings that were skipped."""
+        marked, skipped = [], []
         try:
-            if is_bulk:
-                marked, skipped = bulk.mark_several(ctx, findings, mark, note, ref)
-            else:
-                marked, skipped = triage.mark(ctx, _targets(findings), mark, note, ref), []
-            state.marked += [marked] * bool(marked)
+            for project, own in groups.items():
+                if is_bulk:
+                    done, left = bulk.mark_several(project.context, own, mark, note, ref)
+                else:
+                    done, left = triage.mark(project.context, _targets(own), mark, note, ref), []
+                marked += done
+                skipped += left
             return skipped
         finally:
+            state.marked += [marked] * bool(marked)
             state.unwritten -= keys
 
     def refused(refusal: XreviewError) -> None:
@@ -100,12 +104,15 @@ def _mark(
 
 
 def undo(room: RoomApp) -> None:
-    state, ctx, finding = room.state, room.project.context, room.state.finding
+    state, finding = room.state, room.state.finding
 
     def take_back() -> tuple[list[FindingView], list[FindingView]]:
         # Looked up here, after any mark that is still being written.
         as_marked = state.marked.pop() if state.marked else [finding] if finding else []
-        return as_marked, triage.undo_own(ctx, as_marked)
+        groups = room.by_project(as_marked).items()
+        return as_marked, [
+            f for project, own in groups for f in triage.undo_own(project.context, own)
+        ]
 
     def undone(versions: tuple[list[FindingView], list[FindingView]]) -> None:
         as_marked, findings = versions
@@ -124,8 +131,9 @@ def acknowledge(room: RoomApp) -> None:
     say_what_lingers(room)
     say_skipped(room, [f for f in chosen if not f.awaits_person], "no transfer or dispute")
     if findings := [finding for finding in chosen if finding.awaits_person]:
-        seen = partial(triage.mark, room.project.context, _targets(findings), "seen")
-        room.work("acknowledging", seen, in_order=True)
+        for project, own in room.by_project(findings).items():
+            seen = partial(triage.mark, project.context, _targets(own), "seen")
+            room.work("acknowledging", seen, in_order=True)
         room.state.move_past(findings)
 
 
@@ -161,7 +169,7 @@ def split(room: RoomApp) -> None:
         room.say(f"Split into {short_list([part.id for part in parts])}.")
 
     if finding := room.state.finding:
-        job = partial(room.project.split, finding.review_id, finding.id)
+        job = partial(room.project_of(finding.review_id).split, finding.review_id, finding.id)
         room.work(f"splitting {finding.id}", job, parted, in_order=True)
 
 

@@ -7,6 +7,7 @@ from textual.content import Content
 
 from xreview_tui.core.views import ReviewView
 from xreview_tui.ui.base_app import RoomApp
+from xreview_tui.ui.room.availability import proposal
 from xreview_tui.ui.room.drafts import StartDraft, filled_from, start_options
 from xreview_tui.ui.room.runner import begin
 from xreview_tui.workflow.reviews.start import preview_proposal
@@ -30,7 +31,9 @@ def new(room: RoomApp, subject: str = "", refine: bool = False) -> None:
         if draft.style == "refine":
             del options["mode"], options["prove"]  # It implies both.
             start = partial(project.refine, detach=True, min_severity=draft.floor, **options)
-        begin(room, "Starting a review", lambda observer: start(observer=observer), started)
+        begin(
+            room, project, "Starting a review", lambda observer: start(observer=observer), started
+        )
 
     draft = state.start_draft or filled_from(state.board.last_request)
     draft = replace(draft, style="refine") if refine else draft
@@ -41,13 +44,17 @@ def approve(room: RoomApp) -> None:
     from xreview_tui.ui.dialogs import Confirm
     from xreview_tui.ui.render.preview import proposal_lines
 
-    project, name = room.project, room.state.review_id
-    launch, handle = partial(project.approve, name, detach=True), room.state.board.handle(name)
+    if (review := proposal(room.state)) is None:
+        return
+    project, name = room.project_of(review.review_id), review.review_id
+    launch, handle = partial(project.approve, name, detach=True), room.state.board.label(name)
 
     def show(lines: list[Content]) -> None:
         room.ask(
             Confirm(f"Approve {handle}?", lines, "Approve", danger=False),
-            lambda _: begin(room, f"Starting {handle}", lambda observer: launch(observer=observer)),
+            lambda _: begin(
+                room, project, f"Starting {handle}", lambda observer: launch(observer=observer)
+            ),
         )
 
     room.work("", lambda: proposal_lines(*preview_proposal(project.context, name)), show)
@@ -57,11 +64,11 @@ def recheck(room: RoomApp, name: str = "") -> None:
     from xreview_tui.ui.dialogs import Prompt
 
     name = name or room.state.review_id
-    handle = room.state.board.handle(name)
+    project, handle = room.project_of(name), room.state.board.label(name)
 
     def submitted(question: str) -> None:
-        again = partial(room.project.recheck, name, question=question or None, detach=True)
-        begin(room, f"Rechecking {handle}", lambda observer: again(observer=observer))
+        again = partial(project.recheck, name, question=question or None, detach=True)
+        begin(room, project, f"Rechecking {handle}", lambda observer: again(observer=observer))
 
     about = "The reviewer gets a new snapshot, and is asked about the fixes and regressions."
     hint = "anything to tell it (optional)"
@@ -70,5 +77,6 @@ def recheck(room: RoomApp, name: str = "") -> None:
 
 def challenge(room: RoomApp) -> None:
     if finding := room.state.finding:
-        ask = partial(room.project.challenge, finding.review_id, finding.id, detach=True)
-        begin(room, f"Challenging {finding.id}", lambda observer: ask(observer=observer))
+        project = room.project_of(finding.review_id)
+        ask = partial(project.challenge, finding.review_id, finding.id, detach=True)
+        begin(room, project, f"Challenging {finding.id}", lambda observer: ask(observer=observer))

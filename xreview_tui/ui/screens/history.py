@@ -50,7 +50,8 @@ class HistoryScreen(PanedScreen[None]):
         self._box = Input(placeholder="ids, findings, files, notes, replies, reports")
         self._list = Listing("History", _COLUMNS, lambda hit: hit.title)
         self._page = PageView("page").add_class("pane")
-        self._reader_pane, self._reader = ReaderPane().add_class("pane"), ReaderState()
+        self._reader_pane = ReaderPane(own_worktree_only=True).add_class("pane")
+        self._reader = ReaderState()
         self._reader_pane.display = self._reader_pane.auto_links = False
         self._review: ReviewView | None = None  # the one in the reader
         self._tab, self._query = 0, ""

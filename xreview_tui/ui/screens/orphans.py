@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
 from textual.app import ComposeResult
 from textual.content import Content
 
@@ -11,7 +12,7 @@ from xreview_tui.core.wording import age_text, counted, short_list, size_text
 from xreview_tui.ui.dialogs.basic import Confirm, Prompt, literal
 from xreview_tui.ui.keys import Action, declare, shared_keys
 from xreview_tui.ui.screens.paned import PanedScreen, TextPane
-from xreview_tui.ui.text import BAD, MUTED, WARN, dotted, line
+from xreview_tui.ui.text import ACCENT, BAD, MUTED, WARN, dotted, line
 from xreview_tui.ui.widgets.listing import Column, Listing
 from xreview_tui.workflow.reviews.cleanup import footprint
 from xreview_tui.workflow.reviews.orphans import Leftover, Leftovers, close_shown, leftovers
@@ -59,18 +60,23 @@ def _details(leftover: Leftover) -> Iterator[Content]:
 
 def _touched(leftover: Leftover) -> Iterator[Content]:
     age = f"{_age(leftover.view.touched_at)} old"
-    yield dotted(line(leftover.view.name, "bold", 80), _size(leftover), age)
+    yield dotted(line(leftover.view.name, "bold", 80), leftover.branch, _size(leftover), age)
     if alive := _processes(leftover):
         yield line(f"stops {alive}", BAD).pad_left(2)
 
 
+_BRANCH: Column[Leftover] = Column("branch", lambda row: line(row.branch, ACCENT), 12)
 _LEFTOVERS: list[Column[Leftover]] = [
     Column("sandbox", lambda row: line(row.view.name, "bold"), 24),
+    _BRANCH,
     Column("age", lambda row: line(_age(row.view.touched_at)), 4, right=True),
     Column("on disk", lambda row: line(_size(row)), 7, right=True),
     Column("processes", _live, 9, right=True),
     Column(
-        "made by", lambda row: line("another tool" if row.view.foreign else "xreview"), 12, needs=92
+        "made by",
+        lambda row: line("another tool" if row.view.foreign else "xreview"),
+        12,
+        needs=106,
     ),
     Column("why", lambda row: line(_why(row), WARN if row.view.orphan else MUTED)),
 ]
@@ -96,9 +102,10 @@ class OrphansScreen(PanedScreen[None]):
 
     def __init__(self) -> None:
         super().__init__()
-        self._project, self._ctx = self.room.project, self.room.project.context
+        self._projects = self.room.projects(with_background=True)
         self._in_use, self._strays, self._problem = 0, list[str](), ""
-        self._list = Listing("Orphans", _LEFTOVERS, lambda row: row.view.review_id)
+        columns = [one for one in _LEFTOVERS if one is not _BRANCH or self._projects[1:]]
+        self._list = Listing("Orphans", columns, lambda row: row.key)
         self._archive = Listing("Archive", _KEPT, lambda entry: entry.path).add_class("archive")
         self._about = TextPane("Details")
 
@@ -108,7 +115,7 @@ class OrphansScreen(PanedScreen[None]):
     def on_mount(self) -> None:
         self._look()
         self._look_at_archive()
-        self.room.work("", self._project.stray_notices, self._tell)
+        self.room.work("", self.room.project.stray_notices, self._tell)
         self.set_interval(_REFRESH_SEC, self._look)
 
     def _tell(self, strays: list[str]) -> None:
@@ -117,8 +124,13 @@ class OrphansScreen(PanedScreen[None]):
             self.on_listing_moved()
 
     def _look(self) -> None:
-        known = self._list.all
-        self.read(lambda: leftovers(self._ctx, known), self._show)
+        known, projects = self._list.all, self.room.projects(with_background=True)
+
+        def read() -> Leftovers:
+            each = [leftovers(project.context, known) for project in projects]
+            return Leftovers([row for one in each for row in one.found], each[0].in_use)
+
+        self.read(read, self._show)
 
     def _show(self, now: Leftovers) -> None:
         self._in_use = now.in_use
@@ -129,16 +141,21 @@ class OrphansScreen(PanedScreen[None]):
             self.read(lambda: self._measure(unmeasured), self._show_size)
 
     def _measure(self, row: Leftover) -> Leftover:
-        return Leftover(row.view, footprint(self._ctx, row.view))
+        return replace(row, footprint=footprint(row.ctx, row.view))
 
     def _show_size(self, done: Leftover) -> None:
-        name = done.view.review_id
-        rows = [done if row.view.review_id == name else row for row in self._list.all]
+        rows = [done if row.key == done.key else row for row in self._list.all]
         self._show(Leftovers(rows, self._in_use))
+
+    def _kept(self) -> list[ArchiveEntry]:
+        return [entry for project in self._projects for entry in project.archive.list()]
+
+    def _empty_archive(self) -> list[ArchiveEntry]:
+        return [entry for project in self._projects for entry in project.archive.empty()]
 
     def _look_at_archive(self) -> None:
         empty = "Nothing is kept. A kept sandbox leaves the project, and so the checkpoint."
-        self.room.work("", self._project.archive.list, lambda kept: self._archive.fill(kept, empty))
+        self.room.work("", self._kept, lambda kept: self._archive.fill(kept, empty))
 
     def show_problem(self, text: str) -> None:
         self._problem, self._in_use = text, 0
@@ -206,7 +223,7 @@ class OrphansScreen(PanedScreen[None]):
                 self._look()
                 self._look_at_archive()
 
-        self.room.work("closing orphans", lambda: close_shown(self._ctx, shown, reason), report)
+        self.room.work("closing orphans", lambda: close_shown(shown, reason), report)
 
     def action_archive_empty(self) -> None:
         def report(removed: list[ArchiveEntry]) -> None:
@@ -216,7 +233,7 @@ class OrphansScreen(PanedScreen[None]):
             self._look_at_archive()
 
         def empty(_: bool) -> None:
-            self.room.work("emptying the archive", self._project.archive.empty, report)
+            self.room.work("emptying the archive", self._empty_archive, report)
 
         def ask(entries: list[ArchiveEntry]) -> None:
             rows = [
@@ -227,4 +244,4 @@ class OrphansScreen(PanedScreen[None]):
                 about = [*rows, line(""), line("They are deleted for good.")]
                 self.room.ask(Confirm("Empty the archive?", about, "Delete"), empty)
 
-        self.room.work("", self._project.archive.list, ask)
+        self.room.work("", self._kept, ask)

@@ -25,9 +25,7 @@ def _checkpoint(project: ProjectView) -> Content:
         return line("moved or deleted", BAD)
     if project.checkpoint is None:
         return line("? cannot be read", BAD)
-    return (
-        line(f"{project.checkpoint} blocked", WARN) if project.checkpoint else line("0 clear", GOOD)
-    )
+    return _figure(project.checkpoint, "bold")
 
 
 def _name(project: ProjectView) -> Content:

@@ -1,5 +1,6 @@
-"""The two lines that every screen has: the checkpoint above, and the keys below."""
+"""The two lines that every screen has: whether the work can ship above, and the keys below."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from textual.content import Content
@@ -7,18 +8,31 @@ from textual.events import Click
 from textual.reactive import reactive
 from textual.widget import Widget
 
+from xreview_tui.core.headline import Headline, Next
 from xreview_tui.core.wording import counted
 from xreview_tui.ui.text import ACCENT, BAD, GOOD, MUTED, WARN, dotted, fit, line
-from xreview_tui.workflow.watch.board import Board
+from xreview_tui.workflow.watch.monitor import Update
+
+# The action that leads to each next thing, wherever the cursor is.
+_ACTIONS: dict[Next, str] = {
+    "decide": "escalation",
+    "approve": "approve",
+    "orphan": "orphans",
+    "stuck": "reviews_pane",
+    "settle": "findings_pane",
+    "finish": "complete",
+}
 
 
 @dataclass(frozen=True, slots=True)
 class Heading:
-    """The figures of the top line. None is one that is not known."""
+    """What the top line says. None is a figure that is not known."""
 
     project: str = ""
     branch: str = ""
     checkpoint: int | None = None
+    headline: Headline | str | None = None  # as in `Update`
+    key: str = ""
     running: int = 0
     orphans: int = 0
     proposed: int = 0
@@ -27,17 +41,25 @@ class Heading:
     task: str = ""
 
     @property
+    def answer(self) -> str:
+        if isinstance(self.headline, Headline):
+            return self.headline.answer
+        return "checking" if self.headline is None else "unknown"
+
+    @property
     def checkpoint_text(self) -> str:
-        if self.checkpoint is None:
-            return "CHECKPOINT ? unknown"
-        return f"CHECKPOINT {self.checkpoint} {'blocked' if self.checkpoint else 'clear'}"
+        return f"checkpoint {'?' if self.checkpoint is None else self.checkpoint}"
 
 
-def heading_of(project: str, board: Board) -> Heading:
+def heading_of(project: str, update: Update, key_for: Callable[[str], str]) -> Heading:
+    board, headline = update.board, update.headline
+    action = _ACTIONS.get(headline.next) if isinstance(headline, Headline) else None
     return Heading(
         project,
         board.branch,
         board.checkpoint,
+        headline,
+        key=key_for(action) if action else "",
         running=sum(view.running for view in board.reviews),
         orphans=sum(view.orphan for view in board.reviews),
         proposed=sum(view.state == "proposed" for view in board.reviews),
@@ -47,31 +69,54 @@ def heading_of(project: str, board: Board) -> Heading:
     )
 
 
+def _answer(now: Heading) -> tuple[Content, Content]:
+    """Returns the answer as a badge, and what follows it. Only a need for a person is red."""
+    headline, style, words = now.headline, MUTED, Content()
+    if isinstance(headline, Headline):
+        style = BAD if headline.needs_person else GOOD if headline.ready else ACCENT
+        words = line(headline.words, f"bold {BAD}" if headline.needs_person else "")
+    elif headline:
+        style, words = BAD, line("" if now.unreadable else headline, BAD)
+    return Content.styled(f" {now.answer} ", f"bold reverse {style}"), words
+
+
+def _asides(now: Heading) -> Iterator[Content]:
+    """Yields what may stand before the checkpoint, the longest first."""
+    running = line(f"{now.running} running", GOOD) if now.running else None
+    urgent = dotted(
+        line(counted(now.orphans, "orphan"), BAD) if now.orphans else None,
+        line(f"{now.proposed} proposed", WARN) if now.proposed else None,
+    )
+    counts = dotted(running, urgent, f"{counted(now.waiting, 'finding')} open" * bool(now.waiting))
+    short = dotted(running, urgent, f"{now.waiting:,} open" * bool(now.waiting))
+    if now.unreadable:
+        counts = short = urgent = line("not up to date", BAD)
+    task, project = (
+        line(name if name.casefold() != now.branch.casefold() else "", MUTED, 60)
+        for name in (now.task, now.project)
+    )
+    branch = line(now.branch, "bold", 30)
+    yield dotted(task, project, branch, counts)
+    yield dotted(project, branch, counts)
+    yield from (dotted(branch, figures) for figures in (counts, short, urgent))
+    yield from (urgent or branch, branch)
+
+
 class TopBar(Widget):
     heading = reactive(Heading())
 
     def render(self) -> Content:
         now, width = self.heading, self.size.width
-        colour = GOOD if now.checkpoint == 0 else BAD if now.checkpoint is None else WARN
-        checkpoint = Content.styled(f" {now.checkpoint_text} ", f"bold reverse {colour}")
-        waiting = counted(now.waiting, "finding") if width >= 100 else f"{now.waiting:,}"
-        counts = dotted(
-            line(f"{now.running} running", GOOD) if now.running else None,
-            line(counted(now.orphans, "orphan"), BAD) if now.orphans else None,
-            line(f"{now.proposed} proposed", WARN) if now.proposed else None,
-            f"{waiting} open" if now.waiting else None,
-        )
-        counts = line("not up to date", BAD) if now.unreadable else counts
-        right = Content.assemble(" ", counts, "  ", checkpoint)
-        if right.cell_length > width:
-            right = checkpoint
-        where = dotted(line(now.project, "bold", 60), line(now.branch, "", 60))
-        left = Content.assemble((" xreview  ", f"bold {ACCENT}"), where)
-        room = width - right.cell_length
-        titled = left + line(now.task, MUTED).pad_left(3)
-        if now.task and titled.cell_length <= room:
-            return fit(titled, room) + right
-        return fit(left if left.cell_length <= room else where.pad_left(1), room) + right
+        badge, words = _answer(now)
+        key = Content.assemble(("  press ", MUTED), (now.key, f"bold {ACCENT}")) if now.key else ""
+        look = f"bold {BAD}" if now.checkpoint is None else "bold on $foreground 12%"
+        checkpoint = Content.styled(f" {now.checkpoint_text} ", look)
+        room = width - badge.cell_length - len(key) - checkpoint.cell_length - 2
+        words = fit(words, max(0, min(words.cell_length, room)))
+        room -= words.cell_length
+        aside = next((one for one in _asides(now) if one.cell_length + 2 <= room), Content())
+        left = Content.assemble(badge, " ", words, key)
+        return Content.assemble(left, fit(aside, max(0, room), right=True), " ", checkpoint)
 
 
 @dataclass(frozen=True, slots=True)

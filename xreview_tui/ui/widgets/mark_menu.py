@@ -26,7 +26,7 @@ _KEYS = {
     "escalated": ("e", "for someone else"),
 }
 _LEADING = {"resolved": "fixed", "refuted": "wrong", "debt": "later"}
-_KINDS = {"stance": "Stays open", "settled": "Settled", "transferred": "Transferred"}
+_KINDS = {"stance": "stays open", "settled": "settled", "transferred": "transferred"}
 _OTHERS = [[m for m in MARKS if MARKS[m].kind == kind and m not in _LEADING] for kind in _KINDS]
 # The marks of each line of the menu. The second line has the headings of the others.
 _ROWS = [tuple(_LEADING), (), *zip_longest(*_OTHERS)]
@@ -72,7 +72,7 @@ class MarkMenu(Widget, can_focus=True):
     def render(self) -> Content:
         width = self._column_width
         rows = [[_option(mark, width) for mark in row] for row in _ROWS]
-        rows[1] = [fit(line(kind, MUTED).pad_left(1), width) for kind in _KINDS.values()]
+        rows[1] = [line(f"─ {kind} ".ljust(width, "─"), MUTED) for kind in _KINDS.values()]
         return Content("\n").join(Content("").join(row) for row in rows)
 
     def on_click(self, event: Click) -> None:

@@ -7,8 +7,10 @@ from msgspec import Struct
 from xreview_tui.config.home import ADJUDICATION, TURN_REVIEWS
 from xreview_tui.config.load import load_settings
 from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.gate import escalating_round
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.status import summarise
+from xreview_tui.workflow.scratch_projects import background_findings, background_project
 
 
 class ProjectView(Struct, frozen=True, kw_only=True):
@@ -24,6 +26,17 @@ class ProjectView(Struct, frozen=True, kw_only=True):
     running: int | None = None
     orphans: int | None = None
     open_findings: int | None = None
+    proposed: int | None = None
+    failed: int | None = None
+    escalated: int | None = None  # tasks whose gate waits for a person
+    background_findings: int | None = None
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether anything in it is open, or it cannot be read and so something may be."""
+        counts = self.checkpoint, self.running, self.open_findings, self.proposed, self.failed
+        is_unknown = self.problem is not None and not self.gone
+        return is_unknown or any((*counts, self.escalated, self.background_findings))
 
 
 def _gone(ctx: Context, project_id: str, root: Path, cause: str) -> ProjectView:
@@ -51,7 +64,8 @@ def _look(ctx: Context, project_id: str, root: Path) -> ProjectView:
         there.ledger = ctx.ledger
         if there.project_id != project_id:
             return _gone(ctx, project_id, root, "Its folder now contains something else.")
-        summary = summarise(there)
+        summary, scratch = summarise(there), background_project(there)
+        escalations = map(escalating_round, ctx.ledger.tasks(project_id, "open"))
         return ProjectView(
             id=project_id,
             root=root,
@@ -61,6 +75,10 @@ def _look(ctx: Context, project_id: str, root: Path) -> ProjectView:
             running=summary.running,
             orphans=summary.orphans,
             open_findings=summary.open_findings,
+            proposed=summary.proposed,
+            failed=summary.failed,
+            escalated=sum(escalation is not None for escalation in escalations),
+            background_findings=len(background_findings(scratch)) if scratch else 0,
         )
     except (XreviewError, OSError) as error:
         return ProjectView(id=project_id, root=root, current=current, problem=str(error))

@@ -10,6 +10,7 @@ from xreview_tui.core.completion import (
     deciding_round,
     findings_condition,
     gate_condition,
+    is_round_due,
 )
 from xreview_tui.core.findings import Finding
 from xreview_tui.core.gate import Task
@@ -92,6 +93,7 @@ def assess(work: Work, task: Task) -> Readiness:
         content_digest=digest,
         unverified_fixes=[finding.key for finding in findings if marks.is_unverified(finding)],
         not_reviewed=_not_reviewed(ctx, task, digest) if conditions[-1].holds else [],
+        round_due=is_round_due(conditions[-1], task, findings, digest, facts),
     )
 
 

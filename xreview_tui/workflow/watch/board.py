@@ -1,4 +1,4 @@
-"""A whole project as the control room shows it, kept current by re-reading only what changed."""
+"""A worktree as the control room shows it, kept current by re-reading only what changed."""
 
 import time
 from collections.abc import Collection
@@ -21,12 +21,13 @@ from xreview_tui.core.views import FindingView, ReviewView
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries import review_view
 from xreview_tui.workflow.queries.foreign import foreign_view
-from xreview_tui.workflow.queries.lookup import open_work
+from xreview_tui.workflow.queries.lookup import open_work, review_of_sandbox
 from xreview_tui.workflow.queries.quota import exhausted_pools
 from xreview_tui.workflow.queries.records import Record, read_record
 from xreview_tui.workflow.queries.staleness import NOT_READ, Digests, can_go_stale, compared
 from xreview_tui.workflow.queries.status import status
 from xreview_tui.workflow.reviews import outbox
+from xreview_tui.workflow.scratch_projects import background_findings
 from xreview_tui.workflow.tasks.budget import daily_use
 from xreview_tui.workflow.tasks.lifecycle import open_task, open_tasks, present_task
 from xreview_tui.workflow.views import finding_view
@@ -35,10 +36,25 @@ from xreview_tui.workflow.watch.content_check import ContentCheck
 _CLOSED_SHOWN = 20
 
 
+class Place(Struct, frozen=True):
+    """Another worktree of the repository, or the background reviews of any of them."""
+
+    ctx: Context  # has the records and the sandboxes
+    tree: Context  # has the live files
+    name: str  # its branch
+    checkpoint: int | None = None
+    task_id: int | None = None
+
+    @property
+    def is_background(self) -> bool:
+        return self.ctx is not self.tree
+
+
 class Board(Struct, frozen=True, kw_only=True):
     """A project's reviews, task and checkpoint at one moment.
 
-    A list or a view that has not changed is the same object as on the previous board.
+    A list or a view that has not changed is the same object as on the previous board. The lists
+    also have what `repository.py` adds from other places. The rest is this worktree's own.
     """
 
     checkpoint: int | None = None
@@ -55,6 +71,10 @@ class Board(Struct, frozen=True, kw_only=True):
     spent_pools: dict[str, str] = field(default_factory=dict)
     use: DailyUse | None = None  # None until the project has a record
     problem: str | None = None  # why all but the checkpoint may be out of date
+    branches: dict[str, str] = field(default_factory=dict)  # by the review's id
+    others: list[Place] = field(default_factory=list)
+    places: dict[str, Place] = field(default_factory=dict)  # of the reviews that are elsewhere
+    left_out: list[str] = field(default_factory=list)  # what could not be added, and why
 
     def review(self, name: str | None) -> ReviewView | None:
         known = (*self.reviews, self.unlisted)
@@ -65,10 +85,31 @@ class Board(Struct, frozen=True, kw_only=True):
             return self.handles[review_id]
         return view.name if (view := self.review(review_id)) else review_id
 
+    def label(self, review_id: str) -> str:
+        """Returns a review's handle, after its branch if it is another worktree's."""
+        if review_id not in self.places:
+            return self.handle(review_id)
+        return f"{self.branch_of(review_id)}: {self.handle(review_id)}"
+
+    def branch_of(self, review_id: str) -> str:
+        """Returns the branch of a review's task, or else that of its worktree."""
+        place = self.places.get(review_id)
+        return self.branches.get(review_id) or (place.name if place else self.branch)
+
+    def is_background(self, review_id: str) -> bool:
+        return review_id in self.places and self.places[review_id].is_background
+
+    def reviews_beside(self, review_id: str = "") -> list[ReviewView]:
+        """Returns the reviews of the place that has this one; by default of this worktree."""
+        homes = {name: place.ctx for name, place in self.places.items()}
+        return [view for view in self.reviews if homes.get(view.review_id) is homes.get(review_id)]
+
     @property
     def escalated(self) -> ReviewView | None:
-        own = (view for view in self.reviews if view.task_id == self.task_id)
-        return next((view for view in own if view.escalate_to_user), None)
+        """A review whose gate waits for a person, this worktree's before any other's."""
+        waiting = [view for view in self.reviews if view.escalate_to_user]
+        tasks = self.task_id, *(place.task_id for place in self.others)
+        return next((view for task in tasks for view in waiting if view.task_id == task), None)
 
 
 @dataclass(slots=True)
@@ -81,8 +122,9 @@ class _Entry:
 class BoardReader:
     """Reads a project's board again and again, on one thread."""
 
-    def __init__(self, ctx: Context) -> None:
-        self._ctx = ctx
+    def __init__(self, ctx: Context, is_own: bool = True) -> None:
+        """Without `is_own` it leaves out what only the control room's own worktree shows."""
+        self._ctx, self._is_own = ctx, is_own
         self._board = Board()
         self._seen: object = None
         self._version: int | None = None
@@ -154,12 +196,16 @@ class BoardReader:
 
     def _relist(self, names: list[str], changed: bool) -> None:
         ctx = self._ctx
-        listed, task = open_work(ctx, names), open_task(ctx) or self._followed_task()
+        listed, task = open_work(ctx, names), open_task(ctx) if ctx.has_tasks else None
+        if self._is_own and task is None:
+            task = self._followed_task()
         task_id = task.id if task else None
         of_task = ctx.ledger.task_reviews(task_id)
         here = (review for review in of_task[::-1] if review.project_id == ctx.project_id)
         closed = [review for review in here if review.review_id not in listed]
         listed |= {review.review_id: review for review in closed[:_CLOSED_SHOWN]}
+        if not ctx.has_tasks:
+            listed |= {f.review_id: review_of_sandbox(ctx, f.review_id) for f in self._waiting()}
         self._load([review for review in listed.values() if review])
         strangers = (name for name, review in listed.items() if review is None)
         self._foreign = {n: self._foreign.get(n) or foreign_view(ctx, n) for n in strangers}
@@ -169,9 +215,10 @@ class BoardReader:
             task_id=task_id,
             task_title=task_title(task.branch, of_task) if task else "",
             last_request=_last_request(of_task),
-            spent_pools=self._spent_pools(),
-            use=daily_use(ctx) if ctx.project_id else None,
         )
+        if self._is_own:
+            use = daily_use(ctx) if ctx.project_id else None
+            self._board = replace(self._board, spent_pools=self._spent_pools(), use=use)
         if changed:
             self._drafts = outbox.stored(ctx)
             self._read_findings()
@@ -213,6 +260,10 @@ class BoardReader:
         self._pools_until = min((spent.until for spent in pools.values()), default=float("inf"))
         return {pool: str(spent) for pool, spent in pools.items()}
 
+    def _waiting(self) -> list[Finding]:
+        ctx = self._ctx
+        return ctx.ledger.inbox(ctx.project_id) if ctx.has_tasks else background_findings(ctx)
+
     def _read_findings(self) -> None:
         ledger, project_id, board = self._ctx.ledger, self._ctx.project_id, self._board
         made = {f.key: f for entry in self._entries.values() for f in entry.view.findings}
@@ -221,12 +272,17 @@ class BoardReader:
             found = [made.get(f.key) or finding_view(f) for f in proved_first(findings)]
             return before if found == before else found
 
-        inbox = views(ledger.inbox(project_id), board.inbox)
+        inbox = views(self._waiting(), board.inbox)
         register = views(ledger.transferred(project_id), board.register)
         named = {finding.review_id for finding in (*inbox, *register)}
-        reviews = filter(None, (ledger.review_named(project_id, name) for name in named))
+        reviews = [*filter(None, (ledger.review_named(project_id, name) for name in named))]
         handles = {review.review_id: review.handle for review in reviews}
-        self._board = replace(board, inbox=inbox, register=register, handles=handles)
+        reviews += [entry.record.review for entry in self._entries.values()]
+        tasks = {task: ledger.task(task) for task in {r.task_id for r in reviews} if task}
+        branches = {r.review_id: tasks[r.task_id].branch for r in reviews if r.task_id}
+        self._board = replace(
+            board, inbox=inbox, register=register, handles=handles, branches=branches
+        )
 
 
 def _last_request(reviews: list[Review]) -> Request | None:

@@ -278,6 +278,8 @@ def compare(ctx: Context, name: str, kind: str) -> Comparison:
         stored_diff(ctx, frozen.snapshot)  # It says whether the material was pruned or lost.
     if kind == LAST_ROUND:
         return _since_last_round(ctx, review, frozen)
+    if kind == LIVE and not ctx.has_tasks:
+        return Comparison(ctx, review, frozen, {}, "A background review has no live tree.")
     if kind == LIVE:
         return _live(ctx, review, frozen)
     diff = stored_diff(ctx, frozen.snapshot)

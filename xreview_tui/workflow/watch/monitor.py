@@ -10,6 +10,8 @@ from msgspec.structs import replace
 
 from xreview_tui.config.roots import SANDBOXES, sandbox_names
 from xreview_tui.core.errors import XreviewError
+from xreview_tui.core.headline import Headline, headline
+from xreview_tui.core.results import Readiness
 from xreview_tui.core.views import FindingView, ReviewView
 from xreview_tui.diagnostics import report_crash
 from xreview_tui.runtime.sandbox import ACTIVITY, RUNTIME, STDOUT
@@ -18,8 +20,10 @@ from xreview_tui.workflow.findings.places import Surroundings, surroundings
 from xreview_tui.workflow.queries import review_view
 from xreview_tui.workflow.queries.lookup import find_review
 from xreview_tui.workflow.queries.staleness import NOT_READ
-from xreview_tui.workflow.watch.board import Board, BoardReader
+from xreview_tui.workflow.watch.board import Board
 from xreview_tui.workflow.watch.file_watch import FolderWatch
+from xreview_tui.workflow.watch.readiness_watch import ReadinessWatch
+from xreview_tui.workflow.watch.repository import RepositoryReader
 from xreview_tui.workflow.watch.timeline import Timeline, TimelineReader, member_names
 
 _TICK_SEC = 1.0
@@ -41,6 +45,7 @@ class Update(Struct, frozen=True):
     board: Board
     timeline: Timeline | None = None
     surroundings: Surroundings | None = None
+    headline: Headline | str | None = None  # or why there is none; None while it is being checked
 
 
 def _news(board: Board) -> list[object]:
@@ -56,8 +61,8 @@ def _news(board: Board) -> list[object]:
 class Monitor:
     def __init__(self, ctx: Context, show: Callable[[Update], None]) -> None:
         self._ctx, self._show = ctx, show
-        self._reader, self._watch = BoardReader(ctx), FolderWatch(self._hear)
-        self._sandboxes = f"{ctx.root / SANDBOXES}/"
+        self._reader, self._watch = RepositoryReader(ctx), FolderWatch(self._hear)
+        self._sandboxes: tuple[str, ...] = ()  # the watched folders of sandboxes, with a slash
         self._attention = Attention()
         self._shown: Update | None = None
         self._timeline: TimelineReader | None = None
@@ -70,6 +75,7 @@ class Monitor:
         self._everything = False
         self._lock, self._wake = threading.Lock(), threading.Event()
         self._stopping = threading.Event()
+        self._readiness = ReadinessWatch(ctx, self._wake.set)
         self._thread = threading.Thread(target=self._run, name="monitor", daemon=True)
 
     def start(self) -> None:
@@ -90,8 +96,9 @@ class Monitor:
             self._wake.set()
 
     def hurry(self) -> None:
-        """Looks at the project's files soon, if a PASS is on the board."""
-        self._reader.content.hurry()
+        """Looks at the project's files soon, since the user may just have edited them."""
+        self._reader.hurry()
+        self._readiness.hurry()
 
     def refresh(self) -> None:
         with self._lock:
@@ -107,10 +114,10 @@ class Monitor:
         wakes, now = False, time.monotonic()
         # Sorted so that a log comes before the runtime.json that counts its lines.
         for path in sorted(paths, key=lambda path: path.endswith(RUNTIME)):
-            if not path.startswith(self._sandboxes):
+            if (folder := next(filter(path.startswith, self._sandboxes), None)) is None:
                 wakes = True
                 continue
-            name, file = path[len(self._sandboxes) :].partition("/")[0], path.rpartition("/")[2]
+            name, file = path[len(folder) :].partition("/")[0], path.rpartition("/")[2]
             if name not in self._settled_in or file not in (RUNTIME, STDOUT, ACTIVITY):
                 touched.update(() if file.startswith(".") else [name])
             elif file != RUNTIME:
@@ -139,6 +146,7 @@ class Monitor:
                 self._wake.wait(due - time.monotonic())
         finally:
             self._watch.stop()
+            self._readiness.stop()
             self._ctx.ledger.close()
 
     def _step(self, touched: set[str], tick: bool, resting: bool) -> None:
@@ -166,33 +174,41 @@ class Monitor:
 
     def _read(self, touched: set[str], tick: bool, resting: bool) -> Update:
         board, wanted = self._reader.read(touched, tick, resting), self._attention
-        view = board.review(wanted.review_id)
+        view, place = board.review(wanted.review_id), board.places.get(wanted.review_id or "")
+        ctx, tree = (place.ctx, place.tree) if place else (self._ctx, self._ctx)
         if view is None and wanted.review_id:
-            view = self._read_unlisted(wanted.review_id)
+            view = self._read_unlisted(ctx, wanted.review_id)
             board = replace(board, unlisted=view)
         timeline = None
         if view and wanted.timeline:
             if not self._timeline or self._timeline.about != (view.review_id, wanted.member):
-                self._timeline = TimelineReader(self._ctx, view.review_id, wanted.member)
+                self._timeline = TimelineReader(ctx, view.review_id, wanted.member)
             timeline = self._timeline.read(view)
         if tick or wanted.finding is not self._around[0]:
             self._around = (
                 wanted.finding,
-                surroundings(self._ctx, wanted.finding) if wanted.finding else None,
+                surroundings(tree, wanted.finding) if wanted.finding else None,
             )
-        return Update(board, timeline, self._around[1])
+        return Update(board, timeline, self._around[1], self._headline(board))
 
-    def _read_unlisted(self, name: str) -> ReviewView | None:
-        if self._unlisted[0] != (about := (name, self._reader.version)):
+    def _headline(self, board: Board) -> Headline | str | None:
+        views = board.reviews_beside()
+        states = [(view.review_id, view.running, bool(view.stale)) for view in views]
+        records = self._reader.own.version, board.branch, board.checkpoint, states
+        answer = self._readiness.answer(records)
+        return headline(answer, views) if isinstance(answer, Readiness) else answer
+
+    def _read_unlisted(self, ctx: Context, name: str) -> ReviewView | None:
+        if self._unlisted[0] != (about := (name, self._reader.own.version)):
             found = None
             with suppress(
                 XreviewError
             ):  # The name of a sandbox that has gone may be a mere prefix.
-                found = find_review(self._ctx, name)
+                found = find_review(ctx, name)
             is_it = found and found.review_id == name
             self._unlisted = (
                 about,
-                review_view.view(self._ctx, found, NOT_READ) if found and is_it else None,
+                review_view.view(ctx, found, NOT_READ) if found and is_it else None,
             )
         return self._unlisted[1]
 
@@ -205,17 +221,26 @@ class Monitor:
         except XreviewError as unknown:  # The project's own going explains it better.
             checkpoint, problem = None, str(unknown)
         last = self._shown.board if self._shown else Board()
-        return Update(replace(last, checkpoint=checkpoint, problem=problem))
+        return Update(replace(last, checkpoint=checkpoint, problem=problem), headline=problem)
 
     def _keep_watch(self, board: Board) -> None:
         present = [view for view in board.reviews if view.on_disk]
-        shape = board.task_id, [(v.review_id, v.state, v.turn, len(v.attempts)) for v in present]
+        roots = [self._ctx.root, *(place.ctx.root for place in board.others)]
+        turns = [(v.review_id, v.state, v.turn, len(v.attempts)) for v in present]
+        shape = board.task_id, roots, turns
         if shape == self._watched and not any(view.state == "starting" for view in present):
             return
         self._settled_in = {v.review_id for v in present if v.running and v.state != "starting"}
-        folders = [self._ctx.home, self._ctx.root / SANDBOXES]
+        self._sandboxes = tuple(f"{root / SANDBOXES}/" for root in roots)
+        folders = [
+            self._ctx.home,
+            *(root / SANDBOXES for root in roots if (root / SANDBOXES).is_dir()),
+        ]
         for view in present:
-            if (sandbox := self._ctx.sandbox(view.review_id)).is_own_folder():
+            place = board.places.get(view.review_id)
+            if (
+                sandbox := (place.ctx if place else self._ctx).sandbox(view.review_id)
+            ).is_own_folder():
                 members = member_names(view) if view.running and not view.foreign else ()
                 folders += [sandbox.path, *map(sandbox.member_folder, members)]
         there = [folder for folder in folders if folder.is_dir() and not folder.is_symlink()]
