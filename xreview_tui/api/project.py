@@ -59,7 +59,7 @@ class Project:
 
     @classmethod
     def for_context(cls, ctx: Context) -> Project:
-        project = cls(ctx.cwd)
+        project = cls.for_front(ctx.cwd, "script")
         project._ctx = ctx
         return project
 

@@ -6,7 +6,7 @@ from xreview_tui.cli.output import indented
 from xreview_tui.cli.render_proofs import evidence_lines, refinement_lines
 from xreview_tui.core.diffs import parse
 from xreview_tui.core.findings import place_text
-from xreview_tui.core.standing import Caveat, pass_caveat, round_step
+from xreview_tui.core.standing import Caveat, failure_text, outcome_words, pass_caveat, round_step
 from xreview_tui.core.steps import Step, decisions_text
 from xreview_tui.core.text import one_line
 from xreview_tui.core.turn_kinds import kind_of
@@ -22,7 +22,9 @@ def mode_text(view: ReviewView) -> str:
 
 
 def state_text(view: ReviewView) -> str:
-    cause = f" ({view.failure.code})" if view.failure and view.state in ("failed", "closed") else ""
+    cause = ""
+    if view.failure and view.state in ("failed", "closed"):
+        cause = f" ({outcome_words(view.failure.code)})"
     return view.state + cause + (", orphan" if view.orphan else "")
 
 
@@ -78,7 +80,7 @@ def verdict_lines(view: ReviewView, with_gaps: bool = True) -> Iterator[str]:
     if view.state == "proposed":
         yield f"Nothing was spent. A person can run `xreview approve {view.name}`."
     if view.failure:
-        yield f"failed: {indented(view.failure.message, '  ').strip()}"
+        yield f"failed: {indented(failure_text(view.failure), '  ').strip()}"
         yield f"  {view.failure.hint}"
     if view.verdict and not view.running:
         stale_turn = "" if kind_of(view.turn_kind).gives_verdict else ", from the last round"

@@ -79,7 +79,7 @@ def missing_verdict(view: ReviewView) -> Caveat | None:
     elif view.state == "proposed":
         why = "is only proposed"
     elif view.failure:
-        why = f"failed ({view.failure.code})"
+        why = f"failed ({outcome_words(view.failure.code)})"
     else:
         why = "has no verdict"
     return Caveat("no_verdict", f"{one_line(view.name)} {why}")

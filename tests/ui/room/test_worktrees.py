@@ -88,7 +88,7 @@ async def test_a_fix_and_a_message_reach_the_worktree_of_their_review(confined):
         await asyncio.to_thread(latch.reached)
         await user.sees("x cancel")
         await user.presses("l")
-        await user.sees("cat calc.py")
+        await user.sees("thread.started")
         await user.presses("escape", "x")
         await user.sees("Cancel main: r?")
         await user.presses("y")

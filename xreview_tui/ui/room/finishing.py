@@ -60,6 +60,7 @@ class _Supervision(Observer):
             raise XreviewError(_STOPPED, f"{review.name} goes on.", "")
         if step := self._unstarted:  # Its review now counts toward the checkpoint.
             self._unstarted = None
+            self._inner.notice(f"waiting for {review.name}")
             self._room.call_later(self._tick, step, self._project.check())
 
     def _ask_about_orphans(self, names: set[str]) -> None:
