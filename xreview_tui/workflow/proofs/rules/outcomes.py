@@ -62,7 +62,8 @@ class Trial:
             if self.control(f"with {name} in the code", files, False):
                 return
         names = short_list(list(code))
-        raise Doubt(f"the test does not run {names}: it passes with a fatal line there")
+        cause = "it passes with a fatal line there"
+        raise Doubt(f"the test does not run {names}, or expects nothing of it: {cause}")
 
     def require_real_pass(
         self, side: Texts, passed: Run, failed: Run | None, has_reached_end: bool = False
