@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from msgspec import Struct, structs
 
 from xreview_tui.core.secrets import REDACTED
+from xreview_tui.core.text import without_colours
 
 if TYPE_CHECKING:
     from xreview_tui.core.secrets.memory import SecretMemory
@@ -26,7 +27,7 @@ def redact(text: str, known: Collection[str] = (), memory: "SecretMemory | None"
     from xreview_tui.core.secrets import search
 
     # Colours would part a value from its name. And text may quote a config file, as output does.
-    data = re.sub(r"\x1b\[[\d;]*m", "", text).encode(errors="surrogatepass")
+    data = without_colours(text).encode(errors="surrogatepass")
     secrets = search.find(data, "config")
     values = search.repeatable(data, secrets) | {v.encode(errors="surrogatepass") for v in known}
     if memory:

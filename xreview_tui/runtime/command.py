@@ -11,6 +11,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from xreview_tui.core.redaction import redact_with
+from xreview_tui.core.text import without_colours
 from xreview_tui.diagnostics import log_command
 from xreview_tui.runtime import caps as limits
 from xreview_tui.runtime.caps import Caps
@@ -88,4 +89,4 @@ def _excerpt(file: int, first: int, last: int) -> str:
         head = os.pread(file, first, 0).rpartition(b"\n")[0]
         tail = os.pread(file, last, size - last).partition(b"\n")[2]
         data = b"%b\n[%d bytes left out]\n%b" % (head, size - len(head) - len(tail), tail)
-    return redact_with(data.decode(errors="replace"), os.environ)
+    return redact_with(without_colours(data.decode(errors="replace")), os.environ)

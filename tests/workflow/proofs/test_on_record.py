@@ -91,9 +91,7 @@ def test_calibration_proves_planted_bugs_and_no_control(confined):
     (score,) = report["columns"][0]["scores"]
     counts = [score[name] for name in ("false_alarms", "proved_defects", "proved_controls")]
     everything = len(cases)
-    # The tests of sh-backup-pipe and sh-release-status ask only that nothing happens. A script
-    # that dies at its first line passes them too, so they prove nothing.
-    assert [rate["k"] for rate in counts] == [everything, everything - 2, 0]
+    assert [rate["k"] for rate in counts] == [everything, everything, 0]
     assert {rate["n"] for rate in counts} == {everything}
     assert '"proved" controls' in confined.run("calibrate", "--show").out
 

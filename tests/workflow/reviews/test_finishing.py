@@ -277,3 +277,11 @@ def test_an_agent_may_run_it_unasked_but_name_no_check():
     require_allowed("finish", admitted)
     with pytest.raises(XreviewError, match="--check is not for an agent"):
         require_allowed("finish", [*admitted, "check"])
+
+
+@pytest.mark.slow
+def test_the_reviewer_gets_the_end_of_a_passing_checks_output_without_colours(project):
+    noise = "i=0; while [ $i -lt 999 ]; do i=$((i + 1)); echo test_$i passed; done"
+    project.json("finish", "--author", "claude", "--check", rf"{noise}; printf '\033[32mall well'")
+    assert "test_999 passed\nall well" in project.codex.prompt
+    assert "test_5 " not in project.codex.prompt

@@ -9,7 +9,7 @@ from xreview_tui.cli.render import step_lines
 from xreview_tui.cli.turns import Console
 from xreview_tui.core.errors import Declined
 from xreview_tui.core.proof_views import AppliedView
-from xreview_tui.core.standing import step_on
+from xreview_tui.core.standing import round_step, step_on
 from xreview_tui.core.steps import Step
 from xreview_tui.core.wording import short_list
 
@@ -51,7 +51,7 @@ def run(project: Project, args: Args) -> int:
         step = step_on(review, "close" if review.verdict_text == "PASS" else "recheck")
         return output.result(args, review, _lines(args, applied, step))
     finding = project.apply(args.id, args.finding, undo=args.undo, **which)
-    step = Step("recheck", finding.review_id, project.handle(finding.review_id))
+    step = round_step(project.status(finding.review_id))
     return output.result(args, finding, _lines(args, finding.applied, step))
 
 

@@ -10,7 +10,7 @@ from xreview_tui.core.answers import Verdict
 from xreview_tui.core.families import SCRIPTED, family_of_model
 from xreview_tui.core.findings import Severity
 from xreview_tui.core.outcomes import Outcome
-from xreview_tui.core.reviews import Mode, ScopeKind
+from xreview_tui.core.reviews import Mode
 from xreview_tui.core.wording import short_list
 
 FORMAT: Final = "xreview-verdict"
@@ -63,7 +63,7 @@ class Round(Strict, frozen=True, kw_only=True):
 
     review_id: str
     mode: Mode
-    scope: ScopeKind
+    scope: Literal["uncommitted", "base", "task", "staged", "commit", "paths", "plan"]
     base: Commit | None
     content_digest: Digest
     iteration: int | None

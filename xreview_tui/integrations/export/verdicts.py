@@ -120,7 +120,7 @@ def write(ctx: Context, path: str, view: ReviewView) -> None:
     judged = Round(
         review_id=review.review_id,
         mode=review.mode,
-        scope=review.scope.kind,
+        scope="base" if review.scope.kind == "branch" else review.scope.kind,
         base=review.scope.base,
         content_digest=turn.snapshot.content_digest,
         iteration=turn.iteration,

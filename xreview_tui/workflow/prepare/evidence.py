@@ -24,6 +24,7 @@ from xreview_tui.workflow.queries.secrets import redacted
 from xreview_tui.workflow.tasks.lifecycle import reviews_of
 
 RULES_FILE = f"{MATERIAL}/rules.txt"
+_CHECK_CHARS = 4_000
 _MAX_OTHER_MASKS = 30
 
 _GAPS: dict[EvidenceKind, str] = {
@@ -76,7 +77,15 @@ def earlier_plan(ctx: Context, task: Task | None) -> list[Document]:
 
 
 def check_output(checks: tuple[CheckResult, ...]) -> list[Document]:
-    text = "\n".join(f"$ {c.command}\n{c.output}\n[exit status {c.exit_code}]" for c in checks)
+    """Return a document of how each check ended. All have passed, so the rest says little."""
+
+    def ending(output: str) -> str:
+        if len(output) <= _CHECK_CHARS:
+            return output
+        return "[the start is left out]\n" + output[-_CHECK_CHARS:].partition("\n")[2]
+
+    runs = (f"$ {c.command}\n{ending(c.output)}\n[exit status {c.exit_code}]" for c in checks)
+    text = "\n".join(runs)
     return (
         [Document("the checks that xreview ran itself", f"{MATERIAL}/checks.txt", text)]
         if checks
