@@ -172,21 +172,25 @@ def _system(record: Record) -> Iterator[Event]:
             yield events.Retry(reason, count(record.get("attempt")), delay and delay / 1000)
 
 
-def _spent(record: Record) -> events.Spent:
-    usage = table(record, "usage")
+def run_usage(usage: Record) -> Usage:
+    """Return the tokens in a result's `usage`."""
     cached = count(usage.get("cache_read_input_tokens"))
     stored = count(usage.get("cache_creation_input_tokens"))
-    run = Usage(
+    return Usage(
         summed(usage.get("input_tokens"), cached, stored),
         count(usage.get("output_tokens")),
         cached_input_tokens=cached,
         cache_write_tokens=stored,
     )
+
+
+def _spent(record: Record) -> events.Spent:
+    usage = table(record, "usage")
     used = {name: n for name, n in table(usage, "server_tool_use").items() if count(n)}
     # `usage` leaves out the helper models. `modelUsage` has them, over the whole conversation.
     models = total_usage([*map(_model_usage, tables([*table(record, "modelUsage").values()]))])
     session = replace(models, cost_usd=amount(record.get("total_cost_usd")))
-    return events.Spent(Usage() if models.input_tokens else run, session, used)
+    return events.Spent(Usage() if models.input_tokens else run_usage(usage), session, used)
 
 
 def _model_usage(usage: Record) -> Usage:

@@ -65,7 +65,7 @@ class CodexParser(JsonLinesParser):
                     yield Fault("resume_failed", "Codex began a new thread instead of resuming")
             case {"type": "turn.completed"}:
                 self._last_error = None
-                yield events.Spent(session=_usage(table(record, "usage")))
+                yield events.Spent(session=turn_usage(table(record, "usage")))
                 yield events.Finished(self._message)
             case {"type": "turn.failed"}:
                 error = record.get("error")
@@ -182,7 +182,8 @@ def _unwrapped(command: str) -> str:
         return script
 
 
-def _usage(usage: Record) -> Usage:
+def turn_usage(usage: Record) -> Usage:
+    """Return the tokens in a completed turn's `usage`."""
     return Usage(
         count(usage.get("input_tokens")),
         count(usage.get("output_tokens")),

@@ -1,6 +1,5 @@
 """A review in the JSON shapes of the skill's scripts. A figure that is unknown is null."""
 
-import json
 import time
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from xreview_tui.core.views import ReviewView
 from xreview_tui.integrations.skill.providers import Provider
 from xreview_tui.integrations.skill.replies import brief_text, reply
 from xreview_tui.integrations.skill.sessions import disputed
+from xreview_tui.reviewers.json_values import decoded
 from xreview_tui.runtime.live import read_activity, read_small
 from xreview_tui.runtime.sandbox import ACTIVITY, STDERR, STDOUT, Sandbox
 from xreview_tui.workflow.context import Context
@@ -229,13 +229,8 @@ def _progress(sandbox: Sandbox, progress: Progress | None) -> Json:
 
 
 def _events(data: bytes) -> list[Json]:
-    events = []
-    for line in data.split(b"\n"):
-        try:
-            events.append(json.loads(line.decode(errors="replace")))
-        except (ValueError, RecursionError):
-            continue  # The counters report such lines, as `not_json`.
-    return [event for event in events if isinstance(event, dict)]
+    """Return a log's JSON objects. The counters report any other line, as `not_json`."""
+    return [event for event in map(decoded, data.split(b"\n")) if event is not None]
 
 
 def _last_event(sandbox: Sandbox) -> str | None:

@@ -1,16 +1,18 @@
 """Reading the files that the review skill's original scripts keep in a sandbox."""
 
-import json
 import re
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from xreview_tui.core.actors import Actor
 from xreview_tui.core.findings import Citation, Finding, parse_severity
 from xreview_tui.core.receipts import Usage, total_usage
-from xreview_tui.core.text import decode, one_line, well_formed
-from xreview_tui.reviewers.json_values import amount, count
+from xreview_tui.core.text import decode, one_line
+from xreview_tui.reviewers.claude_stream import run_usage
+from xreview_tui.reviewers.codex_stream import turn_usage
+from xreview_tui.reviewers.json_values import amount, decoded, table, tables
 from xreview_tui.runtime.live import read_small
 from xreview_tui.runtime.sandbox import RUNTIME, Sandbox
 
@@ -40,11 +42,9 @@ class SkillFiles(Struct, frozen=True):
 
 
 def _object(data: bytes) -> Json:
-    found = json.loads(decode(data))
-    if not isinstance(found, dict):
+    if (found := decoded(decode(data).encode())) is None:
         raise ValueError("no object")
-    cleaned: Json = json.loads(well_formed(json.dumps(found, ensure_ascii=False)))
-    return cleaned
+    return found
 
 
 def read_state(sandbox: Sandbox, name: str, damage: list[str]) -> Json:
@@ -53,7 +53,7 @@ def read_state(sandbox: Sandbox, name: str, damage: list[str]) -> Json:
         return _object(read_small(sandbox.path / name))
     except FileNotFoundError:
         return {}
-    except (OSError, ValueError, RecursionError):
+    except (OSError, ValueError):
         damage.append(f"its {name} cannot be read")
         return {}
 
@@ -68,7 +68,7 @@ def read_skill_files(sandbox: Sandbox) -> SkillFiles:
             messages += [_object(line)] if line.strip() else []
     except FileNotFoundError:
         pass  # No turn has succeeded.
-    except (OSError, ValueError, RecursionError):
+    except (OSError, ValueError):
         damage.append(f"its {MESSAGES} cannot be read to the end")
     if not (runtime or meta or damage):
         damage.append("it has no state file")
@@ -91,30 +91,9 @@ def _usages(message: Json) -> list[Usage]:
     """Return the token counts that Claude Code or Codex reported in one message."""
     match message:
         case {"raw": {"usage": dict(used)} as result}:
-            fresh, read, written = (
-                count(used.get(f"{kind}input_tokens"))
-                for kind in ("", "cache_read_", "cache_creation_")
-            )
-            usage = Usage(
-                input_tokens=None if fresh is None else fresh + (read or 0) + (written or 0),
-                output_tokens=count(used.get("output_tokens")),
-                cost_usd=amount(result.get("total_cost_usd")),
-                cached_input_tokens=read,
-                cache_write_tokens=written,
-            )
-            return [usage]
-        case {"raw_events": list(events)}:
-            reports = (event.get("usage") for event in events if isinstance(event, dict))
-            return [
-                Usage(
-                    input_tokens=count(used.get("input_tokens")),
-                    output_tokens=count(used.get("output_tokens")),
-                    cached_input_tokens=count(used.get("cached_input_tokens")),
-                    reasoning_tokens=count(used.get("reasoning_output_tokens")),
-                )
-                for used in reports
-                if isinstance(used, dict)
-            ]
+            return [replace(run_usage(used), cost_usd=amount(result.get("total_cost_usd")))]
+        case {"raw_events": events}:
+            return [turn_usage(table(event, "usage")) for event in tables(events)]
     return []
 
 
