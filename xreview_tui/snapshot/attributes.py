@@ -28,11 +28,9 @@ def attributes_in(
             (file := Path(folder, os.fsdecode(name))).parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(text or b"")
         alone = {"GIT_ATTR_NOSYSTEM": "1", "GIT_CONFIG_PARAMETERS": "'core.attributesFile='"}
-        feed = b"".join(path.encode() + b"\0" for path in paths)
-        said = Git(Path(folder), alone).run("check-attr", "-z", "--stdin", *names, feed=feed)
-    words = said.decode().split("\0")
+        rows = Git(Path(folder), alone).attributes(map(str.encode, paths), *names)
     return {
-        (path, name): value not in ("unset", "false")
-        for path, name, value in zip(words[::3], words[1::3], words[2::3], strict=False)
-        if value != "unspecified"
+        (path.decode(), name.decode()): value not in (b"unset", b"false")
+        for path, name, value in rows
+        if value != b"unspecified"
     }

@@ -39,11 +39,11 @@ def differing(old: Tree, new: Tree) -> list[Pair]:
     return [(path, old.get(path), new.get(path)) for path in sorted(paths)]
 
 
-def commit_pairs(git: Git, commits: list[str]) -> list[Pair]:
+def commit_pairs(git: Git, commits: list[str], *filters: str) -> list[Pair]:
     """Returns each path that these commits changed, with both its versions. Merges are skipped."""
     feed = "".join(f"{commit}\n" for commit in commits).encode()
     options = ("--stdin", "--root", "-r", "-z", "--raw", "--no-renames", "--no-commit-id")
-    fields = git.run("diff-tree", *options, feed=feed).split(b"\0") if commits else []
+    fields = git.run("diff-tree", *options, *filters, feed=feed).split(b"\0") if commits else []
     pairs: list[Pair] = []
     for row, path in zip(fields[::2], fields[1::2], strict=False):
         words = row.removeprefix(b":").decode().split()

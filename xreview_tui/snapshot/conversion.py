@@ -53,9 +53,8 @@ def causes_of(git: Git, paths: list[bytes], index: Tree) -> dict[bytes, str]:
     if not paths:
         return {}
     settings = git.maybe("config", "-z", "--get-regexp", _SETTINGS)
-    words = git.run("check-attr", "-z", "--stdin", "--all", feed=b"\0".join(paths)).split(b"\0")
     causes: dict[bytes, list[object]] = {path: [settings, index.get(path)] for path in paths}
-    for path, name, value in zip(words[::3], words[1::3], words[2::3], strict=False):
+    for path, name, value in git.attributes(paths, "--all"):
         causes[path].append((name, value))
     return {path: sha256(repr(cause).encode()).hexdigest() for path, cause in causes.items()}
 

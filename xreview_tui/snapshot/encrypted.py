@@ -34,5 +34,4 @@ def _in_repository(content: Content, top: bytes, paths: list[bytes]) -> set[byte
     }
     if not filters:
         return set()  # With no filter to decrypt them, they are encrypted on disk too.
-    words = git.run("check-attr", "-z", "--stdin", "filter", feed=b"\0".join(paths)).split(b"\0")
-    return {top + words[at] for at in range(0, len(words) - 1, 3) if words[at + 2] in filters}
+    return {top + path for path, _, name in git.attributes(paths, "filter") if name in filters}

@@ -19,11 +19,8 @@ def as_on_disk(content: Content, stored: list[Version], base: Tree) -> list[Vers
     if not paths:
         return stored
     git = Git(content.root)
-    words = git.run("check-attr", "-z", "--stdin", *_CONVERSIONS, feed=b"\0".join(paths)).split(
-        b"\0"
-    )
-    rows = zip(words[::3], words[2::3], strict=False)
-    converted = {path for path, value in rows if value not in (b"unspecified", b"unset")}
+    rows = git.attributes(paths, *_CONVERSIONS)
+    converted = {path for path, _, value in rows if value not in (b"unspecified", b"unset")}
     versions = []
     for path, mode, data in stored:
         try:

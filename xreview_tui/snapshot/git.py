@@ -261,6 +261,11 @@ class Git:
                     sparse.add(row[tab + 1 :])
         return tree, sparse
 
+    def attributes(self, paths: Iterable[bytes], *names: str) -> Iterator[tuple[bytes, ...]]:
+        """Returns the path, name and value of each of these attributes, or of `--all`."""
+        words = self.run("check-attr", "-z", "--stdin", *names, feed=b"\0".join(paths)).split(b"\0")
+        return zip(words[::3], words[1::3], words[2::3], strict=False)
+
     def find_untracked(self) -> Callable[[], tuple[list[bytes], list[bytes]]]:
         """Starts git's search for untracked files, and returns a function that waits for it.
 

@@ -32,30 +32,30 @@ class Trunk(Struct, frozen=True):
         return self.ref.startswith(_LOCAL)
 
 
-class HeadStep(Struct, frozen=True):
-    """An entry of HEAD's reflog. A stash is a reset too, and a pull is `other`."""
+class ReflogStep(Struct, frozen=True):
+    """An entry of a reflog. A stash is a reset too, and a pull is `other`."""
 
     kind: Literal["switch", "rename", "commit", "reset", "other"]
-    commit: str  # where it left HEAD
+    commit: str  # where it left the ref
     source: str = ""
     target: str = ""
 
 
-def _head_step(entry: str) -> HeadStep:
+def _step(entry: str) -> ReflogStep:
     _, commit, subject = entry.split(" ", 2)
     if found := _SWITCH.match(subject):
-        return HeadStep("switch", commit, found[1], found[2])
+        return ReflogStep("switch", commit, found[1], found[2])
     if found := _RENAME.match(subject):
-        return HeadStep("rename", commit, found[1], found[2])
+        return ReflogStep("rename", commit, found[1], found[2])
     if _MAKES_A_COMMIT.match(subject):
-        return HeadStep("commit", commit)
-    return HeadStep("reset" if subject.startswith("reset:") else "other", commit)
+        return ReflogStep("commit", commit)
+    return ReflogStep("reset" if subject.startswith("reset:") else "other", commit)
 
 
-def _head_log(git: Git) -> list[str]:
-    """Returns the time, commit and subject of each entry in HEAD's reflog, the oldest first."""
+def _reflog(git: Git, ref: str) -> list[str]:
+    """Returns the time, commit and subject of each entry in a ref's reflog, the oldest first."""
     options = ("-g", f"-n{_REFLOG_ENTRIES}", "--no-show-signature", "--date=unix")
-    log = git.run("log", *options, "--format=%gd %H %gs ", "--ignore-missing", "HEAD", "--")
+    log = git.run("log", *options, "--format=%gd %H %gs ", "--ignore-missing", ref, "--")
     return [line for line in reversed(log.decode(errors="replace").split("\n")) if line]
 
 
@@ -66,7 +66,7 @@ def _marks(log: list[str]) -> list[str]:
 
 def head_log_mark(git: Git) -> str:
     """Returns a name for the end of HEAD's reflog, to find later what has happened since."""
-    return ["", *_marks(_head_log(git))][-1]
+    return ["", *_marks(_reflog(git, "HEAD"))][-1]
 
 
 class Branches:
@@ -112,39 +112,34 @@ class Branches:
             f"{NAME_THE_TRUNK} Or pass --base REF, or run `git remote set-head REMOTE --auto`.",
         )
 
-    def _reflog(self, ref: str) -> list[list[str]]:
-        """Returns the commit and subject of each entry in a ref's reflog, the newest first."""
-        options = ("-g", f"-n{_REFLOG_ENTRIES}", "--no-show-signature", "--format=%H %gs ")
-        log = self._git.run("log", *options, "--ignore-missing", ref, "--").decode(errors="replace")
-        return [line.split(" ", 1) for line in log.split("\n") if line]
+    def _steps_on(self, branch: str) -> list[ReflogStep]:
+        """Returns what was done on a local branch, the oldest first."""
+        log = _reflog(self._git, _LOCAL + branch) if branch in self.local else []
+        return [*map(_step, log)]
 
     def commits_made_on(self, branch: str) -> list[str]:
         """Returns the commits that were made on a branch, even those that a rebase has replaced."""
-        return self._commits_made(_LOCAL + branch) if branch in self.local else []
+        return [step.commit for step in self._steps_on(branch) if step.kind == "commit"]
 
     def commits_made_here(self) -> list[str]:
         """Returns the commits that were made in this worktree, on any branch."""
-        return self._commits_made("HEAD")
-
-    def _commits_made(self, ref: str) -> list[str]:
-        return [commit for commit, subject in self._reflog(ref) if _MAKES_A_COMMIT.match(subject)]
+        return [s.commit for s in map(_step, self._head_entries) if s.kind == "commit"]
 
     def former_names(self, branch: str) -> list[str]:
         """Returns what a branch was called before, except names that another branch has now."""
-        log = self._reflog(_LOCAL + branch) if branch in self.local else []
-        renames = filter(None, (_RENAME.match(subject) for _, subject in log))
-        return [found[1] for found in renames if found[1] not in self.local]
+        renames = (step for step in self._steps_on(branch) if step.kind == "rename")
+        return [step.source for step in renames if step.source not in self.local]
 
     @cached_property
     def _head_entries(self) -> list[str]:
-        return _head_log(self._git)
+        return _reflog(self._git, "HEAD")
 
-    def head_steps(self, mark: str | None, branch: str) -> list[HeadStep]:
+    def head_steps(self, mark: str | None, branch: str) -> list[ReflogStep]:
         """Returns what HEAD has done since `head_log_mark` gave this mark, the oldest first.
 
         Without a mark it begins where HEAD last left the branch.
         """
-        steps = [*map(_head_step, self._head_entries)]
+        steps = [*map(_step, self._head_entries)]
         if mark is None:
             left = [n for n, s in enumerate(steps) if (s.kind, s.source) == ("switch", branch)]
             return steps[max(left, default=len(steps)) :]

@@ -13,6 +13,7 @@ from contextlib import suppress
 
 from xreview_tui.core.secrets.memory import Origin, SecretMemory
 from xreview_tui.snapshot.bulk import blob_id
+from xreview_tui.snapshot.changes import commit_pairs
 from xreview_tui.snapshot.content import Content, FileEntry, read_stored
 from xreview_tui.snapshot.git import EXECUTABLE, FILE, Git, GitError, Tree
 from xreview_tui.snapshot.policy import Policy, is_sample
@@ -75,24 +76,14 @@ class SecretFiles:
 
     def add_deleted_lately(self) -> None:
         """Records the secret files that recent commits deleted, since they may have been moved."""
-        options = (
-            "-z",
-            "--raw",
-            "--no-abbrev",
-            "--no-renames",
-            "--diff-filter=D",
-            "--no-commit-id",
-        )
         git = Git(self._content.root)
         # A project may have no commit yet, and a partial clone no old trees.
         with suppress(GitError):
-            commits = git.run("rev-list", f"--max-count={_RECENT_COMMITS}", "HEAD", "--")
-            if not (new := commits.partition(self.newest_commit.encode() or b"?")[0]):
-                return
-            fields = git.run("diff-tree", "--stdin", "-r", *options, feed=new).split(b"\0")
-            rows = zip(fields[1::2], (row.split() for row in fields[::2]), strict=False)
-            self.add_earlier({path: (int(row[0][1:], 8), row[2].decode()) for path, row in rows})
-            self.newest_commit = new.split()[0].decode()
+            recent = git.run("rev-list", f"--max-count={_RECENT_COMMITS}", "HEAD", "--").decode()
+            if commits := recent.partition(self.newest_commit or "?")[0].split():
+                pairs = commit_pairs(git, commits, "--diff-filter=D")
+                self.add_earlier({path: old for path, old, _ in pairs if old})
+                self.newest_commit = commits[0]
 
     def _read_from_disk(self, origin: Origin) -> None:
         if len(self.texts) >= _MAX_READ:

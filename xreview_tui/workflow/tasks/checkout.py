@@ -21,6 +21,7 @@ from xreview_tui.core.text import path_text
 from xreview_tui.core.wording import short_list
 from xreview_tui.runtime.command import run_command
 from xreview_tui.runtime.confinement import find_confinement
+from xreview_tui.snapshot.changes import differing
 from xreview_tui.snapshot.content import Content
 from xreview_tui.snapshot.git import SUBMODULE, Git
 from xreview_tui.snapshot.repository import common_dir, exclude
@@ -54,9 +55,7 @@ class Checkout(Struct, frozen=True):
 
 
 def differing_paths(old: Content, new: Content) -> list[str]:
-    before, after = old.tree(), new.tree()
-    paths = before.keys() | after.keys()
-    return sorted(path_text(path) for path in paths if before.get(path) != after.get(path))
+    return [path_text(path) for path, _, _ in differing(old.tree(), new.tree())]
 
 
 @contextmanager
