@@ -15,7 +15,7 @@ from xreview_tui.snapshot.selection import Selection
 from xreview_tui.snapshot.survey import FilesChanging
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.observer import Observer
-from xreview_tui.workflow.prepare import background, base_rules, evidence
+from xreview_tui.workflow.prepare import base_rules, commit_messages, evidence
 from xreview_tui.workflow.prepare.attachments import PLAN_FILE, Attachments, read_attachments
 from xreview_tui.workflow.prepare.baselines import last_pass
 from xreview_tui.workflow.prepare.comparison import Comparison
@@ -88,7 +88,7 @@ def plan_turn(
     kinds = base_rules.file_kinds(ctx, scope, task, snapshot.selection.diff)
     turn = TurnInput(
         kinds=kinds,
-        background=background.gather(ctx, request, scope, task, snapshot),
+        background=commit_messages.gather(ctx, request, scope, task, snapshot),
         change_id=change_id,
         asked=asked,
         request=request,
