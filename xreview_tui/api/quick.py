@@ -65,20 +65,3 @@ def answer_hook(event: str, agent: str | None, directory: str) -> "HookReply":
     from xreview_tui.integrations.hooks import prompt_hook
 
     return prompt_hook.answer(stop, stop.caller(agent), directory)
-
-
-def prepare_supervisor() -> None:
-    """Start a supervisor early, so that it imports beside this process.
-
-    That saves a quarter of a `start`.
-    """
-    from xreview_tui.workflow.turns.detach import prepare
-
-    prepare()
-
-
-def drop_stale_sandbox_marker() -> None:
-    """Forget Codex's sandbox variable, if this process is not really confined."""
-    from xreview_tui.integrations.codex_marker import drop_if_stale
-
-    drop_if_stale()

@@ -4,12 +4,7 @@ import gc
 import os
 import sys
 
-from xreview_tui.api.quick import (
-    drop_stale_sandbox_marker,
-    has_nothing_to_do,
-    is_checkpoint_plainly_zero,
-    prepare_supervisor,
-)
+from xreview_tui.api.quick import has_nothing_to_do, is_checkpoint_plainly_zero
 from xreview_tui.core.errors import EXIT_NO, EXIT_OK, EXIT_REFUSED
 
 _SUPERVISED = ("start", "gate", "recheck", "ask", "debate", "challenge")
@@ -28,7 +23,9 @@ def _import_msgspec() -> None:
 
 def _dispatch(argv: list[str]) -> int:
     if argv and argv[0] in _SUPERVISED:
-        prepare_supervisor()
+        from xreview_tui.workflow.turns.detach import prepare
+
+        prepare()  # It imports beside this process, which saves a quarter of a `start`.
     _import_msgspec()
     from xreview_tui.cli.dispatch import run
 
@@ -48,7 +45,9 @@ def _run(argv: list[str]) -> int:
 
         return run_restricted(argv[1:], by_codex=argv[0] == "--from-sandbox")
     if os.environ.get("CODEX_SANDBOX_NETWORK_DISABLED"):
-        drop_stale_sandbox_marker()
+        from xreview_tui.integrations.codex_marker import drop_if_stale
+
+        drop_if_stale()
     if (status := _dispatch(argv)) == EXIT_REFUSED:
         from xreview_tui.cli.restricted import advise_launcher
 

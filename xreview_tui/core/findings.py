@@ -270,7 +270,3 @@ def finding_id(text: str) -> str:
 def next_number(letter: Literal["F", "C"], findings: list[Finding]) -> int:
     """Return the number of a review's next finding: F from a reviewer, C from `add`."""
     return 1 + sum(finding.id[0] == letter for finding in findings)
-
-
-def next_id(letter: Literal["F", "C"], findings: list[Finding]) -> str:
-    return f"{letter}-{next_number(letter, findings):02}"

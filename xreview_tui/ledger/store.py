@@ -74,10 +74,9 @@ class Ledger(Database):
             return found[0]
         raise LedgerDamaged(f"task {task_id} is missing")
 
-    def tasks(self, project_id: str, status: str | None = None, limit: int = -1) -> list[Task]:
+    def tasks(self, project_id: str, status: str | None = None) -> list[Task]:
         """Return a project's tasks, newest first."""
-        where = "project_id = ? AND status = coalesce(?, status) ORDER BY id DESC LIMIT ?"
-        return self._tasks(where, project_id, status, limit)
+        return self.tasks_among([project_id], status)
 
     def tasks_among(
         self, project_ids: list[str], status: str | None, limit: int = -1, branch: str | None = None
@@ -98,12 +97,6 @@ class Ledger(Database):
         self.rows(
             "INSERT OR REPLACE INTO task_edits VALUES (?, ?, ?)", (task_id, digest, encode(edits))
         )
-
-    def latest_task(self, project_id: str, branch: str) -> Task | None:
-        found = self._tasks(
-            "project_id = ? AND branch = ? ORDER BY id DESC LIMIT 1", project_id, branch
-        )
-        return found[0] if found else None
 
     def save_task(self, task: Task) -> Task:
         self.rows(

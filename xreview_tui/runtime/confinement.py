@@ -25,6 +25,7 @@ from msgspec import Struct
 from xreview_tui import system
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import one_line, words
+from xreview_tui.runtime.processes import below
 
 Method = Literal["bubblewrap", "sandbox-exec", "nothing"]
 
@@ -300,11 +301,8 @@ def _run_probe(argv: list[str], folder: Path) -> tuple[str, bool]:
 
 def _has_own_network(pid: int) -> bool:
     """Whether a process below this one is in another network namespace than xreview."""
-    children, pending = system.children_finder(), [pid]
-    while pending:
-        pid = pending.pop()
+    for one in below(pid):
         with suppress(FileNotFoundError, PermissionError):
-            if os.readlink(f"/proc/{pid}/ns/net") != os.readlink("/proc/self/ns/net"):
+            if os.readlink(f"/proc/{one}/ns/net") != os.readlink("/proc/self/ns/net"):
                 return True
-        pending += children(pid)
     return False

@@ -13,7 +13,7 @@ from xreview_tui.core.findings import (
     Citation,
     Finding,
     Statement,
-    next_id,
+    next_number,
     parse_place,
     parse_severity,
     worst_first,
@@ -173,7 +173,7 @@ def add(
         citation, snapshot = _cite(ctx, review, file, line, end_line, quote)
         finding = Finding(
             review_id=review.review_id,
-            id=next_id("C", ctx.ledger.findings(review.uid)),
+            id=f"C-{next_number('C', ctx.ledger.findings(review.uid)):02}",
             severity=level,
             title=_title(title),
             explanation=explanation or "",

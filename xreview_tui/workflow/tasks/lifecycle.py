@@ -53,7 +53,8 @@ def present_task(ctx: Context) -> FoundTask | None:
 
 def latest_task(ctx: Context) -> Task | None:
     """Return the present task, or else the last that ended on this branch."""
-    return present_task(ctx) or ctx.ledger.latest_task(ctx.project_id, ctx.branch())
+    last = ctx.ledger.tasks_among([ctx.project_id], None, 1, ctx.branch())
+    return present_task(ctx) or next(iter(last), None)
 
 
 def findings_of(ctx: Context, task: Task) -> list[Finding]:

@@ -109,14 +109,10 @@ class Work:
         """Return the hashes of the lines that it adds and removes since the base."""
         return changes.edits_of(self.changes(base), self._policy.is_secret)
 
-    def edits_in(self, pairs: list[Pair], paths: Collection[str], own: bool = False) -> Edits:
-        """Return the edits of the file pairs within `paths`.
-
-        With `own`, their new side is this work.
-        """
+    def edits_in(self, pairs: list[Pair], paths: Collection[str]) -> Edits:
+        """Return the edits of the committed file pairs within `paths`."""
         wanted = [pair for pair in pairs if path_text(pair[0]) in paths]
-        found = changes.read_changes(self.git, wanted, self.content if own else None)
-        return changes.edits_of(found, self._policy.is_secret)
+        return changes.edits_of(changes.read_changes(self.git, wanted), self._policy.is_secret)
 
     @cached_property
     def _policy(self) -> Policy:
