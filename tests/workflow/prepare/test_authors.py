@@ -93,6 +93,7 @@ def test_what_counts_as_weaker(usual, asked, is_weaker):
 def test_only_a_person_picks_a_weaker_judge_and_the_report_names_it(project):
     weak = ("--author", "claude", "--model", "gpt-5.5", "--effort", "low")
     assert project.refused("gate", *weak) == "weaker_reviewer"
+    assert project.refused("gate", *weak, env={"CI": "false"}) == "weaker_reviewer"
     assert planned(project, *weak, command="start") == planned(project, *weak, env={"CI": "true"})
     project.json("gate", *weak, "--close", person=True)
     project.json("complete")

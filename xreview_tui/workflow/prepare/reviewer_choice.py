@@ -5,7 +5,6 @@ order, without the candidates that are missing, of an author's family, or cannot
 supervisor moves to the next candidate only if the one before never got to judge.
 """
 
-import os
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -23,6 +22,7 @@ from xreview_tui.runtime.reviewer_confinement import require_confinable
 from xreview_tui.runtime.toolchains import private_folders
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.quota import exhausted_pools
+from xreview_tui.workflow.tasks.trust import may_skip_trust
 
 _EXPECTED = ("not_installed", "same_family", "other_model")
 
@@ -105,8 +105,7 @@ def require_full_strength(ctx: Context, request: Request, choice: ReviewerChoice
 
     CI is exempt, since its flags are those of a person's workflow.
     """
-    is_ci = bool(os.environ.get("CI")) and not ctx.caller.agents
-    if request.mode != "gate" or ctx.actor.kind == "person" or is_ci:
+    if request.mode != "gate" or may_skip_trust(ctx):
         return
     for reviewer in (one for order in choice.fallback_orders for one in order):
         if flag := weakening(reviewer, resolve(reviewer.name, ctx.settings)):
