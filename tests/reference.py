@@ -12,16 +12,11 @@ COMMON = {"--help", "--json", "-C", "--verbose"}
 HEAD = """\
 # Commands
 
-`xreview` alone opens the [control room](control-room.md). `make reference` writes this page from
-the parsers.
+Every command takes [`--json`](json.md), `-C DIR` and `--verbose`, and its `--help` has an example. A flag with
+`TEXT` also has a `--NAME-file PATH` form, where `-` is stdin.
 
-- Every command takes `--json` ([shapes and exit statuses](json.md)), `-C DIR`, and
-  `--verbose`, which logs each git and reviewer command on stderr.
-- `ID` is a review's handle or id, a unique prefix of its id, or `last`: an agent's own latest
-  review, and for a person the project's. A command that changes something refuses if your own
-  latest is another.
-- A flag shown with `TEXT` also has a `--NAME-file PATH` form, where `-` is stdin.
-- Results go to stdout, and progress to stderr."""
+`ID` is a review's handle, its id or the start of that, or `last`: an agent's own latest review, and for a person the
+project's. A command that changes something refuses `last` if your own latest is another."""
 
 
 def _rows(name):
@@ -35,38 +30,26 @@ def _rows(name):
         yield usage, (action.help or "").replace("%%", "%")
 
 
-def _arguments(name, first_under):
-    """An argument is explained under the first command that has it. Later ones point there."""
-    own, shared = [], {}
-    for usage, meaning in _rows(name):
-        if (first := first_under.setdefault((usage, meaning), name)) == name:
-            own.append((f"`{usage}`", meaning))
-        else:
-            shared.setdefault(first, []).append(f"`{usage.split()[0]}`")
-    if shared:
-        groups = (
-            ", ".join(names) + (f" as for [{first}](#{first})" if first else "")
-            for first, names in shared.items()
-        )
-        yield textwrap.fill(f"Takes {'; '.join(groups)}.", 120, break_on_hyphens=False)
+def _entry(name, about, explained):
+    """An argument is explained under the first command that has it. Later ones only name it."""
+    rows = list(_rows(name))
+    own = [row for row in rows if row not in explained]
+    shared = [f"`{usage.split()[0]}`" for usage, _ in (row for row in rows if row in explained)]
+    explained.update(own)
+    if name in ("gate", "finish", "refine"):
+        shared = [f"{'most' if name == 'refine' else 'the'} options of `start`"]
+    takes = f" Takes {', '.join(shared)}." if shared else ""
+    yield textwrap.fill(f"**{name}**: {about}.{takes}", 120, break_on_hyphens=False)
     if own:
-        rows = ("| {} | {} |".format(*(cell.replace("|", "\\|") for cell in row)) for row in own)
-        yield "\n".join(["| argument | meaning |", "|---|---|", *rows])
+        yield "\n".join(f"- `{usage}`: {meaning}" for usage, meaning in own)
 
 
 def commands_page():
-    blocks = [HEAD]
-    first_under = dict.fromkeys(_rows("show"))  # ID, which the head explains.
+    blocks, explained = [HEAD], set(_rows("show"))  # ID, which the head explains.
     for title, commands in SECTIONS.items():
         blocks.append(f"## {title}")
-        for name, (about, example) in commands.items():
-            blocks += [f"### {name}", f"{about[0].upper()}{about[1:]}: `xreview {example}`"]
-            if name == "gate":
-                blocks.append("Short for `start --mode gate`, with the same options.")
-            elif arguments := list(_arguments(name, first_under)):
-                if arguments[0].startswith("Takes"):
-                    blocks[-1] += f".\n{arguments.pop(0)}"
-                blocks += arguments
+        for name, (about, _) in commands.items():
+            blocks += _entry(name, about, explained)
     return "\n\n".join(blocks) + "\n"
 
 

@@ -14,6 +14,7 @@ from xreview_tui.core.settings import Check, Profile, Settings, SuggestRule
 
 ROOT = DOCS.parent
 PAGES = [*ROOT.glob("[RC]*.md"), *sorted(DOCS.rglob("*.md")), ROOT / "adapters/SKILL.md"]
+PAGES.append(ROOT / "benchmarks/README.md")
 
 
 def test_the_command_reference_is_current():
@@ -54,13 +55,19 @@ def _anchors(page):
 
 def test_troubleshooting_quotes_messages_that_xreview_prints():
     sources = "".join(path.read_text() for path in (ROOT / "xreview_tui").rglob("*.py"))
-    messages = re.findall(r"(?m)^### (.*)", (DOCS / "troubleshooting.md").read_text())
+    messages = re.findall(r"(?m)^### (.*)", (DOCS / "guides/troubleshooting.md").read_text())
     assert messages and [text for text in messages if text not in sources] == []
 
 
-def test_concepts_defines_each_word_once():
-    words = re.findall(r"\*\*(.+?)\*\*", (DOCS / "concepts.md").read_text().lower())
-    assert words and len(words) == len(set(words))
+@pytest.mark.parametrize(("page", "most"), [("concepts.md", 35), ("getting-started.md", 8)])
+def test_few_terms_are_defined_and_each_once(page, most):
+    terms = re.findall(r"\*\*(.+?)\*\*", (DOCS / page).read_text().lower())
+    assert 0 < len(terms) == len(set(terms)) <= most
+
+
+def test_the_manual_can_be_read_in_an_evening():
+    pages = [ROOT / "README.md", *DOCS.rglob("*.md")]
+    assert sum(len(page.read_text().split()) for page in pages) <= 20_000
 
 
 def test_help_leads_with_the_daily_commands_and_names_the_rest(project):
@@ -77,7 +84,7 @@ def _code(text):
 
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text()
-    assert [page.name for page in DOCS.glob("*.md") if f"docs/{page.name}" not in readme] == []
+    assert [page for page in DOCS.rglob("*.md") if str(page.relative_to(ROOT)) not in readme] == []
 
 
 @pytest.mark.parametrize("name", COMMANDS)

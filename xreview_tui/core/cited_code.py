@@ -2,6 +2,10 @@
 
 Lines are compared exactly, but for their indentation. A line that the base already has somewhere
 could be anyone's, so it counts only in the same place of the same file.
+
+A change has cited code if it adds the cited added lines under any path, or removes the same lines
+of the same file. Where the citation identifies nothing, it must make the same change to the cited
+file, or without a changed file all of the same change.
 """
 
 import re

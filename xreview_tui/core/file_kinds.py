@@ -1,4 +1,8 @@
-"""Which changed files deserve a reviewer's attention, and which are only summarised."""
+"""Which changed files deserve a reviewer's attention, and which are only summarised.
+
+Attributes and settings are read at the base, and an attribute outranks the rest. The default
+patterns excuse only a vendored tree that the base has, and generated code that has its like there.
+"""
 
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping

@@ -1,6 +1,6 @@
 """Whether two findings describe one defect, by their words and their place.
 
-docs/findings.md has the measurements, and `python -m benchmarks.grouping` repeats them.
+benchmarks/README.md has the measurements, and `python -m benchmarks.grouping` repeats them.
 """
 
 import re

@@ -1,4 +1,10 @@
-"""Deciding which files of a content are kept from the reviewer, and why."""
+"""Deciding which files of a content are kept from the reviewer, and why.
+
+A copy of a secret file is one with its content, or a new file that has two thirds of its lines and
+is at least half made of them. The original may be ignored, at the base, lately deleted, or known
+from an earlier review. A changed program is shown whatever its name, unless `secrets.patterns`
+names it; one with a secret file's name has all its values masked.
+"""
 
 from collections.abc import Iterable, Iterator
 

@@ -2,6 +2,9 @@
 
 Each line of a file in a case starts with a marker that says which versions have it: a space for
 all, `-` for the base alone, `+` for both variants, `=` for the control and `!` for the defect.
+
+A case is one TOML file with `language`, `kind`, `task`, `defect`, `proof`, `[files]` and optionally
+`also`. Its proof fails on the defect and passes on the control. Only the tests run it.
 """
 
 import tomllib

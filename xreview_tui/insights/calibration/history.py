@@ -1,6 +1,11 @@
 """Cases from a project's own small fixes. Undoing a fix is the defect, and the fix is its control.
 
 Nothing here writes to the project.
+
+A fix is a recent commit whose subject says so, and which changes a few lines of existing source.
+Its comments are taken out of both sides, since they would give the answer away. It is passed over
+if it changes only comments, layout or annotations, was undone later, touches a withheld file, or
+has tests that pass without it. The reviewer gets the project as it was before the fix.
 """
 
 import re

@@ -1,6 +1,14 @@
 """Matching findings to a known defect, and the self-test that must pass first.
 
 The oracle judges by place, never by wording. A defect's place is where the two variants differ.
+
+A finding hits it if it is a BLOCK or WARN, its quote is really in the snapshot, and it lies within
+two lines of that place, or of a line that the case names under `also`. Quoting a removed line
+counts. A review that flags more than six places is `scattered`, and earns nothing. On a control
+even an invented quote is an alarm.
+
+The self-test scores four made-up reviewers on every case, or nothing is spent: a perfect one, a
+silent one, one that flags every line, and one that cites the wrong place.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence

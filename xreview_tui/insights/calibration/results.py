@@ -2,6 +2,10 @@
 
 The unit of every rate is the case. Repeating a review tells more about that case, and nothing
 about other cases, so it never narrows an interval.
+
+A case takes the result of most of its runs, and a tie goes against the reviewer. One reviewer is
+called ahead of another only if both answered the same changes three times or more, and an exact
+two-sided sign test gives p < 0.05.
 """
 
 from collections import Counter, defaultdict

@@ -1,4 +1,8 @@
-"""Running a calibration's reviews through the normal engine, each in a scratch project."""
+"""Running a calibration's reviews through the normal engine, each in a scratch project.
+
+An interruption keeps the answers so far. A reviewer is stopped after three failures in a row, or
+one that would recur, such as `quota`. Resuming repeats the runs that were no fault of the model.
+"""
 
 from collections import Counter
 from collections.abc import Iterator

@@ -1,4 +1,8 @@
-"""Finding a PASS that still applies to a change, so that no model need be asked again."""
+"""Finding a PASS that still applies to a change, so that no model need be asked again.
+
+The change must be the same, with the lines around it and its withheld files. Its latest verdict
+must be a PASS on this base or an earlier one, and no BLOCK may stand or wait for a verdict.
+"""
 
 from xreview_tui.core.gate import GateEvent, Task, gate_state, standing_blocks
 from xreview_tui.core.reviews import Base, Turn
