@@ -1,3 +1,3 @@
 """A terminal control room for cross-provider code review."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
