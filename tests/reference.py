@@ -1,4 +1,4 @@
-"""Writes docs/commands.md from the parsers themselves: `make reference`."""
+"""Writes docs/commands.md and docs/keys.md from the code: `make reference`."""
 
 import argparse
 import textwrap
@@ -6,17 +6,19 @@ import textwrap
 from tests.rig.paths import CHECKOUT
 from xreview_tui.cli.commands import SECTIONS
 from xreview_tui.cli.dispatch import parser_for
+from xreview_tui.ui import keys
 
 DOCS = CHECKOUT / "docs"
 COMMON = {"--help", "--json", "-C", "--verbose"}
 HEAD = """\
 # Commands
 
-Every command takes [`--json`](json.md), `-C DIR` and `--verbose`, and its `--help` has an example. A flag with
-`TEXT` also has a `--NAME-file PATH` form, where `-` is stdin.
+Every command takes [`--json`](json.md), `-C DIR` and `--verbose`, and its `--help` has an example.
+A flag with `TEXT` also has a `--NAME-file PATH` form, where `-` is stdin.
 
-`ID` is a review's handle, its id or the start of that, or `last`: an agent's own latest review, and for a person the
-project's. A command that changes something refuses `last` if your own latest is another."""
+`ID` is a review's handle, its id or the start of that, or `last`: an agent's own latest review, and
+for a person the project's. A command that changes something refuses `last` if your own latest is
+another."""
 
 
 def _rows(name):
@@ -53,5 +55,21 @@ def commands_page():
     return "\n\n".join(blocks) + "\n"
 
 
+def keys_page():
+    keys.load_every_screen()
+    blocks = [
+        "# Keys",
+        "Each action of [the control room](control-room.md#keys), by its name under `[keys]`.",
+    ]
+    for group in sorted({action.group for action in keys.ACTIONS.values()}):
+        actions = sorted((a.name, a.keys) for a in keys.ACTIONS.values() if a.group == group)
+        listed = ", ".join(f"`{name}` (`{pressed}`)" for name, pressed in actions)
+        blocks.append(textwrap.fill(f"**{group}**: {listed}.", 120, break_on_hyphens=False))
+    return "\n\n".join(blocks) + "\n"
+
+
+GENERATED = {"commands.md": commands_page, "keys.md": keys_page}
+
 if __name__ == "__main__":
-    (DOCS / "commands.md").write_text(commands_page())
+    for name, page in GENERATED.items():
+        (DOCS / name).write_text(page())

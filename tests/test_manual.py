@@ -6,7 +6,7 @@ import shlex
 
 import pytest
 
-from tests.reference import DOCS, commands_page
+from tests.reference import DOCS, GENERATED
 from xreview_tui.cli.commands import COMMANDS, DAILY
 from xreview_tui.cli.dispatch import parser_for
 from xreview_tui.config.edit import values
@@ -17,8 +17,9 @@ PAGES = [*ROOT.glob("[RC]*.md"), *sorted(DOCS.rglob("*.md")), ROOT / "adapters/S
 PAGES.append(ROOT / "benchmarks/README.md")
 
 
-def test_the_command_reference_is_current():
-    assert (DOCS / "commands.md").read_text() == commands_page(), "run `make reference`"
+@pytest.mark.parametrize("name", GENERATED)
+def test_the_generated_reference_is_current(name):
+    assert (DOCS / name).read_text() == GENERATED[name](), "run `make reference`"
 
 
 def test_the_config_reference_has_each_setting_with_its_default_and_no_other():

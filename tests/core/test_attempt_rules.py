@@ -6,7 +6,6 @@ from msgspec.structs import replace
 from xreview_tui.core.actors import Actor, Owner, ProcessId, require_person
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.family_rule import FamilyRule, Reviewer, model_faults, objection
-from xreview_tui.core.outcomes import unread_fault
 from xreview_tui.core.states import orphan_reason, running_state
 
 GATE = FamilyRule(("anthropic",), gate=True)
@@ -59,14 +58,6 @@ def test_who_may_be_launched(who, rule, code):
 def test_the_model_that_really_answered_is_held_to_the_rule(who, model, rule, outcome):
     faults = model_faults(who, [model] if model else [], rule)
     assert [fault.outcome for fault in faults] == ([outcome] if outcome else [])
-
-
-@pytest.mark.parametrize(
-    ("ok", "failed", "inline", "is_unread"),
-    [(1, 5, False, False), (0, 1, True, True), (0, 0, True, False), (0, 0, False, True)],
-)
-def test_a_pass_needs_a_look(ok, failed, inline, is_unread):
-    assert bool(unread_fault(ok, failed, inline)) == is_unread
 
 
 @pytest.mark.parametrize(

@@ -52,9 +52,18 @@ class Kind(Struct, frozen=True, kw_only=True):
         return self.answered_by not in ("another family", "author")
 
     @property
+    def raises_findings(self) -> bool:
+        return self.recorded_as == "findings"
+
+    @property
     def gives_opinions(self) -> bool:
         """Whether it only comments on given findings, and may raise none."""
         return self.recorded_as == "opinions"
+
+    @property
+    def asks_about_findings(self) -> bool:
+        """Whether its answer says only what the model thinks of the findings that it was given."""
+        return self.answer == "opinions"
 
     @property
     def gives_edits(self) -> bool:

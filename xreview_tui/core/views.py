@@ -319,7 +319,7 @@ class ReviewView(Judged, frozen=True, kw_only=True):
     @property
     def speaker(self) -> str | None:
         """The CLI that answers the latest turn, which may be a challenger or the author's."""
-        if self.turn_kind is None or kind_of(self.turn_kind).by_reviewer:
+        if kind_of(self.turn_kind).by_reviewer:
             return self.reviewer
         latest = [attempt.reviewer for attempt in self.attempts if attempt.turn == self.turn]
         return latest[-1] if latest else "Another CLI"

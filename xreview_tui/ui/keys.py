@@ -185,7 +185,7 @@ def _spelled(key: str) -> str | None:
     return name if known and _MODIFIERS.issuperset(modifiers) else None
 
 
-def _load_every_screen() -> None:
+def load_every_screen() -> None:
     """Imports every screen, so that all actions are declared.
 
     A screen is otherwise not imported until it opens.
@@ -198,7 +198,7 @@ def chosen_keys(wanted: Keymap) -> tuple[dict[str, tuple[str, ...]], list[str]]:
     """The rebindings that can be used, and a warning for each that cannot."""
     chosen, warnings = {}, []
     if not wanted.keys() <= ACTIONS.keys():
-        _load_every_screen()
+        load_every_screen()
     for name, keys in wanted.items():
         spelled = tuple(filter(None, map(_spelled, keys)))
         if name not in ACTIONS:

@@ -85,6 +85,8 @@ def test_only_the_code_tells_a_defect_from_its_control(project):
     own = [line[1:] for line in MARKED.split("\n") if line[:1] in ("!", "=")]
 
     def all_but_the_code(call, view):
+        files = {name: file for name, file in view["files"].items() if name != "./.git/index"}
+        view = view | {"files": files}  # The index has the files' timestamps.
         text = json.dumps([call | {"pid": 0}, view], sort_keys=True)
         for line in own:
             text = text.replace(json.dumps(line)[1:-1], "CODE")

@@ -44,7 +44,7 @@ class Dialogue:
             self._new_tracker(assignment.opening),
             assignment.prompt_version,
             assignment.private,
-            wants_opinions=kind.answer == "opinions",
+            wants_opinions=kind.asks_about_findings,
             wants_trace=kind.gives_verdict and spec.review.gives_rounds,
         )
         self._builds_on = assignment.opening.builds_on

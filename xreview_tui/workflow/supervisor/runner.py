@@ -106,7 +106,7 @@ def _take_turn(
 def _brought(ctx: Context, spec: TurnSpec) -> list[tuple[str, str, ReportedFinding]]:
     """Return the member, reviewer and report of each finding whose proof is to be run."""
     review, turn = spec.review, spec.turn
-    if review.scope.kind == "plan" or kind_of(turn.kind).recorded_as != "findings":
+    if review.scope.kind == "plan" or not kind_of(turn.kind).raises_findings:
         return []
     if not review.request.may_run(ctx.settings):
         return []
