@@ -28,6 +28,23 @@ async def test_the_form_asks_for_the_author_and_shows_what_it_would_send(project
         await user.sees("FAIL 1 of 1 open", "gate 1/3")
 
 
+@pytest.mark.slow
+async def test_the_form_reviews_a_branch_that_is_not_checked_out(project):
+    project.configure('author = ["claude"]')
+    project.git("switch", "-q", "-c", "theirs")
+    project.commit()
+    project.git("switch", "-q", "main")
+    project.codex.plays(FAILS)
+    async with room_of(project, size=(80, 24)) as user:
+        await user.presses("n", "right", "right", "right", "down")
+        await user.sees("[branch]", " plan ")
+        await user.types("theirs")
+        await user.sees("1: calc.py")
+        await user.presses("enter")
+        await user.sees("1 of 1 open")
+    assert not (project.root / "calc.py").exists()
+
+
 async def test_a_whole_task_with_one_key(project):
     second = project.latch()
     project.codex.plays(FAILS, [second.step, *says("PASS", about("F-01", "fixed"))])

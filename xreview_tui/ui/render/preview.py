@@ -14,7 +14,7 @@ _WIDTH = 69  # what the narrowest dialog has room for
 
 def preview_lines(preview: Preview) -> list[Content]:
     def fact(label: str, *parts: Content | str | None) -> Content:
-        return Content("\n").join(labelled(label, dotted(*parts), width=10).lines(_WIDTH))
+        return Content("\n").join(labelled(label, dotted(*parts), width=9).lines(_WIDTH))
 
     withheld = short_list([*map(str, preview.withheld)], 20)
     changed = [change["path"] for change in preview.changes]
@@ -35,7 +35,7 @@ def preview_lines(preview: Preview) -> list[Content]:
 
 def proposal_lines(preview: Preview, request: Request) -> list[Content]:
     """Lists what approving would send, and every command of the agent's that it would run."""
-    runs = [prose(f"Runs      $ {command}", ACCENT, 10**6) for command in request.checks]
+    runs = [prose(f"Runs     $ {command}", ACCENT, 10**6) for command in request.checks]
     if request.trust_checks:
         runs.append(line("It runs the project's checks, whether or not you trust them.", WARN))
     return [*preview_lines(preview), *runs]

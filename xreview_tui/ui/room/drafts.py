@@ -12,7 +12,8 @@ CHECK_SEPARATOR = " ;; "
 SUBJECTS = {
     "uncommitted": "",
     "task gate": "",
-    "branch": "the ref that it left, such as main",
+    "base": "the ref that this branch left, such as main",
+    "branch": "another branch, which need not be checked out",
     "staged": "",
     "commit": "a commit, such as HEAD",
     "paths": "files or folders, separated by spaces",
@@ -79,7 +80,8 @@ def start_options(draft: StartDraft) -> dict[str, Any]:
     paths = _words(target) if subject == "paths" else []
     about: dict[str, dict[str, Any]] = {
         "task gate": {"mode": "gate"},
-        "branch": {"base": target},
+        "base": {"base": target},
+        "branch": {"branch": target},
         "staged": {"staged": True},
         "commit": {"commit": target},
         "paths": {"paths": paths},
