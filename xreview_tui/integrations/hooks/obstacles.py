@@ -28,7 +28,7 @@ def obstacle(work: Work, task: lifecycle.FoundTask) -> str | None:
 def _no_reviewer(work: Work, task: Task) -> str | None:
     """Return why no reviewer can be asked: none is fit, or each is out of quota."""
     ctx, request = work.ctx, Request(mode="gate")
-    if reviews := lifecycle.reviews_of(ctx, task):
+    if reviews := ctx.ledger.task_reviews(task.id):
         request = replace(request, reviewers=reviews[-1].request.reviewers)
     try:
         rule = reviewer_choice.family_rule(ctx, request, tuple(ctx.caller.families), task)
@@ -45,7 +45,7 @@ def _no_reviewer(work: Work, task: Task) -> str | None:
 def _failed_attempt(work: Work, task: Task) -> str | None:
     """Return how the last gate on this very content failed, if that was the reviewer's fault."""
     ctx = work.ctx
-    gates = [review for review in lifecycle.reviews_of(ctx, task) if review.request.mode == "gate"]
+    gates = [review for review in ctx.ledger.task_reviews(task.id) if review.request.mode == "gate"]
     for review in sorted(gates, key=lambda review: review.touched_at)[-1:]:
         failure = review_view.view(ctx, review, NOT_READ).failure
         digests = [turn.snapshot.content_digest for turn in ctx.ledger.turns(review.uid)]

@@ -13,7 +13,6 @@ from xreview_tui.runtime.caller import model_set_for
 from xreview_tui.snapshot.git import Git
 from xreview_tui.snapshot.policy import is_output
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.tasks.lifecycle import reviews_of
 
 
 def _families(ctx: Context, names: tuple[str, ...]) -> list[str]:
@@ -86,7 +85,7 @@ def authors_found(ctx: Context, scope: Scope, task: Task | None) -> list[str]:
 
 def _has_named_itself(ctx: Context, task: Task | None) -> bool:
     """Whether the calling session has a review in the task, for which it said who it is."""
-    reviews = reviews_of(ctx, task) if task and task.id else []
+    reviews = ctx.ledger.task_reviews(task.id) if task else []
     owner = ctx.caller.owner() if reviews else None
     return any(
         owner and review.owner.same_as(owner) and review.request.authors for review in reviews

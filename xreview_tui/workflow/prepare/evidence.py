@@ -21,7 +21,6 @@ from xreview_tui.workflow.prepare.scopes import Snapshot
 from xreview_tui.workflow.queries.content import base_tree
 from xreview_tui.workflow.queries.records import stored_diff
 from xreview_tui.workflow.queries.secrets import redacted
-from xreview_tui.workflow.tasks.lifecycle import reviews_of
 
 RULES_FILE = f"{MATERIAL}/rules.txt"
 _CHECK_CHARS = 4_000
@@ -68,7 +67,7 @@ def rule_files(ctx: Context, scope: Scope, task: Task | None, snapshot: Snapshot
 
 def earlier_plan(ctx: Context, task: Task | None) -> list[Document]:
     """Return a document of the task's last reviewed plan, if it has one."""
-    reviews = reviews_of(ctx, task) if task else []
+    reviews = ctx.ledger.task_reviews(task.id) if task else []
     for review in reversed(reviews):
         if review.scope.kind == "plan" and (turns := ctx.ledger.turns(review.uid)):
             text = stored_diff(ctx, turns[-1].snapshot)[PLAN_FILE]

@@ -22,7 +22,7 @@ from xreview_tui.runtime.reviewer_confinement import require_confinable
 from xreview_tui.runtime.toolchains import private_folders
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.quota import exhausted_pools
-from xreview_tui.workflow.tasks.trust import may_skip_trust
+from xreview_tui.workflow.tasks.trust import is_person_or_ci
 
 _EXPECTED = ("not_installed", "same_family", "other_model")
 
@@ -105,7 +105,7 @@ def require_full_strength(ctx: Context, request: Request, choice: ReviewerChoice
 
     CI is exempt, since its flags are those of a person's workflow.
     """
-    if request.mode != "gate" or may_skip_trust(ctx):
+    if request.mode != "gate" or is_person_or_ci(ctx):
         return
     for reviewer in (one for order in choice.fallback_orders for one in order):
         if flag := weakening(reviewer, resolve(reviewer.name, ctx.settings)):

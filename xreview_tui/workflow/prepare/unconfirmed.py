@@ -10,7 +10,6 @@ from xreview_tui.prompts.compose import Document
 from xreview_tui.snapshot.policy import MATERIAL
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.records import read_record
-from xreview_tui.workflow.tasks.lifecycle import reviews_of
 
 _MAX_SHOWN = 30
 _TITLE = (
@@ -22,7 +21,7 @@ def unconfirmed_findings(
     ctx: Context, task: Task | None, review: Review | None = None
 ) -> list[ReportedFinding]:
     """Return failed attempts' BLOCKs and WARNs that no gate, nor their review, has judged since."""
-    reviews = reviews_of(ctx, task) if task and task.id else [*filter(None, [review])]
+    reviews = ctx.ledger.task_reviews(task.id) if task and task.id else [*filter(None, [review])]
     records = [read_record(ctx, one.uid) for one in reviews]
     verdicts = [
         (record.review, turn.started_at)

@@ -22,7 +22,7 @@ from xreview_tui.workflow.proofs.execution.scratch import confinement_for
 from xreview_tui.workflow.proofs.execution.trials import proved
 from xreview_tui.workflow.queries.records import Record
 from xreview_tui.workflow.tasks.check_lists import every_check, is_file_trusted, project_checks
-from xreview_tui.workflow.tasks.trust import may_skip_trust
+from xreview_tui.workflow.tasks.trust import is_person_or_ci
 from xreview_tui.workflow.tasks.usual_tests import can_run, test_command
 from xreview_tui.workflow.turns.job import ProofWork
 from xreview_tui.workflow.turns.later_turns import (
@@ -107,7 +107,7 @@ def checks_for(ctx: Context, record: Record) -> tuple[Check, ...]:
     """Return the checks that a fix must pass. Untrusted ones are refused, and never left out."""
     task, request = record.task, record.review.request
     is_trusted = project_checks(ctx, task)[1] if task else is_file_trusted(ctx)
-    if not (is_trusted or (request.trust_checks and may_skip_trust(ctx))):
+    if not (is_trusted or (request.trust_checks and is_person_or_ci(ctx))):
         raise XreviewError(
             "checks_untrusted",
             "A fix has to pass the project's checks, and no person has trusted that list.",

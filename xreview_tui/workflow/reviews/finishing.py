@@ -73,7 +73,7 @@ class _Planner:
         self.readiness = completion.assess(work, self.task)
         self.round = deciding_round(self.task, work.digest)
         self.views = overview(ctx, now=NOT_READ)
-        self.own_ids = {review.review_id for review in lifecycle.reviews_of(ctx, self.task)}
+        self.own_ids = {review.review_id for review in ctx.ledger.task_reviews(self.task.id)}
         self.gate = review_of_sandbox(ctx, self.round.review_id or "") if self.round else None
         self.finish = Step("finish", arguments=("--committed",) * request.committed)
 

@@ -55,7 +55,7 @@ def task_for(work: Work) -> Task:
 def _unfinished(ctx: Context, task: Task) -> tuple[list[str], list[str]]:
     """Return the ids of the running reviews, and of the dead ones, with a sandbox or without."""
     reviews = ctx.ledger.unclosed_reviews(ctx.project_id)
-    elsewhere = (r for r in lifecycle.reviews_of(ctx, task) if r.project_id != ctx.project_id)
+    elsewhere = (r for r in ctx.ledger.task_reviews(task.id) if r.project_id != ctx.project_id)
     reviews += [r for r in elsewhere if r.status == "open" and ctx.run_files(r).is_locked()]
     running = [review.review_id for review in reviews if ctx.run_files(review).is_locked()]
     dead = [r.review_id for r in reviews if any(not t.ended_at for t in ctx.ledger.turns(r.uid))]
@@ -74,7 +74,7 @@ def assess(work: Work, task: Task) -> Readiness:
     running, dead = _unfinished(ctx, task)
     finish = None
     if left := {*names, *running, *dead}:
-        own = {review.review_id for review in lifecycle.reviews_of(ctx, task)}
+        own = {review.review_id for review in ctx.ledger.task_reviews(task.id)}
         finish = facts.finish if left <= own else None
     conditions = [
         checkpoint_condition(names, running, dead, facts.handle_of, finish),
@@ -100,7 +100,7 @@ def assess(work: Work, task: Task) -> Readiness:
 def _behind_carried_pass(ctx: Context, task: Task, digest: str) -> list[Finding]:
     """Return the findings of the open task from which this content's PASS was carried."""
     latest = deciding_round(task, digest)
-    for review in lifecycle.reviews_of(ctx, task) if latest and latest.carried else ():
+    for review in ctx.ledger.task_reviews(task.id) if latest and latest.carried else ():
         if latest and review.review_id == latest.review_id:
             origin = read_record(ctx, review.uid).origin
             if origin and origin.task and origin.task.status == "open":
@@ -112,7 +112,7 @@ def _not_reviewed(ctx: Context, task: Task, digest: str) -> list[str]:
     """Return what the deciding round's reviewer could not be shown, or did not look at."""
     latest = deciding_round(task, digest)
     named = (
-        r for r in lifecycle.reviews_of(ctx, task) if latest and r.review_id == latest.review_id
+        r for r in ctx.ledger.task_reviews(task.id) if latest and r.review_id == latest.review_id
     )
     turns = [turn for review in named for turn in ctx.ledger.turns(review.uid) if turn.verdict]
     judged = [turn for turn in turns if turn.snapshot.content_digest == digest] or turns

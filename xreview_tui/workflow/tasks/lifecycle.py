@@ -64,14 +64,10 @@ def findings_of(ctx: Context, task: Task) -> list[Finding]:
     return list({finding.key: finding for finding in found}.values())
 
 
-def reviews_of(ctx: Context, task: Task) -> list[Review]:
-    return ctx.ledger.task_reviews(task.id)
-
-
 def reviews_with_findings_of(ctx: Context, task: Task) -> list[Review]:
     """Return the task's reviews, and those that raised its outside BLOCKs."""
     uids = dict.fromkeys(block.review_uid for block in task.outside_blocks)
-    return [*map(ctx.ledger.review, uids), *reviews_of(ctx, task)]
+    return [*map(ctx.ledger.review, uids), *ctx.ledger.task_reviews(task.id)]
 
 
 def known_to(ctx: Context, review: Review) -> tuple[list[Review], list[Finding]]:

@@ -25,7 +25,6 @@ from xreview_tui.workflow.tasks.lifecycle import (
     open_task,
     open_tasks,
     present_task,
-    reviews_of,
 )
 
 
@@ -98,7 +97,7 @@ def unjudged(ctx: Context) -> list[ReviewView]:
     """
     found = [one for one in overview(ctx, now=NOT_READ) if not (one.foreign or one.is_judged)]
     task, judged = open_task(ctx), set()
-    for review in reversed(reviews_of(ctx, task) if task else []):
+    for review in reversed(ctx.ledger.task_reviews(task.id) if task else []):
         if (shown := review_view.view(ctx, review, NOT_READ)).is_judged:
             if review.scope.whole:
                 break

@@ -5,7 +5,6 @@ from msgspec.structs import asdict, replace
 from xreview_tui.core.gate import Task
 from xreview_tui.core.reviews import Brief, Request, Scope
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.tasks.lifecycle import reviews_of
 
 # In a review of a few files or a plan, these steer that review alone.
 _FOCUS = ("primary_target", "open_concerns", "review_ask")
@@ -20,7 +19,7 @@ def with_remembered(ctx: Context, task: Task | None, request: Request, scope: Sc
         return request
     brief: dict[str, object] = {}
     checks: list[str] = []
-    for review in sorted(reviews_of(ctx, task), key=lambda review: review.touched_at):
+    for review in sorted(ctx.ledger.task_reviews(task.id), key=lambda review: review.touched_at):
         if not review.request.names_commits:
             skipped = ("changed_files", *(() if review.scope.whole else _FOCUS))
             brief |= {k: v for k, v in _given(review.request.brief).items() if k not in skipped}

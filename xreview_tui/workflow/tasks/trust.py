@@ -68,7 +68,7 @@ def repin(ctx: Context, gate: Table) -> bool:
     return bool(tasks)
 
 
-def may_skip_trust(ctx: Context) -> bool:
+def is_person_or_ci(ctx: Context) -> bool:
     """Whether the caller is a person or CI. Some agents leave no mark, so CI has to show one."""
     is_ci = os.environ.get("CI", "").lower() not in ("", "0", "false")
     is_agent = bool(ctx.caller.agents or os.environ.get("AI_AGENT"))
@@ -80,7 +80,7 @@ def load_for(ctx: Context, request: Request) -> None:
 
     Nobody can run `xreview trust` in CI, so there the flag covers the project's settings too.
     """
-    if request.trust_checks and not may_skip_trust(ctx):
+    if request.trust_checks and not is_person_or_ci(ctx):
         raise XreviewError(
             "person_required",
             "Only a person or CI may pass --trust-checks.",

@@ -14,7 +14,6 @@ from xreview_tui.workflow.queries import content
 from xreview_tui.workflow.queries.lookup import handle_of
 from xreview_tui.workflow.queries.records import read_record
 from xreview_tui.workflow.tasks.base_settings import project_table_at
-from xreview_tui.workflow.tasks.lifecycle import reviews_of
 from xreview_tui.workflow.tasks.work import Work
 
 
@@ -52,10 +51,10 @@ class ProjectFacts(WorkFacts):
 
     def has_plan_review(self) -> bool:
         """Whether its plan was reviewed, here or in the task from which a PASS was carried."""
-        ctx, reviews = self._ctx, reviews_of(self._ctx, self._task)
+        ctx, reviews = self._ctx, self._ctx.ledger.task_reviews(self._task.id)
         origins = [read_record(ctx, review.uid).origin for review in reviews]
         for task in (origin.task for origin in origins if origin and origin.task):
-            reviews += reviews_of(ctx, task)
+            reviews += ctx.ledger.task_reviews(task.id)
         plans = (review for review in reviews if review.scope.kind == "plan")
         return any(any(map(is_eligible, ctx.ledger.attempts(plan.uid))) for plan in plans)
 

@@ -24,7 +24,7 @@ from xreview_tui.workflow.proofs.rules.evidence import needs_retest
 from xreview_tui.workflow.queries.published import publish
 from xreview_tui.workflow.queries.records import read_record
 from xreview_tui.workflow.tasks.callers import note_caller
-from xreview_tui.workflow.tasks.lifecycle import ensure_saved, known_to, reviews_of
+from xreview_tui.workflow.tasks.lifecycle import ensure_saved, known_to
 from xreview_tui.workflow.turns.detach import hand_over
 from xreview_tui.workflow.turns.job import Job
 
@@ -70,7 +70,7 @@ def require_gate_free(ctx: Context, task: Task, own_uid: int = 0) -> None:
     Several at once could outrun the count of rounds, and shop for a PASS.
     """
     require_round_allowed(task)
-    for other in reviews_of(ctx, task):
+    for other in ctx.ledger.task_reviews(task.id):
         if other.gives_rounds and other.uid != own_uid and other.status == "open":
             latest = read_record(ctx, other.uid).latest
             judging = latest and latest.ended_at is None and kind_of(latest.kind).gives_verdict
