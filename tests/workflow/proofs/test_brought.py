@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from tests.rig.project import until
-from tests.rig.proofs import COMMAND, proves
+from tests.rig.proofs import COMMAND, fixes, proves
 from tests.rig.scripts import finding, says
 
 pytestmark = pytest.mark.slow
@@ -106,3 +106,17 @@ def test_work_from_elsewhere_gets_nothing_of_the_users(confined):
 
     assert "only here" in output("mine")
     assert "No such file" in output("theirs", "--commit", "theirs")
+
+
+def test_nor_does_the_test_that_it_brought_when_a_fix_is_tried(confined, monkeypatch):
+    confined.git("checkout", "-qb", "theirs")
+    confined.commit()
+    confined.git("checkout", "-q", "-")
+    monkeypatch.setenv("FLAVOUR", "only here")
+    confined.configure('run = true\nproof.env = ["FLAVOUR"]\n')
+    confined.codex.plays(says("FAIL", bringing(proves(command=f'echo "[$FLAVOUR]"; {COMMAND}'))))
+    confined.claude.plays(fixes())
+    assert outcomes(confined.start("r", "--branch", "theirs")) == ["proved"]
+    confined.json("fix", "r", "F-01")
+    fix = confined.json("show", "r")["findings"][0]["fix"]
+    assert (fix["outcome"], fix["runs"][0]["output"]) == ("verified", "[]\n")

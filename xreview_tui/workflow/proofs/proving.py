@@ -23,6 +23,7 @@ from xreview_tui.runtime.confinement import UNCONFINED
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.proofs.execution import trials
 from xreview_tui.workflow.proofs.execution.keeping import keep
+from xreview_tui.workflow.proofs.execution.reviewer_copy import scratch_for
 from xreview_tui.workflow.proofs.execution.scratch import Scratch
 from xreview_tui.workflow.proofs.in_view import InView
 from xreview_tui.workflow.proofs.prompts import proposal_prompt, proposal_schema
@@ -65,7 +66,9 @@ def run_proofs(
 ) -> None:
     """Run a turn of proofs or fixes. Models are asked side by side, and share one scratch copy."""
     confinement = work.confinement or UNCONFINED
-    scratch = Scratch(ctx, spec.review, spec.turn.snapshot, confinement, spec.cancelled)
+    to_fix = () if kind_of(spec.turn.kind).answer == "proof" else candidates
+    kind = scratch_for(get_finding(ctx, spec.review, name) for name in to_fix)
+    scratch = kind(ctx, spec.review, spec.turn.snapshot, confinement, spec.cancelled)
     with ThreadPoolExecutor(ctx.settings.max_parallel) as pool:
         prover = _Prover(ctx, spec, work, scratch, may_spend)
         futures = [

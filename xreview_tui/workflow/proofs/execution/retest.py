@@ -12,8 +12,8 @@ from xreview_tui.core.reviews import Review, SnapshotRecord
 from xreview_tui.ledger.errors import Pruned
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.proofs.execution.keeping import change_findings
-from xreview_tui.workflow.proofs.execution.reviewer_copy import UnaskedScratch
-from xreview_tui.workflow.proofs.execution.scratch import Scratch, confinement_for
+from xreview_tui.workflow.proofs.execution.reviewer_copy import scratch_for
+from xreview_tui.workflow.proofs.execution.scratch import confinement_for
 from xreview_tui.workflow.proofs.execution.trials import run_test_again
 from xreview_tui.workflow.proofs.rules import evidence
 
@@ -31,8 +31,7 @@ def retest(
         return [f"The proofs' tests were not run again. {refusal.message}"]
     notices = []
     cancelled = ctx.run_files(review).cancel_requested
-    is_unasked = any(finding.proof and finding.proof.brought for finding in findings)
-    copy = (UnaskedScratch if is_unasked else Scratch)(ctx, review, frozen, confinement, cancelled)
+    copy = scratch_for(findings)(ctx, review, frozen, confinement, cancelled)
     for finding in findings:
         assert finding.proof and finding.proof.command
         try:

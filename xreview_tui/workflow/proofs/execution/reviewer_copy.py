@@ -2,10 +2,11 @@
 
 import copy
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from msgspec.structs import replace
 
+from xreview_tui.core.findings import Finding
 from xreview_tui.core.proofs import Run
 from xreview_tui.core.reviews import Review, SnapshotRecord
 from xreview_tui.runtime.confinement import Confinement
@@ -36,6 +37,12 @@ class UnaskedScratch(Scratch):
             ctx.settings = replace(ctx.settings, proof=proof)
         super().__init__(ctx, review, snapshot, confinement, cancelled)
         self.is_users_work &= is_here
+
+
+def scratch_for(findings: Iterable[Finding]) -> type[Scratch]:
+    """Return the kind of copy for these findings' stored tests. Nobody asked for a brought one."""
+    is_unasked = any(finding.proof and finding.proof.brought for finding in findings)
+    return UnaskedScratch if is_unasked else Scratch
 
 
 class ReviewerCopy(UnaskedScratch):
