@@ -131,6 +131,28 @@ def test_trust_reaches_another_worktree_and_an_open_control_room_but_no_other_cl
     assert [shown["copy_mode"]["value"] for shown in modes] == ["hardlink", "copy"]
 
 
+@pytest.mark.slow
+def test_trusted_checks_run_in_another_worktree_and_drop_none_there(project):
+    def gate(folder, code):
+        return project.json("gate", "--author", "claude", cwd=project.base / folder, code=code)
+
+    older = '[[check]]\ncommand = "true"\n'
+    cloned(project, older)
+    trust(project)
+    project.git("clone", "-q", ".", "../clone")
+    project.git("worktree", "add", "-q", "../tree")
+    for folder in ("tree", "clone"):
+        project.write(f"../{folder}/new.py", "x = 1\n")
+    assert [check["status"] for check in gate("tree", 0)["checks"]] == ["passed"]
+    assert gate("clone", 1)["error"]["code"] == "checks_untrusted"
+
+    project.write(".xreview.toml", f'{older}[[check]]\ncommand = "false"\n')
+    project.commit()
+    project.git("worktree", "add", "-q", "../later")
+    project.write("../later/.xreview.toml", older)
+    assert gate("later", 1)["error"]["code"] == "checks_untrusted"
+
+
 def test_a_damaged_ledger_trusts_nothing_and_can_still_be_repaired(project):
     cloned(project, LOOSE)
     trust(project)

@@ -20,6 +20,12 @@ def _trusted(ctx: Context) -> Checks | None:
     return ctx.ledger.fact(ctx.project_id, "trust", "checks", Checks)
 
 
+def _may_run(ctx: Context, checks: Checks) -> bool:
+    """Whether a person has trusted exactly this list, in any worktree of the clone."""
+    trusted = (ctx.ledger.fact(one, "trust", "checks", Checks) for one in ctx.worktree_ids())
+    return not checks or checks in trusted
+
+
 def checks_in(table: Table) -> Checks:
     return msgspec.convert(table.get("check", ()), Checks)
 
@@ -31,8 +37,7 @@ def in_project_file(ctx: Context) -> Checks:
 
 def is_file_trusted(ctx: Context) -> bool:
     """Whether the project's file lists no checks, or exactly those that a person has trusted."""
-    written = in_project_file(ctx)
-    return not written or written == _trusted(ctx)
+    return _may_run(ctx, in_project_file(ctx))
 
 
 def not_dropped(task: Task, checks: Checks) -> Checks:
@@ -44,13 +49,14 @@ def not_dropped(task: Task, checks: Checks) -> Checks:
 def project_checks(ctx: Context, task: Task) -> tuple[Checks, bool]:
     """Return the project's checks, and whether a person has trusted exactly those.
 
-    A change can add a check by itself. To drop or alter one of the base's takes a person.
+    A change can add a check by itself. To drop or alter one of the base's takes a person in this
+    worktree, since the list that another has trusted may be an older one.
     """
-    written, trusted = in_project_file(ctx), _trusted(ctx)
-    if written and written == trusted:
+    written = in_project_file(ctx)
+    if written and written == _trusted(ctx):
         return written, True
     checks = tuple(dict.fromkeys((*not_dropped(task, task.checks), *written)))
-    return checks, not checks or checks == trusted
+    return checks, _may_run(ctx, checks)
 
 
 def has_any(ctx: Context) -> bool:
