@@ -149,6 +149,16 @@ def test_a_trunk_that_was_never_pushed_vouches_only_for_what_came_before_its_tas
     assert new_ref(project, "HEAD~2", "refs/heads/release") == []
 
 
+@pytest.mark.slow
+def test_the_first_push_of_what_came_before_init_goes_through(project):
+    project.git("init", "-q", "--bare", "--template=", "../remote.git")
+    project.git("remote", "add", "origin", "../remote.git")
+    project.json("init", "--yes")
+    project.commit()
+    assert "is not ready" in refused(project, "push", "origin", "main")
+    project.git("push", "-q", "origin", "main~:refs/heads/main")
+
+
 def test_a_completed_task_is_pushed_from_wherever_it_was_merged(project, remote):
     project.git("switch", "-qc", "work")
     let_through(project)

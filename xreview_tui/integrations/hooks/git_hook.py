@@ -15,7 +15,7 @@ from xreview_tui.integrations.hooks.hook_input import read_stdin
 from xreview_tui.snapshot.git import Git
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries import content
-from xreview_tui.workflow.tasks import completion, lifecycle
+from xreview_tui.workflow.tasks import bases, completion, lifecycle
 from xreview_tui.workflow.tasks.work import Work
 
 _HEADS = "refs/heads/"
@@ -107,8 +107,13 @@ def judge_push(
 
 
 def _is_the_trunks(work: Work, task: lifecycle.FoundTask) -> bool:
-    """Whether all of the work is on the trunk, as when a fork catches up with its upstream."""
-    if task.problem or not task.trunk or task.trunk.is_local or task.pinned:
+    """Whether all of the work is on the trunk, as when a fork catches up with its upstream.
+
+    A trunk that was never pushed vouches only for what it had at `init`, which no gate reviews.
+    """
+    if task.problem or not task.trunk or task.pinned:
+        return False
+    if task.trunk.is_local and not bases.predates_init(work):
         return False
     fork = work.fork_from(task.trunk.ref)
     return fork == task.base and work.equals(task.start)

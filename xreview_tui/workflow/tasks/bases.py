@@ -130,6 +130,12 @@ def _noted_at_init(ctx: Context) -> str | None:
     return next((commit for commit in noted if commit is not None), None)
 
 
+def predates_init(work: Work) -> bool:
+    """Whether the trunk had the work's last commit at the first `init`."""
+    noted = _noted_at_init(work.ctx)
+    return bool(noted and work.tip and _within(work, noted) == work.tip)
+
+
 def _first_task_base(work: Work) -> str | None:
     """Return the earlier of the commits at `init` and at an agent's first work, or else HEAD."""
     seen = _first_seen(work) or work.tip
