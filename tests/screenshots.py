@@ -12,58 +12,63 @@ from pathlib import Path
 from tests.camera import develop, film, find_browser
 from tests.rig.paths import CHECKOUT
 from tests.ui.driver import control_room
-from tests.ui.tour import select_review, tour
+from tests.ui.tour import tour
 from xreview_tui.demo.stage import staged
 from xreview_tui.ui.demo_room import DemoRoom
 
 FOLDER = CHECKOUT / "screenshots"
 SIZE = (120, 34)
+HELD = 1e9  # the pace at which no reviewer gets anywhere
 CAPTIONS = {
-    "live": "1. Reviewers of another family read a frozen copy",
-    "reader": "2. Read each finding in the code",
-    "debate": "3. Argue with the reviewer",
-    "proof": "4. Have it prove the finding with a failing test",
-    "apply": "5. The author's fix passes that test. Apply it",
-    "completion-allowed": "6. The gate has passed, and no sandbox is left",
+    "live": "1. A reviewer of another family runs the code in a sandbox",
+    "proof": "2. Its finding arrives with a failing test",
+    "apply": "3. The author's fix passes that test. Apply it",
+    "debate": "4. Argue with a false alarm",
+    "orphan": "5. Force closed what a crashed review left behind",
+    "finish": "6. Finish: the fix is reviewed, and the sandboxes go",
     "report": "7. The task is complete",
 }
-LIVE_FRAMES, LIVE_FRAME_MS, STILL_MS = 6, 600, 3800
+KEPT = ("live", "proof", "reader")  # the docs show these, and the themes
+LIVE_FRAME_MS, STILL_MS = 900, 3800
 
 
 async def photograph(demo, private):
     pictures, frames = {}, []
     async with control_room(demo.ctx, SIZE, make=DemoRoom) as user:
 
-        async def shoot(name):
+        def picture(title="xreview demo"):
+            assert not any(path in user.screen for path in private), user.screen
+            return user.app.export_screenshot(title=title)
+
+        async def settle():
             while True:  # A reviewer may answer while the screen settles.
                 user.app.clear_notifications()
                 await asyncio.sleep(0.6)
                 if not any(screen.query("Toast") for screen in user.app.screen_stack):
                     break
-            assert not any(path in user.screen for path in private), user.screen
-            pictures[name] = user.app.export_screenshot(title="xreview demo")
-            for _ in range(LIVE_FRAMES if name == "live" else name in CAPTIONS):
-                shown = LIVE_FRAME_MS if name == "live" else STILL_MS
-                frames.append((user.app.export_screenshot(title=CAPTIONS[name]), shown))
-                await asyncio.sleep(LIVE_FRAME_MS / 1000)
 
-        await user.sees("order-paging")
-        await select_review(user, "order-paging")
-        await user.sees("Read", "rate limited", "quiet")
-        await shoot("live")
-        await user.presses("l", "/")
-        await user.types("no such tool")
-        await user.presses("enter")
-        await user.sees("at byte")
-        await shoot("raw-log")
-        await user.presses("escape")
-        await select_review(user, "refund-gate")
-        await asyncio.sleep(2)  # The source is highlighted once its lexer has loaded.
-        for theme in sorted(path.stem for path in FOLDER.with_name("themes").glob("*.toml")):
-            user.app.theme = theme
-            await shoot(f"theme-{theme}")
-        user.app.theme = "dark"
-        await tour(user, demo, shoot)
+        async def look(name):
+            if name == "opening":
+                name = "live"
+                demo.set_pace(1)
+                await user.sees("exit 0")
+                while "The clock is never used" not in user.screen:
+                    await user.sees("is running the code")
+                    frames.append((picture(CAPTIONS[name]), LIVE_FRAME_MS))
+                    await asyncio.sleep(LIVE_FRAME_MS / 1000)
+            await settle()
+            if name in CAPTIONS:
+                frames.append((picture(CAPTIONS[name]), STILL_MS))
+            if name in KEPT:
+                pictures[name] = picture()
+            if name == "proof":
+                for theme in sorted(FOLDER.with_name("themes").glob("*.toml")):
+                    user.app.theme = theme.stem
+                    await settle()
+                    pictures[f"theme-{theme.stem}"] = picture()
+                user.app.theme = "dark"
+
+        await tour(user, demo, look)
     return pictures, frames
 
 
@@ -73,7 +78,7 @@ def main(folder=FOLDER):
         home = Path(name).resolve()
         os.environ.pop("NO_COLOR", None)
         os.environ.update(HOME=str(home), XREVIEW_HOME=str(home / "unused"))
-        with staged(parent=home) as demo:
+        with staged(HELD, home) as demo:
             private = [f"{home.parent}/", str(FOLDER.parent)]
             pictures, frames = asyncio.run(photograph(demo, private))
     os.environ.clear()

@@ -81,7 +81,7 @@ def test_an_installed_xreview_works_without_the_checkout(project, package):
     review = xreview("start", "--author", "claude")
     assert (review["reviewer"], review["findings"][0]["grounded"]) == ("codex", True)
     assert "Attack it" in project.codex.prompt
-    assert xreview("demo")["summary"]["checkpoint"] == 4
+    assert xreview("demo")["summary"]["checkpoint"] == 3
 
     xreview("close", "--all")
     assert run(venv / "bin/python", example(project), cwd=project.base) == "False\n"

@@ -11,15 +11,16 @@ import sys
 import pytest
 
 from tests.rig.project import until
+from tests.rig.proofs import install
 from tests.ui.driver import control_room
 from tests.ui.tour import tour
 from xreview_tui.core.reviews import Request
-from xreview_tui.demo import guide
 from xreview_tui.demo.defects import DEFECTS
-from xreview_tui.demo.layout import GATE, ORPHAN, PAGING, PLAN, Layout
+from xreview_tui.demo.layout import GATE, ORPHAN, PLAN, Layout
 from xreview_tui.demo.stage import staged
 from xreview_tui.ui.demo_room import DemoRoom
 from xreview_tui.workflow.findings import triage
+from xreview_tui.workflow.queries.lookup import get_review
 from xreview_tui.workflow.queries.status import overview, status
 from xreview_tui.workflow.reviews import cleanup, follow_ups
 from xreview_tui.workflow.turns.waiting import wait
@@ -42,26 +43,28 @@ def recheck(ctx, name):
     return wait(ctx, name)
 
 
-@pytest.mark.parametrize("proofs", [False, pytest.param(True, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(("confined", "size"), [(True, (120, 34)), (False, (80, 24))])
 @pytest.mark.slow
-async def test_following_the_guide_completes_the_task(project, temp, proofs):
+async def test_following_the_guide_completes_the_task(project, temp, confined, size):
     project.unconfigure()
+    if confined:
+        install(project, "bwrap")
     with staged(HELD, temp) as demo:
         ctx = demo.ctx
         views = {view.review_id: view for view in overview(ctx)}
-        assert [name for name, view in views.items() if view.running] == [PAGING, PLAN]
+        assert [name for name, view in views.items() if view.running] == [GATE, PLAN]
         assert [name for name, view in views.items() if view.orphan] == [ORPHAN]
         assert cleanup.footprint(ctx, views[ORPHAN]).processes
-        assert (views[GATE].verdict, views[GATE].labels) == ("FAIL", ("scripted",))
-        assert [finding.grounded for finding in views[GATE].findings] == [True] * 4
 
-        async with control_room(ctx, (120, 34), make=DemoRoom) as user:
-            await tour(user, demo, lambda _: asyncio.sleep(0), proofs)
-        assert status(ctx, PAGING).runtime.progress.permission_denials == 1
-        settled = {f.id: (f.mark, f.marked_by) for f in status(ctx, GATE).findings[:3]}
-        fixed = ("resolved", "reviewer")
-        first = ("resolved", "test") if proofs else fixed
-        assert settled == {"F-01": first, "F-02": fixed, "F-03": ("withdrawn", "reviewer")}
+        async with control_room(ctx, size, make=DemoRoom) as user:
+            await tour(user, demo, lambda _: asyncio.sleep(0), confined)
+        gate, attempts = status(ctx, GATE), ctx.ledger.attempts(get_review(ctx, GATE).uid)
+        settled = [(f.mark, f.marked_by, f.grounded) for f in gate.findings]
+        assert settled == [("resolved", "test", True), ("withdrawn", "reviewer", True)]
+        assert (gate.findings[0].proof.brought, gate.labels) == (confined, ("scripted",))
+        assert [ran.exit_code for ran in attempts[0].ended.commands] == [0, 0, 1] * confined
+        every = attempts + ctx.ledger.attempts(get_review(ctx, PLAN).uid)
+        assert not any(attempt.ended.run_tool_failed for attempt in every)
         assert "scripted" in (ctx.root / "final-report.md").read_text()
     assert (list(temp.iterdir()), project.processes()) == ([], [])
     assert os.environ["XREVIEW_HOME"] == str(project.state) and not project.state.exists()
@@ -72,23 +75,19 @@ def test_the_answers_follow_what_the_code_does(project, temp):
     with staged(0, temp) as demo:
         ctx = demo.ctx
         assert all(defect.is_in(ctx.root) for defect in DEFECTS)
-        auth, refund = ctx.root / "shop/auth.py", ctx.root / "shop/refund.py"
-        auth.write_text(auth.read_text().replace('claims["exp"] < 0', 'now >= claims["exp"]'))
-        refund.write_text(refund.read_text().replace("> order.total:", "> order.total + 0:"))
-        triage.mark(ctx, [(GATE, "F-02")], "resolved")
+        assert wait(ctx, GATE).verdict == "FAIL"
+        auth = ctx.root / "shop/auth.py"
+        source = auth.read_text()
+        auth.write_text(source.replace('claims["exp"] < 0', 'claims["exp"] < 0 + 0'))
+        triage.mark(ctx, [(GATE, "F-01")], "resolved")
         second = recheck(ctx, GATE)
-        assert (second.verdict, marks(second)["F-01"], marks(second)["F-02"]) == (
-            "FAIL",
-            "resolved",
-            None,
-        )
+        assert (second.verdict, marks(second)["F-01"]) == ("FAIL", None)
+
+        auth.write_text(source.replace('claims["exp"] < 0', 'now >= claims["exp"]'))
+        assert marks(recheck(ctx, GATE))["F-01"] == "resolved"
 
         auth.write_text("this is not Python")
         assert DEFECTS[0].is_in(ctx.root)
-        wait(ctx, PAGING)
-        triage.mark(ctx, [(GATE, "F-04"), (PLAN, wait(ctx, PLAN).findings[0].id)], "agree")
-        assert len(guide.fix_what_was_agreed(ctx)) == 2
-        assert guide.fix_what_was_agreed(ctx) == []
 
 
 @pytest.mark.slow
@@ -102,7 +101,7 @@ def test_it_runs_inside_any_agent_and_leaves_nothing(project, temp):
     head = project.git("rev-parse", "HEAD")
     out, err = project.spawn("demo", "--json", env=os.environ | around).communicate()
     summary = json.loads(out)["summary"]
-    assert (summary["checkpoint"], summary["orphans"], err) == (4, 1, "")
+    assert (summary["checkpoint"], summary["orphans"], err) == (3, 1, "")
     assert (list(temp.iterdir()), project.processes()) == ([], [])
     assert not project.state.exists() and project.git("rev-parse", "HEAD") == head
     assert project.claude.calls == project.codex.calls == []

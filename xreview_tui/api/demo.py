@@ -24,6 +24,5 @@ class Guide:
     def fingerprint(self) -> list[object]:
         return guide.fingerprint(self._ctx)
 
-    def step(self) -> tuple[list[str], Advice]:
-        """Let the scripted author work. Return what it has fixed, and what to try next."""
-        return guide.fix_what_was_agreed(self._ctx), guide.next_step(self._ctx)
+    def next_step(self) -> Advice:
+        return guide.next_step(self._ctx)

@@ -4,6 +4,7 @@ Every front renders these, and draws no conclusion of its own from a view's fiel
 `completion.py` does the same for a task.
 """
 
+import re
 from collections.abc import Sequence
 from typing import Literal
 
@@ -114,16 +115,16 @@ def no_findings_text(view: ReviewView) -> str:
 
 
 def commands_about(finding: FindingView, ran: Sequence[RanCommand]) -> list[RanCommand]:
-    """Return the commands that the finding quotes, or that name its file in any way.
+    """Return the commands that the finding quotes, or else those that name its file.
 
     A receipt does not say which finding a command was for, and the others would be false evidence.
     """
+    quoted = [one for one in ran if f"`{one.command}`" in finding.explanation]
     stem = (finding.file or "").rpartition("/")[2].partition(".")[0]
-    return [
-        one
-        for one in ran
-        if f"`{one.command}`" in finding.explanation or (stem and stem in one.command + one.output)
-    ]
+    if quoted or not stem:
+        return quoted
+    name = re.compile(rf"(?<![A-Za-z0-9]){re.escape(stem)}(?![a-z0-9])")
+    return [one for one in ran if name.search(f"{one.command}\n{one.output}")]
 
 
 def evidence_action(finding: FindingView) -> Literal["prove", "fix", "apply"] | None:

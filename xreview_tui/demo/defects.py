@@ -22,7 +22,6 @@ class Defect:
     shows: Callable[[str], bool]  # in this text of the file
     rebuttal: str  # to whoever disputes it
     guard: tuple[str, str] | None = None  # a file, and the line in it that makes it harmless
-    seen_by_gate: bool = True
 
     def is_in(self, root: Path) -> bool:
         """Whether the project still has this defect. Code that no longer runs is not fixed."""
@@ -63,19 +62,11 @@ def _mistakes_expiry(source: str) -> bool:
     return False
 
 
-def _paid_out(source: str, *amounts: int) -> int:
-    """Return what these refunds pay out on an order of 100 cents."""
-    module, order = _loaded(source), SimpleNamespace(number=1, total=100, refunded=0)
-    paid: list[int] = []
-    with suppress(module.TooMuch, ValueError):
-        for amount in amounts:
-            module.refund(order, amount, lambda _, cents: paid.append(cents))
-    return sum(paid)
-
-
-def _skips_first_page(source: str) -> bool:
-    orders = [SimpleNamespace(number=number) for number in range(5)]
-    return [order.number for order in _loaded(source).page(orders, 1, 2)] != [4, 3]
+def _pays_less_than_nothing(source: str) -> bool:
+    order = SimpleNamespace(number=1, total=100, refunded=0)
+    with suppress(ValueError):
+        _loaded(source).refund(order, -500, lambda *_: None)
+    return bool(order.refunded)
 
 
 DEFECTS = (
@@ -85,25 +76,12 @@ DEFECTS = (
         file="shop/auth.py",
         quote='if claims["exp"] < 0:',
         explanation="The expiry is compared with zero, and `now` is never used. Every token "
-        "stays valid for ever, and a token is all that the refund route asks for.",
+        "stays valid for ever.",
         suggestion='Compare with the clock: `if claims["exp"] < now:`.',
         fix=('claims["exp"] < 0', 'claims["exp"] < now'),
         shows=_mistakes_expiry,
         rebuttal="Nothing else looks at `exp`: sign() covers the bytes and ignores their "
         "meaning. A token issued at 1000 still verifies at 4601.",
-    ),
-    Defect(
-        severity="BLOCK",
-        title="An order can be refunded twice",
-        file="shop/refund.py",
-        quote="if amount > order.total:",
-        explanation="The limit ignores earlier refunds. Two refunds of 60 on an order of 100 "
-        "both pass, and the shop pays out 120.",
-        suggestion="Compare with what is left: `order.total - order.refunded`.",
-        fix=("amount > order.total:", "amount > order.total - order.refunded:"),
-        shows=lambda source: _paid_out(source, 60, 40, 60) != 100,
-        rebuttal="`order.refunded` is added to after the payment and never compared with "
-        "anything, here or in post_refund().",
     ),
     Defect(
         severity="WARN",
@@ -118,33 +96,9 @@ DEFECTS = (
             '    if amount <= 0:\n        raise ValueError("the amount must be positive")\n'
             "    pay(order.number",
         ),
-        shows=lambda source: _paid_out(source, -500) < 0,
+        shows=_pays_less_than_nothing,
         rebuttal="The only caller, post_refund(), does not check the sign either.",
         guard=("shop/api.py", "if amount <= 0:"),
-    ),
-    Defect(
-        severity="INFO",
-        title="logging is imported and never used",
-        file="shop/refund.py",
-        quote="import logging",
-        explanation="Refunds move money, so perhaps a log line was meant to be here.",
-        suggestion="Log each refund, or remove the import.",
-        fix=("import logging\n\n", ""),
-        shows=lambda source: "import logging" in source and "logging." not in source,
-        rebuttal="The name appears once in the file, in the import.",
-    ),
-    Defect(
-        severity="WARN",
-        title="Page 1 skips the newest orders",
-        file="shop/orders.py",
-        quote="start = number * size",
-        explanation="Pages are numbered from 1, so the first page starts at index 20. No page "
-        "shows the twenty newest orders.",
-        suggestion="`start = (number - 1) * size`",
-        fix=("start = number * size", "start = (number - 1) * size"),
-        shows=_skips_first_page,
-        rebuttal="get_orders() passes 1 by default, as the docstring says it should.",
-        seen_by_gate=False,
     ),
     Defect(
         severity="INFO",
@@ -156,7 +110,6 @@ DEFECTS = (
         fix=("everyone.\n", "everyone.\n4. If payouts exceed refunds recorded, switch it off.\n"),
         shows=lambda source: "\n4." not in source,
         rebuttal="The plan ends at step 3.",
-        seen_by_gate=False,
     ),
 )
 

@@ -4,6 +4,8 @@ import json
 from abc import ABC, abstractmethod
 
 from xreview_tui.demo.judge import Json
+from xreview_tui.reviewers.base import RUN_TOOL
+from xreview_tui.reviewers.claude_stream import RUN_TOOL_NAME
 
 MODEL = "scripted-demo"
 
@@ -13,7 +15,7 @@ def _emit(**record: object) -> None:
 
 
 class Dialect(ABC):
-    """Prints one CLI's stream. A tool call is `call`, then `result`, for Read, Grep or Write."""
+    """Prints one CLI's stream. A call of Read, Grep, Write or run is `call`, then `result`."""
 
     def __init__(self, session: str) -> None:
         self.session, self.calls = session, 0
@@ -50,8 +52,9 @@ class ClaudeDialect(Dialect):
 
     def call(self, tool: str, target: str) -> None:
         self.calls += 1
-        given = {"pattern" if tool == "Grep" else "file_path": target}
-        self._message("assistant", type="tool_use", id=f"t{self.calls}", name=tool, input=given)
+        given = {{"Grep": "pattern", RUN_TOOL: "command"}.get(tool, "file_path"): target}
+        name = RUN_TOOL_NAME if tool == RUN_TOOL else tool
+        self._message("assistant", type="tool_use", id=f"t{self.calls}", name=name, input=given)
 
     def result(self, output: str | None) -> None:
         self._message(
@@ -93,9 +96,12 @@ class CodexDialect(Dialect):
 
     def call(self, tool: str, target: str) -> None:
         self.calls += 1
-        program = {"Read": "cat", "Grep": "rg -n", "Write": "touch"}[tool]
-        command = f"/bin/sh -c '{program} {target}'"
-        self._item = {"id": f"t{self.calls}", "type": "command_execution", "command": command}
+        if tool == RUN_TOOL:
+            item: Json = {"type": "mcp_tool_call", "tool": tool, "arguments": {"command": target}}
+        else:
+            program = {"Read": "cat", "Grep": "rg -n", "Write": "touch"}[tool]
+            item = {"type": "command_execution", "command": f"/bin/sh -c '{program} {target}'"}
+        self._item = {"id": f"t{self.calls}", **item}
         _emit(type="item.started", item=self._item)
 
     def result(self, output: str | None) -> None:

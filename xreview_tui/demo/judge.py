@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from xreview_tui.demo.defects import DEFECTS, Defect, defect_titled, line_of, read
+from xreview_tui.demo.proofs import proof_of
 
 Json = dict[str, Any]
 
@@ -47,6 +48,7 @@ def files_under_review(prompt: str, root: Path) -> list[str]:
 
 def _claim(defect: Defect, root: Path, status: str, name: str | None, says: str) -> Json:
     line = line_of(read(root, defect.file) or "", defect.quote)
+    brings_proof = status == "new" and defect.severity == "BLOCK"
     return {
         "id": name,
         "status": status,
@@ -57,6 +59,7 @@ def _claim(defect: Defect, root: Path, status: str, name: str | None, says: str)
         "quote": defect.quote if line else None,
         "explanation": says,
         "suggestion": defect.suggestion,
+        "proof": proof_of(defect, root) if brings_proof else None,
     }
 
 
@@ -100,7 +103,7 @@ def _review(prompt: str, root: Path) -> Json:
                 claims.append(
                     _claim(defect, root, "stands" if present else "fixed", entry.id, says)
                 )
-        in_view = defect.file in files and (defect.seen_by_gate or not is_gate)
+        in_view = defect.file in files and not (is_gate and defect.severity == "INFO")
         if present and in_view and all(entry.mark == "resolved" for entry in known):
             claims.append(_claim(defect, root, "new", None, defect.explanation))
     tally = Counter(reported["status"] for reported in claims)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-GATE, PAGING, PLAN, ORPHAN = "refund-gate", "order-paging", "rollout-plan", "cache-spike"
+GATE, PLAN, ORPHAN = "refund-gate", "rollout-plan", "cache-spike"
 
 
 class Layout:

@@ -1,4 +1,4 @@
-"""The scripted answers to `prove` and `fix`. The tests are real, and really run."""
+"""The scripted proofs and fixes. The tests are real, and really run."""
 
 import re
 from pathlib import Path
@@ -26,22 +26,6 @@ class TokenExpiry(unittest.TestCase):
             auth.verify(token, b"key", now=1001 + auth.LIFETIME)
 """,
     ),
-    "An order can be refunded twice": (
-        "test_double_refund",
-        """\
-import unittest
-
-from shop import orders, refund
-
-
-class DoubleRefund(unittest.TestCase):
-    def test_refunds_do_not_add_up_to_more_than_the_order(self):
-        order = orders.Order(number=1, total=100)
-        refund.refund(order, 60, pay=print)
-        with self.assertRaises(refund.TooMuch):
-            refund.refund(order, 60, pay=print)
-""",
-    ),
     "A negative refund charges the customer": (
         "test_negative_refund",
         """\
@@ -60,20 +44,6 @@ class NegativeRefund(unittest.TestCase):
         shop.pay.assert_not_called()
 """,
     ),
-    "Page 1 skips the newest orders": (
-        "test_first_page",
-        """\
-import unittest
-
-from shop import orders
-
-
-class FirstPage(unittest.TestCase):
-    def test_it_starts_with_the_newest_order(self):
-        five = [orders.Order(number, total=100) for number in range(5)]
-        self.assertEqual([order.number for order in orders.page(five, 1, size=2)], [4, 3])
-""",
-    ),
 }
 
 
@@ -81,6 +51,16 @@ def _edits(defect: Defect | None, root: Path) -> list[dict[str, str]]:
     if defect is None or defect.fix[0] not in (read(root, defect.file) or ""):
         return []
     return [{"path": defect.file, "old": defect.fix[0], "new": defect.fix[1]}]
+
+
+def proof_of(defect: Defect, root: Path) -> dict[str, Any]:
+    """Return a defect's test, the command that runs it, and the fix that makes it pass."""
+    name, text = _TESTS[defect.title]
+    return {
+        "command": f"python3 -m unittest discover tests {name}.py",
+        "test": [{"path": f"tests/{name}.py", "old": None, "new": text}],
+        "fix": _edits(defect, root),
+    }
 
 
 def proposal(prompt: str, root: Path) -> dict[str, Any] | None:
@@ -97,10 +77,5 @@ def proposal(prompt: str, root: Path) -> dict[str, Any] | None:
         place = defect and defect.guarded_at(root)
         said = f"The only caller rejects it first ({place})." if place else "I have no test for it."
         return {"message": f"{said}\n\n{_LABEL}", "command": None, "test": [], "fix": []}
-    name, text = _TESTS[defect.title]
-    return {
-        "message": f"The test does what the finding describes.\n\n{_LABEL}",
-        "command": f"python3 -m unittest discover tests {name}.py",
-        "test": [{"path": f"tests/{name}.py", "old": None, "new": text}],
-        "fix": _edits(defect, root),
-    }
+    said = f"The test does what the finding describes.\n\n{_LABEL}"
+    return {"message": said, **proof_of(defect, root)}

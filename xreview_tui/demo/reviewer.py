@@ -11,43 +11,44 @@ from xreview_tui.config.roots import find_root
 from xreview_tui.demo.defects import read
 from xreview_tui.demo.dialects import MODEL, ClaudeDialect, CodexDialect, Dialect
 from xreview_tui.demo.judge import files_under_review, judge
-from xreview_tui.demo.layout import GATE, ORPHAN, PAGING, PLAN, Layout
+from xreview_tui.demo.layout import GATE, ORPHAN, PLAN, Layout
 from xreview_tui.demo.proofs import proposal
+from xreview_tui.demo.run_client import Run, run_tool
 
-# The opening scenes. A step is what to do, what with, and how many seconds it takes.
+_TESTS = "python3 -m unittest discover tests"
+_OLD_TOKEN = (
+    "python3 -c \"from shop.auth import *; token = issue('ada', b'k', now=0); "
+    "assert not verify(token, b'k', now=10**9), 'valid for 31 years'\""
+)
+_NEGATIVE_REFUND = (
+    'python3 -c "from shop import orders, refund; '
+    "refund.refund(orders.Order(1, 100), -500, lambda _, cents: print('paid', cents))\""
+)
+
+# A step is what to do, what with, and how many seconds it takes.
 Step = tuple[str, str, float]
-_SCENES: dict[str, list[Step]] = {
-    GATE: [("Grep", "exp", 0), ("Grep", "refunded", 0)],
-    ORPHAN: [("Grep", "orders", 0), ("hang", "", 0)],
-    PAGING: [
-        ("Grep", "page", 0.4),
-        ("think", "Pages start at 1 in the docstring. A test would settle it.", 0.8),
-        ("Write", "tests/test_paging.py", 0.1),
-        ("Read", "shop/api.py", 1.2),
-        ("Grep", "newest_first", 0.7),
-        ("retry", "", 2),
-        ("Read", "shop/auth.py", 1.5),
-        ("Grep", "size", 0.6),
-        ("Read", "README.md", 1.3),
-        ("Read", "shop/refund.py", 2),
-        ("Grep", "order", 1),
-        ("think", "The default page is 1, and the slice starts at number times size.", 4),
-        ("Read", "shop/orders.py", 3),
-        ("Grep", "query", 4),
-        ("Read", "shop/api.py", 5),
-        ("think", "No caller subtracts one.", 7),
+_FIRST_TURNS: dict[str, list[Step]] = {
+    GATE: [
+        ("Grep", "exp", 0.6),
+        ("run", _TESTS, 1.5),
+        ("think", "No test lets a token grow old, or refunds less than nothing.", 1.5),
+        ("Write", "tests/test_expiry.py", 0.5),
+        ("run", _NEGATIVE_REFUND, 1.5),
+        ("run", _OLD_TOKEN, 1.5),
+        ("think", "The clock is never used. A test can show that.", 3),
     ],
+    ORPHAN: [("Grep", "orders", 0), ("hang", "", 0)],
     PLAN: [
         ("Grep", "refund", 1),
+        ("retry", "", 2),
         ("Read", "shop/refund.py", 1),
         ("Read", "shop/api.py", 2),
-        ("Grep", "switch", 1),
-        ("Read", "shop/orders.py", 2),
-        ("think", "Step 3 is the last one. What happens if the payouts are wrong?", 34),
-        ("Grep", "refunded", 4),
-        ("Read", "README.md", 6),
+        ("think", "Step 3 is the last one. What happens if the payouts are wrong?", 20),
+        ("Grep", "refunded", 3),
     ],
 }
+_LATER_TURN: list[Step] = [("Grep", "amount", 0.5)]
+_RECHECK: list[Step] = [("run", _TESTS, 1)]
 
 
 def _pause(layout: Layout, seconds: float) -> None:
@@ -78,7 +79,7 @@ def _hang(layout: Layout) -> None:
         time.sleep(1)
 
 
-def _play(cli: Dialect, steps: list[Step], layout: Layout, root: Path) -> None:
+def _play(cli: Dialect, run: Run | None, steps: list[Step], layout: Layout, root: Path) -> None:
     for action, target, seconds in steps:
         if action == "hang":
             _hang(layout)
@@ -87,6 +88,11 @@ def _play(cli: Dialect, steps: list[Step], layout: Layout, root: Path) -> None:
             _pause(layout, seconds)
         elif action == "retry":
             cli.retry(1, seconds)
+            _pause(layout, seconds)
+        elif action == "run":
+            if run:
+                cli.call(action, target)
+                cli.result(run(target))
             _pause(layout, seconds)
         else:
             cli.call(action, target)
@@ -115,11 +121,14 @@ def main(folder: str, *words: str) -> int:
     cli = (CodexDialect if "exec" in argv else ClaudeDialect)(resumed or f"scripted-{os.getpid()}")
     proposed = proposal(prompt, root)
     is_first = not (resumed or proposed) and not re.search(r"(?m)^BEGIN transcript ", prompt)
-    scene = _SCENES.get(root.parent.name, []) if is_first else []
+    scene = _RECHECK if "of the final gate" in prompt else _LATER_TURN
+    if is_first:
+        scene = _FIRST_TURNS.get(root.parent.name, scene)
     files = files_under_review(prompt, root) or ["README.md"]
-    steps: list[Step] = [("Read", file, 0 if scene else 0.5) for file in files]
+    steps: list[Step] = [("Read", file, 0 if is_first else 0.3) for file in files]
     cli.begin()
-    _play(cli, steps + (scene or [("Grep", "amount", 1)]), layout, root)
+    with run_tool(argv) as run:
+        _play(cli, run, steps + scene, layout, root)
     cli.answer(proposed or judge(prompt, root))
     return 0
 

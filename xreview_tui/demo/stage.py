@@ -21,11 +21,10 @@ from xreview_tui.config.load import user_table
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.reviews import Brief, Request
 from xreview_tui.demo.dialects import MODEL
-from xreview_tui.demo.layout import GATE, ORPHAN, PAGING, PLAN, Layout
+from xreview_tui.demo.layout import GATE, ORPHAN, PLAN, Layout
 from xreview_tui.workflow.context import Context, open_context
 from xreview_tui.workflow.queries.status import status
 from xreview_tui.workflow.reviews.start import start
-from xreview_tui.workflow.turns.waiting import wait
 
 # What would tie the demo to the calling agent, its sandbox, a real project or a real ledger.
 _FOREIGN = (
@@ -78,7 +77,7 @@ def _own_environment(layout: Layout) -> Iterator[None]:
     os.environ.update(
         XREVIEW_HOME=str(layout.home), GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1"
     )
-    # The scripted proofs run `python3`.
+    # The scripted commands and proofs run `python3`.
     os.environ["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), *os.get_exec_path()])
     try:
         yield
@@ -169,23 +168,20 @@ def _start_reviews(demo: Demo) -> None:
     ctx = demo.ctx
     ctx.ledger.save_fact(ctx.register(), "demo", "", True)
     brief = Brief(
-        task="Add refunds and paging, and let tokens expire.",
+        task="Add refunds, and let tokens expire.",
         goal="Customers get their money back without writing to support.",
         requirements="No order pays out more than it took in. A token lasts one hour.",
     )
     second = Request(reviewers=("scripted-2",), full_context=True)
     start(ctx, msgspec.structs.replace(second, review_id=ORPHAN, paths=("shop/api.py",)))
-    start(ctx, Request(review_id=GATE, mode="gate", brief=brief))
-    _crash_a_review(demo)
-    if failure := wait(ctx, GATE).failure:
-        raise _failed(failure.message)
     start(ctx, msgspec.structs.replace(second, review_id=PLAN, plan="docs/rollout.md"))
-    start(ctx, Request(review_id=PAGING, paths=("shop/orders.py",), full_context=True))
+    _crash_a_review(demo)
+    start(ctx, Request(review_id=GATE, mode="gate", brief=brief))
 
 
 @contextmanager
 def staged(pace: float = 1, parent: Path | None = None) -> Iterator[Demo]:
-    """Set up a failed gate, two running reviews and an orphan, and remove them on leaving.
+    """Set up a running gate, a running plan review and an orphan, and remove them on leaving.
 
     Meanwhile this process has the demo's environment.
     """

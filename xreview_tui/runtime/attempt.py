@@ -21,7 +21,6 @@ from xreview_tui.core.activity import Activity
 from xreview_tui.core.answer_parsing import InvalidAnswer
 from xreview_tui.core.answers import Answer
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.families import SCRIPTED
 from xreview_tui.core.family_rule import FamilyRule, Reviewer, model_faults, upgrade_notice
 from xreview_tui.core.outcomes import OUTCOMES, Fault, first_fault
 from xreview_tui.core.quotations import unquoted
@@ -107,7 +106,7 @@ class Message(Struct, frozen=True, kw_only=True):
 
 
 def takes_run_tool(reviewer: Reviewer) -> bool:
-    return cli_named(reviewer.cli).run_tool is not None and reviewer.family != SCRIPTED
+    return cli_named(reviewer.cli).run_tool is not None
 
 
 def run_attempt(spec: AttemptSpec, message: Message) -> Attempt:

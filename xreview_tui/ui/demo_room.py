@@ -31,7 +31,7 @@ class GuideLine(Static):
         now = self._guide.fingerprint(), [(view.review_id, view.running) for view in reviews]
         if now != self._advised_on and not self._is_asking:
             self._advised_on, self._is_asking = now, True
-            self._room.work("", self._guide.step, self._advise, self._refused)
+            self._room.work("", self._guide.next_step, self._advise, self._refused)
 
     def _say(self, text: Content) -> None:
         self._is_asking = False
@@ -40,10 +40,7 @@ class GuideLine(Static):
     def _refused(self, refusal: XreviewError) -> None:
         self._say(line(str(refusal), BAD))
 
-    def _advise(self, result: tuple[list[str], Advice]) -> None:
-        fixes, advice = result
-        for fix in fixes:
-            self._room.say(fix)
+    def _advise(self, advice: Advice) -> None:
         before, wants_key, after = advice.text.partition("{key}")
         key = self._room.key_for(advice.action) if wants_key else ""
         self._say(Content.assemble(before, (key, f"bold {ACCENT}"), after))

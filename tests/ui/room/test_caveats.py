@@ -9,6 +9,7 @@ from tests.rig.scripts import finding, says
 from tests.ui.stories import room_of
 from xreview_tui.core.completion import Condition
 from xreview_tui.core.receipts import RanCommand
+from xreview_tui.core.standing import commands_about
 from xreview_tui.core.steps import Step
 from xreview_tui.core.views import Failure, FindingView, MemberView, ReviewView, RuntimeView
 from xreview_tui.ui.render.proofs import ran_blocks
@@ -55,9 +56,13 @@ def test_a_turn_that_fails_leaves_the_verdict_in_view(kind):
 
 def test_a_finding_shows_the_commands_about_it_and_only_counts_the_others():
     ran = [
-        RanCommand("python -c 'import calc; calc.mean([])'", 1, "ZeroDivisionError\x1b[2J"),
-        RanCommand("make lint", 0, "All fine"),
+        RanCommand(
+            "python -c 'import calc; calc.mean([])'", 1, f"{'=' * 70}\n\nZeroDivisionError\x1b[2J"
+        ),
+        RanCommand("make lint", 0, "Nothing to recalculate"),
     ]
+    quoting = replace(SETTLED, file="src/calc.py", explanation="See `make lint`.")
+    assert commands_about(quoting, ran) == ran[1:]
     blocks = ran_blocks(replace(SETTLED, file="src/calc.py", explanation=""), ran)
     assert [block.lines(70)[0].plain.strip() for block in blocks] == [
         "ran $ python -c 'import calc; calc.mean([])' · exit 1",

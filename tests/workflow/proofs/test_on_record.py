@@ -102,8 +102,10 @@ def test_the_demo_proves_and_fixes_a_true_finding_and_not_a_false_one(project, c
         install(project, "bwrap")
     with staged(0, project.base) as demo:
         shop = Project.for_context(demo.ctx)
-        proofs = [found.proof for found in shop.prove(GATE)]
-        assert [proof.outcome for proof in proofs] == ["proved", "proved", "not_reproduced"]
+        shop.wait(GATE)
+        shop.prove(GATE)
+        proofs = [found.proof for found in shop.status(GATE).findings]
+        assert [proof.outcome for proof in proofs] == ["proved", "not_reproduced"]
         assert {proof.confined_by for proof in proofs} == {confined_by}
         assert shop.fix(GATE, "F-01")[0].fix.outcome == "verified"
         shop.apply(GATE, "F-01")

@@ -139,7 +139,7 @@ def activity_page(row: ReviewRow, timeline: Timeline | None, roomy: bool) -> Pag
         body.append(paragraph(timeline.problem, BAD))
     if timeline and not body:
         why = "Its activity went with its sandbox." if view.closure else "No activity is recorded."
-        body.append(paragraph(why, MUTED))
+        body.append(paragraph("No activity yet." if row.state in RUNNING else why, MUTED))
     if row.state == "stuck":
         body.append(paragraph("Its supervisor has the lock, and its heartbeat has stopped.", BAD))
     pinned = [title_block(row, row.state in RUNNING), *_counters(row, timeline), *[BLANK] * roomy]

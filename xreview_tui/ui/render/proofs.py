@@ -22,6 +22,7 @@ from xreview_tui.ui.text import ACCENT, BAD, CODE_TINT, GOOD, MUTED, WARN, dotte
 
 _FIX_STYLES = {"verified": GOOD, "unverified": WARN, "failed": BAD}
 _FILE_NAME = re.compile(r'(?m)^diff --git "?a/(.*?)"? "?b/\1"?$')
+_FILLER = re.compile(r"|[-=_]{20,}")
 _INDENT = Content("  ")
 _COMMANDS_SHOWN, _COMMAND_CHARS, _OUTPUT_LINES = 2, 300, 3
 _MAX_ON_A_PAGE = 1000  # lines of one diff; the preview has them all
@@ -96,12 +97,17 @@ def _exit_look(exit_code: int | None) -> tuple[str, str]:
     return {0: ("✓", GOOD), None: ("?", WARN)}.get(exit_code, ("✗", BAD))
 
 
+def _telling_lines(output: str) -> list[str]:
+    """Returns the lines of an output, without the blank ones and a test runner's rulers."""
+    return [text for text in diffs.split_lines(output) if not _FILLER.fullmatch(text.strip())]
+
+
 def command_blocks(ran: RanCommand) -> Iterator[Block]:
     """Draws a command that a reviewer ran, how it ended, and the last lines that it printed."""
     result = line(ran.result, _exit_look(ran.exit_code)[1])
     command = prose(ran.command, "bold", _COMMAND_CHARS)
     yield Block(dotted(command, result), Content.styled("ran $ ", MUTED))
-    for text in diffs.split_lines(ran.output.rstrip())[-_OUTPUT_LINES:]:
+    for text in _telling_lines(ran.output)[-_OUTPUT_LINES:]:
         yield CodeBlock(Content(f" {syntax.shown(text)}"), Content(" " * 5), tint=CODE_TINT)
 
 
@@ -123,7 +129,7 @@ def _run_blocks(runs: Sequence[Run], shown: Run | None) -> Iterator[Block]:
         sign, style = _exit_look(run.exit_code)
         yield Block(dotted(run.name, line(run.result, style)), Content.styled(f"{sign} ", style))
         if run is shown:
-            for text in diffs.split_lines(output_tail(run)):
+            for text in _telling_lines(output_tail(run)):
                 yield CodeBlock(Content(f" {syntax.shown(text)}"), _INDENT, tint=CODE_TINT)
 
 

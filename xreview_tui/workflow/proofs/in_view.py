@@ -41,11 +41,14 @@ class InView:
             waiting=one_line(f"running {name}" if name.startswith("the") else f"testing {name}"),
         )
         answered, _ = live_of(sandbox, member, turn)
+        if answered:  # What the reviewer did stays on show.
+            live.progress, live.files_read = answered.progress, answered.files_read
+            live.usage, live.stdout_bytes = answered.usage, answered.stdout_bytes
         with Recorder(sandbox.member_folder(member), live) as recorder, self.lock:
             call, target = time.monotonic_ns(), one_line(f"{name}: {redact(command)}")
             recorder.flush([Activity(time.time(), "call", call, "run", target)])
             run = self.scratch.run(name, command, files, limit)
-            status, seconds = "ok" if run.passed else "error", time.monotonic() - began
+            status, seconds = "ok" if run.passed else one_line(run.result), time.monotonic() - began
             recorder.flush([Activity(time.time(), "result", call, status=status, seconds=seconds)])
             recorder.live = answered or replace(live, phase="ended", waiting=None)
         return run
