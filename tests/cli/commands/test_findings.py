@@ -1,7 +1,11 @@
 """`xreview findings` gives no all-clear for what nobody has judged."""
 
-from tests.rig.scripts import FAILS, PASSES
+import pytest
+
+from tests.rig.project import until
+from tests.rig.scripts import CALC, FAILS, PASSES
 from xreview_tui.api import Project
+from xreview_tui.insights.turns import review_turn
 
 BREAKS = [["exit", 1]]
 
@@ -26,7 +30,7 @@ def test_a_review_that_runs_or_failed_is_no_all_clear(project):
 
     project.codex.plays(PASSES)
     project.start("later")
-    assert project.run("findings").out == "No finding is recorded.\n"
+    assert project.run("findings").out == "This task has no finding.\n"
     assert project.json("prove", "later") == []
 
 
@@ -62,3 +66,26 @@ def test_a_declined_proposal_is_no_failure(project):
     project.start("r", code=1)
     project.json("close", "r")
     assert project.json("status", "r")["failure"] is None and not Project(project.root).unjudged()
+
+
+@pytest.mark.slow
+def test_background_findings_are_pointed_to(project):
+    project.configure('author = ["claude"]')
+    project.json("gate", "--close")
+    project.codex.plays(FAILS)
+    review_turn(project.context(), "Add a mean.", "Done.", "session", background=True)
+    until(lambda: len(project.codex.calls) == 2 and not project.processes())
+    assert "`xreview insights turns` shows 1 background finding." in project.run("findings").out
+    assert "divides by zero" in project.run("insights", "turns").out
+
+
+@pytest.mark.slow
+def test_those_of_a_removed_worktree_wait_until_its_task_is_abandoned(project):
+    project.git("worktree", "add", "-q", "../tree")
+    project.write("../tree/calc.py", CALC)
+    project.codex.plays(FAILS)
+    project.json("gate", "--author", "claude", cwd=project.base / "tree", code=1)
+    project.git("worktree", "remove", "--force", "../tree")
+    assert [view["open_findings"] for view in project.json("status", "--all-projects")] == [1]
+    project.json("task", "abandon", "--branch", "tree", "--reason", "Dropped.", person=True)
+    assert project.json("status", "--all-projects") == []

@@ -9,6 +9,7 @@ from xreview_tui.cli.arguments import Args, add_review
 from xreview_tui.core.standing import missing_verdict
 from xreview_tui.core.views import FindingView
 from xreview_tui.core.wording import counted
+from xreview_tui.workflow.scratch_projects import background_findings, background_project
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -33,7 +34,11 @@ def _caveats(project: Project, args: Args) -> list[str]:
         reviews = [project.status(str(args.id))]
     else:
         reviews = [] if args.register else project.unjudged()
-    return [str(caveat) for caveat in map(missing_verdict, reviews) if caveat]
+    caveats = [str(caveat) for caveat in map(missing_verdict, reviews) if caveat]
+    scratch = args.id is None and not args.register and background_project(project.context)
+    if scratch and (count := len(background_findings(scratch))):
+        caveats.append(f"`xreview insights turns` shows {counted(count, 'background finding')}.")
+    return caveats
 
 
 def _lines(
@@ -53,4 +58,4 @@ def _nothing(project: Project, args: Args) -> str:
         return f"Nothing waits for a decision: {counted(len(decided), 'finding')} decided."
     if args.register and args.id is None:
         return "Nothing has been transferred to you."
-    return "No finding is recorded."
+    return "This task has no finding." if args.id is None else "No finding is recorded."

@@ -40,8 +40,13 @@ class ProjectView(Struct, frozen=True, kw_only=True):
 
 
 def _gone(ctx: Context, project_id: str, root: Path, cause: str) -> ProjectView:
-    """Build the view of a project whose folder is missing or contains something else."""
+    """Build the view of a project whose folder is missing or contains something else.
+
+    Nobody can close its reviews, so abandoning their task is what ends their findings.
+    """
     reviews = ctx.ledger.unclosed_reviews(project_id)
+    abandoned = {task.id for task in ctx.ledger.tasks(project_id, "abandoned")}
+    ended = {review.review_id for review in reviews if review.task_id in abandoned}
     return ProjectView(
         id=project_id,
         root=root,
@@ -50,7 +55,7 @@ def _gone(ctx: Context, project_id: str, root: Path, cause: str) -> ProjectView:
         problem=f"{cause} If the project was moved, run xreview in its new place, and its "
         "records follow.",
         running=sum(ctx.run_files(review).is_locked() for review in reviews),
-        open_findings=len(ctx.ledger.inbox(project_id)),
+        open_findings=sum(found.review_id not in ended for found in ctx.ledger.inbox(project_id)),
     )
 
 
