@@ -30,6 +30,7 @@ def test_it_shows_asks_sets_up_once_and_is_undone(project):
 
     declined = project.run("init", person=True, stdin="\nn\n")
     assert declined.code == 1 and "Would create" in declined.err and "make test" in declined.err
+    assert "Commit .xreview.toml" in declined.err
     assert files_of(project) == before
 
     done = project.run("init", person=True, stdin="what?\nAlways\ny\n")

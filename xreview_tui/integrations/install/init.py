@@ -149,6 +149,7 @@ def plan_init(ctx: Context, when: When | None = None) -> InitPlan:
         check = None
     if check:
         wanted[("check",)] = [{"command": check}]
+        plan.notices.append(f"Commit {PROJECT_CONFIG}: a worktree without it runs no check.")
     _plan_settings(plan, ctx.root / PROJECT_CONFIG, wanted)
     return InitPlan(found, plan, when, check, trusted)
 
