@@ -31,6 +31,7 @@ def test_its_pass_counts_once_a_person_has_applied_the_patch(confined):
     assert "if not values" in confined.codex.prompt and not confined.json("check", code=1)["ok"]
     assert confined.refused("apply", "r") == "person_required"
     assert "STALE: it is not for the working tree" in confined.run("show", "r").out
+    assert confined.json("finish", code=1)["next"]["command"] == "xreview apply r"
 
     applied = confined.json("apply", "r", **YES)
     assert applied["stale"] is False and not applied["findings"][0]["open"]

@@ -141,7 +141,7 @@ def of_finishing(done: Finishing) -> Answer:
             advice = "Fix each finding, or call mark. Then call finish."
         elif step.action == "wait":
             advice = "Call finish once it has ended and is closed, or tell the user."
-        elif step.action == "approve":
+        elif step.action in ("approve", "apply"):
             advice = f"Stop, and ask the user to run `{step.command()}`."
         elif step.action == "decide":
             advice = _ESCALATED

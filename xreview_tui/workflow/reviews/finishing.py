@@ -138,6 +138,8 @@ class _Planner:
 
     def _authors_step(self) -> Step:
         """Return what the author can do about the findings, or about a gate without a PASS."""
+        if self.gate and (shown := view(self.ctx, self.gate, NOT_READ)).patch_waits:
+            return step_on(shown, "apply")
         findings = self.readiness.conditions[1]
         if self.readiness.gate.holds and findings.step:
             return findings.step
