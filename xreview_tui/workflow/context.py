@@ -16,7 +16,7 @@ from xreview_tui.config.load import (
     tightened,
     user_table,
 )
-from xreview_tui.config.roots import WORKSPACES, find_root
+from xreview_tui.config.roots import PROJECT_CONFIG, WORKSPACES, find_root
 from xreview_tui.core.actors import Actor
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.reviews import Review
@@ -27,7 +27,7 @@ from xreview_tui.ledger.store import FILE_NAME, Ledger
 from xreview_tui.runtime.caller import Caller, Front, detect, is_confined
 from xreview_tui.runtime.locks import RunFiles, exclusively
 from xreview_tui.runtime.sandbox import Sandbox
-from xreview_tui.snapshot.repository import branch, git_dir
+from xreview_tui.snapshot.repository import branch, common_dir, git_dir
 from xreview_tui.workflow import project_ids
 
 
@@ -57,9 +57,24 @@ class Context:
     def branch(self) -> str:
         return branch(self.root)
 
+    def settings_root(self) -> Path:
+        """Return the folder whose settings file applies here.
+
+        One that is not committed yet follows a switch of branches, and so it does into a worktree.
+        """
+        if not (self.root / ".git").is_file() or os.path.lexists(self.root / PROJECT_CONFIG):
+            return self.root
+        main = (common_dir(self.root) or self.root).parent
+        if not ((main / ".git").is_dir() and (main / PROJECT_CONFIG).is_file()):
+            return self.root
+        from xreview_tui.snapshot.git import Git  # `status` seldom needs it.
+
+        is_committed = Git(main).maybe("rev-parse", "-q", "--verify", f"HEAD:{PROJECT_CONFIG}")
+        return self.root if is_committed else main
+
     def reload_settings(self) -> None:
         """Read the settings anew, without the project's values that still need trust."""
-        user, project = user_table(), project_table(self.root)
+        user, project = user_table(), project_table(self.settings_root())
         self.loosenings = loosenings_in(project)
         try:
             self.untrusted = self.untrusted_among(self.loosenings)

@@ -198,3 +198,19 @@ def test_in_ci_trust_checks_covers_what_the_base_has_for_that_run(project):
     project.write(".xreview.toml", LOOSE)
     words = ("gate", "--author", "claude", "--trust-checks")
     assert project.refused(*words, env=CI) == "settings_changed"
+
+
+@pytest.mark.slow
+def test_a_worktree_follows_settings_that_are_not_committed_yet(project):
+    tree = project.base / "tree"
+    project.write(".xreview.toml", f'secrets.patterns = ["names.txt"]\n{CHECKED}')
+    trust(project)
+    project.git("worktree", "add", "-q", tree)
+    for name in ("new.py", "names.txt"):
+        project.write(tree / name, "x = 1\n")
+
+    assert withheld(project, cwd=tree) == ["names.txt"]
+    assert project.json("gate", "--author", "claude", cwd=tree)["checks"][0]["status"] == "passed"
+
+    project.commit()  # Now the worktree's branch is simply older than those settings.
+    assert withheld(project, cwd=tree) == []

@@ -149,7 +149,9 @@ def plan_init(ctx: Context, when: When | None = None) -> InitPlan:
         check = None
     if check:
         wanted[("check",)] = [{"command": check}]
-        plan.notices.append(f"Commit {PROJECT_CONFIG}: a worktree without it runs no check.")
+        plan.notices.append(
+            f"Commit {PROJECT_CONFIG}: other clones and the hooks of other worktrees need it."
+        )
     _plan_settings(plan, ctx.root / PROJECT_CONFIG, wanted)
     return InitPlan(found, plan, when, check, trusted)
 

@@ -71,6 +71,8 @@ def _last(ctx: Context, use: Use) -> Review | None:
     recent = ctx.ledger.reviews(ctx.project_id, _RECENT)
     owner = ctx.caller.owner()
     own = [review for review in recent if review.owner.same_as(owner)]
+    if owner.is_person:  # Any terminal, and the control room, is the same person's.
+        own = [review for review in recent if review.owner.is_person]
     if owner.is_person and own and own[0] is not recent[0]:
         if use == "read":
             return recent[0]

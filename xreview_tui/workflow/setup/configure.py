@@ -17,10 +17,10 @@ from xreview_tui.workflow.tasks import check_lists, trust
 def list_values(ctx: Context) -> list[Setting]:
     """Return each setting as it applies now, with the project's value where that lacks trust."""
     ctx.reload_settings()
-    settings = edit.listing(ctx.root, ctx.untrusted)
+    settings = edit.listing(ctx.settings_root(), ctx.untrusted)
     if check_lists.is_file_trusted(ctx):
         return settings
-    checks = project_table(ctx.root)["check"]
+    checks = project_table(ctx.settings_root())["check"]
     return [replace(s, untrusted=checks) if s.key == "check" else s for s in settings]
 
 
@@ -34,7 +34,7 @@ def set_value(ctx: Context, key: str, text: str, in_project: bool = False) -> Sa
     authors_named(ctx, tuple(change.get("author", ())))
     for name in change.get("reviewers", ()):
         resolve(name, ctx.settings)
-    path = ctx.root / PROJECT_CONFIG if in_project else user_config_path()
+    path = ctx.settings_root() / PROJECT_CONFIG if in_project else user_config_path()
     edit.update(path, change, in_project)
     if in_project and ctx.actor.kind == "person":
         if "check" in change:
@@ -44,7 +44,7 @@ def set_value(ctx: Context, key: str, text: str, in_project: bool = False) -> Sa
     notices = []
     if trust.repin(ctx, change.get("gate", {})):
         notices.append("It applies to this project's open tasks too.")
-    if not in_project and lookup(project_table(ctx.root), key) not in (None, value):
+    if not in_project and lookup(project_table(ctx.settings_root()), key) not in (None, value):
         notices.append(f"{PROJECT_CONFIG} also sets {key}; pass --project to change it there.")
     ctx.reload_settings()
     if in_project:

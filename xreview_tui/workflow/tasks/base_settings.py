@@ -29,7 +29,7 @@ def project_table_at(ctx: Context, base: Base) -> Table:
 def _written_at(ctx: Context, base: Base) -> Table:
     """Read the project's settings file at a base. Without a commit, read the present one."""
     if base.commit is None:
-        return project_table(ctx.root)
+        return project_table(ctx.settings_root())
     git, commit = Git(ctx.root), base.pinned_at if PROJECT_CONFIG in base.pinned else base.commit
     row = git.run("ls-tree", commit, "--", PROJECT_CONFIG).split() if commit else []
     if not row or not row[0].startswith(b"100"):
@@ -44,7 +44,7 @@ def _written_at(ctx: Context, base: Base) -> Table:
 
 def with_persons_values(ctx: Context, at_base: Table) -> Table:
     """Add what a person has set or trusted. It counts uncommitted, while the file has it."""
-    working, trusted = project_table(ctx.root), ctx.trusted_values()
+    working, trusted = project_table(ctx.settings_root()), ctx.trusted_values()
     chosen = {
         section: {
             key: value

@@ -32,7 +32,7 @@ def checks_in(table: Table) -> Checks:
 
 def in_project_file(ctx: Context) -> Checks:
     """Return the checks that the project's settings file lists now."""
-    return checks_in(project_table(ctx.root))
+    return checks_in(project_table(ctx.settings_root()))
 
 
 def is_file_trusted(ctx: Context) -> bool:

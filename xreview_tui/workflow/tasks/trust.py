@@ -23,7 +23,7 @@ _DECISION = "trust a project's checks and settings"
 def to_trust(ctx: Context) -> TrustRequest:
     """Return all in the project's file that needs trust, whether or not it has that already."""
     require_person(ctx.actor, _DECISION)
-    settings = tuple(loosenings_in(project_table(ctx.root)))
+    settings = tuple(loosenings_in(project_table(ctx.settings_root())))
     if settings and not check_lists.has_any(ctx):
         return TrustRequest(None, settings)
     return TrustRequest(check_lists.checks_to_trust(ctx), settings)
