@@ -209,8 +209,9 @@ def test_a_worktree_follows_settings_that_are_not_committed_yet(project):
     for name in ("new.py", "names.txt"):
         project.write(tree / name, "x = 1\n")
 
-    assert withheld(project, cwd=tree) == ["names.txt"]
-    assert project.json("gate", "--author", "claude", cwd=tree)["checks"][0]["status"] == "passed"
+    assert withheld(project, cwd=tree, person=True) == ["names.txt"]
+    (check,) = project.json("gate", "--author", "claude", cwd=tree, person=True)["checks"]
+    assert check["status"] == "passed"
 
     project.commit()  # Now the worktree's branch is simply older than those settings.
     assert withheld(project, cwd=tree) == []
