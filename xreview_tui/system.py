@@ -144,3 +144,11 @@ def ignores_case(folder: Path) -> bool:
     """Whether its disk takes `A` and `a` for one name, as a Mac's does unless told otherwise."""
     twin = folder.with_name(folder.name.swapcase())
     return twin.exists() and twin.samefile(folder)
+
+
+def most_watched_folders() -> int:
+    """Return how many folders one program may watch, leaving room for the user's editor."""
+    try:
+        return int(Path("/proc/sys/fs/inotify/max_user_watches").read_bytes()) // 4
+    except (OSError, ValueError):
+        return 2000

@@ -104,6 +104,16 @@ class Database:
         """Run a query that only reads. Without a ledger it gives no rows, and creates none."""
         return self.rows(query, values) if os.path.lexists(self.path) else []
 
+    def each(self, query: str, values: Sequence[object] = ()) -> Iterator[Any]:
+        """Yield what `select` returns, without holding all the rows at once."""
+        if not os.path.lexists(self.path):
+            return
+        try:
+            with closing(self.connection.execute(query, values)) as cursor:
+                yield from cursor
+        except SQLITE_FAILURES as error:
+            raise explained(self.path, error) from error
+
     def require_intact(self) -> None:
         """Raise `LedgerDamaged` unless SQLite finds the whole file sound."""
         for (found,) in self.select("PRAGMA integrity_check(1)"):

@@ -2,6 +2,7 @@
 
 import os
 import zlib
+from collections.abc import Iterator
 from hashlib import sha256
 from pathlib import Path
 from typing import TypeVar
@@ -216,9 +217,10 @@ class Ledger(Database):
     # Findings
 
     def _findings(self, where: str, *values: object) -> list[Finding]:
-        query = "SELECT f.body FROM reviews r JOIN findings f ON f.review_uid = r.uid"
-        rows = self.select(f"{query} WHERE {where} ORDER BY f.serial", values)
-        return [decode(body, Finding) for (body,) in rows]
+        # Chosen by serial, so that SQLite need not hold the bodies to sort them.
+        serials = "SELECT f.serial FROM reviews r JOIN findings f ON f.review_uid = r.uid"
+        query = f"SELECT body FROM findings WHERE serial IN ({serials} WHERE {where})"
+        return [decode(body, Finding) for (body,) in self.each(f"{query} ORDER BY serial", values)]
 
     def findings(self, uid: int) -> list[Finding]:
         return self._findings("r.uid = ?", uid)
@@ -241,27 +243,30 @@ class Ledger(Database):
         )
         return [(self.review(uid), decode(body, Finding)) for uid, body in rows]
 
-    def _findings_among(self, serials: str, where: str, *values: str) -> list[Finding]:
-        """Return a project's findings among `serials`, at a cost that ignores its history."""
-        rows = self.select(
+    def _findings_among(self, serials: str, where: str, *values: str) -> Iterator[Finding]:
+        """Yield a project's findings among `serials`, at a cost that ignores its history."""
+        rows = self.each(
             "SELECT f.body FROM findings f CROSS JOIN reviews r ON f.review_uid = r.uid "
             f"WHERE f.serial IN ({serials}) AND r.project_id = ?1 AND {where} ORDER BY f.serial",
             values,
         )
-        return [decode(body, Finding) for (body,) in rows]
+        return (decode(body, Finding) for (body,) in rows)
 
     def inbox(self, project_id: str) -> list[Finding]:
-        """Return the findings that wait for a decision, and each transfer or dispute not seen."""
+        return list(self.each_in_inbox(project_id))
+
+    def each_in_inbox(self, project_id: str) -> Iterator[Finding]:
+        """Yield the findings that wait for a decision, and each transfer or dispute not seen."""
         serials = " UNION ALL ".join((_TRANSFERRED, _DISPUTED, _OF_OPEN_WORK, _AFTER_COMPLETION))
         return self._findings_among(serials, "f.in_inbox", project_id)
 
     def opened_after_completion(self, project_id: str, branch: str) -> list[Finding]:
         """Return the BLOCKs and WARNs raised or reopened since a branch's tasks completed."""
         on_branch = "r.task_id IN (SELECT id FROM tasks WHERE branch = ?2)"
-        return self._findings_among(_AFTER_COMPLETION, on_branch, project_id, branch)
+        return list(self._findings_among(_AFTER_COMPLETION, on_branch, project_id, branch))
 
     def transferred(self, project_id: str) -> list[Finding]:
-        return self._findings_among(_TRANSFERRED, "TRUE", project_id)
+        return list(self._findings_among(_TRANSFERRED, "TRUE", project_id))
 
     def remembered(self, project_ids: list[str]) -> list[Finding]:
         """The latest findings that have been marked or that repeat another, the newest first."""

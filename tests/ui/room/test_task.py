@@ -6,9 +6,12 @@ import pytest
 
 from tests.rig.scripts import FAILS, PASSES, about, finding, says
 from tests.ui.stories import room_of, running
+from xreview_tui import system
 from xreview_tui.ui.dialogs.completion import Completion
 from xreview_tui.workflow.findings.triage import take_over
+from xreview_tui.workflow.queries import content
 from xreview_tui.workflow.tasks import completion
+from xreview_tui.workflow.watch import readiness_watch
 
 AGENT = {"CLAUDECODE": "1"}
 
@@ -95,6 +98,28 @@ async def test_from_an_edit_until_it_has_looked_the_top_line_says_checking(proje
             await user.waits_until(has_noticed)
         finally:
             may_look.set()
+        await user.sees("not ready  have the work reviewed")
+
+
+@pytest.mark.slow
+async def test_an_edit_is_found_in_a_project_that_is_too_large_to_watch(project, monkeypatch):
+    project.write("deep/er/a.py", "a = 1\n")
+    project.json("gate", "--author", "claude", "--close")
+    monkeypatch.setattr(system, "most_watched_folders", lambda: 1)
+    monkeypatch.setattr(readiness_watch, "_COMPARE_EVERY_SEC", 0.05)
+    monkeypatch.setattr(readiness_watch, "_SHORTEST_REST_SEC", 1000)
+    compared, digest = threading.Event(), content.present_digest
+
+    def present_digest(ctx):
+        if threading.current_thread().name == "readiness":
+            compared.set()
+        return digest(ctx)
+
+    monkeypatch.setattr(content, "present_digest", present_digest)
+    async with room_of(project) as user:
+        await user.sees(" ready  finish the task")
+        await user.waits_until(compared.is_set)
+        project.write("deep/er/a.py", "a = 2\n")
         await user.sees("not ready  have the work reviewed")
 
 

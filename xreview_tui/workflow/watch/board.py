@@ -1,7 +1,7 @@
 """A worktree as the control room shows it, kept current by re-reading only what changed."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
@@ -260,16 +260,17 @@ class BoardReader:
         self._pools_until = min((spent.until for spent in pools.values()), default=float("inf"))
         return {pool: str(spent) for pool, spent in pools.items()}
 
-    def _waiting(self) -> list[Finding]:
-        ctx = self._ctx
-        return ctx.ledger.inbox(ctx.project_id) if ctx.has_tasks else background_findings(ctx)
+    def _waiting(self) -> Iterable[Finding]:
+        if not self._ctx.has_tasks:
+            return background_findings(self._ctx)
+        return self._ctx.ledger.each_in_inbox(self._ctx.project_id)
 
     def _read_findings(self) -> None:
         ledger, project_id, board = self._ctx.ledger, self._ctx.project_id, self._board
         made = {f.key: f for entry in self._entries.values() for f in entry.view.findings}
 
-        def views(findings: list[Finding], before: list[FindingView]) -> list[FindingView]:
-            found = [made.get(f.key) or finding_view(f) for f in proved_first(findings)]
+        def views(findings: Iterable[Finding], before: list[FindingView]) -> list[FindingView]:
+            found = proved_first(made.get(f.key) or finding_view(f) for f in findings)
             return before if found == before else found
 
         inbox = views(self._waiting(), board.inbox)

@@ -78,7 +78,8 @@ class FolderWatch:
             catch_up.cancel()
 
     def _polled(self, folders: list[str], busy: bool) -> Iterator[set[str]]:
-        before: set[tuple[str, int, int]] = set()
+        before = {entry for folder in folders for entry in _sizes(folder)}
+        yield {f"{folder}/" for folder in folders}  # for whatever happened before this listing
         while not self._changed.wait(_POLL_SEC if busy else _IDLE_POLL_SEC):
             now = {entry for folder in folders for entry in _sizes(folder)}
             if now != before:

@@ -2,7 +2,8 @@
 
 It hears of an edit by watching the folders that have the project's files, so never one that git
 ignores. From then until it has looked again there is no answer. It also looks now and then unasked,
-the more rarely the more that costs.
+the more rarely the more that costs. Where the folders cannot be watched, it compares the digest
+at intervals, and when the user comes back.
 """
 
 import os
@@ -10,18 +11,20 @@ import threading
 import time
 from collections.abc import Callable
 
+from xreview_tui import system
 from xreview_tui.config.roots import SANDBOXES
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.results import Readiness
 from xreview_tui.diagnostics import report_crash
 from xreview_tui.snapshot.policy import BUILD_FOLDERS
 from xreview_tui.workflow.context import Context
+from xreview_tui.workflow.queries import content
 from xreview_tui.workflow.watch.file_watch import FolderWatch
 
-_MOST_WATCHED = 2000  # folders, or files where the system can only poll
+_MOST_POLLED = 2000  # files
 _SHORTEST_GAP_SEC, _GAP_PER_SECOND_SPENT = 0.2, 4
 _SHORTEST_REST_SEC, _REST_PER_SECOND_SPENT = 10.0, 600
-_BELIEVED_UNWATCHED_SEC = 10.0
+_COMPARE_EVERY_SEC, _COMPARE_HURRIED_SEC = 20.0, 3.0
 _NOT_CONTENT = {".git", SANDBOXES, *map(os.fsdecode, BUILD_FOLDERS)}
 
 Answer = Readiness | str | None  # why it cannot be known; None while it is being checked
@@ -32,6 +35,7 @@ class ReadinessWatch:
         self._ctx, self._changed, self._watch = ctx, changed, FolderWatch(self._hear)
         self._answer: Answer = None
         self._looked_at, self._is_watched = 0.0, True
+        self._digest: str | None = None  # of the content whose folders are watched
         self._records: object = None
         self._has_new_records = False
         self._edited: set[str] = set()
@@ -51,11 +55,11 @@ class ReadinessWatch:
             answer = self._answer
         if self._thread.ident is None:
             self._thread.start()
-        return None if _is_ready(answer) and self._may_have_missed_an_edit() else answer
+        return answer
 
     def hurry(self) -> None:
         """Looks again soon, in a project that is too large to watch. For any thread."""
-        if self._may_have_missed_an_edit():
+        if not self._is_watched and time.monotonic() - self._looked_at > _COMPARE_HURRIED_SEC:
             self._wake.set()
 
     def stop(self) -> None:
@@ -63,9 +67,6 @@ class ReadinessWatch:
         self._wake.set()
         if self._thread.ident is not None:
             self._thread.join()
-
-    def _may_have_missed_an_edit(self) -> bool:
-        return not self._is_watched and time.monotonic() - self._looked_at > _BELIEVED_UNWATCHED_SEC
 
     def _hear(self, paths: set[str]) -> None:
         news = {path for path in paths - self._ignored if self._may_be_content(path)}
@@ -96,10 +97,23 @@ class ReadinessWatch:
                 self._changed()
                 spent = self._looked_at - began
                 self._stopping.wait(max(_SHORTEST_GAP_SEC, spent * _GAP_PER_SECOND_SPENT))
-                self._wake.wait(max(_SHORTEST_REST_SEC, spent * _REST_PER_SECOND_SPENT))
+                self._rest(max(_SHORTEST_REST_SEC, spent * _REST_PER_SECOND_SPENT))
         finally:
             self._watch.stop()
             self._ctx.ledger.close()
+
+    def _rest(self, seconds: float) -> None:
+        """Waits that long, or until there is a reason to look."""
+        if self._is_watched:
+            self._wake.wait(seconds)
+            return
+        end = time.monotonic() + seconds
+        while not self._wake.wait(_COMPARE_EVERY_SEC) and time.monotonic() < end:
+            try:
+                if content.present_digest(self._ctx) != self._digest:
+                    return
+            except Exception:  # noqa: BLE001 - The look that follows says what is wrong.
+                return
 
     def _look(self, edited: set[str]) -> Readiness | str:
         from xreview_tui.workflow.tasks import completion  # The first frame should not wait for it.
@@ -109,8 +123,11 @@ class ReadinessWatch:
         try:
             work = Work(self._ctx)
             readiness = completion.assess(work, completion.task_for(work))
-            root = os.fsencode(self._ctx.root)
-            self._follow({os.fsdecode(root + b"/" + name) for name in work.content.entries}, there)
+            files, root = self._files, os.fsencode(self._ctx.root)
+            if work.digest != self._digest:  # Listing the files takes longer than all the rest.
+                files = {os.fsdecode(root + b"/" + name) for name in work.content.entries}
+            self._digest = work.digest
+            self._follow(files, there)
         except (XreviewError, OSError) as error:
             self._follow(self._files, set())
             return str(error)
@@ -130,7 +147,10 @@ class ReadinessWatch:
         # Only a folder beside the project's own is watched, so an ignored tree is not descended.
         self._files, self._ignored = files, others
         folders |= {p for p in others if os.path.dirname(p) in folders and os.path.isdir(p)}
-        self._is_watched = len(files if self._watch.polling else folders) <= _MOST_WATCHED
+        if self._watch.polling:
+            self._is_watched = len(files) <= _MOST_POLLED
+        else:
+            self._is_watched = len(folders) <= system.most_watched_folders()
         self._watch.watch(frozenset(folders if self._is_watched else [root]), busy=False)
 
 
