@@ -64,7 +64,7 @@ def test_a_crash_of_the_control_room_is_one_line_and_a_log(project, monkeypatch,
 async def test_a_job_that_crashes_leaves_the_control_room_running(project, monkeypatch):
     answered(project)
     monkeypatch.setenv("SOME_API_KEY", SECRET)
-    monkeypatch.setattr(Project, "check", explode)
+    monkeypatch.setattr(Project, "preview_finish", explode)
     async with room_of(project) as user:
         await user.presses("C")
         await user.sees("Internal error")
