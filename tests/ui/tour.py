@@ -77,3 +77,4 @@ async def tour(user, demo, look, confined=True):
     await look("report")
     await user.presses("escape")
     await user.sees("H has the report", " ready  the task is complete", "checkpoint 0")
+    await user.sees("PASS, closed")

@@ -54,8 +54,7 @@ def _about_finding(ctx: Context, finding: FindingView) -> Advice | None:
     if not defect.is_in(ctx.root):
         return None
     if defect.guarded_at(ctx.root):
-        text = f"{name} is a false alarm: its caller checks. Go to it, press {{key}} and say so."
-        return Advice(text, "debate")
+        return Advice(f"{name} is a false alarm. Go to it, press {{key}} and argue.", "debate")
     if step == "prove" and (missing := _missing_confiner(ctx.root)):
         text = (
             f"Without {missing}, {name} came with no proof. "
@@ -79,8 +78,8 @@ def next_step(ctx: Context) -> Advice:
         if view.turn_kind != "start":
             return Advice(f"{GATE} is at work.")
         if missing := _missing_confiner(ctx.root):
-            return Advice(f"Without {missing} the reviewer cannot run the code. It only reads it.")
-        return Advice("The gate's reviewer is running the code in a sandbox. Watch it in pane 3.")
+            return Advice(f"Without {missing} the reviewer cannot run the code.")
+        return Advice("The reviewer is running the code in a sandbox: see pane 3.")
     for finding in triage.inbox(ctx):
         if finding.severity != "INFO" and (advice := _about_finding(ctx, finding)):
             return advice

@@ -125,8 +125,8 @@ def draw_finding(
     room = width - 9 if height == 2 else width * 2 // 5 - 6
     if len(where) + len(review) + tag.cell_length > room:
         where = where.rpartition("/")[2]
-    if height == 2 and len(where) + len(review) + tag.cell_length > room:
-        where = where.partition(":")[0]
+    if len(where) + len(review) + tag.cell_length > room:
+        where = "" if review and height == 1 else where.partition(":")[0]
     place = dotted(
         line("not in snapshot", BAD) if finding.grounded is False else None,
         line(review, MUTED),

@@ -19,10 +19,10 @@ from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.findings.places import Surroundings, surroundings
 from xreview_tui.workflow.queries import review_view
 from xreview_tui.workflow.queries.lookup import find_review
-from xreview_tui.workflow.queries.staleness import NOT_READ
+from xreview_tui.workflow.queries.staleness import NOT_READ, Digests, compared
 from xreview_tui.workflow.watch.board import Board
 from xreview_tui.workflow.watch.file_watch import FolderWatch
-from xreview_tui.workflow.watch.readiness_watch import ReadinessWatch
+from xreview_tui.workflow.watch.readiness_watch import Answer, ReadinessWatch
 from xreview_tui.workflow.watch.repository import RepositoryReader
 from xreview_tui.workflow.watch.timeline import Timeline, TimelineReader, member_names
 
@@ -174,10 +174,13 @@ class Monitor:
 
     def _read(self, touched: set[str], tick: bool, resting: bool) -> Update:
         board, wanted = self._reader.read(touched, tick, resting), self._attention
+        answer = self._readiness_of(board)
         view, place = board.review(wanted.review_id), board.places.get(wanted.review_id or "")
         ctx, tree = (place.ctx, place.tree) if place else (self._ctx, self._ctx)
         if view is None and wanted.review_id:
             view = self._read_unlisted(ctx, wanted.review_id)
+            if view and not place and isinstance(answer, Readiness):
+                view = compared(view, Digests(answer.content_digest))
             board = replace(board, unlisted=view)
         timeline = None
         if view and wanted.timeline:
@@ -189,14 +192,14 @@ class Monitor:
                 wanted.finding,
                 surroundings(tree, wanted.finding) if wanted.finding else None,
             )
-        return Update(board, timeline, self._around[1], self._headline(board))
+        top = headline(answer, board.reviews_beside()) if isinstance(answer, Readiness) else answer
+        return Update(board, timeline, self._around[1], top)
 
-    def _headline(self, board: Board) -> Headline | str | None:
+    def _readiness_of(self, board: Board) -> Answer:
         views = board.reviews_beside()
         states = [(view.review_id, view.running, bool(view.stale)) for view in views]
         records = self._reader.own.version, board.branch, board.checkpoint, states
-        answer = self._readiness.answer(records)
-        return headline(answer, views) if isinstance(answer, Readiness) else answer
+        return self._readiness.answer(records)
 
     def _read_unlisted(self, ctx: Context, name: str) -> ReviewView | None:
         if self._unlisted[0] != (about := (name, self._reader.own.version)):
