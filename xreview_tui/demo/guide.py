@@ -8,6 +8,7 @@ from pathlib import Path
 from xreview_tui import system
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.standing import evidence_action
+from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.core.views import FindingView
 from xreview_tui.demo.defects import DEFECTS, defect_titled
 from xreview_tui.demo.layout import GATE
@@ -75,7 +76,7 @@ def next_step(ctx: Context) -> Advice:
     for view in views:
         if view.review_id != GATE or not view.running:
             continue
-        if view.turn_kind != "start":
+        if not kind_of(view.turn_kind).opens_review:
             return Advice(f"{GATE} is at work.")
         if missing := _missing_confiner(ctx.root):
             return Advice(f"Without {missing} the reviewer cannot run the code.")
