@@ -27,7 +27,7 @@ async def test_the_selection_is_proved_and_what_is_proved_comes_first(confined):
         await user.sees("F-01 untestable, F-02 proved", "today: 3 attempts")
         assert user.app.state.findings.keys == ["first/F-02", "first/F-01", "first/F-03"]
         await user.presses("g")
-        await user.sees(TEST_FILE, "[b]�[31mloud", "ZeroDivisionError", "✓ with the fix", "f fix")
+        await user.sees(TEST_FILE, " [b]loud", "ZeroDivisionError", "✓ with the fix", "f fix")
         await user.presses("p")
         await user.sees("Prove first/F-02 again?")
         await user.presses("enter", "/")
