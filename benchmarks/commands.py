@@ -98,6 +98,7 @@ def _with_remembered(project: Project) -> Row:
     project.codex.plays(says("FAIL", *reports(1)))
     project.start("old", "--close")
     project.json("mark", "old", "F-01", "refuted", "--note", "No.", person=True)
+    project.json("task", "abandon", "--reason", "The next one remembers it.", person=True)
     empty, full, ctx = state_dir().with_name("empty"), state_dir(), project.context()
     shutil.copytree(full, empty)
     (model,) = ctx.ledger.findings(ctx.ledger.reviews(ctx.project_id)[0].uid)

@@ -298,7 +298,7 @@ def local_command(dialect):
         "sandbox": ("readable", 0),
         "debug": ('{"tools": {"read": true}}', 0),
         "models": ("", 0 if logged_in else "Provider not found"),
-    }.get(ARGV[0] if ARGV else "")
+    }.get(next((word for word in ARGV if word != "--oss"), ""))
 
 
 def main(dialect):

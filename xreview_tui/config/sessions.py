@@ -163,6 +163,15 @@ def note_review(root: str, who: str, session_id: str | None, gate_on: str | None
             visit.gates[gate_on] = time.time()
 
 
+def note_completed(root: str, branch: str) -> None:
+    """Forget every session's duties for a completed task, so that its next stop is quick."""
+    if any(visit.has_duty for visit in load([root]).visits_to(root)):
+        with editing([root]) as sessions:
+            for visit in sessions.visits_to(root):
+                visit.review_at = None
+                visit.gates.pop(branch, None)
+
+
 def note_model(root: str, session_id: str | None, model: str) -> None:
     """Record the model that has just ended an agent turn, as a possible author of the work."""
     with editing([root]) as sessions:

@@ -268,7 +268,7 @@ class Ledger(Database):
     def transferred(self, project_id: str) -> list[Finding]:
         return list(self._findings_among(_TRANSFERRED, "TRUE", project_id))
 
-    def remembered(self, project_ids: list[str]) -> list[Finding]:
+    def remembered(self, project_ids: list[str]) -> Iterator[Finding]:
         """The latest findings that have been marked or that repeat another, the newest first."""
         rows = self.select(
             "SELECT f.body FROM findings f CROSS JOIN reviews r ON f.review_uid = r.uid "
@@ -276,7 +276,7 @@ class Ledger(Database):
             "AND (f.mark IS NOT NULL OR instr(f.body, ?)) ORDER BY f.serial DESC LIMIT ?",
             (*project_ids, '"repeats":"', _MAX_REMEMBERED),
         )
-        return [decode(body, Finding) for (body,) in rows]
+        return (decode(body, Finding) for (body,) in rows)
 
     def save_finding(self, project_id: str, finding: Finding) -> None:
         self.rows(

@@ -85,7 +85,7 @@ def survey(
     content = Content(root, {}, _algorithm(git, index), skipped)
     if only:
         index = {path: item for path, item in index.items() if touches(path, only)}
-    reader = _Reader(content, stored.known, outputs)
+    reader, is_first = _Reader(content, stored.known, outputs), not stored.known
     if has_own_index := stored.token in touched:
         reader.take_untouched(touched)
     skipped |= dict.fromkeys(unreadable, UNREADABLE)
@@ -108,7 +108,7 @@ def survey(
     causes = causes_of(git, differing, {}) if git and can_recur else {}
     if git:
         reader.learned |= convert_as_git_would(git, content, index, differing, nested)
-    if own and _renew_own_index(own, stored, content, has_own_index, began):
+    if own and not is_first and _renew_own_index(own, stored, content, has_own_index, began):
         reader.learned = True
     elif own and can_recur and bulk.has_settled((setup.users_index or (0, 0, 0))[2], began):
         last = LastDigest(content.digest(), setup, touched, untracked, reader.looked_at, causes)

@@ -195,3 +195,12 @@ def test_the_program_files_a_request_behind_the_agents_back_and_a_gate_waits_for
         ran = subprocess.run(argv, cwd=project.root, input=given, capture_output=True, text=True)
         assert (ran.returncode, ran.stdout) == (0, "") and "msgspec" not in ran.stderr
         assert asked(project) == ["Add a mean."]
+
+
+@pytest.mark.slow
+def test_a_completed_task_leaves_the_stop_hook_nothing_to_look_at(project):
+    given = HookInput(json.dumps({"session_id": "mine", "cwd": str(project.root)}).encode())
+    project.json("gate", "--author", "claude", "--close", person=True)
+    assert not is_plainly_idle(given)
+    project.json("finish", person=True)
+    assert is_plainly_idle(given)

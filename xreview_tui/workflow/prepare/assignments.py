@@ -1,6 +1,7 @@
 """What each member of a turn is told."""
 
 from collections.abc import Collection, Iterator
+from itertools import islice
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -234,14 +235,14 @@ def _settled(
     request = turn.request
     if request.cold:
         return ()
-    settled = [
+    settled = (
         finding
         for finding in ctx.ledger.remembered(ctx.worktree_ids())
         if finding.citation.file in files and finding.key not in in_task
         if memory.is_settled_for_good(finding) and not finding.marks[-1].carried_from
         if not (finding.test_fails and finding.mark not in marks.TRANSFERS)
-    ]
-    return tuple(settled[:_MAX_SETTLED])
+    )
+    return tuple(islice(settled, _MAX_SETTLED))
 
 
 def _last_conversation(turn: TurnInput, member: Member) -> list[Attempt]:

@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from xreview_tui import clock
+from xreview_tui.config import sessions
 from xreview_tui.config.roots import sandbox_names
 from xreview_tui.core import marks
 from xreview_tui.core.completion import (
@@ -179,6 +180,7 @@ def complete(ctx: Context) -> Readiness:
             if path and (is_new or not path.exists()):
                 write_report(path, task.report or "")
                 keep_out_of_git_status(ctx, path)
+        sessions.note_completed(str(ctx.root), ctx.branch())
     return replace(
         readiness, completed=True, task_id=task.id, report=path and well_formed(str(path))
     )
