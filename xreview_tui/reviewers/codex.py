@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator
 from datetime import datetime
@@ -32,6 +33,14 @@ from xreview_tui.reviewers.environment import filtered
 from xreview_tui.reviewers.events import Event
 from xreview_tui.reviewers.json_values import Record, table
 
+# At its exit Codex waits 2 s for an MCP server's own process group to empty, which the ended server
+# prevents as a zombie. So the server leaves that group. It still ends with its input.
+_JOIN_PARENTS_GROUP = """\
+import os, sys
+if os.getsid(0) == os.getsid(os.getppid()):
+    os.setpgid(0, os.getpgid(os.getppid()))
+os.execv(sys.argv[1], sys.argv[1:])
+"""
 # Codex remembers only its sandbox mode, so a resume repeats these, all before the word `resume`.
 _ARGUMENTS = (
     *("--json", "--skip-git-repo-check", "--ignore-user-config", "--ignore-rules"),
@@ -268,7 +277,10 @@ class Codex(ReviewerAdapter):
         settings["skills.config"] = _skills_off(environment)
         # Not `required`, which would end the review if it did not connect.
         if servers := launch.mcp_servers(
-            tool_timeout_sec=RUN_TOOL_MS // 1000, default_tools_approval_mode="approve"
+            command=sys.executable,
+            args=("-IS", "-c", _JOIN_PARENTS_GROUP, *launch.run_server),
+            tool_timeout_sec=RUN_TOOL_MS // 1000,
+            default_tools_approval_mode="approve",
         ):
             settings |= {"mcp_servers": servers, "mcp_optional_startup_grace_ms": 10_000}
         environment = _with_helper_links(environment, launch.scratch)
