@@ -5,6 +5,8 @@ import shutil
 import stat
 from pathlib import Path
 
+_DEEP_BYTES = 400  # of a path, well within the limits of the system and of Python's recursion
+
 
 def remove(path: Path) -> None:
     """Removes a folder, a file or a link, read-only or not. Gone already is fine."""
@@ -18,11 +20,11 @@ def remove(path: Path) -> None:
         except (OSError, RecursionError):
             if last_try:
                 raise
-            _flatten(path)
+            _unlock(path)
 
 
-def _flatten(top: Path) -> None:
-    """Unlocks every folder, and moves it right below `top`: a test may nest them without end."""
+def _unlock(top: Path) -> None:
+    """Unlocks every folder, and moves deep ones up to `top`: a test may nest them without end."""
     if top.is_symlink() or not top.is_dir():
         return
     top.chmod(stat.S_IRWXU)
@@ -31,7 +33,8 @@ def _flatten(top: Path) -> None:
         for inner in list(folders.pop().iterdir()):
             if inner.is_dir() and not inner.is_symlink():
                 inner.chmod(stat.S_IRWXU)
-                folders.append(inner.rename(top / os.urandom(8).hex()))
+                is_deep = len(bytes(inner)) - len(bytes(top)) > _DEEP_BYTES
+                folders.append(inner.rename(top / os.urandom(8).hex()) if is_deep else inner)
 
 
 def disk_size(top: Path) -> int:
