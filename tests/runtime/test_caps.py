@@ -1,5 +1,6 @@
 """A runaway command is stopped and shows nothing, and one that misses a file is told which."""
 
+import os
 import subprocess
 import sys
 
@@ -42,6 +43,13 @@ def test_each_cap_stops_a_runaway_and_leaves_a_modest_command_alone(confined, mo
     causes = [run["problem"].rpartition(" ")[2] for run in runs]
     assert causes == ["disk", "disk", "files", "files", "memory", ""]
     assert [run["exit_code"] for run in runs] == [None] * 5 + [0]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has such a /tmp")
+def test_a_disk_that_lies_where_the_sandboxs_tmp_will_be_is_not_counted():
+    device = os.stat("/").st_dev
+    assert caps._used_bytes("/", f"{os.major(device)}:{os.minor(device)}") > 0
+    assert caps._used_bytes("/", f"{os.major(device)}:{os.minor(device) + 1}") == 0
 
 
 def test_folders_nested_without_end_are_removed(confined):

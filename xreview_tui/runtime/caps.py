@@ -43,8 +43,7 @@ class Caps:
             for device, place in _memory_mounts(pid).items():
                 if device not in self._own_devices:
                     with suppress(OSError):  # It has just ended.
-                        found = os.statvfs(f"/proc/{pid}/root{place}")
-                        used[device] = (found.f_blocks - found.f_bfree) * found.f_frsize
+                        used[device] = _used_bytes(f"/proc/{pid}/root{place}", device)
         if sum(used.values()) > TEMPORARY_BYTES:
             return f"it wrote over {TEMPORARY_BYTES:,} bytes of temporary files"
         return ""
@@ -101,6 +100,17 @@ def _memory_mounts(pid: int) -> dict[str, str]:
         return {}
     rows = (line.split() for line in lines if b" - tmpfs " in line or b" - overlay " in line)
     return {row[2].decode(): os.fsdecode(row[4].replace(rb"\040", b" ")) for row in rows}
+
+
+def _used_bytes(place: str, device: str) -> int:
+    """Return how full a device is. While a sandbox is being built, `place` may be on another."""
+    folder = os.open(place, os.O_PATH | os.O_DIRECTORY)
+    try:
+        number, found = os.fstat(folder).st_dev, os.fstatvfs(folder)
+    finally:
+        os.close(folder)
+    is_there = device == f"{os.major(number)}:{os.minor(number)}"
+    return (found.f_blocks - found.f_bfree) * found.f_frsize if is_there else 0
 
 
 def _deleted_bytes(pids: list[int]) -> int:
