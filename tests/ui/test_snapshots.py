@@ -78,20 +78,25 @@ def _board():
     return Board(checkpoint=4, branch="main", reviews=reviews, inbox=findings)
 
 
+def _picture(user):
+    return "\n".join(line.rstrip() for line in user.screen.split("\n"))
+
+
 async def _at_rest(user):
-    """Returns the screen once no read is under way, and nothing more is drawn."""
+    """Waits until no read is under way, and nothing more is drawn."""
     before, jobs = None, user.app.jobs
     while True:
         await user.waits_until(lambda: not jobs._unfinished)
         await user.pilot.pause()
         if (now := user.screen) == before:
-            return "\n".join(line.rstrip() for line in now.split("\n"))
+            return
         before = now
 
 
 @pytest.mark.parametrize("size", [(80, 24), (120, 40)], ids=["80x24", "120x40"])
-async def test_main_screens(project, monkeypatch, snapshot, size):
+async def test_main_screens(project, monkeypatch, snapshot, size, request):
     board, pictures = _board(), []
+    stored = request.path.parent / f"__snapshots__/test_snapshots/{request.node.name}.txt"
     monkeypatch.setattr(BoardReader, "read", lambda *_: board)
     project.configure('author = ["claude"]')
     project.sandbox("refund-gate").mkdir(parents=True)
@@ -111,5 +116,9 @@ async def test_main_screens(project, monkeypatch, snapshot, size):
         ):
             await user.presses(*keys)
             await user.sees(*texts)
-            pictures.append(await _at_rest(user))
+            if request.config.option.update_snapshots:
+                await _at_rest(user)
+            else:  # A pane's new height comes with a timer, so a still screen may not be the last.
+                await user.waits_until(lambda: _picture(user) in stored.read_text("utf-8"))
+            pictures.append(_picture(user))
     assert "\n\n".join(pictures) + "\n" == snapshot(extension_class=Screens)
