@@ -81,6 +81,7 @@ def _idle(project: Project) -> Iterator[Row]:
     workspaces = [project.workspace(name) for name in project.sandboxes()]
     for workspace in workspaces:
         _fill(workspace)
+    project.write(".gitignore", "node_modules/\n")
     (project.root / "node_modules").mkdir()
     churn = subprocess.Popen([sys.executable, "-c", _CHURN], cwd=project.root)
     try:
