@@ -16,7 +16,7 @@ from xreview_tui.core.reviews import Scope
 from xreview_tui.insights.fences import fence_of
 from xreview_tui.runtime.live import read_activity
 from xreview_tui.runtime.run_tool import RunServer
-from xreview_tui.workflow.proofs.execution.reviewer_copy import is_in_this_tree
+from xreview_tui.workflow.prepare.other_branch import is_in_this_tree
 
 TOKEN = "ghp_" + "aB3dE5fG7hJ9kL1mN3pQ5rS7tU9vW1xY3z5A"
 # It stands in front of the stand-in for Claude, and makes the calls that a file lists.

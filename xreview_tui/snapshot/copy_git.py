@@ -110,7 +110,7 @@ def _folders(paths: Iterable[bytes]) -> set[bytes]:
 
 def _index(algorithm: str, present: Mapping[bytes, CopiedFile], base: Tree) -> bytes:
     """Return an index of the base, in which each new file is noted as by `git add -N`."""
-    rows = {}
+    empty, rows = blob_id(b"", algorithm), {}
     for path, (mode, oid) in base.items():
         file = present.get(path)
         is_same = file and file.mode == mode and file.oid == oid
@@ -118,7 +118,7 @@ def _index(algorithm: str, present: Mapping[bytes, CopiedFile], base: Tree) -> b
     folders = _folders({path.rpartition(b"/")[0] for path in base})
     # An index cannot have one name as a file and as a folder, so such a file stays untracked.
     added = {
-        path: (present[path].mode, blob_id(b"", algorithm), _NO_STAT)
+        path: (present[path].mode, empty, _NO_STAT)
         for path in present.keys() - base.keys()
         if path not in folders and base.keys().isdisjoint(_folders([path]))
     }

@@ -1,10 +1,7 @@
 """The scratch copy behind a reviewer's `run` tool."""
 
-import copy
 import os
 from collections.abc import Callable, Iterable
-
-from msgspec.structs import replace
 
 from xreview_tui.core.findings import Finding
 from xreview_tui.core.proofs import Run
@@ -16,27 +13,13 @@ from xreview_tui.snapshot.git import Git
 from xreview_tui.snapshot.policy import AS_TEXT, workspace_name
 from xreview_tui.snapshot.removal import remove
 from xreview_tui.workflow.context import Context
-from xreview_tui.workflow.prepare.other_branch import is_in_this_tree
 from xreview_tui.workflow.proofs.execution.scratch import Files, Scratch
 
 
 class UnaskedScratch(Scratch):
     """A copy for commands that nobody asked for. Work from elsewhere gets nothing of the user's."""
 
-    def __init__(
-        self,
-        ctx: Context,
-        review: Review,
-        snapshot: SnapshotRecord,
-        confinement: Confinement,
-        cancelled: Callable[[], bool],
-    ) -> None:
-        if not (is_here := is_in_this_tree(ctx, review.scope)):
-            ctx = copy.copy(ctx)
-            proof = replace(ctx.settings.proof, readable=(), env=())
-            ctx.settings = replace(ctx.settings, proof=proof)
-        super().__init__(ctx, review, snapshot, confinement, cancelled)
-        self.is_users_work &= is_here
+    is_unasked = True
 
 
 def scratch_for(findings: Iterable[Finding]) -> type[Scratch]:

@@ -4,6 +4,7 @@ Every run starts from the workspace's own content. A compiled file or a cache th
 behind would otherwise answer for the code of the next.
 """
 
+import copy
 import os
 import re
 import shlex
@@ -12,6 +13,8 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.families import SCRIPTED
@@ -300,6 +303,7 @@ class Scratch(ConfinedCopy):
     """The confined copy of a review's workspace, for whoever owns its lock. `close` removes it."""
 
     reads_reports = True
+    is_unasked = False  # If so, work from elsewhere gets no `proof.readable` or `proof.env`.
 
     def __init__(
         self,
@@ -309,7 +313,12 @@ class Scratch(ConfinedCopy):
         confinement: Confinement,
         cancelled: Callable[[], bool] = lambda: False,
     ) -> None:
+        is_here = is_in_this_tree(ctx, review.scope)
+        if self.is_unasked and not is_here:
+            ctx = copy.copy(ctx)
+            proof = replace(ctx.settings.proof, readable=(), env=())
+            ctx.settings = replace(ctx.settings, proof=proof)
         sandbox, digest = ctx.sandbox_of(review), snapshot.manifest_sha256
         super().__init__(ctx, sandbox.workspace, sandbox.manifest, digest, confinement, cancelled)
         self.review, self.snapshot = review, snapshot
-        self.is_users_work = is_in_this_tree(ctx, review.scope)
+        self.is_users_work = is_here
