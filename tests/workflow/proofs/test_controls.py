@@ -5,7 +5,7 @@ from itertools import count, product
 import pytest
 
 from xreview_tui.core.proofs import Cases, Run
-from xreview_tui.workflow.proofs.rules import bodies, controls
+from xreview_tui.workflow.proofs.rules import bodies, controls, names
 from xreview_tui.workflow.proofs.rules.junit import read_report
 from xreview_tui.workflow.proofs.rules.outcomes import Checked, Trial, judge_fix, judge_test
 from xreview_tui.workflow.proofs.rules.proposals import scripts_of
@@ -116,6 +116,30 @@ def test_a_comment_is_no_change_of_code(path, before, after, changes):
 )
 def test_the_other_sides_lines_go_where_they_are_only_comments(path, text, other, commented):
     assert controls.with_comments(path, text, other) == commented
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after", "brought"),
+    [
+        ("a.py", "# TODO: x\n", "\ufeffx: int = 1\r\n", True),
+        ("a.py", "def f(a): pass\n", "def f(a, x=0): pass\n", True),
+        ("a.py", "", "class A:\n    def f(self):\n        self.x = 1\n", True),
+        ("a.py", "def f():\n    x()\n", "def x():\n    pass\n", False),
+        ("a.py", "", "def f(db):\n    db.x()\n    get(x=1)\n    x = 'def x'\n", False),
+        ("a.js", "", "class A {\n  async x(a) {}\n}\n", True),
+        ("a.js", "", "const a = {\n  x: (b) => b,\n};\n", True),
+        ("a.js", "function x() {}\n", "export function x() {}\n", True),
+        ("a.js", "let x;\nmodule.exports = {};\n", "let x;\nmodule.exports = { x };\n", True),
+        ("a.js", "", "if (res.x) {\n  fetch(url, { x });\n}\n", False),
+        ("a.go", "", "func (a *A) x() int {\n}\n", True),
+        ("a.sh", "", "x() {\n  :\n}\n", True),
+    ],
+)
+def test_a_fix_brings_the_names_that_it_defines_and_not_those_it_calls(
+    path, before, after, brought
+):
+    assert ("x" in names.brought({path: before}, {path: after})) == brought
+    assert names.renamed_in_code("unused", {path: after}) == {path: after}
 
 
 def test_the_end_of_the_test_that_failed_is_found():

@@ -19,6 +19,7 @@ CASE = (
     "import unittest\n{}\n\n\nclass A(unittest.TestCase):\n    def test_empty(self):\n        {}\n"
 )
 RENAMED = [edit("calc.py", f"{BUG}\n\n\nsafe = len", BUG)]
+CALLS_SAFE = "import calc\n\nassert calc.safe([]) == 0\n"
 SKIPS = f"    if not values:\n        __import__('pytest').skip()\n{BUG}"
 SUM = "exports.sum = (a, b) => a - b;\n"
 NODE = (
@@ -50,10 +51,10 @@ def runners(confined):
     return confined
 
 
-def brought(project, script):
+def brought(project, script, *flags):
     """Return what becomes of the proof in `script`, when a finding brings it."""
     project.codex.plays(says("FAIL", finding() | {"proof": script[0][1]}))
-    return project.start("r")["findings"][0]["proof"]
+    return project.start("r", *flags)["findings"][0]["proof"]
 
 
 CASES = {
@@ -89,6 +90,25 @@ CASES = {
         proves(CASE.format("from calc import safe", "safe([])"), UNITTEST, fix=RENAMED),
         "before its body runs",
     ),
+    "calls what the fix defines": (proves(CALLS_SAFE, fix=RENAMED), "`safe`, which only its fix"),
+    "one line that calls it": (
+        bare("python -Sc 'import calc; calc.safe([])'", RENAMED[0]["new"]),
+        "`safe`, which only its fix",
+    ),
+    "has a name that the fix has too": (
+        proves(
+            "import calc\nzero = 0\nassert calc.mean([]) == zero\n",
+            fix=[edit("calc.py", f"{BUG} if values else zero\n\n\nzero = 0", BUG)],
+        ),
+        None,
+    ),
+    "node calls what the fix defines": (
+        by_node(
+            NODE.format("assert.equal(require('./sum').add(1, 2), 3);"),
+            "a - b;\nexports.add = (a, b) => a + b",
+        ),
+        "`add`, which only its fix",
+    ),
     "skipped by the fix": (by_pytest(fix=[edit("calc.py", SKIPS, BUG)]), "is skipped"),
     "hidden failure": (proves(HONEST, f"{PYTEST} {TEST_FILE} || true"), "hides"),
     "pytest": (by_pytest(), None),
@@ -121,6 +141,15 @@ def test_only_a_real_test_proves(runners, name):
     assert (doubt or "passes") in proof["reason"]
     lacks_a_control = name in ("one line that runs it", "unittest that returns early")
     assert ("that it runs to its end" in proof["reason"]) == lacks_a_control
+
+
+@pytest.mark.parametrize("needed_by", ["the code", "the brief"])
+def test_a_missing_function_is_proved_where_something_needs_it(runners, needed_by):
+    test, brief = CALLS_SAFE, ("--task", "Add safe(), which counts.")
+    if needed_by == "the code":
+        runners.write("report.py", "import calc\n\n\ndef line():\n    return calc.safe([])\n")
+        test, brief = "import calc, report\n\nassert report.line() == calc.safe([])\n", ()
+    assert brought(runners, proves(test, fix=RENAMED), *brief)["outcome"] == "proved"
 
 
 def test_a_pass_of_other_code_is_not_a_finding_that_was_not_reproduced(runners):

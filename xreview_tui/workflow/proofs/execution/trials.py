@@ -21,6 +21,7 @@ from xreview_tui.workflow.prepare.snapshots import stored_changes
 from xreview_tui.workflow.proofs.execution.changes import changes_from, diff_of, read_plain, sides
 from xreview_tui.workflow.proofs.execution.scratch import Files, Scratch
 from xreview_tui.workflow.proofs.rules.outcomes import (
+    COMMAND,
     Checked,
     Texts,
     Trial,
@@ -90,10 +91,13 @@ def _trial(scratch: Scratch, proof: Proof, fix: Files, run: Runner) -> Trial:
 
     def run_test(name: str, texts: Texts) -> Run:
         altered = {path: text.encode(errors="surrogateescape") for path, text in texts.items()}
-        return run(name, command, files | altered, None)
+        altered.pop(COMMAND, None)
+        return run(name, texts.get(COMMAND, command), files | altered, None)
 
     paths = [change.path for change in proof.test] or filter(is_plain_test, named_files(command))
-    return Trial(run_test, _texts(scratch, files, paths), time.monotonic)
+    brief = scratch.review.request.brief
+    asked = "\n".join(filter(None, (brief.task, brief.goal, brief.requirements, brief.constraints)))
+    return Trial(run_test, _texts(scratch, files, paths), time.monotonic, command, asked)
 
 
 def _own_fix(proof: Proof) -> list[FileChange]:

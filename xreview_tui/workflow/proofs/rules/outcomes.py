@@ -2,7 +2,7 @@
 
 An exit status shows little: `grep`, a missing import and a coin can all fail and then pass. A proof
 takes a test that runs the copy's code, fails because of what that does, and runs to its end and
-passes once a fix changes the code. `controls.py` and `bodies.py` make the runs that check this.
+passes once a fix changes the code. The modules imported here make the runs that check this.
 """
 
 from collections.abc import Callable, Mapping
@@ -13,9 +13,10 @@ from msgspec.structs import replace
 from xreview_tui.core.actors import Actor
 from xreview_tui.core.proofs import SHELL_CANNOT_RUN, FixOutcome, Proof, ProofOutcome, Run
 from xreview_tui.core.wording import short_list
-from xreview_tui.workflow.proofs.rules import bodies, controls
+from xreview_tui.workflow.proofs.rules import bodies, controls, names
 
 Texts = Mapping[str, str]  # by path
+COMMAND = ""  # in place of a path, for a run with another command
 
 # Four runs each way leave chance one proof in 256, and the runs with comments one in 1,024.
 _REPEATS = 4
@@ -34,6 +35,8 @@ class Trial:
     runner: Callable[[str, Texts], Run]  # runs the test, with these files laid over the copy
     tests: Texts
     clock: Callable[[], float]
+    command: str = ""
+    brief: str = ""  # what the author was to build
     runs: list[Run] = field(default_factory=list)
     unchecked: list[str] = field(default_factory=list)
 
@@ -61,9 +64,27 @@ class Trial:
             files = {**side, **controls.stopped(code, quietly)}
             if self.control(f"with {name} in the code", files, False):
                 return
-        names = short_list(list(code))
+        paths = short_list(list(code))
         cause = "it passes with a fatal line there"
-        raise Doubt(f"the test does not run {names}, or expects nothing of it: {cause}")
+        raise Doubt(f"the test does not run {paths}, or expects nothing of it: {cause}")
+
+    def require_no_invented_name(self, before: Texts, after: Texts, code: Texts) -> None:
+        """Raise Doubt if the test needs a name that only the fix has, and nothing else asks for.
+
+        Such a name can be changed in both at will. One that the project's code needs cannot.
+        """
+        test = {**self.tests, COMMAND: self.command}
+        shared = names.brought(before, code) & names.words(test.values())
+        for name in sorted(shared - names.words([self.brief])):
+            in_the_fix = {**after, **names.renamed_in_code(name, code)}
+            if self.control(f"with `{name}` renamed in the fix", in_the_fix, True):
+                continue
+            in_both = names.renamed_throughout(name, {**after, **test})
+            if not self.control(f"with `{name}` renamed in the fix and the test", in_both, False):
+                raise Doubt(
+                    f"the test uses `{name}`, which only its fix provides and the brief does not "
+                    "name: test what exists, or run the project's code that needs it"
+                )
 
     def require_real_pass(
         self, side: Texts, passed: Run, failed: Run | None, has_reached_end: bool = False
@@ -193,6 +214,7 @@ def _require_proof(trial: Trial, failed: Run, before: Texts, after: Texts, code:
         raise Doubt("the test fails before its body runs: import and call the code inside it")
     if not (emptied or failed.cases):
         trial.unchecked.append("that it fails after it has been loaded")
+    trial.require_no_invented_name(before, after, code)
 
     old = {path: before[path] for path in after if path in before}
     failures += _with_comments(trial, "with the fix as comments", old, after, False)
