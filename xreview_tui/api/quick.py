@@ -41,7 +41,7 @@ def has_nothing_to_do(event: str) -> bool:
 
         try:
             file_later(stop, event, root)
-        except OSError:
+        except (XreviewError, OSError):
             return False  # The full command reports it.
     return True
 

@@ -16,6 +16,7 @@ _REFLOG_ENTRIES = 500
 # A rebase or a merge also brings other people's commits, so neither is among these.
 _MAKES_A_COMMIT = re.compile(r"(commit( \((amend|initial|cherry-pick)\))?|cherry-pick|revert|am):")
 _SWITCH = re.compile(r"checkout: moving from (\S+) to (\S+)")
+_CREATION = re.compile(r"\S+@\{(\d+)\} \S+ branch: Created from ")
 _RENAME = re.compile(r"Branch: renamed refs/heads/(\S+) to refs/heads/(\S+)")
 
 NAME_THE_TRUNK = "A person can name it: `xreview config set --project trunk BRANCH`."
@@ -120,6 +121,12 @@ class Branches:
     def commits_made_on(self, branch: str) -> list[str]:
         """Returns the commits that were made on a branch, even those that a rebase has replaced."""
         return [step.commit for step in self._steps_on(branch) if step.kind == "commit"]
+
+    def was_created_since(self, branch: str, seconds: float) -> bool:
+        """Whether a local branch was created at this time or later. Git keeps whole seconds."""
+        log = _reflog(self._git, _LOCAL + branch) if branch in self.local else []
+        created = _CREATION.match(log[0]) if log else None
+        return bool(created and int(created[1]) >= int(seconds))
 
     def commits_made_here(self) -> list[str]:
         """Returns the commits that were made in this worktree, on any branch."""

@@ -5,22 +5,12 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from xreview_tui.config.roots import has_git
-from xreview_tui.core.errors import XreviewError
-from xreview_tui.core.text import path_text
-
-NO_BRANCH = "(no git)"
-DETACHED = "(detached)"
+from xreview_tui.snapshot.head import git_folder
 
 
 def git_dir(root: Path) -> Path | None:
     """This worktree's own git folder."""
-    if not has_git(str(root)):
-        return None
-    marker = root / ".git"
-    if marker.is_dir():
-        return marker
-    return root / os.fsdecode(marker.read_bytes().removeprefix(b"gitdir:").strip())
+    return Path(folder) if (folder := git_folder(str(root))) else None
 
 
 def common_dir(root: Path) -> Path | None:
@@ -40,25 +30,6 @@ def other_worktrees(root: Path) -> list[Path]:
             roots.append((link.parent / os.fsdecode(link.read_bytes().strip())).resolve().parent)
     others = (one for one in roots if one != root and os.path.exists(one / ".git"))
     return [one for one in others if common_dir(one) == common]
-
-
-def branch(root: Path) -> str:
-    if (folder := git_dir(root)) is None:
-        return NO_BRANCH
-    # A rebase detaches HEAD, but the work is still that branch's.
-    places = [folder / name for name in ("rebase-merge/head-name", "rebase-apply/head-name")]
-    try:
-        head = next((p for p in places if p.exists()), folder / "HEAD").read_bytes().strip()
-    except OSError as error:
-        raise XreviewError(
-            "git_failed", f"Cannot read git's HEAD: {error}.", "Make `git status` work here."
-        ) from error
-    if head.endswith(b"/.invalid"):  # The reftable format keeps HEAD elsewhere.
-        from xreview_tui.snapshot.git import Git
-
-        head = (Git(root).maybe("symbolic-ref", "-q", "HEAD") or b"").strip()
-    _, is_branch, name = head.partition(b"refs/heads/")
-    return path_text(name) if is_branch else DETACHED
 
 
 def exclude(folder: Path, names: list[str]) -> None:

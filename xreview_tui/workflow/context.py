@@ -27,7 +27,8 @@ from xreview_tui.ledger.store import FILE_NAME, Ledger
 from xreview_tui.runtime.caller import Caller, Front, detect, is_confined
 from xreview_tui.runtime.locks import RunFiles, exclusively
 from xreview_tui.runtime.sandbox import Sandbox
-from xreview_tui.snapshot.repository import branch, common_dir, git_dir
+from xreview_tui.snapshot.head import branch
+from xreview_tui.snapshot.repository import common_dir, git_dir
 from xreview_tui.workflow import project_ids
 
 
@@ -55,7 +56,7 @@ class Context:
         return git_dir(self.root) is not None
 
     def branch(self) -> str:
-        return branch(self.root)
+        return branch(str(self.root))
 
     def settings_root(self) -> Path:
         """Return the folder whose settings file applies here.

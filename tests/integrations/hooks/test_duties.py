@@ -12,8 +12,10 @@ from tests.rig.project import XREVIEW, until
 from tests.rig.scripts import CALC, FAILS, PASSES
 from tests.workflow.supervisor.test_fallbacks import QUOTA
 from xreview_tui import clock
+from xreview_tui.core.actors import Actor
 from xreview_tui.integrations.hooks import transcript
 from xreview_tui.integrations.hooks.hook_input import HookInput, is_plainly_idle
+from xreview_tui.runtime.caller import Caller
 from xreview_tui.workflow.tasks import lifecycle
 from xreview_tui.workflow.tasks.requests import requests_for
 
@@ -160,6 +162,27 @@ def test_requests_follow_the_agent_to_its_branch_and_end_with_their_task(project
 
 
 @pytest.mark.slow
+def test_a_visit_to_another_branch_takes_no_earlier_request_along(project, monkeypatch):
+    consent(project)
+    project.commit()
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z")
+    project.git("switch", "-qc", "side")
+
+    def turn_ends_after(request, *command):
+        hook(project, "prompt", prompt=request)
+        project.git(*command)
+        hook(project)
+
+    turn_ends_after("Try an idea.", "commit", "--allow-empty", "-qm", "idea")
+    turn_ends_after("Back to main.", "switch", "-q", "main")
+    assert asked(project) == ["Back to main."]
+    turn_ends_after("Go on with it.", "switch", "-q", "side")
+    assert asked(project) == ["Try an idea.", "Go on with it."]
+    turn_ends_after("Name it better.", "branch", "-m", "idea")
+    assert asked(project) == ["Try an idea.", "Go on with it.", "Name it better."]
+
+
+@pytest.mark.slow
 def test_a_background_review_blocks_nothing_and_is_handed_to_its_session_once(project):
     consent(project, "hook.background")
     project.commit()
@@ -195,6 +218,31 @@ def test_the_program_files_a_request_behind_the_agents_back_and_a_gate_waits_for
         ran = subprocess.run(argv, cwd=project.root, input=given, capture_output=True, text=True)
         assert (ran.returncode, ran.stdout) == (0, "") and "msgspec" not in ran.stderr
         assert asked(project) == ["Add a mean."]
+
+
+@pytest.mark.slow
+def test_a_request_is_filed_under_the_branch_that_its_hook_saw(project):
+    consent(project)
+    project.commit()
+    project.git("branch", "side")
+
+    def then_switch(event, branch):
+        given = json.dumps({"session_id": "mine", "prompt": "Add a mean."})
+        argv = [*XREVIEW, "hook", event]
+        subprocess.run(argv, cwd=project.root, input=given.encode(), check=True)
+        project.git("switch", "-q", branch)
+
+    def asked_in_another_session():
+        ctx = project.context()
+        ctx.caller = Caller(Actor("agent", "claude"), ("claude",), "other")
+        return requests_for(ctx, lifecycle.current_task(ctx))
+
+    then_switch("prompt", "side")
+    assert asked_in_another_session() == []
+    then_switch("stop", "main")
+    assert asked_in_another_session() == []
+    project.git("switch", "-q", "side")
+    assert asked_in_another_session() == ["Add a mean."]
 
 
 @pytest.mark.slow

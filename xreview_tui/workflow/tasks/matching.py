@@ -7,8 +7,8 @@ rename, a detached HEAD that gets a name, or a switch that takes uncommitted wor
 from xreview_tui.core import edits
 from xreview_tui.core.gate import Task, is_failing
 from xreview_tui.core.reviews import Base
+from xreview_tui.snapshot.head import DETACHED
 from xreview_tui.snapshot.history import Trunk
-from xreview_tui.snapshot.repository import DETACHED
 from xreview_tui.workflow.tasks.work import Work
 
 

@@ -11,7 +11,9 @@ from xreview_tui import clock
 from xreview_tui.config import sessions
 from xreview_tui.core.gate import Task
 from xreview_tui.core.text import clip, well_formed
-from xreview_tui.snapshot.repository import DETACHED
+from xreview_tui.snapshot.git import Git
+from xreview_tui.snapshot.head import DETACHED
+from xreview_tui.snapshot.history import Branches
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries.secrets import redacted
 
@@ -47,46 +49,47 @@ def _last_end(ctx: Context, branch: str) -> str:
     return max((task.ended_at or "" for task in tasks), default="")
 
 
-def keep(ctx: Context, text: str, session: str | None) -> None:
+def keep(ctx: Context, text: str, session: str | None, branch: str, at: float) -> None:
     """Store a request, masked and cut to length. Delete those whose task has ended."""
     project_id = ctx.register()
     text = clip(redacted(ctx, well_formed(text.strip())), _EACH_CHARS)
     with ctx.ledger.writing():
         stored = _stored(ctx)
-        ends = {branch: _last_end(ctx, branch) for branch in {kept.branch for kept in stored}}
+        ends = {name: _last_end(ctx, name) for name in {kept.branch for kept in stored}}
         for kept in stored:
             if kept.at < ends[kept.branch] or kept.at < stored[-_MOST_KEPT:][0].at:
                 ctx.ledger.delete_fact(kept.stored_in, _FACT, kept.at)
         # A hook that is installed for both the user and the project runs twice.
         if not any(k.is_open and (k.session, k.text) == (session, text) for k in stored):
-            place = {"stored_in": project_id, "worktree": project_id, "branch": ctx.branch()}
-            _save(ctx, _Kept(at=clock.now(), text=text, session=session, is_open=True, **place))
+            place = {"stored_in": project_id, "worktree": project_id, "branch": branch}
+            _save(ctx, _Kept(at=clock.stamp(at), text=text, session=session, is_open=True, **place))
 
 
-def end_turn(ctx: Context, session: str | None) -> None:
-    """Give a session's open requests to the branch that it is on now.
-
-    If it has left a branch that has no task, what it was asked there comes along.
-    """
+def end_turn(ctx: Context, session: str | None, branch: str) -> None:
+    """Give the requests of a session's turn to the branch on which that turn ended."""
     own = [kept for kept in _stored(ctx) if kept.session == session]
-    if not any(kept.is_open for kept in own):
-        return
-    project_id, branch = ctx.register(), ctx.branch()
-    with ctx.ledger.writing():
-        for kept in _of_this_turn(ctx, own):
-            _save(ctx, replace(kept, worktree=project_id, branch=branch, is_open=False))
+    if moved := _of_this_turn(ctx, own, branch):
+        project_id = ctx.register()
+        with ctx.ledger.writing():
+            for kept in moved:
+                _save(ctx, replace(kept, worktree=project_id, branch=branch, is_open=False))
 
 
-def _of_this_turn(ctx: Context, own: list[_Kept]) -> list[_Kept]:
-    """Return a session's open requests, with its earlier ones that no task has."""
-    busy = {task.branch for task in ctx.ledger.tasks_among(ctx.worktree_ids(), "open")}
-    began_on = {kept.branch for kept in own if kept.is_open}
-    return [
-        kept
-        for kept in own
-        if kept.branch in began_on and kept.at > _last_end(ctx, kept.branch)
-        if kept.is_open or kept.branch not in busy
-    ] + [kept for kept in own if kept.is_open and kept.at <= _last_end(ctx, kept.branch)]
+def _of_this_turn(ctx: Context, own: list[_Kept], branch: str) -> list[_Kept]:
+    """Return a session's open requests, with the earlier ones that follow it to this branch.
+
+    Those that no task has follow it to a branch that it has just created, since they are the talk
+    that led there, and from a branch that is gone. A visit to another branch takes none along.
+    """
+    current = [kept for kept in own if kept.is_open]
+    left = {kept.branch for kept in current} - {branch}
+    if left and ctx.is_git:
+        left -= {task.branch for task in ctx.ledger.tasks_among(ctx.worktree_ids(), "open")}
+        branches = Branches(Git(ctx.root))
+        if not branches.was_created_since(branch, clock.epoch(current[0].at)):
+            left -= branches.local.keys()
+    earlier = (kept for kept in own if kept.branch in left and not kept.is_open)
+    return [*(kept for kept in earlier if kept.at > _last_end(ctx, kept.branch)), *current]
 
 
 def requests_for(ctx: Context, task: Task, since: str | None = None) -> list[str]:
@@ -104,7 +107,7 @@ def requests_for(ctx: Context, task: Task, since: str | None = None) -> list[str
         for kept in stored
         if (kept.session == session if session else kept.worktree == ctx.project_id)
     ]
-    current = _of_this_turn(ctx, at_work)
+    current = _of_this_turn(ctx, at_work, task.branch)
     start = max(since or "", _last_end(ctx, task.branch))
     texts = [
         kept.text
