@@ -83,6 +83,17 @@ PLACES = [
     ("big.json", "{" + '"key":"value",' * 401 + '"password":"§"}'),
     ("mail.env.example", "MAIL=smtp://me@shop.test:§@mail:587"),
     ("setup.sh", "echo 'root:§' | chpasswd"),
+    ("settings.py", 'api_key: str = Field(default="§")'),
+    ("seed.py", 'create_superuser("admin", "ops@shop.test", "§")'),
+    ("db.php", "new PDO('mysql:host=db;dbname=shop', 'root', '§');"),
+    ("db.php", "$db = mysqli_connect('db1.shop.test', 'app', '§', 'shop');"),
+    ("Db.vb", 'Dim password As String = "§"'),
+    ("Jwt.java", '@Value("${jwt.secret:§}")'),
+    ("build.gradle", 'buildConfigField "String", "API_KEY", "\\"§\\""'),
+    ("site.xml", "<name>store.password</name>\n<value>§</value>"),
+    ("Manifest.xml", '<meta-data android:name="shop.API_KEY" android:value="§"/>'),
+    ("haproxy.cfg", "stats auth admin:§"),
+    ("ldap.conf", "bindpw §"),
     ("NOTES.md", "It's set with password='§'."),
     ("NOTES.md", "**Password:** `§`"),
     ("NOTES.md", "The root password is `§`."),
@@ -93,8 +104,9 @@ TOKEN_PLACES = [
     ("api.py", 'headers = {"Authorization": "Basic §"}'),
     ("api.py", 'get("https://maps.shop.test/v1?q=a&access_token=§")'),
     ("api.py", 'init(dsn="https://§@errors.shop.test/4")'),
-    ("db.php", "$db = mysqli_connect('db1.shop.test', 'app', '§', 'shop');"),
     ("api.js", "jwt.sign(claims, '§', { algorithm: 'HS256' })"),
+    ("keys.py", 'ENCRYPTION_KEY = bytes.fromhex("§")'),
+    ("mail.go", 'smtp.PlainAuth("", "ops@shop.test", "§", "mail.shop.test")'),
     ("api.js", "const MAILGUN_KEY = '§'"),
     ("Api.cs", 'new AuthenticationHeaderValue("Bearer", "§");'),
     ("api.http", "Cookie: session=§"),
@@ -104,7 +116,7 @@ TOKEN_PLACES = [
     ("aws.cfg", "aws_secret_access_key = §"),
 ]
 CHOSEN = ["hunter22", "Summer2024!", "Tr0ub4dor_3", "P4ssw0rd.shop", "Cm3madeUp8Xy", "admin2291"]
-CHOSEN += ["Oslo.Fjord7", "redpanda_42", "dragon-fruit-88"]
+CHOSEN += ["Oslo.Fjord7", "redpanda_42", "dragon-fruit-88", "maple5360-cobalt"]
 
 LOOK_ALIKES = [
     ("a.py", "connect(password=password, token=access_token2, secret=load_secret2(path))"),
@@ -119,6 +131,10 @@ LOOK_ALIKES = [
     ("a.py", 'fields = ("password", "password2", "email")'),
     ("a.py", 'errors = {"password": "Enter at least 12 characters."}'),
     ("a.py", 'password = "test-password-123"'),
+    ("a.py", 'signing_key = "rs256_signer"'),
+    ("a.py", 'password = CharField("Password", max_length=128)'),
+    ("a.java", '@Value("${jwt.secret:}") String a; @Value("${db.password:changeme}") String b;'),
+    ("a.js", "write('mysql_native_password', 'latin1'); generate_private_key('Ed25519');"),
     ("a.py", 'api_key = "your_api_key_here"'),
     ("a.py", 'cache_key = "5f4dcc3b5aa765d61d8327deb882cf99"'),
     ("a.py", 'PASSWORD = r"^(?=.*[a-z]).{8,}$"'),

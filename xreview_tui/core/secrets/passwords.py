@@ -48,7 +48,7 @@ _NEEDS = (  # by the last words of a name; the first row that fits
     ),
     (
         r"\w*pass ?(word|wd|phrase)|pwd|(db|smtp|ftp|e?mail|admin|root|user|default|auth|proxy|wifi"
-        r"|become|ssh|\w*sql|pg|mongo|redis|\w*mq) ?(pass|pw)",
+        r"|bind|become|ssh|\w*sql|pg|mongo|redis|\w*mq) ?(pass|pw)",
         Needs.ANYTHING,
     ),
     (r"\w*secret( ?key)?|psk", Needs.ANYTHING),
@@ -61,11 +61,12 @@ _NEEDS = (  # by the last words of a name; the first row that fits
     (r"token|(master)?auth|authorization|credentials?|creds", Needs.RANDOMNESS),
     (r"key|salt|pepper|signature|sig|app ?id|login", Needs.LONG_RANDOMNESS),
 )
+_NUMBERS_IN_NAMES = {b"%d" % size for size in (128, 224, 256, 384, 509, 512, 1024, 2048, 4096)}
 
 # The end of a name, of the quotes around it, and of its declared type.
 _NAME_ENDS = (
     r"""(?:\\*["'`]|\*\*)?\]?(?:\[\d*\])?"""
-    r"(?::[ \t]*[&\w\[\]<>.?|' ]+| +\*?[sS]tring| \{ get;[a-z; ]*\})?"
+    r"(?::[ \t]*[&\w\[\]<>.?|' ]+| +(?:As )?\*?[sS]tring| \{ get;[a-z; ]*\})?"
 )
 _ASSIGNS = r"[ \t]*(?:=>|:=|:-|<-|[?!=]?==?|\|\|=?|\?\?=?|:\*\*|:)[ \t]*"
 # `set_password("x")`, `getenv("PASSWORD", "x")`, `#define PASSWORD "x"`, a value on the next line.
@@ -73,7 +74,10 @@ _PRECEDES = (
     r"""(?:\\*["'],|(?:\\*["'])?\]?(?:\)? *(?:or|\|\||\?\?|\?:)|[ \t]*[=:][ \t(\\]*\r?\n\s*)"""
     r"|\(\s*| ?\{| )[ \t]*"
 )
-_WRAPPER = r"(?:(?:new )?[\w:.\[\]]*(?i:string|str|from|bytes?|of)\(|\()?(?:[bBrRuUfLN@]|[br][br])?"
+_WRAPPER = (
+    r"(?:(?:new )?[\w:.\[\]]*(?i:string|str|from|bytes?|of|hex|decode|field)\((?:default=)?|\()?"
+    r"(?:[bBrRuUfLN@]|[br][br])?"
+)
 _QUOTE = r"""(?P<quote>\"\"\"|'''|\\*["']|`)"""
 _CHARACTER = r"""[^\s"'`]"""
 _ANY_VALUE = rf"(?P<value>{_CHARACTER}{{3}})"
@@ -84,6 +88,8 @@ _RICH_VALUE = (
 )
 _PLAIN = r"[\w+/=.~!@#$%^*?-]"
 _BARE_RICH_VALUE = rf"(?P<value>{_PLAIN}*\d{_PLAIN}{{3}}|{_PLAIN}{{3,}}\d|[A-Za-z]{{16}})"
+
+_ARGUMENT_STRING = rb"""(["'])([^"']*)\1"""
 
 
 def _named(names: str) -> str:
@@ -115,15 +121,21 @@ def _is_secret(value: bytes, needs: Needs) -> bool:
         if needs <= Needs.A_DIGIT and re.fullmatch(rb"[a-z]{12,}|.*[a-z].*[&!#^*~].*", value):
             is_mixed = len(value) >= 8
         return is_mixed and len(value) >= (4, 6, 8, 16)[needs]
-    # People join words with anything, and end on a number. A program's names seldom end so.
-    is_chosen = re.fullmatch(rb"[A-Za-z]+(?:[._-][A-Za-z]+)*[._-]?\d+", value)
-    if has_digit and (is_chosen or not is_wordy(value)):
+    if has_digit and (_is_chosen(value) or not is_wordy(value)):
         return needs <= Needs.A_DIGIT and len(value) >= 6
     # `Passwort` is a label, and `auth.views.login` and `password_field` are names in the program.
     is_label = re.search(
         rb"(?i:pass|pwd|secret|key|token)|[./:=\[\x80-\xff]|\A[A-Z][a-z]+\Z", value
     )
     return needs == Needs.ANYTHING and len(value) >= 6 and not is_label and not value.isupper()
+
+
+def _is_chosen(value: bytes) -> bool:
+    """Whether it is words that end on a number, or have a long one. Names in code seldom do."""
+    numbers = set(re.findall(rb"\d{3,}", value)) - _NUMBERS_IN_NAMES
+    is_plain = re.fullmatch(rb"[A-Za-z][\w-]*", value)
+    ends_on_number = re.fullmatch(rb"[A-Za-z]+(?:[._-][A-Za-z]+)*[._-]?\d+", value)
+    return bool(ends_on_number or (is_plain and numbers))
 
 
 def _changes_case_often(value: bytes) -> bool:
@@ -214,14 +226,16 @@ def _random_argument(found: Any, data: bytes, syntax: Syntax) -> Secret | None:
     """Finds the random strings among the arguments of a call that connects, logs in or signs."""
     start = found.end("call")
     arguments = re.split(rb"\)(?:[;.]| *[{&|]|\\n)", literals.line_after(data, start))[0]
-    strings = [*re.finditer(rb"""(["'])([^"']*)\1""", arguments)]
+    strings = [*re.finditer(_ARGUMENT_STRING, arguments)]
+    has_keywords = b"=" in re.sub(_ARGUMENT_STRING, b"", arguments)
     spans = []
-    for argument in strings:
-        # The last of several is where a password goes, after the user's name.
-        is_last = len(strings) > 1 and argument is strings[-1] and b"=" not in arguments
-        needs = Needs.A_DIGIT if is_last else Needs.RANDOMNESS
+    for number, argument in enumerate(strings, 1):
+        # A password follows the user's name: it is the last of several, or the third.
+        follows_user = number > 1 and number in (3, len(strings)) and not has_keywords
+        needs = Needs.A_DIGIT if follows_user else Needs.RANDOMNESS
         is_address = re.search(rb"[:/()\s]|\A[a-z\d-]+(?:\.[a-z\d-]+)+\Z", argument[2])
-        if not is_address and _is_secret(argument[2], needs):
+        is_base64 = re.fullmatch(rb"[A-Za-z\d+/]{20,}=+", argument[2])
+        if (is_base64 or not is_address) and _is_secret(argument[2], needs):
             spans.append((start + argument.start(2), start + argument.end(2)))
     return Secret("password", tuple(spans)) if spans else None
 
@@ -255,7 +269,7 @@ RULES = (
         "secret",
     ),
     _placed(
-        rf"""curl (?:[^\n]* )?(?:-u|--user)[ =]?["']?[\w.@-]+:{_ARGUMENT}""",
+        rf"""(?:curl (?:[^\n]* )?(?:-u|--user)[ =]?|\bauth[ =])["']?[\w.@-]+:{_ARGUMENT}""",
         Needs.A_DIGIT,
         "password",
     ),
@@ -290,7 +304,8 @@ RULES = (
     ),
     Rule(
         r"(?P<call>(?i:connect|connection|sequelize|pdo|login|jwt\.(?:sign|verify|encode|decode)"
-        r"""|hmac|fernet)\()[^\n]*["'](?:[^\s"':]*[A-Za-z][_-]?\d|[a-z]{16}["'])""",
+        r"|auth|authenticate|credentials?|create_?\w*user|\bftp(?:_tls)?|wifi\.begin"
+        r"""|hmac|fernet)\()[^\n]*["'][^\s"':]{6,}["']""",
         _random_argument,
     ),
     Rule(_named(_SURE) + _ASSIGNED_STRING + _ANY_VALUE, _quoted(Needs.ANYTHING)),
@@ -306,11 +321,14 @@ RULES = (
     Rule(rf"{_named(_ALL)}(?:[ \t]+(?:is )?`?|: *[|>][+-]?\r?\n[ \t]+){_BARE_RICH_VALUE}", _bare),
     # `<password>x</password>`, and a property list's `<key>password</key><string>x</string>`.
     Rule(rf"""{_named(_ALL)}(?:"(?: \w+="\w*")*)?>{_ELEMENT}""", _whole_value),
-    Rule(rf"{_named(_ALL)}</key>\s*<string>{_ELEMENT}", _whole_value),
+    Rule(rf"{_named(_ALL)}</(?:key|name)>\s*<(?:string|value)>{_ELEMENT}", _whole_value),
+    # Spring's `${password:x}`, and Gradle's `"API_KEY", "\"x\""`.
+    Rule(rf"""\$\{{[\w.-]*?{_named(_ALL)}:(?P<value>\w[^\s{{}}"']*)\}}""", _whole_value),
+    Rule(rf"""{_named(_ALL)}["'], *["']\\*["'](?P<value>[^\s"'\\]+)\\*["']{{2}}""", _whole_value),
     # A name and a value as two fields: `key="password" value="x"`, and Kubernetes' `env`.
     Rule(
         rf"""{_named(_ALL)}(?:["'],\s*|["']\s+|\r?\n +)"""
-        rf"""["']?(?i:value|default)["']? *[=:] *{_ARGUMENT}""",
+        rf"""["']?(?:\w+:)?(?i:value|default)["']? *[=:] *{_ARGUMENT}""",
         _whole_value,
     ),
     # Terraform's `variable "password" { default = "x" }`.

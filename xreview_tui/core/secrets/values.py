@@ -16,10 +16,12 @@ _TEMPLATE = (
     rb"|(?<!\$)\$[A-Z_]{3,}\d?\b"
     rb"|(?<![A-Za-z0-9$])(?:%[svrq]|\$[a-z_]+(?:[A-Z][a-z]+)*\d?)(?![^_/:.-])"
 )
-# Addresses, references to a store of secrets, encrypted values, patterns and rules, flags.
+# Addresses, references to a store of secrets, encrypted values, patterns and rules, flags,
+# and the names of standards.
 _REFERENCE = (
     rb"(?:[a-z][a-z0-9+.-]*://|arn:|urn:|vault:|ssm:|env:|file:|classpath:|ENC[(\[]|\{cipher\}"
     rb"|--[a-z]|\.{1,2}/|~/|[A-Z]:\\|\^.*\$\Z|\(\?|\[[\w -]+\]\Z|[\w.+-]+@[a-z-]+\.[a-z.]{2,}\Z"
+    rb"|(?i:(?:ed|x|curve)(?:25519|448)|(?:rfc|latin|utf)[_-]?\d+)\Z"
     rb"|.*(?:\.\.\.|\xe2\x80\xa6|\\[dws][+*{]|\[[aA0]-[zZ9]|\.[+*][?)$])"
     rb"|[a-z_]+(?::[\w,]+)?(?:\|[a-z_]+(?::[\w,]+)?)+\Z|.*\.(?:pem|key|txt|json|ya?ml|crt|p12|html?|py|js)\Z)"
 )
