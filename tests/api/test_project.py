@@ -74,3 +74,17 @@ def test_a_bad_argument_is_refused_before_anything_is_made(project, options, err
     with pytest.raises(error):
         Project(project.root).start(author="claude", **options)
     assert project.sandboxes() == []
+
+
+@pytest.mark.slow
+def test_a_project_that_stays_open_withholds_by_the_present_settings(project):
+    opened = Project(project.root)
+    review = opened.start(author="claude")
+    for name, again in {
+        "one.py": lambda: opened.start(author="claude"),
+        "two.py": lambda: opened.recheck(review.review_id),
+        "three.py": lambda: opened.sync(review.review_id),
+    }.items():
+        project.write(name, "PRIVATE = 1\n")
+        project.configure(f'secrets.patterns = ["{name}"]\n')
+        assert name in [item.path for item in again().withheld]

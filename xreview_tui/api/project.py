@@ -13,7 +13,7 @@ from xreview_tui.core.errors import XreviewError
 from xreview_tui.workflow.context import Context, open_context
 from xreview_tui.workflow.observer import SILENT, Observer
 from xreview_tui.workflow.queries import status
-from xreview_tui.workflow.queries.lookup import handle_of
+from xreview_tui.workflow.queries.lookup import get_review, handle_of
 from xreview_tui.workflow.queries.staleness import NOT_READ
 
 if TYPE_CHECKING:
@@ -141,8 +141,9 @@ class Project:
         from xreview_tui.workflow.reviews.follow_ups import recheck
 
         verdict_file = self.void_verdict_file(options.get("verdict_file"))
-        begin = partial(recheck, self._ctx, review_id, to_request(options, "recheck"))
-        return run_turn(self._ctx, begin, options, verdict_file)
+        request, name = to_request(options, "recheck"), get_review(self._ctx, review_id).review_id
+        begin = partial(recheck, self._ctx, name, request)
+        return run_turn(self._ctx, begin, options, verdict_file, name)
 
     def ask(self, review_id: str, question: str, **options: Any) -> ReviewView:
         """Ask the reviewer a question about the snapshot that it has."""
@@ -495,11 +496,11 @@ class Project:
 
         return judge(self._ctx, event, remote, trunk_only)
 
-    def override(self, reason: str | None) -> results.TaskView:
-        """Let the present content past the gate. Only a person may."""
+    def override(self, reason: str | None, shown: str | None = None) -> results.TaskView:
+        """Let the present content past the gate, if it has the digest `shown`. For a person."""
         from xreview_tui.workflow.tasks.decisions import override
 
-        return override(self._ctx, reason)
+        return override(self._ctx, reason, shown)
 
     def trust_notices(self) -> List[str]:
         from xreview_tui.workflow.tasks.trust import notices

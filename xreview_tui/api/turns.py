@@ -18,8 +18,12 @@ def run_turn(
     begin: Callable[[Observer], ReviewView],
     options: Mapping[str, Any],
     verdict_file: str | None = None,
+    review_id: str | None = None,
 ) -> ReviewView:
-    """Begin a turn, wait unless it is detached, and return its review. Ctrl-C cancels it."""
+    """Begin a turn, wait unless it is detached, and return its review. Ctrl-C cancels it.
+
+    A recheck of `review_id` may answer with another review's PASS. That review is left alone.
+    """
     observer, interrupted = options.get("observer", SILENT), False
     if verdict_file:
         if options.get("detach"):
@@ -33,7 +37,8 @@ def run_turn(
             verdicts.write_denied(verdict_file, denial)
         raise
     is_carried = view.status == "closed" and not view.attempts
-    if not (options.get("detach") or view.state == "proposed" or is_carried):
+    is_another = review_id not in (None, view.review_id)
+    if not (options.get("detach") or view.state == "proposed" or is_carried or is_another):
         try:
             view = waiting.wait(ctx, view.review_id, observer)
         except KeyboardInterrupt:

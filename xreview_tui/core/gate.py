@@ -18,7 +18,7 @@ from xreview_tui.core.answers import Verdict
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.findings import Finding, HandleOf
 from xreview_tui.core.redaction import redact
-from xreview_tui.core.reviews import Base
+from xreview_tui.core.reviews import Base, Request
 from xreview_tui.core.settings import Check, GateSettings
 from xreview_tui.core.steps import decisions_text
 from xreview_tui.core.text import one_line
@@ -87,7 +87,7 @@ class Task(Struct, frozen=True, kw_only=True):
     pinned: tuple[str, ...] = field(default=(), name="held")  # as in Base
     pinned_at: str | None = field(default=None, name="held_from")
     status: Literal["open", "completed", "abandoned", "merged"] = "open"  # only schema 2 merged
-    head_log_mark: str | None = None  # where HEAD's reflog ended when it was last saved
+    head_log_mark: str | None = None  # where HEAD's reflog ended when it was seen there
     branches: tuple[str, ...] = ()  # every one that it has been seen on
     base_unknown: bool = False  # then `base` is only where its first review began
     named_base: str | None = None  # given with --base, in place of the trunk
@@ -102,6 +102,7 @@ class Task(Struct, frozen=True, kw_only=True):
     inherited: tuple[Check, ...] = ()  # failed checks that came with another task's commits
     failed_checks: FailedChecks | None = None
     failing: tuple[Check, ...] = ()  # each runs in every gate until it passes or is dropped
+    unreviewed: Request | None = None  # the brief and checks last given, if no round came of them
     dropped: tuple[str, ...] = ()  # who dropped which check, and why
     skipped: tuple[str, ...] = ()  # the digests that gate.allow_skip let through
     ended_at: str | None = None

@@ -252,6 +252,7 @@ class Turn(Struct, frozen=True, kw_only=True):
     carried_from: tuple[int, int] | None = None  # the review and turn that gave its PASS
     criteria: dict[str, str] = {}  # a hash of its rules, and of each field of its brief
     told: dict[str, tuple[str, ...]] = {}  # by member, hashes of what need not be sent again
+    requests_sha256: str | None = None  # the user's requests that its conversations have had
 
     @property
     def summary(self) -> str | None:

@@ -77,6 +77,11 @@ class Step(Struct, frozen=True):
         return " ".join([*words, *self.arguments])
 
 
+def finish_step(committed: bool) -> Step:
+    """Return the step `finish`, for the working tree or for HEAD alone."""
+    return Step("finish", arguments=("--committed",) * committed)
+
+
 def decisions_text() -> str:
     """Return the commands with which a person moves an escalated gate on, for a sentence."""
     first, second, third = (f"`xreview {decision}`" for decision in _DECISIONS)

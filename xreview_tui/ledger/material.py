@@ -6,6 +6,8 @@ from xreview_tui.ledger.store import Ledger
 _MATERIAL = """
     SELECT review_uid, json_extract(body, '$.snapshot.diff_sha256') AS name FROM turns
     UNION ALL SELECT review_uid, json_extract(body, '$.snapshot.changes_sha256') FROM turns
+    UNION ALL SELECT review_uid, json_extract(body, '$.requests_sha256') FROM turns
+        WHERE json_extract(body, '$.requests_sha256') NOT NULL
     UNION ALL SELECT review_uid, json_extract(body, '$.prompt_sha256') FROM receipts
         WHERE kind = 'started'
     UNION ALL SELECT review_uid, json_extract(body, '$.citation.source_sha256') FROM findings

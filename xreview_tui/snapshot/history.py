@@ -65,11 +65,6 @@ def _marks(log: list[str]) -> list[str]:
     return [f"{log[:n].count(entry)} {crc32(entry.encode())}" for n, entry in enumerate(log)]
 
 
-def head_log_mark(git: Git) -> str:
-    """Returns a name for the end of HEAD's reflog, to find later what has happened since."""
-    return ["", *_marks(_reflog(git, "HEAD"))][-1]
-
-
 class Branches:
     def __init__(self, git: Git) -> None:
         self._git = git
@@ -140,6 +135,10 @@ class Branches:
     @cached_property
     def _head_entries(self) -> list[str]:
         return _reflog(self._git, "HEAD")
+
+    def head_log_mark(self) -> str:
+        """Returns a name for the end of HEAD's reflog, to find later what has happened since."""
+        return ["", *_marks(self._head_entries)][-1]
 
     def head_steps(self, mark: str | None, branch: str) -> list[ReflogStep]:
         """Returns what HEAD has done since `head_log_mark` gave this mark, the oldest first.

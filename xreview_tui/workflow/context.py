@@ -41,8 +41,7 @@ class Context:
         self.root, self.cwd, self.home = root, cwd, home
         self.settings, self.caller = settings, caller
         self.ledger = Ledger(home / FILE_NAME)
-        self.loosenings: list[Loosening] = []  # what in the project's file needs trust
-        self.untrusted: list[Loosening] = []  # those of them that `settings` leaves out
+        self.untrusted: list[Loosening] = []  # the project's values that `settings` leaves out
         self.trusts_everything = False  # in CI, with --trust-checks
         self.has_tasks = True  # a scratch project has none
         self._project_id: str | None = None
@@ -74,13 +73,19 @@ class Context:
         return self.root if is_committed else main
 
     def reload_settings(self) -> None:
-        """Read the settings anew, without the project's values that still need trust."""
+        """Read the settings anew, without the project's values that still need trust.
+
+        Each turn does, since a control room or a script outlives edits and switches of branch. A
+        scratch project keeps those that it was given.
+        """
+        if not self.has_tasks:
+            return
         user, project = user_table(), project_table(self.settings_root())
-        self.loosenings = loosenings_in(project)
+        loosenings = loosenings_in(project)
         try:
-            self.untrusted = self.untrusted_among(self.loosenings)
+            self.untrusted = self.untrusted_among(loosenings)
         except LedgerError:  # Closing reviews and repairing it must work. Any other use reports it.
-            self.untrusted = self.loosenings
+            self.untrusted = loosenings
         self.settings = settings_from(user, tightened(project, self.untrusted))
 
     def trusted_values(self) -> Table:

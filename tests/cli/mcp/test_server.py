@@ -13,7 +13,7 @@ from mcp.types import Implementation, ListRootsResult, Root
 
 from tests.rig.project import XREVIEW, until
 from tests.rig.proofs import install
-from tests.rig.scripts import CALC, FAILS, PASSES, about, says
+from tests.rig.scripts import CALC, FAILS, PASSES, about, answer, finding, says
 from xreview_tui.cli.mcp import calls
 from xreview_tui.cli.mcp.server import build
 
@@ -354,3 +354,15 @@ def test_only_the_projects_own_file_gives_cursor_a_folder(project):
         project.json("install", "cursor", scope)
         named = "${workspaceFolder}" in (top / ".cursor/mcp.json").read_text()
         assert named == (scope == "--project")
+
+
+async def test_wait_gives_no_old_answer_that_was_never_fetched(project, instant):
+    async with connected(project) as call:
+        with mock.patch.object(calls, "PATIENCE_SEC", 0):
+            assert (await call.once("check"))["running"]
+        assert (await call("finish"))["completed"]
+        project.write("calc.py", CALC + "# Later.\n")
+        instant.says = answer("FAIL", finding())
+        with mock.patch.object(calls, "PATIENCE_SEC", 0):
+            assert (await call.once("finish"))["running"]
+        assert (await call("wait"))["review"]["verdict"] == "FAIL"

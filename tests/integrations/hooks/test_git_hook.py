@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.rig.scripts import FAILS
+from tests.rig.scripts import FAILS, answer, finding
 from xreview_tui.integrations.install.health import installation_notices
 
 ZERO = "0" * 40
@@ -285,3 +285,19 @@ def test_under_husky_the_hook_goes_where_it_lasts_and_its_loss_is_noticed(projec
     assert any("is gone from" in line for line in installation_notices(project.context()))
     project.json("uninstall", "git")
     assert not any("git:" in line for line in installation_notices(project.context()))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", ["gate", "start"])
+def test_a_block_on_content_that_has_completed_stops_its_push(project, remote, instant, command):
+    project.json("finish")
+    instant.says = answer("FAIL", finding())
+    project.run(command, "--review-id", "again")
+    project.commit()
+    line = f"refs/heads/main {project.git('rev-parse', 'HEAD')} refs/heads/main {'1' * 40}"
+    assert "again/F-01" in str(pre_push(project, line, code=1))
+    project.json("mark", "again", "F-01", "refuted", "--note", "No caller does.", person=True)
+    instant.says = answer("PASS")
+    if command == "gate":
+        project.json("finish")
+    pre_push(project, line)

@@ -209,6 +209,14 @@ async def test_overriding_from_the_checklist(project):
         await user.presses("C")
         await user.clicks("Override gate")
         await user.sees("Override the gate")
+        project.write("unseen.py", "WRITTEN = 'while the reason is typed'\n")
+        await user.types("Docs only")
+        await user.presses("enter")
+        await user.sees("has changed since")
+        assert project.json("check", code=1)["conditions"][2]["basis"] == "unreviewed"
+
+        await user.clicks("Override gate")
+        await user.sees("Override the gate")
         await user.types("Docs only")
         await user.presses("enter")
         await user.sees("You overrode the gate", "Docs only", "Finish will complete the task")

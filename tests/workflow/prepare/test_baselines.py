@@ -246,3 +246,10 @@ def test_requests_go_to_a_gate_once_and_nowhere_else(project, monkeypatch):
     project.json("recheck", "one", "--close")
     assert later in project.codex.prompt and first not in project.codex.prompt
     assert not was_sent_everything(project) and "Zebedee" not in report(project)
+
+    asked.clear()  # Their task has ended, but the conversation still has them.
+    project.codex.plays(says("PASS", message=first))
+    edit(project, "EDITED = 2")
+    project.json("recheck", "one", "--close")
+    assert "Zebedee" not in report(project)
+    assert "Zebedee" not in project.json("ask", "one", "--question", "Why?")["message"]

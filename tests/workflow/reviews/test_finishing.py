@@ -285,3 +285,96 @@ def test_the_reviewer_gets_the_end_of_a_passing_checks_output_without_colours(pr
     project.json("finish", "--author", "claude", "--check", rf"{noise}; printf '\033[32mall well'")
     assert "test_999 passed\nall well" in project.codex.prompt
     assert "test_5 " not in project.codex.prompt
+
+
+@slow
+def test_what_a_finish_was_given_outlasts_its_failed_check(project):
+    broken, runs = project.base / "broken", project.base / "runs"
+    checks = ("--check", f"! [ -e {broken} ]", "--check", f"echo x >> {runs}")
+    project.codex.plays(FAILS, FIXED)
+    broken.touch()
+    project.json("finish", "--author", "claude", "--task", "Add the mean", *checks, code=1)
+    broken.unlink()
+    stops(project)
+    assert "Add the mean" in project.codex.prompt and runs.read_text() == "x\n"
+    edit(project)
+    assert len(completes(project)["checks"]) == 2
+
+
+@slow
+def test_a_check_that_is_named_after_a_fail_is_remembered(project, instant):
+    runs = project.base / "runs"
+    instant.says = answer("FAIL", finding())
+    stops(project)
+    for _ in range(2):
+        stops(project, "--check", f"echo x >> {runs}", "--goal", "For reports")
+    edit(project)
+    instant.says = answer("PASS", about("F-01", "fixed"))
+    completes(project)
+    assert (runs.read_text(), len(instant.diffs)) == ("x\n", 2)
+    assert "For reports" in (project.root / "final-report.md").read_text()
+
+
+@slow
+def test_a_mark_in_an_older_review_brings_back_no_replaced_brief(project, instant):
+    instant.says = answer("PASS", finding(severity="WARN"))
+    project.json("start", "--review-id", "old", "--task", "Add the median")
+    project.json("start", "--task", "Add the mean")
+    project.json("mark", "old", "F-01", "resolved")
+    assert "Add the mean" in project.json("gate", "--dry-run")["prompt"]
+
+
+@slow
+def test_a_remembered_check_whose_program_has_gone_can_be_dropped(project, instant):
+    project.write("check.sh", "#!/bin/sh\n").chmod(0o755)
+    project.json("finish", "--check", "./chek.sh", code=1)  # A typo is not remembered.
+    project.json("gate", "--check", "./check.sh")
+    (project.root / "check.sh").unlink()
+    project.json("finish", code=1)
+    project.json("task", "drop-checks", "--reason", "It is gone.", person=True)
+    completes(project)
+
+
+@slow
+def test_a_switch_while_the_checks_run_takes_the_task_along(project, instant):
+    instant.says = answer("FAIL", finding())
+    project.json("gate", "--review-id", "r", "--check", "git switch -qC work", code=1)
+    assert [task["branch"] for task in project.json("task", "list")] == ["work"]
+    edit(project)
+    instant.says = answer("PASS", about("F-01", "fixed"))
+    assert completes(project)["review_id"] == "r"
+
+
+@slow
+def test_a_recheck_that_asks_no_model_closes_no_other_review(project):
+    project.start("mine", "--mode", "gate", **AGENT)
+    edit(project)
+    project.start("theirs", "--mode", "gate", person=True)
+    assert project.json("recheck", "mine", "--close", **AGENT)["verdict"] == "PASS"
+    assert project.sandboxes() == ["theirs"]
+
+
+@slow
+def test_a_block_from_a_failed_attempt_is_judged_though_the_content_has_passed(project):
+    project.codex.plays(PASSES, [*FAILS, ["exit", 1]], FAILS)
+    project.start("r", "--mode", "gate")
+    stops(project, "--question", "And with no values?", code=3)
+    stops(project)
+    assert "divides by zero" in project.codex.prompt
+
+
+@slow
+def test_the_step_after_a_failure_keeps_committed(project):
+    project.git("switch", "-qc", "work")
+    project.commit()
+    project.codex.plays([["exit", 1]])
+    for flags, code in ((("--check", "false"), 1), (("--reviewer", "codex"), 3)):
+        done = project.json("finish", "--committed", "--author", "claude", *flags, code=code)
+        assert done["next"]["command"] == "xreview finish --committed"
+        project.run("task", "drop-checks", "--reason", "Enough.", person=True)
+
+
+def test_completing_without_a_pass_says_so(project):
+    project.configure("gate.required = false\n")
+    result = project.run("finish")
+    assert result.code == 0 and "No gate review has judged this task." in result.out

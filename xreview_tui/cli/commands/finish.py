@@ -13,7 +13,7 @@ from xreview_tui.cli.review_options import options_from
 from xreview_tui.cli.turns import Console, answer_lines, show_failed_checks
 from xreview_tui.core.errors import EXIT_FAILED, EXIT_INTERRUPTED, EXIT_NO, EXIT_OK
 from xreview_tui.core.results import Finishing, GateDenied
-from xreview_tui.core.steps import FINISH_STEPS, Step
+from xreview_tui.core.steps import FINISH_STEPS, finish_step
 from xreview_tui.core.text import one_line
 
 
@@ -27,14 +27,15 @@ def run(project: Project, args: Args) -> int:
     options, console = options_from(args, "finish"), Console(args.json)
     if args.dry_run:
         return _dry_run(project, args, options)
+    again = finish_step(args.committed)
     try:
         done = amending(project, args, options, lambda: project.finish(observer=console, **options))
     except Interrupted as interrupt:
-        _show(args, Finishing(False, interrupt.review, Step("finish"), ("It was interrupted.",)))
+        _show(args, Finishing(False, interrupt.review, again, ("It was interrupted.",)))
         return EXIT_INTERRUPTED
     except GateDenied as denial:
         show_failed_checks(args, denial)
-        denial.details |= _as_json(Finishing(False, None, Step("finish"), (denial.message,)))
+        denial.details |= _as_json(Finishing(False, None, again, (denial.message,)))
         raise
     if done.review and console.has_waited:
         console.ended(done.review)
@@ -76,6 +77,8 @@ def _lines(done: Finishing) -> Iterator[str]:
         yield from answer_lines(done.review)
     yield from (f"waiting: {one_line(reason, 2000)}" for reason in done.waiting)
     if done.readiness:
+        if done.readiness.gate.basis != "pass":
+            yield f"note: {one_line(done.readiness.gate.detail, 2000)}"
         yield from (f"note: {caveat}" for caveat in done.readiness.caveats)
         report = done.readiness.report
         yield "The task is complete." + (f" Report: {report}" if report else "")

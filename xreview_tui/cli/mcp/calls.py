@@ -94,14 +94,19 @@ class Calls:
             self._worker.submit(_stop, call)  # After its work, which may just be starting a turn.
 
     def run(self, work: Callable[[Call], Answer]) -> Answer:
-        """Run the work, and return its answer, or "still running" if it takes too long."""
-        call = _CALL.get()
-        future = self._worker.submit(work, call)
+        """Run the work, and return its answer, or "still running" if it takes too long.
+
+        The `wait` that follows is for this call, and not for an answer that was ready before it.
+        """
+        call, passed_by = _CALL.get(), [future for future in self._unclaimed if future.done()]
+        future, answer = self._worker.submit(work, call), _STILL_RUNNING
         if wait([future], PATIENCE_SEC).done:
-            return _answer(future)
-        if not call.is_cancelled:
+            answer = _answer(future)
+        elif not call.is_cancelled:
             self._unclaimed.append(future)
-        return _STILL_RUNNING
+        if answer.running:
+            self._unclaimed = [other for other in self._unclaimed if other not in passed_by]
+        return answer
 
     def resume(self) -> Answer | None:
         """Wait again for the oldest call that was left running. None if there is none.

@@ -40,4 +40,4 @@ class Escalation(Dialog[None]):
         decisions.override(self.room, self._project, self.action_leave)
 
     def action_abandon(self) -> None:
-        decisions.abandon(self.room, self._project, self.action_leave)
+        decisions.abandon(self.room, self._project, self._escalated.branch, self.action_leave)

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from itertools import islice
 
+import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -14,6 +15,7 @@ from xreview_tui.core.gate import gate_state
 from xreview_tui.core.parts import CROSS_CUTTING
 from xreview_tui.core.receipts import Attempt, Usage, is_eligible, total_usage
 from xreview_tui.core.reviews import Brief, Member
+from xreview_tui.ledger.errors import Pruned
 from xreview_tui.prompts import filling
 from xreview_tui.prompts.compose import (
     FILES_FILE,
@@ -123,7 +125,7 @@ def _assignment(
     # The diff and the documents, which join it below, were masked when they were made.
     packet = redacted(ctx, packet, turn.secrets)
     packet = replace(packet, documents=(*_documents(turn, limits.inline_diff_chars), *unconfirmed))
-    requests = _requests(ctx, turn, None)
+    requests, had = _requests(ctx, turn, None), _requests_had(ctx, turn.record)
 
     def written(baseline: Baseline | None, resumed: bool) -> tuple[Prompt, set[str]]:
         """Return the prompt for a new or a resumed conversation, and its lasting paragraphs."""
@@ -144,7 +146,7 @@ def _assignment(
             "The prompt's length", size, "limits.prompt_chars", limits.prompt_chars
         )
     conversation, unshown = None, {*opening.unshown}
-    if attempts := _last_conversation(turn, member):
+    if had is not None and (attempts := _last_conversation(turn, member)):
         prompt, also_told = written(last_round(ctx, turn, attempts), resumed=True)
         conversation = _conversation(attempts, prompt)
         told, unshown = told & also_told, unshown | prompt.unshown.keys()
@@ -160,7 +162,7 @@ def _assignment(
         files=1 if is_plan else len(own),
         summaries={path: summaries.get(path, f"{path}: all of it") for path in unshown},
         told=tuple(sorted(told)) if turn.kind.gives_verdict else (),
-        private=requests,
+        private=tuple(dict.fromkeys((*(had or ()), *requests))),
     )
 
 
@@ -176,6 +178,20 @@ def _requests(ctx: Context, turn: TurnInput, since: str | None) -> tuple[str, ..
     if not turn.task or request.mode != "gate" or request.cold or request.commit is not None:
         return ()
     return tuple(redacted(ctx, requests_for(ctx, turn.task, since), turn.secrets))
+
+
+def _requests_had(ctx: Context, record: Record | None) -> tuple[str, ...] | None:
+    """Return the requests that a review's conversations know, even once their task has ended.
+
+    None if they are pruned. No conversation is then resumed, since it could repeat them.
+    """
+    names = [turn.requests_sha256 for turn in record.turns] if record else []
+    if not (name := next(filter(None, reversed(names)), None)):
+        return ()
+    try:
+        return msgspec.json.decode(ctx.ledger.blob(name), type=tuple[str, ...])
+    except Pruned:
+        return None
 
 
 def _documents(turn: TurnInput, budget: int) -> Iterator[Document]:

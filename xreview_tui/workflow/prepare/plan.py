@@ -187,8 +187,13 @@ def _notices(turn: TurnInput) -> list[str]:
     return notices
 
 
-def run_checks(ctx: Context, plan: TurnPlan, observer: Observer) -> TurnPlan:
-    """Show the plan's notices, run its checks, and return it with their results."""
+def run_checks(
+    ctx: Context, plan: TurnPlan, authors: tuple[str, ...], observer: Observer
+) -> TurnPlan:
+    """Show the plan's notices, run its checks, and return it with their results.
+
+    If one fails, the task remembers the work's `authors` all the same.
+    """
     for notice in plan.notices:
         observer.notice(notice)
     turn = plan.input
@@ -198,5 +203,6 @@ def run_checks(ctx: Context, plan: TurnPlan, observer: Observer) -> TurnPlan:
         return plan
     commit = turn.scope.commit if whole else None
     task = turn.task or current_task(ctx)  # A review outside the task records nothing on it.
+    task = replace(task, authors=(*task.authors, *authors))
     results = checks.run_checks(ctx, task, turn.request, whole, observer, commit, turn.secrets)
     return plan.with_checks(results)

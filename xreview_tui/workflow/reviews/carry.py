@@ -58,7 +58,7 @@ def carry(
     task, scope, source, turn = found.task, found.scope, found.source, found.turn
     require_gate_free(ctx, task)
     request = with_remembered(ctx, task, request, scope)
-    task = lifecycle.seen_with(task, work)
+    task = lifecycle.seen_with(replace(task, authors=found.authors), work)
     # The PASS rested on its review's checks too, and the base may have broken them.
     request = replace(
         request, checks=tuple(dict.fromkeys((*source.review.request.checks, *request.checks)))
@@ -125,4 +125,4 @@ def _record(ctx: Context, task: Task, review: Review, turn: Turn) -> None:
         change_id=turn.change_id,
         carried=True,
     )
-    ctx.ledger.save_task(replace(task, authors=review.authors, events=(*task.events, event)))
+    ctx.ledger.save_task(replace(task, events=(*task.events, event), unreviewed=None))

@@ -16,9 +16,9 @@ from xreview_tui.core.completion import deciding_round, repeats_a_fail
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.gate import Task
 from xreview_tui.core.results import Finishing, Readiness
-from xreview_tui.core.reviews import Request, Review
+from xreview_tui.core.reviews import Brief, Request, Review
 from xreview_tui.core.standing import step_on
-from xreview_tui.core.steps import Step
+from xreview_tui.core.steps import Step, finish_step
 from xreview_tui.core.text import one_line
 from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.core.views import ReviewView
@@ -32,6 +32,7 @@ from xreview_tui.workflow.queries.staleness import NOT_READ, Digests
 from xreview_tui.workflow.queries.status import overview
 from xreview_tui.workflow.tasks import completion, lifecycle
 from xreview_tui.workflow.tasks.gate_scope import task_and_scope, work_for
+from xreview_tui.workflow.tasks.remembered import remember
 from xreview_tui.workflow.tasks.work import Work
 
 # Begins a turn with the given function, and waits for it unless it is detached.
@@ -75,7 +76,7 @@ class _Planner:
         self.views = overview(ctx, now=NOT_READ)
         self.own_ids = {review.review_id for review in ctx.ledger.task_reviews(self.task.id)}
         self.gate = review_of_sandbox(ctx, self.round.review_id or "") if self.round else None
-        self.finish = Step("finish", arguments=("--committed",) * request.committed)
+        self.finish = finish_step(request.committed)
 
     def plan(self, may_judge: bool) -> FinishPlan:
         for one in self.views:
@@ -183,8 +184,13 @@ class _Planner:
         return scope is not None and scope.base != self.round.base
 
     def _adds_to_the_pass(self) -> bool:
-        """Whether the request names a check or an author that the PASS did not know of."""
-        if set(self.request.checks) - set(self.gate.request.checks if self.gate else ()):
+        """Whether there is a check, an author or a failed attempt's BLOCK that the PASS lacked."""
+        checks = {*self.request.checks, *(self.task.unreviewed or self.request).checks}
+        if checks - set(self.gate.request.checks if self.gate else ()):
+            return True
+        from xreview_tui.workflow.prepare.unconfirmed import unconfirmed_findings
+
+        if any(said.blocks for said in unconfirmed_findings(self.ctx, self.task)):
             return True
         if not self.request.authors:
             return False
@@ -216,19 +222,21 @@ def finish(
     ctx: Context, request: Request, observer: Observer, run_turn: RunTurn, detach: bool = False
 ) -> Finishing:
     """Take each step that `plan_finish` names, with one round at most, and return how that ends."""
-    may_judge, taken = True, set()
+    may_judge, taken, again = True, set(), finish_step(request.committed)
     while True:
         plan = plan_finish(ctx, request, may_judge)
         step = plan.step
+        if may_judge and (plan.waiting or (step.action == "wait" and detach)):
+            _keep_for_the_next_round(ctx, plan, request)
         if plan.waiting:
             return Finishing(False, plan.review, step, plan.waiting)
         if step.action == "complete" and plan.readiness.completed:
             return Finishing(True, plan.review, None, readiness=plan.readiness)
         if step.action == "wait" and detach and plan.review:
-            return _unanswered(plan.review, step)
+            return _unanswered(plan.review, again)
         if step.action != "wait" and (step, plan.to_close) in taken:
             cause = "The project changed while the task was being finished."
-            return Finishing(False, plan.review, Step("finish"), (cause,))
+            return Finishing(False, plan.review, again, (cause,))
         taken.add((step, plan.to_close))
         observer.step(step)
         if step.action == "complete":
@@ -247,21 +255,29 @@ def finish(
             if answer.state == "proposed":
                 return Finishing(False, answer, step_on(answer, "approve"), (_unapproved(answer),))
             if answer.running or (is_round and answer.failure) or (detach and plan.asks_model):
-                return _unanswered(answer, step_on(answer, "wait"))
+                return _unanswered(answer, again)
             may_judge = may_judge and step.action == "wait"
+
+
+def _keep_for_the_next_round(ctx: Context, plan: FinishPlan, request: Request) -> None:
+    """Have the task remember a brief or a check that this `finish` has no use for."""
+    needs_approval = ctx.settings.approve and ctx.actor.kind != "person"
+    is_given = request.checks or request.brief != Brief()
+    if plan.readiness.task_id and is_given and not needs_approval:
+        remember(ctx, plan.readiness.task_id, request)
 
 
 def _unapproved(review: ReviewView) -> str:
     return f"{one_line(review.name)} waits for a person's approval."
 
 
-def _unanswered(review: ReviewView, wait: Step) -> Finishing:
+def _unanswered(review: ReviewView, again: Step) -> Finishing:
     """Return the ending of a `finish` whose review has failed, or is not waited for."""
     name = one_line(review.name)
     if review.failure:
         failed = f"{name} failed ({review.failure.code}), and no round was used."
-        return Finishing(False, review, Step("finish", again=True), (failed,))
-    return Finishing(False, review, wait, (f"{name} is under way.",))
+        return Finishing(False, review, replace(again, again=True), (failed,))
+    return Finishing(False, review, step_on(review, "wait"), (f"{name} is under way.",))
 
 
 def _end(ctx: Context, plan: FinishPlan) -> None:

@@ -79,9 +79,9 @@ def recheck(
             refine=None,
             overlay=(),
         )
-        if task and not task_has_ended(record):
+        if task:
             later = with_remembered(ctx, task, replace(request, brief=new.brief), scope)
-            is_given = new.brief != Brief()
+            is_given = new.brief != Brief() or (review.gives_rounds and task.unreviewed)
             request = replace(
                 request, checks=later.checks, brief=later.brief if is_given else old.brief
             )
@@ -104,7 +104,7 @@ def recheck(
             scopes.require_content(scope, plan.snapshot, request)
         wants_answer = always or new.whole or new.question or new.prove or authors != review.authors
         if not wants_answer and (passed := _passing_review(ctx, record, plan)):
-            run_checks(ctx, plan, observer)
+            run_checks(ctx, plan, authors, observer)
             ctx.ledger.update_review(review.uid, request=replace(old, checks=request.checks))
             observer.notice(
                 f"This content has passed in {passed.handle}, so no model is asked. "
@@ -120,7 +120,7 @@ def recheck(
             require_can_prove(ctx, request, scope, authors, choice)
         require_budget(ctx, observer)
         plan = replace(plan, notices=[*trust.notices(ctx), *plan.notices])
-        plan = run_checks(ctx, plan, observer)
+        plan = run_checks(ctx, plan, authors, observer)
         review = replace(review, request=request, scope=scope, authors=authors)
         with reopened(ctx, review, task) as review:
             hand_to_supervisor(ctx, review, lock, begin_turn(ctx, review, plan, observer))

@@ -260,7 +260,7 @@ def _preview(ctx: Context, plan: TurnPlan, authors: tuple[str, ...]) -> Preview:
 def _launch(ctx: Context, proposal: Review, plan: TurnPlan, observer: Observer) -> ReviewView:
     """Run the checks, open the review, and hand its first turn to a supervisor."""
     require_budget(ctx, observer)
-    plan = run_checks(ctx, plan, observer)
+    plan = run_checks(ctx, plan, proposal.authors, observer)
     review, lock = _open(ctx, proposal, plan)
     with lock:
         try:

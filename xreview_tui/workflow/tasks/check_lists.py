@@ -95,9 +95,13 @@ def drop_failed(ctx: Context, task: Task, reason: str) -> Task:
     if not task.failing:
         raise XreviewError("no_checks", "No failed check stands.", "See `xreview check`.")
     commands = {check.command for check in task.failing}
+
+    def cleared(request: Request) -> Request:
+        return replace(request, checks=tuple(c for c in request.checks if c not in commands))
+
     for review in ctx.ledger.task_reviews(task.id):
-        left = tuple(command for command in review.request.checks if command not in commands)
-        ctx.ledger.update_review(review.uid, request=replace(review.request, checks=left))
+        ctx.ledger.update_review(review.uid, request=cleared(review.request))
+    task = replace(task, unreviewed=task.unreviewed and cleared(task.unreviewed))
     return ctx.ledger.save_task(_without(ctx, task, list(task.failing), reason))
 
 

@@ -36,6 +36,7 @@ from xreview_tui.workflow.tasks.check_lists import (
     standing_checks,
 )
 from xreview_tui.workflow.tasks.checkout import Checkout, Shell, checkout_of, differing_paths
+from xreview_tui.workflow.tasks.remembered import reviewed_checks
 
 # The argv that runs a command in a folder. The entries that agents use unasked confine it.
 SHELL: ContextVar[Shell] = ContextVar(
@@ -67,7 +68,8 @@ def run_checks(
     before = whole or content.present(ctx)
     checks = tuple(dict.fromkeys((*standing, *map(Check, request.checks))))
     results: dict[Check, CheckResult] = {}
-    if not (is_trusted or request.trust_checks):
+    is_run = is_trusted or request.trust_checks
+    if not is_run:
         why = "the project's file names it, and no person has trusted that list"
         results = {check: _result(check, "untrusted", detail=why) for check in from_project}
     elif checks:
@@ -79,15 +81,20 @@ def run_checks(
                     break
     failed = {check: result for check, result in results.items() if result.status != "passed"}
     summary = " ".join(f"Check `{result.name}`: {result.detail}." for result in failed.values())
-    started = [c for c, result in failed.items() if _has_started(ctx, c, result)]
+    known = reviewed_checks(ctx, task) if failed and is_run else set()
+    started = [c for c in failed if c.command in known or _has_started(ctx, c, failed[c])]
     is_typo = bool(failed) and not started and not failed.keys() & set(standing)
-    if whole and (task.failing or task.failed_checks or (failed and not is_typo)):
+    has_record = task.failing or task.failed_checks or task.unreviewed
+    if whole and (has_record or (failed and not is_typo)):
         record = FailedChecks(before.digest(), summary) if failed else None
         ctx.register()
         with ctx.ledger.writing():
             saved = lifecycle.ensure_saved(ctx, task)
             left = (c for c in not_dropped(saved, saved.failing) if c in failed or c not in results)
             saved = replace(saved, failing=tuple(dict.fromkeys((*left, *started))))
+            if failed:
+                named = (c for c in request.checks if Check(c) in started or Check(c) not in failed)
+                saved = replace(saved, unreviewed=Request(brief=request.brief, checks=(*named,)))
             ctx.ledger.save_task(saved if is_typo else replace(saved, failed_checks=record))
     if failed:
         check, result = next(iter(failed.items()))

@@ -40,9 +40,20 @@ _RECENT_TASKS = 50
 
 
 def _completed_with(ctx: Context, digest: str) -> Task | None:
-    """Return a recent task that was completed with exactly this content."""
-    done = ctx.ledger.tasks_among(ctx.worktree_ids(), "completed", _RECENT_TASKS)
-    return next((task for task in done if task.content_digest == digest), None)
+    """Return a recent task that was completed with exactly this content.
+
+    It no longer speaks for content that a later round has failed.
+    """
+    tasks = ctx.ledger.tasks_among(ctx.worktree_ids(), "completed", _RECENT_TASKS)
+    if not (done := next((task for task in tasks if task.content_digest == digest), None)):
+        return None
+    later = [
+        event
+        for task in (*tasks, *lifecycle.open_tasks(ctx))
+        for event in task.events
+        if event.content_digest == digest and event.at > (done.ended_at or "")
+    ]
+    return None if later and max(later, key=lambda event: event.at).verdict == "FAIL" else done
 
 
 def task_for(work: Work) -> Task:
@@ -134,8 +145,12 @@ def check(ctx: Context) -> Readiness:
 def check_for_hook(work: Work, task: lifecycle.FoundTask) -> Readiness:
     """Return whether this work, which a hook is about to let go, could complete.
 
-    What is pushed may be an earlier task's, while the next task is already open.
+    What is pushed may be an earlier task's, while the next task is already open. That one still
+    counts if it has an open finding on this very content.
     """
+    waiting = filter(marks.needs_disposition, lifecycle.findings_of(work.ctx, task))
+    if any(finding.content_digest == work.digest for finding in waiting):
+        return assess(work, task)
     passed = _completed_with(work.ctx, work.digest) or lifecycle.passed_elsewhere(work, task)
     return assess(work, passed or task)
 
@@ -180,7 +195,7 @@ def complete(ctx: Context) -> Readiness:
             if path and (is_new or not path.exists()):
                 write_report(path, task.report or "")
                 keep_out_of_git_status(ctx, path)
-        sessions.note_completed(str(ctx.root), ctx.branch())
+        sessions.note_completed(str(ctx.root), work.branch)
     return replace(
         readiness, completed=True, task_id=task.id, report=path and well_formed(str(path))
     )

@@ -48,14 +48,20 @@ def _announced(ctx: Context, task: Task) -> TaskView:
     return task_view(ctx, task)
 
 
-def override(ctx: Context, reason: str | None) -> TaskView:
-    """Let the present content, and no other, past the gate."""
+def override(ctx: Context, reason: str | None, shown: str | None = None) -> TaskView:
+    """Let the present content, and no other, past the gate.
+
+    `shown` is its digest when the person was asked, since an agent may edit while they type.
+    """
     require_person(ctx.actor, "override the gate")
     text = _reason(reason)
     ctx.register()
     reserve_report(ctx, current_task(ctx))
     work = Work(ctx)
     digest, found = work.digest, seen_with(current_task(ctx, work), work)
+    if shown not in (None, digest):
+        cause = "The content has changed since you were asked, so nothing is overridden."
+        raise XreviewError("files_changing", cause, "Look at the change, and decide again.")
     event = GateEvent(
         kind="override", at=clock.now(), by=ctx.actor, content_digest=digest, text=text
     )

@@ -11,8 +11,7 @@ from xreview_tui.core.findings import Finding
 from xreview_tui.core.gate import Task, accepted_digests, is_failing
 from xreview_tui.core.reviews import Base, Review
 from xreview_tui.core.settings import Check
-from xreview_tui.snapshot.git import Git
-from xreview_tui.snapshot.history import Trunk, head_log_mark
+from xreview_tui.snapshot.history import Trunk
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.tasks import bases, matching, outside_blocks
 from xreview_tui.workflow.tasks.base_settings import project_table_at, task_settings
@@ -22,7 +21,7 @@ T = TypeVar("T", bound=Task)
 
 # What is found anew each time.
 _PLACE = ("branch", "tip", "base", "pinned", "pinned_at", "base_unknown", "named_base", "left_out")
-_FOUND = (*_PLACE, "outside_blocks", "outside_events")
+_FOUND = (*_PLACE, "head_log_mark", "outside_blocks", "outside_events")
 
 
 class FoundTask(Task, frozen=True, kw_only=True):
@@ -81,6 +80,8 @@ def known_to(ctx: Context, review: Review) -> tuple[list[Review], list[Finding]]
 def current_task(ctx: Context, work: Work | None = None) -> FoundTask:
     """Return the work's open task, or the unsaved one (id 0) that a review would open."""
     work, tasks = work or Work(ctx), open_tasks(ctx)
+    # It goes with the branch and the tip. A switch before the task is saved must come after it.
+    mark = work.branches.head_log_mark() if work.tip else ""
     trunk, problem = None, None
     try:
         trunk = bases.find_trunk(work) if work.tip else None
@@ -105,6 +106,7 @@ def current_task(ctx: Context, work: Work | None = None) -> FoundTask:
         found,
         branch=work.branch,
         tip=work.tip,
+        head_log_mark=mark,
         named_base=chosen if fork else None,
         left_out=found.left_out if fork and fork == base else None,
         trunk=trunk,
@@ -236,7 +238,6 @@ def ensure_saved(ctx: Context, task: Task) -> Task:
             _inheriting(fresh, task.authors, task.inherited),
             project_id=ctx.project_id,
             branches=tuple(dict.fromkeys((*fresh.branches, fresh.branch, task.branch))),
-            head_log_mark=head_log_mark(Git(ctx.root)) if task.tip else "",
             **{name: getattr(task, name) for name in names},
         )
     )

@@ -87,8 +87,7 @@ def load_for(ctx: Context, request: Request) -> None:
             "Leave it out, and ask the developer to run `xreview trust` in their own terminal.",
         )
     ctx.trusts_everything = request.trust_checks and ctx.actor.kind != "person"
-    if ctx.loosenings:
-        ctx.reload_settings()
+    ctx.reload_settings()
 
 
 def notices(ctx: Context) -> list[str]:

@@ -41,6 +41,7 @@ from xreview_tui.workflow.turns.recovery import take_lock
 def locked(ctx: Context, name: str) -> Iterator[tuple[Record, OwnedLock]]:
     """Take the named review's lock, and yield its record with it. Refuses an unapproved review."""
     ctx.require_unconfined()
+    ctx.reload_settings()
     review = get_review(ctx, name)
     if review.status == "proposed" or (
         review.status == "closed" and not review.task_id and not ctx.ledger.turns(review.uid)

@@ -15,7 +15,7 @@ from xreview_tui.runtime.locks import OwnedLock
 from xreview_tui.snapshot.survey import FilesChanging
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.observer import Observer
-from xreview_tui.workflow.prepare.assignments import assign, material
+from xreview_tui.workflow.prepare.assignments import Assignment, assign, material
 from xreview_tui.workflow.prepare.attachments import keep_attachments
 from xreview_tui.workflow.prepare.baselines import criteria_of
 from xreview_tui.workflow.prepare.plan import TRIES, TurnPlan, plan_turn
@@ -47,8 +47,7 @@ def begin_turn(ctx: Context, review: Review, plan: TurnPlan, observer: Observer)
         assignments = assign(ctx, plan.input, plan.roster)
     for member, _ in plan.roster:
         ctx.sandbox(review.review_id).member_folder(member.name).mkdir(parents=True, exist_ok=True)
-    told = {one.member.name: one.told for one in assignments if one.told}
-    _record_turn(ctx, review, plan, frozen, now, told)
+    _record_turn(ctx, review, plan, frozen, now, assignments)
     return Job(
         root=os.fsencode(ctx.root),
         home=os.fsencode(ctx.home),
@@ -130,16 +129,17 @@ def _record_turn(
     plan: TurnPlan,
     frozen: SnapshotRecord,
     now: str,
-    told: dict[str, tuple[str, ...]],
+    assignments: list[Assignment],
 ) -> None:
     """Save the new turn, and what it changes about `review`: request, scope, task and authors."""
     given, asked, kind = plan.input, plan.input.asked, plan.input.kind
-    events = 0
+    events, private = 0, assignments[0].private if assignments else ()
     with ctx.ledger.writing():
         if given.task and kind.gives_verdict:
             task = ensure_saved(ctx, given.task)
             if review.gives_rounds:
                 require_gate_free(ctx, task, review.uid)
+                task = replace(task, unreviewed=None)  # The review's request has it now.
             events = len(task.events)
             authors = tuple(dict.fromkeys((*task.authors, *review.authors)))
             ctx.ledger.save_task(replace(task, authors=authors))
@@ -167,7 +167,8 @@ def _record_turn(
             change_id=given.change_id,
             passed_over=plan.choice.passed_over,
             criteria=criteria_of(given) if kind.gives_verdict else {},
-            told=told,
+            told={one.member.name: one.told for one in assignments if one.told},
+            requests_sha256=ctx.ledger.put_blob(msgspec.json.encode(private)) if private else None,
         )
         ctx.ledger.save_turn(review.uid, turn)
         keep_attachments(ctx, review, plan.attachments)
