@@ -50,6 +50,11 @@ class Context:
     def actor(self) -> Actor:
         return self.caller.actor
 
+    @property
+    def needs_approval(self) -> bool:
+        """Whether a review that the caller starts is only a proposal."""
+        return self.settings.approve and self.actor.kind != "person"
+
     @cached_property
     def is_git(self) -> bool:
         return git_dir(self.root) is not None

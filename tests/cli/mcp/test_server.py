@@ -366,3 +366,14 @@ async def test_wait_gives_no_old_answer_that_was_never_fetched(project, instant)
         with mock.patch.object(calls, "PATIENCE_SEC", 0):
             assert (await call.once("finish"))["running"]
         assert (await call("wait"))["review"]["verdict"] == "FAIL"
+
+
+async def test_finish_does_not_wait_for_a_persons_recheck(project):
+    latch = project.latch()
+    project.codex.plays(FAILS, [latch.step, *PASSES])
+    project.start("r", "--mode", "gate", code=1, person=True)
+    project.write("calc.py", CALC + "# Fixed.\n")
+    project.json("recheck", "r", "--detach", person=True)
+    latch.reached()
+    async with connected(project) as call:
+        assert "r is still running, and is left alone" in (await call.once("finish"))["next"]

@@ -301,3 +301,12 @@ def test_a_block_on_content_that_has_completed_stops_its_push(project, remote, i
     if command == "gate":
         project.json("finish")
     pre_push(project, line)
+
+
+@pytest.mark.slow
+def test_a_check_that_fails_on_completed_content_stops_its_push(project, remote, instant):
+    project.json("finish")
+    project.json("gate", "--check", "grep -q huge calc.py", code=1)
+    project.commit()
+    line = f"refs/heads/main {project.git('rev-parse', 'HEAD')} refs/heads/main {'1' * 40}"
+    assert "grep -q huge" in str(pre_push(project, line, code=1))

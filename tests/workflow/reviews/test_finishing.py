@@ -378,3 +378,13 @@ def test_completing_without_a_pass_says_so(project):
     project.configure("gate.required = false\n")
     result = project.run("finish")
     assert result.code == 0 and "No gate review has judged this task." in result.out
+
+
+@slow
+def test_going_back_to_passed_content_brings_back_its_failed_check(project, instant):
+    project.json("gate")
+    project.json("finish", "--check", "grep -q Fixed calc.py", code=1)
+    edit(project)
+    project.json("gate")
+    edit(project, "")
+    assert project.json("finish", code=1)["error"]["code"] == "check_failed"

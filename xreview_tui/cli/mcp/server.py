@@ -20,6 +20,7 @@ from xreview_tui.core.findings import worst_first
 from xreview_tui.core.text import printable
 from xreview_tui.core.views import ReviewView
 from xreview_tui.core.wording import short_list
+from xreview_tui.workflow.queries.owners import is_someone_elses
 
 _INSTRUCTIONS = """\
 A reviewer of another model family attacks a frozen copy of the work. Reviews spend the user's
@@ -103,7 +104,8 @@ class Tools:
                 call.begins_a_turn = False
                 done = project.finish(detach=True, observer=call, **given)
                 begun, step = done.review, done.next
-                if not (begun and step and step == standing.step_on(begun, "wait")):
+                is_waited_for = begun and step == standing.step_on(begun, "wait")
+                if not (begun and is_waited_for) or is_someone_elses(begun, project.context.caller):
                     return answers.of_finishing(done)
                 if call.begins_a_turn:
                     call.stop_turn = partial(_stop_turn, project, begun)

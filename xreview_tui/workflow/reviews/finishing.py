@@ -261,9 +261,8 @@ def finish(
 
 def _keep_for_the_next_round(ctx: Context, plan: FinishPlan, request: Request) -> None:
     """Have the task remember a brief or a check that this `finish` has no use for."""
-    needs_approval = ctx.settings.approve and ctx.actor.kind != "person"
     is_given = request.checks or request.brief != Brief()
-    if plan.readiness.task_id and is_given and not needs_approval:
+    if plan.readiness.task_id and is_given and not ctx.needs_approval:
         remember(ctx, plan.readiness.task_id, request)
 
 

@@ -54,9 +54,8 @@ def start(ctx: Context, request: Request, observer: Observer = SILENT) -> Review
     """Start a review, and return once its supervisor has it. `waiting.wait` gets the answer."""
     ctx.require_unconfined()
     request = _normalise(ctx, request)
-    needs_approval = ctx.settings.approve and ctx.actor.kind != "person"
     # A proposal runs no command that the agent chose.
-    if request.reuse and not (needs_approval and (request.checks or request.trust_checks)):
+    if request.reuse and not (ctx.needs_approval and (request.checks or request.trust_checks)):
         if carried := carry(ctx, _proposed(ctx, request, Scope("task"), ()), _save_new, observer):
             observer.created(carried.review_id)
             return view(ctx, carried)
@@ -69,7 +68,7 @@ def start(ctx: Context, request: Request, observer: Observer = SILENT) -> Review
         reviewer=plan.choice.names,
         same_family=plan.choice.same_family,
     )
-    if needs_approval:
+    if ctx.needs_approval:
         with ctx.ledger.writing():
             review = _save_new(ctx, review)
             keep_attachments(ctx, review, plan.attachments)

@@ -11,7 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from xreview_tui.config.roots import PROJECT_CONFIG
-from xreview_tui.core.gate import FailedChecks, Task, check_name
+from xreview_tui.core.gate import FailedChecks, Task, accepted_digests, check_name
 from xreview_tui.core.proofs import SHELL_CANNOT_RUN
 from xreview_tui.core.redaction import redact
 from xreview_tui.core.results import GateDenied
@@ -30,6 +30,7 @@ from xreview_tui.workflow.queries.secrets import redacted
 from xreview_tui.workflow.tasks import lifecycle
 from xreview_tui.workflow.tasks.callers import note_caller
 from xreview_tui.workflow.tasks.check_lists import (
+    Checks,
     in_project_file,
     not_dropped,
     project_checks,
@@ -68,8 +69,7 @@ def run_checks(
     before = whole or content.present(ctx)
     checks = tuple(dict.fromkeys((*standing, *map(Check, request.checks))))
     results: dict[Check, CheckResult] = {}
-    is_run = is_trusted or request.trust_checks
-    if not is_run:
+    if not (is_trusted or request.trust_checks):
         why = "the project's file names it, and no person has trusted that list"
         results = {check: _result(check, "untrusted", detail=why) for check in from_project}
     elif checks:
@@ -81,21 +81,9 @@ def run_checks(
                     break
     failed = {check: result for check, result in results.items() if result.status != "passed"}
     summary = " ".join(f"Check `{result.name}`: {result.detail}." for result in failed.values())
-    known = reviewed_checks(ctx, task) if failed and is_run else set()
-    started = [c for c in failed if c.command in known or _has_started(ctx, c, failed[c])]
-    is_typo = bool(failed) and not started and not failed.keys() & set(standing)
-    has_record = task.failing or task.failed_checks or task.unreviewed
-    if whole and (has_record or (failed and not is_typo)):
-        record = FailedChecks(before.digest(), summary) if failed else None
-        ctx.register()
-        with ctx.ledger.writing():
-            saved = lifecycle.ensure_saved(ctx, task)
-            left = (c for c in not_dropped(saved, saved.failing) if c in failed or c not in results)
-            saved = replace(saved, failing=tuple(dict.fromkeys((*left, *started))))
-            if failed:
-                named = (c for c in request.checks if Check(c) in started or Check(c) not in failed)
-                saved = replace(saved, unreviewed=Request(brief=request.brief, checks=(*named,)))
-            ctx.ledger.save_task(saved if is_typo else replace(saved, failed_checks=record))
+    if whole:
+        record = FailedChecks(before.digest(), summary)
+        _record(ctx, task, request, standing, results, record)
     if failed:
         check, result = next(iter(failed.items()))
         advice = _advice(ctx, task, check, result, commit)
@@ -112,6 +100,38 @@ def run_checks(
             tuple(results.values()),
         )
     return tuple(results.values())
+
+
+def _record(
+    ctx: Context,
+    task: Task,
+    request: Request,
+    standing: Checks,
+    results: dict[Check, CheckResult],
+    record: FailedChecks,
+) -> None:
+    """Record on the task which of a gate's checks fail, and what that gate was asked.
+
+    A new command that cannot start is a typo, and is forgotten.
+    """
+    failed = {check: result for check, result in results.items() if result.status != "passed"}
+    started = [check for check in failed if _has_started(ctx, task, check, failed[check])]
+    is_typo = bool(failed) and not started and not failed.keys() & set(standing)
+    if not (task.failing or task.failed_checks or task.unreviewed or (failed and not is_typo)):
+        return
+    ctx.register()
+    with ctx.ledger.writing():
+        saved = lifecycle.ensure_saved(ctx, task)
+        left = (c for c in not_dropped(saved, saved.failing) if c in failed or c not in results)
+        saved = replace(saved, failing=tuple(dict.fromkeys((*left, *started))))
+        if failed:
+            named = (c for c in request.checks if Check(c) in started or Check(c) not in failed)
+            saved = replace(saved, unreviewed=Request(brief=request.brief, checks=(*named,)))
+        # A failure on other content that has passed stays, or going back to that would be ready.
+        others = accepted_digests(saved) - {record.content_digest}
+        if not (is_typo or (saved.failed_checks and saved.failed_checks.content_digest in others)):
+            saved = replace(saved, failed_checks=record if failed else None)
+        ctx.ledger.save_task(saved)
 
 
 def _is_dropped(ctx: Context, task: Task, check: Check) -> bool:
@@ -176,10 +196,12 @@ def _way_out(ctx: Context, task: Task, check: Check) -> str:
     )
 
 
-def _has_started(ctx: Context, check: Check, result: CheckResult) -> bool:
-    """Whether a check's program ran: the shell could parse the command and find the program."""
+def _has_started(ctx: Context, task: Task, check: Check, result: CheckResult) -> bool:
+    """Whether a check's program has run: in an earlier review, or as the shell could find it."""
     if result.status == "untrusted":
         return False
+    if check.command in reviewed_checks(ctx, task):
+        return True
     if run_command(["/bin/sh", "-n", "-c", check.command], ctx.root, {}, _PARSE_SEC).exit_code:
         return False
     if result.exit_code not in SHELL_CANNOT_RUN:

@@ -146,10 +146,10 @@ def check_for_hook(work: Work, task: lifecycle.FoundTask) -> Readiness:
     """Return whether this work, which a hook is about to let go, could complete.
 
     What is pushed may be an earlier task's, while the next task is already open. That one still
-    counts if it has an open finding on this very content.
+    counts if it has an open finding or a failed check on this very content.
     """
     waiting = filter(marks.needs_disposition, lifecycle.findings_of(work.ctx, task))
-    if any(finding.content_digest == work.digest for finding in waiting):
+    if any(one and one.content_digest == work.digest for one in (task.failed_checks, *waiting)):
         return assess(work, task)
     passed = _completed_with(work.ctx, work.digest) or lifecycle.passed_elsewhere(work, task)
     return assess(work, passed or task)

@@ -6,7 +6,7 @@ from xreview_tui.config.load import settings_from, user_table
 from xreview_tui.core.completion import WorkFacts
 from xreview_tui.core.gate import GateEvent, Task
 from xreview_tui.core.receipts import is_eligible
-from xreview_tui.core.steps import Step
+from xreview_tui.core.steps import Step, finish_step
 from xreview_tui.core.suggest import Advice, assess, rules_from
 from xreview_tui.core.text import path_text
 from xreview_tui.snapshot.changes import text_diff
@@ -65,9 +65,7 @@ class ProjectFacts(WorkFacts):
     def finish(self) -> Step:
         """The `finish` of this work, which for a commit may not be that of the working tree."""
         work = self._work
-        if work.commit and content.present_digest(self._ctx) != work.digest:
-            return Step("finish", arguments=("--committed",))
-        return Step("finish")
+        return finish_step(bool(work.commit) and content.present_digest(self._ctx) != work.digest)
 
     def next_round(self, latest: GateEvent | None) -> Step:
         ctx = self._ctx
