@@ -26,7 +26,8 @@ def with_remembered(ctx: Context, task: Task | None, request: Request, scope: Sc
     for asked, is_whole in earlier:
         skipped = ("changed_files", *(() if is_whole else _FOCUS))
         brief |= {k: v for k, v in _given(asked.brief).items() if k not in skipped}
-        checks += asked.checks if scope.whole else ()
+        if scope.whole:
+            checks += (one for one in asked.checks if one not in task.settings.dropped_checks)
     return replace(
         request,
         brief=replace(Brief(), **brief | _given(request.brief)),
