@@ -1,4 +1,4 @@
-"""Hashing and copying many files.
+"""Listing, hashing and copying many files.
 
 Threads gain little on small files, so big batches are shared with plain Python processes that run
 this very module. It therefore imports as little as it can.
@@ -126,13 +126,48 @@ def copy_file(source: bytes, target: bytes, expected: Signature, mode: int) -> S
         os.close(reader)
 
 
+def list_folder(path: bytes) -> tuple[list[tuple[bytes, Signature]], list[bytes]]:
+    """Returns the name and signature of all in a folder but its folders, and the names of those."""
+    files, folders = [], []
+    # By descriptor, each stat looks up one name and not a whole path.
+    opened = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        for name in os.listdir(path):
+            status = os.lstat(name, dir_fd=opened)
+            if stat.S_ISDIR(status.st_mode):
+                folders.append(name)
+            else:
+                files.append((name, signature(status)))
+    finally:
+        os.close(opened)
+    return files, folders
+
+
+def stamp_of(files: list[tuple[bytes, Signature]]) -> bytes:
+    # From version 3 on, marshal's bytes depend on which values are one object.
+    return hashlib.sha256(marshal.dumps(sorted(files), 2)).digest()
+
+
+def stamp_folder(path: bytes) -> tuple[bytes, list[bytes]] | None:
+    """Returns the stamp of a folder's files, and its folders. None if it cannot be listed."""
+    try:
+        files, folders = list_folder(path)
+    except OSError:
+        return None
+    return stamp_of(files), folders
+
+
 def _work(name: str, batch: list[tuple[Any, ...]]) -> list[Any]:
     module, _, function_name = name.partition(".")
     function = getattr(import_module(f"{__package__}.{module}"), function_name)
     return [function(*arguments) for arguments in batch]
 
 
-def run(name: str, jobs: list[tuple[Any, ...]], progress: Callable[[int, int], None]) -> list[Any]:
+def run(
+    name: str,
+    jobs: list[tuple[Any, ...]],
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> list[Any]:
     """Calls a function of this package, such as `bulk.hash_file`, for each job.
 
     Many jobs are shared with worker processes. The results keep the jobs' order.

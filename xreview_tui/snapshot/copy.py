@@ -1,8 +1,7 @@
 """A copy of given content in a given place: making it, refreshing it, and proving it unchanged."""
 
 import os
-import stat
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from hashlib import sha256
 from pathlib import Path
 
@@ -13,66 +12,16 @@ from xreview_tui.config.files import write_atomically
 from xreview_tui.core.text import path_text
 from xreview_tui.snapshot import bulk
 from xreview_tui.snapshot.content import FileEntry, Progress, read_stored
-from xreview_tui.snapshot.git import EXECUTABLE, FILE, LINK
+from xreview_tui.snapshot.git import FILE
+from xreview_tui.snapshot.manifest import CopiedFile, Manifest, folders_of
 from xreview_tui.snapshot.removal import remove
 from xreview_tui.snapshot.selection import Selection
 from xreview_tui.snapshot.spelling import respelled
 from xreview_tui.snapshot.survey import FilesChanging
 
-
-class CopiedFile(msgspec.Struct, array_like=True, gc=False):
-    mode: int
-    oid: str
-    signature: bulk.Signature
-
-
-class Manifest(msgspec.Struct):
-    algorithm: str
-    copies: dict[bytes, CopiedFile]
-
-
-def _scan(top: bytes) -> tuple[dict[bytes, bulk.Signature], set[bytes]]:
-    """Returns the signature of everything under `top` that is not a folder, and the folders."""
-    files: dict[bytes, bulk.Signature] = {}
-    folders, pending = set(), [b""]
-    while pending:
-        folder = pending.pop()
-        # By descriptor, each stat looks up one name and not a whole path.
-        opened = os.open(top + folder, os.O_RDONLY | os.O_DIRECTORY)
-        try:
-            for name in os.listdir(top + folder):
-                status = os.lstat(name, dir_fd=opened)
-                if stat.S_ISDIR(status.st_mode):
-                    folders.add(folder + name)
-                    pending.append(folder + name + b"/")
-                else:
-                    files[folder + name] = bulk.signature(status)
-        finally:
-            os.close(opened)
-    return files, folders
-
-
-def _folders_of(paths: Iterable[bytes], empty: tuple[bytes, ...]) -> set[bytes]:
-    folders: set[bytes] = set()
-    for folder in {*(path.rpartition(b"/")[0] for path in paths), *empty}:
-        while folder and folder not in folders:
-            folders.add(folder)
-            folder = folder.rpartition(b"/")[0]
-    return folders
-
-
-def _is_intact(path: bytes, signature: bulk.Signature, copy: CopiedFile, algorithm: str) -> bool:
-    # A file system with whole-second timestamps could hide a quick write.
-    if signature == copy.signature and signature[2] % 1_000_000_000:
-        return True
-    status = os.lstat(path)
-    if stat.S_ISLNK(status.st_mode):
-        return copy.mode == LINK and bulk.blob_id(os.readlink(path), algorithm) == copy.oid
-    mode = EXECUTABLE if status.st_mode & stat.S_IXUSR else FILE
-    if (mode, status.st_size) != (copy.mode, copy.signature[0]):
-        return False
-    hashed = bulk.hash_file(path, algorithm)
-    return hashed is not None and hashed[0] == copy.oid
+# Given the manifest of the selection's files alone, and the names that may not be as in the last
+# one, it returns more files to write.
+LastFiles = Callable[[Manifest, set[bytes]], dict[bytes, bytes]]
 
 
 class Copy:
@@ -98,22 +47,18 @@ class Copy:
         if manifest is None or self.path.is_symlink():
             return ["the sandbox or its manifest is gone or altered"]
         try:
-            files, folders = _scan(self._top)
-            finders = {path for path in files if path.rpartition(b"/")[2] == system.FINDER_FILE}
+            scan = manifest.scan(self._top)
             found = [
-                f"changed {path_text(path)}"
-                for path, signature in files.items()
-                if (copy := manifest.copies.get(path))
-                and path not in finders
-                and not _is_intact(self._top + path, signature, copy, manifest.algorithm)
+                f"{'changed' if path in manifest.copies else 'added'} {path_text(path)}"
+                for path, signature in scan.files.items()
+                if path.rpartition(b"/")[2] != system.FINDER_FILE
+                and not manifest.is_intact(self._top, path, signature)
             ]
         except OSError as error:
             return [f"the workspace cannot be read ({error.strerror})"]
-        added = (files.keys() - manifest.copies.keys() - finders) | (
-            folders - _folders_of(manifest.copies, self.empty_folders)
-        )
+        added = scan.folders - folders_of(manifest.copies, self.empty_folders)
         found += [f"added {path_text(path)}" for path in added]
-        found += [f"deleted {path_text(path)}" for path in manifest.copies.keys() - files.keys()]
+        found += [f"deleted {path_text(path)}" for path in scan.missing]
         return sorted(found)
 
     def fill(
@@ -123,12 +68,11 @@ class Copy:
         written: dict[bytes, bytes],
         hardlink: bool,
         progress: Progress,
-        last: Callable[[dict[bytes, CopiedFile]], dict[bytes, bytes]] = lambda copied: {},
+        last: LastFiles = lambda manifest, touched: {},
     ) -> str:
         """Makes the copy contain exactly these files, and returns the manifest's hash.
 
         Each name in `sources` gets that file of the selection, and each in `written` those bytes.
-        `last` is given the copies of `sources`, and returns more files to write.
         """
         algorithm = selection.content.algorithm
         self._make_folder()
@@ -136,37 +80,40 @@ class Copy:
             places = respelled([*sources, *written])
             sources = {places[name]: path for name, path in sources.items()}
             written = {places[name]: data for name, data in written.items()}
+        manifest = self.manifest()
+        if manifest is None or manifest.algorithm != algorithm:
+            manifest = Manifest(algorithm)
+        touched, folders = self._drop_altered(manifest)
         files, replaced = selection.files, selection.masking.files | selection.links
         ids = {path: bulk.blob_id(data, algorithm) for path, data in replaced.items()}
-        wanted = {name: (FILE, bulk.blob_id(data, algorithm)) for name, data in written.items()}
+        copies, missing, own = manifest.copies, {}, {}
         for name, path in sources.items():
-            entry = files[path]
-            wanted[name] = entry.mode, ids.get(path, entry.raw_oid)
-        copies = self._keep(wanted, algorithm)
-        missing = {name: path for name, path in sources.items() if name not in copies}
-        signatures = {
-            n: self._write(n, data, FILE) for n, data in written.items() if n not in copies
-        }
-        signatures |= self._copy_missing(selection, missing, hardlink, progress)
-        copies |= {
-            name: CopiedFile(*wanted[name], signature) for name, signature in signatures.items()
-        }
-        for name, data in last({name: copies[name] for name in sources}).items():
-            os.makedirs(os.path.dirname(self._top + name), exist_ok=True)
-            signature = self._write(name, data, FILE)
-            copies[name] = CopiedFile(FILE, bulk.blob_id(data, algorithm), signature)
-        return self._save(Manifest(algorithm, copies))
-
-    def fill_with(self, written: dict[bytes, bytes]) -> str:
-        """Make the copy exactly these files, of no project. Return the manifest's hash."""
-        self._make_folder()
-        wanted = {name: (FILE, bulk.blob_id(data, "sha1")) for name, data in written.items()}
-        copies = self._keep(wanted, "sha1")
-        for name in written.keys() - copies.keys():
-            copies[name] = CopiedFile(*wanted[name], self._write(name, written[name], FILE))
-        return self._save(Manifest("sha1", copies))
-
-    def _save(self, manifest: Manifest) -> str:
+            entry, copy = files[path], copies.get(name)
+            if not copy or copy.mode != entry.mode or copy.oid != ids.get(path, entry.raw_oid):
+                missing[name] = path
+        for name in (copies.keys() - sources.keys()) | (copies.keys() & missing.keys()):
+            copy = copies.pop(name)
+            touched.add(name)
+            if (
+                name in written
+                and copy.mode == FILE
+                and copy.oid == bulk.blob_id(written[name], algorithm)
+            ):
+                own[name] = copy
+            else:
+                os.unlink(self._top + name)
+        self._fit_folders(folders, folders_of([*sources, *written], self.empty_folders))
+        for name, signature in self._copy_missing(selection, missing, hardlink, progress).items():
+            entry = files[path := missing[name]]
+            copies[name] = CopiedFile(entry.mode, ids.get(path, entry.raw_oid), signature)
+        touched.update(missing)
+        for name, data in (written | last(manifest, touched)).items():
+            if name not in own:
+                os.makedirs(os.path.dirname(self._top + name), exist_ok=True)
+                signature = self._write(name, data, FILE)
+                own[name] = CopiedFile(FILE, bulk.blob_id(data, algorithm), signature)
+        copies |= own
+        manifest.restamp([*touched, *own])
         data = msgspec.msgpack.encode(manifest)
         write_atomically(self._manifest_path, data)
         return sha256(data).hexdigest()
@@ -176,30 +123,27 @@ class Copy:
             self.path.unlink()
         self.path.mkdir(exist_ok=True)
 
-    def _keep(
-        self, wanted: dict[bytes, tuple[int, str]], algorithm: str
-    ) -> dict[bytes, CopiedFile]:
-        """Deletes all but the files that are still right, makes the folders, and returns those
-        files.
+    def _drop_altered(self, manifest: Manifest) -> tuple[set[bytes], set[bytes]]:
+        """Takes whatever the two disagree on out of the copy and the manifest.
+
+        Returns the names that were in doubt, and the copy's folders.
         """
-        manifest = self.manifest()
-        earlier = manifest.copies if manifest else {}
-        files, folders = _scan(self._top)
-        kept = {}
-        for name, signature in files.items():
-            copy = earlier.get(name)
-            still_wanted = copy and wanted.get(name) == (copy.mode, copy.oid)
-            if copy and still_wanted and _is_intact(self._top + name, signature, copy, algorithm):
-                copy.signature = signature
-                kept[name] = copy
+        scan = manifest.scan(self._top)
+        for name in scan.missing:
+            del manifest.copies[name]
+        for name, signature in scan.files.items():
+            if manifest.is_intact(self._top, name, signature):
+                manifest.copies[name].signature = signature
             else:
                 os.unlink(self._top + name)
-        needed = _folders_of(wanted, self.empty_folders)
+                manifest.copies.pop(name, None)
+        return {*scan.missing, *scan.files}, scan.folders
+
+    def _fit_folders(self, folders: set[bytes], needed: set[bytes]) -> None:
         for folder in sorted(folders - needed):
             remove(self.path / os.fsdecode(folder))
         for folder in sorted(needed - folders):
             os.mkdir(self._top + folder)
-        return kept
 
     def _write(self, name: bytes, data: bytes, mode: int) -> bulk.Signature:
         flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL

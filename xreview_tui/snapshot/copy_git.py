@@ -7,14 +7,18 @@ index, and the ids and timestamps are already known from the copying.
 import hashlib
 import struct
 import zlib
+from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import accumulate
 
-from xreview_tui.snapshot.bulk import Signature, blob_id
-from xreview_tui.snapshot.copy import CopiedFile
+from msgspec import Struct
+
+from xreview_tui.snapshot.bulk import blob_id
+from xreview_tui.snapshot.changes import Item
 from xreview_tui.snapshot.git import Tree
-from xreview_tui.snapshot.index_file import index_file, with_checksum
+from xreview_tui.snapshot.index_file import index_file, index_row, read_row, with_checksum
+from xreview_tui.snapshot.manifest import CopiedFile, folders_of
 
 _TYPES = {b"commit": 1, b"tree": 2, b"blob": 3}
 _SIGNER = b"xreview <xreview@example.invalid> 1700000000 +0000"
@@ -23,35 +27,90 @@ _COMMIT = b"tree %b\nauthor %b\ncommitter %b\n\nThe base of the change under rev
 _CONFIG = "[core]\ncheckStat = minimal\ntrustctime = false\nautocrlf = false\nfsmonitor = false\n"
 _SHA256 = "repositoryFormatVersion = 1\n[extensions]\nobjectFormat = sha256\n"
 _PLAIN_BYTES = b"* -text -ident !eol !filter !diff !working-tree-encoding\n"
-_NO_STAT: Signature = (0, 0, 0, 0)
+
+Present = Mapping[bytes, CopiedFile]
+Changed = Mapping[bytes, Item | None]  # how the base has each changed file, if it has it
 
 
-def git_files(
-    algorithm: str, present: Mapping[bytes, CopiedFile], base: Tree, old: Iterable[bytes]
-) -> dict[bytes, bytes]:
-    """Return the files, by their names in the copy, with which git compares `present` with `base`.
+class GitFolder(Struct):
+    """What a copy's `.git` was last made of, so that the next is made only where it differs."""
 
-    `old` is the content of the changed files in the base.
-    """
+    rows: list[bytes] = []  # of the index
+    changed: list[bytes] = []
+    commit: dict[bytes, bytes] = {}  # the files that have it and its trees
+
+    def update(
+        self,
+        algorithm: str,
+        present: Present,
+        changed: Changed,
+        old: Iterable[bytes],
+        touched: Iterable[bytes] = (),
+    ) -> dict[bytes, bytes]:
+        """Return the files, by their names in the copy, with which git shows the change.
+
+        The base is `present`, but for `changed`. `old` is their content there, and the target of
+        each link, since git can compare no link by its id. `touched` must name each file that has
+        come, gone or been written since the last call.
+        """
+        names = {*changed, *self.changed, *(touched if self.commit else present)}
+        self.changed = sorted(changed)
+        if self._put(algorithm, _rows(algorithm, names, present, changed)) or not self.commit:
+            self.commit = _commit(algorithm, present, changed)
+        blobs = _Objects(algorithm)
+        for data in (b"", *old):  # An added file is in the index as an empty one.
+            blobs.add(b"blob", data)
+        config = _CONFIG if algorithm == "sha1" else _CONFIG + _SHA256
+        return {
+            b".git/HEAD": b"ref: refs/heads/main\n",
+            b".git/config": config.encode(),
+            b".git/info/attributes": _PLAIN_BYTES,
+            b".git/info/exclude": b"/.xreview/\n/.rgignore\n",
+            b".git/index": index_file(algorithm, self.rows),
+            **self.commit,
+            **blobs.packed(b"old"),
+        }
+
+    def _put(self, algorithm: str, new: Iterable[tuple[bytes, Item | None, bytes | None]]) -> bool:
+        """Replace, add or remove these rows. Return whether that makes the base another."""
+        old, done, is_other = self.rows, 0, False
+        self.rows = []
+        for name, item, row in new:
+            at = bisect_left(old, name, done, key=lambda one: read_row(algorithm, one)[0])
+            self.rows += old[done:at]
+            self.rows += [row] if row else []
+            there, its_item = read_row(algorithm, old[at]) if at < len(old) else (None, None)
+            done, before = (at + 1, its_item) if there == name else (at, None)
+            is_other |= before != item
+        self.rows += old[done:]
+        return is_other
+
+
+def _rows(
+    algorithm: str, names: set[bytes], present: Present, changed: Changed
+) -> Iterator[tuple[bytes, Item | None, bytes | None]]:
+    """Yield the names in order, each with how the base has it, and its row in the index."""
+    deleted = {name for name, item in changed.items() if item and name not in present}
+    their_folders, empty = folders_of(deleted), blob_id(b"", algorithm)
+    for name in sorted(names):
+        file, row = present.get(name), None
+        now = (file.mode, file.oid) if file else None
+        if item := changed.get(name, now):
+            row = index_row(name, item, file.signature if file and item == now else None)
+        # An index cannot have one name as a file and as a folder, so such a file stays untracked.
+        elif file and name not in their_folders and deleted.isdisjoint(folders_of([name])):
+            row = index_row(name, (file.mode, empty), None, is_intended=True)
+        yield name, item, row
+
+
+def _commit(algorithm: str, present: Present, changed: Changed) -> dict[bytes, bytes]:
+    """Return the files of the base's commit and its trees."""
+    base = {name: (file.mode, file.oid) for name, file in present.items() if name not in changed}
+    base |= {name: item for name, item in changed.items() if item}
     objects = _Objects(algorithm)
-    for data in (b"", *old):  # An added file is in the index as an empty one.
-        objects.add(b"blob", data)
     tree = objects.add_trees(base).hex().encode()
     commit = objects.add(b"commit", _COMMIT % (tree, _SIGNER, _SIGNER))
-    pack, pack_index = objects.packed()
-    config = _CONFIG
-    if algorithm != "sha1":
-        config += _SHA256
-    return {
-        b".git/HEAD": b"ref: refs/heads/main\n",
-        b".git/refs/heads/main": commit.hex().encode() + b"\n",
-        b".git/config": config.encode(),
-        b".git/info/attributes": _PLAIN_BYTES,
-        b".git/info/exclude": b"/.xreview/\n/.rgignore\n",
-        b".git/objects/pack/pack-base.pack": pack,
-        b".git/objects/pack/pack-base.idx": pack_index,
-        b".git/index": _index(algorithm, present, base),
-    }
+    return {b".git/refs/heads/main": commit.hex().encode() + b"\n", **objects.packed(b"base")}
 
 
 class _Objects:
@@ -78,7 +137,7 @@ class _Objects:
         for path, (mode, oid) in files.items():
             folder, _, name = path.rpartition(b"/")
             rows[folder][name] = b"%o %b\0%b" % (mode, name, bytes.fromhex(oid))
-        for folder in sorted(_folders(rows), reverse=True):  # The inner ones come first.
+        for folder in sorted(folders_of((), rows), reverse=True):  # The inner ones come first.
             parent, _, name = folder.rpartition(b"/")
             rows[parent][name + b"/"] = b"40000 %b\0%b" % (name, self._add_tree(rows[folder]))
         return self._add_tree(rows[b""])
@@ -86,8 +145,8 @@ class _Objects:
     def _add_tree(self, rows: dict[bytes, bytes]) -> bytes:
         return self.add(b"tree", b"".join(rows[name] for name in sorted(rows)))
 
-    def packed(self) -> tuple[bytes, bytes]:
-        """Return the pack, and its index in version 1 of that format."""
+    def packed(self, name: bytes) -> dict[bytes, bytes]:
+        """Return the files of the pack, and of its index in version 1 of that format."""
         oids = sorted(self._entries)
         parts = [struct.pack(">4sII", b"PACK", 2, len(oids)), *map(self._entries.__getitem__, oids)]
         pack = with_checksum(self._algorithm, parts)
@@ -95,31 +154,6 @@ class _Objects:
         fanout = struct.pack(">256I", *accumulate(firsts[byte] for byte in range(256)))
         offsets = accumulate(map(len, parts[:-1]))
         rows = (at.to_bytes(4) + oid for at, oid in zip(offsets, oids, strict=True))
-        return pack, with_checksum(self._algorithm, (fanout, *rows, pack[-len(oids[0]) :]))
-
-
-def _folders(paths: Iterable[bytes]) -> set[bytes]:
-    """Return these paths, and every folder above them but the top."""
-    found: set[bytes] = set()
-    for path in paths:
-        while path and path not in found:
-            found.add(path)
-            path = path.rpartition(b"/")[0]
-    return found
-
-
-def _index(algorithm: str, present: Mapping[bytes, CopiedFile], base: Tree) -> bytes:
-    """Return an index of the base, in which each new file is noted as by `git add -N`."""
-    empty, rows = blob_id(b"", algorithm), {}
-    for path, (mode, oid) in base.items():
-        file = present.get(path)
-        is_same = file and file.mode == mode and file.oid == oid
-        rows[path] = mode, oid, file.signature if file and is_same else _NO_STAT
-    folders = _folders({path.rpartition(b"/")[0] for path in base})
-    # An index cannot have one name as a file and as a folder, so such a file stays untracked.
-    added = {
-        path: (present[path].mode, empty, _NO_STAT)
-        for path in present.keys() - base.keys()
-        if path not in folders and base.keys().isdisjoint(_folders([path]))
-    }
-    return index_file(algorithm, rows | added, intended=added)
+        index = with_checksum(self._algorithm, (fanout, *rows, pack[-len(oids[0]) :]))
+        path = b".git/objects/pack/pack-" + name
+        return {path + b".pack": pack, path + b".idx": index}

@@ -25,11 +25,13 @@ def index_of(root: Path, algorithm: str, files: Mapping[bytes, FileEntry], token
 
     Git reports that one every time, which shows that it has read this very index.
     """
-    from xreview_tui.snapshot.index_file import index_file
+    from xreview_tui.snapshot.index_file import index_file, index_row
 
-    rows = {path: (e.mode, e.raw_oid, e.signature or (0, 0, 0, 0)) for path, e in files.items()}
-    rows[token] = FILE, next(iter(rows.values()))[1], (0, 0, 0, 0)
-    return index_file(algorithm, rows, owner=root.stat())
+    top = root.stat()
+    owner = top.st_dev, top.st_uid, top.st_gid
+    rows = {p: index_row(p, (e.mode, e.raw_oid), e.signature, owner) for p, e in files.items()}
+    rows[token] = index_row(token, (FILE, next(iter(files.values())).raw_oid), None, owner)
+    return index_file(algorithm, [rows[path] for path in sorted(rows)])
 
 
 def find_touched(root: Path, index: Path) -> Callable[[], list[bytes]]:

@@ -4,13 +4,18 @@ import os
 import re
 from functools import partial
 
+import msgspec
+
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.text import decode
 from xreview_tui.snapshot.bulk import blob_id
-from xreview_tui.snapshot.content import Progress
-from xreview_tui.snapshot.copy import CopiedFile, Copy
-from xreview_tui.snapshot.copy_git import git_files
+from xreview_tui.snapshot.changes import Item
+from xreview_tui.snapshot.content import Content, Progress, no_progress
+from xreview_tui.snapshot.copy import Copy
+from xreview_tui.snapshot.copy_git import GitFolder
 from xreview_tui.snapshot.git import SUBMODULE
+from xreview_tui.snapshot.manifest import Manifest
+from xreview_tui.snapshot.masks import Masking
 from xreview_tui.snapshot.policy import MATERIAL, workspace_name, workspace_names
 from xreview_tui.snapshot.selection import Selection
 
@@ -46,7 +51,9 @@ class Workspace(Copy):
 
     def create(self, files: dict[str, str]) -> str:
         """Make a workspace of only these texts. Return the manifest's hash."""
-        return self.fill_with(_SCAFFOLD | {n.encode(): text.encode() for n, text in files.items()})
+        written = _SCAFFOLD | {name.encode(): text.encode() for name, text in files.items()}
+        nothing = Selection(Content(self.path, {}), {}, {}, [], [], [], {}, Masking())
+        return self.fill(nothing, {}, written, False, no_progress)
 
     def read(self, file: str) -> str | None:
         """Returns a file's text by its name in the project, or None if the copy lacks it."""
@@ -62,12 +69,12 @@ class Workspace(Copy):
             return decode(source.read())
 
 
-def _git(selection: Selection, present: dict[bytes, CopiedFile]) -> dict[bytes, bytes]:
+def _git(selection: Selection, manifest: Manifest, touched: set[bytes]) -> dict[bytes, bytes]:
     """Return the files with which git shows the selection's change, as it is masked."""
-    algorithm = selection.content.algorithm
+    algorithm, present = manifest.algorithm, manifest.copies
     new = {workspace_name(path): data for path, _, data in selection.new_versions}
-    base = {name: (file.mode, file.oid) for name, file in present.items() if name not in new}
-    old = []
+    changed: dict[bytes, Item | None] = dict.fromkeys(new)
+    old = [*selection.links.values()]
     for path, mode, data in selection.old_versions:
         if mode == SUBMODULE:
             continue
@@ -77,9 +84,12 @@ def _git(selection: Selection, present: dict[bytes, CopiedFile]) -> dict[bytes, 
             on_disk = blob_id(text.replace(b"\n", b"\r\n"), algorithm)
             if present[name].oid == on_disk:
                 data = data.replace(b"\n", b"\r\n")
-        base[name] = mode, blob_id(data, algorithm)
+        changed[name] = mode, blob_id(data, algorithm)
         old.append(data)
-    return git_files(algorithm, present, base, old)
+    git = msgspec.msgpack.decode(manifest.git, type=GitFolder) if manifest.git else GitFolder()
+    files = git.update(algorithm, present, changed, old, touched)
+    manifest.git = msgspec.msgpack.encode(git)
+    return files
 
 
 def _undone_escapes(file: str, top: bytes) -> bytes:

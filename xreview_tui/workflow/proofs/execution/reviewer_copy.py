@@ -7,8 +7,9 @@ from xreview_tui.core.findings import Finding
 from xreview_tui.core.proofs import Run
 from xreview_tui.core.reviews import Review, SnapshotRecord
 from xreview_tui.runtime.confinement import Confinement
+from xreview_tui.snapshot.changes import differing
 from xreview_tui.snapshot.copy import Copy
-from xreview_tui.snapshot.copy_git import git_files
+from xreview_tui.snapshot.copy_git import GitFolder
 from xreview_tui.snapshot.git import Git
 from xreview_tui.snapshot.policy import AS_TEXT, workspace_name
 from xreview_tui.snapshot.removal import remove
@@ -67,10 +68,13 @@ class ReviewerCopy(UnaskedScratch):
             return
         base = {_own_name(name): item for name, item in git.tree("HEAD").items()}
         present = {name: (file.mode, file.oid) for name, file in manifest.copies.items()}
-        changed = [item[1] for name, item in base.items() if present.get(name) != item]
-        old = [blob or b"" for blob in git.blobs(changed, self.ctx.settings.limits.changed_bytes)]
+        changed = {name: item for name, item, _ in differing(base, present)}
+        oids = [item[1] for item in changed.values() if item]
+        old = [blob or b"" for blob in git.blobs(oids, self.ctx.settings.limits.changed_bytes)]
+        old += self._content[0].links.values()
         remove(self._copy.path / ".git")
-        for name, data in git_files(manifest.algorithm, manifest.copies, base, old).items():
+        files = GitFolder().update(manifest.algorithm, manifest.copies, changed, old)
+        for name, data in files.items():
             path = self._copy.path / os.fsdecode(name)
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(data)
