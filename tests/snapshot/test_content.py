@@ -8,7 +8,7 @@ import pytest
 
 from tests.rig.scripts import CALC, finding, says
 from xreview_tui.core.errors import XreviewError
-from xreview_tui.snapshot import bulk, scan_jobs, survey
+from xreview_tui.snapshot import bulk, caches, scan_jobs
 from xreview_tui.workflow.queries import content
 
 
@@ -317,7 +317,7 @@ def test_a_file_that_changes_meanwhile_is_retried_or_reported(project, monkeypat
 def test_worker_processes_give_the_same_result_and_pass_on_errors(project, monkeypatch):
     alone = digest(project)
     monkeypatch.setattr(bulk, "_SHARE_FROM", 1)
-    monkeypatch.setattr(survey, "_load", lambda _: survey._Cache())
+    monkeypatch.setattr(caches, "load", lambda *_: None)
     assert project.start("r")["attempts"][0]["content_digest"] == alone
     source = os.fsencode(project.root / "calc.py")
     with pytest.raises(FileExistsError):

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Callable, Collection, Iterator
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -37,7 +38,9 @@ class FileEntry(Struct, array_like=True, gc=False):
     is_indexed: bool = False  # in xreview's own index
 
 
-class Content(Struct):
+class Content(Struct, dict=True):
+    """Once it is made, its `entries` stay as they are. `replace` makes one with others."""
+
     root: Path
     entries: dict[bytes, FileEntry]
     algorithm: str = "sha1"
@@ -55,6 +58,10 @@ class Content(Struct):
         return Git(self.root, {"GIT_ALTERNATE_OBJECT_DIRECTORIES": folders} if folders else None)
 
     def digest(self) -> str:
+        return self._digest
+
+    @cached_property
+    def _digest(self) -> str:
         rows = [b"%b\0%o %b\n" % (path, e.mode, e.oid.encode()) for path, e in self.entries.items()]
         return hashlib.sha256(b"".join(sorted(rows))).hexdigest()
 

@@ -5,7 +5,6 @@ The cache has places and fingerprints, and never a value.
 
 import os
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
@@ -13,14 +12,12 @@ from typing import Any
 
 import msgspec
 
-from xreview_tui.config.files import write_atomically
-from xreview_tui.config.home import make_private_folder
 from xreview_tui.core import secrets
 from xreview_tui.core.languages import syntax_of
 from xreview_tui.core.secrets import search
 from xreview_tui.core.secrets.memory import fingerprint
 from xreview_tui.core.secrets.rule import Secret
-from xreview_tui.snapshot import bulk, scan_jobs
+from xreview_tui.snapshot import bulk, caches, scan_jobs
 from xreview_tui.snapshot.content import Content, FileEntry, Progress, no_progress, read_stored
 from xreview_tui.snapshot.survey import FilesChanging
 
@@ -51,16 +48,14 @@ class Scanner:
         self, content: Content, cache: Path | None, progress: Progress = no_progress
     ) -> None:
         self._content, self._path, self._progress = content, cache, progress
-        self._scans = _Scans(_rules_version())
-        # Without the cache every file is scanned, which is only slower.
-        with suppress(OSError, msgspec.DecodeError):
-            stored = msgspec.msgpack.decode(cache.read_bytes() if cache else b"", type=_Scans)
-            if stored.rules == self._scans.rules:
-                self._scans = stored
+        stored, rules = caches.load(cache, _Scans), _rules_version()
+        self._scans = stored if stored and stored.rules == rules else _Scans(rules)
         self._files: dict[bytes, FileEntry] = {}
-        self._names: dict[bytes, str] = {}
         self._new: dict[bytes, frozenset[int]] = {}  # the traits of those just found clean
         self._has_learned = False
+
+    def _name(self, path: bytes) -> str:
+        return self._files[path].raw_oid + syntax_of(path)
 
     def suspects(self, files: dict[bytes, FileEntry]) -> list[bytes]:
         """Returns those of these regular files that contain a secret.
@@ -68,8 +63,7 @@ class Scanner:
         Stored keys get `is_key` set.
         """
         scans, self._files = self._scans, files
-        self._names = {path: entry.raw_oid + syntax_of(path) for path, entry in files.items()}
-        others = {path: name for path, name in self._names.items() if name not in scans.clean}
+        others = {path: name for path in files if (name := self._name(path)) not in scans.clean}
         unknown = [path for path, name in others.items() if name not in scans.suspect]
 
         def scan_stored(path: bytes, data: bytes) -> scan_jobs.Found:
@@ -111,10 +105,10 @@ class Scanner:
 
     def containing(self, values: frozenset[bytes], key: bytes) -> list[bytes]:
         """Returns the files, other than the suspects, in which one of the values occurs."""
-        scans, names, paths = self._scans, self._names, list(self._new)
+        scans, paths = self._scans, list(self._new)
         fingerprints = {fingerprint(value, key) for value in values}
         if not fingerprints <= scans.searched:
-            paths = [path for path, name in names.items() if name not in scans.suspect]
+            paths = [path for path in self._files if self._name(path) not in scans.suspect]
             scans.clean, self._has_learned = set(), True
         if self._has_learned:
             scans.searched = fingerprints
@@ -129,9 +123,9 @@ class Scanner:
             lambda path, data: scan_jobs.holds_any(data, values),
         )
         holders = [path for path in found if found[path]]
-        scans.suspect |= {names[path]: [] for path in holders}
-        scans.clean.update(names[path] for path in paths)
-        scans.clean.difference_update(names[path] for path in holders)
+        scans.suspect |= {self._name(path): [] for path in holders}
+        scans.clean.update(map(self._name, paths))
+        scans.clean.difference_update(map(self._name, holders))
         return holders
 
     def save(self, is_whole: bool) -> None:
@@ -142,13 +136,11 @@ class Scanner:
         scans = self._scans
         if self._path is None or not self._has_learned:
             return
-        if is_whole and len(scans.clean) + len(scans.suspect) > 2 * len(self._names) + _SPARE:
-            present = set(self._names.values())
+        if is_whole and len(scans.clean) + len(scans.suspect) > 2 * len(self._files) + _SPARE:
+            present = set(map(self._name, self._files))
             scans.clean &= present
             scans.suspect = {name: scans.suspect[name] for name in present & scans.suspect.keys()}
-        with suppress(OSError):  # The next snapshot scans again.
-            make_private_folder(self._path.parent)
-            write_atomically(self._path, msgspec.msgpack.encode(scans))
+        caches.save(self._path, scans)
 
     def _run(
         self,

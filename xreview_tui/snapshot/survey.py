@@ -13,15 +13,13 @@ from pathlib import Path
 
 import msgspec
 
-from xreview_tui.config.files import write_atomically
-from xreview_tui.config.home import make_private_folder
 from xreview_tui.config.roots import has_git
 from xreview_tui.core.errors import XreviewError, over_limit_error
 from xreview_tui.core.languages import syntax_of
 from xreview_tui.core.settings import Limits
 from xreview_tui.core.text import path_text, quoted
 from xreview_tui.core.wording import short_list
-from xreview_tui.snapshot import bulk, own_index
+from xreview_tui.snapshot import bulk, caches, own_index
 from xreview_tui.snapshot.content import (
     UNREADABLE,
     Content,
@@ -79,7 +77,7 @@ def survey(
     find_others = git.find_untracked() if git else lambda: (_walk(root, limits, skipped), [])
     try:  # Git looks at the files meanwhile.
         index, sparse = git.index() if git else ({}, set())
-        stored = _load(cache)
+        stored = caches.load(cache, _Cache) or _Cache()
     finally:
         touched, (untracked, unreadable) = find_touched(), find_others()
     content = Content(root, {}, _algorithm(git, index), skipped)
@@ -112,10 +110,11 @@ def survey(
         reader.learned = True
     elif own and can_recur and bulk.has_settled((setup.users_index or (0, 0, 0))[2], began):
         last = LastDigest(content.digest(), setup, touched, untracked, reader.looked_at, causes)
-        _save(own.with_suffix(".digest"), msgspec.msgpack.encode(last))
+        caches.save(own.with_suffix(".digest"), last)
     if cache and reader.learned:
-        stored.known = {p: e for p, e in stored.known.items() if only or p in content.entries}
-        _save(cache, msgspec.msgpack.encode(stored))
+        for path in () if only else stored.known.keys() - content.entries.keys():
+            del stored.known[path]
+        caches.save(cache, stored)
     return content
 
 
@@ -135,7 +134,7 @@ def _renew_own_index(
         entry.is_indexed = is_current and is_old(entry, now)
     stored.token = os.urandom(16).hex().encode()
     if files := {name: entry for name, entry in known.items() if entry.is_indexed}:
-        _save(path, own_index.index_of(content.root, content.algorithm, files, stored.token))
+        caches.save(path, own_index.index_of(content.root, content.algorithm, files, stored.token))
     return True
 
 
@@ -162,21 +161,6 @@ def _algorithm(git: Git | None, index: Tree) -> str:
     if index:
         return "sha256" if len(next(iter(index.values()))[1]) == 64 else "sha1"
     return git.run("rev-parse", "--show-object-format").decode().strip() if git else "sha1"
-
-
-def _load(cache: Path | None) -> _Cache:
-    try:
-        return msgspec.msgpack.decode(cache.read_bytes() if cache else b"", type=_Cache)
-    except (OSError, msgspec.DecodeError):
-        return _Cache()  # Without the cache every file is hashed, which is only slower.
-
-
-def _save(cache: Path, data: bytes) -> None:
-    try:
-        make_private_folder(cache.parent)
-        write_atomically(cache, data)
-    except OSError:
-        return  # `check` must work from a read-only home; the next call hashes again.
 
 
 def _walk(root: Path, limits: Limits, skipped: dict[bytes, str]) -> list[bytes]:

@@ -159,8 +159,11 @@ def read_snapshot(ctx: Context, scope: Scope, request: Request, observer: Observ
         found = content.staged(ctx)
     else:
         found = content.present(ctx, observer, focus if narrow else (), for_review=True)
-        for file in request.overlay:
-            found.entries[file.path.encode()] = FileEntry(file.mode, file.oid, raw_oid=file.oid)
+        if request.overlay:
+            laid = {
+                f.path.encode(): FileEntry(f.mode, f.oid, raw_oid=f.oid) for f in request.overlay
+            }
+            found = replace(found, entries=found.entries | laid)
     for name in scope.paths if scope.kind == "paths" else ():
         if not any(touches(path, (name,)) for path in (*found.entries, *found.skipped)):
             found.skipped[name.encode()] = _NOT_OF_THE_PROJECT

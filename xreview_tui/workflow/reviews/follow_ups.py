@@ -25,6 +25,7 @@ from xreview_tui.workflow.prepare.turn_input import TurnRequest
 from xreview_tui.workflow.queries.lookup import get_finding, review_of_sandbox
 from xreview_tui.workflow.queries.records import Record
 from xreview_tui.workflow.queries.review_view import view
+from xreview_tui.workflow.queries.staleness import Digests
 from xreview_tui.workflow.queries.verify import deciding_problems
 from xreview_tui.workflow.reviews.closing import close_locked
 from xreview_tui.workflow.tasks import trust
@@ -50,8 +51,8 @@ from xreview_tui.workflow.turns.launch import (
 def sync(ctx: Context, name: str, observer: Observer = SILENT) -> ReviewView:
     """Refresh the review's copy from the project, and ask nobody."""
     with locked(ctx, name) as (record, _):
-        refresh(ctx, record, observer)
-    return view(ctx, record.review)
+        digest = refresh(ctx, record, observer)
+    return view(ctx, record.review, Digests(digest) if digest else None)
 
 
 def recheck(

@@ -113,8 +113,13 @@ def reopened(ctx: Context, review: Review, task: Task | None = None) -> Iterator
         raise
 
 
-def refresh(ctx: Context, record: Record, observer: Observer, keep_commit: bool = False) -> None:
-    """Take a `sync` turn. With `keep_commit`, a review of a commit stays on that commit."""
+def refresh(
+    ctx: Context, record: Record, observer: Observer, keep_commit: bool = False
+) -> str | None:
+    """Take a `sync` turn. Return the working tree's digest, if the turn has read all of that.
+
+    With `keep_commit`, a review of a commit stays on that commit.
+    """
     is_kept = keep_commit and record.review.scope.branch and record.review.scope.commit
     task, scope = (None, record.review.scope) if is_kept else followed(ctx, record)
     review = replace(record.review, request=replace(record.review.request, overlay=()))
@@ -125,6 +130,9 @@ def refresh(ctx: Context, record: Record, observer: Observer, keep_commit: bool 
     plan = plan_turn(ctx, asked, review.request, review.scope, task, review, NOBODY, observer)
     with reopened(ctx, review) as review:
         begin_turn(ctx, review, plan, observer)
+    if not review.scope.whole or review.scope.commit:
+        return None
+    return ctx.ledger.turns(review.uid)[-1].snapshot.content_digest
 
 
 def task_has_ended(record: Record) -> bool:
