@@ -5,9 +5,10 @@ benchmarks/README.md has the measurements, and `python -m benchmarks.grouping` r
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, reduce
 from itertools import combinations
 from math import fsum, sqrt
+from operator import or_
 from typing import NamedTuple
 
 _ALIKE = 0.28
@@ -33,10 +34,29 @@ class Claim(NamedTuple):
 
 def words_of(*texts: str) -> frozenset[str]:
     """Return the rough stems of the texts' words. An identifier counts whole, and by its parts."""
-    return frozenset().union(*map(_stems, " ".join(texts)[:4000].split()))
+    return frozenset().union(*map(_stems, _pieces(texts)))
 
 
-@lru_cache(2**15)  # Thousands of remembered findings share most of their words.
+def _pieces(texts: Sequence[str]) -> list[str]:
+    return " ".join(texts)[:4000].split()
+
+
+class Vocabulary:
+    """Gives each word a bit, since thousands of numbers are quicker to compare than sets."""
+
+    def __init__(self) -> None:
+        self._bits: dict[str, int] = {}
+        self._of_piece = cache(self._bits_of)
+
+    def _bits_of(self, piece: str) -> int:
+        bits = self._bits
+        return sum(1 << bits.setdefault(word, len(bits)) for word in set(_stems(piece)))
+
+    def bits(self, *texts: str) -> int:
+        """Return what `words_of` does, as one number."""
+        return reduce(or_, map(self._of_piece, _pieces(texts)), 0)
+
+
 def _stems(text: str) -> tuple[str, ...]:
     parts = (part.lower() for part in _PARTS.findall(text) if len(part) > 2)
     stems = (re.sub(r"(ing|ed|es|s|e)$", "", p)[:6] for p in parts if not _FILLER.fullmatch(p))
@@ -44,9 +64,9 @@ def _stems(text: str) -> tuple[str, ...]:
     return (*stems, *names)
 
 
-def likeness(one: frozenset[str], other: frozenset[str]) -> float:
-    """Return the cosine similarity of two sets of words, from 0 to 1."""
-    return len(one & other) / sqrt(max(1, len(one) * len(other)))
+def likeness(shared: int, one: int, other: int) -> float:
+    """Return the cosine similarity of two sets of words, from 0 to 1, given their sizes."""
+    return shared / sqrt(max(1, one * other))
 
 
 def _margin(one: Claim, other: Claim) -> float | None:
@@ -58,7 +78,8 @@ def _margin(one: Claim, other: Claim) -> float | None:
         gap = max(one.line, other.line) - min(
             one.end_line or one.line, other.end_line or other.line
         )
-    return likeness(one.words, other.words) - (_ALIKE if gap <= _NEAR_LINES else _ALIKE_IF_FAR)
+    alike = likeness(len(one.words & other.words), len(one.words), len(other.words))
+    return alike - (_ALIKE if gap <= _NEAR_LINES else _ALIKE_IF_FAR)
 
 
 def group(claims: Sequence[Claim]) -> list[list[int]]:

@@ -4,10 +4,11 @@ An inherited mark hides a finding, so it takes the same defect, on the same unch
 higher severity. In any doubt the finding is new, and only linked.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from heapq import merge
 from itertools import chain, takewhile
+from math import ceil
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -16,7 +17,7 @@ from xreview_tui.core import marks
 from xreview_tui.core.answers import ReportedFinding
 from xreview_tui.core.findings import Citation, Finding, worst
 from xreview_tui.core.grounding import CONTEXT_LINES
-from xreview_tui.core.grouping import likeness, words_of
+from xreview_tui.core.grouping import Vocabulary, likeness
 
 _SAME_DEFECT = 0.45  # Stricter than a panel's grouping, whose mistakes stay visible.
 _LASTING = ("refuted", *marks.TRANSFERS)
@@ -80,23 +81,21 @@ class Earlier:
 
     def __init__(self, by_key: Mapping[str, Finding]) -> None:
         self.by_key = by_key
-        self._wordings: list[tuple[Finding, frozenset[str]]] = []
-        self._using: dict[str | None, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+        self._vocabulary = Vocabulary()
+        self._wordings: dict[str | None, list[tuple[Finding, int]]] = defaultdict(list)
         for old in sorted(by_key.values(), key=_last_word_at, reverse=True):
             for one in () if _is_copy(old) else old.sources or [old]:
-                words, using = words_of(one.title, one.explanation), self._using[old.citation.file]
-                for word in words:
-                    using[word].append(len(self._wordings))
-                self._wordings.append((old, words))
+                words = self._vocabulary.bits(one.title, one.explanation)
+                self._wordings[old.citation.file].append((old, words))
 
     def alike(self, reported: ReportedFinding, file: str | None) -> Iterator[Finding]:
         """Yield those about this file that are worded alike, the one with the latest word first."""
-        words = words_of(reported.title, reported.explanation)
-        shared = Counter(chain.from_iterable(self._using[file][word] for word in words))
-        least = _SAME_DEFECT**2 * len(words)  # With fewer in common, none can be alike.
-        for number in sorted(number for number, count in shared.items() if count >= least):
-            old, its_words = self._wordings[number]
-            if likeness(its_words, words) >= _SAME_DEFECT:
+        words = self._vocabulary.bits(reported.title, reported.explanation)
+        count = words.bit_count()
+        least = ceil(_SAME_DEFECT**2 * count)  # With fewer in common, none can be alike.
+        for old, its_words in self._wordings[file]:
+            shared = (words & its_words).bit_count()
+            if shared >= least and likeness(shared, count, its_words.bit_count()) >= _SAME_DEFECT:
                 yield old
 
 

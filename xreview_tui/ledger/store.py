@@ -241,7 +241,8 @@ class Ledger(Database):
             "AND coalesce(t.status, 'open') = 'open'",
             (encode(project_ids),),
         )
-        return [(self.review(uid), decode(body, Finding)) for uid, body in rows]
+        reviews = {uid: self.review(uid) for uid in {uid for uid, _ in rows}}
+        return [(reviews[uid], decode(body, Finding)) for uid, body in rows]
 
     def _findings_among(self, serials: str, where: str, *values: str) -> Iterator[Finding]:
         """Yield a project's findings among `serials`, at a cost that ignores its history."""
@@ -270,7 +271,7 @@ class Ledger(Database):
 
     def remembered(self, project_ids: list[str]) -> Iterator[Finding]:
         """The latest findings that have been marked or that repeat another, the newest first."""
-        rows = self.select(
+        rows = self.each(
             "SELECT f.body FROM findings f CROSS JOIN reviews r ON f.review_uid = r.uid "
             f"WHERE r.project_id IN ({', '.join('?' * len(project_ids))}) "
             "AND (f.mark IS NOT NULL OR instr(f.body, ?)) ORDER BY f.serial DESC LIMIT ?",
