@@ -86,7 +86,9 @@ class Copy:
         touched, folders = self._drop_altered(manifest)
         files, replaced = selection.files, selection.masking.files | selection.links
         ids = {path: bulk.blob_id(data, algorithm) for path, data in replaced.items()}
-        copies, missing, own = manifest.copies, {}, {}
+        wanted = {name: (FILE, bulk.blob_id(data, algorithm)) for name, data in written.items()}
+        copies, missing = manifest.copies, {}
+        own = {}  # the copies that are not of the selection's files
         for name, path in sources.items():
             entry, copy = files[path], copies.get(name)
             if not copy or copy.mode != entry.mode or copy.oid != ids.get(path, entry.raw_oid):
@@ -94,11 +96,7 @@ class Copy:
         for name in (copies.keys() - sources.keys()) | (copies.keys() & missing.keys()):
             copy = copies.pop(name)
             touched.add(name)
-            if (
-                name in written
-                and copy.mode == FILE
-                and copy.oid == bulk.blob_id(written[name], algorithm)
-            ):
+            if (copy.mode, copy.oid) == wanted.get(name):
                 own[name] = copy
             else:
                 os.unlink(self._top + name)

@@ -86,7 +86,10 @@ def _git(selection: Selection, manifest: Manifest, touched: set[bytes]) -> dict[
                 data = data.replace(b"\n", b"\r\n")
         changed[name] = mode, blob_id(data, algorithm)
         old.append(data)
-    git = msgspec.msgpack.decode(manifest.git, type=GitFolder) if manifest.git else GitFolder()
+    try:
+        git = msgspec.msgpack.decode(manifest.git, type=GitFolder)
+    except msgspec.DecodeError:  # There is none yet, so all of it is made.
+        git = GitFolder()
     files = git.update(algorithm, present, changed, old, touched)
     manifest.git = msgspec.msgpack.encode(git)
     return files
