@@ -6,7 +6,6 @@ import pytest
 
 from tests.rig.scripts import FAILS, PASSES, about, finding, says
 from tests.ui.stories import room_of, running
-from xreview_tui import system
 from xreview_tui.ui.dialogs.completion import Completion
 from xreview_tui.workflow.findings.triage import take_over
 from xreview_tui.workflow.queries import content
@@ -102,24 +101,33 @@ async def test_from_an_edit_until_it_has_looked_the_top_line_says_checking(proje
 
 
 @pytest.mark.slow
-async def test_an_edit_is_found_in_a_project_that_is_too_large_to_watch(project, monkeypatch):
+async def test_ready_does_not_outlast_an_edit_in_a_project_too_large_to_poll(project, monkeypatch):
     project.write("deep/er/a.py", "a = 1\n")
     project.json("gate", "--author", "claude", "--close")
-    monkeypatch.setattr(system, "most_watched_folders", lambda: 1)
-    monkeypatch.setattr(readiness_watch, "_COMPARE_EVERY_SEC", 0.05)
-    monkeypatch.setattr(readiness_watch, "_SHORTEST_REST_SEC", 1000)
+    monkeypatch.setenv("WATCHFILES_FORCE_POLLING", "1")
+    monkeypatch.setattr(readiness_watch, "_MOST_POLLED", 1)
+    for name in ("_COMPARE_EVERY_SEC", "_SHORTEST_REST_SEC", "_COMPARE_HURRIED_SEC"):
+        monkeypatch.setattr(readiness_watch, name, 1000)
     compared, digest = threading.Event(), content.present_digest
+    may_look, assess = threading.Event(), completion.assess
 
     def present_digest(ctx):
         if threading.current_thread().name == "readiness":
             compared.set()
         return digest(ctx)
 
+    may_look.set()
     monkeypatch.setattr(content, "present_digest", present_digest)
+    monkeypatch.setattr(completion, "assess", lambda *work: may_look.wait() and assess(*work))
     async with room_of(project) as user:
-        await user.sees(" ready  finish the task")
-        await user.waits_until(compared.is_set)
-        project.write("deep/er/a.py", "a = 2\n")
+        try:
+            await user.sees(" ready  finish the task")
+            await user.waits_until(compared.is_set)
+            may_look.clear()
+            project.write("deep/er/a.py", "a = 2\n")
+            await user.sees(" checking ")
+        finally:
+            may_look.set()
         await user.sees("not ready  have the work reviewed")
 
 

@@ -223,6 +223,7 @@ class Monitor:
             checkpoint = len(sandbox_names(str(self._ctx.root)))
         except XreviewError as unknown:  # The project's own going explains it better.
             checkpoint, problem = None, str(unknown)
+        self._readiness.answer(problem)  # So that it looks again once the problem is gone.
         last = self._shown.board if self._shown else Board()
         return Update(replace(last, checkpoint=checkpoint, problem=problem), headline=problem)
 

@@ -3,7 +3,8 @@
 It hears of an edit by watching the folders that have the project's files, so never one that git
 ignores. From then until it has looked again there is no answer. It also looks now and then unasked,
 the more rarely the more that costs. Where the folders cannot be watched, it compares the digest
-at intervals, and when the user comes back.
+at intervals, and when the user comes back. Those are short while the answer is `ready`,
+which must not outlast an edit.
 """
 
 import os
@@ -25,6 +26,7 @@ _MOST_POLLED = 2000  # files
 _SHORTEST_GAP_SEC, _GAP_PER_SECOND_SPENT = 0.2, 4
 _SHORTEST_REST_SEC, _REST_PER_SECOND_SPENT = 10.0, 600
 _COMPARE_EVERY_SEC, _COMPARE_HURRIED_SEC = 20.0, 3.0
+_SHORTEST_READY_SEC, _READY_PER_SECOND_SPENT = 0.5, 20
 _NOT_CONTENT = {".git", SANDBOXES, *map(os.fsdecode, BUILD_FOLDERS)}
 
 Answer = Readiness | str | None  # why it cannot be known; None while it is being checked
@@ -107,13 +109,25 @@ class ReadinessWatch:
         if self._is_watched:
             self._wake.wait(seconds)
             return
-        end = time.monotonic() + seconds
-        while not self._wake.wait(_COMPARE_EVERY_SEC) and time.monotonic() < end:
-            try:
-                if content.present_digest(self._ctx) != self._digest:
-                    return
-            except Exception:  # noqa: BLE001 - The look that follows says what is wrong.
+        end, spent = time.monotonic() + seconds, 0.0
+        while not self._wake.is_set() and time.monotonic() < end:
+            gap = _COMPARE_EVERY_SEC
+            if _is_ready(self._answer):
+                gap = min(gap, max(_SHORTEST_READY_SEC, spent * _READY_PER_SECOND_SPENT))
+            self._wake.wait(gap)
+            began = time.monotonic()
+            if not self._stopping.is_set() and self._has_changed():
+                with self._lock:
+                    self._answer = None
+                self._changed()
                 return
+            spent = time.monotonic() - began
+
+    def _has_changed(self) -> bool:
+        try:
+            return content.present_digest(self._ctx) != self._digest
+        except Exception:  # noqa: BLE001 - The look that follows says what is wrong.
+            return True
 
     def _look(self, edited: set[str]) -> Readiness | str:
         from xreview_tui.workflow.tasks import completion  # The first frame should not wait for it.
