@@ -181,6 +181,10 @@ AGENTS = {
             ),
             servers=Servers(("settings.json", ".gemini/settings.json"), _server()),
             has_comments=True,
+            limit=(
+                "Gemini turns git's hooks off for its commands, so its own pushes and commits "
+                "are not guarded. Push from your own terminal, or have CI run the gate."
+            ),
         ),
     ),
     "opencode": Agent(

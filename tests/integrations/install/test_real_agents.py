@@ -87,6 +87,24 @@ def test_a_question_in_a_dirty_tree_is_just_answered(project, cli):
     assert len(cli.requests) == 1
 
 
+@only("gemini")
+def test_gemini_pushes_past_the_guard_and_init_and_doctor_say_so(project, cli):
+    remote = project.base / "remote.git"
+    project.git("init", "-q", "--bare", str(remote))
+    project.git("remote", "add", "origin", str(remote))
+    project.git("push", "-qu", "origin", "HEAD")
+    told = [project.run("init", "--yes").out, project.run("doctor").out]
+    project.commit()
+    with pytest.raises(AssertionError, match="is not ready"):
+        project.git("push")
+    cli.plays(runs(cli, "git push"), {"text": "Pushed."})
+
+    work(project, cli)
+
+    assert project.git("rev-parse", "@{upstream}") == project.git("rev-parse", "HEAD")
+    assert all("its own pushes and commits are not guarded" in text for text in told)
+
+
 def calls(cli, tool, **arguments):
     if cli.name == "codex":
         return {"tools": [{"name": tool, "namespace": "mcp__xreview", "input": arguments}]}

@@ -51,9 +51,11 @@ def _agent(ctx: Context, agent: str) -> Iterator[str]:
         is_ours = agents.SKILL_STAMP in skill
         if is_ours and skill != agents.skill_text(settings, settings.has_rule()):
             yield f"{title}: {settings.skill} is behind this version, or edited: {again}."
-    if not hooked and agent in agents.present_agents():
-        missing = f"no Stop hook. `xreview install {agent}` adds it, with the skill."
-        yield f"{title}: {missing if INSTALLS[agent].hooks else INSTALLS[agent].limit}"
+    if hooked or agent in agents.present_agents():
+        if INSTALLS[agent].hooks and not hooked:
+            yield f"{title}: no Stop hook. `xreview install {agent}` adds it, with the skill."
+        if INSTALLS[agent].limit:
+            yield f"{title}: {INSTALLS[agent].limit}"
     if hooked > 1:
         yield f"{title}: the hook is installed twice, and the one in your own settings is enough."
     if agent == "codex":

@@ -29,7 +29,7 @@ from xreview_tui.workflow.tasks.work import Work
 When = Literal["finish", "background", "always"]
 # From the loosest to the strictest.
 WHEN: dict[When, str] = {
-    "finish": "when you or your agent run `xreview finish`; pushes to the trunk are guarded",
+    "finish": "when you or your agent run `xreview finish`; git's hook checks pushes to the trunk",
     "background": "also after each change, in the background, without blocking anything",
     "always": "an agent that has changed something cannot stop before its gate has passed",
 }
