@@ -44,8 +44,7 @@ def test_the_diff_can_be_read_and_a_search_leaves_it_out(project, cli):
 
     assert review(project, cli, "--mode", "gate")["coverage"]["unseen"] == {}
 
-    if cli.name != "gemini":  # It takes ripgrep only from a system folder, and grep skips nothing.
-        assert cli.requests[1].text.count("more_7 = c") == 1
+    assert cli.requests[1].text.count("more_7 = c") == 1
 
 
 @only("codex")

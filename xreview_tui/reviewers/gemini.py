@@ -3,6 +3,8 @@
 import json
 import os
 import re
+import shlex
+import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -220,6 +222,20 @@ def _private_home(launch: Launch) -> Path:
     return launch.scratch
 
 
+def _path_with_grep(launch: Launch, path: str) -> str:
+    """Return a PATH whose grep leaves out the prepared material, as `.rgignore` has ripgrep do.
+
+    Gemini takes ripgrep only from a system folder, and no setting of its own reaches its grep.
+    """
+    if (grep := shutil.which("grep", path=path)) is None:
+        return path
+    script = launch.scratch / "bin" / "grep"
+    script.parent.mkdir()
+    script.write_text(f'#!/bin/sh\nexec {shlex.quote(grep)} --exclude-dir=.xreview "$@"\n')
+    script.chmod(0o700)
+    return os.pathsep.join([str(script.parent), path])
+
+
 class Gemini(ReviewerAdapter):
     name = "gemini"
     family = "google"
@@ -263,6 +279,7 @@ class Gemini(ReviewerAdapter):
             "GEMINI_CLI_NO_RELAUNCH": "1",
             # Its first choice for a search is `git grep`, which skips what .gitignore names.
             "GIT_DIR": os.devnull,
+            "PATH": _path_with_grep(launch, environment.get("PATH", os.defpath)),
         }
         ignored = f"{reviewer.name} has no setting for effort, so {reviewer.effort} was not asked."
         return Invocation(
