@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from xreview_tui.core.actors import Actor
     from xreview_tui.core.budget import DailyUse
     from xreview_tui.core.proof_views import PatchPreview
-    from xreview_tui.core.reviews import Mode
+    from xreview_tui.core.reviews import Mode, Request
     from xreview_tui.core.settings import Settings
     from xreview_tui.core.views import FindingView, ReviewView, Summary
     from xreview_tui.integrations.hooks.git_hook import HookCheck
@@ -119,8 +119,15 @@ class Project:
         from xreview_tui.workflow.reviews.start import start
 
         verdict_file = self.void_verdict_file(options.get("verdict_file"))
-        begin = partial(start, self._ctx, to_request(options, "start", mode))
-        return run_turn(self._ctx, begin, options, verdict_file)
+        request = to_request(options, "start", mode)
+        self._correct_authors(request, options)
+        return run_turn(self._ctx, partial(start, self._ctx, request), options, verdict_file)
+
+    def _correct_authors(self, request: Request, options: dict[str, Any]) -> None:
+        if request.authors:  # A plain `finish` should not pay for the import.
+            from xreview_tui.workflow.prepare.wrong_authors import correct_authors
+
+            correct_authors(self._ctx, request, options.get("observer", SILENT))
 
     def gate(self, **options: Any) -> ReviewView:
         """Run the blocking review of the whole task. A failed check raises `GateDenied`."""
@@ -426,6 +433,7 @@ class Project:
 
         verdict_file = self.void_verdict_file(options.get("verdict_file"))
         request = to_request(options, "finish", "gate")
+        self._correct_authors(request, options)
 
         def take_turn(begin: Callable[[Observer], ReviewView]) -> ReviewView:
             from xreview_tui.api.turns import run_turn

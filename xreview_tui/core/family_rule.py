@@ -66,7 +66,8 @@ def objection(reviewer: Reviewer, rule: FamilyRule) -> XreviewError | None:
                 f"This task has work by {' and '.join(rule.barred)}. Use a reviewer of a third "
                 "family (see `xreview doctor`). Or have each commit reviewed by the other, with "
                 "`xreview start --commit REF --author WHO`; a person can then run "
-                "`xreview override --reason TEXT`."
+                "`xreview override --reason TEXT`. If an author is wrong, a person can name the "
+                "right one with `xreview finish --author WHO`."
             )
         return XreviewError("same_family", f"{reviewer.name} shares the author's {shared}.", offer)
     if rule.gate and reviewer.family == SCRIPTED and not rule.demo:

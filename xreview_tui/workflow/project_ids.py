@@ -70,14 +70,23 @@ def note_worktree(root: Path, project_id: str) -> None:
         (common / _WORKTREES / project_id).touch()
 
 
+def _known_to_git(common: Path) -> set[str]:
+    markers = (common / _MARKER, *common.glob(f"worktrees/*/{_MARKER}"))
+    return {marker.read_text("latin-1").strip() for marker in markers if marker.is_file()}
+
+
+def of_removed_worktrees(root: Path, ledger: Ledger) -> list[str]:
+    """The ids of the worktrees that git has forgotten. It still knows a moved or unmounted one."""
+    ids, common = of_worktrees(root, ledger), common_dir(root)
+    return sorted(set(ids) - _known_to_git(common)) if common else []
+
+
 def of_worktrees(root: Path, ledger: Ledger) -> list[str]:
     """The ids of the repository's worktrees, removed ones too. Empty if it never had two."""
     common = common_dir(root)
     if common is None or not any((common / name).exists() for name in ("worktrees", _WORKTREES)):
         return []
-    markers = (common / _MARKER, *common.glob(f"worktrees/*/{_MARKER}"))
-    ids = {marker.read_text("latin-1").strip() for marker in markers if marker.is_file()}
-    ids |= {note.name for note in common.glob(f"{_WORKTREES}/*")}
+    ids = _known_to_git(common) | {note.name for note in common.glob(f"{_WORKTREES}/*")}
     return [
         name
         for name, path in ledger.projects().items()

@@ -49,6 +49,33 @@ def test_an_agent_that_runs_any_model_is_no_person_and_must_name_it(project, mar
     assert planned(project, "--author", "glm-4.6", **under) == ("zhipu,anthropic", "codex")
 
 
+@pytest.mark.slow
+def test_only_a_person_takes_back_a_wrong_author_and_its_pass_goes_with_it(project):
+    project.json("gate", "--author", "codex", "--review-id", "r")
+    right = ("finish", "--author", "claude")
+    assert "a person" in project.json(*right, stdin="y\n", code=2)["error"]["hint"]
+    assert project.refused(*right, person=True, stdin="\n") == "same_family"
+
+    assert project.json(*right, "--check", "false", person=True, stdin="y\n", code=1)["next"]
+    project.json("task", "drop-checks", "--reason", "x", person=True)
+    assert "claude is of an author's family" in project.run("check").out
+    assert project.json("finish", person=True)["completed"]
+    assert (len(project.claude.calls), len(project.codex.calls)) == (1, 1)
+    assert project.json("status", "r")["authors"] == ["anthropic"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("shown_by", ["the calling agent", "a commit"])
+def test_an_author_that_was_seen_at_work_is_not_taken_back(project, shown_by):
+    project.git("switch", "-qc", "feature")
+    if shown_by == "a commit":
+        project.commit(BY_CODEX)
+    env = {"CODEX_THREAD_ID": "t"} if shown_by == "the calling agent" else {}
+    project.json("gate", "--author", "codex", "--close", env=env)
+    refusal = project.run("gate", "--author", "claude", person=True, stdin="y\n")
+    assert refusal.code == 2 and "[y/N]" not in refusal.err and "work by" in refusal.err
+
+
 def test_the_model_that_a_hook_reports_is_an_author(project):
     stop = json.dumps({"session_id": "s", "model": "gpt-5.5", "cwd": str(project.root)})
     project.run("hook", "stop", stdin=stop)

@@ -155,3 +155,21 @@ def test_sandboxes_that_older_tools_left_in_subfolders_are_reported_and_kept(pro
     assert (result.code, "svc/api/.review-sandboxes" in result.err) == (0, True)
     assert "empty/" not in result.err
     assert old.exists()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("tidy", ["close --orphans", "finish --author claude"])
+def test_the_copies_of_a_removed_worktree_go_and_those_of_a_moved_one_stay(project, tidy):
+    copies = {}
+    for name in ("removed", "moved", "unmounted"):
+        tree = project.base / name
+        project.git("worktree", "add", "-q", str(tree))
+        (tree / f"{name}.py").write_text("x = 1\n")
+        copies[name] = project.start(name, cwd=tree)["workspace"]
+    project.git("worktree", "remove", "--force", "../removed")
+    project.git("worktree", "move", "../moved", "../elsewhere")
+    (project.base / "unmounted").rename(project.base / "away")
+
+    assert "The sandbox folder of removed is gone" in project.run("doctor").out
+    project.json(*tidy.split())
+    assert [name for name, copy in copies.items() if os.path.exists(copy)] == ["moved", "unmounted"]

@@ -118,4 +118,11 @@ def deciding_problems(ctx: Context, task: Task, digest: str) -> list[str]:
     latest = deciding_round(task, digest)
     if not latest or (latest.verdict, latest.content_digest) != ("PASS", digest):
         return []
-    return found if isinstance(found := passing_turn(ctx, latest), list) else []
+    if isinstance(found := passing_turn(ctx, latest), list):
+        return found
+    record, turn = found[0].source_of(found[1])
+    return [  # A person has since corrected who wrote the work.
+        f"{attempt.started.reviewer} is of an author's family"
+        for attempt in record.final_attempts(turn).values()
+        if attempt.started.family in found[0].review.authors
+    ]
