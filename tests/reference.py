@@ -17,8 +17,8 @@ Every command takes [`--json`](json.md), `-C DIR` and `--verbose`, and its `--he
 A flag with `TEXT` also has a `--NAME-file PATH` form, where `-` is stdin.
 
 `ID` is a review's handle, its id or the start of that, or `last`: an agent's own latest review, and
-for a person the project's. A command that changes something refuses `last` if your own latest is
-another."""
+for a person the project's. A command that changes something refuses `last` if that review is not
+your own."""
 
 
 def _rows(name):

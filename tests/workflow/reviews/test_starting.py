@@ -242,7 +242,10 @@ def test_an_argument_that_is_not_utf8_is_bad_input(project):
 
 @pytest.mark.slow
 def test_a_persons_last_reads_the_latest_and_changes_nothing_in_doubt(project):
-    project.codex.plays(PASSES, FAILS)
+    project.codex.plays(PASSES, PASSES, FAILS)
+    project.start("first", env={"CLAUDECODE": "1"})
+    assert "Name it: first" in project.run("close", "last", person=True).err
+    project.json("close", "first", person=True)
     project.start("mine", person=True)
     project.json("sync", "last", person=True)
     project.start("theirs", env={"CLAUDECODE": "1"})
@@ -253,3 +256,8 @@ def test_a_persons_last_reads_the_latest_and_changes_nothing_in_doubt(project):
         refusal = project.run(*command, person=True)
         assert refusal.code == 2 and "theirs" in refusal.err and "mine" in refusal.err
     assert project.sandboxes() == ["mine", "theirs"]
+
+    ctx = project.context()
+    ctx.ledger.update_review(ctx.ledger.reviews(ctx.project_id)[0].uid, taken_over=True)
+    project.json("close", "last", person=True)
+    assert project.sandboxes() == ["mine"]

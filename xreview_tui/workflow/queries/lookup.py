@@ -65,23 +65,21 @@ def open_work(ctx: Context, sandboxes: list[str]) -> dict[str, Review | None]:
 def _last(ctx: Context, use: Use) -> Review | None:
     """Return the review that `last` means to this caller.
 
-    For a person that is the project's latest. For an agent it is its own latest, or one that an
-    earlier conversation left in the present task.
+    For a person that is the project's latest, which only its owner may change by that name. For an
+    agent it is its own latest, or one that an earlier conversation left in the present task.
     """
     recent = ctx.ledger.reviews(ctx.project_id, _RECENT)
     owner = ctx.caller.owner()
-    own = [review for review in recent if review.owner.same_as(owner)]
-    if owner.is_person:  # Any terminal, and the control room, is the same person's.
-        own = [review for review in recent if review.owner.is_person]
-    if owner.is_person and own and own[0] is not recent[0]:
-        if use == "read":
+    if owner.is_person and recent:  # Any terminal, and the control room, is the same person's.
+        mine = next((one for one in recent if one.owner.is_person or one.taken_over), None)
+        if use == "read" or mine is recent[0]:
             return recent[0]
-        raise XreviewError(
-            "ambiguous_review",
-            f"`last` could be {recent[0].handle}, the project's latest review, "
-            f"or {own[0].handle}, your own.",
-            "Name one of them.",
-        )
+        hint = f"Name it: {recent[0].handle}."
+        if mine:
+            hint += f" Your own latest is {mine.handle}."
+        cause = "The project's latest review is not your own, so `last` does not change it."
+        raise XreviewError("ambiguous_review", cause, hint)
+    own = [review for review in recent if review.owner.same_as(owner)]
     if own or not owner.agent:
         return next(iter(own or recent), None)
     if use == "end":
