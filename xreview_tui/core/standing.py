@@ -20,14 +20,13 @@ from xreview_tui.core.views import Failure, FindingView, ReviewView
 CaveatKind = Literal["no_verdict", "bare_fail", "stale", "patch", "unchecked", "partial"]
 _NO_ALL_CLEAR = "No all-clear"
 _STALE = "The PASS is stale"
-_UNCHECKED = "This PASS is not checked against the present content"
 _HEADINGS: dict[CaveatKind, str] = {
     "no_verdict": _NO_ALL_CLEAR,
     "bare_fail": _NO_ALL_CLEAR,
     "stale": _STALE,
     "patch": _STALE,
-    "unchecked": _UNCHECKED,
-    "partial": _UNCHECKED,
+    "unchecked": "This PASS is not checked against the present content",
+    "partial": "This PASS is advice",
 }
 
 # The outcomes whose codes are no plain words.
@@ -96,7 +95,7 @@ def pass_caveat(view: ReviewView) -> Caveat | None:
         return Caveat("stale", "the content has changed since")
     if view.judged_digest:
         return Caveat("unchecked", "`xreview show` does that")
-    return Caveat("partial", "it covers only a part")
+    return Caveat("partial", "it is not for the whole working tree")
 
 
 def caveat(view: ReviewView) -> Caveat | None:

@@ -39,11 +39,18 @@ class Judged(Struct, frozen=True, kw_only=True):
     committed: bool = False  # it judged HEAD, whatever else lay in the working tree
 
     @property
+    def doubt(self) -> str:
+        """Why its PASS does not vouch for the present content, in a word or two, or else ""."""
+        if self.verdict != "PASS" or self.stale is False:
+            return ""
+        if self.stale:
+            return "stale"
+        return "not checked" if self.judged_digest else "advice"
+
+    @property
     def verdict_text(self) -> str:
         """The verdict as every front words it. A PASS is bare only if it is known to be current."""
-        if self.verdict != "PASS" or self.stale is False:
-            return self.verdict or ""
-        return "PASS (stale)" if self.stale else "PASS (not checked)"
+        return f"PASS ({self.doubt})" if self.doubt else self.verdict or ""
 
 
 class SourceView(Struct, frozen=True):
@@ -325,8 +332,10 @@ class ReviewView(Judged, frozen=True, kw_only=True):
         return latest[-1] if latest else "Another CLI"
 
     def member_verdict(self, member: MemberView) -> str:
-        """Return a member's verdict, worded as stale or not checked if the review's is."""
-        return Judged(verdict=member.verdict, stale=self.stale).verdict_text
+        """Return a member's verdict, with the doubt that the review's PASS would have."""
+        return Judged(
+            verdict=member.verdict, judged_digest=self.judged_digest, stale=self.stale
+        ).verdict_text
 
     @property
     def news(self) -> list[FindingView]:

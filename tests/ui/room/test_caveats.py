@@ -19,7 +19,9 @@ from xreview_tui.ui.room import triage
 from xreview_tui.ui.text import GOOD
 
 SETTLED = FindingView(**dict.fromkeys(FindingView.__struct_fields__) | {"in_inbox": False})
-PASSED = ReviewView(review_id="r", state="answered", workspace="", verdict="PASS")
+PASSED = ReviewView(
+    review_id="r", state="answered", workspace="", verdict="PASS", judged_digest="d"
+)
 MEMBER = MemberView(
     name="codex",
     reviewer="codex",
@@ -39,6 +41,16 @@ def test_only_a_current_pass_gets_a_tick(stale):
         words, style = state_words(row)
         assert (glyph(row).plain == "✓") == (stale is False)
         assert stale is False or (style != GOOD and ("stale" if stale else "not checked") in words)
+
+
+@pytest.mark.slow
+async def test_a_pass_of_a_plan_is_advice_and_not_something_unchecked(project):
+    project.write("PLAN.md", "Add a mean.\n")
+    async with room_of(project) as user:
+        await user.sees("not ready")
+        shown = project.run("start", "--plan", "PLAN.md", "--author", "claude").out
+        await user.sees("answered: PASS (advice)", "advice, no findings")
+        assert "not checked" not in user.screen + shown
 
 
 def test_no_verdict_gets_no_tick():

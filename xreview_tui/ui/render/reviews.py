@@ -97,7 +97,7 @@ def _answer_words(view: ReviewView) -> tuple[str, str]:
         return "no verdict", WARN
     if view.verdict == "FAIL":
         return (found, GOOD) if found else ("FAIL, no findings", BAD)
-    doubt = {True: "stale, ", None: "not checked, ", False: ""}[view.stale]
+    doubt = f"{view.doubt}, " if view.doubt else ""
     return doubt + (found or "no findings"), verdict_style(view.verdict_text)
 
 
