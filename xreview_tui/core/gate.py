@@ -229,7 +229,7 @@ def require_grant_allowed(task: Task) -> None:
         raise XreviewError(
             "not_escalated",
             "The gate has not escalated, so a round needs no grant.",
-            "Run `xreview gate`, or `xreview recheck ID`.",
+            "Run `xreview finish`.",
         )
 
 

@@ -37,12 +37,13 @@ FALLS_THROUGH: frozenset[Outcome] = frozenset(
     {"not_installed", "not_logged_in", "quota", "rate_limited", "provider_error", "timeout"}
 )
 
-FIXES: dict[Outcome, str] = {
-    "mutation": "The snapshot changed during the run. `xreview recheck ID` takes a fresh one.",
-    "cancelled": "Run `xreview recheck ID` to try again.",
+_FIXES: dict[Outcome, str] = {
+    "mutation": "The snapshot changed during the run. `xreview recheck {review}` takes a new one.",
+    "cancelled": "Run `xreview recheck {review}` to try again.",
     "timeout": "Recheck with a longer --timeout-sec, or review less at once (--parts auto).",
     "output_overflow": "Look at the raw log in the sandbox; the limits.* settings set the caps.",
-    "supervisor_lost": "Run `xreview recheck ID` to try again, or `xreview close ID` to clean up.",
+    "supervisor_lost": "Run `xreview recheck {review}` to try again, "
+    "or `xreview close {review}` to clean up.",
     "not_installed": "Install the reviewer; `xreview doctor` says how.",
     "bad_invocation": "Check the model name and the CLI's version with `xreview doctor`.",
     "not_logged_in": "Log in to the reviewer's CLI; `xreview doctor` says how.",
@@ -54,13 +55,18 @@ FIXES: dict[Outcome, str] = {
     "nonzero_exit": "Read stderr.log in the sandbox, then recheck.",
     "input_incomplete": "The reviewer did not read the whole prompt. Recheck.",
     "stream_truncated": "The reviewer stopped before its answer ended. Recheck.",
-    "invalid_output": "`xreview log ID` shows what it said. Recheck.",
+    "invalid_output": "`xreview log {review}` shows what it said. Recheck.",
     "same_family": "Point the reviewer at a model of another family.",
     "model_mismatch": "Correct the model, or state its family in the reviewer's profile.",
     "sandbox_unavailable": "The CLI's read-only mode does not work here; see `xreview doctor`.",
     "unread": "Recheck, or split a large change with --parts auto. "
     "A person can list generated files in gate.generated_files.",
 }
+
+
+def fix_for(outcome: Outcome, handle: str = "last") -> str:
+    """Return what to do about an outcome, with commands for the review of this handle."""
+    return _FIXES[outcome].format(review=handle)
 
 
 class Fault(Struct, frozen=True):

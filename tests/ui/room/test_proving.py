@@ -84,6 +84,27 @@ async def test_a_fix_is_applied_after_a_preview_and_u_goes_back_step_by_step(con
     assert calc.read_text() == CALC
 
 
+async def test_a_failed_fix_is_applied_only_after_a_second_yes(confined):
+    reviewed(confined, proves())
+    confined.json("prove", "r")
+    confined.claude.plays(fixes(edit("calc.py", f"{BUG} + 0", BUG)))
+    assert confined.json("fix", "r")[0]["fix"]["outcome"] == "failed"
+    calc = confined.root / "calc.py"
+    async with room_of(confined) as user:
+        for answer in ("enter", "y"):
+            assert calc.read_text() == CALC
+            await user.presses("2", "F")
+            await user.sees("Apply the fix for r/F-01?", "fix failed", "+ 0")
+            await user.presses("y")
+            await user.sees("This fix failed. Apply it all the same?")
+            await user.presses(answer)
+            await user.no_longer_sees("all the same?")
+        await user.sees("Changed calc.py")
+    assert "+ 0" in calc.read_text()
+    hint = confined.json("apply", "r", "F-01", "--force", person=True, code=2)["error"]["hint"]
+    assert hint == "Run `xreview recheck r`."
+
+
 async def test_refine_starts_from_the_form_and_its_patch_waits(confined):
     confined.configure('author = ["claude"]\n')
     confined.codex.plays(FAILS, proves(), PASSES)

@@ -113,7 +113,7 @@ def test_a_fix_must_pass_the_checks_confined_and_a_failed_one_is_not_applied(con
     assert confined.refused("apply", "r", "F-01") == "fix_failed"
     force = ("apply", "r", "F-01", "--force")
     assert confined.refused(*force) == "person_required"
-    assert "fix is failed" in confined.run(*force, person=True, stdin="y\n").err
+    assert "fix failed" in confined.run(*force, person=True, stdin="y\n").err
     assert "not values" in (confined.root / "calc.py").read_text()
     confined.json("apply", "r", "F-01", "--undo")
     confined.claude.plays(fixes(edit("calc.py", WITNESS, BUG), edit("tests/test_b.py", "")))

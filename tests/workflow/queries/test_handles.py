@@ -25,6 +25,14 @@ def test_what_a_person_reads_has_no_long_id(project):
 
 
 @pytest.mark.slow
+def test_a_hint_names_its_review(project):
+    project.codex.plays([["answer", {"verdict": "perhaps"}]])
+    shown = project.run("start", "--author", "claude", "--task", "Add a mean").out
+    assert "`xreview log mean-1`" in shown
+    assert "`xreview close mean-1`" in project.run("checkpoint").err
+
+
+@pytest.mark.slow
 def test_a_review_has_a_title_and_a_handle_that_commands_take(project):
     def start(*args):
         review = project.json("start", "--author", "claude", *args)

@@ -13,5 +13,9 @@ def run(project: Project, args: Args) -> int:
     output.result(args, {"checkpoint": len(names), "sandboxes": names}, [str(len(names))])
     if names:
         output.note(f"Left in .review-sandboxes: {short_list([*map(one_line, names)], 50)}")
-        output.note("Close them with `xreview close ID` or `xreview close --all`.")
+        from xreview_tui.core.steps import Step
+        from xreview_tui.workflow.queries.lookup import handle_of
+
+        first = Step("close", names[0], handle_of(project.context, names[0]))
+        output.note(f"Close them with `{one_line(first.command())}` or `xreview close --all`.")
     return EXIT_NO if names else EXIT_OK

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from xreview_tui.core import marks
 from xreview_tui.core.errors import XreviewError
 from xreview_tui.core.families import HUMAN
-from xreview_tui.core.outcomes import FIXES
+from xreview_tui.core.outcomes import fix_for
 from xreview_tui.core.receipts import is_eligible
 from xreview_tui.core.reviews import Brief, Request, Review
 from xreview_tui.insights.calibration import corpus, records
@@ -168,7 +168,7 @@ def _locked_bench(
 def _stop_reason(trial: Trial | None, failures: int) -> str | None:
     ended = trial and trial.attempt.ended
     if ended and ended.outcome in HALTING:
-        return f"{ended.outcome}. {FIXES[ended.outcome]}"
+        return f"{ended.outcome}. {fix_for(ended.outcome)}"
     return f"{failures} runs in a row failed." if failures >= _MOST_FAILURES_IN_A_ROW else None
 
 

@@ -19,8 +19,10 @@ def _title(room: RoomApp, name: str, finding_id: str | None) -> str:
 def apply(room: RoomApp, proof_fix: bool = False) -> None:
     """Previews a patch, and applies it on a yes.
 
-    It is the one that `refine` left, if that waits, and otherwise the finding's fix.
+    It is the one that `refine` left, if that waits, and otherwise the finding's fix. One that
+    failed takes a second yes.
     """
+    from xreview_tui.ui.dialogs import Confirm
     from xreview_tui.ui.dialogs.patch import ApplyPatch, Part
 
     state, name = room.state, room.state.review_id
@@ -28,25 +30,33 @@ def apply(room: RoomApp, proof_fix: bool = False) -> None:
     is_whole = state.review and state.review.patch_waits and not proof_fix
     finding = None if is_whole else state.finding
     finding_id = finding.id if finding else None
+    force = bool(finding and finding.fix and finding.fix.outcome == "failed" and not proof_fix)
     what = _title(room, name, finding_id)
     title = f"Adopt the reviewer's own fix for {finding_id}?" if proof_fix else f"Apply {what}?"
 
     def read() -> tuple[list[Block], str]:
-        patch = project.preview_patch(name, finding_id, proof_fix=proof_fix)
+        patch = project.preview_patch(name, finding_id, proof_fix=proof_fix, force=force)
         syntax.learn(patch_kinds(patch.diff))
         return preview_blocks(patch), patch.diff
 
     def show(preview: tuple[list[Block], str]) -> None:
         blocks, diff = preview
-        dialog = ApplyPatch(title, blocks, bool(finding and finding.is_proved), proof_fix)
-        room.ask(
-            dialog, lambda part: room.work("applying", partial(write, diff, part), told, None, True)
-        )
+        dialog = ApplyPatch(title, blocks, bool(finding and finding.is_proved), proof_fix or force)
+        room.ask(dialog, partial(confirm if force else begin, diff))
+
+    def confirm(shown: str, part: Part) -> None:
+        about = f"{room.key_for('undo')} takes it back."
+        question = Confirm("This fix failed. Apply it all the same?", about, "Apply")
+        room.ask(question, lambda _: begin(shown, part))
+
+    def begin(shown: str, part: Part) -> None:
+        room.work("applying", partial(write, shown, part), told, None, True)
 
     def write(shown: str, part: Part) -> list[str]:
         from xreview_tui.workflow.proofs.applying import apply_shown
 
-        files = apply_shown(project.context, name, finding_id, shown, part != "no_test", proof_fix)
+        with_test = part != "no_test"
+        files = apply_shown(project.context, name, finding_id, shown, with_test, proof_fix, force)
         state.applied.append(AppliedPatch(name, finding_id, len(state.marked)))
         return files
 

@@ -59,7 +59,8 @@ def _patch_of(
         if fix.changes:
             hint += " To take it as it is, a person can give `apply` the flag --force."
         raise XreviewError("fix_failed", f"The fix for {finding.id} failed: {fix.reason}.", hint)
-    about = f"{fix.by}'s fix is {fix.outcome}: {fix.reason}."
+    outcome = "failed" if fix.outcome == "failed" else f"is {fix.outcome}"
+    about = f"{fix.by}'s fix {outcome}: {fix.reason}."
     return (*fix.changes, *test), PatchPreview(fix.diff + test_diff, about, fix.flags)
 
 
@@ -93,29 +94,33 @@ def preview(
         changes, shown = _patch_of(
             review, get_finding(ctx, review, finding_id), with_test, proof_fix, force
         )
-    _to_write(ctx, changes)
+    _to_write(ctx, review, finding_id, changes)
     return shown
 
 
-def _to_write(ctx: Context, changes: Changes) -> list[Rewrite]:
+def _to_write(
+    ctx: Context, review: Review, finding_id: str | None, changes: Changes
+) -> list[Rewrite]:
     """Return the changes merged into the working tree's files. Refuses if none would change."""
+    anew = "Run `xreview refine` again."
+    if finding_id is not None:
+        where = f"{review.handle} {get_finding(ctx, review, finding_id).id}"
+        anew = f"Run `xreview sync {review.handle}`, then `xreview fix {where}` again."
     if len({change.path for change in changes}) < len(changes):
         cause = "The fix is older than the proof, and edits its test."
-        raise XreviewError("conflict", cause, "Run `xreview fix ID FINDING` again.")
-    if found := rewrites(ctx, changes):
+        raise XreviewError("conflict", cause, anew)
+    if found := rewrites(ctx, changes, hint=anew):
         require_writable(ctx.root, found)
         return found
-    raise XreviewError(
-        "already_applied", "The working tree has this patch.", "Run `xreview recheck ID`."
-    )
+    hint = f"Run `xreview recheck {review.handle}`."
+    raise XreviewError("already_applied", "The working tree has this patch.", hint)
 
 
-def _write(ctx: Context, changes: Changes, record: Callable[[Changes | None], None]) -> None:
+def _write(ctx: Context, wanted: list[Rewrite], record: Callable[[Changes | None], None]) -> None:
     """Apply the changes, all or none. `record` stores what is written, or with None forgets it.
 
     The record comes first, so that `--undo` knows every file even after a kill.
     """
-    wanted = _to_write(ctx, changes)
     with staged(ctx.root, wanted) as move_in:
         with ctx.ledger.writing():
             record(
@@ -134,7 +139,8 @@ def _write(ctx: Context, changes: Changes, record: Callable[[Changes | None], No
 
 def _take_back(ctx: Context, applied: Applied, record: Callable[[None], None]) -> None:
     """Undo what was written, all or none. The record goes last, for the same reason."""
-    with staged(ctx.root, rewrites(ctx, applied.changes, undo=True)) as move_in:
+    wanted = rewrites(ctx, applied.changes, undo=True, hint="Take it back by hand.")
+    with staged(ctx.root, wanted) as move_in:
         move_in()
         with ctx.ledger.writing():
             record(None)
@@ -167,7 +173,8 @@ def apply_fix(
     with ctx.project_lock():
         finding = get_finding(ctx, review, finding_id)
         changes, _ = _patch_of(review, finding, with_test, proof_fix, force)
-        _write(ctx, changes, partial(_record_fix, ctx, review, finding, proof_fix))
+        wanted = _to_write(ctx, review, finding.id, changes)
+        _write(ctx, wanted, partial(_record_fix, ctx, review, finding, proof_fix))
     publish(ctx, review)
     return finding_view(get_finding(ctx, review, finding_id))
 
@@ -187,17 +194,23 @@ def _record_fix(
 
 
 def apply_shown(
-    ctx: Context, name: str, finding_id: str | None, shown: str, with_test: bool, proof_fix: bool
+    ctx: Context,
+    name: str,
+    finding_id: str | None,
+    shown: str,
+    with_test: bool,
+    proof_fix: bool,
+    force: bool,
 ) -> list[str]:
     """Apply a patch if it is still the one that was previewed. Return the files that changed."""
-    if preview(ctx, name, finding_id, True, proof_fix).diff != shown:
+    if preview(ctx, name, finding_id, True, proof_fix, force).diff != shown:
         cause = "The patch was replaced while you read it, so nothing was changed."
         raise XreviewError("conflict", cause, "Preview it again.")
     if finding_id is None:
         patch = apply_refinement(ctx, name, undo=False).refinement
         applied = patch and patch.applied
     else:
-        applied = apply_fix(ctx, name, finding_id, with_test, proof_fix).applied
+        applied = apply_fix(ctx, name, finding_id, with_test, proof_fix, force).applied
     assert applied
     return applied.files
 
@@ -226,11 +239,11 @@ def apply_refinement(ctx: Context, name: str, undo: bool) -> ReviewView:
         patch = _refinement_of(ctx, review)
         record = partial(_record_refinement, ctx, review, patch)
         if not undo:
-            _write(ctx, patch.changes, record)
+            _write(ctx, _to_write(ctx, review, None, patch.changes), record)
         elif patch.applied:
             _take_back(ctx, patch.applied, record)
         else:
-            raise _nothing_applied(review.review_id)
+            raise _nothing_applied(review.handle)
     publish(ctx, review)
     return view(ctx, review)
 

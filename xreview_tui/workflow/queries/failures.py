@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from xreview_tui.core.outcomes import FALLS_THROUGH, FIXES
+from xreview_tui.core.outcomes import FALLS_THROUGH, fix_for
 from xreview_tui.core.receipts import Attempt, discrepancies, is_eligible
 from xreview_tui.core.reviews import Turn
 from xreview_tui.core.steps import Step
@@ -23,14 +23,13 @@ def failure_of(ctx: Context, record: Record) -> Failure | None:
     was_declined = review.status == "closed" and not (turn or review.task_id) and ctx.has_tasks
     if review.status == "proposed" or was_declined:
         return None
+    lost = fix_for("supervisor_lost", review.handle)
     if turn is None:
-        return Failure(
-            "supervisor_lost", "It ended before a reviewer was launched.", FIXES["supervisor_lost"]
-        )
+        return Failure("supervisor_lost", "It ended before a reviewer was launched.", lost)
     if turn.ended_at is None:
         last_log_line = ctx.run_files(record.review).last_log_line()
         message = f"The supervisor died without leaving a receipt. {last_log_line}".strip()
-        return Failure("supervisor_lost", message, FIXES["supervisor_lost"])
+        return Failure("supervisor_lost", message, lost)
     return turn_failure(record, turn)
 
 
@@ -68,10 +67,11 @@ def _unanswered(record: Record, turn: Turn) -> Failure | None:
     ]
     # Of a reviewer that was asked again, the last attempt says why.
     latest = {(a.started.member, a.started.reviewer): a for a in candidates}
-    reasons = [attempt_failure(attempt) for attempt in latest.values()]
+    reasons = [attempt_failure(attempt, record.review.handle) for attempt in latest.values()]
     if not reasons:
         code = "cancelled" if turn.cancelled else "supervisor_lost"
-        return Failure(code, "It ended before a reviewer was launched.", FIXES["supervisor_lost"])
+        lost = fix_for("supervisor_lost", record.review.handle)
+        return Failure(code, "It ended before a reviewer was launched.", lost)
     untried = turn.passed_over if reasons[-1].code in FALLS_THROUGH else ()
     if len(reasons) == 1 and not untried:
         return reasons[0]
@@ -79,8 +79,8 @@ def _unanswered(record: Record, turn: Turn) -> Failure | None:
     return Failure(reasons[-1].code, "\n".join(lines), "See `xreview doctor`.")
 
 
-def attempt_failure(attempt: Attempt) -> Failure:
-    """Return why an attempt does not count."""
+def attempt_failure(attempt: Attempt, handle: str = "last") -> Failure:
+    """Return why an attempt does not count. `handle` is its review's, which a job has not."""
     name, ended = attempt.started.reviewer, attempt.ended
     if ended is None or ended.outcome == "completed":
         problems = "; ".join(discrepancies(attempt)) or "it has no terminal receipt"
@@ -93,4 +93,5 @@ def attempt_failure(attempt: Attempt) -> Failure:
         if f.outcome == "invalid_output" and ended.outcome == "nonzero_exit"
     ]
     message = " ".join([(ended.message or "").strip(), *also[:1]]).rstrip(".")
-    return Failure(ended.outcome, f"{name}: {ended.outcome}: {message}.", FIXES[ended.outcome])
+    hint = fix_for(ended.outcome, handle)
+    return Failure(ended.outcome, f"{name}: {ended.outcome}: {message}.", hint)

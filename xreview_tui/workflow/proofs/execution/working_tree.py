@@ -28,8 +28,13 @@ class Rewrite(NamedTuple):
     start: bytes | None  # the change's old side, with what the user's file already had of it
 
 
-def rewrites(ctx: Context, changes: Iterable[FileChange], undo: bool = False) -> list[Rewrite]:
-    """Merge the changes in memory, and return the files that would differ. Raises on a conflict."""
+def rewrites(
+    ctx: Context, changes: Iterable[FileChange], undo: bool = False, hint: str = ""
+) -> list[Rewrite]:
+    """Merge the changes in memory, and return the files that would differ.
+
+    On a conflict it raises an error with `hint`.
+    """
     found, conflicts = [], []
     for change in changes:
         try:
@@ -48,12 +53,10 @@ def rewrites(ctx: Context, changes: Iterable[FileChange], undo: bool = False) ->
         elif merged != present:
             found.append(Rewrite(change, present, merged, start))
     if conflicts:
-        anew = "Run `xreview sync ID`, then `xreview fix ID FINDING` again."
-        again = "Take it back by hand." if undo else anew
         raise XreviewError(
             "conflict",
             f"The patch no longer fits {short_list(conflicts)}, so nothing was changed.",
-            again,
+            hint,
             files=conflicts,
         )
     return found
@@ -71,7 +74,7 @@ def _require_no_mask(path: str, old: bytes | None, new: bytes | None) -> None:
 def overlay_of(ctx: Context, patch: Iterable[FileChange]) -> tuple[Overlaid, ...]:
     """Write the patched files as loose git objects, which no ref or index names, and list them."""
     git, files = Git(ctx.root), []
-    for change, _, merged, _ in rewrites(ctx, patch):
+    for change, _, merged, _ in rewrites(ctx, patch, hint="Run `xreview refine` again."):
         assert merged is not None
         path, name = ctx.root / change.path, f"--path={change.path}"
         if git.maybe("check-ignore", "-z", "--stdin", feed=os.fsencode(f"./{change.path}\0")):
