@@ -282,3 +282,11 @@ def test_a_pass_belongs_to_its_content_and_keeps_its_warning(repo, instant):
     assert repo.json("check", code=1)["conditions"][1]["items"] == ["g/F-01"]
     repo.json("mark", "g", "F-01", "resolved")
     assert push(repo, "main")[0]["unmet"] == []
+
+
+@slow
+def test_a_task_that_has_just_moved_is_abandoned_by_its_new_branch(repo, instant):
+    blocked(repo, instant)
+    do(repo, "switch -c b")
+    repo.json("task", "abandon", "--branch", "b", "--reason", "Wrong design.", person=True)
+    assert tasks(repo) == {}

@@ -30,7 +30,9 @@ def _reason(text: str | None) -> str:
 
 def acted_on(ctx: Context, branch: str | None) -> Task | None:
     """Return the task that a decision acts on: that branch's, or else the present one."""
-    return open_task(ctx, branch) if branch else present_task(ctx)
+    if branch and branch != ctx.branch():
+        return open_task(ctx, branch)
+    return present_task(ctx)
 
 
 def _require_open(ctx: Context, branch: str | None = None) -> Task:
