@@ -63,7 +63,11 @@ class Scanner:
         Stored keys get `is_key` set.
         """
         scans, self._files = self._scans, files
-        others = {path: name for path in files if (name := self._name(path)) not in scans.clean}
+        others = {
+            path: name
+            for path, entry in files.items()
+            if (name := entry.raw_oid + syntax_of(path)) not in scans.clean
+        }
         unknown = [path for path, name in others.items() if name not in scans.suspect]
 
         def scan_stored(path: bytes, data: bytes) -> scan_jobs.Found:
