@@ -117,6 +117,10 @@ class WorkFacts:
         """Return whether `suggest` would review this work or skip it."""
         return "review"
 
+    def has_unconfirmed_block(self) -> bool:
+        """Whether a failed attempt raised a BLOCK that no round has judged since."""
+        return False
+
     def has_plan_review(self) -> bool:
         return False
 
@@ -233,6 +237,8 @@ def gate_condition(
             return condition("skipped", "No review: suggest skips it, and gate.allow_skip is on.")
         if gate_state(task).phase in ("passed", "overridden") and work.is_empty():
             return condition("no_change", "The task passed, and none of it differs from the base.")
+    if basis == "pass" and task.status == "open" and work.has_unconfirmed_block():
+        basis, detail = "stale", "The PASS is stale: a failed attempt has raised a BLOCK since."
     if basis != "pass" and not settings.required:
         basis, detail = "not_required", f"gate.required is false. {detail}"
     if basis == "escalated":

@@ -359,8 +359,20 @@ def test_a_block_from_a_failed_attempt_is_judged_though_the_content_has_passed(p
     project.codex.plays(PASSES, [*FAILS, ["exit", 1]], FAILS)
     project.start("r", "--mode", "gate")
     stops(project, "--question", "And with no values?", code=3)
+    project.json("close", "--all")
+    assert "has raised a BLOCK" in project.json("check", code=1)["conditions"][-1]["detail"]
+    assert not project.json("complete", code=1)["completed"]
     stops(project)
     assert "divides by zero" in project.codex.prompt
+
+
+@slow
+def test_a_failed_attempt_that_raised_nothing_leaves_the_pass(project):
+    project.codex.plays(PASSES, [["exit", 1]])
+    project.start("r", "--mode", "gate")
+    stops(project, "--question", "And with no values?", code=3)
+    project.json("close", "--all")
+    assert project.json("check")["ok"]
 
 
 @slow

@@ -31,9 +31,10 @@ from xreview_tui.workflow.prepare.baselines import last_round
 from xreview_tui.workflow.prepare.rosters import Roster
 from xreview_tui.workflow.prepare.shown_change import diff_document, show_change
 from xreview_tui.workflow.prepare.turn_input import Baseline, TurnInput
-from xreview_tui.workflow.prepare.unconfirmed import unconfirmed_document, unconfirmed_findings
+from xreview_tui.workflow.prepare.unconfirmed import unconfirmed_document
 from xreview_tui.workflow.queries.records import Record
 from xreview_tui.workflow.queries.secrets import redacted
+from xreview_tui.workflow.queries.unconfirmed import unconfirmed_findings
 from xreview_tui.workflow.tasks.check_lists import every_check
 from xreview_tui.workflow.tasks.lifecycle import findings_of
 from xreview_tui.workflow.tasks.requests import requests_for

@@ -12,8 +12,8 @@ from xreview_tui.core.reviews import Closure, Request, Review, Scope, Turn
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.observer import Observer
 from xreview_tui.workflow.prepare.authors import authors_found, authors_named
-from xreview_tui.workflow.prepare.unconfirmed import unconfirmed_findings
 from xreview_tui.workflow.queries.records import Record
+from xreview_tui.workflow.queries.unconfirmed import has_unconfirmed_block
 from xreview_tui.workflow.tasks import checks, lifecycle
 from xreview_tui.workflow.tasks.gate_scope import task_and_scope, work_for
 from xreview_tui.workflow.tasks.remembered import with_remembered
@@ -38,7 +38,7 @@ def pass_to_carry(work: Work, request: Request) -> Carriable | None:
     task, scope = task_and_scope(work, request)
     if not scope or scope.partial or not (found := reusable_pass(work, task)):
         return None
-    if any(said.blocks for said in unconfirmed_findings(ctx, task)):
+    if has_unconfirmed_block(ctx, task):
         return None
     source, turn = found
     present = (*authors_named(ctx, request.authors), *authors_found(ctx, scope, task))

@@ -184,13 +184,9 @@ class _Planner:
         return scope is not None and scope.base != self.round.base
 
     def _adds_to_the_pass(self) -> bool:
-        """Whether there is a check, an author or a failed attempt's BLOCK that the PASS lacked."""
+        """Whether there is a check or an author that the PASS lacked."""
         checks = {*self.request.checks, *(self.task.unreviewed or self.request).checks}
         if checks - set(self.gate.request.checks if self.gate else ()):
-            return True
-        from xreview_tui.workflow.prepare.unconfirmed import unconfirmed_findings
-
-        if any(said.blocks for said in unconfirmed_findings(self.ctx, self.task)):
             return True
         if not self.request.authors:
             return False

@@ -13,6 +13,7 @@ from xreview_tui.snapshot.changes import text_diff
 from xreview_tui.workflow.queries import content
 from xreview_tui.workflow.queries.lookup import handle_of
 from xreview_tui.workflow.queries.records import read_record
+from xreview_tui.workflow.queries.unconfirmed import has_unconfirmed_block
 from xreview_tui.workflow.tasks.base_settings import project_table_at
 from xreview_tui.workflow.tasks.work import Work
 
@@ -48,6 +49,9 @@ class ProjectFacts(WorkFacts):
             return "review"
         names = {path_text(change.path): "" for change in changes}
         return assess(names | text_diff(changes), rules).advice
+
+    def has_unconfirmed_block(self) -> bool:
+        return has_unconfirmed_block(self._ctx, self._task)
 
     def has_plan_review(self) -> bool:
         """Whether its plan was reviewed, here or in the task from which a PASS was carried."""
