@@ -33,7 +33,10 @@ class Needs(IntEnum):
 
 
 _SURE = r"pass(?:word|wd|phrase)?|pwd?|secret(?:[_.-]?key)?|psk"
-_UNSURE = r"key|token|auth|authorization|credentials?|creds|salt|pepper|signature|sig|appid|login"
+_UNSURE = (
+    r"key|token|auth|authorization|credentials?|creds|salt|pepper|signature|sig|appid|login"
+    r"|api_?hash"
+)
 _SUFFIX = (
     r"(?:[_.-]?(?:\d|prod(?:uction)?|live|dev|staging|value|str|base(?:64)?|b64|hex|old|new))?"
 )
@@ -59,7 +62,7 @@ _NEEDS = (  # by the last words of a name; the first row that fits
         Needs.A_DIGIT,
     ),
     (r"token|(master)?auth|authorization|credentials?|creds", Needs.RANDOMNESS),
-    (r"key|salt|pepper|signature|sig|app ?id|login", Needs.LONG_RANDOMNESS),
+    (r"key|salt|pepper|signature|sig|app ?id|login|api ?hash", Needs.LONG_RANDOMNESS),
 )
 _NUMBERS_IN_NAMES = {b"%d" % size for size in (128, 224, 256, 384, 509, 512, 1024, 2048, 4096)}
 
@@ -264,7 +267,7 @@ RULES = (
         "secret",
     ),
     _placed(
-        r"""(?i:cookie)["']?: *["']?(?:[\w=-]*; )*[\w.-]+=(?P<value>[\w.%+/=-]{16,})""",
+        r"""(?i:cookie)["']?:(?:\s+-)? *["']?(?:[\w=-]*; )*[\w.-]+=(?P<value>[\w.%+/=-]{16,})""",
         Needs.LONG_RANDOMNESS,
         "secret",
     ),
@@ -282,6 +285,11 @@ RULES = (
     ),
     _placed(
         r"""(?i:identified (?:with \w+ )?by) ['"](?P<value>[^\s'"]+)""", Needs.ANYTHING, "password"
+    ),
+    _placed(
+        r"""(?i:password[`"]?\)\s*values)\s*\([^()\n]*'(?P<value>[^\s']+)'\)""",
+        Needs.A_DIGIT,
+        "password",
     ),
     _placed(
         rf"(?:[aA]uth(?: ?= ?)?|[lL]ogin|Credentials?){_SECOND_STRING}", Needs.A_DIGIT, "password"
@@ -327,7 +335,7 @@ RULES = (
     Rule(rf"""{_named(_ALL)}["'], *["']\\*["'](?P<value>[^\s"'\\]+)\\*["']{{2}}""", _whole_value),
     # A name and a value as two fields: `key="password" value="x"`, and Kubernetes' `env`.
     Rule(
-        rf"""{_named(_ALL)}(?:["'],\s*|["']\s+|\r?\n +)"""
+        rf"""{_named(_ALL)}(?:["'],\s*|["']\s+|": *\{{\s*|\r?\n +)"""
         rf"""["']?(?:\w+:)?(?i:value|default)["']? *[=:] *{_ARGUMENT}""",
         _whole_value,
     ),
