@@ -6,10 +6,13 @@ import time
 import pytest
 
 from tests.rig.project import until
+from xreview_tui.api import Project
 from xreview_tui.core.settings import Limits
 from xreview_tui.snapshot import bulk, own_index
-from xreview_tui.snapshot.last_digest import remembered
+from xreview_tui.snapshot.last_digest import begin_look
 from xreview_tui.snapshot.survey import survey
+from xreview_tui.workflow.observer import Observer
+from xreview_tui.workflow.queries import content
 
 pytestmark = pytest.mark.slow
 
@@ -91,7 +94,7 @@ def large(project, monkeypatch):
 
 
 def known(project, cache):
-    return remembered(project.root, Limits(), cache, frozenset())
+    return begin_look(project.root, Limits(), cache, frozenset())()
 
 
 def settled(project, cache):
@@ -126,3 +129,20 @@ def test_git_answers_for_unchanged_files_and_only_from_this_index(project, large
     large.with_suffix(".index").write_bytes(b"")
     assert known(project, large) is None
     assert survey(project.root, Limits(), large).digest() == survey(project.root, Limits()).digest()
+
+
+def test_finish_sees_an_edit_made_after_its_first_look(project, large):
+    project.write("new.py", "A = 1\n")
+    project.json("gate", "--author", "claude")
+    ctx = project.context()
+    until(lambda: content.present(ctx) and content.look(ctx)(), "a memory")
+
+    class Editor(Observer):
+        def step(self, step):
+            if not steps:
+                project.write("new.py", "A = 2\n")
+            steps.append(step.action)
+
+    steps = []
+    assert Project(project.root).finish(observer=Editor()).completed
+    assert steps == ["close", "gate", "close", "complete"]

@@ -429,7 +429,7 @@ class Project:
     def finish(self, **options: Any) -> results.Finishing:
         """Take the task as far as it can go without a decision. It takes the options of `gate`."""
         from xreview_tui.api.options import to_request
-        from xreview_tui.workflow.reviews.finishing import finish
+        from xreview_tui.workflow.queries.content import looking_ahead
 
         verdict_file = self.void_verdict_file(options.get("verdict_file"))
         request = to_request(options, "finish", "gate")
@@ -441,7 +441,10 @@ class Project:
             return run_turn(self._ctx, begin, options, verdict_file)
 
         observer, detach = options.get("observer", SILENT), bool(options.get("detach"))
-        return finish(self._ctx, request, observer, take_turn, detach)
+        with looking_ahead(self._ctx) as look:
+            from xreview_tui.workflow.reviews.finishing import finish
+
+            return finish(self._ctx, request, observer, take_turn, detach, look)
 
     def preview_finish(self, **options: Any) -> FinishPlan:
         """Return what `finish` would do next, and whether that asks a model: its `--dry-run`."""
@@ -488,9 +491,12 @@ class Project:
 
     def check(self) -> results.Readiness:
         """Return whether the task could complete, and what blocks it."""
-        from xreview_tui.workflow.tasks.completion import check
+        from xreview_tui.workflow.queries.content import looking_ahead
 
-        return check(self._ctx)
+        with looking_ahead(self._ctx) as look:
+            from xreview_tui.workflow.tasks.completion import check
+
+            return check(self._ctx, look)
 
     def complete(self) -> results.Readiness:
         """Complete the task and write its report, or change nothing and say what blocks it."""

@@ -4,6 +4,7 @@ While none of that has changed, the digest is known without a pass over every fi
 """
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
@@ -45,22 +46,29 @@ def setup_of(root: Path, outputs: frozenset[bytes], limits: Limits) -> Setup:
     return Setup(_signature(bytes(folder / "index")) if folder else None, outputs, limits)
 
 
-def remembered(root: Path, limits: Limits, cache: Path, outputs: frozenset[bytes]) -> str | None:
-    """Return the last digest if it still holds, and else None."""
+Look = Callable[[], str | None]  # waits for git, and gives the last digest if it still holds
+
+
+def begin_look(root: Path, limits: Limits, cache: Path, outputs: frozenset[bytes]) -> Look:
+    """Start git's look at whether the last digest still holds."""
     top = bytes(root) + b"/"
     try:
         last = msgspec.msgpack.decode(cache.with_suffix(".digest").read_bytes(), type=LastDigest)
         if last.setup != setup_of(root, outputs, limits):
-            return None
+            return lambda: None
         if any(_signature(top + path) != then for path, then in last.looked_at.items()):
-            return None
+            return lambda: None
     except (OSError, msgspec.DecodeError):
-        return None  # A survey finds the digest, or the fault.
+        return lambda: None  # A survey finds the digest, or the fault.
     git = Git(root)
-    touched, untracked = find_touched(root, cache.with_suffix(".index")), git.find_untracked()
-    try:
-        conversions = causes_of(git, [*last.conversions], {})
-    finally:
-        found = touched(), untracked()
-    is_same = found == (last.touched, (last.untracked, [])) and conversions == last.conversions
-    return last.digest if is_same else None
+    untracked, touched = git.find_untracked(), find_touched(root, cache.with_suffix(".index"))
+
+    def result() -> str | None:
+        try:
+            conversions = causes_of(git, [*last.conversions], {})
+        finally:
+            found = touched(), untracked()
+        is_same = found == (last.touched, (last.untracked, [])) and conversions == last.conversions
+        return last.digest if is_same else None
+
+    return result

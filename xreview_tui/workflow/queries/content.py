@@ -1,7 +1,9 @@
 """The project's content, as the gate sees it."""
 
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
 from hashlib import sha256
 from pathlib import Path
 
@@ -12,7 +14,7 @@ from xreview_tui.core.reviews import Base
 from xreview_tui.core.text import path_text
 from xreview_tui.snapshot.content import Content, stored_content, without_outputs
 from xreview_tui.snapshot.git import Git, Tree
-from xreview_tui.snapshot.last_digest import remembered
+from xreview_tui.snapshot.last_digest import Look, begin_look
 from xreview_tui.snapshot.own_index import FROM_FILES
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.observer import SILENT, Observer
@@ -99,13 +101,26 @@ def present(
     )
 
 
-def remembered_digest(ctx: Context) -> str | None:
-    """Return the working tree's digest, if it is large and unchanged since its last survey."""
-    return remembered(ctx.root, ctx.settings.limits, cache_file(ctx, "hashes"), outputs(ctx))
+def look(ctx: Context) -> Look:
+    """Start the look that gives the working tree's digest, if it is large and as last surveyed."""
+    return begin_look(ctx.root, ctx.settings.limits, cache_file(ctx, "hashes"), outputs(ctx))
+
+
+@contextmanager
+def looking_ahead(ctx: Context) -> Iterator[Look]:
+    """Let git look at the files while the caller imports a use case and finds the task.
+
+    The look is about this moment, so it serves only the first `Work` of the block.
+    """
+    begun = cache(look(ctx))
+    try:
+        yield begun
+    finally:
+        begun()  # No git is left running.
 
 
 def present_digest(ctx: Context) -> str:
-    return remembered_digest(ctx) or present(ctx).digest()
+    return look(ctx)() or present(ctx).digest()
 
 
 def committed(ctx: Context, ref: str) -> Content:
@@ -116,15 +131,15 @@ def committed(ctx: Context, ref: str) -> Content:
 
 def committed_digest(ctx: Context, commit: str) -> str:
     """Return a commit's digest. A large one's is kept, since listing its files takes long."""
-    cache, key = cache_file(ctx, "commit"), f"{commit} {sorted(outputs(ctx))} ".encode()
+    kept, key = cache_file(ctx, "commit"), f"{commit} {sorted(outputs(ctx))} ".encode()
     with suppress(OSError):  # Then it is only slower.
-        if (known := cache.read_bytes()).startswith(key):
+        if (known := kept.read_bytes()).startswith(key):
             return known.removeprefix(key).decode()
     found = committed(ctx, commit)
     digest = found.digest()
     if len(found.entries) >= FROM_FILES:
         with suppress(OSError):
-            write_atomically(cache, key + digest.encode())
+            write_atomically(kept, key + digest.encode())
     return digest
 
 

@@ -22,6 +22,7 @@ from xreview_tui.core.steps import Step, finish_step
 from xreview_tui.core.text import one_line
 from xreview_tui.core.turn_kinds import kind_of
 from xreview_tui.core.views import ReviewView
+from xreview_tui.snapshot.last_digest import Look
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.observer import Observer
 from xreview_tui.workflow.queries import content
@@ -53,7 +54,9 @@ class FinishPlan(Struct, frozen=True, kw_only=True):
     to_close: tuple[str, ...] = ()  # the ids, for the step `close`
 
 
-def plan_finish(ctx: Context, request: Request, may_judge: bool = True) -> FinishPlan:
+def plan_finish(
+    ctx: Context, request: Request, may_judge: bool = True, look: Look | None = None
+) -> FinishPlan:
     """Return what `finish` would do next, and change nothing.
 
     Without `may_judge`, which is for a `finish` that has had its round, it plans no other.
@@ -61,7 +64,7 @@ def plan_finish(ctx: Context, request: Request, may_judge: bool = True) -> Finis
     if not request.covers_task:
         hint = "Give paths, --staged, --commit, --branch or --plan to `xreview start`."
         raise XreviewError("bad_arguments", "`finish` is about the whole task.", hint)
-    return _Planner(work_for(ctx, request), request).plan(may_judge)
+    return _Planner(work_for(ctx, request, look), request).plan(may_judge)
 
 
 class _Planner:
@@ -215,12 +218,17 @@ class _Planner:
 
 
 def finish(
-    ctx: Context, request: Request, observer: Observer, run_turn: RunTurn, detach: bool = False
+    ctx: Context,
+    request: Request,
+    observer: Observer,
+    run_turn: RunTurn,
+    detach: bool = False,
+    look: Look | None = None,
 ) -> Finishing:
     """Take each step that `plan_finish` names, with one round at most, and return how that ends."""
     may_judge, taken, again = True, set(), finish_step(request.committed)
     while True:
-        plan = plan_finish(ctx, request, may_judge)
+        plan, look = plan_finish(ctx, request, may_judge, look), None
         step = plan.step
         if may_judge and (plan.waiting or (step.action == "wait" and detach)):
             _keep_for_the_next_round(ctx, plan, request)

@@ -20,12 +20,12 @@ from xreview_tui.core.reviews import NO_EVIDENCE, Closure
 from xreview_tui.core.text import well_formed
 from xreview_tui.core.wording import short_list
 from xreview_tui.snapshot.git import Tree
+from xreview_tui.snapshot.last_digest import Look
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.queries import content
 from xreview_tui.workflow.queries.records import read_record
 from xreview_tui.workflow.queries.verify import deciding_problems
 from xreview_tui.workflow.tasks import lifecycle
-from xreview_tui.workflow.tasks.report import render_report
 from xreview_tui.workflow.tasks.report_file import (
     keep_out_of_git_status,
     report_path,
@@ -136,9 +136,9 @@ def _not_reviewed(ctx: Context, task: Task, digest: str) -> list[str]:
     return [gap.rstrip(".") for gap in gaps]
 
 
-def check(ctx: Context) -> Readiness:
+def check(ctx: Context, look: Look | None = None) -> Readiness:
     """Return whether the working tree's task could complete. It reads the whole project."""
-    work = Work(ctx)
+    work = Work(ctx, look=look)
     return assess(work, task_for(work))
 
 
@@ -170,6 +170,8 @@ def record_skip(work: Work, task: lifecycle.FoundTask, readiness: Readiness) -> 
 
 def complete(ctx: Context) -> Readiness:
     """Complete the task and write its report if all three conditions are met, or change nothing."""
+    from xreview_tui.workflow.tasks.report import render_report  # `check` needs no masker.
+
     with ctx.project_lock():
         ctx.ledger.require_intact()
         work = Work(ctx)

@@ -7,6 +7,7 @@ from xreview_tui.core.reviews import Base, Request, Scope
 from xreview_tui.core.wording import counted
 from xreview_tui.snapshot.git import Git
 from xreview_tui.snapshot.history import NAME_THE_TRUNK
+from xreview_tui.snapshot.last_digest import Look
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.tasks import outside_blocks
 from xreview_tui.workflow.tasks.base_settings import project_table_at, task_settings
@@ -15,10 +16,10 @@ from xreview_tui.workflow.tasks.lifecycle import FoundTask, current_task, open_t
 from xreview_tui.workflow.tasks.work import Work
 
 
-def work_for(ctx: Context, request: Request) -> Work:
+def work_for(ctx: Context, request: Request, look: Look | None = None) -> Work:
     """Return the work that a request is about: the working tree, or HEAD with --committed."""
     if not request.committed:
-        return Work(ctx)
+        return Work(ctx, look=look)
     if not request.covers_task:
         raise XreviewError(
             "bad_arguments",

@@ -12,6 +12,7 @@ from xreview_tui.snapshot.changes import FileChange, Pair
 from xreview_tui.snapshot.content import Content
 from xreview_tui.snapshot.git import Git, Tree
 from xreview_tui.snapshot.history import Branches
+from xreview_tui.snapshot.last_digest import Look
 from xreview_tui.snapshot.policy import Policy, is_output
 from xreview_tui.snapshot.repository import git_dir
 from xreview_tui.workflow.context import Context
@@ -27,11 +28,12 @@ class Work:
         read: Callable[[], Content] | None = None,
         commit: str | None = None,
         branch: str | None = None,
+        look: Look | None = None,
     ) -> None:
         """Stand for the working tree, or with `commit` for that commit alone."""
         self.ctx, self.git, self.commit = ctx, Git(ctx.root), commit
         self.branch = branch or ctx.branch()
-        self._read = read
+        self._read, self._look = read, look
         self._remembered: str | None = None  # a digest that was known without reading
         self._trees: dict[Base, Tree] = {}
         self._changes: dict[Base, list[FileChange]] = {}
@@ -53,7 +55,7 @@ class Work:
         if not (self._read or "content" in vars(self)):
             if self.commit:
                 return content.committed_digest(self.ctx, self.commit)
-            self._remembered = content.remembered_digest(self.ctx)
+            self._remembered = (self._look or content.look(self.ctx))()
         return self._remembered or self.content.digest()
 
     @cached_property
