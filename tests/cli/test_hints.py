@@ -199,7 +199,6 @@ CHOICES = {
     "patch_waits": 2,
     "escalated": 3,
     "review_running": 3,
-    "not_escalated": 2,
     "foreign_review": 2,
 }
 FILLED_IN = {
