@@ -24,7 +24,8 @@ async def at_rest(user, name):
 
 async def tour(user, demo, look, confined=True):
     """`look` is awaited at each screen worth seeing. The reviewers are held until it has begun."""
-    await user.sees("DEMO, scripted", "checkpoint 3", "2 running", "1 orphan")
+    await user.sees("DEMO, scripted", "close the orphan", "1 orphan", "checkpoint 3")
+    await user.sees("2 running" if user.app.size.width > 80 else "rollout-plan")
     await user.sees("is running the code" if confined else "cannot run the code")
     await look("opening")
     demo.set_pace(0)
