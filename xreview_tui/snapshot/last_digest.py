@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from xreview_tui.core.settings import Limits
-from xreview_tui.snapshot import bulk
+from xreview_tui.snapshot import bulk, caches
 from xreview_tui.snapshot.conversion import causes_of
 from xreview_tui.snapshot.git import Git
 from xreview_tui.snapshot.own_index import find_touched
@@ -49,17 +49,22 @@ def setup_of(root: Path, outputs: frozenset[bytes], limits: Limits) -> Setup:
 Look = Callable[[], str | None]  # waits for git, and gives the last digest if it still holds
 
 
-def begin_look(root: Path, limits: Limits, cache: Path, outputs: frozenset[bytes]) -> Look:
-    """Start git's look at whether the last digest still holds."""
+def _may_hold(last: LastDigest, root: Path, limits: Limits, outputs: frozenset[bytes]) -> bool:
+    """Whether all that git does not answer for is as it was."""
     top = bytes(root) + b"/"
     try:
-        last = msgspec.msgpack.decode(cache.with_suffix(".digest").read_bytes(), type=LastDigest)
-        if last.setup != setup_of(root, outputs, limits):
-            return lambda: None
-        if any(_signature(top + path) != then for path, then in last.looked_at.items()):
-            return lambda: None
-    except (OSError, msgspec.DecodeError):
-        return lambda: None  # A survey finds the digest, or the fault.
+        return last.setup == setup_of(root, outputs, limits) and all(
+            _signature(top + path) == then for path, then in last.looked_at.items()
+        )
+    except OSError:
+        return False  # A survey finds the digest, or the fault.
+
+
+def begin_look(root: Path, limits: Limits, cache: Path, outputs: frozenset[bytes]) -> Look:
+    """Start git's look at whether the last digest still holds."""
+    last = caches.load(cache.with_suffix(".digest"), LastDigest)
+    if last is None or not _may_hold(last, root, limits, outputs):
+        return lambda: None
     git = Git(root)
     untracked, touched = git.find_untracked(), find_touched(root, cache.with_suffix(".index"))
 

@@ -18,7 +18,8 @@ def with_remembered(ctx: Context, task: Task | None, request: Request, scope: Sc
     """
     if task is None or not task.id or request.names_commits:
         return request
-    earlier = [(review.request, review.scope.whole) for review in _reviews(ctx, task)]
+    reviews = sorted(_reviews(ctx, task), key=lambda review: _last_round_at(ctx, review))
+    earlier = [(review.request, review.scope.whole) for review in reviews]
     if task.unreviewed:
         earlier.append((task.unreviewed, True))
     brief: dict[str, object] = {}
@@ -50,14 +51,13 @@ def reviewed_checks(ctx: Context, task: Task) -> set[str]:
 
 
 def _reviews(ctx: Context, task: Task) -> list[Review]:
-    """Return the reviews of the task's own work, in the order of their latest rounds."""
+    """Return the reviews of the task's own work."""
+    return [one for one in ctx.ledger.task_reviews(task.id) if not one.request.names_commits]
 
-    def last_round_at(review: Review) -> str:
-        rounds = (t for t in ctx.ledger.turns(review.uid) if kind_of(t.kind).gives_verdict)
-        return max((turn.started_at for turn in rounds), default=review.created_at)
 
-    own = (one for one in ctx.ledger.task_reviews(task.id) if not one.request.names_commits)
-    return sorted(own, key=last_round_at)
+def _last_round_at(ctx: Context, review: Review) -> str:
+    rounds = (turn for turn in ctx.ledger.turns(review.uid) if kind_of(turn.kind).gives_verdict)
+    return max((turn.started_at for turn in rounds), default=review.created_at)
 
 
 def _given(brief: Brief) -> dict[str, object]:
