@@ -32,9 +32,13 @@ class User:
         give_up = time.monotonic() + DEADLINE_SEC
         while not (value := condition()):
             assert self.app.is_running, f"the control room ended before {what}"
-            assert time.monotonic() < give_up, f"gave up waiting for {what}:\n{self.screen}"
+            assert time.monotonic() < give_up, f"gave up waiting for {what}:\n{self._report()}"
             await asyncio.sleep(0.02)
         return value
+
+    def _report(self):
+        """The screen, and every notice so far, since those have left it by now."""
+        return "\n".join([self.screen, *(text for _, _, text in self.app.messages)])
 
     async def sees(self, *texts):
         await self.waits_until(lambda: all(map(self.screen.__contains__, texts)), repr(texts))

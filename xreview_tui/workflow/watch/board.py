@@ -34,6 +34,7 @@ from xreview_tui.workflow.views import finding_view
 from xreview_tui.workflow.watch.content_check import ContentCheck
 
 _CLOSED_SHOWN = 20
+_MOST_READS = 5  # for one board, so that steady writing cannot freeze the screen
 
 
 class Place(Struct, frozen=True):
@@ -142,10 +143,22 @@ class BoardReader:
         """Returns the board, after reading what the ledger and the list of sandboxes have changed.
 
         It also looks again at the sandboxes named, at running reviews, or at all the others.
+
+        A read that a write has crossed is repeated, or the reviews and the inbox would disagree.
+        One transaction will not do: telling an ended review from a dead one takes a fresh look.
         """
+        for _ in range(_MOST_READS):
+            self._update(touched, running, resting)
+            if self._ledger_version() == self._version:
+                break
+        return self._board
+
+    def _ledger_version(self) -> int | None:
+        return self._ctx.ledger.data_version() if self._ctx.project_id else None
+
+    def _update(self, touched: Collection[str], running: bool, resting: bool) -> None:
         ctx = self._ctx
-        names, branch = sandbox_names(str(ctx.root)), ctx.branch()
-        version = ctx.ledger.data_version() if ctx.project_id else None
+        names, branch, version = sandbox_names(str(ctx.root)), ctx.branch(), self._ledger_version()
         seen = names, branch, version, date.today()
         if seen != self._seen or time.time() >= self._pools_until:
             before, self._seen = self._seen, None  # A read that fails is repeated in full.
@@ -169,7 +182,6 @@ class BoardReader:
         self._board = replace(
             self._board, checkpoint=len(names), branch=branch, reviews=reviews, drafts=drafts
         )
-        return self._board
 
     def _judged(self, view: ReviewView, now: Digests) -> ReviewView:
         if not can_go_stale(view):
