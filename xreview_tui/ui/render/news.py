@@ -14,19 +14,20 @@ from xreview_tui.workflow.watch.board import Board
 News = tuple[str, SeverityLevel]
 
 
-def _debate_outcome(before: ReviewView | None, view: ReviewView) -> str | None:
+def _debate_outcomes(before: ReviewView | None, view: ReviewView) -> Iterator[str]:
+    """Yields each new answer to a debate. Queued debates follow each other between two boards."""
     earlier = {finding.id: finding for finding in before.findings} if before else {}
     for finding in view.findings:
         if (old := earlier.get(finding.id)) and len(finding.debate) > len(old.debate):
             last = finding.debate[-1]
             if last.status != "stands":
                 did = "withdrew" if last.status == "withdrawn" else "confirmed the fix of"
-                return f"{last.reviewer} {did} {finding.id}"
-            if finding.severity != old.severity:
-                return f"{last.reviewer} made {finding.id} a {finding.severity}"
-            over = ", and the debate is over" if finding.stalemate else ""
-            return f"{last.reviewer} stands by {finding.id}{over}"
-    return None
+                yield f"{last.reviewer} {did} {finding.id}"
+            elif finding.severity != old.severity:
+                yield f"{last.reviewer} made {finding.id} a {finding.severity}"
+            else:
+                over = ", and the debate is over" if finding.stalemate else ""
+                yield f"{last.reviewer} stands by {finding.id}{over}"
 
 
 def _evidence(view: ReviewView) -> Iterator[str]:
@@ -47,8 +48,8 @@ def _refined(before: ReviewView, view: ReviewView) -> RefinementView | None:
     return patch if is_last and before.refinement is None else None
 
 
-def _ending(name: str, before: ReviewView | None, view: ReviewView) -> News:
-    """Return the message and severity that announce how a review's turn ended."""
+def _ending(name: str, view: ReviewView, is_debated: bool) -> News | None:
+    """Returns what announces how a review's turn ended, unless a debate's outcome says it."""
     kind = kind_of(view.turn_kind)
     if view.state == "dead":
         return f"{name} died: its supervisor is gone.", "error"
@@ -66,8 +67,7 @@ def _ending(name: str, before: ReviewView | None, view: ReviewView) -> News:
         outcomes = short_list([f"{finding} {opinion.outcome}" for finding, opinion in said])
         return f"{name}, in {view.speaker}'s opinion: {outcomes}.", "information"
     if kind.asks_model and not kind.gives_verdict:
-        outcome = _debate_outcome(before, view) or f"{view.reviewer} replied"
-        return f"{name}: {outcome}.", "information"
+        return None if is_debated else (f"{name}: {view.reviewer} replied.", "information")
     waiting = counted(view.open_findings, "finding")
     level: SeverityLevel = (
         "information" if view.verdict == "PASS" and not caveat(view) else "warning"
@@ -81,7 +81,9 @@ def news(before: Board, after: Board) -> Iterator[News]:
         old = known.get(view.review_id)
         if view is old:
             continue
-        name = after.label(view.review_id)
+        name, outcomes = after.label(view.review_id), [*_debate_outcomes(old, view)]
+        for outcome in outcomes:
+            yield f"{name}: {outcome}.", "information"
         if view.state == "proposed" and old is None:
             yield f"{name} is proposed, and waits for your approval.", "warning"
         elif view.state == "stuck" and (old is None or old.state != "stuck"):
@@ -93,5 +95,6 @@ def news(before: Board, after: Board) -> Iterator[News]:
             # A short turn can begin and end between two boards.
             is_new = view.status == "open" and not view.foreign
             has_ended = (old.running or old.turn != view.turn) if old else is_new
-            if has_ended and not (view.failure and view.failure.code == "cancelled"):
-                yield _ending(name, old, view)
+            is_cancelled = view.failure and view.failure.code == "cancelled"
+            if has_ended and not is_cancelled and (ending := _ending(name, view, bool(outcomes))):
+                yield ending
