@@ -146,6 +146,7 @@ async def test_adding_editing_asking_and_copying_from_the_cursor(project):
         await user.presses("right")
         await user.types(":2")
         await user.presses("enter")
+        await user.no_longer_sees("Edit C-01")
         await user.sees("assert values", "▌    ╭ C-01")
         await user.presses("Y")
         await user.sees("Copied a fix prompt for first/C-01")

@@ -81,6 +81,19 @@ async def test_a_refresh_moves_neither_the_cursor_nor_the_key(project):
         assert marks(project)["F-40"] is marks(project)["F-38"] is None
 
 
+async def test_a_paint_just_after_the_text_box_has_gone_is_no_crash(project):
+    answered(project)
+    async with room_of(project) as user:
+        await user.presses("d")
+        await user.sees("Your case on F-01")
+        box = user.app.focused
+        area = box.size.region
+        await user.presses("escape")
+        await user.waits_until(lambda: not box.is_attached)
+        box.notify_style_update()  # Losing the focus does this, before or after the last paint.
+        assert {strip.text.strip() for strip in box.render_lines(area)} == {""}
+
+
 @pytest.mark.slow
 async def test_a_debate_keeps_its_draft_until_it_is_answered(project):
     answered(project)

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 
 from textual.binding import Binding
+from textual.geometry import Region
 from textual.message import Message
+from textual.strip import Strip
 from textual.widgets import TextArea
 
 from xreview_tui.ui.text import line
@@ -24,6 +26,15 @@ class Composer(TextArea):
         super().__init__(draft, highlight_cursor_line=False)
         self.border_title = line(title).pad(1, 1)
         self.move_cursor(self.document.end)
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """Draws the box, or blanks once it is removed.
+
+        Textual can paint a removed widget until the next layout, and a TextArea crashes on that.
+        """
+        if not self.is_attached:
+            return [Strip.blank(crop.width)] * crop.height
+        return super().render_lines(crop)
 
     def action_finish(self, send: bool) -> None:
         self.post_message(self.Finished(send))  # It queues behind the letters typed just before.
