@@ -217,11 +217,18 @@ class RoomState:
         """Focuses the list of reviews, on this row or, with None, on the present one."""
         self.reviews, self.focus = self.reviews.at(key), "reviews"
         self.findings_lead = self._is_leaving = False
-        self._awaited, self.moves = None, self.moves + 1
+        self._note_move(key)
         self._list_reviews()
         self._list_findings()
         self._follow_review()
         self.changed()
+
+    def _note_move(self, key: str | None) -> None:
+        """Counts a move, and awaits its row if need be: a dialog can be ahead of the board."""
+        self._awaited, self.moves = None if self._is_listed(key) else key, self.moves + 1
+
+    def _is_listed(self, key: str | None) -> bool:
+        return key in self.reviews.items or key in self.findings.items
 
     def _follow_review(self) -> None:
         """Picks the tab and finding for the current review.
@@ -244,7 +251,7 @@ class RoomState:
     def go_to_finding(self, key: str | None) -> None:
         """Focuses the list of findings, on this row or, with None, on the present one."""
         self.findings, self.focus, self.findings_lead = self.findings.at(key), "findings", True
-        self._awaited, self.moves = None, self.moves + 1
+        self._note_move(key)
         if finding := self.findings.current:
             review = self.review_under_cursor
             if not (review and review.review_id == finding.review_id):
@@ -334,7 +341,7 @@ class RoomState:
             self._go_to_awaited()
 
     def _go_to_awaited(self) -> None:
-        if (key := self._awaited) and (key in self.reviews.items or key in self.findings.items):
+        if (key := self._awaited) and self._is_listed(key):
             self._awaited = None
             if not (self.marking or self.writing):
                 (self.go_to_review if key in self.reviews.items else self.go_to_finding)(key)
