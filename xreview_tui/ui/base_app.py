@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import TypeVar
 
 from textual.message import Message
-from textual.notifications import SeverityLevel
+from textual.notifications import Notify, SeverityLevel
 from textual.reactive import var
 from textual.screen import Screen
 
@@ -21,6 +21,7 @@ from xreview_tui.ui.jobs import Jobs
 from xreview_tui.ui.render.news import News, news
 from xreview_tui.ui.room.state import RoomState
 from xreview_tui.ui.textual_internals import QuietlyCrashingApp
+from xreview_tui.ui.toasts import Toast
 from xreview_tui.ui.widgets.bars import Heading, heading_of
 from xreview_tui.workflow.context import Context
 from xreview_tui.workflow.watch.monitor import Monitor, Update
@@ -127,7 +128,7 @@ class RoomApp(QuietlyCrashingApp):
         if toast:
             seconds = {"information": 3, "warning": 6, "error": 10}[severity]
             shown = printable(clip(text, 400))
-            self.notify(shown, severity=severity, timeout=seconds, markup=False)
+            self.post_message(Notify(Toast(shown, "", severity, seconds, markup=False)))
 
     def work(
         self,
