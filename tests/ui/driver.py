@@ -22,7 +22,9 @@ class User:
     def screen(self):
         """The visible text, with what shows around a dialog."""
         with self.app._context():
-            update = self.app.screen._compositor.render_full_update()
+            # Without the stack, a dialog would draw a blank background, and keep it in its cache.
+            behind = self.app._background_screens
+            update = self.app.screen._compositor.render_update(full=True, screen_stack=behind)
             return "\n".join("".join(strip.text for strip in row) for row in update.strips)
 
     def line_with(self, text):
