@@ -150,6 +150,9 @@ def run(project: Project, make: Callable[[Project], ControlRoom] = ControlRoom) 
         room.run()
     finally:
         is_over.set()
+        # Textual leaves its handlers, which would crash on Ctrl-Z and `fg` while jobs finish.
+        for job_control in (signal.SIGTSTP, signal.SIGCONT):
+            signal.signal(job_control, signal.SIG_DFL)
         if sys.stdout.isatty():
             print(_RESTORE_TITLE, end="", flush=True)
         if unfinished := room.jobs.unfinished:

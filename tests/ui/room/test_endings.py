@@ -1,6 +1,7 @@
 """The control room when the world changes under it."""
 
 import signal
+import sys
 
 import psutil
 import pytest
@@ -41,7 +42,8 @@ def test_a_signal_gives_the_terminal_back_and_keeps_what_was_being_typed(project
         terminal.presses("Ω")
         terminal.sees("Ω")
         terminal.process.send_signal(ending)
-        assert terminal.ends() == 128 + ending and is_given_back(terminal)
+        assert terminal.ends() == 128 + ending, terminal.output[-500:]
+        assert is_given_back(terminal)
     with Terminal(XREVIEW, project.root) as terminal:
         terminal.sees("Ω")
 
@@ -63,6 +65,29 @@ def test_ctrl_z_suspends_and_the_screen_comes_back(project):
             terminal.sees(text)
         terminal.presses("q")
         assert terminal.ends() == 0
+
+
+RESUMED_WHILE_FINISHING = """
+import signal
+from xreview_tui.api import Project
+from xreview_tui.ui.app import ControlRoom, run
+
+class Room(ControlRoom):
+    def finish(self):
+        signal.raise_signal(signal.SIGCONT)
+        super().finish()
+
+raise SystemExit(run(Project.for_front(".", "control room"), Room))
+"""
+
+
+@pytest.mark.slow
+def test_fg_after_quitting_lets_the_last_jobs_finish(project):
+    with Terminal([sys.executable, "-c", RESUMED_WHILE_FINISHING], project.root) as terminal:
+        terminal.sees("None yet")
+        terminal.presses("q")
+        assert terminal.ends() == 0, terminal.output[-500:]
+        assert is_given_back(terminal)
 
 
 @pytest.mark.slow
